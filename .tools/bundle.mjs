@@ -1,0 +1,50 @@
+// Bundles straight from the source, for the playground, browser tests and benchmarks.
+import { build } from "esbuild";
+import { fileURLToPath } from "node:url";
+
+/** The repository's root folder, ending in a separator. */
+export const root = fileURLToPath(new URL("..", import.meta.url));
+
+/** The picture worker as one classic script. */
+export async function bundleWorker() {
+    const entryPoints = [`${root}src/pictures/worker.ts`];
+    const { outputFiles } = await build({ entryPoints, bundle: true, minify: true, format: "iife", write: false });
+    return outputFiles[0].text;
+}
+
+/** The module whose default export is the worker's script as text. */
+export const workerSourceId = "virtual:worker-source";
+
+const inlineWorker = {
+    name: "inline-worker",
+    setup(bundler) {
+        bundler.onResolve({ filter: new RegExp(`^${workerSourceId}$`) }, ({ path }) => ({ path, namespace: "worker" }));
+        bundler.onLoad({ filter: /./, namespace: "worker" }, async () => ({
+            contents: await bundleWorker(),
+            loader: "text",
+        }));
+    },
+};
+
+/** esbuild options under which "babylon-continuity" means the source. */
+export const sourceOptions = {
+    bundle: true,
+    format: "esm",
+    target: "es2022",
+    tsconfig: `${root}tsconfig.json`,
+    plugins: [inlineWorker],
+};
+
+/** One ES module for a page, as text. */
+export async function bundleForBrowser(entry, options = {}) {
+    const { outputFiles } = await build({ ...sourceOptions, entryPoints: [entry], write: false, ...options });
+    return outputFiles[0].text;
+}
+
+/** Writes a module that Node can run, and returns its path. */
+export async function bundleForNode(entry) {
+    const outfile = `${root}node_modules/.cache/continuity/${entry.replace(root, "").replace(/\W+/g, "-")}.mjs`;
+    const options = { entryPoints: [entry], platform: "node", packages: "external", sourcemap: "inline", outfile };
+    await build({ ...sourceOptions, ...options, external: [`${root}.tools/*`] });
+    return outfile;
+}

@@ -1,0 +1,23 @@
+/** The middle one of `values`. */
+export function median(values: readonly number[]): number {
+    return [...values].sort((a, b) => a - b)[values.length >> 1];
+}
+
+/** Milliseconds that `work` takes. */
+export function time(work: () => void): number {
+    const start = performance.now();
+    work();
+    return performance.now() - start;
+}
+
+/** Prints one figure beside its target. A missed target makes the run exit with 1. */
+export function report(name: string, value: number, target: { atMost?: number; atLeast?: number }, detail = ""): void {
+    const { atMost = Infinity, atLeast = -Infinity } = target;
+    const isMet = value <= atMost && value >= atLeast;
+    const goal = Number.isFinite(atMost) ? `at most ${atMost}` : Number.isFinite(atLeast) ? `at least ${atLeast}` : "";
+    const verdict = goal ? (isMet ? "ok  " : "MISS") : "    ";
+    console.log(`${verdict} ${name}: ${Number(value.toPrecision(3))}${goal && ` (${goal})`}${detail && `  ${detail}`}`);
+    if (!isMet) {
+        process.exitCode = 1;
+    }
+}

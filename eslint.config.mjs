@@ -1,0 +1,47 @@
+import js from "@eslint/js";
+import tseslint from "typescript-eslint";
+
+// A folder of src imports only from the rows above its own.
+const rows = [
+    ["common"],
+    ["motion", "storage", "format"],
+    ["hold", "readiness", "liveness", "snapshot", "pictures", "slots"],
+    ["players", "playthrough"],
+    ["world"],
+    ["flows"],
+    ["plugin"],
+    ["net", "gui", "node", "colyseus"],
+];
+
+const folderRules = rows.flatMap((row, index) =>
+    row.map((folder) => {
+        const allowed = rows.slice(0, index).flat().join("|");
+        const patterns = [
+            { regex: `^\\.\\./(?!(${allowed})/)`, message: `${folder} imports only from rows above its own.` },
+            { regex: "^babylon-continuity", message: "The source imports itself by relative path." },
+            { regex: "^@babylonjs/(core|gui)(?!/.*\\.js$)|\\.pure\\.js$", message: "Use a deep .js path, not .pure." },
+        ];
+        return { files: [`src/${folder}/**`], rules: { "no-restricted-imports": ["error", { patterns }] } };
+    }),
+);
+
+export default tseslint.config(
+    { ignores: ["dist", "docs/api"] },
+    js.configs.recommended,
+    tseslint.configs.recommended,
+    {
+        rules: {
+            // Scripts use Node's and the browser's globals; tsc checks the names in the source.
+            "no-undef": "off",
+            eqeqeq: "error",
+            "@typescript-eslint/no-unused-vars": ["error", { argsIgnorePattern: "^_" }],
+            "@typescript-eslint/no-empty-object-type": ["error", { allowInterfaces: "with-single-extends" }],
+        },
+    },
+    {
+        files: ["src/**"],
+        rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
+    },
+    { files: ["test/**", "bench/**"], rules: { "@typescript-eslint/no-explicit-any": "off" } },
+    ...folderRules,
+);

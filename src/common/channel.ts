@@ -1,0 +1,13 @@
+import type { Observable } from "@babylonjs/core/Misc/observable.js";
+
+/** One reliable, ordered connection that carries JSON-like messages. */
+export interface IChannel {
+    /** Sends a message; does nothing once closed. */
+    send(message: unknown): void;
+    /** Each message from the other end, in order. */
+    readonly onMessageObservable: Observable<unknown>;
+    /** Fires once, whichever end closed. */
+    readonly onCloseObservable: Observable<void>;
+    /** Closes both ends. */
+    close(): void;
+}

@@ -1,0 +1,29 @@
+import type { Observable } from "@babylonjs/core/Misc/observable.js";
+import type { IDisposable } from "@babylonjs/core/scene.js";
+
+/** Observes until disposed. Disposing is safe in the middle of a notification, and starts no timer. */
+export function listen<T>(observable: Observable<T>, callback: (event: T) => void): IDisposable {
+    const observer = observable.add(callback);
+    return disposeOnce(() => {
+        // Babylon walks its live list, so taking out any observer but the last would make it skip one.
+        observer.mask = 0;
+        if (observable.observers.at(-1) === observer) {
+            observer.remove();
+        } else {
+            void Promise.resolve().then(() => observer.remove());
+        }
+    });
+}
+
+/** A disposable whose second `dispose` does nothing. */
+export function disposeOnce(dispose: () => void): IDisposable {
+    let isDisposed = false;
+    return {
+        dispose: () => {
+            if (!isDisposed) {
+                isDisposed = true;
+                dispose();
+            }
+        },
+    };
+}

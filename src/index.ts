@@ -1,0 +1,13 @@
+export type { IIssue, IssueCode } from "./common/issues.js";
+export type { IPicture } from "./common/picture.js";
+export type { FailureStatus, Result } from "./common/result.js";
+export type { ISaveStore } from "./common/saveStore.js";
+export type { IScope, ISlotInfo, SaveKind } from "./common/slotInfo.js";
+export type { Pawn } from "./common/types.js";
+export * from "./hold/index.js";
+export * from "./liveness/index.js";
+export * from "./motion/index.js";
+export * from "./pictures/index.js";
+export * from "./plugin/index.js";
+export * from "./readiness/index.js";
+export * from "./storage/index.js";

@@ -1,0 +1,2 @@
+// Node has no web workers, so under Jest nothing runs the picture worker's script.
+export default "";
