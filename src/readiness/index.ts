@@ -1,1 +1,3 @@
-export {};
+export type { IParticipantSource, IReadyChangedEvent, IReadyCheckOptions } from "./options.js";
+export { ReadinessBehavior } from "./readinessBehavior.js";
+export { ReadyCheck } from "./readyCheck.js";

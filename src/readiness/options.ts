@@ -1,0 +1,44 @@
+import type { Nullable } from "@babylonjs/core/types.js";
+
+/** Players that come and go. `game.players` and a `NetServer`'s `players` are such sources. */
+export interface IParticipantSource extends Iterable<{ id: string }> {
+    /** Fires after a player has come. */
+    readonly onAddedObservable: { add(callback: (player: { id: string }) => void): Nullable<{ remove(): void }> };
+    /** Fires after a player has gone. */
+    readonly onRemovedObservable: IParticipantSource["onAddedObservable"];
+}
+
+/** The rules of a `ReadyCheck`. A client's copy needs only `name`. */
+export interface IReadyCheckOptions {
+    /** Matches a client's copy to the server's, default "lobby". */
+    name?: string;
+    /** Milliseconds from meeting the threshold to executing, default 0. */
+    countdownMs?: number;
+    /** How many of `total` must be ready, rounded up; asked at each change. Default: everyone registered. */
+    getRequiredCount?(total: number): number;
+    /** With fewer participants than this the threshold is never met, default 1. */
+    minParticipants?: number;
+    /**
+     * What a join does to a countdown. "recheck" (default) cancels it if the threshold is then not met,
+     * "keepCountdown" leaves the joiner out of the threshold until it ends, and "refuse" does not register the joiner.
+     */
+    lateJoin?: "recheck" | "keepCountdown" | "refuse";
+    /** Where `registerAllPlayers` and the two flags find the players. */
+    players?: IParticipantSource;
+    /** Registers those in `players` at the start and at each reset, default true. */
+    registerAllPlayers?: boolean;
+    /** Follows joins and leaves in `players`, default true. */
+    autoUpdatePlayers?: boolean;
+}
+
+/** A check's state after a change. */
+export interface IReadyChangedEvent {
+    /** The ready participants, in the order they were registered. */
+    readonly readyIds: readonly string[];
+    /** How many are ready. */
+    readonly readyCount: number;
+    /** How many must be ready. */
+    readonly requiredCount: number;
+    /** Whether the threshold is met. */
+    readonly areAllReady: boolean;
+}

@@ -1,0 +1,222 @@
+import type { IDisposable } from "@babylonjs/core/scene.js";
+import type { Nullable } from "@babylonjs/core/types.js";
+import { check, checkCallback, checkChoice, checkInteger, checkNumber } from "../common/checks.js";
+import { guard } from "../common/notify.js";
+import type { IReadyCheckOptions } from "./options.js";
+import { ReadyState } from "./readyState.js";
+import { checkId, type Entry, type IUpdate, MaxTimerMs } from "./update.js";
+
+/** Why the rules are run, where that is more than a change of participants. */
+type Cause = "unready" | "force" | "cancel" | "elapsed" | "reset";
+
+/**
+ * Tracks who is ready, and executes once enough are, after a countdown if it has one. Works alone, with no scene.
+ * Given to a `NetClient` it is a copy of the server's, on which only the client's own `setReady` does anything.
+ * @example
+ * const check = new ReadyCheck({ countdownMs: 3000, players: game.players });
+ * check.onExecuteObservable.add(startMatch);
+ * check.setReady("p1");
+ */
+export class ReadyCheck extends ReadyState implements IDisposable {
+    /** Matches a client's copy to the server's. */
+    public readonly name: string;
+
+    /** @internal */
+    public readonly _options: IReadyCheckOptions;
+    /** @internal Set on a client's copy: asks the server. */
+    public _ask: Nullable<(id: string, isReady: boolean) => void> = null;
+    /** @internal Set on a server: tells the copies. */
+    public _tell: Nullable<(update: IUpdate) => void> = null;
+    /** @internal */
+    public _isDisposed = false;
+
+    /** Ids that a source, a server or a behavior keeps registered, and how many of those do. */
+    private readonly _kept = new Map<string, number>();
+    /** Those who joined during this countdown under "keepCountdown". */
+    private readonly _late = new Set<string>();
+    private readonly _observers: Nullable<{ remove(): void }>[] = [];
+    private _lateReadyCount = 0;
+    private _isForced = false;
+    private _serial = 0;
+    private _timer?: ReturnType<typeof setTimeout>;
+
+    /** Throws when an option is invalid. */
+    public constructor(options: IReadyCheckOptions = {}) {
+        super();
+        this._options = { ...options };
+        this.name = checkId("name", options.name ?? "lobby");
+        checkNumber("countdownMs", options.countdownMs ?? 0, 0, MaxTimerMs);
+        checkInteger("minParticipants", options.minParticipants ?? 1);
+        checkChoice("lateJoin", options.lateJoin ?? "recheck", ["recheck", "keepCountdown", "refuse"]);
+        checkCallback("getRequiredCount", options.getRequiredCount);
+
+        const { players, autoUpdatePlayers = true } = options;
+        check(!players || !!players.onAddedObservable, "players", "a source such as game.players", players);
+        this.reset();
+        if (players && autoUpdatePlayers) {
+            const followed = new Set<string>();
+            this._observers.push(
+                players.onAddedObservable.add(({ id }) => {
+                    followed.add(id);
+                    this._keep(id);
+                }),
+                players.onRemovedObservable.add(({ id }) => this._letGo(id, Number(followed.delete(id)))),
+            );
+        }
+    }
+
+    /** Adds a participant, unready. An id has 1 to 256 characters. */
+    public registerParticipant(id: string): void {
+        this._register([checkId("id", id)]);
+    }
+
+    /** Removes a participant, ready or not. */
+    public unregisterParticipant(id: string): void {
+        if (this._entries.has(id)) {
+            this._decide([[id, null]]);
+        }
+    }
+
+    /** Registers everyone in the `players` option, and on a server everyone who is connected. */
+    public registerAllPlayers(): void {
+        this._register(this._automaticIds(true));
+    }
+
+    /** Ignores an id that is not registered. On a client's copy, asks the server, for that client's own id only. */
+    public setReady(id: string, ready = true): void {
+        check(typeof ready === "boolean", "ready", "true or false", ready);
+        if (this._ask) {
+            this._ask(id, ready);
+        } else if (this._entries.get(id) === !ready) {
+            this._decide([[id, ready]], ready ? undefined : "unready");
+        }
+    }
+
+    /** Starts the countdown, or executes, whoever is ready. Only `cancelCountdown` and `reset` stop it. */
+    public forceReady(): void {
+        if (!this.hasExecuted) {
+            this._decide([], "force");
+        }
+    }
+
+    /** Stops the countdown. The next change may start it again. */
+    public cancelCountdown(): void {
+        if (this._verdict.countdown) {
+            this._decide([], "cancel");
+        }
+    }
+
+    /** Starts over: all are unready, and only automatic and connected players stay unless `keepParticipants`. */
+    public reset(options?: { keepParticipants?: boolean }): void {
+        const kept = options?.keepParticipants ? this.participants : [];
+        const ids = new Set([...kept, ...this._automaticIds(this._options.registerAllPlayers ?? true)]);
+        this._decide(unready(ids), "reset");
+    }
+
+    /** Stops the countdown and drops all observers. Later calls change nothing. */
+    public dispose(): void {
+        this.onChangedObservable.clear();
+        this.onCountdownStartedObservable.clear();
+        this.onCountdownCancelledObservable.clear();
+        this.onExecuteObservable.clear();
+        this.cancelCountdown();
+        this._isDisposed = true;
+        this._ask = this._tell = null;
+        // The source may be notifying now, and would skip an observer if its list changed.
+        queueMicrotask(() => this._observers.splice(0).forEach((observer) => observer?.remove()));
+    }
+
+    /** @internal Registers `id`, and again after each reset, until `_letGo`. */
+    public _keep(id: string): void {
+        this._kept.set(checkId("id", id), (this._kept.get(id) ?? 0) + 1);
+        this._register([id]);
+    }
+
+    /** @internal Undoes `count` calls of `_keep`, and unregisters `id` once none is left. */
+    public _letGo(id: string, count = 1): void {
+        const left = (this._kept.get(id) ?? 0) - count;
+        if (left > 0) {
+            this._kept.set(id, left);
+        } else {
+            this._kept.delete(id);
+            this.unregisterParticipant(id);
+        }
+    }
+
+    private _automaticIds(includeSource: boolean): string[] {
+        const players = (includeSource && this._options.players) || [];
+        return [...Array.from(players, ({ id }) => checkId("id", id)), ...this._kept.keys()];
+    }
+
+    private _register(ids: string[]): void {
+        const newIds = new Set(ids.filter((id) => !this._entries.has(id)));
+        if (newIds.size > 0 && !(this._verdict.countdown && this._options.lateJoin === "refuse")) {
+            this._decide(unready(newIds));
+        }
+    }
+
+    /** The rules: makes one change, and works out the countdown and the execution that follow from it. */
+    private _decide(entries: Entry[], cause?: Cause): void {
+        if (this._ask || this._isDisposed) {
+            return;
+        }
+        const { countdownMs = 0, lateJoin } = this._options;
+        const isWhole = cause === "reset";
+        if (this._verdict.countdown && lateJoin === "keepCountdown") {
+            entries.forEach((entry) => this._noteLate(entry));
+        }
+        const haveEntriesChanged = this._write(entries, isWhole);
+        let threshold = this._measure();
+        let { countdown, execution } = this._verdict;
+        let remainingMs = this.countdownRemainingMs ?? 0;
+
+        this._isForced ||= cause === "force";
+        const mayGoOn = this._isForced || threshold.areAllReady;
+        const isStopped = isWhole || cause === "cancel";
+        if (countdown && (isStopped || !mayGoOn || cause === "elapsed")) {
+            clearTimeout(this._timer);
+            countdown = remainingMs = this._lateReadyCount = 0;
+            execution = cause === "elapsed" && mayGoOn ? ++this._serial : 0;
+            this._isForced = false;
+            this._late.clear();
+            threshold = this._measure();
+        }
+        if (isWhole || (cause === "unready" && !threshold.areAllReady)) {
+            execution = 0;
+        }
+        if (!countdown && !execution && !isStopped && (this._isForced || threshold.areAllReady)) {
+            if (countdownMs > 0) {
+                countdown = ++this._serial;
+                remainingMs = countdownMs;
+                this._timer = setTimeout(() => this._decide([], "elapsed"), countdownMs);
+            } else {
+                execution = ++this._serial;
+                this._isForced = false;
+            }
+        }
+
+        const verdict = { ...threshold, countdown, remainingMs, execution };
+        this._tell?.({ ...verdict, isWhole, entries });
+        this._publish(verdict, haveEntriesChanged);
+    }
+
+    private _noteLate([id, isReady]: Entry): void {
+        if (this._late.has(id) || !this._entries.has(id)) {
+            this._lateReadyCount += Number(isReady) - Number(this.isParticipantReady(id));
+            this._late[isReady === null ? "delete" : "add"](id);
+        }
+    }
+
+    private _measure(): { requiredCount: number; areAllReady: boolean } {
+        const { getRequiredCount, minParticipants } = this._options;
+        const total = this.totalCount - this._late.size;
+        const ask = (): number => checkNumber("Its result", getRequiredCount?.(total) as number, -Infinity);
+        const requiredCount = Math.max(0, Math.ceil((getRequiredCount && guard("getRequiredCount", ask)) ?? total));
+        const hasEnoughReady = this.readyCount - this._lateReadyCount >= requiredCount;
+        return { requiredCount, areAllReady: hasEnoughReady && total >= (minParticipants || 1) };
+    }
+}
+
+function unready(ids: Iterable<string>): Entry[] {
+    return Array.from(ids, (id) => [id, false]);
+}
