@@ -1,1 +1,2 @@
-export {};
+export type { IThumbnailHold } from "./thumbnailHold.js";
+export type { IThumbnailOptions } from "./thumbnailOptions.js";

@@ -1,0 +1,98 @@
+import type { Camera } from "@babylonjs/core/Cameras/camera.js";
+import type { Layer } from "@babylonjs/core/Layers/layer.js";
+import type { Scene } from "@babylonjs/core/scene.js";
+import { hasLinkedControls, hasPostProcesses, redrawCameras } from "./engineAccess.js";
+import { overlap, regionOf } from "./region.js";
+
+/** What is needed of an `AdvancedDynamicTexture`, whose package is optional. */
+interface IGui {
+    layer: Layer | null;
+    background?: string;
+    rootContainer: { isVisible: boolean; background?: string; children: { isVisible: boolean }[] };
+}
+
+/** Whether `layer` is a fullscreen GUI with something on it. */
+function showsGui(layer: Layer): boolean {
+    const gui = layer.texture as IGui | null;
+    if (gui?.layer !== layer) {
+        return false;
+    }
+    const { isVisible, background, children } = gui.rootContainer;
+    return !!gui.background || (isVisible && (!!background || children.some((child) => child.isVisible)));
+}
+
+/** Keeps fullscreen GUIs out of one frame while it is drawn, and puts them on screen once it has been read. */
+export class HiddenMenus {
+    private readonly _menus: Layer[];
+
+    /** Call it before the frame's first camera draws. */
+    public constructor(
+        private readonly _scene: Scene,
+        isKept: (layer: Layer) => boolean,
+    ) {
+        this._menus = _scene.layers.filter(
+            (layer) => layer.isEnabled && !layer.renderOnlyInRenderTargetTextures && showsGui(layer) && !isKept(layer),
+        );
+        // Unlike `isEnabled`, this leaves them in the game's own render targets.
+        this._menus.forEach((layer) => (layer.renderOnlyInRenderTargetTextures = true));
+    }
+
+    /** Gives the layers back as they were, without drawing. */
+    public unhide(): void {
+        this._menus.splice(0).forEach((layer) => (layer.renderOnlyInRenderTargetTextures = false));
+    }
+
+    /** Makes the screen what it would have been. `cameras` are those that drew the frame, in order. */
+    public restoreScreen(cameras: readonly Camera[]): void {
+        const menus = this._menus.slice();
+        this.unhide();
+        const menusOf = (camera: Camera): Layer[] => this._layersOf(camera).filter((layer) => menus.includes(layer));
+        const withMenus = cameras.filter((camera) => menusOf(camera).length > 0);
+        if (withMenus.length === 0) {
+            return;
+        }
+        if (!withMenus.every((camera) => this._areOnTop(menusOf(camera), camera, cameras))) {
+            redrawCameras(this._scene, cameras);
+            return;
+        }
+        const engine = this._scene.getEngine();
+        engine.restoreDefaultFramebuffer();
+        engine.setDepthBuffer(false);
+        for (const camera of withMenus) {
+            engine.setViewport(camera.viewport);
+            menusOf(camera).forEach((layer) => layer.render());
+        }
+        engine.setDepthBuffer(true);
+        engine.setViewport(cameras.at(-1)!.viewport);
+    }
+
+    /** The layers that `camera` draws, in Babylon's order. */
+    private _layersOf(camera: Camera): Layer[] {
+        const stageOf = (layer: Layer): number => (layer.isBackground ? 0 : layer.applyPostProcess ? 1 : 2);
+        return this._scene.layers
+            .filter((layer) => layer.isEnabled && !layer.renderOnlyInRenderTargetTextures)
+            .filter((layer) => (layer.layerMask & camera.layerMask) !== 0)
+            .sort((a, b) => stageOf(a) - stageOf(b));
+    }
+
+    /** Whether nothing comes after this camera's menus, so that drawing them last gives the same pixels. */
+    private _areOnTop(menus: Layer[], camera: Camera, cameras: readonly Camera[]): boolean {
+        const scene = this._scene;
+        const canvas = scene.getEngine().getRenderingCanvas()!;
+        const later = cameras.slice(cameras.indexOf(camera) + 1);
+        const region = regionOf(camera.viewport, canvas);
+        const isChangedLater = (layer: Layer): boolean =>
+            layer.isBackground ||
+            (layer.applyPostProcess && hasPostProcesses(camera)) ||
+            (hasLinkedControls(layer.texture!) && later.some(({ layerMask }) => layerMask & layer.layerMask));
+        return !(
+            camera.outputRenderTarget ||
+            camera.rigCameras.length > 0 ||
+            // Gizmos and other utility layers draw from here.
+            scene.onAfterRenderCameraObservable.hasObservers() ||
+            this._layersOf(camera).at(-menus.length) !== menus[0] ||
+            menus.some(isChangedLater) ||
+            later.some((other) => !other.outputRenderTarget && overlap(region, regionOf(other.viewport, canvas)))
+        );
+    }
+}

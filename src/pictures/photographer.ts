@@ -1,0 +1,160 @@
+import type { Camera } from "@babylonjs/core/Cameras/camera.js";
+import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
+import type { Nullable } from "@babylonjs/core/types.js";
+import type { Report } from "../common/issues.js";
+import { listen } from "../common/listen.js";
+import { guard } from "../common/notify.js";
+import type { IPicture } from "../common/picture.js";
+import { isContextLost } from "./engineAccess.js";
+import { HiddenMenus } from "./hiddenMenus.js";
+import type { PictureWorker } from "./pictureWorker.js";
+import { readCanvasAsync, TargetReader } from "./readers.js";
+import { isEmpty, regionOf, WholeViewport } from "./region.js";
+import { Shot, skipped } from "./shot.js";
+import type { ThumbnailSettings } from "./thumbnailOptions.js";
+
+const LostContext = "the graphics context is lost";
+
+/** Takes pictures of one scene's frames. It observes the scene only while a picture is wanted. */
+export class Photographer {
+    /** The shots that wait, each with the frame in or after which it was asked for. */
+    private readonly _waiting = new Map<Shot, { camera: Nullable<Camera>; frameId: number }>();
+    private _listeners: IDisposable[] = [];
+    /** Set while a frame that will be read is being drawn. */
+    private _menus: Nullable<HiddenMenus> = null;
+    private _targetReader: Nullable<TargetReader> = null;
+    private _putEndFirst = (): void => {};
+
+    public constructor(
+        public readonly scene: Scene,
+        private readonly _settings: ThumbnailSettings,
+        private readonly _worker: PictureWorker,
+        private readonly _report: Report,
+    ) {}
+
+    /** Pictures `camera`'s viewport in the next frame; with no camera, that of the first one drawn. */
+    public shoot(camera: Nullable<Camera>): Shot {
+        const shot = new Shot(true);
+        if (isContextLost(this.scene.getEngine())) {
+            shot.settle(skipped(LostContext));
+            return shot;
+        }
+        this._worker.start();
+        this._waiting.set(shot, { camera, frameId: this.scene.getFrameId() });
+        shot.wait(this._settings.maxWaitMs, () => {
+            this._waiting.delete(shot);
+            this._stopIfIdle();
+        });
+        this._listen();
+        return shot;
+    }
+
+    /** Gives up on the frames that have not come; `reason` completes "because …". */
+    public dispose(reason: string): void {
+        [...this._waiting.keys()].forEach((shot) => shot.settle(skipped(reason)));
+        this._targetReader?.dispose();
+        this._targetReader = null;
+    }
+
+    private _listen(): void {
+        if (this._listeners.length === 0) {
+            const { onBeforeCameraRenderObservable, onAfterRenderObservable } = this.scene;
+            this._listeners = [
+                listen(onBeforeCameraRenderObservable, () => this._beginFrame()),
+                listen(onAfterRenderObservable, () => this._endFrame()),
+            ];
+            const observer = onAfterRenderObservable.observers.at(-1)!;
+            this._putEndFirst = () => onAfterRenderObservable.makeObserverTopPriority(observer);
+        }
+    }
+
+    private _stopIfIdle(): void {
+        // A frame whose menus are hidden has to be finished, even if nobody wants it any more.
+        if (this._waiting.size === 0 && !this._menus) {
+            this._listeners.splice(0).forEach((listener) => listener.dispose());
+        }
+    }
+
+    /** The shots that were asked for before this frame began. */
+    private _due(): [Shot, { camera: Nullable<Camera> }][] {
+        return [...this._waiting].filter(([, { frameId }]) => frameId < this.scene.getFrameId());
+    }
+
+    private _beginFrame(): void {
+        if (this._menus || this.scene.frameGraph || this._due().length === 0) {
+            return;
+        }
+        // The game's own observers should find the screen complete. Reordering them any earlier might run one twice.
+        this._putEndFirst();
+        const { includeLayer } = this._settings;
+        const menus = new HiddenMenus(
+            this.scene,
+            (layer) => !!guard("thumbnails.includeLayer", () => includeLayer(layer), this._report),
+        );
+        this._menus = menus;
+        // A frame that throws never ends.
+        queueMicrotask(() => {
+            if (this._menus === menus) {
+                this._menus = null;
+                menus.unhide();
+                this._stopIfIdle();
+            }
+        });
+    }
+
+    private _endFrame(): void {
+        const { activeCameras, activeCamera } = this.scene;
+        const drawn = activeCameras?.length ? activeCameras.slice() : activeCamera ? [activeCamera] : [];
+        const reads = new Map<string, Promise<IPicture>>();
+        for (const [shot, { camera }] of this._due()) {
+            this._serve(shot, this._viewOf(camera, drawn), reads);
+        }
+        const menus = this._menus;
+        try {
+            menus?.restoreScreen(drawn);
+        } finally {
+            this._menus = null;
+            this._stopIfIdle();
+        }
+    }
+
+    /** The camera whose viewport to cut out, or null for the whole canvas. */
+    private _viewOf(wanted: Nullable<Camera>, drawn: Camera[]): Nullable<Camera> {
+        const camera = wanted ?? drawn[0];
+        // When a cutscene's camera has taken over, or the player's is gone, the player is looking at the whole canvas.
+        return this._settings.view === "player" && drawn.includes(camera) ? camera : null;
+    }
+
+    /** Gives `shot` its picture, or leaves it for a later frame. Shots of one region share the read in `reads`. */
+    private _serve(shot: Shot, camera: Nullable<Camera>, reads: Map<string, Promise<IPicture>>): void {
+        const engine = this.scene.getEngine();
+        const viewport = camera?.viewport ?? WholeViewport;
+        const target = camera?.outputRenderTarget;
+        const region = regionOf(viewport, target?.getSize() ?? engine.getRenderingCanvas()!);
+        if (isContextLost(engine)) {
+            shot.settle(skipped(LostContext));
+        } else if (this.scene.activeCamera?.rigCameras.some((eye) => eye.outputRenderTarget)) {
+            shot.settle(skipped("the frame goes to a headset"));
+        } else if (!isEmpty(region) && (!target || (this._targetReader ??= new TargetReader(engine)).isReady)) {
+            const key = JSON.stringify([target?.uniqueId, region]);
+            if (!reads.has(key)) {
+                const reading = target
+                    ? this._targetReader!.readAsync(target, viewport, this._settings)
+                    : readCanvasAsync(engine, region, this._settings);
+                reads.set(key, this._encodeAsync(reading));
+            }
+            shot.develop(reads.get(key)!);
+        }
+    }
+
+    private async _encodeAsync(reading: Promise<ImageBitmap>): Promise<IPicture> {
+        const { width, height, format } = this._settings;
+        const engine = this.scene.getEngine();
+        const picture = await this._worker.encodeAsync({ source: await reading, width, height, format });
+        // A frame that was still on the GPU when the context went comes out blank. Disposing loses it too, harmlessly.
+        if (!engine.isDisposed && isContextLost(engine)) {
+            throw new Error(LostContext);
+        }
+        return picture;
+    }
+}

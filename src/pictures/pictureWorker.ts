@@ -1,0 +1,161 @@
+import type { Nullable } from "@babylonjs/core/types.js";
+import source from "virtual:worker-source";
+import { messageOf, type Report } from "../common/issues.js";
+import type { IPicture } from "../common/picture.js";
+import { type IEncodeJob, type IPixels, type Job, runJobAsync, type WorkerMessage } from "./pictureJobs.js";
+import { encodeQuickPng } from "./quickPng.js";
+import type { ThumbnailSettings } from "./thumbnailOptions.js";
+
+/** A worker that owes an answer for this long is given up, in milliseconds. */
+const MaxSilenceMs = 30_000;
+
+type Timer = ReturnType<typeof setTimeout>;
+
+interface ITask {
+    readonly job: Job;
+    readonly resolve: (result: IPicture | IPixels | Promise<IPicture | IPixels>) => void;
+    readonly reject: (error: Error) => void;
+    /** Runs while the worker is starting. */
+    patience?: Timer;
+}
+
+/** Runs picture jobs in a worker that starts on first use, or on the main thread where that fails. */
+export class PictureWorker {
+    private readonly _tasks = new Map<number, ITask>();
+    private _state: "unstarted" | "starting" | "ready" | "gone" = "unstarted";
+    private _worker: Nullable<Worker> = null;
+    private _blobUrl = "";
+    private _watchdog?: Timer;
+    private _nextId = 0;
+    private _isDisposed = false;
+
+    public constructor(
+        private readonly _settings: ThumbnailSettings,
+        private readonly _report: Report,
+    ) {}
+
+    /** Starts the worker ahead of a job. */
+    public start(): void {
+        if (this._state !== "unstarted") {
+            return;
+        }
+        if (typeof Worker === "undefined") {
+            this._state = "gone";
+            return;
+        }
+        this._state = "starting";
+        const { workerUrl } = this._settings;
+        try {
+            this._blobUrl = workerUrl ? "" : URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
+            this._worker = new Worker(workerUrl ?? this._blobUrl);
+            this._worker.onmessage = ({ data }) => this._receive(data);
+            this._worker.onerror = (event) => {
+                event.preventDefault();
+                this._fail(event.message || `${workerUrl ?? "its blob URL"} is forbidden or did not load`);
+            };
+            this._watch();
+        } catch (error) {
+            // The caller is in the middle of a save, where the game's observers must not run.
+            queueMicrotask(() => this._fail(messageOf(error)));
+        }
+    }
+
+    /** The file of a frame or of pixels. */
+    public encodeAsync(job: IEncodeJob): Promise<IPicture> {
+        return this._runAsync(job) as Promise<IPicture>;
+    }
+
+    /** The pixels of a file, decoded by the browser. */
+    public decodeAsync(picture: IPicture): Promise<IPixels> {
+        return this._runAsync(picture) as Promise<IPixels>;
+    }
+
+    /** Ends the worker once it has answered. Later jobs run on the main thread. */
+    public dispose(): void {
+        this._isDisposed = true;
+        if (this._state !== "ready" || this._tasks.size === 0) {
+            this._end();
+        }
+    }
+
+    private _runAsync(job: Job): Promise<IPicture | IPixels> {
+        this.start();
+        return new Promise((resolve, reject) => {
+            const id = this._nextId++;
+            const task: ITask = { job, resolve, reject };
+            this._tasks.set(id, task);
+            if (this._state === "gone") {
+                this._runHere(id, task);
+            } else if (this._state === "ready") {
+                this._post(id, task);
+            } else {
+                // A frame that is handed over is lost if the worker then turns out to be forbidden, so the job waits
+                // for it, but not for so long that its save gives up.
+                task.patience = setTimeout(() => this._runHere(id, task), this._settings.maxWaitMs / 2);
+            }
+        });
+    }
+
+    private _runHere(id: number, task: ITask): void {
+        clearTimeout(task.patience);
+        this._tasks.delete(id);
+        task.resolve(runJobAsync(task.job, encodeQuickPng));
+    }
+
+    private _post(id: number, { job, patience }: ITask): void {
+        clearTimeout(patience);
+        this._worker!.postMessage({ id, job }, "source" in job && !("data" in job.source) ? [job.source] : []);
+        if (this._watchdog === undefined) {
+            this._watch();
+        }
+    }
+
+    private _receive(message: WorkerMessage): void {
+        if (message === "ready") {
+            this._state = "ready";
+            this._tasks.forEach((task, id) => this._post(id, task));
+        } else if (this._tasks.has(message?.id)) {
+            const task = this._tasks.get(message.id)!;
+            this._tasks.delete(message.id);
+            if (message.result) {
+                task.resolve(message.result);
+            } else {
+                task.reject(new Error(message.error));
+            }
+        }
+        this._watch();
+        if (this._isDisposed) {
+            this.dispose();
+        }
+    }
+
+    /** Restarts the watchdog, which runs only while the worker owes an answer. */
+    private _watch(): void {
+        clearTimeout(this._watchdog);
+        const isOwing = this._state === "starting" || this._tasks.size > 0;
+        this._watchdog = isOwing ? setTimeout(() => this._fail("it does not answer"), MaxSilenceMs) : undefined;
+    }
+
+    private _fail(cause: string): void {
+        this._end();
+        if (!this._isDisposed) {
+            const advice = 'Under a content security policy, serve "babylon-continuity/worker.js" and set workerUrl.';
+            const message = `The picture worker failed (${cause}), so the main thread does its work. ${advice}`;
+            this._report({ code: "workerFailed", message });
+        }
+    }
+
+    private _end(): void {
+        this._state = "gone";
+        if (this._worker) {
+            this._worker.onmessage = this._worker.onerror = null;
+            this._worker.terminate();
+            this._worker = null;
+        }
+        if (this._blobUrl) {
+            URL.revokeObjectURL(this._blobUrl);
+        }
+        this._tasks.forEach((task, id) => this._runHere(id, task));
+        this._watch();
+    }
+}

@@ -1,0 +1,158 @@
+import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.js";
+import { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
+import type { Scene } from "@babylonjs/core/scene.js";
+import { messageOf } from "../common/issues.js";
+import type { IPicture } from "../common/picture.js";
+import { Failure } from "../common/result.js";
+import { drawsPixels } from "./engineAccess.js";
+import type { PictureWorker } from "./pictureWorker.js";
+
+const MaxTextures = 256;
+/** 64 MiB of RGBA. */
+const MaxPixels = 16 * 1024 * 1024;
+
+/** A slot's name, or a hold. */
+type Key = string | object;
+
+interface IEntry {
+    loading?: Promise<BaseTexture>;
+    texture?: BaseTexture;
+}
+
+/** The textures of slots and holds. One that leaves the cache lives on for as long as a material or layer shows it. */
+export class TextureCache {
+    /** The least recently asked for comes first. */
+    private readonly _entries = new Map<Key, IEntry>();
+    private readonly _retired = new Set<BaseTexture>();
+    private _isDisposed = false;
+
+    public constructor(
+        private readonly _scene: () => Scene,
+        private readonly _worker: PictureWorker,
+    ) {}
+
+    /** The kept texture, or a new one of the picture that `readAsync` gives. Rejects with a `Failure`. */
+    public loadAsync(key: Key, readAsync: () => Promise<IPicture>): Promise<BaseTexture> {
+        const kept = this._entries.get(key)?.texture;
+        if (kept && (kept.getScene() !== this._scene() || !kept.getInternalTexture())) {
+            this.forget(key);
+        }
+        const entry = this._entries.get(key) ?? {};
+        this._entries.delete(key);
+        this._entries.set(key, entry);
+        return (entry.loading ??= this._fillAsync(key, entry, readAsync));
+    }
+
+    /** Drops one texture, or all. */
+    public forget(key?: Key): void {
+        for (const each of key === undefined ? [...this._entries.keys()] : [key]) {
+            this._retire(each);
+        }
+        this._sweep();
+    }
+
+    /** Drops the textures of holds, and those of a scene that is no longer the current one. */
+    public onMapChanged(): void {
+        for (const [key, { texture }] of this._entries) {
+            if (typeof key !== "string" || (texture && texture.getScene() !== this._scene())) {
+                this._retire(key);
+            }
+        }
+        this._sweep();
+    }
+
+    /** Disposes every texture, shown or not. */
+    public dispose(): void {
+        this._isDisposed = true;
+        this.forget();
+    }
+
+    private async _fillAsync(key: Key, entry: IEntry, readAsync: () => Promise<IPicture>): Promise<BaseTexture> {
+        try {
+            const picture = await readAsync();
+            const pixels = await this._decodeAsync(picture);
+            if (this._isDisposed) {
+                throw new Failure("invalidInput", "The game has been disposed.");
+            }
+            if (this._entries.get(key) !== entry) {
+                // The slot changed meanwhile, so this may be its old picture.
+                return await this.loadAsync(key, readAsync);
+            }
+            const { data, width, height } = pixels;
+            const texture = RawTexture.CreateRGBATexture(data, width, height, this._scene(), true, true);
+            texture.name = typeof key === "string" ? `Thumbnail of ${key}` : "Held thumbnail";
+            texture.hasAlpha = hasAlpha(data);
+            entry.texture = texture;
+            this._trim(key);
+            return texture;
+        } catch (error) {
+            if (this._entries.get(key) === entry) {
+                this._entries.delete(key);
+            }
+            throw error;
+        }
+    }
+
+    private async _decodeAsync(picture: IPicture): Promise<{ data: Uint8Array | null; width: number; height: number }> {
+        if (!drawsPixels(this._scene().getEngine())) {
+            return { data: null, width: picture.width, height: picture.height };
+        }
+        try {
+            const { data, width, height } = await this._worker.decodeAsync(picture);
+            return { data: new Uint8Array(data.buffer), width, height };
+        } catch (error) {
+            throw new Failure("notFound", `The browser cannot decode the picture: ${messageOf(error)}`);
+        }
+    }
+
+    /** Drops the textures that were asked for longest ago, until the rest are within the limits. */
+    private _trim(spared: Key): void {
+        let [count, pixels] = [0, 0];
+        for (const [key, { texture }] of [...this._entries].reverse()) {
+            if (texture) {
+                const { width, height } = texture.getSize();
+                count++;
+                pixels += width * height;
+                if (key !== spared && (count > MaxTextures || pixels > MaxPixels)) {
+                    this._retire(key);
+                }
+            }
+        }
+        this._sweep();
+    }
+
+    private _retire(key: Key): void {
+        const texture = this._entries.get(key)?.texture;
+        this._entries.delete(key);
+        if (texture) {
+            this._retired.add(texture);
+        }
+    }
+
+    private _sweep(): void {
+        for (const texture of this._retired) {
+            if (this._isDisposed || !isShown(texture)) {
+                this._retired.delete(texture);
+                texture.dispose();
+            }
+        }
+    }
+}
+
+function hasAlpha(data: Uint8Array | null): boolean {
+    for (let alpha = 3; data && alpha < data.length; alpha += 4) {
+        if (data[alpha] < 255) {
+            return true;
+        }
+    }
+    return false;
+}
+
+function isShown(texture: BaseTexture): boolean {
+    const scene = texture.getScene();
+    return (
+        !!scene &&
+        (scene.materials.some((material) => material.hasTexture(texture)) ||
+            scene.layers.some((layer) => layer.texture === texture))
+    );
+}

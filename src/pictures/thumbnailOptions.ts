@@ -1,0 +1,50 @@
+import type { Layer } from "@babylonjs/core/Layers/layer.js";
+import { check, checkCallback, checkChoice, checkInteger, checkNumber, checkText } from "../common/checks.js";
+import { type SaveKind, SaveKinds } from "../common/slotInfo.js";
+
+/** Which saves take a picture, and what it shows. */
+export interface IThumbnailOptions {
+    /** Which saves take a picture, default all four kinds; empty turns pictures off. */
+    kinds?: readonly SaveKind[];
+    /** In pixels, 1 to 2,048; default 320. */
+    width?: number;
+    /** In pixels, 1 to 2,048; default 180. */
+    height?: number;
+    /** The saving player's viewport, or the whole canvas; default "player". */
+    view?: "player" | "wholeViewport";
+    /** Default "png". */
+    format?: "png" | "jpeg";
+    /** How long a save waits for its frame to be drawn and encoded, in milliseconds; default 1,000. */
+    maxWaitMs?: number;
+    /** Keeps a fullscreen GUI's layer, such as the HUD, in the picture. By default all are left out. */
+    includeLayer?(layer: Layer): boolean;
+    /** Where the page serves `babylon-continuity/worker.js`, if its content security policy forbids blob workers. */
+    workerUrl?: string;
+}
+
+/** The options with their defaults filled in. */
+export type ThumbnailSettings = Readonly<Required<Omit<IThumbnailOptions, "workerUrl">> & { workerUrl?: string }>;
+
+/** The longest side of any picture, in pixels. */
+export const MaxSide = 2048;
+
+/** A timer with a longer delay fires at once. */
+const MaxTimerMs = 2 ** 31 - 1;
+
+/** Fills in the defaults, and throws on a bad option. */
+export function settingsOf(options: IThumbnailOptions): ThumbnailSettings {
+    check(typeof options === "object" && options !== null, "thumbnails", "an object", options);
+    const { kinds = SaveKinds, width = 320, height = 180, view = "player", format = "png", maxWaitMs = 1000 } = options;
+    const { includeLayer = () => false, workerUrl } = options;
+    check(Array.isArray(kinds), "thumbnails.kinds", "an array", kinds);
+    return {
+        kinds: kinds.map((kind) => checkChoice("Each of thumbnails.kinds", kind, SaveKinds)),
+        width: checkInteger("thumbnails.width", width, 1, MaxSide),
+        height: checkInteger("thumbnails.height", height, 1, MaxSide),
+        view: checkChoice("thumbnails.view", view, ["player", "wholeViewport"]),
+        format: checkChoice("thumbnails.format", format, ["png", "jpeg"]),
+        maxWaitMs: checkNumber("thumbnails.maxWaitMs", maxWaitMs, 0, MaxTimerMs),
+        includeLayer: checkCallback("thumbnails.includeLayer", includeLayer),
+        workerUrl: workerUrl === undefined ? undefined : checkText("thumbnails.workerUrl", workerUrl),
+    };
+}

@@ -1,0 +1,61 @@
+import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.js";
+import type { IPicture } from "../common/picture.js";
+import type { Result } from "../common/result.js";
+import type { ThumbnailDesk } from "../pictures/thumbnailDesk.js";
+import type { IThumbnailHold } from "../pictures/thumbnailHold.js";
+import type { Player } from "../players/player.js";
+import type { Players } from "../players/players.js";
+
+/** The pictures of saves: `game.thumbnails`. */
+export class Thumbnails {
+    private readonly _desk: ThumbnailDesk;
+    private readonly _players: Players;
+
+    /** @internal */
+    public constructor(desk: ThumbnailDesk, players: Players) {
+        this._desk = desk;
+        this._players = players;
+    }
+
+    /**
+     * Takes the next frame of `player`'s view, by default player 1's, for the next manual or quick save. False when
+     * pictures are off, on a client, with no viewport, and for a player who is not a local one of this game.
+     */
+    public capture(player?: Player): boolean {
+        return this._canPicture(player) && this._desk.capture(player?.camera ?? undefined);
+    }
+
+    /** Takes the next frame for one menu, apart from any other. The hold is empty where `capture` would be false. */
+    public captureHold(player?: Player): IThumbnailHold {
+        return this._desk.captureHold(player?.camera ?? undefined, this._canPicture(player));
+    }
+
+    /**
+     * The game's own picture for the next manual or quick save: RGBA rows from the top, or a PNG or JPEG file. It is
+     * copied, and keeps its size, which must be 1 to 2,048 pixels a side.
+     */
+    public setNext(
+        picture: { width: number; height: number; data: Uint8Array | Uint8ClampedArray } | Uint8Array,
+    ): Result {
+        return this._desk.setNext(picture);
+    }
+
+    /** Drops the picture that is held for the next save. */
+    public clear(): void {
+        this._desk.clear();
+    }
+
+    /** The slot's picture as a file, for an HTML or Babylon GUI menu; "notFound" when it has none to show. */
+    public readAsync(slot: string): Promise<Result<{ picture: IPicture }>> {
+        return this._desk.readAsync(slot);
+    }
+
+    /** The slot's picture as a texture in the current scene. The library caches and disposes it. */
+    public loadTextureAsync(slot: string): Promise<Result<{ texture: BaseTexture }>> {
+        return this._desk.loadTextureAsync(slot);
+    }
+
+    private _canPicture(player: Player | undefined): boolean {
+        return player === undefined || (!!player?.isLocal && this._players.get(player.id) === player);
+    }
+}
