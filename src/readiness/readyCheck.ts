@@ -50,18 +50,22 @@ export class ReadyCheck extends ReadyState implements IDisposable {
         checkChoice("lateJoin", options.lateJoin ?? "recheck", ["recheck", "keepCountdown", "refuse"]);
         checkCallback("getRequiredCount", options.getRequiredCount);
 
-        const { players, autoUpdatePlayers = true } = options;
+        const { players, registerAllPlayers = true, autoUpdatePlayers = true } = options;
         check(!players || !!players.onAddedObservable, "players", "a source such as game.players", players);
         this.reset();
         if (players && autoUpdatePlayers) {
             const followed = new Set<string>();
-            this._observers.push(
-                players.onAddedObservable.add(({ id }) => {
+            const follow = ({ id }: { id: string }): void => {
+                if (!followed.has(id)) {
                     followed.add(id);
                     this._keep(id);
-                }),
+                }
+            };
+            this._observers.push(
+                players.onAddedObservable.add(follow),
                 players.onRemovedObservable.add(({ id }) => this._letGo(id, Number(followed.delete(id)))),
             );
+            Array.from(registerAllPlayers ? players : [], follow);
         }
     }
 
@@ -72,9 +76,7 @@ export class ReadyCheck extends ReadyState implements IDisposable {
 
     /** Removes a participant, ready or not. */
     public unregisterParticipant(id: string): void {
-        if (this._entries.has(id)) {
-            this._decide([[id, null]]);
-        }
+        this._unregister([id]);
     }
 
     /** Registers everyone in the `players` option, and on a server everyone who is connected. */
@@ -140,6 +142,14 @@ export class ReadyCheck extends ReadyState implements IDisposable {
         } else {
             this._kept.delete(id);
             this.unregisterParticipant(id);
+        }
+    }
+
+    /** @internal Removes several at once, so that the threshold is not met on the way. */
+    public _unregister(ids: string[]): void {
+        const entries = ids.filter((id) => this._entries.has(id)).map((id): Entry => [id, null]);
+        if (entries.length > 0) {
+            this._decide(entries);
         }
     }
 

@@ -1,0 +1,39 @@
+import type { IChannel } from "../common/channel.js";
+import { check } from "../common/checks.js";
+import { TransportChannel } from "../common/transportChannel.js";
+import { MessageType } from "./messageType.js";
+
+/** What the channel uses of a joined `Room` of colyseus.js 0.16, or of @colyseus/sdk 0.17 and 0.18. */
+export interface IColyseusClientRoom {
+    /** Sends a message of a type. */
+    send(type: string, message: unknown): void;
+    /** Handles the messages of a type, until the function that it returns is called. */
+    onMessage(type: string, callback: (message: unknown) => void): () => void;
+    /** Calls back when the room is left. */
+    onLeave(callback: () => void): unknown;
+    /** From 0.17: calls back when the connection drops and the room starts to reconnect. */
+    onDrop?(callback: () => void): unknown;
+    /** Leaves the room. */
+    leave(): unknown;
+}
+
+/**
+ * The client's channel to a Colyseus room that it has joined. Closing it leaves the room.
+ * It also closes when the connection drops; make a new one, and a new `NetClient`, once the room has reconnected.
+ * @example
+ * const room = await new Client("ws://127.0.0.1:2567").joinOrCreate("island");
+ * const client = new NetClient(CreateColyseusClientChannel(room), { game, checks: [lobby] });
+ */
+export function CreateColyseusClientChannel(room: IColyseusClientRoom): IChannel {
+    check(typeof room?.onLeave === "function" && typeof room.leave === "function", "room", "a joined room", room);
+    const channel = new TransportChannel({
+        send: (message) => room.send(MessageType, message),
+        close: () => void room.leave(),
+        release: () => stopListening(),
+    });
+    const stopListening = room.onMessage(MessageType, (message) => channel.receive(message));
+    // These two stay until the room clears them: taking one out while the room calls its list would skip the game's.
+    room.onLeave(() => channel.end());
+    room.onDrop?.(() => channel.end());
+    return channel;
+}

@@ -1,0 +1,2 @@
+export { CreateColyseusClientChannel, type IColyseusClientRoom } from "./clientChannel.js";
+export { CreateColyseusServerChannel, type IColyseusServerClient, type IColyseusServerRoom } from "./serverChannel.js";

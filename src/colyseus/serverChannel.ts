@@ -1,0 +1,71 @@
+import type { IChannel } from "../common/channel.js";
+import { check } from "../common/checks.js";
+import { TransportChannel } from "../common/transportChannel.js";
+import { MessageType } from "./messageType.js";
+
+/** What the channel uses of a `Client` on a Colyseus server, 0.16 to 0.18. */
+export interface IColyseusServerClient {
+    /** The client's socket. */
+    readonly ref: {
+        on(event: "close", listener: () => void): unknown;
+        off(event: "close", listener: () => void): unknown;
+    };
+    /** The socket's state, numbered like a `WebSocket`'s. */
+    readonly readyState?: number;
+    /** Sends a message of a type. */
+    send(type: string, message: unknown): void;
+    /** Disconnects the client. */
+    leave(code?: number): void;
+}
+
+/** What the channel uses of a `Room` on a Colyseus server, 0.16 to 0.18. */
+export interface IColyseusServerRoom {
+    /** Handles the messages of a type. */
+    onMessage(type: string, callback: (client: IColyseusServerClient, message: unknown) => void): unknown;
+}
+
+/** Colyseus's close code for leaving on purpose. With none, clients from 0.17 on would reconnect by themselves. */
+const Consented = 4000;
+const Open = 1;
+
+/** Each room's channels by socket: Colyseus 0.16 keeps one handler per room and message type. */
+const rooms = new WeakMap<IColyseusServerRoom, WeakMap<object, TransportChannel>>();
+
+/**
+ * The server's channel to one client of a Colyseus room. Call it in `onJoin`, and again after a reconnection.
+ * It closes with the client's socket, and closing it disconnects the client.
+ * @example
+ * onJoin(client: Client) {
+ *     this.server.accept(client.auth.playerId, CreateColyseusServerChannel(this, client));
+ * }
+ */
+export function CreateColyseusServerChannel(room: IColyseusServerRoom, client: IColyseusServerClient): IChannel {
+    check(typeof room?.onMessage === "function", "room", "a Colyseus room", room);
+    check(typeof client?.ref?.on === "function", "client", "a client of a Colyseus room", client);
+    const channels = rooms.get(room) ?? new WeakMap<object, TransportChannel>();
+    if (!rooms.has(room)) {
+        rooms.set(room, channels);
+        room.onMessage(MessageType, (sender, message) => channels.get(sender.ref)?.receive(message));
+    }
+
+    const socket = client.ref;
+    if (channels.has(socket)) {
+        throw new Error("This Colyseus client has a channel already.");
+    }
+    const onClose = (): void => channel.end();
+    const channel = new TransportChannel({
+        send: (message) => client.send(MessageType, message),
+        close: () => client.leave(Consented),
+        release: () => {
+            socket.off("close", onClose);
+            channels.delete(socket);
+        },
+    });
+    channels.set(socket, channel);
+    socket.on("close", onClose);
+    // A client can leave while an asynchronous `onJoin` is still at work.
+    if ((client.readyState ?? Open) > Open) {
+        void Promise.resolve().then(onClose);
+    }
+    return channel;
+}

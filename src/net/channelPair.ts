@@ -1,0 +1,43 @@
+import type { IChannel } from "../common/channel.js";
+import { checkNumber } from "../common/checks.js";
+import { TransportChannel } from "../common/transportChannel.js";
+import { MaxTimerMs } from "../readiness/update.js";
+
+/** Options of `CreateChannelPair`. */
+export interface IChannelPairOptions {
+    /** Milliseconds that a message or a close takes, each way; default 0, which delivers in a microtask. */
+    latencyMs?: number;
+}
+
+/** Two ends of one channel in one process, for tests and a listen server. Messages are copied, as JSON. */
+export function CreateChannelPair(options: IChannelPairOptions = {}): [IChannel, IChannel] {
+    const latencyMs = checkNumber("latencyMs", options.latencyMs ?? 0, 0, MaxTimerMs);
+    /** The timers of what is on its way to each end. */
+    const inFlight = [new Set<ReturnType<typeof setTimeout>>(), new Set<ReturnType<typeof setTimeout>>()];
+
+    function later(to: number, deliver: () => void): void {
+        if (latencyMs === 0) {
+            void Promise.resolve().then(deliver);
+            return;
+        }
+        const timer = setTimeout(() => {
+            inFlight[to].delete(timer);
+            deliver();
+        }, latencyMs);
+        inFlight[to].add(timer);
+    }
+
+    function createEnd(own: number, other: number): TransportChannel {
+        return new TransportChannel({
+            send: (message) => {
+                const text = JSON.stringify(message) ?? "null";
+                later(other, () => ends[other].receive(JSON.parse(text)));
+            },
+            close: () => later(other, () => ends[other].end()),
+            release: () => inFlight[own].forEach((timer) => clearTimeout(timer)),
+        });
+    }
+
+    const ends: [TransportChannel, TransportChannel] = [createEnd(0, 1), createEnd(1, 0)];
+    return ends;
+}

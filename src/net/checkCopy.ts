@@ -1,0 +1,77 @@
+import type { ReadyCheck } from "../readiness/readyCheck.js";
+import type { IUpdate } from "../readiness/update.js";
+
+const Empty: IUpdate = {
+    isWhole: true,
+    entries: [],
+    requiredCount: 0,
+    areAllReady: false,
+    countdown: 0,
+    remainingMs: 0,
+    execution: 0,
+};
+
+/** A client's `ReadyCheck` while it mirrors the server's, for one connection. */
+export class CheckCopy {
+    /** What was asked before the client knew its own id, by id. */
+    private readonly _early = new Map<string, boolean>();
+    private _playerId?: string;
+    /** The last request, until the server next says something of this player. Asking the same again sends nothing. */
+    private _requested?: boolean;
+
+    public constructor(
+        public readonly check: ReadyCheck,
+        private readonly _send: (isReady: boolean) => void,
+    ) {}
+
+    /** Makes the check a copy. One that is a copy already keeps its state, so that a reconnect repeats no event. */
+    public attach(): void {
+        const wasLocal = !this.check._ask;
+        if (wasLocal) {
+            this.check.cancelCountdown();
+        }
+        this.check._ask = (id, isReady) => this._ask(id, isReady);
+        if (wasLocal) {
+            this.check._apply(Empty);
+        }
+    }
+
+    /** The server has said who this client is. */
+    public welcome(playerId: string): void {
+        const early = this._early.get(playerId);
+        this._playerId = playerId;
+        this._early.clear();
+        if (early !== undefined) {
+            this._ask(playerId, early);
+        }
+    }
+
+    public apply(update: IUpdate): void {
+        if (update.isWhole || update.entries.some(([id]) => id === this._playerId)) {
+            this._requested = undefined;
+        }
+        if (this.check._ask) {
+            this.check._apply(update);
+        }
+    }
+
+    /** The connection has ended. The last state stays, but for a countdown whose end this copy would never hear. */
+    public disconnect(): void {
+        this.apply({ ...this.check._verdict, isWhole: false, entries: [], countdown: 0, remainingMs: 0 });
+    }
+
+    /** Makes the check a local one again, as after a reset. */
+    public detach(): void {
+        this.check._ask = null;
+        this.check.reset();
+    }
+
+    private _ask(id: string, isReady: boolean): void {
+        if (this._playerId === undefined) {
+            this._early.set(id, isReady);
+        } else if (id === this._playerId && isReady !== this._requested) {
+            this._requested = isReady;
+            this._send(isReady);
+        }
+    }
+}

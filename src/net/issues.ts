@@ -1,0 +1,16 @@
+import type { Observable } from "@babylonjs/core/Misc/observable.js";
+import type { IIssue, Report } from "../common/issues.js";
+import { notify } from "../common/notify.js";
+import { createReporter } from "../common/reporter.js";
+import type { IGameLink } from "../plugin/link.js";
+
+/** Sends issues to an end's own observable and to its game. One that nobody observes is logged. */
+export function createNetReporter(observable: Observable<IIssue>, link: IGameLink | undefined): Report {
+    if (!link) {
+        return createReporter(observable);
+    }
+    return (issue) => {
+        notify(observable, issue);
+        link.report(issue);
+    };
+}

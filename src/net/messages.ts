@@ -1,0 +1,102 @@
+// The protocol. Each end says "hello" as soon as it can. The server answers the client's first hello with "welcome",
+// the whole state and "synced"; after that it sends changes.
+import * as v from "valibot";
+import type { Nullable } from "@babylonjs/core/types.js";
+import { type Entry, type IUpdate, MaxIdLength, MaxTimerMs } from "../readiness/update.js";
+import { IdLengthPerMessage, MaxEntriesPerMessage, MaxPlaceLength } from "./limits.js";
+
+/** Rises when a message changes its meaning. Both ends must have the same. */
+export const ProtocolVersion = 1;
+
+const Id = v.pipe(v.string(), v.minLength(1), v.maxLength(MaxIdLength));
+const Place = v.pipe(v.string(), v.maxLength(MaxPlaceLength));
+const Count = v.pipe(v.number(), v.integer(), v.minValue(0));
+// The length is checked first, so that a long list is refused without reading it.
+const Entries = v.pipe(
+    v.custom<unknown[]>((list) => Array.isArray(list) && list.length <= MaxEntriesPerMessage),
+    v.array(v.strictTuple([Id, v.nullable(v.boolean())])),
+);
+// Later versions may add fields to it, and must still be understood well enough to be refused by name.
+const Hello = v.object({ type: v.literal("hello"), version: Count });
+
+const ToServer = v.variant("type", [
+    Hello,
+    v.strictObject({ type: v.literal("ready"), name: Id, isReady: v.boolean() }),
+    v.strictObject({ type: v.literal("ground"), question: Count }),
+    v.strictObject({ type: v.literal("leave") }),
+]);
+
+const ToClient = v.variant("type", [
+    v.strictObject({
+        type: v.literal("check"),
+        name: Id,
+        isWhole: v.boolean(),
+        entries: Entries,
+        requiredCount: Count,
+        areAllReady: v.boolean(),
+        countdown: Count,
+        remainingMs: v.pipe(v.number(), v.minValue(0), v.maxValue(MaxTimerMs)),
+        execution: Count,
+    }),
+    /** The first entries of the "check" that follows. */
+    v.strictObject({ type: v.literal("entries"), entries: Entries }),
+    /** `question` is 0 when the server asks nothing; `cell` is null for ground that is part of the map. */
+    v.strictObject({ type: v.literal("hold"), isStopped: v.boolean(), question: Count, cell: v.nullable(Place) }),
+    /** `build` differs each time any server opens a map. */
+    v.strictObject({ type: v.literal("map"), map: v.nullable(Place), build: Id }),
+    v.strictObject({ type: v.literal("welcome"), playerId: Id }),
+    v.strictObject({ type: v.literal("synced") }),
+    Hello,
+]);
+
+export type ToServerMessage = v.InferOutput<typeof ToServer>;
+export type ToClientMessage = v.InferOutput<typeof ToClient>;
+export type MessageOf<T extends ToClientMessage["type"]> = Extract<ToClientMessage, { type: T }>;
+
+/** Gives a checked copy of a message, or the reason why it is refused. */
+export type Parser<T> = (message: unknown) => T | string;
+
+export const parseToServer: Parser<ToServerMessage> = (message) => parse(ToServer, message);
+export const parseToClient: Parser<ToClientMessage> = (message) => parse(ToClient, message);
+
+// With a message of ours, valibot's own, which quotes the input at any length, is not kept.
+const config = { abortEarly: true, message: "" };
+
+function parse<T>(schema: v.GenericSchema<unknown, T>, message: unknown): T | string {
+    if (message instanceof Error) {
+        return message.message.slice(0, 200);
+    }
+    let field: Nullable<string> = null;
+    try {
+        const result = v.safeParse(schema, message, config);
+        if (result.success) {
+            return result.output;
+        }
+        field = v.getDotPath(result.issues[0]);
+    } catch {
+        // Valibot names a wrong value by its class, and decoders such as MessagePack's can make values that have none.
+    }
+    return field ? `Its field ${JSON.stringify(field.slice(0, 60))} is missing or wrong.` : "It is of no known kind.";
+}
+
+/** One change of a check as messages that each fit the size limit. */
+export function checkMessages(name: string, update: IUpdate): ToClientMessage[] {
+    const messages: ToClientMessage[] = [];
+    let entries: [...Entry][] = [];
+    let length = 0;
+    for (const [id, isReady] of update.entries) {
+        if (entries.length === MaxEntriesPerMessage || length >= IdLengthPerMessage) {
+            messages.push({ type: "entries", entries });
+            entries = [];
+            length = 0;
+        }
+        entries.push([id, isReady]);
+        length += id.length;
+    }
+    return [...messages, { type: "check", name, ...update, entries }];
+}
+
+/** Why two ends cannot talk. */
+export function describeVersions(other: string, version: number): string {
+    return `${other} speaks version ${version} of the protocol, and this end version ${ProtocolVersion}.`;
+}

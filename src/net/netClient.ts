@@ -1,0 +1,213 @@
+import { Observable } from "@babylonjs/core/Misc/observable.js";
+import type { IDisposable } from "@babylonjs/core/scene.js";
+import type { Nullable } from "@babylonjs/core/types.js";
+import type { IChannel } from "../common/channel.js";
+import type { IIssue, Report } from "../common/issues.js";
+import { listen } from "../common/listen.js";
+import { notify } from "../common/notify.js";
+import { fail, type Failed, type Result, succeed } from "../common/result.js";
+import type { Continuity } from "../plugin/continuity.js";
+import { linkOf } from "../plugin/link.js";
+import type { ReadyCheck } from "../readiness/readyCheck.js";
+import type { Entry } from "../readiness/update.js";
+import { CheckCopy } from "./checkCopy.js";
+import { ClientGame } from "./clientGame.js";
+import { checkChannel, checkConnectTimeout, Connection } from "./connection.js";
+import { createNetReporter } from "./issues.js";
+import { MaxParticipants } from "./limits.js";
+import type { MessageOf, ToClientMessage, ToServerMessage } from "./messages.js";
+import { describeVersions, parseToClient, ProtocolVersion } from "./messages.js";
+import { checkChecks } from "./serverChecks.js";
+import { servedGames } from "./serverGame.js";
+
+/** Options of a `NetClient`. */
+export interface INetClientOptions {
+    /** The game that follows the server. Its saves, loads, travel and New Game+ are "notAuthority" from now on. */
+    game?: Continuity;
+    /** Checks that become copies of the server's checks of the same names. */
+    checks?: readonly ReadyCheck[];
+    /** Gives up when the server has not answered within this many milliseconds; default 30,000, 0 for never. */
+    connectTimeoutMs?: number;
+}
+
+/** The client that each game and check belongs to. A newer one takes them over. */
+const owners = new WeakMap<Continuity | ReadyCheck, NetClient>();
+
+/**
+ * The following end of a network game, for one connection.
+ * To reconnect, make a new one with the same game and checks, without disposing this one first.
+ */
+export class NetClient implements IDisposable {
+    /** Fires once when the connection ends, other than by `dispose` or by a newer client taking over. */
+    public readonly onDisconnectedObservable = new Observable<void>();
+    /** Bad messages, a failed channel, a map that did not open. With a game they reach its `onIssueObservable` too. */
+    public readonly onIssueObservable = new Observable<IIssue>();
+
+    private readonly _connection: Connection<ToClientMessage, ToServerMessage>;
+    private readonly _copies = new Map<string, CheckCopy>();
+    private readonly _game?: Continuity;
+    private readonly _clientGame?: ClientGame;
+    private readonly _gameHook?: IDisposable;
+    private readonly _report: Report;
+    private readonly _connected: Promise<Result<{ playerId: string }>>;
+    private _settle!: (result: Result<{ playerId: string }>) => void;
+    private _playerId: Nullable<string> = null;
+    /** The start of a list of participants that did not fit one message. */
+    private _entries: Entry[] = [];
+    private _isEnded = false;
+
+    /** Throws when an argument is invalid, or when the game or a check belongs to a `NetServer`. */
+    public constructor(channel: IChannel, options: INetClientOptions = {}) {
+        const { game, checks = [] } = options;
+        const timeoutMs = checkConnectTimeout(options.connectTimeoutMs);
+        checkChannel(channel);
+        checkChecks(checks);
+        const link = game && linkOf(game);
+        if (link && (link.isDisposed || servedGames.has(game))) {
+            throw new Error("This game is disposed, or has a NetServer. A server's own player needs no NetClient.");
+        }
+
+        this._report = createNetReporter(this.onIssueObservable, link);
+        this._connected = new Promise((resolve) => (this._settle = resolve));
+        this._connection = new Connection(channel, {
+            peer: "The server",
+            parse: parseToClient,
+            report: this._report,
+            timeoutMs,
+            onMessage: (message) => this._onMessage(message),
+            onEnd: (reason) => this._disconnect(fail("disconnected", reason)),
+        });
+        if (link) {
+            this._game = game;
+            this._clientGame = this._takeOver(game)?._clientGame ?? new ClientGame(game);
+            this._gameHook = listen(link.onDisposeObservable, () => this.dispose());
+        }
+        for (const check of checks) {
+            const { name } = check;
+            const copy = new CheckCopy(check, (isReady) => this._connection.send({ type: "ready", name, isReady }));
+            this._takeOver(check);
+            this._copies.set(name, copy);
+            copy.attach();
+        }
+        this._connection.send({ type: "hello", version: ProtocolVersion });
+    }
+
+    /** The id that the server accepted this client under; null until it has said so. */
+    public get playerId(): Nullable<string> {
+        return this._playerId;
+    }
+
+    /** True from the server's first answer until the connection ends. */
+    public get isConnected(): boolean {
+        return this._playerId !== null && !this._isEnded;
+    }
+
+    /**
+     * Resolves to this client's player id once the server's state has arrived; its map may still be opening.
+     * Fails as "disconnected" when the connection ends first, and as "newerVersion" when the two ends' versions differ.
+     */
+    public whenConnectedAsync(): Promise<Result<{ playerId: string }>> {
+        return this._connected;
+    }
+
+    /** Leaves on purpose: the server keeps no seat. The game decides for itself again, and the checks are reset. */
+    public dispose(): void {
+        this.onDisconnectedObservable.clear();
+        this.onIssueObservable.clear();
+        this._connection.send({ type: "leave" });
+        this._end(fail("disconnected", "This NetClient was disposed."));
+        this._gameHook?.dispose();
+        if (this._game && this._giveUp(this._game)) {
+            this._clientGame?.dispose();
+        }
+        this._copies.forEach((copy) => this._giveUp(copy.check) && copy.detach());
+    }
+
+    /** Returns the client that had `thing` before. */
+    private _takeOver(thing: Continuity | ReadyCheck): NetClient | undefined {
+        const previous = owners.get(thing);
+        if (previous) {
+            previous._end(fail("replaced", "A newer NetClient has taken over."));
+            if (previous._game === thing) {
+                previous._gameHook?.dispose();
+            }
+        }
+        owners.set(thing, this);
+        return previous;
+    }
+
+    /** Returns whether `thing` still was this client's. */
+    private _giveUp(thing: Continuity | ReadyCheck): boolean {
+        return owners.get(thing) === this && owners.delete(thing);
+    }
+
+    private _end(result: Failed): void {
+        if (!this._isEnded) {
+            this._isEnded = true;
+            this._entries = [];
+            this._connection.close();
+            this._settle(result);
+            this._clientGame?.disconnect();
+            this._copies.forEach((copy) => owners.get(copy.check) === this && copy.disconnect());
+        }
+    }
+
+    private _disconnect(result: Failed): void {
+        if (!this._isEnded) {
+            this._end(result);
+            notify(this.onDisconnectedObservable, undefined, this._report);
+        }
+    }
+
+    private _onMessage(message: ToClientMessage): void {
+        if (message.type === "hello") {
+            this._onHello(message.version);
+        } else if (message.type === "welcome" && this._playerId === null) {
+            this._onWelcome(message.playerId);
+        } else if (message.type === "welcome" || this._playerId === null) {
+            this._connection.refuse(`A ${message.type} message came out of turn.`);
+        } else if (message.type === "synced") {
+            this._connection.establish();
+            this._settle(succeed({ playerId: this._playerId }));
+        } else if (message.type === "map") {
+            this._clientGame?.follow(message, this._report);
+        } else if (message.type === "hold") {
+            // A client with no game has nothing to load.
+            if (this._clientGame?.hold(this._playerId, message) ?? message.question > 0) {
+                this._connection.send({ type: "ground", question: message.question });
+            }
+        } else {
+            this._onEntries(message);
+        }
+    }
+
+    private _onHello(version: number): void {
+        if (version !== ProtocolVersion) {
+            const message = describeVersions("The server", version);
+            this._report({ code: "wrongVersion", message });
+            this._disconnect(fail("newerVersion", message));
+        } else if (this._playerId === null) {
+            // The server may have started listening too late for the first hello.
+            this._connection.send({ type: "hello", version: ProtocolVersion });
+        }
+    }
+
+    private _onWelcome(playerId: string): void {
+        this._playerId = playerId;
+        this._copies.forEach((copy) => copy.welcome(playerId));
+    }
+
+    private _onEntries(message: MessageOf<"check" | "entries">): void {
+        const copy = message.type === "check" ? this._copies.get(message.name) : undefined;
+        const known = message.type === "check" && !message.isWhole ? (copy?.check.totalCount ?? 0) : 0;
+        this._entries.push(...message.entries);
+        if (Math.max(known, this._entries.length) > MaxParticipants) {
+            const text = `The server sent a check of more than ${MaxParticipants} participants.`;
+            this._connection.fail({ code: "badMessage", message: text });
+            this._entries = [];
+        } else if (message.type === "check") {
+            const entries = this._entries.splice(0);
+            copy?.apply({ ...message, entries });
+        }
+    }
+}

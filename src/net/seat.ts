@@ -1,0 +1,40 @@
+import type { Nullable } from "@babylonjs/core/types.js";
+import type { Connection } from "./connection.js";
+import type { ToClientMessage, ToServerMessage } from "./messages.js";
+
+/** A player's place on a server, which outlasts a dropped connection by the reconnect grace. */
+export class Seat {
+    /** Null while the player has dropped. */
+    public connection: Nullable<Connection<ToServerMessage, ToClientMessage>> = null;
+    /** Whether the client on `connection` has had the whole state. Changes mean nothing to it before. */
+    public isWelcomed = false;
+    /** Answers that the server has asked for, which do not count towards a flood. */
+    public answersDue = 0;
+    public graceTimer?: ReturnType<typeof setTimeout>;
+
+    public constructor(public readonly id: string) {}
+
+    /** Sends a change, if there is a client that can follow it. */
+    public send(message: ToClientMessage): void {
+        if (this.isWelcomed) {
+            this.connection?.send(message);
+        }
+    }
+
+    /** Counts an answer. False when none was asked for. */
+    public takeAnswer(): boolean {
+        const isDue = this.answersDue > 0;
+        this.answersDue -= Number(isDue);
+        return isDue;
+    }
+
+    /** Closes the connection, or stops waiting for a new one. */
+    public disconnect(): void {
+        const { connection } = this;
+        clearTimeout(this.graceTimer);
+        this.connection = null;
+        this.isWelcomed = false;
+        this.answersDue = 0;
+        connection?.close();
+    }
+}
