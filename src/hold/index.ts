@@ -1,1 +1,3 @@
-export {};
+export type { IHoldable, IHoldRequest } from "./holdable.js";
+export { HoldBehavior } from "./holdBehavior.js";
+export type { IHoldOptions } from "./holdOptions.js";

@@ -1,1 +1,1 @@
-export {};
+export { type ILinkMoverOptions, type IMover, LinkMover } from "./linkMover.js";

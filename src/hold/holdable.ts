@@ -1,0 +1,28 @@
+import type { Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import type { Observable } from "@babylonjs/core/Misc/observable.js";
+
+/** What one hold is for. */
+export interface IHoldRequest {
+    /** Holds stack by reason, default "game". */
+    reason?: string;
+    /** Default true: the hold ends by itself once the ground has loaded. False: it lasts until `release`. */
+    untilGround?: boolean;
+}
+
+/** What a `Player` and a `HoldBehavior` have in common. */
+export interface IHoldable {
+    /** Fires at the first hold, with its reason. */
+    readonly onHeldObservable: Observable<{ reason: string }>;
+    /** Fires when the last hold ends; `timedOut` says that `maxHoldMs` ended it. */
+    readonly onReleasedObservable: Observable<{ timedOut: boolean }>;
+    /** Whether there is any hold. */
+    readonly isHeld: boolean;
+    /** The reasons of the holds, oldest first. */
+    readonly holdReasons: readonly string[];
+    /** Holds the pawn. Returns false with no pawn, on a network client, and when the ground to wait for is there. */
+    hold(options?: IHoldRequest): boolean;
+    /** Ends the hold for a reason. With no reason, ends all holds. */
+    release(reason?: string): void;
+    /** Moves the pawn to a world position at once, at rest, and holds it until its ground has loaded. Returns `isHeld`. */
+    teleport(position: Vector3, rotation?: Quaternion): boolean;
+}

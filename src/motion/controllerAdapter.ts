@@ -1,0 +1,113 @@
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import type { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/characterController.js";
+import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
+import type { Pawn } from "../common/types.js";
+import { Free, type IAdapter, type MotionState, shadow } from "./adapter.js";
+import { bodyAdapterOf } from "./bodyAdapter.js";
+import { placeOf, toLocal, worldPlaceOf } from "./kinds.js";
+
+/** Adding and subtracting the offset rounds; a difference this small is no movement. */
+const Rounding = 1e-9;
+
+/** The controller's private members. */
+interface IInternals {
+    _body: PhysicsBody;
+    _manifold: unknown[];
+}
+
+/** A `PhysicsCharacterController`. It has no pause of its own, so its moving methods are shadowed. */
+export class ControllerAdapter implements IAdapter {
+    /** What rays hit in place of the controller. */
+    public readonly body: PhysicsBody;
+    private _state = Free;
+    private _unshadow?: () => void;
+    private readonly _keptVelocity = new Vector3();
+    // Where each was when they last agreed, to tell which of the two the game has moved since.
+    private readonly _lastPosition = new Vector3();
+    private _lastNodePosition = new Vector3();
+
+    public constructor(
+        private readonly _node: Pawn,
+        private readonly _controller: PhysicsCharacterController,
+        private readonly _offset: Vector3,
+    ) {
+        this.body = (_controller as unknown as IInternals)._body;
+    }
+
+    /** Where the node is within its parent, going by the controller. */
+    public readPosition(result: Vector3): Vector3 {
+        this.reconcile();
+        toLocal(this._node, this._controller.getPosition().subtractToRef(this._offset, result));
+        const place = placeOf(this._node);
+        return result.equalsWithEpsilon(place, Rounding) ? result.copyFrom(place) : result;
+    }
+
+    /** While stopped, the game may move either the node or the controller; the other one follows. */
+    public reconcile(): void {
+        if (this._state === Free || this._node.isDisposed()) {
+            return;
+        }
+        const position = this._controller.getPosition();
+        if (!position.equals(this._lastPosition)) {
+            placeOf(this._node).copyFrom(toLocal(this._node, position.subtract(this._offset)));
+            this._node.markAsDirty();
+            this._afterMove();
+        } else if (!worldPlaceOf(this._node).equals(this._lastNodePosition)) {
+            this.place();
+        }
+    }
+
+    public setState(state: MotionState): void {
+        if (state === this._state) {
+            return;
+        }
+        const controller = this._controller;
+        if (this._state === Free) {
+            const standStill = (): void => controller.setVelocity(Vector3.ZeroReadOnly);
+            this._keptVelocity.copyFrom(controller.getVelocity());
+            this._unshadow = shadow(controller, { integrate: standStill, moveWithCollisions: standStill });
+            standStill();
+            this._remember();
+        } else if (state === Free) {
+            this.reconcile();
+            this._unshadow?.();
+            controller.setVelocity(this._keptVelocity);
+        }
+        this._state = state;
+        bodyAdapterOf(this.body).setState(state);
+    }
+
+    public place(): void {
+        const position = worldPlaceOf(this._node).addInPlace(this._offset);
+        if (position.equalsWithEpsilon(this._controller.getPosition(), Rounding)) {
+            this._remember();
+        } else {
+            this._controller.setPosition(position);
+            this._afterMove();
+        }
+    }
+
+    public readVelocity(): number[] {
+        const { x, y, z } = this._state === Free ? this._controller.getVelocity() : this._keptVelocity;
+        return [x, y, z, 0, 0, 0];
+    }
+
+    public writeVelocity(velocity: readonly number[] | null): void {
+        this._keptVelocity.fromArray(velocity ?? [0, 0, 0]);
+        if (this._state === Free) {
+            this._controller.setVelocity(this._keptVelocity);
+        }
+    }
+
+    private _afterMove(): void {
+        // Its contacts are those of the old place: `checkSupport` would let it jump off thin air.
+        (this._controller as unknown as IInternals)._manifold.length = 0;
+        bodyAdapterOf(this.body).place();
+        this._remember();
+    }
+
+    private _remember(): void {
+        this._lastPosition.copyFrom(this._controller.getPosition());
+        this._lastNodePosition = worldPlaceOf(this._node);
+    }
+}

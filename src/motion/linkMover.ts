@@ -1,0 +1,47 @@
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import type { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/characterController.js";
+import type { IDisposable } from "@babylonjs/core/scene.js";
+import { check, checkVector } from "../common/checks.js";
+import { disposeOnce } from "../common/listen.js";
+import type { Pawn } from "../common/types.js";
+import { Free } from "./adapter.js";
+import { links } from "./adapters.js";
+import { ControllerAdapter } from "./controllerAdapter.js";
+import { type IMover, MoverAdapter } from "./moverAdapter.js";
+import { refresh } from "./suspend.js";
+
+export type { IMover };
+
+/** Options of `LinkMover`. */
+export interface ILinkMoverOptions {
+    /** The mover's position minus the node's, in world space; default zero. It is read anew at each use. */
+    offset?: Vector3;
+}
+
+/**
+ * Says once what moves a node; holds, saves and liveness all go through it. Physics bodies and cameras need none.
+ * The link ends with the node, or when the result is disposed.
+ */
+export function LinkMover(
+    node: Pawn,
+    mover: PhysicsCharacterController | IMover,
+    options: ILinkMoverOptions = {},
+): IDisposable {
+    check(node?.position !== undefined, "node", "a mesh, transform node or camera", node);
+    const offset = checkVector("offset", options.offset ?? Vector3.Zero());
+    const { stop, resume } = (mover ?? {}) as IMover;
+    const isMover = typeof stop === "function" && typeof resume === "function";
+    const isController = typeof (mover as PhysicsCharacterController)?.integrate === "function";
+    check(isMover || isController, "mover", "a PhysicsCharacterController or an object with stop and resume", mover);
+    const adapter = isMover
+        ? new MoverAdapter(node, mover as IMover, offset)
+        : new ControllerAdapter(node, mover as PhysicsCharacterController, offset);
+
+    links.set(node, [...(links.get(node) ?? []), adapter]);
+    refresh(node);
+    return disposeOnce(() => {
+        links.set(node, links.get(node)?.filter((other) => other !== adapter) ?? []);
+        adapter.setState(Free);
+        refresh(node);
+    });
+}

@@ -1,0 +1,164 @@
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
+import type { Node } from "@babylonjs/core/node.js";
+import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
+import type { Nullable } from "@babylonjs/core/types.js";
+import { disposeOnce, listen } from "../common/listen.js";
+import type { Pawn } from "../common/types.js";
+import { Free, type MotionState, Removed, shadow, Stopped } from "./adapter.js";
+import { adaptersOf, controllerOf, forEachInTree } from "./adapters.js";
+import { addPin, enforcePin, removePin } from "./position.js";
+import { type IWatched, SceneWatcher } from "./watcher.js";
+
+/**
+ * - "pause": physics and movers stop, and follow wherever the game puts the node.
+ * - "pin": as "pause", and the node keeps its position. It can still turn.
+ * - "remove": the node and its descendants are not drawn, not hit, and neither collide nor fall.
+ */
+export type SuspensionMode = "pause" | "pin" | "remove";
+
+const suspensions = new WeakMap<Node, Suspension>();
+const watchers = new WeakMap<Scene, SceneWatcher>();
+
+/** Meshes that were told to `moveWithCollisions` while they were suspended. */
+export const walkers = new WeakSet<Node>();
+
+/** Suspends a node until the result is disposed. Suspensions are counted, and end with their node. */
+export function suspend(node: Pawn, mode: SuspensionMode): IDisposable {
+    if (node.isDisposed()) {
+        return { dispose: () => {} };
+    }
+    const suspension = suspensions.get(node) ?? new Suspension(node);
+    suspension.count(mode, 1);
+    return disposeOnce(() => suspension.count(mode, -1));
+}
+
+/** The node's own enabled flag as the game set it, whether or not the node is removed. */
+export function isEnabled(node: Pawn): boolean {
+    return suspensions.get(node)?.wasEnabled ?? node.isEnabled(false);
+}
+
+/** Sets the node's own enabled flag. On a removed node it takes effect when the node comes back. */
+export function setEnabled(node: Pawn, value: boolean): void {
+    node.setEnabled(value);
+}
+
+/** Brings what moves a node in line with the suspensions of it and its ancestors, as after a new body, link or parent. */
+export function refresh(node: Node): void {
+    for (const adapter of adaptersOf(node)) {
+        // Asked anew for each, since a mover's callback may have changed it.
+        adapter.setState(claim(node));
+    }
+    suspensions.get(node)?.updateWatch();
+}
+
+function claim(node: Node): MotionState {
+    let state = Free;
+    for (let owner: Nullable<Node> = node; owner; owner = owner.parent) {
+        const suspension = suspensions.get(owner);
+        if (suspension) {
+            state |= suspension.state;
+            (suspension.claimed ??= new Set()).add(node);
+        }
+    }
+    return state;
+}
+
+class Suspension implements IWatched {
+    /** The nodes that it has stopped; they get their movement back even when they have another parent by then. */
+    public claimed?: Set<Node>;
+    /** Set while the node is removed. */
+    public wasEnabled?: boolean;
+    private readonly _counts = { pause: 0, pin: 0, remove: 0 };
+    private readonly _watcher: SceneWatcher;
+    private readonly _onDispose: IDisposable;
+    private readonly _unshadowWalk?: () => void;
+    private _unshadowEnabled?: () => void;
+
+    public constructor(private readonly _node: Pawn) {
+        const scene = _node.getScene();
+        this._watcher = watchers.get(scene) ?? new SceneWatcher(scene, refresh);
+        this._watcher.users++;
+        watchers.set(scene, this._watcher);
+        suspensions.set(_node, this);
+        this._onDispose = listen(_node.onDisposeObservable, () => {
+            this._end();
+            this.claimed?.forEach(refresh);
+        });
+        const mesh = _node as AbstractMesh;
+        if ("moveWithCollisions" in _node) {
+            this._unshadowWalk = shadow(mesh, { moveWithCollisions: () => (walkers.add(mesh), mesh) });
+        }
+    }
+
+    public get state(): MotionState {
+        const { pause, pin, remove } = this._counts;
+        return (pause + pin > 0 ? Stopped : Free) | (remove > 0 ? Removed : Free);
+    }
+
+    public count(mode: SuspensionMode, change: 1 | -1): void {
+        const node = this._node;
+        if (suspensions.get(node) !== this) {
+            return;
+        }
+        enforcePin(node);
+        const counts = this._counts;
+        counts[mode] += change;
+        if (counts[mode] !== (change > 0 ? 1 : 0)) {
+            return;
+        }
+        if (mode === "pin") {
+            (change > 0 ? addPin : removePin)(node);
+            enforcePin(node);
+        }
+        if (this.state === Free) {
+            this._end();
+        }
+        if (mode === "remove") {
+            this._updateEnabled();
+        }
+        forEachInTree(node, refresh);
+        this.claimed?.forEach(refresh);
+    }
+
+    public updateWatch(): void {
+        const { pause, pin } = this._counts;
+        if (pin > 0 || (pause > 0 && controllerOf(this._node))) {
+            this._watcher.watched.add(this);
+        } else {
+            this._watcher.watched.delete(this);
+        }
+    }
+
+    public enforce(): void {
+        enforcePin(this._node);
+        controllerOf(this._node)?.reconcile();
+        forEachInTree(this._node, refresh);
+    }
+
+    private _updateEnabled(): void {
+        const node = this._node;
+        if (this._counts.remove > 0) {
+            const { setEnabled } = node;
+            this.wasEnabled = node.isEnabled(false);
+            this._unshadowEnabled = shadow<Node>(node, { setEnabled: (value) => void (this.wasEnabled = value) });
+            setEnabled.call(node, false);
+        } else {
+            const value = this.wasEnabled ?? true;
+            this.wasEnabled = undefined;
+            this._unshadowEnabled?.();
+            node.setEnabled(value);
+        }
+    }
+
+    private _end(): void {
+        suspensions.delete(this._node);
+        removePin(this._node);
+        this._onDispose.dispose();
+        this._unshadowWalk?.();
+        this._watcher.watched.delete(this);
+        if (--this._watcher.users === 0) {
+            this._watcher.dispose();
+            watchers.delete(this._node.getScene());
+        }
+    }
+}

@@ -1,0 +1,59 @@
+import type { Camera } from "@babylonjs/core/Cameras/camera.js";
+import type { FollowCamera } from "@babylonjs/core/Cameras/followCamera.js";
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { clearInertia } from "./cameraAdapter.js";
+import { isFollowCamera, isOrbitCamera, orbitsMesh } from "./kinds.js";
+import { readTransform, writeTransform } from "./place.js";
+import { carryAlong } from "./position.js";
+
+/**
+ * A camera's view as saves hold it: `{ orbit: [alpha, beta, radius], target? }` for an `ArcRotateCamera`,
+ * `{ follow: [rotationOffset, heightOffset, radius] }` for a `FollowCamera`, and `{ transform }` for any other.
+ */
+export function readView(camera: Camera): Record<string, unknown> {
+    if (isFollowCamera(camera) && camera.lockedTarget) {
+        return { follow: [camera.rotationOffset, camera.heightOffset, camera.radius] };
+    }
+    const transform = readTransform(camera);
+    if (!isOrbitCamera(camera)) {
+        return { transform };
+    }
+    const orbit = transform.slice(6);
+    return orbitsMesh(camera) ? { orbit } : { orbit, target: transform.slice(0, 3) };
+}
+
+/** The inverse of `readView`, for after the pawn has been placed. With no view, or another kind's, it only settles. */
+export function writeView(camera: Camera, view: Record<string, unknown> | undefined): void {
+    const { orbit, target, follow, transform } = view ?? {};
+    if (isOrbitCamera(camera)) {
+        if (isNumbers(orbit, 3)) {
+            const place = isNumbers(target, 3) ? target : readTransform(camera).slice(0, 3);
+            writeTransform(camera, [...place, 1, 1, 1, ...orbit]);
+        }
+    } else if (isFollowCamera(camera) && camera.lockedTarget) {
+        if (isNumbers(follow, 3)) {
+            [camera.rotationOffset, camera.heightOffset, camera.radius] = follow;
+        }
+        snap(camera, camera.lockedTarget);
+    } else if (isNumbers(transform, 9) || isNumbers(transform, 10)) {
+        writeTransform(camera, transform);
+    }
+    clearInertia(camera);
+}
+
+function isNumbers(value: unknown, length: number): value is number[] {
+    return Array.isArray(value) && value.length === length && value.every(Number.isFinite);
+}
+
+/** Goes to where the camera would come to rest, which it would otherwise take many frames to reach. */
+function snap(camera: FollowCamera, target: NonNullable<FollowCamera["lockedTarget"]>): void {
+    target.computeWorldMatrix(true);
+    const forward = Vector3.Forward().applyRotationQuaternionInPlace(target.absoluteRotationQuaternion);
+    const angle = Math.atan2(forward.x, forward.z) + (camera.rotationOffset * Math.PI) / 180;
+    const position = target.getAbsolutePosition();
+    camera.position
+        .set(Math.sin(angle) * camera.radius, camera.heightOffset, Math.cos(angle) * camera.radius)
+        .addInPlace(position);
+    camera.setTarget(position);
+    carryAlong(camera);
+}
