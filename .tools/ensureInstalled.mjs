@@ -1,7 +1,11 @@
-// Lets `npm start` and `npm test` work on a fresh clone.
+// Lets `npm start` and `npm test` work on a fresh clone, and after a pull that adds a dependency.
 import { execSync } from "node:child_process";
 import { existsSync } from "node:fs";
+import { manifest } from "./manifest.mjs";
 
-if (!existsSync("node_modules/.package-lock.json")) {
-    execSync("npm ci --include=dev --ignore-scripts --no-audit --no-fund", { stdio: "inherit" });
+const packages = Object.keys({ ...manifest.dependencies, ...manifest.devDependencies });
+
+// npm writes .package-lock.json last, so an install that was cut short has none.
+if (![".package-lock.json", ...packages].every((name) => existsSync(`node_modules/${name}`))) {
+    execSync("npm install --no-save --include=dev --ignore-scripts --no-audit --no-fund", { stdio: "inherit" });
 }

@@ -1,0 +1,79 @@
+import commonjs from "@rollup/plugin-commonjs";
+import { nodeResolve } from "@rollup/plugin-node-resolve";
+import { rmSync } from "node:fs";
+import { resolve } from "node:path";
+import { dts } from "rollup-plugin-dts";
+import { entryPoints, manifest } from "./.tools/manifest.mjs";
+import {
+    babylonGlobal,
+    licencesAndWorker,
+    minifyWithLicences,
+    typescript,
+    virtualModule,
+    workerSource,
+} from "./.tools/rollupPlugins.mjs";
+
+rmSync("dist", { recursive: true, force: true });
+
+const input = Object.fromEntries(entryPoints.map(({ path }) => [path, `src/${path}.ts`]));
+
+// Whatever users do not install is bundled: upng-js with pako, and cbor-x.
+const installed = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
+const external = (id) => id.startsWith("node:") || installed.some((name) => `${id}/`.startsWith(`${name}/`));
+
+const compile = () => [workerSource(), nodeResolve({ extensions: [".ts", ".js"] }), commonjs(), typescript()];
+
+// A missing export or an unresolved import is only a warning to rollup.
+const onLog = (level, log, handle) => handle(level === "warn" ? "error" : level, log);
+
+// npm leaves out of a package every folder named node_modules.
+const fileNameOf = ({ name }) => `${name.replaceAll("node_modules", "vendor")}.js`;
+
+// A file for each module: the entry points share them, and a game's bundler drops those it does not use.
+const modules = {
+    input,
+    external,
+    onLog,
+    plugins: [...compile(), licencesAndWorker()],
+    output: {
+        dir: "dist",
+        preserveModules: true,
+        preserveModulesRoot: "src",
+        entryFileNames: fileNameOf,
+        sourcemap: true,
+    },
+};
+
+const declarations = {
+    input,
+    external,
+    onLog,
+    plugins: [dts({ tsconfig: "tsconfig.json" })],
+    output: { dir: "dist", chunkFileNames: "types/[name].d.ts", minifyInternalExports: false },
+};
+
+const browserEntries = entryPoints
+    .filter(({ path }) => path !== "node/index")
+    .map(({ path }) => `export * from ${JSON.stringify(resolve(input[path]))};`);
+
+const script = {
+    input: "virtual:script",
+    onLog,
+    plugins: [
+        virtualModule("virtual:script", () => browserEntries.join("\n")),
+        babylonGlobal(),
+        ...compile(),
+        minifyWithLicences(),
+    ],
+    output: {
+        file: manifest.unpkg,
+        format: "umd",
+        name: "BabylonContinuity",
+        globals: { babylonjs: "BABYLON" },
+        interop: "esModule",
+        inlineDynamicImports: true,
+        sourcemap: true,
+    },
+};
+
+export default [modules, declarations, script];
