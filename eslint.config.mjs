@@ -18,10 +18,19 @@ const folderRules = rows.flatMap((row, index) =>
         const allowed = rows.slice(0, index).flat().join("|");
         const patterns = [
             { regex: `^\\.\\./(?!(${allowed})/)`, message: `${folder} imports only from rows above its own.` },
+            { regex: "/\\.\\./", message: "Import a folder's file as ../folder/file.js." },
             { regex: "^babylon-continuity", message: "The source imports itself by relative path." },
             { regex: "^@babylonjs/(core|gui)(?!/.*\\.js$)|\\.pure\\.js$", message: "Use a deep .js path, not .pure." },
         ];
-        return { files: [`src/${folder}/**`], rules: { "no-restricted-imports": ["error", { patterns }] } };
+        // no-restricted-imports does not look at import().
+        const calls = patterns.map(({ regex, message }) => ({
+            selector: `:matches(ImportExpression, TSImportType) Literal[value=/${regex.replaceAll("/", "\\x2f")}/]`,
+            message,
+        }));
+        return {
+            files: [`src/${folder}/**`],
+            rules: { "no-restricted-imports": ["error", { patterns }], "no-restricted-syntax": ["error", ...calls] },
+        };
     }),
 );
 
