@@ -1,1 +1,2 @@
-export {};
+export { IndexedDbStore } from "./indexedDbStore.js";
+export { MemoryStore } from "./memoryStore.js";

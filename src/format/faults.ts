@@ -1,0 +1,31 @@
+import { MaxDepth, MaxUnpackedBytes } from "../common/records.js";
+import { Failure } from "../common/result.js";
+
+/** The library wraps a game's values in a few levels of its own. */
+const MaxStoredDepth = MaxDepth + 4;
+
+/** The failure for a file that breaks the format; `cause` completes "The save is damaged: …". */
+export function damaged(cause: string): Failure {
+    return new Failure("damaged", `The save is damaged: ${cause}.`);
+}
+
+/** Throws "damaged" unless `isIntact`. */
+export function expectThat(isIntact: boolean, cause: string): asserts isIntact {
+    if (!isIntact) {
+        throw damaged(cause);
+    }
+}
+
+/** Throws "tooLarge" for an unpacked size beyond the limit. */
+export function checkSize(size: number): void {
+    if (size > MaxUnpackedBytes) {
+        throw new Failure("tooLarge", `The save is larger than ${MaxUnpackedBytes / 2 ** 20} MiB when unpacked.`);
+    }
+}
+
+/** Throws "tooLarge" for a container that lies inside too many others. */
+export function checkDepth(depth: number): void {
+    if (depth >= MaxStoredDepth) {
+        throw new Failure("tooLarge", `A saved value nests more than ${MaxDepth} deep.`);
+    }
+}

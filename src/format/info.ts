@@ -1,0 +1,64 @@
+// The info at the front of a file: what it is, and all that a listing shows.
+import type { IPicture } from "../common/picture.js";
+import type { ISaveMeta } from "../common/records.js";
+import { type SaveKind, SaveKinds } from "../common/slotInfo.js";
+import { isPart } from "./sections.js";
+import { isPlainObject } from "./writeValue.js";
+
+/** The info of a save. */
+export interface ISaveInfo extends ISaveMeta {
+    readonly content: "save";
+    readonly picture: Omit<IPicture, "bytes"> | null;
+}
+
+/** The info of a file of profile data. */
+export interface IProfileInfo {
+    readonly content: "profile";
+}
+
+export type FileInfo = ISaveInfo | IProfileInfo;
+
+const MaxTime = 8.64e15;
+
+const isCount = (value: unknown): boolean => Number.isSafeInteger(value) && (value as number) >= 0;
+const isTextOrNull = (value: unknown): boolean => value === null || typeof value === "string";
+
+const MetaChecks: Record<keyof ISaveMeta, (value: unknown) => boolean> = {
+    gameId: (value) => typeof value === "string",
+    version: isCount,
+    kind: (value) => SaveKinds.includes(value as SaveKind),
+    savedAt: (value) => typeof value === "number" && Math.abs(value) <= MaxTime,
+    map: isTextOrNull,
+    location: isTextOrNull,
+    playTimeMs: (value) => Number.isFinite(value) && (value as number) >= 0,
+    newGamePlusCycle: isCount,
+    isRun: (value) => typeof value === "boolean",
+    parts: (value) => value === null || (Array.isArray(value) && value.every(isPart)),
+    summary: () => true,
+};
+
+/** The fields of `ISaveMeta`, and no others. */
+export function pickMeta(source: ISaveMeta): ISaveMeta {
+    const entries = Object.keys(MetaChecks).map((name) => [name, source[name as keyof ISaveMeta]]);
+    return Object.fromEntries(entries);
+}
+
+/** The name of the first field that keeps `info` from being a `FileInfo`, if any. */
+export function findBadField(info: unknown): string | undefined {
+    if (!isPlainObject(info) || (info.content !== "save" && info.content !== "profile")) {
+        return "content";
+    }
+    if (info.content === "profile") {
+        return undefined;
+    }
+    const { picture } = info;
+    const isPicture =
+        isPlainObject(picture) &&
+        (picture.mimeType === "image/png" || picture.mimeType === "image/jpeg") &&
+        isCount(picture.width) &&
+        isCount(picture.height);
+    if (picture !== null && !isPicture) {
+        return "picture";
+    }
+    return Object.entries(MetaChecks).find(([name, isValid]) => !isValid(info[name]))?.[0];
+}

@@ -1,0 +1,103 @@
+// Saves and profile data to bytes and back. Reading throws only "damaged", "newerVersion" and "tooLarge".
+import type { Nullable } from "@babylonjs/core/types.js";
+import { messageOf } from "../common/issues.js";
+import type { IPicture } from "../common/picture.js";
+import type { ISave } from "../common/records.js";
+import { Failure } from "../common/result.js";
+import { type Header, type IPart, type IPartContent, readHeader, readPart, writeContainer } from "./container.js";
+import { damaged, expectThat } from "./faults.js";
+import { type FileInfo, findBadField, type ISaveInfo, pickMeta } from "./info.js";
+import { readValue } from "./readValue.js";
+import { readSections, writeSections } from "./sections.js";
+import type { Steps } from "./steps.js";
+import { TokenReader } from "./tokenReader.js";
+import { TokenWriter } from "./tokenWriter.js";
+import { writeValue } from "./writeValue.js";
+
+/** What the start of a file says. */
+export interface IFront<T extends FileInfo = FileInfo> {
+    readonly header: Header;
+    readonly info: T;
+}
+
+/** The file of a save. */
+export function encodeSave(save: ISave, picture: Nullable<IPicture>): Steps<Uint8Array<ArrayBuffer>> {
+    const info: ISaveInfo = {
+        content: "save",
+        ...pickMeta(save.meta),
+        picture: picture && { mimeType: picture.mimeType, width: picture.width, height: picture.height },
+    };
+    return encodeFile(info, picture?.bytes ?? new Uint8Array(), (out) => writeSections(out, save.sections));
+}
+
+/** The file of a profile's data. */
+export function encodeProfileData(data: unknown): Steps<Uint8Array<ArrayBuffer>> {
+    return encodeFile({ content: "profile" }, new Uint8Array(), (out) => writeValue(out, data));
+}
+
+/** Reads the header and the info. `bytes` need only reach to `readHeader(bytes).info.end`. */
+export function* decodeFront(bytes: Uint8Array): Steps<IFront> {
+    const header = readHeader(bytes);
+    const value = yield* readTokens(bytes, header.info, readValue);
+    const badField = findBadField(value);
+    expectThat(badField === undefined, `its info has no valid ${badField}`);
+    const info = value as FileInfo;
+    const hasPicture = info.content === "save" && info.picture !== null;
+    expectThat(hasPicture || header.picture.size === 0, "it holds a picture that its info lacks");
+    return { header, info };
+}
+
+/** The picture, in memory of its own. `bytes` need only reach to its end. */
+export function* decodePicture(bytes: Uint8Array, { header, info }: IFront<ISaveInfo>): Steps<Nullable<IPicture>> {
+    if (!info.picture) {
+        return null;
+    }
+    const { mimeType, width, height } = info.picture;
+    return { bytes: new Uint8Array(yield* readPart(bytes, header.picture)), mimeType, width, height };
+}
+
+/** The save of a whole file. It leaves the picture alone: a save whose picture is damaged still loads. */
+export function* decodeSave(bytes: Uint8Array, { header, info }: IFront<ISaveInfo>): Steps<ISave> {
+    return { meta: pickMeta(info), sections: yield* readTokens(bytes, header.body, readSections) };
+}
+
+/** The data of a whole profile file. */
+export function* decodeProfileData(bytes: Uint8Array, { header, info }: IFront): Steps<unknown> {
+    expectThat(info.content === "profile", "it is a save, where profile data belongs");
+    return yield* readTokens(bytes, header.body, readValue);
+}
+
+function* encodeFile(
+    info: FileInfo,
+    picture: Uint8Array,
+    writeBody: (out: TokenWriter) => Steps,
+): Steps<Uint8Array<ArrayBuffer>> {
+    const badField = findBadField(info);
+    if (badField !== undefined) {
+        throw new Failure("invalidInput", `The save has no valid ${badField}.`);
+    }
+    return yield* writeContainer(
+        yield* writeTokens((out) => writeValue(out, info)),
+        { blocks: [picture], size: picture.length },
+        yield* writeTokens(writeBody),
+    );
+}
+
+function* writeTokens(write: (out: TokenWriter) => Steps): Steps<IPartContent> {
+    const out = new TokenWriter();
+    yield* write(out);
+    out.endBlock();
+    return out;
+}
+
+function* readTokens<T>(bytes: Uint8Array, part: IPart, read: (input: TokenReader) => Steps<T>): Steps<T> {
+    const input = new TokenReader(yield* readPart(bytes, part), part.size);
+    try {
+        const value = yield* read(input);
+        input.end();
+        return value;
+    } catch (error) {
+        // The engine's own refusals: a bigint that is no number, a piece that is no JSON, a set that is too long.
+        throw error instanceof Failure ? error : damaged(`a value cannot be read (${messageOf(error).slice(0, 80)})`);
+    }
+}

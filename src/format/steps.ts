@@ -1,0 +1,51 @@
+/** Long work that yields wherever it may be paused. */
+export type Steps<T = void> = Generator<void, T, void>;
+
+const MinSliceMs = 1.5;
+const MaxSliceMs = 50;
+
+/** Does all of the work at once. */
+export function runNow<T>(steps: Steps<T>): T {
+    for (;;) {
+        const step = steps.next();
+        if (step.done) {
+            return step.value;
+        }
+    }
+}
+
+/** Does the work in short slices, and lets the event loop run between them. */
+export async function runSlicedAsync<T>(steps: Steps<T>): Promise<T> {
+    let deadline = performance.now() + MinSliceMs;
+    let hasPaused = false;
+    for (;;) {
+        const step = steps.next();
+        if (step.done) {
+            if (hasPaused) {
+                // What follows long work is long too, and should not add to the last slice.
+                await nextTaskAsync();
+            }
+            return step.value;
+        }
+        const pausedAt = performance.now();
+        if (pausedAt >= deadline) {
+            await nextTaskAsync();
+            hasPaused = true;
+            // Slow frames leave room for one slice each, so slices grow with them or a save would take many seconds.
+            const now = performance.now();
+            deadline = now + Math.min(Math.max((now - pausedAt) / 8, MinSliceMs), MaxSliceMs);
+        }
+    }
+}
+
+/** Resolves in a later task. A message, unlike a timer, is neither slowed in a hidden tab nor faked by a test. */
+export function nextTaskAsync(): Promise<void> {
+    return new Promise((resolve) => {
+        const { port1, port2 } = new MessageChannel();
+        port1.onmessage = () => {
+            port1.close();
+            resolve();
+        };
+        port2.postMessage(0);
+    });
+}

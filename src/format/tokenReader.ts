@@ -1,0 +1,104 @@
+import { unpackBlock } from "./blocks.js";
+import { expectThat } from "./faults.js";
+import { runNow, type Steps } from "./steps.js";
+import { Kind, sizeOf, type Token } from "./tokens.js";
+
+/** Hands out the tokens of a run of blocks, unpacking one block at a time. Anything unexpected throws "damaged". */
+export class TokenReader {
+    private readonly _names: string[] = [];
+    private _tokens: Token[] = [];
+    private _index = 0;
+    private _offset = 0;
+    private _isPauseDue = false;
+
+    public constructor(
+        private readonly _bytes: Uint8Array,
+        /** The unpacked size that the header states, less what has been read. */
+        private _sizeLeft: number,
+    ) {}
+
+    /** Whether `next` gives a whole value, with no pause due: the fast way around `readValue`. */
+    public get hasPlainValue(): boolean {
+        return !this._isPauseDue && this._index < this._tokens.length && typeof this._tokens[this._index] !== "object";
+    }
+
+    /** True once after each block: the caller should yield. */
+    public shouldPause(): boolean {
+        const isDue = this._isPauseDue;
+        this._isPauseDue = false;
+        return isDue;
+    }
+
+    /** Takes `size` from the stated unpacked size. Call it before allocating. */
+    public count(size: number): void {
+        expectThat((this._sizeLeft -= size) >= 0, "it unpacks to more than its header says");
+    }
+
+    public next(): Token {
+        while (this._index === this._tokens.length) {
+            ({ tokens: this._tokens, end: this._offset } = unpackBlock(this._bytes, this._offset));
+            this._index = 0;
+            this._isPauseDue = true;
+        }
+        const token = this._tokens[this._index++];
+        this.count(sizeOf(token));
+        return token;
+    }
+
+    /** A whole number of 0 or more. */
+    public nextCount(): number {
+        const token = this.next();
+        expectThat(typeof token === "number" && token >>> 0 === token, "a count is missing");
+        return token;
+    }
+
+    public nextNumber(): number {
+        const token = this.next();
+        if (typeof token === "number") {
+            return token;
+        }
+        expectThat(Array.isArray(token) && token[0] === Kind.NegativeZero, "a number is missing");
+        return -0;
+    }
+
+    public nextText(): string {
+        return this._toText(this.next());
+    }
+
+    /** Joins the pieces that follow a `Text` marker. */
+    public *nextPieces(count: number): Steps<string> {
+        let text = "";
+        for (let index = 0; index < count; index++) {
+            const piece = this.next();
+            expectThat(typeof piece === "string" && piece.startsWith('"'), "a piece of text is missing");
+            text += JSON.parse(piece);
+            yield;
+        }
+        return text;
+    }
+
+    /** Reads what `putName` wrote. */
+    public nextName(): string {
+        const token = this.next();
+        const name = typeof token === "number" ? this._names[token] : this._toText(token);
+        expectThat(name !== undefined, "a name is missing");
+        if (typeof token !== "number") {
+            this._names.push(name);
+        }
+        return name;
+    }
+
+    /** Checks that nothing is left. */
+    public end(): void {
+        const isAtEnd = this._index === this._tokens.length && this._offset === this._bytes.length;
+        expectThat(isAtEnd && this._sizeLeft === 0, "it holds more or less than its header says");
+    }
+
+    private _toText(token: Token): string {
+        if (typeof token === "string") {
+            return token;
+        }
+        expectThat(Array.isArray(token) && token[0] === Kind.Text, "a text is missing");
+        return runNow(this.nextPieces(token[1]));
+    }
+}

@@ -1,0 +1,117 @@
+import { packBlock } from "./blocks.js";
+import { checkSize } from "./faults.js";
+import { runNow, type Steps } from "./steps.js";
+import { Kind, sizeOf, TextPieceLength, type Token } from "./tokens.js";
+
+/** A block ends once it may hold this many bytes. With one more token of at most 32 KiB it is still under 64 KiB. */
+const BlockLength = 24 * 1024;
+/** Bytes of this length get a block, and so a code table, of their own. */
+const OwnBlockLength = 2048;
+
+/** UTF-8 cannot hold half a surrogate pair, and a decoder drops a byte order mark at the start. */
+const UnsafeText = /^\uFEFF|\p{Cs}/u;
+
+/** Collects tokens into blocks. */
+export class TokenWriter {
+    public readonly blocks: Uint8Array[] = [];
+    /** The unpacked size so far. */
+    public size = 0;
+
+    private readonly _names = new Map<string, number>();
+    private _tokens: Token[] = [];
+    private _length = 0;
+    private _isPauseDue = false;
+
+    /** True once after each block: the caller should yield. */
+    public shouldPause(): boolean {
+        const isDue = this._isPauseDue;
+        this._isPauseDue = false;
+        return isDue;
+    }
+
+    /** Adds to the unpacked size. */
+    public count(size: number): void {
+        checkSize((this.size += size));
+    }
+
+    public put(token: Token): void {
+        this.count(sizeOf(token));
+        this._tokens.push(token);
+        this._length += typeof token === "string" ? 3 + 3 * token.length : 9;
+        if (this._length >= BlockLength) {
+            this.endBlock();
+        }
+    }
+
+    /** The fast way to write a value: false, with nothing written, when it needs `writeValue` or a pause is due. */
+    public tryPut(value: unknown): boolean {
+        if (this._isPauseDue || !isSingleToken(value)) {
+            return false;
+        }
+        this.put(value);
+        return true;
+    }
+
+    public putBytes(bytes: Uint8Array): void {
+        const isAlone = bytes.length >= OwnBlockLength;
+        if (isAlone) {
+            this.endBlock();
+        }
+        this._length += isAlone ? BlockLength : bytes.length;
+        this.put(bytes);
+    }
+
+    public putNumber(value: number): void {
+        this.put(Object.is(value, -0) ? [Kind.NegativeZero, 0] : value);
+    }
+
+    public putText(text: string): void {
+        if (isSingleToken(text)) {
+            this.put(text);
+        } else {
+            runNow(this.putPieces(text));
+        }
+    }
+
+    /** Writes any text as JSON strings, which escape what UTF-8 would lose. Yields after each. */
+    public *putPieces(text: string): Steps {
+        this.put([Kind.Text, Math.ceil(text.length / TextPieceLength)]);
+        for (let at = 0; at < text.length; at += TextPieceLength) {
+            this.put(JSON.stringify(text.slice(at, at + TextPieceLength)));
+            yield;
+        }
+    }
+
+    /** Text that tends to repeat, such as a field's name: written once, and by its number from then on. */
+    public putName(name: string): void {
+        const index = this._names.get(name);
+        if (index === undefined) {
+            this._names.set(name, this._names.size);
+            this.putText(name);
+        } else {
+            this.put(index);
+        }
+    }
+
+    /** Packs the tokens that wait. */
+    public endBlock(): void {
+        if (this._tokens.length > 0) {
+            this.blocks.push(packBlock(this._tokens));
+            this._tokens = [];
+            this._length = 0;
+            this._isPauseDue = true;
+        }
+    }
+}
+
+/** Whether CBOR keeps `value` exactly, as one short item. */
+export function isSingleToken(value: unknown): value is Token {
+    switch (typeof value) {
+        case "number":
+            return !Object.is(value, -0);
+        case "string":
+            return value.length <= TextPieceLength && !UnsafeText.test(value);
+        default:
+            return typeof value === "boolean" || value === null || value === undefined;
+    }
+}

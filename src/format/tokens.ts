@@ -1,0 +1,68 @@
+// The vocabulary of the format. A value is a flat run of tokens, so that work can pause anywhere inside it and the
+// CBOR decoder never builds anything nested from a file's claims. These numbers are fixed for format version 1.
+import { Color3, Color4 } from "@babylonjs/core/Maths/math.color.js";
+import { Quaternion, Vector2, Vector3, Vector4 } from "@babylonjs/core/Maths/math.vector.js";
+
+/** Announces a value that is not a single token. */
+export type Marker = readonly [kind: number, count: number];
+
+export type Token = undefined | null | boolean | number | string | Uint8Array | Marker;
+
+/** The first number of a marker. */
+export const Kind = {
+    Object: 0,
+    Array: 1,
+    Map: 2,
+    Set: 3,
+    Text: 4,
+    NegativeZero: 5,
+    BigInt: 6,
+    Date: 7,
+    Reference: 8,
+    Math: 9,
+    Binary: 10,
+} as const;
+
+/** Babylon's types, by the count of a `Math` marker, each with its number of components. */
+export const MathTypes = [
+    [Vector2, 2],
+    [Vector3, 3],
+    [Vector4, 4],
+    [Quaternion, 4],
+    [Color3, 3],
+    [Color4, 4],
+] as const;
+
+/** Binary types, by the count of a `Binary` marker. */
+export const BinaryTypes = [
+    "ArrayBuffer",
+    "Int8Array",
+    "Uint8Array",
+    "Uint8ClampedArray",
+    "Int16Array",
+    "Uint16Array",
+    "Int32Array",
+    "Uint32Array",
+    "Float32Array",
+    "Float64Array",
+    "BigInt64Array",
+    "BigUint64Array",
+    "Float16Array",
+];
+
+/** The longest text that is one token, and the length of a longer one's pieces, in UTF-16 units. */
+export const TextPieceLength = 4096;
+
+/**
+ * What a token adds to the unpacked size. It is near what the value takes in memory, so that the size limit also
+ * stops a file of millions of empty maps. The bytes of a binary value are counted once, when it begins.
+ */
+export function sizeOf(token: Token): number {
+    if (typeof token === "string") {
+        return 8 + token.length;
+    }
+    if (!Array.isArray(token)) {
+        return 8;
+    }
+    return token[0] === Kind.Map || token[0] === Kind.Set || token[0] === Kind.Binary ? 192 : 64;
+}

@@ -1,0 +1,2 @@
+export { FileStore } from "./fileStore.js";
+export { LoadHavokAsync } from "./loadHavok.js";

@@ -1,0 +1,48 @@
+import type { Nullable } from "@babylonjs/core/types.js";
+import { messageOf } from "../common/issues.js";
+import { Failure } from "../common/result.js";
+import type { ISaveStore } from "../common/saveStore.js";
+
+/** A store whose every error is a `Failure`, "storageFull" or "storageFailed". Calls begin at once. */
+export class CheckedStore {
+    public constructor(private readonly _store: ISaveStore) {}
+
+    public listAsync(prefix: string): Promise<string[]> {
+        return attemptAsync("list its keys", async () => [...(await this._store.listAsync(prefix))]);
+    }
+
+    public readAsync(key: string, maxBytes?: number): Promise<Nullable<Uint8Array>> {
+        return attemptAsync("read", async () => {
+            const bytes = (await this._store.readAsync(key, maxBytes)) ?? null;
+            // Anything else would pass for a damaged copy, and those are pruned.
+            if (bytes !== null && !ArrayBuffer.isView(bytes)) {
+                throw new Error("readAsync must give a Uint8Array or null");
+            }
+            return bytes;
+        });
+    }
+
+    public createAsync(key: string, bytes: Uint8Array): Promise<void> {
+        return attemptAsync("write", async () => {
+            if (!(await this._store.createAsync(key, bytes))) {
+                throw new Error("createAsync did not give true for a new key");
+            }
+        });
+    }
+
+    public deleteAsync(key: string): Promise<void> {
+        return attemptAsync("delete", () => this._store.deleteAsync(key));
+    }
+}
+
+async function attemptAsync<T>(what: string, call: () => Promise<T>): Promise<T> {
+    try {
+        return await call();
+    } catch (error) {
+        const name = (error as Partial<Error> | undefined)?.name;
+        const cause = messageOf(error) || name;
+        throw name === "QuotaExceededError"
+            ? new Failure("storageFull", `The store is full: ${cause}`)
+            : new Failure("storageFailed", `The store could not ${what}: ${cause}`);
+    }
+}

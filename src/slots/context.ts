@@ -1,0 +1,12 @@
+import type { ISave } from "../common/records.js";
+
+/** What the files of this folder need to know of the game. */
+export interface ISlotContext {
+    readonly gameId: string;
+    /** The game's data version. */
+    readonly version: number;
+    /** How many earlier copies a slot keeps. */
+    readonly backups: number;
+    /** Lays a part save over an earlier save, migrating that. It may throw a `Failure`. */
+    combine(older: ISave, newer: ISave): ISave;
+}

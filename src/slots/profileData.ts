@@ -1,0 +1,38 @@
+// A profile's data is the one slot of a shelf of its own, and so has copies and backups as a save has.
+import type { IIssue } from "../common/issues.js";
+import type { Failure } from "../common/result.js";
+import { decodeProfileData, encodeProfileData } from "../format/saveFile.js";
+import { runNow, runSlicedAsync } from "../format/steps.js";
+import { findGoodAsync, openAsync } from "./copies.js";
+import type { ICopy } from "./keys.js";
+import type { Shelf } from "./shelf.js";
+import type { IWriteJob } from "./write.js";
+
+export const DataSlot = "profile";
+
+export function createDataJob(data: unknown): IWriteJob<object> {
+    return {
+        stance: "neutral",
+        chooseSlot: () => DataSlot,
+        prepareNow: () => ({ bytes: runNow(encodeProfileData(data)), fields: {} }),
+        prepareAsync: async () => ({ bytes: await runSlicedAsync(encodeProfileData(data)), fields: {} }),
+    };
+}
+
+/** The data is undefined when it was never written. */
+export async function readDataAsync(shelf: Shelf, issues: IIssue[]): Promise<{ data: unknown }> {
+    const read = async (copy: ICopy): Promise<{ data: unknown } | null> => {
+        const opened = await openAsync(shelf, copy, "body");
+        return opened && { data: await runSlicedAsync(decodeProfileData(opened.bytes, opened.front)) };
+    };
+    const faults: Failure[] = [];
+    const found = await findGoodAsync(shelf, await shelf.listSlotAsync(DataSlot), read, faults);
+    if (faults.length > 0) {
+        if (!found) {
+            throw faults[0];
+        }
+        const message = `A backup of the profile's data stands in for a later copy. ${faults[0].message}`;
+        issues.push({ code: "loadedBackup", message });
+    }
+    return found?.value ?? { data: undefined };
+}

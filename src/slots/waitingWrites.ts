@@ -1,0 +1,69 @@
+import { fail, type Result, succeed } from "../common/result.js";
+import type { Write } from "./write.js";
+
+const LeavingEvents = ["beforeunload", "pagehide", "unload"];
+
+/** The writes that have not landed, and what happens to them when the page is hidden or left. */
+export class WaitingWrites {
+    private readonly _writes = new Set<Write>();
+    private readonly _removeListeners: (() => void)[] = [];
+    private _isLeaving = false;
+
+    public constructor() {
+        // Capturing listeners run before the game's own, which may stop the event.
+        const on = (target: EventTarget | undefined, type: string, listener: () => void): void => {
+            target?.addEventListener?.(type, listener, true);
+            this._removeListeners.push(() => target?.removeEventListener?.(type, listener, true));
+        };
+        on(globalThis.document, "visibilitychange", () => this._followPage());
+        on(globalThis.window, "pageshow", () => (this._isLeaving = false));
+        on(globalThis.window, "pagehide", () => {
+            this._isLeaving = true;
+            this._followPage();
+        });
+    }
+
+    /** `onQueued` runs once the write has its place in the order of calls, and before it can begin. */
+    public add<T extends object>(write: Write<T>, onQueued?: () => void): Promise<Result<T>> {
+        this._writes.add(write);
+        void write.result.then(() => this._writes.delete(write));
+        onQueued?.();
+        this._followPage();
+        return write.result;
+    }
+
+    /** Resolves when the writes that wait now have ended, and fails when one of them did. */
+    public async flushAsync(): Promise<Result> {
+        const results = [...this._writes].map((write) => write.result);
+        this._hurry();
+        const failed = (await Promise.all(results)).find((result) => !result.ok);
+        // The issues stay with the save's own result, so that nobody hears them twice.
+        return failed && !failed.ok ? fail(failed.status, failed.message) : succeed({});
+    }
+
+    public dispose(): void {
+        this._removeListeners.splice(0).forEach((remove) => remove());
+        // A game that is disposed as its page goes leaves nobody to hear `pagehide`.
+        if (LeavingEvents.includes(globalThis.window?.event?.type ?? "")) {
+            this._rush();
+        }
+        this._hurry();
+    }
+
+    private _followPage(): void {
+        if (this._isLeaving) {
+            this._rush();
+        }
+        if (this._isLeaving || globalThis.document?.visibilityState === "hidden") {
+            this._hurry();
+        }
+    }
+
+    private _rush(): void {
+        this._writes.forEach((write) => write.rush());
+    }
+
+    private _hurry(): void {
+        this._writes.forEach((write) => write.job.hurry?.());
+    }
+}
