@@ -1,0 +1,68 @@
+import { PointerEventTypes, type PointerInfoPre } from "@babylonjs/core/Events/pointerEvents.js";
+import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
+import type { Nullable } from "@babylonjs/core/types.js";
+import { listen } from "../common/listen.js";
+import { contains, type Painter } from "./painter.js";
+
+/** How far a wheel turns for one row, in CSS pixels. */
+const WheelStep = 80;
+/** How far a finger drags for one row, in layout units. */
+const DragStep = 60;
+
+/** Sends the pointer to a painting's hotspots, and keeps it from the game inside that painting's viewport. */
+export function watchPointer(
+    scene: Scene,
+    getPainter: () => Nullable<Painter>,
+    scroll?: (rows: number) => void,
+): IDisposable {
+    const engine = scene.getEngine();
+    let press: Nullable<{ id: string | undefined; y: number }> = null;
+    let wheelRows = 0;
+
+    const handle = (info: PointerInfoPre): void => {
+        const bounds = engine.getInputElementClientRect();
+        const painter = info.skipOnPointerObservable ? null : getPainter();
+        if (!bounds || !painter) {
+            return;
+        }
+        const { type, event } = info;
+        const { pixels, scale } = painter;
+        const x = (((event.clientX - bounds.left) / bounds.width) * engine.getRenderWidth(true) - pixels.x) / scale;
+        const y = (((event.clientY - bounds.top) / bounds.height) * engine.getRenderHeight(true) - pixels.y) / scale;
+        const earlierPress = press;
+        if (type === PointerEventTypes.POINTERUP) {
+            press = null;
+        }
+        // The end of a drag that began in the game is the game's, or its camera would go on turning.
+        if (!contains(painter.area, x, y) || (type === PointerEventTypes.POINTERUP && !earlierPress)) {
+            return;
+        }
+        info.skipOnPointerObservable = true;
+
+        const hotspot = painter.hotspots.findLast(({ area }) => contains(area, x, y));
+        if (type === PointerEventTypes.POINTERDOWN) {
+            press = { id: event.button === 0 ? hotspot?.id : undefined, y };
+        } else if (type === PointerEventTypes.POINTERUP && hotspot && hotspot.id === earlierPress?.id) {
+            hotspot.click();
+        } else if (type === PointerEventTypes.POINTERMOVE) {
+            const rows = press ? Math.trunc((press.y - y) / DragStep) : 0;
+            if (press && rows !== 0) {
+                press = { id: undefined, y: press.y - rows * DragStep };
+                scroll?.(rows);
+            }
+            hotspot?.hover?.();
+        } else if (type === PointerEventTypes.POINTERWHEEL) {
+            const { deltaY, deltaMode } = event as unknown as WheelEvent;
+            event.preventDefault();
+            // A touchpad sends many small steps; a wheel that counts lines sends few.
+            wheelRows += deltaMode === 0 ? deltaY / WheelStep : Math.sign(deltaY);
+            scroll?.(Math.trunc(wheelRows));
+            wheelRows %= 1;
+        }
+    };
+
+    const listener = listen(scene.onPrePointerObservable, handle);
+    // The screen that was shown last lies on top, so it hears first.
+    scene.onPrePointerObservable.makeObserverTopPriority(scene.onPrePointerObservable.observers.at(-1)!);
+    return listener;
+}

@@ -1,0 +1,213 @@
+import type { IDisposable } from "@babylonjs/core/scene.js";
+import type { Nullable } from "@babylonjs/core/types.js";
+import { guard } from "../common/notify.js";
+import { type Failed, failWith, type Result } from "../common/result.js";
+import type { ISlotInfo } from "../common/slotInfo.js";
+import type { IThumbnailHold } from "../pictures/thumbnailHold.js";
+import type { Player } from "../players/player.js";
+import type { Continuity } from "../plugin/continuity.js";
+import { bind, type IMenuControls, type MenuCommand } from "./controls.js";
+import type { ScreenHost } from "./host.js";
+import { MenuInput } from "./menuInput.js";
+import type { Painter } from "./painter.js";
+import { chooseFile, downloadSlotAsync, firstFreeName, importFileAsync, writeNewSlotAsync } from "./slotFiles.js";
+import { SlotPictures } from "./slotPictures.js";
+import { type SlotAction, type SlotButton, type SlotRow, SlotState } from "./slotState.js";
+import type { ISlotScreenStrings } from "./slotStrings.js";
+import { paintSlots } from "./slotView.js";
+import { Surface } from "./surface.js";
+import type { IScreenTheme } from "./theme.js";
+
+/** A `SlotScreen`'s options, checked and with their defaults. */
+export interface ISlotSettings {
+    player: Player | undefined;
+    actions: readonly SlotAction[];
+    controls: IMenuControls;
+    theme: IScreenTheme;
+    strings: ISlotScreenStrings;
+    /** Tells the game's slot screens of a change that fires no event of its own. */
+    announceChange(): void;
+}
+
+/** One opening of a slot screen. All that it holds goes when it closes, and a call that ends later changes nothing. */
+export class SlotMenu {
+    private readonly _state: SlotState;
+    private readonly _surface: Surface;
+    private readonly _input: MenuInput;
+    private readonly _locks: IDisposable[];
+    private readonly _pictures = new SlotPictures(() => this._surface.invalidate());
+    private readonly _hold: Nullable<IThumbnailHold>;
+    private _listingCount = 0;
+    private _isClosed = false;
+
+    public constructor(
+        private readonly _game: Continuity,
+        private readonly _host: ScreenHost,
+        private readonly _settings: ISlotSettings,
+        private readonly _close: () => void,
+    ) {
+        const { player, actions, controls, theme } = _settings;
+        const locals = _host.localPlayers;
+        const bindings = player ? bind(locals.indexOf(player), locals.length, controls) : bind(0, 1, controls);
+        this._state = new SlotState(actions);
+        this._hold = actions.includes("save") ? _game.thumbnails.captureHold(player) : null;
+        this._locks = (player ? [player] : locals).map((each) => each.lockMoveInput());
+        this._input = new MenuInput(_host.scene.getEngine(), bindings, (command) => this._obey(command));
+        this._surface = new Surface(_host, {
+            name: player ? `SlotScreen ${player.id}` : "SlotScreen",
+            theme,
+            isModal: true,
+            getCamera: () => player?.camera,
+            paint: (painter) => this._paint(painter),
+            scroll: (rows) => rows !== 0 && !this._state.question && this._change(() => this._state.scroll(rows)),
+        });
+        void this.refreshAsync();
+    }
+
+    public update(elapsedMs: number): void {
+        this._input.poll(elapsedMs);
+        if (!this._isClosed) {
+            this._surface.show();
+        }
+    }
+
+    /** Lists the slots again, and selects `slot` if given. */
+    public async refreshAsync(slot?: string): Promise<void> {
+        const listing = ++this._listingCount;
+        const result = await this._game.saves.listAsync();
+        if (!result.ok) {
+            this._showFailure(result);
+        } else if (listing === this._listingCount || slot !== undefined) {
+            this._change(() => this._state.setSlots(result.slots, slot));
+        }
+    }
+
+    public dispose(): void {
+        this._isClosed = true;
+        this._surface.hide();
+        this._hold?.release();
+        [this._input, this._pictures, ...this._locks].forEach((part) => part.dispose());
+    }
+
+    private _change(change: () => void): void {
+        guard("A function in a screen's strings", change, this._host.report);
+        this._surface.invalidate();
+    }
+
+    private _obey(command: MenuCommand): void {
+        const state = this._state;
+        this._surface.invalidate();
+        if (command === "back") {
+            return state.question ? this._answer(false) : this._close();
+        }
+        if (command === "confirm") {
+            return state.question
+                ? this._answer(state.question.isYesSelected)
+                : this._press(state.buttons[state.buttonIndex]);
+        }
+        state.message = null;
+        state.move(command);
+    }
+
+    private _press(button: SlotButton | undefined): void {
+        const state = this._state;
+        const { saves } = this._game;
+        const { strings } = this._settings;
+        const slot = state.row?.slot ?? "";
+        if (state.isWorking) {
+            return;
+        }
+        if (button === "delete" || button === "overwrite") {
+            this._change(() => (state.question = { action: button, slot, isYesSelected: false }));
+        } else if (button === "save") {
+            void this._runAsync(button, slot, () =>
+                writeNewSlotAsync(saves, strings.newSlotName, (name) => this._saveAsync(name)),
+            );
+        } else if (button === "load") {
+            void this._runAsync(button, slot, () => saves.loadAsync(slot));
+        } else if (button === "export") {
+            void this._runAsync(button, slot, () => downloadSlotAsync(saves, slot, strings.fileName(slot)));
+        } else if (button === "import") {
+            const store = (file: File): unknown => this._runAsync(button, slot, () => importFileAsync(saves, file));
+            if (!chooseFile(this._host.scene.getEngine().getHostDocument(), store)) {
+                this._change(() => (state.message = { text: strings.noFileDialog, isFailure: true }));
+            }
+        }
+    }
+
+    private _answer(isYes: boolean): void {
+        const { action, slot } = this._state.question!;
+        this._change(() => (this._state.question = null));
+        if (isYes) {
+            const call = (): Promise<Result> =>
+                action === "delete" ? this._game.saves.deleteAsync(slot) : this._saveAsync(slot);
+            void this._runAsync(action, slot, call);
+        }
+    }
+
+    private _saveAsync(slot: string): Promise<Result<{ info: ISlotInfo }>> {
+        return this._game.saves.saveAsync(slot, { thumbnail: this._hold ?? undefined });
+    }
+
+    /** Makes one call at a time, and says how it went. */
+    private async _runAsync(
+        button: SlotButton,
+        slot: string,
+        call: () => Promise<Result<{ info?: ISlotInfo }>>,
+    ): Promise<void> {
+        const state = this._state;
+        this._change(() => (state.isWorking = true));
+        // The game's own strings can throw, and so can reading a file that has been moved.
+        const result = await Promise.resolve().then(call).catch(failWith);
+        if (button === "delete" || button === "import") {
+            this._settings.announceChange();
+        }
+        if (this._isClosed) {
+            return;
+        }
+        if (result.ok && button === "load") {
+            return this._close();
+        }
+        await this.refreshAsync(result.ok ? result.info?.slot : undefined);
+        state.isWorking = false;
+        if (!result.ok) {
+            this._showFailure(result);
+        } else if (button !== "load") {
+            const name = result.info?.slot ?? slot;
+            this._change(() => (state.message = { text: this._settings.strings.done(button, name), isFailure: false }));
+        }
+    }
+
+    private _showFailure({ status, message }: Failed): void {
+        const { failed } = this._settings.strings;
+        this._change(() => (this._state.message = { text: failed(status, message), isFailure: true }));
+    }
+
+    private _pictureOf(row: SlotRow): Nullable<ImageBitmap> | undefined {
+        const hold = this._hold;
+        if (!row) {
+            return hold && this._pictures.get("held", () => hold.readAsync());
+        }
+        const key = JSON.stringify([row.slot, row.savedAt, row.byteLength]);
+        return row.hasThumbnail ? this._pictures.get(key, () => this._game.thumbnails.readAsync(row.slot)) : null;
+    }
+
+    private _paint(painter: Painter): void {
+        const { strings } = this._settings;
+        const { saves } = this._game;
+        const { slots } = this._state;
+        const nextSlot = slots && firstFreeName(new Set(slots.map(({ slot }) => slot)), strings.newSlotName);
+        const keyName = (command: "confirm" | "back"): string => strings.keyName(this._input.codeOf(command));
+        paintSlots(painter, {
+            state: this._state,
+            strings,
+            hint: strings.hint(keyName("confirm"), keyName("back")),
+            next: { slot: saves.run ?? nextSlot ?? "", place: saves.location ?? "" },
+            pictureOf: (row) => this._pictureOf(row),
+            change: (change) => this._change(change),
+            press: (button) => this._press(button),
+            answer: (isYes) => this._answer(isYes),
+            close: this._close,
+        });
+    }
+}

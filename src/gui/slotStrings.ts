@@ -1,0 +1,117 @@
+import type { FailureStatus } from "../common/result.js";
+import type { ISlotInfo } from "../common/slotInfo.js";
+import { defaultKeyName } from "./controls.js";
+
+/** The words of a `SlotScreen`. */
+export interface ISlotScreenStrings {
+    /** Default "Saves". */
+    title: string;
+    /** The button that makes a new save. */
+    save: string;
+    /** The button that saves over a slot. */
+    overwrite: string;
+    /** The button that loads a slot. */
+    load: string;
+    /** The button that deletes a slot. */
+    delete: string;
+    /** The button that downloads a slot as a file. */
+    export: string;
+    /** The button that makes a slot from a file. */
+    import: string;
+    /** The button that closes the screen. */
+    close: string;
+    /** The button that declines a question. */
+    cancel: string;
+    /** The heading of the row that makes a new save. */
+    newSave: string;
+    /** In place of the list when there are no saves. */
+    empty: string;
+    /** In place of a picture that a save lacks. */
+    noPicture: string;
+    /** While a call runs. */
+    working: string;
+    /** When the browser will not open its file dialog, as after a gamepad's button. */
+    noFileDialog: string;
+    /** The name of a new slot. Numbers are tried from 1 until a name is free. */
+    newSlotName(number: number): string;
+    /** A row's heading, default the slot's name. */
+    name(info: ISlotInfo): string;
+    /** The tag at the right of a row's heading, such as "Auto". */
+    kind(info: ISlotInfo): string;
+    /** A row's second line, default its place and its New Game+ cycle. */
+    place(info: ISlotInfo): string;
+    /** A row's third line, default its play time and its date. */
+    time(info: ISlotInfo): string;
+    /** The question before a slot is deleted or overwritten. */
+    confirm(action: "delete" | "overwrite", slot: string): string;
+    /** After a call has succeeded. */
+    done(action: "save" | "overwrite" | "delete" | "export" | "import", slot: string): string;
+    /** After a call has failed. `message` is the result's own, in English. */
+    failed(status: FailureStatus, message: string): string;
+    /** The line that says which keys work. */
+    hint(confirmKey: string, backKey: string): string;
+    /** A key's name in the hint, from its `KeyboardEvent.code`, or from "GamepadA" or "GamepadB". */
+    keyName(code: string): string;
+    /** The name of an exported file, default the slot's name and ".save". */
+    fileName(slot: string): string;
+}
+
+/** Other statuses are best told by the result's own message, which names the cause. */
+const failures: Partial<Record<FailureStatus, string>> = {
+    busy: "The game is still loading. Try again in a moment.",
+    notFound: "That save is no longer there.",
+    missingMap: "That save needs a map that this game does not have.",
+    travelFailed: "The map of that save could not be opened.",
+    replaced: "Another load took over.",
+    damaged: "That save is damaged and cannot be opened.",
+    newerVersion: "That save is from a newer version of the game.",
+    tooLarge: "That save is too large.",
+    storageFull: "There is no room left. Delete a save and try again.",
+    notAuthority: "Only the server can save and load this game.",
+};
+
+const kinds = { manual: "", quick: "Quick", auto: "Auto", checkpoint: "Checkpoint" };
+const pastTenses = { save: "Saved", overwrite: "Saved", delete: "Deleted", export: "Exported", import: "Imported" };
+
+function clock(milliseconds: number): string {
+    const seconds = Math.floor(milliseconds / 1000);
+    const pad = (value: number): string => String(Math.floor(value) % 60).padStart(2, "0");
+    return `${Math.floor(seconds / 3600)}:${pad(seconds / 60)}:${pad(seconds)}`;
+}
+
+/** A name short enough to leave room for the rest of its sentence. */
+function quote(slot: string): string {
+    const letters = [...slot];
+    return `“${letters.length > 28 ? `${letters.slice(0, 27).join("")}…` : slot}”`;
+}
+
+export const defaultSlotStrings: ISlotScreenStrings = {
+    title: "Saves",
+    save: "Save",
+    overwrite: "Overwrite",
+    load: "Load",
+    delete: "Delete",
+    export: "Export",
+    import: "Import",
+    close: "Close",
+    cancel: "Cancel",
+    newSave: "New save",
+    empty: "No saves yet",
+    noPicture: "No picture",
+    working: "Working…",
+    noFileDialog: "Use the mouse or the keyboard to choose a file.",
+    newSlotName: (number) => `Save ${number}`,
+    name: ({ slot }) => slot,
+    kind: ({ kind, slot }) => (slot.startsWith(kinds[kind]) ? "" : kinds[kind]),
+    place: ({ location, map, newGamePlusCycle: cycle }) =>
+        [location ?? map, cycle > 0 && `New Game+ ${cycle}`].filter(Boolean).join(" · "),
+    time: ({ playTimeMs, savedAt }) =>
+        `${clock(playTimeMs)} played · ${savedAt.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" })}`,
+    confirm: (action, slot) =>
+        action === "delete" ? `Delete ${quote(slot)}? This cannot be undone.` : `Save over ${quote(slot)}?`,
+    done: (action, slot) => `${pastTenses[action]} ${quote(slot)}.`,
+    failed: (status, message) => failures[status] ?? message,
+    hint: (confirmKey, backKey) => `${confirmKey} to choose · ${backKey} to go back`,
+    keyName: defaultKeyName,
+    fileName: (slot) => `${slot}.save`,
+};
