@@ -4,7 +4,7 @@ import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { CharacterSupportedState, PhysicsCharacterController } from "@babylonjs/core/Physics/v2/characterController.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import { LinkMover, SaveBehavior } from "babylon-continuity";
-import { box, orb, prism } from "./shapes.js";
+import { box, orb, prism, shade } from "./shapes.js";
 import { beside } from "./streaming.js";
 
 /** Each player's colour, by number. */
@@ -23,11 +23,9 @@ export interface IHero {
     walk(seconds: number, direction: Vector3, jump: boolean): void;
 }
 
-/** A hero in the camp. `id` is its player's, and `index` picks its colour and its place. */
-export function createHero(scene: Scene, id: string, index: number): IHero {
-    const node = new TransformNode(`hero ${id}`, scene);
-    node.position = beside([0, 0.95, 0], index);
-    node.rotation.y = Math.PI;
+/** A hero's looks alone, which is all that a player on another machine needs. `index` picks its colour. */
+export function createFigure(scene: Scene, name: string, index: number) {
+    const node = new TransformNode(name, scene);
     const color = HeroColors[index % HeroColors.length];
     prism(node, "coat", { at: [0, -0.35, 0], radius: 0.5, top: 0.28, height: 1.1, sides: 10, color });
     orb(node, "head", { at: [0, 0.5, 0], radius: 0.38, detail: 3, color: "#ffd9b3", glow: 0.2 });
@@ -36,6 +34,14 @@ export function createHero(scene: Scene, id: string, index: number): IHero {
     prism(node, "hat", { at: [0, 1.02, 0], radius: 0.42, top: 0, height: 0.6, sides: 10, color });
     const crown = prism(node, "crown", { at: [0, 0.9, 0], radius: 0.36, top: 0.5, height: 0.3, color: "#ffc629" });
     crown.setEnabled(false);
+    return { node, crown, shadow: shade(node, [0, -0.88, 0], 0.6) };
+}
+
+/** A hero in the camp. `id` is its player's, and `index` picks its colour and its place. */
+export function createHero(scene: Scene, id: string, index: number): IHero {
+    const { node, crown, shadow } = createFigure(scene, `hero ${id}`, index);
+    node.position = beside([0, 0.95, 0], index);
+    node.rotation.y = Math.PI;
 
     const controller = new PhysicsCharacterController(
         node.position,
@@ -58,6 +64,7 @@ export function createHero(scene: Scene, id: string, index: number): IHero {
         controller.setVelocity(velocity);
         controller.integrate(seconds, support, Gravity);
         node.position.copyFrom(controller.getPosition());
+        shadow.isVisible = isStanding;
         if (direction.lengthSquared() > 0) {
             node.rotation.y = Math.atan2(direction.x, direction.z);
         }

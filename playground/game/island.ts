@@ -7,7 +7,7 @@ import { PhysicsShapeType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugi
 import type { Scene } from "@babylonjs/core/scene.js";
 import "@babylonjs/loaders/glTF/2.0/glTFLoader.js";
 import type { IMapContext } from "babylon-continuity";
-import { box, orb, paint, prism, setSky, solid } from "./shapes.js";
+import { box, orb, paint, prism, setSky, shade, solid } from "./shapes.js";
 import { addSlowCell, arrive, CellSize, type IHost } from "./streaming.js";
 import { addBallStand, addCheckpoint, addChest, addCoin, addCrate, addStash, makeCoin, makeGate } from "./things.js";
 
@@ -64,6 +64,7 @@ function createLand(scene: Scene, { id, grid, grass, leaves }: Omit<IPlot, "coin
             return;
         }
         const trunk = solid(prism(root, "tree", { at: [x, 1, z], radius: 0.28, height: 2, color: "#7b5233" }));
+        shade(trunk, [0.7, -0.96, 0.6], 1.5);
         if (leaves) {
             orb(trunk, "crown", { at: [0, 2, 0], radius: 1.5 + variety * 0.6, color: leaves });
         } else {

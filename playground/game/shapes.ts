@@ -3,6 +3,7 @@ import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js"
 import { Color3 } from "@babylonjs/core/Maths/math.color.js";
 import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
 import { CreateCylinder } from "@babylonjs/core/Meshes/Builders/cylinderBuilder.js";
+import { CreateDisc } from "@babylonjs/core/Meshes/Builders/discBuilder.js";
 import { CreateIcoSphere } from "@babylonjs/core/Meshes/Builders/icoSphereBuilder.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
@@ -63,6 +64,16 @@ export function prism(
 export function orb(parent: Parent, name: string, shape: IShape & { radius: number; detail?: number }): Mesh {
     const { radius, detail = 1 } = shape;
     return place(parent, shape, (scene) => CreateIcoSphere(name, { radius, subdivisions: detail }, scene));
+}
+
+/** A round patch of shade. Real shadows would be too slow without a graphics card. */
+export function shade(parent: Parent, at: Triple, radius: number): Mesh {
+    const patch = place(parent, { at, color: "#10243c" }, (scene) =>
+        CreateDisc("shade", { radius, tessellation: 14 }, scene),
+    );
+    patch.rotation.x = Math.PI / 2;
+    patch.material!.alpha = 0.2;
+    return patch;
 }
 
 /** Gives a mesh a Havok body. With no mass it never moves. */

@@ -46,6 +46,11 @@ function createShrine(scene: Scene): TransformNode {
     return root;
 }
 
+/** The id of the cell under a point of the temple. */
+export function templeCellAt({ z }: Vector3): string {
+    return z < CellSize / 2 ? "Landing" : "Shrine";
+}
+
 export function buildTemple(map: IMapContext, host: IHost): TransformNode {
     const { scene } = map;
     setSky(scene, "#3b2f6b");

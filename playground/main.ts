@@ -1,0 +1,137 @@
+// Crystal Island: a small game that uses all of babylon-continuity. Read game/createGame.ts next.
+import { TargetCamera } from "@babylonjs/core/Cameras/targetCamera.js";
+import { Engine } from "@babylonjs/core/Engines/engine.js";
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { Viewport } from "@babylonjs/core/Maths/math.viewport.js";
+import { Scene } from "@babylonjs/core/scene.js";
+import HavokPhysics from "@babylonjs/havok";
+import { ReadyCheck } from "babylon-continuity";
+import { LoadingOverlay, LobbyPanel } from "babylon-continuity/gui";
+import { createGame } from "./game/createGame.js";
+import { things } from "./game/things.js";
+import { askAsync, canvas, closeDialog, isAsking, say, settings, steerDialog } from "./page/html.js";
+import { Idle, readIntents } from "./page/input.js";
+import { LocalPlayer } from "./page/localPlayer.js";
+import { runEndingAsync, runTitleAsync, worked } from "./page/story.js";
+import { joinAsync } from "./server/join.js";
+
+// ---- The game
+
+const engine = new Engine(canvas, true);
+new ResizeObserver(() => engine.resize()).observe(canvas);
+const scene = new Scene(engine);
+// The view until there is a player.
+new TargetCamera("spectator", new Vector3(0, 6, -14), scene);
+
+const host = {
+    readAsset: async (name: string) => new Uint8Array(await (await fetch(`/assets/${name}`)).arrayBuffer()),
+    get streamingDelayMs() {
+        return settings.streamingDelayMs;
+    },
+};
+const havok = await HavokPhysics({ locateFile: () => "/HavokPhysics.wasm" });
+const game = createGame(scene, havok, host, settings.holds ? {} : { hold: { when: "off" } });
+const overlay = new LoadingOverlay(game, { heldReasons: ["load", "travel", "teleport", "streaming"] });
+
+// Something that is no node is saved by registering it. New Game+ carries this group.
+const trophies = { crystals: 0 };
+game.saves.register({ id: "trophies", group: "trophies", state: trophies });
+
+game.onIssueObservable.add(({ code, message }) => {
+    console.warn(`${code}: ${message}`);
+    if (code === "conflict") {
+        say("Another tab has saved this game. Save from the menu to go on saving here.");
+    }
+});
+game.saves.onSaveFinishedObservable.add(({ result }) => {
+    if (result.ok && result.info.kind === "checkpoint") {
+        say("Checkpoint saved. R brings you back here.");
+    }
+});
+
+// ---- The players
+
+const locals: LocalPlayer[] = [];
+
+/** Adds or removes players, and shares the screen among them. */
+function seat(ids: string[]): void {
+    locals.splice(ids.length).forEach((local) => local.dispose());
+    for (const id of ids.slice(locals.length)) {
+        locals.push(new LocalPlayer(game, id, locals.length, () => void runEndingAsync(game, trophies)));
+    }
+    locals.forEach(({ camera }, index) => (camera.viewport = new Viewport(index / ids.length, 0, 1 / ids.length, 1)));
+    scene.activeCameras = locals.map(({ camera }) => camera);
+}
+
+// ---- Each frame
+
+let isPlaying = false;
+
+async function retryAsync(): Promise<void> {
+    const result = await game.saves.retryAsync();
+    say(
+        result.ok ? "Back at the checkpoint." : result.status === "notFound" ? "Reach the flag first." : result.message,
+    );
+}
+
+scene.onBeforeRenderObservable.add(() => {
+    const seconds = Math.min(Math.max(engine.getDeltaTime(), 1), 100) / 1000;
+    const intents = readIntents(locals.length);
+    const isOpenToInput = isPlaying && !isAsking() && !overlay.isVisible;
+    if (isAsking()) {
+        steerDialog(intents);
+    }
+    const inPlay = scene.meshes.filter((mesh) => things.has(mesh) && mesh.isEnabled());
+    inPlay.forEach((mesh) => things.get(mesh)?.update?.(seconds));
+    locals.forEach((local, index) => {
+        const intent = isOpenToInput ? intents[index] : Idle;
+        if (game.world.map) {
+            local.update(seconds, intent, inPlay);
+        }
+        if (intent.menu) {
+            local.menu.toggle();
+        } else if (intent.retry && !local.menu.isOpen) {
+            void retryAsync();
+        }
+        local.hero.crown.setEnabled(trophies.crystals > 0);
+        local.show(!isOpenToInput);
+    });
+    // The place name that the next save records.
+    game.saves.location = locals[0]?.place ?? null;
+});
+engine.runRenderLoop(() => scene.render());
+
+// ---- Starting, alone or on a server
+
+/** For the browser's console, and for tests. */
+const playground = { game, overlay, locals, trophies, lobby: null as ReadyCheck | null, isPlaying: () => isPlaying };
+Object.assign(window, { playground });
+
+async function playAloneAsync(): Promise<void> {
+    const seatAll = () => seat(["p1", "p2"].slice(0, settings.playerCount));
+    seatAll();
+    settings.onPlayersChanged(seatAll);
+    // The island is the backdrop of the title.
+    worked(await game.startNewGameAsync({ map: "island" }));
+    await runTitleAsync(game);
+    isPlaying = true;
+    // A save that is called from this event is written before the page goes.
+    addEventListener("pagehide", () => void game.saves.autosaveAsync());
+}
+
+async function playOnServerAsync(url: string): Promise<void> {
+    const lobby = (playground.lobby = new ReadyCheck({ name: "lobby" }));
+    const { playerId, client } = await joinAsync(url, game, lobby);
+    closeDialog();
+    seat([playerId]);
+    const panel = new LobbyPanel(game, lobby);
+    scene.onBeforeRenderObservable.add(() => (isPlaying = !panel.isOpen));
+    client.onDisconnectedObservable.add(() => say("Connection lost. Reload the page to rejoin.", true));
+}
+
+try {
+    await (settings.server ? playOnServerAsync(settings.server) : playAloneAsync());
+} catch (error) {
+    await askAsync("Cannot start", (error as Error).message, ["Try again"]);
+    location.reload();
+}

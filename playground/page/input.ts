@@ -1,0 +1,91 @@
+// Keys and gamepads, for the game itself. The library's screens read their own.
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+
+/** What a player asks for in one frame. The flags are true only in the frame of the press. */
+export interface IIntent {
+    direction: Vector3;
+    jump: boolean;
+    use: boolean;
+    menu: boolean;
+    retry: boolean;
+}
+
+export const Idle: IIntent = { direction: Vector3.Zero(), jump: false, use: false, menu: false, retry: false };
+
+/** For each action: the first player's key, the second player's, and the button of a standard gamepad. */
+const bindings = {
+    up: ["KeyW", "ArrowUp", 12],
+    down: ["KeyS", "ArrowDown", 13],
+    left: ["KeyA", "ArrowLeft", 14],
+    right: ["KeyD", "ArrowRight", 15],
+    jump: ["Space", "ShiftRight", 0],
+    use: ["KeyE", "Enter", 2],
+    menu: ["Escape", "Backspace", 9],
+    retry: ["KeyR", "Delete", 3],
+} as const;
+
+type Action = keyof typeof bindings;
+
+export const keyHelp = [
+    { use: "E", all: "WASD move · Space jump · E use · Esc saves · R retry" },
+    { use: "Enter", all: "Arrows move · Right Shift jump · Enter use · Backspace saves" },
+];
+export const padHelp = "Gamepad: stick move · A jump · X use · Start saves · Y retry";
+
+const held = new Set<string>();
+/** Kept until the frame's end, so that a tap between two slow frames counts. */
+const tapped = new Set<string>();
+let buttonsBefore = new Set<string>();
+
+addEventListener("keydown", (event) => {
+    const isBound = Object.values(bindings).some((codes) => codes.some((code) => code === event.code));
+    const isForPage = (event.target as Element).matches("input, button, a");
+    if (isBound && !isForPage && !event.ctrlKey && !event.metaKey && !event.altKey) {
+        event.preventDefault();
+        held.add(event.code);
+        if (!event.repeat) {
+            tapped.add(event.code);
+        }
+    }
+});
+addEventListener("keyup", (event) => held.delete(event.code));
+addEventListener("blur", () => held.clear());
+
+/** Reads every player's intent; call it once a frame. A lone player has both sets of keys, and any gamepad. */
+export function readIntents(playerCount: number): IIntent[] {
+    const pads = navigator.getGamepads().filter((pad) => pad !== null);
+    const buttons = new Set(
+        pads.flatMap((pad) => pad.buttons.flatMap(({ pressed }, index) => (pressed ? [`${pad.index} ${index}`] : []))),
+    );
+    const intents = Array.from({ length: playerCount }, (_, player) => {
+        const ownPads = pads.filter((pad) => playerCount === 1 || pad.index === player);
+        const keysOf = (action: Action) =>
+            (playerCount === 1 ? [0, 1] : [player]).map((set) => `${bindings[action][set]}`);
+        const buttonsOf = (action: Action) => ownPads.map((pad) => `${pad.index} ${bindings[action][2]}`);
+        const isDown = (action: Action) =>
+            Number(keysOf(action).some((key) => held.has(key)) || buttonsOf(action).some((id) => buttons.has(id)));
+        const isPressed = (action: Action) =>
+            keysOf(action).some((key) => tapped.has(key)) ||
+            buttonsOf(action).some((id) => buttons.has(id) && !buttonsBefore.has(id));
+
+        const direction = new Vector3(isDown("right") - isDown("left"), 0, isDown("up") - isDown("down"));
+        for (const {
+            axes: [x, y],
+        } of ownPads) {
+            if (Math.hypot(x, y) > 0.25) {
+                direction.addInPlaceFromFloats(x, 0, -y);
+            }
+        }
+        direction.scaleInPlace(1 / Math.max(1, direction.length()));
+        return {
+            direction,
+            jump: isPressed("jump"),
+            use: isPressed("use"),
+            menu: isPressed("menu"),
+            retry: isPressed("retry"),
+        };
+    });
+    tapped.clear();
+    buttonsBefore = buttons;
+    return intents;
+}

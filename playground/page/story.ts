@@ -1,0 +1,67 @@
+// The course of a game: the title, the ready check, and the ending that leads to New Game+.
+import { type Continuity, ReadyCheck, type Result } from "babylon-continuity";
+import { LobbyPanel, SlotScreen } from "babylon-continuity/gui";
+import { askAsync, say, settings } from "./html.js";
+
+/** Shows why a call failed, and returns whether it worked. */
+export function worked(result: Result): boolean {
+    if (!result.ok && result.status !== "replaced") {
+        say(result.message);
+    }
+    return result.ok;
+}
+
+/** Resolves once every player has said that they are ready. */
+async function waitUntilReadyAsync(game: Continuity): Promise<void> {
+    const check = new ReadyCheck({ players: game.players, countdownMs: 1000 });
+    new LobbyPanel(game, check, { strings: { name: (id) => id.replace("p", "Player ") } });
+    await new Promise((resolve) => check.onExecuteObservable.addOnce(resolve));
+    // The panel goes with its check.
+    check.dispose();
+}
+
+/** Resolves to whether the player loaded a save. */
+async function chooseSaveAsync(game: Continuity): Promise<boolean> {
+    const screen = new SlotScreen(game, { actions: ["load", "delete", "export", "import"] });
+    screen.open();
+    await new Promise((resolve) => screen.onClosedObservable.addOnce(resolve));
+    screen.dispose();
+    return game.saves.currentSlot !== null;
+}
+
+/** Shows the title until a game has begun. */
+export async function runTitleAsync(game: Continuity): Promise<void> {
+    const text =
+        "Find the crystal beyond the ruins to the north. Leave whenever you like: you come back to the very same spot.";
+    let focus: string | undefined;
+    for (let hasBegun = false; !hasBegun;) {
+        const listing = await game.saves.listAsync();
+        const canContinue = listing.ok && listing.slots.length > 0;
+        const labels = [...(canContinue ? ["Continue"] : []), "New game", "Load", "One or two players"];
+        const choice = await askAsync("Crystal Island", text, labels, focus);
+        focus = choice;
+        if (choice === "One or two players") {
+            settings.togglePlayers();
+            continue;
+        }
+        await waitUntilReadyAsync(game);
+        if (choice === "Continue") {
+            hasBegun = worked(await game.saves.loadLatestAsync());
+        } else if (choice === "New game") {
+            hasBegun = worked(await game.startNewGameAsync({ map: "island" }));
+        } else {
+            hasBegun = await chooseSaveAsync(game);
+        }
+    }
+}
+
+/** Shows the ending. `trophies` is registered in the group that New Game+ carries. */
+export async function runEndingAsync(game: Continuity, trophies: { crystals: number }): Promise<void> {
+    trophies.crystals = game.saves.newGamePlusCycle + 1;
+    const text =
+        "New Game+ starts the island afresh. You keep your crown, and the coins that you left in the camp's blue stash.";
+    const choice = await askAsync("The crystal is yours!", text, ["New Game+", "Keep exploring"]);
+    if (choice === "New Game+") {
+        worked(await game.startNewGamePlusAsync({ carry: { groups: ["trophies"] }, map: "island" }));
+    }
+}
