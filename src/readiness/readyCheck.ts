@@ -124,8 +124,7 @@ export class ReadyCheck extends ReadyState implements IDisposable {
         this.cancelCountdown();
         this._isDisposed = true;
         this._ask = this._tell = null;
-        // The source may be notifying now, and would skip an observer if its list changed.
-        queueMicrotask(() => this._observers.splice(0).forEach((observer) => observer?.remove()));
+        this._observers.splice(0).forEach((observer) => observer?.remove());
     }
 
     /** @internal Registers `id`, and again after each reset, until `_letGo`. */

@@ -1,0 +1,56 @@
+import { afterEach } from "@jest/globals";
+import { ReadyCheck } from "babylon-continuity";
+import { CreateChannelPair, NetClient, NetServer } from "babylon-continuity/net";
+
+const made: { dispose(): void }[] = [];
+afterEach(() => made.splice(0).forEach((thing) => thing.dispose()));
+
+/** Disposes `thing` after the test. */
+export function keep<T extends { dispose(): void }>(thing: T): T {
+    made.push(thing);
+    return thing;
+}
+
+/** Lets all messages of channels with no latency arrive. */
+export const flush = () => new Promise((resolve) => setImmediate(resolve));
+
+/** The events of an observable, as they come. */
+export function collect(observable) {
+    const events: any[] = [];
+    observable.add((event) => events.push(event));
+    return events;
+}
+
+/** Waits in real time until `isDone`, calling `step` in between. */
+export async function until(isDone: () => unknown, step = () => {}) {
+    const deadline = Date.now() + 60_000;
+    while (!(await isDone())) {
+        if (Date.now() > deadline) {
+            throw new Error(`This never came true: ${isDone}`);
+        }
+        step();
+        await new Promise((resolve) => setTimeout(resolve, 2));
+    }
+}
+
+/** A server with one check, and ways to join it. */
+export function createLobby(checkOptions = {}, serverOptions = {}) {
+    const check = keep(new ReadyCheck(checkOptions));
+    const server = keep(new NetServer({ checks: [check], ...serverOptions }));
+
+    /** Starts to connect a client. Pass the `copy` of an earlier one to reconnect. */
+    function connect(id: string, { latencyMs = 0, copy = keep(new ReadyCheck()) } = {}) {
+        const [serverEnd, channel] = CreateChannelPair({ latencyMs });
+        const result = server.accept(id, serverEnd);
+        const client = keep(new NetClient(channel, { checks: [copy] }));
+        return { id, copy, client, channel, serverEnd, result };
+    }
+
+    async function join(id: string, options?) {
+        const peer = connect(id, options);
+        await flush();
+        return peer;
+    }
+
+    return { check, server, issues: collect(server.onIssueObservable), connect, join };
+}
