@@ -44,6 +44,8 @@ export class Holds implements IHoldable {
     private _heldScene: Nullable<Scene> = null;
     private _holdPin?: { pawn: Pawn; suspension?: IDisposable };
     private _holdWatch?: { scene: Scene; listeners: IDisposable[] };
+    /** Keeps the two events in turn, also when a mover's callback holds or releases. */
+    private _isHoldAnnounced = false;
     private _areHoldsDisposed = false;
 
     /** @internal */
@@ -73,7 +75,9 @@ export class Holds implements IHoldable {
         return this._waits.has(reason);
     }
 
-    public hold({ reason = "game", untilGround = true }: IHoldRequest = {}): boolean {
+    public hold(options: IHoldRequest = {}): boolean {
+        check(Object(options) === options, "options", "an object such as { reason }", options);
+        const { reason = "game", untilGround = true } = options;
         checkText("reason", reason);
         const pawn = this._livePawn();
         if (!pawn || this._holdHost.isAllowed?.() === false) {
@@ -82,12 +86,12 @@ export class Holds implements IHoldable {
         if (untilGround && testGround(this, pawn, this._holdOptions) === null) {
             return false;
         }
-        const wasHeld = this.isHeld;
         const isNew = !this._waits.has(reason);
         // Ground must not end a hold that does not wait for it, whichever of the two came first.
         this._waits.set(reason, untilGround && this._waits.get(reason) !== null ? 0 : null);
         this._applyHolds();
-        if (!wasHeld && this.isHeld) {
+        if (this.isHeld && !this._isHoldAnnounced) {
+            this._isHoldAnnounced = true;
             notify(this.onHeldObservable, { reason }, this._holdHost.report);
         }
         if (isNew) {
@@ -102,8 +106,8 @@ export class Holds implements IHoldable {
 
     public teleport(position: Vector3, rotation?: Quaternion): boolean {
         checkVector("position", position);
-        const isRotation = !rotation || [rotation.x, rotation.y, rotation.z, rotation.w].every(Number.isFinite);
-        check(isRotation, "rotation", "a Quaternion with finite parts", rotation);
+        const length = rotation ? Math.hypot(rotation.x, rotation.y, rotation.z, rotation.w) : 1;
+        check(length > 0 && length < Infinity, "rotation", "a finite Quaternion that is not zero", rotation);
         const pawn = this._livePawn();
         if (pawn) {
             teleport(pawn, position, rotation);
@@ -147,10 +151,12 @@ export class Holds implements IHoldable {
 
     private _endHolds(reasons: readonly string[], event: Nullable<{ timedOut: boolean }>): void {
         if (reasons.filter((reason) => this._waits.delete(reason)).length > 0) {
-            const wasLast = !this.isHeld;
             this._applyHolds();
-            if (event && wasLast && !this.isHeld) {
-                notify(this.onReleasedObservable, event, this._holdHost.report);
+            if (!this.isHeld && this._isHoldAnnounced) {
+                this._isHoldAnnounced = false;
+                if (event) {
+                    notify(this.onReleasedObservable, event, this._holdHost.report);
+                }
             }
             this.onChanged?.();
         }

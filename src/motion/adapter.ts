@@ -9,6 +9,8 @@ export const Removed = 2;
 
 /** One thing that moves a node: its body, its character controller, its camera inputs or the game's own mover. */
 export interface IAdapter {
+    /** What `LinkMover` was given, for a link. */
+    readonly mover?: object;
     /** Does nothing when the state is the same. */
     setState(state: MotionState): void;
     /** Goes to where the node is now. */

@@ -1,6 +1,6 @@
 import type { Node } from "@babylonjs/core/node.js";
 import type { IAdapter } from "./adapter.js";
-import { bodyAdapterOf } from "./bodyAdapter.js";
+import { bodyAdapterOf, ownerOf } from "./bodyAdapter.js";
 import { cameraAdapterOf } from "./cameraAdapter.js";
 import type { ControllerAdapter } from "./controllerAdapter.js";
 import { bodyOf, isCamera } from "./kinds.js";
@@ -14,7 +14,7 @@ const None: readonly never[] = [];
 export function adaptersOf(node: Node): readonly IAdapter[] {
     const linked = links.get(node) ?? None;
     const body = bodyOf(node);
-    const own = body ? bodyAdapterOf(body) : isCamera(node) ? cameraAdapterOf(node) : null;
+    const own = body && ownerOf(body) === node ? bodyAdapterOf(body) : isCamera(node) ? cameraAdapterOf(node) : null;
     return own ? [...linked, own] : linked;
 }
 

@@ -1,4 +1,5 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import type { Node } from "@babylonjs/core/node.js";
 import type { PhysicsMotionType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import { Free, type IAdapter, type MotionState, Removed, shadow, Stopped } from "./adapter.js";
@@ -23,6 +24,11 @@ export function bodyAdapterOf(body: PhysicsBody): BodyAdapter {
     return adapter;
 }
 
+/** The node that a body is part of. */
+export function ownerOf(body: PhysicsBody): Node {
+    return adapters.get(body)?.linkedNode ?? body.transformNode;
+}
+
 /** Whether a body is static only for as long as it is suspended, which makes it nothing to stand on. */
 export function isFrozen(body: PhysicsBody): boolean {
     return adapters.get(body)?.isFrozen ?? false;
@@ -30,6 +36,8 @@ export function isFrozen(body: PhysicsBody): boolean {
 
 /** A Havok body: static while stopped, out of the Havok world while removed. */
 export class BodyAdapter implements IAdapter {
+    /** For a character controller's body, the node that the controller is linked to. It then has the say. */
+    public linkedNode?: Node;
     private _state = Free;
     private _kept: IKept[] = [];
     private _thaw?: () => void;
@@ -96,6 +104,7 @@ export class BodyAdapter implements IAdapter {
         body.setMotionType(StaticMotion);
         placeBody(body);
         const unshadow = shadow(body, {
+            setTargetTransform: () => {},
             setMotionType: (type, index) => {
                 disableSync = index === undefined && type === StaticMotion;
                 this._kept.forEach((kept) => (kept.type = (index ?? kept.index) === kept.index ? type : kept.type));

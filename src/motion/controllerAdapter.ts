@@ -28,16 +28,17 @@ export class ControllerAdapter implements IAdapter {
 
     public constructor(
         private readonly _node: Pawn,
-        private readonly _controller: PhysicsCharacterController,
+        public readonly mover: PhysicsCharacterController,
         private readonly _offset: Vector3,
     ) {
-        this.body = (_controller as unknown as IInternals)._body;
+        this.body = (mover as unknown as IInternals)._body;
+        bodyAdapterOf(this.body).linkedNode = _node;
     }
 
     /** Where the node is within its parent, going by the controller. */
     public readPosition(result: Vector3): Vector3 {
         this.reconcile();
-        toLocal(this._node, this._controller.getPosition().subtractToRef(this._offset, result));
+        toLocal(this._node, this.mover.getPosition().subtractToRef(this._offset, result));
         const place = placeOf(this._node);
         return result.equalsWithEpsilon(place, Rounding) ? result.copyFrom(place) : result;
     }
@@ -47,7 +48,7 @@ export class ControllerAdapter implements IAdapter {
         if (this._state === Free || this._node.isDisposed()) {
             return;
         }
-        const position = this._controller.getPosition();
+        const position = this.mover.getPosition();
         if (!position.equals(this._lastPosition)) {
             placeOf(this._node).copyFrom(toLocal(this._node, position.subtract(this._offset)));
             this._node.markAsDirty();
@@ -61,9 +62,13 @@ export class ControllerAdapter implements IAdapter {
         if (state === this._state) {
             return;
         }
-        const controller = this._controller;
+        const controller = this.mover;
         if (this._state === Free) {
-            const standStill = (): void => controller.setVelocity(Vector3.ZeroReadOnly);
+            const standStill = (): void => {
+                controller.setVelocity(Vector3.ZeroReadOnly);
+                // The game is about to copy the controller's position over the node's.
+                this.reconcile();
+            };
             this._keptVelocity.copyFrom(controller.getVelocity());
             this._unshadow = shadow(controller, { integrate: standStill, moveWithCollisions: standStill });
             standStill();
@@ -79,35 +84,35 @@ export class ControllerAdapter implements IAdapter {
 
     public place(): void {
         const position = worldPlaceOf(this._node).addInPlace(this._offset);
-        if (position.equalsWithEpsilon(this._controller.getPosition(), Rounding)) {
+        if (position.equalsWithEpsilon(this.mover.getPosition(), Rounding)) {
             this._remember();
         } else {
-            this._controller.setPosition(position);
+            this.mover.setPosition(position);
             this._afterMove();
         }
     }
 
     public readVelocity(): number[] {
-        const { x, y, z } = this._state === Free ? this._controller.getVelocity() : this._keptVelocity;
+        const { x, y, z } = this._state === Free ? this.mover.getVelocity() : this._keptVelocity;
         return [x, y, z, 0, 0, 0];
     }
 
     public writeVelocity(velocity: readonly number[] | null): void {
         this._keptVelocity.fromArray(velocity ?? [0, 0, 0]);
         if (this._state === Free) {
-            this._controller.setVelocity(this._keptVelocity);
+            this.mover.setVelocity(this._keptVelocity);
         }
     }
 
     private _afterMove(): void {
         // Its contacts are those of the old place: `checkSupport` would let it jump off thin air.
-        (this._controller as unknown as IInternals)._manifold.length = 0;
+        (this.mover as unknown as IInternals)._manifold.length = 0;
         bodyAdapterOf(this.body).place();
         this._remember();
     }
 
     private _remember(): void {
-        this._lastPosition.copyFrom(this._controller.getPosition());
+        this._lastPosition.copyFrom(this.mover.getPosition());
         this._lastNodePosition = worldPlaceOf(this._node);
     }
 }

@@ -8,7 +8,7 @@ import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Pawn } from "../common/types.js";
 import { controllerOf } from "./adapters.js";
-import { isFrozen } from "./bodyAdapter.js";
+import { isFrozen, ownerOf } from "./bodyAdapter.js";
 import { castRay, havokOf, type IHavok } from "./havok.js";
 import { bodyOf, isCamera } from "./kinds.js";
 import { walkers } from "./suspend.js";
@@ -75,7 +75,7 @@ function findBody(havok: IHavok, pawn: Pawn, own: Nullable<PhysicsBody>, ray: Ra
         const distance = hit.hitDistance + Skip;
         // The result is shared, and must not keep a scene alive.
         hit.reset();
-        if (body && body !== own && !isFrozen(body) && !isPartOf(body.transformNode, pawn) && !isLinked(body, pawn)) {
+        if (body && !isFrozen(body) && !isPartOf(ownerOf(body), pawn)) {
             return body.transformNode;
         }
         // Havok can leave out only one body, so the others are stepped over.
@@ -86,20 +86,13 @@ function findBody(havok: IHavok, pawn: Pawn, own: Nullable<PhysicsBody>, ray: Ra
     return null;
 }
 
-/** Whether it is the body of a controller under the pawn, such as a rider's. */
-function isLinked(body: PhysicsBody, pawn: Pawn): boolean {
-    return (
-        body.transformNode.name === "CCTransformNode" &&
-        pawn.getDescendants().some((node) => controllerOf(node)?.body === body)
-    );
-}
-
 function findMesh(pawn: Pawn, ray: Ray, mask: number): Nullable<Node> {
     let nearest: Nullable<Node> = null;
     let distance = Infinity;
     for (const mesh of pawn.getScene().meshes) {
         if (collides(mesh, pawn) && mesh.collisionGroup & mask) {
-            mesh.computeWorldMatrix();
+            // Unforced, Babylon keeps the matrix of a mesh that was moved earlier in this frame.
+            mesh.computeWorldMatrix(!mesh.isSynchronized());
             const { minimumWorld, maximumWorld } = mesh.getBoundingInfo().boundingBox;
             const pick = ray.intersectsBoxMinMax(minimumWorld, maximumWorld) ? ray.intersectsMesh(mesh) : null;
             if (pick?.hit && pick.distance < distance) {

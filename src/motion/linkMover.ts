@@ -4,7 +4,7 @@ import type { IDisposable } from "@babylonjs/core/scene.js";
 import { check, checkVector } from "../common/checks.js";
 import { disposeOnce } from "../common/listen.js";
 import type { Pawn } from "../common/types.js";
-import { Free } from "./adapter.js";
+import { Free, type IAdapter } from "./adapter.js";
 import { links } from "./adapters.js";
 import { ControllerAdapter } from "./controllerAdapter.js";
 import { type IMover, MoverAdapter } from "./moverAdapter.js";
@@ -20,7 +20,7 @@ export interface ILinkMoverOptions {
 
 /**
  * Says once what moves a node; holds, saves and liveness all go through it. Physics bodies and cameras need none.
- * The link ends with the node, or when the result is disposed.
+ * The link ends with the node, when the result is disposed, or when the same mover is linked to the node again.
  */
 export function LinkMover(
     node: Pawn,
@@ -37,11 +37,19 @@ export function LinkMover(
         ? new MoverAdapter(node, mover as IMover, offset)
         : new ControllerAdapter(node, mover as PhysicsCharacterController, offset);
 
+    unlink(
+        node,
+        links.get(node)?.find((other) => other.mover === mover),
+    );
     links.set(node, [...(links.get(node) ?? []), adapter]);
     refresh(node);
-    return disposeOnce(() => {
+    return disposeOnce(() => unlink(node, adapter));
+}
+
+function unlink(node: Pawn, adapter: IAdapter | undefined): void {
+    if (adapter) {
         links.set(node, links.get(node)?.filter((other) => other !== adapter) ?? []);
         adapter.setState(Free);
         refresh(node);
-    });
+    }
 }

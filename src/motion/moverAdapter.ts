@@ -21,7 +21,7 @@ export class MoverAdapter implements IAdapter {
 
     public constructor(
         private readonly _node: Pawn,
-        private readonly _mover: IMover,
+        public readonly mover: IMover,
         private readonly _offset: Vector3,
     ) {}
 
@@ -29,11 +29,11 @@ export class MoverAdapter implements IAdapter {
         const stoppedAt = this._stoppedAt;
         if (state !== Free && !stoppedAt) {
             this._stoppedAt = worldPlaceOf(this._node);
-            guard("A mover's stop", () => this._mover.stop());
+            guard("A mover's stop", () => this.mover.stop());
         } else if (state === Free && stoppedAt && !this._node.isDisposed()) {
             this.place();
             this._stoppedAt = undefined;
-            guard("A mover's resume", () => this._mover.resume());
+            guard("A mover's resume", () => this.mover.resume());
         }
     }
 
@@ -41,7 +41,7 @@ export class MoverAdapter implements IAdapter {
         const position = worldPlaceOf(this._node);
         if (!this._stoppedAt?.equals(position)) {
             this._stoppedAt?.copyFrom(position);
-            guard("A mover's teleport", () => this._mover.teleport?.(position.addInPlace(this._offset)));
+            guard("A mover's teleport", () => this.mover.teleport?.(position.addInPlace(this._offset)));
         }
     }
 }

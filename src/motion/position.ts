@@ -29,12 +29,12 @@ export function carryAlong(node: Pawn): void {
         pin.parent = node.parent;
         pin.position.copyFrom(placeOf(node));
     }
-    // Babylon otherwise keeps a world matrix for the rest of the frame, and a frozen one for ever.
-    node.markAsDirty();
-    forEachInTree(node, placeAdapters);
+    forEachInTree(node, follow);
 }
 
-function placeAdapters(node: Node): void {
+function follow(node: Node): void {
+    // Babylon otherwise keeps a world matrix for the rest of the frame, and a frozen one for ever.
+    node.markAsDirty();
     for (const adapter of adaptersOf(node)) {
         adapter.place();
     }

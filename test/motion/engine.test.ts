@@ -1,0 +1,83 @@
+// Each private member of Babylon and Havok that src/motion uses, and the facts that it relies on.
+import { CharacterSupportedState } from "@babylonjs/core/Physics/v2/characterController.js";
+import { PhysicsMotionType, PhysicsPrestepType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
+import { BallAndSocketConstraint } from "@babylonjs/core/Physics/v2/physicsConstraint.js";
+import { expect, test } from "@jest/globals";
+import { teleport } from "../../src/motion/place.js";
+import { suspend } from "../../src/motion/suspend.js";
+import { createBox, createGround, createScene, render } from "../support/scene.js";
+import { createCharacter, hitAt, round, v } from "./pawns.js";
+
+const pluginOf = (scene) => scene.getPhysicsEngine().getPhysicsPlugin();
+
+test("the private members are there", () => {
+    const scene = createScene();
+    const plugin = pluginOf(scene);
+    const body: any = createBox(scene, "box", { mass: 1 }).physicsBody;
+    const controller: any = createCharacter(scene).controller;
+    const calls = ["World_AddBody", "World_RemoveBody", "Body_GetQTransform", "Body_GetWorldTransformOffset"];
+    expect(calls.filter((name) => typeof plugin._hknp[`HP_${name}`] !== "function")).toEqual([]);
+    expect(body._physicsPlugin).toBe(plugin);
+    expect(body._pluginData.worldRegion).toBe(plugin._worldRegions[0]);
+    expect(plugin._getOrCreateWorldRegion(v()).world).toBe(plugin.world);
+    expect([typeof body._pluginData.hpBodyId[0], body._pluginDataInstances]).toEqual(["bigint", []]);
+    expect([controller._body.transformNode.name, controller._manifold]).toEqual(["CCTransformNode", []]);
+    expect(typeof scene.activeCamera._checkInputs).toBe("function");
+    expect([PhysicsMotionType.STATIC, PhysicsPrestepType.TELEPORT]).toEqual([0, 1]);
+    scene.dispose();
+    expect(plugin._worldRegions).toEqual([]);
+});
+
+test("a teleported controller is no longer supported by the ground that it left", () => {
+    const scene = createScene();
+    createGround(scene);
+    const { pawn, controller, drive } = createCharacter(scene, v(0, 0.1, 0));
+    const support = () => controller.checkSupport(0.016, v(0, -1, 0)).supportedState;
+    scene.onBeforeRenderObservable.add(drive);
+    render(scene, 30);
+    expect(support()).toBe(CharacterSupportedState.SUPPORTED);
+    teleport(pawn, v(0, 50, 0));
+    expect(support()).toBe(CharacterSupportedState.UNSUPPORTED);
+});
+
+test.each(["pin", "remove"] as const)("a body keeps its constraint and its collision events through %s", (mode) => {
+    const scene = createScene();
+    const hook = createBox(scene, "hook", { at: [0, 2, 0], mass: 0 });
+    const lamp = createBox(scene, "lamp", { mass: 1 });
+    hook.physicsBody.addConstraint(
+        lamp.physicsBody,
+        new BallAndSocketConstraint(v(0, -1), v(0, 1), v(0, 1), v(0, 1), scene),
+    );
+    const hits = [];
+    lamp.physicsBody.setCollisionCallbackEnabled(true);
+    lamp.physicsBody
+        .getCollisionObservable()
+        .add(({ collidedAgainst }) => hits.push(collidedAgainst.transformNode.name));
+    const suspension = suspend(lamp, mode);
+    render(scene, 5);
+    suspension.dispose();
+    render(scene, 60);
+    expect(lamp.position.y).toBeCloseTo(0, 1);
+    createBox(scene, "stone", { at: [0.9, 0, 0], mass: 1 });
+    render(scene, 2);
+    expect(hits).toContain("stone");
+});
+
+test("a removed body outlives its region of a floating origin, and comes back in any region", () => {
+    const scene = createScene({ options: { useFloatingOrigin: true } });
+    render(scene);
+    const [stays, moves, goes] = [0, 3, 6].map((x) => createBox(scene, `box ${x}`, { at: [5e6 + x, 0, 0], mass: 1 }));
+    const suspensions = [stays, moves, goes].map((node) => suspend(node, "remove"));
+    createGround(scene, { x: 5e6 }).dispose();
+    render(scene, 2);
+    goes.dispose();
+    teleport(moves, v(9, 0, 0));
+    suspensions.forEach((suspension) => suspension.dispose());
+    expect(hitAt(scene, 9)).toBe("box 3");
+    render(scene, 30);
+    expect([round(stays.position, 0), round(moves.position, 0)]).toEqual([
+        [5e6, -1, 0],
+        [9, -1, 0],
+    ]);
+    expect(pluginOf(scene).numBodies).toBe(1);
+});
