@@ -1,5 +1,6 @@
 import type { IChannel } from "../common/channel.js";
 import { check } from "../common/checks.js";
+import { decodeMessage, encodeMessage } from "../common/messageText.js";
 import { TransportChannel } from "../common/transportChannel.js";
 import { MessageType } from "./messageType.js";
 
@@ -27,11 +28,11 @@ export interface IColyseusClientRoom {
 export function CreateColyseusClientChannel(room: IColyseusClientRoom): IChannel {
     check(typeof room?.onLeave === "function" && typeof room.leave === "function", "room", "a joined room", room);
     const channel = new TransportChannel({
-        send: (message) => room.send(MessageType, message),
+        send: (message) => room.send(MessageType, encodeMessage(message)),
         close: () => void room.leave(),
         release: () => stopListening(),
     });
-    const stopListening = room.onMessage(MessageType, (message) => channel.receive(message));
+    const stopListening = room.onMessage(MessageType, (text) => channel.receive(decodeMessage(text)));
     // These two stay until the room clears them: taking one out while the room calls its list would skip the game's.
     room.onLeave(() => channel.end());
     room.onDrop?.(() => channel.end());

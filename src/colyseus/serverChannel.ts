@@ -1,5 +1,6 @@
 import type { IChannel } from "../common/channel.js";
 import { check } from "../common/checks.js";
+import { decodeMessage, encodeMessage } from "../common/messageText.js";
 import { TransportChannel } from "../common/transportChannel.js";
 import { MessageType } from "./messageType.js";
 
@@ -45,7 +46,7 @@ export function CreateColyseusServerChannel(room: IColyseusServerRoom, client: I
     const channels = rooms.get(room) ?? new WeakMap<object, TransportChannel>();
     if (!rooms.has(room)) {
         rooms.set(room, channels);
-        room.onMessage(MessageType, (sender, message) => channels.get(sender.ref)?.receive(message));
+        room.onMessage(MessageType, (sender, text) => channels.get(sender.ref)?.receive(decodeMessage(text)));
     }
 
     const socket = client.ref;
@@ -54,7 +55,7 @@ export function CreateColyseusServerChannel(room: IColyseusServerRoom, client: I
     }
     const onClose = (): void => channel.end();
     const channel = new TransportChannel({
-        send: (message) => client.send(MessageType, message),
+        send: (message) => client.send(MessageType, encodeMessage(message)),
         close: () => client.leave(Consented),
         release: () => {
             socket.off("close", onClose);

@@ -1,5 +1,6 @@
 import type { IChannel } from "../common/channel.js";
 import { checkNumber } from "../common/checks.js";
+import { decodeMessage, encodeMessage } from "../common/messageText.js";
 import { TransportChannel } from "../common/transportChannel.js";
 import { MaxTimerMs } from "../readiness/update.js";
 
@@ -9,7 +10,7 @@ export interface IChannelPairOptions {
     latencyMs?: number;
 }
 
-/** Two ends of one channel in one process, for tests and a listen server. Messages are copied, as JSON. */
+/** Two ends of one channel in one process, for tests and a listen server. Messages are copied, as on a socket. */
 export function CreateChannelPair(options: IChannelPairOptions = {}): [IChannel, IChannel] {
     const latencyMs = checkNumber("latencyMs", options.latencyMs ?? 0, 0, MaxTimerMs);
     /** The timers of what is on its way to each end. */
@@ -30,8 +31,8 @@ export function CreateChannelPair(options: IChannelPairOptions = {}): [IChannel,
     function createEnd(own: number, other: number): TransportChannel {
         return new TransportChannel({
             send: (message) => {
-                const text = JSON.stringify(message) ?? "null";
-                later(other, () => ends[other].receive(JSON.parse(text)));
+                const text = encodeMessage(message);
+                later(other, () => ends[other].receive(decodeMessage(text)));
             },
             close: () => later(other, () => ends[other].end()),
             release: () => inFlight[own].forEach((timer) => clearTimeout(timer)),

@@ -1,5 +1,3 @@
-/** The longest message as JSON text, in characters. The server cuts a long list of participants to fit. */
-export const MaxMessageLength = 32 * 1024;
 /** The most participants in one message. */
 export const MaxEntriesPerMessage = 256;
 /** A message's list of participants ends once their ids are this long together. JSON may write 6 characters for 1. */

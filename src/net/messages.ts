@@ -2,7 +2,7 @@
 // the whole state and "synced"; after that it sends changes.
 import * as v from "valibot";
 import type { Nullable } from "@babylonjs/core/types.js";
-import { type Entry, type IUpdate, MaxIdLength, MaxTimerMs } from "../readiness/update.js";
+import { type Entry, type IVerdict, MaxIdLength, MaxTimerMs } from "../readiness/update.js";
 import { IdLengthPerMessage, MaxEntriesPerMessage, MaxPlaceLength } from "./limits.js";
 
 /** Rises when a message changes its meaning. Both ends must have the same. */
@@ -80,11 +80,16 @@ function parse<T>(schema: v.GenericSchema<unknown, T>, message: unknown): T | st
 }
 
 /** One change of a check as messages that each fit the size limit. */
-export function checkMessages(name: string, update: IUpdate): ToClientMessage[] {
+export function checkMessages(
+    name: string,
+    verdict: IVerdict,
+    all: readonly Entry[],
+    isWhole: boolean,
+): ToClientMessage[] {
     const messages: ToClientMessage[] = [];
     let entries: [...Entry][] = [];
     let length = 0;
-    for (const [id, isReady] of update.entries) {
+    for (const [id, isReady] of all) {
         if (entries.length === MaxEntriesPerMessage || length >= IdLengthPerMessage) {
             messages.push({ type: "entries", entries });
             entries = [];
@@ -93,7 +98,19 @@ export function checkMessages(name: string, update: IUpdate): ToClientMessage[] 
         entries.push([id, isReady]);
         length += id.length;
     }
-    return [...messages, { type: "check", name, ...update, entries }];
+    const { requiredCount, areAllReady, countdown, remainingMs, execution } = verdict;
+    messages.push({
+        type: "check",
+        name,
+        isWhole,
+        entries,
+        requiredCount,
+        areAllReady,
+        countdown,
+        remainingMs,
+        execution,
+    });
+    return messages;
 }
 
 /** Why two ends cannot talk. */

@@ -9,7 +9,6 @@ import { fail, type Failed, type Result, succeed } from "../common/result.js";
 import type { Continuity } from "../plugin/continuity.js";
 import { linkOf } from "../plugin/link.js";
 import type { ReadyCheck } from "../readiness/readyCheck.js";
-import type { Entry } from "../readiness/update.js";
 import { CheckCopy } from "./checkCopy.js";
 import { ClientGame } from "./clientGame.js";
 import { checkChannel, checkConnectTimeout, Connection } from "./connection.js";
@@ -53,7 +52,7 @@ export class NetClient implements IDisposable {
     private _settle!: (result: Result<{ playerId: string }>) => void;
     private _playerId: Nullable<string> = null;
     /** The start of a list of participants that did not fit one message. */
-    private _entries: Entry[] = [];
+    private _entries: MessageOf<"entries">["entries"] = [];
     private _isEnded = false;
 
     /** Throws when an argument is invalid, or when the game or a check belongs to a `NetServer`. */
@@ -206,8 +205,8 @@ export class NetClient implements IDisposable {
             this._connection.fail({ code: "badMessage", message: text });
             this._entries = [];
         } else if (message.type === "check") {
-            const entries = this._entries.splice(0);
-            copy?.apply({ ...message, entries });
+            message.entries = this._entries.splice(0);
+            copy?.apply(message);
         }
     }
 }

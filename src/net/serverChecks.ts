@@ -1,7 +1,6 @@
 import { check as checkArgument } from "../common/checks.js";
 import { ReadyCheck } from "../readiness/readyCheck.js";
-import type { IUpdate } from "../readiness/update.js";
-import { checkMessages } from "./messages.js";
+import { CheckFeed } from "./checkFeed.js";
 import type { Seat } from "./seat.js";
 
 /** Throws unless `checks` are live `ReadyCheck`s with different names that no server has. */
@@ -23,7 +22,7 @@ export function checkChecks(checks: readonly ReadyCheck[]): void {
 /** A `NetServer`'s ready checks: it registers the seats in them, and sends their changes to every client. */
 export class ServerChecks {
     /** By name. `kept` is the ids that this server has registered. */
-    private readonly _served = new Map<string, { check: ReadyCheck; kept: Set<string> }>();
+    private readonly _served = new Map<string, { check: ReadyCheck; feed: CheckFeed; kept: Set<string> }>();
 
     public constructor(private readonly _seats: ReadonlyMap<string, Seat>) {}
 
@@ -41,14 +40,8 @@ export class ServerChecks {
     }
 
     public add(check: ReadyCheck): void {
-        const tell = (update: IUpdate): void => {
-            for (const message of checkMessages(check.name, update)) {
-                this._seats.forEach((seat) => seat.send(message));
-            }
-        };
-        this._served.set(check.name, { check, kept: new Set() });
-        check._tell = tell;
-        tell(check._whole());
+        this._served.get(check.name)?.feed.dispose();
+        this._served.set(check.name, { check, feed: new CheckFeed(check, this._seats), kept: new Set() });
         this._seats.forEach((seat) => this.join(seat));
     }
 
@@ -73,9 +66,7 @@ export class ServerChecks {
 
     /** Sends the whole state of each check. */
     public welcome(seat: Seat): void {
-        for (const { check } of this._served.values()) {
-            checkMessages(check.name, check._whole()).forEach((message) => seat.send(message));
-        }
+        this._served.forEach(({ feed }) => feed.welcome(seat));
     }
 
     /** False when there is no such check. */
@@ -86,8 +77,8 @@ export class ServerChecks {
 
     /** Stops sending, and takes `ids` out together: one at a time, the last unready one would start the match. */
     public close(ids: string[]): void {
-        for (const { check } of this._served.values()) {
-            check._tell = null;
+        for (const { check, feed } of this._served.values()) {
+            feed.dispose();
             check._unregister(ids);
         }
     }

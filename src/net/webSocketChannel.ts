@@ -1,7 +1,7 @@
 import type { IChannel } from "../common/channel.js";
 import { check } from "../common/checks.js";
+import { decodeMessage, encodeMessage } from "../common/messageText.js";
 import { TransportChannel } from "../common/transportChannel.js";
-import { MaxMessageLength } from "./limits.js";
 
 /** What the channel uses of a socket. The browser's `WebSocket` and that of the `ws` package both fit. */
 export interface IWebSocket {
@@ -32,12 +32,12 @@ export function CreateWebSocketChannel(socket: IWebSocket): IChannel {
     check(typeof socket?.addEventListener === "function", "socket", "a WebSocket", socket);
     const unsent: string[] = [];
     const onOpen = (): void => unsent.splice(0).forEach((text) => socket.send(text));
-    const onMessage = (event: { data?: unknown }): void => channel.receive(decode(event.data));
+    const onMessage = (event: { data?: unknown }): void => channel.receive(decodeMessage(event.data));
     const onEnd = (): void => channel.end();
 
     const channel = new TransportChannel({
         send: (message) => {
-            const text = JSON.stringify(message) ?? "null";
+            const text = encodeMessage(message);
             if (socket.readyState === Connecting || unsent.length > 0) {
                 unsent.push(text);
             } else if (socket.bufferedAmount > MaxBufferedBytes) {
@@ -62,18 +62,4 @@ export function CreateWebSocketChannel(socket: IWebSocket): IChannel {
         void Promise.resolve().then(onEnd);
     }
     return channel;
-}
-
-function decode(data: unknown): unknown {
-    if (typeof data !== "string") {
-        return new Error("It is binary, not text.");
-    }
-    if (data.length > MaxMessageLength) {
-        return new Error(`It has ${data.length} characters; the limit is ${MaxMessageLength}.`);
-    }
-    try {
-        return JSON.parse(data);
-    } catch {
-        return new Error("It is not JSON.");
-    }
 }

@@ -204,9 +204,10 @@ export class ReadyCheck extends ReadyState implements IDisposable {
             }
         }
 
-        const verdict = { ...threshold, countdown, remainingMs, execution };
-        this._tell?.({ ...verdict, isWhole, entries });
-        this._publish(verdict, haveEntriesChanged);
+        const { requiredCount, areAllReady } = threshold;
+        const update = { requiredCount, areAllReady, countdown, remainingMs, execution, isWhole, entries };
+        this._tell?.(update);
+        this._publish(update, haveEntriesChanged);
     }
 
     private _noteLate([id, isReady]: Entry): void {

@@ -27,7 +27,7 @@ export abstract class ReadyState {
 
     /** The registered ids, in the order they came. */
     public get participants(): readonly string[] {
-        return (this._ids ??= Object.freeze([...this._entries.keys()]));
+        return (this._ids ??= [...this._entries.keys()]);
     }
 
     /** Whether the threshold is met. False with no participants; forcing does not change it. */
@@ -73,8 +73,7 @@ export abstract class ReadyState {
 
     /** @internal Takes on what the server decided. */
     public _apply(update: IUpdate): void {
-        const { isWhole, entries, ...verdict } = update;
-        this._publish(verdict, this._write(entries, isWhole));
+        this._publish(update, this._write(update.entries, update.isWhole));
     }
 
     /** @internal Changes the participants without telling anyone. Returns whether they differ now. */

@@ -25,7 +25,8 @@ describe("a server", () => {
         const { check, issues, join } = createLobby();
         const [honest, bad] = [await join("honest"), await join("bad")];
         const before = stateOf(check);
-        bad.channel.send(message);
+        // As from a game's own channel, which may have no size limit.
+        bad.serverEnd.onMessageObservable.notifyObservers(message);
         await flush();
         expect(issues).toEqual([
             { code: "badMessage", message: expect.stringMatching(/^The player "bad" .{10,150}$/) },

@@ -78,7 +78,7 @@ describe("a WebSocket channel on loopback", () => {
         socket.send("[".repeat(16_000) + "]".repeat(16_000));
         await until(() => issues.length === 4);
         expect(issues.map(({ message }) => message.replace('The player "a" sent a bad message. ', ""))).toEqual([
-            "It is binary, not text.",
+            "It is not text.",
             "It is not JSON.",
             "It has 40002 characters; the limit is 32768.",
             'Its field "type" is missing or wrong.',
