@@ -82,6 +82,10 @@ function gather(run: Uint8Array, lane: number, width: number): Uint8Array {
 }
 
 function scatter(run: Uint8Array, lane: number, width: number, plane: Uint8Array): void {
+    if (width === 1) {
+        run.set(plane);
+        return;
+    }
     for (let index = 0; index < plane.length; index++) {
         run[index * width + lane] = plane[index];
     }

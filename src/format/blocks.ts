@@ -6,14 +6,15 @@ import type { Token } from "./tokens.js";
 
 const HeaderLength = 4;
 const MinDeflatedLength = 256;
-const ProbeLength = 1024;
+const SampleLength = 2000;
 
 const cbor = /* @__PURE__ */ new Encoder({ useRecords: false, tagUint8Array: false });
 
 /** The block for `tokens`, which must come to less than 64 KiB. */
 export function packBlock(tokens: readonly Token[]): Uint8Array {
     const plain: Uint8Array = cbor.encode(tokens);
-    const deflated = isWorthDeflating(plain, tokens.length) ? deflateSync(plain, { level: 2, mem: 1 }) : plain;
+    const isKeptPlain = plain.length < MinDeflatedLength || isNoise(plain);
+    const deflated = isKeptPlain ? plain : deflateSync(plain, { level: 2, mem: 1 });
     const stored = deflated.length < plain.length ? deflated : plain;
     const block = new Uint8Array(HeaderLength + stored.length);
     const header = new DataView(block.buffer);
@@ -23,13 +24,21 @@ export function packBlock(tokens: readonly Token[]): Uint8Array {
     return block;
 }
 
-/** Noise, such as the low bytes of positions, is slowest to deflate and gains nothing. A sample tells. */
-function isWorthDeflating(plain: Uint8Array, tokenCount: number): boolean {
-    if (tokenCount > 1 || plain.length < 4 * ProbeLength) {
-        return plain.length >= MinDeflatedLength;
+/**
+ * Noise, such as the low bytes of positions, is slowest to deflate and gains nothing. In a sample of it two bytes are
+ * equal once in 256 times, and so are two differences between neighbours.
+ */
+function isNoise(bytes: Uint8Array): boolean {
+    const start = (bytes.length - SampleLength) >> 1;
+    if (start < 1) {
+        return false;
     }
-    const start = (plain.length - ProbeLength) >> 1;
-    return deflateSync(plain.subarray(start, start + ProbeLength), { level: 1, mem: 0 }).length < ProbeLength * 0.97;
+    const seen = new Uint16Array(512);
+    let equalPairs = 0;
+    for (let at = start; at < start + SampleLength; at++) {
+        equalPairs += seen[bytes[at]]++ + seen[256 + ((bytes[at] - bytes[at - 1]) & 255)]++;
+    }
+    return equalPairs < (1.1 * SampleLength ** 2) / 256;
 }
 
 /** The tokens of the block at `offset`, and where the next one starts. Byte tokens may be views of `bytes`. */

@@ -1,0 +1,104 @@
+import { expect, test } from "@jest/globals";
+import { deflateSync } from "fflate";
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import { packBlock } from "../../src/format/blocks.js";
+import { readHeader } from "../../src/format/container.js";
+import { Kind, sizeOf } from "../../src/format/tokens.js";
+import * as files from "./support.js";
+import { decode, encode, makeRichSave, makeSave, repair, samplePicture, statusOf, withBody } from "./support.js";
+
+const file = encode(makeRichSave(), samplePicture);
+const { picture } = readHeader(file);
+
+test("any one changed bit is damage; in the picture it harms the picture alone", () => {
+    for (let at = 0; at < file.length; at++) {
+        const changed = file.slice();
+        changed[at] ^= 1 << (at % 8);
+        const isInPicture = at >= picture.start && at < picture.end;
+        expect([at, statusOf(() => decode(changed))]).toEqual([at, isInPicture ? "opened" : "damaged"]);
+        expect(statusOf(() => files.pictureOf(changed))).toBe(at < picture.end ? "damaged" : "opened");
+    }
+});
+
+test("a file that is cut off anywhere is damaged", () => {
+    for (let length = 0; length < file.length; length++) {
+        expect(statusOf(() => decode(file.slice(0, length)))).toBe("damaged");
+    }
+});
+
+test("a later format is told from damage by its first 16 bytes, whatever follows", () => {
+    const later = file.slice();
+    later[8] = 2;
+    expect(statusOf(() => decode(later))).toBe("damaged");
+    expect(() => decode(repair(later).slice(0, 16))).toThrow("format version 2");
+    expect(statusOf(() => decode(later))).toBe("newerVersion");
+});
+
+const emptyColumns = Array.from({ length: 16 }, () => [[Kind.Binary, 9], 0]).flat();
+
+/** A file with sound checksums whose one record's value is `tokens`. */
+function forge(tokens: any[], size?: number) {
+    const all: any[] = [...emptyColumns, 1, "game", [Kind.Object, 0], 1, 1, "chest", "world", ...tokens];
+    return withBody(file, [packBlock(all)], size ?? all.reduce((sum, token) => sum + sizeOf(token), 2 * 96));
+}
+
+function rawBlock(stored: Uint8Array, plainLength = stored.length) {
+    return Uint8Array.of(stored.length, stored.length >> 8, plainLength, plainLength >> 8, ...stored);
+}
+
+test("a forged file that keeps to the format opens", () => {
+    expect(decode(forge([[Kind.Array, 2], 1, "a"])).sections[0].records[0].value).toEqual([1, "a"]);
+});
+
+test.each([
+    ["an array of four billion items", [[Kind.Array, 2 ** 32 - 1], 1], "ends too early"],
+    ["a text of four billion pieces", [[Kind.Text, 2 ** 32 - 1], '"a"'], "ends too early"],
+    ["32 GiB of floats", [[Kind.Binary, 9], 2 ** 32 - 1], "more than its header says"],
+    ["a piece of text that is other JSON", [[Kind.Text, 1], "[[1]]"], "piece of text"],
+    ["a bigint that is no number", [[Kind.BigInt, 0], "xyz"], "cannot be read"],
+    ["a vector of texts", [[Kind.Math, 0], "a", "b"], "number is missing"],
+    ["a name that was never given", [[Kind.Object, 1], 99, 1], "name is missing"],
+    ["an unknown kind of value", [[23, 0]], "unknown type"],
+    ["bytes where a value belongs", [Uint8Array.of(1)], "value is missing"],
+    ["more after its end", [1, 2], "more or less"],
+])("a file that claims %s is damaged", (_, tokens, cause) => {
+    expect(statusOf(() => decode(forge(tokens)))).toBe("damaged");
+    expect(() => decode(forge(tokens))).toThrow(cause);
+});
+
+test("a file that nests too deep is too large", () => {
+    expect(statusOf(() => decode(forge([...Array(5000).fill([Kind.Array, 1]), 0])))).toBe("tooLarge");
+});
+
+test.each([
+    ["a tag", [0x81, 0xd8, 27, 0x82, 0x66, ...Buffer.from("RegExp"), 0x61, 0x61]],
+    ["a map", [0x81, 0xa1, 1, 2]],
+    ["a 64-bit integer", [0x81, 0x1b, 0, 0, 0, 0, 0, 0, 0, 1]],
+    ["nested arrays", [...Array(20_000).fill(0x81), 0]],
+    ["an array without a length", [0x9f, 1, 0xff]],
+    ["a length of four billion", [0x9a, 0xff, 0xff, 0xff, 0xff, 0]],
+])("a block with %s in its CBOR is damaged", (_, cbor) => {
+    expect(() => decode(withBody(file, [rawBlock(Uint8Array.from(cbor))], 1000))).toThrow("block cannot be unpacked");
+});
+
+test("a small file that unpacks to gigabytes is too large when it says so, and damaged when it does not", () => {
+    const bomb = rawBlock(deflateSync(new Uint8Array(8 * 2 ** 20)), 65_535);
+    const lying = withBody(file, Array(300).fill(bomb), 2 ** 20);
+    expect(lying.length).toBeLessThan(3 * 2 ** 20);
+    expect(() => decode(lying)).toThrow("block cannot be unpacked");
+
+    const honest = encode(makeSave(0));
+    new DataView(honest.buffer).setUint32(44, 3 * 2 ** 30, true);
+    expect(statusOf(() => readHeader(repair(honest)))).toBe("tooLarge");
+});
+
+test("seeded mutations with repaired checksums, and files built to use up memory, stay within a small heap", async () => {
+    const command = ["--max-old-space-size=160", ".tools/run.mjs", "test/format/fuzz.ts"];
+    const { stdout } = await promisify(execFile)(process.execPath, command);
+    const { outcomes, bombs, peakMiB } = JSON.parse(stdout);
+    expect(Object.keys(outcomes).sort()).toEqual(["damaged", "newerVersion", "opened", "tooLarge"]);
+    expect(outcomes.opened).toBeGreaterThan(200);
+    expect(new Set(Object.values(bombs))).toEqual(new Set(["damaged"]));
+    expect(peakMiB).toBeLessThan(400);
+});
