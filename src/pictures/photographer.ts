@@ -1,4 +1,5 @@
 import type { Camera } from "@babylonjs/core/Cameras/camera.js";
+import type { AbstractEngine } from "@babylonjs/core/Engines/abstractEngine.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Report } from "../common/issues.js";
@@ -59,7 +60,9 @@ export class Photographer {
     private _listen(): void {
         if (this._listeners.length === 0) {
             const { onBeforeCameraRenderObservable, onAfterRenderObservable } = this.scene;
+            const engine = this.scene.getEngine();
             this._listeners = [
+                listen(engine.onBeginFrameObservable, () => skipSnapshotOnce(engine)),
                 listen(onBeforeCameraRenderObservable, () => this._beginFrame()),
                 listen(onAfterRenderObservable, () => this._endFrame()),
             ];
@@ -107,7 +110,9 @@ export class Photographer {
         const drawn = activeCameras?.length ? activeCameras.slice() : activeCamera ? [activeCamera] : [];
         const reads = new Map<string, Promise<IPicture>>();
         for (const [shot, { camera }] of this._due()) {
-            this._serve(shot, this._viewOf(camera, drawn), reads);
+            if (!camera || drawn.includes(camera) || !hasOwnCanvas(camera)) {
+                this._serve(shot, this._viewOf(camera, drawn), reads);
+            }
         }
         const menus = this._menus;
         try {
@@ -157,4 +162,18 @@ export class Photographer {
         }
         return picture;
     }
+}
+
+/** WebGPU's snapshot rendering replays recorded draws, menus included. It records afresh after this frame. */
+function skipSnapshotOnce(engine: AbstractEngine): void {
+    if (engine.snapshotRendering) {
+        engine.snapshotRendering = false;
+        queueMicrotask(() => (engine.snapshotRendering = true));
+    }
+}
+
+/** Whether `engine.registerView` draws this camera in a `scene.render()` of its own. */
+function hasOwnCanvas(camera: Camera): boolean {
+    const { views = [] } = camera.getEngine() as { views?: { enabled: boolean; camera?: Camera | Camera[] }[] };
+    return views.some((view) => view.enabled && [view.camera].flat().includes(camera));
 }

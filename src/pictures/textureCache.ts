@@ -32,7 +32,7 @@ export class TextureCache {
     ) {}
 
     /** The kept texture, or a new one of the picture that `readAsync` gives. Rejects with a `Failure`. */
-    public loadAsync(key: Key, readAsync: () => Promise<IPicture>): Promise<BaseTexture> {
+    public loadAsync(key: Key, readAsync: () => Promise<IPicture>, retries = 2): Promise<BaseTexture> {
         const kept = this._entries.get(key)?.texture;
         if (kept && (kept.getScene() !== this._scene() || !kept.getInternalTexture())) {
             this.forget(key);
@@ -40,7 +40,7 @@ export class TextureCache {
         const entry = this._entries.get(key) ?? {};
         this._entries.delete(key);
         this._entries.set(key, entry);
-        return (entry.loading ??= this._fillAsync(key, entry, readAsync));
+        return (entry.loading ??= this._fillAsync(key, entry, readAsync, retries));
     }
 
     /** Drops one texture, or all. */
@@ -67,16 +67,22 @@ export class TextureCache {
         this.forget();
     }
 
-    private async _fillAsync(key: Key, entry: IEntry, readAsync: () => Promise<IPicture>): Promise<BaseTexture> {
+    private async _fillAsync(
+        key: Key,
+        entry: IEntry,
+        readAsync: () => Promise<IPicture>,
+        retries: number,
+    ): Promise<BaseTexture> {
         try {
             const picture = await readAsync();
             const pixels = await this._decodeAsync(picture);
             if (this._isDisposed) {
                 throw new Failure("invalidInput", "The game has been disposed.");
             }
-            if (this._entries.get(key) !== entry) {
-                // The slot changed meanwhile, so this may be its old picture.
-                return await this.loadAsync(key, readAsync);
+            // When the slot changed meanwhile, this may be its old picture. For a slot that never rests it has to do.
+            const isStale = this._entries.get(key) !== entry;
+            if (isStale && retries > 0) {
+                return await this.loadAsync(key, readAsync, retries - 1);
             }
             const { data, width, height } = pixels;
             const texture = RawTexture.CreateRGBATexture(data, width, height, this._scene(), true, true);
@@ -84,6 +90,9 @@ export class TextureCache {
             texture.hasAlpha = hasAlpha(data);
             entry.texture = texture;
             this._trim(key);
+            if (isStale) {
+                this._retired.add(texture);
+            }
             return texture;
         } catch (error) {
             if (this._entries.get(key) === entry) {
