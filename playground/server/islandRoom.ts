@@ -6,18 +6,19 @@ import { NullEngine } from "@babylonjs/core/Engines/nullEngine.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { Scene } from "@babylonjs/core/scene.js";
-import { type Client, Room } from "@colyseus/core";
+import type { Client } from "@colyseus/core";
 import { type Continuity, type ISaveStore, type Player, ReadyCheck } from "babylon-continuity";
 import { CreateColyseusServerChannel } from "babylon-continuity/colyseus";
 import { NetServer } from "babylon-continuity/net";
 import { createGame } from "../game/createGame.js";
 import { beside } from "../game/streaming.js";
 import { relayPoses } from "./relay.js";
+import { TextOnlyRoom } from "./textOnlyRoom.js";
 
 const FrameMs = 1000 / 30;
 const AutosaveMs = 3000;
 
-export class IslandRoom extends Room {
+export class IslandRoom extends TextOnlyRoom {
     public override maxClients = 16;
 
     private readonly _engine = new NullEngine();

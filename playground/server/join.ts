@@ -71,7 +71,7 @@ function followPoses(room: Room, game: Continuity, client: NetClient): void {
                 isPlaced = !isHeld;
             } else if (own?.pawn) {
                 const { position, rotation } = own.pawn as TransformNode;
-                room.send("pose", [position.x, position.y, position.z, rotation.y]);
+                room.send("pose", [position.x, position.y, position.z, rotation.y].join());
             }
         });
     });

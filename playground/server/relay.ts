@@ -14,16 +14,19 @@ export interface IPlayerPose {
     isHeld: boolean;
 }
 
-function isPose(value: unknown): value is Pose {
-    return Array.isArray(value) && value.length === 4 && value.every((n) => typeof n === "number" && Math.abs(n) < 1e4);
+/** A client sends its pose as "x,y,z,turn". */
+function parsePose(text: unknown): number[] | undefined {
+    const pose = String(text).split(",").map(Number);
+    return pose.length === 4 && pose.every((value) => Math.abs(value) < 1e4) ? pose : undefined;
 }
 
 /** Moves each pawn to where its client says it is, unless it is held, and tells everyone. */
 export function relayPoses(room: Room, game: Continuity): void {
-    room.onMessage("pose", (client, pose: unknown) => {
+    room.onMessage("pose", (client, text: unknown) => {
+        const pose = parsePose(text);
         const player = game.players.get(client.auth.playerId);
         const pawn = player?.pawn as TransformNode | undefined;
-        if (pawn && !player?.isHeld && isPose(pose)) {
+        if (pawn && !player?.isHeld && pose) {
             pawn.position.fromArray(pose);
             pawn.rotation.y = pose[3];
         }

@@ -1,7 +1,6 @@
 // The protocol. Each end says "hello" as soon as it can. The server answers the client's first hello with "welcome",
 // the whole state and "synced"; after that it sends changes.
 import * as v from "valibot";
-import type { Nullable } from "@babylonjs/core/types.js";
 import { type Entry, type IVerdict, MaxIdLength, MaxTimerMs } from "../readiness/update.js";
 import { IdLengthPerMessage, MaxEntriesPerMessage, MaxPlaceLength } from "./limits.js";
 
@@ -19,14 +18,14 @@ const Entries = v.pipe(
 // Later versions may add fields to it, and must still be understood well enough to be refused by name.
 const Hello = v.object({ type: v.literal("hello"), version: Count });
 
-const ToServer = v.variant("type", [
+const ToServer = [
     Hello,
     v.strictObject({ type: v.literal("ready"), name: Id, isReady: v.boolean() }),
     v.strictObject({ type: v.literal("ground"), question: Count }),
     v.strictObject({ type: v.literal("leave") }),
-]);
+];
 
-const ToClient = v.variant("type", [
+const ToClient = [
     v.strictObject({
         type: v.literal("check"),
         name: Id,
@@ -47,10 +46,10 @@ const ToClient = v.variant("type", [
     v.strictObject({ type: v.literal("welcome"), playerId: Id }),
     v.strictObject({ type: v.literal("synced") }),
     Hello,
-]);
+];
 
-export type ToServerMessage = v.InferOutput<typeof ToServer>;
-export type ToClientMessage = v.InferOutput<typeof ToClient>;
+export type ToServerMessage = v.InferOutput<(typeof ToServer)[number]>;
+export type ToClientMessage = v.InferOutput<(typeof ToClient)[number]>;
 export type MessageOf<T extends ToClientMessage["type"]> = Extract<ToClientMessage, { type: T }>;
 
 /** Gives a checked copy of a message, or the reason why it is refused. */
@@ -62,21 +61,23 @@ export const parseToClient: Parser<ToClientMessage> = (message) => parse(ToClien
 // With a message of ours, valibot's own, which quotes the input at any length, is not kept.
 const config = { abortEarly: true, message: "" };
 
-function parse<T>(schema: v.GenericSchema<unknown, T>, message: unknown): T | string {
+type Schema = (typeof ToServer | typeof ToClient)[number];
+
+function parse<S extends Schema>(schemas: S[], message: unknown): v.InferOutput<S> | string {
     if (message instanceof Error) {
         return message.message.slice(0, 200);
     }
-    let field: Nullable<string> = null;
-    try {
-        const result = v.safeParse(schema, message, config);
-        if (result.success) {
-            return result.output;
-        }
-        field = v.getDotPath(result.issues[0]);
-    } catch {
-        // Valibot names a wrong value by its class, and decoders such as MessagePack's can make values that have none.
+    const type = (message as { type?: unknown } | null | undefined)?.type;
+    const schema = schemas.find(({ entries }) => entries.type.literal === type);
+    if (!schema) {
+        return "It is of no known type.";
     }
-    return field ? `Its field ${JSON.stringify(field.slice(0, 60))} is missing or wrong.` : "It is of no known kind.";
+    const result = v.safeParse(schema, message, config);
+    if (result.success) {
+        return result.output;
+    }
+    const field = v.getDotPath(result.issues[0]) ?? "";
+    return `Its field ${JSON.stringify(field.slice(0, 60))} is missing or wrong.`;
 }
 
 /** One change of a check as messages that each fit the size limit. */

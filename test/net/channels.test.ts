@@ -81,7 +81,7 @@ describe("a WebSocket channel on loopback", () => {
             "It is not text.",
             "It is not JSON.",
             "It has 40002 characters; the limit is 32768.",
-            'Its field "type" is missing or wrong.',
+            "It is of no known type.",
         ]);
         expect([...server.players]).toEqual([{ id: "a" }]);
     });

@@ -4,11 +4,14 @@ import { WebSocketTransport } from "@colyseus/ws-transport";
 import { CreateColyseusServerChannel } from "babylon-continuity/colyseus";
 import { Client } from "colyseus.js";
 
+/** Colyseus logs each frame that it refuses, which tests send on purpose. */
+const logger = { ...console, error() {} };
+
 /** A real Colyseus server on a free loopback port. There can be one at a time in a process. */
 export async function startColyseus() {
     const http = createServer();
     const transport = new WebSocketTransport({ server: http, pingInterval: 0 });
-    const colyseus = new Server({ transport, greet: false, gracefullyShutdown: false });
+    const colyseus = new Server({ transport, greet: false, gracefullyShutdown: false, logger });
     await colyseus.listen(0, "127.0.0.1");
     const sdk = new Client(`ws://127.0.0.1:${(http.address() as any).port}`);
     let roomCount = 0;
