@@ -2,8 +2,8 @@
 import type { IPicture } from "../common/picture.js";
 import type { ISaveMeta } from "../common/records.js";
 import { type SaveKind, SaveKinds } from "../common/slotInfo.js";
+import { isPlainObject } from "./copyValue.js";
 import { isPart } from "./sections.js";
-import { isPlainObject } from "./writeValue.js";
 
 /** The info of a save. */
 export interface ISaveInfo extends ISaveMeta {

@@ -1,5 +1,6 @@
 import { SavedRef } from "../common/records.js";
 import { readBinary } from "./binary.js";
+import { type Fields, setField } from "./copyValue.js";
 import { checkDepth, damaged, expectThat } from "./faults.js";
 import type { Steps } from "./steps.js";
 import type { TokenReader } from "./tokenReader.js";
@@ -22,9 +23,10 @@ export function* readValue(input: TokenReader, depth = 0): Steps<unknown> {
     switch (kind) {
         case Kind.Object: {
             checkDepth(depth);
-            const object: Record<string, unknown> = {};
+            const object: Fields = {};
             for (let index = 0; index < count; index++) {
                 const key = input.nextName();
+                keepSparse(object, key);
                 setField(object, key, input.hasPlainValue ? input.next() : yield* readValue(input, depth + 1));
             }
             return object;
@@ -62,19 +64,16 @@ export function* readValue(input: TokenReader, depth = 0): Steps<unknown> {
     }
 }
 
-function setField(object: Record<string, unknown>, key: string, value: unknown): void {
-    if (key === "__proto__") {
-        Object.defineProperty(object, key, { value, writable: true, enumerable: true, configurable: true });
-        return;
-    }
+/**
+ * V8 gives `{ 1000: x }` room for 1,500 items, which a small file could ask for a million times. An object that has
+ * once had a far index keeps a hash table instead.
+ */
+function keepSparse(object: Fields, key: string): void {
     const first = key.charCodeAt(0);
     if (first > 48 && first <= 57 && key.length > 1 && !(FarIndex in object)) {
-        // V8 gives { 1000: x } room for 1,500 items, which a small file could ask for a million times. An object that
-        // has once had a far index keeps a hash table instead.
         object[FarIndex] = 0;
         delete object[FarIndex];
     }
-    object[key] = value;
 }
 
 function readSmall(input: TokenReader, kind: number, count: number): unknown {

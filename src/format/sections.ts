@@ -3,12 +3,13 @@ import { describe } from "../common/checks.js";
 import type { IRecord, ISection } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { Columns, writeColumns } from "./columns.js";
+import { isPlainObject } from "./copyValue.js";
 import { expectThat } from "./faults.js";
 import { readValue } from "./readValue.js";
 import type { Steps } from "./steps.js";
 import type { TokenReader } from "./tokenReader.js";
 import type { TokenWriter } from "./tokenWriter.js";
-import { isPlainObject, writeValue } from "./writeValue.js";
+import { writeValue } from "./writeValue.js";
 
 const Flag = { Enabled: 1, Destroyed: 2, Patient: 4, Transform: 8, Quaternion: 16, Velocity: 32, Extra: 64 } as const;
 const EulerLength = 9;

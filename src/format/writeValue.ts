@@ -1,19 +1,11 @@
 import { SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { writeBinary } from "./binary.js";
+import { isPlainObject } from "./copyValue.js";
 import { checkDepth } from "./faults.js";
 import type { Steps } from "./steps.js";
 import { BinaryTypes, Kind, MathTypes } from "./tokens.js";
 import { isSingleToken, type TokenWriter } from "./tokenWriter.js";
-
-/** Whether `value` is an object of no class, from any realm. */
-export function isPlainObject(value: unknown): value is Record<string, unknown> {
-    if (typeof value !== "object" || value === null) {
-        return false;
-    }
-    const prototype = Object.getPrototypeOf(value);
-    return prototype === Object.prototype || prototype === null || Object.getPrototypeOf(prototype) === null;
-}
 
 /** Writes a stored value that lies inside `depth` containers. */
 export function* writeValue(out: TokenWriter, value: unknown, depth = 0): Steps {

@@ -130,8 +130,13 @@ export async function readPictureAsync(context: ISlotContext, shelf: Shelf, slot
     return picture;
 }
 
-/** Every slot that has a readable front, newest first. */
-export async function listSlotsAsync(context: ISlotContext, shelf: Shelf, issues: IIssue[]): Promise<ISlotInfo[]> {
+/** Every slot that has a readable front, newest first. A strict listing throws when the store fails to read one. */
+export async function listSlotsAsync(
+    context: ISlotContext,
+    shelf: Shelf,
+    isStrict: boolean,
+    issues: IIssue[],
+): Promise<ISlotInfo[]> {
     const bySlot = new Map<string, ICopy[]>();
     for (const copy of await shelf.listAsync()) {
         bySlot.set(copy.slot, [...(bySlot.get(copy.slot) ?? []), copy]);
@@ -143,6 +148,9 @@ export async function listSlotsAsync(context: ISlotContext, shelf: Shelf, issues
             const [slot, copies] = next;
             const faults: Failure[] = [];
             const stored = await findSaveAsync(context, shelf, copies, "info", faults).catch((error) => {
+                if (isStrict && error instanceof Failure && error.status === "storageFailed") {
+                    throw error;
+                }
                 faults.unshift(error);
             });
             if (stored) {

@@ -101,12 +101,12 @@ export class Slots {
         }));
     }
 
-    /** Newest first, once the earlier calls have ended. */
-    public listAsync(): Promise<Result<{ slots: ISlotInfo[] }>> {
+    /** Newest first, once the earlier calls have ended. A strict one fails when the store cannot read a slot. */
+    public listAsync({ isStrict = false } = {}): Promise<Result<{ slots: ISlotInfo[] }>> {
         const { saves } = this._current;
         return toResultAsync(async (issues) => {
             await saves.queue.drainAsync();
-            return { slots: await listSlotsAsync(this._host, saves, issues) };
+            return { slots: await listSlotsAsync(this._host, saves, isStrict, issues) };
         });
     }
 

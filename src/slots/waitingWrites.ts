@@ -12,8 +12,8 @@ export class WaitingWrites {
     public constructor() {
         // Capturing listeners run before the game's own, which may stop the event.
         const on = (target: EventTarget | undefined, type: string, listener: () => void): void => {
-            target?.addEventListener?.(type, listener, true);
-            this._removeListeners.push(() => target?.removeEventListener?.(type, listener, true));
+            target?.addEventListener?.(type, listener, { capture: true });
+            this._removeListeners.push(() => target?.removeEventListener?.(type, listener, { capture: true }));
         };
         on(globalThis.document, "visibilitychange", () => this._followPage());
         on(globalThis.window, "pageshow", () => (this._isLeaving = false));

@@ -1,0 +1,172 @@
+// The rules of leaving a page, on a stand-in for one. That the writes survive is tested in Chromium.
+import { afterEach, expect, test } from "@jest/globals";
+import { getEventListeners } from "node:events";
+import { codesOf, expectOk, spoilBody, startGame, TestStore } from "./support.js";
+
+const globals: any = globalThis;
+
+function closePage() {
+    delete globals.window;
+    delete globals.document;
+}
+
+afterEach(closePage);
+
+/** A game in a page of its own. */
+async function openTab(store: TestStore, options = {}) {
+    const window: any = new EventTarget();
+    const document = Object.assign(new EventTarget(), { visibilityState: "visible" });
+    const player = await startGame(store, options, () => Object.assign(globals, { window, document }));
+    closePage();
+    /** Sends an event, with `listener` as the game's own, and gives the keys that the store got before it ended. */
+    const send = (type: string, listener = () => {}) => {
+        store.calls = [];
+        window.addEventListener(type, listener, { once: true });
+        window.dispatchEvent(new Event(type));
+        return store.calls.filter(({ method }) => method === "create").map(({ key }) => key);
+    };
+    return { ...player, window, document, send };
+}
+
+const quests = { scope: { groups: ["quests"] } };
+
+test("in pagehide, waiting saves and the game's own reach the store at once, in order, and only once", async () => {
+    const store = new TestStore();
+    const { saves, state, send, load, slots } = await openTab(store);
+    const calls = [saves.saveAsync("a"), saves.autosaveAsync(), saves.writeProfileAsync("settings")];
+    const created = send("pagehide", () => {
+        state.gold = 2;
+        calls.push(saves.saveAsync("a"), saves.autosaveAsync());
+    });
+    expect(new Set(created).size).toBe(5);
+    (await Promise.all(calls)).forEach(expectOk);
+    send("pageshow");
+    expect([await slots(), await load("a")]).toEqual([["Autosave 2", "a", "Autosave 1"], 2]);
+    expect([(await saves.readProfileAsync()).data, (await store.contents()).length]).toEqual(["settings", 5]);
+});
+
+test("a save that the store already has is not written again in pagehide", async () => {
+    const store = new TestStore();
+    const { save, send } = await openTab(store);
+    const gate = store.holdUp(({ method }) => method === "create");
+    const saved = save("a", 1);
+    await gate.reached;
+    expect(send("pagehide")).toEqual([]);
+    gate.release();
+    await saved;
+});
+
+test("pagehide prunes nothing; after pageshow saves take their turn and prune again", async () => {
+    const store = new TestStore();
+    const { save, send } = await openTab(store, { saves: { backups: 0 } });
+    send("pagehide");
+    await save("a", 1);
+    await save("a", 2);
+    expect(await store.copiesOf("a")).toHaveLength(2);
+    let saved;
+    expect(send("pageshow", () => (saved = save("a", 3)))).toEqual([]);
+    await saved;
+    expect(await store.copiesOf("a")).toHaveLength(1);
+});
+
+test("a delete that was called earlier does not take a save that pagehide wrote ahead of it", async () => {
+    const { saves, save, send, load } = await openTab(new TestStore());
+    await save("a", 1);
+    const calls = [saves.deleteAsync("a"), save("a", 2)];
+    send("pagehide");
+    (await Promise.all(calls)).forEach(expectOk);
+    expect(await load("a")).toBe(2);
+});
+
+test("a part save in pagehide is laid over the earlier copy when it is loaded or exported", async () => {
+    const store = new TestStore();
+    const tab = await openTab(store);
+    await tab.save("a", 1);
+    tab.send("pagehide", () => {
+        tab.state.gold = 2;
+        for (tab.quests.done of [6, 7]) {
+            void tab.saves.saveAsync("a", quests);
+        }
+    });
+    const next = await startGame(store);
+    expect(expectOk(await next.saves.loadLatestAsync()).info.slot).toBe("a");
+    expect([next.state.gold, next.quests.done]).toEqual([1, 7]);
+
+    const elsewhere = await startGame(new TestStore());
+    expectOk(await elsewhere.saves.importAsync("b", (await next.saves.exportAsync("a")).bytes));
+    expect([await elsewhere.load("b"), elsewhere.quests.done]).toEqual([1, 7]);
+});
+
+test("pruning spares the copy under a part save of pagehide for as long as that is a backup", async () => {
+    const store = new TestStore();
+    const tab = await openTab(store);
+    await tab.save("a", 1);
+    tab.quests.done = 7;
+    tab.send("pagehide", () => tab.saves.saveAsync("a", quests));
+    const next = await startGame(store);
+    await next.save("a", 2);
+    await store.change("a", -1, spoilBody);
+    expect([await next.load("a"), next.quests.done]).toEqual([1, 7]);
+    await next.save("a", 3);
+    await next.save("a", 4);
+    expect(await store.copiesOf("a")).toHaveLength(2);
+});
+
+test.each(["autosaveAsync", "checkpointAsync"])(
+    "a stale tab's %s in pagehide neither buries the other tab's progress nor stops its autosaves",
+    async (call) => {
+        const store = new TestStore();
+        await (await startGame(store)).save("a", 1);
+        const [stale, active] = [await openTab(store), await startGame(store)];
+        await stale.saves.writeProfileAsync("settings");
+        active.state.gold = 50;
+        expectOk(await active.saves[call]());
+        expect(stale.send("pagehide", () => [stale.saves[call](), stale.saves[call]()])).toHaveLength(2);
+
+        const next = await startGame(store);
+        expectOk(await next.saves.loadLatestAsync());
+        expect(next.state.gold).toBe(50);
+        expectOk(await active.saves.autosaveAsync());
+    },
+);
+
+test("the parting autosave of the tab that was played is the newest, and makes another tab stale", async () => {
+    const store = new TestStore();
+    const played = await openTab(store);
+    await played.save("a", 1);
+    const other = await startGame(store);
+    played.send("pagehide", () => played.saves.autosaveAsync());
+    expect(await other.slots()).toEqual(["Autosave 1", "a"]);
+    expect((await other.saves.autosaveAsync()).status).toBe("conflict");
+});
+
+test("a tab that knows of a conflict writes no autosave in pagehide", async () => {
+    const store = new TestStore();
+    const stale = await openTab(store);
+    await (await startGame(store)).save("a", 1);
+    await stale.slots();
+    let result;
+    expect(stale.send("pagehide", () => (result = stale.saves.autosaveAsync()))).toEqual([]);
+    expect(codesOf(await result)).toEqual(["conflict"]);
+});
+
+test("a stale tab's manual save in pagehide goes through, above the other tab's copies", async () => {
+    const store = new TestStore();
+    const [stale, active] = [await openTab(store), await startGame(store)];
+    for (const gold of [1, 2, 3]) {
+        await active.save("a", gold);
+    }
+    stale.send("pagehide", () => stale.save("a", 9));
+    expect(await active.load("a")).toBe(9);
+});
+
+test("no listener stays on the page after dispose", async () => {
+    const { game, window, document } = await openTab(new TestStore());
+    const count = () =>
+        [getEventListeners(window, "pagehide"), getEventListeners(window, "pageshow")]
+            .concat([getEventListeners(document, "visibilitychange")])
+            .map(({ length }) => length);
+    expect(count()).toEqual([1, 1, 1]);
+    game.dispose();
+    expect(count()).toEqual([0, 0, 0]);
+});
