@@ -13,7 +13,7 @@ export type IssueCode =
     | "flooded"
     | "holdTimedOut"
     | "loadedBackup"
-    | "missingMigration"
+    | "mapFailed"
     | "missingObject"
     | "missingPrefab"
     | "missingReference"
@@ -24,7 +24,10 @@ export type IssueCode =
     | "pruneFailed"
     | "skippedSave"
     | "thumbnailSkipped"
-    | "workerFailed";
+    | "unsavableValue"
+    | "unusedMigration"
+    | "workerFailed"
+    | "wrongVersion";
 
 /** Something that did not stop the call, such as "thumbnailSkipped". */
 export interface IIssue {

@@ -12,10 +12,10 @@ export function guard<T>(what: string, callback: () => T, report: Report = logIs
 }
 
 /** Notifies every observer, also when one of them throws or removes itself; `notifyObservers` would skip others. */
-export function notify<T>(observable: Observable<T>, event: T, report?: Report): void {
+export function notify<T>(observable: Observable<T>, event: NoInfer<T>, report?: Report): void {
     const { observers } = observable;
     observers.slice().forEach((observer, index) => {
-        if (observers[index] === observer || observers.includes(observer)) {
+        if (observer.mask !== 0 && (observers[index] === observer || observers.includes(observer))) {
             guard("An observer", () => observable.notifyObserver(observer, event), report);
         }
     });

@@ -15,7 +15,8 @@ export type FailureStatus =
     | "conflict"
     | "storageFull"
     | "storageFailed"
-    | "notAuthority";
+    | "notAuthority"
+    | "disconnected";
 
 /** The outcome of a call that never throws or rejects. Check `ok` to reach the fields of `T`, or `message`. */
 export type Result<T = object> =

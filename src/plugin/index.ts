@@ -1,1 +1,16 @@
-export {};
+export type { LoadPhase } from "../flows/context.js";
+export type { INewGameOptions, INewGamePlusOptions } from "../flows/newGame.js";
+export type { ISaveOptions } from "../flows/save.js";
+export { Player } from "../players/player.js";
+export { type IPlayerOptions, Players } from "../players/players.js";
+export type { IMigrationOwner, Migration } from "../snapshot/migrate.js";
+export { type ISaveBehaviorOptions, SaveBehavior } from "../snapshot/saveBehavior.js";
+export type { SavedValues } from "../snapshot/savedValues.js";
+export type { IBox, ICellOptions } from "../world/cell.js";
+export type { Content } from "../world/content.js";
+export type { ISpawnOptions, Prefab } from "../world/spawns.js";
+export { Continuity } from "./continuity.js";
+export type { IContinuityOptions, IMapContext, IPlayerHoldOptions, ISavesOptions, MapBuilder } from "./options.js";
+export { Saves } from "./saves.js";
+export { Thumbnails } from "./thumbnails.js";
+export { World } from "./world.js";

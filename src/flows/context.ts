@@ -1,0 +1,54 @@
+import type { Observable } from "@babylonjs/core/Misc/observable.js";
+import type { Scene } from "@babylonjs/core/scene.js";
+import type { Nullable } from "@babylonjs/core/types.js";
+import type { Report } from "../common/issues.js";
+import type { Result } from "../common/result.js";
+import type { ISlotInfo, SaveKind } from "../common/slotInfo.js";
+import type { IAuthority } from "../common/types.js";
+import type { ThumbnailDesk } from "../pictures/thumbnailDesk.js";
+import type { Playthrough } from "../playthrough/playthrough.js";
+import type { Slots } from "../slots/slots.js";
+import type { Migration } from "../snapshot/migrate.js";
+import type { IBuildContext } from "../world/maps.js";
+import type { WorldCore } from "../world/worldCore.js";
+
+/** What a load is doing. */
+export type LoadPhase = "reading" | "openingMap" | "restoring" | "waitingForWorld";
+
+/** Why a map is built. */
+export type BuildReason = "newGame" | "travel" | "load";
+
+/** The public events that flows fire. */
+export interface IEvents {
+    readonly saveStarted: Observable<{ slot: string; kind: SaveKind }>;
+    readonly saveFinished: Observable<{ slot: string; result: Result<{ info: ISlotInfo }> }>;
+    readonly loadStarted: Observable<{ slot: Nullable<string> }>;
+    readonly loadProgress: Observable<{ phase: LoadPhase; progress: number }>;
+    readonly loadFinished: Observable<{ slot: Nullable<string>; result: Result }>;
+    readonly mapStarted: Observable<{ map: Nullable<string>; scene: Scene }>;
+    readonly ready: Observable<{ slot: Nullable<string> }>;
+}
+
+/** The plugin's settings, as far as flows read them. */
+export interface IFlowSettings {
+    readonly gameId: string;
+    readonly version: number;
+    readonly migrations: Readonly<Record<number, Migration>>;
+    /** Empty in a game whose one map is the scene as it stands. */
+    readonly maps: ReadonlyMap<string, (context: IBuildContext & { reason: BuildReason; entry: unknown }) => unknown>;
+    readonly keepsPlayTime: boolean;
+    getSummary?(): unknown;
+}
+
+/** What every flow works with. */
+export interface IFlowContext {
+    readonly settings: IFlowSettings;
+    readonly authority: IAuthority;
+    readonly report: Report;
+    readonly events: IEvents;
+    readonly world: WorldCore;
+    readonly playthrough: Playthrough;
+    readonly slots: Slots;
+    readonly desk: ThumbnailDesk;
+    isDisposed: boolean;
+}

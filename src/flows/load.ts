@@ -1,0 +1,147 @@
+import { checkChoice, checkInteger, checkName } from "../common/checks.js";
+import { messageOf } from "../common/issues.js";
+import type { ISave } from "../common/records.js";
+import { Failure, type Result } from "../common/result.js";
+import { type IScope, type ISlotInfo, type SaveKind, SaveKinds } from "../common/slotInfo.js";
+import { has, type Parts, partsOf, selectParts } from "../snapshot/parts.js";
+import { type Call, callAsync } from "./call.js";
+import type { IFlowContext } from "./context.js";
+import type { IPlan } from "./plan.js";
+import { checkWorld, upToDate } from "./savedGame.js";
+import type { Transitions } from "./transitions.js";
+
+type Loaded = { info: ISlotInfo };
+
+/** Every kind of load: each finds its save, and hands a plan to the one transition. */
+export class Loads {
+    public constructor(
+        private readonly _context: IFlowContext,
+        private readonly _transitions: Transitions,
+    ) {}
+
+    public loadAsync(name: string, scope?: IScope): Promise<Result<Loaded>> {
+        return this._callAsync((call) => {
+            const slot = checkName("A slot's name", name);
+            const parts = partsOf(scope, call.report);
+            return this._transitions.loadAsync(call, slot, () => this._readAsync(call, slot, parts));
+        });
+    }
+
+    public loadLatestAsync(kind?: SaveKind): Promise<Result<Loaded>> {
+        return this._callAsync((call) => {
+            if (kind !== undefined) {
+                checkChoice("kind", kind, SaveKinds);
+            }
+            return this._transitions.loadAsync(call, null, () => this._readLatestAsync(call, kind));
+        });
+    }
+
+    public retryAsync(): Promise<Result> {
+        const { checkpoint } = this._context.playthrough;
+        return this._callAsync((call) =>
+            this._transitions.loadAsync(call, null, () => {
+                if (!checkpoint) {
+                    throw new Failure("notFound", "There is no checkpoint in memory to retry from.");
+                }
+                return this._planOf(checkpoint, null, () => ({}));
+            }),
+        );
+    }
+
+    public rewindAsync(steps = 1): Promise<Result> {
+        const { playthrough } = this._context;
+        const points = playthrough.rewindPoints;
+        return this._callAsync((call) => {
+            checkInteger("steps", steps, 1);
+            return this._transitions.loadAsync(call, null, () => {
+                if (steps > points.length) {
+                    throw new Failure("notFound", `Cannot go back ${steps} rewind points: there are ${points.length}.`);
+                }
+                return this._planOf(points[points.length - steps], null, () => {
+                    playthrough.rewindPoints = points.slice(0, -steps);
+                    return {};
+                });
+            });
+        });
+    }
+
+    private _callAsync<T extends object>(work: (call: Call) => Promise<Result<T>>): Promise<Result<T>> {
+        return callAsync(this._context, (call) => {
+            call.refuseWithoutAuthority();
+            this._transitions.refuseDuringNewGame();
+            return work(call);
+        });
+    }
+
+    private async _readLatestAsync(call: Call, kind?: SaveKind): Promise<IPlan<Loaded>> {
+        const { slots } = call.unwrap(await this._context.slots.listAsync());
+        let firstFailure: unknown;
+        for (const { slot } of slots.filter((info) => kind === undefined || info.kind === kind)) {
+            try {
+                const plan = await this._readAsync(call, slot, null);
+                if (plan.map !== undefined) {
+                    return plan;
+                }
+            } catch (error) {
+                // A store that fails now may work later, and an older save would then bury the newer progress.
+                if (error instanceof Failure && error.status === "storageFailed") {
+                    throw error;
+                }
+                firstFailure ??= error;
+                call.report({ code: "skippedSave", message: `The slot "${slot}" does not open: ${messageOf(error)}` });
+            }
+        }
+        throw firstFailure ?? new Failure("notFound", `There is no ${kind ? `${kind} ` : ""}save to continue from.`);
+    }
+
+    private async _readAsync(call: Call, slot: string, wanted: Parts): Promise<IPlan<Loaded>> {
+        const { slots, settings, playthrough } = this._context;
+        const { save: stored, info, acknowledge } = call.unwrap(await slots.readAsync(slot));
+        const save = upToDate(stored, settings);
+        const { meta } = save;
+        const plan = this._planOf(save, wanted, () => {
+            if (plan.map !== undefined && wanted === null) {
+                // Another timeline begins: the old one's run and retries must not reach into it.
+                const isRun = meta.isRun || playthrough.run === slot;
+                playthrough.forget();
+                playthrough.run = isRun ? slot : null;
+                playthrough.checkpoint = meta.kind === "checkpoint" ? save : null;
+                acknowledge();
+            }
+            if (plan.map !== undefined) {
+                playthrough.currentSlot = slot;
+                playthrough.playTimeMs = meta.playTimeMs;
+            }
+            return { info };
+        });
+        return { ...plan, slot };
+    }
+
+    private _planOf<T extends object>(save: ISave, wanted: Parts, onApplied: () => T): IPlan<T> {
+        const { settings, playthrough } = this._context;
+        const { meta } = save;
+        const parts = wanted?.filter((part) => has(meta.parts, part)) ?? meta.parts;
+        if (parts?.length === 0) {
+            throw new Failure(
+                "notFound",
+                `The save holds none of the parts asked for, only ${meta.parts?.join(", ")}.`,
+            );
+        }
+        const hasWorld = has(parts, "world");
+        if (hasWorld) {
+            checkWorld(save, settings);
+        }
+        return {
+            reason: "load",
+            map: hasWorld ? meta.map : undefined,
+            replacement: { parts, sections: selectParts(save.sections, parts) },
+            onApplied: () => {
+                if (hasWorld) {
+                    playthrough.cycle = meta.newGamePlusCycle;
+                    playthrough.location = meta.location;
+                }
+                return onApplied();
+            },
+        };
+    }
+}

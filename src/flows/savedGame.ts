@@ -1,0 +1,33 @@
+// What is done to a whole save between the store and the world.
+import type { ISave } from "../common/records.js";
+import { checkFacts } from "../snapshot/facts.js";
+import { Ledger } from "../snapshot/ledger.js";
+import { migrate } from "../snapshot/migrate.js";
+import { has } from "../snapshot/parts.js";
+import type { IFlowSettings } from "./context.js";
+import { checkMap } from "./plan.js";
+
+/** A stored save, checked and brought to the game's version. */
+export function upToDate(save: ISave, settings: IFlowSettings): ISave {
+    checkFacts(save.sections);
+    return migrate(save, settings.version, settings.migrations);
+}
+
+/** Throws unless the game can open the map that a save's world is in. */
+export function checkWorld({ meta }: ISave, settings: IFlowSettings): void {
+    if (meta.map !== null && has(meta.parts, "world")) {
+        checkMap(settings, meta.map);
+    }
+}
+
+/** A part save laid over an older save. The map, place and cycle go with the world. */
+export function combine(older: ISave, newer: ISave, settings: IFlowSettings): ISave {
+    const [base, overlay] = [upToDate(older, settings), upToDate(newer, settings)];
+    const ledger = new Ledger();
+    ledger.replace(null, base.sections);
+    ledger.replace(overlay.meta.parts, overlay.sections);
+    const parts = base.meta.parts && overlay.meta.parts && [...new Set([...base.meta.parts, ...overlay.meta.parts])];
+    const keepsWorld = has(base.meta.parts, "world") && !has(overlay.meta.parts, "world");
+    const { map, location, newGamePlusCycle } = (keepsWorld ? base : overlay).meta;
+    return { meta: { ...overlay.meta, parts, map, location, newGamePlusCycle }, sections: ledger.toSections() };
+}

@@ -1,0 +1,67 @@
+// The calls on slots that also touch the playthrough.
+import { checkName } from "../common/checks.js";
+import { Failure, type Result } from "../common/result.js";
+import type { ISlotInfo } from "../common/slotInfo.js";
+import { callAsync } from "./call.js";
+import type { IFlowContext } from "./context.js";
+import { checkWorld, upToDate } from "./savedGame.js";
+
+/** Switches to another profile's slots. The old one's run must not write into them. */
+export function setProfile({ slots, playthrough, desk }: IFlowContext, name: string): void {
+    const profile = checkName("profile", name);
+    if (profile !== slots.profile) {
+        slots.profile = profile;
+        playthrough.forget();
+        desk.forget();
+    }
+}
+
+/** Deletes a slot, which is then no longer the current one. */
+export function deleteAsync(context: IFlowContext, name: string): Promise<Result> {
+    const { slots, playthrough } = context;
+    const { epoch } = playthrough;
+    return callAsync(context, async () => {
+        const slot = checkName("A slot's name", name);
+        const result = await slots.deleteAsync(slot);
+        if (result.ok && epoch === playthrough.epoch && playthrough.currentSlot === slot) {
+            playthrough.currentSlot = null;
+        }
+        return result;
+    });
+}
+
+/** Stores a file that a load would accept. */
+export function importAsync(
+    context: IFlowContext,
+    name: string,
+    bytes: Uint8Array,
+): Promise<Result<{ info: ISlotInfo }>> {
+    const { slots, settings } = context;
+    return callAsync(context, () =>
+        slots.importAsync(checkName("A slot's name", name), bytes, (save) =>
+            checkWorld(upToDate(save, settings), settings),
+        ),
+    );
+}
+
+/** Ends the run and deletes its slot. If the store fails, the run stays on, so that the call can be made again. */
+export function endRunAsync(context: IFlowContext): Promise<Result> {
+    const { slots, playthrough } = context;
+    return callAsync(context, async (call) => {
+        call.refuseWithoutAuthority();
+        const { run } = playthrough;
+        if (run === null) {
+            throw new Failure("notFound", "No run is on.");
+        }
+        playthrough.forget();
+        const { epoch } = playthrough;
+        const result = await slots.deleteAsync(run);
+        if (result.ok || result.status === "notFound") {
+            return call.succeed({});
+        }
+        if (epoch === playthrough.epoch) {
+            playthrough.run ??= run;
+        }
+        return result;
+    });
+}

@@ -1,0 +1,137 @@
+import { Camera } from "@babylonjs/core/Cameras/camera.js";
+import type { Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import type { IDisposable } from "@babylonjs/core/scene.js";
+import type { Nullable } from "@babylonjs/core/types.js";
+import { check, checkText } from "../common/checks.js";
+import type { Report } from "../common/issues.js";
+import { disposeOnce } from "../common/listen.js";
+import type { IAuthority, Pawn } from "../common/types.js";
+import type { IHoldOptions } from "../hold/holdOptions.js";
+import { Holds } from "../hold/holds.js";
+import { writeView } from "../motion/view.js";
+import { Entry } from "../snapshot/entry.js";
+import { keyOf } from "../snapshot/facts.js";
+import { Owner } from "../snapshot/owner.js";
+import type { SavedValues } from "../snapshot/savedValues.js";
+import { StartingPlaces } from "./startingPlaces.js";
+
+/**
+ * What the rest of the plugin does when players change.
+ * @internal
+ */
+export interface IPlayerHost {
+    readonly holdOptions: IHoldOptions;
+    readonly authority: IAuthority;
+    readonly report: Report;
+    addHandler(owner: Owner, entry: Entry): IDisposable;
+    onAdded(player: Player): void;
+    onRemoving(player: Player): void;
+    /** Its pawn or its camera is another. */
+    onPoseChanged(player: Player): void;
+    onHoldsChanged(): void;
+    onReleaseAll(): void;
+}
+
+/** Someone who plays, on this machine or another. Made by `players.add`. */
+export class Player extends Holds {
+    /** Names the player in saves. */
+    public readonly id: string;
+    /** Whether it plays on this machine. */
+    public readonly isLocal: boolean;
+    /** Whether a load goes on without waiting for it to have a pawn. */
+    public readonly isSpectator: boolean;
+    /** @internal */
+    public readonly owner: Owner;
+    /** @internal */
+    public readonly starts = new StartingPlaces();
+    /** @internal */
+    public isPresent = false;
+    private _pawn: Nullable<Pawn> = null;
+    private _camera: Nullable<Camera> = null;
+    private _locks = 0;
+    /** @internal */
+    private readonly _host: IPlayerHost;
+
+    /** @internal */
+    public constructor(id: string, isLocal: boolean, isSpectator: boolean, host: IPlayerHost) {
+        super(host.holdOptions, {
+            report: host.report,
+            name: () => `Player "${id}"`,
+            isAllowed: () => !host.authority.isClient,
+        });
+        this.id = id;
+        this.isLocal = isLocal;
+        this.isSpectator = isSpectator;
+        this.owner = new Owner(keyOf("player", id), { kind: "player", player: id });
+        this._host = host;
+    }
+
+    /** Assign to possess. The player's holds move to the new pawn. Null once the node is disposed. */
+    public get pawn(): Nullable<Pawn> {
+        return this._pawn?.isDisposed() ? null : this._pawn;
+    }
+
+    public set pawn(value: Nullable<Pawn>) {
+        const pawn = value ?? null;
+        if (pawn !== this._pawn) {
+            const isPawn = pawn instanceof TransformNode || pawn instanceof Camera;
+            const expected = "a mesh, transform node or camera that is not disposed";
+            check(pawn === null || (isPawn && !pawn.isDisposed()), "A pawn", expected, pawn);
+            this._pawn = pawn;
+            this.starts.notePawn(pawn);
+            this.setPawn(pawn);
+            this._poseChanged();
+        }
+    }
+
+    /** This player's view: its viewport frames the thumbnails and the screens. Null once the camera is disposed. */
+    public get camera(): Nullable<Camera> {
+        return this._camera?.isDisposed() ? null : this._camera;
+    }
+
+    public set camera(value: Nullable<Camera>) {
+        const camera = value ?? null;
+        if (camera !== this._camera) {
+            check(camera === null || camera instanceof Camera, "A player's camera", "a Camera", camera);
+            this._camera = camera;
+            this.starts.noteCamera(camera);
+            this._poseChanged();
+        }
+    }
+
+    /** For the game's input code: true while stopped by a hold, or locked. */
+    public get isMoveInputIgnored(): boolean {
+        return this._locks > 0 || this.isStopped;
+    }
+
+    /** The game's own lock, stacked with holds and other locks, until disposed. */
+    public lockMoveInput(): IDisposable {
+        this._locks++;
+        return disposeOnce(() => this._locks--);
+    }
+
+    /** Saves values with this player until disposed, such as one that the server accepted. */
+    public register<T>(options: { id: string } & SavedValues<T>): IDisposable {
+        checkText("A handler's id", options?.id);
+        if (!this.isPresent) {
+            throw new Error(`The player "${this.id}" has been removed.`);
+        }
+        return this._host.addHandler(this.owner, new Entry(options));
+    }
+
+    /** Moves the pawn at once, at rest, and holds it until its ground has loaded. Returns whether it is held. */
+    public override teleport(position: Vector3, rotation?: Quaternion): boolean {
+        const isHeld = super.teleport(position, rotation);
+        if (this.camera && this.camera !== this.pawn) {
+            writeView(this.camera, undefined);
+        }
+        return isHeld;
+    }
+
+    private _poseChanged(): void {
+        if (this.isPresent) {
+            this._host.onPoseChanged(this);
+        }
+    }
+}

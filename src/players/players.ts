@@ -1,0 +1,113 @@
+import type { Camera } from "@babylonjs/core/Cameras/camera.js";
+import { Observable } from "@babylonjs/core/Misc/observable.js";
+import { checkText } from "../common/checks.js";
+import { notify } from "../common/notify.js";
+import type { Pawn } from "../common/types.js";
+import { Entry } from "../snapshot/entry.js";
+import type { SavedValues } from "../snapshot/savedValues.js";
+import { type IPlayerHost, Player } from "./player.js";
+
+/** Who a new player is. */
+export interface IPlayerOptions {
+    /** Names the player in saves, so give the same one in every session. */
+    id: string;
+    /** The node that it moves. Default: none yet. */
+    pawn?: Pawn;
+    /** Its view. Default: none. */
+    camera?: Camera;
+    /** Whether it plays on this machine. Default true. */
+    isLocal?: boolean;
+    /** A load does not wait for a spectator's pawn. Default false. */
+    isSpectator?: boolean;
+}
+
+/** The game's players, in the order in which they were added. */
+export class Players {
+    /** Fires once the player has the values that were waiting for it. */
+    public readonly onAddedObservable = new Observable<Player>();
+    /** Fires once the player has gone. */
+    public readonly onRemovedObservable = new Observable<Player>();
+    /** Fires at a player's first hold. */
+    public readonly onHeldObservable = new Observable<{ player: Player; reason: string }>();
+    /** Fires when a player's last hold ends; `timedOut` when `maxHoldMs` ended it. */
+    public readonly onReleasedObservable = new Observable<{ player: Player; timedOut: boolean }>();
+    private readonly _players = new Map<string, Player>();
+    /** @internal */
+    private readonly _host: IPlayerHost;
+
+    /** @internal */
+    public constructor(host: IPlayerHost) {
+        this._host = host;
+    }
+
+    /** Walks the players. */
+    public [Symbol.iterator](): Iterator<Player> {
+        return this._players.values();
+    }
+
+    /** Adds a player, who takes any saved values that wait for its id. Throws when the id is taken. */
+    public add<T>(options: IPlayerOptions & SavedValues<T>): Player {
+        const host = this._host;
+        const id = checkText("A player's id", options?.id);
+        if (this._players.has(id)) {
+            throw new Error(`There is a player "${id}" already.`);
+        }
+        const entry = options.state || options.save || options.load || options.onRestored ? new Entry(options) : null;
+        const player = new Player(id, options.isLocal ?? true, options.isSpectator ?? false, host);
+        player.pawn = options.pawn ?? null;
+        player.camera = options.camera ?? null;
+        player.onHeldObservable.add(({ reason }) => notify(this.onHeldObservable, { player, reason }, host.report));
+        player.onReleasedObservable.add(({ timedOut }) => {
+            notify(this.onReleasedObservable, { player, timedOut }, host.report);
+        });
+        player.onChanged = () => host.onHoldsChanged();
+        if (entry) {
+            entry.designValues();
+            player.owner.add(entry);
+        }
+        player.isPresent = true;
+        this._players.set(id, player);
+        host.onAdded(player);
+        if (player.isPresent) {
+            notify(this.onAddedObservable, player, host.report);
+        }
+        return player;
+    }
+
+    /** The player with this id. */
+    public get(id: string): Player | undefined {
+        return this._players.get(id);
+    }
+
+    /** Removes a player. Its holds end with no event; its values and place stay in saves and wait for its return. */
+    public remove(id: string): void {
+        const player = this._players.get(id);
+        if (player?.isPresent) {
+            player.isPresent = false;
+            this._host.onRemoving(player);
+            this._players.delete(id);
+            player.dispose();
+            this._host.onHoldsChanged();
+            notify(this.onRemovedObservable, player, this._host.report);
+        }
+    }
+
+    /** Ends every hold of every player, and a load's wait for players' pawns. */
+    public releaseAll(): void {
+        [...this].forEach((player) => player.release());
+        this._host.onReleaseAll();
+    }
+
+    /** @internal */
+    public dispose(): void {
+        for (const player of this) {
+            player.isPresent = false;
+            player.dispose();
+        }
+        this._players.clear();
+        this.onAddedObservable.clear();
+        this.onRemovedObservable.clear();
+        this.onHeldObservable.clear();
+        this.onReleasedObservable.clear();
+    }
+}

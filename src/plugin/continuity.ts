@@ -1,0 +1,108 @@
+import { Observable } from "@babylonjs/core/Misc/observable.js";
+import { type IDisposable, Scene } from "@babylonjs/core/scene.js";
+import type { Nullable } from "@babylonjs/core/types.js";
+import { check } from "../common/checks.js";
+import type { IIssue } from "../common/issues.js";
+import { listen } from "../common/listen.js";
+import { createReporter } from "../common/reporter.js";
+import type { Result } from "../common/result.js";
+import {
+    type INewGameOptions,
+    type INewGamePlusOptions,
+    startNewGameAsync,
+    startNewGamePlusAsync,
+} from "../flows/newGame.js";
+import type { IHoldOptions } from "../hold/holdOptions.js";
+import type { Players } from "../players/players.js";
+import { links } from "./link.js";
+import type { IContinuityOptions } from "./options.js";
+import { Runtime } from "./runtime.js";
+import { Saves } from "./saves.js";
+import { settingsOf } from "./settings.js";
+import { Thumbnails } from "./thumbnails.js";
+import { validate } from "./validate.js";
+import { World } from "./world.js";
+
+// By the scene that each was made with, and by every scene that its maps have brought.
+const games = new WeakMap<Scene, Continuity>();
+
+/** The plugin. One per scene; a second throws. Disposing its current scene disposes it. */
+export class Continuity implements IDisposable {
+    /** Who plays, with which pawn and camera, and their holds. */
+    public readonly players: Players;
+    /** Maps, streamed cells and spawned objects. */
+    public readonly world: World;
+    /** Saving, loading and the slots. */
+    public readonly saves: Saves;
+    /** The pictures of saves. */
+    public readonly thumbnails: Thumbnails;
+    /** Every issue, also those of no call. Each is logged once while nobody observes. */
+    public readonly onIssueObservable = new Observable<IIssue>();
+    private readonly _runtime: Runtime;
+    private readonly _holdOptions: IHoldOptions;
+
+    /** The plugin that runs this scene, or is building it. */
+    public static Get(scene: Scene): Nullable<Continuity> {
+        const others = scene.getEngine().scenes.map((each) => games.get(each));
+        return games.get(scene) ?? others.find((game) => game?._runtime.world.maps.isBuilding(scene)) ?? null;
+    }
+
+    /** Throws an error that names the first bad option. */
+    public constructor(scene: Scene, options: IContinuityOptions) {
+        check(scene instanceof Scene && !scene.isDisposed, "scene", "a Scene that is not disposed", scene);
+        if (games.has(scene)) {
+            throw new Error("This scene has a Continuity already. Use Continuity.Get(scene), or dispose it first.");
+        }
+        const settings = settingsOf(options, this);
+        const runtime = new Runtime(scene, settings, options.thumbnails, createReporter(this.onIssueObservable));
+        this._runtime = runtime;
+        this._holdOptions = { ...options.hold };
+        this.players = runtime.world.players;
+        this.world = new World(runtime);
+        this.saves = new Saves(runtime);
+        this.thumbnails = new Thumbnails(runtime.desk, this.players);
+        links.set(this, runtime);
+        runtime.world.hooks.add((each) => {
+            games.set(each, this);
+            return listen(each.onDisposeObservable, () => this._dispose(each));
+        });
+    }
+
+    /** The scene to render. It changes when a map brings its own. */
+    public get scene(): Scene {
+        return this._runtime.world.stage.scene;
+    }
+
+    /** Starts over in `map`, with everything as designed, cycle 0 and no play time. */
+    public startNewGameAsync(options?: INewGameOptions): Promise<Result> {
+        return startNewGameAsync(this._runtime, this._runtime.transitions, options);
+    }
+
+    /** Starts over in `map` with what `carry` names and what is inside keep areas, one cycle higher. */
+    public startNewGamePlusAsync(options: INewGamePlusOptions): Promise<Result<{ cycle: number }>> {
+        return startNewGamePlusAsync(this._runtime, this._runtime.transitions, options);
+    }
+
+    /** Checks the set-up: duplicate ids, values that cannot be saved, no ground layers, and the like. */
+    public validate(): IIssue[] {
+        return validate(this._runtime, this._holdOptions);
+    }
+
+    /**
+     * Flushes waiting saves and releases everything, with what maps, cells and prefabs built.
+     * Await `saves.flushAsync()` to know that the saves landed.
+     */
+    public dispose(): void {
+        this._dispose(null);
+    }
+
+    private _dispose(dyingScene: Nullable<Scene>): void {
+        const runtime = this._runtime;
+        if (!runtime.isDisposed) {
+            games.delete(this.scene);
+            games.delete(runtime.world.stage.homeScene);
+            runtime.dispose(dyingScene);
+            this.onIssueObservable.clear();
+        }
+    }
+}

@@ -1,0 +1,83 @@
+import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
+import type { ISaveStore } from "../common/saveStore.js";
+import type { IHoldOptions } from "../hold/holdOptions.js";
+import type { IThumbnailOptions } from "../pictures/thumbnailOptions.js";
+import type { Migration } from "../snapshot/migrate.js";
+import type { IBox, ICellOptions } from "../world/cell.js";
+import type { Content } from "../world/content.js";
+import type { Prefab } from "../world/spawns.js";
+import type { Continuity } from "./continuity.js";
+
+/** What a map's builder is given. */
+export interface IMapContext {
+    /** The plugin. */
+    game: Continuity;
+    /** The scene that the plugin was made with. */
+    scene: Scene;
+    /** Aborts when a later load or travel replaces this build. */
+    signal: AbortSignal;
+    /** Why the map is built. After a "load", saved places are laid over those that the builder gives the pawns. */
+    reason: "newGame" | "travel" | "load";
+    /** Whatever the travel or new game passed, such as the door to arrive at. */
+    entry: unknown;
+    /** As on `World`, but for this build: a replaced build's calls do nothing. */
+    addCell(options: ICellOptions): IDisposable;
+    /** As on `World`, but for this build: a replaced build's calls do nothing. */
+    addKeepArea(box: IBox): IDisposable;
+}
+
+/** Builds in `scene` and returns the content, or builds and returns a scene of its own. */
+export type MapBuilder = (context: IMapContext) => Content | Scene | Promise<Content | Scene>;
+
+/** How many saves are kept, and how they are restored. */
+export interface ISavesOptions {
+    /** How many slots autosaves rotate through. Default 3. */
+    autosaveSlots?: number;
+    /** How many older copies each slot keeps. Default 1. */
+    backups?: number;
+    /** How many rewind points are kept in memory. Default 16. */
+    rewindPoints?: number;
+    /** Milliseconds a frame for restoring `afterStart` objects. Default 4. */
+    restoreBudgetMs?: number;
+    /** The `summary` of each save that passes none. */
+    getSummary?(): unknown;
+}
+
+/** When the library holds players, and how. */
+export interface IPlayerHoldOptions extends IHoldOptions {
+    /** Default "afterLoads". With "off", `hold` and `teleport` still work. */
+    when?: "afterLoads" | "afterLoadsAndTravel" | "off";
+    /** Whether a server holds its clients' players too. Default true. */
+    remotePlayers?: boolean;
+    /** The cells this near a pawn must be loaded, in scene units. Default 20; 0 uses each cell's `loadRange`. */
+    radius?: number;
+}
+
+/** The plugin's settings. Only `gameId` is needed. */
+export interface IContinuityOptions {
+    /** Keeps this game's saves apart from other games on the same origin. Any text of 1 to 128 characters. */
+    gameId: string;
+    /** Default: IndexedDB in a browser, else memory with the issue "notDurable". */
+    store?: ISaveStore;
+    /** The maps' builders, by name. Leave out for a game whose one map is the scene as it stands. */
+    maps?: Record<string, MapBuilder>;
+    /** Builders of the objects that `world.spawn` makes and a load makes again. */
+    prefabs?: Record<string, Prefab>;
+    /** The game's own data version, an integer. Default 1. */
+    version?: number;
+    /** `migrations[n]` turns the values of version n into those of n + 1. It runs once per owner. */
+    migrations?: Record<number, Migration>;
+    /** The namespace of the slots. Default "default". */
+    profile?: string;
+    /** How many saves are kept, and how they are restored. */
+    saves?: ISavesOptions;
+    /** When the library holds players, and how. */
+    hold?: IPlayerHoldOptions;
+    /** Which saves take a picture, and how large. */
+    thumbnails?: IThumbnailOptions;
+    /** New Game+ settings. */
+    newGamePlus?: {
+        /** Whether play time goes on into the next cycle, rather than count from 0. Default true. */
+        keepPlayTime?: boolean;
+    };
+}

@@ -1,0 +1,129 @@
+import { Observable } from "@babylonjs/core/Misc/observable.js";
+import type { Node } from "@babylonjs/core/node.js";
+import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
+import type { Nullable } from "@babylonjs/core/types.js";
+import { everyFrame } from "../common/frames.js";
+import type { Report } from "../common/issues.js";
+import { notify } from "../common/notify.js";
+import type { Result } from "../common/result.js";
+import type { IEvents, IFlowContext } from "../flows/context.js";
+import { combine } from "../flows/savedGame.js";
+import { Transitions } from "../flows/transitions.js";
+import { travelAsync } from "../flows/travel.js";
+import { addGroundTest } from "../hold/groundTests.js";
+import { ThumbnailDesk } from "../pictures/thumbnailDesk.js";
+import type { IThumbnailOptions } from "../pictures/thumbnailOptions.js";
+import { Player } from "../players/player.js";
+import { Playthrough } from "../playthrough/playthrough.js";
+import { Slots } from "../slots/slots.js";
+import { contentOwnerOf } from "../snapshot/paths.js";
+import { WorldCore } from "../world/worldCore.js";
+import type { IGameLink } from "./link.js";
+import type { ISettings } from "./settings.js";
+
+/** Wires one game's rooms together. The public classes and the other entry points reach them through it. */
+export class Runtime implements IFlowContext, IGameLink {
+    public readonly authority = { isClient: false };
+    public readonly events: IEvents = {
+        saveStarted: new Observable(),
+        saveFinished: new Observable(),
+        loadStarted: new Observable(),
+        loadProgress: new Observable(),
+        loadFinished: new Observable(),
+        mapStarted: new Observable(),
+        ready: new Observable(),
+    };
+    public readonly onDisposeObservable = new Observable<void>();
+    public readonly transitions = new Transitions(this);
+    public readonly playthrough: Playthrough;
+    public readonly desk: ThumbnailDesk;
+    public readonly world: WorldCore;
+    public readonly slots: Slots;
+    public isDisposed = false;
+    public isWaitingForServer = false;
+
+    public constructor(
+        scene: Scene,
+        public readonly settings: ISettings,
+        thumbnails: IThumbnailOptions | undefined,
+        public readonly report: Report,
+    ) {
+        const { authority, events, transitions } = this;
+        // First, since it may refuse its options, and nothing listens to the scene yet.
+        this.desk = new ThumbnailDesk(thumbnails, {
+            scene: () => this.world.stage.scene,
+            isClient: () => authority.isClient,
+            firstCamera: () => [...this.world.players].find(({ isLocal }) => isLocal)?.camera ?? null,
+            readPictureAsync: (slot) => this.slots.readPictureAsync(slot),
+            report,
+        });
+        this.playthrough = new Playthrough(settings.rewindPoints);
+        this.world = new WorldCore(scene, settings, report, {
+            authority,
+            isInTransition: () => transitions.isUnderWay,
+            isLoading: () => transitions.isLoading,
+            onProgress: (progress) => notify(events.loadProgress, { phase: "waitingForWorld", progress }, report),
+            onReady: (slot) => notify(events.ready, { slot }, report),
+        });
+        this.world.hooks.add((each) => everyFrame(each, (elapsedMs) => this.playthrough.tick(elapsedMs)));
+        this.slots = new Slots({
+            ...settings,
+            report,
+            combine: (older, newer) => combine(older, newer, settings),
+            onSlotChanged: (profile, slot) => profile === this.slots.profile && this.desk.forget(slot),
+        });
+    }
+
+    public get isBuilding(): boolean {
+        return this.transitions.isBuilding;
+    }
+
+    public get buildCount(): number {
+        return this.world.maps.buildCount;
+    }
+
+    /** For calls that return no `Result`. */
+    public checkAlive(): void {
+        if (this.isDisposed) {
+            throw new Error("The game has been disposed.");
+        }
+    }
+
+    public followMapAsync(map: string): Promise<Result> {
+        return travelAsync(this, this.transitions, map, { isFollowing: true });
+    }
+
+    public cellOf(node: Node): Nullable<string> {
+        const facts = contentOwnerOf(node)?.facts;
+        return facts?.kind === "cell" ? facts.cell! : null;
+    }
+
+    public pinCell(id: string): IDisposable {
+        return this.world.streaming.pin(id);
+    }
+
+    public addGroundTest(test: (player: Player, ground: Nullable<Node>) => Nullable<string>): IDisposable {
+        return this.world.hooks.add((scene) =>
+            addGroundTest(scene, "afterRay", ({ holds, ground }) =>
+                holds instanceof Player ? test(holds, ground) : null,
+            ),
+        );
+    }
+
+    public isStopped(player: Player): boolean {
+        return player.isStopped;
+    }
+
+    /** `dyingScene` is being disposed by the game. */
+    public dispose(dyingScene: Nullable<Scene>): void {
+        this.isDisposed = true;
+        this.world.gate.dispose();
+        this.transitions.dispose();
+        notify(this.onDisposeObservable, undefined, this.report);
+        this.slots.dispose();
+        this.desk.dispose();
+        this.world.dispose(dyingScene);
+        this.playthrough.forget();
+        [this.onDisposeObservable, ...Object.values(this.events)].forEach((observable) => observable.clear());
+    }
+}

@@ -1,0 +1,206 @@
+import type { Observable } from "@babylonjs/core/Misc/observable.js";
+import type { IDisposable } from "@babylonjs/core/scene.js";
+import type { Nullable } from "@babylonjs/core/types.js";
+import { check, checkName, checkText } from "../common/checks.js";
+import type { Result } from "../common/result.js";
+import type { IScope, ISlotInfo, SaveKind } from "../common/slotInfo.js";
+import { callAsync } from "../flows/call.js";
+import type { LoadPhase } from "../flows/context.js";
+import { Loads } from "../flows/load.js";
+import { addRewindPoint, type ISaveOptions, saveAsync } from "../flows/save.js";
+import { deleteAsync, endRunAsync, importAsync, setProfile } from "../flows/slotCare.js";
+import { Copier } from "../format/copyValue.js";
+import { Entry } from "../snapshot/entry.js";
+import type { SavedValues } from "../snapshot/savedValues.js";
+import type { Runtime } from "./runtime.js";
+
+/** Saving, loading and the slots: `game.saves`. */
+export class Saves {
+    /** Fires once a save is captured and its slot is known. A refused save fires nothing. */
+    public readonly onSaveStartedObservable: Observable<{ slot: string; kind: SaveKind }>;
+    /** Fires once a started save is durable, or has failed. */
+    public readonly onSaveFinishedObservable: Observable<{ slot: string; result: Result<{ info: ISlotInfo }> }>;
+    /** `slot` is null for a retry, a rewind and "Continue". */
+    public readonly onLoadStartedObservable: Observable<{ slot: Nullable<string> }>;
+    /** `progress` runs from 0 to 1 within each phase. */
+    public readonly onLoadProgressObservable: Observable<{ phase: LoadPhase; progress: number }>;
+    /** Fires once for each started load, before the world is ready. */
+    public readonly onLoadFinishedObservable: Observable<{ slot: Nullable<string>; result: Result }>;
+    private readonly _runtime: Runtime;
+    private readonly _loads: Loads;
+
+    /** @internal */
+    public constructor(runtime: Runtime) {
+        this._runtime = runtime;
+        this._loads = new Loads(runtime, runtime.transitions);
+        this.onSaveStartedObservable = runtime.events.saveStarted;
+        this.onSaveFinishedObservable = runtime.events.saveFinished;
+        this.onLoadStartedObservable = runtime.events.loadStarted;
+        this.onLoadProgressObservable = runtime.events.loadProgress;
+        this.onLoadFinishedObservable = runtime.events.loadFinished;
+    }
+
+    /** The namespace of the slots. Changing it forgets the current slot, the run and the retries. */
+    public get profile(): string {
+        return this._runtime.slots.profile;
+    }
+
+    public set profile(name: string) {
+        setProfile(this._runtime, name);
+    }
+
+    /** The place name that later saves record. */
+    public get location(): Nullable<string> {
+        return this._runtime.playthrough.location;
+    }
+
+    public set location(name: Nullable<string>) {
+        check(name === null || typeof name === "string", "location", "a text or null", name);
+        this._runtime.playthrough.location = name;
+        this._runtime.playthrough.locationCount++;
+    }
+
+    /** While true, frames add no play time. Default false. */
+    public get isPlayTimePaused(): boolean {
+        return this._runtime.playthrough.isPlayTimePaused;
+    }
+
+    public set isPlayTimePaused(value: boolean) {
+        this._runtime.playthrough.isPlayTimePaused = value;
+    }
+
+    /** The slot last saved to, or whose world was last loaded; null in a new game. */
+    public get currentSlot(): Nullable<string> {
+        return this._runtime.playthrough.currentSlot;
+    }
+
+    /** The slot of the run that is on, or null. */
+    public get run(): Nullable<string> {
+        return this._runtime.playthrough.run;
+    }
+
+    /** Milliseconds in which frames were drawn. */
+    public get playTimeMs(): number {
+        return this._runtime.playthrough.playTimeMs;
+    }
+
+    /** How often New Game+ has been started; 0 in a first playthrough. */
+    public get newGamePlusCycle(): number {
+        return this._runtime.playthrough.cycle;
+    }
+
+    /** The reason of each block that is on. */
+    public get blockReasons(): readonly string[] {
+        return this._runtime.playthrough.blockReasons;
+    }
+
+    /** Captures the game at the call. `slot` is any text of 1 to 128 characters. Resolves once the save is durable. */
+    public saveAsync(slot: string, options?: ISaveOptions): Promise<Result<{ info: ISlotInfo }>> {
+        return saveAsync(this._runtime, this._runtime.transitions, "manual", slot, options);
+    }
+
+    /** Saves to "Quick Save". */
+    public quickSaveAsync(options?: ISaveOptions): Promise<Result<{ info: ISlotInfo }>> {
+        return saveAsync(this._runtime, this._runtime.transitions, "quick", undefined, options);
+    }
+
+    /** Saves to the empty or oldest one of "Autosave 1" and up. */
+    public autosaveAsync(options?: ISaveOptions): Promise<Result<{ info: ISlotInfo }>> {
+        return saveAsync(this._runtime, this._runtime.transitions, "auto", undefined, options);
+    }
+
+    /** Saves to "Checkpoint", and keeps a copy in memory for `retryAsync`. */
+    public checkpointAsync(options?: ISaveOptions): Promise<Result<{ info: ISlotInfo }>> {
+        return saveAsync(this._runtime, this._runtime.transitions, "checkpoint", undefined, options);
+    }
+
+    /** Loads a slot, or the parts of it that `scope` names. Resolves once its map has started. */
+    public loadAsync(slot: string, options?: { scope?: IScope }): Promise<Result<{ info: ISlotInfo }>> {
+        return this._loads.loadAsync(slot, options?.scope);
+    }
+
+    /** "Continue": the newest save that opens and has a world, of one kind if given. */
+    public loadLatestAsync(kind?: SaveKind): Promise<Result<{ info: ISlotInfo }>> {
+        return this._loads.loadLatestAsync(kind);
+    }
+
+    /** Loads the last checkpoint from memory. Play time goes on. */
+    public retryAsync(): Promise<Result> {
+        return this._loads.retryAsync();
+    }
+
+    /** Keeps the game as it is now in memory, for `rewindAsync`. */
+    public addRewindPoint(): Result {
+        return addRewindPoint(this._runtime, this._runtime.transitions);
+    }
+
+    /** Goes back `steps` rewind points, default 1, and uses them up. Play time goes on. */
+    public rewindAsync(steps?: number): Promise<Result> {
+        return this._loads.rewindAsync(steps);
+    }
+
+    /** The profile's slots, newest first. */
+    public listAsync(): Promise<Result<{ slots: ISlotInfo[] }>> {
+        return callAsync(this._runtime, () => this._runtime.slots.listAsync());
+    }
+
+    /** Deletes a slot with its backups. */
+    public deleteAsync(slot: string): Promise<Result> {
+        return deleteAsync(this._runtime, slot);
+    }
+
+    /** The slot's save as one self-contained file. */
+    public exportAsync(slot: string): Promise<Result<{ bytes: Uint8Array<ArrayBuffer> }>> {
+        return callAsync(this._runtime, () => this._runtime.slots.exportAsync(checkName("A slot's name", slot)));
+    }
+
+    /** Checks an exported file as a load would, and stores it as the slot's newest save. */
+    public importAsync(slot: string, bytes: Uint8Array): Promise<Result<{ info: ISlotInfo }>> {
+        return importAsync(this._runtime, slot, bytes);
+    }
+
+    /** Writes waiting saves at once, and fails when one of them did. It still works after `dispose`. */
+    public flushAsync(): Promise<Result> {
+        return this._runtime.slots.flushAsync();
+    }
+
+    /** Ends a "conflict": this tab's automatic saves go through again. */
+    public takeOver(): void {
+        this._runtime.slots.takeOver();
+    }
+
+    /** Saves something that is no node, such as quests, until disposed. It takes any values that wait for its id. */
+    public register<T>(options: { id: string; group?: string } & SavedValues<T>): IDisposable {
+        const { world } = this._runtime;
+        this._runtime.checkAlive();
+        checkText("A handler's id", options?.id);
+        return world.ownership.addHandler(world.stage.game, new Entry(options));
+    }
+
+    /** Refuses saves, rewind points and New Game+ until disposed. */
+    public block(reason: string): IDisposable {
+        return this._runtime.playthrough.block(checkText("A block's reason", reason));
+    }
+
+    /** One-life play: while a run is on, every save goes to its slot. Loading that slot takes the run up again. */
+    public startRun(slot: string): void {
+        this._runtime.playthrough.run = checkName("A slot's name", slot);
+    }
+
+    /** Ends the run, deletes its slot and forgets the retries. "notFound" when no run is on. */
+    public endRunAsync(): Promise<Result> {
+        return endRunAsync(this._runtime);
+    }
+
+    /** Data outside the slots, such as settings; no load or new game touches it. Undefined until written. */
+    public readProfileAsync(): Promise<Result<{ data: unknown }>> {
+        return callAsync(this._runtime, () => this._runtime.slots.readProfileAsync());
+    }
+
+    /** Replaces the profile's data by a copy of any value that a save can hold, but for nodes. */
+    public writeProfileAsync(data: unknown): Promise<Result> {
+        return callAsync(this._runtime, () =>
+            this._runtime.slots.writeProfileAsync(new Copier().copy(data, "profile")),
+        );
+    }
+}

@@ -1,0 +1,59 @@
+import { check, checkCallback, checkChoice, checkInteger, checkName, checkNumber } from "../common/checks.js";
+import type { ISaveStore } from "../common/saveStore.js";
+import type { IFlowSettings } from "../flows/context.js";
+import { checkHoldOptions } from "../hold/holdOptions.js";
+import type { IWorldSettings } from "../world/worldCore.js";
+import type { Continuity } from "./continuity.js";
+import type { IContinuityOptions } from "./options.js";
+
+/** The options, checked and with their defaults. */
+export interface ISettings extends IFlowSettings, IWorldSettings {
+    readonly store: ISaveStore | undefined;
+    readonly profile: string;
+    readonly autosaveSlots: number;
+    readonly backups: number;
+    readonly rewindPoints: number;
+}
+
+/** Throws an error that names the first bad option. */
+export function settingsOf(options: IContinuityOptions, game: Continuity): ISettings {
+    const gameId = checkName("gameId", options?.gameId);
+    const { store, version = 1, profile = "default", saves = {}, hold = {} } = options;
+    const { autosaveSlots = 3, backups = 1, rewindPoints = 16, restoreBudgetMs = 4 } = saves;
+    const { when = "afterLoads", remotePlayers = true, radius = 20 } = hold;
+    const methods = ["listAsync", "readAsync", "createAsync", "deleteAsync"] as const;
+    const isStore = store === undefined || methods.every((name) => typeof store?.[name] === "function");
+    check(isStore, "store", `an object with ${methods.join(", ")}`, store);
+    checkCallback("saves.getSummary", saves.getSummary);
+    const migrations = functionsOf("migrations", options.migrations);
+    migrations.forEach((_, from) => checkInteger("A migration's version", Number(from)));
+    const maps = functionsOf("maps", options.maps);
+    return {
+        gameId,
+        store,
+        version: checkInteger("version", version),
+        migrations: Object.fromEntries(migrations),
+        profile: checkName("profile", profile),
+        maps: new Map(Array.from(maps, ([name, build]) => [name, (context) => build({ ...context, game })])),
+        prefabs: functionsOf("prefabs", options.prefabs),
+        autosaveSlots: checkInteger("saves.autosaveSlots", autosaveSlots, 1),
+        backups: checkInteger("saves.backups", backups),
+        rewindPoints: checkInteger("saves.rewindPoints", rewindPoints, 1),
+        restoreBudgetMs: checkNumber("saves.restoreBudgetMs", restoreBudgetMs),
+        getSummary: () => saves.getSummary?.(),
+        keepsPlayTime: options.newGamePlus?.keepPlayTime ?? true,
+        hold: {
+            ...checkHoldOptions(hold),
+            when: checkChoice("hold.when", when, ["afterLoads", "afterLoadsAndTravel", "off"]),
+            remotePlayers,
+            radius: checkNumber("hold.radius", radius),
+        },
+    };
+}
+
+// A Map, so that a name such as "constructor" finds nothing that the game did not put there.
+function functionsOf<T>(name: string, record: Readonly<Record<string, T>> = {}): Map<string, T> {
+    const entries = Object.entries(record);
+    entries.forEach(([key, value]) => check(typeof value === "function", `${name}["${key}"]`, "a function", value));
+    return new Map(entries);
+}

@@ -1,0 +1,72 @@
+import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import type { Observable } from "@babylonjs/core/Misc/observable.js";
+import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
+import type { Nullable } from "@babylonjs/core/types.js";
+import type { Result } from "../common/result.js";
+import type { Pawn } from "../common/types.js";
+import { travelAsync } from "../flows/travel.js";
+import type { IBox, ICellOptions } from "../world/cell.js";
+import type { ISpawnOptions } from "../world/spawns.js";
+import type { Runtime } from "./runtime.js";
+
+/** Maps, streamed cells and spawned objects: `game.world`. */
+export class World {
+    /**
+     * After the map is built and its saved values are set: start gameplay objects here. It fires for every new game,
+     * and not for a load that keeps the map.
+     */
+    public readonly onMapStartedObservable: Observable<{ map: Nullable<string>; scene: Scene }>;
+    /** Once a load has finished and its players stand on loaded ground. `slot` is null after a travel. */
+    public readonly onReadyObservable: Observable<{ slot: Nullable<string> }>;
+    private readonly _runtime: Runtime;
+
+    /** @internal */
+    public constructor(runtime: Runtime) {
+        this._runtime = runtime;
+        this.onMapStartedObservable = runtime.events.mapStarted;
+        this.onReadyObservable = runtime.events.ready;
+    }
+
+    /** The map that is open or being built. Null before the first, after one has failed, and with no `maps`. */
+    public get map(): Nullable<string> {
+        return this._runtime.world.stage.map;
+    }
+
+    /** False from the start of a load until its ready event, and while a player held after a travel waits. */
+    public get isReady(): boolean {
+        return this._runtime.world.gate.isReady;
+    }
+
+    /** Resolves true in a later frame, once the world is ready; false when `owner` or the plugin goes first. */
+    public whenReadyAsync(owner?: Pawn): Promise<boolean> {
+        return this._runtime.world.gate.whenReadyAsync(owner);
+    }
+
+    /** Leaves this map, which keeps its state, and builds another. `entry` is given to the builder. */
+    public travelAsync(map: string, options?: { entry?: unknown }): Promise<Result> {
+        return travelAsync(this._runtime, this._runtime.transitions, map, { entry: options?.entry });
+    }
+
+    /** Adds a cell to the open map. Disposing it unloads the cell, which keeps its state. */
+    public addCell(options: ICellOptions): IDisposable {
+        this._runtime.checkAlive();
+        return this._runtime.world.cells.add(options);
+    }
+
+    /** Whether the open map's cell is in the scene. */
+    public isCellLoaded(id: string): boolean {
+        return Boolean(this._runtime.world.cells.all.get(id)?.owner);
+    }
+
+    /** Adds an area to the open map. Objects inside keep their state through New Game+. */
+    public addKeepArea(box: IBox): IDisposable {
+        this._runtime.checkAlive();
+        return this._runtime.world.maps.addKeepArea(box);
+    }
+
+    /** Builds a prefab that saves remember. Its root gets a `SaveBehavior` if it has none. */
+    public spawn<T extends TransformNode = TransformNode>(prefab: string, options?: ISpawnOptions): T {
+        this._runtime.checkAlive();
+        return this._runtime.world.spawns.spawn(prefab, options) as T;
+    }
+}

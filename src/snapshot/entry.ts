@@ -1,0 +1,115 @@
+import type { Node } from "@babylonjs/core/node.js";
+import type { IDisposable } from "@babylonjs/core/scene.js";
+import type { Nullable } from "@babylonjs/core/types.js";
+import type { IRecord } from "../common/records.js";
+import type { Pawn } from "../common/types.js";
+import { Copier } from "../format/copyValue.js";
+import { readTransform } from "../motion/place.js";
+import { isEnabled, suspend } from "../motion/suspend.js";
+import { readVelocity } from "../motion/velocity.js";
+import type { Anchor } from "./facts.js";
+import type { Owner } from "./owner.js";
+import { groupPart } from "./parts.js";
+import { checkSavedValues, readValues, type SavedValues } from "./savedValues.js";
+
+/** All that can be said of a saved object or handler. */
+export type EntryOptions = {
+    id?: string;
+    group?: string;
+    transform?: boolean;
+    afterStart?: boolean;
+} & SavedValues<unknown>;
+
+/** The entry of each node that has or had one. It outlives the node, so that a value can still name it. */
+export const entries = new WeakMap<Node, Entry>();
+
+/** One saved thing: a node with its values, or values alone. */
+export class Entry {
+    public node: Nullable<Pawn> = null;
+    /** Null until the plugin has found out whose it is, and once it has left the game. */
+    public owner: Nullable<Owner> = null;
+    /** Unique within the owner. */
+    public id: string;
+    /** The part that its group is. */
+    public readonly group: string | undefined;
+    /** Its state when it was registered. Unlike a stored record, its value holds nodes, not references. */
+    public designed: IRecord;
+    public designedParent: Nullable<Node> = null;
+    /** Whether it may be missing at a load without that being an issue. */
+    public isPatient: boolean;
+    /** The value last applied and the sections that some of its references wait for, while they do. */
+    public waiting: { readonly value: unknown; readonly sections: ReadonlySet<string> } | undefined;
+    /** Its parent, while that is in an unloaded cell. */
+    public waitingParent: Anchor[] | undefined;
+    private _removal: Nullable<IDisposable> = null;
+
+    public constructor(public readonly options: EntryOptions) {
+        checkSavedValues(options);
+        this.id = options.id ?? "";
+        this.group = options.group === undefined ? undefined : groupPart(options.group);
+        this.isPatient = options.afterStart === true;
+        this.designed = blankRecord("", "world");
+    }
+
+    public get savesPlace(): boolean {
+        return this.options.transform !== false;
+    }
+
+    public get isDestroyed(): boolean {
+        return this._removal !== null;
+    }
+
+    public set isDestroyed(value: boolean) {
+        if (value && this.node) {
+            this._removal ??= suspend(this.node, "remove");
+        } else {
+            this._removal?.dispose();
+            this._removal = null;
+        }
+    }
+
+    /** Takes the values as they are now for the designed ones. */
+    public designValues(): void {
+        try {
+            const value = readValues(this.options, new Copier({ node: (node) => node }), this.id);
+            this.designed = { ...this.designed, value, extra: undefinedMark(this.options, value) };
+        } catch {
+            // Values that cannot be read yet have no design. If it stays so, the first save says why.
+        }
+    }
+
+    /** Takes the node as it is now for the designed one. */
+    public designNode(): void {
+        const { node } = this;
+        if (node) {
+            this.designedParent = node.parent;
+            this.designed = {
+                ...this.designed,
+                isEnabled: isEnabled(node),
+                isDestroyed: this.isDestroyed,
+                transform: this.savesPlace ? readTransform(node) : null,
+                velocity: this.savesPlace ? readVelocity(node) : null,
+            };
+        }
+    }
+}
+
+/** A record with no place and no value. */
+export function blankRecord(id: string, part: string): IRecord {
+    return {
+        id,
+        part,
+        isEnabled: true,
+        isDestroyed: false,
+        isPatient: true,
+        transform: null,
+        velocity: null,
+        value: undefined,
+        extra: undefined,
+    };
+}
+
+/** The fact that tells a `save()` that returned undefined from an object with no values. */
+export function undefinedMark(options: EntryOptions, value: unknown): { isUndefined: true } | undefined {
+    return options.save && value === undefined ? { isUndefined: true } : undefined;
+}

@@ -1,0 +1,97 @@
+import { checkText } from "../common/checks.js";
+import { messageOf } from "../common/issues.js";
+import { type IRecord, type ISave, type ISection, SavedRef } from "../common/records.js";
+import { Failure } from "../common/result.js";
+import { Copier } from "../format/copyValue.js";
+import { blankRecord } from "./entry.js";
+import { factsOf } from "./facts.js";
+
+/** Whose values a migration is given. With no field set, they are the game's own. */
+export interface IMigrationOwner {
+    /** Set for a map, and for a cell or spawned object in it. */
+    map?: string;
+    /** Set for a cell, and for a spawned object inside it. */
+    cell?: string;
+    /** Set for a player, whose own values are under its id, and for a spawned object that it carries. */
+    player?: string;
+    /** Set for a spawned object. */
+    prefab?: string;
+}
+
+/**
+ * Changes one owner's values, by id, in place. Deleting an id drops that object's record; moving a value to a new id
+ * renames it, with its place. References to nodes are opaque objects here: move or delete them.
+ */
+export type Migration = (values: Map<string, unknown>, owner: IMigrationOwner) => void;
+
+/** The save as the game's `version` reads it. The given one stays as it is. */
+export function migrate(save: ISave, version: number, migrations: Readonly<Record<number, Migration>>): ISave {
+    const steps = Object.keys(migrations)
+        .map(Number)
+        .filter((from) => from >= save.meta.version && from < version)
+        .sort((a, b) => a - b);
+    let { sections } = save;
+    for (const from of steps) {
+        try {
+            sections = migrateSections(sections, migrations[from]);
+        } catch (error) {
+            throw new Failure("invalidInput", `The migration from version ${from} failed: ${messageOf(error)}`);
+        }
+    }
+    return { meta: { ...save.meta, version }, sections };
+}
+
+function migrateSections(sections: readonly ISection[], migration: Migration): ISection[] {
+    // New ids by section and old id, so that references follow a renamed object.
+    const renames = new Map<string, Map<string, string>>();
+    const migrated = sections.map((section) => {
+        const newIds = new Map<string, string>();
+        renames.set(section.key, newIds);
+        return factsOf(section).kind === "pose" ? section : migrateSection(section, migration, newIds);
+    });
+    const checker = new Copier({
+        ref: ({ section, id }) => new SavedRef(section, renames.get(section)?.get(id) ?? id),
+    });
+    return migrated.map(({ key, owner, records }) => ({
+        key,
+        owner: checker.copyFields(owner, key),
+        records: records.map((record) => ({
+            ...record,
+            value: checker.copy(record.value, record.id),
+            extra: record.extra && checker.copyFields(record.extra, record.id),
+        })),
+    }));
+}
+
+function migrateSection(section: ISection, migration: Migration, newIds: Map<string, string>): ISection {
+    const facts = factsOf(section);
+    const copier = new Copier({ ref: (ref) => ref });
+    const before = new Map(section.records.map(({ id, value }) => [id, copier.copy(value, id)]));
+    const values = new Map(before);
+    const { map, cell, player, prefab } = facts;
+    const named = Object.entries({ map, cell, player, prefab }).filter(([, name]) => typeof name === "string");
+    if ((migration(values, Object.fromEntries(named)) as unknown) instanceof Promise) {
+        throw new TypeError("it is async, but must change the values before it returns.");
+    }
+
+    const old = new Map(section.records.map((record) => [record.id, record]));
+    const dropped = new Map<unknown, IRecord[]>();
+    for (const record of section.records.filter(({ id }) => !values.has(id))) {
+        const value = before.get(record.id);
+        dropped
+            .set(value, dropped.get(value) ?? [])
+            .get(value)!
+            .push(record);
+    }
+    const records = Array.from(values, ([id, value]): IRecord => {
+        checkText("An id", id);
+        const record = old.get(id) ?? dropped.get(value)?.shift();
+        if (record && record.id !== id) {
+            newIds.set(record.id, id);
+        }
+        const part = facts.kind === "player" ? "players" : "world";
+        return { ...(record ?? { ...blankRecord(id, part), extra: { isValueOnly: true } }), id, value };
+    });
+    const root = facts.root && newIds.get(facts.root);
+    return { key: section.key, owner: root ? { ...facts, root } : facts, records };
+}

@@ -1,0 +1,171 @@
+import type { Node } from "@babylonjs/core/node.js";
+import { guard } from "../common/notify.js";
+import type { IRecord, SavedRef } from "../common/records.js";
+import { Absent, Copier, type Fields, isPlainObject, setField } from "../format/copyValue.js";
+import { setEnabled } from "../motion/suspend.js";
+import { Capture } from "./capture.js";
+import type { Entry } from "./entry.js";
+import { extraOf } from "./facts.js";
+import { applyPlaces, type IPlacing, reparent } from "./places.js";
+import { References } from "./references.js";
+import { assignFields, readValues } from "./savedValues.js";
+
+/** An entry and the record, stored or designed, that it takes. */
+export interface IRestoreJob {
+    readonly entry: Entry;
+    readonly record: IRecord;
+}
+
+/** One pass that lays records over live objects: first `nodes`, then `values`. */
+export class Restore {
+    private _entryId = "";
+    private _awaited: Set<string> | undefined;
+    private readonly _copier = new Copier(
+        { ref: (ref) => this._resolve(ref), node: (node) => (node.isDisposed() ? this._revive(node) : node) },
+        Infinity,
+    );
+
+    public constructor(public readonly references: References) {}
+
+    /** Sets places, parents, and what is enabled and destroyed. */
+    public nodes(jobs: readonly IRestoreJob[]): void {
+        const { references } = this;
+        const placings: (IPlacing & { entry: Entry })[] = [];
+        for (const { entry, record: stored } of jobs) {
+            const { node, designedParent } = entry;
+            const record = extraOf(stored).isValueOnly ? entry.designed : stored;
+            if (node) {
+                entry.isDestroyed = record.isDestroyed;
+                setEnabled(node, record.isEnabled);
+                const { map = references.directory.map } = extraOf(record);
+                if (record.transform && entry.savesPlace && map === references.directory.map) {
+                    entry.waitingParent = undefined;
+                    placings.push({ entry, node, record, designedParent });
+                }
+            }
+        }
+        for (const { entry, record } of applyPlaces(placings, references) as typeof placings) {
+            const anchors = extraOf(record).parent!;
+            if (references.leadsToExpected(anchors)) {
+                entry.waitingParent = anchors;
+            } else {
+                const message = `The parent of "${entry.id}" is not in the game, so it stands alone where it was.`;
+                references.report({ code: "missingReference", message });
+            }
+        }
+    }
+
+    /** Sets values, and then tells each entry. */
+    public values(jobs: readonly IRestoreJob[]): void {
+        const { report } = this.references;
+        for (const { entry, record } of jobs) {
+            if (entry.owner && (entry.options.state || entry.options.load)) {
+                guard(`Loading "${entry.id}"`, () => this._assign(entry, record), report);
+            }
+        }
+        for (const { entry } of jobs) {
+            if (entry.owner && entry.options.onRestored) {
+                guard(`The onRestored of "${entry.id}"`, () => entry.options.onRestored!(), report);
+            }
+        }
+    }
+
+    /** A live copy of any stored value. */
+    public copy(value: unknown, name: string): unknown {
+        this._entryId = name;
+        return this._copier.copy(value, name);
+    }
+
+    /** Gives entries the nodes of newly built sections that their values and parents have been waiting for. */
+    public relink(all: Iterable<Entry>, built: ReadonlySet<string>): void {
+        const { references } = this;
+        let isFound = false;
+        const silent = new References(references.directory, () => undefined);
+        const capture = new Capture(silent, "lenient");
+        // A value may still hold a node that went with its cell, and only reading the value can tell.
+        const finder = new Copier({ node: (node) => (isFound ||= node.isDisposed() && isBuilt(node)) }, Infinity);
+        const isBuilt = (node: Node): boolean => built.has(silent.refOf(node)?.section ?? "");
+        for (const entry of all) {
+            const { node, options, waiting, waitingParent } = entry;
+            const parent = node && waitingParent && references.follow(waitingParent, node.getScene());
+            if (parent) {
+                entry.waitingParent = undefined;
+                if (!node.parent && !parent.isDescendantOf(node)) {
+                    reparent(node, parent);
+                }
+            }
+            isFound = waiting !== undefined && [...waiting.sections].some((section) => built.has(section));
+            if (!isFound) {
+                guard("", () => readValues(options, finder, entry.id), silent.report);
+            }
+            if (isFound) {
+                guard(
+                    `Loading "${entry.id}"`,
+                    () => this._reassign(entry, capture.value(entry), built),
+                    references.report,
+                );
+            }
+        }
+    }
+
+    private _assign(entry: Entry, record: IRecord): void {
+        const { options, designed } = entry;
+        const hasValue = (each: IRecord): boolean => each.value !== undefined || extraOf(each).isUndefined === true;
+        const source = hasValue(record) ? record : designed;
+        this._track(entry, source.value, () => {
+            if (options.state) {
+                assignFields(options.state, source.value, designed.value, (from) =>
+                    this._copier.copyFields(from, entry.id),
+                );
+            } else if (hasValue(source)) {
+                options.load!(this._copier.copy(source.value, entry.id));
+            }
+        });
+    }
+
+    // Only the fields that name a new node are assigned, so the others keep their identity.
+    private _reassign(entry: Entry, value: unknown, built: ReadonlySet<string>): void {
+        const { state, load } = entry.options;
+        this._track(entry, value, () => {
+            const live = this._copier.copy(value, entry.id);
+            if (state && isPlainObject(value)) {
+                for (const key of Object.keys(value).filter((each) => mentions(value[each], built))) {
+                    setField(state as Fields, key, (live as Fields)[key]);
+                }
+            } else if (value !== undefined) {
+                load?.call(entry.options, live);
+            }
+        });
+    }
+
+    private _track(entry: Entry, value: unknown, assign: () => void): void {
+        this._entryId = entry.id;
+        this._awaited = undefined;
+        assign();
+        entry.waiting = this._awaited && { value, sections: this._awaited };
+    }
+
+    private _revive(node: Node): unknown {
+        const ref = this.references.refOf(node);
+        return ref ? this.references.nodeOf(ref) : null;
+    }
+
+    private _resolve(ref: SavedRef): unknown {
+        const node = this.references.nodeOf(ref);
+        if (!node && this.references.isExpected(ref.section)) {
+            (this._awaited ??= new Set()).add(ref.section);
+            return Absent;
+        }
+        if (!node) {
+            const message = `"${this._entryId}" refers to "${ref.id}", which is unsaved or gone, so it gets null.`;
+            this.references.report({ code: "missingReference", message });
+        }
+        return node;
+    }
+}
+
+function mentions(value: unknown, sections: ReadonlySet<string>): boolean {
+    let isFound = false;
+    new Copier({ ref: ({ section }) => (isFound ||= sections.has(section)) }, Infinity).copy(value, "");
+    return isFound;
+}

@@ -1,0 +1,103 @@
+import type { Nullable } from "@babylonjs/core/types.js";
+import { checkText } from "../common/checks.js";
+import { attachWaiting, attachWaitingOn, NodeBehavior } from "../common/nodeBehavior.js";
+import type { Pawn } from "../common/types.js";
+import { entries, Entry } from "./entry.js";
+import { defaultId } from "./paths.js";
+import { registryOf } from "./registry.js";
+import type { SavedValues } from "./savedValues.js";
+
+/** What a `SaveBehavior` saves, beside its values. */
+export interface ISaveBehaviorOptions {
+    /** Unique within the node's map, cell or spawn, or else the game. Default: its path of ids in there. */
+    id?: string;
+    /** The part that it is saved in: 1 to 64 letters, digits, `_` or `-`. Default: none. */
+    group?: string;
+    /** Whether its place, parent and velocity are saved. Default true. */
+    transform?: boolean;
+    /** Spreads this object's restore over the frames after the map starts. Default false. */
+    afterStart?: boolean;
+}
+
+// Kept past a node's disposal, so that `isDestroyed` can still be asked.
+const behaviors = new WeakMap<Pawn, SaveBehavior>();
+
+/** Puts its node in every save: place, parent, velocity, enabled, destroyed or not, and the values given here. */
+export class SaveBehavior<T = unknown> extends NodeBehavior {
+    /** "Save". */
+    public readonly name: string = "Save";
+    private _entry: Entry;
+    private _hasDesignedValues = false;
+    private _isDisposed = false;
+
+    /** The behavior of a node, or null. */
+    public static Get(node: Pawn): Nullable<SaveBehavior> {
+        attachWaitingOn(node);
+        return behaviors.get(node) ?? null;
+    }
+
+    /** Throws on options that make no sense, such as `save` without `load`. */
+    public constructor(options: ISaveBehaviorOptions & SavedValues<T> = {}) {
+        super();
+        if (options.id !== undefined) {
+            checkText("A SaveBehavior's id", options.id);
+        }
+        this._entry = new Entry(options);
+    }
+
+    /** Whether the object is out of the game, by `destroy`, a load or its node's disposal. */
+    public get isDestroyed(): boolean {
+        return this._isDisposed || this._entry.isDestroyed;
+    }
+
+    /** Takes the object out of the game in a way that a load can undo without reopening the map. */
+    public destroy(): void {
+        attachWaiting();
+        const node = this.attachedNode;
+        if (!node && !this._isDisposed) {
+            throw new Error("This SaveBehavior is on no node, so there is nothing to destroy.");
+        }
+        if (node && !this._entry.isDestroyed) {
+            this._entry.isDestroyed = true;
+            registryOf(node.getScene()).listener?.onDestroyed(this._entry);
+        }
+    }
+
+    /** Called by `addBehavior`. */
+    public override init(): void {
+        super.init();
+        this._entry.designValues();
+        this._hasDesignedValues = true;
+    }
+
+    protected _onAttach(node: Pawn): void {
+        if (behaviors.has(node)) {
+            this.attachedNode = null;
+            throw new Error(`The node "${node.name}" has a SaveBehavior already.`);
+        }
+        const entry = this._entry;
+        entry.node = node;
+        entry.id = entry.options.id ?? defaultId(node);
+        if (!this._hasDesignedValues) {
+            entry.designValues();
+        }
+        entry.designNode();
+        this._isDisposed = false;
+        behaviors.set(node, this);
+        entries.set(node, entry);
+        registryOf(node.getScene()).add(entry);
+    }
+
+    protected _onDetach(node: Pawn): void {
+        const entry = this._entry;
+        this._isDisposed = node.isDisposed();
+        registryOf(node.getScene()).remove(entry, this._isDisposed);
+        entry.isDestroyed = false;
+        if (!this._isDisposed) {
+            behaviors.delete(node);
+            entries.delete(node);
+        }
+        this._entry = new Entry(entry.options);
+        this._hasDesignedValues = false;
+    }
+}

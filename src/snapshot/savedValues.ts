@@ -1,0 +1,62 @@
+import { check, checkCallback } from "../common/checks.js";
+import { type Copier, type Fields, isPlainObject, setField } from "../format/copyValue.js";
+
+/** Give `state`, whose fields are saved and assigned back, or a `save` and `load` pair. */
+export type SavedValues<T> = {
+    /** Called after a restore has set this object, and every other object of that restore. */
+    onRestored?(): void;
+} & (
+    | {
+          /** An object that keeps its identity. A field that a save lacks takes the value it had when registered. */
+          state?: object;
+          save?: never;
+          load?: never;
+      }
+    | {
+          state?: never;
+          /** Returns the value to save. It is copied at once. It is also called on registering, for the designed value. */
+          save(): T;
+          /** Takes a copy of what `save` returned. */
+          load(value: T): void;
+      }
+);
+
+/** Throws unless `values` is a `state` object, a `save` and `load` pair, or neither. */
+export function checkSavedValues(values: SavedValues<unknown>): void {
+    const { state, save, load, onRestored } = values;
+    checkCallback("onRestored", onRestored);
+    if (state !== undefined) {
+        const hasFields = Object.prototype.toString.call(state) === "[object Object]";
+        check(hasFields, "state", "an object with fields (put an array, Map or Set in one of them)", state);
+        check(save === undefined && load === undefined, "save and load", "left out beside state", save ?? load);
+    } else if (save !== undefined || load !== undefined) {
+        check(typeof save === "function", "save", "a function, since load is given", save);
+        check(typeof load === "function", "load", "a function, since save is given", load);
+    }
+}
+
+/** A copy of the values as they are now; undefined when there are none. */
+export function readValues(values: SavedValues<unknown>, copier: Copier, name: string): unknown {
+    return values.state ? copier.copyFields(values.state, name) : values.save && copier.copy(values.save(), name);
+}
+
+/** Makes `state` have the fields of `saved`, and those of `designed` that it lacks. `copy` makes each field live. */
+export function assignFields(state: object, saved: unknown, designed: unknown, copy: (from: Fields) => Fields): void {
+    const target = state as Fields;
+    const fields = isPlainObject(saved) ? copy(saved) : {};
+    if (isPlainObject(designed)) {
+        for (const key of Object.keys(designed)) {
+            if (!Object.hasOwn(fields, key)) {
+                setField(fields, key, copy({ field: designed[key] }).field);
+            }
+        }
+    }
+    for (const key of Object.keys(target)) {
+        if (!Object.hasOwn(fields, key)) {
+            delete target[key];
+        }
+    }
+    for (const key of Object.keys(fields)) {
+        setField(target, key, fields[key]);
+    }
+}

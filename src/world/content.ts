@@ -1,0 +1,54 @@
+import { AssetContainer } from "@babylonjs/core/assetContainer.js";
+import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import type { Node } from "@babylonjs/core/node.js";
+import type { Scene } from "@babylonjs/core/scene.js";
+import { check } from "../common/checks.js";
+
+/**
+ * What was built, so that the library can find its saved objects and dispose of it. It adds a container to the scene
+ * itself. A node is disposed with its descendants, but not with its materials, which others may share.
+ */
+export type Content = AssetContainer | TransformNode;
+
+/** Whether a builder returned content at all. */
+export function isContent(value: unknown): value is Content {
+    return value instanceof AssetContainer || value instanceof TransformNode;
+}
+
+/** Throws unless a builder returned usable content of `scene`. */
+export function checkContent(value: unknown, scene: Scene): asserts value is Content {
+    check(isContent(value), "What it returns", "a TransformNode or an AssetContainer", value);
+    if (scene.isDisposed || (value instanceof AssetContainer ? value.scene : value.getScene()) !== scene) {
+        throw new Error("What it returns must be built in the scene that it is given.");
+    }
+    if (value instanceof TransformNode && value.isDisposed()) {
+        throw new Error(`It returned "${value.name}", which is disposed. Build the content anew each time.`);
+    }
+}
+
+/** The nodes of some content that have no parent within it. */
+export function rootsOf(content: Content): Node[] {
+    if (content instanceof TransformNode) {
+        return [content];
+    }
+    const nodes = new Set<Node | null>(listedNodes(content));
+    return listedNodes(content).filter(({ parent }) => !nodes.has(parent));
+}
+
+/** Adds a container to its scene, unless it was built there. */
+export function show(content: Content): void {
+    if (content instanceof AssetContainer) {
+        const present = new Set(listedNodes(content.scene));
+        const absent = new Set<unknown>(listedNodes(content).filter((node) => !present.has(node)));
+        if (absent.size === listedNodes(content).length) {
+            content.addAllToScene();
+        } else if (absent.size > 0) {
+            // Babylon would list a second time what is there already.
+            content.addToScene((asset) => absent.has(asset));
+        }
+    }
+}
+
+function listedNodes({ meshes, transformNodes, cameras, lights }: AssetContainer | Scene): Node[] {
+    return [...meshes, ...transformNodes, ...cameras, ...lights];
+}

@@ -1,0 +1,130 @@
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { messageOf } from "../common/issues.js";
+import { worldPositionOf } from "../motion/place.js";
+import { keyOf, type OwnerFacts } from "../snapshot/facts.js";
+import { type IStanding, rootOf } from "../snapshot/ledger.js";
+import type { Owner } from "../snapshot/owner.js";
+import { positionOf } from "../snapshot/places.js";
+import type { References } from "../snapshot/references.js";
+import type { Restore } from "../snapshot/restore.js";
+import type { Cells } from "./cells.js";
+import type { ISpawn, Spawns } from "./spawns.js";
+import type { Stage } from "./stage.js";
+
+/** Where spawned objects belong, and which of those in the ledger should be in the scene. */
+export class KeptSpawns {
+    public constructor(
+        private readonly _stage: Stage,
+        private readonly _spawns: Spawns,
+        private readonly _cells: Cells,
+    ) {}
+
+    /** Brings a spawn's facts up to date: its player, or else its map and cell. */
+    public locate(spawn: ISpawn, references: References, cell?: string): void {
+        const { owner, root, rootEntry } = spawn;
+        spawn.isInSaves = true;
+        if (this._stage.ledger.get(owner.key, rootEntry.id)) {
+            return;
+        }
+        const { kind, prefab, args, root: rootId, start } = owner.facts;
+        const facts: OwnerFacts = { kind, prefab, root: rootId };
+        const player = references.playerOf(root);
+        if (player === undefined) {
+            facts.map = this._stage.map;
+            cell ??=
+                this._cells.loaded.size > 0
+                    ? this._cells.loadedAt(worldPositionOf(root, new Vector3()))?.id
+                    : undefined;
+        }
+        const home = player === undefined ? cell && { cell } : { player, isPawn: references.pawns.has(root) };
+        owner.facts = Object.assign(facts, home, args !== undefined && { args }, start && { start });
+    }
+
+    /**
+     * Disposes of the live spawns that should not be here: those that the ledger puts elsewhere, and those that it
+     * lacks, when `isReplaced` says that it is complete for their part.
+     */
+    public sweep(references: References, isReplaced: (part: string) => boolean): void {
+        const { ledger, map, scene } = this._stage;
+        const isMapWhole = ledger.sections.get(keyOf("map", "", map))?.facts.isWhole === true;
+        for (const spawn of [...this._spawns.live.values()].reverse()) {
+            const standing = ledger.sections.get(spawn.owner.key);
+            const part = references.partOf(spawn.rootEntry);
+            const isTwin = spawn.isFromBuilder && isMapWhole && references.playerOf(spawn.root) === undefined;
+            const stays =
+                standing && rootOf(standing)
+                    ? spawn.root.getScene() === scene && this._belongsHere(standing)
+                    : !isTwin && !isReplaced(part);
+            spawn.isFromBuilder = false;
+            if (!stays) {
+                this._spawns.close(spawn);
+            } else if (standing && rootOf(standing)) {
+                spawn.owner.facts = standing.facts;
+                spawn.isInSaves = true;
+            }
+        }
+    }
+
+    /** Builds the spawns of the ledger that belong in the scene now, and returns their owners. */
+    public wake(restore: Restore): Owner[] {
+        const { ledger } = this._stage;
+        const woken: Owner[] = [];
+        for (const [key, standing] of ledger.sections) {
+            const { facts } = standing;
+            if (facts.kind !== "spawn" || this._spawns.live.has(key)) {
+                continue;
+            }
+            if (!rootOf(standing)) {
+                ledger.sections.delete(key);
+            } else if (this._belongsHere(standing)) {
+                woken.push(...this._rebuild(key, facts, restore));
+            }
+        }
+        return woken;
+    }
+
+    private _rebuild(key: string, facts: OwnerFacts, restore: Restore): Owner[] {
+        const { report } = restore.references;
+        if (!this._spawns.prefabs.has(facts.prefab!)) {
+            report({
+                code: "missingPrefab",
+                message: `The save has a "${facts.prefab}", but the game has no such prefab.`,
+            });
+            return [];
+        }
+        try {
+            const spawn = this._spawns.build(key, facts, restore.copy(facts.args, `${facts.prefab}'s args`));
+            spawn.isInSaves = true;
+            // The prefab may name its root differently than it did when this was saved.
+            if (spawn.rootEntry.id !== facts.root) {
+                const record = this._stage.ledger.take(key, facts.root!)!;
+                this._stage.ledger.put({
+                    key,
+                    owner: spawn.owner.facts,
+                    records: [{ ...record, id: spawn.rootEntry.id }],
+                });
+            }
+            return [spawn.owner];
+        } catch (error) {
+            report({ code: "callbackFailed", message: `The prefab "${facts.prefab}" threw: ${messageOf(error)}` });
+            return [];
+        }
+    }
+
+    private _belongsHere(standing: IStanding): boolean {
+        const { map, cell, player, isPawn } = standing.facts;
+        if (player !== undefined) {
+            const holder = this._stage.players.get(player);
+            return holder !== undefined && (isPawn === true || holder.pawn !== null);
+        }
+        if (map !== this._stage.map || this._stage.isBetweenMaps) {
+            return false;
+        }
+        const home = cell === undefined ? undefined : this._cells.all.get(cell);
+        const position = positionOf(rootOf(standing)!);
+        if (home) {
+            return home.owner !== null || (position !== null && this._cells.loadedAt(position) !== undefined);
+        }
+        return this._cells.all.size === 0 || !position || !this._cells.unloadedAt(position);
+    }
+}
