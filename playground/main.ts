@@ -1,14 +1,13 @@
 // Crystal Island: a small game that uses all of babylon-continuity. Read game/createGame.ts next.
 import { TargetCamera } from "@babylonjs/core/Cameras/targetCamera.js";
-import { Engine } from "@babylonjs/core/Engines/engine.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { Viewport } from "@babylonjs/core/Maths/math.viewport.js";
-import { Scene } from "@babylonjs/core/scene.js";
 import HavokPhysics from "@babylonjs/havok";
 import { ReadyCheck } from "babylon-continuity";
 import { LoadingOverlay, LobbyPanel } from "babylon-continuity/gui";
 import { createGame } from "./game/createGame.js";
 import { things } from "./game/things.js";
+import { createScene } from "./page/createScene.js";
 import { askAsync, canvas, closeDialog, isAsking, say, settings, steerDialog } from "./page/html.js";
 import { Idle, readIntents } from "./page/input.js";
 import { LocalPlayer } from "./page/localPlayer.js";
@@ -17,9 +16,8 @@ import { joinAsync } from "./server/join.js";
 
 // ---- The game
 
-const engine = new Engine(canvas, true);
-new ResizeObserver(() => engine.resize()).observe(canvas);
-const scene = new Scene(engine);
+const scene = createScene(canvas);
+const engine = scene.getEngine();
 // The view until there is a player.
 new TargetCamera("spectator", new Vector3(0, 6, -14), scene);
 

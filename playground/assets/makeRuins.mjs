@@ -38,16 +38,19 @@ function addNode(name, triangles) {
         const values = new Float32Array(triangles.flatMap(read));
         primitive.setAttribute(semantic, document.createAccessor().setType("VEC3").setArray(values).setBuffer(buffer));
     }
+    // Havok makes an empty shape of a mesh that has no indices.
+    const indices = Uint16Array.from({ length: triangles.length * 3 }, (_, index) => index);
+    primitive.setIndices(document.createAccessor().setArray(indices).setBuffer(buffer));
     const node = document.createNode(name).setMesh(document.createMesh(name).addPrimitive(primitive));
     scene.addChild(node);
     return node;
 }
 
 const [moss, sand, stone, darkStone] = [
-    [0.47, 0.66, 0.42],
+    [0.45, 0.72, 0.42],
     [0.95, 0.85, 0.6],
     [0.88, 0.85, 0.78],
-    [0.66, 0.64, 0.62],
+    [0.74, 0.71, 0.66],
 ];
 
 addNode("solid ground", [

@@ -1,5 +1,4 @@
 // The whole set-up of the library. The page and the dedicated server both start here.
-import { DirectionalLight } from "@babylonjs/core/Lights/directionalLight.js";
 import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import "@babylonjs/core/Physics/joinedPhysicsEngineComponent.js";
@@ -14,13 +13,12 @@ import { addCoin, createBall } from "./things.js";
 /** Lights an empty scene, gives it physics and makes its game. No map is open yet. `options` override the game's own. */
 export function createGame(scene: Scene, havok: unknown, host: IHost, options: Partial<IContinuityOptions> = {}) {
     scene.enablePhysics(new Vector3(0, -15, 0), new HavokPlugin(true, havok));
-    const daylight = new HemisphericLight("daylight", Vector3.Up(), scene);
-    daylight.intensity = 0.62;
-    daylight.groundColor.set(0.5, 0.5, 0.65);
-    new DirectionalLight("sun", new Vector3(0.6, -1, 0.5), scene).intensity = 0.5;
+    const daylight = new HemisphericLight("daylight", new Vector3(-0.6, 1, -0.45), scene);
+    daylight.intensity = 1.15;
+    daylight.groundColor.set(0.2, 0.2, 0.35);
     scene.fogMode = Scene.FOGMODE_LINEAR;
-    scene.fogStart = 24;
-    scene.fogEnd = 52;
+    scene.fogStart = 28;
+    scene.fogEnd = 56;
 
     return new Continuity(scene, {
         gameId: "crystal-island",

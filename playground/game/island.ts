@@ -50,10 +50,10 @@ const centreOf = ([east, north]: number[]) => new Vector3(east * CellSize, 0, no
 function createLand(scene: Scene, { id, grid, grass, leaves }: Omit<IPlot, "coins">): TransformNode {
     const root = new TransformNode(id, scene);
     root.position = centreOf(grid);
-    solid(box(root, "ground", { at: [0, -1, 0], size: [CellSize, 2, CellSize], color: grass }));
-    solid(prism(root, "shore", { at: [0, -1.15, 0], radius: 19, height: 2, sides: 11, color: "#f2d999" }));
+    solid(box(root, "ground", { at: [0, -1, 0], size: [CellSize, 2, CellSize], color: grass, glow: 1 }));
+    solid(prism(root, "shore", { at: [0, -1.15, 0], radius: 17.8, height: 2, sides: 11, color: "#f2d999", glow: 1 }));
     if (grid[0] === 0) {
-        box(root, "path", { at: [0, 0, 0], size: [2.6, 0.04, CellSize], color: "#dcc48e" });
+        box(root, "path", { at: [0, 0, 0], size: [2.6, 0.04, CellSize], color: "#dcc48e", glow: 1 });
     }
     // Trees and rocks stand in a ring that leaves the middle and the ways out free.
     [0.45, 1.0, 2.1, 2.7, 3.6, 4.2, 5.3, 5.85].forEach((angle, index) => {
@@ -97,7 +97,11 @@ async function loadRuinsAsync(scene: Scene, host: IHost) {
     container.meshes[0].position = centreOf(ruinsGrid);
     for (const mesh of container.meshes as Mesh[]) {
         if (mesh.name.startsWith("solid")) {
-            solid(mesh, 0, PhysicsShapeType.MESH).material = paint(scene, "#ffffff");
+            solid(mesh, 0, PhysicsShapeType.MESH).material = paint(
+                scene,
+                "#ffffff",
+                mesh.name === "solid ground" ? 1 : 0,
+            );
         } else if (mesh.name.startsWith("coin")) {
             makeCoin(mesh);
         } else if (mesh.name === "gate") {
@@ -116,13 +120,13 @@ export function buildIsland(map: IMapContext, host: IHost): TransformNode {
     addSlowCell(map, host, "Old Ruins", centreOf(ruinsGrid), () => loadRuinsAsync(scene, host));
 
     const camp = createLand(scene, { id: "Camp", grid: [0, 0], grass: "#8bcf63", leaves: "#56b04e" });
-    box(camp, "sea", { at: [0, -1.2, 48], size: [400, 1, 400], color: "#2aa5d6" });
-    solid(prism(camp, "tent", { at: [-6, 1.3, -2], radius: 2.4, top: 0, height: 2.6, sides: 5, color: "#ff8a4c" }));
+    box(camp, "sea", { at: [0, -1.2, 48], size: [400, 1, 400], color: "#2aa5d6", glow: 1 });
+    solid(prism(camp, "tent", { at: [-8, 1.1, 0.5], radius: 1.9, top: 0, height: 2.2, sides: 5, color: "#ff8a4c" }));
     addBallStand(camp, [5, 3]);
 
     // New Game+ starts the world afresh, except for what is inside a keep area.
     addStash(camp, [-4, 4]);
-    box(camp, "keep area", { at: [-4, 0, 4], size: [4.4, 0.06, 4.4], color: "#b9ccff" });
+    box(camp, "keep area", { at: [-4, 0, 4], size: [4.4, 0.06, 4.4], color: "#b9ccff", glow: 1 });
     map.addKeepArea({ min: new Vector3(-6.2, -1, 1.8), max: new Vector3(-1.8, 4, 6.2) });
 
     arrive(map);

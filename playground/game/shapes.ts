@@ -16,7 +16,7 @@ export type Triple = readonly [number, number, number];
 /** Where a shape goes: under a node, or loose in a scene. */
 export type Parent = TransformNode | Scene;
 
-/** The scene's one material of this colour. `glow` runs from 0 to 1. */
+/** The scene's one material of this colour. `glow` runs from 0 to 1; at 1 it is unlit, which is quick to draw. */
 export function paint(scene: Scene, color: string, glow = 0): StandardMaterial {
     const name = `${color} ${glow}`;
     let material = scene.getMaterialByName(name) as StandardMaterial | null;
@@ -24,6 +24,7 @@ export function paint(scene: Scene, color: string, glow = 0): StandardMaterial {
         material = new StandardMaterial(name, scene);
         material.diffuseColor = Color3.FromHexString(color).scale(1 - glow / 2);
         material.emissiveColor = Color3.FromHexString(color).scale(glow);
+        material.disableLighting = glow === 1;
         material.specularColor = Color3.Black();
     }
     return material;
@@ -68,7 +69,7 @@ export function orb(parent: Parent, name: string, shape: IShape & { radius: numb
 
 /** A round patch of shade. Real shadows would be too slow without a graphics card. */
 export function shade(parent: Parent, at: Triple, radius: number): Mesh {
-    const patch = place(parent, { at, color: "#10243c" }, (scene) =>
+    const patch = place(parent, { at, color: "#10243c", glow: 1 }, (scene) =>
         CreateDisc("shade", { radius, tessellation: 14 }, scene),
     );
     patch.rotation.x = Math.PI / 2;

@@ -27,10 +27,10 @@ const bindings = {
 type Action = keyof typeof bindings;
 
 export const keyHelp = [
-    { use: "E", all: "WASD move · Space jump · E use · Esc saves · R retry" },
-    { use: "Enter", all: "Arrows move · Right Shift jump · Enter use · Backspace saves" },
+    { use: "E", all: "WASD move · Space jump · E use · Esc save menu · R retry" },
+    { use: "Enter", all: "Arrows move · Right Shift jump · Enter use · Backspace save menu" },
 ];
-export const padHelp = "Gamepad: stick move · A jump · X use · Start saves · Y retry";
+export const padHelp = "Gamepad: stick move · A jump · X use · Start menu · Y retry";
 
 const held = new Set<string>();
 /** Kept until the frame's end, so that a tap between two slow frames counts. */
