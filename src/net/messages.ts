@@ -1,7 +1,7 @@
 // The protocol. Each end says "hello" as soon as it can. The server answers the client's first hello with "welcome",
 // the whole state and "synced"; after that it sends changes.
 import * as v from "valibot";
-import { type Entry, type IVerdict, MaxIdLength, MaxTimerMs } from "../readiness/update.js";
+import { type Entry, type IUpdate, type IVerdict, MaxIdLength, MaxTimerMs } from "../readiness/update.js";
 import { IdLengthPerMessage, MaxEntriesPerMessage, MaxPlaceLength } from "./limits.js";
 
 /** Rises when a message changes its meaning. Both ends must have the same. */
@@ -15,6 +15,9 @@ const Entries = v.pipe(
     v.custom<unknown[]>((list) => Array.isArray(list) && list.length <= MaxEntriesPerMessage),
     v.array(v.strictTuple([Id, v.nullable(v.boolean())])),
 );
+const Duration = v.pipe(v.number(), v.minValue(0), v.maxValue(MaxTimerMs));
+// The rest of an `IUpdate`, in the order of `updateOf`. Its names would be half of all traffic.
+const State = v.strictTuple([v.boolean(), Count, v.boolean(), Count, Duration, Count]);
 // Later versions may add fields to it, and must still be understood well enough to be refused by name.
 const Hello = v.object({ type: v.literal("hello"), version: Count });
 
@@ -26,17 +29,7 @@ const ToServer = [
 ];
 
 const ToClient = [
-    v.strictObject({
-        type: v.literal("check"),
-        name: Id,
-        isWhole: v.boolean(),
-        entries: Entries,
-        requiredCount: Count,
-        areAllReady: v.boolean(),
-        countdown: Count,
-        remainingMs: v.pipe(v.number(), v.minValue(0), v.maxValue(MaxTimerMs)),
-        execution: Count,
-    }),
+    v.strictObject({ type: v.literal("check"), name: Id, entries: Entries, state: State }),
     /** The first entries of the "check" that follows. */
     v.strictObject({ type: v.literal("entries"), entries: Entries }),
     /** `question` is 0 when the server asks nothing; `cell` is null for ground that is part of the map. */
@@ -100,18 +93,15 @@ export function checkMessages(
         length += id.length;
     }
     const { requiredCount, areAllReady, countdown, remainingMs, execution } = verdict;
-    messages.push({
-        type: "check",
-        name,
-        isWhole,
-        entries,
-        requiredCount,
-        areAllReady,
-        countdown,
-        remainingMs,
-        execution,
-    });
+    const state: v.InferOutput<typeof State> = [isWhole, requiredCount, areAllReady, countdown, remainingMs, execution];
+    messages.push({ type: "check", name, entries, state });
     return messages;
+}
+
+/** The change in a "check" message, whose `entries` may have come in several. */
+export function updateOf({ state }: MessageOf<"check">, entries: readonly Entry[]): IUpdate {
+    const [isWhole, requiredCount, areAllReady, countdown, remainingMs, execution] = state;
+    return { requiredCount, areAllReady, countdown, remainingMs, execution, isWhole, entries };
 }
 
 /** Why two ends cannot talk. */

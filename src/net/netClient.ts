@@ -15,7 +15,7 @@ import { checkChannel, checkConnectTimeout, Connection } from "./connection.js";
 import { createNetReporter } from "./issues.js";
 import { MaxParticipants } from "./limits.js";
 import type { MessageOf, ToClientMessage, ToServerMessage } from "./messages.js";
-import { describeVersions, parseToClient, ProtocolVersion } from "./messages.js";
+import { describeVersions, parseToClient, ProtocolVersion, updateOf } from "./messages.js";
 import { checkChecks } from "./serverChecks.js";
 import { servedGames } from "./serverGame.js";
 
@@ -197,16 +197,17 @@ export class NetClient implements IDisposable {
     }
 
     private _onEntries(message: MessageOf<"check" | "entries">): void {
-        const copy = message.type === "check" ? this._copies.get(message.name) : undefined;
-        const known = message.type === "check" && !message.isWhole ? (copy?.check.totalCount ?? 0) : 0;
         this._entries.push(...message.entries);
-        if (Math.max(known, this._entries.length) > MaxParticipants) {
+        let count = this._entries.length;
+        if (message.type === "check" && count <= MaxParticipants) {
+            const copy = this._copies.get(message.name);
+            const update = updateOf(message, this._entries.splice(0));
+            copy?.apply(update);
+            count = copy?.check.totalCount ?? 0;
+        }
+        if (count > MaxParticipants) {
             const text = `The server sent a check of more than ${MaxParticipants} participants.`;
             this._connection.fail({ code: "badMessage", message: text });
-            this._entries = [];
-        } else if (message.type === "check") {
-            message.entries = this._entries.splice(0);
-            copy?.apply(message);
         }
     }
 }

@@ -1,0 +1,44 @@
+import { Protocol } from "colyseus.js";
+import { expect, jest, test } from "@jest/globals";
+import { joinExample } from "./exampleClient.js";
+import { createFolder, startExampleServer } from "./exampleServer.js";
+import { until } from "./support.js";
+
+test("the example server needs no other service, outlives bad clients, and saves when it is stopped", async () => {
+    const SAVES_DIR = createFolder();
+    const server = await startExampleServer({ SAVES_DIR });
+    const player = await joinExample(server.url, "first");
+    await until(player.isFree, player.draw);
+    expect([player.game.world.map, player.lobby.participants]).toEqual(["island", [player.playerId]]);
+    player.lobby.setReady(player.playerId);
+    await until(() => player.lobby.hasExecuted);
+
+    // colyseus.js logs each refusal.
+    jest.spyOn(console, "warn").mockImplementation(() => {});
+    await expect(joinExample(server.url, "")).rejects.toThrow("Joining needs a token.");
+    await expect(joinExample(server.url, "x", "../up")).rejects.toThrow("A world's name is");
+    const bad = await joinExample(server.url, "bad");
+    ["1,2", "NaN,0,0,0", "1e300,0,0,0"].forEach((pose) => bad.room.send("pose", pose));
+    // Arrays inside each other, each of which claims 16 million items.
+    const arrays = new Array(100).fill([0xdd, 1, 0, 0, 0]).flat();
+    bad.room.connection.send(new Uint8Array([Protocol.ROOM_DATA, 0xa4, ...Buffer.from("pose"), ...arrays]));
+    await until(() => !bad.client.isConnected);
+
+    const witness = await joinExample(server.url, "witness");
+    expect(witness.lobby.hasExecuted).toBe(true);
+    player.pawn.position.z = 24;
+    await until(() => witness.game.scene.getNodeByName(`guest ${player.playerId}`)?.["position"].z === 24);
+    await server.kill("SIGINT");
+
+    const restarted = await startExampleServer({ SAVES_DIR });
+    const back = await joinExample(restarted.url, "first");
+    await until(back.isFree, back.draw);
+    expect([back.playerId, back.pawn.position.z]).toEqual([player.playerId, 24]);
+    expect([back.lobby.hasExecuted, back.lobby.countdownRemainingMs]).toEqual([false, null]);
+    await restarted.kill();
+    await expect(joinExample(restarted.url, "first")).rejects.toThrow(`Cannot join ${restarted.url}`);
+});
+
+test("the example server names a bad port", async () => {
+    await expect(startExampleServer({ SAVES_DIR: createFolder(), PORT: "abc" })).rejects.toThrow("PORT must be");
+});
