@@ -18,7 +18,7 @@ const LostContext = "the graphics context is lost";
 
 /** Takes pictures of one scene's frames. It observes the scene only while a picture is wanted. */
 export class Photographer {
-    /** The shots that wait, each with the frame in or after which it was asked for. */
+    /** The shots that wait, each with the first frame that can serve it. */
     private readonly _waiting = new Map<Shot, { camera: Nullable<Camera>; frameId: number }>();
     private _listeners: IDisposable[] = [];
     /** Set while a frame that will be read is being drawn. */
@@ -41,7 +41,7 @@ export class Photographer {
             return shot;
         }
         this._worker.start();
-        this._waiting.set(shot, { camera, frameId: this.scene.getFrameId() });
+        this._waiting.set(shot, { camera, frameId: this.scene.getFrameId() + 1 });
         shot.wait(this._settings.maxWaitMs, () => {
             this._waiting.delete(shot);
             this._stopIfIdle();
@@ -63,7 +63,7 @@ export class Photographer {
             const engine = this.scene.getEngine();
             this._listeners = [
                 listen(engine.onBeginFrameObservable, () => skipSnapshotOnce(engine)),
-                listen(onBeforeCameraRenderObservable, () => this._beginFrame()),
+                listen(onBeforeCameraRenderObservable, (camera) => this._beforeCamera(camera)),
                 listen(onAfterRenderObservable, () => this._endFrame()),
             ];
             const observer = onAfterRenderObservable.observers.at(-1)!;
@@ -78,15 +78,23 @@ export class Photographer {
         }
     }
 
-    /** The shots that were asked for before this frame began. */
-    private _due(): [Shot, { camera: Nullable<Camera> }][] {
-        return [...this._waiting].filter(([, { frameId }]) => frameId < this.scene.getFrameId());
+    private _drawnCameras(): Camera[] {
+        const { activeCameras, activeCamera } = this.scene;
+        return activeCameras?.length ? activeCameras.slice() : activeCamera ? [activeCamera] : [];
     }
 
-    private _beginFrame(): void {
-        if (this._menus || this.scene.frameGraph || this._due().length === 0) {
+    /** The shots that were asked for before this frame's first camera drew. */
+    private _due(): [Shot, { camera: Nullable<Camera> }][] {
+        return [...this._waiting].filter(([, { frameId }]) => frameId <= this.scene.getFrameId());
+    }
+
+    private _beforeCamera(camera: Camera): void {
+        const isFirst = !camera.isRigCamera && camera === this._drawnCameras()[0];
+        if (!isFirst || this._menus || this.scene.frameGraph || this._waiting.size === 0) {
             return;
         }
+        // Those asked for earlier in this frame, by the game's input or physics code, are in time for it.
+        this._waiting.forEach((request) => (request.frameId = this.scene.getFrameId()));
         // The game's own observers should find the screen complete. Reordering them any earlier might run one twice.
         this._putEndFirst();
         const { includeLayer } = this._settings;
@@ -106,8 +114,7 @@ export class Photographer {
     }
 
     private _endFrame(): void {
-        const { activeCameras, activeCamera } = this.scene;
-        const drawn = activeCameras?.length ? activeCameras.slice() : activeCamera ? [activeCamera] : [];
+        const drawn = this._drawnCameras();
         const reads = new Map<string, Promise<IPicture>>();
         for (const [shot, { camera }] of this._due()) {
             if (!camera || drawn.includes(camera) || !hasOwnCanvas(camera)) {

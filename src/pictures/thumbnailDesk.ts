@@ -62,7 +62,7 @@ export class ThumbnailDesk {
         const isPlayersSave = kind === "manual" || kind === "quick";
         const isHold = source instanceof ThumbnailHold;
         const held = isHold ? source.shot : isPlayersSave ? this._next : null;
-        const shot = held && !held.hasFailed ? held : this._shoot(isHold ? source.camera : (source as Camera));
+        const shot = held && !held.hasFailed ? held : this._shoot(isHold ? source.camera() : (source as Camera));
         const pending = shot && waitFor(shot, this._settings.maxWaitMs);
         if (isPlayersSave && held === this._next) {
             this._setNext(null);
@@ -77,9 +77,9 @@ export class ThumbnailDesk {
     }
 
     /** Takes the next frame for one menu. With `isAllowed` false the hold is empty. */
-    public captureHold(camera: Camera | undefined, isAllowed: boolean): IThumbnailHold {
+    public captureHold(camera: () => Camera | undefined, isAllowed: boolean): IThumbnailHold {
         const era = this._era;
-        const hold: ThumbnailHold = new ThumbnailHold(isAllowed ? this._shoot(camera) : null, camera, {
+        const hold: ThumbnailHold = new ThumbnailHold(isAllowed ? this._shoot(camera()) : null, camera, {
             isCurrent: () => era === this._era,
             use: (shot) => !this._host.isClient() && this._setNext(shot),
             onReleased: (shot) => {
@@ -141,7 +141,7 @@ export class ThumbnailDesk {
         this._textures.onMapChanged();
     }
 
-    /** The slot was saved, imported or deleted; with no slot, the profile changed. */
+    /** The slot is about to change, or has changed; with no slot, the profile changed. */
     public forget(slot?: string): void {
         this._textures.forget(slot);
     }

@@ -32,8 +32,8 @@ export interface IHoldOwner {
 export class ThumbnailHold implements IThumbnailHold {
     public constructor(
         private _shot: Nullable<Shot>,
-        /** Whose view a save pictures when the hold is empty. */
-        public readonly camera: Camera | undefined,
+        /** Its player's camera as it is now, for a save that finds the hold empty. */
+        public readonly camera: () => Camera | undefined,
         private readonly _owner: IHoldOwner,
     ) {
         _shot?.retain();

@@ -27,7 +27,7 @@ export class Thumbnails {
 
     /** Takes the next frame for one menu, apart from any other. The hold is empty where `capture` would be false. */
     public captureHold(player?: Player): IThumbnailHold {
-        return this._desk.captureHold(player?.camera ?? undefined, this._canPicture(player));
+        return this._desk.captureHold(() => player?.camera ?? undefined, this._canPicture(player));
     }
 
     /**

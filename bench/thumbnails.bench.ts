@@ -1,0 +1,75 @@
+// How long one picture keeps the main thread in a running render loop. Chromium's trace gives the length of every
+// task, waits for the GPU included; a picture's cost is what the tasks take beyond those of as many ordinary frames.
+import { launch, servePage } from "../.tools/chromium.mjs";
+import { median, report } from "./figures.js";
+
+const Rounds = 7;
+
+interface ISpan {
+    name: string;
+    frames: number;
+    busyMs: number;
+}
+
+/** The main thread's work between each "start …" and "end" mark. */
+function spansOf(trace: Buffer): ISpan[] {
+    const all = JSON.parse(trace.toString()).traceEvents;
+    const { pid, tid } = all.find((event) => event.name === "TimeStamp");
+    const events = all.filter((event) => event.pid === pid && event.tid === tid).sort((a, b) => a.ts - b.ts);
+    const marks = events.filter(({ name }) => name === "TimeStamp").map(({ ts, args }) => ({ ts, ...args.data }));
+    const tasks = events.filter(({ name, dur }) => name === "RunTask" && dur > 0);
+    return marks
+        .filter(({ message }) => message.startsWith("start "))
+        .map(({ ts: from, message }) => {
+            const to = marks.find((mark) => mark.ts > from && mark.message === "end").ts;
+            const inside = ({ ts, dur }): number => Math.max(Math.min(ts + dur, to) - Math.max(ts, from), 0);
+            return {
+                name: message.slice("start ".length),
+                frames: marks.filter((mark) => mark.message === "frame" && mark.ts > from && mark.ts < to).length,
+                busyMs: tasks.reduce((sum, task) => sum + inside(task), 0) / 1000,
+            };
+        });
+}
+
+const cases = [
+    { name: "WebGL2", engine: "WebGL2", setup: {}, target: { atMost: 1 / 20 } },
+    { name: "WebGPU", engine: "WebGPU", setup: {}, target: { atMost: 1 / 20 } },
+    {
+        name: "WebGL2, post-processed menu",
+        engine: "WebGL2",
+        setup: { isPostProcessed: true },
+        target: { atMost: 1 / 20 },
+    },
+    // This read is the reason why the canvas is the default, and only cameras that draw into a texture use it.
+    { name: "WebGL2, fenced render target read", engine: "WebGL2", setup: { drawsToTexture: true }, target: {} },
+];
+
+const server = await servePage("bench/pages/thumbnails.ts");
+const browser = await launch({ webGpu: true });
+try {
+    for (const { name, engine, setup, target } of cases) {
+        const page = await browser.newPage();
+        const failed = new Promise((_, reject) => page.on("pageerror", reject));
+        const run = (script: string) => Promise.race([page.evaluate(script), failed]);
+        await page.goto(`${server.url}?${engine}`);
+        await run(`start(${JSON.stringify(setup)}).then((takeTurns) => (window.takeTurns = takeTurns)(1))`);
+        await browser.startTracing(page, {
+            categories: ["devtools.timeline", "disabled-by-default-devtools.timeline"],
+        });
+        await run(`takeTurns(${Rounds})`);
+        const spans = spansOf(await browser.stopTracing());
+        await page.close();
+
+        const of = (way: string): ISpan[] => spans.filter((span) => span.name === way);
+        const frameMs = median(of("nothing").map(({ busyMs, frames }) => busyMs / frames));
+        const costsOf = (way: string): number[] => of(way).map(({ busyMs, frames }) => busyMs - frames * frameMs);
+        const [ours, theirs] = [median(costsOf("thumbnail")), median(costsOf("screenshot"))];
+        // A cost that is lost in the ordinary frames' own spread counts as that spread.
+        const noise = median(costsOf("nothing").map(Math.abs));
+        const detail = `${ours.toFixed(1)} ± ${noise.toFixed(1)} ms against ${theirs.toFixed(0)} ms`;
+        report(`main thread, thumbnail / screenshot helper (${name})`, Math.max(ours, noise) / theirs, target, detail);
+    }
+} finally {
+    await browser.close();
+    await server.close();
+}

@@ -1,0 +1,85 @@
+import { afterAll, afterEach, beforeAll, expect } from "@jest/globals";
+import { readFileSync } from "node:fs";
+import { bundleForBrowser, bundleWorker } from "../../.tools/bundle.mjs";
+import { launch, serve } from "../../.tools/chromium.mjs";
+
+export const engines = ["WebGL2", "WebGPU"];
+
+export const [red, green, blue, yellow] = [
+    [255, 0, 0],
+    [0, 255, 0],
+    [0, 0, 255],
+    [255, 255, 0],
+];
+export const playerColors = [red, [0, 255, 255], [255, 128, 0], [128, 0, 255]];
+
+export const sideBySide = [
+    [0, 0, 0.5, 1],
+    [0.5, 0, 0.5, 1],
+];
+
+/** Expects each number of two nested lists to agree within `tolerance`. */
+export function expectNear(actual, expected, tolerance) {
+    const wanted = expected.flat();
+    const snapped = actual.flat().map((value, at) => (Math.abs(value - wanted[at]) <= tolerance ? wanted[at] : value));
+    expect(snapped).toEqual(wanted);
+}
+
+/**
+ * Starts Chromium for a test file. The returned function runs `work(stage, kit, argument)` in a page, on a new stage.
+ * A test fails when the page throws, or when WebGL or WebGPU rejects a command.
+ */
+export function usePage() {
+    const servers = new Map();
+    const pages = new Map();
+    const errors: string[] = [];
+    let browser, files;
+
+    beforeAll(async () => {
+        browser = await launch({ webGpu: true });
+        files = {
+            "/": '<!doctype html><link rel="icon" href="data:,"><body><script type="module" src="/page.js"></script>',
+            "/page.js": await bundleForBrowser("test/browser/pages/thumbnails.ts"),
+            "/worker.js": await bundleWorker(),
+            "/silent.js": "",
+            "/crashing.js": 'postMessage("ready"); onmessage = () => { throw new Error("crashed"); };',
+            "/havok.wasm": readFileSync("node_modules/@babylonjs/havok/lib/esm/HavokPhysics.wasm"),
+        };
+    });
+    afterEach(() => expect(errors.splice(0)).toEqual([]));
+    afterAll(async () => {
+        await browser?.close();
+        await Promise.all([...servers.values()].map((server) => server.close()));
+    });
+
+    async function open(engine, policy) {
+        if (!servers.has(policy)) {
+            servers.set(policy, await serve(files, { headers: policy ? { "content-security-policy": policy } : {} }));
+        }
+        const page = await browser.newPage();
+        page.on("pageerror", (error) => errors.push(error.message));
+        page.on(
+            "console",
+            (message) => /GL_INVALID|INVALID_|uncaptured/.test(message.text()) && errors.push(message.text()),
+        );
+        // Babylon would fetch a shader compiler if something gave WebGPU a GLSL shader.
+        await page.route(/^https:/, (route) => (errors.push(route.request().url()), route.abort()));
+        await page.goto(`${servers.get(policy).url}?${engine}`);
+        return page;
+    }
+
+    return async function run({ engine = "WebGL2", policy = "", ...setup }: any, work, argument: any = null) {
+        const key = `${engine} ${policy}`;
+        if (!pages.has(key)) {
+            pages.set(key, await open(engine, policy));
+        }
+        return pages.get(key).evaluate(`(async () => {
+            const stage = await kit.createStage(${JSON.stringify(setup)});
+            try {
+                return await (${work})(stage, kit, ${JSON.stringify(argument)});
+            } finally {
+                stage.dispose();
+            }
+        })()`);
+    };
+}
