@@ -15,7 +15,7 @@ function describeExports({ name, path }) {
     const names = parse(`dist/${path}.d.ts`)
         .statements.filter(ts.isExportDeclaration)
         .flatMap(({ exportClause }) => exportClause.elements)
-        .map((element) => `    ${ts.isTypeOnlyExportDeclaration(element) ? "type " : ""}${element.name.text}`);
+        .map((element) => `    ${element.name.text}`);
     return [`// "${name}" exports`, ...names.sort()].join("\n");
 }
 

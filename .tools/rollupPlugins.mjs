@@ -1,7 +1,7 @@
 // The package's own steps in rollup.config.mjs.
-import { transform } from "esbuild";
+import { build, transform } from "esbuild";
 import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { bundleWorker, workerSourceId } from "./bundle.mjs";
 import { manifest } from "./manifest.mjs";
 
@@ -56,9 +56,17 @@ export function babylonGlobal() {
     };
 }
 
-/** The licence of this package and of each library among the modules `ids`. */
-function licencesOf(ids) {
-    const libraries = [...ids].map((id) => id.match(/^\0?(.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+)/)?.[1]);
+/** The files that go into the worker's script, which rollup sees only as text. */
+async function workerModules() {
+    const options = { entryPoints: ["src/pictures/worker.ts"], bundle: true, metafile: true, write: false };
+    return Object.keys((await build(options)).metafile.inputs).map((file) => resolve(file));
+}
+
+/** The licence of this package, and of each library in the worker or among the modules `ids`. */
+async function licencesOf(ids) {
+    const libraries = [...ids, ...(await workerModules())].map(
+        (id) => id.match(/^\0?(.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+)/)?.[1],
+    );
     return [".", ...new Set(libraries.filter(Boolean).sort())]
         .map((folder) => {
             const read = (file) => readFileSync(join(folder, file), "utf8").trim();
@@ -82,8 +90,8 @@ export function licencesAndWorker() {
     return {
         name: "licences-and-worker",
         async generateBundle() {
-            const licences = licencesOf(this.getModuleIds());
-            const worker = withLicences(await bundleWorker(), licences);
+            const licences = await licencesOf(this.getModuleIds());
+            const worker = withLicences(await bundleWorker(), await licencesOf([]));
             this.emitFile({ type: "asset", fileName: "LICENSES.txt", source: licences });
             this.emitFile({ type: "asset", fileName: "worker.js", source: worker });
         },
@@ -96,7 +104,7 @@ export function minifyWithLicences() {
         name: "minify-with-licences",
         async renderChunk(source, chunk) {
             const { code, map } = await transform(source, { target, minify: true, sourcemap: true });
-            return { code: withLicences(code, licencesOf(chunk.moduleIds)), map };
+            return { code: withLicences(code, await licencesOf(chunk.moduleIds)), map };
         },
     };
 }
