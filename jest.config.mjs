@@ -22,6 +22,11 @@ export default {
             testMatch: ["<rootDir>/test/**/*.test.ts"],
             testPathIgnorePatterns: suites.map((name) => `<rootDir>/test/${name}/`),
         },
-        ...suites.map((name) => ({ ...shared, displayName: name, testMatch: [`<rootDir>/test/${name}/**/*.test.ts`] })),
+        ...suites.map((name) => ({
+            ...shared,
+            displayName: name,
+            testMatch: [`<rootDir>/test/${name}/**/*.test.ts`],
+            globalSetup: name === "package" ? "<rootDir>/test/package/setup.mjs" : undefined,
+        })),
     ],
 };

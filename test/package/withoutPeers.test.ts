@@ -1,0 +1,49 @@
+import { beforeAll, describe, expect, test } from "@jest/globals";
+import { readdirSync } from "node:fs";
+import { entryPoints } from "../../.tools/manifest.mjs";
+import { babylonVersions, codeBlock, createProject, installTimeout, packedFile, stripTypes } from "./project.js";
+
+const names = entryPoints.map(({ name }) => name).filter((name) => !name.endsWith("/gui"));
+
+const misuse = `
+    import type { Continuity } from "babylon-continuity";
+    // @ts-expect-error An internal type is not exported.
+    import type { IGameLink } from "babylon-continuity";
+    declare const game: Continuity;
+    // @ts-expect-error A slot's name is text.
+    const result = await game.saves.saveAsync(1);
+    // @ts-expect-error Only a success has the slot's info.
+    result.info;
+`;
+
+describe.each(babylonVersions)("with Babylon %s and no optional peer", (version) => {
+    let project;
+    beforeAll(() => {
+        project = createProject(packedFile, `@babylonjs/core@${version}`);
+    }, installTimeout);
+
+    test("no optional peer is installed along with the package", () => {
+        expect(readdirSync(project.path("node_modules/@babylonjs"))).toEqual(["core"]);
+    });
+
+    test("every entry point but the screens loads, and the manual's Node example saves to disk", () => {
+        const imports = names.map((name) => `import "${name}";`).join("");
+        project.write("server.js", imports + stripTypes(codeBlock("docs/installing.md", "ts")));
+
+        expect(project.run("node", "server.js")).toContain("Save: success");
+        expect(readdirSync(project.path("saves"))).not.toEqual([]);
+    });
+
+    test.each([
+        ["bundler", "preserve"],
+        ["nodenext", "nodenext"],
+    ])("the declarations pass a strict tsc under %s resolution", (moduleResolution, module) => {
+        const compilerOptions = { strict: true, noEmit: true, target: "es2022", types: [], module, moduleResolution };
+        project.write("tsconfig.json", JSON.stringify({ compilerOptions }));
+        project.write("example.ts", codeBlock("README.md", "ts"));
+        project.write("entries.ts", names.map((name, index) => `export * as entry${index} from "${name}";`).join("\n"));
+        project.write("misuse.ts", misuse);
+
+        expect(project.runTool("tsc")).toBe("");
+    });
+});
