@@ -10,10 +10,9 @@ export class WaitingWrites {
     private _isLeaving = false;
 
     public constructor() {
-        // Capturing listeners run before the game's own, which may stop the event.
         const on = (target: EventTarget | undefined, type: string, listener: () => void): void => {
-            target?.addEventListener?.(type, listener, { capture: true });
-            this._removeListeners.push(() => target?.removeEventListener?.(type, listener, { capture: true }));
+            target?.addEventListener?.(type, listener);
+            this._removeListeners.push(() => target?.removeEventListener?.(type, listener));
         };
         on(globalThis.document, "visibilitychange", () => this._followPage());
         on(globalThis.window, "pageshow", () => (this._isLeaving = false));
@@ -28,6 +27,8 @@ export class WaitingWrites {
         this._writes.add(write);
         void write.result.then(() => this._writes.delete(write));
         onQueued?.();
+        // The game's listener may have come before ours.
+        this._isLeaving ||= currentEventType() === "pagehide";
         this._followPage();
         return write.result;
     }
@@ -44,7 +45,7 @@ export class WaitingWrites {
     public dispose(): void {
         this._removeListeners.splice(0).forEach((remove) => remove());
         // A game that is disposed as its page goes leaves nobody to hear `pagehide`.
-        if (LeavingEvents.includes(globalThis.window?.event?.type ?? "")) {
+        if (LeavingEvents.includes(currentEventType())) {
             this._rush();
         }
         this._hurry();
@@ -66,4 +67,9 @@ export class WaitingWrites {
     private _hurry(): void {
         this._writes.forEach((write) => write.job.hurry?.());
     }
+}
+
+/** The type of the event whose listener is running, if any. */
+function currentEventType(): string {
+    return globalThis.window?.event?.type ?? "";
 }

@@ -1,4 +1,4 @@
-import { type IDBPDatabase, openDB, unwrap } from "idb";
+import { openDB, unwrap } from "idb";
 
 /** The object store of each blob's length, by key. */
 export const Lengths = "lengths";
@@ -7,14 +7,14 @@ export const Chunks = "chunks";
 
 /** A connection to a save database that opens again when the browser or another tab has closed it. */
 export class Connection {
-    private _database: IDBPDatabase | undefined;
-    private _opening: Promise<IDBPDatabase> | undefined;
+    private _database: IDBDatabase | undefined;
+    private _opening: Promise<IDBDatabase> | undefined;
     private _isDisposed = false;
 
     public constructor(private readonly _name: string) {}
 
     /** Runs `work`, which begins one transaction. While the database is open it does so before this returns. */
-    public async useAsync<T>(work: (database: IDBPDatabase) => Promise<T>): Promise<T> {
+    public async useAsync<T>(work: (database: IDBDatabase) => Promise<T>): Promise<T> {
         if (this._isDisposed) {
             throw new Error("The IndexedDbStore has been disposed.");
         }
@@ -40,23 +40,24 @@ export class Connection {
         );
     }
 
-    private _openAsync(): Promise<IDBPDatabase> {
+    private _openAsync(): Promise<IDBDatabase> {
         this._opening ??= this._connectAsync().finally(() => (this._opening = undefined));
         return this._opening;
     }
 
-    private async _connectAsync(): Promise<IDBPDatabase> {
-        const database: IDBPDatabase = await openDB(this._name, 1, {
+    private async _connectAsync(): Promise<IDBDatabase> {
+        const opened = await openDB(this._name, 1, {
             upgrade: (created) => [Lengths, Chunks].forEach((name) => created.createObjectStore(name)),
             // Another tab wants to delete or upgrade the database, and would wait for us for ever.
             blocking: () => this._forget(database),
             terminated: () => this._forget(database),
         });
+        const database: IDBDatabase = unwrap(opened);
         this._database = database;
         return database;
     }
 
-    private _forget(database: IDBPDatabase): void {
+    private _forget(database: IDBDatabase): void {
         database.close();
         if (this._database === database) {
             this._database = undefined;
@@ -65,9 +66,9 @@ export class Connection {
 }
 
 /** No property tells; a closed connection refuses a transaction. */
-function isClosed(database: IDBPDatabase): boolean {
+function isClosed(database: IDBDatabase): boolean {
     try {
-        unwrap(database).transaction(Lengths);
+        database.transaction(Lengths);
         return false;
     } catch {
         return true;

@@ -1,5 +1,4 @@
 import type { Nullable } from "@babylonjs/core/types.js";
-import { unwrap } from "idb";
 import { checkText } from "../common/checks.js";
 import type { ISaveStore } from "../common/saveStore.js";
 import { Chunks, Connection, Lengths } from "./connection.js";
@@ -21,33 +20,33 @@ export class IndexedDbStore implements ISaveStore {
     }
 
     /** The keys that start with `prefix`. */
-    public listAsync(prefix: string): Promise<string[]> {
-        return this._connection.useAsync(async (database) => {
-            const keys = await database.getAllKeys(Lengths, startingWith(prefix));
-            return keys.filter((key): key is string => typeof key === "string" && key.startsWith(prefix));
-        });
+    public async listAsync(prefix: string): Promise<string[]> {
+        const request = await this._transactAsync("readonly", (lengths) => lengths.getAllKeys(startingWith(prefix)));
+        return request.result.filter((key): key is string => typeof key === "string" && key.startsWith(prefix));
     }
 
     /** The blob, or its first `maxBytes`; null when there is none. */
-    public readAsync(key: string, maxBytes = Infinity): Promise<Nullable<Uint8Array>> {
-        return this._connection.useAsync(async (database) => {
-            const transaction = database.transaction([Lengths, Chunks]);
-            const read = async (): Promise<Nullable<Uint8Array>> => {
-                const length: number | undefined = await transaction.objectStore(Lengths).get(key);
-                if (length === undefined) {
-                    return null;
-                }
-                const bytes = new Uint8Array(Math.min(length, maxBytes));
+    public async readAsync(key: string, maxBytes = Infinity): Promise<Nullable<Uint8Array>> {
+        // The length is unknown at first. One chunk is often all, and a longer blob is read again with its length.
+        for (let capacity = Math.min(maxBytes, ChunkLength); ;) {
+            const bytes = new Uint8Array(capacity);
+            const request = await this._transactAsync("readonly", (lengths, chunks) => {
                 // One request a chunk, so that a large blob arrives in many short tasks.
-                const requests = chunkStarts(bytes.length).map(async (start, index) => {
-                    const chunk: Uint8Array | undefined = await transaction.objectStore(Chunks).get([key, index]);
-                    bytes.set(chunk?.subarray(0, bytes.length - start) ?? [], start);
+                chunkStarts(capacity).forEach((start, index) => {
+                    const chunk: IDBRequest<Uint8Array | undefined> = chunks.get([key, index]);
+                    chunk.onsuccess = () => bytes.set(chunk.result?.subarray(0, capacity - start) ?? [], start);
                 });
-                await Promise.all(requests);
-                return bytes;
-            };
-            return (await Promise.all([read(), transaction.done]))[0];
-        });
+                return lengths.get(key) as IDBRequest<number | undefined>;
+            });
+            if (request.result === undefined) {
+                return null;
+            }
+            const length = Math.min(request.result, maxBytes);
+            if (!(length > capacity)) {
+                return length === capacity ? bytes : bytes.slice(0, length);
+            }
+            capacity = length;
+        }
     }
 
     /** Writes the blob in one transaction, which is committed before this returns. False when the key exists. */
@@ -55,7 +54,7 @@ export class IndexedDbStore implements ISaveStore {
         // Copies, since a view would be stored with the whole of its buffer.
         const chunks = chunkStarts(bytes.length).map((at) => new Uint8Array(bytes.subarray(at, at + ChunkLength)));
         const { length } = bytes;
-        const written = this._writeAsync((lengths, chunkStore) => {
+        const written = this._transactAsync("readwrite", (lengths, chunkStore) => {
             lengths.add(length, key);
             chunks.forEach((chunk, index) => chunkStore.put(chunk, [key, index]));
         });
@@ -73,7 +72,7 @@ export class IndexedDbStore implements ISaveStore {
 
     /** Does nothing when there is no such key. */
     public deleteAsync(key: string): Promise<void> {
-        return this._writeAsync((lengths, chunks) => {
+        return this._transactAsync("readwrite", (lengths, chunks) => {
             lengths.delete(key);
             chunks.delete(IDBKeyRange.bound([key, 0], [key, Infinity]));
         });
@@ -84,18 +83,22 @@ export class IndexedDbStore implements ISaveStore {
         this._connection.dispose();
     }
 
-    private _writeAsync(write: (lengths: IDBObjectStore, chunks: IDBObjectStore) => void): Promise<void> {
+    /**
+     * Makes all requests at once and commits, for reads too: a transaction that waited for the page would hold up the
+     * write of `pagehide` until both were aborted. Only its end counts, as a full quota aborts it after its requests.
+     */
+    private _transactAsync<T>(
+        mode: IDBTransactionMode,
+        request: (lengths: IDBObjectStore, chunks: IDBObjectStore) => T,
+    ): Promise<T> {
         return this._connection.useAsync(
             (database) =>
                 new Promise((resolve, reject) => {
-                    // Unwrapped: only the transaction's end counts, as a full quota aborts it after its requests succeed.
-                    const transaction = unwrap(database).transaction([Lengths, Chunks], "readwrite", {
-                        durability: "strict",
-                    });
-                    transaction.oncomplete = () => resolve();
-                    transaction.onabort = () => reject(transaction.error ?? new Error("The write was aborted."));
+                    const transaction = database.transaction([Lengths, Chunks], mode, { durability: "strict" });
+                    transaction.onabort = () => reject(transaction.error ?? new Error("The transaction was aborted."));
                     try {
-                        write(transaction.objectStore(Lengths), transaction.objectStore(Chunks));
+                        const outcome = request(transaction.objectStore(Lengths), transaction.objectStore(Chunks));
+                        transaction.oncomplete = () => resolve(outcome);
                     } catch (error) {
                         transaction.abort();
                         throw error;
