@@ -1,11 +1,14 @@
 // The package's own steps in rollup.config.mjs.
-import { build, transform } from "esbuild";
+import { transform } from "esbuild";
 import { readdirSync, readFileSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { bundleWorker, workerSourceId } from "./bundle.mjs";
+import { join } from "node:path";
+import { workerSourceId } from "./bundle.mjs";
 import { manifest } from "./manifest.mjs";
+import { rewrite } from "./rewrite.mjs";
+import { buildWorker } from "./worker.mjs";
 
 const target = "es2022";
+const worker = await buildWorker();
 
 /** Strips types. `npm run typecheck` checks them. */
 export function typescript() {
@@ -27,7 +30,21 @@ export function virtualModule(id, load) {
 
 /** Supplies the picture worker's script as text. */
 export function workerSource() {
-    return virtualModule(workerSourceId, async () => `export default ${JSON.stringify(await bundleWorker())};`);
+    return virtualModule(workerSourceId, () => `export default ${JSON.stringify(worker.code)};`);
+}
+
+/** cbor-x ships its build without eval only in a UMD wrapper. Without the wrapper, its unused parts drop out. */
+export function unwrapCbor() {
+    return {
+        name: "unwrap-cbor",
+        load(id) {
+            if (!id.endsWith("index-no-eval.cjs")) {
+                return null;
+            }
+            const body = rewrite(readFileSync(id, "utf8"), /^[^]*?'use strict';([^]*)\}\)\);[^)]*$/, "$1");
+            return rewrite(body, /^\texports\.(\w+) = \1;$/gm, "export { $1 };");
+        },
+    };
 }
 
 /** Takes Babylon from the `babylonjs` UMD package, which on a page is the `BABYLON` global. */
@@ -56,15 +73,9 @@ export function babylonGlobal() {
     };
 }
 
-/** The files that go into the worker's script, which rollup sees only as text. */
-async function workerModules() {
-    const options = { entryPoints: ["src/pictures/worker.ts"], bundle: true, metafile: true, write: false };
-    return Object.keys((await build(options)).metafile.inputs).map((file) => resolve(file));
-}
-
 /** The licence of this package, and of each library in the worker or among the modules `ids`. */
-async function licencesOf(ids) {
-    const libraries = [...ids, ...(await workerModules())].map(
+function licencesOf(ids) {
+    const libraries = [...ids, ...worker.files].map(
         (id) => id.match(/^\0?(.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+)/)?.[1],
     );
     return [".", ...new Set(libraries.filter(Boolean).sort())]
@@ -89,11 +100,9 @@ function withLicences(code, licences) {
 export function licencesAndWorker() {
     return {
         name: "licences-and-worker",
-        async generateBundle() {
-            const licences = await licencesOf(this.getModuleIds());
-            const worker = withLicences(await bundleWorker(), await licencesOf([]));
-            this.emitFile({ type: "asset", fileName: "LICENSES.txt", source: licences });
-            this.emitFile({ type: "asset", fileName: "worker.js", source: worker });
+        generateBundle() {
+            this.emitFile({ type: "asset", fileName: "LICENSES.txt", source: licencesOf(this.getModuleIds()) });
+            this.emitFile({ type: "asset", fileName: "worker.js", source: withLicences(worker.code, licencesOf([])) });
         },
     };
 }
@@ -104,7 +113,7 @@ export function minifyWithLicences() {
         name: "minify-with-licences",
         async renderChunk(source, chunk) {
             const { code, map } = await transform(source, { target, minify: true, sourcemap: true });
-            return { code: withLicences(code, await licencesOf(chunk.moduleIds)), map };
+            return { code: withLicences(code, licencesOf(chunk.moduleIds)), map };
         },
     };
 }

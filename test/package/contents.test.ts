@@ -68,7 +68,9 @@ test("only the entry points can be imported", () => {
 });
 
 test("the package imports each of its dependencies", () => {
-    expect(Object.keys(manifest.dependencies).filter((name) => importsFrom(project, name).length === 0)).toEqual([]);
+    const imported = importsFrom(project, "").map(({ path }) => path.split("/")[0]);
+
+    expect(Object.keys(manifest.dependencies).filter((name) => !imported.includes(name))).toEqual([]);
 });
 
 test("no script makes code from text, which a content security policy would refuse", () => {
@@ -86,14 +88,15 @@ test("each source map holds its sources", () => {
 });
 
 test.each([
-    ["LICENSES.txt", ["cbor-x", "pako", "upng-js"]],
-    ["worker.js", ["pako", "upng-js"]],
-    ["babylon-continuity.min.js", ["cbor-x", "pako", "upng-js", ...Object.keys(manifest.dependencies)]],
+    ["LICENSES.txt", ["cbor-x", "fflate", "upng-js"]],
+    ["worker.js", ["fflate", "upng-js"]],
+    ["babylon-continuity.min.js", ["cbor-x", "upng-js", ...Object.keys(manifest.dependencies)]],
 ])("%s carries the licences of what is bundled", (file, libraries) => {
-    const text = project.read(`${dist}/${file}`);
+    const licences = project.read(`${dist}/${file}`).split("/*!\n").at(-1);
+    const named = licences.match(/^\S+(?= \d+\.\d+\.\d+, )/gm);
 
-    [manifest.name, ...libraries].forEach((name) => expect(text).toMatch(new RegExp(`^${name} \\d`, "m")));
-    expect(text).toContain("Permission is hereby granted");
+    expect(named).toEqual(expect.arrayContaining([manifest.name, ...libraries]));
+    expect(licences).toContain("Copyright (c) 2017 Photopea");
 });
 
 test("the package holds its build, its README and its licence, and nothing else", () => {
