@@ -1,1 +1,6 @@
-export {};
+export { LivenessBehavior } from "./livenessBehavior.js";
+export { type ILivenessTrackerOptions, LivenessTracker } from "./livenessTracker.js";
+export type { ILivenessCallbacks, ILivenessOptions, IPredictSpawnOptions } from "./options.js";
+export { type IRollbackLoopOptions, RollbackLoop } from "./rollbackLoop.js";
+export type { IDesync } from "./syncTest.js";
+export type { ITrackedState } from "./track.js";

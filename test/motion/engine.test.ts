@@ -6,6 +6,7 @@ import { expect, test } from "@jest/globals";
 import { teleport } from "../../src/motion/place.js";
 import { suspend } from "../../src/motion/suspend.js";
 import { createBox, createGround, createScene, render } from "../support/scene.js";
+import { countBodies } from "./countBodies.js";
 import { createCharacter, hitAt, round, v } from "./pawns.js";
 
 const pluginOf = (scene) => scene.getPhysicsEngine().getPhysicsPlugin();
@@ -79,5 +80,5 @@ test("a removed body outlives its region of a floating origin, and comes back in
         [5e6, -1, 0],
         [9, -1, 0],
     ]);
-    expect(pluginOf(scene).numBodies).toBe(1);
+    expect(countBodies(scene)).toBe(1);
 });

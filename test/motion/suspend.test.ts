@@ -11,10 +11,10 @@ import { afterReparenting, readTransform, writeTransform } from "../../src/motio
 import { isEnabled, setEnabled, suspend } from "../../src/motion/suspend.js";
 import { readVelocity, writeVelocity } from "../../src/motion/velocity.js";
 import { createBox, createScene, render } from "../support/scene.js";
+import { countBodies } from "./countBodies.js";
 import { countObservers, createAgent, createCharacter, createPawn, hitAt, kinds, round, v } from "./pawns.js";
 
 const modes = ["pause", "pin", "remove"] as const;
-const numBodies = (scene) => scene.getPhysicsEngine().getPhysicsPlugin().numBodies;
 const movedByHand = ["a plain node", "a static body that follows its node"];
 
 describe.each(modes)("under %s", (mode) => {
@@ -201,7 +201,7 @@ describe("a removed node", () => {
         const look = () => {
             render(scene);
             const pick = scene.pickWithRay(new Ray(v(2, 9, 0), v(0, -1, 0)));
-            return [scene.getActiveMeshes().length > 0, pick.hit, hitAt(scene, 0), hitAt(scene, 2), numBodies(scene)];
+            return [scene.getActiveMeshes().length > 0, pick.hit, hitAt(scene, 0), hitAt(scene, 2), countBodies(scene)];
         };
         const suspension = suspend(pawn, "remove");
         expect(look()).toEqual([false, false, undefined, undefined, 0]);

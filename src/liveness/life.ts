@@ -1,0 +1,102 @@
+import type { ILivenessCallbacks } from "./options.js";
+
+/** A spawn or despawn that a rewind to `madeAt`, or to before it, withdraws. */
+export interface IPrediction {
+    readonly isSpawn: boolean;
+    readonly tick: number;
+    readonly madeAt: number;
+}
+
+const None: readonly IPrediction[] = [];
+
+/** What is known of one subject: facts and predictions, and the span of ticks that follows from them. */
+export class Life<T extends object = object> {
+    // What follows from the rest; `derive` sets these. They come first because every restore reads them.
+    /** The first and last tick at which a restore lets it in. */
+    public from = 0;
+    public despawnTick = Infinity;
+    /** What the last restore made of it, and what its callbacks were last told. */
+    public isLive = true;
+    public isToldLive = true;
+    /** Its place in the list of the living. */
+    public slot = 0;
+    public status: "registered" | "deregistered" | "destroyed" = "registered";
+    /** The callbacks of its `LivenessBehavior`. */
+    public hooks: ILivenessCallbacks<T> | undefined = undefined;
+
+    public spawnTick = 0;
+    /** The spawn prediction that stands. */
+    public claim: IPrediction | undefined = undefined;
+    public lastPredictedAt = -Infinity;
+
+    public key = "";
+    /** The spawn tick that it was registered with; a subject that a prediction made has none. */
+    public registeredSpawn: number | undefined = undefined;
+    public confirmedSpawn: number | undefined = undefined;
+    public confirmedDespawn: number | undefined = undefined;
+    public predictions = None;
+
+    public constructor(
+        public readonly subject: T,
+        /** Counts up with each registration. */
+        public readonly order: number,
+        public callbacks: ILivenessCallbacks<T>,
+    ) {}
+
+    /** Whether a prediction made it, be it confirmed since or not. */
+    public get isPredicted(): boolean {
+        return this.registeredSpawn === undefined;
+    }
+
+    /** Whether its spawn was only predicted, and a rewind has withdrawn that. */
+    public get isWithdrawn(): boolean {
+        return this.from === Infinity;
+    }
+
+    /** It is destroyed once this tick has left the history. */
+    public get endTick(): number {
+        return Math.min(this.despawnTick, this.isWithdrawn ? this.spawnTick : Infinity);
+    }
+
+    /** Adds a prediction, unless one that is as old says as much. */
+    public predict(isSpawn: boolean, tick: number, madeAt: number): void {
+        const isKnown = isSpawn
+            ? this.claim?.tick === tick
+            : this.predictions.some((other) => !other.isSpawn && other.tick <= tick && other.madeAt <= madeAt);
+        if (!isKnown) {
+            this.predictions = [...this.predictions, { isSpawn, tick, madeAt }];
+        }
+    }
+
+    /** Keeps only some predictions. */
+    public keep(isKept: (prediction: IPrediction) => boolean): void {
+        this.predictions = this.predictions.filter(isKept);
+    }
+
+    /** Works out the span after a change. Facts override predictions, and the earliest predicted despawn counts. */
+    public derive(): void {
+        let despawnTick = Infinity;
+        this.claim = undefined;
+        this.lastPredictedAt = -Infinity;
+        for (const prediction of this.predictions) {
+            this.lastPredictedAt = Math.max(this.lastPredictedAt, prediction.madeAt);
+            if (prediction.isSpawn) {
+                this.claim = prediction;
+            } else {
+                despawnTick = Math.min(despawnTick, prediction.tick);
+            }
+        }
+        const spawnTick = this.confirmedSpawn ?? this.claim?.tick ?? this.registeredSpawn;
+        this.spawnTick = spawnTick ?? this.spawnTick;
+        this.despawnTick = this.confirmedDespawn ?? despawnTick;
+        // The first run of its spawn tick began without it, so a replay must too, or the step would see it twice.
+        const isAwaited = this.isPredicted && !this.claim;
+        this.from = (spawnTick ?? Infinity) + (isAwaited ? 1 : 0);
+    }
+}
+
+/** The order of `living`: nothing in it depends on when a replay or a late message registered a keyed subject. */
+export function compareLives(a: Life, b: Life): number {
+    const byKey = a.key < b.key ? -1 : a.key > b.key ? 1 : 0;
+    return a.spawnTick - b.spawnTick || byKey || Number(a.isPredicted) - Number(b.isPredicted) || a.order - b.order;
+}

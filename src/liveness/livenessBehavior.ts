@@ -1,0 +1,67 @@
+import type { IDisposable } from "@babylonjs/core/scene.js";
+import { check } from "../common/checks.js";
+import { attachWaiting, NodeBehavior } from "../common/nodeBehavior.js";
+import type { Pawn } from "../common/types.js";
+import { suspend } from "../motion/suspend.js";
+import type { LivenessTracker } from "./livenessTracker.js";
+import { checkLivenessOptions, type ILivenessOptions } from "./options.js";
+
+/**
+ * Registers its node: while dead it is neither drawn nor in the physics world, and it is disposed once final.
+ * Removing the behavior deregisters the node and gives it back to the world.
+ */
+export class LivenessBehavior extends NodeBehavior {
+    public readonly name: string = "Liveness";
+    private _removal?: IDisposable;
+
+    public constructor(
+        private readonly _tracker: LivenessTracker,
+        private readonly _options: ILivenessOptions<Pawn> = {},
+    ) {
+        super();
+        check(typeof _tracker?.lifeOf === "function", "tracker", "a LivenessTracker", _tracker);
+        checkLivenessOptions(_options);
+        _tracker.catchUp = attachWaiting;
+    }
+
+    protected _onAttach(node: Pawn): void {
+        const options = this._options;
+        this._tracker.register(node, { spawnTick: options.spawnTick });
+        const life = this._tracker.lifeOf(node);
+        if (!life) {
+            return;
+        }
+        // Apart from the subject's own callbacks, which `predictSpawn` or an earlier `register` may give.
+        life.hooks = {
+            onRespawn: () => {
+                this._setRemoved(node, false);
+                options.onRespawn?.(node);
+            },
+            onDespawn: () => {
+                this._setRemoved(node, true);
+                options.onDespawn?.(node);
+            },
+            onDestroy: () => {
+                try {
+                    options.onDestroy?.(node);
+                } finally {
+                    if (this.attachedNode === node) {
+                        node.dispose();
+                    }
+                }
+            },
+        };
+        this._setRemoved(node, !life.isToldLive);
+    }
+
+    protected _onDetach(node: Pawn): void {
+        this._tracker.deregister(node);
+        this._setRemoved(node, false);
+    }
+
+    private _setRemoved(node: Pawn, isRemoved: boolean): void {
+        const removal = this._removal;
+        this._removal = isRemoved ? suspend(node, "remove") : undefined;
+        removal?.dispose();
+    }
+}

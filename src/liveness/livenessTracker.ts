@@ -1,0 +1,245 @@
+import { check, checkInteger, checkText } from "../common/checks.js";
+import { Life } from "./life.js";
+import { checkLivenessOptions, checkTick, type ILivenessOptions, type IPredictSpawnOptions } from "./options.js";
+import { call, Timeline } from "./timeline.js";
+
+/** Options of a `LivenessTracker`. */
+export interface ILivenessTrackerOptions {
+    /** How many ticks a rollback can go back, default 64. */
+    historyTicks?: number;
+}
+
+/** Knows at which ticks each subject is part of the game. Works alone, on any object, under any rollback loop. */
+export class LivenessTracker<T extends object = object> {
+    /**
+     * The tick that a `RollbackLoop` is stepping. Meanwhile `register`, `spawn` and `despawn` are predictions.
+     * @internal
+     */
+    public stepTick?: number;
+    /**
+     * The highest tick restored.
+     * @internal
+     */
+    public latestTick?: number;
+    /**
+     * Registers the nodes whose behaviors Babylon has put off.
+     * @internal
+     */
+    public catchUp?: () => void;
+
+    private readonly _historyTicks: number;
+    private readonly _timeline = new Timeline();
+    private readonly _lives = new Map<object, Life>();
+    private readonly _keys = new Map<string, Life>();
+    private readonly _destroyed = new WeakSet<object>();
+    private _registrations = 0;
+
+    public constructor({ historyTicks = 64 }: ILivenessTrackerOptions = {}) {
+        this._historyTicks = checkInteger("historyTicks", historyTicks);
+    }
+
+    /** The tick last restored, at first 0. */
+    public get tick(): number {
+        return this._timeline.tick;
+    }
+
+    /** How many subjects are registered, dead or alive. */
+    public get size(): number {
+        this.catchUp?.();
+        return this._lives.size;
+    }
+
+    /** Starts tracking a subject. It counts as alive until a restore says otherwise. A second call changes nothing. */
+    public register<S extends T>(subject: S, options: ILivenessOptions<S> = {}): void {
+        checkLivenessOptions(options);
+        const { spawnTick = this.tick } = options;
+        const known = this.lifeOf(subject);
+        const life = known ?? this._add(subject, options);
+        if (this.stepTick === undefined) {
+            if (!known) {
+                this._timeline.change(life, () => (life.registeredSpawn = spawnTick));
+            }
+        } else if (life.isPredicted && !life.claim) {
+            // New, or a replay registers the same object again.
+            this._claim(life, spawnTick);
+        }
+    }
+
+    /** Whether the subject is registered; a destroyed one no longer is. */
+    public isRegistered(subject: T): boolean {
+        return this.lifeOf(subject) !== undefined;
+    }
+
+    /** Stops tracking a subject and calls nothing: one that is despawned is not respawned. */
+    public deregister(subject: T): void {
+        const life = this.lifeOf(subject);
+        if (life) {
+            this._remove(life, "deregistered");
+        }
+    }
+
+    /** True from its spawn tick to its despawn tick, both included. Unknown subjects are alive, destroyed ones dead. */
+    public isAlive(subject: T, tick: number): boolean {
+        checkTick(tick);
+        const life = this.lifeOf(subject);
+        if (!life) {
+            return !this._destroyed.has(subject);
+        }
+        // A confirmed subject that waits for its claim is out only while its spawn tick is being replayed.
+        const from = tick === this.tick || life.isWithdrawn ? life.from : life.spawnTick;
+        return from <= tick && tick <= life.despawnTick;
+    }
+
+    /** Marks the subject's spawn as a fact, which overrides a predicted one and survives a rewind. */
+    public spawn(subject: T, tick: number): void {
+        checkTick(tick);
+        this._mark(subject, (life) => {
+            if (this.stepTick !== undefined) {
+                return life.predict(true, tick, this.stepTick);
+            }
+            life.confirmedSpawn = tick;
+            life.keep((prediction) => prediction.isSpawn || prediction.tick >= tick);
+        });
+    }
+
+    /** Marks the subject's last tick as a fact, which overrides a predicted one and survives a rewind. */
+    public despawn(subject: T, tick: number): void {
+        if (this.stepTick !== undefined) {
+            return this.predictDespawn(subject, tick);
+        }
+        checkTick(tick);
+        this._mark(subject, (life) => (life.confirmedDespawn = tick));
+    }
+
+    /** Forgets the subject's despawn, confirmed or predicted. */
+    public clearDespawn(subject: T): void {
+        this._mark(subject, (life) => {
+            life.confirmedDespawn = undefined;
+            life.keep(({ isSpawn }) => isSpawn);
+        });
+    }
+
+    /** Makes every subject as it is at `tick`, and calls back those that this changes, in registration order. */
+    public restoreLiveness(tick: number): void {
+        checkTick(tick);
+        this.catchUp?.();
+        this.latestTick = Math.max(tick, this.latestTick ?? tick);
+        this._timeline.restore(tick);
+    }
+
+    /** Destroys the subjects that ended before the threshold, by default `historyTicks` before the latest tick restored. */
+    public destroyOldSubjects(thresholdTick = (this.latestTick ?? 0) - this._historyTicks): void {
+        this._destroy(this._timeline.takeEnded(checkTick(thresholdTick, "thresholdTick")));
+    }
+
+    /** The subjects that are alive now, as a snapshot in an order that no rollback changes: by spawn tick, then key. */
+    public living(): readonly T[] {
+        this.catchUp?.();
+        return this._timeline.living().map(({ subject }) => subject as T);
+    }
+
+    /**
+     * Spawns from inside the step of `tick`. A replay that makes the same call gets the same object back.
+     * A key names one spawn, such as `"p1 fires at 120"`; using it for another tick with no rewind between throws.
+     */
+    public predictSpawn<S extends T>(key: string, tick: number, options: IPredictSpawnOptions<S>): S {
+        checkText("key", key);
+        checkTick(tick);
+        checkLivenessOptions(options);
+        check(typeof options.create === "function", "create", "a function", options.create);
+        check(typeof options.init === "function", "init", "a function", options.init);
+        const life = this._keys.get(key) ?? this._create(key, tick, options.create());
+        const claimedAt = life.claim?.tick ?? tick;
+        check(claimedAt === tick, "key", `new, and not that of the spawn at tick ${claimedAt}`, key);
+        // With none of its own, it keeps the callbacks that `create` may have registered.
+        const { onRespawn, onDespawn, onDestroy } = options;
+        if (onRespawn ?? onDespawn ?? onDestroy) {
+            life.callbacks = options;
+        }
+        this._claim(life, tick);
+        options.init(life.subject as S);
+        return life.subject as S;
+    }
+
+    /** Despawns from inside the step of `tick`: the subject is dead from the next tick, unless a rewind withdraws it. */
+    public predictDespawn(subject: T, tick: number): void {
+        checkTick(tick);
+        this._mark(subject, (life) => life.predict(false, tick, this.stepTick ?? tick));
+    }
+
+    /** Before a replay: withdraws the predictions made at or after `tick`, then restores it. */
+    public rewind(tick: number): void {
+        this._timeline.withdraw(checkTick(tick));
+        this.restoreLiveness(tick);
+    }
+
+    /** Destroys every subject and goes back to tick 0, for a new match. */
+    public reset(): void {
+        this.catchUp?.();
+        this._timeline.tick = 0;
+        this.latestTick = undefined;
+        this._destroy([...this._lives.values()]);
+    }
+
+    /** @internal */
+    public lifeOf(subject: object): Life | undefined {
+        return this._lives.get(subject) ?? (this.catchUp?.(), this._lives.get(subject));
+    }
+
+    private _add(subject: object, callbacks: ILivenessOptions<never>): Life {
+        check(Object(subject) === subject, "subject", "an object", subject);
+        const life = new Life(subject, this._registrations++, callbacks);
+        this._lives.set(subject, life);
+        this._destroyed.delete(subject);
+        this._timeline.add(life);
+        return life;
+    }
+
+    private _create(key: string, tick: number, subject: object): Life {
+        check(Object(subject) === subject, "What create returns", "an object", subject);
+        // `create` may have registered it, as a `LivenessBehavior` does.
+        const life = this.lifeOf(subject) ?? this._add(subject, {});
+        check(life.key === "", "What create returns", "a subject with no other key", life.key);
+        this._keys.set((life.key = key), life);
+        this._timeline.change(life, () => {
+            life.spawnTick = tick;
+            life.registeredSpawn = undefined;
+            life.keep(({ isSpawn }) => !isSpawn);
+        });
+        return life;
+    }
+
+    private _claim(life: Life, tick: number): void {
+        this._timeline.change(life, () => life.predict(true, tick, this.stepTick ?? tick));
+        // As when it was new, unless a fact says that it is not there at that tick.
+        if (life.from <= tick && tick <= life.despawnTick) {
+            this._timeline.revive(life);
+        }
+    }
+
+    private _mark(subject: T, change: (life: Life) => void): void {
+        const life = this.lifeOf(subject);
+        if (life) {
+            this._timeline.change(life, () => change(life));
+        }
+    }
+
+    private _remove(life: Life, status: Life["status"]): void {
+        life.status = status;
+        this._lives.delete(life.subject);
+        this._keys.delete(life.key);
+        this._timeline.remove(life);
+    }
+
+    private _destroy(lives: readonly Life[]): void {
+        for (const life of lives) {
+            this._remove(life, "destroyed");
+            this._destroyed.add(life.subject);
+        }
+        for (const life of lives) {
+            // The behavior comes last, because it disposes the node.
+            call(life.callbacks, "onDestroy", life);
+            call(life.hooks, "onDestroy", life);
+        }
+    }
+}

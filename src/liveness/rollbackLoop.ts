@@ -1,0 +1,211 @@
+import { Observable } from "@babylonjs/core/Misc/observable.js";
+import type { IDisposable } from "@babylonjs/core/scene.js";
+import { check, checkInteger } from "../common/checks.js";
+import { notify } from "../common/notify.js";
+import { LivenessTracker } from "./livenessTracker.js";
+import { checkTick } from "./options.js";
+import { type IDesync, SyncTest } from "./syncTest.js";
+import { type ITrackedState, Track } from "./track.js";
+
+/** Options of a `RollbackLoop`. */
+export interface IRollbackLoopOptions {
+    /** Runs one tick of the game. It must depend only on tracked state and on that tick's inputs. */
+    step(tick: number, isReplay: boolean): void;
+    /** How many ticks a rollback can go back, default 64. */
+    historyTicks?: number;
+    /** Replays this many ticks after each one and reports differences. Default 0: off. */
+    syncTestTicks?: number;
+}
+
+/** A fixed-tick loop with history, for games that have none. It sends nothing. */
+export class RollbackLoop {
+    /** The loop restores it and destroys its old subjects. Inside `step`, its marks count as predictions. */
+    public readonly liveness: LivenessTracker;
+    /** Fires for each subject whose liveness or tracked state the sync test finds different. */
+    public readonly onDesyncObservable = new Observable<IDesync>();
+
+    private readonly _options: IRollbackLoopOptions;
+    private readonly _historyTicks: number;
+    private readonly _syncTest?: SyncTest;
+    private readonly _tracks = new Set<Track>();
+    private _tick = 0;
+    private _historyStart = 0;
+    /** What the game's code has thrown in the call that is running; undefined between calls. */
+    private _errors?: unknown[];
+    private _isDisposed = false;
+
+    public constructor(options: IRollbackLoopOptions) {
+        check(typeof options?.step === "function", "step", "a function", options?.step);
+        const { historyTicks = 64, syncTestTicks = 0 } = options;
+        this._options = options;
+        this._historyTicks = historyTicks;
+        this.liveness = new LivenessTracker({ historyTicks });
+        if (checkInteger("syncTestTicks", syncTestTicks, 0, historyTicks) > 0) {
+            this._syncTest = new SyncTest(syncTestTicks, this.liveness);
+        }
+    }
+
+    /** The next tick to run; inside `step`, the one that is running. */
+    public get tick(): number {
+        return this._tick;
+    }
+
+    /** The earliest tick that `resimulateFrom` accepts. */
+    public get historyStart(): number {
+        return this._historyStart;
+    }
+
+    /**
+     * Rolls a subject's state back, until the result is disposed or the subject is destroyed. The state that it has
+     * now is the one that it starts from whenever its spawn tick is run. It need not be registered.
+     */
+    public track<S>(subject: object, state: ITrackedState<S>): IDisposable {
+        check(Object(subject) === subject, "subject", "an object", subject);
+        check(typeof state?.save === "function" && typeof state.load === "function", "state", "{ save, load }", state);
+        const track = new Track(subject, state, this._tick);
+        track.isNew = this.liveness.stepTick === undefined;
+        if (!this._isDisposed) {
+            this._tracks.add(track);
+        }
+        return { dispose: () => void this._tracks.delete(track) };
+    }
+
+    /** Runs the next tick. What `step`, `save` or `load` throws is thrown again once the tick is complete. */
+    public advance(): void {
+        const found = new Map<unknown, IDesync>();
+        this._exclusively("advance", () => {
+            this._historyStart = Math.max(this._historyStart, this._tick + 1 - this._historyTicks);
+            this._runTick(false);
+            if (this._syncTest) {
+                this._replay(Math.max(this._historyStart, this._tick - this._syncTest.ticks), found);
+            }
+            this.liveness.destroyOldSubjects(this._historyStart);
+        });
+        found.forEach((desync) => notify(this.onDesyncObservable, desync));
+    }
+
+    /** Goes back to `tick` and runs up to the present again. False, with nothing changed, when it has left the history. */
+    public resimulateFrom(tick: number): boolean {
+        if (checkTick(tick) < this._historyStart || this._isDisposed) {
+            return false;
+        }
+        this._exclusively("resimulateFrom", () => this._replay(Math.min(tick, this._tick)));
+        return true;
+    }
+
+    /** Forgets the history and goes on from `tick`, with the state that the game has at the next call. */
+    public reset(tick: number): void {
+        checkTick(tick);
+        this._exclusively("reset", () => {
+            this._tick = this._historyStart = this.liveness.latestTick = tick;
+            this._syncTest?.forgetBefore();
+            this.liveness.rewind(tick);
+            this._forEachTrack((track) => {
+                track.forget();
+                track.since = tick;
+                track.isNew = (track.life?.spawnTick ?? tick) <= tick;
+            });
+        });
+    }
+
+    /** Stops the loop and destroys the tracker's subjects. */
+    public dispose(): void {
+        this._isDisposed = true;
+        this._tracks.clear();
+        this._syncTest?.forgetBefore();
+        this.onDesyncObservable.clear();
+        this.liveness.reset();
+    }
+
+    private _exclusively(name: string, work: () => void): void {
+        if (this._errors) {
+            throw new Error(`RollbackLoop.${name} was called while the loop is running. Call it between ticks.`);
+        }
+        if (this._isDisposed) {
+            return;
+        }
+        const errors: unknown[] = (this._errors = []);
+        try {
+            this._forEachTrack((track) => track.isNew && track.takeStart());
+            work();
+        } finally {
+            this._errors = undefined;
+        }
+        if (errors.length > 0) {
+            throw errors[0];
+        }
+    }
+
+    private _replay(from: number, found?: Map<unknown, IDesync>): void {
+        const present = this._tick;
+        this._tick = from;
+        this.liveness.rewind(from);
+        if (from < present) {
+            this._forEachTrack((track) => track.rewind(from, track.life?.isLive ?? true));
+        }
+        while (this._tick < present && !this._isDisposed) {
+            this._runTick(true, found);
+        }
+        this._syncTest?.forgetBefore(present - this._syncTest.ticks);
+    }
+
+    private _runTick(isReplay: boolean, found?: Map<unknown, IDesync>): void {
+        const { liveness, _tick: tick } = this;
+        liveness.restoreLiveness(tick);
+        this._forEachTrack((track) => {
+            // A step that spawns a subject sets its state itself.
+            const { life, since } = track;
+            if ((life?.from ?? since) === tick && !life?.claim && !life?.isPredicted) {
+                track.loadStart();
+            }
+        });
+
+        liveness.stepTick = tick;
+        try {
+            this._options.step(tick, isReplay);
+        } catch (error) {
+            this._errors?.push(error);
+        }
+        liveness.catchUp?.();
+        liveness.stepTick = undefined;
+
+        this._tick = tick + 1;
+        this._forEachTrack((track) => this._record(track, tick));
+        const living = this._syncTest ? liveness.living() : [];
+        // The game is now in the state of the next tick, and so is what is drawn.
+        liveness.restoreLiveness(this._tick);
+        this._syncTest?.observe(tick, living, this._tracks, found);
+    }
+
+    private _record(track: Track, tick: number): void {
+        const { life } = track;
+        const isSpawned = life?.claim?.madeAt === tick;
+        const isUnclaimed = life?.spawnTick === tick && life.from === tick + 1;
+        if (isUnclaimed) {
+            track.loadSpawned();
+        }
+        if (!life || life.isLive || isSpawned || isUnclaimed) {
+            track.record(tick + 1, this._historyStart, isSpawned);
+        }
+    }
+
+    /** Drops the tracks whose subject is gone, and keeps what the game's code throws for later. */
+    private _forEachTrack(work: (track: Track) => unknown): void {
+        for (const track of this._tracks) {
+            const { subject, life } = track;
+            const { isDisposed } = subject as { isDisposed?: unknown };
+            if (life?.status === "destroyed" || (typeof isDisposed === "function" && isDisposed.call(subject))) {
+                this._tracks.delete(track);
+                continue;
+            }
+            if (life?.status !== "registered") {
+                track.life = this.liveness.lifeOf(subject);
+            }
+            try {
+                work(track);
+            } catch (error) {
+                this._errors?.push(error);
+            }
+        }
+    }
+}
