@@ -103,6 +103,8 @@ export class Photographer {
             (layer) => !!guard("thumbnails.includeLayer", () => includeLayer(layer), this._report),
         );
         this._menus = menus;
+        // `includeLayer` is the game's code, and may have flushed the saves.
+        this._listen();
         // A frame that throws never ends.
         queueMicrotask(() => {
             if (this._menus === menus) {

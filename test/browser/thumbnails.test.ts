@@ -106,6 +106,14 @@ describe.each(engines)("on %s", (engine) => {
         ["a plain menu", 1, () => {}],
         ["a post-processed menu", 2, ({ cameras }, kit) => void new kit.BlackAndWhitePostProcess("", 1, cameras[0])],
         [
+            "see-through meshes, which a second draw must not blend twice",
+            2,
+            ({ scene, cameras }, kit) => {
+                new kit.BlackAndWhitePostProcess("", 1, cameras[1]);
+                scene.getMaterialByName("#00ff00").alpha = 0.5;
+            },
+        ],
+        [
             "a menu drawn after the post-processes",
             1,
             ({ cameras }, kit) => {

@@ -42,7 +42,7 @@ describe.each(engines)("on %s", (engine) => {
                 await stage.frame();
                 const waiting = game.saves.saveAsync("waiting");
                 if (engine.isWebGPU) {
-                    // A page cannot make a device fail. Babylon sets this when one does, and then tries to get another.
+                    // A real loss arrives at a moment of its own choosing; the next test has one.
                     if (engine._contextWasLost !== false) {
                         throw new Error("Babylon has renamed the flag.");
                     }
@@ -55,6 +55,25 @@ describe.each(engines)("on %s", (engine) => {
             },
         );
         expect(results).toMatchObject(Array(3).fill(skippedBecause(/context is lost/)));
+    });
+
+    test("a save made while the engine recovers its context is written, and later ones have pictures again", async () => {
+        const seen = await run({ engine }, async (stage, kit) => {
+            const { engine, game } = stage;
+            await stage.steady();
+            const extension = engine._gl?.getExtension("WEBGL_lose_context");
+            const saving = new Promise((resolve) =>
+                engine.onContextLostObservable.addOnce(() => resolve(game.saves.saveAsync("lost"))),
+            );
+            const restored = new Promise((resolve) => engine.onContextRestoredObservable.addOnce(resolve));
+            void (extension ? extension.loseContext() : engine._device.destroy());
+            const result = await saving;
+            setTimeout(() => extension?.restoreContext());
+            await restored;
+            await stage.steady();
+            return { result, color: kit.colorAt(await stage.shoot(), 0, 0) };
+        });
+        expect(seen).toMatchObject({ result: skippedBecause(/context is lost/), color: red });
     });
 
     test("200 captures leak no texture, worker or observer, and leave no bitmap open", async () => {
@@ -301,6 +320,19 @@ describe("when a save's picture is taken", () => {
             return { changed: screens.map((screen) => kit.countDifferent(screen, before)), result: await saving };
         });
         expect(seen).toMatchObject({ changed: [0, 0], result: skippedBecause(/flushed/) });
+    });
+
+    test("a flush from inside includeLayer leaves the menu on screen", async () => {
+        const changed = await run({}, async (_, kit) => {
+            const includeLayer = () => void stage.game.saves.flushAsync();
+            const stage = await kit.createStage({ thumbnails: { includeLayer } });
+            stage.addMenu();
+            const before = await stage.steady();
+            const [, screen] = await Promise.all([stage.game.saves.saveAsync("slot"), stage.frame()]);
+            stage.dispose();
+            return kit.countDifferent(before, screen);
+        });
+        expect(changed).toBe(0);
     });
 
     test("a map change gives a waiting save no picture, rather than one of the wrong map", async () => {
