@@ -1,0 +1,87 @@
+// An 8-tick rollback in which 80 subjects change, against a scan of an array that makes the same calls.
+import { LivenessTracker } from "babylon-continuity";
+import { median, report, time } from "./figures.js";
+
+const Now = 1000;
+const Depth = 8;
+const Changing = 80;
+
+/** The changing subjects are spread evenly: half spawn and half despawn within the rollback. */
+function createSpans(count: number) {
+    return Array.from({ length: count }, (_, index) => {
+        const rank = index / (count / Changing);
+        const tick = Now - Depth + (Math.floor(rank / 2) % Depth);
+        if (!Number.isInteger(rank)) {
+            return { spawn: index % 900, despawn: index % 2 === 0 ? 2000 + (index % 900) : 1e9, isLive: true };
+        }
+        return { spawn: rank % 2 === 0 ? tick + 1 : 0, despawn: rank % 2 === 0 ? 1e9 : tick, isLive: true };
+    });
+}
+
+let calls = 0;
+const callbacks = { onRespawn: () => calls++, onDespawn: () => calls++ };
+
+function withTracker(count: number) {
+    const tracker = new LivenessTracker();
+    for (const span of createSpans(count)) {
+        tracker.register(span, { spawnTick: span.spawn, ...callbacks });
+        tracker.despawn(span, span.despawn);
+    }
+    return () => {
+        tracker.rewind(Now - Depth);
+        for (let tick = Now - Depth + 1; tick <= Now; tick++) {
+            tracker.restoreLiveness(tick);
+        }
+    };
+}
+
+function withScan(count: number) {
+    const spans = createSpans(count);
+    const restore = (tick: number) => {
+        for (let index = 0; index < spans.length; index++) {
+            const span = spans[index];
+            const isLive = span.spawn <= tick && tick <= span.despawn;
+            if (isLive !== span.isLive) {
+                span.isLive = isLive;
+                (isLive ? callbacks.onRespawn : callbacks.onDespawn)();
+            }
+        }
+    };
+    return () => {
+        for (let tick = Now - Depth; tick <= Now; tick++) {
+            restore(tick);
+        }
+    };
+}
+
+/** Microseconds for one rollback. */
+function measure(rollBack: () => void, times: number): number {
+    calls = 0;
+    const elapsed = time(() => Array.from({ length: times }, rollBack));
+    if (calls !== times * Changing * 2) {
+        throw new Error(`A rollback made ${calls / times} calls.`);
+    }
+    return (elapsed * 1000) / times;
+}
+
+const [scan, small, large] = [withScan(100_000), withTracker(100_000), withTracker(1_000_000)];
+[scan, small, large].forEach((rollBack) => rollBack());
+globalThis.gc?.();
+const rounds = Array.from({ length: 301 }, () => [measure(scan, 1), measure(small, 100), measure(large, 100)]);
+const [scanUs, smallUs, largeUs] = [0, 1, 2].map((column) => median(rounds.map((round) => round[column])).toFixed(1));
+
+const speedUp = median(rounds.map(([scan, small]) => scan / small));
+report(
+    "rollback among 100,000, times faster than a scan",
+    speedUp,
+    { atLeast: 100 },
+    `${smallUs} µs against ${scanUs} µs`,
+);
+// The same work twice never times exactly alike; a scan would take ten times as long.
+const growth = median(rounds.map(([, small, large]) => large / small));
+report(
+    "rollback among 1,000,000, over that among 100,000",
+    growth,
+    { atMost: 1.15 },
+    `${largeUs} µs against ${smallUs} µs`,
+);
