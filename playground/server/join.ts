@@ -29,8 +29,8 @@ export async function joinAsync(
     try {
         room = await new Client(url).joinOrCreate("island", { world, token });
     } catch (error) {
-        const reason = (error as Error).message || 'Is "npm run server" running?';
-        throw new Error(`Cannot join ${url}. ${reason}`, { cause: error });
+        const reason = (error as Error).message || "no answer";
+        throw new Error(`Cannot join ${url} (${reason}). Start the server with "npm run server".`, { cause: error });
     }
     const client = new NetClient(CreateColyseusClientChannel(room), { game, checks: [check] });
     followPoses(room, game, client);

@@ -50,6 +50,8 @@ async function startAsync({ PORT, SAVES_DIR, REDIS_URL }: NodeJS.ProcessEnv): Pr
 try {
     await startAsync(process.env);
 } catch (error) {
-    console.error(`Cannot start the server: ${(error as Error).message}`);
+    const { name, message } = error as Error;
+    const reason = name === "MaxRetriesPerRequestError" ? "No Redis answers at REDIS_URL." : message;
+    console.error(`Cannot start the server: ${reason}`);
     process.exit(1);
 }

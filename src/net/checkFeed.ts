@@ -18,7 +18,7 @@ export class CheckFeed {
     /** The changes that wait for the pause to end. */
     private _unsent: Entry[] | undefined;
     /** How many of those each seat has had with its whole state. */
-    private readonly _known = new Map<Seat, number>();
+    private _known?: Map<Seat, number>;
     private _pause?: ReturnType<typeof setTimeout>;
 
     public constructor(
@@ -35,7 +35,7 @@ export class CheckFeed {
         const whole = this.check._whole();
         checkMessages(this.check.name, whole, whole.entries, true).forEach((message) => seat.send(message));
         if (this._unsent) {
-            this._known.set(seat, this._unsent.length);
+            (this._known ??= new Map()).set(seat, this._unsent.length);
         }
     }
 
@@ -49,7 +49,7 @@ export class CheckFeed {
         this._verdict = update;
         if (update.isWhole || !this._unsent) {
             this._unsent = [];
-            this._known.clear();
+            this._known = undefined;
         }
         for (const entry of update.entries) {
             this._unsent.push(entry);
@@ -71,10 +71,9 @@ export class CheckFeed {
             checkMessages(this.check.name, this._verdict, entries.slice(start), isWhole);
         const forMost = from(0);
         for (const seat of this._seats.values()) {
-            const known = this._known.get(seat);
+            const known = this._known?.get(seat);
             (known ? from(known) : forMost).forEach((message) => seat.send(message));
         }
-        this._known.clear();
         if (this._seats.size > CrowdSize) {
             const pauseMs = Math.min(this._seats.size * PauseMsPerSeat, MaxPauseMs);
             this._pause = setTimeout(() => this._flush(false), pauseMs);

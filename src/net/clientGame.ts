@@ -24,6 +24,8 @@ export class ClientGame implements IDisposable {
     public constructor(private readonly _game: Continuity) {
         this._link = linkOf(_game);
         this._link.authority.isClient = true;
+        // From now on only the server holds anyone.
+        _game.players.releaseAll();
         this._hooks = [
             listen(_game.players.onAddedObservable, () => this._updateLock()),
             listen(_game.players.onRemovedObservable, () => this._updateLock()),

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "@jest/globals";
+import { MemoryStore } from "babylon-continuity";
 import { CreateChannelPair, NetClient, NetServer } from "babylon-continuity/net";
 import { linkOf } from "../../src/plugin/link.js";
 import { createBox, createGround, createScene } from "../support/scene.js";
@@ -56,15 +57,36 @@ describe("on a client", () => {
         expect([own.isHeld, held, own.pawn.position.x]).toEqual([false, [], Places.east.x]);
     });
 
-    test("a hold from before it connected is over", async () => {
-        const { join, addMachine } = await createMatch();
-        const machine = addMachine("a");
-        machine.own.pawn = createBox(machine.scene, "pawn");
-        machine.own.hold({ untilGround: false });
-        const finishMap = machine.stall("island");
+    test("a hold from before it connected is over at once", () => {
+        const { game, scene } = createMachine();
+        const own = game.players.add({ id: "a", pawn: createBox(scene, "pawn") });
+        own.hold({ untilGround: false });
+        keep(new NetClient(CreateChannelPair()[0], { game }));
+        expect([own.isHeld, own.isMoveInputIgnored]).toEqual([false, false]);
+    });
+
+    test("a load that was still reading when it connected does not replace the server's map", async () => {
+        const { join, run, addMachine } = await createMatch();
+        const store = new MemoryStore();
+        const machine = addMachine("a", { store, thumbnails: { kinds: [] } });
+        await machine.game.startNewGameAsync({ map: "cave" });
+        await machine.game.saves.saveAsync("Mine");
+        const read = store.readAsync.bind(store);
+        let finishReading;
+        const reading = new Promise((resolve) => (finishReading = resolve));
+        store.readAsync = (...args) => reading.then(() => read(...args));
+        const load = machine.game.saves.loadAsync("Mine");
         await join("a", machine);
-        expect([machine.own.isHeld, machine.own.isMoveInputIgnored]).toEqual([false, false]);
-        finishMap();
+        finishReading();
+        expect(await load).toMatchObject({ ok: false });
+        await run(2);
+        expect(machine.game.world.map).toBe("island");
+    });
+
+    test("no picture is kept for a save", async () => {
+        const { game } = await (await createMatch()).join("a");
+        const picture = { width: 1, height: 1, data: new Uint8Array(4) };
+        expect([game.thumbnails.setNext(picture).status, game.thumbnails.capture()]).toEqual(["notAuthority", false]);
     });
 
     test("the loading overlay's two signs are up while it builds, and while the server has it stopped", async () => {

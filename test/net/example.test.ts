@@ -1,5 +1,7 @@
-import { Protocol } from "colyseus.js";
+import { once } from "node:events";
+import { createServer } from "node:net";
 import { expect, jest, test } from "@jest/globals";
+import { Protocol } from "colyseus.js";
 import { joinExample } from "./exampleClient.js";
 import { createFolder, startExampleServer } from "./exampleServer.js";
 import { until } from "./support.js";
@@ -35,8 +37,14 @@ test("the example server needs no other service, outlives bad clients, and saves
     await until(back.isFree, back.draw);
     expect([back.playerId, back.pawn.position.z]).toEqual([player.playerId, 24]);
     expect([back.lobby.hasExecuted, back.lobby.countdownRemainingMs]).toEqual([false, null]);
-    await restarted.kill();
-    await expect(joinExample(restarted.url, "first")).rejects.toThrow(`Cannot join ${restarted.url}`);
+});
+
+test("joining something that is no game server fails with the address and a hint", async () => {
+    const other = createServer((socket) => socket.destroy()).listen(0, "127.0.0.1");
+    await once(other, "listening");
+    const url = `ws://127.0.0.1:${(other.address() as any).port}`;
+    await expect(joinExample(url, "first")).rejects.toThrow(new RegExp(`^Cannot join ${url} .*npm run server`));
+    other.close();
 });
 
 test("the example server names a bad port", async () => {

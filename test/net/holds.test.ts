@@ -120,6 +120,19 @@ describe("joining", () => {
         expect([late.player.isHeld, game.world.isReady]).toEqual([false, true]);
     });
 
+    test("one that gets its pawn later keeps the world waiting until then, and is held then", async () => {
+        const { game, scene, run, join, resume } = await heldAfterLoad();
+        game.players.onAddedObservable.clear();
+        const { player } = await join("late");
+        resume();
+        await run(AWhile);
+        expect([player.isHeld, game.world.isReady]).toEqual([false, false]);
+        player.pawn = createBox(scene, "late pawn", { at: [-4, 1, 0], mass: 1 });
+        expect(player.holdReasons).toEqual(["load"]);
+        await run(AWhile);
+        expect([player.isHeld, game.world.isReady]).toEqual([false, true]);
+    });
+
     test("one that the game adds before accepting it is that player, and is held as well", async () => {
         const { game, run, join } = await heldAfterLoad();
         const player = game.players.add({ id: "early", isLocal: false });
