@@ -1,0 +1,296 @@
+import { expect, test } from "@jest/globals";
+import { readFile } from "node:fs/promises";
+import { Pad } from "./guiDriver.js";
+import { Blue, Red, useGuiGame } from "./guiGame.js";
+
+const start = useGuiGame();
+const Screen = "SlotScreen";
+const [First, Second] = ["SlotScreen p1", "SlotScreen p2"];
+const openOne = "window.menu = new SlotScreen(game); menu.open()";
+const openTwo =
+    "window.menus = [p1, p2].map((player) => new SlotScreen(game, { player })); menus.forEach((m) => m.open())";
+
+test("with no options it saves and loads by keyboard, and locks the move input while open", async () => {
+    const user = await start(`purse.coins = 3; game.saves.location = "Harbour"; ${openOne}`);
+    await user.sees(Screen, "No saves yet");
+    expect(await user.run("p1.isMoveInputIgnored")).toBe(true);
+    await user.press("Enter");
+    await user.sees(Screen, "Saved “Save 1”.");
+    expect(await user.texts(Screen)).toEqual(
+        expect.arrayContaining(["Save 1", "Harbour", expect.stringMatching(/^0:00:\d\d played · \d+ \w+ \d{4}/)]),
+    );
+    await user.run("purse.coins = 9");
+    await user.press("Space");
+    await user.until("!menu.isOpen");
+    expect(await user.run("[purse.coins, p1.isMoveInputIgnored]")).toEqual([3, false]);
+    await user.frames();
+    expect(await user.run("pixel(0.5, 0.5)")).toEqual(Red);
+});
+
+test("a row shows its picture, its place and its New Game+ cycle", async () => {
+    const user = await start(`
+        await game.startNewGamePlusAsync({ carry: { players: true }, map: "second" });
+        game.thumbnails.setNext({ width: 2, height: 1, data: new Uint8Array([0, 255, 0, 255, 0, 255, 0, 255]) });
+        await game.saves.saveAsync("Green");
+        new SlotScreen(game, { actions: ["load"] }).open()`);
+    await user.sees(Screen, "second · New Game+ 1");
+    await user.until(`game.scene.getTextureByName("${Screen}").getControlsByType("Image").some(
+        (image) => String(pixel(image.centerX / engine.getRenderWidth(), image.centerY / engine.getRenderHeight())) === "0,255,0")`);
+    const texts = await user.texts(Screen);
+    expect(
+        ["Load", "New save", "Overwrite", "Delete", "Export", "Import"].filter((text) => texts.includes(text)),
+    ).toEqual(["Load"]);
+});
+
+test("deleting and overwriting ask first, and the answer starts on Cancel", async () => {
+    const user = await start(`purse.coins = 1; await game.saves.saveAsync("Old"); purse.coins = 2; ${openOne}`);
+    const savedCoins = () =>
+        user.run(`game.saves.listAsync().then(({ slots }) => slots.map(({ savedAt }) => +savedAt))`);
+    const before = await savedCoins();
+    await user.click(Screen, "Old");
+    await user.click(Screen, "Overwrite");
+    await user.sees(Screen, "Save over “Old”?");
+    await user.press("Enter");
+    await user.click(Screen, "Delete");
+    await user.sees(Screen, "Delete “Old”? This cannot be undone.");
+    await user.click(Screen, "Load");
+    await user.press("Escape");
+    expect(await user.run("[menu.isOpen, purse.coins]")).toEqual([true, 2]);
+    expect(await savedCoins()).toEqual(before);
+
+    await user.press("ArrowLeft", "Enter", "ArrowRight", "Enter");
+    await user.sees(Screen, "Saved “Old”.");
+    expect((await savedCoins())[0]).toBeGreaterThan(before[0]);
+    await user.click(Screen, "Delete");
+    await user.sees(Screen, "Delete “Old”?");
+    await user.click(Screen, "Delete");
+    await user.sees(Screen, "Deleted “Old”.");
+    expect(await user.run("slots()")).toEqual([]);
+});
+
+test("a gamepad works it, and the button that opened it does nothing until pressed again", async () => {
+    const user = await start(`pads[1].buttons[0].pressed = true; ${openOne}`);
+    await user.frames(5);
+    await user.run("pads[1].buttons[0].pressed = false; nextFrames(1)");
+    expect(await user.run("game.saves.flushAsync().then(slots)")).toEqual([]);
+    await user.pad(1, Pad.A);
+    await user.sees(Screen, "Saved “Save 1”.");
+    await user.run("pads[1].axes[0] = 1; nextFrames(1).then(() => (pads[1].axes[0] = 0, nextFrames(1)))");
+    await user.sees(Screen, "(A) to choose · (B) to go back");
+    await user.pad(1, Pad.Right, Pad.A, Pad.Left, Pad.A);
+    await user.sees(Screen, "Deleted “Save 1”.");
+    await user.pad(1, Pad.B);
+    expect(await user.run("menu.isOpen")).toBe(false);
+});
+
+test("the game's own key opens and closes it, and a text field keeps its keys", async () => {
+    const user = await start(`
+        window.menu = new SlotScreen(game);
+        window.closings = 0;
+        menu.onClosedObservable.add(() => closings++);
+        document.onkeydown = (event) => void (event.code === "Escape" && menu.open())`);
+    await user.press("Escape");
+    expect(await user.run("menu.isOpen")).toBe(true);
+    await user.run(`document.body.appendChild(document.createElement("input")).focus()`);
+    await user.page.keyboard.type("a s");
+    expect(await user.page.inputValue("input")).toBe("a s");
+    await user.run("document.activeElement.remove()");
+    await user.press("Escape");
+    expect(await user.run("[menu.isOpen, closings]")).toEqual([false, 1]);
+});
+
+test.each([
+    ["beside", undefined, [0.75, 0.5]],
+    ["stacked", { width: 400, height: 440, deviceScaleFactor: 1.5 }, [0.5, 0.75]],
+])(
+    "in %s split screen it stays in its player's viewport, and takes clicks only there",
+    async (layout, context, other) => {
+        const user = await start(
+            `engine.setHardwareScalingLevel(1 / devicePixelRatio);
+        window.downs = 0;
+        scene.onPointerObservable.add(() => downs++, 1);
+        window.menus = [p1, p2].map((player) => new SlotScreen(game, { player }));
+        menus[0].open()`,
+            { layout, context },
+        );
+        await user.until("pixel(0.01, 0.01)[0] < 200");
+        expect(await user.run(`pixel(${other})`)).toEqual(Blue);
+        expect(await user.run("[p1.isMoveInputIgnored, p2.isMoveInputIgnored]")).toEqual([true, false]);
+        await user.run("menus[0].close(); menus[1].open()");
+        await user.click(Second, "Save");
+        await user.sees(Second, "Saved “Save 1”.");
+        expect(await user.run("[downs, pixel(0.25, 0.25)]")).toEqual([0, Red]);
+        await user.page.mouse.click(100, 100);
+        expect(await user.run("downs")).toBe(1);
+        await user.click(Second, "Close");
+        expect(await user.run("menus[1].isOpen")).toBe(false);
+    },
+);
+
+test("two players who save at once get a slot each, with their own picture and no menu in it", async () => {
+    const user = await start(openTwo, { layout: "beside" });
+    await user.sees(Second, "No saves yet");
+    await user.run(
+        `["Space", "Enter"].forEach((code) => document.body.dispatchEvent(new KeyboardEvent("keydown", { code })))`,
+    );
+    await user.sees(First, "Saved “Save 1”.");
+    await user.sees(Second, "Saved “Save 2”.");
+    await user.run(`game.saves.saveAsync("While open", { thumbnail: p2 })`);
+    const colors = await user.run(`Promise.all(["Save 1", "Save 2", "While open"].map(pictureColors))`);
+    expect(colors).toEqual([
+        [Red, Red],
+        [Blue, Blue],
+        [Blue, Blue],
+    ]);
+});
+
+test("each of two open screens hears only its own keys and gamepad, and sees what the other deletes", async () => {
+    const user = await start(`await game.saves.saveAsync("Shared"); ${openTwo}`, { layout: "beside" });
+    await user.sees(First, "Shared");
+    await user.sees(Second, "Shared");
+    await user.press("ArrowDown");
+    await user.sees(Second, "Overwrite");
+    expect(await user.texts(First)).not.toContain("Overwrite");
+    await user.pad(0, Pad.Down, Pad.Right, Pad.Right, Pad.A);
+    await user.sees(First, "Delete “Shared”?");
+    await user.press("KeyD", "Space");
+    await user.sees(Second, "No saves yet");
+    await user.press("Backspace");
+    expect(await user.run("menus.map((menu) => menu.isOpen)")).toEqual([true, false]);
+});
+
+test("a save has the picture from when its menu opened", async () => {
+    const user = await start(openOne);
+    await user.until(`game.scene.getTextureByName("${Screen}").getControlsByType("Image").length === 1`);
+    await user.run("p1.camera.position.x = 100; nextFrames(2)");
+    await user.click(Screen, "Save");
+    await user.sees(Screen, "Saved");
+    expect(await user.run(`pictureColors("Save 1")`)).toEqual([Red, Red]);
+});
+
+test("an exported file imports into a clean profile under its own name, and never over another save", async () => {
+    const user = await start(`purse.coins = 7; await game.saves.saveAsync("Zoë's 1.5 run"); ${openOne}`);
+    await user.click(Screen, "Zoë's 1.5 run");
+    const [download] = await Promise.all([user.page.waitForEvent("download"), user.click(Screen, "Export")]);
+    expect(download.suggestedFilename()).toBe("Zoë's 1.5 run.save");
+    const file = { name: download.suggestedFilename(), mimeType: "", buffer: await readFile(await download.path()) };
+
+    const other = await start(openOne, { context: {} });
+    const bringIn = async (file) => {
+        const [dialog] = await Promise.all([other.page.waitForEvent("filechooser"), other.click(Screen, "Import")]);
+        await dialog.setFiles(file);
+    };
+    await bringIn({ ...file, buffer: Buffer.alloc(0) });
+    await other.sees(Screen, "empty");
+    await bringIn(file);
+    await other.sees(Screen, "Imported “Zoë's 1.5 run”.");
+    await bringIn(file);
+    await other.sees(Screen, "Imported “Zoë's 1.5 run (2)”.");
+    await other.click(Screen, "Load");
+    await other.until("purse.coins === 7");
+});
+
+test("failures are told in words, and the screen stays open", async () => {
+    const user = await start(
+        `await game.saves.saveAsync("Torn"); window.block = game.saves.block("a boss fight"); ${openOne}`,
+    );
+    await user.click(Screen, "Save");
+    await user.sees(Screen, "a boss fight");
+    await user.run(
+        `block.dispose(); store.createAsync = () => Promise.reject(new DOMException("", "QuotaExceededError")); 0`,
+    );
+    await user.click(Screen, "Save");
+    await user.sees(Screen, "There is no room left.");
+    await user.run(`const read = store.readAsync.bind(store);
+        store.readAsync = async (key, max) => (max ? read(key, max) : (await read(key)).slice(0, -3)); 0`);
+    await user.click(Screen, "Torn");
+    await user.click(Screen, "Load");
+    await user.sees(Screen, "That save is damaged");
+    expect(await user.run("menu.isOpen")).toBe(true);
+});
+
+test("many slots scroll by wheel, drag and key, and long names are cut short", async () => {
+    const user = await start(
+        `for (let n = 0; n < 60; n++) await game.saves.saveAsync("Slot " + n);
+        await game.saves.saveAsync("<b>Long</b>\\n" + "é".repeat(110)); ${openOne}`,
+        { thumbnails: { kinds: [] } },
+    );
+    const [x, y] = await user.sees(Screen, "<b>Long</b>").then(() => user.find(Screen, "No picture"));
+    const long = await user.run(`blocksOf("${Screen}").filter(({ text }) => text.startsWith("<b>Long</b>"))
+        .map((block) => [block.lines.length, block.lines[0].text.at(-1), block.lines[0].width <= block.widthInPixels])`);
+    expect(long).toEqual([[1, "…", true]]);
+    expect(await user.texts(Screen)).not.toContain("Slot 50");
+    await user.page.mouse.move(x, y);
+    await user.page.mouse.wheel(0, 800);
+    await user.sees(Screen, "Slot 50");
+    await user.page.mouse.down();
+    await user.page.mouse.move(x, y - 190, { steps: 4 });
+    await user.page.mouse.up();
+    await user.sees(Screen, "Slot 47");
+    await user.run("menu.close(); menu.open()");
+    await user.sees(Screen, "<b>Long</b>");
+    await user.press("ArrowUp");
+    await user.sees(Screen, "Slot 0");
+});
+
+test("every word and colour can be replaced, and so can the keys", async () => {
+    const user = await start(`
+        await game.saves.saveAsync("x");
+        const words = ["title", "save", "import", "close", "newSave"].map((key) => [key, "#" + key]);
+        const functions = ["newSlotName", "name", "kind", "place", "time", "hint"].map((key) => [key, (n) => "#" + key]);
+        window.menu = new SlotScreen(game, {
+            strings: Object.fromEntries([...words, ...functions]),
+            theme: { backdrop: "#00ff00" },
+            controls: { keys: { back: ["KeyQ"] }, gamepad: "none" },
+        });
+        menu.open()`);
+    await user.sees(Screen, "#time");
+    expect((await user.texts(Screen)).filter((text) => !text.startsWith("#"))).toEqual([]);
+    await user.until(`String(pixel(0.01, 0.01)) === "0,255,0"`);
+    await user.press("Escape");
+    await user.pad(0, Pad.B);
+    expect(await user.run("menu.isOpen")).toBe(true);
+    await user.press("KeyQ");
+    expect(await user.run("menu.isOpen")).toBe(false);
+});
+
+test("a bad option is refused by name", async () => {
+    const user = await start("");
+    const errorOf = (call) => user.run(`try { ${call}; "no error" } catch (error) { error.message }`);
+    expect(await errorOf("new SlotScreen(scene)")).toMatch(/^game must be a Continuity/);
+    expect(await errorOf(`new SlotScreen(game, { player: "p1" })`)).toMatch(/^player must be a local player/);
+    expect(await errorOf(`new SlotScreen(game, { actions: ["rename"] })`)).toMatch(/actions.*"rename"/);
+    expect(await errorOf(`new SlotScreen(game, { strings: { titel: "x" } })`)).toMatch(/strings.*"titel"/);
+    expect(await errorOf(`new SlotScreen(game, { controls: { keys: { up: "KeyW" } } })`)).toMatch(/^controls.keys.up/);
+    expect(await errorOf(`new LoadingOverlay(game, { worldShare: 15 })`)).toMatch(/^worldShare must be/);
+    expect(await errorOf(`new LobbyPanel(game)`)).toMatch(/^check must be a ReadyCheck/);
+});
+
+test("a map change closes it, and it opens again in the map's own scene", async () => {
+    const user = await start(`window.menu = new SlotScreen(game, { player: p2 }); menu.open()`, { layout: "beside" });
+    for (let visit = 0; visit < 2; visit++) {
+        await user.run(`game.world.travelAsync("own")`);
+        expect(await user.run("[menu.isOpen, game.scene === scene]")).toEqual([false, false]);
+        await user.run("game.scene.whenReadyAsync().then(() => menu.open())");
+        await user.click(Second, "Save");
+        await user.sees(Second, `Saved “Save ${visit + 1}”.`);
+    }
+    expect(await user.run(`pictureColors("Save 2")`)).toEqual([Blue, Blue]);
+});
+
+test("it leaves nothing behind when closed, when its player goes and when the game goes", async () => {
+    const user = await start(
+        `window.count = () => [scene.layers.length, scene.textures.length, engine.getLoadedTexturesCache().length,
+            ...[scene.onAfterRenderObservable, scene.onPrePointerObservable, scene.onBeforeCameraRenderObservable]
+                .map(({ observers }) => observers.length)].join();
+        window.before = count(); ${openTwo}`,
+        { layout: "beside" },
+    );
+    await user.sees(Second, "No saves yet");
+    await user.run(`game.players.remove("p2"); menus[1].open()`);
+    expect(await user.run("menus.map((menu) => menu.isOpen)")).toEqual([true, false]);
+    await user.run("game.dispose(); menus[0].open()");
+    await user.until("count() === before");
+    const isHeard = `document.body.dispatchEvent(new KeyboardEvent("keydown", { code: "Space", cancelable: true }))`;
+    expect(await user.run(`[menus[0].isOpen, !${isHeard}]`)).toEqual([false, false]);
+});
