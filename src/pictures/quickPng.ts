@@ -5,7 +5,7 @@ import type { IPixels } from "./pictureJobs.js";
 
 /**
  * The main thread's PNG encoder. It deflates once where UPNG does five times, and it spares the main bundle a second
- * copy of UPNG and pako.
+ * copy of UPNG.
  */
 export function encodeQuickPng({ width, height, data }: IPixels): Uint8Array<ArrayBuffer> {
     const [depth, rgbaType, leftFilter] = [8, 6, 1];

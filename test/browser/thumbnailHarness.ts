@@ -1,7 +1,8 @@
 import { afterAll, afterEach, beforeAll, expect } from "@jest/globals";
 import { readFileSync } from "node:fs";
-import { bundleForBrowser, bundleWorker } from "../../.tools/bundle.mjs";
+import { bundleForBrowser } from "../../.tools/bundle.mjs";
 import { launch, serve } from "../../.tools/chromium.mjs";
+import { buildWorker } from "../../.tools/worker.mjs";
 
 export const engines = ["WebGL2", "WebGPU"];
 
@@ -40,7 +41,7 @@ export function usePage() {
         files = {
             "/": '<!doctype html><link rel="icon" href="data:,"><body><script type="module" src="/page.js"></script>',
             "/page.js": await bundleForBrowser("test/browser/pages/thumbnails.ts"),
-            "/worker.js": await bundleWorker(),
+            "/worker.js": (await buildWorker()).code,
             "/silent.js": "",
             "/crashing.js": 'postMessage("ready"); onmessage = () => { throw new Error("crashed"); };',
             "/havok.wasm": readFileSync("node_modules/@babylonjs/havok/lib/esm/HavokPhysics.wasm"),

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
 import CRC32 from "crc-32";
 import fc from "fast-check";
-import { encodeWithUpng } from "../../src/pictures/upngEncoder.js";
+import { buildWorker } from "../../.tools/worker.mjs";
 import { chunk, jpeg, legalFiles, png, readPng } from "./files.js";
 import { createGame } from "./support.js";
 
@@ -144,11 +144,16 @@ describe("every PNG written is complete, valid and lossless", () => {
         expect([read.width, read.height, Buffer.compare(read.data, Buffer.from(data))]).toEqual([width, height, 0]);
     }
 
-    test("by the worker's encoder, from 1 by 1 up", () => {
-        fc.assert(
-            fc.property(picture, (pixels) => expectToHold(encodeWithUpng(pixels), pixels)),
-            settings,
-        );
+    test("by the worker that the package ships, from 1 by 1 up", async () => {
+        const answers: any[] = [];
+        const self: any = { postMessage: (message) => answers.push(message) };
+        new Function("self", (await buildWorker()).code)(self);
+        const property = fc.asyncProperty(picture, async (source) => {
+            const job = { source, width: source.width, height: source.height, format: "png" };
+            await self.onmessage({ data: { id: 0, job } });
+            expectToHold(answers.pop().result.bytes, source);
+        });
+        await fc.assert(property, settings);
     });
 
     test("by the main thread, from 1 by 1 up", async () => {
