@@ -2,12 +2,15 @@ import { fail, type Result, succeed } from "../common/result.js";
 import type { Write } from "./write.js";
 
 const LeavingEvents = ["beforeunload", "pagehide", "unload"];
+const LingerMs = 100;
+const MaxLingerLoops = 2_000_000;
 
 /** The writes that have not landed, and what happens to them when the page is hidden or left. */
 export class WaitingWrites {
     private readonly _writes = new Set<Write>();
     private readonly _removeListeners: (() => void)[] = [];
     private _isLeaving = false;
+    private _lingerMs = LingerMs;
 
     public constructor() {
         const on = (target: EventTarget | undefined, type: string, listener: () => void): void => {
@@ -15,7 +18,10 @@ export class WaitingWrites {
             this._removeListeners.push(() => target?.removeEventListener?.(type, listener));
         };
         on(globalThis.document, "visibilitychange", () => this._followPage());
-        on(globalThis.window, "pageshow", () => (this._isLeaving = false));
+        on(globalThis.window, "pageshow", () => {
+            this._isLeaving = false;
+            this._lingerMs = LingerMs;
+        });
         on(globalThis.window, "pagehide", () => {
             this._isLeaving = true;
             this._followPage();
@@ -62,6 +68,21 @@ export class WaitingWrites {
 
     private _rush(): void {
         this._writes.forEach((write) => write.rush());
+        if (this._writes.size > 0 && globalThis.window?.event?.isTrusted) {
+            this._linger();
+        }
+    }
+
+    /**
+     * Keeps the page alive for a moment. Unless it has done so lately, Chromium looks up the quota before it commits,
+     * and drops the write if the page goes first. Each further wait is half as long, so that they add up to little.
+     */
+    private _linger(): void {
+        const end = performance.now() + this._lingerMs;
+        this._lingerMs /= 2;
+        for (let loops = 0; loops < MaxLingerLoops && performance.now() < end; loops++) {
+            // The count ends the wait under a test's stopped clock.
+        }
     }
 
     private _hurry(): void {

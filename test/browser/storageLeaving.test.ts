@@ -1,0 +1,105 @@
+import { expect, test } from "@jest/globals";
+import { setTimeout } from "node:timers/promises";
+import { call, launchProfile, openPage, openTab, server } from "./storageHarness.js";
+
+declare const tab: any;
+
+const browser = await launchProfile("leaving");
+let games = 0;
+
+/** Starts a game, runs `arrange` in its page with `length`, reloads, and starts the game again. */
+async function reloadAfter(arrange: (length: number) => unknown, length: number, isBeforeStart = false) {
+    const options = { gameId: `game ${games++}` };
+    const page = await openPage(browser);
+    await (isBeforeStart && page.evaluate(arrange, length));
+    await call(page, "start", options);
+    await (isBeforeStart || page.evaluate(arrange, length));
+    await page.reload();
+    await call(page, "start", options);
+    return page;
+}
+
+const sizes = [10_000, 5_000_000];
+
+test.each(sizes.flatMap((length) => ["before", "after"].map((order) => [length, order] as const)))(
+    "a save of %i bytes from a pagehide listener that was added %s the game's start is there after a reload",
+    async (length, order) => {
+        const arrange = (length) => addEventListener("pagehide", () => tab.save("a", 7, length), true);
+        expect(await call(await reloadAfter(arrange, length, order === "before"), "load", "a")).toEqual([7, length]);
+    },
+);
+
+test.each(sizes)("several saves of %i bytes and profile data, all in one pagehide, are all there", async (length) => {
+    const page = await reloadAfter((length) => {
+        addEventListener("pagehide", () => {
+            void tab.saves.writeProfileAsync("settings");
+            void tab.save("a", 1, length);
+            tab.play(2, length);
+            void tab.saves.autosaveAsync();
+        });
+    }, length);
+    expect(await page.evaluate(async () => (await tab.saves.readProfileAsync()).data)).toBe("settings");
+    expect(await call(page, "load", "a")).toEqual([1, length]);
+    expect(await call(page, "load")).toEqual([2, length]);
+});
+
+test.each(sizes)("a save of %i bytes that is still waiting when the page is left is there", async (length) => {
+    const page = await reloadAfter((length) => {
+        const { postMessage } = MessagePort.prototype;
+        // Its slices never get their turn, as if the page were left in the middle of them.
+        MessagePort.prototype.postMessage = function (...args: [unknown]) {
+            return args[0] === 0 ? undefined : postMessage.apply(this, args);
+        };
+        void tab.save("a", 7, length);
+    }, length);
+    expect(await call(page, "load", "a")).toEqual([7, length]);
+});
+
+test.each(["beforeunload", "pagehide"])("a game that saves and is disposed in %s keeps that save", async (type) => {
+    const arrange = `addEventListener("${type}", () => (tab.save("a", 7, 10000), tab.game.dispose()), true)`;
+    expect(await call(await reloadAfter(arrange as any, 0, true), "load", "a")).toEqual([7, 10_000]);
+});
+
+test("a save in pagehide is there although the store is in the middle of a listing and a read", async () => {
+    const page = await reloadAfter(async (length) => {
+        const store = new tab.IndexedDbStore();
+        await store.createAsync("busy", new Uint8Array(length));
+        addEventListener("pagehide", () => {
+            void store.listAsync("");
+            void store.readAsync("busy");
+            void tab.save("b", 7, length);
+        });
+    }, 1_000_000);
+    expect(await call(page, "load", "b")).toEqual([7, 1_000_000]);
+});
+
+test("a save in pagehide is there after its tab is closed", async () => {
+    // A closing tab gets only a moment, so whether a large save fits depends on the machine.
+    const length = 10_000;
+    const gameId = `game ${games++}`;
+    const page = await openTab(browser, gameId);
+    await page.evaluate((length) => addEventListener("pagehide", () => tab.save("a", 7, length)), length);
+    await Promise.all([page.waitForEvent("close"), page.close({ runBeforeUnload: true })]);
+    expect(await call(await openTab(browser, gameId), "load", "a")).toEqual([7, length]);
+});
+
+test("a page that comes back from the back/forward cache has its save, and goes on saving", async () => {
+    const page = await openTab(browser, `game ${games++}`);
+    await page.evaluate(() => {
+        addEventListener("pagehide", () => (tab.parting = tab.save("a", 7, 10_000)));
+        addEventListener("pageshow", async ({ persisted }) => {
+            const seen = [persisted, await tab.parting, await tab.load("a"), await tab.save("a", 8)];
+            document.title = JSON.stringify([...seen, await tab.load("a")]);
+        });
+    });
+    await page.goto(`${server.url}away`);
+    // Playwright loses track of a page that comes from this cache.
+    const session = await browser.newCDPSession(page);
+    const run = async (expression) => (await session.send("Runtime.evaluate", { expression })).result.value;
+    await run("history.back()");
+    let title = "";
+    for (const deadline = Date.now() + 60_000; !title && Date.now() < deadline; await setTimeout(50)) {
+        title = await run("document.title").catch(() => "");
+    }
+    expect(JSON.parse(title)).toEqual([true, "success", [7, 10_000], "success", [8, 1]]);
+});

@@ -1,0 +1,104 @@
+// Saves that an earlier build wrote. When one of these tests fails, so do players' saves.
+import { afterEach, expect, test } from "@jest/globals";
+import { MemoryStore, SaveBehavior } from "babylon-continuity";
+import { FileStore } from "babylon-continuity/node";
+import { cpSync, readFileSync, truncateSync } from "node:fs";
+import { join } from "node:path";
+import { createFixtureGame, everyValue, longSlot, picture } from "../fixtures/game.js";
+import { createFolder, filesIn } from "../storage/folder.js";
+import { codesOf, ok } from "../support/game.js";
+
+const file = readFileSync("test/fixtures/format-1.save");
+let fixture: Awaited<ReturnType<typeof createFixtureGame>>;
+
+afterEach(() => fixture.scene.getEngine().dispose());
+
+async function loadFile() {
+    fixture = await createFixtureGame(new MemoryStore());
+    await ok(fixture.game.saves.importAsync("a", file));
+    return { ...fixture, result: await ok(fixture.game.saves.loadAsync("a")) };
+}
+
+test("a file of format 1 gives its info and its picture", async () => {
+    const { game, result } = await loadFile();
+    expect(result.info).toEqual({
+        slot: "a",
+        kind: "manual",
+        savedAt: new Date("2025-01-02T03:04:05Z"),
+        map: "island",
+        location: "Harbour",
+        playTimeMs: 0,
+        newGamePlusCycle: 1,
+        version: 2,
+        byteLength: file.length,
+        hasThumbnail: true,
+        summary: { chapter: 4, party: ["Ada"] },
+    });
+    const read = await ok(game.thumbnails.readAsync("a"));
+    expect(read.picture).toEqual({ bytes: picture, mimeType: "image/png", width: 2, height: 1 });
+});
+
+test("a file of format 1 gives every kind of value", async () => {
+    const { handlers } = await loadFile();
+    expect(handlers.values).toStrictEqual(everyValue());
+    expect(Object.entries(handlers.values.object)).toContainEqual(["__proto__", "data"]);
+});
+
+test("a file of format 1 gives its objects, spawns, groups and player", async () => {
+    const { node, states, handlers, camera, result } = await loadFile();
+    const { position, rotation, scaling } = node("chest");
+    expect([position, rotation, scaling].flatMap((each) => each.asArray())).toEqual([
+        0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 2, -3, 4,
+    ]);
+    expect(node("cart").rotationQuaternion!.asArray()).toEqual([0, 0.6, 0, 0.8]);
+    expect([node("key").parent!.name, node("key").position.y]).toEqual(["cart", 2]);
+    expect([node("lamp").isEnabled(), SaveBehavior.Get(node("barrel"))!.isDestroyed]).toEqual([false, true]);
+    const body = node("ball").physicsBody!;
+    expect([...body.getLinearVelocity().asArray(), ...body.getAngularVelocity().asArray()]).toEqual([
+        1, 2, 3, 0.5, 0, -0.5,
+    ]);
+    expect([node("island torch").position.asArray(), states["island torch"].fuel]).toEqual([[4, 5, 6], 40]);
+    expect([states.chest.key === node("key"), states.chest.stranger]).toEqual([true, null]);
+    expect(codesOf(result)).toEqual(["missingReference"]);
+    expect([states.statue.mood, handlers.quests.open]).toEqual(["angry", ["lighthouse"]]);
+    expect([node("hero").position.x, states.hero.health, handlers.player.score]).toEqual([12.5, 64, 3]);
+    expect([camera.alpha, camera.beta, camera.radius]).toEqual([0.25, 0.75, 6]);
+    expect(node("carried torch").parent!.name).toBe("hero");
+});
+
+test("a file of format 1 gives its unloaded cell and its left map", async () => {
+    const { game, node, states, walkTo } = await loadFile();
+    expect(game.world.isCellLoaded("beach")).toBe(false);
+    await walkTo(1000, true);
+    expect([states.coin.worth, states.chest.coin === node("coin")]).toEqual([25, true]);
+    await ok(game.world.travelAsync("cave"));
+    expect([states.lever.isPulled, node("cave torch").position.asArray()]).toEqual([true, [1, 2, 3]]);
+});
+
+test("a folder of format 1 gives its slots in order, its backup and its profile data", async () => {
+    const folder = createFolder();
+    cpSync("test/fixtures/format-1-folder", folder, { recursive: true });
+    fixture = await createFixtureGame(new FileStore(folder));
+    const { game, handlers } = fixture;
+    const scoreOf = async (slot) => (await ok(game.saves.loadAsync(slot))) && handlers.player.score;
+
+    const { slots } = await ok(game.saves.listAsync());
+    expect(slots.map(({ slot, kind }) => `${slot}: ${kind}`)).toEqual([
+        "Slot 1: manual",
+        `${longSlot}: manual`,
+        "Autosave 1: auto",
+    ]);
+    await ok(game.saves.loadAsync(longSlot));
+    expect([handlers.quests.open, handlers.player.score]).toEqual([["lighthouse"], 0]);
+    expect([await scoreOf("Autosave 1"), await scoreOf("Slot 1")]).toEqual([1, 3]);
+    expect((await ok(game.saves.readProfileAsync())).data).toEqual({ volume: 0.5, keys: new Map([["jump", "Space"]]) });
+
+    truncateSync(
+        join(
+            folder,
+            filesIn(folder).find((path) => path.includes("_slot+1@0000000004"))!,
+        ),
+        500,
+    );
+    expect(await scoreOf("Slot 1")).toBe(2);
+});
