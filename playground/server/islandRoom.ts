@@ -31,7 +31,7 @@ export class IslandRoom extends TextOnlyRoom {
     private _joinCount = 0;
 
     /** `world` comes from the first client, and `host` from main.ts. */
-    public override onCreate({ world, host }: { world: unknown; host: { store: ISaveStore; havok: unknown } }) {
+    public override onCreate({ world, host }: { world?: unknown; host: { store: ISaveStore; havok: unknown } }) {
         if (typeof world !== "string" || !/^[\w-]{1,32}$/.test(world)) {
             this._engine.dispose();
             throw new Error("A world's name is 1 to 32 letters, digits, _ or -.");
