@@ -74,7 +74,7 @@ export class Loads {
     }
 
     private async _readLatestAsync(call: Call, kind?: SaveKind): Promise<IPlan<Loaded>> {
-        const { slots } = call.unwrap(await this._context.slots.listAsync());
+        const { slots } = call.unwrap(await this._context.slots.listAsync({ isStrict: true }));
         let firstFailure: unknown;
         for (const { slot } of slots.filter((info) => kind === undefined || info.kind === kind)) {
             try {

@@ -54,7 +54,11 @@ export async function saveAsync(
             slot: playthrough.run ?? named,
             save,
             picture: desk.takeForSave(kind, thumbnail instanceof Player ? (thumbnail.camera ?? undefined) : thumbnail),
-            onSlot: (chosen) => notify(events.saveStarted, { slot: (slot = chosen), kind }, report),
+            onSlot: (chosen) => {
+                slot = chosen;
+                desk.forget(slot);
+                notify(events.saveStarted, { slot, kind }, report);
+            },
         });
         if (written.ok && epoch === playthrough.epoch) {
             playthrough.currentSlot = slot;

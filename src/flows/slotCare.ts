@@ -21,7 +21,7 @@ export function deleteAsync(context: IFlowContext, name: string): Promise<Result
     const { slots, playthrough } = context;
     const { epoch } = playthrough;
     return callAsync(context, async () => {
-        const slot = checkName("A slot's name", name);
+        const slot = aboutToChange(context, name);
         const result = await slots.deleteAsync(slot);
         if (result.ok && epoch === playthrough.epoch && playthrough.currentSlot === slot) {
             playthrough.currentSlot = null;
@@ -38,7 +38,7 @@ export function importAsync(
 ): Promise<Result<{ info: ISlotInfo }>> {
     const { slots, settings } = context;
     return callAsync(context, () =>
-        slots.importAsync(checkName("A slot's name", name), bytes, (save) =>
+        slots.importAsync(aboutToChange(context, name), bytes, (save) =>
             checkWorld(upToDate(save, settings), settings),
         ),
     );
@@ -55,7 +55,7 @@ export function endRunAsync(context: IFlowContext): Promise<Result> {
         }
         playthrough.forget();
         const { epoch } = playthrough;
-        const result = await slots.deleteAsync(run);
+        const result = await slots.deleteAsync(aboutToChange(context, run));
         if (result.ok || result.status === "notFound") {
             return call.succeed({});
         }
@@ -64,4 +64,11 @@ export function endRunAsync(context: IFlowContext): Promise<Result> {
         }
         return result;
     });
+}
+
+/** The slot's checked name. Whoever asks for its texture from now on waits for the change. */
+function aboutToChange({ desk }: IFlowContext, name: string): string {
+    const slot = checkName("A slot's name", name);
+    desk.forget(slot);
+    return slot;
 }

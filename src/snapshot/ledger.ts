@@ -52,7 +52,7 @@ export class Ledger {
             }
             standing.records.forEach(({ id, part }) => has(parts, part) && standing.records.delete(id));
             if (standing.facts.kind === "map" && has(parts, "world")) {
-                standing.facts = { kind: "map", map: standing.facts.map };
+                standing.facts = { ...standing.facts, isWhole: false };
             } else if (standing.facts.kind !== "map" && standing.records.size === 0) {
                 this.sections.delete(key);
             }

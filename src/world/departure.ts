@@ -31,6 +31,9 @@ export class Departure {
         if (!stage.isBetweenMaps) {
             this._keep(keepsPoses);
         }
+        if (!keepsPoses) {
+            [...stage.players].forEach((player) => stage.ledger.sections.delete(poseKey(player)));
+        }
         stage.isBetweenMaps = true;
         this.clear();
         this.pausePawns();
@@ -84,12 +87,8 @@ export class Departure {
                 this._keptState.keep(owner, capture);
             }
         }
-        for (const player of players) {
-            if (keepsPoses) {
-                ledger.put(capturePose(player, capture.references));
-            } else {
-                ledger.sections.delete(poseKey(player));
-            }
+        for (const player of keepsPoses ? players : []) {
+            ledger.put(capturePose(player, capture.references));
         }
     }
 }
