@@ -36,6 +36,19 @@ test("300 players who ready together cost each client a few messages, and execut
     expect(jest.getTimerCount()).toBe(0);
 });
 
+test("a client that joins while changes wait to be sent does not get them twice", async () => {
+    const { check, server, join } = createLobby();
+    for (let index = 0; index < 60; index++) {
+        server.accept(`onlooker ${index}`, CreateChannelPair()[0]);
+    }
+    check.unregisterParticipant("onlooker 0");
+    check.registerParticipant("onlooker 0");
+    const { copy } = await join("a");
+    const events = eventsOf(copy);
+    await jest.advanceTimersByTimeAsync(100);
+    expect([stateOf(copy), events]).toEqual([stateOf(check), []]);
+});
+
 test("in a crowd, whenever a client joins, it ends with the server's state and misses no countdown or execute", async () => {
     const id = fc.constantFrom("a", "b", "c");
     const step = fc.oneof(
