@@ -8,6 +8,7 @@ import {
     babylonGlobal,
     licencesAndWorker,
     minifyWithLicences,
+    optionalHavokTypes,
     typescript,
     unwrapCbor,
     virtualModule,
@@ -55,7 +56,7 @@ const declarations = {
     input,
     external,
     onLog,
-    plugins: [dts({ tsconfig: "tsconfig.json" })],
+    plugins: [dts({ tsconfig: "tsconfig.json" }), optionalHavokTypes()],
     output: { dir: "dist", chunkFileNames: "types/[name].d.ts", minifyInternalExports: false },
 };
 

@@ -47,6 +47,15 @@ export function unwrapCbor() {
     };
 }
 
+/** Lets a server that uses `FileStore` and has no Havok compile against the Node entry's declarations. */
+export function optionalHavokTypes() {
+    return {
+        name: "optional-havok-types",
+        renderChunk: (code) =>
+            code.replace(/^import .* from '@babylonjs\/havok';$/m, "// @ts-ignore An optional peer.\n$&"),
+    };
+}
+
 /** Takes Babylon from the `babylonjs` UMD package, which on a page is the `BABYLON` global. */
 export function babylonGlobal() {
     // Looked up at each use, so that the GUI script may come later, or never.

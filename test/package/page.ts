@@ -9,6 +9,11 @@ beforeAll(async () => {
 afterEach(() => Promise.all(browser.contexts().map((context) => context.close())));
 afterAll(() => browser.close());
 
+/** An example of the manual, made to wait for its thumbnail for as long as a busy machine without a GPU needs. */
+export function patient(example, moreOptions = "") {
+    return example.replace("gameId:", `thumbnails: { maxWaitMs: 60000, ${moreOptions} }, gameId:`);
+}
+
 /** A new user's first visit. `seen` gathers the page's uncaught errors, its log and the addresses of its workers. */
 export async function visit(url) {
     const page = await browser.newPage();

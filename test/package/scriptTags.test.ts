@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { serve } from "../../.tools/chromium.mjs";
 import { entryPoints } from "../../.tools/manifest.mjs";
 import { dist, importsFrom } from "./built.js";
-import { expectReadmeWorksAt, visit } from "./page.js";
+import { expectReadmeWorksAt, patient, visit } from "./page.js";
 import { babylonVersions, codeBlock, createProject, installTimeout, packedFile, stripTypes } from "./project.js";
 
 const babylon = "node_modules/babylonjs/babylon.js";
@@ -19,7 +19,7 @@ const pageOf = (...scripts) =>
 
 /** The README's example and its game as a classic script, with each import turned into the global that stands for it. */
 async function readmeAsScript(project) {
-    project.write("example.js", stripTypes(codeBlock("README.md", "ts")));
+    project.write("example.js", stripTypes(patient(codeBlock("README.md", "ts"))));
     project.copyFixture("playReadme.js");
     project.copyFixture("inBrowser.js");
     const globals = { "@babylonjs/havok": "HavokPhysics", "babylon-continuity": "BabylonContinuity" };
@@ -46,10 +46,8 @@ describe.each(babylonVersions)("on a plain page with babylon.js %s", (version) =
             ...Object.fromEntries(files.map((file) => [`/${file}`, readFileSync(project.path(file))])),
             "/readme.js": await readmeAsScript(project),
             "/readme": `${pageOf(babylon, havok, continuity)}<script type="module" src="readme.js"></script>`,
-            "/manual": manual,
-            "/noBlobWorkers": manual
-                .replace("<canvas", `${policy}<canvas`)
-                .replace("gameId:", `thumbnails: { workerUrl: "${worker}" }, gameId:`),
+            "/manual": patient(manual),
+            "/noBlobWorkers": patient(manual, `workerUrl: "${worker}"`).replace("<canvas", `${policy}<canvas`),
             "/empty": pageOf(babylon, continuity),
         });
     }, installTimeout);
@@ -110,20 +108,17 @@ describe.each(babylonVersions)("on a plain page with babylon.js %s", (version) =
 
     test("a screen asks for the GUI script when it is missing, and works once it has come", async () => {
         const { page } = await visit(`${server.url}empty`);
-        const showOverlay = () => {
+        const showLobby = () => {
             const { BABYLON, BabylonContinuity } = globalThis as any;
             const scene = new BABYLON.Scene(new BABYLON.Engine(document.createElement("canvas")));
-            const camera = new BABYLON.FreeCamera("camera", BABYLON.Vector3.Zero(), scene);
-            const game = new BabylonContinuity.Continuity(scene, { gameId: "screens" });
-            const player = game.players.add({ id: "p1", pawn: camera, camera });
-            new BabylonContinuity.LoadingOverlay(game);
-            player.hold();
+            new BABYLON.FreeCamera("camera", BABYLON.Vector3.Zero(), scene);
+            new BabylonContinuity.LobbyPanel(scene, new BabylonContinuity.ReadyCheck());
             scene.render();
             return scene.layers.length;
         };
 
-        await expect(page.evaluate(showOverlay)).rejects.toThrow("Load babylon.gui.js first");
+        await expect(page.evaluate(showLobby)).rejects.toThrow("Load babylon.gui.js first");
         await page.addScriptTag({ url: gui });
-        expect(await page.evaluate(showOverlay)).toBeGreaterThan(0);
+        expect(await page.evaluate(showLobby)).toBeGreaterThan(0);
     });
 });

@@ -16,8 +16,7 @@ export default function setUp() {
     run("git", "init");
     run("git", "add", "--all");
     run("git", "-c", "user.name=test", "-c", "user.email=", "commit", "--no-gpg-sign", "--message=The checkout");
-    run("npm", "install", "--include=dev", "--ignore-scripts");
-    run("npm", "pack", "--pack-destination", folder);
+    execFileSync("npm", ["pack", "--pack-destination", folder], { stdio: "pipe" });
 
     const packed = readdirSync(folder).find((file) => file.endsWith(".tgz"));
     process.env.CONTINUITY_FOLDER = folder;

@@ -1,6 +1,6 @@
 import { afterEach, beforeAll, describe, test } from "@jest/globals";
 import { fork } from "node:child_process";
-import { expectReadmeWorksAt } from "./page.js";
+import { expectReadmeWorksAt, patient } from "./page.js";
 import { codeBlock, installTimeout, packedFile, Project } from "./project.js";
 
 const servers = [];
@@ -25,7 +25,7 @@ describe.each([
         if (needsConfig) {
             project.write("vite.config.js", codeBlock("docs/installing.md", "js"));
         }
-        project.write("src/example.ts", codeBlock("README.md", "ts"));
+        project.write("src/example.ts", patient(codeBlock("README.md", "ts")));
         project.write("src/main.ts", '// @ts-expect-error A JavaScript module.\nexport * from "./inBrowser.js";');
         project.copyFixture("playReadme.js", "src");
         project.copyFixture("inBrowser.js", "src");

@@ -1,5 +1,6 @@
 import { beforeAll, describe, expect, test } from "@jest/globals";
 import { readdirSync } from "node:fs";
+import { resolve } from "node:path";
 import { entryPoints } from "../../.tools/manifest.mjs";
 import { babylonVersions, codeBlock, createProject, installTimeout, packedFile, stripTypes } from "./project.js";
 
@@ -39,11 +40,17 @@ describe.each(babylonVersions)("with Babylon %s and no optional peer", (version)
         ["nodenext", "nodenext"],
     ])("the declarations pass a strict tsc under %s resolution", (moduleResolution, module) => {
         const compilerOptions = { strict: true, noEmit: true, target: "es2022", types: [], module, moduleResolution };
-        project.write("tsconfig.json", JSON.stringify({ compilerOptions }));
+        project.copyFixture("typeErrors.js");
         project.write("example.ts", codeBlock("README.md", "ts"));
         project.write("entries.ts", names.map((name, index) => `export * as entry${index} from "${name}";`).join("\n"));
         project.write("misuse.ts", misuse);
 
-        expect(project.runTool("tsc")).toBe("");
+        const found = project.evaluate(
+            "typeErrors.js",
+            resolve("node_modules/typescript"),
+            JSON.stringify({ compilerOptions }),
+        );
+
+        expect(found).toEqual({ checked: 3, errors: [] });
     });
 });
