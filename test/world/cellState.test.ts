@@ -69,7 +69,7 @@ test("a load undoes what was done since in a cell, loaded or not, disposed nodes
 test("a save while a cell is half loaded holds the cell's kept state, not its half", async () => {
     const island = await createIsland();
     const { game, scene, world, saves, goTo } = island;
-    let gate;
+    let gate: any = undefined;
     const cell = { id: "mine", ...boxAround(600) };
     const load = ({ scene }) => ((root) => gate?.promise.then(() => root) ?? root)(createRoom(scene, "mine", 600));
     world.addCell({ ...cell, load });

@@ -92,6 +92,7 @@ test("a load brings back an unsaved pawn that the map makes, after it was dispos
 test("a player in a map's vehicle arrives on foot, with a hero that sat in it", async () => {
     const { game, world, player, hero, saves } = await createTown();
     hero.addBehavior(new SaveBehavior());
+    await play(game);
     player.pawn = hero.parent = one(game, "town door");
     await ok(saves.saveAsync("a"));
     await ok(world.travelAsync("cave"));
@@ -144,4 +145,44 @@ test("a player who leaves takes what it carries, and brings it back in another m
     await ok(world.travelAsync("cave"));
     players.add({ id: "p1", pawn: hero });
     expect([one(game, "barrel").parent?.name, one(game, "barrel").metadata.gold]).toEqual(["hero", 2]);
+});
+
+test("a load brings back a cell's vehicle that was disposed, with its driver", async () => {
+    const { game, world, saves, player, goTo } = await createIsland();
+    player.pawn = one(game, "home chest");
+    await goTo(200);
+    await ok(saves.saveAsync("a"));
+    player.pawn.dispose();
+    await play(game, 2);
+    await ok(saves.loadAsync("a"));
+    await play(game, 4);
+    expect([player.pawn?.name, placeOf(player.pawn), world.isReady]).toEqual(["home chest", [200, 0.5, 0], true]);
+});
+
+test.each([209.5, 189.5])("a cart at %s, on a cell's border, keeps its load while the cell is away", async (x) => {
+    const { game, world, goTo, issues } = await createIsland();
+    await goTo(200);
+    world.spawn("cart", { position: v(x) });
+    world.spawn("barrel").parent = one(game, "wheel");
+    await goTo(0);
+    await goTo(200);
+    expect([one(game, "barrel").parent?.name, placeOf(one(game, "barrel")), issues]).toEqual([
+        "wheel",
+        [x + 1, 0, 0],
+        [],
+    ]);
+});
+
+test("a camera that hangs on a spawned pawn hangs on it again after a load has rebuilt it", async () => {
+    const { game, scene, world, saves, player } = await createTown();
+    player.pawn = world.spawn("cart", { position: v(4) });
+    player.camera = scene.activeCamera;
+    player.camera.parent = player.pawn;
+    await ok(saves.saveAsync("a"));
+    one(game, "wheel").dispose();
+    await ok(saves.loadAsync("a"));
+    expect([player.camera?.parent === one(game, "cart"), player.camera?.position.asArray()]).toEqual([
+        true,
+        [0, 5, -10],
+    ]);
 });

@@ -212,10 +212,8 @@ test("a pawn that each map's builder spawns is not doubled", async () => {
 });
 
 test("what a cell's loader spawns is not doubled when the cell loads again", async () => {
-    let world;
-    const fill = (_, id) => id === "far" && world.spawn("barrel", { position: v(200) });
+    const fill = (_, id) => id === "far" && island.world.spawn("barrel", { position: v(200) });
     const island = await createIsland({ fill });
-    world = island.world;
     for (const x of [200, 0, 200]) {
         await island.goTo(x);
     }
@@ -223,14 +221,13 @@ test("what a cell's loader spawns is not doubled when the cell loads again", asy
 });
 
 test("what a prefab spawns is not doubled by a load", async () => {
-    let world;
     const wagon = (scene) => {
         const root = createThing(scene, "wagon");
         world.spawn("barrel").parent = root;
         return root;
     };
     const town = await createTown({ prefabs: { ...prefabs, wagon } });
-    world = town.world;
+    const { world } = town;
     world.spawn("wagon");
     await ok(world.travelAsync("cave"));
     await ok(world.travelAsync("town"));
