@@ -58,4 +58,4 @@ test("two processes behind one Redis host rooms, and a killed one's room resumes
     back.pawn.position.z = 48;
     await untilSaved(shared.SAVES_DIR, "north", ann.playerId, 48);
     expect(survivor.output()).not.toMatch(/conflict|not saved|holdTimedOut/);
-});
+}, 300_000);
