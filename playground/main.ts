@@ -28,7 +28,11 @@ const host = {
     },
 };
 const havok = await HavokPhysics({ locateFile: () => "/HavokPhysics.wasm" });
-const game = createGame(scene, havok, host, settings.holds ? {} : { hold: { when: "off" } });
+const game = createGame(scene, havok, host, {
+    // Without a graphics card, a frame can take longer than the default wait for a picture.
+    thumbnails: { maxWaitMs: 10_000 },
+    ...(!settings.holds && { hold: { when: "off" } }),
+});
 const overlay = new LoadingOverlay(game, { heldReasons: ["load", "travel", "teleport", "streaming"] });
 
 // Something that is no node is saved by registering it. New Game+ carries this group.
@@ -95,7 +99,7 @@ scene.onBeforeRenderObservable.add(() => {
         local.show(!isOpenToInput);
     });
     // The place name that the next save records.
-    game.saves.location = locals[0]?.place ?? null;
+    game.saves.location = [...new Set(locals.map(({ place }) => place))].join(" and ") || null;
 });
 engine.runRenderLoop(() => scene.render());
 
@@ -105,6 +109,20 @@ engine.runRenderLoop(() => scene.render());
 const playground = { game, overlay, locals, trophies, lobby: null as ReadyCheck | null, isPlaying: () => isPlaying };
 Object.assign(window, { playground });
 
+function saveOnLeaving(): void {
+    // No frame comes once the page is going, so a recent picture is kept at hand.
+    let thumbnail = game.thumbnails.captureHold();
+    setInterval(async () => {
+        const next = game.thumbnails.captureHold();
+        if ((await next.readAsync()).ok) {
+            thumbnail.release();
+            thumbnail = next;
+        }
+    }, 5000);
+    // A save that is called from this event is written before the page goes.
+    addEventListener("pagehide", () => void game.saves.autosaveAsync({ thumbnail }));
+}
+
 async function playAloneAsync(): Promise<void> {
     const seatAll = () => seat(["p1", "p2"].slice(0, settings.playerCount));
     seatAll();
@@ -113,8 +131,7 @@ async function playAloneAsync(): Promise<void> {
     worked(await game.startNewGameAsync({ map: "island" }));
     await runTitleAsync(game);
     isPlaying = true;
-    // A save that is called from this event is written before the page goes.
-    addEventListener("pagehide", () => void game.saves.autosaveAsync());
+    saveOnLeaving();
 }
 
 async function playOnServerAsync(url: string): Promise<void> {

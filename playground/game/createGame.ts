@@ -30,7 +30,8 @@ export function createGame(scene: Scene, havok: unknown, host: IHost, options: P
             coin: (scene) => addCoin(scene, "coin", [0, 0]),
             ball: createBall,
         },
-        hold: { when: "afterLoadsAndTravel" },
+        // A player waits for the cells within 4 m, and for ground below.
+        hold: { when: "afterLoadsAndTravel", radius: 4 },
         ...options,
     });
 }

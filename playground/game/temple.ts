@@ -10,9 +10,8 @@ import { addChest, addCoin, addCrate, makeGate, things } from "./things.js";
 function createTerrace(scene: Scene, name: string, z: number): TransformNode {
     const root = new TransformNode(name, scene);
     root.position.z = z;
-    solid(
-        prism(root, "floor", { at: [0, -3, 0], radius: 3, top: 10, height: 6, sides: 10, color: "#a493d6", glow: 1 }),
-    );
+    solid(prism(root, "floor", { at: [0, -0.1, 0], radius: 10, height: 0.2, sides: 10, color: "#a493d6", glow: 1 }));
+    prism(root, "rock", { at: [0, -3.2, 0], radius: 3, top: 10, height: 6, sides: 10, color: "#8570c2" });
     solid(box(root, "bridge", { at: [0, -0.28, 0], size: [3.6, 0.6, CellSize], color: "#f1dcc0", glow: 1 }));
     for (const x of [-6, 6]) {
         for (const z of [-4.5, 4.5]) {

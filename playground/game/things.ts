@@ -142,6 +142,10 @@ export function makeGate(gate: Mesh, prompt: string, map: string, entry: Triple)
     things.set(gate, {
         prompt: () => prompt,
         use: async ({ game, say }) => {
+            // A ball belongs to its map, and would be left behind with its player in it.
+            if ([...game.players].some(({ pawn }) => pawn?.name === "ball")) {
+                return say("Everyone has to get out of their ball first.");
+            }
             const result = await game.world.travelAsync(map, { entry });
             if (!result.ok) {
                 say(result.message);

@@ -9,7 +9,7 @@ export const canvas = find<HTMLCanvasElement>("canvas");
 
 const query = new URLSearchParams(location.search);
 const [slider, holdsBox, playersBox] = ["#delay", "#holds", "#two-players"].map((id) => find<HTMLInputElement>(id));
-slider.value = query.get("delay") ?? "0";
+slider.valueAsNumber = Number(query.get("delay")) || 0;
 holdsBox.checked = query.get("holds") !== "off";
 playersBox.checked = query.get("players") === "2" && !query.has("server");
 playersBox.disabled = query.has("server");
@@ -140,11 +140,13 @@ export function createHud(index: number, color: string) {
         }
     };
     return {
-        show(view: { coins: number; place: string; prompt: string | undefined; isCovered: boolean }) {
+        show(view: { coins: number; place: string; prompt: string | undefined; isCovered: boolean; isHeld: boolean }) {
             write(".score b", `${view.coins} ${view.coins === 1 ? "coin" : "coins"}`);
             write(".score span", view.place);
             write(".prompt", view.prompt ? `${keyHelp[index].use}: ${view.prompt}` : "");
             hud.classList.toggle("covered", view.isCovered);
+            // The library's corner notice needs the room.
+            hud.classList.toggle("held", view.isHeld);
         },
         dispose: () => hud.remove(),
     };

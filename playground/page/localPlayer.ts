@@ -85,7 +85,8 @@ export class LocalPlayer {
         this.camera.position.set(x, Math.max(y, -3) + 6.5, z - 10.5);
         const cycle = this._game.saves.newGamePlusCycle;
         const place = this.place + (cycle > 0 ? ` · New Game+ ${cycle}` : "");
-        this._hud.show({ ...this.purse, place, prompt: this._prompt, isCovered: isCovered || this.menu.isOpen });
+        isCovered ||= this.menu.isOpen;
+        this._hud.show({ ...this.purse, place, prompt: this._prompt, isCovered, isHeld: this.player.isHeld });
     }
 
     public dispose(): void {

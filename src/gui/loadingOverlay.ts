@@ -77,7 +77,8 @@ export class LoadingOverlay implements IDisposable {
     private readonly _worldShare: number;
     /** What the running load last reported; null when none runs. */
     private _reported: Nullable<{ phase: Phase; progress: number }> = null;
-    private _isLoading = false;
+    /** More than one while a later load is being read. */
+    private _loadCount = 0;
     private _seenBuilds: number;
     /** Null while there is no cover. */
     private _cover: Nullable<{ phase: Phase; phaseMs: number; progress: number }> = null;
@@ -105,11 +106,11 @@ export class LoadingOverlay implements IDisposable {
         this._notices = showWhileHeld ? new HeldNotices(host, notice) : null;
 
         host.listen(_game.saves.onLoadStartedObservable, () => {
-            this._isLoading = true;
+            this._loadCount++;
             this._reported = { phase: "reading", progress: 0 };
         });
         host.listen(_game.saves.onLoadProgressObservable, (report) => (this._reported = report));
-        host.listen(_game.saves.onLoadFinishedObservable, () => (this._isLoading = false));
+        host.listen(_game.saves.onLoadFinishedObservable, () => (this._loadCount = Math.max(0, this._loadCount - 1)));
     }
 
     /** Whether the last frame was covered. */
@@ -147,14 +148,15 @@ export class LoadingOverlay implements IDisposable {
         const { isBuilding, isWaitingForServer, buildCount } = this._link;
         const hasOpenedMap = buildCount !== this._seenBuilds;
         this._seenBuilds = buildCount;
+        const isLoading = this._loadCount > 0;
         const isWaiting = !this._game.world.isReady;
-        if (!isWaiting && !this._isLoading) {
+        if (!isWaiting && !isLoading) {
             this._reported = null;
         }
         const isDue = this._cover !== null || hasOpenedMap || (this._coversAllLoads && this._reported !== null);
-        if (isBuilding || this._isLoading) {
+        if (isBuilding || isLoading) {
             // Travel and new games report nothing, and always open a map.
-            const phase = this._isLoading ? this._reported!.phase : "openingMap";
+            const phase = isLoading ? this._reported!.phase : "openingMap";
             if (phase !== "waitingForWorld") {
                 return isDue || phase === "openingMap" ? phase : null;
             }

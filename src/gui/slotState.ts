@@ -37,6 +37,9 @@ export class SlotState {
     /** The buttons of the selected row. */
     public get buttons(): SlotButton[] {
         const { row } = this;
+        if (row === undefined && this.slots === null) {
+            return [];
+        }
         // The game writes the other kinds of slot by itself, and would write over a save that was put there.
         const overwrite: SlotButton[] = row?.kind === "manual" ? ["overwrite"] : [];
         const own: SlotButton[] = row ? ["load", ...overwrite, "delete", "export"] : row === null ? ["save"] : [];
@@ -50,7 +53,9 @@ export class SlotState {
         this.slots = slots;
         const index = this.rows.findIndex((row) => row?.slot === selected);
         this.select(index >= 0 ? index : this.rowIndex);
-        this.buttonIndex = this.row?.slot === wasOn ? Math.max(0, this.buttons.indexOf(button)) : 0;
+        // After a delete, one press too many should meet a question, and not load the next save.
+        const keepsButton = this.row?.slot === wasOn || button === "delete";
+        this.buttonIndex = keepsButton ? Math.max(0, this.buttons.indexOf(button)) : 0;
         if (!slots.some(({ slot }) => slot === this.question?.slot)) {
             this.question = null;
         }
