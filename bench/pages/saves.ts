@@ -1,0 +1,20 @@
+import { IndexedDbStore } from "babylon-continuity";
+import * as work from "../savesWork.js";
+
+const { port1, port2 } = new MessageChannel();
+
+const platform: work.IPlatform = {
+    store: new IndexedDbStore(),
+    nextTask: (callback) => {
+        port1.onmessage = callback;
+        port2.postMessage(0);
+    },
+    memory: (collect) => {
+        if (collect) {
+            (window as any).gc();
+        }
+        return (performance as any).memory.usedJSHeapSize;
+    },
+};
+
+Object.assign(window, { measure: (name, ...args) => work[name](platform, ...args) });

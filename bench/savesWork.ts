@@ -1,0 +1,186 @@
+// The measurements of saves.bench.ts. They run in Node and in a page alike.
+import { NullEngine } from "@babylonjs/core/Engines/nullEngine.js";
+import "@babylonjs/core/Materials/standardMaterial.js";
+import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
+import "@babylonjs/core/Meshes/instancedMesh.js";
+import { Logger } from "@babylonjs/core/Misc/logger.js";
+import { SceneSerializer } from "@babylonjs/core/Misc/sceneSerializer.js";
+import { Scene } from "@babylonjs/core/scene.js";
+import { Continuity, type ISaveStore, type Result, SaveBehavior } from "babylon-continuity";
+import { median, time } from "./figures.js";
+
+Logger.LogLevels = Logger.NoneLogLevel;
+
+/** What differs between Node and a page. */
+export interface IPlatform {
+    store: ISaveStore;
+    /** Calls back in a task of its own, as soon as there can be one. */
+    nextTask(callback: () => void): void;
+    /** Bytes in use, after a collection if asked. */
+    memory(collect?: boolean): number;
+}
+
+function must<T>(result: Result<T>) {
+    if (!result.ok || result.issues.length > 0) {
+        throw new Error(JSON.stringify(result));
+    }
+    return result;
+}
+
+/** Runs `work` beside a task that repeats without a pause. The longest gap between two of those is the stall. */
+function watch(platform: IPlatform, work: () => unknown, onBeat = () => {}) {
+    return new Promise<{ stall: number; total: number }>((resolve, reject) => {
+        const start = performance.now();
+        let [last, stall, isDone] = [start, 0, false];
+        const beat = () => {
+            stall = Math.max(stall, performance.now() - last);
+            onBeat();
+            last = performance.now();
+            return isDone ? resolve({ stall, total: last - start }) : platform.nextTask(beat);
+        };
+        platform.nextTask(beat);
+        Promise.resolve(work()).then(() => (isDone = true), reject);
+    });
+}
+
+/** `count` instances with three state fields each, and the baseline's way to save and load them. */
+function createWorld(platform: IPlatform, count: number) {
+    const scene = new Scene(new NullEngine());
+    const { saves } = new Continuity(scene, { gameId: `${count}`, store: platform.store, thumbnails: { kinds: [] } });
+    const source = CreateBox("crate", {}, scene);
+    const objects = Array.from({ length: count }, (_, index) => {
+        const node = source.createInstance(`crate${index}`);
+        const state = { health: 100, isOpen: false, loot: "none" };
+        node.addBehavior(new SaveBehavior({ state }), true);
+        return { node, state };
+    });
+    const byId = new Map(objects.map((object) => [object.node.id, object]));
+    return {
+        scene,
+        saves,
+        checksum: () => objects.reduce((sum, { node, state }) => sum + node.position.x + state.health, 0),
+        moveAll() {
+            for (const { node, state } of objects) {
+                node.position.set(Math.random() * 1000 - 500, Math.random() * 50, Math.random() * 1000 - 500);
+                node.rotation.y = Math.random() * 2 * Math.PI;
+                state.health = Math.floor(Math.random() * 100);
+                state.isOpen = Math.random() < 0.5;
+                state.loot = ["none", "gold", "sword"][Math.floor(Math.random() * 3)];
+            }
+        },
+        toJson: () =>
+            JSON.stringify(
+                objects.map(({ node, state }) => ({
+                    id: node.id,
+                    position: node.position.asArray(),
+                    rotation: node.rotation.asArray(),
+                    scaling: node.scaling.asArray(),
+                    enabled: node.isEnabled(false),
+                    state,
+                })),
+            ),
+        fromJson(json: string) {
+            for (const record of JSON.parse(json)) {
+                const { node, state } = byId.get(record.id)!;
+                node.position.fromArray(record.position);
+                node.rotation.fromArray(record.rotation);
+                node.scaling.fromArray(record.scaling);
+                node.setEnabled(record.enabled);
+                Object.assign(state, record.state);
+            }
+        },
+    };
+}
+
+const mediansOf = (rounds: Record<string, number>[]) =>
+    Object.fromEntries(Object.keys(rounds[0]).map((name) => [name, median(rounds.map((round) => round[name]))]));
+
+/** One save and one load, with every object moved before each. */
+async function saveAndLoad(platform: IPlatform, world: ReturnType<typeof createWorld>, before = () => {}, onBeat?) {
+    let bytes = 0;
+    const save = async () => (bytes = must(await world.saves.saveAsync("a")).info.byteLength);
+    world.moveAll();
+    const saved = world.checksum();
+    before();
+    const saving = await watch(platform, save, onBeat);
+    world.moveAll();
+    before();
+    const loading = await watch(platform, () => world.saves.loadAsync("a").then(must), onBeat);
+    if (world.checksum() !== saved) {
+        throw new Error("The load did not bring back what was saved.");
+    }
+    return {
+        saveStall: saving.stall,
+        saveTotal: saving.total,
+        loadStall: loading.stall,
+        loadTotal: loading.total,
+        bytes,
+    };
+}
+
+/** Stalls and sizes at 10,000 objects, each round beside the baseline's. */
+export async function measureStalls(platform: IPlatform) {
+    const world = createWorld(platform, 10_000);
+    const rounds: Record<string, number>[] = [];
+    for (let round = 0; round < 21; round++) {
+        const ours = await saveAndLoad(platform, world);
+        let json = "";
+        world.moveAll();
+        const jsonSave = (await watch(platform, () => (json = world.toJson()))).stall;
+        world.moveAll();
+        const jsonLoad = (await watch(platform, () => world.fromJson(json))).stall;
+        rounds.push({ ...ours, jsonSave, jsonLoad, jsonBytes: json.length });
+    }
+    let serializerBytes = 0;
+    const serialize = () => (serializerBytes = JSON.stringify(SceneSerializer.Serialize(world.scene)).length);
+    const serializerSave = median([0, 1, 2].map(() => time(serialize)));
+    return { first: rounds[0], usual: mediansOf(rounds), serializerSave, serializerBytes };
+}
+
+/** The time of a save and a load, and the most memory that either adds to the scene's. */
+export async function measureGrowth(platform: IPlatform, count: number) {
+    const world = createWorld(platform, count);
+    const rounds: Record<string, number>[] = [];
+    for (let round = 0; round < 5; round++) {
+        let [base, peak] = [0, 0];
+        const collect = () => void (base = platform.memory(true));
+        const sample = () => void (peak = Math.max(peak, platform.memory() - base));
+        rounds.push({ ...(await saveAndLoad(platform, world, collect, sample)), peak });
+    }
+    return mediansOf(rounds);
+}
+
+/** A game with 100 slots that each hold a picture and about `length` bytes in all. */
+async function fillSlots(platform: IPlatform, length: number) {
+    const game = new Continuity(new Scene(new NullEngine()), { gameId: `slots of ${length}`, store: platform.store });
+    const state = { ballast: new Uint8Array(length - 20_000).map(() => Math.random() * 256) };
+    game.saves.register({ id: "state", state });
+    const data = new Uint8Array(320 * 180 * 4).map((_, at) => (at < 24_000 ? Math.random() * 256 : 128));
+    must(game.thumbnails.setNext({ width: 320, height: 180, data }));
+    await game.saves.saveAsync("0");
+    const { bytes } = must(await game.saves.exportAsync("0"));
+    for (let slot = 1; slot < 100; slot++) {
+        must(await game.saves.importAsync(`${slot}`, bytes));
+    }
+    return { game, length: bytes.length };
+}
+
+/** Listing 100 slots and reading their pictures, for small saves and large ones; and the stalls of a large one. */
+export async function measureSlots(platform: IPlatform) {
+    const [small, large] = [await fillSlots(platform, 50_000), await fillSlots(platform, 5_000_000)];
+    const rounds: Record<string, number>[] = [];
+    const list = async ({ saves, thumbnails }: Continuity) => {
+        const start = performance.now();
+        const { slots } = must(await saves.listAsync());
+        (await Promise.all(slots.map(({ slot }) => thumbnails.readAsync(slot)))).forEach(must);
+        return performance.now() - start;
+    };
+    for (let round = 0; round < 11; round++) {
+        rounds.push({ listSmall: await list(small.game), listLarge: await list(large.game) });
+    }
+    for (const round of rounds) {
+        round.saveStall = (await watch(platform, () => large.game.saves.saveAsync("0"))).stall;
+        round.loadStall = (await watch(platform, () => large.game.saves.loadAsync("0").then(must))).stall;
+    }
+    return { ...mediansOf(rounds), smallBytes: small.length, largeBytes: large.length } as Record<string, number>;
+}
