@@ -8,8 +8,10 @@ async function heapAsync() {
     // Babylon lets go of removed observers in a timer.
     await new Promise((resolve) => setTimeout(resolve, 5));
     globalThis.gc!();
-    const { heapUsed } = process.memoryUsage();
-    return heapUsed;
+    // Buffers are freed by the collection after the one that finds them dead.
+    globalThis.gc!();
+    const { heapUsed, arrayBuffers } = process.memoryUsage();
+    return heapUsed + arrayBuffers;
 }
 
 test("500 cycles of travel, save and load leave no growth in nodes, bodies, observers or heap", async () => {
@@ -18,9 +20,9 @@ test("500 cycles of travel, save and load leave no growth in nodes, bodies, obse
         ({ scene, addCell }) => {
             addCell({ id: "yard", ...boxAround(0), load: () => createGround(scene) });
             const root = createRoom(scene, name);
-            // 16 KB a build, so that one kept node or record of each cycle shows as megabytes.
+            // 32 KB a build, so that one record or save kept from each cycle adds 16 MB.
             const crate = createBox(scene, "ballast", { at: [50, 0, 0], mass: 0 });
-            crate.addBehavior(new SaveBehavior({ state: (crate.metadata = { load: Array(2048).fill(0.5) }) }));
+            crate.addBehavior(new SaveBehavior({ state: (crate.metadata = { load: new Uint8Array(32_768) }) }));
             crate.parent = root;
             return root;
         };
@@ -35,11 +37,13 @@ test("500 cycles of travel, save and load leave no growth in nodes, bodies, obse
     await ok(game.startNewGameAsync({ map: "town" }));
     world.spawn("barrel").parent = hero;
 
+    const made: WeakRef<object>[] = [];
     async function runAsync(cycles) {
         for (let cycle = 0; cycle < cycles; cycle++) {
             all(game, "crate").forEach((crate) => crate.dispose());
-            world.spawn("crate", { position: v(5, 0.5, 0) });
+            const crate = world.spawn("crate", { position: v(5, 0.5, 0) });
             pet.metadata.home = one(game, "town chest");
+            made.push(new WeakRef(crate), new WeakRef(pet.metadata.home));
             await ok(saves.saveAsync("a"));
             await ok(world.travelAsync("cave"));
             await play(game);
@@ -60,8 +64,10 @@ test("500 cycles of travel, save and load leave no growth in nodes, bodies, obse
         return { heap, census };
     }
 
-    const warm = await runAsync(100);
+    const warm = await runAsync(50);
     const end = await runAsync(500);
     expect(end.census).toEqual(warm.census);
-    expect(end.heap - warm.heap).toBeLessThan(2_000_000);
+    expect(made.filter((node) => node.deref()).length).toBeLessThan(10);
+    // The compiler's own code and notes take up to 3 MB in this time.
+    expect(end.heap - warm.heap).toBeLessThan(6_000_000);
 });
