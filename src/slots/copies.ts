@@ -32,9 +32,11 @@ export function isDamage(error: unknown): error is Failure {
     return error instanceof Failure && (error.status === "damaged" || error.status === "tooLarge");
 }
 
-/** The failure for an empty slot. */
-export function notFound(slot: string): Failure {
-    return new Failure("notFound", `The slot ${describe(slot)} holds no save.`);
+/** The failure for a slot with nothing to give: it is empty, or else its newest copy has `fault`. */
+export function noSaveIn(slot: string, fault?: Failure): Failure {
+    return fault
+        ? new Failure(fault.status, `The slot ${describe(slot)} does not open. ${fault.message}`)
+        : new Failure("notFound", `The slot ${describe(slot)} holds no save.`);
 }
 
 /** Reads a copy up to the end of one part, and no further. Null when it has gone. */

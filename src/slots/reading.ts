@@ -11,7 +11,7 @@ import { type ISaveInfo, pickMeta } from "../format/info.js";
 import { decodePicture, decodeSave, type IFront } from "../format/saveFile.js";
 import { runSlicedAsync } from "../format/steps.js";
 import type { ISlotContext } from "./context.js";
-import { findGoodAsync, type IOpened, notFound, openAsync } from "./copies.js";
+import { findGoodAsync, type IOpened, noSaveIn, openAsync } from "./copies.js";
 import { type ICopy, newestFirst } from "./keys.js";
 import type { Shelf } from "./shelf.js";
 
@@ -105,7 +105,7 @@ export async function readSaveAsync(
     const faults: Failure[] = [];
     const stored = await findSaveAsync(context, shelf, copies, "body", faults);
     if (!stored) {
-        throw faults[0] ?? notFound(slot);
+        throw noSaveIn(slot, faults[0]);
     }
     if (faults.length > 0) {
         const message = `A backup of the slot ${describe(slot)} stands in for a later copy. ${faults[0].message}`;
@@ -120,7 +120,7 @@ export async function readPictureAsync(context: ISlotContext, shelf: Shelf, slot
     const faults: Failure[] = [];
     const found = await findGoodAsync(shelf, (await shelf.listSlotAsync(slot)).slice(0, 1), open, faults);
     if (!found || faults.length > 0) {
-        throw faults[0] ?? notFound(slot);
+        throw noSaveIn(slot, faults[0]);
     }
     const { bytes, front } = found.value;
     const picture = await runSlicedAsync(decodePicture(bytes, asOwnSave(front, context)));

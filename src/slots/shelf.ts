@@ -50,18 +50,21 @@ export class Shelf {
         return (await this.listAsync()).filter((copy) => copy.slot === slot);
     }
 
-    /** The first empty one of "Autosave 1" to "Autosave `count`", or else the one that was saved longest ago. */
-    public chooseAutosaveSlot(count: number): string {
-        const used = new Set(this._copies().map(({ slot }) => slot));
-        const slots = new Set<string>();
-        for (let number = 1; number <= count; number++) {
-            const slot = `Autosave ${number}`;
-            if (!used.has(slot)) {
-                return slot;
-            }
-            slots.add(slot);
+    /**
+     * The first empty one of "Autosave 1" to "Autosave `count`", or else the one that was saved longest ago. A part
+     * save goes to the newest, since it would make an older world the one to continue from.
+     */
+    public chooseAutosaveSlot(count: number, isPart: boolean): string {
+        const isAutosave = (slot: string): boolean => Number(/^Autosave ([1-9]\d*)$/.exec(slot)?.[1]) <= count;
+        const used = [...new Set(this._copies().map(({ slot }) => slot))].filter(isAutosave);
+        if (used.length > 0 && (isPart || used.length === count)) {
+            return used.at(isPart ? 0 : -1)!;
         }
-        return [...used].filter((slot) => slots.has(slot)).pop()!;
+        let number = 1;
+        while (used.includes(`Autosave ${number}`)) {
+            number++;
+        }
+        return `Autosave ${number}`;
     }
 
     /** The order of a copy that follows the listing just made. */

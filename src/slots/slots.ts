@@ -9,7 +9,7 @@ import type { ISlotInfo } from "../common/slotInfo.js";
 import { DefaultStore } from "../storage/defaultStore.js";
 import { CheckedStore } from "./checkedStore.js";
 import type { ISlotContext } from "./context.js";
-import { notFound } from "./copies.js";
+import { noSaveIn } from "./copies.js";
 import { prefixOf } from "./keys.js";
 import { createDataJob, DataSlot, readDataAsync } from "./profileData.js";
 import { checkVersion, listSlotsAsync, readPictureAsync, readSaveAsync, slotInfoOf } from "./reading.js";
@@ -72,10 +72,10 @@ export class Slots {
     public writeAsync(request: IWriteRequest): Promise<Result<{ info: ISlotInfo }>> {
         const { name, saves } = this._current;
         const announce = (slot: string): void => guard("An observer", () => request.onSlot(slot), this._host.report);
-        const { slot } = request;
+        const { slot, save, picture } = request;
         const write = new Write(this._host, saves, {
-            ...createSaveJob(this._host, saves, request.save, request.picture),
-            chooseSlot: () => slot ?? saves.chooseAutosaveSlot(this._host.autosaveSlots),
+            ...createSaveJob(this._host, saves, save, picture),
+            chooseSlot: () => slot ?? saves.chooseAutosaveSlot(this._host.autosaveSlots, save.meta.parts !== null),
             onSlotChosen: slot === null ? announce : undefined,
             onWritten: (written) => this._notifyChanged(name, written),
         });
@@ -116,7 +116,7 @@ export class Slots {
         return this._runAsync(saves, slot, async (shelf) => {
             const copies = await shelf.listSlotAsync(slot);
             if (copies.length === 0) {
-                throw notFound(slot);
+                throw noSaveIn(slot);
             }
             try {
                 // The oldest first, so that a crash cannot bring a backup forward.

@@ -1,7 +1,9 @@
 // The rules of leaving a page, on a stand-in for one. That the writes survive is tested in Chromium.
 import { afterEach, expect, test } from "@jest/globals";
 import { getEventListeners } from "node:events";
-import { codesOf, expectOk, spoilBody, startGame, TestStore } from "./support.js";
+import { makeSave } from "../format/support.js";
+import { settle } from "../support/scene.js";
+import { codesOf, createLatePicture, createSlots, expectOk, spoilBody, startGame, TestStore } from "./support.js";
 
 const globals: any = globalThis;
 
@@ -159,6 +161,27 @@ test("a stale tab's manual save in pagehide goes through, above the other tab's 
     stale.send("pagehide", () => stale.save("a", 9));
     expect(await active.load("a")).toBe(9);
 });
+
+test.each(["visibilitychange", "pagehide"])(
+    "on %s, saves stop waiting for their pictures, later ones too",
+    async (type) => {
+        const [window, document] = [
+            new EventTarget(),
+            Object.assign(new EventTarget(), { visibilityState: "visible" }),
+        ];
+        Object.assign(globals, { window, document });
+        const slots = createSlots(new TestStore());
+        const write = () =>
+            slots.writeAsync({ slot: "a", save: makeSave(1), picture: createLatePicture(), onSlot() {} });
+        const waiting = write();
+        await settle();
+        document.visibilityState = "hidden";
+        (type === "pagehide" ? window : document).dispatchEvent(new Event(type));
+        for (const result of [await waiting, await write()]) {
+            expect([result.status, codesOf(result)]).toEqual(["success", ["thumbnailSkipped"]]);
+        }
+    },
+);
 
 test("no listener stays on the page after dispose", async () => {
     const { game, window, document } = await openTab(new TestStore());

@@ -1,9 +1,8 @@
 import { afterEach, expect, jest, test } from "@jest/globals";
 import { FileStore } from "babylon-continuity/node";
-import { Slots } from "../../src/slots/slots.js";
 import { makeSave, noise } from "../format/support.js";
 import { createFolder } from "../storage/folder.js";
-import { codesOf, expectOk, spoilFront, startGame, TestStore } from "./support.js";
+import { codesOf, createLatePicture, createSlots, expectOk, spoilFront, startGame, TestStore } from "./support.js";
 
 afterEach(() => void jest.restoreAllMocks());
 
@@ -93,14 +92,11 @@ test("a slow save holds up no other slot, and stays older than a save that was c
 });
 
 test("a save that waits for its picture is older than a later one, and a flush hurries it", async () => {
-    const host = { gameId: "game", version: 1, backups: 1, autosaveSlots: 3, profile: "p", store: new TestStore() };
-    const slots = new Slots({ ...host, report() {}, combine: (_, newer) => newer, onSlotChanged() {} });
-    const skipped = { picture: null, issue: { code: "thumbnailSkipped", message: "flushed" } } as const;
-    const picture: any = { takeNow: () => skipped };
-    picture.outcome = new Promise((resolve) => (picture.hurry = () => resolve(skipped)));
+    const store = new TestStore();
+    const [slots, picture] = [createSlots(store), createLatePicture()];
     const waiting = slots.writeAsync({ slot: "first", save: makeSave(1), picture, onSlot() {} });
     await slots.writeAsync({ slot: "second", save: makeSave(2), picture: null, onSlot() {} });
-    expect(await host.store.copiesOf("first")).toEqual([]);
+    expect(await store.copiesOf("first")).toEqual([]);
     expectOk(await slots.flushAsync());
     expect(codesOf(await waiting)).toEqual(["thumbnailSkipped"]);
     expect(expectOk(await slots.listAsync()).slots.map(({ slot }) => slot)).toEqual(["second", "first"]);
@@ -125,6 +121,13 @@ test("autosaves fill the empty slots, then replace the oldest, also when called 
     expect(await autosave(later, 1)).toEqual(["Autosave 2"]);
     await later.saves.deleteAsync("Autosave 2");
     expect(await autosave(later, 2)).toEqual(["Autosave 2", "Autosave 3"]);
+});
+
+test("an autosave of a part goes to the newest autosave", async () => {
+    const { saves } = await startGame(new TestStore());
+    const part = { scope: { groups: ["quests"] } };
+    const results = await Promise.all([part, {}, part, {}, {}, part].map((options) => saves.autosaveAsync(options)));
+    expect(results.map(({ info }) => info.slot.at(-1)).join()).toBe("1,2,2,3,1,1");
 });
 
 test("a listing gives what the save reported, with a summary of any length", async () => {

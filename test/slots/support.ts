@@ -1,5 +1,6 @@
 import { afterEach, expect } from "@jest/globals";
 import { Continuity, MemoryStore } from "babylon-continuity";
+import { Slots } from "../../src/slots/slots.js";
 import { createScene, record, settle } from "../support/scene.js";
 
 const games: Continuity[] = [];
@@ -96,6 +97,20 @@ export async function startGame(store, options = {}, beforeGame = () => {}) {
         },
         slots: async () => expectOk(await saves.listAsync()).slots.map(({ slot }) => slot),
     };
+}
+
+/** Slots with no game around them: under `NullEngine` no save of a game waits for a picture. */
+export function createSlots(store) {
+    const host = { gameId: "game", version: 1, backups: 1, autosaveSlots: 3, profile: "default", store };
+    return new Slots({ ...host, report() {}, combine: (_, newer) => newer, onSlotChanged() {} });
+}
+
+/** A picture whose frame never comes. */
+export function createLatePicture() {
+    const skipped = { picture: null, issue: { code: "thumbnailSkipped", message: "flushed" } };
+    const picture: any = { takeNow: () => skipped };
+    picture.outcome = new Promise((resolve) => (picture.hurry = () => resolve(skipped)));
+    return picture;
 }
 
 export function expectOk(result) {
