@@ -204,3 +204,33 @@ test("a save from onRestored of a cell's object holds the whole cell", async () 
     await ok(saves.loadAsync("a"));
     expect(one(game, "home chest").metadata.gold).toBe(5);
 });
+
+test.each([
+    ["disposes the plugin", ({ game }) => game.dispose(), []],
+    ["travels", ({ world }) => void world.travelAsync("tower"), ["tower"]],
+])("an onRestored that %s in the middle of a load leaves one world, or none", async (_, act, maps) => {
+    let onRestored = () => {};
+    const town = ({ scene, addCell }) => {
+        addCell({ id: "yard", ...boxAround(0), load: () => createRoom(scene, "yard") });
+        const root = createRoom(scene, "town");
+        createThing(scene, "bell", { parent: root, onRestored: () => onRestored() });
+        return root;
+    };
+    const trip = await createTown({ maps: { town } });
+    trip.world.spawn("barrel", { position: v(50) });
+    await ok(trip.saves.saveAsync("a"));
+    await ok(trip.world.travelAsync("cave"));
+    onRestored = () => act(trip);
+    await trip.saves.loadAsync("a");
+    await play(trip.game, 3);
+    expect(trip.scene.rootNodes.map(({ name }) => name).sort()).toEqual(["camera", "hero", ...maps]);
+});
+
+test("an issue observer that disposes the failed cell ends its retries", async () => {
+    const { game, cells, goTo, broken, callsOf } = await createIsland();
+    game.onIssueObservable.add(() => cells.far.dispose());
+    broken.add("far");
+    await goTo(200);
+    await play(game, 100);
+    expect(callsOf("far").length).toBe(1);
+});

@@ -1,5 +1,5 @@
 import { afterEach, expect, jest, test } from "@jest/globals";
-import { boxAround, createGame, ok, play } from "../support/game.js";
+import { boxAround, createGame, deferred, ok, play } from "../support/game.js";
 import { createBox, createScene, settle } from "../support/scene.js";
 import { createBuilders, createRoom, createThing, observersOf, one, prefabs, v } from "./support.js";
 
@@ -136,4 +136,18 @@ test("disposing the engine while a map is built settles the call", async () => {
     await settle();
     scene.getEngine().dispose();
     expect((await call).ok).toBe(false);
+});
+
+test("a cell that comes after its scene has been disposed is disposed too", async () => {
+    const { game, scene, world, players } = createGame({ physics: true });
+    const gate = deferred();
+    let root;
+    const load = () => ((root = createRoom(scene, "yard")), gate.promise.then(() => root));
+    world.addCell({ id: "yard", ...boxAround(0), load });
+    players.add({ id: "p1", pawn: createBox(scene, "hero", { mass: 1 }) }).hold();
+    await play(game);
+    scene.dispose();
+    gate.resolve();
+    await settle();
+    expect([root.isDisposed(), world.isCellLoaded("yard")]).toEqual([true, false]);
 });
