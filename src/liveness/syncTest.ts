@@ -5,6 +5,7 @@ import type { Track } from "./track.js";
 export interface IDesync {
     /** The first tick whose step left it different. */
     tick: number;
+    /** What was registered or tracked. */
     subject: object;
 }
 

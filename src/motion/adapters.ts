@@ -26,5 +26,8 @@ export function controllerOf(node: Node): ControllerAdapter | undefined {
 /** Calls back for a node and each descendant, parents first. */
 export function forEachInTree(node: Node, callback: (node: Node) => void): void {
     callback(node);
-    node.getDescendants().forEach(callback);
+    // The public ways to ask allocate a list, also for the many nodes that have no child.
+    if ((node as unknown as { _children: Node[] | null })._children?.length) {
+        node.getDescendants().forEach(callback);
+    }
 }

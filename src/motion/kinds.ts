@@ -1,8 +1,10 @@
 // Kinds of node are told by their members, so that no camera or physics class ends up in a game's bundle.
+// Meshes are ruled out first, because looking for a member that is not there is slow.
 import type { ArcRotateCamera } from "@babylonjs/core/Cameras/arcRotateCamera.js";
 import type { Camera } from "@babylonjs/core/Cameras/camera.js";
 import type { FollowCamera } from "@babylonjs/core/Cameras/followCamera.js";
 import { type Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { Nullable } from "@babylonjs/core/types.js";
@@ -10,19 +12,18 @@ import type { Pawn } from "../common/types.js";
 
 /** What a pawn may have beside its position; a bare `Camera` has none of it. */
 export interface IPosed {
-    scaling?: Vector3;
     rotation?: Vector3;
     rotationQuaternion?: Nullable<Quaternion>;
 }
 
 /** Whether it is any kind of camera. */
 export function isCamera(node: Node): node is Camera {
-    return (node as Camera).fov !== undefined;
+    return !(node instanceof TransformNode) && (node as Camera).fov !== undefined;
 }
 
 /** Whether it is an `ArcRotateCamera`. */
 export function isOrbitCamera(node: Node): node is ArcRotateCamera {
-    return (node as ArcRotateCamera).inertialPanningX !== undefined;
+    return !(node instanceof TransformNode) && (node as ArcRotateCamera).inertialPanningX !== undefined;
 }
 
 /** Whether it is a `FollowCamera`. */

@@ -1,9 +1,17 @@
 import { Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Pawn } from "../common/types.js";
 import { adaptersOf, forEachInTree } from "./adapters.js";
 import { bodyOf, type IPosed, isCamera, isOrbitCamera, placeOf, toLocal, toWorld } from "./kinds.js";
-import { carryAlong, localPositionOf } from "./position.js";
-import { refresh } from "./suspend.js";
+import { carryAlong, localPositionOf, speaksForItself } from "./position.js";
+
+/** A vector or a quaternion. */
+interface IParts {
+    readonly x: number;
+    readonly y: number;
+    readonly z: number;
+    readonly w?: number;
+}
 
 const scratch = new Vector3();
 
@@ -12,29 +20,51 @@ const scratch = new Vector3();
  * An orbit camera gives its target as the position, and alpha, beta and radius as the rotation.
  */
 export function readTransform(node: Pawn): number[] {
-    const { x, y, z } = localPositionOf(node, scratch);
-    if (isOrbitCamera(node)) {
-        return [x, y, z, 1, 1, 1, node.alpha, node.beta, node.radius];
+    if (node instanceof TransformNode) {
+        const position = speaksForItself(node) ? node.position : localPositionOf(node, scratch);
+        return toNumbers(position, node.scaling, node.rotationQuaternion ?? node.rotation);
     }
-    const {
-        scaling: s = Vector3.OneReadOnly,
-        rotation: r = Vector3.ZeroReadOnly,
-        rotationQuaternion: q,
-    } = node as IPosed;
-    return q ? [x, y, z, s.x, s.y, s.z, q.x, q.y, q.z, q.w] : [x, y, z, s.x, s.y, s.z, r.x, r.y, r.z];
+    const position = localPositionOf(node, scratch);
+    if (isOrbitCamera(node)) {
+        return toNumbers(position, Vector3.OneReadOnly, { x: node.alpha, y: node.beta, z: node.radius });
+    }
+    const { rotation, rotationQuaternion } = node as IPosed;
+    return toNumbers(position, Vector3.OneReadOnly, rotationQuaternion ?? rotation ?? Vector3.ZeroReadOnly);
+}
+
+function toNumbers(p: IParts, s: IParts, r: IParts): number[] {
+    const { w } = r;
+    return w === undefined
+        ? [p.x, p.y, p.z, s.x, s.y, s.z, r.x, r.y, r.z]
+        : [p.x, p.y, p.z, s.x, s.y, s.z, r.x, r.y, r.z, w];
+}
+
+function isAt(parts: IParts, transform: readonly number[], at: number): boolean {
+    return parts.x === transform[at] && parts.y === transform[at + 1] && parts.z === transform[at + 2];
+}
+
+/** Whether the node, and its pin or controller if it has one, have that transform already. */
+function hasTransform(node: TransformNode, transform: readonly number[]): boolean {
+    const rotation: IParts = node.rotationQuaternion ?? node.rotation;
+    return (
+        isAt(node.position, transform, 0) &&
+        isAt(node.scaling, transform, 3) &&
+        isAt(rotation, transform, 6) &&
+        (transform.length === 10 ? rotation.w === transform[9] : rotation.w === undefined) &&
+        (speaksForItself(node) || isAt(localPositionOf(node, scratch), transform, 0))
+    );
 }
 
 /** The inverse of `readTransform`. It moves a pin, and takes bodies and movers along with their velocities. */
 export function writeTransform(node: Pawn, transform: readonly number[]): void {
-    const current = readTransform(node);
-    const place = placeOf(node);
-    const isSame = current.length === transform.length && current.every((value, index) => value === transform[index]);
-    if (isSame && place.equalsToFloats(transform[0], transform[1], transform[2])) {
-        return;
+    if (node instanceof TransformNode) {
+        if (hasTransform(node, transform)) {
+            return;
+        }
+        node.scaling.set(transform[3], transform[4], transform[5]);
     }
-    place.fromArray(transform);
+    placeOf(node).set(transform[0], transform[1], transform[2]);
     if (!isOrbitCamera(node)) {
-        (node as IPosed).scaling?.fromArray(transform, 3);
         writeRotation(node, transform);
     } else if (transform.length === 9 && transform[8] > 0) {
         [node.alpha, node.beta, node.radius] = transform.slice(6);
@@ -54,14 +84,8 @@ function writeRotation(node: Pawn, transform: readonly number[]): void {
         Quaternion.FromEulerAnglesToRef(transform[6], transform[7], transform[8], posed.rotationQuaternion);
     } else {
         posed.rotationQuaternion &&= null;
-        posed.rotation.fromArray(transform, 6);
+        posed.rotation.set(transform[6], transform[7], transform[8]);
     }
-}
-
-/** Call it after giving a node another parent: its pin, bodies and movers follow, and so does its suspension. */
-export function afterReparenting(node: Pawn): void {
-    forEachInTree(node, refresh);
-    carryAlong(node);
 }
 
 /** Moves a node to a place in the world, and brings it and its descendants to rest. An orbit camera does not turn. */

@@ -2,7 +2,7 @@ import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Pawn } from "../common/types.js";
-import { adaptersOf, controllerOf, forEachInTree } from "./adapters.js";
+import { adaptersOf, controllerOf, forEachInTree, links } from "./adapters.js";
 import { orbitsMesh, placeOf } from "./kinds.js";
 
 /** A position within a parent. */
@@ -12,6 +12,11 @@ interface IPin {
 }
 
 const pins = new WeakMap<Node, IPin>();
+
+/** Whether the node's own position is all there is to know: it has neither a pin nor a link. */
+export function speaksForItself(node: Pawn): boolean {
+    return !pins.has(node) && !links.has(node);
+}
 
 /** Where a node is within its parent: by its pin, else by its controller, else by itself. */
 export function localPositionOf(node: Pawn, result: Vector3): Vector3 {

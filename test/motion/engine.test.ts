@@ -23,6 +23,7 @@ test("the private members are there", () => {
     expect(plugin._getOrCreateWorldRegion(v()).world).toBe(plugin.world);
     expect([typeof body._pluginData.hpBodyId[0], body._pluginDataInstances]).toEqual(["bigint", []]);
     expect([controller._body.transformNode.name, controller._manifold]).toEqual(["CCTransformNode", []]);
+    expect((createBox(scene, "child").setParent(body.transformNode).parent as any)._children.length).toBe(1);
     expect(typeof scene.activeCamera._checkInputs).toBe("function");
     expect([PhysicsMotionType.STATIC, PhysicsPrestepType.TELEPORT]).toEqual([0, 1]);
     scene.dispose();

@@ -7,7 +7,7 @@ import { PhysicsAggregate } from "@babylonjs/core/Physics/v2/physicsAggregate.js
 import { describe, expect, test } from "@jest/globals";
 import { LinkMover } from "babylon-continuity";
 import fc from "fast-check";
-import { afterReparenting, readTransform, writeTransform } from "../../src/motion/place.js";
+import { readTransform, writeTransform } from "../../src/motion/place.js";
 import { isEnabled, setEnabled, suspend } from "../../src/motion/suspend.js";
 import { readVelocity, writeVelocity } from "../../src/motion/velocity.js";
 import { createBox, createScene, render } from "../support/scene.js";
@@ -101,7 +101,7 @@ describe.each(modes)("under %s", (mode) => {
         );
     });
 
-    test("a child that is given another parent moves again, and one that is adopted stops", () => {
+    test("after a pause of its own, a child that has left moves again, and one that is adopted stops", () => {
         const scene = createScene();
         const node = createBox(scene, "hero");
         const [leaver, joiner, forgotten] = [3, 6, 9].map((x) => createBox(scene, "part", { at: [x, 0, 0], mass: 1 }));
@@ -109,7 +109,7 @@ describe.each(modes)("under %s", (mode) => {
         const suspension = suspend(node, mode);
         leaver.parent = forgotten.parent = null;
         joiner.parent = node;
-        [leaver, joiner].forEach(afterReparenting);
+        [leaver, joiner].forEach((part) => suspend(part, "pause").dispose());
         render(scene, 5);
         expect([leaver.position.y < 0, joiner.position.y]).toEqual([true, 0]);
         suspension.dispose();
