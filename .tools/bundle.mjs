@@ -1,15 +1,14 @@
 // Bundles straight from the source, for the playground, browser tests and benchmarks.
 import { build } from "esbuild";
 import { fileURLToPath } from "node:url";
+import { buildWorker } from "./worker.mjs";
 
 /** The repository's root folder, ending in a separator. */
 export const root = fileURLToPath(new URL("..", import.meta.url));
 
 /** The picture worker as one classic script. */
 export async function bundleWorker() {
-    const entryPoints = [`${root}src/pictures/worker.ts`];
-    const { outputFiles } = await build({ entryPoints, bundle: true, minify: true, format: "iife", write: false });
-    return outputFiles[0].text;
+    return (await buildWorker()).code;
 }
 
 /** The module whose default export is the worker's script as text. */

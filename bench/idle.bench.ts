@@ -38,7 +38,7 @@ function timeFrame(hasPlugin: boolean): number {
     hero.position.x = 50 + Math.sin(step++ / 100) * 5;
     return time(() => scene.render());
 }
-const pairs = Array.from({ length: 1600 }, (_, index) => {
+const pairs = Array.from({ length: 500 }, (_, index) => {
     const isFirst = index % 2 === 0;
     const [first, second] = [timeFrame(isFirst), timeFrame(!isFirst)];
     return isFirst ? { with: first, without: second } : { with: second, without: first };

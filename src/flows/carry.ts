@@ -29,6 +29,10 @@ export function captureCarried(world: WorldCore, parts: readonly string[], repor
             records: section.records.map((record) => (isPawn(record) ? withoutPlace(record) : record)),
         });
     }
+    // In a map that was visited, what the keep areas lack now is gone, even if its builder spawns it.
+    for (const { key, owner } of all.filter((section) => factsOf(section).isWhole || factsOf(section).isKeptWhole)) {
+        ledger.put({ key, owner: { ...owner, isWhole: false, isKeptWhole: true }, records: [] });
+    }
     return ledger.toSections();
 }
 

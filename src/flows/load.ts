@@ -96,22 +96,26 @@ export class Loads {
 
     private async _readAsync(call: Call, slot: string, wanted: Parts): Promise<IPlan<Loaded>> {
         const { slots, settings, playthrough } = this._context;
+        const { profile } = slots;
         const { save: stored, info, acknowledge } = call.unwrap(await slots.readAsync(slot));
         const save = upToDate(stored, settings);
         const { meta } = save;
         const plan = this._planOf(save, wanted, () => {
-            if (plan.map !== undefined && wanted === null) {
+            if (plan.map === undefined) {
+                return { info };
+            }
+            playthrough.playTimeMs = meta.playTimeMs;
+            // A slot of the profile that has been left since is no slot to save to.
+            const own = profile === slots.profile ? slot : null;
+            if (wanted === null) {
                 // Another timeline begins: the old one's run and retries must not reach into it.
                 const isRun = meta.isRun || playthrough.run === slot;
                 playthrough.forget();
-                playthrough.run = isRun ? slot : null;
+                playthrough.run = isRun ? own : null;
                 playthrough.checkpoint = meta.kind === "checkpoint" ? save : null;
                 acknowledge();
             }
-            if (plan.map !== undefined) {
-                playthrough.currentSlot = slot;
-                playthrough.playTimeMs = meta.playTimeMs;
-            }
+            playthrough.currentSlot = own;
             return { info };
         });
         return { ...plan, slot };

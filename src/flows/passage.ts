@@ -55,11 +55,14 @@ export class Passage {
             return;
         }
         world.departure.leave(reason === "load");
+        world.streaming.forgetPlaces();
+        world.moorings.scan();
         desk.onMapChanged();
         if (reason === "newGame") {
             // The old game ends before the builder runs, which so sees a new one. A load waits to see its map open.
             this._apply(false);
         }
+        world.departure.notePawns(reason === "newGame");
         if (this._map === null) {
             world.maps.openBare();
             world.maps.lastOpened = null;
@@ -82,7 +85,7 @@ export class Passage {
         world.departure.clear();
         world.maps.openBare();
         world.stage.isBetweenMaps = false;
-        world.departure.resumePawns();
+        world.moorings.scan();
         for (const player of [...world.players]) {
             player.release("load");
             player.release("travel");
@@ -106,15 +109,19 @@ export class Passage {
         if (isBuilt) {
             world.hooks.moveTo(stage.scene);
             world.ownership.sort();
-            world.departure.resumePawns();
-            [...world.players].forEach(({ starts, pawn }) => starts.noteArrival(pawn));
+            world.departure.handOver();
             stage.isBetweenMaps = false;
+            world.moorings.scan();
+            [...world.players].forEach(({ starts, pawn }) => starts.noteArrival(pawn));
         }
         if (isBuilt || reason === "newGame") {
             desk.onMapChanged();
         }
         this._progress("restoring", 0);
         this._apply(true, isBuilt);
+        if (this._context.isDisposed) {
+            return;
+        }
         const fields = this._plan.onApplied();
         this._progress("restoring", 1);
         if (reason !== "load") {
@@ -146,10 +153,11 @@ export class Passage {
         if (replacement) {
             world.replacement.putAwayIncomplete(replacement);
             stage.ledger.replace(replacement.parts, replacement.sections);
+            stage.designs.onReplaced(replacement.parts);
             world.restorer.settleGone(isReplaced, this._report);
         }
         if (isInMap) {
-            world.replacement.rehome(maps.owner, this._plan.reason !== "travel");
+            world.replacement.rehome(maps.owner, this._plan.reason);
         }
         if (isBuilt && !isLoad) {
             world.replacement.dropReplacedPawns();

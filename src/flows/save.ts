@@ -1,13 +1,13 @@
 import { check, checkName } from "../common/checks.js";
 import { guard, notify } from "../common/notify.js";
 import type { ISave } from "../common/records.js";
-import type { Result } from "../common/result.js";
+import { Failure, type Result } from "../common/result.js";
 import type { IScope, ISlotInfo, SaveKind } from "../common/slotInfo.js";
 import { Copier } from "../format/copyValue.js";
 import { type IThumbnailHold, isThumbnailHold } from "../pictures/thumbnailHold.js";
 import { Player } from "../players/player.js";
 import { Capture } from "../snapshot/capture.js";
-import { type Parts, partsOf } from "../snapshot/parts.js";
+import { has, type Parts, partsOf } from "../snapshot/parts.js";
 import { Call } from "./call.js";
 import type { IFlowContext } from "./context.js";
 import { combine } from "./savedGame.js";
@@ -48,7 +48,7 @@ export async function saveAsync(
             const earlier = playthrough.checkpoint;
             playthrough.checkpoint = parts && earlier ? combine(earlier, save, context.settings) : save;
         }
-        const { epoch } = playthrough;
+        const claimSlot = playthrough.beginSlotChange();
         let slot = "";
         const written = await slots.writeAsync({
             slot: playthrough.run ?? named,
@@ -60,8 +60,8 @@ export async function saveAsync(
                 notify(events.saveStarted, { slot, kind }, report);
             },
         });
-        if (written.ok && epoch === playthrough.epoch) {
-            playthrough.currentSlot = slot;
+        if (written.ok) {
+            claimSlot(slot);
         }
         const result = call.finish(written);
         notify(events.saveFinished, { slot, result }, report);
@@ -93,8 +93,16 @@ function captureSave(
 ): ISave {
     transitions.refuseIfHalfBuilt();
     playthrough.refuseIfBlocked();
-    // A fault in the menu's text is no reason to lose the save.
-    const given = summary === undefined ? guard("getSummary", () => settings.getSummary?.(), call.report) : summary;
+    // On a title screen, a timer or a pagehide listener would otherwise bury real progress under an empty world.
+    if (
+        kind !== "manual" &&
+        settings.maps.size > 0 &&
+        world.stage.map === null &&
+        (has(parts, "world") || has(parts, "players"))
+    ) {
+        throw new Failure("busy", "No map is open yet. Load, travel or start a new game first.");
+    }
+    const copy = (value: unknown): unknown => new Copier().copy(value, "summary");
     const meta = {
         gameId: settings.gameId,
         version: settings.version,
@@ -106,7 +114,11 @@ function captureSave(
         newGamePlusCycle: playthrough.cycle,
         isRun: playthrough.run !== null,
         parts,
-        summary: new Copier().copy(given, "summary"),
+        // A fault in the menu's text is no reason to lose the save.
+        summary:
+            summary === undefined
+                ? guard("getSummary", () => copy(settings.getSummary?.()), call.report)
+                : copy(summary),
     };
     world.ownership.sort();
     return {

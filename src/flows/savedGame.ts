@@ -29,5 +29,9 @@ export function combine(older: ISave, newer: ISave, settings: IFlowSettings): IS
     const parts = base.meta.parts && overlay.meta.parts && [...new Set([...base.meta.parts, ...overlay.meta.parts])];
     const keepsWorld = has(base.meta.parts, "world") && !has(overlay.meta.parts, "world");
     const { map, location, newGamePlusCycle } = (keepsWorld ? base : overlay).meta;
-    return { meta: { ...overlay.meta, parts, map, location, newGamePlusCycle }, sections: ledger.toSections() };
+    // The part may have been saved from a menu, in a session that never loaded this world.
+    const playTimeMs = Math.max(overlay.meta.playTimeMs, keepsWorld ? base.meta.playTimeMs : 0);
+    const isRun = overlay.meta.isRun || (keepsWorld && base.meta.isRun);
+    const meta = { ...overlay.meta, parts, map, location, newGamePlusCycle, playTimeMs, isRun };
+    return { meta, sections: ledger.toSections() };
 }

@@ -32,6 +32,7 @@ export class Players {
     /** Fires when a player's last hold ends; `timedOut` when `maxHoldMs` ended it. */
     public readonly onReleasedObservable = new Observable<{ player: Player; timedOut: boolean }>();
     private readonly _players = new Map<string, Player>();
+    private _isDisposed = false;
     /** @internal */
     private readonly _host: IPlayerHost;
 
@@ -48,6 +49,9 @@ export class Players {
     /** Adds a player, who takes any saved values that wait for its id. Throws when the id is taken. */
     public add<T>(options: IPlayerOptions & SavedValues<T>): Player {
         const host = this._host;
+        if (this._isDisposed) {
+            throw new Error("The game has been disposed.");
+        }
         const id = checkText("A player's id", options?.id);
         if (this._players.has(id)) {
             throw new Error(`There is a player "${id}" already.`);
@@ -100,6 +104,7 @@ export class Players {
 
     /** @internal */
     public dispose(): void {
+        this._isDisposed = true;
         for (const player of this) {
             player.isPresent = false;
             player.dispose();

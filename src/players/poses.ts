@@ -6,7 +6,7 @@ import { readVelocity } from "../motion/velocity.js";
 import { readView, writeView } from "../motion/view.js";
 import { blankRecord } from "../snapshot/entry.js";
 import { type Extra, extraOf, keyOf } from "../snapshot/facts.js";
-import { applyPlaces, parentFacts } from "../snapshot/places.js";
+import { applyPlaces, parentFacts, reparent } from "../snapshot/places.js";
 import type { IDirectory, References } from "../snapshot/references.js";
 import type { Player } from "./player.js";
 import type { IStart } from "./startingPlaces.js";
@@ -74,7 +74,15 @@ export function placeSaved(player: Player, references: References): void {
     }
     const place = pawn && directory.ledger.take(poseKey(player), "pawn");
     if (place?.transform && isHere(place, directory)) {
-        applyPlaces([{ node: pawn!, record: place, designedParent: designedParentOf(player) }], references);
+        const [orphan] = applyPlaces(
+            [{ node: pawn!, record: place, designedParent: designedParentOf(player) }],
+            references,
+        );
+        const anchors = orphan && extraOf(place).parent!;
+        player.starts.waitingParent =
+            anchors && references.leadsToExpected(anchors) ? { pawn: pawn!, anchors } : undefined;
+    } else {
+        findParent(player, references);
     }
     // A view that follows the pawn is set after it.
     const view =
@@ -100,6 +108,17 @@ export function placeAtStart(player: Player, references: References): void {
         applyPlaces([{ node: start.pawn, record, designedParent: start.parent }], references);
         if (player.camera && player.camera !== start.pawn) {
             writeView(player.camera, undefined);
+        }
+    }
+}
+
+function findParent({ starts }: Player, references: References): void {
+    const { pawn, anchors } = starts.waitingParent ?? {};
+    if (pawn && anchors && !references.leadsToExpected(anchors)) {
+        starts.waitingParent = undefined;
+        const parent = references.follow(anchors, pawn.getScene());
+        if (parent && !pawn.parent && !pawn.isDisposed()) {
+            reparent(pawn, parent);
         }
     }
 }

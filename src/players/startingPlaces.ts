@@ -4,6 +4,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import type { Pawn } from "../common/types.js";
 import { readTransform } from "../motion/place.js";
 import { readView } from "../motion/view.js";
+import type { Anchor } from "../snapshot/facts.js";
 
 /** Where a pawn stood at some time. */
 export interface IStart {
@@ -22,6 +23,8 @@ export class StartingPlaces {
     public arrival: IStart | undefined;
     /** The camera's view when the player got it. */
     public view: Record<string, unknown> | undefined;
+    /** The parent that a save gave a pawn, while that is in an unloaded cell. */
+    public waitingParent: { pawn: Pawn; anchors: Anchor[] } | undefined;
     private _firsts: IStart[] = [];
 
     /** The pawns that the player has had and that still exist, each where it was first possessed, oldest first. */
@@ -41,6 +44,7 @@ export class StartingPlaces {
 
     public noteArrival(pawn: Nullable<Pawn>): void {
         this.arrival = pawn ? startOf(pawn) : undefined;
+        this.waitingParent = undefined;
     }
 
     /** Forgets the pawns that are about to go with their map. */

@@ -23,6 +23,8 @@ export class Playthrough {
     public rewindPoints: readonly ISave[] = [];
     /** Rises whenever another game begins, so that a call still under way can tell that it is about the old one. */
     public epoch = 0;
+    private _calls = 0;
+    private _currentSlotCall = 0;
     private readonly _blocks = new Set<{ reason: string }>();
 
     public constructor(private readonly _maxRewindPoints: number) {}
@@ -47,6 +49,17 @@ export class Playthrough {
         if (!this.isPlayTimePaused) {
             this.playTimeMs += elapsedMs;
         }
+    }
+
+    /** For a save under way: sets the current slot, unless another game has begun or a later save has set it. */
+    public beginSlotChange(): (slot: string) => void {
+        const [epoch, call] = [this.epoch, ++this._calls];
+        return (slot) => {
+            if (epoch === this.epoch && call > this._currentSlotCall) {
+                this._currentSlotCall = call;
+                this.currentSlot = slot;
+            }
+        };
     }
 
     public addRewindPoint(save: ISave): void {

@@ -15,6 +15,7 @@ export function validate({ world, settings }: Runtime, hold: IHoldOptions): IIss
         ),
         null,
     );
+    world.stage.owners.forEach((owner) => issues.push(...owner.namesakeIssues()));
     for (const from of Object.keys(settings.migrations).filter((key) => Number(key) >= settings.version)) {
         const message = `migrations[${from}] never runs, since the game's version is ${settings.version}.`;
         issues.push({ code: "unusedMigration", message });

@@ -9,7 +9,7 @@ import { Copier } from "../format/copyValue.js";
 import { readTransform } from "../motion/place.js";
 import { isEnabled } from "../motion/suspend.js";
 import { readVelocity } from "../motion/velocity.js";
-import { type Entry, undefinedMark } from "./entry.js";
+import type { Entry } from "./entry.js";
 import type { Extra } from "./facts.js";
 import type { Owner } from "./owner.js";
 import { has, type Parts } from "./parts.js";
@@ -24,6 +24,8 @@ export const Nowhere = "";
 /** One pass that turns live objects into records. */
 export class Capture {
     private _entryId = "";
+    /** Whether the last values could not be read. */
+    private _hasFailed = false;
     private readonly _copier = new Copier({ node: (node) => this._refOf(node) });
     // Each parent's world matrix; null for the identity.
     private readonly _frames = new Map<Node, Nullable<Matrix>>();
@@ -55,12 +57,12 @@ export class Capture {
         return { key: owner.key, owner: owner.facts, records };
     }
 
-    public record(entry: Entry, part: string): IRecord {
-        const { node, id, options, isDestroyed, isPatient } = entry;
+    public record(entry: Entry, part: string, isDoubtful = entry.isDoubtful): IRecord {
+        const { node, id, isDestroyed, isPatient } = entry;
         const value = this.value(entry);
         const transform = node && readTransform(node);
         const place = node && this._placeFacts(entry, node, transform!, part);
-        const mark = undefinedMark(options, value);
+        const marks = this._hasFailed ? undefined : entry.valueFacts(value);
         return {
             id,
             part,
@@ -70,7 +72,8 @@ export class Capture {
             transform: entry.savesPlace ? transform : null,
             velocity: node && entry.savesPlace ? readVelocity(node) : null,
             value,
-            extra: place ? (mark ? { ...place, ...mark } : place) : mark,
+            extra:
+                marks || isDoubtful ? { ...place, ...marks, ...(isDoubtful && { isDoubtful }) } : (place ?? undefined),
         };
     }
 
@@ -88,6 +91,7 @@ export class Capture {
     /** An entry's values, as a save holds them. */
     public value(entry: Entry): unknown {
         this._entryId = entry.id;
+        this._hasFailed = false;
         try {
             const value = readValues(entry.options, this._copier, entry.id);
             const { waiting } = entry;
@@ -98,6 +102,7 @@ export class Capture {
             if (this._mode === "strict") {
                 throw new Failure(error instanceof Failure ? error.status : "invalidInput", message);
             }
+            this._hasFailed = true;
             this.references.report({ code: "unsavableValue", message });
             return undefined;
         }
@@ -110,7 +115,7 @@ export class Capture {
     }
 
     private _refOf(node: Node): SavedRef {
-        const ref = this.references.refOf(node);
+        const ref = this.references.refOf(node) ?? this.references.pawnRefOf(node);
         if (!ref) {
             const why = node.isDisposed() ? "is gone" : "has no SaveBehavior";
             const message = `"${this._entryId}" refers to the node "${node.name}", which ${why}. It will load as null.`;

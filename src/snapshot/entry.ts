@@ -7,7 +7,7 @@ import { Copier } from "../format/copyValue.js";
 import { readTransform } from "../motion/place.js";
 import { isEnabled, suspend } from "../motion/suspend.js";
 import { readVelocity } from "../motion/velocity.js";
-import type { Anchor } from "./facts.js";
+import type { Anchor, Extra } from "./facts.js";
 import type { Owner } from "./owner.js";
 import { groupPart } from "./parts.js";
 import { checkSavedValues, readValues, type SavedValues } from "./savedValues.js";
@@ -35,8 +35,12 @@ export class Entry {
     /** Its state when it was registered. Unlike a stored record, its value holds nodes, not references. */
     public designed: IRecord;
     public designedParent: Nullable<Node> = null;
-    /** Whether it may be missing at a load without that being an issue. */
-    public isPatient: boolean;
+    /** The same for nodes that were made together: in one step, or as one content. */
+    public batch: object | undefined;
+    /** Whether it came during a build that failed or was aborted, so that it may be that build's debris. */
+    public isDoubtful = false;
+    /** Whether its `state` object still has the values of a game that has been replaced since. */
+    public isStale = false;
     /** The value last applied and the sections that some of its references wait for, while they do. */
     public waiting: { readonly value: unknown; readonly sections: ReadonlySet<string> } | undefined;
     /** Its parent, while that is in an unloaded cell. */
@@ -47,8 +51,13 @@ export class Entry {
         checkSavedValues(options);
         this.id = options.id ?? "";
         this.group = options.group === undefined ? undefined : groupPart(options.group);
-        this.isPatient = options.afterStart === true;
+
         this.designed = blankRecord("", "world");
+    }
+
+    /** Whether it may be missing at a load without that being an issue. */
+    public get isPatient(): boolean {
+        return this.node === null || this.isDoubtful || this.options.afterStart === true;
     }
 
     public get savesPlace(): boolean {
@@ -72,10 +81,24 @@ export class Entry {
     public designValues(): void {
         try {
             const value = readValues(this.options, new Copier({ node: (node) => node }), this.id);
-            this.designed = { ...this.designed, value, extra: undefinedMark(this.options, value) };
+            this.designed = { ...this.designed, value, extra: this.valueFacts(value) };
         } catch {
             // Values that cannot be read yet have no design. If it stays so, the first save says why.
         }
+    }
+
+    /** What a copy of its values does not tell by itself: that `save` returned undefined, or which fields are gone. */
+    public valueFacts(value: unknown): Extra | undefined {
+        if (value === undefined) {
+            return this.options.save && { isUndefined: true };
+        }
+        let deleted: string[] | undefined;
+        for (const key in this.options.state && (this.designed.value as object)) {
+            if (!Object.hasOwn(value as object, key)) {
+                (deleted ??= []).push(key);
+            }
+        }
+        return deleted && { deleted };
     }
 
     /** Takes the node as it is now for the designed one. */
@@ -107,9 +130,4 @@ export function blankRecord(id: string, part: string): IRecord {
         value: undefined,
         extra: undefined,
     };
-}
-
-/** The fact that tells a `save()` that returned undefined from an object with no values. */
-export function undefinedMark(options: EntryOptions, value: unknown): { isUndefined: true } | undefined {
-    return options.save && value === undefined ? { isUndefined: true } : undefined;
 }

@@ -24,6 +24,10 @@ export type OwnerFacts = {
     start?: number[];
     /** A map whose spawns are all known, so that one which its builder makes and the save lacks is gone. */
     isWhole?: boolean;
+    /** The same, but only inside the keep areas, as New Game+ leaves a map. */
+    isKeptWhole?: boolean;
+    /** The world positions of a cell's objects that have been moved out of its box. */
+    strays?: number[][];
     /** A map's keep areas, each min then max. */
     keepAreas?: number[][];
 };
@@ -45,6 +49,10 @@ export type Extra = {
     isLoose?: boolean;
     /** `save()` returned undefined. Otherwise an undefined value means that the object had no values. */
     isUndefined?: boolean;
+    /** The designed fields that the game had deleted from its `state`. */
+    deleted?: string[];
+    /** The object may have been part of a cell that was still loading, so the record does not wait for it. */
+    isDoubtful?: boolean;
     /** A migration added the record, so all but its value is as designed. */
     isValueOnly?: boolean;
     /** In a pose: the saved node that is possessed, or else the unsaved pawn's id. */
@@ -95,6 +103,7 @@ export function checkFacts(sections: readonly ISection[]): void {
         start: v.optional(numbers(9, 10)),
         isPawn: flag,
         isWhole: flag,
+        strays: v.optional(v.array(numbers(3))),
         keepAreas: v.optional(v.array(numbers(6))),
     });
     const extra = v.object({
@@ -104,6 +113,7 @@ export function checkFacts(sections: readonly ISection[]): void {
         world: v.optional(numbers(9, 10)),
         pawn: ref,
         pawnId: text,
+        deleted: v.optional(v.array(v.string())),
     });
     for (const section of sections) {
         if (!v.is(owner, section.owner) || section.records.some((r) => r.extra && !v.is(extra, r.extra))) {

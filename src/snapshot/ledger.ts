@@ -52,15 +52,15 @@ export class Ledger {
             }
             standing.records.forEach(({ id, part }) => has(parts, part) && standing.records.delete(id));
             if (standing.facts.kind === "map" && has(parts, "world")) {
-                standing.facts = { ...standing.facts, isWhole: false };
+                standing.facts = { ...standing.facts, isWhole: false, isKeptWhole: false };
             } else if (standing.facts.kind !== "map" && standing.records.size === 0) {
                 this.sections.delete(key);
             }
         }
         for (const section of sections) {
-            // A map's facts are part of the world, and a spawn's go with its root.
+            // A map's or cell's facts are part of the world, and a spawn's go with its root.
             const { kind, root } = factsOf(section);
-            const bringsFacts = kind === "map" ? has(parts, "world") : section.records.some(({ id }) => id === root);
+            const bringsFacts = kind === "spawn" ? section.records.some(({ id }) => id === root) : has(parts, "world");
             const kept = bringsFacts ? undefined : this.sections.get(section.key)?.facts;
             this.put(kept ? { ...section, owner: kept } : section);
         }

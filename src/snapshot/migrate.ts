@@ -19,8 +19,8 @@ export interface IMigrationOwner {
 }
 
 /**
- * Changes one owner's values, by id, in place. Deleting an id drops that object's record; moving a value to a new id
- * renames it, with its place. References to nodes are opaque objects here: move or delete them.
+ * Changes one owner's values, by id, in place. Deleting an id drops that object's record. To rename an object, with
+ * its place, get its value, set that or a new one under the new id, and delete the old id. References to nodes are opaque objects here: move or delete them.
  */
 export type Migration = (values: Map<string, unknown>, owner: IMigrationOwner) => void;
 
@@ -47,7 +47,11 @@ function migrateSections(sections: readonly ISection[], migration: Migration): I
     const migrated = sections.map((section) => {
         const newIds = new Map<string, string>();
         renames.set(section.key, newIds);
-        return factsOf(section).kind === "pose" ? section : migrateSection(section, migration, newIds);
+        // Neither a pose nor the map of a game with no maps has values.
+        const { kind, map } = factsOf(section);
+        return kind === "pose" || (kind === "map" && map === null)
+            ? section
+            : migrateSection(section, migration, newIds);
     });
     const checker = new Copier({
         ref: ({ section, id }) => new SavedRef(section, renames.get(section)?.get(id) ?? id),
@@ -67,7 +71,7 @@ function migrateSection(section: ISection, migration: Migration, newIds: Map<str
     const facts = factsOf(section);
     const copier = new Copier({ ref: (ref) => ref });
     const before = new Map(section.records.map(({ id, value }) => [id, copier.copy(value, id)]));
-    const values = new Map(before);
+    const values = new TracedValues(before);
     const { map, cell, player, prefab } = facts;
     const named = Object.entries({ map, cell, player, prefab }).filter(([, name]) => typeof name === "string");
     if ((migration(values, Object.fromEntries(named)) as unknown) instanceof Promise) {
@@ -75,23 +79,55 @@ function migrateSection(section: ISection, migration: Migration, newIds: Map<str
     }
 
     const old = new Map(section.records.map((record) => [record.id, record]));
-    const dropped = new Map<unknown, IRecord[]>();
-    for (const record of section.records.filter(({ id }) => !values.has(id))) {
+    const dropped = new Set(section.records.filter(({ id }) => !values.has(id)));
+    const byValue = new Map<unknown, IRecord[]>();
+    for (const record of [...dropped].reverse()) {
         const value = before.get(record.id);
-        dropped
-            .set(value, dropped.get(value) ?? [])
+        byValue
+            .set(value, byValue.get(value) ?? [])
             .get(value)!
             .push(record);
     }
     const records = Array.from(values, ([id, value]): IRecord => {
         checkText("An id", id);
-        const record = old.get(id) ?? dropped.get(value)?.shift();
+        const source = old.get(values.sources.get(id) ?? "");
+        const same = byValue.get(value) ?? [];
+        while (same.length > 0 && !dropped.has(same.at(-1)!)) {
+            same.pop();
+        }
+        // An object tells by itself where it came from; anything else came from what was last read.
+        const candidates = Object(value) === value ? [same.at(-1), source] : [source, same.at(-1)];
+        const record = old.get(id) ?? candidates.find((each) => each && dropped.delete(each));
         if (record && record.id !== id) {
             newIds.set(record.id, id);
         }
-        const part = facts.kind === "player" ? "players" : "world";
+        const part = source?.part ?? (facts.kind === "player" ? "players" : "world");
         return { ...(record ?? { ...blankRecord(id, part), extra: { isValueOnly: true } }), id, value };
     });
     const root = facts.root && newIds.get(facts.root);
     return { key: section.key, owner: root ? { ...facts, root } : facts, records };
+}
+
+/** Notes which id was read last before each new one was set, which is how a migration renames. */
+class TracedValues extends Map<string, unknown> {
+    public readonly sources = new Map<string, string>();
+    private _lastRead: string | undefined;
+
+    public constructor(values: ReadonlyMap<string, unknown>) {
+        super();
+        values.forEach((value, id) => super.set(id, value));
+    }
+
+    public override get(id: string): unknown {
+        this._lastRead = id;
+        return super.get(id);
+    }
+
+    public override set(id: string, value: unknown): this {
+        if (this._lastRead !== undefined && !this.has(id)) {
+            this.sources.set(id, this._lastRead);
+        }
+        this._lastRead = undefined;
+        return super.set(id, value);
+    }
 }

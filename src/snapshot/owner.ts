@@ -4,6 +4,8 @@ import type { IRecord } from "../common/records.js";
 import type { Entry } from "./entry.js";
 import { describeOwner, type OwnerFacts } from "./facts.js";
 
+const Numbered = "Saves tell them apart only by the order in which they are made";
+
 /** The map, cell or spawn whose content holds each node. */
 export const contentOwners = new WeakMap<Node, Owner>();
 
@@ -15,6 +17,8 @@ export class Owner {
     public readonly gone = new Map<string, IRecord>();
     /** Entries whose id was taken. They are not saved unless it becomes free. */
     public readonly duplicates = new Set<Entry>();
+    /** For each default id that several nodes share, the second of them, and how many there are. */
+    public readonly namesakes = new Map<string, { second: Entry; count: number }>();
     /** The top nodes of its content. */
     public roots: readonly Node[] = [];
     /** Once its content is being disposed, nodes that go are not destroyed, only unloaded. */
@@ -37,6 +41,15 @@ export class Owner {
         return true;
     }
 
+    /** Numbers an entry whose default id is taken, as in "coin#2". Returns the issue, for the first of each id. */
+    public number(entry: Entry): IIssue | undefined {
+        const { id } = entry;
+        const namesakes = this.namesakes.get(id) ?? { second: entry, count: 1 };
+        this.namesakes.set(id, namesakes);
+        entry.id = `${id}#${++namesakes.count}`;
+        return namesakes.count === 2 ? this._clash(id, entry, Numbered) : undefined;
+    }
+
     /** Lets an entry go; `lastRecord` stays in its place. */
     public remove(entry: Entry, lastRecord?: IRecord): void {
         entry.owner = null;
@@ -56,12 +69,21 @@ export class Owner {
         }
     }
 
-    /** The issue about an entry whose id is taken. */
+    /** The issue about an entry that is not saved, since its id is taken. */
     public duplicateIssue(entry: Entry): IIssue {
-        const [first, second] = [this.entries.get(entry.id), entry].map((each) =>
-            each?.node ? `the node "${each.node.name}"` : "a handler",
+        return this._clash(entry.id, entry, "Only the first is saved");
+    }
+
+    /** The issues about default ids that several nodes share. */
+    public namesakeIssues(): IIssue[] {
+        return Array.from(this.namesakes, ([id, { second }]) => this._clash(id, second, Numbered));
+    }
+
+    private _clash(id: string, entry: Entry, outcome: string): IIssue {
+        const [first, second] = [this.entries.get(id), entry].map((each) =>
+            each?.node ? `the node "${each.node.name}"` : each ? "a handler" : "a node that has gone",
         );
-        const message = `In ${describeOwner(this.facts)}, ${first} and ${second} both have the id "${entry.id}".`;
-        return { code: "duplicateId", message: `${message} Only the first is saved: give each an id of its own.` };
+        const message = `In ${describeOwner(this.facts)}, ${first} and ${second} both have the id "${id}".`;
+        return { code: "duplicateId", message: `${message} ${outcome}: give each an id of its own.` };
     }
 }

@@ -52,7 +52,7 @@ export function filterSections(
     return sections.flatMap((section) => {
         const facts = factsOf(section);
         const records = section.records.filter((record) => passes(record, section));
-        const owner = facts.isWhole && !keepsWorld ? { ...facts, isWhole: false } : facts;
+        const owner = facts.kind === "map" && !keepsWorld ? { ...facts, isWhole: false, isKeptWhole: false } : facts;
         return records.length > 0 || facts.kind === "map" ? [{ key: section.key, owner, records }] : [];
     });
 }

@@ -58,8 +58,16 @@ export class References {
         return entry && !node.isDisposed() ? new SavedRef(keyOf("game"), entry.id) : undefined;
     }
 
+    /** The reference to a pawn that is saved only with its player. */
+    public pawnRefOf(node: Node): SavedRef | undefined {
+        const player = this.pawns.get(node);
+        return player === undefined ? undefined : new SavedRef(keyOf("pose", player), "pawn");
+    }
+
     public nodeOf({ section, id }: SavedRef): Nullable<Pawn> {
-        return this.directory.owners.get(section)?.entries.get(id)?.node ?? null;
+        const entry = this.directory.owners.get(section)?.entries.get(id);
+        const pawn = entry ? undefined : [...this.pawns].find(([, player]) => keyOf("pose", player) === section);
+        return entry?.node ?? (pawn?.[0] as Pawn) ?? null;
     }
 
     /** Whether a section that is not built now may be later. */

@@ -14,12 +14,18 @@ export interface IRegistryListener {
 export class Registry {
     /** Counts every entry ever added, in any scene, to tell which came during a build. */
     public static Count = 0;
+    private static _Batch: Nullable<object> = null;
     /** Each entry with the count at which it came. */
     public readonly unsorted = new Map<Entry, number>();
     public listener: Nullable<IRegistryListener> = null;
 
     public add(entry: Entry): void {
         this.unsorted.set(entry, Registry.Count++);
+        if (!Registry._Batch) {
+            Registry._Batch = {};
+            void Promise.resolve().then(() => (Registry._Batch = null));
+        }
+        entry.batch = Registry._Batch;
         this.listener?.onAdded();
     }
 

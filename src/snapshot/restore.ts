@@ -1,4 +1,5 @@
 import type { Node } from "@babylonjs/core/node.js";
+import { messageOf } from "../common/issues.js";
 import { guard } from "../common/notify.js";
 import type { IRecord, SavedRef } from "../common/records.js";
 import { Absent, Copier, type Fields, isPlainObject, setField } from "../format/copyValue.js";
@@ -6,6 +7,7 @@ import { setEnabled } from "../motion/suspend.js";
 import { Capture } from "./capture.js";
 import type { Entry } from "./entry.js";
 import { extraOf } from "./facts.js";
+import type { Owner } from "./owner.js";
 import { applyPlaces, type IPlacing, reparent } from "./places.js";
 import { References } from "./references.js";
 import { assignFields, readValues } from "./savedValues.js";
@@ -14,6 +16,8 @@ import { assignFields, readValues } from "./savedValues.js";
 export interface IRestoreJob {
     readonly entry: Entry;
     readonly record: IRecord;
+    /** The entry's when the job was made. */
+    readonly owner: Owner;
 }
 
 /** One pass that lays records over live objects: first `nodes`, then `values`. */
@@ -57,15 +61,25 @@ export class Restore {
 
     /** Sets values, and then tells each entry. */
     public values(jobs: readonly IRestoreJob[]): void {
-        const { report } = this.references;
-        for (const { entry, record } of jobs) {
-            if (entry.owner && (entry.options.state || entry.options.load)) {
-                guard(`Loading "${entry.id}"`, () => this._assign(entry, record), report);
+        const assigned: Entry[] = [];
+        const assign = (entry: Entry | undefined, record: IRecord): void => {
+            if (entry?.owner) {
+                this._assign(entry, record);
+                if (entry.options.onRestored) {
+                    assigned.push(entry);
+                }
+            }
+        };
+        jobs.forEach(({ entry, record }) => assign(entry, record));
+        // One handler's `load` may have registered others anew, and these take the records of those that they replace.
+        for (const { entry, record, owner } of jobs) {
+            if (!entry.owner && !entry.node) {
+                assign(owner.entries.get(entry.id), record);
             }
         }
-        for (const { entry } of jobs) {
-            if (entry.owner && entry.options.onRestored) {
-                guard(`The onRestored of "${entry.id}"`, () => entry.options.onRestored!(), report);
+        for (const entry of assigned) {
+            if (entry.owner) {
+                guard(`The onRestored of "${entry.id}"`, () => entry.options.onRestored!(), this.references.report);
             }
         }
     }
@@ -109,39 +123,49 @@ export class Restore {
     }
 
     private _assign(entry: Entry, record: IRecord): void {
-        const { options, designed } = entry;
-        const hasValue = (each: IRecord): boolean => each.value !== undefined || extraOf(each).isUndefined === true;
+        const { options, designed, id } = entry;
         const source = hasValue(record) ? record : designed;
-        this._track(entry, source.value, () => {
+        this._entryId = id;
+        this._awaited = undefined;
+        try {
             if (options.state) {
-                assignFields(options.state, source.value, designed.value, (from) =>
-                    this._copier.copyFields(from, entry.id),
-                );
-            } else if (hasValue(source)) {
-                options.load!(this._copier.copy(source.value, entry.id));
+                assignFields(options.state, this._fieldsOf(source, designed, id));
+            } else if (options.load && hasValue(source)) {
+                options.load(this._copier.copy(source.value, id));
             }
-        });
+        } catch (error) {
+            this.references.report({ code: "callbackFailed", message: `Loading "${id}" threw: ${messageOf(error)}` });
+        }
+        this._noteWaiting(entry, source.value);
+    }
+
+    /** A record's fields, live, with the designed ones that it does not know. */
+    private _fieldsOf(record: IRecord, designed: IRecord, id: string): Fields {
+        const fields = isPlainObject(record.value) ? this._copier.copyFields(record.value, id) : {};
+        for (const key in designed.value as Fields) {
+            if (!Object.hasOwn(fields, key) && !extraOf(record).deleted?.includes(key)) {
+                setField(fields, key, this._copier.copy((designed.value as Fields)[key], id));
+            }
+        }
+        return fields;
     }
 
     // Only the fields that name a new node are assigned, so the others keep their identity.
     private _reassign(entry: Entry, value: unknown, built: ReadonlySet<string>): void {
         const { state, load } = entry.options;
-        this._track(entry, value, () => {
-            const live = this._copier.copy(value, entry.id);
-            if (state && isPlainObject(value)) {
-                for (const key of Object.keys(value).filter((each) => mentions(value[each], built))) {
-                    setField(state as Fields, key, (live as Fields)[key]);
-                }
-            } else if (value !== undefined) {
-                load?.call(entry.options, live);
+        this._awaited = undefined;
+        const live = this.copy(value, entry.id);
+        this._noteWaiting(entry, value);
+        if (state && isPlainObject(value)) {
+            for (const key of Object.keys(value).filter((each) => mentions(value[each], built))) {
+                setField(state as Fields, key, (live as Fields)[key]);
             }
-        });
+        } else if (value !== undefined) {
+            load?.call(entry.options, live);
+        }
     }
 
-    private _track(entry: Entry, value: unknown, assign: () => void): void {
-        this._entryId = entry.id;
-        this._awaited = undefined;
-        assign();
+    private _noteWaiting(entry: Entry, value: unknown): void {
         entry.waiting = this._awaited && { value, sections: this._awaited };
     }
 
@@ -162,6 +186,10 @@ export class Restore {
         }
         return node;
     }
+}
+
+function hasValue(record: IRecord): boolean {
+    return record.value !== undefined || extraOf(record).isUndefined === true;
 }
 
 function mentions(value: unknown, sections: ReadonlySet<string>): boolean {

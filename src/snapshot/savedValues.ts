@@ -1,5 +1,5 @@
 import { check, checkCallback } from "../common/checks.js";
-import { type Copier, type Fields, isPlainObject, setField } from "../format/copyValue.js";
+import { type Copier, type Fields, setField } from "../format/copyValue.js";
 
 /** Give `state`, whose fields are saved and assigned back, or a `save` and `load` pair. */
 export type SavedValues<T> = {
@@ -40,23 +40,22 @@ export function readValues(values: SavedValues<unknown>, copier: Copier, name: s
     return values.state ? copier.copyFields(values.state, name) : values.save && copier.copy(values.save(), name);
 }
 
-/** Makes `state` have the fields of `saved`, and those of `designed` that it lacks. `copy` makes each field live. */
-export function assignFields(state: object, saved: unknown, designed: unknown, copy: (from: Fields) => Fields): void {
-    const target = state as Fields;
-    const fields = isPlainObject(saved) ? copy(saved) : {};
-    if (isPlainObject(designed)) {
-        for (const key of Object.keys(designed)) {
-            if (!Object.hasOwn(fields, key)) {
-                setField(fields, key, copy({ field: designed[key] }).field);
+/** Makes `state` have exactly `fields`. */
+export function assignFields(state: object, fields: Fields): void {
+    for (const key of Object.keys(state)) {
+        if (!Object.hasOwn(fields, key)) {
+            delete (state as Fields)[key];
+        }
+    }
+    for (const key in fields) {
+        try {
+            setField(state as Fields, key, fields[key]);
+        } catch (error) {
+            // A getter with no setter is computed from the other fields.
+            const descriptor = Object.getOwnPropertyDescriptor(state, key);
+            if (!descriptor?.get || descriptor.set) {
+                throw error;
             }
         }
-    }
-    for (const key of Object.keys(target)) {
-        if (!Object.hasOwn(fields, key)) {
-            delete target[key];
-        }
-    }
-    for (const key of Object.keys(fields)) {
-        setField(target, key, fields[key]);
     }
 }

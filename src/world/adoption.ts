@@ -1,4 +1,5 @@
-import type { Node } from "@babylonjs/core/node.js";
+import { Node } from "@babylonjs/core/node.js";
+import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { attachWaitingOn } from "../common/nodeBehavior.js";
 import { guard } from "../common/notify.js";
@@ -36,9 +37,11 @@ export class Adoption {
         if (entry) {
             registryOf(node.getScene()).unsorted.delete(entry);
             entry.owner?.remove(entry);
-            entry.isPatient = entry.options.afterStart === true;
+            entry.isDoubtful = false;
+            entry.batch = owner;
             nameWithin(owner, entry);
             entry.designValues();
+            this._stage.designs.recall(entry);
             entry.designNode();
             this._ownership.enrol(owner, entry, isQuiet);
         }
@@ -69,14 +72,25 @@ export class Adoption {
         this.forget(owner);
         if (content) {
             // A node that the game has moved out of the content is still the content's.
-            guard("Disposing content", () => content.dispose(), stage.report);
-            nodes.forEach((node) => node.isDisposed() || guard("Disposing a node", () => node.dispose(), stage.report));
+            this.disposeQuietly([content, ...nodes]);
         }
+    }
+
+    /** Disposes of things that are only being unloaded: what they spawn as they go, such as loot, goes with them. */
+    public disposeQuietly(things: readonly (Content | Node | Scene)[]): void {
+        const build = this._ownership.builds.begin(this._stage.homeScene);
+        for (const thing of things) {
+            if (!(thing instanceof Node && thing.isDisposed())) {
+                guard("Disposing content", () => build.run(() => thing.dispose()), this._stage.report);
+            }
+        }
+        build.end();
     }
 
     /** Stops saving an owner, and leaves its content as it is. */
     public forget(owner: Owner): void {
         owner.isClosed = true;
+        owner.entries.forEach((entry) => this._stage.designs.remember(entry));
         owner.entries.clear();
         owner.roots = [];
         this._contents.delete(owner);
@@ -90,7 +104,10 @@ export class Adoption {
         owner.roots = rootsOf(content);
         const views = this._playersNodes();
         const claimed: Node[] = [];
-        for (const root of owner.roots) {
+        for (const root of [...owner.roots, ...build.extras.splice(0)]) {
+            if (root.isDisposed() || contentOwners.get(root) === owner) {
+                continue;
+            }
             // A builder may hang an older pawn, camera or saved node under its new root; that stays whose it was.
             const isOlder = (node: Node): boolean =>
                 node.uniqueId < build.firstUniqueId && root.uniqueId > build.firstUniqueId;

@@ -1,3 +1,4 @@
+import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import { Registry } from "../snapshot/registry.js";
 
@@ -6,6 +7,10 @@ export interface IBuild {
     readonly signal: AbortSignal;
     /** Nodes with a lower `uniqueId` were there before it. */
     readonly firstUniqueId: number;
+    /** What was spawned inside `run`. It is part of the content, wherever it is put. */
+    readonly extras: TransformNode[];
+    /** Calls the builder. */
+    run<T>(builder: () => T): T;
     /** Nobody wants its content any more, though it may still be making some. */
     abort(): void;
     /** It has returned or thrown. */
@@ -14,6 +19,8 @@ export interface IBuild {
 
 /** The builds under way. Until one returns its content, nobody knows which of the new saved nodes are its own. */
 export class Builds {
+    /** The build whose `run` is on the stack. */
+    public current: IBuild | undefined;
     /** Each with the registry's count at its start. */
     private readonly _running = new Map<IBuild, number>();
 
@@ -34,8 +41,22 @@ export class Builds {
         const build: IBuild = {
             signal: controller.signal,
             firstUniqueId: scene.getUniqueId(),
+            extras: [],
+            run: (builder) => {
+                const outer = this.current;
+                this.current = build;
+                try {
+                    return builder();
+                } finally {
+                    this.current = outer;
+                }
+            },
             abort: () => controller.abort(),
-            end: () => void this._running.delete(build),
+            end: () => {
+                this._running.delete(build);
+                // Those that no content has taken, since the build failed.
+                build.extras.splice(0).forEach((extra) => extra.isDisposed() || extra.dispose());
+            },
         };
         this._running.set(build, Registry.Count);
         return build;

@@ -1,7 +1,10 @@
-import type { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { check, checkText, checkVector } from "../common/checks.js";
+import type { Pawn } from "../common/types.js";
+import { readTransform, worldPositionOf } from "../motion/place.js";
+import { keyOf } from "../snapshot/facts.js";
 import type { Owner } from "../snapshot/owner.js";
 import type { IBuild } from "./builds.js";
 import type { Content } from "./content.js";
@@ -48,6 +51,8 @@ export function distanceTo(bounds: Bounds, { x, y, z }: Vector3): number {
 /** A cell of the open map. */
 export class Cell {
     public readonly id: string;
+    /** Of its section. */
+    public readonly key: string;
     public readonly bounds: Bounds;
     public readonly range: number;
     /** While it loads. */
@@ -57,12 +62,30 @@ export class Cell {
     /** How many loads in a row have failed. */
     public failures = 0;
 
-    public constructor(public readonly options: ICellOptions) {
+    public constructor(
+        public readonly options: ICellOptions,
+        map: Nullable<string>,
+    ) {
         this.id = checkText("A cell's id", options?.id);
+        this.key = keyOf("cell", this.id, map);
         this.bounds = boundsOf(`the cell "${this.id}"`, options);
         this.range = options.loadRange ?? 100;
         check(typeof this.range === "number" && this.range >= 0, "loadRange", "a number of at least 0", this.range);
         check(typeof options.load === "function", `The load of the cell "${this.id}"`, "a function", options.load);
+    }
+
+    /** Its saved nodes that the game has moved out of its box. */
+    public straysOf(owner: Owner): Pawn[] {
+        const position = new Vector3();
+        return [...owner.entries.values()].flatMap(({ node, designed, designedParent, isDestroyed }) => {
+            if (!node || isDestroyed || !designed.transform) {
+                return [];
+            }
+            const isMoved =
+                node.parent !== designedParent ||
+                readTransform(node).some((value, axis) => axis < 3 && value !== designed.transform![axis]);
+            return isMoved && !this.contains(worldPositionOf(node, position)) ? node : [];
+        });
     }
 
     public contains(position: Vector3): boolean {

@@ -2,7 +2,7 @@ import type { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { IDisposable } from "@babylonjs/core/scene.js";
 import { messageOf } from "../common/issues.js";
 import { disposeOnce } from "../common/listen.js";
-import { keyOf } from "../snapshot/facts.js";
+
 import { Owner } from "../snapshot/owner.js";
 import type { Adoption } from "./adoption.js";
 import type { IBuild } from "./builds.js";
@@ -16,6 +16,7 @@ const LastRetryMs = 30_000;
 
 /** What the rest of the world does when cells change. */
 export interface ICellsHost {
+    onAdded(): void;
     onLoaded(owner: Owner): void;
     /** Keeps the state of a cell that is going, and closes its owner. */
     putAway(cell: Cell, owner: Owner): void;
@@ -39,12 +40,12 @@ export class Cells {
     ) {}
 
     public add(options: ICellOptions): IDisposable {
-        const cell = new Cell(options);
+        const cell = new Cell(options, this._stage.map);
         if (this.all.has(cell.id)) {
             throw new Error(`This map has a cell "${cell.id}" already.`);
         }
         this.all.set(cell.id, cell);
-        this._host.onChanged();
+        this._host.onAdded();
         return disposeOnce(() => {
             if (this.all.get(cell.id) === cell) {
                 this.unload(cell);
@@ -56,23 +57,18 @@ export class Cells {
 
     /** A loaded cell that holds `position`. */
     public loadedAt(position: Vector3): Cell | undefined {
-        for (const cell of this.loaded) {
-            if (cell.contains(position)) {
-                return cell;
-            }
-        }
-        return undefined;
+        return firstAt(this.loaded, position);
     }
 
     /** A cell that holds `position`, when no loaded one does. */
     public unloadedAt(position: Vector3): Cell | undefined {
-        return this.loadedAt(position) ? undefined : [...this.all.values()].find((cell) => cell.contains(position));
+        return this.loadedAt(position) ? undefined : firstAt(this.all.values(), position);
     }
 
     /** A loader that returns its content at once is done when this returns. */
     public load(cell: Cell): void {
         const { scene, map } = this._stage;
-        const owner = new Owner(keyOf("cell", cell.id, map), { kind: "cell", map, cell: cell.id });
+        const owner = new Owner(cell.key, { kind: "cell", map, cell: cell.id });
         const build = (cell.build = this._ownership.builds.begin(scene));
         const onFailed = (error: unknown): void => this._onFailed(cell, build, error);
         const onBuilt = (content: Content): void => {
@@ -96,7 +92,7 @@ export class Cells {
         };
         let result: Content | Promise<Content>;
         try {
-            result = cell.options.load({ scene, signal: build.signal });
+            result = build.run(() => cell.options.load({ scene, signal: build.signal }));
         } catch (error) {
             return onFailed(error);
         }
@@ -155,4 +151,13 @@ export class Cells {
             this._stage.report({ code: "cellFailed", message });
         }
     }
+}
+
+function firstAt(cells: Iterable<Cell>, position: Vector3): Cell | undefined {
+    for (const cell of cells) {
+        if (cell.contains(position)) {
+            return cell;
+        }
+    }
+    return undefined;
 }

@@ -1,12 +1,13 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { messageOf } from "../common/issues.js";
-import { worldPositionOf } from "../motion/place.js";
+import { worldPositionOf, writeTransform } from "../motion/place.js";
 import { keyOf, type OwnerFacts } from "../snapshot/facts.js";
 import { type IStanding, rootOf } from "../snapshot/ledger.js";
 import type { Owner } from "../snapshot/owner.js";
 import { positionOf } from "../snapshot/places.js";
 import type { References } from "../snapshot/references.js";
 import type { Restore } from "../snapshot/restore.js";
+import { distanceTo } from "./cell.js";
 import type { Cells } from "./cells.js";
 import type { ISpawn, Spawns } from "./spawns.js";
 import type { Stage } from "./stage.js";
@@ -22,7 +23,6 @@ export class KeptSpawns {
     /** Brings a spawn's facts up to date: its player, or else its map and cell. */
     public locate(spawn: ISpawn, references: References, cell?: string): void {
         const { owner, root, rootEntry } = spawn;
-        spawn.isInSaves = true;
         if (this._stage.ledger.get(owner.key, rootEntry.id)) {
             return;
         }
@@ -45,12 +45,17 @@ export class KeptSpawns {
      * lacks, when `isReplaced` says that it is complete for their part.
      */
     public sweep(references: References, isReplaced: (part: string) => boolean): void {
-        const { ledger, map, scene } = this._stage;
-        const isMapWhole = ledger.sections.get(keyOf("map", "", map))?.facts.isWhole === true;
+        const { ledger, map, isBetweenMaps, homeScene } = this._stage;
+        const scene = isBetweenMaps ? homeScene : this._stage.scene;
+        const { isWhole, isKeptWhole, keepAreas = [] } = ledger.sections.get(keyOf("map", "", map))?.facts ?? {};
+        const isKnown = ({ root }: ISpawn): boolean =>
+            isWhole ||
+            (isKeptWhole === true &&
+                keepAreas.some((area) => distanceTo(area, worldPositionOf(root, new Vector3())) === 0));
         for (const spawn of [...this._spawns.live.values()].reverse()) {
             const standing = ledger.sections.get(spawn.owner.key);
             const part = references.partOf(spawn.rootEntry);
-            const isTwin = spawn.isFromBuilder && isMapWhole && references.playerOf(spawn.root) === undefined;
+            const isTwin = spawn.isFromBuilder && isKnown(spawn) && references.playerOf(spawn.root) === undefined;
             const stays =
                 standing && rootOf(standing)
                     ? spawn.root.getScene() === scene && this._belongsHere(standing)
@@ -60,7 +65,6 @@ export class KeptSpawns {
                 this._spawns.close(spawn);
             } else if (standing && rootOf(standing)) {
                 spawn.owner.facts = standing.facts;
-                spawn.isInSaves = true;
             }
         }
     }
@@ -76,7 +80,7 @@ export class KeptSpawns {
             }
             if (!rootOf(standing)) {
                 ledger.sections.delete(key);
-            } else if (this._belongsHere(standing)) {
+            } else if (!this._stage.isBetweenMaps && this._belongsHere(standing)) {
                 woken.push(...this._rebuild(key, facts, restore));
             }
         }
@@ -93,8 +97,13 @@ export class KeptSpawns {
             return [];
         }
         try {
-            const spawn = this._spawns.build(key, facts, restore.copy(facts.args, `${facts.prefab}'s args`));
-            spawn.isInSaves = true;
+            const args = restore.copy(facts.args, `${facts.prefab}'s args`);
+            const spawn = this._spawns.build(
+                key,
+                facts,
+                args,
+                (root) => facts.start && writeTransform(root, facts.start),
+            );
             // The prefab may name its root differently than it did when this was saved.
             if (spawn.rootEntry.id !== facts.root) {
                 const record = this._stage.ledger.take(key, facts.root!)!;
@@ -120,11 +129,10 @@ export class KeptSpawns {
         if (map !== this._stage.map || this._stage.isBetweenMaps) {
             return false;
         }
-        const home = cell === undefined ? undefined : this._cells.all.get(cell);
         const position = positionOf(rootOf(standing)!);
-        if (home) {
-            return home.owner !== null || (position !== null && this._cells.loadedAt(position) !== undefined);
+        if (cell !== undefined) {
+            return Boolean(this._cells.all.get(cell)?.owner ?? (position && this._cells.loadedAt(position)));
         }
-        return this._cells.all.size === 0 || !position || !this._cells.unloadedAt(position);
+        return !position || !this._cells.unloadedAt(position);
     }
 }

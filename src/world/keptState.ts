@@ -32,19 +32,19 @@ export class KeptState {
         this._ownership.sort();
         const live = new Map<string, ISection>();
         for (const owner of owners.values()) {
-            owner.duplicates.forEach((entry) => references.report(owner.duplicateIssue(entry)));
-            const section = this._sectionOf(owner, capture, parts);
-            if (section) {
-                live.set(owner.key, section);
-            }
+            owner.duplicates.forEach((entry) => entry.isDoubtful || references.report(owner.duplicateIssue(entry)));
+            live.set(owner.key, this._sectionOf(owner, capture, parts));
         }
         // A node that a cell still loading may claim is saved as the game's, in case it is.
+        const taken = new Map<Owner, Set<string>>();
         for (const [entry, owner] of this._ownership.undecided()) {
             const records = live.get(owner.key)?.records as IRecord[] | undefined;
+            const ids = taken.get(owner) ?? new Set(records?.map(({ id }) => id));
             const part = references.partOf(entry);
-            if (records && has(parts, part) && !records.some(({ id }) => id === entry.id)) {
-                records.push({ ...capture.record(entry, part), isPatient: true });
+            if (has(parts, part) && !ids.has(entry.id)) {
+                records?.push(capture.record(entry, part, true));
             }
+            taken.set(owner, ids.add(entry.id));
         }
         for (const player of has(parts, "players") ? players : []) {
             live.set(poseKey(player), capturePose(player, references));
@@ -55,12 +55,7 @@ export class KeptState {
 
     /** Puts an owner's state in the ledger. */
     public keep(owner: Owner, capture = this._lenient(), cell?: string): void {
-        const section = this._sectionOf(owner, capture, null, cell);
-        if (section) {
-            this._stage.ledger.put(section);
-        } else {
-            this._stage.ledger.sections.delete(owner.key);
-        }
+        this._stage.ledger.put(this._sectionOf(owner, capture, null, cell));
     }
 
     /** Keeps spawns and disposes of them. */
@@ -99,14 +94,16 @@ export class KeptState {
         this._adoption.forget(player.owner);
     }
 
-    /** Null for a spawn that is destroyed: no save needs to know of it. */
-    private _sectionOf(owner: Owner, capture: Capture, parts: Parts, cell?: string): ISection | null {
+    private _sectionOf(owner: Owner, capture: Capture, parts: Parts, cellId?: string): ISection {
         const spawn = this._spawns.live.get(owner.key);
-        if (spawn?.rootEntry.isDestroyed && !this._stage.ledger.get(owner.key, spawn.rootEntry.id)) {
-            return null;
-        }
         if (spawn) {
-            this._keptSpawns.locate(spawn, capture.references, cell);
+            this._keptSpawns.locate(spawn, capture.references, cellId);
+        } else if (owner.facts.kind === "cell") {
+            const strays = this._cells.all.get(owner.facts.cell!)?.straysOf(owner) ?? [];
+            owner.facts = {
+                ...owner.facts,
+                strays: strays.map((node) => worldPositionOf(node, new Vector3()).asArray()),
+            };
         }
         return capture.section(owner, parts);
     }

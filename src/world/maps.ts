@@ -2,7 +2,7 @@ import { type IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { disposeOnce } from "../common/listen.js";
 import { attachWaiting } from "../common/nodeBehavior.js";
-import { guard } from "../common/notify.js";
+
 import { keyOf } from "../snapshot/facts.js";
 import { Owner } from "../snapshot/owner.js";
 import { registryOf } from "../snapshot/registry.js";
@@ -85,6 +85,9 @@ export class Maps {
             counts: new Map(),
             scene: () => scenes.findLast((each) => !olderScenes.has(each)) ?? homeScene,
         };
+        // The builder's own scenes are those made until it fails or is replaced.
+        let ownScenes: Scene[] = [];
+        signal.addEventListener("abort", () => (ownScenes = scenes.filter((each) => !olderScenes.has(each))));
         const nothing = { dispose: () => undefined };
         try {
             const built = await builder({
@@ -103,6 +106,7 @@ export class Maps {
                 this.abortBuild();
             }
             this._ownership.sort();
+            ownScenes.forEach((scene) => this._discard(scene, build));
             throw error;
         } finally {
             build.end();
@@ -132,7 +136,7 @@ export class Maps {
         for (const scene of [...this._spentScenes].filter((each) => each !== except)) {
             this._spentScenes.delete(scene);
             this._ownership.unwatch(scene);
-            guard("Disposing a scene", () => scene.dispose(), this._stage.report);
+            this._adoption.disposeQuietly([scene]);
         }
     }
 

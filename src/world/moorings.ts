@@ -1,74 +1,112 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { IDisposable } from "@babylonjs/core/scene.js";
+import type { Nullable } from "@babylonjs/core/types.js";
 import type { Pawn } from "../common/types.js";
 import { worldPositionOf } from "../motion/place.js";
 import { suspend } from "../motion/suspend.js";
 import { readVelocity } from "../motion/velocity.js";
+import type { Entry } from "../snapshot/entry.js";
 import type { References } from "../snapshot/references.js";
-import type { Cell } from "./cell.js";
 import type { Cells } from "./cells.js";
 import type { Stage } from "./stage.js";
 
 const ChecksPerFrame = 8;
 
-/** Pauses the saved bodies that stand in an unloaded cell but are not its own, which would otherwise fall for ever. */
+/**
+ * Pauses the bodies that have no ground to stand on and no hold to wait for it, which would otherwise fall for ever:
+ * saved ones and pawns that players have left, in an unloaded cell or between two maps. Between maps pawns pause too.
+ */
 export class Moorings {
-    private readonly _moored = new Map<Pawn, { cell: Cell; pause: IDisposable }>();
+    /** The bodies that are watched, each with its pause if it has one. */
+    private readonly _bodies = new Map<Pawn, Nullable<IDisposable>>();
     private readonly _position = new Vector3();
+    private _isScanQueued = false;
 
     public constructor(
         private readonly _stage: Stage,
         private readonly _cells: Cells,
     ) {}
 
-    /** Moors the bodies that have just been placed, or whose cell has just gone. */
-    public moor(): void {
-        if (this._cells.all.size === this._cells.loaded.size) {
-            return;
-        }
-        const references = this._stage.references();
-        for (const owner of this._stage.owners.values()) {
-            for (const { node } of owner.entries.values()) {
-                if (node && !this._moored.has(node) && readVelocity(node) && references.playerOf(node) === undefined) {
-                    const cell = this._cells.unloadedAt(worldPositionOf(node, this._position));
-                    if (cell) {
-                        this._moored.set(node, { cell, pause: suspend(node, "pause") });
-                    }
-                }
+    /** Looks at every body, after many have been placed or ground has come or gone. */
+    public scan(): void {
+        const { owners, players, isBetweenMaps } = this._stage;
+        if (isBetweenMaps || this._cells.all.size > 0) {
+            owners.forEach(({ entries }) => this._watch(entries.values()));
+            for (const { pawn } of [...players].flatMap(({ starts }) => starts.firsts)) {
+                this._bodies.set(pawn, this._bodies.get(pawn) ?? null);
             }
+        }
+        this._check([...this._bodies.keys()]);
+    }
+
+    /** Scans right after the current call, which may add many cells. */
+    public scanSoon(): void {
+        if (!this._isScanQueued) {
+            this._isScanQueued = true;
+            void Promise.resolve().then(() => {
+                this._isScanQueued = false;
+                this.scan();
+            });
         }
     }
 
-    /** Lets go of those whose ground has come, that a player has taken, or that the game has moved away. */
-    public review(count = Infinity): void {
-        if (this._moored.size === 0) {
-            return;
+    /** Looks at some entries that are new, or newly placed. */
+    public add(entries: Iterable<Entry>): void {
+        if (this._cells.all.size > 0) {
+            this._check(this._watch(entries));
         }
-        const references = this._stage.references();
-        let left = Math.min(count, this._moored.size);
-        for (const [node, mooring] of this._moored) {
-            if (left-- === 0) {
+    }
+
+    /** Looks at the next few, which the game or physics may have moved. */
+    public tick(): void {
+        const next: Pawn[] = [];
+        for (const node of this._bodies.keys()) {
+            if (next.push(node) === ChecksPerFrame) {
                 break;
             }
-            // To the back of the line, so that each frame looks at the next few.
-            this._moored.delete(node);
-            if (this._isNeeded(node, mooring.cell, references)) {
-                this._moored.set(node, mooring);
-            } else {
-                mooring.pause.dispose();
+        }
+        this._check(next);
+    }
+
+    public dispose(): void {
+        this._bodies.forEach((pause) => pause?.dispose());
+        this._bodies.clear();
+    }
+
+    private _watch(entries: Iterable<Entry>): Pawn[] {
+        const bodies: Pawn[] = [];
+        for (const { node } of entries) {
+            if (node && (this._bodies.has(node) || readVelocity(node))) {
+                this._bodies.set(node, this._bodies.get(node) ?? null);
+                bodies.push(node);
+            }
+        }
+        return bodies;
+    }
+
+    private _check(nodes: readonly Pawn[]): void {
+        const references = nodes.length > 0 ? this._stage.references() : null;
+        const isWatching = this._stage.isBetweenMaps || this._cells.all.size > 0;
+        for (const node of nodes) {
+            const pause = this._bodies.get(node);
+            // To the back of the line.
+            this._bodies.delete(node);
+            const isWatched = isWatching && !node.isDisposed();
+            const isMoored = isWatched && this._lacksGround(node, references!);
+            if (isWatched) {
+                this._bodies.set(node, isMoored ? (pause ?? suspend(node, "pause")) : null);
+            }
+            if (!isMoored) {
+                pause?.dispose();
             }
         }
     }
 
-    public tick(): void {
-        this.review(ChecksPerFrame);
-    }
-
-    private _isNeeded(node: Pawn, cell: Cell, references: References): boolean {
-        if (node.isDisposed() || this._cells.all.get(cell.id) !== cell || references.playerOf(node) !== undefined) {
-            return false;
-        }
-        const position = worldPositionOf(node, this._position);
-        return cell.contains(position) && !this._cells.loadedAt(position);
+    private _lacksGround(node: Pawn, references: References): boolean {
+        return (
+            this._stage.isBetweenMaps ||
+            (references.playerOf(node) === undefined &&
+                this._cells.unloadedAt(worldPositionOf(node, this._position)) !== undefined)
+        );
     }
 }

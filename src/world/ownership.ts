@@ -61,12 +61,11 @@ export class Ownership {
                 if (holder || count < horizon) {
                     unsorted.delete(entry);
                     const owner = holder ?? sceneOwner;
-                    const isDoubtful = !holder && this.builds.mayOwn(count);
-                    entry.isPatient ||= isDoubtful;
+                    entry.isDoubtful = !holder && this.builds.mayOwn(count);
                     if (holder) {
                         nameWithin(holder, entry);
                     }
-                    if (!owner.isClosed && this.enrol(owner, entry, isDoubtful)) {
+                    if (!owner.isClosed && this.enrol(owner, entry, entry.isDoubtful) && !entry.node!.isDisposed()) {
                         joined.push(entry);
                     }
                 }
@@ -84,17 +83,22 @@ export class Ownership {
         );
     }
 
-    /** Adds an entry to an owner. False, with an issue unless `isQuiet`, when its id is taken. */
+    /** Adds an entry to an owner. False when its id is taken. That is an issue, unless `isQuiet`. */
     public enrol(owner: Owner, entry: Entry, isQuiet = false): boolean {
+        // Nodes of one name that are made together, as in a loop, come in the same order in every session.
+        // One that comes later is more likely to be the first one's successor.
+        const isNamesake =
+            entry.options.id === undefined && entry.node && owner.entries.get(entry.id)?.batch === entry.batch;
+        const numbered = isNamesake ? owner.number(entry) : undefined;
         const isAdded = owner.add(entry);
-        if (!isAdded && !isQuiet) {
-            this._stage.report(owner.duplicateIssue(entry));
+        const issue = isAdded ? numbered : owner.duplicateIssue(entry);
+        if (issue && !isQuiet) {
+            this._stage.report(issue);
         }
         return isAdded;
     }
 
     public addHandler(owner: Owner, entry: Entry): IDisposable {
-        entry.isPatient = true;
         entry.designValues();
         if (this.enrol(owner, entry)) {
             this._host.onJoined([entry]);
@@ -130,25 +134,19 @@ export class Ownership {
     }
 
     private _onRemoved(entry: Entry, isDisposed: boolean): void {
-        const { game } = this._stage;
         if (!entry.owner && isDisposed && this._isTheGames(entry)) {
-            game.add(entry);
+            this.sort();
         }
         const { owner } = entry;
         if (!owner || owner.isClosed) {
             return;
         }
-        if (this._host.onLeaving(entry) || !isDisposed) {
+        if (this._host.onLeaving(entry) || !isDisposed || entry.isDoubtful) {
             owner.remove(entry);
             return;
         }
-        owner.remove(
-            entry,
-            new Capture(
-                this._stage.references(() => undefined),
-                "lenient",
-            ).remains(entry),
-        );
+        const silent = this._stage.references(() => undefined);
+        owner.remove(entry, new Capture(silent, "lenient").remains(entry));
         this._stage.ledger.take(owner.key, entry.id);
     }
 

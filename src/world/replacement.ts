@@ -52,10 +52,10 @@ export class Replacement {
     }
 
     /**
-     * What a player had of another map stays with that map. With `carries`, a node of the same id that is a player's in
-     * this map takes its values instead: so a pawn that each map makes anew goes on through a part load or New Game+.
+     * What a player had of another map stays with that map, but for a new game. After a load or in a new game, a node
+     * of the same id that is a player's in this map takes its values: so a pawn that each map makes anew goes on.
      */
-    public rehome(mapOwner: Owner, carries: boolean): void {
+    public rehome(mapOwner: Owner, reason: "newGame" | "travel" | "load"): void {
         const { ledger, map } = this._stage;
         const references = this._stage.references();
         for (const { facts, records } of [...ledger.sections.values()]) {
@@ -63,12 +63,14 @@ export class Replacement {
                 continue;
             }
             for (const record of [...records.values()].filter(({ part }) => part === "players")) {
-                const heir = carries && facts.kind === "map" ? mapOwner.entries.get(record.id) : undefined;
+                const heir = reason !== "travel" && facts.kind === "map" ? mapOwner.entries.get(record.id) : undefined;
                 if (heir && references.partOf(heir) === "players") {
                     records.delete(record.id);
                     const moved = extraOf(record).map === undefined ? record : withoutPlace(record);
                     const owner = ledger.sections.get(mapOwner.key)?.facts ?? { kind: "map", map };
                     ledger.put({ key: mapOwner.key, owner, records: [moved] });
+                } else if (reason === "newGame") {
+                    records.delete(record.id);
                 } else {
                     records.set(record.id, { ...record, part: "world" });
                 }

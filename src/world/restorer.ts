@@ -2,10 +2,9 @@ import type { Report } from "../common/issues.js";
 import type { Player } from "../players/player.js";
 import { placeAtStart, placeSaved, poseKey, possessSaved, startOf } from "../players/poses.js";
 import type { Entry } from "../snapshot/entry.js";
-import { describeOwner } from "../snapshot/facts.js";
+import { describeOwner, extraOf } from "../snapshot/facts.js";
 import type { Owner } from "../snapshot/owner.js";
 import { withoutPlace } from "../snapshot/places.js";
-import type { References } from "../snapshot/references.js";
 import { type IRestoreJob, Restore } from "../snapshot/restore.js";
 import type { KeptSpawns } from "./keptSpawns.js";
 import type { Spawns } from "./spawns.js";
@@ -17,7 +16,7 @@ const MaxNamed = 5;
 /** What one restore covers. */
 export interface IRestoreRequest {
     /** The entries that take their standing records. Spawns that wake are added. */
-    readonly entries: Iterable<Entry>;
+    readonly entries: readonly Entry[];
     /** Sections that have just been built, which values may be waiting for. */
     readonly built?: readonly string[];
     /** Whether the ledger is complete for a part, so that an entry of it with no record goes back to its design. */
@@ -42,10 +41,8 @@ export class Restorer {
     ) {}
 
     /** Every entry of every owner. */
-    public *allEntries(): Iterable<Entry> {
-        for (const owner of this._stage.owners.values()) {
-            yield* owner.entries.values();
-        }
+    public allEntries(): Entry[] {
+        return [...this._stage.owners.values()].flatMap(({ entries }) => [...entries.values()]);
     }
 
     public restore(request: IRestoreRequest): void {
@@ -53,24 +50,40 @@ export class Restorer {
         const stage = this._stage;
         const references = stage.references(request.report);
         const restore = new Restore(references);
-        // Parts are judged as they were before anything moves.
-        const parts = new Map<Entry, string | undefined>();
-        for (const entry of request.entries) {
-            parts.set(entry, isReplaced && references.partOf(entry));
-        }
+        // Parts are judged as they are before anything moves, which matters only to entries with no record.
+        const pawnsBefore = stage.references();
+
         const unknown = isReplaced?.("players") ? [...stage.players].filter((player) => !this._hasPose(player)) : [];
         const woken = wakes ? this._wakeAndPossess(restore, unknown) : [];
-        woken.forEach((owner) => owner.entries.forEach((entry) => parts.set(entry, undefined)));
 
         const jobs: IRestoreJob[] = [];
-        parts.forEach((part, entry) => {
-            const record =
-                this._recordFor(entry, references, request) ??
-                (part && isReplaced!(part) && !this._stands(entry) && entry.designed);
-            if (record && entry.owner?.isClosed === false) {
-                jobs.push({ entry, record });
+        const addJob = (entry: Entry, isNew: boolean): void => {
+            const { owner } = entry;
+            if (!owner || owner.isClosed) {
+                return;
             }
-        });
+            const isPawn = entry.node !== null && references.pawns.has(entry.node);
+            const isStale = entry.isStale;
+            entry.isStale = false;
+            if (entry.options.afterStart && !isPawn && stage.ledger.get(owner.key, entry.id)) {
+                return this._spread.add(entry);
+            }
+            let record = stage.ledger.take(owner.key, entry.id);
+            if (!record && (isStale || (!isNew && isReplaced?.(pawnsBefore.partOf(entry))))) {
+                record = entry.designed;
+            }
+            if (record && isPawn && request.keepsPawnPlaces) {
+                record = withoutPlace(record);
+            } else if (record?.transform === null && !isPawn && isReplaced) {
+                // It was a pawn, whose place was not carried.
+                record = { ...record, transform: entry.designed.transform, velocity: entry.designed.velocity };
+            }
+            if (record) {
+                jobs.push({ entry, record, owner });
+            }
+        };
+        request.entries.forEach((entry) => addJob(entry, false));
+        woken.forEach((owner) => owner.entries.forEach((entry) => addJob(entry, true)));
         restore.nodes(jobs);
         if (wakes) {
             unknown.forEach((player) => placeAtStart(player, references));
@@ -80,7 +93,7 @@ export class Restorer {
         if (built.size > 0) {
             const restored = new Set(jobs.map(({ entry }) => entry));
             restore.relink(
-                [...this.allEntries()].filter((entry) => !restored.has(entry)),
+                this.allEntries().filter((entry) => !restored.has(entry)),
                 built,
             );
         }
@@ -109,8 +122,10 @@ export class Restorer {
     public reportMissing(owners: Iterable<Owner>, report: Report): void {
         for (const owner of owners) {
             const records = [...(this._stage.ledger.sections.get(owner.key)?.records.values() ?? [])];
-            const missing = records.filter(
-                ({ id, isPatient, isDestroyed }) => !isPatient && !isDestroyed && !owner.entries.has(id),
+            const absent = records.filter(({ id }) => !owner.entries.has(id));
+            absent.forEach((record) => extraOf(record).isDoubtful && this._stage.ledger.take(owner.key, record.id));
+            const missing = absent.filter(
+                (record) => !record.isPatient && !record.isDestroyed && !extraOf(record).isDoubtful,
             );
             reportMissing(
                 owner,
@@ -138,25 +153,6 @@ export class Restorer {
         this.isPossessing = false;
         references.pawns = this._stage.pawns();
         return pawnless.some(({ pawn }) => pawn) ? [...woken, ...this._keptSpawns.wake(restore)] : woken;
-    }
-
-    private _recordFor(
-        entry: Entry,
-        references: References,
-        request: IRestoreRequest,
-    ): IRestoreJob["record"] | undefined {
-        const { ledger } = this._stage;
-        const key = entry.owner?.isClosed === false ? entry.owner.key : "";
-        const isPawn = entry.node !== null && references.pawns.has(entry.node);
-        if (entry.options.afterStart && !isPawn) {
-            return void (this._stands(entry) && this._spread.add(entry));
-        }
-        const record = ledger.take(key, entry.id);
-        return record && isPawn && request.keepsPawnPlaces ? withoutPlace(record) : record;
-    }
-
-    private _stands({ owner, id, options }: Entry): boolean {
-        return options.afterStart === true && owner !== null && this._stage.ledger.get(owner.key, id) !== undefined;
     }
 
     private _hasPose(player: Player): boolean {

@@ -3,7 +3,7 @@ import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { check, checkVector, describe } from "../common/checks.js";
-import { readTransform, teleport, writeTransform } from "../motion/place.js";
+import { readTransform, teleport } from "../motion/place.js";
 import { readVelocity, writeVelocity } from "../motion/velocity.js";
 import { Capture } from "../snapshot/capture.js";
 import { entries, type Entry } from "../snapshot/entry.js";
@@ -36,8 +36,6 @@ export interface ISpawn {
     readonly rootEntry: Entry;
     /** Made by the map's builder, which makes it again whenever the map opens. */
     isFromBuilder: boolean;
-    /** Whether some save may bring it back. */
-    isInSaves: boolean;
 }
 
 /** Makes spawned objects, and knows those that are in the scene. */
@@ -55,6 +53,7 @@ export class Spawns {
         private readonly _ownership: Ownership,
         private readonly _adoption: Adoption,
         public readonly prefabs: ReadonlyMap<string, Prefab>,
+        private readonly _onSpawned: (spawn: ISpawn) => void,
     ) {}
 
     public spawn(prefab: string, { args, position, rotation }: ISpawnOptions = {}): TransformNode {
@@ -64,43 +63,40 @@ export class Spawns {
         if (position) {
             checkVector("position", position);
         }
-        this._ownership.sort();
-        const stored =
-            args === undefined
-                ? {}
-                : { args: new Capture(this._stage.references(), "strict").copy(args, `${prefab}'s args`) };
-        const spawn = this.build(this._nextKey(prefab), { kind: "spawn", prefab, ...stored }, args, (root) => {
+        const place = (root: TransformNode): void => {
             if (position || rotation) {
                 const velocity = readVelocity(root);
                 teleport(root, position ?? root.getAbsolutePosition().clone(), rotation);
                 writeVelocity(root, velocity);
             }
-        });
+        };
+        // A prefab or a cell's loader spawns this again whenever it runs, so it is that one's content.
+        const outer = this._ownership.builds.current;
+        if (outer) {
+            const root = this._make(prefab, args, place);
+            outer.extras.push(root);
+            return root;
+        }
+        this._ownership.sort();
+        const capture = new Capture(this._stage.references(), "strict");
+        const stored = args === undefined ? {} : { args: capture.copy(args, `${prefab}'s args`) };
+        const spawn = this.build(this._nextKey(prefab), { kind: "spawn", prefab, ...stored }, args, place);
+        this._onSpawned(spawn);
         spawn.isFromBuilder = this.mapBuild !== null;
         return spawn.root;
     }
 
     /** Runs a prefab and adopts what it made, after `place` has had it. Throws what the prefab throws. */
-    public build(key: string, facts: OwnerFacts, args: unknown, place?: (root: TransformNode) => void): ISpawn {
-        const scene = this.mapBuild?.scene() ?? this._stage.scene;
+    public build(key: string, facts: OwnerFacts, args: unknown, place: (root: TransformNode) => void): ISpawn {
         const owner = new Owner(key, facts);
-        const build = this._ownership.builds.begin(scene);
+        const build = this._ownership.builds.begin(this._scene());
         try {
-            const root = this.prefabs.get(facts.prefab!)!(scene, args);
-            check(root instanceof TransformNode, `What the prefab "${facts.prefab}" returns`, "a TransformNode", root);
-            checkContent(root, scene);
-            if (facts.start) {
-                writeTransform(root, facts.start);
-            }
-            place?.(root);
-            if (!SaveBehavior.Get(root)) {
-                root.addBehavior(new SaveBehavior(), true);
-            }
+            const root = build.run(() => this._make(facts.prefab!, args, place));
             this._adoption.adopt(owner, root, build);
             const rootEntry = entries.get(root)!;
             const start = rootEntry.savesPlace ? {} : { start: readTransform(root) };
             owner.facts = { ...facts, ...start, root: rootEntry.id };
-            const spawn = { owner, root, rootEntry, isFromBuilder: false, isInSaves: false };
+            const spawn = { owner, root, rootEntry, isFromBuilder: false };
             this.live.set(key, spawn);
             return spawn;
         } finally {
@@ -125,6 +121,22 @@ export class Spawns {
         this.live.delete(spawn.owner.key);
         this._stage.ledger.sections.delete(spawn.owner.key);
         this._adoption.forget(spawn.owner);
+    }
+
+    private _scene(): Scene {
+        return this.mapBuild?.scene() ?? this._stage.scene;
+    }
+
+    private _make(prefab: string, args: unknown, place: (root: TransformNode) => void): TransformNode {
+        const scene = this._scene();
+        const root = this.prefabs.get(prefab)!(scene, args);
+        check(root instanceof TransformNode, `What the prefab "${prefab}" returns`, "a TransformNode", root);
+        checkContent(root, scene);
+        place(root);
+        if (!SaveBehavior.Get(root)) {
+            root.addBehavior(new SaveBehavior(), true);
+        }
+        return root;
     }
 
     // What a builder spawns has the same key each time, so that it takes its own record rather than meet a twin.

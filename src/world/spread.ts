@@ -11,6 +11,7 @@ export class Spread {
     public constructor(
         private readonly _stage: Stage,
         private readonly _budgetMs: number,
+        private readonly _onRestored: (entry: Entry) => void,
     ) {}
 
     /** How many are still to do. */
@@ -34,8 +35,10 @@ export class Spread {
             this._queue.delete(entry);
             const record = entry.owner?.isClosed === false && this._stage.ledger.take(entry.owner.key, entry.id);
             if (record) {
-                restore.nodes([{ entry, record }]);
-                restore.values([{ entry, record }]);
+                const jobs = [{ entry, record, owner: entry.owner! }];
+                restore.nodes(jobs);
+                restore.values(jobs);
+                this._onRestored(entry);
                 if (performance.now() >= end) {
                     break;
                 }

@@ -7,6 +7,7 @@ import { keyOf } from "../snapshot/facts.js";
 import { Ledger } from "../snapshot/ledger.js";
 import { Owner } from "../snapshot/owner.js";
 import { type IDirectory, References } from "../snapshot/references.js";
+import { Designs } from "./designs.js";
 
 /** What the parts of the world share: which scene and map are on, who owns what, and the records that stand. */
 export class Stage implements IDirectory {
@@ -19,6 +20,7 @@ export class Stage implements IDirectory {
     public readonly game = new Owner(keyOf("game"), { kind: "game" });
     public readonly owners = new Map([[this.game.key, this.game]]);
     public readonly ledger = new Ledger();
+    public readonly designs = new Designs();
 
     public constructor(
         /** The game's own scene, which maps build in unless they bring one. */

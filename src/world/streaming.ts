@@ -1,19 +1,23 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import type { Node } from "@babylonjs/core/node.js";
 import type { IDisposable } from "@babylonjs/core/scene.js";
+import type { Nullable } from "@babylonjs/core/types.js";
 import { disposeOnce } from "../common/listen.js";
 import type { IRecord } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
 import { worldPositionOf } from "../motion/place.js";
+import type { Player } from "../players/player.js";
 import { extraOf, keyOf } from "../snapshot/facts.js";
 import { contentOwners } from "../snapshot/owner.js";
 import { poseKey } from "../players/poses.js";
-import { type Cell, distanceTo } from "./cell.js";
+import { type Bounds, type Cell, distanceTo } from "./cell.js";
 import type { Cells } from "./cells.js";
 import type { Stage } from "./stage.js";
 
 /** A pawn that cells load around, as it was when they were last chosen. */
 interface ISource {
-    readonly pawn: Pawn;
+    /** Null where a player's pawn was, while it has none: the world does not vanish behind a death screen. */
+    readonly pawn: Nullable<Pawn>;
     readonly position: Vector3;
     /** Cells this near are wanted whatever their range. */
     readonly reach: number;
@@ -26,13 +30,14 @@ function marginOf(range: number): number {
 
 /** Chooses which cells are loaded. */
 export class Streaming {
-    private _sources: ISource[] = [];
+    /** By player, or by the pawn of no player. */
+    private _sources = new Map<Player | Pawn, ISource>();
     /** How far any source may move before the choice can change. */
     private _slack = 0;
     private _isStale = true;
     private _isUpdateQueued = false;
-    /** Cells out of range that stay only because a player has something of theirs. */
-    private _borrowed: Cell[] = [];
+    /** For each cell that stays only because a player has or is near a node of it, that node. */
+    private _loans: [Cell, Node][] = [];
     /** Pawns of no player that have been held. They would fall as soon as their ground went again. */
     private readonly _guests = new Set<Pawn>();
     private readonly _pins = new Set<{ id: string }>();
@@ -62,6 +67,11 @@ export class Streaming {
         }
     }
 
+    /** The places that pawns had were in another map. */
+    public forgetPlaces(): void {
+        this._sources.clear();
+    }
+
     public addGuest(pawn: Pawn): void {
         this._isStale ||= !this._guests.has(pawn);
         this._guests.add(pawn);
@@ -84,7 +94,11 @@ export class Streaming {
         const prefix = keyOf("cell", "", map);
         const keys = [...players].flatMap((player) => {
             const pose = ledger.get(poseKey(player), "pawn");
-            return (pose && extraOf(pose).pawn?.section) ?? [];
+            const anchors = [
+                ...((pose && extraOf(pose).parent) ?? []),
+                ...(player.starts.waitingParent?.anchors ?? []),
+            ];
+            return [pose && extraOf(pose).pawn?.section, ...anchors.map(({ ref, section }) => ref?.section ?? section)];
         });
         const isCarried = (record: IRecord): boolean =>
             extraOf(record).parent?.some(({ player }) => player !== undefined && players.get(player)) ?? false;
@@ -94,7 +108,7 @@ export class Streaming {
             }
         }
         this._owed.clear();
-        keys.forEach((key) => key.startsWith(prefix) && this._owed.add(key.slice(prefix.length)));
+        keys.forEach((key) => key?.startsWith(prefix) && this._owed.add(key.slice(prefix.length)));
         this.invalidate();
     }
 
@@ -117,15 +131,15 @@ export class Streaming {
     }
 
     private _hasChanged(): boolean {
-        for (const { pawn, position } of this._sources) {
+        for (const { pawn, position } of this._sources.values()) {
             if (
-                pawn.isDisposed() ||
-                !(Vector3.Distance(worldPositionOf(pawn, this._position), position) < this._slack)
+                pawn &&
+                (pawn.isDisposed() || Vector3.Distance(worldPositionOf(pawn, this._position), position) >= this._slack)
             ) {
                 return true;
             }
         }
-        return this._borrowed.length > 0 && this._borrowed.some((cell) => !this._isBorrowed(cell));
+        return this._loans.length > 0 && this._loans.some(([cell, node]) => !this._isInUse(cell, node));
     }
 
     private _choose(): void {
@@ -134,21 +148,23 @@ export class Streaming {
         const toLoad: [Cell, number][] = [];
         const toUnload: Cell[] = [];
         this._slack = Infinity;
-        this._borrowed = [];
+        this._loans = [];
         for (const cell of this._cells.all.values()) {
             const isThere = cell.owner !== null || cell.build !== null;
-            let nearest = pinned.has(cell.id) ? 0 : Infinity;
-            for (const { position, reach } of this._sources) {
-                const range = Math.max(cell.range, reach);
-                const border = isThere ? range + marginOf(range) : range;
-                const distance = distanceTo(cell.bounds, position);
-                nearest = distance <= border ? Math.min(nearest, distance) : nearest;
-                this._slack = Math.min(this._slack, Math.abs(distance - border));
+            let nearest = pinned.has(cell.id) ? 0 : this._nearest(cell, cell.bounds, isThere);
+            // What was left outside the box is in reach of a player who comes back to where it is.
+            for (const at of (!cell.owner && this._stage.ledger.sections.get(cell.key)?.facts.strays) || []) {
+                nearest = Math.min(nearest, this._nearest(cell, [...at, ...at], isThere));
             }
             if (nearest < Infinity && !isThere && !this._cells.resting.has(cell)) {
                 toLoad.push([cell, nearest]);
             } else if (nearest === Infinity && isThere) {
-                (this._isBorrowed(cell) ? this._borrowed : toUnload).push(cell);
+                const loan = this._loanOf(cell);
+                if (loan) {
+                    this._loans.push([cell, loan]);
+                } else {
+                    toUnload.push(cell);
+                }
             }
         }
         this._isStale = toLoad.length + toUnload.length > 0;
@@ -158,25 +174,64 @@ export class Streaming {
         toUnload.forEach((cell) => isCurrent(cell) && this._cells.unload(cell));
     }
 
-    private _findSources(): void {
-        const sourceOf = (pawn: Pawn, reach: number): ISource => ({
-            pawn,
-            reach,
-            position: worldPositionOf(pawn, new Vector3()),
-        });
-        this._guests.forEach((pawn) => pawn.isDisposed() && this._guests.delete(pawn));
-        this._sources = [
-            ...[...this._stage.players].flatMap(({ pawn, isHeld }) =>
-                pawn ? sourceOf(pawn, isHeld ? this._holdRadius : 0) : [],
-            ),
-            ...Array.from(this._guests, (pawn) => sourceOf(pawn, this._holdRadius)),
-        ].filter(({ pawn }) => pawn.getScene() === this._stage.scene);
+    /** The distance from `bounds` to the nearest source that has them in the cell's range; Infinity if none has. */
+    private _nearest(cell: Cell, bounds: Bounds, hasMargin: boolean): number {
+        let nearest = Infinity;
+        for (const { position, reach } of this._sources.values()) {
+            const range = Math.max(cell.range, reach);
+            const border = hasMargin ? range + marginOf(range) : range;
+            const distance = distanceTo(bounds, position);
+            nearest = distance <= border ? Math.min(nearest, distance) : nearest;
+            this._slack = Math.min(this._slack, Math.abs(distance - border));
+        }
+        return nearest;
     }
 
-    private _isBorrowed({ owner }: Cell): boolean {
-        return [...this._stage.players].some(
-            ({ pawn }) =>
-                owner && pawn && [pawn, ...pawn.getDescendants()].some((node) => contentOwners.get(node) === owner),
+    private _findSources(): void {
+        const earlier = this._sources;
+        this._sources = new Map();
+        const add = (key: Player | Pawn, pawn: Nullable<Pawn>, reach: number): void => {
+            const position = pawn ? worldPositionOf(pawn, new Vector3()) : earlier.get(key)?.position;
+            if (position && (!pawn || pawn.getScene() === this._stage.scene)) {
+                this._sources.set(key, { pawn, position, reach });
+            }
+        };
+        for (const player of this._stage.players) {
+            add(player, player.pawn, player.isHeld ? this._holdRadius : 0);
+        }
+        for (const pawn of this._guests) {
+            if (pawn.isDisposed()) {
+                this._guests.delete(pawn);
+            } else {
+                add(pawn, pawn, this._holdRadius);
+            }
+        }
+    }
+
+    /** A node of a cell that a player possesses, carries, rides on or is near. */
+    private _loanOf(cell: Cell): Node | undefined {
+        const { owner } = cell;
+        const nodes: Node[] = owner ? cell.straysOf(owner) : [];
+        for (const pawn of this._stage.pawns().keys()) {
+            nodes.push(...pawn.getDescendants());
+            for (let each: Nullable<Node> = pawn; each; each = each.parent) {
+                nodes.push(each);
+            }
+        }
+        return nodes.find((node) => contentOwners.get(node) === owner && this._isInUse(cell, node));
+    }
+
+    private _isInUse(cell: Cell, node: Node): boolean {
+        if (node.isDisposed()) {
+            return false;
+        }
+        const at = worldPositionOf(node as Pawn, this._position);
+        const border = cell.range + marginOf(cell.range);
+        return [...this._stage.pawns().keys()].some(
+            (pawn) =>
+                node.isDescendantOf(pawn) ||
+                pawn.isDescendantOf(node) ||
+                Vector3.Distance(worldPositionOf(pawn as Pawn, new Vector3()), at) <= border,
         );
     }
 }

@@ -49,7 +49,7 @@ export class WorldCore {
     public readonly departure: Departure;
     public readonly replacement: Replacement;
     public readonly gate: ReadyGate;
-    private readonly _moorings: Moorings;
+    public readonly moorings: Moorings;
 
     public constructor(scene: Scene, settings: IWorldSettings, report: Report, host: IReadyGateHost) {
         this.players = new Players({
@@ -71,24 +71,30 @@ export class WorldCore {
         }));
         const adoption = new Adoption(stage, ownership);
         const cells = (this.cells = new Cells(stage, ownership, adoption, {
+            onAdded: () => {
+                this.streaming.invalidate();
+                this.moorings.scanSoon();
+            },
             onLoaded: (owner) => this._onCellLoaded(owner),
             putAway: (cell, owner) => {
                 this.keptState.putAwayCell(cell, owner);
-                this._moorings.moor();
+                this.moorings.scan();
             },
             onChanged: () => this.streaming.invalidate(),
         }));
-        const spawns = (this.spawns = new Spawns(stage, ownership, adoption, settings.prefabs));
-        const spread = new Spread(stage, settings.restoreBudgetMs);
+        const spawns = (this.spawns = new Spawns(stage, ownership, adoption, settings.prefabs, ({ owner }) =>
+            this.moorings.add(owner.entries.values()),
+        ));
+        const spread = new Spread(stage, settings.restoreBudgetMs, (entry) => this.moorings.add([entry]));
         this.streaming = new Streaming(stage, cells, settings.hold.radius);
         this.keptSpawns = new KeptSpawns(stage, spawns, cells);
         this.keptState = new KeptState(stage, ownership, adoption, cells, spawns, this.keptSpawns);
         this.restorer = new Restorer(stage, spawns, this.keptSpawns, spread);
         this.maps = new Maps(stage, ownership, adoption, cells, spawns);
-        this.departure = new Departure(stage, adoption, cells, spawns, this.keptState, this.maps);
+        this.departure = new Departure(stage, adoption, cells, spawns, this.keptSpawns, this.keptState, this.maps);
         this.replacement = new Replacement(stage, cells, spawns, this.keptState);
         this.gate = new ReadyGate(stage, this.streaming, spread, settings.hold, host);
-        this._moorings = new Moorings(stage, cells);
+        this.moorings = new Moorings(stage, cells);
 
         this.hooks = new SceneHooks(scene);
         this.hooks.add((each) => addGroundTest(each, "beforeRay", (query) => this._testCells(query)));
@@ -96,7 +102,7 @@ export class WorldCore {
             everyFrame(each, (elapsedMs) => {
                 cells.tick(elapsedMs);
                 this.streaming.update();
-                this._moorings.tick();
+                this.moorings.tick();
                 spread.tick();
                 this.gate.tick(elapsedMs);
             }),
@@ -106,8 +112,7 @@ export class WorldCore {
     /** Applies standing records, and lets streaming catch up with where that has put things. */
     public restore(request: IRestoreRequest): void {
         this.restorer.restore(request);
-        this._moorings.review();
-        this._moorings.moor();
+        this.moorings.scan();
         this.streaming.findOwed();
         this.streaming.updateSoon();
     }
@@ -121,13 +126,16 @@ export class WorldCore {
         stage.isBetweenMaps = true;
         this.players.dispose();
         this.departure.clear();
-        this.departure.resumePawns();
+
         [...this.spawns.live.values()].forEach((spawn) => this.spawns.close(spawn));
-        this._moorings.review();
+        this.moorings.dispose();
         this.maps.disposeSpentScenes(dyingScene);
         stage.scene = stage.homeScene;
         stage.ledger.sections.clear();
         this.ownership.dispose();
+        // Nothing is left to keep still.
+        stage.isBetweenMaps = false;
+        stage.owners.clear();
     }
 
     private _onJoined(entries: readonly Entry[]): void {
@@ -146,14 +154,17 @@ export class WorldCore {
         return spawn !== undefined;
     }
 
-    // A destroyed spawn stays out of sight only if a load may want that same node back.
     private _onDestroyed(entry: Entry): void {
+        const { ledger } = this.stage;
+        const key = entry.owner?.key ?? "";
         const spawn = this.spawns.rootedAt(entry);
-        const standing = entry.owner && this.stage.ledger.get(entry.owner.key, entry.id);
-        if (standing) {
-            this.stage.ledger.sections.get(entry.owner!.key)!.records.set(entry.id, { ...standing, isDestroyed: true });
-        } else if (spawn && !spawn.isInSaves) {
+        const standing = ledger.get(key, entry.id);
+        if (spawn) {
+            // Its prefab can build it again, so nothing is gained by keeping it out of sight.
+            ledger.sections.delete(key);
             this.spawns.close(spawn);
+        } else if (standing) {
+            ledger.sections.get(key)!.records.set(entry.id, { ...standing, isDestroyed: true });
         }
     }
 
@@ -175,15 +186,15 @@ export class WorldCore {
         const { stage } = this;
         this.streaming.invalidate();
         if (stage.isBetweenMaps) {
-            this.departure.pausePawns();
+            this.moorings.scan();
         } else if (!this.restorer.isPossessing) {
             this.ownership.sort();
             // Its pose, or spawns that it carries, may have been waiting for this.
             const standing = [...stage.ledger.sections.values()];
             if (standing.some(({ facts }) => facts.player === player.id && facts.kind !== "player")) {
-                this.restore({ entries: [] });
+                this.restore({ entries: [], built: player.pawn ? [poseKey(player)] : [] });
             }
-            this._moorings.review();
+            this.moorings.scan();
             this.gate.admit(player);
             this.gate.check();
         }

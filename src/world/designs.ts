@@ -1,0 +1,38 @@
+import type { IRecord } from "../common/records.js";
+import type { Entry } from "../snapshot/entry.js";
+import type { Parts } from "../snapshot/parts.js";
+
+/**
+ * The designed values of `state` objects that outlive their nodes, as one does that a builder takes from outside.
+ * Built again, such a node would otherwise take the last visit's values for its design.
+ */
+export class Designs {
+    private readonly _kept = new WeakMap<object, { designed: IRecord; time: number }>();
+    /** When each part was last replaced; null stands for all of them. */
+    private readonly _replacedAt = new Map<string | null, number>();
+    private _time = 0;
+
+    /** An entry is going with its content. */
+    public remember({ options, designed }: Entry): void {
+        if (options.state) {
+            this._kept.set(options.state, { designed, time: this._time });
+        }
+    }
+
+    /** A load or a new game has replaced `parts`. */
+    public onReplaced(parts: Parts): void {
+        this._time++;
+        (parts ?? [null]).forEach((part) => this._replacedAt.set(part, this._time));
+    }
+
+    /** Gives a new entry the design that its `state` object had before. */
+    public recall(entry: Entry): void {
+        const kept = entry.options.state && this._kept.get(entry.options.state);
+        if (kept) {
+            entry.designed = { ...entry.designed, value: kept.designed.value, extra: undefined };
+            entry.isStale = [null, entry.group ?? "world"].some(
+                (part) => (this._replacedAt.get(part) ?? 0) > kept.time,
+            );
+        }
+    }
+}
