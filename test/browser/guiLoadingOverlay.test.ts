@@ -143,3 +143,15 @@ test("on a client it stays up while the server has the player stopped", async ()
     await user.run("remote.release()");
     await user.until("!overlay.isVisible");
 });
+
+test("a load that fails while another is being read brings no cover", async () => {
+    const user = await start(`
+        await game.saves.saveAsync("Here");
+        window.overlay = new LoadingOverlay(game);
+        gates.map.shut();
+        const read = store.readAsync.bind(store);
+        store.readAsync = async (...args) => (await gates.map.passed, read(...args));
+        game.saves.loadAsync("Here");
+        await game.saves.retryAsync()`);
+    expect(await user.run("[overlay.isVisible, game.world.isReady]")).toEqual([false, false]);
+});

@@ -294,3 +294,18 @@ test("it leaves nothing behind when closed, when its player goes and when the ga
     const isHeard = `document.body.dispatchEvent(new KeyboardEvent("keydown", { code: "Space", cancelable: true }))`;
     expect(await user.run(`[menus[0].isOpen, !${isHeard}]`)).toEqual([false, false]);
 });
+
+test("one press too many after a delete asks again, and loads nothing", async () => {
+    const user = await start(`for (const slot of ["A", "B"]) await game.saves.saveAsync(slot); ${openOne}`);
+    await user.click(Screen, "B");
+    await user.press("ArrowRight", "ArrowRight", "Enter", "ArrowRight", "Enter");
+    await user.sees(Screen, "Deleted “B”.");
+    await user.press("Enter");
+    await user.sees(Screen, "Delete “A”?");
+});
+
+test("a finger works it", async () => {
+    const user = await start(openOne, { context: { hasTouch: true } });
+    await user.page.touchscreen.tap(...(await user.find(Screen, "Save")));
+    await user.sees(Screen, "Saved “Save 1”.");
+});

@@ -1,0 +1,250 @@
+import { expect, jest, test } from "@jest/globals";
+import { startPlayground } from "../../playground/serve.mjs";
+import { Pad, usePages } from "./guiDriver.js";
+
+// Walking takes frames, and a busy machine draws few.
+jest.setTimeout(400_000);
+
+const openPage = usePages(startPlayground);
+const [FirstMenu, SecondMenu] = ["SlotScreen p1", "SlotScreen p2"];
+const pawn = "playground.locals[0].player.pawn";
+const canPlay = "window.playground?.isPlaying() && playground.game.world.isReady && !playground.overlay.isVisible";
+
+/** Opens the playground, and adds what a player does there. */
+async function open(path = "", size = { width: 480, height: 400 }) {
+    const user = await openPage(path, size);
+    const { page, run, until } = user;
+    const choose = async (label, readyKeys = ["Space"]) => {
+        await page.getByRole("button", { name: label, exact: true }).click();
+        await user.sees("LobbyPanel", "Ready check");
+        await user.press(...readyKeys);
+    };
+    return {
+        ...user,
+        choose,
+        begin: async (label = "New game", readyKeys = undefined) => {
+            await choose(label, readyKeys);
+            await until(canPlay);
+        },
+        /** Holds a key until `condition` is true. The page lets go itself, so that a slow test does not overshoot. */
+        walk: async (key, condition) => {
+            await run(`{ const watch = playground.game.scene.onAfterRenderObservable.add(() => {
+                if (${condition}) {
+                    document.body.dispatchEvent(new KeyboardEvent("keyup", { code: "${key}", bubbles: true }));
+                    window.hasArrived = true;
+                    watch.remove();
+                } }); window.hasArrived = false }`);
+            await page.keyboard.down(key);
+            await until("hasArrived");
+            await page.keyboard.up(key);
+        },
+        /** Skips a long walk. */
+        jumpTo: async (x, z) => {
+            await run(`void playground.locals[0].player.teleport(${pawn}.position.clone().set(${x}, 0.95, ${z}))`);
+            await until("!playground.locals[0].player.isHeld");
+        },
+        use: async (prompt) => {
+            await page.locator(".prompt", { hasText: prompt }).waitFor();
+            await user.press("KeyE");
+            await user.frames();
+        },
+        coins: () => run("playground.locals[0].purse.coins"),
+        place: () => run(`${pawn}.position.asArray()`),
+        /** The coins that are left in a cell, and where its crates are. */
+        cell: (id) =>
+            run(`{ const nodes = playground.game.scene.getNodeByName("${id}").getChildren();
+                ({ coins: nodes.filter((node) => /^coin/.test(node.name) && node.isEnabled()).map(({ name }) => name),
+                   crates: nodes.filter((node) => /^crate/.test(node.name)).map(({ position }) => position.asArray()) }) }`),
+    };
+}
+
+const near = (values, digits = 2) => values.map((value) => expect.closeTo(value, digits));
+
+/**
+ * Notes, for every frame after the next load, where the player is and whether the orchard is there.
+ * Frames may be slow here, so the slider's 2 s also last until twelve of them have been drawn.
+ */
+const watchLoad = `{
+    window.log = [];
+    const wait = setTimeout;
+    const afterFrames = (callback) => (log.length < 12 ? wait(() => afterFrames(callback), 20) : callback());
+    window.setTimeout = (callback, ms) => wait(ms === 2000 ? () => afterFrames(callback) : callback, ms);
+    void playground.game.saves.onLoadFinishedObservable.addOnce(() =>
+        playground.game.scene.onAfterRenderObservable.add(() => log.push({
+            place: ${pawn}.position.asArray(),
+            isHeld: playground.locals[0].player.isHeld,
+            hasGround: playground.game.world.isCellLoaded("Cherry Orchard"),
+            notice: textsOf("HeldNotice p1"),
+        })));
+}`;
+
+test("a player who saved far away is held until the ground has streamed in, and falls with holds off", async () => {
+    const user = await open();
+    await user.begin();
+    expect(await user.run(`playground.game.world.isCellLoaded("Cherry Orchard")`)).toBe(false);
+    await user.walk("KeyW", `${pawn}.position.z > 70.5`);
+    await user.until(`playground.game.scene.getNodeByName("Cherry Orchard").getChildren()
+        .find(({ name }) => name === "crate 1").physicsBody.getLinearVelocity().length() < 0.001`);
+    const [place, orchard, coins] = [await user.place(), await user.cell("Cherry Orchard"), await user.coins()];
+    expect(coins).toBe(5);
+    expect(orchard.coins).toEqual(["coin 3"]);
+    expect(orchard.crates[0][2]).toBeGreaterThan(-1);
+    await user.press("Escape");
+    await user.click(FirstMenu, "Save");
+    await user.sees(FirstMenu, "Saved “Save 1”.");
+
+    const loadSlowly = async () => {
+        await user.choose("Load");
+        // The saves made on leaving the page are newer, so this one is near the list's end.
+        await user.sees("SlotScreen", "Autosave 1");
+        await user.press("ArrowUp");
+        await user.click("SlotScreen", "Save 1");
+        await user.run(watchLoad);
+        await user.click("SlotScreen", "Load");
+    };
+    await user.page.locator("#delay").fill("2000");
+    await user.page.reload();
+    await loadSlowly();
+    await user.until("log.length > 0");
+    // A held player cannot walk away.
+    await user.walk("KeyD", "log.length > 10");
+    await user.until("!log.at(-1).isHeld");
+    const log = await user.run("log");
+    const waiting = log.filter(({ hasGround }) => !hasGround);
+    expect(waiting.length).toBeGreaterThanOrEqual(12);
+    expect(waiting.at(-1).notice).toEqual(["Loading…"]);
+    expect(waiting).toMatchObject(waiting.map(() => ({ place: log[0].place, isHeld: true, hasGround: false })));
+    expect(log[0].place).toEqual(near(place));
+    expect(log.findIndex(({ isHeld }) => !isHeld)).toBe(log.findIndex(({ hasGround }) => hasGround));
+    await user.frames(10);
+    expect(await user.place()).toEqual(near(place, 1));
+    expect(await user.coins()).toBe(coins);
+    expect(await user.cell("Cherry Orchard")).toEqual({ ...orchard, crates: [near(orchard.crates[0], 1)] });
+
+    await Promise.all([user.page.waitForEvent("load"), user.page.getByLabel("Hold players").click()]);
+    await loadSlowly();
+    await user.until("log.some(({ place }) => place[1] < -3)");
+    const fall = (await user.run("log")).find(({ place }) => place[1] < -3);
+    expect(fall).toMatchObject({
+        isHeld: false,
+        place: [expect.closeTo(place[0]), expect.anything(), expect.closeTo(place[2])],
+    });
+});
+
+test("leaving the page saves, and Continue brings back the ball, the open chest and the coins that it spilt", async () => {
+    const user = await open();
+    await user.page.getByRole("button", { name: "New game" }).waitFor();
+    expect(await user.page.getByRole("button", { name: "Continue" }).count()).toBe(0);
+    await user.begin();
+    await user.jumpTo(-24, 26);
+    await user.use("Open the chest");
+    await user.jumpTo(5, 1);
+    await user.use("Roll a ball");
+    await user.walk("KeyA", `${pawn}.position.x < 4`);
+    await user.until(`${pawn}.physicsBody.getLinearVelocity().length() < 0.05`);
+    const place = await user.place();
+
+    await user.page.reload();
+    await user.begin("Continue");
+    const saved = await user.run("playground.game.saves.listAsync()");
+    expect(saved.slots).toMatchObject([{ slot: "Autosave 1", location: "Camp", hasThumbnail: true }]);
+    expect(await user.run(`${pawn}.name`)).toBe("ball");
+    expect(await user.place()).toEqual(near(place, 0));
+    await user.use("Get out");
+    expect(await user.run(`${pawn}.name`)).toBe("hero p1");
+    await user.jumpTo(-24, 26);
+    await user.frames();
+    const spilt = `playground.game.scene.meshes.filter((mesh) => mesh.name === "coin" && mesh.isEnabled()).length`;
+    expect(await user.run(`[${spilt}, document.querySelector(".prompt").textContent]`)).toEqual([3, ""]);
+});
+
+test("the flag is a checkpoint, and a retry undoes what came after it", async () => {
+    const user = await open();
+    await user.begin();
+    await user.press("KeyR");
+    await user.page.getByText("Reach the flag first.").waitFor();
+    await user.jumpTo(0, 45);
+    await user.walk("KeyW", `${pawn}.position.z > 47.5`);
+    await user.page.getByText("Checkpoint saved").waitFor();
+    await user.walk("KeyD", "playground.locals[0].purse.coins === 1");
+    await user.press("KeyR");
+    await user.page.getByText("Back at the checkpoint.").waitFor();
+    expect(await user.coins()).toBe(0);
+    expect((await user.place())[0]).toBeCloseTo(0);
+    expect((await user.cell("Crossroads")).coins).toEqual(["coin 1", "coin 2"]);
+});
+
+test("the modelled ruins lead to the second map, whose ending starts New Game+ with the stash and the crown", async () => {
+    const user = await open();
+    await user.begin();
+    await user.jumpTo(0, 13);
+    await user.walk("KeyW", "playground.locals[0].purse.coins === 2");
+    await user.jumpTo(-4, 2);
+    await user.use("Stash your coins");
+    await user.jumpTo(3, 89);
+    await user.walk("KeyW", "playground.locals[0].purse.coins === 1");
+    await user.jumpTo(0, 103);
+    await user.page.locator("#delay").fill("500");
+    await user.page.locator("canvas").click();
+    await user.use("Enter the Sky Temple");
+    await user.until(`playground.game.world.map === "temple" && ${canPlay}`);
+    await user.page.locator("#delay").fill("0");
+    await user.page.locator("canvas").click();
+    await user.walk("KeyW", `${pawn}.position.z > 25`);
+    await user.use("Take the crystal");
+    await user.page.getByRole("button", { name: "New Game+" }).click();
+    await user.page.getByText("Camp · New Game+ 1").waitFor();
+    await user.until(`${canPlay} && playground.game.world.isCellLoaded("Meadow")`);
+    expect(await user.coins()).toBe(0);
+    expect(await user.run("playground.locals[0].hero.crown.isEnabled()")).toBe(true);
+    expect((await user.cell("Meadow")).coins).toHaveLength(3);
+    await user.jumpTo(-4, 2);
+    await user.use("Take from the stash (2 inside)");
+    expect(await user.coins()).toBe(2);
+});
+
+test("two players move apart and save at once, each with their own picture", async () => {
+    const user = await open("", { width: 640, height: 400 });
+    await user.page.getByRole("button", { name: "One or two players" }).click();
+    await user.begin("New game", ["Space", "Enter"]);
+    const second = "playground.locals[1].player.pawn";
+    await user.walk("ArrowRight", `${second}.position.x > 4`);
+    expect((await user.place())[0]).toBeCloseTo(0);
+    await user.jumpTo(-24, 46);
+    await user.press("Escape");
+    await user.pad(1, Pad.Start);
+    await user.click(FirstMenu, "Save");
+    await user.sees(FirstMenu, "Saved “Save 1”.");
+    await user.pad(1, Pad.A);
+    await user.sees(SecondMenu, "Saved “Save 2”.");
+    const [snow, grass] = await user.run(`Promise.all(["Save 1", "Save 2"].map(async (slot) => {
+        const { picture } = await playground.game.thumbnails.readAsync(slot);
+        const context = new OffscreenCanvas(320, 180).getContext("2d");
+        context.drawImage(await createImageBitmap(new Blob([picture.bytes])), 0, 0);
+        return [...context.getImageData(190, 170, 1, 1).data];
+    }))`);
+    expect(Math.min(...snow)).toBeGreaterThan(180);
+    expect(grass[1] - grass[2]).toBeGreaterThan(60);
+
+    await user.press("Backspace", "Escape");
+    const [x] = await user.run(`${second}.position.asArray()`);
+    await user.page.getByLabel("Two players").click();
+    await user.until("playground.locals.length === 1");
+    await user.page.getByLabel("Two players").click();
+    await user.until(`Math.abs(${second}.position.x - ${x}) < 0.05`);
+});
+
+test("a gamepad alone gets from the title into the game", async () => {
+    const user = await open();
+    await user.page.getByRole("button", { name: "New game" }).waitFor();
+    await user.pad(0, Pad.Down, Pad.Up, Pad.A);
+    await user.sees("LobbyPanel", "Player 1");
+    await user.pad(0, Pad.A);
+    await user.until(canPlay);
+    await user.run("pads[0].axes[1] = -1");
+    await user.until(`${pawn}.position.z > 2`);
+    await user.run("pads[0].axes[1] = 0");
+    await user.pad(0, Pad.A);
+    expect((await user.place())[1]).toBeGreaterThan(1.05);
+    expect(await user.page.getByRole("link", { name: "Rollback range" }).getAttribute("href")).toBe("/range/");
+});
