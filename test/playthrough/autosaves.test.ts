@@ -94,3 +94,11 @@ test("blocks stack, name their reasons, and refuse every kind of save but no loa
     await ok(saving);
     expect(await slotsOf(saves)).toEqual(["c", "a"]);
 });
+
+test("before the first map, only manual saves and saves of groups go through", async () => {
+    const { saves } = createProgress({ maps: { town: contentOf({}) } });
+    const calls = [saves.autosaveAsync(), saves.quickSaveAsync(), saves.checkpointAsync()];
+    await Promise.all(calls.map((call) => refused(call, "busy")));
+    await ok(saves.saveAsync("a"));
+    await ok(saves.quickSaveAsync({ scope: { groups: ["settings"] } }));
+});
