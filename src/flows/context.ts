@@ -35,7 +35,10 @@ export interface IFlowSettings {
     readonly version: number;
     readonly migrations: Readonly<Record<number, Migration>>;
     /** Empty in a game whose one map is the scene as it stands. */
-    readonly maps: ReadonlyMap<string, (context: IBuildContext & { reason: BuildReason; entry: unknown }) => unknown>;
+    readonly maps: ReadonlyMap<
+        string,
+        (context: IBuildContext & { reason: BuildReason; entry: unknown; newGamePlusCycle: number }) => unknown
+    >;
     readonly keepsPlayTime: boolean;
     getSummary?(): unknown;
 }

@@ -138,10 +138,10 @@ export class Loads {
         return {
             reason: "load",
             map: hasWorld ? meta.map : undefined,
+            cycle: hasWorld ? meta.newGamePlusCycle : undefined,
             replacement: { parts, sections: selectParts(save.sections, parts) },
             onApplied: () => {
                 if (hasWorld) {
-                    playthrough.cycle = meta.newGamePlusCycle;
                     playthrough.location = meta.location;
                 }
                 return onApplied();

@@ -34,8 +34,8 @@ export function startNewGameAsync(
         call.refuseWithoutAuthority();
         checkMapGiven(context, options?.map);
         checkCanStart(context, transitions, options?.map);
-        return startAsync(context, transitions, call, options ?? {}, [], () => {
-            context.playthrough.cycle = context.playthrough.playTimeMs = 0;
+        return startAsync(context, transitions, call, { ...options, cycle: 0 }, [], () => {
+            context.playthrough.playTimeMs = 0;
             return {};
         });
     });
@@ -53,11 +53,18 @@ export function startNewGamePlusAsync(
         const parts = checkCarry(context, call, options);
         playthrough.refuseIfBlocked();
         checkCanStart(context, transitions, options.map);
-        return startAsync(context, transitions, call, options, captureCarried(world, parts, call.report), () => {
-            playthrough.cycle = Math.min(playthrough.cycle + 1, MaxCycle);
-            playthrough.playTimeMs = settings.keepsPlayTime ? playthrough.playTimeMs : 0;
-            return { cycle: playthrough.cycle };
-        });
+        const cycle = Math.min(playthrough.cycle + 1, MaxCycle);
+        return startAsync(
+            context,
+            transitions,
+            call,
+            { ...options, cycle },
+            captureCarried(world, parts, call.report),
+            () => {
+                playthrough.playTimeMs = settings.keepsPlayTime ? playthrough.playTimeMs : 0;
+                return { cycle };
+            },
+        );
     });
 }
 
@@ -97,7 +104,7 @@ function startAsync<T extends object>(
     { playthrough, slots }: IFlowContext,
     transitions: Transitions,
     call: Call,
-    { map, entry }: INewGameOptions,
+    { map, entry, cycle }: INewGameOptions & { cycle: number },
     sections: readonly ISection[],
     onApplied: () => T,
 ): Promise<Result<T>> {
@@ -108,6 +115,7 @@ function startAsync<T extends object>(
         reason: "newGame",
         map: map ?? null,
         entry,
+        cycle,
         replacement: { parts: null, sections },
         onApplied: () => {
             // The new map's builder may have named its place already.

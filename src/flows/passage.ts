@@ -37,10 +37,10 @@ export class Passage {
     /** Rejects when the map fails to open. */
     public async runAsync(): Promise<void> {
         const { world, settings, desk } = this._context;
-        const { reason, entry, replacement } = this._plan;
+        const { reason, entry, replacement, cycle: newGamePlusCycle = this._context.playthrough.cycle } = this._plan;
         const isFirstMap = settings.maps.size > 0 && world.maps.buildCount === 0;
         world.gate.cancel();
-        world.cells.abortLoads();
+        world.cells.interrupt();
         world.ownership.sort();
         if (!replacement?.parts) {
             [...world.players].forEach((player) => player.endSilently());
@@ -73,7 +73,7 @@ export class Passage {
             const build = settings.maps.get(this._map)!;
             await world.maps.buildAsync(
                 this._map,
-                (context) => build({ ...context, reason, entry }),
+                (context) => build({ ...context, reason, entry, newGamePlusCycle }),
                 () => this._arrive(true, isFirstMap),
             );
         }
@@ -117,6 +117,7 @@ export class Passage {
         if (isBuilt || reason === "newGame") {
             desk.onMapChanged();
         }
+        this._context.playthrough.cycle = this._plan.cycle ?? this._context.playthrough.cycle;
         this._progress("restoring", 0);
         this._apply(true, isBuilt);
         if (this._context.isDisposed) {
@@ -139,6 +140,7 @@ export class Passage {
         world.ownership.sort();
         const owners = [...stage.owners.values()].filter(({ facts }) => reason === "load" || facts.kind !== "game");
         world.restorer.reportMissing(owners, this._report);
+        world.giveUpLostPawns(this._report);
         this._host.onStarted(fields);
     }
 
@@ -163,7 +165,7 @@ export class Passage {
             world.replacement.dropReplacedPawns();
         }
         const made = isBuilt ? [maps.owner.key, ...world.spawns.live.keys()] : [];
-        world.keptSpawns.sweep(stage.references(), isReplaced);
+        world.keptSpawns.sweep(stage.references(), isReplaced, maps.owner);
         world.restore({
             entries: world.restorer.allEntries(),
             built: made,

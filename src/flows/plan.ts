@@ -10,6 +10,8 @@ export interface IPlan<T extends object = object> {
     /** Undefined stays in the map that was last open. */
     readonly map: Nullable<string> | undefined;
     readonly entry?: unknown;
+    /** The New Game+ cycle on arrival, if it changes. */
+    readonly cycle?: number;
     /** None for a travel. */
     readonly replacement?: IReplacement;
     /** The slot that a load's events name. */

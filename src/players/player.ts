@@ -24,6 +24,7 @@ export interface IPlayerHost {
     readonly holdOptions: IHoldOptions;
     readonly authority: IAuthority;
     readonly report: Report;
+    isBetweenMaps(): boolean;
     addHandler(owner: Owner, entry: Entry): IDisposable;
     onAdded(player: Player): void;
     onRemoving(player: Player): void;
@@ -59,6 +60,8 @@ export class Player extends Holds {
             report: host.report,
             name: () => `Player "${id}"`,
             isAllowed: () => !host.authority.isClient,
+            // No cell loads while a map is built, so that time does not count against a hold.
+            isClockStopped: () => host.isBetweenMaps(),
         });
         this.id = id;
         this.isLocal = isLocal;

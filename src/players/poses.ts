@@ -33,17 +33,28 @@ export function capturePose(player: Player, references: References): ISection {
         records.set("pawn", { ...blankRecord("pawn", "players"), ...place, extra });
     }
     if (camera) {
-        records.set("view", { ...blankRecord("view", "players"), value: readView(camera), extra: { map } });
+        const extra = {
+            map,
+            ...(pawn && camera.isDescendantOf(pawn) && { parent: references.anchorsOf(camera.parent) }),
+        };
+        records.set("view", { ...blankRecord("view", "players"), value: readView(camera), extra });
     }
     ledger.sections.get(poseKey(player))?.records.forEach((record, id) => records.set(id, record));
     return { key: poseKey(player), owner: { kind: "pose", player: player.id }, records: [...records.values()] };
 }
 
-/** Whether a player's saved pawn is in a cell of this map that has not loaded. */
-export function isPawnAwaited(player: Player, references: References): boolean {
-    const record = references.directory.ledger.get(poseKey(player), "pawn");
-    const ref = record && isHere(record, references.directory) ? extraOf(record).pawn : undefined;
-    return ref !== undefined && ref.section.startsWith("cell:") && references.isExpected(ref.section);
+/** The key of the unloaded cell of this map that holds a player's saved pawn. */
+export function awaitedCellOf(player: Player, directory: IDirectory): string | undefined {
+    const record = directory.ledger.get(poseKey(player), "pawn");
+    const key = record && isHere(record, directory) ? extraOf(record).pawn?.section : undefined;
+    return key?.startsWith("cell:") && !directory.owners.has(key) ? key : undefined;
+}
+
+/** Leaves a player with the pawn that it has, since its saved one will not come. Its saved place still stands. */
+export function stopAwaitingPawn(player: Player, { ledger }: IDirectory): void {
+    const records = ledger.sections.get(poseKey(player))!.records;
+    const record = records.get("pawn")!;
+    records.set("pawn", { ...record, extra: { ...record.extra, pawn: undefined, pawnId: player.pawn?.id } });
 }
 
 /** Gives a player the pawn that its standing pose names, if that is there. */
@@ -69,7 +80,7 @@ export function possessSaved(player: Player, references: References): void {
 export function placeSaved(player: Player, references: References): void {
     const { pawn, camera } = player;
     const { directory } = references;
-    if (isPawnAwaited(player, references)) {
+    if (awaitedCellOf(player, directory)) {
         return;
     }
     const place = pawn && directory.ledger.take(poseKey(player), "pawn");
@@ -87,6 +98,10 @@ export function placeSaved(player: Player, references: References): void {
     // A view that follows the pawn is set after it.
     const view =
         camera && !directory.ledger.get(poseKey(player), "pawn") && directory.ledger.take(poseKey(player), "view");
+    if (view && !camera.parent) {
+        // It hung on a pawn that has been built anew.
+        camera.parent = references.follow(extraOf(view).parent ?? [], camera.getScene());
+    }
     if (camera && (view || place)) {
         writeView(camera, view && isHere(view, directory) && isPlainObject(view.value) ? view.value : undefined);
     }

@@ -20,6 +20,8 @@ export interface IMapContext {
     reason: "newGame" | "travel" | "load";
     /** Whatever the travel or new game passed, such as the door to arrive at. */
     entry: unknown;
+    /** The cycle that this map starts in. `saves.newGamePlusCycle` changes only once the map is built. */
+    newGamePlusCycle: number;
     /** As on `World`, but for this build: a replaced build's calls do nothing. */
     addCell(options: ICellOptions): IDisposable;
     /** As on `World`, but for this build: a replaced build's calls do nothing. */

@@ -43,6 +43,8 @@ export class Entry {
     public isStale = false;
     /** The value last applied and the sections that some of its references wait for, while they do. */
     public waiting: { readonly value: unknown; readonly sections: ReadonlySet<string> } | undefined;
+    /** Its record from when the player who had it left, until it is next restored. */
+    public parting: { readonly player: string; readonly record: IRecord } | undefined;
     /** Its parent, while that is in an unloaded cell. */
     public waitingParent: Anchor[] | undefined;
     private _removal: Nullable<IDisposable> = null;

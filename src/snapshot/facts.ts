@@ -22,7 +22,9 @@ export type OwnerFacts = {
     root?: string;
     /** Where a spawn was made, when its root saves no transform. */
     start?: number[];
-    /** A map whose spawns are all known, so that one which its builder makes and the save lacks is gone. */
+    /** The keys of the spawns that a map's builder has ever made. */
+    builtSpawns?: string[];
+    /** A map whose spawns are all known, so that one of `builtSpawns` which the save lacks is gone. */
     isWhole?: boolean;
     /** The same, but only inside the keep areas, as New Game+ leaves a map. */
     isKeptWhole?: boolean;
@@ -102,6 +104,7 @@ export function checkFacts(sections: readonly ISection[]): void {
         root: text,
         start: v.optional(numbers(9, 10)),
         isPawn: flag,
+        builtSpawns: v.optional(v.array(v.string())),
         isWhole: flag,
         strays: v.optional(v.array(numbers(3))),
         keepAreas: v.optional(v.array(numbers(6))),

@@ -13,6 +13,7 @@ import type { Stage } from "./stage.js";
 
 const FirstRetryMs = 500;
 const LastRetryMs = 30_000;
+const HeldRetryMs = 2000;
 
 /** What the rest of the world does when cells change. */
 export interface ICellsHost {
@@ -115,17 +116,25 @@ export class Cells {
         this._host.onChanged();
     }
 
-    /** Aborts every load, so that every saved node has a known owner. */
-    public abortLoads(): void {
+    /** Aborts every load, so that every saved node has a known owner, and gives failed cells a fresh start. */
+    public interrupt(): void {
+        this.resting.clear();
+        this._host.onChanged();
         this.all.forEach((cell) => cell.build && this.unload(cell));
     }
 
     /** Forgets every cell, with its map. The map closes the owners. */
     public clear(): void {
-        this.abortLoads();
+        this.interrupt();
         this.all.clear();
         this.loaded.clear();
-        this.resting.clear();
+    }
+
+    /** A hold waits for this cell, and would time out during a long rest. */
+    public hurry(cell: Cell): void {
+        if (this.resting.get(cell)! > HeldRetryMs) {
+            this.resting.set(cell, HeldRetryMs);
+        }
     }
 
     public tick(elapsedMs: number): void {

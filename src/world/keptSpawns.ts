@@ -1,7 +1,7 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { messageOf } from "../common/issues.js";
 import { worldPositionOf, writeTransform } from "../motion/place.js";
-import { keyOf, type OwnerFacts } from "../snapshot/facts.js";
+import { extraOf, keyOf, type OwnerFacts } from "../snapshot/facts.js";
 import { type IStanding, rootOf } from "../snapshot/ledger.js";
 import type { Owner } from "../snapshot/owner.js";
 import { positionOf } from "../snapshot/places.js";
@@ -33,7 +33,7 @@ export class KeptSpawns {
             facts.map = this._stage.map;
             cell ??=
                 this._cells.loaded.size > 0
-                    ? this._cells.loadedAt(worldPositionOf(root, new Vector3()))?.id
+                    ? this._cells.loadedAt(worldPositionOf(this._spawns.carrierOf(spawn), new Vector3()))?.id
                     : undefined;
         }
         const home = player === undefined ? cell && { cell } : { player, isPawn: references.pawns.has(root) };
@@ -44,29 +44,36 @@ export class KeptSpawns {
      * Disposes of the live spawns that should not be here: those that the ledger puts elsewhere, and those that it
      * lacks, when `isReplaced` says that it is complete for their part.
      */
-    public sweep(references: References, isReplaced: (part: string) => boolean): void {
+    public sweep(references: References, isReplaced: (part: string) => boolean, mapOwner: Owner): void {
         const { ledger, map, isBetweenMaps, homeScene } = this._stage;
         const scene = isBetweenMaps ? homeScene : this._stage.scene;
-        const { isWhole, isKeptWhole, keepAreas = [] } = ledger.sections.get(keyOf("map", "", map))?.facts ?? {};
-        const isKnown = ({ root }: ISpawn): boolean =>
-            isWhole ||
-            (isKeptWhole === true &&
-                keepAreas.some((area) => distanceTo(area, worldPositionOf(root, new Vector3())) === 0));
+        const saved = ledger.sections.get(keyOf("map", "", map))?.facts;
+        const known = new Set(saved?.builtSpawns);
+        const built = new Set([...known, ...(mapOwner.facts.builtSpawns ?? [])]);
         for (const spawn of [...this._spawns.live.values()].reverse()) {
-            const standing = ledger.sections.get(spawn.owner.key);
-            const part = references.partOf(spawn.rootEntry);
-            const isTwin = spawn.isFromBuilder && isKnown(spawn) && references.playerOf(spawn.root) === undefined;
-            const stays =
-                standing && rootOf(standing)
-                    ? spawn.root.getScene() === scene && this._belongsHere(standing)
-                    : !isTwin && !isReplaced(part);
-            spawn.isFromBuilder = false;
+            const { owner, root, design, isFromBuilder } = spawn;
+            const standing = ledger.sections.get(owner.key);
+            const isCarried = references.playerOf(root) !== undefined;
+            let stays = !isReplaced(references.partOf(spawn.rootEntry));
+            if (standing && rootOf(standing)) {
+                const isSame = !isFromBuilder || describeArgs(owner.facts) === describeArgs(standing.facts);
+                stays = isSame && root.getScene() === scene && this._belongsHere(standing);
+                owner.facts = standing.facts;
+            } else if (design?.map === map && !known.has(design.key)) {
+                // The builder has learnt to make it since, so it is as designed.
+                stays ||= isFromBuilder || (saved?.isWhole === true && !isCarried);
+            } else if (isFromBuilder && !isCarried) {
+                stays &&= !isComplete(saved, worldPositionOf(root, new Vector3()));
+            }
+            if (isFromBuilder) {
+                built.add(design!.key);
+                spawn.isFromBuilder = false;
+            }
             if (!stays) {
                 this._spawns.close(spawn);
-            } else if (standing && rootOf(standing)) {
-                spawn.owner.facts = standing.facts;
             }
         }
+        mapOwner.facts = { ...mapOwner.facts, builtSpawns: [...built] };
     }
 
     /** Builds the spawns of the ledger that belong in the scene now, and returns their owners. */
@@ -131,8 +138,24 @@ export class KeptSpawns {
         }
         const position = positionOf(rootOf(standing)!);
         if (cell !== undefined) {
-            return Boolean(this._cells.all.get(cell)?.owner ?? (position && this._cells.loadedAt(position)));
+            const isRiding = Boolean(extraOf(rootOf(standing)!).parent?.length);
+            return Boolean(
+                this._cells.all.get(cell)?.owner ?? (position && !isRiding && this._cells.loadedAt(position)),
+            );
         }
         return !position || !this._cells.unloadedAt(position);
     }
+}
+
+/** Whether a map's saved facts say that its records hold every spawn at `position`. */
+function isComplete(facts: OwnerFacts | undefined, position: Vector3): boolean {
+    const isKept = facts?.isKeptWhole && facts.keepAreas?.some((area) => distanceTo(area, position) === 0);
+    return Boolean(facts?.isWhole || isKept);
+}
+
+/** A text that differs when the arguments do. */
+function describeArgs({ args }: OwnerFacts): string {
+    return JSON.stringify(args, (_, value: unknown) =>
+        value instanceof Map || value instanceof Set ? [...value] : typeof value === "bigint" ? `${value}n` : value,
+    );
 }

@@ -4,6 +4,7 @@ import { worldPositionOf } from "../motion/place.js";
 import type { Player } from "../players/player.js";
 import { capturePose, poseKey } from "../players/poses.js";
 import { Capture } from "../snapshot/capture.js";
+import { entries } from "../snapshot/entry.js";
 import { has, type Parts, selectParts } from "../snapshot/parts.js";
 import { contentOwners, type Owner } from "../snapshot/owner.js";
 import type { Adoption } from "./adoption.js";
@@ -69,7 +70,8 @@ export class KeptState {
     public putAwayCell(cell: Cell, owner: Owner): void {
         this._ownership.sort();
         const references = this._stage.references();
-        const inside = [...this._spawns.live.values()].filter(({ root }) => {
+        const inside = [...this._spawns.live.values()].filter((spawn) => {
+            const root = this._spawns.carrierOf(spawn);
             if (references.playerOf(root) !== undefined) {
                 return false;
             }
@@ -92,6 +94,17 @@ export class KeptState {
             [...this._spawns.live.values()].filter(({ root }) => references.playerOf(root) === player.id),
         );
         this._adoption.forget(player.owner);
+        // Games dispose of a pawn when its player leaves. That is no death, so its records wait for the player too.
+        const capture = new Capture(references, "lenient");
+        for (const node of player.pawn ? [player.pawn, ...player.pawn.getDescendants()] : []) {
+            const entry = entries.get(node);
+            if (entry?.owner === this._stage.game) {
+                entry.parting = {
+                    player: player.id,
+                    record: { ...capture.record(entry, references.partOf(entry)), isPatient: true },
+                };
+            }
+        }
     }
 
     private _sectionOf(owner: Owner, capture: Capture, parts: Parts, cellId?: string): ISection {

@@ -145,6 +145,11 @@ export class Ownership {
             owner.remove(entry);
             return;
         }
+        const { parting } = entry;
+        if (parting && !this._stage.players.get(parting.player)) {
+            owner.remove(entry);
+            return this._stage.ledger.put({ key: owner.key, owner: owner.facts, records: [parting.record] });
+        }
         const silent = this._stage.references(() => undefined);
         owner.remove(entry, new Capture(silent, "lenient").remains(entry));
         this._stage.ledger.take(owner.key, entry.id);

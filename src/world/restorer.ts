@@ -79,6 +79,7 @@ export class Restorer {
                 record = { ...record, transform: entry.designed.transform, velocity: entry.designed.velocity };
             }
             if (record) {
+                entry.parting = undefined;
                 jobs.push({ entry, record, owner });
             }
         };
@@ -120,9 +121,16 @@ export class Restorer {
 
     /** Reports the standing records of `owners` whose objects are not in the game. */
     public reportMissing(owners: Iterable<Owner>, report: Report): void {
+        const { ledger, players } = this._stage;
+        // A player who is away may bring its pawn when it comes.
+        const isAnyoneAway = [...ledger.sections.values()].some(
+            ({ facts }) => facts.kind === "pose" && !players.get(facts.player!)?.pawn,
+        );
         for (const owner of owners) {
             const records = [...(this._stage.ledger.sections.get(owner.key)?.records.values() ?? [])];
-            const absent = records.filter(({ id }) => !owner.entries.has(id));
+            const absent = records.filter(
+                ({ id, part }) => !owner.entries.has(id) && !(isAnyoneAway && part === "players"),
+            );
             absent.forEach((record) => extraOf(record).isDoubtful && this._stage.ledger.take(owner.key, record.id));
             const missing = absent.filter(
                 (record) => !record.isPatient && !record.isDestroyed && !extraOf(record).isDoubtful,

@@ -8,7 +8,7 @@ import { readVelocity, writeVelocity } from "../motion/velocity.js";
 import { Capture } from "../snapshot/capture.js";
 import { entries, type Entry } from "../snapshot/entry.js";
 import { keyOf, type OwnerFacts } from "../snapshot/facts.js";
-import { Owner } from "../snapshot/owner.js";
+import { contentOwners, Owner } from "../snapshot/owner.js";
 import { SaveBehavior } from "../snapshot/saveBehavior.js";
 import type { Adoption } from "./adoption.js";
 import { checkContent } from "./content.js";
@@ -34,7 +34,9 @@ export interface ISpawn {
     readonly owner: Owner;
     readonly root: TransformNode;
     readonly rootEntry: Entry;
-    /** Made by the map's builder, which makes it again whenever the map opens. */
+    /** Set when a map's builder made it: that map, and the key that it has each time the map opens. */
+    design?: { readonly map: Nullable<string>; readonly key: string };
+    /** Made by the builder of a map that has not been given its saved state yet. */
     isFromBuilder: boolean;
 }
 
@@ -79,10 +81,14 @@ export class Spawns {
         }
         this._ownership.sort();
         const capture = new Capture(this._stage.references(), "strict");
-        const stored = args === undefined ? {} : { args: capture.copy(args, `${prefab}'s args`) };
-        const spawn = this.build(this._nextKey(prefab), { kind: "spawn", prefab, ...stored }, args, place);
+        const stored = args === undefined ? {} : (capture.copy({ args }, prefab) as object);
+        const design = this._nextDesign(prefab);
+        const key =
+            design && !this.live.has(design.key) ? design.key : keyOf("spawn", `${this._session}-${this._count++}`);
+        const spawn = this.build(key, { kind: "spawn", prefab, ...stored }, args, place);
         this._onSpawned(spawn);
-        spawn.isFromBuilder = this.mapBuild !== null;
+        spawn.design = design;
+        spawn.isFromBuilder = design !== undefined;
         return spawn.root;
     }
 
@@ -108,6 +114,15 @@ export class Spawns {
     public rootedAt(entry: Entry): ISpawn | undefined {
         const spawn = entry.owner ? this.live.get(entry.owner.key) : undefined;
         return spawn?.rootEntry === entry ? spawn : undefined;
+    }
+
+    /** The outermost spawned object that a spawn rides on, or its own root: the two come and go together. */
+    public carrierOf({ root }: ISpawn): TransformNode {
+        let carrier = root;
+        for (let each = root.parent; each; each = each.parent) {
+            carrier = this.live.get(contentOwners.get(each)?.key ?? "")?.root ?? carrier;
+        }
+        return carrier;
     }
 
     /** Disposes of a spawn. Its records stay if they stand. */
@@ -140,10 +155,10 @@ export class Spawns {
     }
 
     // What a builder spawns has the same key each time, so that it takes its own record rather than meet a twin.
-    private _nextKey(prefab: string): string {
+    private _nextDesign(prefab: string): ISpawn["design"] {
+        const { map } = this._stage;
         const counts = this.mapBuild?.counts;
         counts?.set(prefab, (counts.get(prefab) ?? 0) + 1);
-        const fixed = counts && keyOf("spawn", JSON.stringify([this._stage.map, prefab, counts.get(prefab)]));
-        return fixed && !this.live.has(fixed) ? fixed : keyOf("spawn", `${this._session}-${this._count++}`);
+        return counts && { map, key: keyOf("spawn", JSON.stringify([map, prefab, counts.get(prefab)])) };
     }
 }

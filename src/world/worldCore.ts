@@ -6,7 +6,7 @@ import { addGroundTest, type IGroundTestQuery } from "../hold/groundTests.js";
 import type { IHoldOptions } from "../hold/holdOptions.js";
 import { Player } from "../players/player.js";
 import { Players } from "../players/players.js";
-import { isPawnAwaited, poseKey } from "../players/poses.js";
+import { awaitedCellOf, poseKey, stopAwaitingPawn } from "../players/poses.js";
 import type { Entry } from "../snapshot/entry.js";
 import type { Owner } from "../snapshot/owner.js";
 import { Adoption } from "./adoption.js";
@@ -55,6 +55,7 @@ export class WorldCore {
         this.players = new Players({
             holdOptions: settings.hold,
             authority: host.authority,
+            isBetweenMaps: () => this.stage.isBetweenMaps,
             report,
             addHandler: (owner, entry) => this.ownership.addHandler(owner, entry),
             onAdded: (player) => this._onPlayerAdded(player),
@@ -96,6 +97,13 @@ export class WorldCore {
         this.gate = new ReadyGate(stage, this.streaming, spread, settings.hold, host);
         this.moorings = new Moorings(stage, cells);
 
+        // A player who has waited in vain for its saved pawn plays on from where it is, and saves say so.
+        this.players.onReleasedObservable.add(({ player, timedOut }) => {
+            if (timedOut && awaitedCellOf(player, stage)) {
+                stage.ledger.sections.delete(poseKey(player));
+            }
+        });
+
         this.hooks = new SceneHooks(scene);
         this.hooks.add((each) => addGroundTest(each, "beforeRay", (query) => this._testCells(query)));
         this.hooks.add((each) =>
@@ -115,6 +123,21 @@ export class WorldCore {
         this.moorings.scan();
         this.streaming.findOwed();
         this.streaming.updateSoon();
+    }
+
+    /** Once a map has started, a saved pawn in a cell that it does not have will never come. */
+    public giveUpLostPawns(report: Report): void {
+        for (const player of [...this.players]) {
+            const key = awaitedCellOf(player, this.stage);
+            if (key && ![...this.cells.all.values()].some((cell) => cell.key === key)) {
+                report({
+                    code: "missingObject",
+                    message: `The cell with the saved pawn of player "${player.id}" is no longer in the game.`,
+                });
+                stopAwaitingPawn(player, this.stage);
+                this._onPoseChanged(player);
+            }
+        }
     }
 
     /** Disposes of everything that maps, cells and prefabs built. `dyingScene` is being disposed by the game. */
@@ -212,10 +235,13 @@ export class WorldCore {
         }
         if (!(holds instanceof Player)) {
             this.streaming.addGuest(pawn);
-        } else if (this.stage.ledger.sections.has(poseKey(holds)) && isPawnAwaited(holds, this.stage.references())) {
+        } else if (awaitedCellOf(holds, this.stage)) {
             return "the cell with its saved pawn has not loaded";
         }
         const missing = this.streaming.cellsAround(position).find(({ owner }) => !owner);
+        if (missing) {
+            this.cells.hurry(missing);
+        }
         return missing ? `the cell "${missing.id}" has not loaded` : null;
     }
 }
