@@ -202,7 +202,7 @@ export class SlotMenu {
             state: this._state,
             strings,
             hint: strings.hint(keyName("confirm"), keyName("back")),
-            next: { slot: saves.run ?? nextSlot ?? "", place: saves.location ?? "" },
+            next: { slot: saves.run ?? nextSlot ?? "", place: saves.location ?? this._game.world.map ?? "" },
             pictureOf: (row) => this._pictureOf(row),
             change: (change) => this._change(change),
             press: (button) => this._press(button),

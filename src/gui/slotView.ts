@@ -108,9 +108,12 @@ function paintFooter(painter: Painter, view: ISlotView, footer: IArea): void {
     const { theme } = painter;
     const { state, strings } = view;
     const { buttons, message, isWorking } = state;
-    const pitch = Math.min(140, (footer.width + 8) / buttons.length);
+    // A longer word gets a wider button, so that it fits a narrow viewport.
+    const weights = buttons.map((id) => strings[id].length + 4);
+    const sumOf = (count: number): number => weights.slice(0, count).reduce((sum, weight) => sum + weight, 0);
+    const unit = Math.min(14, (footer.width + 8) / sumOf(buttons.length));
     buttons.forEach((id, index) => {
-        const area = column(strip(footer, 6, 40), index * pitch, pitch - 8);
+        const area = column(strip(footer, 6, 40), sumOf(index) * unit, weights[index] * unit - 8);
         const select = (): void => view.change(() => (state.buttonIndex = index));
         const isSelected = index === state.buttonIndex;
         const hotspot = { id, area, hover: isSelected ? undefined : select, click: () => view.press(id) };

@@ -235,6 +235,7 @@ test("many slots scroll by wheel, drag and key, and long names are cut short", a
 
 test("every word and colour can be replaced, and so can the keys", async () => {
     const user = await start(`
+        game.saves.location = "#location";
         await game.saves.saveAsync("x");
         const words = ["title", "save", "import", "close", "newSave"].map((key) => [key, "#" + key]);
         const functions = ["newSlotName", "name", "kind", "place", "time", "hint"].map((key) => [key, (n) => "#" + key]);
