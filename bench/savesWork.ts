@@ -140,14 +140,16 @@ export async function measureStalls(platform: IPlatform) {
 /** The time of a save and a load, and the most memory that either adds to the scene's. */
 export async function measureGrowth(platform: IPlatform, count: number) {
     const world = createWorld(platform, count);
+    let [base, peak] = [0, 0];
+    const collect = () => void (base = platform.memory(true));
+    const sample = () => void (peak = Math.max(peak, platform.memory() - base));
+    await saveAndLoad(platform, world, collect, sample);
+    // Timed apart, since the work after a forced collection is slow for a while, which would flatter the small scene.
     const rounds: Record<string, number>[] = [];
-    for (let round = 0; round < 5; round++) {
-        let [base, peak] = [0, 0];
-        const collect = () => void (base = platform.memory(true));
-        const sample = () => void (peak = Math.max(peak, platform.memory() - base));
-        rounds.push({ ...(await saveAndLoad(platform, world, collect, sample)), peak });
+    for (let round = 0; round < Math.max(3, 150_000 / count); round++) {
+        rounds.push(await saveAndLoad(platform, world));
     }
-    return mediansOf(rounds);
+    return { ...mediansOf(rounds), peak };
 }
 
 /** A game with 100 slots that each hold a picture and about `length` bytes in all. */
