@@ -23,6 +23,8 @@ export interface IHoldHost {
     name(): string;
     /** False where another machine decides. */
     isAllowed?(): boolean;
+    /** While true, frames do not count against `maxHoldMs`. */
+    isClockStopped?(): boolean;
 }
 
 /** The holds of one player or node. */
@@ -36,7 +38,7 @@ export class Holds implements IHoldable {
     public onChanged?: () => void;
 
     private readonly _holdOptions: Required<IHoldOptions>;
-    private readonly _holdHost: { report: Report; name(): string; isAllowed?(): boolean };
+    private readonly _holdHost: { report: Report; name(): string; isAllowed?(): boolean; isClockStopped?(): boolean };
     /** By reason: how long the hold has waited for ground, or null for one that lasts until it is released. */
     private readonly _waits = new Map<string, Nullable<number>>();
     private _heldPawn: Nullable<Pawn> = null;
@@ -187,7 +189,7 @@ export class Holds implements IHoldable {
 
     private _watchHolds(scene: Scene): IDisposable[] {
         return [
-            everyFrame(scene, (elapsedMs) => this._waitForGround(elapsedMs)),
+            everyFrame(scene, (elapsedMs) => this._waitForGround(this._holdHost.isClockStopped?.() ? 0 : elapsedMs)),
             listen(scene.onDisposeObservable, () => this.endSilently()),
         ];
     }
