@@ -107,7 +107,7 @@ describe.each(babylonVersions)("on a plain page with babylon.js %s", (version) =
     });
 
     test("a screen asks for the GUI script when it is missing, and works once it has come", async () => {
-        const { page } = await visit(`${server.url}empty`);
+        const { page, seen } = await visit(`${server.url}empty`);
         const showLobby = () => {
             const { BABYLON, BabylonContinuity } = globalThis as any;
             const scene = new BABYLON.Scene(new BABYLON.Engine(document.createElement("canvas")));
@@ -117,7 +117,8 @@ describe.each(babylonVersions)("on a plain page with babylon.js %s", (version) =
             return scene.layers.length;
         };
 
-        await expect(page.evaluate(showLobby)).rejects.toThrow("Load babylon.gui.js first");
+        expect(await page.evaluate(showLobby)).toBe(0);
+        expect(seen.log.join()).toContain("Load babylon.gui.js first");
         await page.addScriptTag({ url: gui });
         expect(await page.evaluate(showLobby)).toBeGreaterThan(0);
     });
