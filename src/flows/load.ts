@@ -3,6 +3,8 @@ import { messageOf } from "../common/issues.js";
 import type { ISave } from "../common/records.js";
 import { Failure, type Result } from "../common/result.js";
 import { type IScope, type ISlotInfo, type SaveKind, SaveKinds } from "../common/slotInfo.js";
+import { runSlicedAsync } from "../format/steps.js";
+import { indexAhead } from "../snapshot/ledger.js";
 import { has, type Parts, partsOf, selectParts } from "../snapshot/parts.js";
 import { type Call, callAsync } from "./call.js";
 import type { IFlowContext } from "./context.js";
@@ -118,6 +120,7 @@ export class Loads {
             playthrough.currentSlot = own;
             return { info };
         });
+        await runSlicedAsync(indexAhead(plan.replacement!.sections));
         return { ...plan, slot };
     }
 

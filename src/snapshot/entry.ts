@@ -23,6 +23,8 @@ export type EntryOptions = {
 /** The entry of each node that has or had one. It outlives the node, so that a value can still name it. */
 export const entries = new WeakMap<Node, Entry>();
 
+let lastKeys: readonly string[] = [];
+
 /** One saved thing: a node with its values, or values alone. */
 export class Entry {
     public node: Nullable<Pawn> = null;
@@ -32,6 +34,9 @@ export class Entry {
     public id: string;
     /** The part that its group is. */
     public readonly group: string | undefined;
+    public readonly savesPlace: boolean;
+    /** The names of the designed fields of its `state`. */
+    public designedKeys: readonly string[] = [];
     /** Its state when it was registered. Unlike a stored record, its value holds nodes, not references. */
     public designed: IRecord;
     public designedParent: Nullable<Node> = null;
@@ -54,16 +59,13 @@ export class Entry {
         this.id = options.id ?? "";
         this.group = options.group === undefined ? undefined : groupPart(options.group);
 
+        this.savesPlace = options.transform !== false;
         this.designed = blankRecord("", "world");
     }
 
     /** Whether it may be missing at a load without that being an issue. */
     public get isPatient(): boolean {
         return this.node === null || this.isDoubtful || this.options.afterStart === true;
-    }
-
-    public get savesPlace(): boolean {
-        return this.options.transform !== false;
     }
 
     public get isDestroyed(): boolean {
@@ -82,11 +84,18 @@ export class Entry {
     /** Takes the values as they are now for the designed ones. */
     public designValues(): void {
         try {
-            const value = readValues(this.options, new Copier({ node: (node) => node }), this.id);
-            this.designed = { ...this.designed, value, extra: this.valueFacts(value) };
+            this.setDesignedValue(readValues(this.options, new Copier({ node: (node) => node }), this.id));
         } catch {
             // Values that cannot be read yet have no design. If it stays so, the first save says why.
         }
+    }
+
+    public setDesignedValue(value: unknown): void {
+        const keys = this.options.state && value ? Object.keys(value) : [];
+        // Entries that come in a row mostly have the same fields. Sharing the list keeps a capture in the processor's cache.
+        const isSame = keys.length === lastKeys.length && keys.every((key, index) => key === lastKeys[index]);
+        this.designedKeys = lastKeys = isSame ? lastKeys : keys;
+        this.designed = { ...this.designed, value, extra: this.valueFacts(value) };
     }
 
     /** What a copy of its values does not tell by itself: that `save` returned undefined, or which fields are gone. */
@@ -95,7 +104,7 @@ export class Entry {
             return this.options.save && { isUndefined: true };
         }
         let deleted: string[] | undefined;
-        for (const key in this.options.state && (this.designed.value as object)) {
+        for (const key of this.designedKeys) {
             if (!Object.hasOwn(value as object, key)) {
                 (deleted ??= []).push(key);
             }

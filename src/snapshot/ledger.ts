@@ -1,4 +1,5 @@
 import type { IRecord, ISection } from "../common/records.js";
+import type { Steps } from "../format/steps.js";
 import { factsOf, type OwnerFacts } from "./facts.js";
 import { has, type Parts } from "./parts.js";
 
@@ -11,6 +12,22 @@ export interface IStanding {
 /** The record that decides whether a spawn exists. */
 export function rootOf({ facts, records }: IStanding): IRecord | undefined {
     return facts.root === undefined ? undefined : records.get(facts.root);
+}
+
+// Sections' records by id, made ahead of a load. The ledger takes each for its own.
+const indexes = new WeakMap<ISection, Map<string, IRecord>>();
+
+/** Does beforehand, in steps, the part of `Ledger.put` that need not be in the frame that applies a load. */
+export function* indexAhead(sections: readonly ISection[]): Steps {
+    for (const section of sections.filter(({ records }) => records.length > 100)) {
+        const index = new Map<string, IRecord>();
+        for (const record of section.records) {
+            if (index.set(record.id, record).size % 1000 === 0) {
+                yield;
+            }
+        }
+        indexes.set(section, index);
+    }
 }
 
 /** The records that stand until they are applied: of left maps, unloaded cells, and whatever is not there yet. */
@@ -32,10 +49,35 @@ export class Ledger {
         return record;
     }
 
+    /** `take` for many different records, which go at `end`: a section that is taken whole goes in one step. */
+    public takeMany(): { take: Ledger["take"]; end(): void } {
+        const taken = new Map<string, IRecord[]>();
+        return {
+            take: (key, id) => {
+                const record = this.get(key, id);
+                if (record) {
+                    (taken.get(key) ?? taken.set(key, []).get(key)!).push(record);
+                }
+                return record;
+            },
+            end: () =>
+                taken.forEach((records, key) => {
+                    if (records.length === this.sections.get(key)?.records.size) {
+                        this.sections.delete(key);
+                    } else {
+                        records.forEach(({ id }) => this.take(key, id));
+                    }
+                }),
+        };
+    }
+
     /** Adds a section's records over those that stand, and takes its facts. */
     public put(section: ISection): void {
-        const records = this.sections.get(section.key)?.records ?? new Map<string, IRecord>();
-        for (const record of section.records) {
+        const standing = this.sections.get(section.key)?.records;
+        const index = standing ? undefined : indexes.get(section);
+        const records = standing ?? index ?? new Map<string, IRecord>();
+        indexes.delete(section);
+        for (const record of index ? [] : section.records) {
             records.set(record.id, record);
         }
         this.sections.set(section.key, { facts: factsOf(section), records });

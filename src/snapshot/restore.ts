@@ -3,7 +3,9 @@ import { messageOf } from "../common/issues.js";
 import { guard } from "../common/notify.js";
 import type { IRecord, SavedRef } from "../common/records.js";
 import { Absent, Copier, type Fields, isPlainObject, setField } from "../format/copyValue.js";
+import { writeTransform } from "../motion/place.js";
 import { setEnabled } from "../motion/suspend.js";
+import { writeVelocity } from "../motion/velocity.js";
 import { Capture } from "./capture.js";
 import type { Entry } from "./entry.js";
 import { extraOf } from "./facts.js";
@@ -44,7 +46,13 @@ export class Restore {
                 const { map = references.directory.map } = extraOf(record);
                 if (record.transform && entry.savesPlace && map === references.directory.map) {
                     entry.waitingParent = undefined;
-                    placings.push({ entry, node, record, designedParent });
+                    if (record.extra === undefined && node.parent === designedParent) {
+                        // Most objects are like this, and are done while they are in the processor's cache.
+                        writeTransform(node, record.transform);
+                        writeVelocity(node, record.velocity);
+                    } else {
+                        placings.push({ entry, node, record, designedParent });
+                    }
                 }
             }
         }
@@ -129,7 +137,7 @@ export class Restore {
         this._awaited = undefined;
         try {
             if (options.state) {
-                assignFields(options.state, this._fieldsOf(source, designed, id));
+                assignFields(options.state, this._fieldsOf(source, entry));
             } else if (options.load && hasValue(source)) {
                 options.load(this._copier.copy(source.value, id));
             }
@@ -140,9 +148,9 @@ export class Restore {
     }
 
     /** A record's fields, live, with the designed ones that it does not know. */
-    private _fieldsOf(record: IRecord, designed: IRecord, id: string): Fields {
+    private _fieldsOf(record: IRecord, { designed, designedKeys, id }: Entry): Fields {
         const fields = isPlainObject(record.value) ? this._copier.copyFields(record.value, id) : {};
-        for (const key in designed.value as Fields) {
+        for (const key of designedKeys) {
             if (!Object.hasOwn(fields, key) && !extraOf(record).deleted?.includes(key)) {
                 setField(fields, key, this._copier.copy((designed.value as Fields)[key], id));
             }

@@ -29,7 +29,7 @@ export class Designs {
     public recall(entry: Entry): void {
         const kept = entry.options.state && this._kept.get(entry.options.state);
         if (kept) {
-            entry.designed = { ...entry.designed, value: kept.designed.value, extra: undefined };
+            entry.setDesignedValue(kept.designed.value);
             entry.isStale = [null, entry.group ?? "world"].some(
                 (part) => (this._replacedAt.get(part) ?? 0) > kept.time,
             );

@@ -42,7 +42,9 @@ export class Restorer {
 
     /** Every entry of every owner. */
     public allEntries(): Entry[] {
-        return [...this._stage.owners.values()].flatMap(({ entries }) => [...entries.values()]);
+        const all: Entry[] = [];
+        this._stage.owners.forEach(({ entries }) => entries.forEach((entry) => all.push(entry)));
+        return all;
     }
 
     public restore(request: IRestoreRequest): void {
@@ -57,6 +59,7 @@ export class Restorer {
         const woken = wakes ? this._wakeAndPossess(restore, unknown) : [];
 
         const jobs: IRestoreJob[] = [];
+        const taking = stage.ledger.takeMany();
         const addJob = (entry: Entry, isNew: boolean): void => {
             const { owner } = entry;
             if (!owner || owner.isClosed) {
@@ -68,7 +71,7 @@ export class Restorer {
             if (entry.options.afterStart && !isPawn && stage.ledger.get(owner.key, entry.id)) {
                 return this._spread.add(entry);
             }
-            let record = stage.ledger.take(owner.key, entry.id);
+            let record = taking.take(owner.key, entry.id);
             if (!record && (isStale || (!isNew && isReplaced?.(pawnsBefore.partOf(entry))))) {
                 record = entry.designed;
             }
@@ -85,6 +88,7 @@ export class Restorer {
         };
         request.entries.forEach((entry) => addJob(entry, false));
         woken.forEach((owner) => owner.entries.forEach((entry) => addJob(entry, true)));
+        taking.end();
         restore.nodes(jobs);
         if (wakes) {
             unknown.forEach((player) => placeAtStart(player, references));
