@@ -10,7 +10,7 @@ import { DefaultStore } from "../storage/defaultStore.js";
 import { CheckedStore } from "./checkedStore.js";
 import type { ISlotContext } from "./context.js";
 import { noSaveIn } from "./copies.js";
-import { prefixOf } from "./keys.js";
+import { newestFirst, prefixOf } from "./keys.js";
 import { createDataJob, DataSlot, readDataAsync } from "./profileData.js";
 import { checkVersion, listSlotsAsync, readPictureAsync, readSaveAsync, slotInfoOf } from "./reading.js";
 import { createSaveJob } from "./saveJob.js";
@@ -39,6 +39,16 @@ export interface IWriteRequest {
     readonly picture: Nullable<IPendingPicture>;
     /** Called once, before the promise resolves, also on failure; at once when the slot is given. */
     onSlot(slot: string): void;
+}
+
+/** A save that was read for a load. */
+export interface IReadSave {
+    readonly save: ISave;
+    readonly info: ISlotInfo;
+    /** The slot of each newer copy in the profile. A backup may be older than the slots that are listed after its own. */
+    readonly newer: readonly string[];
+    /** Ends a conflict, as of this read. */
+    acknowledge(): void;
 }
 
 interface IProfile {
@@ -82,15 +92,16 @@ export class Slots {
         return this._waiting.add(write, slot === null ? undefined : () => announce(slot));
     }
 
-    /** The slot's newest good save. `acknowledge` ends a conflict, as of this read. */
-    public readAsync(slot: string): Promise<Result<{ save: ISave; info: ISlotInfo; acknowledge(): void }>> {
+    /** The slot's newest good save. */
+    public readAsync(slot: string): Promise<Result<IReadSave>> {
         return this._runAsync(this._current.saves, slot, async (shelf, issues) => {
             const all = await shelf.listAsync();
             const copies = all.filter((copy) => copy.slot === slot);
             const { copy, front, save } = await readSaveAsync(this._host, shelf, slot, copies, issues);
             checkVersion(save.meta, this._host);
             const acknowledge = (): void => shelf.knowledge.add([copy, ...all]);
-            return { save, info: slotInfoOf(slot, front, save.meta), acknowledge };
+            const newer = all.filter((other) => newestFirst(other, copy) < 0).map((other) => other.slot);
+            return { save, info: slotInfoOf(slot, front, save.meta), newer, acknowledge };
         });
     }
 
