@@ -20,6 +20,10 @@ export class TransportChannel implements IChannel {
 
     public constructor(private readonly _transport: ITransport) {}
 
+    public get isClosed(): boolean {
+        return this._isClosed;
+    }
+
     public send(message: unknown): void {
         if (!this._isClosed) {
             this._transport.send(message);
@@ -54,6 +58,9 @@ export class TransportChannel implements IChannel {
             notify(this.onCloseObservable, undefined);
             this.onMessageObservable.clear();
             this.onCloseObservable.clear();
+            // A channel can close while the game still authenticates it. Whoever observes it later hears at once.
+            this.onCloseObservable.notifyIfTriggered = true;
+            this.onCloseObservable.notifyObservers();
         }
     }
 }

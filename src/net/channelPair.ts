@@ -17,6 +17,9 @@ export function CreateChannelPair(options: IChannelPairOptions = {}): [IChannel,
     const inFlight = [new Set<ReturnType<typeof setTimeout>>(), new Set<ReturnType<typeof setTimeout>>()];
 
     function later(to: number, deliver: () => void): void {
+        if (ends[to].isClosed) {
+            return;
+        }
         if (latencyMs === 0) {
             void Promise.resolve().then(deliver);
             return;

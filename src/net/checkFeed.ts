@@ -22,25 +22,25 @@ export class CheckFeed {
     private _pause?: ReturnType<typeof setTimeout>;
 
     public constructor(
-        public readonly check: ReadyCheck,
+        private readonly _check: ReadyCheck,
         private readonly _seats: ReadonlyMap<string, Seat>,
     ) {
-        this._verdict = check._verdict;
-        check._tell = (update) => this._onUpdate(update);
-        this._onUpdate(check._whole());
+        this._verdict = _check._verdict;
+        _check._tell = (update) => this._onUpdate(update);
+        this._onUpdate(_check._whole());
     }
 
     /** Sends a client the whole state. */
     public welcome(seat: Seat): void {
-        const whole = this.check._whole();
-        checkMessages(this.check.name, whole, whole.entries, true).forEach((message) => seat.send(message));
+        const whole = this._check._whole();
+        checkMessages(this._check.name, whole, whole.entries, true).forEach((message) => seat.send(message));
         if (this._unsent) {
             (this._known ??= new Map()).set(seat, this._unsent.length);
         }
     }
 
     public dispose(): void {
-        this.check._tell = null;
+        this._check._tell = null;
         clearTimeout(this._pause);
     }
 
@@ -68,7 +68,7 @@ export class CheckFeed {
             return;
         }
         const from = (start: number): ToClientMessage[] =>
-            checkMessages(this.check.name, this._verdict, entries.slice(start), isWhole);
+            checkMessages(this._check.name, this._verdict, entries.slice(start), isWhole);
         const forMost = from(0);
         for (const seat of this._seats.values()) {
             const known = this._known?.get(seat);

@@ -1,12 +1,10 @@
 import type { IDisposable } from "@babylonjs/core/scene.js";
 import type { IChannel } from "../common/channel.js";
-import { check, checkNumber } from "../common/checks.js";
 import { messageOf, type Report } from "../common/issues.js";
 import { listen } from "../common/listen.js";
 import { guard } from "../common/notify.js";
-import { MaxTimerMs } from "../readiness/update.js";
-import { DefaultConnectTimeoutMs } from "./limits.js";
-import type { Parser } from "./messages.js";
+import type { Parser } from "./parse.js";
+import { usedChannels } from "./setup.js";
 
 export interface IConnectionOptions<In> {
     /** The other end, as issues name it. */
@@ -20,24 +18,6 @@ export interface IConnectionOptions<In> {
     onMessage(message: In): void;
     /** Called once, unless `close` was. */
     onEnd(reason: string): void;
-}
-
-const inUse = new WeakSet<IChannel>();
-
-/** Throws unless `channel` is one that nothing uses yet. */
-export function checkChannel(channel: IChannel): void {
-    const isChannel =
-        [channel?.send, channel?.close].every((method) => typeof method === "function") &&
-        [channel.onMessageObservable, channel.onCloseObservable].every((event) => Array.isArray(event?.observers));
-    check(isChannel, "channel", "an IChannel", channel);
-    if (inUse.has(channel)) {
-        throw new Error("This channel has been used already. Make one for each connection.");
-    }
-}
-
-/** The option `connectTimeoutMs`, with its default. */
-export function checkConnectTimeout(value = DefaultConnectTimeoutMs): number {
-    return checkNumber("connectTimeoutMs", value, 0, MaxTimerMs);
 }
 
 /**
@@ -56,7 +36,7 @@ export class Connection<In, Out> {
         private readonly _options: IConnectionOptions<In>,
     ) {
         const { peer, timeoutMs } = _options;
-        inUse.add(_channel);
+        usedChannels.add(_channel);
         this._listeners = [
             listen(_channel.onMessageObservable, (message) => this._receive(message)),
             listen(_channel.onCloseObservable, () => this._end("The channel closed.")),

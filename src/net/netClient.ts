@@ -11,13 +11,13 @@ import { linkOf } from "../plugin/link.js";
 import type { ReadyCheck } from "../readiness/readyCheck.js";
 import { CheckCopy } from "./checkCopy.js";
 import { ClientGame } from "./clientGame.js";
-import { checkChannel, checkConnectTimeout, Connection } from "./connection.js";
+import { Connection } from "./connection.js";
 import { createNetReporter } from "./issues.js";
 import { MaxParticipants } from "./limits.js";
 import type { MessageOf, ToClientMessage, ToServerMessage } from "./messages.js";
-import { describeVersions, parseToClient, ProtocolVersion, updateOf } from "./messages.js";
-import { checkChecks } from "./serverChecks.js";
-import { servedGames } from "./serverGame.js";
+import { describeVersions, hello, ProtocolVersion, updateOf } from "./messages.js";
+import { parseToClient } from "./parse.js";
+import { checkChannel, checkChecks, checkConnectTimeout, servedGames } from "./setup.js";
 
 /** Options of a `NetClient`. */
 export interface INetClientOptions {
@@ -88,7 +88,7 @@ export class NetClient implements IDisposable {
             this._copies.set(name, copy);
             copy.attach();
         }
-        this._connection.send({ type: "hello", version: ProtocolVersion });
+        this._connection.send(hello());
     }
 
     /** The id that the server accepted this client under; null until it has said so. */
@@ -171,8 +171,9 @@ export class NetClient implements IDisposable {
         } else if (message.type === "map") {
             this._clientGame?.follow(message, this._report);
         } else if (message.type === "hold") {
-            // A client with no game has nothing to load.
-            if (this._clientGame?.hold(this._playerId, message) ?? message.question > 0) {
+            // A client with no game has nothing to load, and so has whatever ground it is asked about.
+            const hasGround = this._clientGame?.hold(this._playerId, message) ?? message.question > 0;
+            if (hasGround) {
                 this._connection.send({ type: "ground", question: message.question });
             }
         } else {
@@ -187,7 +188,7 @@ export class NetClient implements IDisposable {
             this._disconnect(fail("newerVersion", message));
         } else if (this._playerId === null) {
             // The server may have started listening too late for the first hello.
-            this._connection.send({ type: "hello", version: ProtocolVersion });
+            this._connection.send(hello());
         }
     }
 

@@ -11,13 +11,15 @@ import { linkOf } from "../plugin/link.js";
 import type { IParticipantSource } from "../readiness/options.js";
 import type { ReadyCheck } from "../readiness/readyCheck.js";
 import { checkId, MaxTimerMs } from "../readiness/update.js";
-import { checkChannel, checkConnectTimeout, Connection } from "./connection.js";
+import { Connection } from "./connection.js";
 import { createNetReporter } from "./issues.js";
 import { Allowance, DefaultMessagesPerSecond } from "./limits.js";
-import { describeVersions, parseToServer, ProtocolVersion, type ToServerMessage } from "./messages.js";
+import { describeVersions, hello, ProtocolVersion, type ToServerMessage } from "./messages.js";
+import { parseToServer } from "./parse.js";
 import { Seat } from "./seat.js";
 import { ServerChecks } from "./serverChecks.js";
-import { ServerGame, servedGames } from "./serverGame.js";
+import { ServerGame } from "./serverGame.js";
+import { checkChannel, checkConnectTimeout, servedGames } from "./setup.js";
 
 /** Options of a `NetServer`. */
 export interface INetServerOptions {
@@ -82,7 +84,10 @@ export class NetServer implements IDisposable {
         checks.forEach((check) => this._checks.add(check));
     }
 
-    /** Serves one more check, such as one whose source is this server's `players`. It is served until disposed. */
+    /**
+     * Serves one more check, such as one whose source is this server's `players`.
+     * A check that is disposed is served in its last state, until another of its name is added.
+     */
     public addCheck(check: ReadyCheck): void {
         this._checks.verify([check]);
         if (!this._isDisposed) {
@@ -139,7 +144,10 @@ export class NetServer implements IDisposable {
         }
         this._isDisposed = true;
         const ids = [...this._seats.keys()];
-        this._checks.close(ids);
+        // A listen server's own player stays in its game, and so in the checks that follow the game's players.
+        const players = this._game?.players;
+        const remoteIds = ids.filter((id) => !players?.get(id)?.isLocal);
+        this._checks.close((check) => (check._options.players === players ? remoteIds : ids));
         ids.forEach((id) => this.kick(id));
         this._hooks.forEach((hook) => hook.dispose());
         this._serverGame?.dispose();
@@ -168,8 +176,7 @@ export class NetServer implements IDisposable {
     }
 
     private _connect(seat: Seat, channel: IChannel): void {
-        seat.disconnect();
-        this._serverGame?.distrust(seat);
+        this._hangUp(seat);
         const allowance = new Allowance(this._messagesPerSecond);
         seat.connection = new Connection(channel, {
             peer: `The player ${describe(seat.id)}`,
@@ -180,12 +187,16 @@ export class NetServer implements IDisposable {
             onMessage: (message) => this._onMessage(seat, message),
             onEnd: () => this._drop(seat),
         });
-        seat.connection.send({ type: "hello", version: ProtocolVersion });
+        seat.connection.send(hello());
+    }
+
+    private _hangUp(seat: Seat): void {
+        seat.disconnect();
+        this._serverGame?.distrust(seat);
     }
 
     private _drop(seat: Seat): void {
-        seat.disconnect();
-        this._serverGame?.distrust(seat);
+        this._hangUp(seat);
         if (this._graceMs === 0) {
             this.kick(seat.id);
         } else if (this._seats.get(seat.id) === seat) {
@@ -210,7 +221,7 @@ export class NetServer implements IDisposable {
     private _welcome(seat: Seat, version: number): void {
         if (version !== ProtocolVersion) {
             // The client may have started listening too late for the first hello.
-            seat.connection?.send({ type: "hello", version: ProtocolVersion });
+            seat.connection?.send(hello());
             this.kick(seat.id);
             this._report({
                 code: "wrongVersion",

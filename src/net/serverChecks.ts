@@ -1,23 +1,7 @@
-import { check as checkArgument } from "../common/checks.js";
-import { ReadyCheck } from "../readiness/readyCheck.js";
+import type { ReadyCheck } from "../readiness/readyCheck.js";
 import { CheckFeed } from "./checkFeed.js";
 import type { Seat } from "./seat.js";
-
-/** Throws unless `checks` are live `ReadyCheck`s with different names that no server has. */
-export function checkChecks(checks: readonly ReadyCheck[]): void {
-    checkArgument(Array.isArray(checks), "checks", "an array", checks);
-    const names = new Set<string>();
-    for (const check of checks) {
-        checkArgument(check instanceof ReadyCheck && !check._isDisposed, "A check", "a live ReadyCheck", check);
-        if (check._tell) {
-            throw new Error(`The check "${check.name}" belongs to a NetServer. Each end needs a check of its own.`);
-        }
-        if (names.has(check.name)) {
-            throw new Error(`Two checks are named "${check.name}". Give each a name of its own.`);
-        }
-        names.add(check.name);
-    }
-}
+import { checkChecks } from "./setup.js";
 
 /** A `NetServer`'s ready checks: it registers the seats in them, and sends their changes to every client. */
 export class ServerChecks {
@@ -28,17 +12,18 @@ export class ServerChecks {
 
     /** Throws, with nothing changed, unless all of `checks` can be added. */
     public verify(checks: readonly ReadyCheck[]): void {
-        checkChecks(checks);
-        for (const { name, _ask } of checks) {
-            if (_ask) {
-                throw new Error(`The check "${name}" belongs to a NetClient. Each end needs a check of its own.`);
-            }
-            if (this._served.get(name)?.check._isDisposed === false) {
-                throw new Error(`Two checks are named "${name}". Give each a name of its own.`);
-            }
+        const live = [...this._served.values()].filter(({ check }) => !check._isDisposed);
+        checkChecks(
+            checks,
+            live.map(({ check }) => check.name),
+        );
+        const copy = checks.find((check) => check._ask);
+        if (copy) {
+            throw new Error(`The check "${copy.name}" belongs to a NetClient. Each end needs a check of its own.`);
         }
     }
 
+    /** Serves a check, in place of a disposed one of its name. */
     public add(check: ReadyCheck): void {
         this._served.get(check.name)?.feed.dispose();
         this._served.set(check.name, { check, feed: new CheckFeed(check, this._seats), kept: new Set() });
@@ -56,6 +41,7 @@ export class ServerChecks {
         }
     }
 
+    /** Undoes `join`, unless an observer has seated `id` again. */
     public leave(id: string): void {
         for (const { check, kept } of this._served.values()) {
             if (!this._seats.has(id) && kept.delete(id)) {
@@ -75,11 +61,11 @@ export class ServerChecks {
         return this._served.has(name);
     }
 
-    /** Stops sending, and takes `ids` out together: one at a time, the last unready one would start the match. */
-    public close(ids: string[]): void {
+    /** Stops sending, and takes those who leave a check out together: one at a time, they could start its match. */
+    public close(getLeavers: (check: ReadyCheck) => string[]): void {
         for (const { check, feed } of this._served.values()) {
             feed.dispose();
-            check._unregister(ids);
+            check._unregister(getLeavers(check));
         }
     }
 }

@@ -8,6 +8,7 @@ import type { Continuity } from "../plugin/continuity.js";
 import { type IGameLink, linkOf } from "../plugin/link.js";
 import type { MessageOf } from "./messages.js";
 import type { Seat } from "./seat.js";
+import { servedGames } from "./setup.js";
 
 /** How often a client is asked again whether it has the ground, in milliseconds of drawn frames. */
 const AskEveryMs = 250;
@@ -27,9 +28,6 @@ interface IWatch {
     question: Nullable<IQuestion>;
     told: Nullable<MessageOf<"hold">>;
 }
-
-/** The games that have a `NetServer`. */
-export const servedGames = new WeakSet<Continuity>();
 
 /** What a `NetServer` does to a game: it sends the map, and makes holds wait for each client's own ground. */
 export class ServerGame implements IDisposable {

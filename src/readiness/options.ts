@@ -14,7 +14,7 @@ export interface IReadyCheckOptions {
     name?: string;
     /** Milliseconds from meeting the threshold to executing, default 0. */
     countdownMs?: number;
-    /** How many of `total` must be ready, rounded up; asked at each change. Default: everyone registered. */
+    /** How many of `total` must be ready, rounded up; asked at each change. `Infinity` is never. Default: everyone registered. */
     getRequiredCount?(total: number): number;
     /** With fewer participants than this the threshold is never met, default 1. */
     minParticipants?: number;

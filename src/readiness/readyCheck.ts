@@ -54,6 +54,7 @@ export class ReadyCheck extends ReadyState implements IDisposable {
         check(!players || !!players.onAddedObservable, "players", "a source such as game.players", players);
         this.reset();
         if (players && autoUpdatePlayers) {
+            // A source may announce an id twice, or remove one that it never announced.
             const followed = new Set<string>();
             const follow = ({ id }: { id: string }): void => {
                 if (!followed.has(id)) {
@@ -182,6 +183,7 @@ export class ReadyCheck extends ReadyState implements IDisposable {
         this._isForced ||= cause === "force";
         const mayGoOn = this._isForced || threshold.areAllReady;
         const isStopped = isWhole || cause === "cancel";
+        // The running countdown ends, with an execution or without. Late joiners count from then on.
         if (countdown && (isStopped || !mayGoOn || cause === "elapsed")) {
             clearTimeout(this._timer);
             countdown = remainingMs = this._lateReadyCount = 0;
@@ -190,6 +192,7 @@ export class ReadyCheck extends ReadyState implements IDisposable {
             this._late.clear();
             threshold = this._measure();
         }
+        // An un-ready that leaves enough ready must not arm the check, which would execute again on the spot.
         if (isWhole || (cause === "unready" && !threshold.areAllReady)) {
             execution = 0;
         }
@@ -210,6 +213,7 @@ export class ReadyCheck extends ReadyState implements IDisposable {
         this._publish(update, haveEntriesChanged);
     }
 
+    /** Keeps track of the late joiners, and how many of them are ready. Call it before the entry is written. */
     private _noteLate([id, isReady]: Entry): void {
         if (this._late.has(id) || !this._entries.has(id)) {
             this._lateReadyCount += Number(isReady) - Number(this.isParticipantReady(id));
@@ -217,10 +221,15 @@ export class ReadyCheck extends ReadyState implements IDisposable {
         }
     }
 
+    /** The threshold, over all participants but the late joiners. */
     private _measure(): { requiredCount: number; areAllReady: boolean } {
         const { getRequiredCount, minParticipants } = this._options;
         const total = this.totalCount - this._late.size;
-        const ask = (): number => checkNumber("Its result", getRequiredCount?.(total) as number, -Infinity);
+        const ask = (): number => {
+            const count = getRequiredCount?.(total) as number;
+            // "Never" is one more than there are, which a screen can show and JSON can carry.
+            return count === Infinity ? total + 1 : checkNumber("Its result", count, -Infinity);
+        };
         const requiredCount = Math.max(0, Math.ceil((getRequiredCount && guard("getRequiredCount", ask)) ?? total));
         const hasEnoughReady = this.readyCount - this._lateReadyCount >= requiredCount;
         return { requiredCount, areAllReady: hasEnoughReady && total >= (minParticipants || 1) };

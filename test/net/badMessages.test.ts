@@ -18,6 +18,8 @@ describe("a server", () => {
         ["has a name of 10 MB", { ...ready(true), name: "x".repeat(1e7) }],
         ["has a type of 10 MB", { type: "x".repeat(1e7) }],
         ["has a key of 10 MB", { ...ready(true), ["x".repeat(1e7)]: 1 }],
+        ["has a type that every object has", { type: "constructor" }],
+        ["has a field that every object has", { ...ready(true), toString: 1 }],
         ["is null", null],
         ["is text", "ready"],
         ["is a long list", new Array(1e5).fill(ready(true))],
@@ -126,14 +128,15 @@ describe("a client", () => {
     });
 
     test("makes an issue of a bad message, keeps its id, and goes on", async () => {
-        const { copy, client, serverEnd } = await createLobby().join("a");
+        const { copy, client, channel, serverEnd } = await createLobby().join("a");
         const issues = collect(client.onIssueObservable);
         serverEnd.send({ type: "check", name: "lobby" });
         serverEnd.send({ type: "entries", entries: new Array(257).fill(["x", true]) });
         serverEnd.send({ type: "welcome", playerId: "b" });
+        channel.onMessageObservable.notifyObservers({ type: "entries", entries: new Array(2) });
         copy.setReady("a");
         await flush();
-        expect(codes(issues)).toEqual(["badMessage", "badMessage", "badMessage"]);
+        expect(codes(issues)).toEqual(new Array(4).fill("badMessage"));
         expect([client.playerId, copy.participants, copy.hasExecuted]).toEqual(["a", ["a"], true]);
     });
 

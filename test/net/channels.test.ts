@@ -37,6 +37,15 @@ describe("a channel pair", () => {
         expect([toA, toB, closes.map(({ length }) => length), jest.getTimerCount()]).toEqual([[], ["last"], [1, 1], 0]);
     });
 
+    test("leaves no timer once both ends have closed", () => {
+        jest.useFakeTimers();
+        const [a, b] = CreateChannelPair({ latencyMs: 50 });
+        a.close();
+        b.send("to nobody");
+        b.close();
+        expect(jest.getTimerCount()).toBe(0);
+    });
+
     test("refuses a bad latency", () => {
         expect(() => CreateChannelPair({ latencyMs: -1 })).toThrow("latencyMs must be");
     });
@@ -108,6 +117,17 @@ describe("a WebSocket channel on loopback", () => {
         }
         expect([closes.length, socket.bufferedAmount < 18 * 2 ** 20]).toEqual([1, true]);
         socket.terminate();
+    });
+
+    test("takes no seat when its socket closed while the game was authenticating it", async () => {
+        const { check, server, open } = await listen();
+        const socket = open("a");
+        await once(socket, "open");
+        const channel = CreateWebSocketChannel(socket);
+        await once((socket.close(), socket), "close");
+        server.accept("gone", channel);
+        await flush();
+        expect(check.participants).not.toContain("gone");
     });
 
     test("ends a client whose socket has closed already", async () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "@jest/globals";
-import { MemoryStore } from "babylon-continuity";
+import { MemoryStore, ReadyCheck } from "babylon-continuity";
 import { CreateChannelPair, NetClient, NetServer } from "babylon-continuity/net";
 import { linkOf } from "../../src/plugin/link.js";
 import { createBox, createGround, createScene } from "../support/scene.js";
@@ -237,6 +237,17 @@ describe("on a server", () => {
 });
 
 describe("disposing", () => {
+    test("a listen server leaves its own player in a check that follows the game's players", async () => {
+        const { game, server, join } = await createMatch();
+        const check = keep(new ReadyCheck({ players: game.players }));
+        server.addCheck(check);
+        game.players.add({ id: "host" });
+        server.accept("host", CreateChannelPair()[0]);
+        await join("guest");
+        server.dispose();
+        expect(check.participants).toEqual(["host"]);
+    });
+
     test("a game takes its network end with it", async () => {
         const { game, server, join } = await createMatch({ serverOptions: { reconnectGraceMs: 600_000 } });
         const [a, b] = [await join("a"), await join("b")];

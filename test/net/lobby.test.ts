@@ -320,6 +320,18 @@ describe("connecting", () => {
         ]);
     });
 
+    test("a channel that has closed already ends at once, on either end", async () => {
+        const { server, issues } = createLobby({}, { connectTimeoutMs: 0 });
+        const [serverEnd, channel] = CreateChannelPair();
+        channel.close();
+        await flush();
+        server.accept("a", serverEnd);
+        const connected = keep(new NetClient(channel, {})).whenConnectedAsync();
+        await flush();
+        expect([idsOf(server), issues, jest.getTimerCount()]).toEqual([[], [], 0]);
+        expect(await connected).toMatchObject({ status: "disconnected", message: "The channel closed." });
+    });
+
     test("a channel on which no client answers loses its seat", async () => {
         const { server, issues, join } = createLobby({}, { connectTimeoutMs: 2000 });
         server.accept("silent", CreateChannelPair()[0]);

@@ -183,6 +183,14 @@ describe("the threshold", () => {
         expect([check.requiredCount, check.hasExecuted]).toEqual([2, false]);
     });
 
+    test("Infinity is never met, and shows as one more than there are", () => {
+        const { check } = lobby({ getRequiredCount: (total) => (total < 2 ? Infinity : total) }, "a", "a");
+        expect([check.requiredCount, check.hasExecuted]).toEqual([2, false]);
+        check.registerParticipant("b");
+        check.setReady("b");
+        expect(check.hasExecuted).toBe(true);
+    });
+
     test("too few participants never meet it", () => {
         const { check } = lobby({ minParticipants: 2 }, "a", "a");
         expect([check.areAllReady, check.hasExecuted]).toEqual([false, false]);
