@@ -2,11 +2,12 @@ import type { Behavior } from "@babylonjs/core/Behaviors/behavior.js";
 import { EngineStore } from "@babylonjs/core/Engines/engineStore.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { guard } from "./notify.js";
+import { soon } from "./soon.js";
 import type { Pawn } from "./types.js";
 
 // While a scene is loading, `addBehavior` calls `init` but puts `attach` off. These behaviors do not wait for it.
 const waiting = new Set<NodeBehavior>();
-let isSearchQueued = false;
+const attachSoon = /* @__PURE__ */ soon(() => guard("Attaching a behavior", attachWaiting));
 
 /** Attaches those of `node`'s behaviors that Babylon has put off. */
 export function attachWaitingOn(node: Pawn): void {
@@ -41,13 +42,7 @@ export abstract class NodeBehavior implements Behavior<Pawn> {
             throw new Error(`This ${this.name}Behavior is on a node already. Make one for each node.`);
         }
         waiting.add(this);
-        if (!isSearchQueued) {
-            isSearchQueued = true;
-            void Promise.resolve().then(() => {
-                isSearchQueued = false;
-                guard("Attaching a behavior", attachWaiting);
-            });
-        }
+        attachSoon();
     }
 
     /** Called by `addBehavior`. */

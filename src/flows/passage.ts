@@ -4,6 +4,7 @@ import { notify } from "../common/notify.js";
 import { Failure } from "../common/result.js";
 import { writeView } from "../motion/view.js";
 import { has } from "../snapshot/parts.js";
+import { reportMissing, settleGone } from "../world/missing.js";
 import type { IReplacement } from "../world/replacement.js";
 import type { IFlowContext, LoadPhase } from "./context.js";
 import type { IPlan } from "./plan.js";
@@ -60,7 +61,7 @@ export class Passage {
         desk.onMapChanged();
         if (reason === "newGame") {
             // The old game ends before the builder runs, which so sees a new one. A load waits to see its map open.
-            this._apply(false);
+            this._apply("nowhere");
         }
         world.departure.notePawns(reason === "newGame");
         if (this._map === null) {
@@ -85,7 +86,7 @@ export class Passage {
         world.departure.clear();
         world.maps.openBare();
         world.stage.isBetweenMaps = false;
-        world.moorings.scan();
+        world.moorings.review();
         for (const player of [...world.players]) {
             player.release("load");
             player.release("travel");
@@ -102,24 +103,24 @@ export class Passage {
     }
 
     private _arrive(isBuilt: boolean, isFirstMap: boolean): void {
-        const { world, events, report, desk } = this._context;
+        const { world, events, report, desk, playthrough } = this._context;
         const { stage } = world;
-        const { reason, slot = null } = this._plan;
+        const { reason, slot = null, cycle = playthrough.cycle } = this._plan;
         this._host.onArriving();
         if (isBuilt) {
             world.hooks.moveTo(stage.scene);
             world.ownership.sort();
             world.departure.handOver();
             stage.isBetweenMaps = false;
-            world.moorings.scan();
+            world.moorings.review();
             [...world.players].forEach(({ starts, pawn }) => starts.noteArrival(pawn));
         }
         if (isBuilt || reason === "newGame") {
             desk.onMapChanged();
         }
-        this._context.playthrough.cycle = this._plan.cycle ?? this._context.playthrough.cycle;
+        playthrough.cycle = cycle;
         this._progress("restoring", 0);
-        this._apply(true, isBuilt);
+        this._apply(isBuilt ? "built" : "kept");
         if (this._context.isDisposed) {
             return;
         }
@@ -139,13 +140,14 @@ export class Passage {
         // Objects that the game makes as its map starts have had their chance by now.
         world.ownership.sort();
         const owners = [...stage.owners.values()].filter(({ facts }) => reason === "load" || facts.kind !== "game");
-        world.restorer.reportMissing(owners, this._report);
-        world.giveUpLostPawns(this._report);
+        reportMissing(stage, owners, this._report);
+        world.attendance.giveUpLostPawns(this._report);
         this._host.onStarted(fields);
     }
 
     /** Lays the plan's records over the ledger, if that is still to do, and the ledger over the scene. */
-    private _apply(isInMap: boolean, isBuilt = false): void {
+    private _apply(map: "built" | "kept" | "nowhere"): void {
+        const isBuilt = map === "built";
         const { world } = this._context;
         const { stage, maps } = world;
         const replacement = this._replacement;
@@ -156,9 +158,9 @@ export class Passage {
             world.replacement.putAwayIncomplete(replacement);
             stage.ledger.replace(replacement.parts, replacement.sections);
             stage.designs.onReplaced(replacement.parts);
-            world.restorer.settleGone(isReplaced, this._report);
+            settleGone(stage, isReplaced, this._report);
         }
-        if (isInMap) {
+        if (map !== "nowhere") {
             world.replacement.rehome(maps.owner, this._plan.reason);
         }
         if (isBuilt && !isLoad) {
@@ -167,7 +169,7 @@ export class Passage {
         const made = isBuilt ? [maps.owner.key, ...world.spawns.live.keys()] : [];
         world.keptSpawns.sweep(stage.references(), isReplaced, maps.owner);
         world.restore({
-            entries: world.restorer.allEntries(),
+            entries: stage.entries(),
             built: made,
             isReplaced: replacement && isReplaced,
             keepsPawnPlaces: !isLoad,

@@ -129,10 +129,7 @@ export class Transitions {
         ticket.plan = plan;
         const { world } = this._context;
         world.maps.abortBuild();
-        const error = new Failure(
-            "replaced",
-            `A later ${plan.reason === "newGame" ? "map" : plan.reason} took its place.`,
-        );
+        const error = new Failure("replaced", `A later ${plan.reason} took its place.`);
         const tickets = [...this._tickets];
         for (const earlier of tickets.slice(0, tickets.indexOf(ticket))) {
             if (!earlier.isArriving) {

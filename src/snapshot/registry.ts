@@ -1,5 +1,6 @@
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
+import { soon } from "../common/soon.js";
 import type { Entry } from "./entry.js";
 
 /** What the plugin does when a scene's saved nodes change. */
@@ -10,22 +11,22 @@ export interface IRegistryListener {
     onDestroyed(entry: Entry): void;
 }
 
+let batch = {};
+const startNextBatch = /* @__PURE__ */ soon(() => (batch = {}));
+
 /** A scene's saved nodes that no owner has taken yet. It works with no plugin, so that either may come first. */
 export class Registry {
     /** Counts every entry ever added, in any scene, to tell which came during a build. */
     public static Count = 0;
-    private static _Batch: Nullable<object> = null;
+
     /** Each entry with the count at which it came. */
     public readonly unsorted = new Map<Entry, number>();
     public listener: Nullable<IRegistryListener> = null;
 
     public add(entry: Entry): void {
         this.unsorted.set(entry, Registry.Count++);
-        if (!Registry._Batch) {
-            Registry._Batch = {};
-            void Promise.resolve().then(() => (Registry._Batch = null));
-        }
-        entry.batch = Registry._Batch;
+        entry.batch = batch;
+        startNextBatch();
         this.listener?.onAdded();
     }
 

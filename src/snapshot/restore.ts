@@ -6,13 +6,13 @@ import { Absent, Copier, type Fields, isPlainObject, setField } from "../format/
 import { writeTransform } from "../motion/place.js";
 import { setEnabled } from "../motion/suspend.js";
 import { writeVelocity } from "../motion/velocity.js";
-import { Capture } from "./capture.js";
+
 import type { Entry } from "./entry.js";
 import { extraOf } from "./facts.js";
 import type { Owner } from "./owner.js";
-import { applyPlaces, type IPlacing, reparent } from "./places.js";
-import { References } from "./references.js";
-import { assignFields, readValues } from "./savedValues.js";
+import { applyPlaces, type IPlacing } from "./places.js";
+import type { References } from "./references.js";
+import { assignFields } from "./savedValues.js";
 
 /** An entry and the record, stored or designed, that it takes. */
 export interface IRestoreJob {
@@ -92,42 +92,18 @@ export class Restore {
         }
     }
 
+    /** A live copy of an entry's stored value. The entry notes the references in it that still wait. */
+    public copyFor(entry: Entry, value: unknown): unknown {
+        this._awaited = undefined;
+        const live = this.copy(value, entry.id);
+        this._noteWaiting(entry, value);
+        return live;
+    }
+
     /** A live copy of any stored value. */
     public copy(value: unknown, name: string): unknown {
         this._entryId = name;
         return this._copier.copy(value, name);
-    }
-
-    /** Gives entries the nodes of newly built sections that their values and parents have been waiting for. */
-    public relink(all: Iterable<Entry>, built: ReadonlySet<string>): void {
-        const { references } = this;
-        let isFound = false;
-        const silent = new References(references.directory, () => undefined);
-        const capture = new Capture(silent, "lenient");
-        // A value may still hold a node that went with its cell, and only reading the value can tell.
-        const finder = new Copier({ node: (node) => (isFound ||= node.isDisposed() && isBuilt(node)) }, Infinity);
-        const isBuilt = (node: Node): boolean => built.has(silent.refOf(node)?.section ?? "");
-        for (const entry of all) {
-            const { node, options, waiting, waitingParent } = entry;
-            const parent = node && waitingParent && references.follow(waitingParent, node.getScene());
-            if (parent) {
-                entry.waitingParent = undefined;
-                if (!node.parent && !parent.isDescendantOf(node)) {
-                    reparent(node, parent);
-                }
-            }
-            isFound = waiting !== undefined && [...waiting.sections].some((section) => built.has(section));
-            if (!isFound) {
-                guard("", () => readValues(options, finder, entry.id), silent.report);
-            }
-            if (isFound) {
-                guard(
-                    `Loading "${entry.id}"`,
-                    () => this._reassign(entry, capture.value(entry), built),
-                    references.report,
-                );
-            }
-        }
     }
 
     private _assign(entry: Entry, record: IRecord): void {
@@ -158,21 +134,6 @@ export class Restore {
         return fields;
     }
 
-    // Only the fields that name a new node are assigned, so the others keep their identity.
-    private _reassign(entry: Entry, value: unknown, built: ReadonlySet<string>): void {
-        const { state, load } = entry.options;
-        this._awaited = undefined;
-        const live = this.copy(value, entry.id);
-        this._noteWaiting(entry, value);
-        if (state && isPlainObject(value)) {
-            for (const key of Object.keys(value).filter((each) => mentions(value[each], built))) {
-                setField(state as Fields, key, (live as Fields)[key]);
-            }
-        } else if (value !== undefined) {
-            load?.call(entry.options, live);
-        }
-    }
-
     private _noteWaiting(entry: Entry, value: unknown): void {
         entry.waiting = this._awaited && { value, sections: this._awaited };
     }
@@ -198,10 +159,4 @@ export class Restore {
 
 function hasValue(record: IRecord): boolean {
     return record.value !== undefined || extraOf(record).isUndefined === true;
-}
-
-function mentions(value: unknown, sections: ReadonlySet<string>): boolean {
-    let isFound = false;
-    new Copier({ ref: ({ section }) => (isFound ||= sections.has(section)) }, Infinity).copy(value, "");
-    return isFound;
 }

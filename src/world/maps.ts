@@ -10,7 +10,7 @@ import type { Adoption } from "./adoption.js";
 import type { IBuild } from "./builds.js";
 import { boundsOf, type IBox, type ICellOptions } from "./cell.js";
 import type { Cells } from "./cells.js";
-import { checkContent, type Content, isContent } from "./content.js";
+import { checkContent, isContent } from "./content.js";
 import type { Ownership } from "./ownership.js";
 import type { Spawns } from "./spawns.js";
 import type { Stage } from "./stage.js";
@@ -167,7 +167,7 @@ export class Maps {
 
     private _discard(built: unknown, build: IBuild): void {
         if (isContent(built)) {
-            this._adoption.discard(new Owner("", { kind: "map" }), built as Content, build);
+            this._adoption.discard(new Owner("", { kind: "map" }), built, build);
         } else if (built instanceof Scene && !this._isInUse(built)) {
             built.dispose();
         }

@@ -1,6 +1,7 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { IDisposable } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
+import { soon } from "../common/soon.js";
 import type { Pawn } from "../common/types.js";
 import { worldPositionOf } from "../motion/place.js";
 import { suspend } from "../motion/suspend.js";
@@ -17,37 +18,31 @@ const ChecksPerFrame = 8;
  * saved ones and pawns that players have left, in an unloaded cell or between two maps. Between maps pawns pause too.
  */
 export class Moorings {
+    /** Scans right after the current call, which may add many cells. */
+    public readonly scanSoon = soon(() => this.scan());
     /** The bodies that are watched, each with its pause if it has one. */
     private readonly _bodies = new Map<Pawn, Nullable<IDisposable>>();
     private readonly _position = new Vector3();
-    private _isScanQueued = false;
 
     public constructor(
         private readonly _stage: Stage,
         private readonly _cells: Cells,
     ) {}
 
-    /** Looks at every body, after many have been placed or ground has come or gone. */
+    /** Looks for bodies among all entries, after ground has gone. */
     public scan(): void {
-        const { owners, players, isBetweenMaps } = this._stage;
-        if (isBetweenMaps || this._cells.all.size > 0) {
-            owners.forEach(({ entries }) => this._watch(entries.values()));
-            for (const { pawn } of [...players].flatMap(({ starts }) => starts.firsts)) {
+        this.review(this._stage.entries());
+    }
+
+    /** Looks at the bodies that it knows, at players' pawns, and at those among `entries`. */
+    public review(entries: readonly Entry[] = []): void {
+        if (this._isWatching()) {
+            this._watch(entries);
+            for (const { pawn } of [...this._stage.players].flatMap(({ starts }) => starts.firsts)) {
                 this._bodies.set(pawn, this._bodies.get(pawn) ?? null);
             }
         }
         this._check([...this._bodies.keys()]);
-    }
-
-    /** Scans right after the current call, which may add many cells. */
-    public scanSoon(): void {
-        if (!this._isScanQueued) {
-            this._isScanQueued = true;
-            void Promise.resolve().then(() => {
-                this._isScanQueued = false;
-                this.scan();
-            });
-        }
     }
 
     /** Looks at some entries that are new, or newly placed. */
@@ -73,6 +68,10 @@ export class Moorings {
         this._bodies.clear();
     }
 
+    private _isWatching(): boolean {
+        return this._stage.isBetweenMaps || this._cells.all.size > 0;
+    }
+
     private _watch(entries: Iterable<Entry>): Pawn[] {
         const bodies: Pawn[] = [];
         for (const { node } of entries) {
@@ -86,7 +85,7 @@ export class Moorings {
 
     private _check(nodes: readonly Pawn[]): void {
         const references = nodes.length > 0 ? this._stage.references() : null;
-        const isWatching = this._stage.isBetweenMaps || this._cells.all.size > 0;
+        const isWatching = this._isWatching();
         for (const node of nodes) {
             const pause = this._bodies.get(node);
             // To the back of the line.

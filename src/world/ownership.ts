@@ -2,6 +2,7 @@ import type { Node } from "@babylonjs/core/node.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import { disposeOnce } from "../common/listen.js";
 import { attachWaiting } from "../common/nodeBehavior.js";
+import { soon } from "../common/soon.js";
 import { Capture } from "../snapshot/capture.js";
 import type { Entry } from "../snapshot/entry.js";
 import type { Owner } from "../snapshot/owner.js";
@@ -24,7 +25,8 @@ export class Ownership {
     public readonly builds = new Builds();
     /** Each watched scene's registry, with the owner of the nodes that no content holds. */
     private readonly _scenes = new Map<Registry, Owner>();
-    private _isSortQueued = false;
+    // Not at once: games often add the behavior first, and then the parent that says whose the node is.
+    private readonly _sortSoon = soon(() => this.sort());
 
     public constructor(
         private readonly _stage: Stage,
@@ -120,17 +122,6 @@ export class Ownership {
             }
         }
         game.entries.clear();
-    }
-
-    // Not at once: games often add the behavior first, and then the parent that says whose the node is.
-    private _sortSoon(): void {
-        if (!this._isSortQueued) {
-            this._isSortQueued = true;
-            void Promise.resolve().then(() => {
-                this._isSortQueued = false;
-                this.sort();
-            });
-        }
     }
 
     private _onRemoved(entry: Entry, isDisposed: boolean): void {

@@ -2,16 +2,16 @@ import type { Report } from "../common/issues.js";
 import type { Player } from "../players/player.js";
 import { placeAtStart, placeSaved, poseKey, possessSaved, startOf } from "../players/poses.js";
 import type { Entry } from "../snapshot/entry.js";
-import { describeOwner, extraOf } from "../snapshot/facts.js";
+
 import type { Owner } from "../snapshot/owner.js";
 import { withoutPlace } from "../snapshot/places.js";
+import type { References } from "../snapshot/references.js";
+import { relink } from "../snapshot/relink.js";
 import { type IRestoreJob, Restore } from "../snapshot/restore.js";
 import type { KeptSpawns } from "./keptSpawns.js";
 import type { Spawns } from "./spawns.js";
 import type { Spread } from "./spread.js";
 import type { Stage } from "./stage.js";
-
-const MaxNamed = 5;
 
 /** What one restore covers. */
 export interface IRestoreRequest {
@@ -40,46 +40,66 @@ export class Restorer {
         private readonly _spread: Spread,
     ) {}
 
-    /** Every entry of every owner. */
-    public allEntries(): Entry[] {
-        const all: Entry[] = [];
-        this._stage.owners.forEach(({ entries }) => entries.forEach((entry) => all.push(entry)));
-        return all;
-    }
-
-    public restore(request: IRestoreRequest): void {
+    /** Returns the entries that it has set. */
+    public restore(request: IRestoreRequest): Entry[] {
         const { isReplaced, wakes = true } = request;
         const stage = this._stage;
-        const references = stage.references(request.report);
-        const restore = new Restore(references);
-        // Parts are judged as they are before anything moves, which matters only to entries with no record.
-        const pawnsBefore = stage.references();
-
+        const before = stage.references();
+        const restore = new Restore(stage.references(request.report));
+        const { references } = restore;
         const unknown = isReplaced?.("players") ? [...stage.players].filter((player) => !this._hasPose(player)) : [];
         const woken = wakes ? this._wakeAndPossess(restore, unknown) : [];
+        const jobs = this._takeJobs(request, woken, before, references);
+        const restored = jobs.map(({ entry }) => entry);
 
+        restore.nodes(jobs);
+        if (wakes) {
+            unknown.forEach((player) => placeAtStart(player, references));
+            [...stage.players].forEach((player) => placeSaved(player, references));
+        }
+        const built = new Set([...(request.built ?? []), ...woken.map(({ key }) => key)]);
+        if (built.size > 0) {
+            const isRestored = new Set(restored);
+            relink(
+                stage.entries().filter((entry) => !isRestored.has(entry)),
+                built,
+                restore,
+            );
+        }
+        restore.values(jobs);
+        return restored;
+    }
+
+    /** Pairs entries with their records. Their parts go by who had which pawn `before`, their places by `now`. */
+    private _takeJobs(
+        request: IRestoreRequest,
+        woken: readonly Owner[],
+        before: References,
+        now: References,
+    ): IRestoreJob[] {
+        const { isReplaced, keepsPawnPlaces } = request;
+        const { ledger } = this._stage;
         const jobs: IRestoreJob[] = [];
-        const taking = stage.ledger.takeMany();
+        const taking = ledger.takeMany();
         const addJob = (entry: Entry, isNew: boolean): void => {
-            const { owner } = entry;
+            const { owner, node, isStale, designed } = entry;
             if (!owner || owner.isClosed) {
                 return;
             }
-            const isPawn = entry.node !== null && references.pawns.has(entry.node);
-            const isStale = entry.isStale;
+            const isPawn = node !== null && now.pawns.has(node);
             entry.isStale = false;
-            if (entry.options.afterStart && !isPawn && stage.ledger.get(owner.key, entry.id)) {
+            if (entry.options.afterStart && !isPawn && ledger.get(owner.key, entry.id)) {
                 return this._spread.add(entry);
             }
             let record = taking.take(owner.key, entry.id);
-            if (!record && (isStale || (!isNew && isReplaced?.(pawnsBefore.partOf(entry))))) {
-                record = entry.designed;
+            if (!record && (isStale || (!isNew && isReplaced?.(before.partOf(entry))))) {
+                record = designed;
             }
-            if (record && isPawn && request.keepsPawnPlaces) {
+            if (record && isPawn && keepsPawnPlaces) {
                 record = withoutPlace(record);
             } else if (record?.transform === null && !isPawn && isReplaced) {
                 // It was a pawn, whose place was not carried.
-                record = { ...record, transform: entry.designed.transform, velocity: entry.designed.velocity };
+                record = { ...record, transform: designed.transform, velocity: designed.velocity };
             }
             if (record) {
                 entry.parting = undefined;
@@ -89,62 +109,7 @@ export class Restorer {
         request.entries.forEach((entry) => addJob(entry, false));
         woken.forEach((owner) => owner.entries.forEach((entry) => addJob(entry, true)));
         taking.end();
-        restore.nodes(jobs);
-        if (wakes) {
-            unknown.forEach((player) => placeAtStart(player, references));
-            [...stage.players].forEach((player) => placeSaved(player, references));
-        }
-        const built = new Set([...(request.built ?? []), ...woken.map(({ key }) => key)]);
-        if (built.size > 0) {
-            const restored = new Set(jobs.map(({ entry }) => entry));
-            restore.relink(
-                this.allEntries().filter((entry) => !restored.has(entry)),
-                built,
-            );
-        }
-        restore.values(jobs);
-    }
-
-    /** Settles the nodes that the game disposed of: they stay gone, and that is an issue unless the records agree. */
-    public settleGone(isReplaced: (part: string) => boolean, report: Report): void {
-        const { ledger, owners } = this._stage;
-        for (const owner of owners.values()) {
-            const lost: string[] = [];
-            for (const [id, { part }] of owner.gone) {
-                const record = ledger.get(owner.key, id);
-                if (record?.isDestroyed) {
-                    owner.gone.set(id, ledger.take(owner.key, id)!);
-                } else if (record || isReplaced(part)) {
-                    owner.gone.delete(id);
-                    lost.push(...(record && !record.isPatient ? [] : [id]));
-                }
-            }
-            reportMissing(owner, lost, report);
-        }
-    }
-
-    /** Reports the standing records of `owners` whose objects are not in the game. */
-    public reportMissing(owners: Iterable<Owner>, report: Report): void {
-        const { ledger, players } = this._stage;
-        // A player who is away may bring its pawn when it comes.
-        const isAnyoneAway = [...ledger.sections.values()].some(
-            ({ facts }) => facts.kind === "pose" && !players.get(facts.player!)?.pawn,
-        );
-        for (const owner of owners) {
-            const records = [...(this._stage.ledger.sections.get(owner.key)?.records.values() ?? [])];
-            const absent = records.filter(
-                ({ id, part }) => !owner.entries.has(id) && !(isAnyoneAway && part === "players"),
-            );
-            absent.forEach((record) => extraOf(record).isDoubtful && this._stage.ledger.take(owner.key, record.id));
-            const missing = absent.filter(
-                (record) => !record.isPatient && !record.isDestroyed && !extraOf(record).isDoubtful,
-            );
-            reportMissing(
-                owner,
-                missing.map(({ id }) => id),
-                report,
-            );
-        }
+        return jobs;
     }
 
     /** A spawn that is a pawn wakes first; what its player carries wakes once the player has it. */
@@ -169,17 +134,5 @@ export class Restorer {
 
     private _hasPose(player: Player): boolean {
         return (this._stage.ledger.sections.get(poseKey(player))?.records.size ?? 0) > 0;
-    }
-}
-
-function reportMissing(owner: Owner, ids: readonly string[], report: Report): void {
-    if (ids.length > 0) {
-        const named = ids.slice(0, MaxNamed).map((id) => `"${id}"`);
-        const list = named.join(", ") + (ids.length > MaxNamed ? ` and ${ids.length - MaxNamed} more` : "");
-        const advice = "A node that was disposed comes back only with its map or cell; destroy() needs neither.";
-        report({
-            code: "missingObject",
-            message: `In ${describeOwner(owner.facts)}, no object is left for ${list}. ${advice}`,
-        });
     }
 }

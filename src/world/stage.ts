@@ -3,6 +3,7 @@ import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Report } from "../common/issues.js";
 import type { Players } from "../players/players.js";
+import type { Entry } from "../snapshot/entry.js";
 import { keyOf } from "../snapshot/facts.js";
 import { Ledger } from "../snapshot/ledger.js";
 import { Owner } from "../snapshot/owner.js";
@@ -39,6 +40,13 @@ export class Stage implements IDirectory {
             }
         }
         return pawns;
+    }
+
+    /** Every entry of every owner. */
+    public entries(): Entry[] {
+        const all: Entry[] = [];
+        this.owners.forEach(({ entries }) => entries.forEach((entry) => all.push(entry)));
+        return all;
     }
 
     /** For one capture or restore. */

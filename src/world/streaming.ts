@@ -4,6 +4,7 @@ import type { IDisposable } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { disposeOnce } from "../common/listen.js";
 import type { IRecord } from "../common/records.js";
+import { soon } from "../common/soon.js";
 import type { Pawn } from "../common/types.js";
 import { worldPositionOf } from "../motion/place.js";
 import type { Player } from "../players/player.js";
@@ -30,12 +31,14 @@ function marginOf(range: number): number {
 
 /** Chooses which cells are loaded. */
 export class Streaming {
+    /** Updates right after the current call, frames or not. */
+    public readonly updateSoon = soon(() => this.update());
     /** By player, or by the pawn of no player. */
     private _sources = new Map<Player | Pawn, ISource>();
     /** How far any source may move before the choice can change. */
     private _slack = 0;
     private _isStale = true;
-    private _isUpdateQueued = false;
+
     /** For each cell that stays only because a player has or is near a node of it, that node. */
     private _loans: [Cell, Node][] = [];
     /** Pawns of no player that have been held. They would fall as soon as their ground went again. */
@@ -54,17 +57,6 @@ export class Streaming {
     /** Chooses again at the next frame. */
     public invalidate(): void {
         this._isStale = true;
-    }
-
-    /** Chooses again right after the current call, frames or not. */
-    public updateSoon(): void {
-        if (!this._isUpdateQueued) {
-            this._isUpdateQueued = true;
-            void Promise.resolve().then(() => {
-                this._isUpdateQueued = false;
-                this.update();
-            });
-        }
     }
 
     /** The places that pawns had were in another map. */

@@ -2,19 +2,19 @@ import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { everyFrame } from "../common/frames.js";
 import type { Report } from "../common/issues.js";
-import { addGroundTest, type IGroundTestQuery } from "../hold/groundTests.js";
+import { addGroundTest } from "../hold/groundTests.js";
 import type { IHoldOptions } from "../hold/holdOptions.js";
-import { Player } from "../players/player.js";
 import { Players } from "../players/players.js";
-import { awaitedCellOf, poseKey, stopAwaitingPawn } from "../players/poses.js";
 import type { Entry } from "../snapshot/entry.js";
 import type { Owner } from "../snapshot/owner.js";
 import { Adoption } from "./adoption.js";
+import { Attendance } from "./attendance.js";
 import { Cells } from "./cells.js";
 import { Departure } from "./departure.js";
 import { KeptSpawns } from "./keptSpawns.js";
 import { KeptState } from "./keptState.js";
 import { Maps } from "./maps.js";
+import { reportMissing } from "./missing.js";
 import { Moorings } from "./moorings.js";
 import { Ownership } from "./ownership.js";
 import { type IHoldPolicy, type IReadyGateHost, ReadyGate } from "./readyGate.js";
@@ -35,6 +35,7 @@ export interface IWorldSettings {
 
 /** The parts of the world, and what each does when another changes. */
 export class WorldCore {
+    public readonly attendance = new Attendance(this);
     public readonly players: Players;
     public readonly stage: Stage;
     public readonly hooks: SceneHooks;
@@ -52,21 +53,22 @@ export class WorldCore {
     public readonly moorings: Moorings;
 
     public constructor(scene: Scene, settings: IWorldSettings, report: Report, host: IReadyGateHost) {
+        const { attendance } = this;
         this.players = new Players({
             holdOptions: settings.hold,
             authority: host.authority,
             isBetweenMaps: () => this.stage.isBetweenMaps,
             report,
             addHandler: (owner, entry) => this.ownership.addHandler(owner, entry),
-            onAdded: (player) => this._onPlayerAdded(player),
+            onAdded: (player) => attendance.onAdded(player),
             onRemoving: (player) => this.keptState.putAwayPlayer(player),
-            onPoseChanged: (player) => this._onPoseChanged(player),
-            onHoldsChanged: () => this._onHoldsChanged(),
+            onPoseChanged: (player) => attendance.onPoseChanged(player),
+            onHoldsChanged: () => attendance.onHoldsChanged(),
             onReleaseAll: () => this.gate.stopWaitingForPawns(),
         });
         const stage = (this.stage = new Stage(scene, this.players, report));
         const ownership = (this.ownership = new Ownership(stage, {
-            onJoined: (entries) => this._onJoined(entries),
+            onJoined: (entries) => this.onJoined(entries),
             onLeaving: (entry) => this._onLeaving(entry),
             onDestroyed: (entry) => this._onDestroyed(entry),
         }));
@@ -97,15 +99,9 @@ export class WorldCore {
         this.gate = new ReadyGate(stage, this.streaming, spread, settings.hold, host);
         this.moorings = new Moorings(stage, cells);
 
-        // A player who has waited in vain for its saved pawn plays on from where it is, and saves say so.
-        this.players.onReleasedObservable.add(({ player, timedOut }) => {
-            if (timedOut && awaitedCellOf(player, stage)) {
-                stage.ledger.sections.delete(poseKey(player));
-            }
-        });
-
+        this.players.onReleasedObservable.add(({ player, timedOut }) => timedOut && attendance.onTimedOut(player));
         this.hooks = new SceneHooks(scene);
-        this.hooks.add((each) => addGroundTest(each, "beforeRay", (query) => this._testCells(query)));
+        this.hooks.add((each) => addGroundTest(each, "beforeRay", (query) => attendance.testCells(query)));
         this.hooks.add((each) =>
             everyFrame(each, (elapsedMs) => {
                 cells.tick(elapsedMs);
@@ -119,25 +115,19 @@ export class WorldCore {
 
     /** Applies standing records, and lets streaming catch up with where that has put things. */
     public restore(request: IRestoreRequest): void {
-        this.restorer.restore(request);
-        this.moorings.scan();
+        this.moorings.review(this.restorer.restore(request).concat(request.entries));
         this.streaming.findOwed();
         this.streaming.updateSoon();
     }
 
-    /** Once a map has started, a saved pawn in a cell that it does not have will never come. */
-    public giveUpLostPawns(report: Report): void {
-        for (const player of [...this.players]) {
-            const key = awaitedCellOf(player, this.stage);
-            if (key && ![...this.cells.all.values()].some((cell) => cell.key === key)) {
-                report({
-                    code: "missingObject",
-                    message: `The cell with the saved pawn of player "${player.id}" is no longer in the game.`,
-                });
-                stopAwaitingPawn(player, this.stage);
-                this._onPoseChanged(player);
-            }
+    /** Gives entries that have come on their own the records that wait for them. */
+    public onJoined(entries: readonly Entry[]): void {
+        const { ledger, isBetweenMaps } = this.stage;
+        const awaited = entries.filter(({ owner, id }) => owner && ledger.get(owner.key, id));
+        if (awaited.length > 0 && !isBetweenMaps) {
+            this.restorer.restore({ entries: awaited, wakes: false });
         }
+        this.moorings.add(entries);
     }
 
     /** Disposes of everything that maps, cells and prefabs built. `dyingScene` is being disposed by the game. */
@@ -159,14 +149,6 @@ export class WorldCore {
         // Nothing is left to keep still.
         stage.isBetweenMaps = false;
         stage.owners.clear();
-    }
-
-    private _onJoined(entries: readonly Entry[]): void {
-        const { ledger, isBetweenMaps } = this.stage;
-        const awaited = entries.filter(({ owner, id }) => owner && ledger.get(owner.key, id));
-        if (awaited.length > 0 && !isBetweenMaps) {
-            this.restorer.restore({ entries: awaited, wakes: false });
-        }
     }
 
     private _onLeaving(entry: Entry): boolean {
@@ -195,53 +177,7 @@ export class WorldCore {
         const pawns = [...this.players].map(({ pawn }) => pawn);
         this.restore({ entries: [...owner.entries.values()], built: [owner.key] });
         this.ownership.sort();
-        this.restorer.reportMissing([owner], this.stage.report);
+        reportMissing(this.stage, [owner], this.stage.report);
         [...this.players].forEach((player, index) => player.pawn !== pawns[index] && this.gate.admit(player));
-    }
-
-    private _onPlayerAdded(player: Player): void {
-        this.stage.owners.set(player.owner.key, player.owner);
-        this._onJoined([...player.owner.entries.values()]);
-        this._onPoseChanged(player);
-    }
-
-    private _onPoseChanged(player: Player): void {
-        const { stage } = this;
-        this.streaming.invalidate();
-        if (stage.isBetweenMaps) {
-            this.moorings.scan();
-        } else if (!this.restorer.isPossessing) {
-            this.ownership.sort();
-            // Its pose, or spawns that it carries, may have been waiting for this.
-            const standing = [...stage.ledger.sections.values()];
-            if (standing.some(({ facts }) => facts.player === player.id && facts.kind !== "player")) {
-                this.restore({ entries: [], built: player.pawn ? [poseKey(player)] : [] });
-            }
-            this.moorings.scan();
-            this.gate.admit(player);
-            this.gate.check();
-        }
-    }
-
-    private _onHoldsChanged(): void {
-        this.streaming.invalidate();
-        this.streaming.updateSoon();
-        this.gate.check();
-    }
-
-    private _testCells({ pawn, position, holds }: IGroundTestQuery): Nullable<string> {
-        if (this.cells.all.size === 0) {
-            return null;
-        }
-        if (!(holds instanceof Player)) {
-            this.streaming.addGuest(pawn);
-        } else if (awaitedCellOf(holds, this.stage)) {
-            return "the cell with its saved pawn has not loaded";
-        }
-        const missing = this.streaming.cellsAround(position).find(({ owner }) => !owner);
-        if (missing) {
-            this.cells.hurry(missing);
-        }
-        return missing ? `the cell "${missing.id}" has not loaded` : null;
     }
 }
