@@ -47,11 +47,17 @@ async function startAsync({ PORT, SAVES_DIR, REDIS_URL }: NodeJS.ProcessEnv): Pr
     console.log(`Listening on ${url}\nRun "npm start" and open its address with ?server=${url} in two tabs.`);
 }
 
+/** Why the server did not start, in words that say what to change. */
+function reasonOf({ name, code, message }: NodeJS.ErrnoException): string {
+    if (code === "EADDRINUSE") {
+        return "Its port is taken. Stop the other program, or set PORT to another number.";
+    }
+    return name === "MaxRetriesPerRequestError" ? "No Redis answers at REDIS_URL." : message;
+}
+
 try {
     await startAsync(process.env);
 } catch (error) {
-    const { name, message } = error as Error;
-    const reason = name === "MaxRetriesPerRequestError" ? "No Redis answers at REDIS_URL." : message;
-    console.error(`Cannot start the server: ${reason}`);
+    console.error(`Cannot start the server: ${reasonOf(error as Error)}`);
     process.exit(1);
 }

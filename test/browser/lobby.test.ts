@@ -1,5 +1,3 @@
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { launch } from "../../.tools/chromium.mjs";
 import { startPlayground } from "../../playground/serve.mjs";
@@ -32,7 +30,6 @@ test("two tabs of the playground meet in the example server's lobby, start toget
         for (const peer of [first, second]) {
             expect(await lobbyIn(peer)).toEqual([[first.id, second.id], false]);
         }
-        await second.tab.screenshot({ path: join(tmpdir(), "continuity-lobby.png") });
 
         await second.tab.keyboard.press("Enter");
         await both(() => playground.isPlaying() && !playground.overlay.isVisible);
@@ -42,7 +39,6 @@ test("two tabs of the playground meet in the example server's lobby, start toget
             first.id,
         );
         await first.tab.keyboard.up("w");
-        await second.tab.screenshot({ path: join(tmpdir(), "continuity-lobby-playing.png") });
         expect(errors).toEqual([]);
         expect(server.output()).not.toMatch(/badMessage|flooded|callbackFailed|not saved/);
     } finally {

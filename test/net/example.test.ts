@@ -4,7 +4,7 @@ import { expect, jest, test } from "@jest/globals";
 import { Protocol } from "colyseus.js";
 import { joinExample } from "./exampleClient.js";
 import { createFolder, startExampleServer } from "./exampleServer.js";
-import { until } from "./support.js";
+import { keep, until } from "./support.js";
 
 test("the example server needs no other service, outlives bad clients, and saves when it is stopped", async () => {
     const SAVES_DIR = createFolder();
@@ -47,6 +47,11 @@ test("joining something that is no game server fails with the address and a hint
     other.close();
 });
 
-test("the example server names a bad port", async () => {
+test("the example server names a bad port, and one that is taken", async () => {
     await expect(startExampleServer({ SAVES_DIR: createFolder(), PORT: "abc" })).rejects.toThrow("PORT must be");
+    const other = createServer().listen(0, "127.0.0.1");
+    keep({ dispose: () => other.close() });
+    await once(other, "listening");
+    const PORT = String((other.address() as any).port);
+    await expect(startExampleServer({ SAVES_DIR: createFolder(), PORT })).rejects.toThrow("Its port is taken");
 });
