@@ -1,3 +1,4 @@
+import type { IDisposable } from "@babylonjs/core/scene.js";
 import type { ILivenessCallbacks } from "./options.js";
 
 /** A spawn or despawn that a rewind to `madeAt`, or to before it, withdraws. */
@@ -11,19 +12,23 @@ const None: readonly IPrediction[] = [];
 
 /** What is known of one subject: facts and predictions, and the span of ticks that follows from them. */
 export class Life<T extends object = object> {
-    // What follows from the rest; `derive` sets these. They come first because every restore reads them.
+    // The fields that every restore reads come first, so that they share a line of the processor's cache.
     /** The first and last tick at which a restore lets it in. */
     public from = 0;
     public despawnTick = Infinity;
-    /** What the last restore made of it, and what its callbacks were last told. */
+    /** What the last restore made of it. */
     public isLive = true;
+    /** What its callbacks were last told. */
     public isToldLive = true;
-    /** Its place in the list of the living. */
+    /** Its place in the `LivingList`. */
     public slot = 0;
     public status: "registered" | "deregistered" | "destroyed" = "registered";
     /** The callbacks of its `LivenessBehavior`. */
     public hooks: ILivenessCallbacks<T> | undefined = undefined;
+    /** Deregisters a node when it is disposed. */
+    public disposeListener: IDisposable | undefined = undefined;
 
+    // Like `from` and `despawnTick`, these three follow from the facts and predictions below: `derive` sets them.
     public spawnTick = 0;
     /** The spawn prediction that stands. */
     public claim: IPrediction | undefined = undefined;
@@ -97,6 +102,11 @@ export class Life<T extends object = object> {
 
 /** The order of `living`: nothing in it depends on when a replay or a late message registered a keyed subject. */
 export function compareLives(a: Life, b: Life): number {
-    const byKey = a.key < b.key ? -1 : a.key > b.key ? 1 : 0;
-    return a.spawnTick - b.spawnTick || byKey || Number(a.isPredicted) - Number(b.isPredicted) || a.order - b.order;
+    if (a.spawnTick !== b.spawnTick) {
+        return a.spawnTick - b.spawnTick;
+    }
+    if (a.key !== b.key) {
+        return a.key < b.key ? -1 : 1;
+    }
+    return Number(a.isPredicted) - Number(b.isPredicted) || a.order - b.order;
 }

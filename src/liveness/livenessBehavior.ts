@@ -31,6 +31,8 @@ export class LivenessBehavior extends NodeBehavior {
         if (!life) {
             return;
         }
+        // Disposing the node detaches this behavior, which deregisters it.
+        life.disposeListener?.dispose();
         // Apart from the subject's own callbacks, which `predictSpawn` or an earlier `register` may give.
         life.hooks = {
             onRespawn: () => {

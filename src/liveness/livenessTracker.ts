@@ -1,4 +1,6 @@
+import type { Node } from "@babylonjs/core/node.js";
 import { check, checkInteger, checkText } from "../common/checks.js";
+import { listen } from "../common/listen.js";
 import { Life } from "./life.js";
 import { checkLivenessOptions, checkTick, type ILivenessOptions, type IPredictSpawnOptions } from "./options.js";
 import { call, Timeline } from "./timeline.js";
@@ -49,10 +51,13 @@ export class LivenessTracker<T extends object = object> {
         return this._lives.size;
     }
 
-    /** Starts tracking a subject. It counts as alive until a restore says otherwise. A second call changes nothing. */
+    /**
+     * Starts tracking a subject, which counts as alive until a restore says otherwise. A second call changes nothing.
+     * A node is deregistered when it is disposed.
+     */
     public register<S extends T>(subject: S, options: ILivenessOptions<S> = {}): void {
         checkLivenessOptions(options);
-        const { spawnTick = this.tick } = options;
+        const spawnTick = options.spawnTick ?? this.tick;
         const known = this.lifeOf(subject);
         const life = known ?? this._add(subject, options);
         if (this.stepTick === undefined) {
@@ -135,7 +140,7 @@ export class LivenessTracker<T extends object = object> {
     /** The subjects that are alive now, as a snapshot in an order that no rollback changes: by spawn tick, then key. */
     public living(): readonly T[] {
         this.catchUp?.();
-        return this._timeline.living().map(({ subject }) => subject as T);
+        return this._timeline.living.subjects() as T[];
     }
 
     /**
@@ -183,7 +188,12 @@ export class LivenessTracker<T extends object = object> {
 
     /** @internal */
     public lifeOf(subject: object): Life | undefined {
-        return this._lives.get(subject) ?? (this.catchUp?.(), this._lives.get(subject));
+        const life = this._lives.get(subject);
+        if (life) {
+            return life;
+        }
+        this.catchUp?.();
+        return this._lives.get(subject);
     }
 
     private _add(subject: object, callbacks: ILivenessOptions<never>): Life {
@@ -191,7 +201,11 @@ export class LivenessTracker<T extends object = object> {
         const life = new Life(subject, this._registrations++, callbacks);
         this._lives.set(subject, life);
         this._destroyed.delete(subject);
-        this._timeline.add(life);
+        this._timeline.living.add(life);
+        const { onDisposeObservable } = subject as Partial<Node>;
+        if (onDisposeObservable) {
+            life.disposeListener = listen(onDisposeObservable, () => this._remove(life, "deregistered"));
+        }
         return life;
     }
 
@@ -226,6 +240,7 @@ export class LivenessTracker<T extends object = object> {
 
     private _remove(life: Life, status: Life["status"]): void {
         life.status = status;
+        life.disposeListener?.dispose();
         this._lives.delete(life.subject);
         this._keys.delete(life.key);
         this._timeline.remove(life);

@@ -1,5 +1,6 @@
 import { logIssue, messageOf } from "../common/issues.js";
-import { compareLives, type Life } from "./life.js";
+import type { Life } from "./life.js";
+import { LivingList } from "./livingList.js";
 import type { ILivenessCallbacks } from "./options.js";
 import { TickIndex } from "./tickIndex.js";
 
@@ -9,20 +10,16 @@ const byOrder = (a: Life, b: Life): number => a.order - b.order;
 export class Timeline {
     /** The tick last restored. */
     public tick = 0;
+    /** A new life is added here, and counts as living until a restore says otherwise. A `change` gives it its ticks. */
+    public readonly living = new LivingList();
     /** By the ticks at which a life begins, or has ended. */
     private readonly _edges = new TickIndex<Life>();
+    /** By the tick that must leave the history before they are destroyed. */
     private readonly _ends = new TickIndex<Life>();
     /** By the tick of their latest prediction. */
     private readonly _predicted = new TickIndex<Life>();
     /** Changed since the last restore, wherever their ticks lie. */
     private readonly _marked = new Set<Life>();
-    private readonly _living: Life[] = [];
-    private _isLivingSorted = true;
-
-    /** Adds a life, which counts as living until a restore says otherwise. A `change` must give it its ticks. */
-    public add(life: Life): void {
-        life.slot = this._living.push(life) - 1;
-    }
 
     public remove(life: Life): void {
         this._index(life, false);
@@ -39,7 +36,7 @@ export class Timeline {
         life.derive();
         this._index(life, true);
         this._marked.add(life);
-        this._isLivingSorted = false;
+        this.living.invalidate();
     }
 
     public restore(tick: number): void {
@@ -88,15 +85,6 @@ export class Timeline {
         return lives.sort(byOrder);
     }
 
-    /** The living, in order. The list is the timeline's own. */
-    public living(): readonly Life[] {
-        if (!this._isLivingSorted) {
-            this._living.sort(compareLives).forEach((life, slot) => (life.slot = slot));
-            this._isLivingSorted = true;
-        }
-        return this._living;
-    }
-
     private _index(life: Life, isAdded: boolean): void {
         this._edges.update(life.from, life, isAdded);
         this._edges.update(life.despawnTick + 1, life, isAdded);
@@ -106,14 +94,10 @@ export class Timeline {
 
     private _flip(life: Life): void {
         life.isLive = !life.isLive;
-        this._isLivingSorted = false;
         if (life.isLive) {
-            life.slot = this._living.push(life) - 1;
+            this.living.add(life);
         } else {
-            const last = this._living.pop() as Life;
-            if (last !== life) {
-                this._living[(last.slot = life.slot)] = last;
-            }
+            this.living.remove(life);
         }
     }
 }

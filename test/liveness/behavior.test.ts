@@ -162,6 +162,28 @@ test("a node that is disposed from outside is deregistered, and its state is no 
     expect([loop.resimulateFrom(0), loop.liveness.size]).toEqual([true, 0]);
 });
 
+test.each(["register", "predictSpawn"])("a node with no behavior, from %s, is deregistered when disposed", (how) => {
+    const scene = createScene();
+    const [gone, left] = ["gone", "left"].map((name) => new TransformNode(name, scene));
+    const tracker = new LivenessTracker();
+    const log = [];
+    const callbacks = { onDespawn: () => log.push("despawn"), onDestroy: () => log.push("destroy") };
+    for (const node of [gone, left]) {
+        if (how === "register") {
+            tracker.register(node, callbacks);
+        } else {
+            tracker.predictSpawn(node.name, 0, { create: () => node, init() {}, ...callbacks });
+        }
+        tracker.despawn(node, 5);
+    }
+    gone.dispose();
+    tracker.deregister(left);
+    expect([tracker.size, tracker.living(), left.onDisposeObservable.observers]).toEqual([0, [], []]);
+    tracker.restoreLiveness(100);
+    tracker.destroyOldSubjects();
+    expect(log).toEqual([]);
+});
+
 test("removing the behavior deregisters a dead node and gives it back to the world", () => {
     const scene = createScene();
     const node = createBox(scene, "bullet", { mass: 1 });

@@ -39,6 +39,14 @@ describe("facts", () => {
         expect([tracker.tick, aliveAt(add("b"), [6, 7])]).toEqual([7, [7]]);
     });
 
+    test("a spawn tick of null, as JSON has it, is the default", () => {
+        const tracker = new LivenessTracker();
+        const subject = {};
+        tracker.restoreLiveness(3);
+        tracker.register(subject, { spawnTick: null });
+        expect([2, 3].map((tick) => tracker.isAlive(subject, tick))).toEqual([false, true]);
+    });
+
     test("an unknown subject is always alive, and marking it changes nothing", () => {
         const { tracker, aliveAt } = setUp();
         const stranger = {};
