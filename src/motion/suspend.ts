@@ -46,28 +46,29 @@ export function setEnabled(node: Pawn, value: boolean): void {
 export function refresh(node: Node): void {
     for (const adapter of adaptersOf(node)) {
         // Asked anew for each, since a mover's callback may have changed it.
-        adapter.setState(claim(node));
+        adapter.setState(claimState(node));
     }
     suspensions.get(node)?.updateWatch();
 }
 
-function claim(node: Node): MotionState {
+/** What the suspensions of a node and its ancestors ask of it. Each of them notes the node. */
+function claimState(node: Node): MotionState {
     let state = Free;
     for (let owner: Nullable<Node> = node; owner; owner = owner.parent) {
         const suspension = suspensions.get(owner);
         if (suspension) {
             state |= suspension.state;
-            (suspension.claimed ??= new Set()).add(node);
+            suspension.claim(node);
         }
     }
     return state;
 }
 
 class Suspension implements IWatched {
-    /** The nodes that it has stopped; they get their movement back even when they have another parent by then. */
-    public claimed?: Set<Node>;
     /** Set while the node is removed. */
     public wasEnabled?: boolean;
+    /** The descendants whose bodies or movers it has stopped. */
+    private _claimed?: Set<Node>;
     private readonly _counts = { pause: 0, pin: 0, remove: 0 };
     private readonly _watcher: SceneWatcher;
     private readonly _onDispose: IDisposable;
@@ -82,7 +83,8 @@ class Suspension implements IWatched {
         suspensions.set(_node, this);
         this._onDispose = listen(_node.onDisposeObservable, () => {
             this._end();
-            this.claimed?.forEach(refresh);
+            refresh(_node);
+            this._claimed?.forEach(refresh);
         });
         const mesh = _node as AbstractMesh;
         if ("moveWithCollisions" in _node) {
@@ -117,12 +119,19 @@ class Suspension implements IWatched {
             this._updateEnabled();
         }
         forEachInTree(node, refresh);
-        this.claimed?.forEach(refresh);
+        this._claimed?.forEach(refresh);
+    }
+
+    /** Babylon announces no change of parent, so a stopped descendant is watched in case it leaves. */
+    public claim(node: Node): void {
+        if (node !== this._node) {
+            (this._claimed ??= new Set()).add(node);
+            this._watcher.watched.add(this);
+        }
     }
 
     public updateWatch(): void {
-        const { pause, pin } = this._counts;
-        if (pin > 0 || (pause > 0 && controllerOf(this._node))) {
+        if (this._keepsPlace || this._claimed?.size) {
             this._watcher.watched.add(this);
         } else {
             this._watcher.watched.delete(this);
@@ -130,9 +139,25 @@ class Suspension implements IWatched {
     }
 
     public enforce(): void {
-        enforcePin(this._node);
-        controllerOf(this._node)?.reconcile();
-        forEachInTree(this._node, refresh);
+        const node = this._node;
+        if (this._keepsPlace) {
+            enforcePin(node);
+            controllerOf(node)?.reconcile();
+            forEachInTree(node, refresh);
+        }
+        for (const part of this._claimed ?? []) {
+            if (!part.isDescendantOf(node)) {
+                this._claimed?.delete(part);
+                this.updateWatch();
+                refresh(part);
+            }
+        }
+    }
+
+    /** Whether the game's code can move the node away from its pin, or from its controller. */
+    private get _keepsPlace(): boolean {
+        const { pause, pin } = this._counts;
+        return pin > 0 || (pause > 0 && controllerOf(this._node) !== undefined);
     }
 
     private _updateEnabled(): void {

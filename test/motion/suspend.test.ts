@@ -101,17 +101,32 @@ describe.each(modes)("under %s", (mode) => {
         );
     });
 
+    test("a part that is dropped falls from the next step on, from where the game has put it", () => {
+        const scene = createScene();
+        const node = createBox(scene, "hero");
+        const hand = createBox(scene, "hand").setParent(node);
+        const [sword, shield] = [3, 6].map((x) => createBox(scene, `part ${x}`, { at: [x, 0, 0], mass: 1 }));
+        [sword.parent, shield.parent] = [hand, node];
+        suspend(node, mode);
+        render(scene, 2);
+        hand.parent = null;
+        sword.position.x = 20;
+        render(scene, 5);
+        expect([sword.position.y < 0, hitAt(scene, 20), shield.position.y]).toEqual([true, "part 3", 0]);
+    });
+
     test("after a pause of its own, a child that has left moves again, and one that is adopted stops", () => {
         const scene = createScene();
         const node = createBox(scene, "hero");
         const [leaver, joiner, forgotten] = [3, 6, 9].map((x) => createBox(scene, "part", { at: [x, 0, 0], mass: 1 }));
         leaver.parent = forgotten.parent = node;
         const suspension = suspend(node, mode);
-        leaver.parent = forgotten.parent = null;
+        leaver.parent = null;
         joiner.parent = node;
         [leaver, joiner].forEach((part) => suspend(part, "pause").dispose());
         render(scene, 5);
         expect([leaver.position.y < 0, joiner.position.y]).toEqual([true, 0]);
+        forgotten.parent = null;
         suspension.dispose();
         render(scene, 5);
         expect([joiner.position.y < 0, forgotten.position.y < 0]).toEqual([true, true]);
