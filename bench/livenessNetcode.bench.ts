@@ -11,6 +11,9 @@ import { median, report, time } from "./figures.js";
 import { createHavokScene } from "./havokScene.js";
 
 const Depth = 8;
+/** Input comes on time until the tracker holds a whole history of dead bullets, and destroys some in every tick. */
+const FirstLateTick = 175;
+const LastTick = FirstLateTick + Depth + 50;
 const players: any[] = Array.from({ length: 11 }, (_, index) => `player ${index}`);
 
 function createBullet(scene) {
@@ -36,16 +39,18 @@ class Rebuilder {
     }
 
     serialize() {
-        const numbers = [this.tick];
-        for (const { metadata, position, physicsBody } of this.bullets) {
-            numbers.push(
-                metadata.lane,
-                metadata.firedAt,
-                ...position.asArray(),
-                ...physicsBody.getLinearVelocity().asArray(),
-            );
-        }
-        return new Uint8Array(new Float64Array(numbers).buffer);
+        const numbers = new Float64Array(1 + this.bullets.length * 8);
+        const velocity = new Vector3();
+        numbers[0] = this.tick;
+        this.bullets.forEach(({ metadata, position, physicsBody }, index) => {
+            const at = 1 + index * 8;
+            numbers[at] = metadata.lane;
+            numbers[at + 1] = metadata.firedAt;
+            position.toArray(numbers, at + 2);
+            physicsBody.getLinearVelocityToRef(velocity);
+            velocity.toArray(numbers, at + 5);
+        });
+        return new Uint8Array(numbers.buffer);
     }
 
     deserialize(data) {
@@ -86,12 +91,14 @@ function createMatch(game) {
         // Ten players keep firing. The last one's input comes late, and is never what was predicted.
         engine.setLocalInput(tick, Uint8Array.of(1));
         players.slice(1, -1).forEach((id) => engine.receiveRemoteInput(id, tick, Uint8Array.of(1)));
-        if (tick >= Depth) {
-            engine.receiveRemoteInput(players[10], (tick - Depth) as any, Uint8Array.of(Number(tick % 16 === 0), tick));
+        const inputTick = tick < FirstLateTick ? tick : tick - Depth;
+        const isLate = inputTick >= FirstLateTick;
+        if (inputTick === tick || isLate) {
+            engine.receiveRemoteInput(players[10], inputTick, Uint8Array.of(Number(inputTick % 16 === 0), inputTick));
         }
         let result;
         const totalMs = time(() => (result = engine.tick()));
-        if (tick >= Depth && result.rollbackTicks !== Depth) {
+        if (isLate && result.rollbackTicks !== Depth) {
             throw new Error(`Tick ${tick} rolled back ${result.rollbackTicks} ticks.`);
         }
         return { totalMs, restoreMs };
@@ -102,7 +109,7 @@ const scenes = [await createHavokScene(), await createHavokScene()];
 const games = [new Shooter(scenes[0], players, () => createBullet(scenes[0])), new Rebuilder(scenes[1])];
 const matches = games.map(createMatch);
 const rounds = [];
-for (let tick = 0; tick < 90; tick++) {
+for (let tick = 0; tick < LastTick; tick++) {
     rounds.push(matches.map((play) => play()));
     // Babylon finishes disposing on timers.
     await new Promise((resolve) => setTimeout(resolve));

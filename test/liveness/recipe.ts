@@ -47,12 +47,20 @@ export class Shooter implements Game {
     }
 
     serialize(): Uint8Array {
-        const numbers = [this.tick];
-        for (const { metadata, position, physicsBody } of this.bullets.living()) {
-            const velocity = physicsBody!.getLinearVelocity();
-            numbers.push(metadata.lane, metadata.firedAt, ...position.asArray(), ...velocity.asArray());
-        }
-        return new Uint8Array(new Float64Array(numbers).buffer);
+        // It runs after every replayed tick, so it writes straight into the snapshot.
+        const living = this.bullets.living();
+        const numbers = new Float64Array(1 + living.length * 8);
+        const velocity = new Vector3();
+        numbers[0] = this.tick;
+        living.forEach(({ metadata, position, physicsBody }, index) => {
+            const at = 1 + index * 8;
+            numbers[at] = metadata.lane;
+            numbers[at + 1] = metadata.firedAt;
+            position.toArray(numbers, at + 2);
+            physicsBody!.getLinearVelocityToRef(velocity);
+            velocity.toArray(numbers, at + 5);
+        });
+        return new Uint8Array(numbers.buffer);
     }
 
     deserialize(data: Uint8Array): void {
