@@ -22,8 +22,8 @@ export class FileStore implements ISaveStore {
     /** The keys that start with `prefix`. Files that the store did not write are left out. */
     public async listAsync(prefix: string): Promise<string[]> {
         const keys: string[] = [];
-        await this._collectAsync(foldersOf(prefix), keys);
-        return keys.filter((key) => key.startsWith(prefix));
+        await this._collectAsync(foldersOf(prefix), prefix, keys);
+        return keys;
     }
 
     /** The blob, or its first `maxBytes`; null when there is none. */
@@ -50,15 +50,15 @@ export class FileStore implements ISaveStore {
         await deleteFileAsync(join(this._directory, ...pathOf(key)));
     }
 
-    private async _collectAsync(folders: readonly string[], keys: string[]): Promise<void> {
+    private async _collectAsync(folders: readonly string[], prefix: string, keys: string[]): Promise<void> {
         const folder = join(this._directory, ...folders);
         for (const entry of (await unlessAsync(["ENOENT"], readdir(folder, { withFileTypes: true }))) ?? []) {
             const path = [...folders, entry.name];
             if (entry.isDirectory()) {
-                await this._collectAsync(path, keys);
+                await this._collectAsync(path, prefix, keys);
             } else if (entry.name.endsWith(Extension)) {
                 const key = isHashed(path) ? await readLabelAsync(join(folder, entry.name)) : keyOf(path);
-                if (pathOf(key).join("/") === path.join("/")) {
+                if (key.startsWith(prefix) && pathOf(key).join("/") === path.join("/")) {
                     keys.push(key);
                 }
             } else {

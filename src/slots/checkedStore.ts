@@ -7,8 +7,9 @@ import type { ISaveStore } from "../common/saveStore.js";
 export class CheckedStore {
     public constructor(private readonly _store: ISaveStore) {}
 
+    /** Each key once: a listing in pages may repeat one, which pruning would take for a spare backup. */
     public listAsync(prefix: string): Promise<string[]> {
-        return attemptAsync("list its keys", async () => [...(await this._store.listAsync(prefix))]);
+        return attemptAsync("list its keys", async () => [...new Set([...(await this._store.listAsync(prefix))])]);
     }
 
     public readAsync(key: string, maxBytes?: number): Promise<Nullable<Uint8Array>> {

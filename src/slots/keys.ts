@@ -18,7 +18,7 @@ export interface ICopy extends IOrder {
     readonly isOverlay: boolean;
 }
 
-const KeyPattern = /^([^/]*)@(\d{1,30})-(\d{1,30})-([0-9a-f]{12})(-part)?$/;
+const KeyPattern = /^([^/]*)@(\d+)-(\d+)-([0-9a-f]{12})(-part)?$/;
 
 /** The start of every key of one profile's saves or data. */
 export function prefixOf(gameId: string, profile: string, shelf: "saves" | "data"): string {
@@ -27,13 +27,18 @@ export function prefixOf(gameId: string, profile: string, shelf: "saves" | "data
 
 /** A new writer's name. It is not from `Math.random`, which games and tests seed. */
 export function createWriterName(): string {
-    return Array.from(crypto.getRandomValues(new Uint8Array(6)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+    return crypto.getRandomValues(new BigUint64Array(1))[0].toString(16).padStart(12, "0").slice(-12);
+}
+
+/** The start of every key of one slot. A slot whose name goes on with "@" has it too. */
+export function slotPrefixOf(prefix: string, slot: string): string {
+    return `${prefix}${escape(slot)}@`;
 }
 
 export function createCopy(prefix: string, slot: string, order: IOrder, isOverlay: boolean): ICopy {
     const { counter, step, writer } = order;
-    const name = `${escape(slot)}@${String(counter).padStart(10, "0")}-${step}-${writer}${isOverlay ? "-part" : ""}`;
-    return { key: prefix + name, slot, counter, step, writer, isOverlay };
+    const rank = `${String(counter).padStart(10, "0")}-${step}-${writer}${isOverlay ? "-part" : ""}`;
+    return { key: slotPrefixOf(prefix, slot) + rank, slot, counter, step, writer, isOverlay };
 }
 
 /** The copy that a key names; undefined for a key that the library did not write. */

@@ -11,7 +11,9 @@ import type { Shelf } from "./shelf.js";
 /** Deletes the copies before `written` that are not needed as its backups. A failure is only an issue. */
 export async function pruneAsync(context: ISlotContext, shelf: Shelf, written: ICopy, issues: IIssue[]): Promise<void> {
     try {
-        const earlier = (await shelf.listSlotAsync(written.slot)).filter((copy) => newestFirst(written, copy) < 0);
+        // Every slot, so that the listing which `pagehide` goes by has the new copy.
+        const copies = await shelf.listAsync();
+        const earlier = copies.filter((copy) => copy.slot === written.slot && newestFirst(written, copy) < 0);
         if (earlier.length <= context.backups) {
             return;
         }
@@ -29,7 +31,7 @@ export async function pruneAsync(context: ISlotContext, shelf: Shelf, written: I
     }
 }
 
-/** Only good copies count as backups, and an overlay counts together with what lies under it. */
+/** Only good copies count as backups. An overlay that is kept also keeps what lies under it. */
 async function findUnneededAsync(context: ISlotContext, shelf: Shelf, earlier: readonly ICopy[]): Promise<ICopy[]> {
     const unneeded: ICopy[] = [];
     let backups = 0;

@@ -1,5 +1,5 @@
 import type { CheckedStore } from "./checkedStore.js";
-import { createCopy, createWriterName, type ICopy, type IOrder, newestFirst, parseKey } from "./keys.js";
+import { createCopy, createWriterName, type ICopy, type IOrder, newestFirst, parseKey, slotPrefixOf } from "./keys.js";
 import { Knowledge } from "./knowledge.js";
 import { SlotQueue } from "./queue.js";
 
@@ -25,18 +25,18 @@ export class Shelf {
         private readonly _prefix: string,
     ) {
         this.knowledge = new Knowledge(this._writer);
+        // For conflicts and for `pagehide`. If it fails, the first call lists again and reports that.
         this.queue.admitAsync(() => this.listAsync()).catch(() => {});
     }
 
-    /** The last listing, newest first. */
+    /** The last listing of every slot, newest first. */
     public get listed(): readonly ICopy[] {
         return this._listed ?? [];
     }
 
     /** Every copy, newest first. */
     public async listAsync(): Promise<readonly ICopy[]> {
-        const keys = await this.store.listAsync(this._prefix);
-        const copies = keys.flatMap((key) => parseKey(this._prefix, key) ?? []).sort(newestFirst);
+        const copies = await this._findAsync(this._prefix);
         if (!this._listed) {
             // What was there when the game began is no conflict.
             this.knowledge.add(copies);
@@ -45,9 +45,10 @@ export class Shelf {
         return copies.filter(({ key }) => !this._early.has(key));
     }
 
-    /** The copies of one slot, newest first. */
+    /** The copies of one slot, newest first. It lists no others, as a menu asks this for each slot's picture. */
     public async listSlotAsync(slot: string): Promise<readonly ICopy[]> {
-        return (await this.listAsync()).filter((copy) => copy.slot === slot);
+        const copies = await this._findAsync(slotPrefixOf(this._prefix, slot));
+        return copies.filter((copy) => copy.slot === slot && !this._early.has(copy.key));
     }
 
     /**
@@ -112,6 +113,12 @@ export class Shelf {
         this.forget(copy);
     }
 
+    private async _findAsync(prefix: string): Promise<ICopy[]> {
+        const keys = await this.store.listAsync(prefix);
+        return keys.flatMap((key) => parseKey(this._prefix, key) ?? []).sort(newestFirst);
+    }
+
+    /** What is listed and what is on its way, newest first. */
     private _copies(): ICopy[] {
         return [...this.listed, ...this._own.values()].sort(newestFirst);
     }
