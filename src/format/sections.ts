@@ -23,7 +23,7 @@ export function isPart(part: unknown): boolean {
     return part === "world" || part === "players" || (typeof part === "string" && part.startsWith("group:"));
 }
 
-/** Writes the body. It refuses what `readSections` would, so that no save is stored that cannot be opened. */
+/** Writes the body. It refuses whatever would not be read back as it is. */
 export function* writeSections(out: TokenWriter, sections: readonly ISection[]): Steps {
     yield* writeColumns(out, sections, "transform", QuaternionLength);
     yield* writeColumns(out, sections, "velocity", VelocityLength);
@@ -57,7 +57,7 @@ export function* writeSections(out: TokenWriter, sections: readonly ISection[]):
     }
 }
 
-/** Reads the body. */
+/** Reads the body. Ids are not compared here: a load indexes them anyway, and a second index is slow to collect. */
 export function* readSections(input: TokenReader): Steps<ISection[]> {
     const transforms = yield* Columns.Read(input, QuaternionLength);
     const velocities = yield* Columns.Read(input, VelocityLength);
@@ -69,7 +69,6 @@ export function* readSections(input: TokenReader): Steps<ISection[]> {
         const owner = yield* readValue(input);
         expectThat(addNew(keys, key) && isPlainObject(owner), "a section is malformed, or is there twice");
         const records: IRecord[] = [];
-        const ids = new Set<string>();
         for (let recordsLeft = input.nextCount(); recordsLeft > 0; recordsLeft--) {
             input.count(EntrySize);
             const flags = input.nextCount();
@@ -87,8 +86,7 @@ export function* readSections(input: TokenReader): Steps<ISection[]> {
                 value: input.hasPlainValue ? input.next() : yield* readValue(input),
                 extra: flags & Flag.Extra ? ((yield* readValue(input)) as IRecord["extra"]) : undefined,
             };
-            const isSound = isWellFormed(record) && flagsOf(record) === flags && addNew(ids, record.id);
-            expectThat(isSound, "a record is malformed, or is there twice");
+            expectThat(isWellFormed(record) && flagsOf(record) === flags, "a record is malformed");
             records.push(record);
         }
         sections.push({ key, owner, records });

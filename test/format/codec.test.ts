@@ -168,7 +168,7 @@ test.each([
     ["an unknown part", (save) => (save.sections[0].records[0].part = "moon")],
     ["a play time that is no number", (save) => (save.meta.playTimeMs = NaN)],
     ["a function", (save) => (save.sections[0].records[0].value = () => 1)],
-])("a save with %s, which could not be read back, is not written", (_, spoil) => {
+])("a save with %s, which would not come back as it is, is not written", (_, spoil) => {
     const save = makeRichSave();
     spoil(save);
     expect(statusOf(() => encode(save))).toBe("invalidInput");
