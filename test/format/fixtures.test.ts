@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { createFixtureGame, everyValue, longSlot, picture } from "../fixtures/game.js";
 import { createFolder, filesIn } from "../storage/folder.js";
 import { codesOf, ok } from "../support/game.js";
+import { decode } from "./support.js";
 
 const file = readFileSync("test/fixtures/format-1.save");
 let fixture: Awaited<ReturnType<typeof createFixtureGame>>;
@@ -73,6 +74,34 @@ test("a file of format 1 gives its unloaded cell and its left map", async () => 
     expect([states.coin.worth, states.chest.coin === node("coin")]).toEqual([25, true]);
     await ok(game.world.travelAsync("cave"));
     expect([states.lever.isPulled, node("cave torch").position.asArray()]).toEqual([true, [1, 2, 3]]);
+});
+
+test("a file of format 1 gives a deleted field, and a pawn that only its player saves, with its camera", async () => {
+    const { node, states, eyes } = await loadFile();
+    expect(states.statue).toStrictEqual({ mood: "angry" });
+    const friend = node("friend");
+    expect([friend.position.z, states.chest.owner === friend, eyes.parent === friend]).toEqual([3, true, true]);
+});
+
+test("a file of format 1 loads a cell for an object that has strayed from it", async () => {
+    const { node, walkTo } = await loadFile();
+    await walkTo(500, true);
+    expect(node("shell").position.x).toBe(500);
+});
+
+test("a file of format 1 tells which of the builders' spawns are gone, also from before New Game+", async () => {
+    const { game, node } = await loadFile();
+    await ok(game.world.travelAsync("cave"));
+    expect([node("built torch")?.name, node("burnt torch")]).toEqual(["built torch", null]);
+    await ok(game.world.travelAsync("attic"));
+    expect([node("torch outside it")?.name, node("torch in the keep area")]).toEqual(["torch outside it", null]);
+});
+
+test("a file of format 1 does not miss the object of a cell that was still loading", async () => {
+    const records = decode(file).sections.flatMap((section) => section.records);
+    expect(records.find(({ id }) => id === "wisp")!.extra).toEqual({ isDoubtful: true });
+    const { node, result } = await loadFile();
+    expect([node("wisp"), codesOf(result)]).toEqual([null, ["missingReference"]]);
 });
 
 test("a folder of format 1 gives its slots in order, its backup and its profile data", async () => {
