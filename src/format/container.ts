@@ -5,7 +5,7 @@ import { checkSize, expectThat } from "./faults.js";
 import type { Steps } from "./steps.js";
 
 /** The version of the byte layout, apart from the game's own. */
-export const FormatVersion = 1;
+const FormatVersion = 1;
 
 const Magic = [0x89, 0x42, 0x43, 0x53, 0x0d, 0x0a, 0x1a, 0x0a];
 /** The magic, the version and their checksum: the part that every later version keeps. */

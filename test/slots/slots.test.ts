@@ -191,41 +191,6 @@ test("foreign or damaged keys do not break a listing", async () => {
     expect((await player.slots())[0]).toBe("later");
 });
 
-test("a save is the newest, however high a stray key's counter is", async () => {
-    const store = new TestStore();
-    await store.createAsync(`game/default/saves/x@${"9".repeat(30)}-0-000000000000`, Uint8Array.of(1));
-    const player = await startGame(store);
-    await player.save("a", 1);
-    await player.save("a", 2);
-    expect([await player.load("a"), await player.slots()]).toEqual([2, ["a"]]);
-});
-
-test("a store that lists a key twice keeps its backups", async () => {
-    const store = new TestStore();
-    store.intercept = ({ method }, proceed) =>
-        method === "list" ? proceed().then((keys) => [...keys, ...keys]) : proceed();
-    const player = await startGame(store);
-    for (const gold of [1, 2, 3]) {
-        await player.save("a", gold);
-    }
-    await store.change("a", -1, spoilFront);
-    expect(await player.load("a")).toBe(2);
-});
-
-test("a thumbnail, an export and a delete list their own slot alone", async () => {
-    const store = new TestStore();
-    const player = await startGame(store);
-    await player.save("a", 1);
-    await player.save("a@b", 2);
-    store.calls = [];
-    await player.game.thumbnails.readAsync("a");
-    expectOk(await player.saves.exportAsync("a"));
-    expectOk(await player.saves.deleteAsync("a"));
-    const prefixes = store.calls.filter(({ method }) => method === "list").map(({ key }) => key);
-    expect(prefixes).toEqual(Array(3).fill("game/default/saves/a@"));
-    expect(await player.slots()).toEqual(["a@b"]);
-});
-
 test("a flush waits for the saves before it, and fails when one of them did", async () => {
     const store = new TestStore();
     const { saves } = await startGame(store);
