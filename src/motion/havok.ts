@@ -30,6 +30,7 @@ export interface IHavok {
         HP_World_AddBody(world: Handle, body: Handle, startAsleep: boolean): void;
         HP_World_RemoveBody(world: Handle, body: Handle): void;
         HP_Body_GetQTransform(body: Handle): [unknown, [number[], number[]]];
+        HP_Body_SetQTransform(body: Handle, transform: [number[], number[]]): void;
         HP_Body_GetWorldTransformOffset(body: Handle): [unknown, number];
     };
     _getOrCreateWorldRegion(position: Vector3): IRegion;
@@ -64,6 +65,11 @@ export function takeOut(body: PhysicsBody): void {
     for (const data of dataOf(body)) {
         const region = data.worldRegion;
         _hknp.HP_World_RemoveBody(region.world, data.hpBodyId);
+        if (body.transformNode.getScene().floatingOriginMode) {
+            // Babylon would add a body that lies beyond its region to another one, so it waits at the centre.
+            const [, rotation] = _hknp.HP_Body_GetQTransform(data.hpBodyId)[1];
+            _hknp.HP_Body_SetQTransform(data.hpBodyId, [[0, 0, 0], rotation]);
+        }
         if (region !== _worldRegions[0]) {
             // Babylon frees an empty region, and disposing the body names its world once more.
             data.worldRegion = { ...region, world: _worldRegions[0].world };

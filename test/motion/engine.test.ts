@@ -16,7 +16,13 @@ test("the private members are there", () => {
     const plugin = pluginOf(scene);
     const body: any = createBox(scene, "box", { mass: 1 }).physicsBody;
     const controller: any = createCharacter(scene).controller;
-    const calls = ["World_AddBody", "World_RemoveBody", "Body_GetQTransform", "Body_GetWorldTransformOffset"];
+    const calls = [
+        "World_AddBody",
+        "World_RemoveBody",
+        "Body_GetQTransform",
+        "Body_SetQTransform",
+        "Body_GetWorldTransformOffset",
+    ];
     expect(calls.filter((name) => typeof plugin._hknp[`HP_${name}`] !== "function")).toEqual([]);
     expect(body._physicsPlugin).toBe(plugin);
     expect(body._pluginData.worldRegion).toBe(plugin._worldRegions[0]);
@@ -81,5 +87,21 @@ test("a removed body outlives its region of a floating origin, and comes back in
         [5e6, -1, 0],
         [9, -1, 0],
     ]);
-    expect(countBodies(scene)).toBe(1);
+    expect(countBodies(scene)).toBe(2);
+});
+
+test("a body that is removed just as it has left its region stays out, and comes back there", () => {
+    const scene = createScene({ options: { useFloatingOrigin: true } });
+    render(scene);
+    const bullet = createBox(scene, "bullet", { mass: 1 });
+    // Babylon gives a body another region in the step after it has gone 120 km from its own.
+    teleport(bullet, v(119_999));
+    bullet.physicsBody.setLinearVelocity(v(125));
+    render(scene);
+    const suspension = suspend(bullet, "remove");
+    render(scene, 2);
+    expect([Math.round(bullet.position.x), countBodies(scene)]).toEqual([120_001, 0]);
+    suspension.dispose();
+    render(scene, 2);
+    expect([Math.round(bullet.position.x), countBodies(scene)]).toEqual([120_005, 1]);
 });
