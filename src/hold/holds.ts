@@ -14,8 +14,6 @@ import { testGround } from "./groundTests.js";
 import type { IHoldable, IHoldRequest } from "./holdable.js";
 import { checkHoldOptions, type IHoldOptions } from "./holdOptions.js";
 
-export type { IHoldable, IHoldOptions };
-
 /** @internal */
 export interface IHoldHost {
     report: Report;
@@ -27,7 +25,7 @@ export interface IHoldHost {
     isClockStopped?(): boolean;
 }
 
-/** The holds of one player or node. */
+/** The holds of one player or node. `Player` extends it, which is why its private names all say "hold". */
 export class Holds implements IHoldable {
     public readonly onHeldObservable = new Observable<{ reason: string }>();
     public readonly onReleasedObservable = new Observable<{ timedOut: boolean }>();
@@ -38,7 +36,7 @@ export class Holds implements IHoldable {
     public onChanged?: () => void;
 
     private readonly _holdOptions: Required<IHoldOptions>;
-    private readonly _holdHost: { report: Report; name(): string; isAllowed?(): boolean; isClockStopped?(): boolean };
+    private readonly _holdHost: IHoldHost;
     /** By reason: how long the hold has waited for ground, or null for one that lasts until it is released. */
     private readonly _waits = new Map<string, Nullable<number>>();
     private _heldPawn: Nullable<Pawn> = null;
@@ -81,6 +79,7 @@ export class Holds implements IHoldable {
         check(Object(options) === options, "options", "an object such as { reason }", options);
         const { reason = "game", untilGround = true } = options;
         checkText("reason", reason);
+        check(typeof untilGround === "boolean", "untilGround", "true or false", untilGround);
         const pawn = this._livePawn();
         if (!pawn || this._holdHost.isAllowed?.() === false) {
             return false;
@@ -103,7 +102,7 @@ export class Holds implements IHoldable {
     }
 
     public release(reason?: string): void {
-        this._endHolds(reason === undefined ? this.holdReasons : [reason], { timedOut: false });
+        this._endHolds(reason === undefined ? this.holdReasons : [checkText("reason", reason)], { timedOut: false });
     }
 
     public teleport(position: Vector3, rotation?: Quaternion): boolean {

@@ -1,1 +1,2 @@
-export { type ILinkMoverOptions, type IMover, LinkMover } from "./linkMover.js";
+export { type ILinkMoverOptions, LinkMover } from "./linkMover.js";
+export type { IMover } from "./moverAdapter.js";

@@ -10,8 +10,6 @@ import { ControllerAdapter } from "./controllerAdapter.js";
 import { type IMover, MoverAdapter } from "./moverAdapter.js";
 import { refresh } from "./suspend.js";
 
-export type { IMover };
-
 /** Options of `LinkMover`. */
 export interface ILinkMoverOptions {
     /** The mover's position minus the node's, in world space; default zero. It is read anew at each use. */
@@ -37,10 +35,8 @@ export function LinkMover(
         ? new MoverAdapter(node, mover as IMover, offset)
         : new ControllerAdapter(node, mover as PhysicsCharacterController, offset);
 
-    unlink(
-        node,
-        links.get(node)?.find((other) => other.mover === mover),
-    );
+    const earlier = links.get(node)?.find((other) => other.mover === mover);
+    unlink(node, earlier);
     links.set(node, [...(links.get(node) ?? []), adapter]);
     refresh(node);
     return disposeOnce(() => unlink(node, adapter));
