@@ -64,24 +64,17 @@ function measure(rollBack: () => void, times: number): number {
     return (elapsed * 1000) / times;
 }
 
-const [scan, small, large] = [withScan(100_000), withTracker(100_000), withTracker(1_000_000)];
-[scan, small, large].forEach((rollBack) => rollBack());
-globalThis.gc?.();
-const rounds = Array.from({ length: 301 }, () => [measure(scan, 1), measure(small, 100), measure(large, 100)]);
-const [scanUs, smallUs, largeUs] = [0, 1, 2].map((column) => median(rounds.map((round) => round[column])).toFixed(1));
+/** Reports how many times as long the first rollback takes. Turns are short, so that other processes interrupt few. */
+function compare(name: string, target: object, rollBacks: (() => void)[], times = [25, 25]): void {
+    rollBacks.forEach((rollBack) => rollBack());
+    globalThis.gc?.();
+    const rounds = Array.from({ length: 601 }, () => rollBacks.map((each, side) => measure(each, times[side])));
+    const [first, second] = [0, 1].map((side) => median(rounds.map((round) => round[side])).toFixed(1));
+    report(name, median(rounds.map(([a, b]) => a / b)), target, `${first} µs against ${second} µs`);
+}
 
-const speedUp = median(rounds.map(([scan, small]) => scan / small));
-report(
-    "rollback among 100,000, times faster than a scan",
-    speedUp,
-    { atLeast: 100 },
-    `${smallUs} µs against ${scanUs} µs`,
-);
-// The same work twice never times exactly alike; a scan would take ten times as long.
-const growth = median(rounds.map(([, small, large]) => large / small));
-report(
-    "rollback among 1,000,000, over that among 100,000",
-    growth,
-    { atMost: 1.15 },
-    `${largeUs} µs against ${smallUs} µs`,
-);
+const small = withTracker(100_000);
+compare("rollback among 100,000, times faster than a scan", { atLeast: 100 }, [withScan(100_000), small], [1, 100]);
+// The very same code runs, but the processor's caches serve it less well when the changing subjects lie ten times as
+// far apart in memory. The margin is for that; a scan would take ten times as long.
+compare("rollback among 1,000,000, over that among 100,000", { atMost: 1.15 }, [withTracker(1_000_000), small]);
