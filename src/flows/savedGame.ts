@@ -1,6 +1,6 @@
 // What is done to a whole save between the store and the world.
 import type { ISave } from "../common/records.js";
-import { checkFacts } from "../snapshot/facts.js";
+import { checkFacts } from "../snapshot/checkFacts.js";
 import { Ledger } from "../snapshot/ledger.js";
 import { migrate } from "../snapshot/migrate.js";
 import { has } from "../snapshot/parts.js";

@@ -3,7 +3,7 @@ import type { IChannel } from "../common/channel.js";
 import { messageOf, type Report } from "../common/issues.js";
 import { listen } from "../common/listen.js";
 import { guard } from "../common/notify.js";
-import type { Parser } from "./parse.js";
+import type { Parser } from "./messages.js";
 import { usedChannels } from "./setup.js";
 
 export interface IConnectionOptions<In> {

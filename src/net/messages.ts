@@ -1,41 +1,77 @@
 // The protocol. Each end says "hello" as soon as it can. The server answers the client's first hello with "welcome",
 // the whole state and "synced"; after that it sends changes.
-import type { Nullable } from "@babylonjs/core/types.js";
-import type { Entry, IUpdate, IVerdict } from "../readiness/update.js";
-import { IdLengthPerMessage, MaxEntriesPerMessage } from "./limits.js";
+import * as v from "valibot";
+import { type Entry, type IUpdate, type IVerdict, MaxIdLength, MaxTimerMs } from "../readiness/update.js";
+import { IdLengthPerMessage, MaxEntriesPerMessage, MaxPlaceLength } from "./limits.js";
 
 /** Rises when a message changes its meaning. Both ends must have the same. */
 export const ProtocolVersion = 1;
 
-/** The rest of an `IUpdate`, as a list: its names would be half of all traffic. */
-export type CheckState = [
-    isWhole: boolean,
-    requiredCount: number,
-    areAllReady: boolean,
-    countdown: number,
-    remainingMs: number,
-    execution: number,
+const Id = v.pipe(v.string(), v.minLength(1), v.maxLength(MaxIdLength));
+const Place = v.pipe(v.string(), v.maxLength(MaxPlaceLength));
+const Count = v.pipe(v.number(), v.integer(), v.minValue(0));
+// The length is checked first, so that a long list is refused without reading it.
+const Entries = v.pipe(
+    v.custom<unknown[]>((list) => Array.isArray(list) && list.length <= MaxEntriesPerMessage),
+    v.array(v.strictTuple([Id, v.nullable(v.boolean())])),
+);
+const Duration = v.pipe(v.number(), v.minValue(0), v.maxValue(MaxTimerMs));
+// The rest of an `IUpdate`, in the order of `updateOf`. Its names would be half of all traffic.
+const State = v.strictTuple([v.boolean(), Count, v.boolean(), Count, Duration, Count]);
+// Later versions may add fields to it, and must still be understood well enough to be refused by name.
+const Hello = v.object({ type: v.literal("hello"), version: Count });
+
+const ToServer = [
+    Hello,
+    v.strictObject({ type: v.literal("ready"), name: Id, isReady: v.boolean() }),
+    v.strictObject({ type: v.literal("ground"), question: Count }),
+    v.strictObject({ type: v.literal("leave") }),
 ];
 
-export type ToServerMessage =
-    | { type: "hello"; version: number }
-    | { type: "ready"; name: string; isReady: boolean }
-    | { type: "ground"; question: number }
-    | { type: "leave" };
+const ToClient = [
+    v.strictObject({ type: v.literal("check"), name: Id, entries: Entries, state: State }),
+    /** The first entries of the "check" that follows. */
+    v.strictObject({ type: v.literal("entries"), entries: Entries }),
+    /** `question` is 0 when the server asks nothing; `cell` is null for ground that is part of the map. */
+    v.strictObject({ type: v.literal("hold"), isStopped: v.boolean(), question: Count, cell: v.nullable(Place) }),
+    /** `build` differs each time any server opens a map. */
+    v.strictObject({ type: v.literal("map"), map: v.nullable(Place), build: Id }),
+    v.strictObject({ type: v.literal("welcome"), playerId: Id }),
+    v.strictObject({ type: v.literal("synced") }),
+    Hello,
+];
 
-export type ToClientMessage =
-    | { type: "hello"; version: number }
-    | { type: "welcome"; playerId: string }
-    | { type: "synced" }
-    | { type: "check"; name: string; entries: Entry[]; state: CheckState }
-    // The first entries of the "check" that follows.
-    | { type: "entries"; entries: Entry[] }
-    // `question` is 0 when the server asks nothing; `cell` is null for ground that is part of the map.
-    | { type: "hold"; isStopped: boolean; question: number; cell: Nullable<string> }
-    // `build` differs each time any server opens a map.
-    | { type: "map"; map: Nullable<string>; build: string };
-
+export type ToServerMessage = v.InferOutput<(typeof ToServer)[number]>;
+export type ToClientMessage = v.InferOutput<(typeof ToClient)[number]>;
 export type MessageOf<T extends ToClientMessage["type"]> = Extract<ToClientMessage, { type: T }>;
+
+/** Gives a checked copy of a message, or the reason why it is refused. */
+export type Parser<T> = (message: unknown) => T | string;
+
+export const parseToServer: Parser<ToServerMessage> = (message) => parse(ToServer, message);
+export const parseToClient: Parser<ToClientMessage> = (message) => parse(ToClient, message);
+
+// With a message of ours, valibot's own, which quotes the input at any length, is not kept.
+const config = { abortEarly: true, message: "" };
+
+type Schema = (typeof ToServer | typeof ToClient)[number];
+
+function parse<S extends Schema>(schemas: S[], message: unknown): v.InferOutput<S> | string {
+    if (message instanceof Error) {
+        return message.message.slice(0, 200);
+    }
+    const type = (message as { type?: unknown } | null | undefined)?.type;
+    const schema = schemas.find(({ entries }) => entries.type.literal === type);
+    if (!schema) {
+        return "It is of no known type.";
+    }
+    const result = v.safeParse(schema, message, config);
+    if (result.success) {
+        return result.output;
+    }
+    const field = v.getDotPath(result.issues[0]) ?? "";
+    return `Its field ${JSON.stringify(field.slice(0, 60))} is missing or wrong.`;
+}
 
 /** What each end says first. */
 export function hello(): MessageOf<"hello"> {
@@ -50,19 +86,19 @@ export function checkMessages(
     isWhole: boolean,
 ): ToClientMessage[] {
     const messages: ToClientMessage[] = [];
-    let entries: Entry[] = [];
+    let entries: [...Entry][] = [];
     let length = 0;
-    for (const entry of all) {
+    for (const [id, isReady] of all) {
         if (entries.length === MaxEntriesPerMessage || length >= IdLengthPerMessage) {
             messages.push({ type: "entries", entries });
             entries = [];
             length = 0;
         }
-        entries.push(entry);
-        length += entry[0].length;
+        entries.push([id, isReady]);
+        length += id.length;
     }
     const { requiredCount, areAllReady, countdown, remainingMs, execution } = verdict;
-    const state: CheckState = [isWhole, requiredCount, areAllReady, countdown, remainingMs, execution];
+    const state: v.InferOutput<typeof State> = [isWhole, requiredCount, areAllReady, countdown, remainingMs, execution];
     messages.push({ type: "check", name, entries, state });
     return messages;
 }

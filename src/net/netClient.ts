@@ -15,8 +15,7 @@ import { Connection } from "./connection.js";
 import { createNetReporter } from "./issues.js";
 import { MaxParticipants } from "./limits.js";
 import type { MessageOf, ToClientMessage, ToServerMessage } from "./messages.js";
-import { describeVersions, hello, ProtocolVersion, updateOf } from "./messages.js";
-import { parseToClient } from "./parse.js";
+import { describeVersions, hello, parseToClient, ProtocolVersion, updateOf } from "./messages.js";
 import { checkChannel, checkChecks, checkConnectTimeout, servedGames } from "./setup.js";
 
 /** Options of a `NetClient`. */

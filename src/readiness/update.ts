@@ -2,18 +2,14 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import { check } from "../common/checks.js";
 
 /** The longest participant id or check name, in UTF-16 units. It bounds the size of network messages. */
-const MaxIdLength = 256;
+export const MaxIdLength = 256;
 /** The longest wait that `setTimeout` can keep, in milliseconds. */
 export const MaxTimerMs = 2 ** 31 - 1;
 
-/** Whether `value` can be a participant's id or a check's name. */
-export function isId(value: unknown): boolean {
-    return typeof value === "string" && value !== "" && value.length <= MaxIdLength;
-}
-
 /** A participant's id or a check's name. */
 export function checkId(name: string, value: string): string {
-    check(isId(value), name, `a text of 1 to ${MaxIdLength} characters`, value);
+    const isValid = typeof value === "string" && value !== "" && value.length <= MaxIdLength;
+    check(isValid, name, `a text of 1 to ${MaxIdLength} characters`, value);
     return value;
 }
 

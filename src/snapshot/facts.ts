@@ -1,8 +1,6 @@
 // What a section's `owner` and a record's `extra` hold. Saves store them, so they are part of the format.
-import * as v from "valibot";
-import { type IRecord, type ISection, SavedRef } from "../common/records.js";
-import { Failure } from "../common/result.js";
 import type { Nullable } from "@babylonjs/core/types.js";
+import type { IRecord, ISection, SavedRef } from "../common/records.js";
 
 /** Who a section's records belong to. */
 export type OwnerFacts = {
@@ -83,44 +81,4 @@ export function extraOf(record: IRecord): Extra {
 export function describeOwner({ kind, map, cell, player, prefab }: OwnerFacts): string {
     const name = { game: null, player, pose: player, map, cell, spawn: prefab }[kind];
     return name ? `the ${kind} "${name}"` : "the game";
-}
-
-/** Throws "damaged" unless the facts of sections that come from a file have the shapes above. */
-export function checkFacts(sections: readonly ISection[]): void {
-    const text = v.optional(v.string());
-    const flag = v.optional(v.boolean());
-    const ref = v.optional(v.instance(SavedRef));
-    const numbers = (...lengths: number[]): v.GenericSchema =>
-        v.pipe(
-            v.array(v.union([v.number(), v.nan()])),
-            v.check(({ length }) => lengths.includes(length)),
-        );
-    const owner = v.object({
-        kind: v.picklist(["game", "player", "pose", "map", "cell", "spawn"]),
-        map: v.nullish(v.string()),
-        cell: text,
-        player: text,
-        prefab: text,
-        root: text,
-        start: v.optional(numbers(9, 10)),
-        isPawn: flag,
-        builtSpawns: v.optional(v.array(v.string())),
-        isWhole: flag,
-        strays: v.optional(v.array(numbers(3))),
-        keepAreas: v.optional(v.array(numbers(6))),
-    });
-    const extra = v.object({
-        at: v.optional(numbers(3)),
-        map: v.nullish(v.string()),
-        parent: v.optional(v.array(v.object({ ref, section: text, player: text, path: v.array(v.string()) }))),
-        world: v.optional(numbers(9, 10)),
-        pawn: ref,
-        pawnId: text,
-        deleted: v.optional(v.array(v.string())),
-    });
-    for (const section of sections) {
-        if (!v.is(owner, section.owner) || section.records.some((r) => r.extra && !v.is(extra, r.extra))) {
-            throw new Failure("damaged", `The save's section "${section.key.slice(0, 80)}" is malformed.`);
-        }
-    }
 }
