@@ -28,8 +28,9 @@ export interface ILoadingOverlayStrings {
 /** Settings of a `LoadingOverlay`. */
 export interface ILoadingOverlayOptions {
     /**
-     * What covers the canvas, default "mapChanges": travel, new games and loads that open a map.
-     * With "allLoads", so do loads, retries and rewinds that keep the map.
+     * What is covered. "mapChanges": travel, new games and loads that open a map. "allLoads": also loads, retries
+     * and rewinds that keep the map. Default: "mapChanges" while a map is open, and "allLoads" while none is,
+     * as in a game without `maps`.
      */
     cover?: "mapChanges" | "allLoads";
     /** Whether the cover stays until the world is ready, default true. Otherwise it goes once the map has started. */
@@ -65,6 +66,9 @@ const spans = { reading: [0, 0.15], openingMap: [0.15, 0.85], restoring: [0.85, 
 /** A phase that reports no progress creeps: after this many milliseconds it is half done. */
 const HalfCreepMs = 1500;
 
+/** Reading a save changes nothing on the screen, so a read this quick gets no cover, which would only flash. */
+const QuickReadMs = 250;
+
 /** Covers the canvas while a map opens and until its world is ready, and tells held players why they wait. */
 export class LoadingOverlay implements IDisposable {
     private readonly _link: IGameLink;
@@ -72,13 +76,15 @@ export class LoadingOverlay implements IDisposable {
     private readonly _surface: Surface;
     private readonly _notices: Nullable<HeldNotices>;
     private readonly _strings: ILoadingOverlayStrings;
-    private readonly _coversAllLoads: boolean;
+    private readonly _covers: ILoadingOverlayOptions["cover"];
     private readonly _waitsForWorld: boolean;
     private readonly _worldShare: number;
-    /** What the running load last reported; null when none runs. */
+    /** What the latest load last reported; null once the world is ready. */
     private _reported: Nullable<{ phase: Phase; progress: number }> = null;
     /** More than one while a later load is being read. */
     private _loadCount = 0;
+    /** How long loads have been running without a break. */
+    private _loadMs = 0;
     private _seenBuilds: number;
     /** Null while there is no cover. */
     private _cover: Nullable<{ phase: Phase; phaseMs: number; progress: number }> = null;
@@ -87,11 +93,11 @@ export class LoadingOverlay implements IDisposable {
         private readonly _game: Continuity,
         options: ILoadingOverlayOptions = {},
     ) {
-        const { cover = "mapChanges", waitForWorld = true, worldShare = 0.15, showWhileHeld = true } = options;
+        const { cover, waitForWorld = true, worldShare = 0.15, showWhileHeld = true } = options;
         const { heldDelayMs = 500, heldReasons = ["load", "travel", "teleport"] } = options;
         this._link = linkOf(_game);
         this._seenBuilds = this._link.buildCount;
-        this._coversAllLoads = checkChoice("cover", cover, ["mapChanges", "allLoads"]) === "allLoads";
+        this._covers = cover === undefined ? cover : checkChoice("cover", cover, ["mapChanges", "allLoads"] as const);
         this._waitsForWorld = waitForWorld;
         this._worldShare = checkNumber("worldShare", worldShare, 0, 1);
         checkNumber("heldDelayMs", heldDelayMs);
@@ -132,6 +138,7 @@ export class LoadingOverlay implements IDisposable {
     }
 
     private _update(elapsedMs: number): void {
+        this._loadMs = this._loadCount > 0 ? this._loadMs + elapsedMs : 0;
         const phase = this._findPhase();
         if (phase) {
             this._advance(phase, elapsedMs);
@@ -153,7 +160,7 @@ export class LoadingOverlay implements IDisposable {
         if (!isWaiting && !isLoading) {
             this._reported = null;
         }
-        const isDue = this._cover !== null || hasOpenedMap || (this._coversAllLoads && this._reported !== null);
+        const isDue = this._cover !== null || hasOpenedMap || this._coversLoad();
         if (isBuilding || isLoading) {
             // Travel and new games report nothing, and always open a map.
             const phase = isLoading ? this._reported!.phase : "openingMap";
@@ -162,6 +169,13 @@ export class LoadingOverlay implements IDisposable {
             }
         }
         return this._waitsForWorld && ((isDue && isWaiting) || isWaitingForServer) ? "waitingForWorld" : null;
+    }
+
+    /** Whether the load that is running, or that players still wait on, is covered even if it opens no map. */
+    private _coversLoad(): boolean {
+        const coversAll = this._covers ? this._covers === "allLoads" : this._game.world.map === null;
+        const isQuickRead = this._reported?.phase === "reading" && this._loadMs < QuickReadMs;
+        return coversAll && this._reported !== null && !isQuickRead;
     }
 
     private _advance(phase: Phase, elapsedMs: number): void {
