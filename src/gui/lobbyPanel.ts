@@ -117,6 +117,7 @@ export class LobbyPanel implements IDisposable {
     }
 
     private _update(elapsedMs: number): void {
+        // A check fires nothing as it is disposed, and a panel that outlived it would lock the players for good.
         if (this._check._isDisposed) {
             return this.dispose();
         }

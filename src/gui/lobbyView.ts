@@ -1,3 +1,4 @@
+import type { Nullable } from "@babylonjs/core/types.js";
 import { defaultKeyName } from "./controls.js";
 import { column, type IArea, inset, type Painter, strip } from "./painter.js";
 
@@ -49,7 +50,7 @@ export interface ILobbyView {
     readyCount: number;
     requiredCount: number;
     /** Whole seconds left of the countdown, or null. */
-    seconds: number | null;
+    seconds: Nullable<number>;
     isReady(id: string): boolean;
     /** The key that readies a participant at this machine; undefined for the others. */
     keyOf(id: string): string | undefined;

@@ -105,7 +105,6 @@ export class SlotMenu {
                 ? this._answer(state.question.isYesSelected)
                 : this._press(state.buttons[state.buttonIndex]);
         }
-        state.message = null;
         state.move(command);
     }
 
@@ -162,13 +161,12 @@ export class SlotMenu {
         if (button === "delete" || button === "import") {
             this._settings.announceChange();
         }
+        // A load that has worked has closed it.
         if (this._isClosed) {
             return;
         }
-        if (result.ok && button === "load") {
-            return this._close();
-        }
-        await this.refreshAsync(result.ok ? result.info?.slot : undefined);
+        // A new save is not selected: its Load would be where Save was, and a double click would load it.
+        await this.refreshAsync(result.ok && button === "import" ? result.info?.slot : undefined);
         state.isWorking = false;
         if (!result.ok) {
             this._showFailure(result);

@@ -17,7 +17,7 @@ export class SlotState {
     public buttonIndex = 0;
     /** The first row in view. */
     public firstRow = 0;
-    /** How many rows fit; the view sets it. */
+    /** How many rows are in view. */
     public pageSize = 1;
     public question: Nullable<{ action: "delete" | "overwrite"; slot: string; isYesSelected: boolean }> = null;
     public message: Nullable<{ text: string; isFailure: boolean }> = null;
@@ -46,27 +46,31 @@ export class SlotState {
         return [...own, "import" as const].filter((id) => this._actions.includes(id === "overwrite" ? "save" : id));
     }
 
-    /** Takes a new listing. The selection stays with its slot, wherever that has moved to. */
-    public setSlots(slots: readonly ISlotInfo[], selected = this.row?.slot): void {
+    /** Takes a new listing. The selection goes to `selected`, or stays with its slot wherever that has moved to. */
+    public setSlots(slots: readonly ISlotInfo[], selected?: string): void {
         const button = this.buttons[this.buttonIndex];
-        const wasOn = this.row?.slot;
+        const slot = selected ?? this.row?.slot;
         this.slots = slots;
-        const index = this.rows.findIndex((row) => row?.slot === selected);
-        this.select(index >= 0 ? index : this.rowIndex);
-        // After a delete, one press too many should meet a question, and not load the next save.
-        const keepsButton = this.row?.slot === wasOn || button === "delete";
-        this.buttonIndex = keepsButton ? Math.max(0, this.buttons.indexOf(button)) : 0;
+        const index = this.rows.findIndex((row) => row?.slot === slot);
+        this._show(index >= 0 ? index : this.rowIndex);
+        // The button stays too: after a delete, one press too many meets a question and does not load the next save.
+        this.buttonIndex = selected === undefined ? Math.max(0, this.buttons.indexOf(button)) : 0;
         if (!slots.some(({ slot }) => slot === this.question?.slot)) {
             this.question = null;
         }
     }
 
-    /** Selects a row and its first button, and brings the row into view. */
+    /** Takes the number of rows that fit, and keeps the selection in view. */
+    public setPageSize(pageSize: number): void {
+        this.pageSize = pageSize;
+        this._show(this.rowIndex);
+    }
+
+    /** The player's choice of a row. The message goes, since it was about another. */
     public select(index: number): void {
-        this.rowIndex = clamp(index, 0, this.rows.length - 1);
+        this._show(index);
         this.buttonIndex = 0;
-        this.firstRow = clamp(this.firstRow, this.rowIndex - this.pageSize + 1, this.rowIndex);
-        this.scroll(0);
+        this.message = null;
     }
 
     /** Moves the view. The selection comes along, so that no button acts on a row that cannot be seen. */
@@ -74,14 +78,14 @@ export class SlotState {
         this.firstRow = clamp(this.firstRow + rows, 0, this.rows.length - this.pageSize);
         const index = clamp(this.rowIndex, this.firstRow, this.firstRow + this.pageSize - 1);
         if (index !== this.rowIndex) {
-            this.rowIndex = index;
-            this.buttonIndex = 0;
+            this.select(index);
         }
     }
 
     /** Follows an arrow key, round the ends. */
     public move(direction: "up" | "down" | "left" | "right"): void {
         const step = direction === "up" || direction === "left" ? -1 : 1;
+        this.message = null;
         if (this.question) {
             this.question.isYesSelected = !this.question.isYesSelected;
         } else if (direction === "up" || direction === "down") {
@@ -89,6 +93,13 @@ export class SlotState {
         } else {
             this.buttonIndex = wrap(this.buttonIndex + step, this.buttons.length);
         }
+    }
+
+    /** Puts the selection on a row, and moves the view no further than it takes to show it. */
+    private _show(index: number): void {
+        this.rowIndex = clamp(index, 0, this.rows.length - 1);
+        const firstRow = clamp(this.firstRow, this.rowIndex - this.pageSize + 1, this.rowIndex);
+        this.firstRow = clamp(firstRow, 0, this.rows.length - this.pageSize);
     }
 }
 

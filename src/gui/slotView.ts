@@ -27,12 +27,7 @@ export function paintSlots(painter: Painter, view: ISlotView): void {
     const { state, strings } = view;
     const rowsThatFit = Math.floor((painter.area.height - 24 - HeaderHeight - FooterHeight) / RowPitch);
     const pageSize = Math.max(1, Math.min(MaxRows, rowsThatFit));
-    if (state.pageSize !== pageSize) {
-        const { buttonIndex } = state;
-        state.pageSize = pageSize;
-        state.select(state.rowIndex);
-        state.buttonIndex = buttonIndex;
-    }
+    state.setPageSize(pageSize);
     const panel = painter.centre(620, HeaderHeight + pageSize * RowPitch + FooterHeight);
     const content = inset(panel, 16, 0);
     painter.box(painter.area, theme.backdrop);

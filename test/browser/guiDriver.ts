@@ -38,7 +38,9 @@ function drive(page) {
         ).catch(async () => expect(await texts(screen)).toContain(text));
     /** Where the topmost control with this text is, in the page. */
     const find = async (screen, text) => {
-        await sees(screen, text);
+        await until(([screen, text]) => (window as any).textsOf(screen).includes(text), [screen, text]).catch(
+            async () => expect(await texts(screen)).toContain(text),
+        );
         await frames(1);
         return page.evaluate(
             ([screen, text]) => {

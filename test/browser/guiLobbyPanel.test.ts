@@ -32,7 +32,7 @@ test("each local player readies by their own key, gamepad or button, and the pan
 
 test("it shows the countdown, which a player can cancel", async () => {
     const user = await start(
-        `window.check = new ReadyCheck({ players: game.players, countdownMs: 900_000 }); new LobbyPanel(game, check)`,
+        `window.check = new ReadyCheck({ players: game.players, countdownMs: 9_000_000 }); new LobbyPanel(game, check)`,
     );
     await user.press("Space");
     await user.sees(Screen, "Starting in 8");

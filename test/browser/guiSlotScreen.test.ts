@@ -20,7 +20,7 @@ test("with no options it saves and loads by keyboard, and locks the move input w
         expect.arrayContaining(["Save 1", "Harbour", expect.stringMatching(/^0:00:\d\d played · \d+ \w+ \d{4}/)]),
     );
     await user.run("purse.coins = 9");
-    await user.press("Space");
+    await user.press("KeyS", "Space");
     await user.until("!menu.isOpen");
     expect(await user.run("[purse.coins, p1.isMoveInputIgnored]")).toEqual([3, false]);
     await user.frames();
@@ -44,9 +44,9 @@ test("a row shows its picture, its place and its New Game+ cycle", async () => {
 
 test("deleting and overwriting ask first, and the answer starts on Cancel", async () => {
     const user = await start(`purse.coins = 1; await game.saves.saveAsync("Old"); purse.coins = 2; ${openOne}`);
-    const savedCoins = () =>
+    const savedTimes = () =>
         user.run(`game.saves.listAsync().then(({ slots }) => slots.map(({ savedAt }) => +savedAt))`);
-    const before = await savedCoins();
+    const before = await savedTimes();
     await user.click(Screen, "Old");
     await user.click(Screen, "Overwrite");
     await user.sees(Screen, "Save over “Old”?");
@@ -56,11 +56,11 @@ test("deleting and overwriting ask first, and the answer starts on Cancel", asyn
     await user.click(Screen, "Load");
     await user.press("Escape");
     expect(await user.run("[menu.isOpen, purse.coins]")).toEqual([true, 2]);
-    expect(await savedCoins()).toEqual(before);
+    expect(await savedTimes()).toEqual(before);
 
     await user.press("ArrowLeft", "Enter", "ArrowRight", "Enter");
     await user.sees(Screen, "Saved “Old”.");
-    expect((await savedCoins())[0]).toBeGreaterThan(before[0]);
+    expect((await savedTimes())[0]).toBeGreaterThan(before[0]);
     await user.click(Screen, "Delete");
     await user.sees(Screen, "Delete “Old”?");
     await user.click(Screen, "Delete");
@@ -75,6 +75,7 @@ test("a gamepad works it, and the button that opened it does nothing until press
     expect(await user.run("game.saves.flushAsync().then(slots)")).toEqual([]);
     await user.pad(1, Pad.A);
     await user.sees(Screen, "Saved “Save 1”.");
+    await user.pad(1, Pad.Down);
     await user.run("pads[1].axes[0] = 1; nextFrames(1).then(() => (pads[1].axes[0] = 0, nextFrames(1)))");
     await user.sees(Screen, "(A) to choose · (B) to go back");
     await user.pad(1, Pad.Right, Pad.A, Pad.Left, Pad.A);
@@ -207,6 +208,8 @@ test("failures are told in words, and the screen stays open", async () => {
     await user.click(Screen, "Load");
     await user.sees(Screen, "That save is damaged");
     expect(await user.run("menu.isOpen")).toBe(true);
+    await user.click(Screen, "New save");
+    await user.sees(Screen, "Space to choose");
 });
 
 test("many slots scroll by wheel, drag and key, and long names are cut short", async () => {
@@ -303,6 +306,15 @@ test("one press too many after a delete asks again, and loads nothing", async ()
     await user.sees(Screen, "Deleted “B”.");
     await user.press("Enter");
     await user.sees(Screen, "Delete “A”?");
+});
+
+test("one click too many on Save loads nothing", async () => {
+    const user = await start(openOne);
+    const place = await user.find(Screen, "Save");
+    for (const slot of ["Save 1", "Save 2"]) {
+        await user.page.mouse.click(...place);
+        await user.sees(Screen, `Saved “${slot}”.`);
+    }
 });
 
 test("a finger works it", async () => {
