@@ -8,10 +8,12 @@ import { LoadingOverlay, LobbyPanel } from "babylon-continuity/gui";
 import { createGame } from "./game/createGame.js";
 import { things } from "./game/things.js";
 import { createScene } from "./page/createScene.js";
-import { askAsync, canvas, closeDialog, isAsking, say, settings, steerDialog } from "./page/html.js";
+import { askAsync, closeDialog, isAsking, say, steerDialog } from "./page/dialogs.js";
+import { canvas } from "./page/html.js";
 import { Idle, readIntents } from "./page/input.js";
 import { LocalPlayer } from "./page/localPlayer.js";
-import { runEndingAsync, runTitleAsync, worked } from "./page/story.js";
+import { runEndingAsync, runTitleAsync, saveOnLeaving, worked } from "./page/story.js";
+import { settings } from "./page/switches.js";
 import { joinAsync } from "./server/join.js";
 
 // ---- The game
@@ -106,22 +108,8 @@ engine.runRenderLoop(() => scene.render());
 // ---- Starting, alone or on a server
 
 /** For the browser's console, and for tests. */
-const playground = { game, overlay, locals, trophies, lobby: null as ReadyCheck | null, isPlaying: () => isPlaying };
+const playground = { game, overlay, locals, lobby: null as ReadyCheck | null, isPlaying: () => isPlaying };
 Object.assign(window, { playground });
-
-function saveOnLeaving(): void {
-    // No frame comes once the page is going, so a recent picture is kept at hand.
-    let thumbnail = game.thumbnails.captureHold();
-    setInterval(async () => {
-        const next = game.thumbnails.captureHold();
-        if ((await next.readAsync()).ok) {
-            thumbnail.release();
-            thumbnail = next;
-        }
-    }, 5000);
-    // A save that is called from this event is written before the page goes.
-    addEventListener("pagehide", () => void game.saves.autosaveAsync({ thumbnail }));
-}
 
 async function playAloneAsync(): Promise<void> {
     const seatAll = () => seat(["p1", "p2"].slice(0, settings.playerCount));
@@ -131,7 +119,7 @@ async function playAloneAsync(): Promise<void> {
     worked(await game.startNewGameAsync({ map: "island" }));
     await runTitleAsync(game);
     isPlaying = true;
-    saveOnLeaving();
+    saveOnLeaving(game);
 }
 
 async function playOnServerAsync(url: string): Promise<void> {

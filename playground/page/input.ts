@@ -27,10 +27,13 @@ const bindings = {
 type Action = keyof typeof bindings;
 
 export const keyHelp = [
-    { use: "E", all: "WASD move · Space jump · E use · Esc save menu · R retry" },
-    { use: "Enter", all: "Arrows move · Right Shift jump · Enter use · Backspace save menu" },
+    { use: "E", all: ["WASD move", "Space jump", "E use", "Esc save menu", "R retry"] },
+    { use: "Enter", all: ["Arrows move", "Right Shift jump", "Enter use", "Backspace save menu", "Del retry"] },
 ];
-export const padHelp = "Gamepad: stick move · A jump · X use · Start menu · Y retry";
+export const padHelp = ["Stick move", "A jump", "X use", "Start save menu", "Y retry"];
+
+/** A browser lists a gamepad once one of its buttons has been pressed. */
+export const hasGamepad = () => navigator.getGamepads().some((pad) => pad !== null);
 
 const held = new Set<string>();
 /** Kept until the frame's end, so that a tap between two slow frames counts. */
@@ -69,9 +72,8 @@ export function readIntents(playerCount: number): IIntent[] {
             buttonsOf(action).some((id) => buttons.has(id) && !buttonsBefore.has(id));
 
         const direction = new Vector3(isDown("right") - isDown("left"), 0, isDown("up") - isDown("down"));
-        for (const {
-            axes: [x, y],
-        } of ownPads) {
+        for (const pad of ownPads) {
+            const [x, y] = pad.axes;
             if (Math.hypot(x, y) > 0.25) {
                 direction.addInPlaceFromFloats(x, 0, -y);
             }

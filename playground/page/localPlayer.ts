@@ -9,8 +9,10 @@ import { islandCellAt } from "../game/island.js";
 import { beside } from "../game/streaming.js";
 import { templeCellAt } from "../game/temple.js";
 import { type IVisit, SeaBed, things } from "../game/things.js";
-import { createHud, say, settings } from "./html.js";
+import { say } from "./dialogs.js";
+import { createHud } from "./hud.js";
 import type { IIntent } from "./input.js";
+import { settings } from "./switches.js";
 
 /** How near a thing has to be, in metres. */
 const [TouchReach, UseReach] = [1.5, 2.6];
@@ -58,8 +60,8 @@ export class LocalPlayer {
         return this._cell ?? "Camp";
     }
 
-    /** Plays one frame. `nearby` are the things of the world that are in play. */
-    public update(seconds: number, intent: IIntent, nearby: readonly TransformNode[]): void {
+    /** Plays one frame. `inPlay` are the things of the world that are loaded and not destroyed. */
+    public update(seconds: number, intent: IIntent, inPlay: readonly TransformNode[]): void {
         const { player, hero } = this;
         // True while the player is held, and while a menu has locked the input.
         const isFree = !player.isMoveInputIgnored;
@@ -74,7 +76,7 @@ export class LocalPlayer {
         }
         this._prompt = undefined;
         if (isFree) {
-            this._meetThings(intent, nearby);
+            this._meetThings(intent, inPlay);
         }
         this._keepOnLand();
     }
@@ -95,10 +97,10 @@ export class LocalPlayer {
         [this.hero.node, this.camera, this._hud].forEach((part) => part.dispose());
     }
 
-    private _meetThings(intent: IIntent, nearby: readonly TransformNode[]): void {
+    private _meetThings(intent: IIntent, inPlay: readonly TransformNode[]): void {
         const position = this._pawn.getAbsolutePosition();
         const distanceTo = (node: TransformNode) => Vector3.Distance(node.getAbsolutePosition(), position);
-        const inReach = nearby.filter((node) => node.isEnabled() && distanceTo(node) < UseReach);
+        const inReach = inPlay.filter((node) => node.isEnabled() && distanceTo(node) < UseReach);
         inReach.sort((a, b) => distanceTo(a) - distanceTo(b));
         inReach
             .filter((node) => distanceTo(node) < TouchReach)

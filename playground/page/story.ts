@@ -1,7 +1,8 @@
-// The course of a game: the title, the ready check, and the ending that leads to New Game+.
+// The course of a game: the title, the ready check, the ending that leads to New Game+, and leaving.
 import { type Continuity, ReadyCheck, type Result } from "babylon-continuity";
 import { LobbyPanel, SlotScreen } from "babylon-continuity/gui";
-import { askAsync, say, settings } from "./html.js";
+import { askAsync, say } from "./dialogs.js";
+import { settings } from "./switches.js";
 
 /** Shows why a call failed, and returns whether it worked. */
 export function worked(result: Result): boolean {
@@ -37,20 +38,19 @@ export async function runTitleAsync(game: Continuity): Promise<void> {
     for (let hasBegun = false; !hasBegun;) {
         const listing = await game.saves.listAsync();
         const canContinue = listing.ok && listing.slots.length > 0;
-        const labels = [...(canContinue ? ["Continue"] : []), "New game", "Load", "One or two players"];
+        const labels = [...(canContinue ? ["Continue"] : []), "New game", "Load", "Add or remove player 2"];
         const choice = await askAsync("Crystal Island", text, labels, focus);
         focus = choice;
-        if (choice === "One or two players") {
-            settings.togglePlayers();
-            continue;
-        }
-        await waitUntilReadyAsync(game);
         if (choice === "Continue") {
+            await waitUntilReadyAsync(game);
             hasBegun = worked(await game.saves.loadLatestAsync());
         } else if (choice === "New game") {
+            await waitUntilReadyAsync(game);
             hasBegun = worked(await game.startNewGameAsync({ map: "island" }));
-        } else {
+        } else if (choice === "Load") {
             hasBegun = await chooseSaveAsync(game);
+        } else {
+            settings.togglePlayers();
         }
     }
 }
@@ -64,4 +64,21 @@ export async function runEndingAsync(game: Continuity, trophies: { crystals: num
     if (choice === "New Game+") {
         worked(await game.startNewGamePlusAsync({ carry: { groups: ["trophies"] }, map: "island" }));
     }
+}
+
+/** From now on, autosaves as the page is left. */
+export function saveOnLeaving(game: Continuity): void {
+    // No frame comes once the page is going, so a recent picture is kept at hand.
+    let thumbnail = game.thumbnails.captureHold();
+    setInterval(async () => {
+        const next = game.thumbnails.captureHold();
+        if ((await next.readAsync()).ok) {
+            thumbnail.release();
+            thumbnail = next;
+        } else {
+            next.release();
+        }
+    }, 5000);
+    // A save that is called from this event is written before the page goes.
+    addEventListener("pagehide", () => void game.saves.autosaveAsync({ thumbnail }));
 }

@@ -10,20 +10,42 @@ const [FirstMenu, SecondMenu] = ["SlotScreen p1", "SlotScreen p2"];
 const pawn = "playground.locals[0].player.pawn";
 const canPlay = "window.playground?.isPlaying() && playground.game.world.isReady && !playground.overlay.isVisible";
 
+/**
+ * Makes the game run alike on every machine. A frame counts as 100 ms, the most that the game allows, and as 16 ms
+ * while a player is held, so that no hold runs out early. Messages are kept, since the page shows each only briefly.
+ */
+function steady() {
+    const page = window as any;
+    const { game } = page.playground;
+    game.scene.getEngine().getDeltaTime = () => ([...game.players].some(({ isHeld }) => isHeld) ? 16 : 100);
+    const line = document.querySelector("#message");
+    page.messages = [];
+    new MutationObserver(() => page.messages.push(line.textContent)).observe(line, { childList: true });
+}
+
 /** Opens the playground, and adds what a player does there. */
 async function open(path = "", size = { width: 480, height: 400 }) {
     const user = await openPage(path, size);
     const { page, run, until } = user;
-    const choose = async (label, readyKeys = ["Space"]) => {
-        await page.getByRole("button", { name: label, exact: true }).click();
-        await user.sees("LobbyPanel", "Ready check");
-        await user.press(...readyKeys);
+    const atTitle = async () => {
+        await page.getByRole("button", { name: "New game" }).waitFor();
+        await run(steady);
     };
+    const choose = (label) => page.getByRole("button", { name: label, exact: true }).click();
+    await atTitle();
     return {
         ...user,
         choose,
-        begin: async (label = "New game", readyKeys = undefined) => {
-            await choose(label, readyKeys);
+        /** Waits for the page to load again after `cause`. */
+        reload: async (cause = () => page.reload()) => {
+            await Promise.all([page.waitForEvent("load"), cause()]);
+            await atTitle();
+        },
+        reads: (text) => until((text) => (window as any).messages.some((each) => each.includes(text)), text),
+        begin: async (label = "New game", readyKeys = ["Space"]) => {
+            await choose(label);
+            await user.sees("LobbyPanel", "Ready check");
+            await user.press(...readyKeys);
             await until(canPlay);
         },
         /** Holds a key until `condition` is true. The page lets go itself, so that a slow test does not overshoot. */
@@ -62,13 +84,13 @@ const near = (values, digits = 2) => values.map((value) => expect.closeTo(value,
 
 /**
  * Notes, for every frame after the next load, where the player is and whether the orchard is there.
- * Frames may be slow here, so the slider's 2 s also last until twelve of them have been drawn.
+ * The slider's 2 s last until the test sets `mayStream`.
  */
 const watchLoad = `{
     window.log = [];
     const wait = setTimeout;
-    const afterFrames = (callback) => (log.length < 12 ? wait(() => afterFrames(callback), 20) : callback());
-    window.setTimeout = (callback, ms) => wait(ms === 2000 ? () => afterFrames(callback) : callback, ms);
+    const whenAllowed = (callback) => (window.mayStream ? callback() : wait(whenAllowed, 20, callback));
+    window.setTimeout = (callback, ms, ...rest) => (ms === 2000 ? whenAllowed(callback) : wait(callback, ms, ...rest));
     void playground.game.saves.onLoadFinishedObservable.addOnce(() =>
         playground.game.scene.onAfterRenderObservable.add(() => log.push({
             place: ${pawn}.position.asArray(),
@@ -103,11 +125,15 @@ test("a player who saved far away is held until the ground has streamed in, and 
         await user.click("SlotScreen", "Load");
     };
     await user.page.locator("#delay").fill("2000");
-    await user.page.reload();
+    await user.reload();
     await loadSlowly();
-    await user.until("log.length > 0");
+    await user.until("log.length > 0 && playground.isPlaying()");
     // A held player cannot walk away.
-    await user.walk("KeyD", "log.length > 10");
+    await user.page.keyboard.down("KeyD");
+    await user.frames(10);
+    await user.page.keyboard.up("KeyD");
+    await user.until("log.at(-1).notice.length > 0");
+    await user.run("window.mayStream = true");
     await user.until("!log.at(-1).isHeld");
     const log = await user.run("log");
     const waiting = log.filter(({ hasGround }) => !hasGround);
@@ -121,7 +147,7 @@ test("a player who saved far away is held until the ground has streamed in, and 
     expect(await user.coins()).toBe(coins);
     expect(await user.cell("Cherry Orchard")).toEqual({ ...orchard, crates: [near(orchard.crates[0], 1)] });
 
-    await Promise.all([user.page.waitForEvent("load"), user.page.getByLabel("Hold players").click()]);
+    await user.reload(() => user.page.getByLabel("Hold players").click());
     await loadSlowly();
     await user.until("log.some(({ place }) => place[1] < -3)");
     const fall = (await user.run("log")).find(({ place }) => place[1] < -3);
@@ -133,7 +159,6 @@ test("a player who saved far away is held until the ground has streamed in, and 
 
 test("leaving the page saves, and Continue brings back the ball, the open chest and the coins that it spilt", async () => {
     const user = await open();
-    await user.page.getByRole("button", { name: "New game" }).waitFor();
     expect(await user.page.getByRole("button", { name: "Continue" }).count()).toBe(0);
     await user.begin();
     await user.jumpTo(-24, 26);
@@ -144,7 +169,7 @@ test("leaving the page saves, and Continue brings back the ball, the open chest 
     await user.until(`${pawn}.physicsBody.getLinearVelocity().length() < 0.05`);
     const place = await user.place();
 
-    await user.page.reload();
+    await user.reload();
     await user.begin("Continue");
     const saved = await user.run("playground.game.saves.listAsync()");
     expect(saved.slots).toMatchObject([{ slot: "Autosave 1", location: "Camp", hasThumbnail: true }]);
@@ -162,13 +187,13 @@ test("the flag is a checkpoint, and a retry undoes what came after it", async ()
     const user = await open();
     await user.begin();
     await user.press("KeyR");
-    await user.page.getByText("Reach the flag first.").waitFor();
+    await user.reads("Reach the flag first.");
     await user.jumpTo(0, 45);
     await user.walk("KeyW", `${pawn}.position.z > 47.5`);
-    await user.page.getByText("Checkpoint saved").waitFor();
+    await user.reads("Checkpoint saved");
     await user.walk("KeyD", "playground.locals[0].purse.coins === 1");
     await user.press("KeyR");
-    await user.page.getByText("Back at the checkpoint.").waitFor();
+    await user.reads("Back at the checkpoint.");
     expect(await user.coins()).toBe(0);
     expect((await user.place())[0]).toBeCloseTo(0);
     expect((await user.cell("Crossroads")).coins).toEqual(["coin 1", "coin 2"]);
@@ -205,7 +230,7 @@ test("the modelled ruins lead to the second map, whose ending starts New Game+ w
 
 test("two players move apart and save at once, each with their own picture", async () => {
     const user = await open("", { width: 640, height: 400 });
-    await user.page.getByRole("button", { name: "One or two players" }).click();
+    await user.choose("Add or remove player 2");
     await user.begin("New game", ["Space", "Enter"]);
     const second = "playground.locals[1].player.pawn";
     await user.walk("ArrowRight", `${second}.position.x > 4`);
@@ -236,15 +261,26 @@ test("two players move apart and save at once, each with their own picture", asy
 
 test("a gamepad alone gets from the title into the game", async () => {
     const user = await open();
-    await user.page.getByRole("button", { name: "New game" }).waitFor();
     await user.pad(0, Pad.Down, Pad.Up, Pad.A);
     await user.sees("LobbyPanel", "Player 1");
     await user.pad(0, Pad.A);
     await user.until(canPlay);
-    await user.run("pads[0].axes[1] = -1");
-    await user.until(`${pawn}.position.z > 2`);
-    await user.run("pads[0].axes[1] = 0");
-    await user.pad(0, Pad.A);
-    expect((await user.place())[1]).toBeGreaterThan(1.05);
+    await user.run("pads[0].axes[1] = -1; nextFrames(5).then(() => (pads[0].axes[1] = 0))");
+    expect((await user.place())[2]).toBeGreaterThan(2);
+    const jump = `pads[0].buttons[${Pad.A}].pressed = true; nextFrames(2).then(() => ${pawn}.position.y)`;
+    expect(await user.run(jump)).toBeGreaterThan(1.5);
     expect(await user.page.getByRole("link", { name: "Rollback range" }).getAttribute("href")).toBe("/range/");
+});
+
+test("Load shows the saves at once and leads back to the title, and the help fits what the player has", async () => {
+    const user = await open("?players=2");
+    await user.choose("Load");
+    await user.sees("SlotScreen", "No saves yet");
+    await user.press("Escape");
+    await user.begin("New game", ["Space", "Enter"]);
+    const help = async () => (await user.frames(), user.page.locator(".help").last().textContent());
+    // Only its plain spaces can break a line.
+    expect((await help()).split(/[ \n]/)).toEqual(expect.arrayContaining(["Del\u00a0retry", "Y\u00a0retry"]));
+    await user.run("pads.length = 0");
+    expect(await help()).toMatch(/^Arrows.*Del\sretry$/);
 });

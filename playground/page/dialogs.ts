@@ -1,0 +1,82 @@
+// The page's own messages and dialogs. None of it concerns the library.
+import { canvas, find } from "./html.js";
+import type { IIntent } from "./input.js";
+
+let messageTimer = 0;
+
+/** Shows a line for a few seconds, or until the next one when `stays`. */
+export function say(text: string, stays = false): void {
+    find("#message").textContent = text;
+    clearTimeout(messageTimer);
+    messageTimer = stays ? 0 : window.setTimeout(() => say("", true), 4500);
+}
+
+const dialog = find("#dialog");
+const buttons = () => [...dialog.querySelectorAll("button")];
+
+export const isAsking = () => !dialog.hidden;
+
+/** Shows a dialog, and resolves to the label that is chosen. */
+export function askAsync<T extends string>(
+    title: string,
+    text: string,
+    labels: readonly T[],
+    first = labels[0],
+): Promise<T> {
+    find("h1", dialog).textContent = title;
+    find("p", dialog).textContent = text;
+    dialog.hidden = false;
+    return new Promise((resolve) => {
+        const createButton = (label: T) => {
+            const button = document.createElement("button");
+            button.textContent = label;
+            button.onpointermove = () => button.focus();
+            button.onclick = () => {
+                closeDialog();
+                resolve(label);
+            };
+            return button;
+        };
+        find("div", dialog).replaceChildren(...labels.map(createButton));
+        buttons()[labels.indexOf(first)]?.focus();
+    });
+}
+
+export function closeDialog(): void {
+    dialog.hidden = true;
+    canvas.focus();
+}
+
+function moveFocus(step: number): void {
+    const index = buttons().findIndex((button) => button === document.activeElement);
+    buttons()
+        .at(index < 0 ? 0 : (index + step) % buttons().length)
+        ?.focus();
+}
+
+dialog.onkeydown = (event) => {
+    const step = { ArrowUp: -1, KeyW: -1, ArrowDown: 1, KeyS: 1 }[event.code];
+    if (step) {
+        moveFocus(step);
+    } else if (event.repeat) {
+        // The key that opened the dialog may still be down.
+        event.preventDefault();
+    }
+};
+
+// After a click on a switch, the keys are the game's again.
+find("header").onpointerup = () => setTimeout(() => (isAsking() ? buttons()[0] : canvas)?.focus());
+
+let stepBefore = 0;
+
+/** Lets a gamepad drive the dialog. */
+export function steerDialog(intents: IIntent[]): void {
+    const step = Math.sign(intents.reduce((sum, { direction }) => sum - Math.round(direction.z), 0));
+    if (step !== 0 && step !== stepBefore) {
+        moveFocus(step);
+    }
+    stepBefore = step;
+    if (intents.some(({ jump }) => jump)) {
+        (buttons().find((button) => button === document.activeElement) ?? buttons()[0])?.click();
+    }
+}

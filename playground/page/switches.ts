@@ -1,0 +1,41 @@
+// The switches above the game. They live in the address, so that they outlast a reload.
+import { find } from "./html.js";
+
+const query = new URLSearchParams(location.search);
+const [slider, holdsBox, playersBox] = ["#delay", "#holds", "#two-players"].map((id) => find<HTMLInputElement>(id));
+slider.valueAsNumber = Number(query.get("delay")) || 0;
+holdsBox.checked = query.get("holds") !== "off";
+playersBox.checked = query.get("players") === "2" && !query.has("server");
+playersBox.disabled = query.has("server");
+
+export const settings = {
+    server: query.get("server"),
+    holds: holdsBox.checked,
+    get streamingDelayMs() {
+        return slider.valueAsNumber;
+    },
+    get playerCount() {
+        return playersBox.checked ? 2 : 1;
+    },
+    togglePlayers: () => playersBox.click(),
+    onPlayersChanged: (callback: () => void) => playersBox.addEventListener("change", callback),
+};
+
+function remember(name: string, value: string | false): void {
+    if (value === false) {
+        query.delete(name);
+    } else {
+        query.set(name, value);
+    }
+    history.replaceState(null, "", query.size > 0 ? `?${query}` : location.pathname);
+}
+
+const showDelay = () => (find("#delay-text").textContent = `${slider.valueAsNumber / 1000} s`);
+showDelay();
+slider.oninput = showDelay;
+slider.onchange = () => remember("delay", slider.value !== "0" && slider.value);
+playersBox.onchange = () => remember("players", playersBox.checked && "2");
+holdsBox.onchange = () => {
+    remember("holds", !holdsBox.checked && "off");
+    location.reload();
+};
