@@ -4,13 +4,18 @@ import type { IDisposable } from "@babylonjs/core/scene.js";
 /** Observes until disposed. Disposing is safe in the middle of a notification, and starts no timer. */
 export function listen<T>(observable: Observable<T>, callback: (event: T) => void): IDisposable {
     const observer = observable.add(callback);
+    // By hand, since `observer.remove()` miscounts, and leaves `hasObservers()` true for ever.
+    const remove = (): void => {
+        const index = observable.observers.indexOf(observer);
+        observable.observers.splice(index, index < 0 ? 0 : 1);
+    };
     return disposeOnce(() => {
         // Babylon walks its live list, so taking out any observer but the last would make it skip one.
         observer.mask = 0;
         if (observable.observers.at(-1) === observer) {
-            observer.remove();
+            remove();
         } else {
-            void Promise.resolve().then(() => observer.remove());
+            void Promise.resolve().then(remove);
         }
     });
 }

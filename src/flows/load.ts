@@ -14,6 +14,11 @@ import type { Transitions } from "./transitions.js";
 
 type Loaded = { info: ISlotInfo };
 
+interface IReadPlan extends IPlan<Loaded> {
+    /** The slot of each stored copy that is newer than the one that was read. */
+    readonly newer: readonly string[];
+}
+
 /** Every kind of load: each finds its save, and hands a plan to the one transition. */
 export class Loads {
     public constructor(
@@ -78,11 +83,16 @@ export class Loads {
     private async _readLatestAsync(call: Call, kind?: SaveKind): Promise<IPlan<Loaded>> {
         const { slots } = call.unwrap(await this._context.slots.listAsync({ isStrict: true }));
         let firstFailure: unknown;
+        let best: IReadPlan | undefined;
         for (const { slot } of slots.filter((info) => kind === undefined || info.kind === kind)) {
+            // A slot that has fallen back on its backup may be older than the slots after it.
+            if (best && !best.newer.includes(slot)) {
+                break;
+            }
             try {
                 const plan = await this._readAsync(call, slot, null);
-                if (plan.map !== undefined) {
-                    return plan;
+                if (plan.map !== undefined && (!best || plan.newer.length < best.newer.length)) {
+                    best = plan;
                 }
             } catch (error) {
                 // A store that fails now may work later, and an older save would then bury the newer progress.
@@ -93,13 +103,16 @@ export class Loads {
                 call.report({ code: "skippedSave", message: `The slot "${slot}" does not open: ${messageOf(error)}` });
             }
         }
+        if (best) {
+            return best;
+        }
         throw firstFailure ?? new Failure("notFound", `There is no ${kind ? `${kind} ` : ""}save to continue from.`);
     }
 
-    private async _readAsync(call: Call, slot: string, wanted: Parts): Promise<IPlan<Loaded>> {
+    private async _readAsync(call: Call, slot: string, wanted: Parts): Promise<IReadPlan> {
         const { slots, settings, playthrough } = this._context;
         const { profile } = slots;
-        const { save: stored, info, acknowledge } = call.unwrap(await slots.readAsync(slot));
+        const { save: stored, info, newer, acknowledge } = call.unwrap(await slots.readAsync(slot));
         const save = upToDate(stored, settings);
         const { meta } = save;
         const plan = this._planOf(save, wanted, () => {
@@ -121,7 +134,7 @@ export class Loads {
             return { info };
         });
         await runSlicedAsync(indexAhead(plan.replacement!.sections));
-        return { ...plan, slot };
+        return { ...plan, slot, newer };
     }
 
     private _planOf<T extends object>(save: ISave, wanted: Parts, onApplied: () => T): IPlan<T> {

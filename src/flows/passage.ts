@@ -115,7 +115,8 @@ export class Passage {
             world.moorings.review();
             [...world.players].forEach(({ starts, pawn }) => starts.noteArrival(pawn));
         }
-        if (isBuilt || reason === "newGame") {
+        if (isBuilt || this._plan.map !== undefined) {
+            // Also when a load keeps the map: a picture from before it shows another game.
             desk.onMapChanged();
         }
         playthrough.cycle = cycle;

@@ -51,13 +51,8 @@ export function findBadField(info: unknown): string | undefined {
     if (info.content === "profile") {
         return undefined;
     }
-    const { picture } = info;
-    const isPicture =
-        isPlainObject(picture) &&
-        (picture.mimeType === "image/png" || picture.mimeType === "image/jpeg") &&
-        isCount(picture.width) &&
-        isCount(picture.height);
-    if (picture !== null && !isPicture) {
+    // What it says of the picture is checked against the picture, when that is read: a save loads without one.
+    if (info.picture !== null && !isPlainObject(info.picture)) {
         return "picture";
     }
     return Object.entries(MetaChecks).find(([name, isValid]) => !isValid(info[name]))?.[0];

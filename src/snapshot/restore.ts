@@ -4,7 +4,7 @@ import { guard } from "../common/notify.js";
 import type { IRecord, SavedRef } from "../common/records.js";
 import { Absent, Copier, type Fields, isPlainObject, setField } from "../format/copyValue.js";
 import { writeTransform } from "../motion/place.js";
-import { setEnabled } from "../motion/suspend.js";
+
 import { writeVelocity } from "../motion/velocity.js";
 
 import type { Entry } from "./entry.js";
@@ -42,7 +42,7 @@ export class Restore {
             const record = extraOf(stored).isValueOnly ? entry.designed : stored;
             if (node) {
                 entry.isDestroyed = record.isDestroyed;
-                setEnabled(node, record.isEnabled);
+                node.setEnabled(record.isEnabled);
                 const { map = references.directory.map } = extraOf(record);
                 if (record.transform && entry.savesPlace && map === references.directory.map) {
                     entry.waitingParent = undefined;

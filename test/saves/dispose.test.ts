@@ -76,3 +76,12 @@ test("a second plugin on the same scene saves the nodes that the first did", asy
     await ok(createGame({ scene: first.scene, store: first.store }).saves.loadAsync("a"));
     expect(chest.metadata.gold).toBe(1);
 });
+
+test("a disposed game leaves the scene's observables saying that nobody observes", async () => {
+    const { game, scene } = createGame();
+    expect(scene.onBeforeRenderObservable.hasObservers()).toBe(true);
+    game.dispose();
+    expect(scene.onDisposeObservable.hasObservers()).toBe(false);
+    await Promise.resolve();
+    expect(scene.onBeforeRenderObservable.hasObservers()).toBe(false);
+});
