@@ -32,14 +32,9 @@ export function suspend(node: Pawn, mode: SuspensionMode): IDisposable {
     return disposeOnce(() => suspension.count(mode, -1));
 }
 
-/** The node's own enabled flag as the game set it, whether or not the node is removed. */
+/** The node's own enabled flag as the game set it. On a removed node, `setEnabled` waits until it comes back. */
 export function isEnabled(node: Pawn): boolean {
     return suspensions.get(node)?.wasEnabled ?? node.isEnabled(false);
-}
-
-/** Sets the node's own enabled flag. On a removed node it takes effect when the node comes back. */
-export function setEnabled(node: Pawn, value: boolean): void {
-    node.setEnabled(value);
 }
 
 /** Brings what moves a node in line with the suspensions of it and its ancestors, as after a new body, link or parent. */

@@ -8,7 +8,7 @@ import { describe, expect, test } from "@jest/globals";
 import { LinkMover } from "babylon-continuity";
 import fc from "fast-check";
 import { readTransform, writeTransform } from "../../src/motion/place.js";
-import { isEnabled, setEnabled, suspend } from "../../src/motion/suspend.js";
+import { isEnabled, suspend } from "../../src/motion/suspend.js";
 import { readVelocity, writeVelocity } from "../../src/motion/velocity.js";
 import { createBox, createScene, render } from "../support/scene.js";
 import { countBodies } from "./countBodies.js";
@@ -244,7 +244,7 @@ describe("a removed node", () => {
         suspension.dispose();
         expect(node.isEnabled()).toBe(true);
         suspension = suspend(node, "remove");
-        setEnabled(node, false);
+        node.setEnabled(false);
         suspension.dispose();
         expect([isEnabled(node), node.isEnabled()]).toEqual([false, false]);
     });
