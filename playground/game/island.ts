@@ -96,6 +96,8 @@ async function loadRuinsAsync(scene: Scene, host: IHost) {
     });
     container.meshes[0].position = centreOf(ruinsGrid);
     for (const mesh of container.meshes as Mesh[]) {
+        // Until the next frame Babylon would keep the place that the file gave it, which is in the camp.
+        mesh.computeWorldMatrix(true);
         if (mesh.name.startsWith("solid")) {
             solid(mesh, 0, PhysicsShapeType.MESH).material = paint(
                 scene,

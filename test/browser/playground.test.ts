@@ -284,3 +284,11 @@ test("Load shows the saves at once and leads back to the title, and the help fit
     await user.run("pads.length = 0");
     expect(await help()).toMatch(/^Arrows.*Del\sretry$/);
 });
+
+test("a player in the camp gets none of the coins of the ruins that load for the other", async () => {
+    const user = await open("?players=2");
+    await user.begin("New game", ["Space", "Enter"]);
+    await user.jumpTo(0, 102);
+    await user.frames();
+    expect(await user.run("playground.locals.map(({ purse }) => purse.coins)")).toEqual([0, 0]);
+});
