@@ -13,7 +13,7 @@ function isBytes(value: unknown): value is Uint8Array {
 
 /** Checks and copies the game's own picture, and starts to encode it if it is pixels. Throws on a bad one. */
 export function shotOfOwnPicture(picture: OwnPicture, format: "png" | "jpeg", worker: PictureWorker): Shot {
-    const shot = new Shot(false);
+    const shot = new Shot(null);
     if (isBytes(picture)) {
         shot.settle({ picture: { ...checkPictureFile(picture), bytes: new Uint8Array(picture) } });
         return shot;
@@ -24,6 +24,6 @@ export function shotOfOwnPicture(picture: OwnPicture, format: "png" | "jpeg", wo
     const length = width * height * 4;
     check(data.length === length, "picture.data.length", `${length}, four bytes for each pixel`, data.length);
     const source = { width, height, data: new Uint8ClampedArray(data) };
-    shot.develop(worker.encodeAsync({ source, width, height, format }));
+    shot.develop(worker.runAsync({ source, width, height, format }));
     return shot;
 }

@@ -10,8 +10,8 @@ import { isContextLost } from "./engineAccess.js";
 import { HiddenMenus } from "./hiddenMenus.js";
 import type { PictureWorker } from "./pictureWorker.js";
 import { readCanvasAsync, TargetReader } from "./readers.js";
-import { isEmpty, regionOf, WholeViewport } from "./region.js";
-import { Shot, skipped } from "./shot.js";
+import { regionOf, WholeViewport } from "./region.js";
+import { Shot, skipped, type View } from "./shot.js";
 import type { ThumbnailSettings } from "./thumbnailOptions.js";
 
 const LostContext = "the graphics context is lost";
@@ -19,11 +19,12 @@ const LostContext = "the graphics context is lost";
 /** Takes pictures of one scene's frames. It observes the scene only while a picture is wanted. */
 export class Photographer {
     /** The shots that wait, each with the first frame that can serve it. */
-    private readonly _waiting = new Map<Shot, { camera: Nullable<Camera>; frameId: number }>();
+    private readonly _waiting = new Map<Shot, { camera: ReturnType<View>; frameId: number }>();
     private _listeners: IDisposable[] = [];
     /** Set while a frame that will be read is being drawn. */
     private _menus: Nullable<HiddenMenus> = null;
     private _targetReader: Nullable<TargetReader> = null;
+    /** Moves `_endFrame` ahead of the game's own after-render observers. */
     private _putEndFirst = (): void => {};
 
     public constructor(
@@ -33,15 +34,15 @@ export class Photographer {
         private readonly _report: Report,
     ) {}
 
-    /** Pictures `camera`'s viewport in the next frame; with no camera, that of the first one drawn. */
-    public shoot(camera: Nullable<Camera>): Shot {
-        const shot = new Shot(true);
+    /** Pictures the viewport of `view`'s camera in the next frame; with no camera, that of the first one drawn. */
+    public shoot(view: View): Shot {
+        const shot = new Shot(view);
         if (isContextLost(this.scene.getEngine())) {
             shot.settle(skipped(LostContext));
             return shot;
         }
         this._worker.start();
-        this._waiting.set(shot, { camera, frameId: this.scene.getFrameId() + 1 });
+        this._waiting.set(shot, { camera: view(), frameId: this.scene.getFrameId() + 1 });
         shot.wait(this._settings.maxWaitMs, () => {
             this._waiting.delete(shot);
             this._stopIfIdle();
@@ -50,11 +51,10 @@ export class Photographer {
         return shot;
     }
 
-    /** Gives up on the frames that have not come; `reason` completes "because …". */
+    /** Gives up on the frames that have not come; `reason` is what happened first. */
     public dispose(reason: string): void {
-        [...this._waiting.keys()].forEach((shot) => shot.settle(skipped(reason)));
+        [...this._waiting.keys()].forEach((shot) => shot.settle(skipped(`${reason} before its frame came`)));
         this._targetReader?.dispose();
-        this._targetReader = null;
     }
 
     private _listen(): void {
@@ -83,11 +83,6 @@ export class Photographer {
         return activeCameras?.length ? activeCameras.slice() : activeCamera ? [activeCamera] : [];
     }
 
-    /** The shots that were asked for before this frame's first camera drew. */
-    private _due(): [Shot, { camera: Nullable<Camera> }][] {
-        return [...this._waiting].filter(([, { frameId }]) => frameId <= this.scene.getFrameId());
-    }
-
     private _beforeCamera(camera: Camera): void {
         const isFirst = !camera.isRigCamera && camera === this._drawnCameras()[0];
         if (!isFirst || this._menus || this.scene.frameGraph || this._waiting.size === 0) {
@@ -105,7 +100,7 @@ export class Photographer {
         this._menus = menus;
         // `includeLayer` is the game's code, and may have flushed the saves.
         this._listen();
-        // A frame that throws never ends.
+        // A frame that throws never reaches `_endFrame`, and must not leave the menus hidden.
         queueMicrotask(() => {
             if (this._menus === menus) {
                 this._menus = null;
@@ -118,9 +113,14 @@ export class Photographer {
     private _endFrame(): void {
         const drawn = this._drawnCameras();
         const reads = new Map<string, Promise<IPicture>>();
-        for (const [shot, { camera }] of this._due()) {
-            if (!camera || drawn.includes(camera) || !hasOwnCanvas(camera)) {
-                this._serve(shot, this._viewOf(camera, drawn), reads);
+        for (const [shot, { camera, frameId }] of [...this._waiting]) {
+            // A shot that was asked for after this frame's first camera drew needs the next frame.
+            const isDue = frameId <= this.scene.getFrameId();
+            if (isDue && (!camera || drawn.includes(camera) || !hasOwnCanvas(camera))) {
+                const wanted = camera ?? drawn[0];
+                // When a cutscene's camera has taken over, or the player's is gone, the player sees the whole canvas.
+                const isCutOut = this._settings.view === "player" && drawn.includes(wanted);
+                this._serve(shot, isCutOut ? wanted : null, reads);
             }
         }
         const menus = this._menus;
@@ -132,14 +132,10 @@ export class Photographer {
         }
     }
 
-    /** The camera whose viewport to cut out, or null for the whole canvas. */
-    private _viewOf(wanted: Nullable<Camera>, drawn: Camera[]): Nullable<Camera> {
-        const camera = wanted ?? drawn[0];
-        // When a cutscene's camera has taken over, or the player's is gone, the player is looking at the whole canvas.
-        return this._settings.view === "player" && drawn.includes(camera) ? camera : null;
-    }
-
-    /** Gives `shot` its picture, or leaves it for a later frame. Shots of one region share the read in `reads`. */
+    /**
+     * Gives `shot` the picture of `camera`'s viewport, or with null of the whole canvas, or leaves it for a later frame.
+     * Shots of one region share the read in `reads`.
+     */
     private _serve(shot: Shot, camera: Nullable<Camera>, reads: Map<string, Promise<IPicture>>): void {
         const engine = this.scene.getEngine();
         const viewport = camera?.viewport ?? WholeViewport;
@@ -149,7 +145,11 @@ export class Photographer {
             shot.settle(skipped(LostContext));
         } else if (this.scene.activeCamera?.rigCameras.some((eye) => eye.outputRenderTarget)) {
             shot.settle(skipped("the frame goes to a headset"));
-        } else if (!isEmpty(region) && (!target || (this._targetReader ??= new TargetReader(engine)).isReady)) {
+        } else if (
+            region.width > 0 &&
+            region.height > 0 &&
+            (!target || (this._targetReader ??= new TargetReader(engine)).isReady)
+        ) {
             const key = JSON.stringify([target?.uniqueId, region]);
             if (!reads.has(key)) {
                 const reading = target
@@ -161,15 +161,18 @@ export class Photographer {
         }
     }
 
-    private async _encodeAsync(reading: Promise<ImageBitmap>): Promise<IPicture> {
+    private _encodeAsync(reading: Promise<ImageBitmap>): Promise<IPicture> {
         const { width, height, format } = this._settings;
         const engine = this.scene.getEngine();
-        const picture = await this._worker.encodeAsync({ source: await reading, width, height, format });
-        // A frame that was still on the GPU when the context went comes out blank. Disposing loses it too, harmlessly.
-        if (!engine.isDisposed && isContextLost(engine)) {
-            throw new Error(LostContext);
-        }
-        return picture;
+        return reading
+            .then((source) => this._worker.runAsync({ source, width, height, format }))
+            .finally(() => {
+                // A frame that was still on the GPU when the context went fails or comes out blank. Disposing the
+                // engine loses the context too, harmlessly.
+                if (!engine.isDisposed && isContextLost(engine)) {
+                    throw new Error(LostContext);
+                }
+            });
     }
 }
 

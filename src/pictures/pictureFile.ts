@@ -6,7 +6,7 @@ import { Failure } from "../common/result.js";
 import { MaxSide } from "./thumbnailOptions.js";
 
 /** Room for the largest picture at 16 bits a channel with no compression, in bytes. */
-export const MaxFileBytes = 40 * 1024 * 1024;
+const MaxFileBytes = 40 * 1024 * 1024;
 
 /** The first bytes of every PNG. */
 export const PngSignature = [0x89, 0x50, 0x4e, 0x47, 0x0d, 0x0a, 0x1a, 0x0a];
@@ -58,7 +58,7 @@ function viewOf(bytes: Uint8Array): DataView {
 }
 
 function textAt(bytes: Uint8Array, at: number): string {
-    return String.fromCharCode(bytes[at], bytes[at + 1], bytes[at + 2], bytes[at + 3]);
+    return String.fromCharCode(...bytes.subarray(at, at + 4));
 }
 
 function walkPng(bytes: Uint8Array): Header {
@@ -90,7 +90,11 @@ function walkPng(bytes: Uint8Array): Header {
     return { mimeType: "image/png", width: isTurned ? height : width, height: isTurned ? width : height };
 }
 
-const Marker = { baseline: 0xc0, progressive: 0xc2, end: 0xd9, scan: 0xda, exif: 0xe1 };
+const BaselineMarker = 0xc0;
+const ProgressiveMarker = 0xc2;
+const EndMarker = 0xd9;
+const ScanMarker = 0xda;
+const ExifMarker = 0xe1;
 /** Frames that browsers do not decode: lossless, hierarchical and arithmetic-coded ones. */
 const OtherFrames = [0xc3, 0xc5, 0xc6, 0xc7, 0xc9, 0xca, 0xcb, 0xcd, 0xce, 0xcf];
 
@@ -98,19 +102,19 @@ function walkJpeg(bytes: Uint8Array): Header {
     const view = viewOf(bytes);
     let [width, height, hasPixels] = [0, 0, false];
     let isTurned: boolean | undefined;
-    for (let at = nextMarker(view, 2); bytes[at] !== Marker.end;) {
+    for (let at = nextMarker(view, 2); bytes[at] !== EndMarker;) {
         const marker = bytes[at];
         const end = at + 1 + view.getUint16(at + 1);
         demand(!OtherFrames.includes(marker), "the JPEG is neither baseline nor progressive");
-        if (marker >= Marker.baseline && marker <= Marker.progressive) {
+        if (marker >= BaselineMarker && marker <= ProgressiveMarker) {
             demand(width === 0, "the JPEG has two frames");
             [height, width] = [view.getUint16(at + 4), view.getUint16(at + 6)];
             checkSides(width, height);
             demand(bytes[at + 3] === 8, "the JPEG does not have 8 bits a channel");
-        } else if (marker === Marker.exif && !hasPixels && textAt(bytes, at + 3) === "Exif") {
+        } else if (marker === ExifMarker && !hasPixels && textAt(bytes, at + 3) === "Exif") {
             isTurned ??= isOnItsSide(bytes.subarray(at + 9, end));
         }
-        hasPixels ||= marker === Marker.scan && width > 0;
+        hasPixels ||= marker === ScanMarker && width > 0;
         at = nextMarker(view, end);
     }
     demand(hasPixels, "the JPEG has no pixels");
@@ -132,13 +136,16 @@ function isOnItsSide(exif: Uint8Array): boolean {
     const [orientationTag, entryBytes] = [0x112, 12];
     const view = viewOf(exif);
     const isLittleEndian = exif[0] === 0x49;
-    const directory = exif.length >= 8 ? view.getUint32(4, isLittleEndian) : exif.length;
-    const count = directory + 2 <= exif.length ? view.getUint16(directory, isLittleEndian) : 0;
-    for (let index = 0, at = directory + 2; index < count && at + entryBytes <= exif.length; index++) {
-        if (view.getUint16(at, isLittleEndian) === orientationTag) {
-            return [5, 6, 7, 8].includes(view.getUint16(at + 8, isLittleEndian));
+    try {
+        const directory = view.getUint32(4, isLittleEndian);
+        const end = directory + 2 + entryBytes * view.getUint16(directory, isLittleEndian);
+        for (let at = directory + 2; at < end; at += entryBytes) {
+            if (view.getUint16(at, isLittleEndian) === orientationTag) {
+                return [5, 6, 7, 8].includes(view.getUint16(at + 8, isLittleEndian));
+            }
         }
-        at += entryBytes;
+    } catch {
+        // The block points past its own end.
     }
     return false;
 }

@@ -60,25 +60,10 @@ export class PictureWorker {
         }
     }
 
-    /** The file of a frame or of pixels. */
-    public encodeAsync(job: IEncodeJob): Promise<IPicture> {
-        return this._runAsync(job) as Promise<IPicture>;
-    }
-
-    /** The pixels of a file, decoded by the browser. */
-    public decodeAsync(picture: IPicture): Promise<IPixels> {
-        return this._runAsync(picture) as Promise<IPixels>;
-    }
-
-    /** Ends the worker once it has answered. Later jobs run on the main thread. */
-    public dispose(): void {
-        this._isDisposed = true;
-        if (this._state !== "ready" || this._tasks.size === 0) {
-            this._end();
-        }
-    }
-
-    private _runAsync(job: Job): Promise<IPicture | IPixels> {
+    /** Encodes a frame or pixels to a file, or has the browser decode a file to pixels. */
+    public runAsync(job: IEncodeJob): Promise<IPicture>;
+    public runAsync(job: IPicture): Promise<IPixels>;
+    public runAsync(job: Job): Promise<IPicture | IPixels> {
         this.start();
         return new Promise((resolve, reject) => {
             const id = this._nextId++;
@@ -94,6 +79,14 @@ export class PictureWorker {
                 task.patience = setTimeout(() => this._runHere(id, task), this._settings.maxWaitMs / 2);
             }
         });
+    }
+
+    /** Ends the worker once it has answered. Later jobs run on the main thread. */
+    public dispose(): void {
+        this._isDisposed = true;
+        if (this._state !== "ready" || this._tasks.size === 0) {
+            this._end();
+        }
     }
 
     private _runHere(id: number, task: ITask): void {
@@ -115,6 +108,7 @@ export class PictureWorker {
             this._state = "ready";
             this._tasks.forEach((task, id) => this._post(id, task));
         } else if (this._tasks.has(message?.id)) {
+            // A workerUrl may serve some other script, whose messages are passed over.
             const task = this._tasks.get(message.id)!;
             this._tasks.delete(message.id);
             if (message.result) {
@@ -150,7 +144,6 @@ export class PictureWorker {
         if (this._worker) {
             this._worker.onmessage = this._worker.onerror = null;
             this._worker.terminate();
-            this._worker = null;
         }
         if (this._blobUrl) {
             URL.revokeObjectURL(this._blobUrl);

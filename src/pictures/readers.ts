@@ -23,8 +23,8 @@ export async function readCanvasAsync(engine: AbstractEngine, region: IRegion, s
 export class TargetReader {
     private readonly _copier: CopyTextureToTexture;
 
-    public constructor(public readonly engine: AbstractEngine) {
-        this._copier = new CopyTextureToTexture(engine);
+    public constructor(private readonly _engine: AbstractEngine) {
+        this._copier = new CopyTextureToTexture(_engine);
     }
 
     /** False while its shader compiles. */
@@ -34,7 +34,7 @@ export class TargetReader {
 
     /** Cuts and scales a viewport of `source`. It is copied at the call. */
     public async readAsync(source: RenderTargetTexture, viewport: IViewportLike, size: ISize): Promise<ImageBitmap> {
-        const { engine } = this;
+        const engine = this._engine;
         const full = source.getSize();
         // The copy stops at twice the thumbnail's size, and leaves the rest to the browser's better filter.
         const scale = Math.min((2 * size.width) / cutToShape(regionOf(viewport, full), size).width, 1);

@@ -26,11 +26,6 @@ export function regionOf(viewport: IViewportLike, surface: ISize): IRegion {
     return { x, y, width, height };
 }
 
-/** Whether it has no pixels. */
-export function isEmpty({ width, height }: ISize): boolean {
-    return !(width > 0 && height > 0);
-}
-
 /** The largest part of `region` that has the proportions of `shape`, from its centre. */
 export function cutToShape(region: IRegion, shape: ISize): IRegion {
     const scale = Math.min(region.width / shape.width, region.height / shape.height);

@@ -1,6 +1,10 @@
+import type { Camera } from "@babylonjs/core/Cameras/camera.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { messageOf } from "../common/issues.js";
 import type { IPendingPicture, IPicture, IPictureOutcome } from "../common/picture.js";
+
+/** A player's camera as it is now, if the player has one. */
+export type View = () => Camera | null | undefined;
 
 /** No picture, with the issue that says why; `reason` completes "because …". */
 export function skipped(reason: string): IPictureOutcome {
@@ -14,17 +18,19 @@ export class Shot {
     /** Null until it has settled. */
     public outcome: Nullable<IPictureOutcome> = null;
     private _resolve!: (outcome: IPictureOutcome) => void;
-    private _stopWaiting: Nullable<() => void> = null;
+    /** Set while it waits for its frame. */
+    private _wait: Nullable<{ maxWaitMs: number; onEnd: () => void }> = null;
+    private _timer?: ReturnType<typeof setTimeout>;
     private _userCount = 0;
 
-    /** `isFrame` is false for the game's own picture. */
-    public constructor(public readonly isFrame: boolean) {
+    /** `view` is null for the game's own picture. */
+    public constructor(public readonly view: Nullable<View>) {
         this.settled = new Promise((resolve) => (this._resolve = resolve));
     }
 
     /** Whether its frame has not come yet. */
     public get isWaiting(): boolean {
-        return this._stopWaiting !== null;
+        return this._wait !== null;
     }
 
     /** Whether it has ended with no picture. */
@@ -32,19 +38,14 @@ export class Shot {
         return this.outcome?.picture === null;
     }
 
-    /** Waits for a frame. `onEnd` is called once, however the wait ends. */
+    /** Waits for a frame, for `maxWaitMs` from the last `retain`. `onEnd` is called once, however the wait ends. */
     public wait(maxWaitMs: number, onEnd: () => void): void {
-        const timer = setTimeout(() => this.settle(skipped(`no frame was drawn within ${maxWaitMs} ms`)), maxWaitMs);
-        this._stopWaiting = () => {
-            this._stopWaiting = null;
-            clearTimeout(timer);
-            onEnd();
-        };
+        this._wait = { maxWaitMs, onEnd };
     }
 
     /** Ends the wait for a frame, and settles when `picture` does. */
     public develop(picture: Promise<IPicture>): void {
-        this._stopWaiting?.();
+        this._stopWaiting();
         picture.then(
             (picture) => this.settle({ picture }),
             (error) => this.settle(skipped(`reading or encoding it failed (${messageOf(error)})`)),
@@ -53,14 +54,22 @@ export class Shot {
 
     /** The first outcome stands. */
     public settle(outcome: IPictureOutcome): void {
-        this._stopWaiting?.();
+        this._stopWaiting();
         this.outcome ??= outcome;
         this._resolve(this.outcome);
     }
 
-    /** Counts one more save or hold that wants it. */
+    /** Counts one more save or hold that wants it, which gets the whole wait. */
     public retain(): this {
         this._userCount++;
+        if (this._wait) {
+            const { maxWaitMs } = this._wait;
+            clearTimeout(this._timer);
+            this._timer = setTimeout(
+                () => this.settle(skipped(`no frame was drawn within ${maxWaitMs} ms`)),
+                maxWaitMs,
+            );
+        }
         return this;
     }
 
@@ -69,6 +78,13 @@ export class Shot {
         if (--this._userCount === 0 && this.isWaiting) {
             this.settle(skipped("it was released before its frame came"));
         }
+    }
+
+    private _stopWaiting(): void {
+        const wait = this._wait;
+        this._wait = null;
+        clearTimeout(this._timer);
+        wait?.onEnd();
     }
 }
 
@@ -91,7 +107,7 @@ export function waitFor(shot: Shot, maxWaitMs: number): IPendingPicture {
         void finish(skipped(`${shot.isWaiting ? "no frame was drawn" : "it was not encoded"} within ${maxWaitMs} ms`));
 
     // The game's own pixels get the time that they need: a large picture would never make it otherwise.
-    const timer = shot.isFrame ? setTimeout(giveUp, maxWaitMs) : undefined;
+    const timer = shot.view ? setTimeout(giveUp, maxWaitMs) : undefined;
     void shot.retain().settled.then(finish);
     return {
         outcome: promise,

@@ -5,7 +5,9 @@ import { messageOf } from "../common/issues.js";
 import type { IPicture } from "../common/picture.js";
 import { Failure } from "../common/result.js";
 import { drawsPixels } from "./engineAccess.js";
+import type { IPixels } from "./pictureJobs.js";
 import type { PictureWorker } from "./pictureWorker.js";
+import type { ISize } from "./region.js";
 
 const MaxTextures = 256;
 /** 64 MiB of RGBA. */
@@ -43,6 +45,13 @@ export class TextureCache {
         return (entry.loading ??= this._fillAsync(key, entry, readAsync, retries));
     }
 
+    /** Throws a `Failure` once the game has been disposed. */
+    public checkAlive(): void {
+        if (this._isDisposed) {
+            throw new Failure("invalidInput", "The game has been disposed.");
+        }
+    }
+
     /** Drops one texture, or all. */
     public forget(key?: Key): void {
         for (const each of key === undefined ? [...this._entries.keys()] : [key]) {
@@ -74,20 +83,18 @@ export class TextureCache {
         retries: number,
     ): Promise<BaseTexture> {
         try {
-            const picture = await readAsync();
-            const pixels = await this._decodeAsync(picture);
-            if (this._isDisposed) {
-                throw new Failure("invalidInput", "The game has been disposed.");
-            }
-            // When the slot changed meanwhile, this may be its old picture. For a slot that never rests it has to do.
+            const { data, width, height } = await this._decodeAsync(await readAsync());
+            this.checkAlive();
+            // When the slot changed meanwhile, this may be its old picture, so it is read again. The retries are
+            // few, since a slot that is saved all the time must still give a texture.
             const isStale = this._entries.get(key) !== entry;
             if (isStale && retries > 0) {
                 return await this.loadAsync(key, readAsync, retries - 1);
             }
-            const { data, width, height } = pixels;
-            const texture = RawTexture.CreateRGBATexture(data, width, height, this._scene(), true, true);
+            const bytes = data ? new Uint8Array(data.buffer) : null;
+            const texture = RawTexture.CreateRGBATexture(bytes, width, height, this._scene(), true, true);
             texture.name = typeof key === "string" ? `Thumbnail of ${key}` : "Held thumbnail";
-            texture.hasAlpha = hasAlpha(data);
+            texture.hasAlpha = hasAlpha(bytes);
             entry.texture = texture;
             this._trim(key);
             if (isStale) {
@@ -102,13 +109,10 @@ export class TextureCache {
         }
     }
 
-    private async _decodeAsync(picture: IPicture): Promise<{ data: Uint8Array | null; width: number; height: number }> {
-        if (!drawsPixels(this._scene().getEngine())) {
-            return { data: null, width: picture.width, height: picture.height };
-        }
+    /** Under `NullEngine` there are no pixels, only their size. */
+    private async _decodeAsync(picture: IPicture): Promise<ISize & Partial<IPixels>> {
         try {
-            const { data, width, height } = await this._worker.decodeAsync(picture);
-            return { data: new Uint8Array(data.buffer), width, height };
+            return drawsPixels(this._scene().getEngine()) ? await this._worker.runAsync(picture) : picture;
         } catch (error) {
             throw new Failure("notFound", `The browser cannot decode the picture: ${messageOf(error)}`);
         }

@@ -1,18 +1,16 @@
 import type { Camera } from "@babylonjs/core/Cameras/camera.js";
-import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
-import { checkName, describe } from "../common/checks.js";
-import { messageOf, type Report } from "../common/issues.js";
-import type { IPendingPicture, IPicture } from "../common/picture.js";
-import { fail, Failure, failWith, type Result, succeed } from "../common/result.js";
+import type { Report } from "../common/issues.js";
+import type { IPendingPicture } from "../common/picture.js";
+import { fail, failWith, type Result, succeed } from "../common/result.js";
 import type { SaveKind } from "../common/slotInfo.js";
 import { drawsPixels } from "./engineAccess.js";
 import { type OwnPicture, shotOfOwnPicture } from "./ownPicture.js";
 import { Photographer } from "./photographer.js";
-import { checkPictureFile } from "./pictureFile.js";
 import { PictureWorker } from "./pictureWorker.js";
-import { type Shot, waitFor } from "./shot.js";
+import { type Shot, type View, waitFor } from "./shot.js";
+import { type ReadPicture, SlotPictures } from "./slotPictures.js";
 import { TextureCache } from "./textureCache.js";
 import { type IThumbnailHold, ThumbnailHold } from "./thumbnailHold.js";
 import { type IThumbnailOptions, settingsOf, type ThumbnailSettings } from "./thumbnailOptions.js";
@@ -20,19 +18,18 @@ import { type IThumbnailOptions, settingsOf, type ThumbnailSettings } from "./th
 /** What the desk needs of the game. */
 export interface IThumbnailHost {
     /** The current scene, which changes with maps. */
-    scene(): Scene;
+    scene: () => Scene;
     isClient(): boolean;
     /** Player 1's view; null leaves it to the scene's active cameras. */
     firstCamera(): Nullable<Camera>;
-    /** The unchecked picture of the slot's newest copy, with the size that the save records. */
-    readPictureAsync(slot: string): Promise<Result<{ picture: IPicture }>>;
+    readPictureAsync: ReadPicture;
     report: Report;
 }
 
-const Disposed = "The game has been disposed.";
-
-/** Decides which picture each save gets, and hands out the pictures of slots. */
+/** Decides which picture each save gets, and owns the parts that take, encode and show pictures. */
 export class ThumbnailDesk {
+    public readonly slotPictures: SlotPictures;
+
     private readonly _settings: ThumbnailSettings;
     private readonly _worker: PictureWorker;
     private readonly _textures: TextureCache;
@@ -41,7 +38,8 @@ export class ThumbnailDesk {
     private _next: Nullable<Shot> = null;
     /** Rises when holds lapse. */
     private _era = 0;
-    private _hasReportedNoViewport = false;
+    /** Made once. */
+    private _noViewportReport?: Promise<void>;
     private _isDisposed = false;
 
     /** Throws on a bad option. */
@@ -50,60 +48,55 @@ export class ThumbnailDesk {
         private readonly _host: IThumbnailHost,
     ) {
         this._settings = settingsOf(options);
-        this._worker = new PictureWorker(this._settings, (issue) => _host.report(issue));
-        this._textures = new TextureCache(() => _host.scene(), this._worker);
+        this._worker = new PictureWorker(this._settings, _host.report);
+        this._textures = new TextureCache(_host.scene, this._worker);
+        this.slotPictures = new SlotPictures(_host.readPictureAsync, this._textures);
     }
 
     /** Called by each save once nothing can refuse it. Null when this save takes no picture. */
     public takeForSave(kind: SaveKind, source: Camera | IThumbnailHold | undefined): Nullable<IPendingPicture> {
-        if (!this._settings.kinds.includes(kind) || this._isDisposed) {
+        if (!this._settings.kinds.includes(kind)) {
             return null;
         }
         const isPlayersSave = kind === "manual" || kind === "quick";
         const isHold = source instanceof ThumbnailHold;
-        const held = isHold ? source.shot : isPlayersSave ? this._next : null;
-        const shot = held && !held.hasFailed ? held : this._shoot(isHold ? source.camera() : (source as Camera));
+        const held = isHold ? source.shot : isPlayersSave ? this._nextFor(source as Camera | undefined) : null;
+        const shot = held && !held.hasFailed ? held : this._shoot(isHold ? source.view : () => source as Camera);
         const pending = shot && waitFor(shot, this._settings.maxWaitMs);
         if (isPlayersSave && held === this._next) {
-            this._setNext(null);
+            this.clear();
         }
         return pending;
     }
 
     /** Takes the next frame for the next manual or quick save. False when no picture can be taken. */
-    public capture(camera?: Camera): boolean {
-        const shot = this._shoot(camera);
+    public capture(view: View): boolean {
+        const shot = this._shoot(view);
         return !!shot && !shot.hasFailed && this._setNext(shot);
     }
 
     /** Takes the next frame for one menu. With `isAllowed` false the hold is empty. */
-    public captureHold(camera: () => Camera | undefined, isAllowed: boolean): IThumbnailHold {
+    public captureHold(view: View, isAllowed: boolean): IThumbnailHold {
         const era = this._era;
-        const hold: ThumbnailHold = new ThumbnailHold(isAllowed ? this._shoot(camera()) : null, camera, {
+        return new ThumbnailHold(isAllowed ? this._shoot(view) : null, view, {
+            textures: this._textures,
             isCurrent: () => era === this._era,
             use: (shot) => !this._host.isClient() && this._setNext(shot),
-            onReleased: (shot) => {
-                this._setNext(this._next === shot ? null : this._next);
-                this._textures.forget(hold);
-            },
-            loadTextureAsync: (readAsync) => this._textures.loadAsync(hold, readAsync),
+            onReleased: (shot) => this._next === shot && this.clear(),
         });
-        return hold;
     }
 
     /** Keeps the game's own picture for the next manual or quick save. A refused one changes nothing. */
     public setNext(picture: OwnPicture): Result {
         const { kinds, format } = this._settings;
-        if (this._isDisposed) {
-            return fail("invalidInput", Disposed);
-        }
-        if (this._host.isClient()) {
-            return fail("notAuthority", "A client makes no saves, so it takes no picture for one.");
-        }
-        if (!kinds.includes("manual") && !kinds.includes("quick")) {
-            return fail("blocked", 'No save would take this picture: thumbnails.kinds has no "manual" or "quick".');
-        }
         try {
+            this._textures.checkAlive();
+            if (this._host.isClient()) {
+                return fail("notAuthority", "A client makes no saves, so it takes no picture for one.");
+            }
+            if (!kinds.includes("manual") && !kinds.includes("quick")) {
+                return fail("blocked", 'No save would take this picture: thumbnails.kinds has no "manual" or "quick".');
+            }
             this._setNext(shotOfOwnPicture(picture, format, this._worker));
             return succeed({});
         } catch (error) {
@@ -116,28 +109,9 @@ export class ThumbnailDesk {
         this._setNext(null);
     }
 
-    /** The checked picture of a slot. */
-    public async readAsync(slot: string): Promise<Result<{ picture: IPicture }>> {
-        try {
-            return succeed({ picture: await this._readAsync(checkName("slot", slot)) });
-        } catch (error) {
-            return failWith(error);
-        }
-    }
-
-    /** The kept texture of a slot. */
-    public async loadTextureAsync(slot: string): Promise<Result<{ texture: BaseTexture }>> {
-        try {
-            const name = checkName("slot", slot);
-            return succeed({ texture: await this._textures.loadAsync(name, () => this._readAsync(name)) });
-        } catch (error) {
-            return failWith(error);
-        }
-    }
-
     /** Held pictures and holds lapse, and no waiting save gets a frame of the wrong map. */
     public onMapChanged(): void {
-        this._lapse("the map changed before its frame came");
+        this._lapse("the map changed");
         this._textures.onMapChanged();
     }
 
@@ -149,7 +123,7 @@ export class ThumbnailDesk {
     /** A picture that is being encoded still settles; then the worker goes. */
     public dispose(): void {
         this._isDisposed = true;
-        this._lapse("the game was disposed before its frame came");
+        this._lapse("the game was disposed");
         this._textures.dispose();
         this._worker.dispose();
     }
@@ -158,7 +132,13 @@ export class ThumbnailDesk {
         this._era++;
         this._photographer?.dispose(reason);
         this._photographer = null;
-        this._setNext(null);
+        this.clear();
+    }
+
+    /** The picture for the next save, unless that save asks for `camera` and the picture is of another player's view. */
+    private _nextFor(camera: Camera | undefined): Nullable<Shot> {
+        const held = this._next?.view?.();
+        return camera && held && held !== camera ? null : this._next;
     }
 
     private _setNext(shot: Nullable<Shot>): true {
@@ -169,60 +149,22 @@ export class ThumbnailDesk {
     }
 
     /** Null when no picture can be taken. */
-    private _shoot(camera: Camera | undefined): Nullable<Shot> {
+    private _shoot(view: View): Nullable<Shot> {
         const host = this._host;
         if (this._isDisposed || this._settings.kinds.length === 0 || host.isClient()) {
             return null;
         }
         const scene = host.scene();
         if (!drawsPixels(scene.getEngine())) {
-            this._reportNoViewport();
+            const message = "The engine draws no pixels, so saves have no picture unless thumbnails.setNext gives one.";
+            // The caller may be in the middle of a save, where the game's observers must not run.
+            this._noViewportReport ??= Promise.resolve().then(() => host.report({ code: "noViewport", message }));
             return null;
         }
         if (this._photographer?.scene !== scene) {
-            this._photographer?.dispose("the scene changed before its frame came");
-            this._photographer = new Photographer(scene, this._settings, this._worker, (issue) => host.report(issue));
+            this._photographer?.dispose("the map changed");
+            this._photographer = new Photographer(scene, this._settings, this._worker, host.report);
         }
-        return this._photographer.shoot(camera ?? host.firstCamera());
+        return this._photographer.shoot(() => view() ?? host.firstCamera());
     }
-
-    private _reportNoViewport(): void {
-        if (!this._hasReportedNoViewport) {
-            this._hasReportedNoViewport = true;
-            const message = "The engine draws no pixels, so saves have no picture unless thumbnails.setNext gives one.";
-            // The caller may be in the middle of a save, where the game's observers must not run.
-            void Promise.resolve().then(() => this._host.report({ code: "noViewport", message }));
-        }
-    }
-
-    private async _readAsync(slot: string): Promise<IPicture> {
-        if (this._isDisposed) {
-            throw new Failure("invalidInput", Disposed);
-        }
-        const result = await this._host.readPictureAsync(slot);
-        if (!result.ok) {
-            if (result.status === "notFound") {
-                // Another tab may have deleted the slot, or saved to it with no picture.
-                this._textures.forget(slot);
-            }
-            throw new Failure(result.status, result.message);
-        }
-        try {
-            return checkAgainstRecord(result.picture);
-        } catch (error) {
-            this._textures.forget(slot);
-            throw new Failure("notFound", `Slot ${describe(slot)} has no picture to show. ${messageOf(error)}`);
-        }
-    }
-}
-
-/** The picture with the type that its own bytes have. Throws unless it is whole, and as large as its save says. */
-function checkAgainstRecord({ bytes, width, height }: IPicture): IPicture {
-    const header = checkPictureFile(bytes);
-    if (header.width !== width || header.height !== height) {
-        throw new Error(
-            `It is ${header.width} by ${header.height} pixels, but the save records ${width} by ${height}.`,
-        );
-    }
-    return { ...header, bytes };
 }

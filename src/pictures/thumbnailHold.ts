@@ -1,9 +1,9 @@
-import type { Camera } from "@babylonjs/core/Cameras/camera.js";
 import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { IPicture } from "../common/picture.js";
 import { Failure, failWith, type Result, succeed } from "../common/result.js";
-import type { Shot } from "./shot.js";
+import type { Shot, View } from "./shot.js";
+import type { TextureCache } from "./textureCache.js";
 
 /** One menu's own picture, taken as the menu opens. It can go into any number of saves until it is released. */
 export interface IThumbnailHold {
@@ -23,17 +23,17 @@ export interface IThumbnailHold {
 export interface IHoldOwner {
     /** Whether the hold's map is still open. */
     isCurrent(): boolean;
+    textures: TextureCache;
     use(shot: Shot): boolean;
     onReleased(shot: Shot): void;
-    loadTextureAsync(readAsync: () => Promise<IPicture>): Promise<BaseTexture>;
 }
 
 /** The one implementation of `IThumbnailHold`. */
 export class ThumbnailHold implements IThumbnailHold {
     public constructor(
         private _shot: Nullable<Shot>,
-        /** Its player's camera as it is now, for a save that finds the hold empty. */
-        public readonly camera: () => Camera | undefined,
+        /** For a save that finds the hold empty. */
+        public readonly view: View,
         private readonly _owner: IHoldOwner,
     ) {
         _shot?.retain();
@@ -58,6 +58,7 @@ export class ThumbnailHold implements IThumbnailHold {
         if (shot) {
             this._shot = null;
             this._owner.onReleased(shot);
+            this._owner.textures.forget(this);
             shot.release();
         }
     }
@@ -71,8 +72,8 @@ export class ThumbnailHold implements IThumbnailHold {
     }
 
     public loadTextureAsync(): Promise<Result<{ texture: BaseTexture }>> {
-        return this._owner
-            .loadTextureAsync(() => this._pictureAsync())
+        return this._owner.textures
+            .loadAsync(this, () => this._pictureAsync())
             .then((texture) => succeed({ texture }), failWith);
     }
 

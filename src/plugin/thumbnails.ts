@@ -22,12 +22,12 @@ export class Thumbnails {
      * pictures are off, on a client, with no viewport, and for a player who is not a local one of this game.
      */
     public capture(player?: Player): boolean {
-        return this._canPicture(player) && this._desk.capture(player?.camera ?? undefined);
+        return this._canPicture(player) && this._desk.capture(() => player?.camera);
     }
 
     /** Takes the next frame for one menu, apart from any other. The hold is empty where `capture` would be false. */
     public captureHold(player?: Player): IThumbnailHold {
-        return this._desk.captureHold(() => player?.camera ?? undefined, this._canPicture(player));
+        return this._desk.captureHold(() => player?.camera, this._canPicture(player));
     }
 
     /**
@@ -47,12 +47,12 @@ export class Thumbnails {
 
     /** The slot's picture as a file, for an HTML or Babylon GUI menu; "notFound" when it has none to show. */
     public readAsync(slot: string): Promise<Result<{ picture: IPicture }>> {
-        return this._desk.readAsync(slot);
+        return this._desk.slotPictures.readAsync(slot);
     }
 
     /** The slot's picture as a texture in the current scene. The library caches and disposes it. */
     public loadTextureAsync(slot: string): Promise<Result<{ texture: BaseTexture }>> {
-        return this._desk.loadTextureAsync(slot);
+        return this._desk.slotPictures.loadTextureAsync(slot);
     }
 
     private _canPicture(player: Player | undefined): boolean {

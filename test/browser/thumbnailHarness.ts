@@ -65,7 +65,8 @@ export function usePage() {
         );
         // Babylon would fetch a shader compiler if something gave WebGPU a GLSL shader.
         await page.route(/^https:/, (route) => (errors.push(route.request().url()), route.abort()));
-        await page.goto(`${servers.get(policy).url}?${engine}`);
+        // The test's own time limit is the only one: Playwright's is short for so large a script on a busy machine.
+        await page.goto(`${servers.get(policy).url}?${engine}`, { timeout: 0 });
         return page;
     }
 

@@ -125,6 +125,23 @@ describe("what a picture leaves out", () => {
         expect(color).toEqual(magenta);
     });
 
+    test("a menu that opens in the frame of the picture is left out", async () => {
+        const colors = await run(async ({ scene, thumbnails, saves, addMenu, steady, frame, colorOf }, kit) => {
+            const gui = addMenu();
+            const before = await steady();
+            gui.rootContainer.isVisible = false;
+            const bare = await steady();
+            scene.onBeforeRenderObservable.addOnce(() => {
+                thumbnails.capture();
+                gui.rootContainer.isVisible = true;
+            });
+            const screen = await frame();
+            const changed = [before, bare].map((other) => kit.countDifferent(screen, other) > 0);
+            return { changed, picture: await colorOf(saves.saveAsync("slot"), 0.2, 0.2) };
+        });
+        expect(colors).toEqual({ changed: [false, true], picture: red });
+    });
+
     test("a GUI that shows nothing costs no second draw", async () => {
         const draws = await run(async ({ scene, cameras, saves, addMenu, frame }, kit) => {
             new kit.BlackAndWhitePostProcess("grey", 1, cameras[0]);
@@ -167,6 +184,33 @@ describe("capture", () => {
             return [...automatic, await colorOf(saves.saveAsync("slot"))];
         });
         expect(colors).toEqual([black, black, red]);
+    });
+
+    test("a save that names another player shows that player, and leaves the held picture to its own", async () => {
+        const colors = await run(async ({ thumbnails, saves, players, frame, darken, colorOf }, kit) => {
+            thumbnails.capture(players[0]);
+            const saving = saves.quickSaveAsync({ thumbnail: players[1] });
+            await frame();
+            darken();
+            // A pause menu may give its player another camera.
+            players[0].camera = new kit.FreeCamera("menu", kit.Vector3.Zero());
+            return [await colorOf(saving), await colorOf(saves.saveAsync("slot", { thumbnail: players[0] }))];
+        });
+        expect(colors).toEqual([cyan, red]);
+    });
+
+    test("a save that joins a wait for a frame gets its own whole wait", async () => {
+        const seen = await run(
+            async ({ thumbnails, saves }) => {
+                const hold = thumbnails.captureHold();
+                // Timers of one length fire in the order they were set, however slow the machine.
+                const isSetAfterFirstWait = new Promise((resolve) => setTimeout(() => resolve(hold.isSet), 20));
+                const { info } = await saves.saveAsync("slot", { thumbnail: hold });
+                return [await isSetAfterFirstWait, info.hasThumbnail, (await hold.readAsync()).status];
+            },
+            { thumbnails: { maxWaitMs: 20 } },
+        );
+        expect(seen).toEqual([true, false, "notFound"]);
     });
 
     test("clear drops the held picture, and its frame is not read", async () => {

@@ -90,7 +90,8 @@ describe.each(engines)("on %s", (engine) => {
                     scene.onBeforeCameraRenderObservable,
                     scene.onAfterRenderObservable,
                     engine.onBeginFrameObservable,
-                ].map(({ observers }) => observers.length),
+                    // Babylon takes a spent observer out on a timer, which a busy machine may run late.
+                ].map(({ observers }) => observers.filter((observer) => !observer._willBeUnregistered).length),
             });
             const before = count();
             let loaded = 0;

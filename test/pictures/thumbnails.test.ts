@@ -178,6 +178,32 @@ describe("a slot's picture", () => {
         state.gold = 0;
         expect([(await saves.loadAsync("slot")).status, state.gold]).toEqual(["success", 7]);
     });
+
+    test("one that another program changed in the store is notFound and loses its texture, and its save loads", async () => {
+        const { store, saves, thumbnails, saveWithWidth, textureOf } = createGame();
+        await saveWithWidth("slot", 3);
+        const texture = await textureOf("slot");
+        const [key] = await store.listAsync("");
+        const bytes = Buffer.from(await store.readAsync(key));
+        bytes[bytes.indexOf("IDAT") + 6] ^= 1;
+        await store.deleteAsync(key);
+        await store.createAsync(key, bytes);
+
+        const refusal = { status: "notFound", message: expect.stringMatching(/checksum/) };
+        expect([await thumbnails.readAsync("slot"), await thumbnails.loadTextureAsync("slot")]).toMatchObject([
+            refusal,
+            refusal,
+        ]);
+        expect([isDisposed(texture), (await saves.loadAsync("slot")).status]).toEqual([true, "success"]);
+    });
+
+    test("a store that fails to read is storageFailed, and the kept texture stays", async () => {
+        const { store, saveWithWidth, textureOf, widthOf } = createGame();
+        await saveWithWidth("slot", 3);
+        const texture = await textureOf("slot");
+        jest.spyOn(store, "readAsync").mockRejectedValue(new Error("The disk is busy."));
+        expect([await widthOf("slot"), isDisposed(texture)]).toEqual(["storageFailed", false]);
+    });
 });
 
 describe("the texture cache", () => {
