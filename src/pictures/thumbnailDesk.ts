@@ -109,7 +109,7 @@ export class ThumbnailDesk {
         this._setNext(null);
     }
 
-    /** Held pictures and holds lapse, and no waiting save gets a frame of the wrong map. */
+    /** Also for a load in the same map. Held pictures and holds lapse, and no waiting save gets the new world's frame. */
     public onMapChanged(): void {
         this._lapse("the map changed");
         this._textures.onMapChanged();

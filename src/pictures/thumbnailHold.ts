@@ -7,7 +7,7 @@ import type { TextureCache } from "./textureCache.js";
 
 /** One menu's own picture, taken as the menu opens. It can go into any number of saves until it is released. */
 export interface IThumbnailHold {
-    /** False when no picture could be taken or no frame came, and after `release` or a map change. */
+    /** False when no picture could be taken or no frame came, and after `release`, a map change or a load. */
     readonly isSet: boolean;
     /** Gives this picture to the next manual or quick save. False for an empty hold, and on a client. */
     use(): boolean;
