@@ -140,11 +140,15 @@ export class Copier {
     }
 
     private _fields(fields: Fields, depth: number): Fields {
-        const copy: Fields = {};
-        for (const key of Object.keys(fields)) {
-            this._keys[depth] = key;
+        // A spread is the quickest copy, and keeps `__proto__` as data. Numbers and booleans need nothing more.
+        const copy = { ...fields };
+        for (const key in copy) {
+            const value = copy[key];
             this._bytes += 8;
-            setField(copy, key, this._field(fields[key], depth + 1));
+            if (typeof value !== "number" && typeof value !== "boolean") {
+                this._keys[depth] = key;
+                copy[key] = this._field(value, depth + 1);
+            }
         }
         return copy;
     }

@@ -17,6 +17,7 @@ import { parentFacts } from "./places.js";
 import type { References } from "./references.js";
 import { readValues } from "./savedValues.js";
 import { keepWaitingRefs } from "./waitingRefs.js";
+import { forEachPrefetched } from "./prefetch.js";
 
 /** The section of a reference to a node that is unsaved or gone. Its id is then the node's name. */
 export const Nowhere = "";
@@ -43,12 +44,12 @@ export class Capture {
     public section(owner: Owner, parts: Parts = null): ISection {
         const standing = this.references.directory.ledger.sections.get(owner.key)?.records;
         const records = [...(standing?.values() ?? [])].filter(({ part }) => has(parts, part));
-        for (const entry of owner.entries.values()) {
+        forEachPrefetched([...owner.entries.values()], (entry) => {
             const part = this.references.partOf(entry);
             if (has(parts, part) && !standing?.has(entry.id)) {
                 records.push(this.record(entry, part));
             }
-        }
+        });
         for (const record of owner.gone.values()) {
             if (has(parts, record.part) && !standing?.has(record.id)) {
                 records.push(record);
