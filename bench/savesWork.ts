@@ -121,6 +121,8 @@ async function saveAndLoad(platform: IPlatform, world: ReturnType<typeof createW
 /** Stalls and sizes at 10,000 objects, each round beside the baseline's. */
 export async function measureStalls(platform: IPlatform) {
     const world = createWorld(platform, 10_000);
+    // The plugin sorts new behaviors in the task that adds them, which is no part of a save.
+    await watch(platform, () => {});
     const rounds: Record<string, number>[] = [];
     for (let round = 0; round < 21; round++) {
         const ours = await saveAndLoad(platform, world);

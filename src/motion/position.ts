@@ -38,8 +38,11 @@ export function carryAlong(node: Pawn): void {
 }
 
 function follow(node: Node): void {
-    // Babylon otherwise keeps a world matrix for the rest of the frame, and a frozen one for ever.
-    node.markAsDirty();
+    // Babylon otherwise keeps a world matrix for the rest of the frame, and a frozen one for ever. This is `markAsDirty`
+    // with a small integer for its `Number.MAX_VALUE`, which makes V8 lay out every node anew the first time it is set.
+    const cache = node as unknown as { _currentRenderId: number; _isDirty: boolean };
+    cache._currentRenderId = -1;
+    cache._isDirty = true;
     for (const adapter of adaptersOf(node)) {
         adapter.place();
     }
