@@ -60,7 +60,8 @@ export class TransportChannel implements IChannel {
             this.onCloseObservable.clear();
             // A channel can close while the game still authenticates it. Whoever observes it later hears at once.
             this.onCloseObservable.notifyIfTriggered = true;
-            this.onCloseObservable.notifyObservers();
+            // Babylon 8 does not repeat a notification whose value is undefined.
+            this.onCloseObservable.notifyObservers(null as never);
         }
     }
 }
