@@ -8,6 +8,13 @@ import type { Game } from "rollback-netcode";
 
 const LifeTicks = 50;
 
+/** Babylon's `toArray` is not typed for 64-bit arrays. */
+function write({ x, y, z }: Vector3, numbers: Float64Array, at: number): void {
+    numbers[at] = x;
+    numbers[at + 1] = y;
+    numbers[at + 2] = z;
+}
+
 /** Sets a bullet's position and velocity from six numbers. */
 function place(bullet: Mesh, numbers: ArrayLike<number>, at: number): void {
     bullet.position.set(numbers[at], numbers[at + 1], numbers[at + 2]);
@@ -56,9 +63,9 @@ export class Shooter implements Game {
             const at = 1 + index * 8;
             numbers[at] = metadata.lane;
             numbers[at + 1] = metadata.firedAt;
-            position.toArray(numbers, at + 2);
+            write(position, numbers, at + 2);
             physicsBody!.getLinearVelocityToRef(velocity);
-            velocity.toArray(numbers, at + 5);
+            write(velocity, numbers, at + 5);
         });
         return new Uint8Array(numbers.buffer);
     }
