@@ -3,10 +3,12 @@ import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { createRequire } from "node:module";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { bundleForBrowser, root } from "../.tools/bundle.mjs";
 
-const havokPath = createRequire(import.meta.url).resolve("@babylonjs/havok/lib/esm/HavokPhysics.wasm");
+// Not every release of Havok exports its wasm file, but it lies beside the script.
+const havokPath = join(createRequire(import.meta.url).resolve("@babylonjs/havok"), "../HavokPhysics.wasm");
 
 const file = (type, path) => ({ type, read: () => readFile(path) });
 const page = (path) => file("text/html; charset=utf-8", `${root}playground/${path}`);
