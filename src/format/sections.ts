@@ -1,4 +1,5 @@
 // The body of a save: the columns, then each section with its records.
+// Records' ids are not compared: they come from an index by id and go into one, and another is slow in a large world.
 import { describe } from "../common/checks.js";
 import type { IRecord, ISection } from "../common/records.js";
 import { Failure } from "../common/result.js";
@@ -37,11 +38,10 @@ export function* writeSections(out: TokenWriter, sections: readonly ISection[]):
         out.putText(key);
         yield* writeValue(out, owner);
         out.put(records.length);
-        const ids = new Set<string>();
         for (let index = 0; index < records.length; index++) {
             const record = records[index];
-            if (!addNew(ids, record.id) || !isWellFormed(record)) {
-                throw new Failure("invalidInput", `The record ${describe(record.id)} is malformed, or is there twice.`);
+            if (!isWellFormed(record)) {
+                throw new Failure("invalidInput", `The record ${describe(record.id)} is malformed.`);
             }
             out.count(EntrySize);
             out.put(flagsOf(record));
@@ -57,7 +57,7 @@ export function* writeSections(out: TokenWriter, sections: readonly ISection[]):
     }
 }
 
-/** Reads the body. Ids are not compared here: a load indexes them anyway, and a second index is slow to collect. */
+/** Reads the body. */
 export function* readSections(input: TokenReader): Steps<ISection[]> {
     const transforms = yield* Columns.Read(input, QuaternionLength);
     const velocities = yield* Columns.Read(input, VelocityLength);
@@ -108,8 +108,9 @@ function flagsOf(record: IRecord): number {
     );
 }
 
-function isWellFormed({ part, transform, velocity, extra }: IRecord): boolean {
+function isWellFormed({ id, part, transform, velocity, extra }: IRecord): boolean {
     return (
+        typeof id === "string" &&
         isPart(part) &&
         (!transform || transform.length === EulerLength || transform.length === QuaternionLength) &&
         (!velocity || velocity.length === VelocityLength) &&

@@ -162,7 +162,7 @@ test("a save may be nearly 256 MiB unpacked, and the writer refuses a larger one
 });
 
 test.each([
-    ["a record twice", (save) => save.sections[0].records.push(makeRecord())],
+    ["an id that is no text", (save) => save.sections[0].records.push({ ...makeRecord(), id: 7 })],
     ["a section twice", (save) => save.sections.push(save.sections[0])],
     ["a short transform", (save) => (save.sections[0].records[0].transform = [1, 2, 3])],
     ["an unknown part", (save) => (save.sections[0].records[0].part = "moon")],
