@@ -37,6 +37,8 @@ async function reportAll(where: string, measure: (name: keyof typeof work, ...ar
     const [few, many] = [await measure("measureGrowth", 10_000), await measure("measureGrowth", 100_000)];
     ratio("time of a save, 100,000 objects to 10,000", many.saveTotal, few.saveTotal, 12);
     ratio("time of a load, 100,000 objects to 10,000", many.loadTotal, few.loadTotal, 12);
+    ratio("the same of JSON's save", many.jsonSave, few.jsonSave);
+    ratio("the same of JSON's load", many.jsonLoad, few.jsonLoad);
     ratio("peak memory, 100,000 objects to 10,000", many.peak, few.peak, 12, kb);
 }
 

@@ -118,20 +118,24 @@ async function saveAndLoad(platform: IPlatform, world: ReturnType<typeof createW
     };
 }
 
+/** The same by the baseline. */
+async function stringifyAndParse(platform: IPlatform, world: ReturnType<typeof createWorld>) {
+    let json = "";
+    world.moveAll();
+    const jsonSave = (await watch(platform, () => (json = world.toJson()))).stall;
+    world.moveAll();
+    const jsonLoad = (await watch(platform, () => world.fromJson(json))).stall;
+    return { jsonSave, jsonLoad, jsonBytes: json.length };
+}
+
 /** Stalls and sizes at 10,000 objects, each round beside the baseline's. */
 export async function measureStalls(platform: IPlatform) {
     const world = createWorld(platform, 10_000);
-    // The plugin sorts new behaviors in the task that adds them, which is no part of a save.
-    await watch(platform, () => {});
+    // What is left over from building the scene is no part of its first save.
+    await new Promise((resolve) => setTimeout(resolve, 2000));
     const rounds: Record<string, number>[] = [];
     for (let round = 0; round < 21; round++) {
-        const ours = await saveAndLoad(platform, world);
-        let json = "";
-        world.moveAll();
-        const jsonSave = (await watch(platform, () => (json = world.toJson()))).stall;
-        world.moveAll();
-        const jsonLoad = (await watch(platform, () => world.fromJson(json))).stall;
-        rounds.push({ ...ours, jsonSave, jsonLoad, jsonBytes: json.length });
+        rounds.push({ ...(await saveAndLoad(platform, world)), ...(await stringifyAndParse(platform, world)) });
     }
     let serializerBytes = 0;
     const serialize = () => (serializerBytes = JSON.stringify(SceneSerializer.Serialize(world.scene)).length);
@@ -139,7 +143,7 @@ export async function measureStalls(platform: IPlatform) {
     return { first: rounds[0], usual: mediansOf(rounds), serializerSave, serializerBytes };
 }
 
-/** The time of a save and a load, and the most memory that either adds to the scene's. */
+/** The time of a save and a load beside the baseline's, and the most memory that either adds to the scene's. */
 export async function measureGrowth(platform: IPlatform, count: number) {
     const world = createWorld(platform, count);
     let [base, peak] = [0, 0];
@@ -148,8 +152,8 @@ export async function measureGrowth(platform: IPlatform, count: number) {
     await saveAndLoad(platform, world, collect, sample);
     // Timed apart, since the work after a forced collection is slow for a while, which would flatter the small scene.
     const rounds: Record<string, number>[] = [];
-    for (let round = 0; round < Math.max(3, 150_000 / count); round++) {
-        rounds.push(await saveAndLoad(platform, world));
+    for (let round = 0; round < 15; round++) {
+        rounds.push({ ...(await saveAndLoad(platform, world)), ...(await stringifyAndParse(platform, world)) });
     }
     return { ...mediansOf(rounds), peak };
 }
