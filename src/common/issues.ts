@@ -19,7 +19,6 @@ export type IssueCode =
     | "missingReference"
     | "noGroundTypes"
     | "noPhysics"
-    | "notDurable"
     | "noViewport"
     | "pruneFailed"
     | "skippedSave"

@@ -59,7 +59,7 @@ export interface IPlayerHoldOptions extends IHoldOptions {
 export interface IContinuityOptions {
     /** Keeps this game's saves apart from other games on the same origin. Any text of 1 to 128 characters. */
     gameId: string;
-    /** Default: IndexedDB in a browser, else memory with the issue "notDurable". */
+    /** Default: IndexedDB. Where that is blocked or missing, as in Node, saves and loads are "storageFailed". */
     store?: ISaveStore;
     /** The maps' builders, by name. Leave out for a game whose one map is the scene as it stands. */
     maps?: Record<string, MapBuilder>;

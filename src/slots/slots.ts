@@ -6,7 +6,7 @@ import type { ISave } from "../common/records.js";
 import { failWith, type Result, succeed } from "../common/result.js";
 import type { ISaveStore } from "../common/saveStore.js";
 import type { ISlotInfo } from "../common/slotInfo.js";
-import { DefaultStore } from "../storage/defaultStore.js";
+import { IndexedDbStore } from "../storage/indexedDbStore.js";
 import { CheckedStore } from "./checkedStore.js";
 import type { ISlotContext } from "./context.js";
 import { noSaveIn } from "./copies.js";
@@ -60,13 +60,13 @@ interface IProfile {
 /** A game's stored saves. No call rejects, and each uses the profile that is current when it is made. */
 export class Slots {
     private readonly _store: CheckedStore;
-    private readonly _defaultStore: DefaultStore | undefined;
+    private readonly _defaultStore: IndexedDbStore | undefined;
     private readonly _profiles = new Map<string, IProfile>();
     private readonly _waiting = new WaitingWrites();
     private _current: IProfile;
 
     public constructor(private readonly _host: ISlotsHost) {
-        this._store = new CheckedStore(_host.store ?? (this._defaultStore = new DefaultStore(_host.report)));
+        this._store = new CheckedStore(_host.store ?? (this._defaultStore = new IndexedDbStore()));
         this._current = this._open(_host.profile);
     }
 

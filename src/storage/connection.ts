@@ -5,7 +5,14 @@ export const Lengths = "lengths";
 /** The object store of the blobs' bytes, by `[key, index]`. */
 export const Chunks = "chunks";
 
-/** A connection to a save database that opens again when the browser or another tab has closed it. */
+/** How long each `open` may stay unanswered before the next is made. WebKit is known to ignore one. */
+const OpenTimeoutsMs = [2000, 6000, 16_000];
+/** The pause before an `open` that follows a failed one. */
+const ReopenDelayMs = 100;
+/** A connection whose transaction takes longer than this may be dead, so later calls get a new one. */
+const StallMs = 10_000;
+
+/** A connection to a save database that opens again when it has failed to open, was closed, or has died. */
 export class Connection {
     private _database: IDBDatabase | undefined;
     private _opening: Promise<IDBDatabase> | undefined;
@@ -13,20 +20,29 @@ export class Connection {
 
     public constructor(private readonly _name: string) {}
 
-    /** Runs `work`, which begins one transaction. While the database is open it does so before this returns. */
-    public async useAsync<T>(work: (database: IDBDatabase) => Promise<T>): Promise<T> {
+    /**
+     * Runs `work`, which begins one transaction. While the database is open it does so before this returns.
+     * If the connection turns out to be dead, `work` runs once more on a new one.
+     */
+    public async useAsync<T>(work: (database: IDBDatabase) => Promise<T>, mayRetry = true): Promise<T> {
         if (this._isDisposed) {
             throw new Error("The IndexedDbStore has been disposed.");
         }
         const database = this._database ?? (await this._openAsync());
+        const timer = setTimeout(() => this._forget(database), StallMs);
         try {
             return await work(database);
         } catch (error) {
-            if (this._isDisposed || !isClosed(database)) {
+            if (!isTransient(error) && !isClosed(database)) {
                 throw error;
             }
             this._forget(database);
-            return work(this._database ?? (await this._openAsync()));
+            if (!mayRetry || this._isDisposed) {
+                throw error;
+            }
+            return this.useAsync(work, false);
+        } finally {
+            clearTimeout(timer);
         }
     }
 
@@ -41,28 +57,56 @@ export class Connection {
     }
 
     private _openAsync(): Promise<IDBDatabase> {
-        this._opening ??= this._connectAsync().finally(() => (this._opening = undefined));
+        this._opening ??= this._openWithRetriesAsync().finally(() => (this._opening = undefined));
         return this._opening;
     }
 
-    private async _connectAsync(): Promise<IDBDatabase> {
-        const opened = await openDB(this._name, 1, {
-            upgrade: (created) => [Lengths, Chunks].forEach((name) => created.createObjectStore(name)),
-            // Another tab wants to delete or upgrade the database, and would wait for us for ever.
-            blocking: () => this._forget(database),
-            terminated: () => this._forget(database),
-        });
-        const database: IDBDatabase = unwrap(opened);
-        this._database = database;
-        return database;
+    private async _openWithRetriesAsync(): Promise<IDBDatabase> {
+        if (!globalThis.indexedDB) {
+            throw new Error("There is no IndexedDB here. Outside a browser, pass a store, such as a FileStore.");
+        }
+        for (let attempt = 0; ; attempt++) {
+            try {
+                return (this._database = await this._connectAsync(OpenTimeoutsMs[attempt]));
+            } catch (error) {
+                if (!isTransient(error) || attempt === OpenTimeoutsMs.length - 1) {
+                    throw error;
+                }
+            }
+            await new Promise((resolve) => setTimeout(resolve, ReopenDelayMs));
+        }
     }
 
+    private _connectAsync(timeoutMs: number): Promise<IDBDatabase> {
+        return new Promise((resolve, reject) => {
+            const forget = (): void => this._forget(database);
+            let database: IDBDatabase;
+            const opened = openDB(this._name, 1, {
+                upgrade: (created) => [Lengths, Chunks].forEach((name) => created.createObjectStore(name)),
+                // Another tab wants to delete or upgrade the database, and would wait for us for ever.
+                blocking: forget,
+                terminated: forget,
+            }).then((wrapped) => (database = unwrap(wrapped)));
+            const timer = setTimeout(() => {
+                reject(new DOMException("IndexedDB does not answer.", "UnknownError"));
+                opened.then(forget, () => {});
+            }, timeoutMs);
+            opened.then(resolve, reject).finally(() => clearTimeout(timer));
+        });
+    }
+
+    /** Transactions that are under way still finish. */
     private _forget(database: IDBDatabase): void {
         database.close();
         if (this._database === database) {
             this._database = undefined;
         }
     }
+}
+
+/** The IndexedDB specification gives this name to failures that may pass, such as a lost storage process. */
+function isTransient(error: unknown): boolean {
+    return (error as Error).name === "UnknownError";
 }
 
 /** No property tells; a closed connection refuses a transaction. */

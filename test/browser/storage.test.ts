@@ -51,10 +51,12 @@ describe("in one browser", () => {
                 indexedDB.open = () => open("too new", 1);
             },
         ],
-    ])("where IndexedDB %s the game starts on memory, with the issue notDurable", async (_, breakIndexedDb) => {
-        const page = await openTab(browser, "memory", breakIndexedDb);
-        expect([await call(page, "save", "a", 1), await call(page, "load", "a")]).toEqual(["success", [1, 1]]);
-        expect(await page.evaluate("tab.issues")).toEqual(["notDurable"]);
+    ])("where IndexedDB %s a save is storageFailed", async (_, breakIndexedDb) => {
+        const page = await openTab(browser, "blocked", breakIndexedDb);
+        expect([await call(page, "save", "a", 1), await call(page, "load")]).toEqual([
+            "storageFailed",
+            "storageFailed",
+        ]);
     });
 
     const trackConnections = () => {

@@ -19,7 +19,8 @@ describe.each(babylonVersions)("on Babylon %s", (version) => {
         "installed from %s, the README's example saves and loads",
         (_title, source) => {
             const project = createProject(source, `@babylonjs/core@${version}`, "@babylonjs/havok");
-            project.write("example.js", stripTypes(codeBlock("README.md", "ts")));
+            // Node has no default store. inNode.js makes this one.
+            project.write("example.js", stripTypes(codeBlock("README.md", "ts")).replace("gameId:", "store, gameId:"));
             project.copyFixture("playReadme.js");
             project.copyFixture("inNode.js");
 

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { Continuity, SaveBehavior } from "babylon-continuity";
-import { codesOf, createGame, createSaved, ok } from "../support/game.js";
+import { codesOf, createGame, createSaved } from "../support/game.js";
 import { createScene, settle } from "../support/scene.js";
 import { createThing, refused, registered, slotsOf } from "./support.js";
 
@@ -29,12 +29,11 @@ test("a scene has one plugin, which Get finds", () => {
     expect(Continuity.Get(scene) === game).toBe(true);
 });
 
-test("without IndexedDB or a store the game saves to memory, with the issue notDurable", async () => {
-    const game = new Continuity(createScene({ physics: false }), { gameId: "test" });
-    const codes: string[] = [];
-    game.onIssueObservable.add(({ code }) => codes.push(code));
-    await ok(game.saves.saveAsync("a"));
-    expect(codes).toContain("notDurable");
+test("without IndexedDB or a store, saving, loading and listing fail and say what to pass", async () => {
+    const { saves } = new Continuity(createScene({ physics: false }), { gameId: "test" });
+    const failure = { status: "storageFailed", message: expect.stringMatching(/no IndexedDB.*FileStore/) };
+    const results = [await saves.saveAsync("a"), await saves.loadLatestAsync(), await saves.listAsync()];
+    expect(results).toMatchObject([failure, failure, failure]);
 });
 
 test.each([

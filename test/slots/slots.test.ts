@@ -217,12 +217,6 @@ test("a save that waits when the game is disposed still lands", async () => {
     expect(await (await startGame(store)).load("a")).toBe(5);
 });
 
-test("with no store and no IndexedDB the game saves to memory, with the issue notDurable", async () => {
-    const player = await startGame(undefined);
-    await player.save("a", 1);
-    expect([await player.load("a"), codesOf(player)]).toEqual([1, ["notDurable"]]);
-});
-
 test("profile data is per profile, outside the slots, and the last write wins", async () => {
     const store = new TestStore();
     const { saves, slots } = await startGame(store);
