@@ -1,34 +1,93 @@
-// What each part adds to a game's bundle: the built package with its dependencies, minified and gzipped, without Babylon.
-import { build } from "esbuild";
+// What the built package adds to a game's download, minified and gzipped.
+import { build, type Metafile } from "esbuild";
 import { execSync } from "node:child_process";
+import { basename } from "node:path";
 import { gzipSync } from "node:zlib";
 import { report } from "./figures.js";
 
-const parts = [
-    { name: "LivenessTracker alone", exports: "{ LivenessTracker }", atMost: 4 },
-    { name: "ReadyCheck alone", exports: "{ ReadyCheck }", atMost: 3 },
-    { name: "HoldBehavior alone", exports: "{ HoldBehavior }", atMost: 8 },
-    { name: "the whole main entry", exports: "*", atMost: 90 },
-];
+const minimalGame = `
+    import { FreeCamera } from "@babylonjs/core/Cameras/freeCamera.js";
+    import { Engine } from "@babylonjs/core/Engines/engine.js";
+    import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
+    import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
+    import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+    import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
+    import { Scene } from "@babylonjs/core/scene.js";
 
-execSync("npm run build", { stdio: "pipe" });
+    const engine = new Engine(document.querySelector("canvas"));
+    const scene = new Scene(engine);
+    const camera = new FreeCamera("camera", new Vector3(0, 1, -5), scene);
+    new HemisphericLight("sky", Vector3.Up(), scene);
+    const [hero, chest] = [CreateBox("hero"), CreateBox("chest")];
+    hero.material = new StandardMaterial("skin", scene);
+    engine.runRenderLoop(() => scene.render());`;
 
-for (const { name, exports, atMost } of parts) {
+const withSaves = `${minimalGame}
+    import { Continuity, SaveBehavior } from "./dist/index.js";
+
+    const game = new Continuity(scene, { gameId: "my-game" });
+    game.players.add({ id: "p1", pawn: hero, camera });
+    chest.addBehavior(new SaveBehavior({ state: { isOpen: false } }));
+    await game.saves.saveAsync("Slot 1");
+    await game.saves.loadAsync("Slot 1");`;
+
+interface IDownload {
+    kibibytes: number;
+    /** Minified bytes, by source file. */
+    modules: Map<string, number>;
+}
+
+/** Bundles with code splitting. The function that it returns measures a module's chunk and its static imports. */
+async function bundle(contents: string, external: string[] = []): Promise<(entry?: string) => IDownload> {
     const { outputFiles, metafile } = await build({
-        stdin: { contents: `export ${exports} from "./dist/index.js";`, resolveDir: "." },
+        stdin: { contents, resolveDir: "." },
         bundle: true,
+        splitting: true,
         minify: true,
         format: "esm",
-        external: ["@babylonjs/*"],
+        outdir: "out",
+        external,
         metafile: true,
         write: false,
     });
-    const kibibytes = gzipSync(outputFiles[0].contents, { level: 9 }).length / 1024;
+    const outputs: Metafile["outputs"] = metafile.outputs;
+    return (entry = "<stdin>") => {
+        const chunks = new Set([Object.keys(outputs).find((chunk) => outputs[chunk].entryPoint === entry)!]);
+        const modules = new Map<string, number>();
+        const texts: string[] = [];
+        for (const chunk of chunks) {
+            const { imports, inputs } = outputs[chunk];
+            imports.forEach(({ path, kind, external }) => kind === "import-statement" && !external && chunks.add(path));
+            Object.entries(inputs).forEach(([file, { bytesInOutput }]) => modules.set(file, bytesInOutput));
+            texts.push(outputFiles.find(({ path }) => basename(path) === basename(chunk))!.text);
+        }
+        // As one text, since bundlers differ in how many files they make of it.
+        return { kibibytes: gzipSync(texts.join(""), { level: 9 }).length / 1024, modules };
+    };
+}
+
+/** Reports what `download` has beyond `baseline`. After a miss, or with SIZE_DETAILS set, it lists the modules. */
+function reportAdded(name: string, atMost: number, download: IDownload, baseline?: IDownload): void {
+    const kibibytes = download.kibibytes - (baseline?.kibibytes ?? 0);
     report(`${name}, KiB`, kibibytes, { atMost });
-    if (kibibytes > atMost) {
-        Object.entries(Object.values(metafile.outputs)[0].inputs)
-            .sort(([, a], [, b]) => b.bytesInOutput - a.bytesInOutput)
-            .slice(0, 15)
-            .forEach(([file, { bytesInOutput }]) => console.log(`     ${bytesInOutput} bytes minified: ${file}`));
+    if (kibibytes > atMost || process.env.SIZE_DETAILS) {
+        [...download.modules]
+            .map(([file, bytes]) => ({ file, bytes: bytes - (baseline?.modules.get(file) ?? 0) }))
+            .filter(({ bytes }) => bytes >= 1000)
+            .sort((a, b) => b.bytes - a.bytes)
+            .forEach(({ file, bytes }) => console.log(`     ${bytes} bytes minified: ${file}`));
     }
 }
+
+execSync("npm run build", { stdio: "pipe" });
+
+for (const [name, atMost] of Object.entries({ LivenessTracker: 4, ReadyCheck: 3, HoldBehavior: 8 })) {
+    const measure = await bundle(`export { ${name} } from "./dist/index.js";`, ["@babylonjs/*"]);
+    reportAdded(`${name} alone, without Babylon`, atMost, measure());
+}
+
+const [without, game] = [await bundle(minimalGame), await bundle(withSaves)];
+reportAdded("added to a minimal game at start, with the Babylon modules that it pulls in", 90, game(), without());
+
+const alone = await bundle(`export { PictureWorker } from "./dist/pictures/pictureWorker.js";`, ["@babylonjs/*"]);
+reportAdded("downloaded for the first picture", 24, alone());

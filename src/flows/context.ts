@@ -5,7 +5,7 @@ import type { Report } from "../common/issues.js";
 import type { Result } from "../common/result.js";
 import type { ISlotInfo, SaveKind } from "../common/slotInfo.js";
 import type { IAuthority } from "../common/types.js";
-import type { ThumbnailDesk } from "../pictures/thumbnailDesk.js";
+import type { ThumbnailService } from "../pictures/thumbnailService.js";
 import type { Playthrough } from "../playthrough/playthrough.js";
 import type { Slots } from "../slots/slots.js";
 import type { Migration } from "../snapshot/migrate.js";
@@ -52,6 +52,6 @@ export interface IFlowContext {
     readonly world: WorldCore;
     readonly playthrough: Playthrough;
     readonly slots: Slots;
-    readonly desk: ThumbnailDesk;
+    readonly desk: ThumbnailService;
     isDisposed: boolean;
 }

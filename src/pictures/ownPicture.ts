@@ -1,6 +1,6 @@
 import { check, checkInteger } from "../common/checks.js";
 import { checkPictureFile, checkSides } from "./pictureFile.js";
-import type { PictureWorker } from "./pictureWorker.js";
+import type { PictureCodec } from "./pictureCodec.js";
 import { Shot } from "./shot.js";
 
 /** RGBA rows from the top, or a PNG or JPEG file. */
@@ -12,7 +12,7 @@ function isBytes(value: unknown): value is Uint8Array {
 }
 
 /** Checks and copies the game's own picture, and starts to encode it if it is pixels. Throws on a bad one. */
-export function shotOfOwnPicture(picture: OwnPicture, format: "png" | "jpeg", worker: PictureWorker): Shot {
+export function shotOfOwnPicture(picture: OwnPicture, format: "png" | "jpeg", codec: PictureCodec): Shot {
     const shot = new Shot(null);
     if (isBytes(picture)) {
         shot.settle({ picture: { ...checkPictureFile(picture), bytes: new Uint8Array(picture) } });
@@ -24,6 +24,6 @@ export function shotOfOwnPicture(picture: OwnPicture, format: "png" | "jpeg", wo
     const length = width * height * 4;
     check(data.length === length, "picture.data.length", `${length}, four bytes for each pixel`, data.length);
     const source = { width, height, data: new Uint8ClampedArray(data) };
-    shot.develop(worker.runAsync({ source, width, height, format }));
+    shot.develop(codec.encodeAsync({ source, width, height, format }));
     return shot;
 }

@@ -6,12 +6,13 @@ import type { Report } from "../common/issues.js";
 import { listen } from "../common/listen.js";
 import { guard } from "../common/notify.js";
 import type { IPicture } from "../common/picture.js";
+import { readCanvasAsync } from "./canvasReader.js";
 import { isContextLost } from "./engineAccess.js";
 import { HiddenMenus } from "./hiddenMenus.js";
-import type { PictureWorker } from "./pictureWorker.js";
-import { readCanvasAsync, TargetReader } from "./readers.js";
+import type { PictureCodec } from "./pictureCodec.js";
 import { regionOf, WholeViewport } from "./region.js";
 import { Shot, skipped, type View } from "./shot.js";
+import type { TargetReader } from "./targetReader.js";
 import type { ThumbnailSettings } from "./thumbnailOptions.js";
 
 const LostContext = "the graphics context is lost";
@@ -24,13 +25,15 @@ export class Photographer {
     /** Set while a frame that will be read is being drawn. */
     private _menus: Nullable<HiddenMenus> = null;
     private _targetReader: Nullable<TargetReader> = null;
+    private _targetReaderDownload?: Promise<void>;
+    private _isDisposed = false;
     /** Moves `_endFrame` ahead of the game's own after-render observers. */
     private _putEndFirst = (): void => {};
 
     public constructor(
         public readonly scene: Scene,
         private readonly _settings: ThumbnailSettings,
-        private readonly _worker: PictureWorker,
+        private readonly _codec: PictureCodec,
         private readonly _report: Report,
     ) {}
 
@@ -41,7 +44,7 @@ export class Photographer {
             shot.settle(skipped(LostContext));
             return shot;
         }
-        this._worker.start();
+        this._codec.prepare();
         this._waiting.set(shot, { camera: view(), frameId: this.scene.getFrameId() + 1 });
         shot.wait(this._settings.maxWaitMs, () => {
             this._waiting.delete(shot);
@@ -54,6 +57,7 @@ export class Photographer {
     /** Gives up on the frames that have not come; `reason` is what happened first. */
     public dispose(reason: string): void {
         [...this._waiting.keys()].forEach((shot) => shot.settle(skipped(`${reason} before its frame came`)));
+        this._isDisposed = true;
         this._targetReader?.dispose();
     }
 
@@ -145,11 +149,7 @@ export class Photographer {
             shot.settle(skipped(LostContext));
         } else if (this.scene.activeCamera?.rigCameras.some((eye) => eye.outputRenderTarget)) {
             shot.settle(skipped("the frame goes to a headset"));
-        } else if (
-            region.width > 0 &&
-            region.height > 0 &&
-            (!target || (this._targetReader ??= new TargetReader(engine)).isReady)
-        ) {
+        } else if (region.width > 0 && region.height > 0 && (!target || this._isTargetReaderReady())) {
             const key = JSON.stringify([target?.uniqueId, region]);
             if (!reads.has(key)) {
                 const reading = target
@@ -161,11 +161,22 @@ export class Photographer {
         }
     }
 
+    /** Downloads the reader when it is first needed. If that fails, the shots run out of time. */
+    private _isTargetReaderReady(): boolean {
+        this._targetReaderDownload ??= import("./targetReader.js").then(
+            ({ TargetReader }) => {
+                this._targetReader = this._isDisposed ? null : new TargetReader(this.scene.getEngine());
+            },
+            () => (this._targetReaderDownload = undefined),
+        );
+        return !!this._targetReader?.isReady;
+    }
+
     private _encodeAsync(reading: Promise<ImageBitmap>): Promise<IPicture> {
         const { width, height, format } = this._settings;
         const engine = this.scene.getEngine();
         return reading
-            .then((source) => this._worker.runAsync({ source, width, height, format }))
+            .then((source) => this._codec.encodeAsync({ source, width, height, format }))
             .finally(() => {
                 // A frame that was still on the GPU when the context went fails or comes out blank. Disposing the
                 // engine loses the context too, harmlessly.

@@ -9,7 +9,7 @@ import { MaxSide } from "./thumbnailOptions.js";
 const MaxFileBytes = 40 * 1024 * 1024;
 
 /** The first bytes of every PNG. */
-export const PngSignature = [0x89, 0x50, 0x4e, 0x47, 0x0d, 0x0a, 0x1a, 0x0a];
+const PngSignature = [0x89, 0x50, 0x4e, 0x47, 0x0d, 0x0a, 0x1a, 0x0a];
 
 /** The bit depths that each PNG colour type allows. */
 const PngDepths: Record<number, number[] | undefined> = {

@@ -1,5 +1,6 @@
 // The slow work on pictures. The worker runs it, and the main thread where there is no worker.
 import type { IPicture } from "../common/picture.js";
+import { encodePng } from "./png.js";
 
 /** RGBA rows from the top, not premultiplied. */
 export interface IPixels {
@@ -22,17 +23,14 @@ export type Job = IEncodeJob | IPicture;
 /** What the worker posts: "ready" once, then an answer to each job. */
 export type WorkerMessage = "ready" | { id: number; result?: IPicture | IPixels; error?: string };
 
-/** Writes a PNG file. */
-export type PngEncoder = (pixels: IPixels) => Uint8Array<ArrayBuffer>;
-
 const JpegQuality = 0.85;
 
 /** Encodes to an `IPicture`, or decodes to `IPixels`. */
-export function runJobAsync(job: Job, encodePng: PngEncoder): Promise<IPicture | IPixels> {
-    return "source" in job ? encodeAsync(job, encodePng) : decodeAsync(job);
+export function runJobAsync(job: Job): Promise<IPicture | IPixels> {
+    return "source" in job ? encodeAsync(job) : decodeAsync(job);
 }
 
-async function encodeAsync({ source, width, height, format }: IEncodeJob, encodePng: PngEncoder): Promise<IPicture> {
+async function encodeAsync({ source, width, height, format }: IEncodeJob): Promise<IPicture> {
     // Node has no canvas, and so no JPEG encoder.
     if ("data" in source && (format === "png" || typeof OffscreenCanvas === "undefined")) {
         return { bytes: encodePng(source), mimeType: "image/png", width, height };

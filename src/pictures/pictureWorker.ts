@@ -2,8 +2,8 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import source from "virtual:worker-source";
 import { messageOf, type Report } from "../common/issues.js";
 import type { IPicture } from "../common/picture.js";
-import { type IEncodeJob, type IPixels, type Job, runJobAsync, type WorkerMessage } from "./pictureJobs.js";
-import { encodeQuickPng } from "./quickPng.js";
+import { downloadAsync } from "./download.js";
+import type { IEncodeJob, IPixels, Job, WorkerMessage } from "./pictureJobs.js";
 import type { ThumbnailSettings } from "./thumbnailOptions.js";
 
 /** A worker that owes an answer for this long is given up, in milliseconds. */
@@ -15,11 +15,11 @@ interface ITask {
     readonly job: Job;
     readonly resolve: (result: IPicture | IPixels | Promise<IPicture | IPixels>) => void;
     readonly reject: (error: Error) => void;
-    /** Runs while the worker is starting. */
-    patience?: Timer;
+    /** Moves the job to the main thread if the worker is slow to start. */
+    startTimer?: Timer;
 }
 
-/** Runs picture jobs in a worker that starts on first use, or on the main thread where that fails. */
+/** Runs picture jobs in a worker or, where that fails, on the main thread. */
 export class PictureWorker {
     private readonly _tasks = new Map<number, ITask>();
     private _state: "unstarted" | "starting" | "ready" | "gone" = "unstarted";
@@ -34,7 +34,7 @@ export class PictureWorker {
         private readonly _report: Report,
     ) {}
 
-    /** Starts the worker ahead of a job. */
+    /** Starts the worker. Call it before the first job. */
     public start(): void {
         if (this._state !== "unstarted") {
             return;
@@ -55,8 +55,7 @@ export class PictureWorker {
             };
             this._watch();
         } catch (error) {
-            // The caller is in the middle of a save, where the game's observers must not run.
-            queueMicrotask(() => this._fail(messageOf(error)));
+            this._fail(messageOf(error));
         }
     }
 
@@ -64,7 +63,6 @@ export class PictureWorker {
     public runAsync(job: IEncodeJob): Promise<IPicture>;
     public runAsync(job: IPicture): Promise<IPixels>;
     public runAsync(job: Job): Promise<IPicture | IPixels> {
-        this.start();
         return new Promise((resolve, reject) => {
             const id = this._nextId++;
             const task: ITask = { job, resolve, reject };
@@ -76,7 +74,7 @@ export class PictureWorker {
             } else {
                 // A frame that is handed over is lost if the worker then turns out to be forbidden, so the job waits
                 // for it, but not for so long that its save gives up.
-                task.patience = setTimeout(() => this._runHere(id, task), this._settings.maxWaitMs / 2);
+                task.startTimer = setTimeout(() => this._runHere(id, task), this._settings.maxWaitMs / 2);
             }
         });
     }
@@ -90,13 +88,13 @@ export class PictureWorker {
     }
 
     private _runHere(id: number, task: ITask): void {
-        clearTimeout(task.patience);
+        clearTimeout(task.startTimer);
         this._tasks.delete(id);
-        task.resolve(runJobAsync(task.job, encodeQuickPng));
+        task.resolve(downloadAsync(import("./pictureJobs.js")).then(({ runJobAsync }) => runJobAsync(task.job)));
     }
 
-    private _post(id: number, { job, patience }: ITask): void {
-        clearTimeout(patience);
+    private _post(id: number, { job, startTimer }: ITask): void {
+        clearTimeout(startTimer);
         this._worker!.postMessage({ id, job }, "source" in job && !("data" in job.source) ? [job.source] : []);
         if (this._watchdog === undefined) {
             this._watch();

@@ -1,12 +1,12 @@
 import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.js";
-import { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import { messageOf } from "../common/issues.js";
 import type { IPicture } from "../common/picture.js";
 import { Failure } from "../common/result.js";
+import { downloadAsync } from "./download.js";
 import { drawsPixels } from "./engineAccess.js";
 import type { IPixels } from "./pictureJobs.js";
-import type { PictureWorker } from "./pictureWorker.js";
+import type { PictureCodec } from "./pictureCodec.js";
 import type { ISize } from "./region.js";
 
 const MaxTextures = 256;
@@ -30,7 +30,7 @@ export class TextureCache {
 
     public constructor(
         private readonly _scene: () => Scene,
-        private readonly _worker: PictureWorker,
+        private readonly _codec: PictureCodec,
     ) {}
 
     /** The kept texture, or a new one of the picture that `readAsync` gives. Rejects with a `Failure`. */
@@ -83,7 +83,10 @@ export class TextureCache {
         retries: number,
     ): Promise<BaseTexture> {
         try {
-            const { data, width, height } = await this._decodeAsync(await readAsync());
+            const pixels = await this._decodeAsync(await readAsync());
+            const { createTexture } = await downloadAsync(import("./pixelTexture.js")).catch((error) => {
+                throw new Failure("notFound", `The picture cannot be made a texture: ${messageOf(error)}`);
+            });
             this.checkAlive();
             // When the slot changed meanwhile, this may be its old picture, so it is read again. The retries are
             // few, since a slot that is saved all the time must still give a texture.
@@ -91,10 +94,8 @@ export class TextureCache {
             if (isStale && retries > 0) {
                 return await this.loadAsync(key, readAsync, retries - 1);
             }
-            const bytes = data ? new Uint8Array(data.buffer) : null;
-            const texture = RawTexture.CreateRGBATexture(bytes, width, height, this._scene(), true, true);
+            const texture = createTexture(pixels, this._scene());
             texture.name = typeof key === "string" ? `Thumbnail of ${key}` : "Held thumbnail";
-            texture.hasAlpha = hasAlpha(bytes);
             entry.texture = texture;
             this._trim(key);
             if (isStale) {
@@ -112,7 +113,7 @@ export class TextureCache {
     /** Under `NullEngine` there are no pixels, only their size. */
     private async _decodeAsync(picture: IPicture): Promise<ISize & Partial<IPixels>> {
         try {
-            return drawsPixels(this._scene().getEngine()) ? await this._worker.runAsync(picture) : picture;
+            return drawsPixels(this._scene().getEngine()) ? await this._codec.decodeAsync(picture) : picture;
         } catch (error) {
             throw new Failure("notFound", `The browser cannot decode the picture: ${messageOf(error)}`);
         }
@@ -150,15 +151,6 @@ export class TextureCache {
             }
         }
     }
-}
-
-function hasAlpha(data: Uint8Array | null): boolean {
-    for (let alpha = 3; data && alpha < data.length; alpha += 4) {
-        if (data[alpha] < 255) {
-            return true;
-        }
-    }
-    return false;
 }
 
 function isShown(texture: BaseTexture): boolean {

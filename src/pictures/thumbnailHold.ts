@@ -19,7 +19,7 @@ export interface IThumbnailHold {
     loadTextureAsync(): Promise<Result<{ texture: BaseTexture }>>;
 }
 
-/** What a hold needs of the desk that made it. */
+/** What a hold needs of the thumbnail service that made it. */
 export interface IHoldOwner {
     /** Whether the hold's map is still open. */
     isCurrent(): boolean;

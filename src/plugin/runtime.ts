@@ -11,7 +11,7 @@ import { combine } from "../flows/savedGame.js";
 import { Transitions } from "../flows/transitions.js";
 import { travelAsync } from "../flows/travel.js";
 import { addGroundTest } from "../hold/groundTests.js";
-import { ThumbnailDesk } from "../pictures/thumbnailDesk.js";
+import { ThumbnailService } from "../pictures/thumbnailService.js";
 import type { IThumbnailOptions } from "../pictures/thumbnailOptions.js";
 import { Player } from "../players/player.js";
 import { Playthrough } from "../playthrough/playthrough.js";
@@ -36,7 +36,7 @@ export class Runtime implements IFlowContext, IGameLink {
     public readonly onDisposeObservable = new Observable<void>();
     public readonly transitions = new Transitions(this);
     public readonly playthrough: Playthrough;
-    public readonly desk: ThumbnailDesk;
+    public readonly desk: ThumbnailService;
     public readonly world: WorldCore;
     public readonly slots: Slots;
     public isDisposed = false;
@@ -50,7 +50,7 @@ export class Runtime implements IFlowContext, IGameLink {
     ) {
         const { authority, events, transitions } = this;
         // First, since it may refuse its options, and nothing listens to the scene yet.
-        this.desk = new ThumbnailDesk(thumbnails, {
+        this.desk = new ThumbnailService(thumbnails, {
             scene: () => this.world.stage.scene,
             isClient: () => authority.isClient,
             firstCamera: () => [...this.world.players].find(({ isLocal }) => isLocal)?.camera ?? null,

@@ -1,19 +1,19 @@
 import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.js";
 import type { IPicture } from "../common/picture.js";
 import type { Result } from "../common/result.js";
-import type { ThumbnailDesk } from "../pictures/thumbnailDesk.js";
+import type { ThumbnailService } from "../pictures/thumbnailService.js";
 import type { IThumbnailHold } from "../pictures/thumbnailHold.js";
 import type { Player } from "../players/player.js";
 import type { Players } from "../players/players.js";
 
 /** The pictures of saves: `game.thumbnails`. */
 export class Thumbnails {
-    private readonly _desk: ThumbnailDesk;
+    private readonly _service: ThumbnailService;
     private readonly _players: Players;
 
     /** @internal */
-    public constructor(desk: ThumbnailDesk, players: Players) {
-        this._desk = desk;
+    public constructor(service: ThumbnailService, players: Players) {
+        this._service = service;
         this._players = players;
     }
 
@@ -22,12 +22,12 @@ export class Thumbnails {
      * pictures are off, on a client, with no viewport, and for a player who is not a local one of this game.
      */
     public capture(player?: Player): boolean {
-        return this._canPicture(player) && this._desk.capture(() => player?.camera);
+        return this._canPicture(player) && this._service.capture(() => player?.camera);
     }
 
     /** Takes the next frame for one menu, apart from any other. The hold is empty where `capture` would be false. */
     public captureHold(player?: Player): IThumbnailHold {
-        return this._desk.captureHold(() => player?.camera, this._canPicture(player));
+        return this._service.captureHold(() => player?.camera, this._canPicture(player));
     }
 
     /**
@@ -37,22 +37,22 @@ export class Thumbnails {
     public setNext(
         picture: { width: number; height: number; data: Uint8Array | Uint8ClampedArray } | Uint8Array,
     ): Result {
-        return this._desk.setNext(picture);
+        return this._service.setNext(picture);
     }
 
     /** Drops the picture that is held for the next save. */
     public clear(): void {
-        this._desk.clear();
+        this._service.clear();
     }
 
     /** The slot's picture as a file, for an HTML or Babylon GUI menu; "notFound" when it has none to show. */
     public readAsync(slot: string): Promise<Result<{ picture: IPicture }>> {
-        return this._desk.slotPictures.readAsync(slot);
+        return this._service.slotPictures.readAsync(slot);
     }
 
     /** The slot's picture as a texture in the current scene. The library caches and disposes it. */
     public loadTextureAsync(slot: string): Promise<Result<{ texture: BaseTexture }>> {
-        return this._desk.slotPictures.loadTextureAsync(slot);
+        return this._service.slotPictures.loadTextureAsync(slot);
     }
 
     private _canPicture(player: Player | undefined): boolean {

@@ -126,7 +126,7 @@ describe.each(engines)("on %s", (engine) => {
 });
 
 describe("when a save's picture is taken", () => {
-    test("by default it is a complete PNG of 320 by 180 from the worker, for every kind of save", async () => {
+    test("by default it is a complete PNG of 320 by 180, for every kind of save", async () => {
         const files = await run({ thumbnails: { width: null, height: null } }, async (stage) => {
             const { saves, thumbnails } = stage.game;
             await stage.steady();
@@ -142,8 +142,6 @@ describe("when a save's picture is taken", () => {
         });
         expect(files).toMatchObject(Array(4).fill({ mimeType: "image/png", width: 320, height: 180 }));
         expect(readPng(files[0].bytes)).toMatchObject({ width: 320, height: 180 });
-        // Only upng-js writes this chunk.
-        expect(Buffer.from(files[0].bytes).includes("sRGB")).toBe(true);
     });
 
     test.each([
@@ -383,11 +381,17 @@ describe("the worker", () => {
             const colors = [kit.colorAt(await stage.shoot(), 0, 0), kit.colorAt(await stage.shoot(), 0, 0)];
             const { picture } = await stage.game.thumbnails.readAsync("slot");
             const { status } = await stage.game.thumbnails.loadTextureAsync("slot");
-            return { colors, status, bytes: [...picture.bytes], codes: stage.issues.map(({ code }) => code) };
+            return {
+                colors,
+                status,
+                bytes: [...picture.bytes],
+                workers: kit.workers.size,
+                codes: stage.issues.map(({ code }) => code),
+            };
         });
         expect(seen).toMatchObject({ colors: [red, red], status: "success", codes });
         expect(readPng(seen.bytes)).toMatchObject({ width: 64, height: 36 });
-        expect(Buffer.from(seen.bytes).includes("sRGB")).toBe(isInWorker);
+        expect(seen.workers).toBe(+isInWorker);
     });
 
     test("when it never starts, the main thread steps in", async () => {

@@ -88,9 +88,9 @@ test("each source map holds its sources", () => {
 });
 
 test.each([
-    ["LICENSES.txt", ["cbor-x", "fflate", "upng-js"]],
-    ["worker.js", ["fflate", "upng-js"]],
-    ["babylon-continuity.min.js", ["cbor-x", "upng-js", ...Object.keys(manifest.dependencies)]],
+    ["LICENSES.txt", ["cbor-x", "pako", "upng-js"]],
+    ["worker.js", ["pako", "upng-js"]],
+    ["babylon-continuity.min.js", ["cbor-x", "pako", ...Object.keys(manifest.dependencies)]],
 ])("%s carries the licences of what is bundled", (file, libraries) => {
     const licences = project.read(`${dist}/${file}`).split("/*!\n").at(-1);
     const named = licences.match(/^\S+(?= \d+\.\d+\.\d+, )/gm);

@@ -1,23 +1,10 @@
-// The two ways to get a viewport's pixels out of the frame that was just drawn.
 import type { AbstractEngine } from "@babylonjs/core/Engines/abstractEngine.js";
 import type { RenderTargetTexture } from "@babylonjs/core/Materials/Textures/renderTargetTexture.js";
 import type { IViewportLike } from "@babylonjs/core/Maths/math.like.js";
 import { CopyTextureToTexture } from "@babylonjs/core/Misc/copyTextureToTexture.js";
+import { resizeTo } from "./canvasReader.js";
 import { readBoundTargetAsync } from "./engineAccess.js";
-import { cutToShape, type IRegion, type ISize, regionOf } from "./region.js";
-
-function resizeTo({ width, height }: ISize): ImageBitmapOptions {
-    return { resizeWidth: width, resizeHeight: height, resizeQuality: "medium" };
-}
-
-/** Cuts and scales a region of the canvas. The browser copies it at the call, and keeps it on the GPU. */
-export async function readCanvasAsync(engine: AbstractEngine, region: IRegion, size: ISize): Promise<ImageBitmap> {
-    const canvas = engine.getRenderingCanvas()!;
-    const { x, y, width, height } = cutToShape(region, size);
-    // WebGPU has only recorded the frame so far.
-    engine.flushFramebuffer();
-    return createImageBitmap(canvas, x, canvas.height - y - height, width, height, resizeTo(size));
-}
+import { cutToShape, type ISize, regionOf } from "./region.js";
 
 /** Reads a camera that draws into a texture, and so never reaches the canvas, through a small render target. */
 export class TargetReader {

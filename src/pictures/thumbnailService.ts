@@ -8,14 +8,14 @@ import type { SaveKind } from "../common/slotInfo.js";
 import { drawsPixels } from "./engineAccess.js";
 import { type OwnPicture, shotOfOwnPicture } from "./ownPicture.js";
 import { Photographer } from "./photographer.js";
-import { PictureWorker } from "./pictureWorker.js";
+import { PictureCodec } from "./pictureCodec.js";
 import { type Shot, type View, waitFor } from "./shot.js";
 import { type ReadPicture, SlotPictures } from "./slotPictures.js";
 import { TextureCache } from "./textureCache.js";
 import { type IThumbnailHold, ThumbnailHold } from "./thumbnailHold.js";
 import { type IThumbnailOptions, settingsOf, type ThumbnailSettings } from "./thumbnailOptions.js";
 
-/** What the desk needs of the game. */
+/** What the thumbnail service needs of the game. */
 export interface IThumbnailHost {
     /** The current scene, which changes with maps. */
     scene: () => Scene;
@@ -27,11 +27,11 @@ export interface IThumbnailHost {
 }
 
 /** Decides which picture each save gets, and owns the parts that take, encode and show pictures. */
-export class ThumbnailDesk {
+export class ThumbnailService {
     public readonly slotPictures: SlotPictures;
 
     private readonly _settings: ThumbnailSettings;
-    private readonly _worker: PictureWorker;
+    private readonly _codec: PictureCodec;
     private readonly _textures: TextureCache;
     private _photographer: Nullable<Photographer> = null;
     /** The picture for the next manual or quick save. */
@@ -48,8 +48,8 @@ export class ThumbnailDesk {
         private readonly _host: IThumbnailHost,
     ) {
         this._settings = settingsOf(options);
-        this._worker = new PictureWorker(this._settings, _host.report);
-        this._textures = new TextureCache(_host.scene, this._worker);
+        this._codec = new PictureCodec(this._settings, _host.report);
+        this._textures = new TextureCache(_host.scene, this._codec);
         this.slotPictures = new SlotPictures(_host.readPictureAsync, this._textures);
     }
 
@@ -97,7 +97,7 @@ export class ThumbnailDesk {
             if (!kinds.includes("manual") && !kinds.includes("quick")) {
                 return fail("blocked", 'No save would take this picture: thumbnails.kinds has no "manual" or "quick".');
             }
-            this._setNext(shotOfOwnPicture(picture, format, this._worker));
+            this._setNext(shotOfOwnPicture(picture, format, this._codec));
             return succeed({});
         } catch (error) {
             return failWith(error);
@@ -125,7 +125,7 @@ export class ThumbnailDesk {
         this._isDisposed = true;
         this._lapse("the game was disposed");
         this._textures.dispose();
-        this._worker.dispose();
+        this._codec.dispose();
     }
 
     private _lapse(reason: string): void {
@@ -163,7 +163,7 @@ export class ThumbnailDesk {
         }
         if (this._photographer?.scene !== scene) {
             this._photographer?.dispose("the map changed");
-            this._photographer = new Photographer(scene, this._settings, this._worker, host.report);
+            this._photographer = new Photographer(scene, this._settings, this._codec, host.report);
         }
         return this._photographer.shoot(() => view() ?? host.firstCamera());
     }
