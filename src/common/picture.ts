@@ -24,7 +24,7 @@ export interface IPendingPicture {
     /** Never rejects, and settles within the longest wait whether or not frames are drawn. */
     readonly outcome: Promise<IPictureOutcome>;
     /** For a flush: gives up on a frame that has not come. A frame that was read is still encoded. */
-    hurry(): void;
+    skipPicture(): void;
     /** For `pagehide`: the picture if it is finished, else none. */
     takeNow(): IPictureOutcome;
 }

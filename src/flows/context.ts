@@ -52,6 +52,6 @@ export interface IFlowContext {
     readonly world: WorldCore;
     readonly playthrough: Playthrough;
     readonly slots: Slots;
-    readonly desk: ThumbnailService;
+    readonly thumbnails: ThumbnailService;
     isDisposed: boolean;
 }

@@ -37,7 +37,7 @@ export class Passage {
 
     /** Rejects when the map fails to open. */
     public async runAsync(): Promise<void> {
-        const { world, settings, desk } = this._context;
+        const { world, settings, thumbnails } = this._context;
         const { reason, entry, replacement, cycle: newGamePlusCycle = this._context.playthrough.cycle } = this._plan;
         const isFirstMap = settings.maps.size > 0 && world.maps.buildCount === 0;
         world.gate.cancel();
@@ -58,7 +58,7 @@ export class Passage {
         world.departure.leave(reason === "load");
         world.streaming.forgetPlaces();
         world.moorings.scan();
-        desk.onMapChanged();
+        thumbnails.onMapChanged();
         if (reason === "newGame") {
             // The old game ends before the builder runs, which so sees a new one. A load waits to see its map open.
             this._apply("nowhere");
@@ -103,7 +103,7 @@ export class Passage {
     }
 
     private _arrive(isBuilt: boolean, isFirstMap: boolean): void {
-        const { world, events, report, desk, playthrough } = this._context;
+        const { world, events, report, thumbnails, playthrough } = this._context;
         const { stage } = world;
         const { reason, slot = null, cycle = playthrough.cycle } = this._plan;
         this._host.onArriving();
@@ -117,7 +117,7 @@ export class Passage {
         }
         if (isBuilt || this._plan.map !== undefined) {
             // Also when a load keeps the map: a picture from before it shows another game.
-            desk.onMapChanged();
+            thumbnails.onMapChanged();
         }
         playthrough.cycle = cycle;
         this._progress("restoring", 0);

@@ -33,7 +33,7 @@ export async function saveAsync(
     name: string | undefined,
     options?: ISaveOptions,
 ): Promise<Result<{ info: ISlotInfo }>> {
-    const { playthrough, slots, desk, events, report } = context;
+    const { playthrough, slots, thumbnails, events, report } = context;
     const call = new Call(context);
     try {
         call.refuseWithoutAuthority();
@@ -53,10 +53,13 @@ export async function saveAsync(
         const written = await slots.writeAsync({
             slot: playthrough.run ?? named,
             save,
-            picture: desk.takeForSave(kind, thumbnail instanceof Player ? (thumbnail.camera ?? undefined) : thumbnail),
+            picture: thumbnails.takeForSave(
+                kind,
+                thumbnail instanceof Player ? (thumbnail.camera ?? undefined) : thumbnail,
+            ),
             onSlot: (chosen) => {
                 slot = chosen;
-                desk.forget(slot);
+                thumbnails.forget(slot);
                 notify(events.saveStarted, { slot, kind }, report);
             },
         });

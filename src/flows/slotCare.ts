@@ -7,12 +7,12 @@ import type { IFlowContext } from "./context.js";
 import { checkWorld, upToDate } from "./savedGame.js";
 
 /** Switches to another profile's slots. The old one's run must not write into them. */
-export function setProfile({ slots, playthrough, desk }: IFlowContext, name: string): void {
+export function setProfile({ slots, playthrough, thumbnails }: IFlowContext, name: string): void {
     const profile = checkName("profile", name);
     if (profile !== slots.profile) {
         slots.profile = profile;
         playthrough.forget();
-        desk.forget();
+        thumbnails.forget();
     }
 }
 
@@ -67,8 +67,8 @@ export function endRunAsync(context: IFlowContext): Promise<Result> {
 }
 
 /** The slot's checked name. Whoever asks for its texture from now on waits for the change. */
-function aboutToChange({ desk }: IFlowContext, name: string): string {
+function aboutToChange({ thumbnails }: IFlowContext, name: string): string {
     const slot = checkName("A slot's name", name);
-    desk.forget(slot);
+    thumbnails.forget(slot);
     return slot;
 }

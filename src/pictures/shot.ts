@@ -111,7 +111,7 @@ export function waitFor(shot: Shot, maxWaitMs: number): IPendingPicture {
     void shot.retain().settled.then(finish);
     return {
         outcome: promise,
-        hurry: () => {
+        skipPicture: () => {
             clearTimeout(timer);
             if (shot.isWaiting) {
                 finish(skipped("the saves were flushed before its frame came"));

@@ -60,7 +60,7 @@ export class Continuity implements IDisposable {
         this.players = runtime.world.players;
         this.world = new World(runtime);
         this.saves = new Saves(runtime);
-        this.thumbnails = new Thumbnails(runtime.desk, this.players);
+        this.thumbnails = new Thumbnails(runtime.thumbnails, this.players);
         links.set(this, runtime);
         runtime.world.hooks.add((each) => {
             games.set(each, this);

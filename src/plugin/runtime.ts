@@ -36,7 +36,7 @@ export class Runtime implements IFlowContext, IGameLink {
     public readonly onDisposeObservable = new Observable<void>();
     public readonly transitions = new Transitions(this);
     public readonly playthrough: Playthrough;
-    public readonly desk: ThumbnailService;
+    public readonly thumbnails: ThumbnailService;
     public readonly world: WorldCore;
     public readonly slots: Slots;
     public isDisposed = false;
@@ -50,7 +50,7 @@ export class Runtime implements IFlowContext, IGameLink {
     ) {
         const { authority, events, transitions } = this;
         // First, since it may refuse its options, and nothing listens to the scene yet.
-        this.desk = new ThumbnailService(thumbnails, {
+        this.thumbnails = new ThumbnailService(thumbnails, {
             scene: () => this.world.stage.scene,
             isClient: () => authority.isClient,
             firstCamera: () => [...this.world.players].find(({ isLocal }) => isLocal)?.camera ?? null,
@@ -70,7 +70,7 @@ export class Runtime implements IFlowContext, IGameLink {
             ...settings,
             report,
             combine: (older, newer) => combine(older, newer, settings),
-            onSlotChanged: (profile, slot) => profile === this.slots.profile && this.desk.forget(slot),
+            onSlotChanged: (profile, slot) => profile === this.slots.profile && this.thumbnails.forget(slot),
         });
     }
 
@@ -121,7 +121,7 @@ export class Runtime implements IFlowContext, IGameLink {
         this.transitions.dispose();
         notify(this.onDisposeObservable, undefined, this.report);
         this.slots.dispose();
-        this.desk.dispose();
+        this.thumbnails.dispose();
         this.world.dispose(dyingScene);
         this.playthrough.forget();
         [this.onDisposeObservable, ...Object.values(this.events)].forEach((observable) => observable.clear());

@@ -26,7 +26,7 @@ export function createSaveJob(
     return {
         stance: kind === "auto" || kind === "checkpoint" ? "yields" : "takesOver",
         isPart: parts !== null,
-        hurry: () => pending?.hurry(),
+        hurry: () => pending?.skipPicture(),
         prepareNow: (slot, issues) => runNow(prepare(slot, save, pending?.takeNow(), issues)),
         prepareAsync: async (slot, issues) => {
             // The capture has used up the task of the call.

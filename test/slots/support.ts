@@ -109,7 +109,7 @@ export function createSlots(store) {
 export function createLatePicture() {
     const skipped = { picture: null, issue: { code: "thumbnailSkipped", message: "flushed" } };
     const picture: any = { takeNow: () => skipped };
-    picture.outcome = new Promise((resolve) => (picture.hurry = () => resolve(skipped)));
+    picture.outcome = new Promise((resolve) => (picture.skipPicture = () => resolve(skipped)));
     return picture;
 }
 
