@@ -1,3 +1,4 @@
+import { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
@@ -6,6 +7,7 @@ import { disposeOnce, listen } from "../common/listen.js";
 import type { Pawn } from "../common/types.js";
 import { Free, type MotionState, Removed, shadow, Stopped } from "./adapter.js";
 import { adaptersOf, controllerOf, forEachInTree } from "./adapters.js";
+import { updateDrawLists } from "./drawLists.js";
 import { addPin, enforcePin, removePin } from "./position.js";
 import { type IWatched, SceneWatcher } from "./watcher.js";
 
@@ -18,6 +20,9 @@ export type SuspensionMode = "pause" | "pin" | "remove";
 
 const suspensions = new WeakMap<Node, Suspension>();
 const watchers = new WeakMap<Scene, SceneWatcher>();
+
+/** Meshes whose `intersects` asks first whether they are removed. */
+const pickGuarded = new WeakSet<Node>();
 
 /** Meshes that were told to `moveWithCollisions` while they were suspended. */
 export const walkers = new WeakSet<Node>();
@@ -35,6 +40,20 @@ export function suspend(node: Pawn, mode: SuspensionMode): IDisposable {
 /** The node's own enabled flag as the game set it. On a removed node, `setEnabled` waits until it comes back. */
 export function isEnabled(node: Pawn): boolean {
     return suspensions.get(node)?.wasEnabled ?? node.isEnabled(false);
+}
+
+/** Whether the node or an ancestor is out of the game. */
+export function isRemoved(node: Nullable<Node>): boolean {
+    return node !== null && (suspensions.get(node)?.wasEnabled !== undefined || isRemoved(node.parent));
+}
+
+/** A pick with a predicate does not ask whether a mesh is enabled, so a removed mesh itself says that it was missed. */
+function guardPicks(mesh: AbstractMesh): void {
+    if (!pickGuarded.has(mesh) && isRemoved(mesh)) {
+        pickGuarded.add(mesh);
+        const { intersects } = mesh;
+        mesh.intersects = (...args) => (isRemoved(mesh) ? new PickingInfo() : intersects.apply(mesh, args));
+    }
 }
 
 /** Brings what moves a node in line with the suspensions of it and its ancestors, as after a new body, link or parent. */
@@ -72,7 +91,7 @@ class Suspension implements IWatched {
 
     public constructor(private readonly _node: Pawn) {
         const scene = _node.getScene();
-        this._watcher = watchers.get(scene) ?? new SceneWatcher(scene, refresh);
+        this._watcher = watchers.get(scene) ?? new SceneWatcher(scene, refresh, guardPicks);
         this._watcher.users++;
         watchers.set(scene, this._watcher);
         suspensions.set(_node, this);
@@ -168,6 +187,12 @@ class Suspension implements IWatched {
             this._unshadowEnabled?.();
             node.setEnabled(value);
         }
+        forEachInTree(node, (each) => {
+            if ("intersects" in each) {
+                guardPicks(each as AbstractMesh);
+                updateDrawLists(each as AbstractMesh);
+            }
+        });
     }
 
     private _end(): void {

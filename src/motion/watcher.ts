@@ -1,3 +1,4 @@
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Observer } from "@babylonjs/core/Misc/observable.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
@@ -25,6 +26,7 @@ export class SceneWatcher {
     public constructor(
         private readonly _scene: Scene,
         private readonly _onNewBody: (node: Node) => void,
+        onNewMesh: (mesh: AbstractMesh) => void,
     ) {
         const enforce = (): void => this._enforce();
         this._listeners = [
@@ -32,6 +34,7 @@ export class SceneWatcher {
             // The first moment after all of the game's `onBeforeRenderObservable` code.
             listen(_scene.onBeforeRenderTargetsRenderObservable, enforce),
             listen(_scene.onAfterRenderObservable, enforce),
+            listen(_scene.onNewMeshAddedObservable, onNewMesh),
         ];
     }
 
