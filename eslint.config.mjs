@@ -10,7 +10,7 @@ const rows = [
     ["world"],
     ["flows"],
     ["plugin"],
-    ["net", "gui", "node", "colyseus"],
+    ["net", "gui", "node", "s3", "colyseus"],
 ];
 
 const folderRules = rows.flatMap((row, index) =>

@@ -10,7 +10,7 @@ const shared = {
     resolver: "<rootDir>/.tools/jestResolver.cjs",
 };
 
-// These suites need more than Node: Chromium, Redis or the npm registry. Each has a script of its own.
+// These suites need more than Node: browsers, Redis and MinIO, or the npm registry. Each has a script of its own.
 const suites = ["browser", "cluster", "package"];
 
 export default {

@@ -61,7 +61,7 @@ const declarations = {
 };
 
 const browserEntries = entryPoints
-    .filter(({ path }) => path !== "node/index")
+    .filter(({ path }) => !["node/index", "s3/index"].includes(path))
     .map(({ path }) => `export * from ${JSON.stringify(resolve(input[path]))};`);
 
 const script = {

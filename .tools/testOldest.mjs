@@ -7,7 +7,10 @@ import { join } from "node:path";
 import { copyCheckout } from "./copyCheckout.mjs";
 import { manifest, oldestVersionOf } from "./manifest.mjs";
 
-const peers = Object.keys(manifest.peerDependencies).map((peer) => `${peer}@${oldestVersionOf(peer)}`);
+// No unit test imports the AWS SDK. The package tests install its oldest version.
+const peers = Object.keys(manifest.peerDependencies)
+    .filter((peer) => peer.startsWith("@babylonjs/"))
+    .map((peer) => `${peer}@${oldestVersionOf(peer)}`);
 const packages = [...peers, `@babylonjs/loaders@${oldestVersionOf("@babylonjs/core")}`];
 
 const folder = mkdtempSync(join(tmpdir(), "continuity-oldest-"));

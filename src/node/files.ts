@@ -1,89 +1,127 @@
 // The few file operations that a store needs, each safe against a crash and against other processes.
 import { randomUUID } from "node:crypto";
-import { link, mkdir, open, rm, stat } from "node:fs/promises";
+import { type FileHandle, mkdir, open, readdir, rename, rm, stat } from "node:fs/promises";
+import { constants } from "node:os";
 import { dirname, join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { MaxFolders, type Path } from "../storage/keyPaths.js";
+import type { IFileTree } from "../storage/pathStore.js";
 
-const TemporaryName = /^[0-9a-f-]{36}\.tmp$/;
+/** What a killed process may leave of a write. */
+const LeftoverName = /^[0-9a-f-]{36}\.tmp$|\.save\.lock$/;
 const AbandonedAfterMs = 60 * 60 * 1000;
+/** A lock is held for one `stat` and one `rename`, so one that is this old has lost its process. */
+const StaleLockMs = 10_000;
+/** How Windows reports a file that a virus scanner or a sync client holds. */
+const BusyCodes = ["EBUSY", "EPERM"];
+const RetryDelaysMs = [10, 30, 60, 100, 200, 400, 600, 600];
 
-/** The result of `work`, or null when it fails with one of these error codes. */
-export async function unlessAsync<T>(codes: readonly string[], work: Promise<T>): Promise<T | null> {
-    try {
-        return await work;
-    } catch (error) {
-        if (codes.includes((error as NodeJS.ErrnoException).code ?? "")) {
-            return null;
-        }
-        throw error;
-    }
-}
+/** The files under one folder on disk. */
+export class Folder implements IFileTree {
+    public constructor(private readonly _root: string) {}
 
-/** At most `maxBytes` of a file from `start` on; null when there is no such file. */
-export async function readFileAsync(path: string, start: number, maxBytes: number): Promise<Uint8Array | null> {
-    const file = await unlessAsync(["ENOENT"], open(path));
-    if (!file) {
-        return null;
-    }
-    try {
-        const bytes = new Uint8Array(Math.max(0, Math.min((await file.stat()).size - start, maxBytes)));
-        let length = 0;
-        while (length < bytes.length) {
-            const { bytesRead } = await file.read(bytes, length, bytes.length - length, start + length);
-            if (bytesRead === 0) {
-                return bytes.slice(0, length);
+    public async listAsync(folders: Path): Promise<Path[]> {
+        const folder = join(this._root, ...folders);
+        const entries = await unlessAsync(["ENOENT"], () => readdir(folder, { withFileTypes: true }));
+        let paths: Path[] = [];
+        for (const entry of entries ?? []) {
+            const path = [...folders, entry.name];
+            if (LeftoverName.test(entry.name)) {
+                // Another process may be writing a younger one. One that cannot be deleted does not harm the listing.
+                await deleteIfOlderAsync(join(folder, entry.name), AbandonedAfterMs).catch(() => {});
+            } else if (!entry.isDirectory()) {
+                paths.push(path);
+            } else if (path.length <= MaxFolders) {
+                paths = paths.concat(await this.listAsync(path));
             }
-            length += bytesRead;
         }
-        return bytes;
-    } finally {
-        await file.close();
+        return paths;
+    }
+
+    public readAsync(path: Path, start: number, maxBytes: number): Promise<Uint8Array | null> {
+        return unlessAsync(["ENOENT"], () =>
+            useFileAsync(join(this._root, ...path), "r", async (file) => {
+                const bytes = new Uint8Array(Math.max(0, Math.min((await file.stat()).size - start, maxBytes)));
+                let length = 0;
+                while (length < bytes.length) {
+                    const { bytesRead } = await file.read(bytes, length, bytes.length - length, start + length);
+                    if (bytesRead === 0) {
+                        return bytes.slice(0, length);
+                    }
+                    length += bytesRead;
+                }
+                return bytes;
+            }),
+        );
+    }
+
+    public async createAsync(path: Path, bytes: Uint8Array): Promise<boolean> {
+        const target = join(this._root, ...path);
+        const folder = dirname(target);
+        const temporary = join(folder, `${randomUUID()}.tmp`);
+        try {
+            await makeFolderAsync(folder);
+            await retryAsync(() =>
+                useFileAsync(temporary, "w", async (file) => {
+                    await file.writeFile(bytes);
+                    await file.sync();
+                }),
+            );
+            if (!(await renameIfFreeAsync(temporary, target))) {
+                await discardAsync(temporary);
+                return false;
+            }
+            await syncFolderAsync(folder);
+            return true;
+        } catch (error) {
+            await discardAsync(temporary);
+            // Node 20 has no name for EDQUOT, only its number.
+            const { code, errno = 0, message } = error as NodeJS.ErrnoException;
+            const isFull = code === "ENOSPC" || code === "EDQUOT" || -errno === constants.errno.EDQUOT;
+            throw isFull ? Object.assign(new Error(message, { cause: error }), { name: "QuotaExceededError" }) : error;
+        }
+    }
+
+    /** Deletes durably, so that after a crash files have gone in the order in which they were deleted. */
+    public async deleteAsync(path: Path): Promise<void> {
+        const target = join(this._root, ...path);
+        await retryAsync(() => rm(target, { force: true }));
+        await syncFolderAsync(dirname(target));
     }
 }
 
-/** Makes a whole, durable file or none. False when it exists: a link, unlike a rename, never replaces one. */
-export async function createFileAsync(path: string, bytes: Uint8Array): Promise<boolean> {
-    const folder = dirname(path);
-    await makeFolderAsync(folder);
-    const temporary = join(folder, `${randomUUID()}.tmp`);
+/** False when `target` exists. A rename would replace it, so writers of one name take turns by a lock file. */
+async function renameIfFreeAsync(source: string, target: string): Promise<boolean> {
+    const lock = `${target}.lock`;
+    while ((await unlessAsync(["EEXIST"], () => useFileAsync(lock, "wx", async () => {}))) === null) {
+        await unlessAsync(["ENOENT"], () => deleteIfOlderAsync(lock, StaleLockMs));
+        await setTimeout(RetryDelaysMs[0]);
+    }
     try {
-        const file = await open(temporary, "wx");
-        try {
-            await file.writeFile(bytes);
-            await file.sync();
-        } finally {
-            await file.close();
-        }
-        if ((await unlessAsync(["EEXIST"], link(temporary, path))) === null) {
+        if (await unlessAsync(["ENOENT"], () => stat(target))) {
             return false;
         }
+        await retryAsync(() => rename(source, target));
+        return true;
     } finally {
-        // One that stays is swept up later, and must not hide the outcome.
-        await rm(temporary, { force: true }).catch(() => {});
+        await discardAsync(lock);
     }
-    await syncFolderAsync(folder);
-    return true;
 }
 
-/** Deletes durably, so that after a crash files have gone in the order in which they were deleted. */
-export async function deleteFileAsync(path: string): Promise<void> {
-    await rm(path, { force: true });
-    await syncFolderAsync(dirname(path));
+/** Deletes a temporary or lock file. One that stays is swept up by a later listing, and must not hide the outcome. */
+function discardAsync(path: string): Promise<void> {
+    return retryAsync(() => rm(path, { force: true })).catch(() => {});
 }
 
-/** Deletes the file if it is what a killed process left of a write. Another process may be writing a younger one. */
-export async function sweepAsync(folder: string, name: string): Promise<void> {
-    try {
-        const path = join(folder, name);
-        if (TemporaryName.test(name) && Date.now() - (await stat(path)).mtimeMs > AbandonedAfterMs) {
-            await rm(path);
-        }
-    } catch {
-        // It has gone, or the folder is read-only. Neither harms the listing.
+/** A date that far in the future counts too, as the clock may have been set back. */
+async function deleteIfOlderAsync(path: string, ageMs: number): Promise<void> {
+    if (Math.abs(Date.now() - (await stat(path)).mtimeMs) > ageMs) {
+        await rm(path);
     }
 }
 
 async function makeFolderAsync(folder: string): Promise<void> {
-    const firstMade = await mkdir(folder, { recursive: true });
+    const firstMade = await retryAsync(() => mkdir(folder, { recursive: true }));
     for (let made = folder; firstMade && made !== dirname(made); made = dirname(made)) {
         await syncFolderAsync(dirname(made));
         if (made === firstMade) {
@@ -94,8 +132,35 @@ async function makeFolderAsync(folder: string): Promise<void> {
 
 /** Makes a folder's entries durable. Windows and some network file systems cannot, and say so with these codes. */
 async function syncFolderAsync(folder: string): Promise<void> {
-    const handle = await unlessAsync(["ENOENT", "EISDIR", "EPERM", "EACCES"], open(folder));
-    if (handle) {
-        await unlessAsync(["EPERM", "EINVAL", "ENOTSUP"], handle.sync()).finally(() => handle.close());
+    const codes = ["ENOENT", "EISDIR", "EPERM", "EACCES", "EINVAL", "ENOTSUP"];
+    await unlessAsync(codes, () => useFileAsync(folder, "r", (handle) => handle.sync()));
+}
+
+async function useFileAsync<T>(path: string, flags: string, work: (file: FileHandle) => Promise<T>): Promise<T> {
+    const file = await open(path, flags);
+    try {
+        return await work(file);
+    } finally {
+        await file.close();
     }
+}
+
+/** As `retryAsync`, but gives null when `work` fails with one of these error codes. */
+function unlessAsync<T>(codes: readonly string[], work: () => Promise<T>): Promise<T | null> {
+    return retryAsync(() => work().catch((error) => (codes.includes(error.code) ? null : Promise.reject(error))));
+}
+
+/** Runs `work`, and again for a while if another program holds its file. */
+async function retryAsync<T>(work: () => Promise<T>): Promise<T> {
+    for (const delayMs of RetryDelaysMs) {
+        try {
+            return await work();
+        } catch (error) {
+            if (!BusyCodes.includes((error as NodeJS.ErrnoException).code ?? "")) {
+                throw error;
+            }
+        }
+        await setTimeout(delayMs);
+    }
+    return work();
 }

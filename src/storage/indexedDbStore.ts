@@ -1,111 +1,94 @@
 import type { Nullable } from "@babylonjs/core/types.js";
 import { checkText } from "../common/checks.js";
 import type { ISaveStore } from "../common/saveStore.js";
-import { Chunks, Connection, Lengths } from "./connection.js";
+import { Database, type IChunkedBlob, toChunks } from "./database.js";
+import { Journal } from "./journal.js";
 
-/** Chromium moves a record of 64 KiB or more through a file, and a page that is being left does not wait for that. */
-const ChunkLength = 60_000;
+/** The events after which a page may end without another task. */
+const LeavingEvents = ["beforeunload", "pagehide", "unload"];
 
-/** Keeps saves in the browser's IndexedDB. It is the default store in a browser. */
+/**
+ * Keeps saves in the browser's IndexedDB. It is the default store. A write that is under way as the page is hidden or
+ * left also goes to `localStorage`, from where the next listing completes it.
+ */
 export class IndexedDbStore implements ISaveStore {
     /** True: saves outlive the page. */
     public readonly isDurable: boolean = true;
 
-    private readonly _connection: Connection;
+    private readonly _database: Database;
+    private readonly _journal: Journal;
+    /** The keys of this store's writes that are under way. */
+    private readonly _writing = new Set<string>();
     private _hasAskedToPersist = false;
 
     /** `databaseName` defaults to "babylon-continuity". The database opens at the first call. */
     public constructor(databaseName = "babylon-continuity") {
-        this._connection = new Connection(checkText("databaseName", databaseName));
+        this._database = new Database(checkText("databaseName", databaseName));
+        this._journal = new Journal(databaseName);
     }
 
     /** The keys that start with `prefix`. */
     public async listAsync(prefix: string): Promise<string[]> {
-        const request = await this._transactAsync("readonly", (lengths) => lengths.getAllKeys(startingWith(prefix)));
-        return request.result.filter((key): key is string => typeof key === "string" && key.startsWith(prefix));
+        const journaled = this._journal.keys().filter((key) => key.startsWith(prefix) && !this._writing.has(key));
+        for (const key of journaled) {
+            // With a full quota the blob stays in the journal, and is read from there.
+            await this._replayAsync(key).catch(() => {});
+        }
+        const keys = await this._database.listAsync(prefix);
+        return [...new Set([...keys, ...this._journal.keys().filter((key) => journaled.includes(key))])];
     }
 
     /** The blob, or its first `maxBytes`; null when there is none. */
-    public async readAsync(key: string, maxBytes = Infinity): Promise<Nullable<Uint8Array>> {
-        // The length is unknown at first. One chunk is often all, and a longer blob is read again with its length.
-        for (let capacity = Math.min(maxBytes, ChunkLength); ;) {
-            const bytes = new Uint8Array(capacity);
-            const request = await this._transactAsync("readonly", (lengths, chunks) => {
-                // One request a chunk, so that a large blob arrives in many short tasks.
-                chunkStarts(capacity).forEach((start, index) => {
-                    const chunk: IDBRequest<Uint8Array | undefined> = chunks.get([key, index]);
-                    chunk.onsuccess = () => bytes.set(chunk.result?.subarray(0, capacity - start) ?? [], start);
-                });
-                return lengths.get(key) as IDBRequest<number | undefined>;
-            });
-            if (request.result === undefined) {
-                return null;
-            }
-            const length = Math.min(request.result, maxBytes);
-            if (!(length > capacity)) {
-                return length === capacity ? bytes : bytes.slice(0, length);
-            }
-            capacity = length;
-        }
+    public async readAsync(key: string, maxBytes?: number): Promise<Nullable<Uint8Array>> {
+        return (await this._database.readAsync(key, maxBytes)) ?? this._journal.read(key)?.slice(0, maxBytes) ?? null;
     }
 
     /** Writes the blob in one transaction, which is committed before this returns. False when the key exists. */
     public async createAsync(key: string, bytes: Uint8Array): Promise<boolean> {
-        // Copies, since a view would be stored with the whole of its buffer.
-        const chunks = chunkStarts(bytes.length).map((at) => new Uint8Array(bytes.subarray(at, at + ChunkLength)));
-        const { length } = bytes;
-        const written = this._transactAsync("readwrite", (lengths, chunkStore) => {
-            lengths.add(length, key);
-            chunks.forEach((chunk, index) => chunkStore.put(chunk, [key, index]));
+        if (this._journal.read(key)) {
+            return false;
+        }
+        const blob = toChunks(bytes);
+        const written = this._database.createAsync(key, blob);
+        this._writing.add(key);
+        let isJournaled = false;
+        const stopWatching = whenPageMayEnd(() => {
+            isJournaled = true;
+            this._journal.write(key, blob);
         });
         this._askToPersist();
         try {
-            await written;
-            return true;
-        } catch (error) {
-            if ((error as Error).name === "ConstraintError") {
-                return false;
+            // Another tab's listing may have been quicker to move the blob from the journal.
+            return (await written) || (isJournaled && isSame(await this._database.readAsync(key), blob));
+        } finally {
+            stopWatching();
+            this._writing.delete(key);
+            if (isJournaled) {
+                this._journal.remove(key);
             }
-            throw error;
         }
     }
 
     /** Does nothing when there is no such key. */
     public deleteAsync(key: string): Promise<void> {
-        return this._transactAsync("readwrite", (lengths, chunks) => {
-            lengths.delete(key);
-            chunks.delete(IDBKeyRange.bound([key, 0], [key, Infinity]));
-        });
+        this._journal.remove(key);
+        return this._database.deleteAsync(key);
     }
 
     /** Closes the database once the calls made so far are done. Later calls reject. */
     public dispose(): void {
-        this._connection.dispose();
+        this._database.dispose();
     }
 
-    /**
-     * Makes all requests at once and commits, for reads too: a transaction that waited for the page would hold up the
-     * write of `pagehide` until both were aborted. Only its end counts, as a full quota aborts it after its requests.
-     */
-    private _transactAsync<T>(
-        mode: IDBTransactionMode,
-        request: (lengths: IDBObjectStore, chunks: IDBObjectStore) => T,
-    ): Promise<T> {
-        return this._connection.useAsync(
-            (database) =>
-                new Promise((resolve, reject) => {
-                    const transaction = database.transaction([Lengths, Chunks], mode, { durability: "strict" });
-                    transaction.onabort = () => reject(transaction.error ?? new Error("The transaction was aborted."));
-                    try {
-                        const outcome = request(transaction.objectStore(Lengths), transaction.objectStore(Chunks));
-                        transaction.oncomplete = () => resolve(outcome);
-                    } catch (error) {
-                        transaction.abort();
-                        throw error;
-                    }
-                    transaction.commit();
-                }),
-        );
+    /** Moves a blob from the journal into the database. The empty note of a blob that did not fit stays if it was lost. */
+    private async _replayAsync(key: string): Promise<void> {
+        const bytes = this._journal.read(key);
+        if (bytes?.length) {
+            await this._database.createAsync(key, toChunks(bytes));
+        } else if (!(await this._database.readAsync(key, 0))) {
+            return;
+        }
+        this._journal.remove(key);
     }
 
     /** Without this the browser may evict saves when the disk runs low. A refusal changes nothing. */
@@ -117,14 +100,21 @@ export class IndexedDbStore implements ISaveStore {
     }
 }
 
-function chunkStarts(length: number): number[] {
-    return Array.from({ length: Math.ceil(length / ChunkLength) }, (_, index) => index * ChunkLength);
+/** Calls back once if the page is hidden or being left, now or before the returned function is called. */
+function whenPageMayEnd(callback: () => void): () => void {
+    const listening = new AbortController();
+    const check = (): void => {
+        if (globalThis.document?.hidden || LeavingEvents.includes(globalThis.window?.event?.type ?? "")) {
+            listening.abort();
+            callback();
+        }
+    };
+    globalThis.window?.addEventListener?.("pagehide", check, { signal: listening.signal });
+    globalThis.document?.addEventListener?.("visibilitychange", check, { signal: listening.signal });
+    check();
+    return () => listening.abort();
 }
 
-/** A range that holds every key with this prefix. */
-function startingWith(prefix: string): IDBKeyRange {
-    const last = prefix.charCodeAt(prefix.length - 1);
-    return last < 0xffff
-        ? IDBKeyRange.bound(prefix, prefix.slice(0, -1) + String.fromCharCode(last + 1), false, true)
-        : IDBKeyRange.lowerBound(prefix);
+function isSame(bytes: Nullable<Uint8Array>, blob: IChunkedBlob): boolean {
+    return bytes !== null && indexedDB.cmp(toChunks(bytes).chunks, blob.chunks) === 0;
 }

@@ -1,12 +1,14 @@
 import { beforeAll, expect, test } from "@jest/globals";
 import { existsSync, readdirSync } from "node:fs";
-import { entryPoints, manifest } from "../../.tools/manifest.mjs";
+import { entryPoints, manifest, oldestVersionOf } from "../../.tools/manifest.mjs";
 import { builtFiles, dist, importsFrom } from "./built.js";
 import { createProject, installTimeout, packedFile } from "./project.js";
 
+const oldestSdk = `@aws-sdk/client-s3@${oldestVersionOf("@aws-sdk/client-s3")}`;
+
 let project;
 beforeAll(() => {
-    project = createProject(packedFile, "@babylonjs/core@9", "@babylonjs/gui@9");
+    project = createProject(packedFile, "@babylonjs/core@9", "@babylonjs/gui@9", oldestSdk);
 }, installTimeout);
 
 test("publint has no warning", () => {
@@ -22,8 +24,10 @@ test("arethetypeswrong finds the types of each entry point right for ES modules"
 
 function effectsOfImporting(...names) {
     project.copyFixture("watchImport.js");
-    const babylon = new Set(importsFrom(project, "@babylonjs/").map(({ path }) => path));
-    return project.evaluate("watchImport.js", ...babylon, "--", ...names);
+    const peers = new Set(
+        ["@babylonjs/", "@aws-sdk/"].flatMap((scope) => importsFrom(project, scope)).map(({ path }) => path),
+    );
+    return project.evaluate("watchImport.js", ...peers, "--", ...names);
 }
 
 test("importing every entry point sets no global, patches no class, starts nothing and touches no DOM", () => {

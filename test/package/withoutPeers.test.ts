@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { entryPoints } from "../../.tools/manifest.mjs";
 import { babylonVersions, codeBlock, createProject, installTimeout, packedFile, stripTypes } from "./project.js";
 
-const names = entryPoints.map(({ name }) => name).filter((name) => !name.endsWith("/gui"));
+const names = entryPoints.map(({ name }) => name).filter((name) => !/\/(gui|s3)$/.test(name));
 
 const misuse = `
     import type { Continuity } from "babylon-continuity";
@@ -25,9 +25,10 @@ describe.each(babylonVersions)("with Babylon %s and no optional peer", (version)
 
     test("no optional peer is installed along with the package", () => {
         expect(readdirSync(project.path("node_modules/@babylonjs"))).toEqual(["core"]);
+        expect(readdirSync(project.path("node_modules"))).not.toContain("@aws-sdk");
     });
 
-    test("every entry point but the screens loads, and the manual's Node example saves to disk", () => {
+    test("every entry point but the screens and S3 loads, and the manual's Node example saves to disk", () => {
         const imports = names.map((name) => `import "${name}";`).join("");
         project.write("server.js", imports + stripTypes(codeBlock("docs/installing.md", "ts")));
 

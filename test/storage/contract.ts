@@ -10,6 +10,7 @@ const awkwardKeys = [
     ["😀".repeat(128), "語".repeat(128), "saves", "😀".repeat(128)].join("/"),
     `${"x".repeat(300)}a`,
     `${"x".repeat(300)}b`,
+    ...["@1", "@2", "@1@2", "@A"].map((end) => "x".repeat(300) + end),
 ];
 
 export const contract: Record<string, { run(store): Promise<unknown>; gives: unknown }> = {

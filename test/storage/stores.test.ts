@@ -46,17 +46,18 @@ test("an ordinary key is a readable path, and its file is the blob", async () =>
     expect([...readFileSync(join(folder, "my-game", "default", "saves", "_slot+1@1.save"))]).toEqual([7, 8]);
 });
 
-test("other people's files are neither listed nor touched; an abandoned temporary file is swept up", async () => {
+test("other people's files are neither listed nor touched; abandoned temporary and lock files are swept up", async () => {
     const folder = createFolder();
     const store = new FileStore(folder);
     await store.createAsync("a", Uint8Array.of(1));
     mkdirSync(join(folder, "b.save"));
     const [young, old] = ["0", "1"].map((digit) => `${digit.repeat(36)}.tmp`);
+    const oldLock = "c.save.lock";
     const foreign = [".DS_Store", "a (copy).save", "A.save", "=12.save", "notes.tmp"];
-    for (const name of [...foreign, young, old]) {
+    for (const name of [...foreign, young, old, oldLock]) {
         writeFileSync(join(folder, name), "other bytes");
     }
-    [...foreign, old].forEach((name) => utimesSync(join(folder, name), 1, 1));
+    [...foreign, old, oldLock].forEach((name) => utimesSync(join(folder, name), 1, 1));
     expect(await store.listAsync("")).toEqual(["a"]);
     expect(filesIn(folder)).toEqual([...foreign, young, "a.save"].sort());
 });

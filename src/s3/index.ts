@@ -1,0 +1,1 @@
+export { type IS3StoreOptions, S3Store } from "./s3Store.js";

@@ -1,0 +1,55 @@
+import type { S3Client } from "@aws-sdk/client-s3";
+import type { Nullable } from "@babylonjs/core/types.js";
+import { check, checkText } from "../common/checks.js";
+import type { ISaveStore } from "../common/saveStore.js";
+import { PathStore } from "../storage/pathStore.js";
+import { Bucket } from "./bucket.js";
+
+/** Where an `S3Store` keeps its saves. */
+export interface IS3StoreOptions {
+    /** The name of a bucket that exists. */
+    bucket: string;
+    /** A folder in the bucket, such as "games/saves", with or without a closing "/". Default: the whole bucket. */
+    prefix?: string;
+}
+
+/**
+ * Keeps saves in an S3 bucket, which any number of servers may share. It runs in Node, and the service must honour
+ * `If-None-Match` on writes, as Amazon S3 and MinIO do.
+ */
+export class S3Store implements ISaveStore {
+    /** True: saves outlive the process. */
+    public readonly isDurable: boolean = true;
+
+    private readonly _store: PathStore;
+
+    /** `client` is an `S3Client` of `@aws-sdk/client-s3`, and stays yours to destroy. */
+    public constructor(client: S3Client, options: IS3StoreOptions) {
+        check(typeof client?.send === "function", "client", "an S3Client", client);
+        const bucket = checkText("bucket", options?.bucket);
+        const { prefix = "" } = options;
+        const isFolder = typeof prefix === "string" && !/(^|\/)\.\.?(\/|$)/.test(prefix);
+        check(isFolder, "prefix", 'a path with no "." or ".." in it', prefix);
+        this._store = new PathStore(new Bucket(client, bucket, prefix.split("/").filter(Boolean)));
+    }
+
+    /** The keys that start with `prefix`, from every page of the listing. Objects of other programs are left out. */
+    public listAsync(prefix: string): Promise<string[]> {
+        return this._store.listAsync(prefix);
+    }
+
+    /** The blob, or its first `maxBytes`, of which no more is fetched; null when there is none. */
+    public readAsync(key: string, maxBytes?: number): Promise<Nullable<Uint8Array>> {
+        return this._store.readAsync(key, maxBytes);
+    }
+
+    /** Resolves once the service has the whole object. False when the key exists. */
+    public createAsync(key: string, bytes: Uint8Array): Promise<boolean> {
+        return this._store.createAsync(key, bytes);
+    }
+
+    /** Does nothing when there is no such key. */
+    public deleteAsync(key: string): Promise<void> {
+        return this._store.deleteAsync(key);
+    }
+}
