@@ -1,6 +1,7 @@
 // A save in memory: what `snapshot` captures, `format` turns into bytes and `slots` stores. None of it is ever
-// changed once captured. A "stored value" is what `copyValue` returns: a private copy, with `SavedRef`s for nodes.
+// changed once captured. A "stored value" is a private copy of a game's value: a tree, with `SavedRef`s for nodes.
 import type { Nullable } from "@babylonjs/core/types.js";
+import { isPlainObject } from "./fields.js";
 import type { SaveKind } from "./slotInfo.js";
 
 /** A reference to a saved node, inside a stored value. */
@@ -12,8 +13,50 @@ export class SavedRef {
     ) {}
 }
 
-/** One object, handler or player. */
-export interface IRecord {
+/**
+ * What a tree of plain data cannot say about a value, as a flat list of triples: an object's number, a `MarkKind` and
+ * its data. The objects of a value are numbered from 0, each before its contents, and references are not counted.
+ */
+export type Marks = readonly unknown[];
+
+/** The kinds of mark. Saves hold these numbers. */
+export const MarkKind = {
+    /** The object stands for an earlier one. Data: that one's number. */
+    link: 0,
+    /** The object has the fields of an instance. Data: the class's name in `types`, or null for no prototype. */
+    type: 1,
+    /** The object's `value` is what a type's `save` returned. Data: the type's name. */
+    savedBy: 2,
+    /** Data: the names of the initial fields that the game had deleted. */
+    deleted: 3,
+    /** Deletions are known for this object only, so the objects in it take no defaults. Data: true. */
+    isWhole: 4,
+    /** Data: the start and the length of each run of holes in an array. */
+    holes: 5,
+} as const;
+
+/** A game's value as a save holds it. */
+export interface IStoredValue {
+    readonly value: unknown;
+    /** Left out when there is nothing to say. An empty list tells a saved `undefined` from no value. */
+    readonly marks?: Marks;
+}
+
+/** Whether anything was saved, be it `undefined`. */
+export function hasValue({ value, marks }: IStoredValue): boolean {
+    return value !== undefined || marks !== undefined;
+}
+
+/** The marks of a record of format 1, which knows of deletions only at the top of a `state`. */
+export function marksOfFormat1(value: unknown, extra: IRecord["extra"]): Marks | undefined {
+    if (!isPlainObject(value)) {
+        return extra?.isUndefined ? [] : undefined;
+    }
+    return [0, MarkKind.isWhole, true, ...(extra?.deleted ? [0, MarkKind.deleted, extra.deleted] : [])];
+}
+
+/** One object, handler or player, with the game's own value. */
+export interface IRecord extends IStoredValue {
     /** Unique within its section. */
     readonly id: string;
     /** "world", "players", or "group:" and the group's name. */
@@ -26,8 +69,6 @@ export interface IRecord {
     readonly transform: Nullable<readonly number[]>;
     /** Linear (3), then angular (3). */
     readonly velocity: Nullable<readonly number[]>;
-    /** The game's own stored value. */
-    readonly value: unknown;
     /** Facts that few records have, as a plain object of stored values. */
     readonly extra: Readonly<Record<string, unknown>> | undefined;
 }

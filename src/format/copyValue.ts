@@ -1,6 +1,7 @@
 import { Color3, Color4 } from "@babylonjs/core/Maths/math.color.js";
 import { Quaternion, Vector2, Vector3, Vector4 } from "@babylonjs/core/Maths/math.vector.js";
 import { Node } from "@babylonjs/core/node.js";
+import { type Fields, isPlainObject } from "../common/fields.js";
 import { MaxDepth, MaxUnpackedBytes, SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
 
@@ -13,29 +14,8 @@ export interface ICopyHooks {
     ref?(ref: SavedRef): unknown;
 }
 
-/** An object's fields by name. */
-export type Fields = Record<string, unknown>;
-
 // What a container counts for, roughly its memory, so that a structure that shares its branches is refused early.
 const ContainerBytes = 32;
-
-/** Sets a field as data, whatever its name. */
-export function setField(target: Fields, key: string, value: unknown): void {
-    if (key === "__proto__") {
-        Object.defineProperty(target, key, { value, enumerable: true, writable: true, configurable: true });
-    } else {
-        target[key] = value;
-    }
-}
-
-/** Whether `value` is an object literal, of any realm, or has no prototype. */
-export function isPlainObject(value: unknown): value is Fields {
-    if (typeof value !== "object" || value === null) {
-        return false;
-    }
-    const prototype: unknown = Object.getPrototypeOf(value);
-    return prototype === Object.prototype || prototype === null || Object.getPrototypeOf(prototype) === null;
-}
 
 /** Makes deep, checked copies of the values that a save can hold. All copies of one copier share the size limit. */
 export class Copier {

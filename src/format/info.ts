@@ -2,7 +2,7 @@
 import type { IPicture } from "../common/picture.js";
 import type { ISaveMeta } from "../common/records.js";
 import { type SaveKind, SaveKinds } from "../common/slotInfo.js";
-import { isPlainObject } from "./copyValue.js";
+import { isPlainObject } from "../common/fields.js";
 import { isPart } from "./sections.js";
 
 /** The info of a save. */

@@ -1,6 +1,6 @@
 import { SavedRef } from "../common/records.js";
 import { readBinary } from "./binary.js";
-import { type Fields, setField } from "./copyValue.js";
+import { type Fields, setField } from "../common/fields.js";
 import { checkDepth, damaged, expectThat } from "./faults.js";
 import type { Steps } from "./steps.js";
 import type { TokenReader } from "./tokenReader.js";

@@ -4,7 +4,7 @@ import { describe } from "../common/checks.js";
 import type { IRecord, ISection } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { Columns, writeColumns } from "./columns.js";
-import { isPlainObject } from "./copyValue.js";
+import { isPlainObject } from "../common/fields.js";
 import { expectThat } from "./faults.js";
 import { readValue } from "./readValue.js";
 import type { Steps } from "./steps.js";

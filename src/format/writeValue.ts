@@ -1,7 +1,7 @@
 import { SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { writeBinary } from "./binary.js";
-import { isPlainObject } from "./copyValue.js";
+import { isPlainObject } from "../common/fields.js";
 import { checkDepth } from "./faults.js";
 import type { Steps } from "./steps.js";
 import { BinaryTypes, Kind, MathTypes } from "./tokens.js";

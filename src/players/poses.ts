@@ -1,6 +1,6 @@
 // A player's pose: which node it possesses, where that is, and its camera's view.
 import type { IRecord, ISection } from "../common/records.js";
-import { isPlainObject } from "../format/copyValue.js";
+import { isPlainObject } from "../common/fields.js";
 import { readTransform } from "../motion/place.js";
 import { readVelocity } from "../motion/velocity.js";
 import { readView, writeView } from "../motion/view.js";

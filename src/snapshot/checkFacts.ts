@@ -1,7 +1,7 @@
 // Plain tests, since a schema library would take the main entry past its size limit.
 import { type ISection, SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
-import { isPlainObject } from "../format/copyValue.js";
+import { isPlainObject } from "../common/fields.js";
 
 type Test = (value: unknown) => boolean;
 

@@ -1,7 +1,7 @@
 import { Node } from "@babylonjs/core/node.js";
 import { guard } from "../common/notify.js";
 import { MaxDepth, SavedRef } from "../common/records.js";
-import { type Fields, isPlainObject, setField } from "../format/copyValue.js";
+import { type Fields, isPlainObject, setField } from "../common/fields.js";
 import { Capture } from "./capture.js";
 import type { Entry } from "./entry.js";
 import { reparent } from "./places.js";

@@ -2,7 +2,8 @@ import type { Node } from "@babylonjs/core/node.js";
 import { messageOf } from "../common/issues.js";
 import { guard } from "../common/notify.js";
 import type { IRecord, SavedRef } from "../common/records.js";
-import { Absent, Copier, type Fields, isPlainObject, setField } from "../format/copyValue.js";
+import { type Fields, isPlainObject, setField } from "../common/fields.js";
+import { Absent, Copier } from "../format/copyValue.js";
 import { writeTransform } from "../motion/place.js";
 
 import { writeVelocity } from "../motion/velocity.js";

@@ -1,5 +1,6 @@
 import { check, checkCallback } from "../common/checks.js";
-import { type Copier, type Fields, setField } from "../format/copyValue.js";
+import { type Fields, setField } from "../common/fields.js";
+import { type Copier } from "../format/copyValue.js";
 
 /** Give `state`, whose fields are saved and assigned back, or a `save` and `load` pair. */
 export type SavedValues<T> = {

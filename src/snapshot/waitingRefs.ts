@@ -1,5 +1,5 @@
 import { SavedRef } from "../common/records.js";
-import { isPlainObject, setField } from "../format/copyValue.js";
+import { isPlainObject, setField } from "../common/fields.js";
 
 /**
  * Puts back the references that a live value could not hold yet. `fresh` is a copy just taken of that value, and is
