@@ -10,7 +10,6 @@ import {
     minifyWithLicences,
     optionalHavokTypes,
     typescript,
-    unwrapCbor,
     virtualModule,
     workerSource,
 } from "./.tools/rollupPlugins.mjs";
@@ -19,17 +18,11 @@ rmSync("dist", { recursive: true, force: true });
 
 const input = Object.fromEntries(entryPoints.map(({ path }) => [path, `src/${path}.ts`]));
 
-// Whatever users do not install is bundled: cbor-x, and upng-js in the worker.
+// Whatever users do not install is bundled: upng-js in the worker.
 const installed = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
 const external = (id) => id.startsWith("node:") || installed.some((name) => `${id}/`.startsWith(`${name}/`));
 
-const compile = () => [
-    workerSource(),
-    unwrapCbor(),
-    nodeResolve({ extensions: [".ts", ".js"] }),
-    commonjs(),
-    typescript(),
-];
+const compile = () => [workerSource(), nodeResolve({ extensions: [".ts", ".js"] }), commonjs(), typescript()];
 
 // A missing export or an unresolved import is only a warning to rollup.
 const onLog = (level, log, handle) => handle(level === "warn" ? "error" : level, log);

@@ -4,7 +4,6 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { workerSourceId } from "./bundle.mjs";
 import { manifest } from "./manifest.mjs";
-import { rewrite } from "./rewrite.mjs";
 import { buildWorker } from "./worker.mjs";
 
 const target = "es2022";
@@ -31,20 +30,6 @@ export function virtualModule(id, load) {
 /** Supplies the picture worker's script as text. */
 export function workerSource() {
     return virtualModule(workerSourceId, () => `export default ${JSON.stringify(worker.code)};`);
-}
-
-/** cbor-x ships its build without eval only in a UMD wrapper. Without the wrapper, its unused parts drop out. */
-export function unwrapCbor() {
-    return {
-        name: "unwrap-cbor",
-        load(id) {
-            if (!id.endsWith("index-no-eval.cjs")) {
-                return null;
-            }
-            const body = rewrite(readFileSync(id, "utf8"), /^[^]*?'use strict';([^]*)\}\)\);[^)]*$/, "$1");
-            return rewrite(body, /^\texports\.(\w+) = \1;$/gm, "export { $1 };");
-        },
-    };
 }
 
 /** Lets a server that uses `FileStore` and has no Havok compile against the Node entry's declarations. */

@@ -1,5 +1,5 @@
-// A block is a few thousand tokens as one CBOR array, compressed by itself: small enough to be one step of work.
-import { Encoder } from "cbor-x/index-no-eval";
+// A block is up to 64 KiB of CBOR, compressed by itself: small enough to be one step of work.
+import { encode, Tokenizer, Type } from "cborg";
 import { deflateSync, inflateSync } from "fflate";
 import { damaged, expectThat } from "./faults.js";
 import type { Token } from "./tokens.js";
@@ -7,12 +7,39 @@ import type { Token } from "./tokens.js";
 const HeaderLength = 4;
 const MinDeflatedLength = 256;
 const SampleLength = 2000;
+const Malformed = "a block cannot be unpacked";
 
-const cbor = /* @__PURE__ */ new Encoder({ useRecords: false, tagUint8Array: false });
+/** The CBOR array of `tokens`. */
+export function encodeTokens(tokens: readonly Token[]): Uint8Array {
+    return encode(tokens, { float64: true });
+}
 
-/** The block for `tokens`, which must come to less than 64 KiB. */
-export function packBlock(tokens: readonly Token[]): Uint8Array {
-    const plain: Uint8Array = cbor.encode(tokens);
+/** The tokens of a CBOR array. It refuses the tags, maps and deep nesting that a whole decoder would act on. */
+export function decodeTokens(plain: Uint8Array): Token[] {
+    return unpacking(() => {
+        const input = new Tokenizer(plain, { allowIndefinite: false, allowBigInt: false });
+        const list = input.next();
+        expectThat(list.type === Type.array && list.value > 0, Malformed);
+        const tokens: Token[] = [];
+        while (tokens.length < list.value) {
+            const { type, value } = input.next();
+            if (type === Type.array) {
+                const kind = input.next();
+                const count = input.next();
+                expectThat(value === 2 && kind.type === Type.uint && count.type === Type.uint, Malformed);
+                tokens.push([kind.value, count.value]);
+            } else {
+                expectThat(type.terminal, Malformed);
+                tokens.push(value);
+            }
+        }
+        expectThat(input.pos() === plain.length, Malformed);
+        return tokens;
+    });
+}
+
+/** The block for `plain`, which must be shorter than 64 KiB. */
+export function packBlock(plain: Uint8Array): Uint8Array {
     const isKeptPlain = plain.length < MinDeflatedLength || isNoise(plain);
     const deflated = isKeptPlain ? plain : deflateSync(plain, { level: 2, mem: 1 });
     const stored = deflated.length < plain.length ? deflated : plain;
@@ -41,58 +68,33 @@ function isNoise(bytes: Uint8Array): boolean {
     return equalPairs < (1.1 * SampleLength ** 2) / 256;
 }
 
-/** The tokens of the block at `offset`, and where the next one starts. Byte tokens may be views of `bytes`. */
-export function unpackBlock(bytes: Uint8Array, offset: number): { tokens: Token[]; end: number } {
+/** What the header of the block at `offset` says: where the block ends, and its length once unpacked. */
+export function blockAt(bytes: Uint8Array, offset: number): { end: number; plainLength: number } {
     const start = offset + HeaderLength;
     expectThat(start <= bytes.length, "its data ends too early");
     const storedLength = bytes[offset] | (bytes[offset + 1] << 8);
     const plainLength = bytes[offset + 2] | (bytes[offset + 3] << 8);
     const end = start + storedLength;
     expectThat(end <= bytes.length && storedLength <= plainLength, "a block has an impossible length");
-    try {
-        let plain = bytes.subarray(start, end);
-        if (storedLength < plainLength) {
-            // fflate drops what does not fit, so one spare byte shows a block that unpacks to more than it says.
-            plain = inflateSync(plain, { out: new Uint8Array(plainLength + 1) });
-        }
-        if (plain.length === plainLength && isTokenList(plain)) {
-            return { tokens: cbor.decode(plain), end };
-        }
-    } catch {
-        // The libraries' own messages would tell a player nothing more.
-    }
-    throw damaged("a block cannot be unpacked");
+    return { end, plainLength };
 }
 
-/** Whether `plain` keeps to the part of CBOR that tokens use. The decoder would act on tags, maps and deep nesting. */
-function isTokenList(plain: Uint8Array): boolean {
-    for (let at = 0; at < plain.length;) {
-        const isFirst = at === 0;
-        const head = plain[at++];
-        const major = head >> 5;
-        let argument = head & 31;
-        if (major === 7 && !isFirst) {
-            if (head === 0xfb) {
-                at += 8;
-            } else if (head < 0xf4 || head > 0xf7) {
-                return false;
-            }
-            continue;
-        }
-        if (major > 4 || argument > 26 || (isFirst && (major !== 4 || argument === 0))) {
-            return false;
-        }
-        if (argument > 23) {
-            const end = at + (1 << (argument - 24));
-            for (argument = 0; at < end; at++) {
-                argument = argument * 256 + plain[at];
-            }
-        }
-        if (major === 2 || major === 3) {
-            at += argument;
-        } else if (major === 4 && !isFirst && !(head === 0x82 && plain[at] < 24 && plain[at + 1] < 27)) {
-            return false;
-        }
+/** The plain bytes of the block at `offset`, which may be a view of `bytes`, and where the next block starts. */
+export function unpackBlock(bytes: Uint8Array, offset: number): { plain: Uint8Array; end: number } {
+    const { end, plainLength } = blockAt(bytes, offset);
+    const stored = bytes.subarray(offset + HeaderLength, end);
+    // fflate drops what does not fit, so one spare byte shows a block that unpacks to more than it says.
+    const inflate = (): Uint8Array => inflateSync(stored, { out: new Uint8Array(plainLength + 1) });
+    const plain = stored.length < plainLength ? unpacking(inflate) : stored;
+    expectThat(plain.length === plainLength, Malformed);
+    return { plain, end };
+}
+
+/** Calls a library, whose own messages would tell a player nothing more. */
+function unpacking<T>(work: () => T): T {
+    try {
+        return work();
+    } catch {
+        throw damaged(Malformed);
     }
-    return plain.length > 0;
 }

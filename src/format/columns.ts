@@ -1,5 +1,5 @@
-// Transforms and velocities, as one Float64Array per component across all sections.
-import type { ISection } from "../common/records.js";
+// Transforms and velocities, as one Float64Array per component.
+import type { IRecord } from "../common/records.js";
 import { expectThat } from "./faults.js";
 import { readValue } from "./readValue.js";
 import type { Steps } from "./steps.js";
@@ -12,21 +12,18 @@ const RowsPerStep = 1024;
 /** Writes `width` columns, with a row for each record that has `field`. A short row is filled up with zeros. */
 export function* writeColumns(
     out: TokenWriter,
-    sections: readonly ISection[],
+    records: readonly IRecord[],
     field: "transform" | "velocity",
     width: number,
 ): Steps {
     const rows: (readonly number[])[] = [];
-    let visited = 0;
-    for (const { records } of sections) {
-        for (let index = 0; index < records.length; index++) {
-            const row = records[index][field];
-            if (row) {
-                rows.push(row);
-            }
-            if (++visited % RowsPerStep === 0) {
-                yield;
-            }
+    for (let index = 0; index < records.length; index++) {
+        const row = records[index][field];
+        if (row) {
+            rows.push(row);
+        }
+        if ((index + 1) % RowsPerStep === 0) {
+            yield;
         }
     }
     const columns = Array.from({ length: width }, () => new Float64Array(rows.length));

@@ -5,7 +5,7 @@ import { checkSize, expectThat } from "./faults.js";
 import type { Steps } from "./steps.js";
 
 /** The version of the byte layout, apart from the game's own. */
-const FormatVersion = 1;
+const FormatVersion = 2;
 
 const Magic = [0x89, 0x42, 0x43, 0x53, 0x0d, 0x0a, 0x1a, 0x0a];
 /** The magic, the version and their checksum: the part that every later version keeps. */
@@ -24,7 +24,7 @@ export interface IPart {
     readonly checksum: number;
 }
 
-export type Header = Readonly<Record<"info" | "picture" | "body", IPart>>;
+export type Header = Readonly<Record<"info" | "picture" | "body", IPart>> & { readonly formatVersion: number };
 
 /** A part to write. */
 export interface IPartContent {
@@ -50,9 +50,8 @@ export function* writeContainer(
     for (const [index, { blocks, size }] of parts.entries()) {
         const start = offset;
         for (const block of blocks) {
-            file.set(block, offset);
+            yield* copyBytes(block, file, offset);
             offset += block.length;
-            yield;
         }
         const entry = PreambleLength + index * EntryLength;
         view.setUint32(entry, offset - start, true);
@@ -93,7 +92,7 @@ export function readHeader(bytes: Uint8Array): Header {
     });
     checkSize(info.size + picture.size + body.size);
     expectThat(picture.size === picture.end - picture.start, "its picture has two lengths");
-    return { info, picture, body };
+    return { formatVersion: version, info, picture, body };
 }
 
 /** A view of one part, once its checksum has been checked. */
@@ -102,6 +101,14 @@ export function* readPart(bytes: Uint8Array, { name, start, end, checksum }: IPa
     const part = bytes.subarray(start, end);
     expectThat((yield* checksumOf(part)) === checksum, `the checksum of its ${name} does not match`);
     return part;
+}
+
+/** Copies `source` into `target` from `offset` on. */
+export function* copyBytes(source: Uint8Array, target: Uint8Array, offset: number): Steps {
+    for (let start = 0; start < source.length; start += BytesPerStep) {
+        target.set(source.subarray(start, start + BytesPerStep), offset + start);
+        yield;
+    }
 }
 
 function* checksumOf(bytes: Uint8Array): Steps<number> {

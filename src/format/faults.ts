@@ -1,5 +1,7 @@
+import { messageOf } from "../common/issues.js";
 import { MaxDepth, MaxUnpackedBytes } from "../common/records.js";
 import { Failure } from "../common/result.js";
+import type { Steps } from "./steps.js";
 
 /** The library wraps a game's values in a few levels of its own. */
 const MaxStoredDepth = MaxDepth + 4;
@@ -13,6 +15,15 @@ export function damaged(cause: string): Failure {
 export function expectThat(isIntact: boolean, cause: string): asserts isIntact {
     if (!isIntact) {
         throw damaged(cause);
+    }
+}
+
+/** Runs a reader, and calls it damage when the engine refuses a value: a bigint that is no number, a set too long. */
+export function* reading<T>(steps: Steps<T>): Steps<T> {
+    try {
+        return yield* steps;
+    } catch (error) {
+        throw error instanceof Failure ? error : damaged(`a value cannot be read (${messageOf(error).slice(0, 80)})`);
     }
 }
 

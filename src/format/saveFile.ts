@@ -1,14 +1,14 @@
 // Saves and profile data to bytes and back. Reading throws only "damaged", "newerVersion" and "tooLarge".
 import type { Nullable } from "@babylonjs/core/types.js";
-import { messageOf } from "../common/issues.js";
 import type { IPicture } from "../common/picture.js";
 import type { ISave } from "../common/records.js";
 import { Failure } from "../common/result.js";
+import { readBody, writeBody } from "./body.js";
 import { type Header, type IPart, type IPartContent, readHeader, readPart, writeContainer } from "./container.js";
-import { damaged, expectThat } from "./faults.js";
+import { expectThat, reading } from "./faults.js";
+import { readFormat1Body } from "./format1.js";
 import { type FileInfo, findBadField, type ISaveInfo, pickMeta } from "./info.js";
 import { readValue } from "./readValue.js";
-import { readSections, writeSections } from "./sections.js";
 import type { Steps } from "./steps.js";
 import { TokenReader } from "./tokenReader.js";
 import { TokenWriter } from "./tokenWriter.js";
@@ -27,12 +27,12 @@ export function encodeSave(save: ISave, picture: Nullable<IPicture>): Steps<Uint
         ...pickMeta(save.meta),
         picture: picture && { mimeType: picture.mimeType, width: picture.width, height: picture.height },
     };
-    return encodeFile(info, picture?.bytes ?? new Uint8Array(), (out) => writeSections(out, save.sections));
+    return encodeFile(info, picture?.bytes ?? new Uint8Array(), writeBody(save.sections));
 }
 
 /** The file of a profile's data. */
 export function encodeProfileData(data: unknown): Steps<Uint8Array<ArrayBuffer>> {
-    return encodeFile({ content: "profile" }, new Uint8Array(), (out) => writeValue(out, data));
+    return encodeFile({ content: "profile" }, new Uint8Array(), writeValuePart(data));
 }
 
 /** Reads the header and the info. `bytes` need only reach to `readHeader(bytes).info.end`. */
@@ -56,9 +56,16 @@ export function* decodePicture(bytes: Uint8Array, { header, info }: IFront<ISave
     return { bytes: new Uint8Array(yield* readPart(bytes, header.picture)), mimeType, width, height };
 }
 
-/** The save of a whole file. It leaves the picture alone: a save whose picture is damaged still loads. */
+/**
+ * The save of a whole file, with every checksum verified but the picture's: a save whose picture is damaged still
+ * loads. Each section's records are decoded when they are first used; see `decodeAhead`.
+ */
 export function* decodeSave(bytes: Uint8Array, { header, info }: IFront<ISaveInfo>): Steps<ISave> {
-    return { meta: pickMeta(info), sections: yield* readTokens(bytes, header.body, readSections) };
+    const sections =
+        header.formatVersion === 1
+            ? yield* readTokens(bytes, header.body, readFormat1Body)
+            : yield* reading(readBody(yield* readPart(bytes, header.body), header.body.size));
+    return { meta: pickMeta(info), sections };
 }
 
 /** The data of a whole profile file. */
@@ -67,37 +74,24 @@ export function* decodeProfileData(bytes: Uint8Array, { header, info }: IFront):
     return yield* readTokens(bytes, header.body, readValue);
 }
 
-function* encodeFile(
-    info: FileInfo,
-    picture: Uint8Array,
-    writeBody: (out: TokenWriter) => Steps,
-): Steps<Uint8Array<ArrayBuffer>> {
+function* encodeFile(info: FileInfo, picture: Uint8Array, body: Steps<IPartContent>): Steps<Uint8Array<ArrayBuffer>> {
     const badField = findBadField(info);
     if (badField !== undefined) {
         throw new Failure("invalidInput", `The save has no valid ${badField}.`);
     }
-    return yield* writeContainer(
-        yield* writeTokens((out) => writeValue(out, info)),
-        { blocks: [picture], size: picture.length },
-        yield* writeTokens(writeBody),
-    );
+    return yield* writeContainer(yield* writeValuePart(info), { blocks: [picture], size: picture.length }, yield* body);
 }
 
-function* writeTokens(write: (out: TokenWriter) => Steps): Steps<IPartContent> {
+function* writeValuePart(value: unknown): Steps<IPartContent> {
     const out = new TokenWriter();
-    yield* write(out);
+    yield* writeValue(out, value);
     out.endBlock();
     return out;
 }
 
 function* readTokens<T>(bytes: Uint8Array, part: IPart, read: (input: TokenReader) => Steps<T>): Steps<T> {
     const input = new TokenReader(yield* readPart(bytes, part), part.size);
-    try {
-        const value = yield* read(input);
-        input.end();
-        return value;
-    } catch (error) {
-        // The engine's own refusals: a bigint that is no number, a piece that is no JSON, a set that is too long.
-        throw error instanceof Failure ? error : damaged(`a value cannot be read (${messageOf(error).slice(0, 80)})`);
-    }
+    const value = yield* reading(read(input));
+    input.end();
+    return value;
 }

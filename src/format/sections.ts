@@ -1,7 +1,7 @@
-// The body of a save: the columns, then each section with its records.
+// A section's records as tokens and back.
 // Records' ids are not compared: they come from an index by id and go into one, and another is slow in a large world.
 import { describe } from "../common/checks.js";
-import type { IRecord, ISection } from "../common/records.js";
+import type { IRecord } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { Columns, writeColumns } from "./columns.js";
 import { isPlainObject } from "../common/fields.js";
@@ -13,87 +13,113 @@ import type { TokenWriter } from "./tokenWriter.js";
 import { writeValue } from "./writeValue.js";
 
 const Flag = { Enabled: 1, Destroyed: 2, Patient: 4, Transform: 8, Quaternion: 16, Velocity: 32, Extra: 64 } as const;
+/** A record's first token is its flags, plus this much for each character that its id shares with the id before. */
+const PrefixUnit = 128;
+const MaxPrefixLength = 2 ** 24;
 const EulerLength = 9;
 const QuaternionLength = 10;
 const VelocityLength = 6;
+/** From this many records on, transforms and velocities go in columns, which pack better but have a fixed cost. */
+const MinRecordsForColumns = 128;
+
 /** What a section or a record adds to the unpacked size, beside its tokens. */
-const EntrySize = 96;
+export const EntrySize = 96;
+
+/** The columns that records take their rows from. */
+export type RecordColumns = readonly [transforms: Columns, velocities: Columns];
 
 /** Whether `part` is a name that `IRecord.part` may have. */
 export function isPart(part: unknown): boolean {
     return part === "world" || part === "players" || (typeof part === "string" && part.startsWith("group:"));
 }
 
-/** Writes the body. It refuses whatever would not be read back as it is. */
-export function* writeSections(out: TokenWriter, sections: readonly ISection[]): Steps {
-    yield* writeColumns(out, sections, "transform", QuaternionLength);
-    yield* writeColumns(out, sections, "velocity", VelocityLength);
-    out.put(sections.length);
-    const keys = new Set<string>();
-    for (const { key, owner, records } of sections) {
-        if (!addNew(keys, key) || !isPlainObject(owner)) {
-            throw new Failure("invalidInput", `The section ${describe(key)} is malformed, or is there twice.`);
+/** Writes one section's records. It refuses whatever would not be read back as it is. */
+export function* writeRecords(out: TokenWriter, records: readonly IRecord[]): Steps {
+    const hasColumns = records.length >= MinRecordsForColumns;
+    out.put(records.length);
+    if (hasColumns) {
+        yield* writeColumns(out, records, "transform", QuaternionLength);
+        yield* writeColumns(out, records, "velocity", VelocityLength);
+    }
+    let lastId = "";
+    for (let index = 0; index < records.length; index++) {
+        const record = records[index];
+        if (!isWellFormed(record)) {
+            throw new Failure("invalidInput", `The record ${describe(record.id)} is malformed.`);
         }
-        out.count(EntrySize);
-        out.putText(key);
-        yield* writeValue(out, owner);
-        out.put(records.length);
-        for (let index = 0; index < records.length; index++) {
-            const record = records[index];
-            if (!isWellFormed(record)) {
-                throw new Failure("invalidInput", `The record ${describe(record.id)} is malformed.`);
-            }
-            out.count(EntrySize);
-            out.put(flagsOf(record));
-            out.putText(record.id);
-            out.putName(record.part);
-            if (!out.tryPut(record.value)) {
-                yield* writeValue(out, record.value);
-            }
-            if (record.extra) {
-                yield* writeValue(out, record.extra);
-            }
+        const shared = sharedLength(lastId, record.id);
+        lastId = record.id;
+        out.count(EntrySize + shared);
+        out.put(flagsOf(record) + shared * PrefixUnit);
+        out.putText(record.id.slice(shared));
+        out.putName(record.part);
+        if (!hasColumns) {
+            record.transform?.forEach((component) => out.putNumber(Number(component)));
+            record.velocity?.forEach((component) => out.putNumber(Number(component)));
+        }
+        if (!out.tryPut(record.value)) {
+            yield* writeValue(out, record.value);
+        }
+        if (record.extra) {
+            yield* writeValue(out, record.extra);
         }
     }
 }
 
-/** Reads the body. */
-export function* readSections(input: TokenReader): Steps<ISection[]> {
-    const transforms = yield* Columns.Read(input, QuaternionLength);
-    const velocities = yield* Columns.Read(input, VelocityLength);
-    const sections: ISection[] = [];
-    const keys = new Set<string>();
-    for (let sectionsLeft = input.nextCount(); sectionsLeft > 0; sectionsLeft--) {
-        input.count(EntrySize);
-        const key = input.nextText();
-        const owner = yield* readValue(input);
-        expectThat(addNew(keys, key) && isPlainObject(owner), "a section is malformed, or is there twice");
-        const records: IRecord[] = [];
-        for (let recordsLeft = input.nextCount(); recordsLeft > 0; recordsLeft--) {
-            input.count(EntrySize);
-            const flags = input.nextCount();
-            const record: IRecord = {
-                id: input.nextText(),
-                part: input.nextName(),
-                isEnabled: (flags & Flag.Enabled) !== 0,
-                isDestroyed: (flags & Flag.Destroyed) !== 0,
-                isPatient: (flags & Flag.Patient) !== 0,
-                transform:
-                    flags & Flag.Transform
-                        ? transforms.nextRow(flags & Flag.Quaternion ? QuaternionLength : EulerLength)
-                        : null,
-                velocity: flags & Flag.Velocity ? velocities.nextRow(VelocityLength) : null,
-                value: input.hasPlainValue ? input.next() : yield* readValue(input),
-                extra: flags & Flag.Extra ? ((yield* readValue(input)) as IRecord["extra"]) : undefined,
-            };
-            expectThat(isWellFormed(record) && flagsOf(record) === flags, "a record is malformed");
-            records.push(record);
-        }
-        sections.push({ key, owner, records });
+/** Reads what `writeRecords` wrote. */
+export function* readRecords(input: TokenReader): Steps<IRecord[]> {
+    const count = input.nextCount();
+    const columns = count >= MinRecordsForColumns ? yield* readColumns(input) : undefined;
+    const records = yield* readRecordList(input, count, columns);
+    columns?.forEach((each) => each.end());
+    return records;
+}
+
+/** Reads the columns of transforms and of velocities. */
+export function* readColumns(input: TokenReader): Steps<RecordColumns> {
+    return [yield* Columns.Read(input, QuaternionLength), yield* Columns.Read(input, VelocityLength)];
+}
+
+/** Reads `count` records. Without columns, each holds its own transform and velocity. */
+export function* readRecordList(input: TokenReader, count: number, columns?: RecordColumns): Steps<IRecord[]> {
+    const nextRow = (from: Columns | undefined, length: number): number[] =>
+        from?.nextRow(length) ?? Array.from({ length }, () => input.nextNumber());
+    const records: IRecord[] = [];
+    let id = "";
+    while (records.length < count) {
+        const first = input.nextCount();
+        const flags = first % PrefixUnit;
+        const shared = (first - flags) / PrefixUnit;
+        input.count(EntrySize + shared);
+        expectThat(shared <= id.length, "a record's id is malformed");
+        id = id.slice(0, shared) + input.nextText();
+        const transformLength = flags & Flag.Quaternion ? QuaternionLength : EulerLength;
+        const record: IRecord = {
+            id,
+            part: input.nextName(),
+            isEnabled: (flags & Flag.Enabled) !== 0,
+            isDestroyed: (flags & Flag.Destroyed) !== 0,
+            isPatient: (flags & Flag.Patient) !== 0,
+            transform: flags & Flag.Transform ? nextRow(columns?.[0], transformLength) : null,
+            velocity: flags & Flag.Velocity ? nextRow(columns?.[1], VelocityLength) : null,
+            value: input.hasPlainValue ? input.next() : yield* readValue(input),
+            extra: flags & Flag.Extra ? ((yield* readValue(input)) as IRecord["extra"]) : undefined,
+        };
+        expectThat(isWellFormed(record) && flagsOf(record) === flags, "a record is malformed");
+        records.push(record);
     }
-    transforms.end();
-    velocities.end();
-    return sections;
+    return records;
+}
+
+/** How many characters two ids start with alike. Default ids are paths, so a child's starts with its parent's. */
+function sharedLength(last: string, id: string): number {
+    const most = Math.min(last.length, id.length, MaxPrefixLength);
+    // Comparing whole texts is far quicker than the loop, for the long ids of a deep chain.
+    let length = most > 32 && last.slice(0, most) === id.slice(0, most) ? most : 0;
+    while (length < most && last.charCodeAt(length) === id.charCodeAt(length)) {
+        length++;
+    }
+    return length;
 }
 
 function flagsOf(record: IRecord): number {
@@ -116,9 +142,4 @@ function isWellFormed({ id, part, transform, velocity, extra }: IRecord): boolea
         (!velocity || velocity.length === VelocityLength) &&
         (extra === undefined || isPlainObject(extra))
     );
-}
-
-/** Adds a text to `set`; false when it is no text or was there already. */
-function addNew(set: Set<string>, text: string): boolean {
-    return typeof text === "string" && set.size < set.add(text).size;
 }

@@ -1,4 +1,4 @@
-import { unpackBlock } from "./blocks.js";
+import { decodeTokens, unpackBlock } from "./blocks.js";
 import { expectThat } from "./faults.js";
 import { runNow, type Steps } from "./steps.js";
 import { Kind, sizeOf, type Token } from "./tokens.js";
@@ -6,7 +6,6 @@ import { Kind, sizeOf, type Token } from "./tokens.js";
 /** Hands out the tokens of a run of blocks, unpacking one block at a time. Anything unexpected throws "damaged". */
 export class TokenReader {
     private readonly _names: string[] = [];
-    private _tokens: Token[] = [];
     private _index = 0;
     private _offset = 0;
     private _isPauseDue = false;
@@ -15,6 +14,8 @@ export class TokenReader {
         private readonly _bytes: Uint8Array,
         /** The unpacked size that the header states, less what has been read. */
         private _sizeLeft: number,
+        /** Tokens that come before those of the blocks. */
+        private _tokens: Token[] = [],
     ) {}
 
     /** Whether `next` gives a whole value, with no pause due: the fast way around `readValue`. */
@@ -36,7 +37,9 @@ export class TokenReader {
 
     public next(): Token {
         while (this._index === this._tokens.length) {
-            ({ tokens: this._tokens, end: this._offset } = unpackBlock(this._bytes, this._offset));
+            const { plain, end } = unpackBlock(this._bytes, this._offset);
+            this._tokens = decodeTokens(plain);
+            this._offset = end;
             this._index = 0;
             this._isPauseDue = true;
         }
@@ -86,6 +89,22 @@ export class TokenReader {
             this._names.push(name);
         }
         return name;
+    }
+
+    /** Reads what `putNames` wrote. */
+    public nextNames(): string[] {
+        const names: string[] = [];
+        for (let left = this.nextCount(); left > 0; left--) {
+            names.push(this.nextName());
+        }
+        // An array that was pushed to keeps room for 16 more items.
+        return names.slice();
+    }
+
+    /** Stops at the end of a block, and tells how many bytes were read and how much of the stated size is left. */
+    public stop(): { length: number; sizeLeft: number } {
+        expectThat(this._index === this._tokens.length, "a block holds more than it should");
+        return { length: this._offset, sizeLeft: this._sizeLeft };
     }
 
     /** Checks that nothing is left. */

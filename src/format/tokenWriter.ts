@@ -1,4 +1,5 @@
-import { packBlock } from "./blocks.js";
+import type { SavedRef } from "../common/records.js";
+import { encodeTokens, packBlock } from "./blocks.js";
 import { checkSize } from "./faults.js";
 import { runNow, type Steps } from "./steps.js";
 import { Kind, sizeOf, TextPieceLength, type Token } from "./tokens.js";
@@ -16,6 +17,8 @@ export class TokenWriter {
     public readonly blocks: Uint8Array[] = [];
     /** The unpacked size so far. */
     public size = 0;
+    /** The keys of the sections that the references so far lead to. */
+    public readonly references = new Set<string>();
 
     private readonly _names = new Map<string, number>();
     private _tokens: Token[] = [];
@@ -93,10 +96,28 @@ export class TokenWriter {
         }
     }
 
+    public putReference({ section, id }: SavedRef): void {
+        this.references.add(section);
+        this.put([Kind.Reference, 0]);
+        this.putName(section);
+        this.putText(id);
+    }
+
+    /** Writes how many names there are, and then each. */
+    public putNames(names: readonly string[]): void {
+        this.put(names.length);
+        names.forEach((name) => this.putName(name));
+    }
+
+    /** All that was written as plain CBOR, shorter than `BlockLength`; undefined once a block has been packed. */
+    public toPlain(): Uint8Array | undefined {
+        return this.blocks.length === 0 ? encodeTokens(this._tokens) : undefined;
+    }
+
     /** Packs the tokens that wait. */
     public endBlock(): void {
         if (this._tokens.length > 0) {
-            this.blocks.push(packBlock(this._tokens));
+            this.blocks.push(packBlock(encodeTokens(this._tokens)));
             this._tokens = [];
             this._length = 0;
             this._isPauseDue = true;

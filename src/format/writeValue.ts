@@ -69,9 +69,7 @@ function tryWriteSmall(out: TokenWriter, value: unknown): boolean {
         out.put([Kind.Date, 0]);
         out.putNumber(value.getTime());
     } else if (value instanceof SavedRef) {
-        out.put([Kind.Reference, 0]);
-        out.putName(value.section);
-        out.putText(value.id);
+        out.putReference(value);
     } else {
         const type = MathTypes.findIndex(([Type]) => value instanceof Type);
         if (type < 0) {

@@ -2,9 +2,8 @@ import { expect, test } from "@jest/globals";
 import { deflateSync } from "fflate";
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { packBlock } from "../../src/format/blocks.js";
 import { readHeader } from "../../src/format/container.js";
-import { Kind, sizeOf } from "../../src/format/tokens.js";
+import { Kind } from "../../src/format/tokens.js";
 import * as files from "./support.js";
 import { decode, encode, makeRichSave, makeSave, repair, samplePicture, statusOf, withBody } from "./support.js";
 
@@ -29,18 +28,16 @@ test("a file that is cut off anywhere is damaged", () => {
 
 test("a later format is told from damage by its first 16 bytes, whatever follows", () => {
     const later = file.slice();
-    later[8] = 2;
+    later[8] = 3;
     expect(statusOf(() => decode(later))).toBe("damaged");
-    expect(() => decode(repair(later).slice(0, 16))).toThrow("format version 2");
+    expect(() => decode(repair(later).slice(0, 16))).toThrow("format version 3");
     expect(statusOf(() => decode(later))).toBe("newerVersion");
 });
 
-const emptyColumns = Array.from({ length: 16 }, () => [[Kind.Binary, 9], 0]).flat();
-
 /** A file with sound checksums whose one record's value is `tokens`. */
-function forge(tokens: any[], size?: number) {
-    const all: any[] = [...emptyColumns, 1, "game", [Kind.Object, 0], 1, 1, "chest", "world", ...tokens];
-    return withBody(file, [packBlock(all)], size ?? all.reduce((sum, token) => sum + sizeOf(token), 2 * 96));
+function forge(tokens: any[]) {
+    const all = [1, 1, "chest", "world", ...tokens];
+    return files.withChunk(file, [files.blockOf(all)], files.sizeOfAll(all) + 96);
 }
 
 function rawBlock(stored: Uint8Array, plainLength = stored.length) {
@@ -67,6 +64,29 @@ test.each([
     expect(() => decode(forge(tokens))).toThrow(cause);
 });
 
+test.each([
+    ["no sections", [0], "impossible number"],
+    ["four billion sections", [2 ** 32 - 1], "impossible number"],
+    ["an owner that is no object", [1, "a", 7, 0, 0, false, 0, 0], "section is malformed"],
+    ["an unknown part", [1, "a", [Kind.Object, 0], 1, "moon", 0, false, 0, 0], "section is malformed"],
+    ["four billion references", [1, "a", [Kind.Object, 0], 0, 2 ** 32 - 1, "b"], "cannot be unpacked"],
+    ["a chunk past the file's end", [1, "a", [Kind.Object, 0], 0, 0, true, 2 ** 32 - 1, 0], "ends too early"],
+    ["a chunk past its shared block", [1, "a", [Kind.Object, 0], 0, 0, false, 9, 0], "does not match its index"],
+    ["a chunk of 4 GiB", [1, "a", [Kind.Object, 0], 0, 0, true, 0, 2 ** 32 - 1], "more than its header says"],
+    [
+        "a key twice",
+        [
+            2,
+            ...Array(2)
+                .fill(["a", [Kind.Object, 0], 0, 0, true, 0, 0])
+                .flat(),
+        ],
+        "there twice",
+    ],
+])("an index that lists %s is refused before any chunk is decoded", (_, index, cause) => {
+    expect(() => files.open(withBody(file, [files.blockOf(index), new Uint8Array(4)], 1000))).toThrow(cause);
+});
+
 test("a file that nests too deep is too large", () => {
     expect(statusOf(() => decode(forge([...Array(5000).fill([Kind.Array, 1]), 0])))).toBe("tooLarge");
 });
@@ -74,7 +94,7 @@ test("a file that nests too deep is too large", () => {
 test.each([
     ["a tag", [0x81, 0xd8, 27, 0x82, 0x66, ...Buffer.from("RegExp"), 0x61, 0x61]],
     ["a map", [0x81, 0xa1, 1, 2]],
-    ["a 64-bit integer", [0x81, 0x1b, 0, 0, 0, 0, 0, 0, 0, 1]],
+    ["an integer beyond 53 bits", [0x81, 0x1b, 1, 0, 0, 0, 0, 0, 0, 1]],
     ["nested arrays", [...Array(20_000).fill(0x81), 0]],
     ["an array without a length", [0x9f, 1, 0xff]],
     ["a length of four billion", [0x9a, 0xff, 0xff, 0xff, 0xff, 0]],

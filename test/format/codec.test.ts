@@ -3,8 +3,9 @@ import { Quaternion, Vector2, Vector3, Vector4 } from "@babylonjs/core/Maths/mat
 import { afterEach, expect, jest, test } from "@jest/globals";
 import fc from "fast-check";
 import { MaxDepth, MaxUnpackedBytes, SavedRef } from "../../src/common/records.js";
+import { decodeAhead } from "../../src/format/chunks.js";
 import { readHeader } from "../../src/format/container.js";
-import { decodeFront, decodeSave, encodeSave } from "../../src/format/saveFile.js";
+import { decodeFront, encodeSave } from "../../src/format/saveFile.js";
 import { runNow, runSlicedAsync } from "../../src/format/steps.js";
 import * as files from "./support.js";
 import { decode, encode, makeRecord, makeRichSave, makeSave, noise, samplePicture, statusOf } from "./support.js";
@@ -195,9 +196,8 @@ test.each([
 ])("work on %s of megabytes can pause all along it", (_, make) => {
     const pausesWhenSmall = countSteps(encodeSave(makeSave(0), null));
     const save = makeSave(make());
-    const file = encode(save);
     expect(countSteps(encodeSave(save, null))).toBeGreaterThan(pausesWhenSmall + 200);
-    expect(countSteps(decodeSave(file, runNow(decodeFront(file)) as any))).toBeGreaterThan(100);
+    expect(countSteps(decodeAhead(files.open(encode(save)).sections))).toBeGreaterThan(100);
 });
 
 test("sliced work lets the event loop run, and gives the same file as work done at once", async () => {
@@ -210,7 +210,7 @@ test("sliced work lets the event loop run, and gives the same file as work done 
     const file = await runSlicedAsync(encodeSave(save, null));
     clearImmediate(immediate);
     expect(turns).toBeGreaterThan(1);
-    expect(Buffer.compare(file, encode(save))).toBe(0);
+    expect(Buffer.compare(file, encode({ ...save, sections: [{ ...save.sections[0] }] }))).toBe(0);
 });
 
 test("sliced work ends under fake timers that nobody advances", async () => {

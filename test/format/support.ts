@@ -2,9 +2,12 @@ import { Color3, Color4 } from "@babylonjs/core/Maths/math.color.js";
 import { Quaternion, Vector2, Vector3, Vector4 } from "@babylonjs/core/Maths/math.vector.js";
 import CRC32 from "crc-32";
 import { SavedRef } from "../../src/common/records.js";
+import { encodeTokens, packBlock } from "../../src/format/blocks.js";
+import { decodeAhead } from "../../src/format/chunks.js";
 import { writeContainer } from "../../src/format/container.js";
 import { decodeFront, decodePicture, decodeSave, encodeSave } from "../../src/format/saveFile.js";
 import { runNow } from "../../src/format/steps.js";
+import { Kind, sizeOf } from "../../src/format/tokens.js";
 
 export const makeRecord = (fields = {}): any => ({
     id: "chest",
@@ -64,9 +67,17 @@ export function makeRichSave() {
 
 export const encode = (save, picture: any = null) => runNow(encodeSave(save, picture));
 
-export function decode(bytes: Uint8Array) {
+/** The save, with no chunk decoded yet. */
+export function open(bytes: Uint8Array) {
     const front: any = runNow(decodeFront(bytes));
     return runNow(decodeSave(bytes, front));
+}
+
+/** The save with every chunk decoded. */
+export function decode(bytes: Uint8Array) {
+    const save = open(bytes);
+    runNow(decodeAhead(save.sections));
+    return save;
 }
 
 export const pictureOf = (bytes: Uint8Array) => runNow(decodePicture(bytes, runNow(decodeFront(bytes)) as any));
@@ -104,6 +115,23 @@ export function withBody(file: Uint8Array, blocks: Uint8Array[], size: number) {
     const { info } = runNow(decodeFront(file)).header;
     const infoPart = { blocks: [file.subarray(info.start, info.end)], size: info.size };
     return runNow(writeContainer(infoPart, { blocks: [], size: 0 }, { blocks, size }));
+}
+
+export const blockOf = (tokens: any[]) => packBlock(encodeTokens(tokens));
+export const sizeOfAll = (tokens: any[]): number => tokens.reduce((sum, token) => sum + sizeOf(token), 0);
+
+/** A copy of `file` whose one section has `blocks` as its chunk, which claims to unpack to `size`. */
+export function withChunk(file: Uint8Array, blocks: Uint8Array[], size: number) {
+    const length = blocks.reduce((sum, block) => sum + block.length, 0);
+    const index = [1, "game", [Kind.Object, 0], 1, "world", 0, true, length, size];
+    return withBody(file, [blockOf(index), packBlock(new Uint8Array()), ...blocks], sizeOfAll(index) + 96 + size);
+}
+
+/** The same bytes, marked as another version of the format. */
+export function asFormat(version: number, file: Uint8Array) {
+    const copy = file.slice();
+    copy[8] = version;
+    return repair(copy);
 }
 
 /** A seeded source of numbers from 0 up to 1, with all 53 bits random. */

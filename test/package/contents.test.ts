@@ -92,9 +92,9 @@ test("each source map holds its sources", () => {
 });
 
 test.each([
-    ["LICENSES.txt", ["cbor-x", "pako", "upng-js"]],
+    ["LICENSES.txt", ["pako", "upng-js"]],
     ["worker.js", ["pako", "upng-js"]],
-    ["babylon-continuity.min.js", ["cbor-x", "pako", ...Object.keys(manifest.dependencies)]],
+    ["babylon-continuity.min.js", ["pako", ...Object.keys(manifest.dependencies)]],
 ])("%s carries the licences of what is bundled", (file, libraries) => {
     const licences = project.read(`${dist}/${file}`).split("/*!\n").at(-1);
     const named = licences.match(/^\S+(?= \d+\.\d+\.\d+, )/gm);

@@ -1,0 +1,23 @@
+// The body of format 1: one run of tokens, with the columns of all sections and then each section with its records.
+import type { ISection } from "../common/records.js";
+import { isPlainObject } from "./copyValue.js";
+import { expectThat } from "./faults.js";
+import { readValue } from "./readValue.js";
+import { EntrySize, readColumns, readRecordList } from "./sections.js";
+import type { Steps } from "./steps.js";
+import type { TokenReader } from "./tokenReader.js";
+
+/** Reads and decodes all of the body. */
+export function* readFormat1Body(input: TokenReader): Steps<ISection[]> {
+    const columns = yield* readColumns(input);
+    const sections = new Map<string, ISection>();
+    for (let left = input.nextCount(); left > 0; left--) {
+        input.count(EntrySize);
+        const key = input.nextText();
+        const owner = yield* readValue(input);
+        expectThat(!sections.has(key) && isPlainObject(owner), "a section is malformed, or is there twice");
+        sections.set(key, { key, owner, records: yield* readRecordList(input, input.nextCount(), columns) });
+    }
+    columns.forEach((each) => each.end());
+    return [...sections.values()];
+}
