@@ -111,7 +111,7 @@ test("a load whose copy another tab prunes meanwhile takes the newer one", async
 
 test.each([
     ["game", (store) => startGame(store, { version: 3 }).then(({ save }) => save("a", 30))],
-    ["format", (store) => store.change("a", -1, (bytes) => repair(bytes.fill(2, 8, 9)))],
+    ["format", (store) => store.change("a", -1, (bytes) => repair(bytes.fill(99, 8, 9)))],
 ])("a save of a newer %s version is refused, with no backup in its place, and is never pruned", async (_, update) => {
     const { store, saves, save, load } = await startWithSaves([1, 2]);
     await update(store);
