@@ -40,6 +40,7 @@ const pagesByFirst = new WeakMap<ISection, IPage>();
 export function* writeBody(sections: readonly ISection[]): Steps<IPartContent> {
     yield* checkSections(sections);
     const pages: IPage[] = [];
+    const explain = (): string => `Its largest section is ${describe(largestOf(sections).key)}.`;
     let size = 0;
     let loose: IContent[] = [];
     let weight = 0;
@@ -53,7 +54,7 @@ export function* writeBody(sections: readonly ISection[]): Steps<IPartContent> {
             }
             pages.push(kept);
             at += kept.sections.length;
-            checkSize((size += kept.size));
+            checkSize((size += kept.size), explain);
         } else {
             const content = contentOf(sections[at++]);
             if (!content.chunk) {
@@ -61,7 +62,7 @@ export function* writeBody(sections: readonly ISection[]): Steps<IPartContent> {
             }
             loose.push(content);
             weight += weightOf(content);
-            checkSize((size += content.chunk!.size));
+            checkSize((size += content.chunk!.size), explain);
         }
         yield;
     }
@@ -137,6 +138,11 @@ function remember(page: IPage): void {
     if (weight >= MinPageWeight) {
         pagesByFirst.set(page.sections[0], page);
     }
+}
+
+function largestOf(sections: readonly ISection[]): ISection {
+    const sizeOf = (section: ISection): number => contentOf(section).chunk?.size ?? 0;
+    return sections.reduce((largest, section) => (sizeOf(section) > sizeOf(largest) ? section : largest));
 }
 
 function weightOf({ chunk }: IContent): number {

@@ -6,7 +6,6 @@ import { expectThat, reading } from "./faults.js";
 import { readRecords, writeRecords } from "./sections.js";
 import { runNow, type Steps } from "./steps.js";
 import { TokenReader } from "./tokenReader.js";
-import { TokenWriter } from "./tokenWriter.js";
 
 /** A section's encoded records. */
 export interface IChunk {
@@ -113,8 +112,7 @@ export function contentOf(section: ISection): IContent {
 /** Gives `content` a chunk. */
 export function* encode(content: IContent): Steps {
     const records = content.records!;
-    const out = new TokenWriter();
-    yield* writeRecords(out, records);
+    const out = yield* writeRecords(records);
     const plain = out.toPlain();
     if (!plain) {
         out.endBlock();

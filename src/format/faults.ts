@@ -27,10 +27,11 @@ export function* reading<T>(steps: Steps<T>): Steps<T> {
     }
 }
 
-/** Throws "tooLarge" for an unpacked size beyond the limit. */
-export function checkSize(size: number): void {
+/** Throws "tooLarge" for an unpacked size beyond the limit. `explain` gives a sentence that says where the bulk is. */
+export function checkSize(size: number, explain?: () => string): void {
     if (size > MaxUnpackedBytes) {
-        throw new Failure("tooLarge", `The save is larger than ${MaxUnpackedBytes / 2 ** 20} MiB when unpacked.`);
+        const message = `The save is larger than ${MaxUnpackedBytes / 2 ** 20} MiB when unpacked.`;
+        throw new Failure("tooLarge", explain ? `${message} ${explain()}` : message);
     }
 }
 

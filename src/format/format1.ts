@@ -1,5 +1,5 @@
 // The body of format 1: one run of tokens, with the columns of all sections and then each section with its records.
-import type { ISection } from "../common/records.js";
+import { type IRecord, type ISection, marksOfFormat1 } from "../common/records.js";
 import { isPlainObject } from "./copyValue.js";
 import { expectThat } from "./faults.js";
 import { readValue } from "./readValue.js";
@@ -16,8 +16,14 @@ export function* readFormat1Body(input: TokenReader): Steps<ISection[]> {
         const key = input.nextText();
         const owner = yield* readValue(input);
         expectThat(!sections.has(key) && isPlainObject(owner), "a section is malformed, or is there twice");
-        sections.set(key, { key, owner, records: yield* readRecordList(input, input.nextCount(), columns) });
+        const records = yield* readRecordList(input, input.nextCount(), columns);
+        sections.set(key, { key, owner, records: records.map(withMarks) });
     }
     columns.forEach((each) => each.end());
     return [...sections.values()];
+}
+
+function withMarks(record: IRecord): IRecord {
+    const marks = marksOfFormat1(record.value, record.extra);
+    return marks ? { ...record, marks } : record;
 }

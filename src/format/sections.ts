@@ -1,7 +1,7 @@
 // A section's records as tokens and back.
 // Records' ids are not compared: they come from an index by id and go into one, and another is slow in a large world.
 import { describe } from "../common/checks.js";
-import type { IRecord } from "../common/records.js";
+import type { IRecord, Marks } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { Columns, writeColumns } from "./columns.js";
 import { isPlainObject } from "../common/fields.js";
@@ -9,13 +9,22 @@ import { expectThat } from "./faults.js";
 import { readValue } from "./readValue.js";
 import type { Steps } from "./steps.js";
 import type { TokenReader } from "./tokenReader.js";
-import type { TokenWriter } from "./tokenWriter.js";
+import { TokenWriter } from "./tokenWriter.js";
 import { writeValue } from "./writeValue.js";
 
-const Flag = { Enabled: 1, Destroyed: 2, Patient: 4, Transform: 8, Quaternion: 16, Velocity: 32, Extra: 64 } as const;
+const Flag = {
+    Enabled: 1,
+    Destroyed: 2,
+    Patient: 4,
+    Transform: 8,
+    Quaternion: 16,
+    Velocity: 32,
+    Extra: 64,
+    Marks: 128,
+} as const;
 /** A record's first token is its flags, plus this much for each character that its id shares with the id before. */
-const PrefixUnit = 128;
-const MaxPrefixLength = 2 ** 24;
+const PrefixUnit = 256;
+const MaxPrefixLength = 2 ** 24 - 1;
 const EulerLength = 9;
 const QuaternionLength = 10;
 const VelocityLength = 6;
@@ -34,14 +43,17 @@ export function isPart(part: unknown): boolean {
 }
 
 /** Writes one section's records. It refuses whatever would not be read back as it is. */
-export function* writeRecords(out: TokenWriter, records: readonly IRecord[]): Steps {
+export function* writeRecords(records: readonly IRecord[]): Steps<TokenWriter> {
+    let [lastId, start, largestId, largestSize] = ["", 0, "", 0];
+    const out: TokenWriter = new TokenWriter(
+        () => `The largest record so far is ${describe(out.size - start > largestSize ? lastId : largestId)}.`,
+    );
     const hasColumns = records.length >= MinRecordsForColumns;
     out.put(records.length);
     if (hasColumns) {
         yield* writeColumns(out, records, "transform", QuaternionLength);
         yield* writeColumns(out, records, "velocity", VelocityLength);
     }
-    let lastId = "";
     for (let index = 0; index < records.length; index++) {
         const record = records[index];
         if (!isWellFormed(record)) {
@@ -49,6 +61,7 @@ export function* writeRecords(out: TokenWriter, records: readonly IRecord[]): St
         }
         const shared = sharedLength(lastId, record.id);
         lastId = record.id;
+        start = out.size;
         out.count(EntrySize + shared);
         out.put(flagsOf(record) + shared * PrefixUnit);
         out.putText(record.id.slice(shared));
@@ -63,7 +76,15 @@ export function* writeRecords(out: TokenWriter, records: readonly IRecord[]): St
         if (record.extra) {
             yield* writeValue(out, record.extra);
         }
+        if (record.marks) {
+            yield* writeValue(out, record.marks);
+        }
+        if (out.size - start > largestSize) {
+            largestSize = out.size - start;
+            largestId = lastId;
+        }
     }
+    return out;
 }
 
 /** Reads what `writeRecords` wrote. */
@@ -94,7 +115,7 @@ export function* readRecordList(input: TokenReader, count: number, columns?: Rec
         expectThat(shared <= id.length, "a record's id is malformed");
         id = id.slice(0, shared) + input.nextText();
         const transformLength = flags & Flag.Quaternion ? QuaternionLength : EulerLength;
-        const record: IRecord = {
+        let record: IRecord = {
             id,
             part: input.nextName(),
             isEnabled: (flags & Flag.Enabled) !== 0,
@@ -105,6 +126,9 @@ export function* readRecordList(input: TokenReader, count: number, columns?: Rec
             value: input.hasPlainValue ? input.next() : yield* readValue(input),
             extra: flags & Flag.Extra ? ((yield* readValue(input)) as IRecord["extra"]) : undefined,
         };
+        if (flags & Flag.Marks) {
+            record = { ...record, marks: (yield* readValue(input)) as Marks };
+        }
         expectThat(isWellFormed(record) && flagsOf(record) === flags, "a record is malformed");
         records.push(record);
     }
@@ -130,16 +154,18 @@ function flagsOf(record: IRecord): number {
         (record.transform ? Flag.Transform : 0) |
         (record.transform?.length === QuaternionLength ? Flag.Quaternion : 0) |
         (record.velocity ? Flag.Velocity : 0) |
-        (record.extra ? Flag.Extra : 0)
+        (record.extra ? Flag.Extra : 0) |
+        (record.marks ? Flag.Marks : 0)
     );
 }
 
-function isWellFormed({ id, part, transform, velocity, extra }: IRecord): boolean {
+function isWellFormed({ id, part, transform, velocity, extra, marks }: IRecord): boolean {
     return (
         typeof id === "string" &&
         isPart(part) &&
         (!transform || transform.length === EulerLength || transform.length === QuaternionLength) &&
         (!velocity || velocity.length === VelocityLength) &&
-        (extra === undefined || isPlainObject(extra))
+        (extra === undefined || isPlainObject(extra)) &&
+        (marks === undefined || Array.isArray(marks))
     );
 }

@@ -25,6 +25,9 @@ export class TokenWriter {
     private _length = 0;
     private _isPauseDue = false;
 
+    /** `_explain` says where the bulk is, should the size pass its limit. */
+    public constructor(private readonly _explain?: () => string) {}
+
     /** True once after each block: the caller should yield. */
     public shouldPause(): boolean {
         const isDue = this._isPauseDue;
@@ -34,7 +37,7 @@ export class TokenWriter {
 
     /** Adds to the unpacked size. */
     public count(size: number): void {
-        checkSize((this.size += size));
+        checkSize((this.size += size), this._explain);
     }
 
     public put(token: Token): void {

@@ -87,7 +87,11 @@ test("every save comes back exactly, whatever its sections and records hold", ()
             value: leaf,
             extra: fc.option(object, { nil: undefined }),
         })
-        .map(makeRecord);
+        .chain((fields) =>
+            fc
+                .constantFrom({}, { marks: [] }, { marks: [0, 3, ["gold"]] })
+                .map((rest) => makeRecord({ ...fields, ...rest })),
+        );
     const section = fc
         .tuple(text, object, fc.uniqueArray(record, { selector: ({ id }) => id, maxLength: 5 }))
         .map(([key, owner, records]) => ({ key, owner, records }));
@@ -159,7 +163,9 @@ test("a value may nest to the limit, and the writer refuses one that the reader 
 
 test("a save may be nearly 256 MiB unpacked, and the writer refuses a larger one", () => {
     expect(roundTrip(new Uint8Array(MaxUnpackedBytes - 8 * 2 ** 15)).length).toBe(MaxUnpackedBytes - 8 * 2 ** 15);
-    expect(statusOf(() => encode(makeSave(new Uint8Array(MaxUnpackedBytes))))).toBe("tooLarge");
+    const large = makeSave(new Uint8Array(MaxUnpackedBytes));
+    expect(statusOf(() => encode(large))).toBe("tooLarge");
+    expect(() => encode(large)).toThrow('largest record so far is "chest"');
 });
 
 test.each([

@@ -6,7 +6,6 @@ import { readHeader, writeContainer } from "../../src/format/container.js";
 import { writeRecords } from "../../src/format/sections.js";
 import { runNow } from "../../src/format/steps.js";
 import { Kind } from "../../src/format/tokens.js";
-import { TokenWriter } from "../../src/format/tokenWriter.js";
 import * as files from "./support.js";
 import { blockOf, decode, encode, repair, sizeOfAll, statusOf, withChunk } from "./support.js";
 
@@ -58,8 +57,7 @@ function mutateFirstBlock(source: Uint8Array, name: "info" | "body") {
     return files.asFormat(header.formatVersion, mutant);
 }
 
-const chunk = new TokenWriter();
-runNow(writeRecords(chunk, files.makeRichSave().sections[0].records));
+const chunk = runNow(writeRecords(files.makeRichSave().sections[0].records));
 const chunkTokens = decodeTokens(chunk.toPlain()!);
 
 function mutateChunk() {

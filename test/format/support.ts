@@ -54,6 +54,7 @@ export function makeRichSave() {
         other: new SavedRef("game", "chest"),
     };
     const save = makeSave(value, { summary: { level: 3 }, parts: ["world", "group:a"], map: "island" });
+    save.sections[0].records[0].marks = [0, 3, ["gone"]];
     save.sections.push({
         key: "cell",
         owner: { map: "island" },
