@@ -2,12 +2,12 @@
 // its large chunks. A page whose sections are all unchanged is written again as it is; any other is put together anew
 // from the chunks, so that a file never holds bytes of a section that it does not list.
 import { describe } from "../common/checks.js";
+import { isPlainObject } from "../common/fields.js";
 import type { ISection } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { blockAt, packBlock } from "./blocks.js";
 import { contentOf, encode, type IChunk, type IContent, plainOf, sectionOf } from "./chunks.js";
 import { copyBytes, type IPartContent } from "./container.js";
-import { isPlainObject } from "./copyValue.js";
 import { checkSize, expectThat } from "./faults.js";
 import { readValue } from "./readValue.js";
 import { EntrySize, isPart } from "./sections.js";

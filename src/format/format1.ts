@@ -1,6 +1,6 @@
 // The body of format 1: one run of tokens, with the columns of all sections and then each section with its records.
+import { isPlainObject } from "../common/fields.js";
 import { type IRecord, type ISection, marksOfFormat1 } from "../common/records.js";
-import { isPlainObject } from "./copyValue.js";
 import { expectThat } from "./faults.js";
 import { readValue } from "./readValue.js";
 import { EntrySize, readColumns, readRecordList } from "./sections.js";
