@@ -34,7 +34,7 @@ export class Photographer {
         public readonly scene: Scene,
         private readonly _settings: ThumbnailSettings,
         private readonly _codec: PictureCodec,
-        private readonly _report: Report,
+        private readonly _host: { report: Report; location: () => Nullable<string> },
     ) {}
 
     /** Pictures the viewport of `view`'s camera in the next frame; with no camera, that of the first one drawn. */
@@ -99,7 +99,7 @@ export class Photographer {
         const { includeLayer } = this._settings;
         const menus = new HiddenMenus(
             this.scene,
-            (layer) => !!guard("thumbnails.includeLayer", () => includeLayer(layer), this._report),
+            (layer) => !!guard("thumbnails.includeLayer", () => includeLayer(layer), this._host.report),
         );
         this._menus = menus;
         // `includeLayer` is the game's code, and may have flushed the saves.
@@ -157,7 +157,7 @@ export class Photographer {
                     : readCanvasAsync(engine, region, this._settings);
                 reads.set(key, this._encodeAsync(reading));
             }
-            shot.develop(reads.get(key)!);
+            shot.develop(reads.get(key)!, this._host.location());
         }
     }
 

@@ -22,6 +22,8 @@ export class Shot {
     private _wait: Nullable<{ maxWaitMs: number; onEnd: () => void }> = null;
     private _timer?: ReturnType<typeof setTimeout>;
     private _userCount = 0;
+    /** The game's location when the frame was read. */
+    private _location?: Nullable<string>;
 
     /** `view` is null for the game's own picture. */
     public constructor(public readonly view: Nullable<View>) {
@@ -38,13 +40,19 @@ export class Shot {
         return this.outcome?.picture === null;
     }
 
+    /** False once its frame has been read at another location. */
+    public shows(location: Nullable<string>): boolean {
+        return this._location === undefined || this._location === location;
+    }
+
     /** Waits for a frame, for `maxWaitMs` from the last `retain`. `onEnd` is called once, however the wait ends. */
     public wait(maxWaitMs: number, onEnd: () => void): void {
         this._wait = { maxWaitMs, onEnd };
     }
 
     /** Ends the wait for a frame, and settles when `picture` does. */
-    public develop(picture: Promise<IPicture>): void {
+    public develop(picture: Promise<IPicture>, location?: Nullable<string>): void {
+        this._location = location;
         this._stopWaiting();
         picture.then(
             (picture) => this.settle({ picture }),

@@ -22,6 +22,8 @@ export interface IThumbnailHost {
     isClient(): boolean;
     /** Player 1's view; null leaves it to the scene's active cameras. */
     firstCamera(): Nullable<Camera>;
+    /** The name of the place that a save would record now. */
+    location: () => Nullable<string>;
     readPictureAsync: ReadPicture;
     report: Report;
 }
@@ -61,7 +63,9 @@ export class ThumbnailService {
         const isPlayersSave = kind === "manual" || kind === "quick";
         const isHold = source instanceof ThumbnailHold;
         const held = isHold ? source.shot : isPlayersSave ? this._nextFor(source as Camera | undefined) : null;
-        const shot = held && !held.hasFailed ? held : this._shoot(isHold ? source.view : () => source as Camera);
+        // A player chooses a save's picture by opening a menu. An automatic save must show the place that it names.
+        const isUsable = held && !held.hasFailed && (isPlayersSave || held.shows(this._host.location()));
+        const shot = isUsable ? held : this._shoot(isHold ? source.view : () => source as Camera);
         const pending = shot && waitFor(shot, this._settings.maxWaitMs);
         if (isPlayersSave && held === this._next) {
             this.clear();
@@ -163,7 +167,7 @@ export class ThumbnailService {
         }
         if (this._photographer?.scene !== scene) {
             this._photographer?.dispose("the map changed");
-            this._photographer = new Photographer(scene, this._settings, this._codec, host.report);
+            this._photographer = new Photographer(scene, this._settings, this._codec, host);
         }
         return this._photographer.shoot(() => view() ?? host.firstCamera());
     }

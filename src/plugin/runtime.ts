@@ -54,6 +54,7 @@ export class Runtime implements IFlowContext, IGameLink {
             scene: () => this.world.stage.scene,
             isClient: () => authority.isClient,
             firstCamera: () => [...this.world.players].find(({ isLocal }) => isLocal)?.camera ?? null,
+            location: () => this.playthrough.location,
             readPictureAsync: (slot) => this.slots.readPictureAsync(slot),
             report,
         });
