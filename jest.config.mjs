@@ -1,5 +1,7 @@
 const shared = {
-    testEnvironment: "node",
+    testEnvironment: "<rootDir>/.tools/jestEnvironment.mjs",
+    // Jest's clean-up would strip the built-ins that the environment redefines.
+    testEnvironmentOptions: { globalsCleanup: "off" },
     extensionsToTreatAsEsm: [".ts"],
     transform: { "\\.ts$": ["@swc/jest", { jsc: { target: "es2022", parser: { syntax: "typescript" } } }] },
     moduleNameMapper: {
@@ -15,6 +17,9 @@ const suites = ["browser", "cluster", "package"];
 
 export default {
     testTimeout: 120_000,
+    // By default Jest leaves one core idle. Node never frees the ES modules of a test file, so workers are restarted.
+    maxWorkers: "100%",
+    workerIdleMemoryLimit: "1GB",
     projects: [
         {
             ...shared,

@@ -1,0 +1,26 @@
+// Jest's Node environment, with fast access to the language's built-ins.
+import { TestEnvironment } from "jest-environment-node";
+import { runInContext, runInNewContext } from "node:vm";
+
+// Fake timers replace Date and Intl, Jest replaces console, and strict code cannot declare eval.
+const replaceable = ["Date", "Intl", "console", "eval"];
+
+/** Math, Object, Float32Array and the like. */
+const builtIns = Object.entries(runInNewContext("Object.getOwnPropertyDescriptors(globalThis)"))
+    .filter(([name, { configurable }]) => configurable && !replaceable.includes(name))
+    .map(([name]) => name);
+
+/**
+ * In Jest's sandbox each read of a global goes through a native interceptor and a proxy, which makes code that uses
+ * `Math` in a loop many times slower. A top-level constant of the same name is found first, and costs nothing.
+ */
+export default class extends TestEnvironment {
+    async setup() {
+        await super.setup();
+        runInContext(`const { ${builtIns} } = this;`, this.context);
+        // The constants would hide a replacement, so a test that assigns one gets an error.
+        builtIns.forEach((name) =>
+            Object.defineProperty(this.global, name, { value: this.global[name], writable: false }),
+        );
+    }
+}
