@@ -5,6 +5,7 @@ import tseslint from "typescript-eslint";
 const rows = [
     ["common"],
     ["motion", "storage", "format"],
+    ["values"],
     ["hold", "readiness", "liveness", "snapshot", "pictures", "slots"],
     ["players", "playthrough"],
     ["world"],

@@ -3,7 +3,7 @@ import { guard, notify } from "../common/notify.js";
 import type { ISave } from "../common/records.js";
 import { Failure, type Result } from "../common/result.js";
 import type { IScope, ISlotInfo, SaveKind } from "../common/slotInfo.js";
-import { Copier } from "../format/copyValue.js";
+import { copyPlainValue } from "../values/freeValues.js";
 import { type IThumbnailHold, isThumbnailHold } from "../pictures/thumbnailHold.js";
 import { Player } from "../players/player.js";
 import { Capture } from "../snapshot/capture.js";
@@ -105,7 +105,7 @@ function captureSave(
     ) {
         throw new Failure("busy", "No map is open yet. Load, travel or start a new game first.");
     }
-    const copy = (value: unknown): unknown => new Copier().copy(value, "summary");
+    const copy = (value: unknown): unknown => copyPlainValue(value, "summary");
     const meta = {
         gameId: settings.gameId,
         version: settings.version,

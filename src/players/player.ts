@@ -13,7 +13,7 @@ import { writeView } from "../motion/view.js";
 import { Entry } from "../snapshot/entry.js";
 import { keyOf } from "../snapshot/facts.js";
 import { Owner } from "../snapshot/owner.js";
-import type { SavedValues } from "../snapshot/savedValues.js";
+import type { SavedValues } from "../values/savedValues.js";
 import { StartingPlaces } from "./startingPlaces.js";
 
 /**

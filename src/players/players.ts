@@ -4,7 +4,7 @@ import { checkText } from "../common/checks.js";
 import { notify } from "../common/notify.js";
 import type { Pawn } from "../common/types.js";
 import { Entry } from "../snapshot/entry.js";
-import type { SavedValues } from "../snapshot/savedValues.js";
+import type { SavedValues } from "../values/savedValues.js";
 import { type IPlayerHost, Player } from "./player.js";
 
 /** Who a new player is. */

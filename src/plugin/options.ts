@@ -3,6 +3,7 @@ import type { ISaveStore } from "../common/saveStore.js";
 import type { IHoldOptions } from "../hold/holdOptions.js";
 import type { IThumbnailOptions } from "../pictures/thumbnailOptions.js";
 import type { Migration } from "../snapshot/migrate.js";
+import type { SavedType } from "../values/types.js";
 import type { IBox, ICellOptions } from "../world/cell.js";
 import type { Content } from "../world/content.js";
 import type { Prefab } from "../world/spawns.js";
@@ -65,6 +66,11 @@ export interface IContinuityOptions {
     maps?: Record<string, MapBuilder>;
     /** Builders of the objects that `world.spawn` makes and a load makes again. */
     prefabs?: Record<string, Prefab>;
+    /**
+     * The game's classes, by names that survive minifying. A bare class is saved by its own fields and comes back with
+     * its prototype, without a call of its constructor. `{ type, save, load }` is for private fields and shared definitions.
+     */
+    types?: Record<string, SavedType>;
     /** The game's own data version, an integer. Default 1. */
     version?: number;
     /** `migrations[n]` turns the values of version n into those of n + 1. It runs once per owner. */

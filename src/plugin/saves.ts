@@ -9,9 +9,9 @@ import type { LoadPhase } from "../flows/context.js";
 import { Loads } from "../flows/load.js";
 import { addRewindPoint, type ISaveOptions, saveAsync } from "../flows/save.js";
 import { deleteAsync, endRunAsync, importAsync, setProfile } from "../flows/slotCare.js";
-import { Copier } from "../format/copyValue.js";
+import { copyPlainValue } from "../values/freeValues.js";
 import { Entry } from "../snapshot/entry.js";
-import type { SavedValues } from "../snapshot/savedValues.js";
+import type { SavedValues } from "../values/savedValues.js";
 import type { Runtime } from "./runtime.js";
 
 /** Saving, loading and the slots: `game.saves`. */
@@ -199,8 +199,6 @@ export class Saves {
 
     /** Replaces the profile's data by a copy of any value that a save can hold, but for nodes. */
     public writeProfileAsync(data: unknown): Promise<Result> {
-        return callAsync(this._runtime, () =>
-            this._runtime.slots.writeProfileAsync(new Copier().copy(data, "profile")),
-        );
+        return callAsync(this._runtime, () => this._runtime.slots.writeProfileAsync(copyPlainValue(data, "profile")));
     }
 }

@@ -2,6 +2,7 @@ import { check, checkCallback, checkChoice, checkInteger, checkName, checkNumber
 import type { ISaveStore } from "../common/saveStore.js";
 import type { IFlowSettings } from "../flows/context.js";
 import { checkHoldOptions } from "../hold/holdOptions.js";
+import { TypeRegistry } from "../values/types.js";
 import type { IWorldSettings } from "../world/worldCore.js";
 import type { Continuity } from "./continuity.js";
 import type { IContinuityOptions } from "./options.js";
@@ -35,6 +36,7 @@ export function settingsOf(options: IContinuityOptions, game: Continuity): ISett
         migrations: Object.fromEntries(migrations),
         profile: checkName("profile", profile),
         maps: new Map(Array.from(maps, ([name, build]) => [name, (context) => build({ ...context, game })])),
+        types: new TypeRegistry(options.types),
         prefabs: functionsOf("prefabs", options.prefabs),
         autosaveSlots: checkInteger("saves.autosaveSlots", autosaveSlots, 1),
         backups: checkInteger("saves.backups", backups),

@@ -1,11 +1,9 @@
 import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
-import { messageOf } from "../common/issues.js";
-import { type IRecord, type ISection, SavedRef } from "../common/records.js";
-import { Failure } from "../common/result.js";
+import type { IRecord, ISection, IStoredValue } from "../common/records.js";
+import type { Failure } from "../common/result.js";
 import type { Pawn } from "../common/types.js";
-import { Copier } from "../format/copyValue.js";
 import { readTransform } from "../motion/place.js";
 import { isEnabled } from "../motion/suspend.js";
 import { readVelocity } from "../motion/velocity.js";
@@ -15,19 +13,13 @@ import type { Owner } from "./owner.js";
 import { has, type Parts } from "./parts.js";
 import { parentFacts } from "./places.js";
 import type { References } from "./references.js";
-import { readValues } from "./savedValues.js";
-import { keepWaitingRefs } from "./waitingRefs.js";
+import { NoValue } from "../values/freeValues.js";
+import { SizeTotal } from "../values/size.js";
 import { forEachPrefetched } from "./prefetch.js";
-
-/** The section of a reference to a node that is unsaved or gone. Its id is then the node's name. */
-export const Nowhere = "";
 
 /** One pass that turns live objects into records. */
 export class Capture {
-    private _entryId = "";
-    /** Whether the last values could not be read. */
-    private _hasFailed = false;
-    private readonly _copier = new Copier({ node: (node) => this._refOf(node) });
+    private readonly _total = new SizeTotal();
     // Each parent's world matrix; null for the identity.
     private readonly _frames = new Map<Node, Nullable<Matrix>>();
 
@@ -60,10 +52,9 @@ export class Capture {
 
     public record(entry: Entry, part: string, isDoubtful = entry.isDoubtful): IRecord {
         const { node, id, isDestroyed, isPatient } = entry;
-        const value = this.value(entry);
+        const { value, marks } = this._value(entry);
         const transform = node && readTransform(node);
         const place = node && this._placeFacts(entry, node, transform!, part);
-        const marks = this._hasFailed ? undefined : entry.valueFacts(value);
         return {
             id,
             part,
@@ -73,56 +64,33 @@ export class Capture {
             transform: entry.savesPlace ? transform : null,
             velocity: node && entry.savesPlace ? readVelocity(node) : null,
             value,
-            extra:
-                marks || isDoubtful ? { ...place, ...marks, ...(isDoubtful && { isDoubtful }) } : (place ?? undefined),
+            marks,
+            extra: isDoubtful ? { ...place, isDoubtful } : (place ?? undefined),
         };
     }
 
     /** The record of a node that is being disposed. It has lost its parent by now, so its place is the designed one. */
     public remains(entry: Entry): IRecord {
         const { designed, designedParent, id, isPatient } = entry;
-        const value = this.value(entry);
+        const { value, marks } = this._value(entry);
         const local = Vector3.FromArray(designed.transform ?? readTransform(entry.node!));
         const frame = designedParent && this._frameOf(designedParent);
         const at = (frame ? Vector3.TransformCoordinates(local, frame) : local).asArray();
         const part = entry.group ?? (this.references.playerOf(designedParent) === undefined ? "world" : "players");
-        return { ...designed, id, part, isPatient, isDestroyed: true, velocity: null, value, extra: { at } };
+        return { ...designed, id, part, isPatient, isDestroyed: true, velocity: null, value, marks, extra: { at } };
     }
 
     /** An entry's values, as a save holds them. */
-    public value(entry: Entry): unknown {
-        this._entryId = entry.id;
-        this._hasFailed = false;
+    private _value(entry: Entry): IStoredValue {
         try {
-            const value = readValues(entry.options, this._copier, entry.id);
-            const { waiting } = entry;
-            return waiting ? keepWaitingRefs(value, waiting.value, (ref) => waiting.sections.has(ref.section)) : value;
+            return entry.values.capture(entry.id, this.references.values, this._total);
         } catch (error) {
-            const message =
-                error instanceof Failure ? error.message : `Saving "${entry.id}" threw: ${messageOf(error)}`;
             if (this._mode === "strict") {
-                throw new Failure(error instanceof Failure ? error.status : "invalidInput", message);
+                throw error;
             }
-            this._hasFailed = true;
-            this.references.report({ code: "unsavableValue", message });
-            return undefined;
+            this.references.report({ code: "unsavableValue", message: (error as Failure).message });
+            return NoValue;
         }
-    }
-
-    /** Any value that may hold saved nodes. */
-    public copy(value: unknown, name: string): unknown {
-        this._entryId = name;
-        return this._copier.copy(value, name);
-    }
-
-    private _refOf(node: Node): SavedRef {
-        const ref = this.references.refOf(node) ?? this.references.pawnRefOf(node);
-        if (!ref) {
-            const why = node.isDisposed() ? "is gone" : "has no SaveBehavior";
-            const message = `"${this._entryId}" refers to the node "${node.name}", which ${why}. It will load as null.`;
-            this.references.report({ code: "missingReference", message });
-        }
-        return ref ?? new SavedRef(Nowhere, node.name);
     }
 
     private _placeFacts(entry: Entry, node: Pawn, transform: readonly number[], part: string): Extra | undefined {

@@ -1,6 +1,7 @@
 // Plain tests, since a schema library would take the main entry past its size limit.
 import { type ISection, SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
+import { checkMarks } from "../values/freeValues.js";
 import { isPlainObject } from "../common/fields.js";
 
 type Test = (value: unknown) => boolean;
@@ -38,6 +39,7 @@ const Kinds: readonly unknown[] = ["game", "player", "pose", "map", "cell", "spa
 /** Throws "damaged" unless the facts of sections that come from a file have the shapes of `OwnerFacts` and `Extra`. */
 export function checkFacts(sections: readonly ISection[]): void {
     for (const { key, owner, records } of sections) {
+        records.forEach(checkMarks);
         const isOwner = Kinds.includes(owner.kind) && fits(owner, OwnerTests);
         if (!isOwner || records.some(({ extra }) => extra && !fits(extra, ExtraTests))) {
             throw new Failure("damaged", `The save's section "${key.slice(0, 80)}" is malformed.`);

@@ -3,14 +3,15 @@ import type { IDisposable } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { IRecord } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
-import { Copier } from "../format/copyValue.js";
+import { ValueBinding } from "../values/binding.js";
+import type { TypeRegistry } from "../values/types.js";
 import { readTransform } from "../motion/place.js";
 import { isEnabled, suspend } from "../motion/suspend.js";
 import { readVelocity } from "../motion/velocity.js";
-import type { Anchor, Extra } from "./facts.js";
+import type { Anchor } from "./facts.js";
 import type { Owner } from "./owner.js";
 import { groupPart } from "./parts.js";
-import { checkSavedValues, readValues, type SavedValues } from "./savedValues.js";
+import type { SavedValues } from "../values/savedValues.js";
 
 /** All that can be said of a saved object or handler. */
 export type EntryOptions = {
@@ -23,8 +24,6 @@ export type EntryOptions = {
 /** The entry of each node that has or had one. It outlives the node, so that a value can still name it. */
 export const entries = new WeakMap<Node, Entry>();
 
-let lastKeys: readonly string[] = [];
-
 /** One saved thing: a node with its values, or values alone. */
 export class Entry {
     public node: Nullable<Pawn> = null;
@@ -35,9 +34,8 @@ export class Entry {
     /** The part that its group is. */
     public readonly group: string | undefined;
     public readonly savesPlace: boolean;
-    /** The names of the designed fields of its `state`. */
-    public designedKeys: readonly string[] = [];
-    /** Its state when it was registered. Unlike a stored record, its value holds nodes, not references. */
+    public readonly values: ValueBinding;
+    /** Its state when it was registered, apart from its values. */
     public designed: IRecord;
     public designedParent: Nullable<Node> = null;
     /** The same for nodes that were made together: in one step, or as one content. */
@@ -46,8 +44,6 @@ export class Entry {
     public isDoubtful = false;
     /** Whether its `state` object still has the values of a game that has been replaced since. */
     public isStale = false;
-    /** The value last applied and the sections that some of its references wait for, while they do. */
-    public waiting: { readonly value: unknown; readonly sections: ReadonlySet<string> } | undefined;
     /** Its record from when the player who had it left, until it is next restored. */
     public parting: { readonly player: string; readonly record: IRecord } | undefined;
     /** Its parent, while that is in an unloaded cell. */
@@ -55,7 +51,7 @@ export class Entry {
     private _removal: Nullable<IDisposable> = null;
 
     public constructor(public readonly options: EntryOptions) {
-        checkSavedValues(options);
+        this.values = new ValueBinding(options);
         this.id = options.id ?? "";
         this.group = options.group === undefined ? undefined : groupPart(options.group);
 
@@ -82,34 +78,8 @@ export class Entry {
     }
 
     /** Takes the values as they are now for the designed ones. */
-    public designValues(): void {
-        try {
-            this.setDesignedValue(readValues(this.options, new Copier({ node: (node) => node }), this.id));
-        } catch {
-            // Values that cannot be read yet have no design. If it stays so, the first save says why.
-        }
-    }
-
-    public setDesignedValue(value: unknown): void {
-        const keys = this.options.state && value ? Object.keys(value) : [];
-        // Entries that come in a row mostly have the same fields. Sharing the list keeps a capture in the processor's cache.
-        const isSame = keys.length === lastKeys.length && keys.every((key, index) => key === lastKeys[index]);
-        this.designedKeys = lastKeys = isSame ? lastKeys : keys;
-        this.designed = { ...this.designed, value, extra: this.valueFacts(value) };
-    }
-
-    /** What a copy of its values does not tell by itself: that `save` returned undefined, or which fields are gone. */
-    public valueFacts(value: unknown): Extra | undefined {
-        if (value === undefined) {
-            return this.options.save && { isUndefined: true };
-        }
-        let deleted: string[] | undefined;
-        for (const key of this.designedKeys) {
-            if (!Object.hasOwn(value as object, key)) {
-                (deleted ??= []).push(key);
-            }
-        }
-        return deleted && { deleted };
+    public designValues(types?: TypeRegistry): void {
+        this.values.noteInitial(this.id, types);
     }
 
     /** Takes the node as it is now for the designed one. */

@@ -1,6 +1,6 @@
 // What a section's `owner` and a record's `extra` hold. Saves store them, so they are part of the format.
 import type { Nullable } from "@babylonjs/core/types.js";
-import type { IRecord, ISection, SavedRef } from "../common/records.js";
+import type { IRecord, ISection, Marks, SavedRef } from "../common/records.js";
 
 /** Who a section's records belong to. */
 export type OwnerFacts = {
@@ -18,6 +18,7 @@ export type OwnerFacts = {
     prefab?: string;
     args?: unknown;
     root?: string;
+    argsMarks?: Marks;
     /** Where a spawn was made, when its root saves no transform. */
     start?: number[];
     /** The keys of the spawns that a map's builder has ever made. */
@@ -47,10 +48,6 @@ export type Extra = {
     world?: number[];
     /** The transform is a world transform, since `parent` was not there at the capture. */
     isLoose?: boolean;
-    /** `save()` returned undefined. Otherwise an undefined value means that the object had no values. */
-    isUndefined?: boolean;
-    /** The designed fields that the game had deleted from its `state`. */
-    deleted?: string[];
     /** The object may have been part of a cell that was still loading, so the record does not wait for it. */
     isDoubtful?: boolean;
     /** A migration added the record, so all but its value is as designed. */

@@ -2,7 +2,7 @@ import { checkText } from "../common/checks.js";
 import { messageOf } from "../common/issues.js";
 import { type IRecord, type ISave, type ISection, SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
-import { Copier } from "../format/copyValue.js";
+import { copyPlainValue, ValueEditor } from "../values/freeValues.js";
 import { blankRecord } from "./entry.js";
 import { factsOf } from "./facts.js";
 
@@ -53,24 +53,23 @@ function migrateSections(sections: readonly ISection[], migration: Migration): I
             ? section
             : migrateSection(section, migration, newIds);
     });
-    const checker = new Copier({
-        ref: ({ section, id }) => new SavedRef(section, renames.get(section)?.get(id) ?? id),
-    });
+    const renamed = <T>(data: T): T =>
+        copyPlainValue(data, "", ({ section, id }) => new SavedRef(section, renames.get(section)?.get(id) ?? id)) as T;
     return migrated.map(({ key, owner, records }) => ({
         key,
-        owner: checker.copyFields(owner, key),
+        owner: renamed(owner),
         records: records.map((record) => ({
             ...record,
-            value: checker.copy(record.value, record.id),
-            extra: record.extra && checker.copyFields(record.extra, record.id),
+            value: renamed(record.value),
+            extra: renamed(record.extra),
         })),
     }));
 }
 
 function migrateSection(section: ISection, migration: Migration, newIds: Map<string, string>): ISection {
     const facts = factsOf(section);
-    const copier = new Copier({ ref: (ref) => ref });
-    const before = new Map(section.records.map(({ id, value }) => [id, copier.copy(value, id)]));
+    const editor = new ValueEditor();
+    const before = new Map(section.records.map((record) => [record.id, editor.open(record)]));
     const values = new TracedValues(before);
     const { map, cell, player, prefab } = facts;
     const named = Object.entries({ map, cell, player, prefab }).filter(([, name]) => typeof name === "string");
@@ -102,7 +101,12 @@ function migrateSection(section: ISection, migration: Migration, newIds: Map<str
             newIds.set(record.id, id);
         }
         const part = source?.part ?? (facts.kind === "player" ? "players" : "world");
-        return { ...(record ?? { ...blankRecord(id, part), extra: { isValueOnly: true } }), id, value };
+        return {
+            ...(record ?? { ...blankRecord(id, part), extra: { isValueOnly: true } }),
+            id,
+            marks: undefined,
+            ...editor.close(value, id, record),
+        };
     });
     const root = facts.root && newIds.get(facts.root);
     return { key: section.key, owner: root ? { ...facts, root } : facts, records };

@@ -18,8 +18,8 @@ export function positionOf(record: IRecord): Nullable<Vector3> {
 
 /** A record without its place. */
 export function withoutPlace(record: IRecord): IRecord {
-    const { isUndefined, isValueOnly, deleted } = extraOf(record);
-    return { ...record, transform: null, velocity: null, extra: { isUndefined, isValueOnly, deleted } };
+    const { isValueOnly } = extraOf(record);
+    return { ...record, transform: null, velocity: null, extra: { isValueOnly } };
 }
 
 /** The facts that say that a node has another parent than it was designed with. */

@@ -4,6 +4,8 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import type { Report } from "../common/issues.js";
 import { SavedRef } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
+import type { IValueContext } from "../values/context.js";
+import type { TypeRegistry } from "../values/types.js";
 import { entries, type Entry } from "./entry.js";
 import { type Anchor, keyOf } from "./facts.js";
 import type { Ledger } from "./ledger.js";
@@ -17,6 +19,7 @@ export interface IDirectory {
     /** By section key. */
     readonly owners: ReadonlyMap<string, Owner>;
     readonly ledger: Ledger;
+    readonly types: TypeRegistry;
     /** Each possessed node with its player's id. */
     pawns(): Map<Node, string>;
 }
@@ -24,12 +27,20 @@ export interface IDirectory {
 /** Turns nodes into names and back, for the length of one capture or restore. */
 export class References {
     public pawns: Map<Node, string>;
+    public readonly values: IValueContext;
 
     public constructor(
         public readonly directory: IDirectory,
         public readonly report: Report,
     ) {
         this.pawns = directory.pawns();
+        this.values = {
+            types: directory.types,
+            report,
+            refOf: (node) => this.refOf(node) ?? this.pawnRefOf(node),
+            nodeOf: (ref) => this.nodeOf(ref),
+            isExpected: (section) => this.isExpected(section),
+        };
     }
 
     /** The player whose pawn `node` is, or is under. */

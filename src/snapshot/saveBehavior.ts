@@ -5,7 +5,7 @@ import type { Pawn } from "../common/types.js";
 import { entries, Entry } from "./entry.js";
 import { defaultId } from "./paths.js";
 import { registryOf } from "./registry.js";
-import type { SavedValues } from "./savedValues.js";
+import type { SavedValues } from "../values/savedValues.js";
 
 /** What a `SaveBehavior` saves, beside its values. */
 export interface ISaveBehaviorOptions {

@@ -40,7 +40,7 @@ export class Adoption {
             entry.isDoubtful = false;
             entry.batch = owner;
             nameWithin(owner, entry);
-            entry.designValues();
+            entry.designValues(this._stage.types);
             this._stage.designs.recall(entry);
             entry.designNode();
             this._ownership.enrol(owner, entry, isQuiet);

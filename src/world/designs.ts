@@ -1,21 +1,21 @@
-import type { IRecord } from "../common/records.js";
 import type { Entry } from "../snapshot/entry.js";
 import type { Parts } from "../snapshot/parts.js";
+import type { ValueBinding } from "../values/binding.js";
 
 /**
  * The designed values of `state` objects that outlive their nodes, as one does that a builder takes from outside.
  * Built again, such a node would otherwise take the last visit's values for its design.
  */
 export class Designs {
-    private readonly _kept = new WeakMap<object, { designed: IRecord; time: number }>();
+    private readonly _kept = new WeakMap<object, { values: ValueBinding; time: number }>();
     /** When each part was last replaced; null stands for all of them. */
     private readonly _replacedAt = new Map<string | null, number>();
     private _time = 0;
 
     /** An entry is going with its content. */
-    public remember({ options, designed }: Entry): void {
+    public remember({ options, values }: Entry): void {
         if (options.state) {
-            this._kept.set(options.state, { designed, time: this._time });
+            this._kept.set(options.state, { values, time: this._time });
         }
     }
 
@@ -29,7 +29,7 @@ export class Designs {
     public recall(entry: Entry): void {
         const kept = entry.options.state && this._kept.get(entry.options.state);
         if (kept) {
-            entry.setDesignedValue(kept.designed.value);
+            entry.values.takeInitialFrom(kept.values);
             entry.isStale = [null, entry.group ?? "world"].some(
                 (part) => (this._replacedAt.get(part) ?? 0) > kept.time,
             );

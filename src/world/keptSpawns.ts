@@ -6,6 +6,7 @@ import { type IStanding, rootOf } from "../snapshot/ledger.js";
 import type { Owner } from "../snapshot/owner.js";
 import { positionOf } from "../snapshot/places.js";
 import type { References } from "../snapshot/references.js";
+import { reviveValue } from "../values/freeValues.js";
 import type { Restore } from "../snapshot/restore.js";
 import { distanceTo } from "./cell.js";
 import type { Cells } from "./cells.js";
@@ -104,7 +105,11 @@ export class KeptSpawns {
             return [];
         }
         try {
-            const args = restore.copy(facts.args, `${facts.prefab}'s args`);
+            const args = reviveValue(
+                { value: facts.args, marks: facts.argsMarks },
+                `${facts.prefab}'s args`,
+                restore.references.values,
+            );
             const spawn = this._spawns.build(
                 key,
                 facts,

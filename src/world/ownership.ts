@@ -101,7 +101,7 @@ export class Ownership {
     }
 
     public addHandler(owner: Owner, entry: Entry): IDisposable {
-        entry.designValues();
+        entry.designValues(this._stage.types);
         if (this.enrol(owner, entry)) {
             this._host.onJoined([entry]);
         }

@@ -6,7 +6,6 @@ import type { Entry } from "../snapshot/entry.js";
 import type { Owner } from "../snapshot/owner.js";
 import { withoutPlace } from "../snapshot/places.js";
 import type { References } from "../snapshot/references.js";
-import { relink } from "../snapshot/relink.js";
 import { type IRestoreJob, Restore } from "../snapshot/restore.js";
 import type { KeptSpawns } from "./keptSpawns.js";
 import type { Spawns } from "./spawns.js";
@@ -60,10 +59,9 @@ export class Restorer {
         const built = new Set([...(request.built ?? []), ...woken.map(({ key }) => key)]);
         if (built.size > 0) {
             const isRestored = new Set(restored);
-            relink(
+            restore.relink(
                 stage.entries().filter((entry) => !isRestored.has(entry)),
                 built,
-                restore,
             );
         }
         restore.values(jobs);

@@ -5,7 +5,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import { check, checkVector, describe } from "../common/checks.js";
 import { readTransform, teleport } from "../motion/place.js";
 import { readVelocity, writeVelocity } from "../motion/velocity.js";
-import { Capture } from "../snapshot/capture.js";
+import { storeValue } from "../values/freeValues.js";
 import { entries, type Entry } from "../snapshot/entry.js";
 import { keyOf, type OwnerFacts } from "../snapshot/facts.js";
 import { contentOwners, Owner } from "../snapshot/owner.js";
@@ -80,8 +80,8 @@ export class Spawns {
             return root;
         }
         this._ownership.sort();
-        const capture = new Capture(this._stage.references(), "strict");
-        const stored = args === undefined ? {} : (capture.copy({ args }, prefab) as object);
+        const { value, marks } = storeValue(args, `${prefab}'s args`, this._stage.references().values);
+        const stored = args === undefined ? {} : { args: value, argsMarks: marks };
         const design = this._nextDesign(prefab);
         const key =
             design && !this.live.has(design.key) ? design.key : keyOf("spawn", `${this._session}-${this._count++}`);

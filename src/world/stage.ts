@@ -8,6 +8,7 @@ import { keyOf } from "../snapshot/facts.js";
 import { Ledger } from "../snapshot/ledger.js";
 import { Owner } from "../snapshot/owner.js";
 import { type IDirectory, References } from "../snapshot/references.js";
+import type { TypeRegistry } from "../values/types.js";
 import { Designs } from "./designs.js";
 
 /** What the parts of the world share: which scene and map are on, who owns what, and the records that stand. */
@@ -28,6 +29,7 @@ export class Stage implements IDirectory {
         public readonly homeScene: Scene,
         public readonly players: Players,
         public readonly report: Report,
+        public readonly types: TypeRegistry,
     ) {
         this.scene = homeScene;
     }

@@ -7,6 +7,7 @@ import type { IHoldOptions } from "../hold/holdOptions.js";
 import { Players } from "../players/players.js";
 import type { Entry } from "../snapshot/entry.js";
 import type { Owner } from "../snapshot/owner.js";
+import type { TypeRegistry } from "../values/types.js";
 import { Adoption } from "./adoption.js";
 import { Attendance } from "./attendance.js";
 import { Cells } from "./cells.js";
@@ -28,6 +29,7 @@ import { Streaming } from "./streaming.js";
 
 /** The plugin's settings, as far as the world reads them. */
 export interface IWorldSettings {
+    readonly types: TypeRegistry;
     readonly prefabs: ReadonlyMap<string, Prefab>;
     readonly hold: IHoldOptions & IHoldPolicy & { readonly radius: number };
     readonly restoreBudgetMs: number;
@@ -66,7 +68,7 @@ export class WorldCore {
             onHoldsChanged: () => attendance.onHoldsChanged(),
             onReleaseAll: () => this.gate.stopWaitingForPawns(),
         });
-        const stage = (this.stage = new Stage(scene, this.players, report));
+        const stage = (this.stage = new Stage(scene, this.players, report, settings.types));
         const ownership = (this.ownership = new Ownership(stage, {
             onJoined: (entries) => this.onJoined(entries),
             onLeaving: (entry) => this._onLeaving(entry),

@@ -50,8 +50,6 @@ test("any mix of values round-trips", async () => {
 });
 
 class Sword {}
-const loop: any = {};
-loop.self = loop;
 
 test.each(
     Object.entries({
@@ -61,7 +59,6 @@ test.each(
         "a promise": Promise.resolve(),
         "a regular expression": /a/,
         "a weak map": new WeakMap(),
-        "a value that holds itself": loop,
     }).map(([name, value]) => ({ name, value })),
 )("$name fails the save, naming the id and the field", async ({ value }) => {
     const { scene, saves } = createGame();
@@ -78,13 +75,9 @@ test("a value nested past the limit is too large", async () => {
     await refused(saves.saveAsync("a"), "tooLarge", "deep");
 });
 
-test("a value that doubles at each level is refused before it is spelt out", async () => {
-    const { saves } = createGame();
-    registered(saves, "wide", {}).value = Array.from({ length: 40 }).reduce(
-        (half) => [half, half],
-        new Uint8Array(1e5),
-    );
-    await refused(saves.saveAsync("a"), "tooLarge");
+test("a summary that doubles at each level is refused before it is spelt out", async () => {
+    const summary = Array.from({ length: 40 }).reduce((half) => [half, half], new Uint8Array(1e5));
+    await refused(createGame().saves.saveAsync("a", { summary }), "tooLarge", "summary");
 });
 
 test("a value that is held twice is no cycle", async () => {

@@ -1,0 +1,50 @@
+import type { Node } from "@babylonjs/core/node.js";
+import type { Nullable } from "@babylonjs/core/types.js";
+import type { Report } from "../common/issues.js";
+import { SavedRef } from "../common/records.js";
+import type { TypeRegistry } from "./types.js";
+
+/** What values need to know of the running game. */
+export interface IValueContext {
+    readonly types: TypeRegistry;
+    readonly report: Report;
+    /** The reference to a saved node or a pawn, also to a node that was disposed with its cell or map. */
+    refOf(node: Node): SavedRef | undefined;
+    nodeOf(ref: SavedRef): Nullable<Node>;
+    /** Whether a section that is not built now may be built later. */
+    isExpected(section: string): boolean;
+}
+
+/** The section of a reference to a node that is unsaved or gone. Its id is then the node's name. */
+export const Nowhere = "";
+
+/** The reference that a save holds for a node in the value `name`. Reports a node that will not come back. */
+export function storeNode(node: Node, name: string, context: IValueContext): SavedRef {
+    const ref = context.refOf(node);
+    if (!ref) {
+        const why = node.isDisposed() ? "is gone" : "has no SaveBehavior";
+        const message = `"${name}" refers to the node "${node.name}", which ${why}. It will load as null.`;
+        context.report({ code: "missingReference", message });
+    }
+    return ref ?? new SavedRef(Nowhere, node.name);
+}
+
+/**
+ * The live node for a reference, or for a node that may have been built again since. While its section is still to be
+ * built, the result is the reference to wait for.
+ */
+export function findNode(leaf: SavedRef | Node, name: string, context: IValueContext): Nullable<Node> | SavedRef {
+    if (!(leaf instanceof SavedRef) && !leaf.isDisposed()) {
+        return leaf;
+    }
+    const ref = leaf instanceof SavedRef ? leaf : context.refOf(leaf);
+    const node = ref ? context.nodeOf(ref) : null;
+    if (ref && !node) {
+        if (context.isExpected(ref.section)) {
+            return ref;
+        }
+        const message = `"${name}" refers to "${ref.id}", which is unsaved or gone, so it gets null.`;
+        context.report({ code: "missingReference", message });
+    }
+    return node;
+}
