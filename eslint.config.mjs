@@ -11,7 +11,8 @@ const rows = [
     ["world"],
     ["flows"],
     ["plugin"],
-    ["net", "gui", "node", "s3", "colyseus"],
+    ["net", "gui", "node", "s3", "colyseus", "inspect"],
+    ["cli"],
 ];
 
 const folderRules = rows.flatMap((row, index) =>

@@ -32,7 +32,7 @@ const fileNameOf = ({ name }) => `${name.replaceAll("node_modules", "vendor")}.j
 
 // A file for each module: the entry points share them, and a game's bundler drops those it does not use.
 const modules = {
-    input,
+    input: { ...input, "cli/bin": "src/cli/bin.ts" },
     external,
     onLog,
     plugins: [...compile(), licencesAndWorker()],

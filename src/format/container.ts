@@ -12,6 +12,8 @@ const Magic = [0x89, 0x42, 0x43, 0x53, 0x0d, 0x0a, 0x1a, 0x0a];
 const PreambleLength = 16;
 const EntryLength = 12;
 const HeaderLength = PreambleLength + 3 * EntryLength + 4;
+/** No token takes more stored bytes than this for each unit of its size, so the size limit also bounds a file's length. */
+const MaxBytesPerSize = 4;
 const BytesPerStep = 128 * 1024;
 
 /** Where a part lies in its file. */
@@ -91,6 +93,9 @@ export function readHeader(bytes: Uint8Array): Header {
         return { name, start, end, size: view.getUint32(entry + 4, true), checksum: view.getInt32(entry + 8, true) };
     });
     checkSize(info.size + picture.size + body.size);
+    for (const { name, start, end, size } of [info, body]) {
+        expectThat(end - start <= MaxBytesPerSize * size, `its ${name} is longer than its size allows`);
+    }
     expectThat(picture.size === picture.end - picture.start, "its picture has two lengths");
     return { formatVersion: version, info, picture, body };
 }

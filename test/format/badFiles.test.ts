@@ -99,7 +99,7 @@ test.each([
     ["an array without a length", [0x9f, 1, 0xff]],
     ["a length of four billion", [0x9a, 0xff, 0xff, 0xff, 0xff, 0]],
 ])("a block with %s in its CBOR is damaged", (_, cbor) => {
-    expect(() => decode(withBody(file, [rawBlock(Uint8Array.from(cbor))], 1000))).toThrow("block cannot be unpacked");
+    expect(() => decode(withBody(file, [rawBlock(Uint8Array.from(cbor))], 10_000))).toThrow("block cannot be unpacked");
 });
 
 test("a small file that unpacks to gigabytes is too large when it says so, and damaged when it does not", () => {

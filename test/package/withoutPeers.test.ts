@@ -36,6 +36,17 @@ describe.each(babylonVersions)("with Babylon %s and no optional peer", (version)
         expect(readdirSync(project.path("saves"))).not.toEqual([]);
     });
 
+    test("the command lists and shows a save, and fails with one line for a damaged file", () => {
+        const command = (...args) => project.run("npx", "--no-install", "babylon-continuity", ...args);
+        const folder = resolve("test/fixtures/format-1-folder");
+        project.write("damaged.save", "no save");
+
+        expect(command("--help")).toContain("diff A B");
+        const { file } = JSON.parse(command("list", folder, "--json")).find(({ slot }) => slot === "Slot 1");
+        expect(command("show", file)).toContain('location: "Harbour"');
+        expect(() => command("show", "damaged.save")).toThrow(/failed: 1\ndamaged.save: The save is damaged: .*\n$/);
+    });
+
     test.each([
         ["bundler", "preserve"],
         ["nodenext", "nodenext"],

@@ -1,0 +1,3 @@
+export { DiffSaves, type IDifference } from "./diffSaves.js";
+export type { PlainObject, PlainValue } from "./plainValue.js";
+export { type IRecordView, type ISaveInfoView, type ISaveView, type ISectionView, ReadSaveAsync } from "./readSave.js";
