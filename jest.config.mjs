@@ -13,7 +13,7 @@ const shared = {
 };
 
 // These suites need more than Node: browsers, Redis and MinIO, or the npm registry. Each has a script of its own.
-const suites = ["browser", "cluster", "package"];
+const suites = ["browser", "cluster", "colyseus", "package"];
 
 export default {
     testTimeout: 120_000,

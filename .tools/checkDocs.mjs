@@ -1,5 +1,6 @@
 // Compiles the playground and each TypeScript block of the manual under strict tsc, and follows the manual's links.
 // "babylon-continuity" means the source, or with --built the declarations in dist/, as a user gets them.
+// Blocks marked "ts colyseus-0.18" need that version, and test/colyseus compiles them.
 import { existsSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import ts from "typescript";

@@ -47,11 +47,7 @@ export class IslandRoom extends TextOnlyRoom {
 
         // A tab that reloads within ten seconds is still in the lobby, and still ready.
         this._server = new NetServer({ game, checks: [this._lobby], reconnectGraceMs: 10_000 });
-        this._lobby.onExecuteObservable.add(() => {
-            this._match.isRunning = true;
-            // Its last state stands, so that nobody can un-ready and send the others back to the lobby.
-            this._lobby.dispose();
-        });
+        this._lobby.onExecuteObservable.add(() => (this._match.isRunning = true));
         relayPoses(this, game);
 
         this.setSimulationInterval(() => {

@@ -14,9 +14,16 @@ export interface IColyseusClientRoom {
     onLeave(callback: () => void): unknown;
     /** From 0.17: calls back when the connection drops and the room starts to reconnect. */
     onDrop?(callback: () => void): unknown;
+    /** From 0.17: calls back when the room has reconnected, until `clear`. */
+    onReconnect?: { (callback: () => void): unknown; clear(): void };
+    /** The room's socket. */
+    readonly connection?: { readonly isOpen: boolean };
     /** Leaves the room. */
     leave(): unknown;
 }
+
+/** Each room's newest channel. */
+const channels = new WeakMap<IColyseusClientRoom, TransportChannel>();
 
 /**
  * The client's channel to a Colyseus room that it has joined. Closing it leaves the room.
@@ -33,8 +40,30 @@ export function CreateColyseusClientChannel(room: IColyseusClientRoom): IChannel
         release: () => stopListening(),
     });
     const stopListening = room.onMessage(MessageType, (text) => channel.receive(decodeMessage(text)));
-    // These two stay until the room clears them: taking one out while the room calls its list would skip the game's.
-    room.onLeave(() => channel.end());
-    room.onDrop?.(() => channel.end());
-    return channel;
+    if (!channels.has(room)) {
+        // These two stay until the room clears them: taking one out while the room calls its list would skip the game's.
+        room.onLeave(() => channels.get(room)?.end());
+        room.onDrop?.(() => channels.get(room)?.end());
+    }
+    channels.set(room, channel);
+    return Object.assign(channel, {
+        _leaveOnReconnect: (message: unknown) => leaveOnReconnect(room, channel, message),
+    });
+}
+
+/** Colyseus cannot cancel a reconnection that it has scheduled, so the room is left as soon as that succeeds. */
+function leaveOnReconnect(room: IColyseusClientRoom, channel: TransportChannel, message: unknown): void {
+    if (channels.get(room) !== channel || !room.onReconnect) {
+        return;
+    }
+    const leave = (): void => {
+        room.send(MessageType, encodeMessage(message));
+        room.leave();
+    };
+    // The game's own callback would make a new `NetClient`, which takes over a game that has just left.
+    room.onReconnect.clear();
+    room.onReconnect(leave);
+    if (channel.isClosed && room.connection?.isOpen) {
+        leave();
+    }
 }

@@ -10,6 +10,7 @@ export interface IColyseusServerClient {
     readonly ref: {
         on(event: "close", listener: () => void): unknown;
         off(event: "close", listener: () => void): unknown;
+        close?(code: number): void;
     };
     /** The socket's state, numbered like a `WebSocket`'s. */
     readonly readyState?: number;
@@ -33,7 +34,7 @@ const Open = 1;
 const rooms = new WeakMap<IColyseusServerRoom, WeakMap<object, TransportChannel>>();
 
 /**
- * The server's channel to one client of a Colyseus room. Call it in `onJoin`, and again after a reconnection.
+ * The server's channel to one client of a Colyseus room. Call it in `onJoin`, and again in `onReconnect`.
  * It closes with the client's socket, and closing it disconnects the client.
  * @example
  * onJoin(client: Client) {
@@ -54,9 +55,11 @@ export function CreateColyseusServerChannel(room: IColyseusServerRoom, client: I
         throw new Error("This Colyseus client has a channel already.");
     }
     const onClose = (): void => channel.end();
-    const channel = new TransportChannel({
-        send: (message) => client.send(MessageType, encodeMessage(message)),
-        close: () => client.leave(Consented),
+    // A reconnection puts the new socket on the old client too, so that its `send` and `leave` would reach that one.
+    const hasMoved = (): boolean => client.ref !== socket;
+    const channel: TransportChannel = new TransportChannel({
+        send: (message) => (hasMoved() ? channel.close() : client.send(MessageType, encodeMessage(message))),
+        close: () => (hasMoved() ? socket.close?.(Consented) : client.leave(Consented)),
         release: () => {
             socket.off("close", onClose);
             channels.delete(socket);

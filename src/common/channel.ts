@@ -10,4 +10,6 @@ export interface IChannel {
     readonly onCloseObservable: Observable<void>;
     /** Closes both ends. */
     close(): void;
+    /** @internal For a transport that reconnects by itself: if it does, it sends this message and disconnects. */
+    _leaveOnReconnect?(message: unknown): void;
 }

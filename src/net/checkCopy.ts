@@ -18,6 +18,8 @@ export class CheckCopy {
     private _playerId?: string;
     /** The last request, until the server next says something of this player. Asking the same again sends nothing. */
     private _requested?: boolean;
+    /** Whether the server has sent this check's state on this connection. */
+    private _isServed = false;
 
     public constructor(
         public readonly check: ReadyCheck,
@@ -46,7 +48,23 @@ export class CheckCopy {
         }
     }
 
+    /** The server has sent all its checks. One that it left out was disposed while this client was away. */
+    public finishSync(): void {
+        if (!this._isServed) {
+            this.forget();
+        }
+    }
+
+    /**
+     * The server has no such check, so the copy is empty until the server adds one of its name.
+     * If it has executed it stays so, as the server's does: a disposed lobby does not end the match.
+     */
+    public forget(): void {
+        this.apply({ ...Empty, execution: this.check._verdict.execution });
+    }
+
     public apply(update: IUpdate): void {
+        this._isServed = true;
         if (update.isWhole || update.entries.some(([id]) => id === this._playerId)) {
             this._requested = undefined;
         }

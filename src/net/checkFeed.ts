@@ -26,8 +26,7 @@ export class CheckFeed {
         private readonly _seats: ReadonlyMap<string, Seat>,
     ) {
         this._verdict = _check._verdict;
-        _check._tell = (update) => this._onUpdate(update);
-        this._onUpdate(_check._whole());
+        this.send(_check._whole());
     }
 
     /** Sends a client the whole state. */
@@ -40,11 +39,11 @@ export class CheckFeed {
     }
 
     public dispose(): void {
-        this._check._tell = null;
         clearTimeout(this._pause);
     }
 
-    private _onUpdate(update: IUpdate): void {
+    /** Sends a change, now or when the pause ends. */
+    public send(update: IUpdate): void {
         const { countdown, execution } = this._verdict;
         this._verdict = update;
         if (update.isWhole || !this._unsent) {

@@ -3,18 +3,25 @@ import type { IChannel } from "../common/channel.js";
 import { messageOf, type Report } from "../common/issues.js";
 import { listen } from "../common/listen.js";
 import { guard } from "../common/notify.js";
-import type { Parser } from "./messages.js";
+import type { HeartbeatMessage, Parser } from "./messages.js";
 import { usedChannels } from "./setup.js";
+import { SilenceTimer } from "./silenceTimer.js";
 
-export interface IConnectionOptions<In> {
+/** When a connection gives up on its peer; 0 for never. */
+export interface ITimeouts {
+    /** Until `establish` is called. */
+    connectTimeoutMs: number;
+    /** From then on, between two messages. */
+    silenceTimeoutMs: number;
+}
+
+export interface IConnectionOptions<In> extends ITimeouts {
     /** The other end, as issues name it. */
     peer: string;
     parse: Parser<In>;
     report: Report;
-    /** The connection ends unless `establish` is called within this time; 0 for no limit. */
-    timeoutMs: number;
-    /** Sees each message as it arrives, null for a bad one. False means a flood. */
-    admit?(message: In | null): boolean;
+    /** Sees each message as it arrives, null for a bad one, but not the answer to a ping. False means a flood. */
+    admit?(message: In | HeartbeatMessage | null): boolean;
     onMessage(message: In): void;
     /** Called once, unless `close` was. */
     onEnd(reason: string): void;
@@ -24,9 +31,11 @@ export interface IConnectionOptions<In> {
  * One end's use of a channel. It passes on checked messages only, in order, and never from inside another call:
  * a channel may deliver while `send` is still running, which would be in the middle of a change.
  */
-export class Connection<In, Out> {
+export class Connection<In extends { type: string }, Out> {
     private readonly _listeners: IDisposable[];
-    private readonly _timer?: ReturnType<typeof setTimeout>;
+    private readonly _connectTimer?: ReturnType<typeof setTimeout>;
+    private _silence?: SilenceTimer;
+    private _isPongDue = false;
     /** False once nothing more is read or sent. What arrived before is still passed on. */
     private _isOpen = true;
     private _isClosed = false;
@@ -35,24 +44,30 @@ export class Connection<In, Out> {
         private readonly _channel: IChannel,
         private readonly _options: IConnectionOptions<In>,
     ) {
-        const { peer, timeoutMs } = _options;
+        const { peer, connectTimeoutMs } = _options;
         usedChannels.add(_channel);
         this._listeners = [
             listen(_channel.onMessageObservable, (message) => this._receive(message)),
             listen(_channel.onCloseObservable, () => this._end("The channel closed.")),
         ];
-        if (timeoutMs > 0) {
-            const message = `${peer} did not answer within ${timeoutMs} ms.`;
-            this._timer = setTimeout(() => this.fail({ code: "channelFailed", message }), timeoutMs);
+        if (connectTimeoutMs > 0) {
+            const message = `${peer} did not answer within ${connectTimeoutMs} ms.`;
+            this._connectTimer = setTimeout(() => this.fail({ code: "channelFailed", message }), connectTimeoutMs);
         }
     }
 
-    /** The other end has answered. */
+    /** The other end has answered. From now on it must not fall silent. */
     public establish(): void {
-        clearTimeout(this._timer);
+        const { peer, silenceTimeoutMs } = this._options;
+        clearTimeout(this._connectTimer);
+        if (silenceTimeoutMs > 0) {
+            const message = `${peer} has been silent for ${silenceTimeoutMs} ms.`;
+            const onSilent = (): void => this.fail({ code: "channelFailed", message });
+            this._silence ??= new SilenceTimer(silenceTimeoutMs, () => this._ping(), onSilent);
+        }
     }
 
-    public send(message: Out): void {
+    public send(message: Out | HeartbeatMessage): void {
         try {
             if (this._isOpen) {
                 this._channel.send(message);
@@ -60,6 +75,12 @@ export class Connection<In, Out> {
         } catch (error) {
             this.fail({ code: "channelFailed", message: `${this._options.peer} is out of reach: ${messageOf(error)}` });
         }
+    }
+
+    /** Sends a last message, also through a transport that has dropped and will reconnect by itself. */
+    public leave(message: Out): void {
+        this.send(message);
+        guard("Closing a channel", () => this._channel._leaveOnReconnect?.(message), this._options.report);
     }
 
     /** Reports a message that is ignored. */
@@ -80,22 +101,42 @@ export class Connection<In, Out> {
         if (!this._isClosed) {
             this._isClosed = true;
             this._isOpen = false;
-            clearTimeout(this._timer);
+            clearTimeout(this._connectTimer);
+            this._silence?.stop();
             this._listeners.forEach((listener) => listener.dispose());
             guard("Closing a channel", () => this._channel.close(), this._options.report);
         }
+    }
+
+    private _ping(): void {
+        this._isPongDue = true;
+        this.send({ type: "ping" });
     }
 
     private _receive(raw: unknown): void {
         if (!this._isOpen) {
             return;
         }
-        const { peer, parse, admit, onMessage } = this._options;
-        const message = parse(raw);
-        if (admit && !admit(typeof message === "string" ? null : message)) {
+        this._silence?.restart();
+        const { peer, parse, admit } = this._options;
+        const parsed = parse(raw);
+        const message = typeof parsed === "string" ? null : parsed;
+        if (message?.type === "pong" && this._isPongDue) {
+            this._isPongDue = false;
+        } else if (admit && !admit(message)) {
             this.fail({ code: "flooded", message: `${peer} sent too many messages, and its channel is closed.` });
         } else {
-            this._later(() => (typeof message === "string" ? this.refuse(message) : onMessage(message)));
+            this._later(() => this._handle(parsed));
+        }
+    }
+
+    private _handle(message: In | HeartbeatMessage | string): void {
+        if (typeof message === "string") {
+            this.refuse(message);
+        } else if (message.type === "ping") {
+            this.send({ type: "pong" });
+        } else if (message.type !== "pong") {
+            this._options.onMessage(message as In);
         }
     }
 

@@ -8,6 +8,7 @@ export const MaxParticipants = 100_000;
 export const MaxPlaceLength = 1024;
 
 export const DefaultConnectTimeoutMs = 30_000;
+export const DefaultSilenceTimeoutMs = 20_000;
 export const DefaultMessagesPerSecond = 30;
 /** How many seconds' worth of messages a client may send at once. */
 const BurstSeconds = 4;

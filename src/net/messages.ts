@@ -1,11 +1,11 @@
 // The protocol. Each end says "hello" as soon as it can. The server answers the client's first hello with "welcome",
-// the whole state and "synced"; after that it sends changes.
+// the whole state and "synced"; after that it sends changes. Either end answers a "ping" with a "pong".
 import * as v from "valibot";
 import { type Entry, type IUpdate, type IVerdict, MaxIdLength, MaxTimerMs } from "../readiness/update.js";
 import { IdLengthPerMessage, MaxEntriesPerMessage, MaxPlaceLength } from "./limits.js";
 
 /** Rises when a message changes its meaning. Both ends must have the same. */
-export const ProtocolVersion = 1;
+export const ProtocolVersion = 2;
 
 const Id = v.pipe(v.string(), v.minLength(1), v.maxLength(MaxIdLength));
 const Place = v.pipe(v.string(), v.maxLength(MaxPlaceLength));
@@ -13,16 +13,18 @@ const Count = v.pipe(v.number(), v.integer(), v.minValue(0));
 // The length is checked first, so that a long list is refused without reading it.
 const Entries = v.pipe(
     v.custom<unknown[]>((list) => Array.isArray(list) && list.length <= MaxEntriesPerMessage),
-    v.array(v.strictTuple([Id, v.nullable(v.boolean())])),
+    v.array(v.strictTuple([Id, v.nullable(v.boolean()), v.boolean()])),
 );
 const Duration = v.pipe(v.number(), v.minValue(0), v.maxValue(MaxTimerMs));
 // The rest of an `IUpdate`, in the order of `updateOf`. Its names would be half of all traffic.
 const State = v.strictTuple([v.boolean(), Count, v.boolean(), Count, Duration, Count]);
 // Later versions may add fields to it, and must still be understood well enough to be refused by name.
 const Hello = v.object({ type: v.literal("hello"), version: Count });
+const Heartbeat = [v.strictObject({ type: v.literal("ping") }), v.strictObject({ type: v.literal("pong") })];
 
 const ToServer = [
     Hello,
+    ...Heartbeat,
     v.strictObject({ type: v.literal("ready"), name: Id, isReady: v.boolean() }),
     v.strictObject({ type: v.literal("ground"), question: Count }),
     v.strictObject({ type: v.literal("leave") }),
@@ -32,6 +34,8 @@ const ToClient = [
     v.strictObject({ type: v.literal("check"), name: Id, entries: Entries, state: State }),
     /** The first entries of the "check" that follows. */
     v.strictObject({ type: v.literal("entries"), entries: Entries }),
+    /** The check has been disposed. */
+    v.strictObject({ type: v.literal("forget"), name: Id }),
     /** `question` is 0 when the server asks nothing; `cell` is null for ground that is part of the map. */
     v.strictObject({ type: v.literal("hold"), isStopped: v.boolean(), question: Count, cell: v.nullable(Place) }),
     /** `build` differs each time any server opens a map. */
@@ -39,14 +43,17 @@ const ToClient = [
     v.strictObject({ type: v.literal("welcome"), playerId: Id }),
     v.strictObject({ type: v.literal("synced") }),
     Hello,
+    ...Heartbeat,
 ];
 
-export type ToServerMessage = v.InferOutput<(typeof ToServer)[number]>;
-export type ToClientMessage = v.InferOutput<(typeof ToClient)[number]>;
+/** What a `Connection` sends and answers by itself. */
+export type HeartbeatMessage = v.InferOutput<(typeof Heartbeat)[number]>;
+export type ToServerMessage = Exclude<v.InferOutput<(typeof ToServer)[number]>, HeartbeatMessage>;
+export type ToClientMessage = Exclude<v.InferOutput<(typeof ToClient)[number]>, HeartbeatMessage>;
 export type MessageOf<T extends ToClientMessage["type"]> = Extract<ToClientMessage, { type: T }>;
 
 /** Gives a checked copy of a message, or the reason why it is refused. */
-export type Parser<T> = (message: unknown) => T | string;
+export type Parser<T> = (message: unknown) => T | HeartbeatMessage | string;
 
 export const parseToServer: Parser<ToServerMessage> = (message) => parse(ToServer, message);
 export const parseToClient: Parser<ToClientMessage> = (message) => parse(ToClient, message);
@@ -88,13 +95,13 @@ export function checkMessages(
     const messages: ToClientMessage[] = [];
     let entries: [...Entry][] = [];
     let length = 0;
-    for (const [id, isReady] of all) {
+    for (const [id, isReady, hasDropped] of all) {
         if (entries.length === MaxEntriesPerMessage || length >= IdLengthPerMessage) {
             messages.push({ type: "entries", entries });
             entries = [];
             length = 0;
         }
-        entries.push([id, isReady]);
+        entries.push([id, isReady, hasDropped]);
         length += id.length;
     }
     const { requiredCount, areAllReady, countdown, remainingMs, execution } = verdict;

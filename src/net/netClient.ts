@@ -16,7 +16,7 @@ import { createNetReporter } from "./issues.js";
 import { MaxParticipants } from "./limits.js";
 import type { MessageOf, ToClientMessage, ToServerMessage } from "./messages.js";
 import { describeVersions, hello, parseToClient, ProtocolVersion, updateOf } from "./messages.js";
-import { checkChannel, checkChecks, checkConnectTimeout, servedGames } from "./setup.js";
+import { checkChannel, checkChecks, checkTimeouts, servedGames } from "./setup.js";
 
 /** Options of a `NetClient`. */
 export interface INetClientOptions {
@@ -26,6 +26,8 @@ export interface INetClientOptions {
     checks?: readonly ReadyCheck[];
     /** Gives up when the server has not answered within this many milliseconds; default 30,000, 0 for never. */
     connectTimeoutMs?: number;
+    /** Disconnects when the server has been silent for this many milliseconds; default 20,000, 0 for never. */
+    silenceTimeoutMs?: number;
 }
 
 /** The client that each game and check belongs to. A newer one takes them over. */
@@ -57,7 +59,7 @@ export class NetClient implements IDisposable {
     /** Throws when an argument is invalid, or when the game or a check belongs to a `NetServer`. */
     public constructor(channel: IChannel, options: INetClientOptions = {}) {
         const { game, checks = [] } = options;
-        const timeoutMs = checkConnectTimeout(options.connectTimeoutMs);
+        const timeouts = checkTimeouts(options);
         checkChannel(channel);
         checkChecks(checks);
         const link = game && linkOf(game);
@@ -71,7 +73,7 @@ export class NetClient implements IDisposable {
             peer: "The server",
             parse: parseToClient,
             report: this._report,
-            timeoutMs,
+            ...timeouts,
             onMessage: (message) => this._onMessage(message),
             onEnd: (reason) => this._disconnect(fail("disconnected", reason)),
         });
@@ -112,7 +114,7 @@ export class NetClient implements IDisposable {
     public dispose(): void {
         this.onDisconnectedObservable.clear();
         this.onIssueObservable.clear();
-        this._connection.send({ type: "leave" });
+        this._connection.leave({ type: "leave" });
         this._end(fail("disconnected", "This NetClient was disposed."));
         this._gameHook?.dispose();
         if (this._game && this._giveUp(this._game)) {
@@ -166,7 +168,10 @@ export class NetClient implements IDisposable {
             this._connection.refuse(`A ${message.type} message came out of turn.`);
         } else if (message.type === "synced") {
             this._connection.establish();
+            this._copies.forEach((copy) => copy.finishSync());
             this._settle(succeed({ playerId: this._playerId }));
+        } else if (message.type === "forget") {
+            this._copies.get(message.name)?.forget();
         } else if (message.type === "map") {
             this._clientGame?.follow(message, this._report);
         } else if (message.type === "hold") {

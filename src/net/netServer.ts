@@ -11,14 +11,14 @@ import { linkOf } from "../plugin/link.js";
 import type { IParticipantSource } from "../readiness/options.js";
 import type { ReadyCheck } from "../readiness/readyCheck.js";
 import { checkId, MaxTimerMs } from "../readiness/update.js";
-import { Connection } from "./connection.js";
+import { Connection, type ITimeouts } from "./connection.js";
 import { createNetReporter } from "./issues.js";
 import { Allowance, DefaultMessagesPerSecond } from "./limits.js";
 import { describeVersions, hello, parseToServer, ProtocolVersion, type ToServerMessage } from "./messages.js";
 import { Seat } from "./seat.js";
 import { ServerChecks } from "./serverChecks.js";
 import { ServerGame } from "./serverGame.js";
-import { checkChannel, checkConnectTimeout, servedGames } from "./setup.js";
+import { checkChannel, checkTimeouts, servedGames } from "./setup.js";
 
 /** Options of a `NetServer`. */
 export interface INetServerOptions {
@@ -26,10 +26,12 @@ export interface INetServerOptions {
     game?: Continuity;
     /** The ready checks that clients may have copies of. */
     checks?: readonly ReadyCheck[];
-    /** Milliseconds for which a dropped player keeps its seat, its readiness and its holds; default 0. */
+    /** Milliseconds for which a dropped player keeps its seat, readiness and holds, and checks wait for it; default 0. */
     reconnectGraceMs?: number;
     /** A channel on which no `NetClient` answers within this many milliseconds drops; default 30,000, 0 for never. */
     connectTimeoutMs?: number;
+    /** A client that is silent for this many milliseconds has dropped, which a hidden tab has not; default 20,000, 0 for never. */
+    silenceTimeoutMs?: number;
     /** The most that one client may send, with bursts of four seconds' worth; default 30. More closes its channel. */
     maxMessagesPerSecond?: number;
 }
@@ -41,7 +43,7 @@ export class NetServer implements IDisposable {
     /** Bad messages, floods and failed channels. With a game they reach its `onIssueObservable` too. */
     public readonly onIssueObservable = new Observable<IIssue>();
 
-    private readonly _onAddedObservable = new Observable<{ id: string }>();
+    private readonly _onAddedObservable = new Observable<{ id: string; isSpectator?: boolean }>();
     private readonly _onRemovedObservable = new Observable<{ id: string }>();
     private readonly _seats = new Map<string, Seat>();
     private readonly _checks = new ServerChecks(this._seats);
@@ -50,7 +52,7 @@ export class NetServer implements IDisposable {
     private readonly _hooks: IDisposable[] = [];
     private readonly _report: Report;
     private readonly _graceMs: number;
-    private readonly _timeoutMs: number;
+    private readonly _timeouts: ITimeouts;
     private readonly _messagesPerSecond: number;
     private _isDisposed = false;
 
@@ -58,7 +60,7 @@ export class NetServer implements IDisposable {
     public constructor(options: INetServerOptions = {}) {
         const { game, checks = [], maxMessagesPerSecond = DefaultMessagesPerSecond } = options;
         this._graceMs = checkNumber("reconnectGraceMs", options.reconnectGraceMs ?? 0, 0, MaxTimerMs);
-        this._timeoutMs = checkConnectTimeout(options.connectTimeoutMs);
+        this._timeouts = checkTimeouts(options);
         this._messagesPerSecond = checkNumber("maxMessagesPerSecond", maxMessagesPerSecond, 1);
         this._checks.verify(checks);
         const link = game && linkOf(game);
@@ -70,7 +72,7 @@ export class NetServer implements IDisposable {
         this.players = {
             onAddedObservable: this._onAddedObservable,
             onRemovedObservable: this._onRemovedObservable,
-            [Symbol.iterator]: () => Array.from(this._seats.keys(), (id) => ({ id })).values(),
+            [Symbol.iterator]: () => Array.from(this._seats.values(), playerOf).values(),
         };
         if (link) {
             this._game = game;
@@ -83,10 +85,7 @@ export class NetServer implements IDisposable {
         checks.forEach((check) => this._checks.add(check));
     }
 
-    /**
-     * Serves one more check, such as one whose source is this server's `players`.
-     * A check that is disposed is served in its last state, until another of its name is added.
-     */
+    /** Serves one more check, such as one whose source is this server's `players`, until the check is disposed. */
     public addCheck(check: ReadyCheck): void {
         this._checks.verify([check]);
         if (!this._isDisposed) {
@@ -96,8 +95,8 @@ export class NetServer implements IDisposable {
 
     /**
      * The game has authenticated `playerId`. It becomes a remote player, and a participant of each check that has no
-     * source of its own and does not refuse it. An id that has a seat resumes it, and its old channel is closed.
-     * After a failure the channel is still the caller's to close.
+     * source of its own and does not refuse it, unless the game has added it as a spectator.
+     * An id that has a seat resumes it, and its old channel is closed. After a failure the channel is still the caller's to close.
      */
     public accept(playerId: string, channel: IChannel): Result {
         if (this._isDisposed) {
@@ -134,6 +133,8 @@ export class NetServer implements IDisposable {
         if (!this._seats.has(playerId)) {
             notify(this._onRemovedObservable, { id: playerId }, this._report);
         }
+        // A check with a source of its own may still list the player, and must not wait for it for ever.
+        this._checks.followConnection(playerId);
     }
 
     /** Closes every channel and removes the remote players. The game and the checks go on alone. */
@@ -156,7 +157,7 @@ export class NetServer implements IDisposable {
     }
 
     private _addSeat(id: string): Seat {
-        const seat = new Seat(id);
+        const seat = new Seat(id, this._game?.players.get(id)?.isSpectator ?? false);
         // The seat comes first: the game may give the player a pawn at once, and its hold then asks this seat.
         this._seats.set(id, seat);
         try {
@@ -169,24 +170,26 @@ export class NetServer implements IDisposable {
         }
         this._checks.join(seat);
         if (this._seats.get(id) === seat) {
-            notify(this._onAddedObservable, { id }, this._report);
+            notify(this._onAddedObservable, playerOf(seat), this._report);
         }
         return seat;
     }
 
     private _connect(seat: Seat, channel: IChannel): void {
+        seat.hasDropped ||= seat.connection !== null;
         this._hangUp(seat);
         const allowance = new Allowance(this._messagesPerSecond);
         seat.connection = new Connection(channel, {
             peer: `The player ${describe(seat.id)}`,
             parse: parseToServer,
             report: this._report,
-            timeoutMs: this._timeoutMs,
+            ...this._timeouts,
             admit: (message) => (message?.type === "ground" && seat.takeAnswer()) || allowance.take(),
             onMessage: (message) => this._onMessage(seat, message),
             onEnd: () => this._drop(seat),
         });
         seat.connection.send(hello());
+        this._checks.followConnection(seat.id);
     }
 
     private _hangUp(seat: Seat): void {
@@ -200,6 +203,8 @@ export class NetServer implements IDisposable {
             this.kick(seat.id);
         } else if (this._seats.get(seat.id) === seat) {
             seat.graceTimer = setTimeout(() => this.kick(seat.id), this._graceMs);
+            seat.hasDropped = true;
+            this._checks.followConnection(seat.id);
         }
     }
 
@@ -233,6 +238,13 @@ export class NetServer implements IDisposable {
             this._serverGame?.welcome(seat);
             this._checks.welcome(seat);
             seat.send({ type: "synced" });
+            seat.hasDropped = false;
+            this._checks.followConnection(seat.id);
         }
     }
+}
+
+/** A seat as `players` lists it. */
+function playerOf({ id, isSpectator }: Seat): { id: string; isSpectator?: boolean } {
+    return isSpectator ? { id, isSpectator } : { id };
 }

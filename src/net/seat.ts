@@ -4,15 +4,19 @@ import type { ToClientMessage, ToServerMessage } from "./messages.js";
 
 /** A player's place on a server, which outlasts a dropped connection by the reconnect grace. */
 export class Seat {
-    /** Null while the player has dropped. */
     public connection: Nullable<Connection<ToServerMessage, ToClientMessage>> = null;
     /** Whether the client on `connection` has had the whole state. Changes mean nothing to it before. */
     public isWelcomed = false;
+    /** True from the end of a connection until the client on a new one has had the whole state. */
+    public hasDropped = false;
     /** Answers that the server has asked for, which do not count towards a flood. */
     public answersDue = 0;
     public graceTimer?: ReturnType<typeof setTimeout>;
 
-    public constructor(public readonly id: string) {}
+    public constructor(
+        public readonly id: string,
+        public readonly isSpectator: boolean,
+    ) {}
 
     /** Sends a change, if there is a client that can follow it. */
     public send(message: ToClientMessage): void {

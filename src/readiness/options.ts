@@ -1,9 +1,11 @@
 import type { Nullable } from "@babylonjs/core/types.js";
 
-/** Players that come and go. `game.players` and a `NetServer`'s `players` are such sources. */
-export interface IParticipantSource extends Iterable<{ id: string }> {
+/** Players that come and go, such as `game.players` or a `NetServer`'s `players`. A check leaves out the spectators. */
+export interface IParticipantSource extends Iterable<{ id: string; isSpectator?: boolean }> {
     /** Fires after a player has come. */
-    readonly onAddedObservable: { add(callback: (player: { id: string }) => void): Nullable<{ remove(): void }> };
+    readonly onAddedObservable: {
+        add(callback: (player: { id: string; isSpectator?: boolean }) => void): Nullable<{ remove(): void }>;
+    };
     /** Fires after a player has gone. */
     readonly onRemovedObservable: IParticipantSource["onAddedObservable"];
 }
@@ -39,6 +41,6 @@ export interface IReadyChangedEvent {
     readonly readyCount: number;
     /** How many must be ready. */
     readonly requiredCount: number;
-    /** Whether the threshold is met. */
+    /** Whether the threshold is met, and no participant has dropped. */
     readonly areAllReady: boolean;
 }

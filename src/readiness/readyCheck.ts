@@ -4,10 +4,15 @@ import { check, checkCallback, checkChoice, checkInteger, checkNumber } from "..
 import { guard } from "../common/notify.js";
 import type { IReadyCheckOptions } from "./options.js";
 import { ReadyState } from "./readyState.js";
-import { checkId, type Entry, type IUpdate, MaxTimerMs } from "./update.js";
+import { checkId, type Entry, type ICheckServer, MaxTimerMs } from "./update.js";
 
-/** Why the rules are run, where that is more than a change of participants. */
-type Cause = "unready" | "force" | "cancel" | "elapsed" | "reset";
+/** Why the rules are run, where the changes alone do not say. "withdraw" is a leave, an un-ready or a drop. */
+type Cause = "withdraw" | "force" | "cancel" | "elapsed" | "reset";
+/** A participant and whether it is ready; null when it leaves. */
+type Change = readonly [id: string, isReady: Nullable<boolean>];
+
+/** Numbers the countdowns and executions of all checks, so that a copy can tell a check from an earlier one of its name. */
+let lastSerial = 0;
 
 /**
  * Tracks who is ready, and executes once enough are, after a countdown if it has one. Works alone, with no scene.
@@ -25,8 +30,8 @@ export class ReadyCheck extends ReadyState implements IDisposable {
     public readonly _options: IReadyCheckOptions;
     /** @internal Set on a client's copy: asks the server. */
     public _ask: Nullable<(id: string, isReady: boolean) => void> = null;
-    /** @internal Set on a server: tells the copies. */
-    public _tell: Nullable<(update: IUpdate) => void> = null;
+    /** @internal Set while a `NetServer` serves it. */
+    public _server: Nullable<ICheckServer> = null;
     /** @internal */
     public _isDisposed = false;
 
@@ -37,7 +42,6 @@ export class ReadyCheck extends ReadyState implements IDisposable {
     private readonly _observers: Nullable<{ remove(): void }>[] = [];
     private _lateReadyCount = 0;
     private _isForced = false;
-    private _serial = 0;
     private _timer?: ReturnType<typeof setTimeout>;
 
     /** Throws when an option is invalid. */
@@ -56,8 +60,8 @@ export class ReadyCheck extends ReadyState implements IDisposable {
         if (players && autoUpdatePlayers) {
             // A source may announce an id twice, or remove one that it never announced.
             const followed = new Set<string>();
-            const follow = ({ id }: { id: string }): void => {
-                if (!followed.has(id)) {
+            const follow = ({ id, isSpectator }: { id: string; isSpectator?: boolean }): void => {
+                if (!isSpectator && !followed.has(id)) {
                     followed.add(id);
                     this._keep(id);
                 }
@@ -80,7 +84,7 @@ export class ReadyCheck extends ReadyState implements IDisposable {
         this._unregister([id]);
     }
 
-    /** Registers everyone in the `players` option, and on a server everyone who is connected. */
+    /** Registers everyone in the `players` option, and on a server everyone who has a seat, but no spectator. */
     public registerAllPlayers(): void {
         this._register(this._automaticIds(true));
     }
@@ -91,11 +95,11 @@ export class ReadyCheck extends ReadyState implements IDisposable {
         if (this._ask) {
             this._ask(id, ready);
         } else if (this._entries.get(id) === !ready) {
-            this._decide([[id, ready]], ready ? undefined : "unready");
+            this._decide([[id, ready]], ready ? undefined : "withdraw");
         }
     }
 
-    /** Starts the countdown, or executes, whoever is ready. Only `cancelCountdown` and `reset` stop it. */
+    /** Starts the countdown, or executes, whoever is ready or has dropped. Only `cancelCountdown` and `reset` stop it. */
     public forceReady(): void {
         if (!this.hasExecuted) {
             this._decide([], "force");
@@ -116,7 +120,7 @@ export class ReadyCheck extends ReadyState implements IDisposable {
         this._decide(unready(ids), "reset");
     }
 
-    /** Stops the countdown and drops all observers. Later calls change nothing. */
+    /** Stops the countdown and drops all observers; a server and its clients forget it. Later calls change nothing. */
     public dispose(): void {
         this.onChangedObservable.clear();
         this.onCountdownStartedObservable.clear();
@@ -124,7 +128,8 @@ export class ReadyCheck extends ReadyState implements IDisposable {
         this.onExecuteObservable.clear();
         this.cancelCountdown();
         this._isDisposed = true;
-        this._ask = this._tell = null;
+        this._ask = null;
+        this._server?.forget();
         this._observers.splice(0).forEach((observer) => observer?.remove());
     }
 
@@ -147,15 +152,27 @@ export class ReadyCheck extends ReadyState implements IDisposable {
 
     /** @internal Removes several at once, so that the threshold is not met on the way. */
     public _unregister(ids: string[]): void {
-        const entries = ids.filter((id) => this._entries.has(id)).map((id): Entry => [id, null]);
-        if (entries.length > 0) {
-            this._decide(entries);
+        const changes = ids.filter((id) => this._entries.has(id)).map((id): Change => [id, null]);
+        if (changes.length > 0) {
+            this._decide(changes, "withdraw");
         }
     }
 
+    /** @internal The player `id` may have dropped, or have come back. */
+    public _followConnection(id: string): void {
+        const hasDropped = this._hasDropped(id);
+        if (this._entries.has(id) && this._dropped.has(id) !== hasDropped) {
+            this._decide([[id, this.isParticipantReady(id)]], hasDropped ? "withdraw" : undefined);
+        }
+    }
+
+    private _hasDropped(id: string): boolean {
+        return this._server?.hasDropped(id) ?? false;
+    }
+
     private _automaticIds(includeSource: boolean): string[] {
-        const players = (includeSource && this._options.players) || [];
-        return [...Array.from(players, ({ id }) => checkId("id", id)), ...this._kept.keys()];
+        const players = [...((includeSource && this._options.players) || [])].filter(({ isSpectator }) => !isSpectator);
+        return [...players.map(({ id }) => checkId("id", id)), ...this._kept.keys()];
     }
 
     private _register(ids: string[]): void {
@@ -166,12 +183,13 @@ export class ReadyCheck extends ReadyState implements IDisposable {
     }
 
     /** The rules: makes one change, and works out the countdown and the execution that follow from it. */
-    private _decide(entries: Entry[], cause?: Cause): void {
+    private _decide(changes: Change[], cause?: Cause): void {
         if (this._ask || this._isDisposed) {
             return;
         }
         const { countdownMs = 0, lateJoin } = this._options;
         const isWhole = cause === "reset";
+        const entries = changes.map(([id, isReady]): Entry => [id, isReady, this._hasDropped(id)]);
         if (this._verdict.countdown && lateJoin === "keepCountdown") {
             entries.forEach((entry) => this._noteLate(entry));
         }
@@ -181,35 +199,34 @@ export class ReadyCheck extends ReadyState implements IDisposable {
         let remainingMs = this.countdownRemainingMs ?? 0;
 
         this._isForced ||= cause === "force";
-        const mayGoOn = this._isForced || threshold.areAllReady;
+        const mayGoOn = this._isForced || (threshold.areAllReady && cause !== "withdraw");
         const isStopped = isWhole || cause === "cancel";
         // The running countdown ends, with an execution or without. Late joiners count from then on.
         if (countdown && (isStopped || !mayGoOn || cause === "elapsed")) {
             clearTimeout(this._timer);
             countdown = remainingMs = this._lateReadyCount = 0;
-            execution = cause === "elapsed" && mayGoOn ? ++this._serial : 0;
+            execution = cause === "elapsed" && mayGoOn ? ++lastSerial : 0;
             this._isForced = false;
             this._late.clear();
             threshold = this._measure();
         }
-        // An un-ready that leaves enough ready must not arm the check, which would execute again on the spot.
-        if (isWhole || (cause === "unready" && !threshold.areAllReady)) {
+        if (isWhole) {
             execution = 0;
         }
         if (!countdown && !execution && !isStopped && (this._isForced || threshold.areAllReady)) {
             if (countdownMs > 0) {
-                countdown = ++this._serial;
+                countdown = ++lastSerial;
                 remainingMs = countdownMs;
                 this._timer = setTimeout(() => this._decide([], "elapsed"), countdownMs);
             } else {
-                execution = ++this._serial;
+                execution = ++lastSerial;
                 this._isForced = false;
             }
         }
 
         const { requiredCount, areAllReady } = threshold;
         const update = { requiredCount, areAllReady, countdown, remainingMs, execution, isWhole, entries };
-        this._tell?.(update);
+        this._server?.send(update);
         this._publish(update, haveEntriesChanged);
     }
 
@@ -232,10 +249,11 @@ export class ReadyCheck extends ReadyState implements IDisposable {
         };
         const requiredCount = Math.max(0, Math.ceil((getRequiredCount && guard("getRequiredCount", ask)) ?? total));
         const hasEnoughReady = this.readyCount - this._lateReadyCount >= requiredCount;
-        return { requiredCount, areAllReady: hasEnoughReady && total >= (minParticipants || 1) };
+        const areAllReady = hasEnoughReady && total >= (minParticipants || 1) && this._dropped.size === 0;
+        return { requiredCount, areAllReady };
     }
 }
 
-function unready(ids: Iterable<string>): Entry[] {
+function unready(ids: Iterable<string>): Change[] {
     return Array.from(ids, (id) => [id, false]);
 }

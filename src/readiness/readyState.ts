@@ -6,7 +6,7 @@ import type { Entry, IUpdate, IVerdict } from "./update.js";
 
 /** The queries and events of a `ReadyCheck`, which are the same on a server and on its clients. */
 export abstract class ReadyState {
-    /** Fires when the participants, their readiness or the threshold change, and when the check is armed again. */
+    /** Fires when the participants, their readiness, their connection or the threshold change, and at a reset after executing. */
     public readonly onChangedObservable = new Observable<IReadyChangedEvent>();
     /** Fires when a countdown begins; on a client that joins during one, with the milliseconds that remain. */
     public readonly onCountdownStartedObservable = new Observable<{ durationMs: number }>();
@@ -19,6 +19,8 @@ export abstract class ReadyState {
     public _verdict: IVerdict = { requiredCount: 0, areAllReady: false, countdown: 0, remainingMs: 0, execution: 0 };
     /** @internal */
     protected readonly _entries = new Map<string, boolean>();
+    /** @internal The participants who have lost their connection and still have their seat. */
+    public readonly _dropped = new Set<string>();
 
     private readonly _events: (() => void)[] = [];
     private _ids: Nullable<readonly string[]> = null;
@@ -30,7 +32,7 @@ export abstract class ReadyState {
         return (this._ids ??= [...this._entries.keys()]);
     }
 
-    /** Whether the threshold is met. False with no participants; forcing does not change it. */
+    /** Whether the threshold is met. False with no participants, and while one has dropped; forcing does not change it. */
     public get areAllReady(): boolean {
         return this._verdict.areAllReady;
     }
@@ -55,7 +57,7 @@ export abstract class ReadyState {
         return this._verdict.countdown ? Math.max(0, this._endsAt - performance.now()) : null;
     }
 
-    /** True from executing until an un-ready or a reset arms the check again. */
+    /** True from executing until `reset`. */
     public get hasExecuted(): boolean {
         return this._verdict.execution > 0;
     }
@@ -68,7 +70,7 @@ export abstract class ReadyState {
     /** @internal The whole state, for a copy that starts. */
     public _whole(): IUpdate {
         const remainingMs = this.countdownRemainingMs ?? 0;
-        return { ...this._verdict, remainingMs, isWhole: true, entries: [...this._entries] };
+        return { ...this._verdict, remainingMs, isWhole: true, entries: this._listEntries() };
     }
 
     /** @internal Takes on what the server decided. */
@@ -80,12 +82,14 @@ export abstract class ReadyState {
     protected _write(entries: readonly Entry[], isWhole: boolean): boolean {
         let isChanged = entries.length > 0;
         if (isWhole) {
-            isChanged = JSON.stringify(entries) !== JSON.stringify([...this._entries]);
+            isChanged = JSON.stringify(entries) !== JSON.stringify(this._listEntries());
             this._entries.clear();
+            this._dropped.clear();
             this._readyCount = 0;
             this._ids = null;
         }
-        for (const [id, isReady] of entries) {
+        for (const [id, isReady, hasDropped] of entries) {
+            this._dropped[hasDropped && isReady !== null ? "add" : "delete"](id);
             this._readyCount += Number(isReady) - Number(this.isParticipantReady(id));
             if (isReady === null || !this._entries.has(id)) {
                 this._ids = null;
@@ -135,5 +139,9 @@ export abstract class ReadyState {
             }
             events.length = 0;
         }
+    }
+
+    private _listEntries(): Entry[] {
+        return Array.from(this._entries, ([id, isReady]) => [id, isReady, this._dropped.has(id)]);
     }
 }

@@ -13,8 +13,8 @@ export function checkId(name: string, value: string): string {
     return value;
 }
 
-/** A participant and whether it is ready; null when it has gone. */
-export type Entry = readonly [id: string, isReady: Nullable<boolean>];
+/** A participant, whether it is ready (null when it has left), and whether its connection has dropped. */
+export type Entry = readonly [id: string, isReady: Nullable<boolean>, hasDropped: boolean];
 
 /** What the rules have decided. Events follow from the difference between two of these. */
 export interface IVerdict {
@@ -23,7 +23,7 @@ export interface IVerdict {
     /** The serial number of the running countdown, or 0. */
     readonly countdown: number;
     readonly remainingMs: number;
-    /** The serial number of the execution that stands, or 0 while the check is armed. */
+    /** The serial number of the execution that stands, or 0 until the check executes. */
     readonly execution: number;
 }
 
@@ -32,4 +32,14 @@ export interface IUpdate extends IVerdict {
     /** Whether `entries` replaces all participants. */
     readonly isWhole: boolean;
     readonly entries: readonly Entry[];
+}
+
+/** What a check needs of the `NetServer` that serves it. */
+export interface ICheckServer {
+    /** Whether this player has lost its connection and still has its seat. */
+    hasDropped(id: string): boolean;
+    /** Sends a change to the clients. */
+    send(update: IUpdate): void;
+    /** The check has been disposed. */
+    forget(): void;
 }

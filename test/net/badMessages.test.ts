@@ -51,7 +51,7 @@ describe("a server", () => {
         const [serverEnd, channel] = CreateChannelPair();
         const received = collect(channel.onMessageObservable);
         server.accept("a", serverEnd);
-        [ready(true), ...new Array(20).fill({ type: "hello", version: 1 })].forEach((message) => channel.send(message));
+        [ready(true), ...new Array(20).fill({ type: "hello", version: 2 })].forEach((message) => channel.send(message));
         await flush();
         expect([check.readyCount, codes(issues)]).toEqual([0, ["badMessage"]]);
         expect(received.map(({ type }) => type)).toEqual(["hello", "welcome", "check", "synced"]);
@@ -109,10 +109,10 @@ describe("a server", () => {
         server.accept("a", serverEnd);
         await flush();
         const [received, closes] = [collect(channel.onMessageObservable), collect(channel.onCloseObservable)];
-        channel.send({ type: "hello", version: 2, features: [] });
+        channel.send({ type: "hello", version: 3, features: [] });
         await flush();
-        expect([received, closes.length, check.participants]).toEqual([[{ type: "hello", version: 1 }], 1, []]);
-        expect(issues).toEqual([{ code: "wrongVersion", message: expect.stringMatching(/version 2 .* version 1/) }]);
+        expect([received, closes.length, check.participants]).toEqual([[{ type: "hello", version: 2 }], 1, []]);
+        expect(issues).toEqual([{ code: "wrongVersion", message: expect.stringMatching(/version 3 .* version 2/) }]);
     });
 });
 
@@ -120,10 +120,10 @@ describe("a client", () => {
     test("leaves a server of another version", async () => {
         const [serverEnd, channel] = CreateChannelPair();
         const client = keep(new NetClient(channel, {}));
-        serverEnd.send({ type: "hello", version: 2 });
+        serverEnd.send({ type: "hello", version: 3 });
         expect(await client.whenConnectedAsync()).toMatchObject({
             status: "newerVersion",
-            message: expect.stringMatching(/version 2 .* version 1/),
+            message: expect.stringMatching(/version 3 .* version 2/),
         });
     });
 
@@ -131,7 +131,7 @@ describe("a client", () => {
         const { copy, client, channel, serverEnd } = await createLobby().join("a");
         const issues = collect(client.onIssueObservable);
         serverEnd.send({ type: "check", name: "lobby" });
-        serverEnd.send({ type: "entries", entries: new Array(257).fill(["x", true]) });
+        serverEnd.send({ type: "entries", entries: new Array(257).fill(["x", true, false]) });
         serverEnd.send({ type: "welcome", playerId: "b" });
         channel.onMessageObservable.notifyObservers({ type: "entries", entries: new Array(2) });
         copy.setReady("a");
@@ -144,7 +144,7 @@ describe("a client", () => {
         const { client, serverEnd } = await createLobby().join("a", { copy: keep(new ReadyCheck()) });
         const issues = collect(client.onIssueObservable);
         for (let part = 0; part < 400; part++) {
-            serverEnd.send({ type: "entries", entries: new Array(256).fill(["x", true]) });
+            serverEnd.send({ type: "entries", entries: new Array(256).fill(["x", true, false]) });
         }
         await flush();
         expect([client.isConnected, issues[0].message]).toEqual([false, expect.stringContaining("100000")]);

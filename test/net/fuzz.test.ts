@@ -91,7 +91,7 @@ test("5,000 mutated messages to a server move nothing but their sender", async (
             if (!channel?.onMessageObservable.hasObservers()) {
                 [channel] = CreateChannelPair();
                 server.accept("bad", channel);
-                channel.onMessageObservable.notifyObservers({ type: "hello", version: 1 });
+                channel.onMessageObservable.notifyObservers({ type: "hello", version: 2 });
             }
             channel.onMessageObservable.notifyObservers(message);
             await flush();

@@ -272,13 +272,14 @@ describe("a client that has lost its connection", () => {
         first.channel.close();
         check.forceReady();
         const second = await join("a", { copy });
-        expect(events).toEqual(["execute"]);
+        const executes = () => events.filter((event) => event !== "changed");
+        expect(executes()).toEqual(["execute"]);
         second.channel.close();
         await join("a", { copy });
         first.client.dispose();
         second.client.dispose();
         await wait(10_000);
-        expect([events, stateOf(copy)]).toEqual([["execute"], stateOf(check)]);
+        expect([executes(), stateOf(copy)]).toEqual([["execute"], stateOf(check)]);
         copy.setReady("a");
         await flush();
         expect(check.isParticipantReady("a")).toBe(true);

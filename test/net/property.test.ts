@@ -31,15 +31,12 @@ const rules = fc.record({
 });
 
 /** Judges each execute of the server by what its events have shown, not by its own `areAllReady`. */
-function judge(check, options) {
+function judge(check, options, isOnline) {
     const log = { executions: 0, isForced: false, isArmed: true, faults: [] as string[] };
-    let readyIds: string[] = [];
     /** Those who count: under keepCountdown, only who has been there since the countdown began. */
     let founders: string[] | null = null;
-    check.onChangedObservable.add((event) => {
-        log.isArmed ||= readyIds.some((id) => check.participants.includes(id) && !event.readyIds.includes(id));
+    check.onChangedObservable.add(() => {
         founders &&= founders.filter((id) => check.participants.includes(id));
-        readyIds = event.readyIds;
     });
     check.onCountdownStartedObservable.add(() => (founders = [...check.participants]));
     check.onExecuteObservable.add(() => {
@@ -48,6 +45,9 @@ function judge(check, options) {
         const required = options.getRequiredCount?.(counted.length) ?? counted.length;
         if (!log.isForced && (ready < required || counted.length < options.minParticipants)) {
             log.faults.push(`executed with ${ready} of ${counted.length} ready`);
+        }
+        if (!log.isForced && !check.participants.every(isOnline)) {
+            log.faults.push("executed without a player who had dropped");
         }
         if (!log.isArmed) {
             log.faults.push("executed twice");
@@ -58,12 +58,13 @@ function judge(check, options) {
     return log;
 }
 
-test("after random joins, leaves, readies, forcing, cancelling, drops and reconnects under latency, each client has the server's state, and execute never fired twice or below the threshold unless forced", async () => {
+test("after random joins, leaves, readies, forcing, cancelling, drops and reconnects under latency, each client has the server's state, and execute never fired twice, nor unforced below the threshold or without a dropped player", async () => {
     const seen = { executions: 0, resumed: 0, compared: 0 };
     const property = fc.asyncProperty(rules, fc.array(steps, { maxLength: 60, size: "max" }), async (options, all) => {
         const { check, server, issues, connect } = createLobby(options, { reconnectGraceMs: GraceMs });
-        const log = judge(check, options);
+        const online = new Map();
         const peers = new Map();
+        const log = judge(check, options, (id) => online.has(id));
         const seated = () => [...server.players].map(({ id }) => id);
 
         const createCopy = () => {
@@ -76,12 +77,20 @@ test("after random joins, leaves, readies, forcing, cancelling, drops and reconn
             });
             return copy;
         };
+        const open = (id, latencyMs, copy) => {
+            const connection = {};
+            online.set(id, connection);
+            peers.set(id, connect(id, { latencyMs, copy }));
+            const forget = () => online.get(id) === connection && online.delete(id);
+            // The server handles a close in a microtask, and this follows it.
+            peers.get(id).serverEnd.onCloseObservable.add(() => queueMicrotask(forget));
+        };
         const actions = {
             connect: (id, latencyMs) => {
                 seen.resumed += Number(seated().includes(id));
-                peers.set(id, connect(id, { latencyMs, copy: peers.get(id)?.copy ?? createCopy() }));
+                open(id, latencyMs, peers.get(id)?.copy ?? createCopy());
             },
-            reload: (id, latencyMs) => peers.set(id, connect(id, { latencyMs, copy: createCopy() })),
+            reload: (id, latencyMs) => open(id, latencyMs, createCopy()),
             ready: (id, isReady) => peers.get(id)?.copy.setReady(id, isReady),
             drop: (id, end) => peers.get(id)?.[end].close(),
             leave: (id) => [peers.get(id)?.client.dispose(), peers.delete(id)],
@@ -102,6 +111,8 @@ test("after random joins, leaves, readies, forcing, cancelling, drops and reconn
             expect([...check.participants].sort()).toEqual(seated().sort());
         }
         expect(connected.map(({ copy }) => stateOf(copy))).toEqual(connected.map(() => stateOf(check)));
+        server.dispose();
+        await actions.wait(100);
         expect([log.faults, issues, jest.getTimerCount()]).toEqual([[], [], 0]);
         seen.executions += log.executions;
         seen.compared += connected.length;

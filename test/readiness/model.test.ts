@@ -34,8 +34,8 @@ class Model {
         this.executions++;
     }
 
-    settle() {
-        if (this.msLeft !== null && !this.isForced && !this.isMet) {
+    settle(hasWithdrawn = false) {
+        if (this.msLeft !== null && !this.isForced && (hasWithdrawn || !this.isMet)) {
             this.stop();
         }
         if (this.msLeft === null && !this.hasExecuted && (this.isForced || this.isMet)) {
@@ -61,7 +61,7 @@ class Model {
     unregisterParticipant(id) {
         if (this.people.some((person) => person.id === id)) {
             this.people = this.people.filter((person) => person.id !== id);
-            this.settle();
+            this.settle(true);
         }
     }
 
@@ -69,8 +69,7 @@ class Model {
         const person = this.people.find((person) => person.id === id);
         if (person && person.isReady !== isReady) {
             person.isReady = isReady;
-            this.hasExecuted &&= isReady || this.isMet;
-            this.settle();
+            this.settle(!isReady);
         }
     }
 

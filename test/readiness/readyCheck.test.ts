@@ -117,20 +117,25 @@ describe("executing", () => {
         expect(events).toEqual(["changed", "cancelled", "changed", "started"]);
     });
 
-    test("a leave cancels the countdown only when the threshold is then not met", () => {
+    test("a leave cancels the countdown, which starts afresh if the threshold is still met", () => {
         const pair = counting({ minParticipants: 2 });
         const anyone = counting();
+        jest.advanceTimersByTime(400);
         [pair, anyone].forEach(({ check }) => check.unregisterParticipant("a"));
+        expect(anyone.check.countdownRemainingMs).toBe(1000);
         jest.advanceTimersByTime(1000);
         expect(pair.events).toEqual(["changed", "cancelled"]);
-        expect(anyone.events).toEqual(["changed", "execute"]);
+        expect(anyone.events).toEqual(["changed", "cancelled", "started", "execute"]);
     });
 
-    test("an un-ready that leaves enough ready keeps the countdown", () => {
+    test("an un-ready that leaves enough ready starts the countdown afresh", () => {
         const { check, events } = counting({ getRequiredCount: () => 1 });
+        jest.advanceTimersByTime(400);
         check.setReady("a", false);
-        jest.advanceTimersByTime(1000);
-        expect(events).toEqual(["changed", "execute"]);
+        jest.advanceTimersByTime(999);
+        expect(events).toEqual(["changed", "cancelled", "started"]);
+        jest.advanceTimersByTime(1);
+        expect(check.hasExecuted).toBe(true);
     });
 
     test("the last unready participant leaving starts the countdown", () => {
@@ -159,14 +164,15 @@ describe("executing", () => {
         expect(check.hasExecuted).toBe(true);
     });
 
-    test("an un-ready that breaks the threshold arms the check again, and one that does not restarts nothing", () => {
-        const { check, events } = lobby({ getRequiredCount: () => 2 }, "abc", "abc");
+    test("an executed check stays so through un-readying and readying, until it is reset", () => {
+        const { check, events } = lobby({}, "ab", "ab");
         check.setReady("a", false);
-        expect([events, check.hasExecuted]).toEqual([["changed"], true]);
-        check.setReady("b", false);
-        expect(check.hasExecuted).toBe(false);
+        expect(check.hasExecuted).toBe(true);
         check.setReady("a");
-        expect(events).toEqual(["changed", "changed", "changed", "execute"]);
+        expect(events).toEqual(["changed", "changed"]);
+        check.reset({ keepParticipants: true });
+        ["a", "b"].forEach((id) => check.setReady(id));
+        expect(events.filter((event) => event !== "changed")).toEqual(["execute"]);
     });
 });
 
