@@ -186,7 +186,7 @@ export class Reviver {
         const tree = this._options.initial;
         const initial = follow(tree, item);
         if (!isPlainObject(initial) || stored === this._tree.value) {
-            return initial as Fields | undefined;
+            return isPlainObject(initial) ? initial : undefined;
         }
         const initialMark = tree!.marks?.get(initial);
         const isSameClass = initialMark?.savedBy === undefined && (initialMark?.type ?? null) === (mark?.type ?? null);

@@ -46,6 +46,37 @@ const MaxProblems = 20;
 const Open = {};
 const OpenInPair = {};
 
+/** The copy of each object that a walk has met. Most values have a few objects, for which a list is faster than a map. */
+class Copies {
+    private readonly _pairs: (object | undefined)[] = [];
+    private _more: Map<object, object | undefined> | undefined;
+
+    public get(live: object): object | undefined {
+        const at = this._indexOf(live);
+        return at < this._pairs.length ? this._pairs[at + 1] : this._more?.get(live);
+    }
+
+    public set(live: object, copy: object | undefined): void {
+        const at = this._indexOf(live);
+        if (at < 16) {
+            this._pairs[at] = live;
+            this._pairs[at + 1] = copy;
+        } else if (copy) {
+            (this._more ??= new Map()).set(live, copy);
+        } else {
+            this._more?.delete(live);
+        }
+    }
+
+    private _indexOf(live: object): number {
+        let at = 0;
+        while (at < this._pairs.length && this._pairs[at] !== live) {
+            at += 2;
+        }
+        return at;
+    }
+}
+
 /**
  * The one walk over a live value. It checks the value and copies it into a tree. Given an earlier copy, it returns each
  * part of that copy that has not changed, so comparing is this walk too: the result is the earlier copy itself.
@@ -54,7 +85,7 @@ export class ValueWalker {
     /** The unpacked size so far, in bytes. */
     public size = 0;
 
-    private readonly _copies = new Map<object, object>();
+    private readonly _copies = new Copies();
     private _marks: Map<object, IMark> | undefined;
     /** Each link of the copy, with the live object that it stands for. */
     private _links: [object, object][] | undefined;
@@ -139,11 +170,7 @@ export class ValueWalker {
 
     private _close(live: object, copy: object): object {
         const { isPlain, originals, marksOf } = this._options;
-        if (isPlain) {
-            this._copies.delete(live);
-        } else {
-            this._copies.set(live, copy);
-        }
+        this._copies.set(live, isPlain ? undefined : copy);
         originals?.set(copy, live);
         const mark = marksOf?.get(live);
         return mark ? this._mark(copy, mark) : copy;
@@ -232,37 +259,40 @@ export class ValueWalker {
         this._spend(ObjectBytes + keys.length * ItemBytes, depth);
         const old = isPlainObject(previous) && this._hasKeys(previous, keys) ? previous : undefined;
         const followed = follow(this._options.initial, initial);
-        const defaults = isPlainObject(followed) ? followed : undefined;
+        const defaults = followed === old || isPlainObject(followed) ? (followed as Fields | undefined) : undefined;
         let isSame = old !== undefined;
-        let defaultCount = 0;
-        for (const key of keys) {
-            const hasDefault = defaults !== undefined && Object.hasOwn(defaults, key);
-            defaultCount += hasDefault ? 1 : 0;
-            this._path[depth] = key;
-            const item = this._item(copy[key], old?.[key], hasDefault ? defaults[key] : undefined, depth + 1);
-            copy[key] = item;
+        // Engines read a field fastest in a `for…in` over its object.
+        for (const key in copy) {
+            let item = copy[key];
+            if ((typeof item === "number" && item !== 0) || typeof item === "boolean") {
+                this.size += ItemBytes;
+            } else {
+                this._path[depth] = key;
+                const inner = typeof item === "object" && defaults && Object.hasOwn(defaults, key);
+                item = copy[key] = this._item(item, old?.[key], inner ? defaults[key] : undefined, depth + 1);
+            }
             isSame &&= Object.is(item, old![key]);
         }
         const result = isSame ? old! : copy;
-        const initialKeys = defaults && Object.keys(defaults);
-        if (
-            initialKeys &&
-            (initialKeys.length > defaultCount || (depth > 0 && defaultCount === 0 && keys.length > 0))
-        ) {
+        if (defaults && defaults !== old && !this._hasKeys(defaults, keys)) {
+            const initialKeys = Object.keys(defaults);
             const deleted = initialKeys.filter((key) => !Object.hasOwn(copy, key));
-            this.size += deleted.reduce((sum, key) => sum + ItemBytes + key.length, ObjectBytes);
-            this._mark(result, { deleted });
+            if (deleted.length > 0 || (depth > 0 && initialKeys.length === 0)) {
+                this.size += deleted.reduce((sum, key) => sum + ItemBytes + key.length, ObjectBytes);
+                this._mark(result, { deleted });
+            }
         }
         return result;
     }
 
     private _hasKeys(object: Fields, keys: readonly string[]): boolean {
-        const own = Object.keys(object);
-        const { ignoresOrder } = this._options;
-        return (
-            own.length === keys.length &&
-            keys.every((key, index) => key === own[index] || (ignoresOrder && Object.hasOwn(object, key)))
-        );
+        let count = 0;
+        for (const key in object) {
+            if (key !== keys[count++] && !(this._options.ignoresOrder && keys.includes(key))) {
+                return false;
+            }
+        }
+        return count === keys.length;
     }
 
     private _array(live: readonly unknown[], previous: unknown, depth: number): readonly unknown[] {

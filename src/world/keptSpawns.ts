@@ -27,7 +27,7 @@ export class KeptSpawns {
         if (this._stage.ledger.get(owner.key, rootEntry.id)) {
             return;
         }
-        const { kind, prefab, args, root: rootId, start } = owner.facts;
+        const { kind, prefab, args, argsMarks, root: rootId, start } = owner.facts;
         const facts: OwnerFacts = { kind, prefab, root: rootId };
         const player = references.playerOf(root);
         if (player === undefined) {
@@ -38,7 +38,7 @@ export class KeptSpawns {
                     : undefined;
         }
         const home = player === undefined ? cell && { cell } : { player, isPawn: references.pawns.has(root) };
-        owner.facts = Object.assign(facts, home, args !== undefined && { args }, start && { start });
+        owner.facts = Object.assign(facts, home, args !== undefined && { args, argsMarks }, start && { start });
     }
 
     /**

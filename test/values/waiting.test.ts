@@ -1,0 +1,87 @@
+// References to nodes of a cell that is not loaded, while the game goes on changing the value around them.
+import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import { expect, test } from "@jest/globals";
+import { contentOf, find } from "../saves/support.js";
+import { boxAround, createGame, ok, play } from "../support/game.js";
+
+class Aim {
+    constructor(public target) {}
+}
+const types = { Aim: { type: Aim, save: ({ target }) => ({ target }), load: ({ target }) => new Aim(target) } };
+
+async function start(store, x, isPair) {
+    const session = createGame({ store, types });
+    const pawn = new TransformNode("hero", session.scene);
+    session.players.add({ id: "p1", pawn });
+    session.world.addCell({ id: "cave", ...boxAround(0), loadRange: 5, load: contentOf({ A: 0, B: 0 }) });
+    const state: any = { it: null };
+    const pair = { save: () => state.it, load: (value) => (state.it = value) };
+    session.saves.register({ id: "quests", ...(isPair ? pair : { state }) });
+    const walkTo = (to) => ((pawn.position.x = to), play(session.game, 3));
+    await walkTo(x);
+    return { ...session, state, walkTo };
+}
+
+function show(value) {
+    if (value instanceof TransformNode) {
+        return value.isDisposed() ? "disposed" : value.name;
+    }
+    const items = Object(value) === value && (Symbol.iterator in value ? [...value] : Object.values(value));
+    return items ? `(${items.map(show).join(" ")})` : String(value);
+}
+
+const log = (A, B) => [
+    { name: "a", target: A },
+    { name: "b", target: B },
+];
+const cases: Record<string, [(A, B) => unknown, (it) => unknown, string]> = {
+    "a list is shortened": [log, (it) => (it.shift(), it), "((b B))"],
+    "a list is reversed": [log, (it) => it.reverse(), "((b B) (a A))"],
+    "an item is moved elsewhere": [log, (it) => ({ done: new Map([[1, it[1]]]) }), "(((1 (b B))))"],
+    "a list is copied item by item": [log, (it) => it.slice(1).map((each) => ({ ...each })), "((b B))"],
+    "a new item takes an old one's index": [log, (it) => [{ name: "c", target: null }, it[1]], "((c null) (b B))"],
+    "an object moves and a new one takes its field": [
+        (A) => ({ now: { A } }),
+        (it) => ({ now: { A: null }, was: it.now }),
+        "((null) (A))",
+    ],
+    "a list of nodes grows at its front": [(A, B) => [A, 1, B], (it) => (it.unshift(0), it), "(0 A 1 B)"],
+    "a list of nodes loses its first": [(A, B) => [A, 1, B], (it) => (it.shift(), it), "(1 B)"],
+    "one of a list of nodes is overwritten": [(A, B) => [A, B], (it) => ((it[0] = 1), it), "(1 B)"],
+    "a set grows": [(A) => new Set([A]), (it) => it.add(1), "(1 A)"],
+    "a map is keyed by a node": [(A, B) => new Map([[A, { B }]]), (it) => it.set(1, 2), "((1 2) (A (B)))"],
+    "the value is the node": [(A) => A, (it) => it, "A"],
+    "an object is frozen": [(A) => ({ A }), (it) => Object.freeze(it), "(A)"],
+    "a type's load makes its holder": [(A, B) => [new Aim(A), new Aim(B)], (it) => it.reverse(), "((B) (A))"],
+};
+
+test.each(Object.keys(cases).flatMap((name) => [false, true].map((isPair) => ({ name, isPair }))))(
+    "a waiting reference finds its place when $name (save and load: $isPair)",
+    async ({ name, isPair }) => {
+        const [build, change, expected] = cases[name];
+        const first = await start(undefined, 0, isPair);
+        first.state.it = build(find(first.game, "A"), find(first.game, "B"));
+        await first.walkTo(1000);
+        await ok(first.saves.saveAsync("a"));
+        const second = await start(first.store, 1000, isPair);
+        await ok(second.saves.loadAsync("a"));
+        await play(second.game, 2);
+        second.state.it = change(second.state.it);
+        await ok(second.saves.saveAsync("b"));
+        const third = await start(first.store, 1000, isPair);
+        await ok(third.saves.loadAsync("b"));
+        for (const { walkTo, state } of [second, third]) {
+            await walkTo(0);
+            expect(show(state.it)).toBe(expected);
+        }
+    },
+);
+
+test("when a cell comes back, the objects that held its nodes get the new ones in place", async () => {
+    const { game, state, walkTo } = await start(undefined, 0, false);
+    const quests = (state.it = log(find(game, "A"), new Set([find(game, "B"), 1])));
+    const [first] = quests;
+    await walkTo(1000);
+    await walkTo(0);
+    expect([state.it === quests, quests[0] === first, show(quests)]).toEqual([true, true, "((a A) (b (B 1)))"]);
+});
