@@ -9,6 +9,7 @@ export type IssueCode =
     | "cellFailed"
     | "channelFailed"
     | "conflict"
+    | "conflictKept"
     | "duplicateId"
     | "flooded"
     | "holdTimedOut"

@@ -100,6 +100,21 @@ export interface ISaveMeta {
     readonly parts: Nullable<readonly string[]>;
     /** A stored value. */
     readonly summary: unknown;
+    /** A random id, shared by the saves that stem from one new game. `slots` adds this and the next two. */
+    readonly playthrough?: string;
+    /** The random id of the checkpoint that a retry goes back to. A checkpoint has its own here. */
+    readonly checkpoint?: string;
+    readonly lineage?: IStoredLineage;
+}
+
+/** Which saves a save continues. An id is a copy's counter, "-" and its writer. */
+export interface IStoredLineage {
+    /** One id for each of the latest writers. That copy is continued, and so is each earlier one of its writer. */
+    readonly continues: readonly string[];
+    /** In decimal, the highest counter of the writers that were left out of `continues`. */
+    readonly floor: string;
+    /** The stored copies that have lost a conflict, and are kept. */
+    readonly losers: readonly string[];
 }
 
 /** A whole save, without its picture. */

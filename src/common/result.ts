@@ -6,6 +6,7 @@ export type FailureStatus =
     | "blocked"
     | "busy"
     | "notFound"
+    | "notInProgress"
     | "missingMap"
     | "travelFailed"
     | "replaced"

@@ -22,7 +22,7 @@ export interface ISlotInfo {
     readonly slot: string;
     /** Which call made the save. */
     readonly kind: SaveKind;
-    /** The saving machine's clock at the call. It is for display: "newest" never goes by it. */
+    /** The saving machine's clock at the call. It only ranks imports, and breaks a tie in a conflict. */
     readonly savedAt: Date;
     /** The map that was open; null in a game with no `maps`. */
     readonly map: Nullable<string>;
@@ -40,4 +40,9 @@ export interface ISlotInfo {
     readonly hasThumbnail: boolean;
     /** Whatever the game passed as `summary`, for its own menu. */
     readonly summary: unknown;
+    /**
+     * Set on a save that lost a conflict with another tab's or device's: the slot that it was saved to. It loads,
+     * renames and deletes like any slot. Of such autosaves and checkpoints the newest three stay; no other is pruned.
+     */
+    readonly conflictOf?: string;
 }

@@ -1,9 +1,9 @@
 import { checkChoice, checkInteger, checkName } from "../common/checks.js";
-import { messageOf } from "../common/issues.js";
 import type { ISave } from "../common/records.js";
 import { Failure, type Result } from "../common/result.js";
 import { type IScope, type ISlotInfo, type SaveKind, SaveKinds } from "../common/slotInfo.js";
 import { runSlicedAsync } from "../format/steps.js";
+import type { IReadSave } from "../slots/slots.js";
 import { indexAhead } from "../snapshot/ledger.js";
 import { has, type Parts, partsOf, selectParts } from "../snapshot/parts.js";
 import { type Call, callAsync } from "./call.js";
@@ -13,11 +13,6 @@ import { checkWorld, upToDate } from "./savedGame.js";
 import type { Transitions } from "./transitions.js";
 
 type Loaded = { info: ISlotInfo };
-
-interface IReadPlan extends IPlan<Loaded> {
-    /** The slot of each stored copy that is newer than the one that was read. */
-    readonly newer: readonly string[];
-}
 
 /** Every kind of load: each finds its save, and hands a plan to the one transition. */
 export class Loads {
@@ -30,7 +25,10 @@ export class Loads {
         return this._callAsync((call) => {
             const slot = checkName("A slot's name", name);
             const parts = partsOf(scope, call.report);
-            return this._transitions.loadAsync(call, slot, () => this._readAsync(call, slot, parts));
+            return this._transitions.loadAsync(call, slot, () => {
+                const read = this._context.slots.readAsync(slot, (save) => this._open(save, parts), parts === null);
+                return this._planOfReadAsync(call, read, parts);
+            });
         });
     }
 
@@ -39,7 +37,10 @@ export class Loads {
             if (kind !== undefined) {
                 checkChoice("kind", kind, SaveKinds);
             }
-            return this._transitions.loadAsync(call, null, () => this._readLatestAsync(call, kind));
+            return this._transitions.loadAsync(call, null, () => {
+                const read = this._context.slots.readLatestAsync(kind, (save) => this._open(save, null));
+                return this._planOfReadAsync(call, read, null);
+            });
         });
     }
 
@@ -80,40 +81,25 @@ export class Loads {
         });
     }
 
-    private async _readLatestAsync(call: Call, kind?: SaveKind): Promise<IPlan<Loaded>> {
-        const { slots } = call.unwrap(await this._context.slots.listAsync({ isStrict: true }));
-        let firstFailure: unknown;
-        let best: IReadPlan | undefined;
-        for (const { slot } of slots.filter((info) => kind === undefined || info.kind === kind)) {
-            // A slot that has fallen back on its backup may be older than the slots after it.
-            if (best && !best.newer.includes(slot)) {
-                break;
-            }
-            try {
-                const plan = await this._readAsync(call, slot, null);
-                if (plan.map !== undefined && (!best || plan.newer.length < best.newer.length)) {
-                    best = plan;
-                }
-            } catch (error) {
-                // A store that fails now may work later, and an older save would then bury the newer progress.
-                if (error instanceof Failure && error.status === "storageFailed") {
-                    throw error;
-                }
-                firstFailure ??= error;
-                call.report({ code: "skippedSave", message: `The slot "${slot}" does not open: ${messageOf(error)}` });
-            }
+    /** Migrates a stored save, and throws unless the parts of it that are `wanted` can be loaded. */
+    private _open(stored: ISave, wanted: Parts): ISave {
+        const { settings } = this._context;
+        const save = upToDate(stored, settings);
+        if (has(wanted, "world")) {
+            checkWorld(save, settings);
         }
-        if (best) {
-            return best;
-        }
-        throw firstFailure ?? new Failure("notFound", `There is no ${kind ? `${kind} ` : ""}save to continue from.`);
+        return save;
     }
 
-    private async _readAsync(call: Call, slot: string, wanted: Parts): Promise<IReadPlan> {
-        const { slots, settings, playthrough } = this._context;
+    private async _planOfReadAsync(
+        call: Call,
+        read: Promise<Result<IReadSave>>,
+        wanted: Parts,
+    ): Promise<IPlan<Loaded>> {
+        const { slots, playthrough } = this._context;
         const { profile } = slots;
-        const { save: stored, info, newer, acknowledge } = call.unwrap(await slots.readAsync(slot));
-        const save = upToDate(stored, settings);
+        const { save, info, checkpoint, acknowledge } = call.unwrap(await read);
+        const { slot } = info;
         const { meta } = save;
         const plan = this._planOf(save, wanted, () => {
             if (plan.map === undefined) {
@@ -127,18 +113,18 @@ export class Loads {
                 const isRun = meta.isRun || playthrough.run === slot;
                 playthrough.forget();
                 playthrough.run = isRun ? own : null;
-                playthrough.checkpoint = meta.kind === "checkpoint" ? save : null;
+                playthrough.checkpoint = checkpoint;
                 acknowledge();
             }
             playthrough.currentSlot = own;
             return { info };
         });
         await runSlicedAsync(indexAhead(plan.replacement!.sections));
-        return { ...plan, slot, newer };
+        return { ...plan, slot };
     }
 
     private _planOf<T extends object>(save: ISave, wanted: Parts, onApplied: () => T): IPlan<T> {
-        const { settings, playthrough } = this._context;
+        const { playthrough } = this._context;
         const { meta } = save;
         const parts = wanted?.filter((part) => has(meta.parts, part)) ?? meta.parts;
         if (parts?.length === 0) {
@@ -148,9 +134,6 @@ export class Loads {
             );
         }
         const hasWorld = has(parts, "world");
-        if (hasWorld) {
-            checkWorld(save, settings);
-        }
         return {
             reason: "load",
             map: hasWorld ? meta.map : undefined,

@@ -109,7 +109,7 @@ function startAsync<T extends object>(
     onApplied: () => T,
 ): Promise<Result<T>> {
     playthrough.forget();
-    slots.takeOver();
+    slots.startPlaythrough();
     const { locationCount } = playthrough;
     return transitions.runAsync(call, {
         reason: "newGame",

@@ -23,7 +23,7 @@ export interface ISaveOptions {
     thumbnail?: Player | IThumbnailHold;
 }
 
-const FixedSlots = { quick: "Quick Save", checkpoint: "Checkpoint", auto: null };
+const FixedSlots = { quick: "Quick Save", checkpoint: null, auto: null };
 
 /** Captures the game now and stores it. Everything up to the store's queue happens before this returns. */
 export async function saveAsync(

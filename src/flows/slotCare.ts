@@ -30,17 +30,31 @@ export function deleteAsync(context: IFlowContext, name: string): Promise<Result
     });
 }
 
+/** Renames a slot. The current slot and the run follow it. */
+export function renameAsync(context: IFlowContext, name: string, newName: string): Promise<Result> {
+    const { slots, playthrough } = context;
+    const { epoch } = playthrough;
+    return callAsync(context, async () => {
+        const [slot, newSlot] = [aboutToChange(context, name), aboutToChange(context, newName)];
+        const result = await slots.renameAsync(slot, newSlot);
+        for (const field of ["currentSlot", "run"] as const) {
+            if (result.ok && epoch === playthrough.epoch && playthrough[field] === slot) {
+                playthrough[field] = newSlot;
+            }
+        }
+        return result;
+    });
+}
+
 /** Stores a file that a load would accept. */
 export function importAsync(
     context: IFlowContext,
     name: string,
-    bytes: Uint8Array,
+    file: Uint8Array | ArrayBuffer | Blob,
 ): Promise<Result<{ info: ISlotInfo }>> {
     const { slots, settings } = context;
     return callAsync(context, () =>
-        slots.importAsync(aboutToChange(context, name), bytes, (save) =>
-            checkWorld(upToDate(save, settings), settings),
-        ),
+        slots.importAsync(aboutToChange(context, name), file, (save) => checkWorld(upToDate(save, settings), settings)),
     );
 }
 
@@ -55,7 +69,7 @@ export function endRunAsync(context: IFlowContext): Promise<Result> {
         }
         playthrough.forget();
         const { epoch } = playthrough;
-        const result = await slots.deleteAsync(aboutToChange(context, run));
+        const result = await slots.deleteAsync(aboutToChange(context, run), { withLosers: true });
         if (result.ok || result.status === "notFound") {
             return call.succeed({});
         }

@@ -22,6 +22,12 @@ const MaxTime = 8.64e15;
 
 const isCount = (value: unknown): boolean => Number.isSafeInteger(value) && (value as number) >= 0;
 const isTextOrNull = (value: unknown): boolean => value === null || typeof value === "string";
+const isOptionalText = (value: unknown): boolean => value === undefined || typeof value === "string";
+const matches = (pattern: RegExp, value: unknown): boolean => typeof value === "string" && pattern.test(value);
+const isIdList = (value: unknown): boolean =>
+    Array.isArray(value) && Array.from(value).every((id) => matches(/^\d{1,2000}-[0-9a-f]{12}$/, id));
+const isLineage = (value: unknown): boolean =>
+    isPlainObject(value) && isIdList(value.continues) && isIdList(value.losers) && matches(/^\d{1,2000}$/, value.floor);
 
 const MetaChecks: Record<keyof ISaveMeta, (value: unknown) => boolean> = {
     gameId: (value) => typeof value === "string",
@@ -35,12 +41,15 @@ const MetaChecks: Record<keyof ISaveMeta, (value: unknown) => boolean> = {
     isRun: (value) => typeof value === "boolean",
     parts: (value) => value === null || (Array.isArray(value) && value.every(isPart)),
     summary: () => true,
+    playthrough: isOptionalText,
+    checkpoint: isOptionalText,
+    lineage: (value) => value === undefined || isLineage(value),
 };
 
 /** The fields of `ISaveMeta`, and no others. */
 export function pickMeta(source: ISaveMeta): ISaveMeta {
-    const entries = Object.keys(MetaChecks).map((name) => [name, source[name as keyof ISaveMeta]]);
-    return Object.fromEntries(entries);
+    const names = Object.keys(MetaChecks).filter((name) => name in source) as (keyof ISaveMeta)[];
+    return Object.fromEntries(names.map((name) => [name, source[name]])) as unknown as ISaveMeta;
 }
 
 /** The name of the first field that keeps `info` from being a `FileInfo`, if any. */

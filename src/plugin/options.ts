@@ -42,6 +42,8 @@ export interface ISavesOptions {
     rewindPoints?: number;
     /** Milliseconds a frame for restoring `afterStart` objects. Default 4. */
     restoreBudgetMs?: number;
+    /** Milliseconds after which a call of the store that has not settled counts as failed. Default 30,000. */
+    storeTimeoutMs?: number;
     /** The `summary` of each save that passes none. */
     getSummary?(): unknown;
 }

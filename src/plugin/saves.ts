@@ -8,7 +8,7 @@ import { callAsync } from "../flows/call.js";
 import type { LoadPhase } from "../flows/context.js";
 import { Loads } from "../flows/load.js";
 import { addRewindPoint, type ISaveOptions, saveAsync } from "../flows/save.js";
-import { deleteAsync, endRunAsync, importAsync, setProfile } from "../flows/slotCare.js";
+import { deleteAsync, endRunAsync, importAsync, renameAsync, setProfile } from "../flows/slotCare.js";
 import { copyPlainValue } from "../values/freeValues.js";
 import { Entry } from "../snapshot/entry.js";
 import type { SavedValues } from "../values/savedValues.js";
@@ -89,6 +89,11 @@ export class Saves {
         return this._runtime.playthrough.cycle;
     }
 
+    /** Whether a save is waiting or being written. */
+    public get isSaving(): boolean {
+        return this._runtime.slots.isSaving;
+    }
+
     /** The reason of each block that is on. */
     public get blockReasons(): readonly string[] {
         return this._runtime.playthrough.blockReasons;
@@ -119,7 +124,7 @@ export class Saves {
         return this._loads.loadAsync(slot, options?.scope);
     }
 
-    /** "Continue": the newest save that opens and has a world, of one kind if given. */
+    /** "Continue": the newest save that opens and has a world, of one kind if given. "notFound" only if none is stored. */
     public loadLatestAsync(kind?: SaveKind): Promise<Result<{ info: ISlotInfo }>> {
         return this._loads.loadLatestAsync(kind);
     }
@@ -149,14 +154,19 @@ export class Saves {
         return deleteAsync(this._runtime, slot);
     }
 
+    /** Changes neither the date nor which save "Continue" takes. A name that is taken is "invalidInput". */
+    public renameAsync(slot: string, newSlot: string): Promise<Result> {
+        return renameAsync(this._runtime, slot, newSlot);
+    }
+
     /** The slot's save as one self-contained file. */
     public exportAsync(slot: string): Promise<Result<{ bytes: Uint8Array<ArrayBuffer> }>> {
         return callAsync(this._runtime, () => this._runtime.slots.exportAsync(checkName("A slot's name", slot)));
     }
 
-    /** Checks an exported file as a load would, and stores it as the slot's newest save. */
-    public importAsync(slot: string, bytes: Uint8Array): Promise<Result<{ info: ISlotInfo }>> {
-        return importAsync(this._runtime, slot, bytes);
+    /** Checks a file as a load would, and stores it as the slot's newest copy. For "Continue" it ranks by its date. */
+    public importAsync(slot: string, file: Uint8Array | ArrayBuffer | Blob): Promise<Result<{ info: ISlotInfo }>> {
+        return importAsync(this._runtime, slot, file);
     }
 
     /** Writes waiting saves at once, and fails when one of them did. It still works after `dispose`. */
@@ -164,7 +174,7 @@ export class Saves {
         return this._runtime.slots.flushAsync();
     }
 
-    /** Ends a "conflict": this tab's automatic saves go through again. */
+    /** Ends a "conflict" in this tab's favour: "Continue" takes its next save, and the other side's are kept. */
     public takeOver(): void {
         this._runtime.slots.takeOver();
     }

@@ -13,6 +13,7 @@ export interface ISettings extends IFlowSettings, IWorldSettings {
     readonly profile: string;
     readonly autosaveSlots: number;
     readonly backups: number;
+    readonly storeTimeoutMs: number;
     readonly rewindPoints: number;
 }
 
@@ -20,7 +21,7 @@ export interface ISettings extends IFlowSettings, IWorldSettings {
 export function settingsOf(options: IContinuityOptions, game: Continuity): ISettings {
     const gameId = checkName("gameId", options?.gameId);
     const { store, version = 1, profile = "default", saves = {}, hold = {} } = options;
-    const { autosaveSlots = 3, backups = 1, rewindPoints = 16, restoreBudgetMs = 4 } = saves;
+    const { autosaveSlots = 3, backups = 1, rewindPoints = 16, restoreBudgetMs = 4, storeTimeoutMs = 30_000 } = saves;
     const { when = "afterLoads", remotePlayers = true, radius = 20 } = hold;
     const methods = ["listAsync", "readAsync", "createAsync", "deleteAsync"] as const;
     const isStore = store === undefined || methods.every((name) => typeof store?.[name] === "function");
@@ -40,6 +41,7 @@ export function settingsOf(options: IContinuityOptions, game: Continuity): ISett
         prefabs: functionsOf("prefabs", options.prefabs),
         autosaveSlots: checkInteger("saves.autosaveSlots", autosaveSlots, 1),
         backups: checkInteger("saves.backups", backups),
+        storeTimeoutMs: checkNumber("saves.storeTimeoutMs", storeTimeoutMs, 1, 2 ** 31 - 1),
         rewindPoints: checkInteger("saves.rewindPoints", rewindPoints, 1),
         restoreBudgetMs: checkNumber("saves.restoreBudgetMs", restoreBudgetMs),
         getSummary: () => saves.getSummary?.(),

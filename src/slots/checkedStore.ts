@@ -2,18 +2,24 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import { messageOf } from "../common/issues.js";
 import { Failure } from "../common/result.js";
 import type { ISaveStore } from "../common/saveStore.js";
+import { withTimeoutAsync } from "./timeout.js";
 
-/** A store whose every error is a `Failure`, "storageFull" or "storageFailed". Calls begin at once. */
+/** A store whose calls begin at once, always settle, and fail only with "storageFull" or "storageFailed". */
 export class CheckedStore {
-    public constructor(private readonly _store: ISaveStore) {}
+    public constructor(
+        private readonly _store: ISaveStore,
+        private readonly _timeoutMs: number,
+    ) {}
 
     /** Each key once: a listing in pages may repeat one, which pruning would take for a spare backup. */
     public listAsync(prefix: string): Promise<string[]> {
-        return attemptAsync("list its keys", async () => [...new Set([...(await this._store.listAsync(prefix))])]);
+        return this._attemptAsync("list its keys", async () => [
+            ...new Set([...(await this._store.listAsync(prefix))]),
+        ]);
     }
 
     public readAsync(key: string, maxBytes?: number): Promise<Nullable<Uint8Array>> {
-        return attemptAsync("read", async () => {
+        return this._attemptAsync("read", async () => {
             const bytes = (await this._store.readAsync(key, maxBytes)) ?? null;
             // Anything else would pass for a damaged copy, and those are pruned.
             if (bytes !== null && !ArrayBuffer.isView(bytes)) {
@@ -24,7 +30,7 @@ export class CheckedStore {
     }
 
     public createAsync(key: string, bytes: Uint8Array): Promise<void> {
-        return attemptAsync("write", async () => {
+        return this._attemptAsync("write", async () => {
             if (!(await this._store.createAsync(key, bytes))) {
                 throw new Error("createAsync did not give true for a new key");
             }
@@ -32,18 +38,20 @@ export class CheckedStore {
     }
 
     public deleteAsync(key: string): Promise<void> {
-        return attemptAsync("delete", () => this._store.deleteAsync(key));
+        return this._attemptAsync("delete", () => this._store.deleteAsync(key));
     }
-}
 
-async function attemptAsync<T>(what: string, call: () => Promise<T>): Promise<T> {
-    try {
-        return await call();
-    } catch (error) {
-        const name = (error as Partial<Error> | undefined)?.name;
-        const cause = messageOf(error) || name;
-        throw name === "QuotaExceededError"
-            ? new Failure("storageFull", `The store is full: ${cause}`)
-            : new Failure("storageFailed", `The store could not ${what}: ${cause}`);
+    private async _attemptAsync<T>(what: string, call: () => Promise<T>): Promise<T> {
+        try {
+            return await withTimeoutAsync(Promise.resolve(call()), this._timeoutMs, () => {
+                throw new Error(`it gave no answer within ${this._timeoutMs} ms (saves.storeTimeoutMs)`);
+            });
+        } catch (error) {
+            const name = (error as Partial<Error> | undefined)?.name;
+            const cause = messageOf(error) || name;
+            throw name === "QuotaExceededError"
+                ? new Failure("storageFull", `The store is full: ${cause}`)
+                : new Failure("storageFailed", `The store could not ${what}: ${cause}`);
+        }
     }
 }

@@ -1,3 +1,4 @@
+import type { Report } from "../common/issues.js";
 import type { ISave } from "../common/records.js";
 
 /** What the files of this folder need to know of the game. */
@@ -7,6 +8,9 @@ export interface ISlotContext {
     readonly version: number;
     /** How many earlier copies a slot keeps. */
     readonly backups: number;
+    readonly autosaveSlots: number;
+    /** For issues of no call. Those of a call are in its result only. */
+    readonly report: Report;
     /** Lays a part save over an earlier save, migrating that. It may throw a `Failure`. */
     combine(older: ISave, newer: ISave): ISave;
 }

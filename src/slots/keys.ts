@@ -1,33 +1,48 @@
-// The key of a copy is `<game>/<profile>/<shelf>/<slot>@<counter>-<step>-<writer>`, with `-part` after an overlay.
+// The key of a copy is `<game>/<profile>/<folder>/<slot>@<counter>-<step>-<writer>`, and then its tags.
 
-/** Where a copy stands among the others of its profile. */
+/** The identity of a copy, and its place in the order in which its profile was written to. */
 export interface IOrder {
-    /** One more than the highest that the writer had listed. */
+    /** Higher than that of every copy that the writer had listed. */
     readonly counter: bigint;
-    /** 0, but for an automatic save made in `pagehide`, which keeps the counter and counts here. */
+    /** 0, except in automatic saves that release 0.1.0 made in `pagehide`. */
     readonly step: bigint;
     /** The running game that wrote it. It makes the key one that no other can choose. */
     readonly writer: string;
 }
 
+/** What a key says of a copy besides its slot and order. */
+export interface ITags {
+    /** A part save made in `pagehide`: it is laid over the copy before it when it is read. */
+    readonly isOverlay?: boolean;
+    /** Its bytes were made elsewhere, so the lineage in them says nothing about this profile. */
+    readonly isImport?: boolean;
+    /** "renamed" by the player, or "lost": it lost its slot to a save that has since been deleted or renamed. */
+    readonly moved?: "renamed" | "lost";
+}
+
 /** One write-once copy of a slot, as its key tells it. */
-export interface ICopy extends IOrder {
+export interface ICopyKey extends IOrder, ITags {
     readonly key: string;
     readonly slot: string;
-    /** A part save made in `pagehide`: it is laid over the copy before it when it is read. */
-    readonly isOverlay: boolean;
 }
 
-const KeyPattern = /^([^/]*)@(\d+)-(\d+)-([0-9a-f]{12})(-part)?$/;
+export const MaxSlotLength = 128;
 
-/** The start of every key of one profile's saves or data. */
-export function prefixOf(gameId: string, profile: string, shelf: "saves" | "data"): string {
-    return `${escape(gameId)}/${escape(profile)}/${shelf}/`;
+const KeyPattern = /^([^/]*)@(\d+)-(\d+)-([0-9a-f]{12})(-part)?(-import)?(?:-(renamed|lost))?$/;
+
+/** The start of every key of one profile's saves, data or reported conflicts. */
+export function prefixOf(gameId: string, profile: string, folder: "saves" | "data" | "reported"): string {
+    return `${escape(gameId)}/${escape(profile)}/${folder}/`;
 }
 
-/** A new writer's name. It is not from `Math.random`, which games and tests seed. */
-export function createWriterName(): string {
+/** 12 hexadecimal digits. They are not from `Math.random`, which games and tests seed. */
+export function createRandomId(): string {
     return crypto.getRandomValues(new BigUint64Array(1))[0].toString(16).padStart(12, "0").slice(-12);
+}
+
+/** How other saves name a copy. A rename does not change it. */
+export function idOf({ counter, writer }: Pick<IOrder, "counter" | "writer">): string {
+    return `${counter}-${writer}`;
 }
 
 /** The start of every key of one slot. A slot whose name goes on with "@" has it too. */
@@ -35,32 +50,51 @@ export function slotPrefixOf(prefix: string, slot: string): string {
     return `${prefix}${escape(slot)}@`;
 }
 
-export function createCopy(prefix: string, slot: string, order: IOrder, isOverlay: boolean): ICopy {
-    const { counter, step, writer } = order;
-    const rank = `${String(counter).padStart(10, "0")}-${step}-${writer}${isOverlay ? "-part" : ""}`;
-    return { key: slotPrefixOf(prefix, slot) + rank, slot, counter, step, writer, isOverlay };
+export function createKey(prefix: string, slot: string, fields: IOrder & ITags): ICopyKey {
+    const { counter, step, writer, isOverlay, isImport, moved } = fields;
+    const end = [
+        String(counter).padStart(10, "0"),
+        String(step),
+        writer,
+        isOverlay && "part",
+        isImport && "import",
+        moved,
+    ];
+    const key = slotPrefixOf(prefix, slot) + end.filter(Boolean).join("-");
+    return { key, slot, counter, step, writer, isOverlay, isImport, moved };
 }
 
 /** The copy that a key names; undefined for a key that the library did not write. */
-export function parseKey(prefix: string, key: string): ICopy | undefined {
+export function parseKey(prefix: string, key: string): ICopyKey | undefined {
     const match = KeyPattern.exec(key.slice(prefix.length));
     if (!match) {
         return undefined;
     }
-    const [, name, counter, step, writer, part] = match;
+    const [, name, counter, step, writer, part, imported, moved] = match;
     const slot = name.replace(/%([0-9a-f]{4})/g, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
-    const copy = createCopy(prefix, slot, { counter: BigInt(counter), step: BigInt(step), writer }, !!part);
-    const isSlotName = slot !== "" && slot === slot.normalize("NFC") && [...slot].length <= 128;
+    const copy = createKey(prefix, slot, {
+        counter: BigInt(counter),
+        step: BigInt(step),
+        writer,
+        isOverlay: !!part,
+        isImport: !!imported,
+        moved: moved as ITags["moved"],
+    });
+    const isSlotName = slot !== "" && slot === slot.normalize("NFC") && [...slot].length <= MaxSlotLength;
     return copy.key === key && isSlotName ? copy : undefined;
 }
 
-/** Sorts the newest first. */
+/** Sorts the highest counter first. */
 export function newestFirst(a: IOrder, b: IOrder): number {
     return (
         Number(b.counter - a.counter) ||
         Number(b.step - a.step) ||
         Number(b.writer > a.writer) - Number(b.writer < a.writer)
     );
+}
+
+export function maxCounter(a: bigint, b = 0n): bigint {
+    return a > b ? a : b;
 }
 
 /**

@@ -1,18 +1,17 @@
-// A profile's data is the one slot of a shelf of its own, and so has copies and backups as a save has.
+// A profile's data is the one slot of a folder of its own, and so has copies and backups as a save has.
 import type { IIssue } from "../common/issues.js";
 import type { Failure } from "../common/result.js";
 import { decodeProfileData, encodeProfileData } from "../format/saveFile.js";
 import { runNow, runSlicedAsync } from "../format/steps.js";
-import { findGoodAsync, openAsync } from "./copies.js";
-import type { ICopy } from "./keys.js";
-import type { Shelf } from "./shelf.js";
+import { findGoodAsync, type ICopy, openAsync } from "./copies.js";
+import type { CopyIndex } from "./copyIndex.js";
+import { readOrderAsync } from "./reading.js";
 import type { IWriteJob } from "./write.js";
 
 export const DataSlot = "profile";
 
 export function createDataJob(data: unknown): IWriteJob<object> {
     return {
-        stance: "neutral",
         chooseSlot: () => DataSlot,
         prepareNow: () => ({ bytes: runNow(encodeProfileData(data)), fields: {} }),
         prepareAsync: async () => ({ bytes: await runSlicedAsync(encodeProfileData(data)), fields: {} }),
@@ -20,13 +19,14 @@ export function createDataJob(data: unknown): IWriteJob<object> {
 }
 
 /** The data is undefined when it was never written. */
-export async function readDataAsync(shelf: Shelf, issues: IIssue[]): Promise<{ data: unknown }> {
+export async function readDataAsync(index: CopyIndex, issues: IIssue[]): Promise<{ data: unknown }> {
     const read = async (copy: ICopy): Promise<{ data: unknown } | null> => {
-        const opened = await openAsync(shelf, copy, "body");
+        const opened = await openAsync(index.store, copy, "body");
         return opened && { data: await runSlicedAsync(decodeProfileData(opened.bytes, opened.front)) };
     };
     const faults: Failure[] = [];
-    const found = await findGoodAsync(shelf, await shelf.listSlotAsync(DataSlot), read, faults);
+    const listAsync = (): Promise<readonly ICopy[]> => readOrderAsync(index, DataSlot);
+    const found = await findGoodAsync(await listAsync(), listAsync, read, faults);
     if (faults.length > 0) {
         if (!found) {
             throw faults[0];

@@ -1,62 +1,69 @@
-import { describe } from "../common/checks.js";
-import { type IIssue, messageOf } from "../common/issues.js";
 import { Failure } from "../common/result.js";
 import { readPart } from "../format/container.js";
 import { runSlicedAsync } from "../format/steps.js";
 import type { ISlotContext } from "./context.js";
-import { isDamage, openAsync } from "./copies.js";
-import { type ICopy, newestFirst } from "./keys.js";
-import type { Shelf } from "./shelf.js";
+import { type ICopy, isAutomatic, isDamage, openAsync } from "./copies.js";
+import type { CopyIndex } from "./copyIndex.js";
+import { checkpointIdOf } from "./reading.js";
 
-/** Deletes the copies before `written` that are not needed as its backups. A failure is only an issue. */
-export async function pruneAsync(context: ISlotContext, shelf: Shelf, written: ICopy, issues: IIssue[]): Promise<void> {
-    try {
-        // Every slot, so that the listing which `pagehide` goes by has the new copy.
-        const copies = await shelf.listAsync();
-        const earlier = copies.filter((copy) => copy.slot === written.slot && newestFirst(written, copy) < 0);
-        if (earlier.length <= context.backups) {
-            return;
-        }
-        const unneeded = await findUnneededAsync(context, shelf, earlier);
-        // A store that spoils what it is given must not cost the last good copy.
-        if (unneeded.length > 0 && (await inspectAsync(context, shelf, written, "body")) === "damaged") {
-            throw new Error("The new copy does not read back as it was written.");
-        }
-        for (const copy of unneeded.reverse()) {
-            await shelf.deleteAsync(copy);
-        }
-    } catch (error) {
-        const message = `Older copies of ${describe(written.slot)} stay until its next save. ${messageOf(error)}`;
-        issues.push({ code: "pruneFailed", message });
+type CopyState = "good" | "damaged" | "newer" | "gone";
+
+/** Deletes the copies before `written` that are not needed as its backups, and the surplus of automatic losers. */
+export async function pruneAsync(context: ISlotContext, index: CopyIndex, written: ICopy): Promise<void> {
+    const { slots, surplus } = await index.listAsync();
+    const isWritten = ({ key }: ICopy): boolean => key === written.key;
+    const copies = [...slots.values()].find((slot) => slot.copies.some(isWritten))?.copies ?? [];
+    const earlier = copies.slice(copies.findIndex(isWritten) + 1);
+
+    const inspect = (copy: ICopy, upTo: "info" | "body"): Promise<CopyState> =>
+        inspectAsync(context, index, copy, upTo);
+    const spare = await findSpareAsync(earlier, context.backups, isAutomatic(written), inspect);
+    // A retry after loading any slot needs the checkpoint that its save names.
+    const named = new Set([...index.planned.slots.values()].map((slot) => slot.copies[0].meta?.checkpoint));
+    const unneeded = [...spare, ...surplus.filter(({ meta }) => meta!.version <= context.version)].filter((copy) => {
+        const id = checkpointIdOf(copy);
+        return id === undefined || !named.has(id);
+    });
+    // A store that spoils what it is given must not cost the last good copy.
+    if (unneeded.length > 0 && (await inspect(written, "body")) === "damaged") {
+        throw new Error("The new copy does not read back as it was written.");
+    }
+    for (const copy of unneeded.reverse()) {
+        await index.deleteAsync(copy);
     }
 }
 
 /** Only good copies count as backups. An overlay that is kept also keeps what lies under it. */
-async function findUnneededAsync(context: ISlotContext, shelf: Shelf, earlier: readonly ICopy[]): Promise<ICopy[]> {
-    const unneeded: ICopy[] = [];
+async function findSpareAsync(
+    earlier: readonly ICopy[],
+    wanted: number,
+    keepsDamaged: boolean,
+    inspect: (copy: ICopy, upTo: "info" | "body") => Promise<CopyState>,
+): Promise<ICopy[]> {
+    const spare: ICopy[] = [];
     let backups = 0;
     let needsBase = false;
-    for (const copy of earlier) {
-        const isWanted: boolean = backups < context.backups || needsBase;
-        const state = await inspectAsync(context, shelf, copy, isWanted ? "body" : "info");
+    for (const copy of earlier.length > wanted ? earlier : []) {
+        const isWanted: boolean = backups < wanted || needsBase;
+        const state = await inspect(copy, isWanted || keepsDamaged ? "body" : "info");
         if (state === "good" && isWanted) {
             backups++;
-            needsBase = copy.isOverlay;
-        } else if (state === "good" || state === "damaged") {
-            unneeded.push(copy);
+            needsBase = !!copy.isOverlay;
+        } else if (state === "good" || (state === "damaged" && !keepsDamaged)) {
+            spare.push(copy);
         }
     }
-    return unneeded;
+    return spare;
 }
 
 async function inspectAsync(
     context: ISlotContext,
-    shelf: Shelf,
+    { store }: CopyIndex,
     copy: ICopy,
     upTo: "info" | "body",
-): Promise<"good" | "damaged" | "newer" | "gone"> {
+): Promise<CopyState> {
     try {
-        const opened = await openAsync(shelf, copy, upTo);
+        const opened = await openAsync(store, copy, upTo);
         if (!opened) {
             return "gone";
         }

@@ -22,6 +22,11 @@ export class SlotQueue {
         return result;
     }
 
+    /** Runs `work` when every earlier call has ended, and before any later one is admitted. */
+    public runAloneAsync<T>(work: () => Promise<T>): Promise<T> {
+        return this.admitAsync(() => Promise.all(this._tails.values()).then(work));
+    }
+
     /** Resolves when every earlier call has ended. */
     public async drainAsync(): Promise<void> {
         await Promise.all(await this.admitAsync(() => [...this._tails.values()]));

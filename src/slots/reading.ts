@@ -1,4 +1,4 @@
-// Reading saves: whole, with a backup standing in for a damaged copy, or only their fronts.
+// Reading one slot: its save, with a backup standing in for a damaged copy, or only its front or its picture.
 import type { Nullable } from "@babylonjs/core/types.js";
 import { describe } from "../common/checks.js";
 import { type IIssue, messageOf } from "../common/issues.js";
@@ -10,13 +10,12 @@ import { expectThat } from "../format/faults.js";
 import { type ISaveInfo, pickMeta } from "../format/info.js";
 import { decodePicture, decodeSave, type IFront } from "../format/saveFile.js";
 import { runSlicedAsync } from "../format/steps.js";
+import type { ISlot } from "./catalog.js";
+import type { CheckedStore } from "./checkedStore.js";
 import type { ISlotContext } from "./context.js";
-import { findGoodAsync, type IOpened, noSaveIn, openAsync } from "./copies.js";
-import { type ICopy, newestFirst } from "./keys.js";
-import type { Shelf } from "./shelf.js";
-
-/** Keeps a listing within the process's limit of open files. */
-const MaxParallelReads = 64;
+import { findGoodAsync, hasWorld, type ICopy, type IOpened, noSaveIn, openAsync, withMeta } from "./copies.js";
+import type { CopyIndex } from "./copyIndex.js";
+import { type ICopyKey, idOf } from "./keys.js";
 
 /** A slot's save, and the copy that it came from. */
 export interface IStoredSave extends IOpened {
@@ -26,11 +25,18 @@ export interface IStoredSave extends IOpened {
     readonly save: ISave;
 }
 
+/** As much of a slot as a read needs. */
+export type ReadableSlot = Pick<ISlot, "name" | "readOrder">;
+
 /** What a menu shows of a save in a file with this front. */
-export function slotInfoOf(slot: string, { header, info }: IFront<ISaveInfo>, meta: ISaveMeta = info): ISlotInfo {
+export function slotInfoOf(
+    { name, conflictOf }: { name: string; conflictOf?: string },
+    { header, info }: IFront<ISaveInfo>,
+    meta: ISaveMeta = info,
+): ISlotInfo {
     const { kind, map, location, playTimeMs, newGamePlusCycle, version, summary } = meta;
     return {
-        slot,
+        slot: name,
         kind,
         savedAt: new Date(meta.savedAt),
         map,
@@ -41,6 +47,7 @@ export function slotInfoOf(slot: string, { header, info }: IFront<ISaveInfo>, me
         byteLength: header.body.end,
         hasThumbnail: info.picture !== null,
         summary,
+        ...(conflictOf !== undefined && { conflictOf }),
     };
 }
 
@@ -52,29 +59,53 @@ export function checkVersion({ version }: ISaveMeta, context: ISlotContext): voi
     }
 }
 
+/** The id by which later saves name this checkpoint; undefined for any other copy. In format 1 it is the copy's own. */
+export function checkpointIdOf(copy: ICopy): string | undefined {
+    return copy.meta?.kind === "checkpoint" ? (copy.meta.checkpoint ?? idOf(copy)) : undefined;
+}
+
+/** Lays a part save over an earlier one. The playthrough goes with the world, and so does a checkpoint that it names. */
+export function layOver(context: ISlotContext, base: ISave, part: ISave): ISave {
+    checkVersion(base.meta, context);
+    const { meta, sections } = context.combine(base, part);
+    const { playthrough, checkpoint } = (hasWorld(base.meta) && !hasWorld(part.meta) ? base : part).meta;
+    const ownCheckpoint = part.meta.kind === "checkpoint" ? part.meta.checkpoint : undefined;
+    return { meta: { ...meta, playthrough, checkpoint: ownCheckpoint ?? checkpoint }, sections };
+}
+
+/** A copy with its front, for the copy index. Null when it has gone. */
+export async function readFrontAsync(context: ISlotContext, store: CheckedStore, key: ICopyKey): Promise<ICopy | null> {
+    const opened = await openAsync(store, key, "info");
+    const front = opened && asOwnSave(opened.front, context);
+    return front && { ...withMeta(key, front.info), front };
+}
+
 /**
- * The newest good save among a slot's copies, or undefined. The damage that was passed over goes into `faults`.
- * With "info" it reads only fronts, and the save has no sections.
+ * The first good save among a slot's copies, or undefined. The damage that was passed over goes into `faults`.
+ * With "info" it goes by the fronts in the index, and gives neither bytes nor sections.
  */
 export async function findSaveAsync(
     context: ISlotContext,
-    shelf: Shelf,
-    copies: readonly ICopy[],
+    index: CopyIndex,
+    { name, readOrder }: ReadableSlot,
     upTo: "info" | "body",
     faults: Failure[],
 ): Promise<IStoredSave | undefined> {
     const read = async (copy: ICopy): Promise<Nullable<IStoredSave>> => {
-        const opened = await openAsync(shelf, copy, upTo);
+        if (upTo === "info") {
+            if (!copy.front) {
+                throw copy.fault;
+            }
+            const { front } = copy;
+            return { copy, bytes: new Uint8Array(), front, save: { meta: pickMeta(front.info), sections: [] } };
+        }
+        const opened = await openAsync(index.store, copy, upTo);
         if (!opened) {
             return null;
         }
         const front = asOwnSave(opened.front, context);
         try {
-            const save =
-                upTo === "info"
-                    ? { meta: pickMeta(front.info), sections: [] }
-                    : await runSlicedAsync(decodeSave(opened.bytes, front));
-            return { copy, bytes: opened.bytes, front, save };
+            return { copy, bytes: opened.bytes, front, save: await runSlicedAsync(decodeSave(opened.bytes, front)) };
         } catch (error) {
             // Even when it is damaged, an older game must not go on from the copy before it.
             checkVersion(front.info, context);
@@ -82,90 +113,75 @@ export async function findSaveAsync(
         }
     };
 
-    const found = await findGoodAsync(shelf, copies, read, faults);
+    const found = await findGoodAsync(readOrder, () => readOrderAsync(index, name), read, faults);
     if (!found?.copy.isOverlay || found.value.save.meta.version > context.version) {
         return found?.value;
     }
-    const base = await findSaveAsync(context, shelf, found.earlier, upTo, faults);
-    if (!base) {
-        return found.value;
-    }
-    checkVersion(base.save.meta, context);
-    return { ...found.value, save: context.combine(base.save, found.value.save) };
+    const base = await findSaveAsync(context, index, { name, readOrder: found.earlier }, upTo, faults);
+    return base ? { ...found.value, save: layOver(context, base.save, found.value.save) } : found.value;
 }
 
-/** The save that a load or an export takes from a slot's copies. */
+/** The save that a load or an export takes from a slot. */
 export async function readSaveAsync(
     context: ISlotContext,
-    shelf: Shelf,
-    slot: string,
-    copies: readonly ICopy[],
+    index: CopyIndex,
+    slot: ReadableSlot,
     issues: IIssue[],
 ): Promise<IStoredSave> {
     const faults: Failure[] = [];
-    const stored = await findSaveAsync(context, shelf, copies, "body", faults);
+    const stored = await findSaveAsync(context, index, slot, "body", faults);
     if (!stored) {
-        throw noSaveIn(slot, faults[0]);
+        throw noSaveIn(slot.name, faults[0]);
     }
     if (faults.length > 0) {
-        const message = `A backup of the slot ${describe(slot)} stands in for a later copy. ${faults[0].message}`;
+        const message = `A backup of the slot ${describe(slot.name)} stands in for a later copy. ${faults[0].message}`;
         issues.push({ code: "loadedBackup", message });
     }
     return stored;
 }
 
-/** The picture of a slot's newest copy. */
-export async function readPictureAsync(context: ISlotContext, shelf: Shelf, slot: string): Promise<IPicture> {
-    const open = (copy: ICopy): Promise<Nullable<IOpened>> => openAsync(shelf, copy, "picture");
+/** The copies that a read of the slot tries now; none for an empty slot. */
+export async function readOrderAsync(index: CopyIndex, name: string): Promise<readonly ICopy[]> {
+    return (await index.slotAsync(name))?.readOrder ?? [];
+}
+
+/** The picture of a slot's save, never of a backup. */
+export async function readPictureAsync(context: ISlotContext, index: CopyIndex, name: string): Promise<IPicture> {
+    const listAsync = async (): Promise<ICopy[]> => (await readOrderAsync(index, name)).slice(0, 1);
+    const open = (copy: ICopy): Promise<Nullable<IOpened>> => openAsync(index.store, copy, "picture");
     const faults: Failure[] = [];
-    const found = await findGoodAsync(shelf, (await shelf.listSlotAsync(slot)).slice(0, 1), open, faults);
-    if (!found || faults.length > 0) {
-        throw noSaveIn(slot, faults[0]);
+    const found = await findGoodAsync(await listAsync(), listAsync, open, faults);
+    if (!found) {
+        throw noSaveIn(name, faults[0]);
     }
     const { bytes, front } = found.value;
     const picture = await runSlicedAsync(decodePicture(bytes, asOwnSave(front, context)));
     if (!picture) {
-        throw new Failure("notFound", `The save in the slot ${describe(slot)} has no picture.`);
+        throw new Failure("notFound", `The save in the slot ${describe(name)} has no picture.`);
     }
     return picture;
 }
 
-/** Every slot that has a readable front, newest first. A strict listing throws when the store fails to read one. */
-export async function listSlotsAsync(
-    context: ISlotContext,
-    shelf: Shelf,
-    isStrict: boolean,
-    issues: IIssue[],
-): Promise<ISlotInfo[]> {
-    const bySlot = new Map<string, ICopy[]>();
-    for (const copy of await shelf.listAsync()) {
-        bySlot.set(copy.slot, [...(bySlot.get(copy.slot) ?? []), copy]);
-    }
-    const found: IStoredSave[] = [];
-    const waiting = [...bySlot];
-    const work = async (): Promise<void> => {
-        for (let next = waiting.shift(); next; next = waiting.shift()) {
-            const [slot, copies] = next;
-            const faults: Failure[] = [];
-            const stored = await findSaveAsync(context, shelf, copies, "info", faults).catch((error) => {
-                if (isStrict && error instanceof Failure && error.status === "storageFailed") {
-                    throw error;
-                }
-                faults.unshift(error);
-            });
-            if (stored) {
-                found.push(stored);
-            }
-            if (faults.length > 0) {
-                const outcome = stored ? "is listed by its backup" : "is not listed";
-                const message = `The slot ${describe(slot)} ${outcome}. ${messageOf(faults[0])}`;
-                issues.push({ code: "skippedSave", message });
-            }
+/** Every slot that has a readable front, in the order of "Continue". */
+export async function listSlotsAsync(context: ISlotContext, index: CopyIndex, issues: IIssue[]): Promise<ISlotInfo[]> {
+    // Every front is read again, so that a menu shows what the store holds now.
+    const catalog = await index.listAsync(() => true);
+    const found: { rank: number; info: ISlotInfo }[] = [];
+    for (const slot of catalog.slots.values()) {
+        const faults: Failure[] = [];
+        const stored = await findSaveAsync(context, index, slot, "info", faults).catch((error) => {
+            faults.unshift(error);
+        });
+        if (stored) {
+            found.push({ rank: catalog.rankOf(stored.copy), info: slotInfoOf(slot, stored.front, stored.save.meta) });
         }
-    };
-    await Promise.all(Array.from({ length: Math.min(waiting.length, MaxParallelReads) }, work));
-    found.sort((a, b) => newestFirst(a.copy, b.copy));
-    return found.map(({ copy, front, save }) => slotInfoOf(copy.slot, front, save.meta));
+        if (faults.length > 0) {
+            const outcome = stored ? "is listed by its backup" : "is not listed";
+            const message = `The slot ${describe(slot.name)} ${outcome}. ${messageOf(faults[0])}`;
+            issues.push({ code: "skippedSave", message });
+        }
+    }
+    return found.sort((a, b) => a.rank - b.rank).map(({ info }) => info);
 }
 
 function asOwnSave({ header, info }: IFront, { gameId }: ISlotContext): IFront<ISaveInfo> {

@@ -9,36 +9,91 @@ import type { ISaveInfo } from "../format/info.js";
 import { decodeFront, encodeSave, type IFront } from "../format/saveFile.js";
 import { nextTaskAsync, runNow, runSlicedAsync, type Steps } from "../format/steps.js";
 import type { ISlotContext } from "./context.js";
-import { checkVersion, findSaveAsync, slotInfoOf } from "./reading.js";
-import type { Shelf } from "./shelf.js";
+import { type ICopy, isAutomaticKind, withMeta } from "./copies.js";
+import type { CopyIndex } from "./copyIndex.js";
+import type { ICopyKey } from "./keys.js";
+import { findSaveAsync, layOver, readOrderAsync, slotInfoOf } from "./reading.js";
+import { chooseAutomaticSlot } from "./rotation.js";
 import type { IPrepared, IWriteJob } from "./write.js";
 
-type Saved = { info: ISlotInfo };
+export type Saved = { info: ISlotInfo };
 
-/** How a captured save becomes a file. */
+/** A captured save to store. */
+export interface IWriteRequest {
+    /** Null for an autosave or a checkpoint whose slot the library chooses. */
+    readonly slot: string | null;
+    readonly save: ISave;
+    readonly picture: Nullable<IPendingPicture>;
+    /** Stores nothing, and gives "conflict" or else "notInProgress", if the profile holds a save of another origin. */
+    readonly onlyIfNoSave?: boolean;
+    /** Called once, before the promise resolves, also on failure; at once when the slot is given. */
+    onSlot(slot: string): void;
+}
+
+/** How a captured save becomes a copy, and how it stands to the saves of other tabs and devices. */
 export function createSaveJob(
     context: ISlotContext,
-    shelf: Shelf,
-    save: ISave,
-    pending: Nullable<IPendingPicture>,
-): Omit<IWriteJob<Saved>, "chooseSlot"> {
-    const { kind, parts } = save.meta;
+    index: CopyIndex,
+    request: IWriteRequest,
+    hasPlaythrough: boolean,
+    onChanged: (slot: string) => void,
+): IWriteJob<Saved> {
+    const { conflicts } = index;
+    const { picture } = request;
+    let { save } = request;
+    const { meta } = save;
+    const isAutomatic = isAutomaticKind(meta);
+    let settleOverruling: ((stands: boolean) => void) | undefined;
+    // An automatic part save must not mix this game into the world of another tab or playthrough.
+    const canMergeInto = (copy: ICopy): boolean =>
+        !isAutomatic ||
+        !copy.meta ||
+        (conflicts.knows(copy) && (!hasPlaythrough || copy.meta.playthrough === meta.playthrough));
+
+    const mergeAsync = async (name: string, issues: IIssue[]): Promise<ISave> => {
+        const faults: Failure[] = [];
+        const readOrder = (await readOrderAsync(index, name)).filter(canMergeInto);
+        const base = await findSaveAsync(context, index, { name, readOrder }, "body", faults);
+        if (faults.length > 0) {
+            const outcome = base ? "was laid over a backup" : "has no good copy under it";
+            const message = `The part save to ${describe(name)} ${outcome}. ${faults[0].message}`;
+            issues.push({ code: base ? "loadedBackup" : "skippedSave", message });
+        }
+        return base ? layOver(context, base.save, save) : save;
+    };
+
     return {
-        stance: kind === "auto" || kind === "checkpoint" ? "yields" : "takesOver",
-        isPart: parts !== null,
-        hurry: () => pending?.skipPicture(),
-        prepareNow: (slot, issues) => runNow(prepare(slot, save, pending?.takeNow(), issues)),
+        isAutomatic,
+        chooseSlot: () => request.slot ?? chooseAutomaticSlot(index.planned, meta, context.autosaveSlots, canMergeInto),
+        admit: (key: ICopyKey) => {
+            const catalog = index.planned;
+            if (request.onlyIfNoSave) {
+                conflicts.checkNoSave(catalog, index.isListed);
+            }
+            settleOverruling = isAutomatic ? undefined : conflicts.overrule(catalog, key.slot);
+            save = { ...save, meta: { ...meta, lineage: conflicts.lineageFor(catalog, key.slot) } };
+            return withMeta(key, save.meta);
+        },
         prepareAsync: async (slot, issues) => {
             // The capture has used up the task of the call.
             await nextTaskAsync();
-            const outcome = await pending?.outcome;
-            const whole = parts === null ? save : await mergeAsync(context, shelf, slot, save, issues);
-            return runSlicedAsync(prepare(slot, whole, outcome, issues));
+            const outcome = await picture?.outcome;
+            return runSlicedAsync(prepare(slot, meta.parts ? await mergeAsync(slot, issues) : save, outcome, issues));
         },
+        prepareNow: (slot, issues) => runNow(prepare(slot, save, picture?.takeNow(), issues)),
+        isOverlay: (slot) => !!meta.parts && index.planned.storedIn(slot).slice(0, 1).every(canMergeInto),
+        skipPicture: () => picture?.skipPicture(),
+        onStored: (copy) => {
+            settleOverruling?.(true);
+            onChanged(copy.slot);
+            conflicts.checkStored(index.stored, copy);
+        },
+        onFailed: () => settleOverruling?.(false),
     };
 }
 
-function* prepare(
+/** Encodes a save with its picture. */
+export function* prepare(
     slot: string,
     save: ISave,
     outcome: IPictureOutcome | undefined,
@@ -50,27 +105,7 @@ function* prepare(
     const bytes = yield* encodeSave(save, outcome?.picture ?? null);
     // Read back, so that the info is what a listing gives, and shares nothing with a save that is kept in memory.
     const front = (yield* decodeFront(bytes)) as IFront<ISaveInfo>;
-    return { bytes, fields: { info: slotInfoOf(slot, front) } };
-}
-
-/** Lays a part save over its slot's newest good copy. */
-async function mergeAsync(
-    context: ISlotContext,
-    shelf: Shelf,
-    slot: string,
-    part: ISave,
-    issues: IIssue[],
-): Promise<ISave> {
-    const faults: Failure[] = [];
-    const base = await findSaveAsync(context, shelf, await shelf.listSlotAsync(slot), "body", faults);
-    if (faults.length > 0) {
-        const outcome = base ? "was laid over a backup" : "has no good copy under it";
-        const message = `The part save to ${describe(slot)} ${outcome}. ${faults[0].message}`;
-        issues.push({ code: base ? "loadedBackup" : "skippedSave", message });
-    }
-    if (!base) {
-        return part;
-    }
-    checkVersion(base.save.meta, context);
-    return context.combine(base.save, part);
+    const { size, checksum } = front.header.body;
+    const fingerprint = JSON.stringify([size, checksum, save.meta.map, save.meta.location]);
+    return { bytes, fields: { info: slotInfoOf({ name: slot }, front) }, fingerprint };
 }

@@ -1,60 +1,60 @@
 import type { Nullable } from "@babylonjs/core/types.js";
-import type { IIssue, Report } from "../common/issues.js";
+import type { IIssue } from "../common/issues.js";
 import { guard } from "../common/notify.js";
-import type { IPendingPicture, IPicture } from "../common/picture.js";
+import type { IPicture } from "../common/picture.js";
 import type { ISave } from "../common/records.js";
 import { failWith, type Result, succeed } from "../common/result.js";
 import type { ISaveStore } from "../common/saveStore.js";
-import type { ISlotInfo } from "../common/slotInfo.js";
+import type { ISlotInfo, SaveKind } from "../common/slotInfo.js";
+import { runSlicedAsync } from "../format/steps.js";
 import { IndexedDbStore } from "../storage/indexedDbStore.js";
+import type { ISlot } from "./catalog.js";
 import { CheckedStore } from "./checkedStore.js";
+import { ConflictReports } from "./conflictReports.js";
 import type { ISlotContext } from "./context.js";
-import { noSaveIn } from "./copies.js";
-import { newestFirst, prefixOf } from "./keys.js";
+import { hasWorld } from "./copies.js";
+import { CopyIndex } from "./copyIndex.js";
+import { createRandomId, prefixOf } from "./keys.js";
+import { type IChosen, LoadReader, type OpenSave } from "./loading.js";
 import { createDataJob, DataSlot, readDataAsync } from "./profileData.js";
-import { checkVersion, listSlotsAsync, readPictureAsync, readSaveAsync, slotInfoOf } from "./reading.js";
-import { createSaveJob } from "./saveJob.js";
-import { Shelf } from "./shelf.js";
-import { copyFile, exportAsync, prepareImportAsync } from "./transfer.js";
+import { checkpointIdOf, listSlotsAsync, readFrontAsync, readPictureAsync, slotInfoOf } from "./reading.js";
+import { createSaveJob, type IWriteRequest, prepare, type Saved } from "./saveJob.js";
+import { deleteSlotAsync, renameSlotAsync } from "./slotEdits.js";
+import { copyFileAsync, exportAsync, prepareImportAsync, type SaveFile } from "./transfer.js";
 import { WaitingWrites } from "./waitingWrites.js";
-import { Write } from "./write.js";
+import { type IWriteJob, Write } from "./write.js";
 
 /** What `Slots` needs of the plugin. Names are checked and in NFC. */
 export interface ISlotsHost extends ISlotContext {
     /** Undefined for the default store. */
     readonly store: ISaveStore | undefined;
-    readonly autosaveSlots: number;
+    readonly storeTimeoutMs: number;
     readonly profile: string;
-    /** For issues of no call. Those of a call are in its result only. */
-    readonly report: Report;
-    /** After a write, an import or a delete, before its promise resolves. */
+    /** After a write, an import, a rename or a delete, before its promise resolves. */
     onSlotChanged(profile: string, slot: string): void;
-}
-
-/** A captured save to store. */
-export interface IWriteRequest {
-    /** Null for the next of the rotating autosave slots. */
-    readonly slot: string | null;
-    readonly save: ISave;
-    readonly picture: Nullable<IPendingPicture>;
-    /** Called once, before the promise resolves, also on failure; at once when the slot is given. */
-    onSlot(slot: string): void;
 }
 
 /** A save that was read for a load. */
 export interface IReadSave {
     readonly save: ISave;
     readonly info: ISlotInfo;
-    /** The slot of each newer copy in the profile. A backup may be older than the slots that are listed after its own. */
-    readonly newer: readonly string[];
-    /** Ends a conflict, as of this read. */
+    /** For a full load, the checkpoint that was in force at the save, if it is stored. */
+    readonly checkpoint: Nullable<ISave>;
+    /** Call it when a full load is applied: later saves then continue this one, and a conflict ends as of this read. */
     acknowledge(): void;
 }
 
 interface IProfile {
     readonly name: string;
-    readonly saves: Shelf;
-    readonly data: Shelf;
+    readonly saves: CopyIndex;
+    readonly data: CopyIndex;
+    readonly reports: ConflictReports;
+}
+
+/** The ids that the next save records. Saves of format 1 count as one playthrough, whose id is undefined. */
+interface ITimeline {
+    readonly playthrough: string | undefined;
+    readonly checkpoint?: string;
 }
 
 /** A game's stored saves. No call rejects, and each uses the profile that is current when it is made. */
@@ -62,11 +62,18 @@ export class Slots {
     private readonly _store: CheckedStore;
     private readonly _defaultStore: IndexedDbStore | undefined;
     private readonly _profiles = new Map<string, IProfile>();
-    private readonly _waiting = new WaitingWrites();
+    private readonly _waiting = new WaitingWrites(() => (this._awayAutosave = undefined));
     private _current: IProfile;
+    /** Undefined until the first load, new game or save of the world. */
+    private _timeline: ITimeline | undefined;
+    /** The last save, if it was an autosave made since the page was hidden or left. Leaving fires two events. */
+    private _awayAutosave: { request: IWriteRequest; write: Write<Saved> } | undefined;
 
     public constructor(private readonly _host: ISlotsHost) {
-        this._store = new CheckedStore(_host.store ?? (this._defaultStore = new IndexedDbStore()));
+        this._store = new CheckedStore(
+            _host.store ?? (this._defaultStore = new IndexedDbStore()),
+            _host.storeTimeoutMs,
+        );
         this._current = this._open(_host.profile);
     }
 
@@ -76,96 +83,133 @@ export class Slots {
 
     public set profile(name: string) {
         this._current = this._profiles.get(name) ?? this._open(name);
+        this._setTimeline(this._timeline && { playthrough: this._timeline.playthrough });
+    }
+
+    /** Whether a save or profile data is waiting or being written. */
+    public get isSaving(): boolean {
+        return !this._waiting.isEmpty;
     }
 
     /** Stores a save as its slot's newest copy. In `pagehide` the store has it before this returns. */
-    public writeAsync(request: IWriteRequest): Promise<Result<{ info: ISlotInfo }>> {
+    public writeAsync(request: IWriteRequest): Promise<Result<Saved>> {
         const { name, saves } = this._current;
-        const announce = (slot: string): void => guard("An observer", () => request.onSlot(slot), this._host.report);
-        const { slot, save, picture } = request;
-        const write = new Write(this._host, saves, {
-            ...createSaveJob(this._host, saves, save, picture),
-            chooseSlot: () => slot ?? saves.chooseAutosaveSlot(this._host.autosaveSlots, save.meta.parts !== null),
+        const { slot, save } = request;
+        const { kind, parts, playTimeMs } = save.meta;
+        if (kind === "checkpoint" || hasWorld(save.meta)) {
+            this._timeline ??= { playthrough: createRandomId() };
+        }
+        if (kind === "checkpoint") {
+            this._timeline = { ...this._timeline!, checkpoint: createRandomId() };
+        }
+        const stamped = { ...request, save: { ...save, meta: { ...save.meta, ...this._timeline } } };
+        const announce = (chosen: string): void =>
+            guard("An observer", () => request.onSlot(chosen), this._host.report);
+        const job = {
+            ...createSaveJob(this._host, saves, stamped, !!this._timeline, (written) =>
+                this._notifyChanged(name, written),
+            ),
             onSlotChosen: slot === null ? announce : undefined,
-            onWritten: (written) => this._notifyChanged(name, written),
-        });
+        };
+
+        const isAwayAutosave = kind === "auto" && parts === null && this._waiting.isPageAway;
+        const last = isAwayAutosave ? this._awayAutosave : undefined;
+        const isRepeat = last?.request.slot === slot && last.request.save.meta.playTimeMs === playTimeMs;
+        const write = new Write(this._host, saves, job, isRepeat ? last.write : undefined);
+        this._awayAutosave = isAwayAutosave ? { request, write } : undefined;
         return this._waiting.add(write, slot === null ? undefined : () => announce(slot));
     }
 
-    /** The slot's newest good save. */
-    public readAsync(slot: string): Promise<Result<IReadSave>> {
-        return this._runAsync(this._current.saves, slot, async (shelf, issues) => {
-            const all = await shelf.listAsync();
-            const copies = all.filter((copy) => copy.slot === slot);
-            const { copy, front, save } = await readSaveAsync(this._host, shelf, slot, copies, issues);
-            checkVersion(save.meta, this._host);
-            const acknowledge = (): void => shelf.knowledge.add([copy, ...all]);
-            const newer = all.filter((other) => newestFirst(other, copy) < 0).map((other) => other.slot);
-            return { save, info: slotInfoOf(slot, front, save.meta), newer, acknowledge };
+    /** The slot's newest good save, as `open` gives it. */
+    public readAsync(slot: string, open: OpenSave, isFullLoad: boolean): Promise<Result<IReadSave>> {
+        const profile = this._current;
+        return this._runAsync(profile.saves, slot, async (index, issues) => {
+            const catalog = await index.listAsync((copy) => !!copy.fault && copy.slot === slot);
+            const reader = new LoadReader(this._host, index, catalog, open, issues);
+            const chosen = await reader.readSlotAsync(slot);
+            return this._finishReadAsync(
+                profile,
+                reader,
+                chosen,
+                isFullLoad,
+                (loser) => loser.conflictOf === slot,
+                issues,
+            );
+        });
+    }
+
+    /** The save that "Continue" takes, once the earlier calls have ended. */
+    public readLatestAsync(kind: SaveKind | undefined, open: OpenSave): Promise<Result<IReadSave>> {
+        const profile = this._current;
+        return toResultAsync(async (issues) => {
+            await profile.saves.queue.drainAsync();
+            const catalog = await profile.saves.listAsync(({ fault }) => !!fault);
+            const reader = new LoadReader(this._host, profile.saves, catalog, open, issues);
+            const chosen = await reader.readLatestAsync(kind);
+            return this._finishReadAsync(
+                profile,
+                reader,
+                chosen,
+                true,
+                (loser) => loser.conflictOf !== undefined,
+                issues,
+            );
         });
     }
 
     /** The picture of the slot's newest copy, never its backup's. Its size is as the save records it. */
     public readPictureAsync(slot: string): Promise<Result<{ picture: IPicture }>> {
-        return this._runAsync(this._current.saves, slot, async (shelf) => ({
-            picture: await readPictureAsync(this._host, shelf, slot),
+        return this._runAsync(this._current.saves, slot, async (index) => ({
+            picture: await readPictureAsync(this._host, index, slot),
         }));
     }
 
-    /** Newest first, once the earlier calls have ended. A strict one fails when the store cannot read a slot. */
-    public listAsync({ isStrict = false } = {}): Promise<Result<{ slots: ISlotInfo[] }>> {
+    /** In the order of "Continue", once the earlier calls have ended. */
+    public listAsync(): Promise<Result<{ slots: ISlotInfo[] }>> {
         const { saves } = this._current;
         return toResultAsync(async (issues) => {
             await saves.queue.drainAsync();
-            return { slots: await listSlotsAsync(this._host, saves, isStrict, issues) };
+            return { slots: await listSlotsAsync(this._host, saves, issues) };
         });
     }
 
-    /** Deletes every copy of the slot. */
-    public deleteAsync(slot: string): Promise<Result> {
+    /** Deletes the slot's save and backups, and with `withLosers` also the saves that lost the slot in a conflict. */
+    public deleteAsync(slot: string, { withLosers = false } = {}): Promise<Result> {
         const { name, saves } = this._current;
-        return this._runAsync(saves, slot, async (shelf) => {
-            const copies = await shelf.listSlotAsync(slot);
-            if (copies.length === 0) {
-                throw noSaveIn(slot);
-            }
-            try {
-                // The oldest first, so that a crash cannot bring a backup forward.
-                for (const copy of [...copies].reverse()) {
-                    await shelf.deleteAsync(copy);
-                }
-            } finally {
-                this._notifyChanged(name, slot);
-            }
+        return this._runAsync(saves, slot, async () => {
+            await deleteSlotAsync(saves, slot, withLosers).finally(() => this._notifyChanged(name, slot));
+            return {};
+        });
+    }
+
+    /** Gives a slot a name that is not taken. */
+    public renameAsync(slot: string, newSlot: string): Promise<Result> {
+        const { name, saves } = this._current;
+        const notify = (): void => [slot, newSlot].forEach((each) => this._notifyChanged(name, each));
+        return toResultAsync(async () => {
+            await saves.queue.runAloneAsync(() => renameSlotAsync(saves, slot, newSlot).finally(notify));
             return {};
         });
     }
 
     /** The slot's newest good save as one file. */
     public exportAsync(slot: string): Promise<Result<{ bytes: Uint8Array<ArrayBuffer> }>> {
-        return this._runAsync(this._current.saves, slot, async (shelf, issues) => ({
-            bytes: await exportAsync(this._host, shelf, slot, issues),
+        return this._runAsync(this._current.saves, slot, async (index, issues) => ({
+            bytes: await exportAsync(this._host, index, slot, issues),
         }));
     }
 
     /** Stores a file as the slot's newest copy, unless it fails the checks of a load or `check` throws. */
-    public async importAsync(
-        slot: string,
-        bytes: Uint8Array,
-        check: (save: ISave) => void,
-    ): Promise<Result<{ info: ISlotInfo }>> {
-        const { name, saves } = this._current;
-        try {
-            const file = copyFile(bytes);
-            return await new Write(this._host, saves, {
-                stance: "neutral",
-                chooseSlot: () => slot,
-                prepareAsync: () => prepareImportAsync(this._host, slot, file, check),
-                onWritten: () => this._notifyChanged(name, slot),
-            }).result;
-        } catch (error) {
-            return failWith(error);
-        }
+    public importAsync(slot: string, file: SaveFile, check: (save: ISave) => void): Promise<Result<Saved>> {
+        const copied = copyFileAsync(file);
+        // The write reports the failure, in its turn.
+        copied.catch(() => {});
+        return this._importAsync(slot, async () => prepareImportAsync(this._host, slot, await copied, check));
+    }
+
+    /** Stores a save that was made in memory as an import: for "Continue" it ranks by its own `savedAt`. */
+    public importSaveAsync(slot: string, save: ISave): Promise<Result<Saved>> {
+        return this._importAsync(slot, (_, issues) => runSlicedAsync(prepare(slot, save, undefined, issues)));
     }
 
     /** The profile's data; undefined when it was never written. */
@@ -178,16 +222,23 @@ export class Slots {
         return this._waiting.add(new Write(this._host, this._current.data, createDataJob(data)));
     }
 
-    /** Hurries pictures and waits for every earlier call. It fails when a save that was waiting did. */
+    /** Stops waiting for pictures, and waits for every earlier call. It fails when a save that was waiting did. */
     public async flushAsync(): Promise<Result> {
         return (await Promise.all([this._waiting.flushAsync(), this._drainAsync()]))[0];
     }
 
-    /** Ends a conflict: whatever the profile holds now counts as known. */
+    /** Ends a conflict in this game's favour: its next save continues whatever the profile holds now. */
     public takeOver(): void {
         const { saves } = this._current;
-        saves.knowledge.add(saves.listed);
-        saves.queue.admitAsync(async () => saves.knowledge.add(await saves.listAsync())).catch(() => {});
+        this._setTimeline(this._timeline);
+        applyNowAndAfterListing(saves, () => saves.conflicts.overrule(saves.stored)(true));
+    }
+
+    /** For a new game: later saves are of another playthrough and name no checkpoint. It ends a conflict. */
+    public startPlaythrough(): void {
+        const { saves } = this._current;
+        this._setTimeline({ playthrough: createRandomId() });
+        applyNowAndAfterListing(saves, () => saves.conflicts.accept(saves.stored));
     }
 
     /** Stops listening to the page. Waiting saves still land, and `flushAsync` tells when. */
@@ -197,32 +248,83 @@ export class Slots {
     }
 
     private _open(name: string): IProfile {
-        const shelf = (kind: "saves" | "data"): Shelf =>
-            new Shelf(this._store, prefixOf(this._host.gameId, name, kind));
-        const profile = { name, saves: shelf("saves"), data: shelf("data") };
+        const { _host: host, _store: store } = this;
+        const profile = {
+            name,
+            saves: new CopyIndex(store, prefixOf(host.gameId, name, "saves"), (key) =>
+                readFrontAsync(host, store, key),
+            ),
+            data: new CopyIndex(store, prefixOf(host.gameId, name, "data"), async (key) => key),
+            reports: new ConflictReports(store, prefixOf(host.gameId, name, "reported")),
+        };
         this._profiles.set(name, profile);
         return profile;
     }
 
+    private _setTimeline(timeline: ITimeline | undefined): void {
+        this._timeline = timeline;
+        this._awayAutosave = undefined;
+    }
+
+    private async _finishReadAsync(
+        profile: IProfile,
+        reader: LoadReader,
+        chosen: IChosen,
+        isFullLoad: boolean,
+        isPassedOver: (slot: ISlot) => boolean,
+        issues: IIssue[],
+    ): Promise<IReadSave> {
+        const { catalog } = reader;
+        const { save, slot, front, copy } = chosen;
+        const isWhole = isFullLoad && hasWorld(save.meta);
+        const losers = isWhole ? catalog.rankedSlots().filter((each) => each !== slot && isPassedOver(each)) : [];
+        const markReportedAsync = await profile.reports.reportAsync(catalog, losers, issues);
+        return {
+            save,
+            info: slotInfoOf(slot, front, { ...save.meta, version: front.info.version }),
+            checkpoint: isWhole ? await reader.readCheckpointAsync(chosen) : null,
+            acknowledge: () => {
+                const checkpoint =
+                    profile === this._current ? (checkpointIdOf(copy) ?? save.meta.checkpoint) : undefined;
+                this._setTimeline({ playthrough: save.meta.playthrough, checkpoint });
+                profile.saves.conflicts.accept(catalog, copy);
+                // No slot has the empty name, so only listings and flushes wait for this.
+                void profile.saves.queue.runAsync(() => "", markReportedAsync);
+            },
+        };
+    }
+
+    private _importAsync(slot: string, prepareAsync: IWriteJob<Saved>["prepareAsync"]): Promise<Result<Saved>> {
+        const { name, saves } = this._current;
+        const onStored = (): void => this._notifyChanged(name, slot);
+        return new Write(this._host, saves, { isImport: true, chooseSlot: () => slot, prepareAsync, onStored }).result;
+    }
+
     private _runAsync<T extends object>(
-        shelf: Shelf,
+        index: CopyIndex,
         slot: string,
-        work: (shelf: Shelf, issues: IIssue[]) => Promise<T>,
+        work: (index: CopyIndex, issues: IIssue[]) => Promise<T>,
     ): Promise<Result<T>> {
-        return shelf.queue.runAsync(
+        return index.queue.runAsync(
             () => slot,
-            () => toResultAsync((issues) => work(shelf, issues)),
+            () => toResultAsync((issues) => work(index, issues)),
         );
     }
 
     private _drainAsync(): Promise<unknown> {
-        const shelves = [...this._profiles.values()].flatMap(({ saves, data }) => [saves, data]);
-        return Promise.all(shelves.map((shelf) => shelf.queue.drainAsync()));
+        const indexes = [...this._profiles.values()].flatMap(({ saves, data }) => [saves, data]);
+        return Promise.all(indexes.map(({ queue }) => queue.drainAsync()));
     }
 
     private _notifyChanged(profile: string, slot: string): void {
         guard("An observer", () => this._host.onSlotChanged(profile, slot), this._host.report);
     }
+}
+
+/** Runs `apply` at once, for a save in `pagehide`, and again on a fresh listing, before any later call. */
+function applyNowAndAfterListing(index: CopyIndex, apply: () => void): void {
+    apply();
+    index.queue.admitAsync(() => index.listAsync().then(apply)).catch(() => {});
 }
 
 async function toResultAsync<T extends object>(work: (issues: IIssue[]) => Promise<T>): Promise<Result<T>> {

@@ -4,13 +4,20 @@ import type { IIssue } from "../common/issues.js";
 import type { ISave } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import type { ISlotInfo } from "../common/slotInfo.js";
+import { decodeAhead } from "../format/chunks.js";
 import { hasMagic, readHeader } from "../format/container.js";
 import { decodeFront, decodeSave, encodeSave } from "../format/saveFile.js";
 import { runSlicedAsync } from "../format/steps.js";
 import type { ISlotContext } from "./context.js";
-import { checkVersion, readSaveAsync, slotInfoOf } from "./reading.js";
-import type { Shelf } from "./shelf.js";
+import type { CopyIndex } from "./copyIndex.js";
+import { checkVersion, readOrderAsync, readSaveAsync, slotInfoOf } from "./reading.js";
 import type { IPrepared } from "./write.js";
+
+/** A file to import. */
+export type SaveFile = Uint8Array | ArrayBuffer | Blob;
+
+/** Enough of a file's start for the longest key that a saves folder puts before a save, and the save's header. */
+const StartLength = 32_768;
 
 /** What players pick by mistake, by how the file starts. */
 const OtherFiles: readonly (readonly [RegExp, string])[] = [
@@ -23,12 +30,12 @@ const OtherFiles: readonly (readonly [RegExp, string])[] = [
 /** The file of the save that a load would take. */
 export async function exportAsync(
     context: ISlotContext,
-    shelf: Shelf,
+    index: CopyIndex,
     slot: string,
     issues: IIssue[],
 ): Promise<Uint8Array<ArrayBuffer>> {
-    const copies = await shelf.listSlotAsync(slot);
-    const { copy, bytes, front, save } = await readSaveAsync(context, shelf, slot, copies, issues);
+    const readOrder = await readOrderAsync(index, slot);
+    const { copy, bytes, front, save } = await readSaveAsync(context, index, { name: slot, readOrder }, issues);
     if (!copy.isOverlay) {
         return new Uint8Array(bytes.subarray(0, front.header.body.end));
     }
@@ -38,18 +45,39 @@ export async function exportAsync(
     return runSlicedAsync(encodeSave(save, picture));
 }
 
-/** A private copy of a file to import. What is plainly no save is refused before anything is copied. */
-export function copyFile(bytes: Uint8Array): Uint8Array {
-    check(ArrayBuffer.isView(bytes) && bytes.BYTES_PER_ELEMENT === 1, "bytes", "a Uint8Array", bytes);
+/** A private copy of the save in a file, as it is at the call. What is plainly no save is refused before it is read. */
+export async function copyFileAsync(file: SaveFile): Promise<Uint8Array> {
+    // By tag, since a file may come from another frame, whose classes are others.
+    const type = Object.prototype.toString.call(file).slice(8, -1);
+    check(
+        ["Uint8Array", "ArrayBuffer", "Blob", "File"].includes(type),
+        "file",
+        "a Uint8Array, ArrayBuffer or Blob",
+        file,
+    );
+    if ("arrayBuffer" in file) {
+        const readAsync = async (start: number, end: number): Promise<Uint8Array> =>
+            new Uint8Array(await file.slice(start, end).arrayBuffer());
+        return readAsync(...locateSave(await readAsync(0, StartLength)));
+    }
+    const bytes = ArrayBuffer.isView(file) ? file : new Uint8Array(file);
+    return new Uint8Array(bytes.subarray(...locateSave(bytes)));
+}
+
+/** Where the save lies in a file that starts with `bytes`. */
+function locateSave(bytes: Uint8Array): [start: number, end: number] {
     if (bytes.length === 0) {
         throw new Failure("invalidInput", "The file is empty.");
     }
-    if (!hasMagic(bytes)) {
-        const start = String.fromCharCode(...bytes.subarray(0, 12));
-        const other = OtherFiles.find(([pattern]) => pattern.test(start));
+    // In a saves folder, a file with a long name starts with the length of its key, and the key.
+    const start = hasMagic(bytes) ? 0 : 4 + bytes[0] + 256 * bytes[1];
+    const save = bytes.subarray(start);
+    if (!hasMagic(save)) {
+        const text = String.fromCharCode(...bytes.subarray(0, 12));
+        const other = OtherFiles.find(([pattern]) => pattern.test(text));
         throw new Failure("invalidInput", other ? `The file is ${other[1]}, not a save.` : "The file is not a save.");
     }
-    return new Uint8Array(bytes.subarray(0, readHeader(bytes).body.end));
+    return [start, start + readHeader(save).body.end];
 }
 
 /** Checks a file as a load would. */
@@ -68,6 +96,8 @@ export async function prepareImportAsync(
         throw new Failure("invalidInput", message);
     }
     checkVersion(info, context);
-    checkSave(await runSlicedAsync(decodeSave(bytes, { header, info })));
-    return { bytes, fields: { info: slotInfoOf(slot, { header, info }) } };
+    const save = await runSlicedAsync(decodeSave(bytes, { header, info }));
+    await runSlicedAsync(decodeAhead(save.sections));
+    checkSave(save);
+    return { bytes, fields: { info: slotInfoOf({ name: slot }, { header, info }) } };
 }

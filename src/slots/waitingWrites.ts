@@ -12,20 +12,33 @@ export class WaitingWrites {
     private _isLeaving = false;
     private _lingerMs = LingerMs;
 
-    public constructor() {
+    /** `onReturn` runs when the page is shown again after it was hidden or left. */
+    public constructor(onReturn: () => void) {
         const on = (target: EventTarget | undefined, type: string, listener: () => void): void => {
             target?.addEventListener?.(type, listener);
             this._removeListeners.push(() => target?.removeEventListener?.(type, listener));
         };
-        on(globalThis.document, "visibilitychange", () => this._followPage());
+        on(globalThis.document, "visibilitychange", () => (this.isPageAway ? this._followPage() : onReturn()));
         on(globalThis.window, "pageshow", () => {
             this._isLeaving = false;
             this._lingerMs = LingerMs;
+            onReturn();
         });
         on(globalThis.window, "pagehide", () => {
             this._isLeaving = true;
             this._followPage();
         });
+    }
+
+    public get isEmpty(): boolean {
+        return this._writes.size === 0;
+    }
+
+    /** Whether the page is hidden or is being left. */
+    public get isPageAway(): boolean {
+        return (
+            this._isLeaving || currentEventType() === "pagehide" || globalThis.document?.visibilityState === "hidden"
+        );
     }
 
     /** `onQueued` runs once the write has its place in the order of calls, and before it can begin. */
@@ -42,32 +55,34 @@ export class WaitingWrites {
     /** Resolves when the writes that wait now have ended, and fails when one of them did. */
     public async flushAsync(): Promise<Result> {
         const results = [...this._writes].map((write) => write.result);
-        this._hurry();
-        const failed = (await Promise.all(results)).find((result) => !result.ok);
+        this._skipPictures();
+        const failures = (await Promise.all(results)).filter((result) => !result.ok);
+        // A save that met a conflict is stored, so any other failure matters more.
+        const failed = failures.find(({ status }) => status !== "conflict") ?? failures[0];
         // The issues stay with the save's own result, so that nobody hears them twice.
-        return failed && !failed.ok ? fail(failed.status, failed.message) : succeed({});
+        return failed ? fail(failed.status, failed.message) : succeed({});
     }
 
     public dispose(): void {
         this._removeListeners.splice(0).forEach((remove) => remove());
         // A game that is disposed as its page goes leaves nobody to hear `pagehide`.
         if (LeavingEvents.includes(currentEventType())) {
-            this._rush();
+            this._writeNow();
         }
-        this._hurry();
+        this._skipPictures();
     }
 
     private _followPage(): void {
         if (this._isLeaving) {
-            this._rush();
+            this._writeNow();
         }
-        if (this._isLeaving || globalThis.document?.visibilityState === "hidden") {
-            this._hurry();
+        if (this.isPageAway) {
+            this._skipPictures();
         }
     }
 
-    private _rush(): void {
-        this._writes.forEach((write) => write.rush());
+    private _writeNow(): void {
+        this._writes.forEach((write) => write.writeNow());
         if (this._writes.size > 0 && globalThis.window?.event?.isTrusted) {
             this._linger();
         }
@@ -85,8 +100,8 @@ export class WaitingWrites {
         }
     }
 
-    private _hurry(): void {
-        this._writes.forEach((write) => write.job.hurry?.());
+    private _skipPictures(): void {
+        this._writes.forEach((write) => write.job.skipPicture?.());
     }
 }
 

@@ -1,34 +1,50 @@
 import { describe } from "../common/checks.js";
-import type { IIssue } from "../common/issues.js";
+import { type IIssue, messageOf } from "../common/issues.js";
 import { Failure, failWith, type Result, succeed } from "../common/result.js";
 import type { ISlotContext } from "./context.js";
-import type { ICopy, IOrder } from "./keys.js";
+import type { ICopy } from "./copies.js";
+import type { CopyIndex } from "./copyIndex.js";
+import { createKey, type ICopyKey } from "./keys.js";
 import { pruneAsync } from "./prune.js";
-import type { Shelf } from "./shelf.js";
+import { withTimeoutAsync } from "./timeout.js";
+
+/** How long a result waits for pruning, which then goes on in the background. */
+const PruneWaitMs = 1000;
+/**
+ * How far a write in `pagehide` counts ahead, as it cannot list what another tab has written since the last listing.
+ * It decides among copies without a lineage, such as profile data.
+ */
+const UnlistedLead = 1_000_000n;
 
 /** A file to store, and what the call gives back for it. */
 export interface IPrepared<T> {
     readonly bytes: Uint8Array;
     readonly fields: T;
+    /** Equal for two files that hold the same state of the game. */
+    readonly fingerprint?: string;
 }
 
 /** What is particular to a save, an import or profile data. */
 export interface IWriteJob<T> {
-    /** How it stands to another tab's saves: an automatic one is refused, a manual one ends the conflict. */
-    readonly stance: "yields" | "takesOver" | "neutral";
-    /** Whether `prepareNow` gives only a part, to be laid over the copy before it. */
-    readonly isPart?: boolean;
+    readonly isAutomatic?: boolean;
+    readonly isImport?: boolean;
     /** Called once, as soon as the order of calls allows. */
     chooseSlot(): string;
     /** Called once, before the result, also on failure. It may start other writes. */
     onSlotChosen?(slot: string): void;
+    /** Called once, in the order of calls. It adds what is known of the copy's front, or throws to refuse the write. */
+    admit?(key: ICopyKey): ICopy;
     prepareAsync(slot: string, issues: IIssue[]): Promise<IPrepared<T>>;
     /** For `pagehide`. A job without it waits for its turn. */
     prepareNow?(slot: string, issues: IIssue[]): IPrepared<T>;
-    /** Stops waiting for what may never come. */
-    hurry?(): void;
-    /** Once the copy is durable, before the result. */
-    onWritten?(slot: string): void;
+    /** Whether `prepareNow` gives only a part, to be laid over the copy before it. */
+    isOverlay?(slot: string): boolean;
+    /** Stops waiting for a picture, whose frame may never come. */
+    skipPicture?(): void;
+    /** Once the copy is durable, before the result. It may throw a `Failure` to be the result. */
+    onStored?(copy: ICopy): void;
+    /** Before the result, when nothing was stored. */
+    onFailed?(): void;
 }
 
 /** One new copy on its way to the store. */
@@ -39,38 +55,42 @@ export class Write<T extends object = object> {
     private _resolve!: (result: Result<T>) => void;
     private _slot: string | undefined;
     private _isAnnounced = false;
-    private _order: IOrder | undefined;
     private _copy: ICopy | undefined;
+    private _fingerprint: string | undefined;
     /** Set by whichever comes first of its turn, `pagehide` and a failure. The others then do nothing. */
     private _isDecided = false;
-    private _endProvisional: ((isSaved: boolean) => void) | undefined;
     private _unhide: (() => void) | undefined;
 
+    /** With `_repeats`, it goes to that write's slot, and is not stored at all if it holds the same state. */
     public constructor(
         private readonly _context: ISlotContext,
-        private readonly _shelf: Shelf,
+        private readonly _index: CopyIndex,
         public readonly job: IWriteJob<T>,
+        private _repeats?: Write<T>,
     ) {
         this.result = new Promise((resolve) => (this._resolve = resolve));
-        void _shelf.queue.runAsync(
+        void _index.queue.runAsync(
             () => this._admitAsync(),
             () => this._takeTurnAsync(),
         );
     }
 
     /** For `pagehide`: hands the copy to the store before it returns, without listing, reading or pruning. */
-    public rush(): void {
-        if (!this.job.prepareNow || !this._decide()) {
+    public writeNow(): void {
+        const { job, _index: index } = this;
+        if (!job.prepareNow || !this._decide()) {
             return;
         }
         const issues: IIssue[] = [];
         try {
-            this._checkConflict(this._shelf.listed);
-            this._order ??= this._shelf.nextBlindOrder(this.job.stance === "yields");
-            const copy = this._reserve(this._order, this.job.isPart);
-            this._unhide = this._shelf.hide(copy);
+            const admitted = this._copy ?? this._admit(job.isAutomatic ? 1n : UnlistedLead);
+            index.forget(admitted);
+            const tags = { ...admitted, isOverlay: job.isOverlay?.(admitted.slot) };
+            const copy = (this._copy = { ...admitted, ...createKey(index.prefix, admitted.slot, tags) });
+            index.reserve(copy);
+            this._unhide = index.hide(copy);
             this._announce();
-            void this._storeAsync(copy, this.job.prepareNow(copy.slot, issues), issues, false);
+            void this._storeAsync(copy, job.prepareNow(copy.slot, issues), issues, false);
         } catch (error) {
             this._fail(error, issues);
         }
@@ -78,11 +98,9 @@ export class Write<T extends object = object> {
 
     private async _admitAsync(): Promise<string> {
         try {
-            const copies = await this._shelf.listAsync();
+            await this._index.listAsync();
             if (!this._isDecided) {
-                this._checkConflict(copies);
-                this._order = this._shelf.nextOrder();
-                this._reserve(this._order);
+                this._index.reserve(this._admit());
             }
         } catch (error) {
             if (this._decide()) {
@@ -93,15 +111,17 @@ export class Write<T extends object = object> {
         return this._chooseSlot();
     }
 
+    private _admit(lead?: bigint): ICopy {
+        const { job, _index: index } = this;
+        const key = createKey(index.prefix, this._chooseSlot(), { ...index.nextOrder(lead), isImport: job.isImport });
+        return (this._copy = job.admit?.(key) ?? key);
+    }
+
     private async _takeTurnAsync(): Promise<void> {
         const issues: IIssue[] = [];
         try {
             if (!this._isDecided) {
                 const prepared = await this.job.prepareAsync(this._chooseSlot(), issues);
-                if (this.job.stance === "yields") {
-                    // Another tab may have saved while this one waited for its picture.
-                    this._checkConflict(await this._shelf.listAsync());
-                }
                 if (this._decide()) {
                     await this._storeAsync(this._copy!, prepared, issues, true);
                 }
@@ -113,43 +133,47 @@ export class Write<T extends object = object> {
         }
         await this.result;
         this._unhide?.();
+        this._repeats = undefined;
     }
 
     private async _storeAsync(copy: ICopy, file: IPrepared<T>, issues: IIssue[], shouldPrune: boolean): Promise<void> {
+        const earlier = this._repeats;
+        this._fingerprint = file.fingerprint;
+        if (earlier?._copy && earlier._fingerprint === file.fingerprint && this._index.has(earlier._copy)) {
+            this._index.forget(copy);
+            this._copy = earlier._copy;
+            this._resolve({ ...(await earlier.result), issues: [] });
+            return;
+        }
         try {
-            await this._shelf.store.createAsync(copy.key, file.bytes);
+            await this._index.createAsync(copy, file.bytes);
         } catch (error) {
             this._fail(error, issues);
             return;
         }
-        this._endProvisional?.(true);
         if (shouldPrune) {
-            await pruneAsync(this._context, this._shelf, copy, issues);
+            await this._pruneAsync(copy, issues);
         }
-        this.job.onWritten?.(copy.slot);
-        this._resolve(succeed(file.fields, issues));
+        try {
+            this.job.onStored?.(copy);
+            this._resolve(succeed(file.fields, issues));
+        } catch (error) {
+            this._resolveWithFailure(error, issues);
+        }
     }
 
-    private _reserve(order: IOrder, isOverlay?: boolean): ICopy {
-        if (this.job.stance === "takesOver") {
-            this._endProvisional ??= this._shelf.knowledge.addProvisionally(this._shelf.listed);
-        }
-        this._copy = this._shelf.reserve(this._chooseSlot(), order, isOverlay);
-        return this._copy;
-    }
-
-    private _checkConflict(copies: readonly ICopy[]): void {
-        const other = this.job.stance === "yields" && this._shelf.knowledge.findConflict(copies);
-        if (other) {
-            const message =
-                `Another tab or process has saved to this profile, in the slot ${describe(other.slot)}. Automatic ` +
-                `saves are refused until a manual save, a load, a new game or takeOver().`;
-            throw new Failure("conflict", message);
-        }
+    /** The save is durable by now, so a prune that fails or hangs is only an issue: of the call, or later of the game. */
+    private async _pruneAsync(copy: ICopy, issues: IIssue[]): Promise<void> {
+        let report = (issue: IIssue): void => void issues.push(issue);
+        const pruning = pruneAsync(this._context, this._index, copy).catch((error) => {
+            const message = `Older copies of ${describe(copy.slot)} stay until its next save. ${messageOf(error)}`;
+            report({ code: "pruneFailed", message });
+        });
+        await withTimeoutAsync(pruning, PruneWaitMs, () => void (report = this._context.report));
     }
 
     private _chooseSlot(): string {
-        return (this._slot ??= this.job.chooseSlot());
+        return (this._slot ??= this._repeats?._chooseSlot() ?? this.job.chooseSlot());
     }
 
     private _announce(): void {
@@ -167,10 +191,14 @@ export class Write<T extends object = object> {
 
     private _fail(error: unknown, issues: IIssue[]): void {
         this._announce();
-        this._endProvisional?.(false);
+        this.job.onFailed?.();
         if (this._copy) {
-            this._shelf.forget(this._copy);
+            this._index.forget(this._copy);
         }
+        this._resolveWithFailure(error, issues);
+    }
+
+    private _resolveWithFailure(error: unknown, issues: IIssue[]): void {
         if (error instanceof Failure && error.status === "conflict") {
             issues.push({ code: "conflict", message: error.message });
         }

@@ -19,13 +19,18 @@ test("the saves that were there when the game began are no conflict", async () =
     expect(await autosave(await startGame(store))).toBe("success");
 });
 
-test.each(["autosaveAsync", "checkpointAsync"])("a stale tab's %s is refused, with an issue", async (call) => {
-    const { store, stale } = await startTwoTabs();
-    const before = await store.contents();
-    const result = await stale.saves[call]();
-    expect([result.status, codesOf(result), codesOf(stale)]).toEqual(["conflict", ["conflict"], ["conflict"]]);
-    expect(await store.contents()).toEqual(before);
-});
+test.each(["autosaveAsync", "checkpointAsync"])(
+    "a stale tab's %s gives conflict, with an issue, and is stored",
+    async (call) => {
+        const { store, stale } = await startTwoTabs();
+        const before = await store.contents();
+        const result = await stale.saves[call]();
+        expect([result.status, codesOf(result), codesOf(stale)]).toEqual(["conflict", ["conflict"], ["conflict"]]);
+        const after = await store.contents();
+        expect(after).toEqual(expect.arrayContaining(before));
+        expect(after).toHaveLength(before.length + 1);
+    },
+);
 
 test("a tab that has only been open, and never saved or loaded, goes stale too", async () => {
     const store = new TestStore();
@@ -42,7 +47,7 @@ test.each([
     ["takeOver", ({ saves }) => saves.takeOver()],
 ])("%s ends a conflict, and makes the other tab the stale one", async (_, act) => {
     const { stale, active } = await startTwoTabs();
-    await act(stale);
+    expectOk((await act(stale)) ?? { ok: true });
     expect([await autosave(stale), await autosave(active)]).toEqual(["success", "conflict"]);
 });
 
@@ -80,7 +85,7 @@ test("a manual save goes through, and the other tab's copy becomes the backup", 
     expect(await stale.load("a")).toBe(2);
 });
 
-test("a refused checkpoint still updates the memory copy", async () => {
+test("a checkpoint in conflict still updates the memory copy", async () => {
     const { stale } = await startTwoTabs();
     stale.state.gold = 8;
     expect((await stale.saves.checkpointAsync()).status).toBe("conflict");
@@ -92,8 +97,7 @@ test("a refused checkpoint still updates the memory copy", async () => {
 test("another tab's save is noticed while an autosave is under way", async () => {
     const store = new TestStore();
     const [first, second] = [await startGame(store), await startGame(store)];
-    let lists = 0;
-    const gate = store.holdUp(({ method }) => method === "list" && ++lists === 2);
+    const gate = store.holdUp(({ method }) => method === "create");
     const status = autosave(first);
     await gate.reached;
     await second.save("a", 1);

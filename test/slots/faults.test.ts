@@ -34,10 +34,15 @@ test.each(cases)("%s loses nothing when any one store call %s", async (operation
     for (let failAt = 0; ; failAt++) {
         const store = new TestStore();
         const earlier = await startGame(store, { saves: { backups: 2 } });
-        await earlier.save("Checkpoint", 1);
+        // A checkpoint replaces no manual save.
+        const saveEarlier = async (gold) => (
+            (earlier.state.gold = gold),
+            expectOk(await earlier.saves.checkpointAsync())
+        );
+        await saveEarlier(1);
         const { bytes } = await earlier.saves.exportAsync("Checkpoint");
-        await earlier.save("Checkpoint", 2);
-        await earlier.save("Checkpoint", 3);
+        await saveEarlier(2);
+        await saveEarlier(3);
         const player = await startGame(store);
         [player.state.gold, player.quests.done] = [4, 1];
 
@@ -54,6 +59,7 @@ test.each(cases)("%s loses nothing when any one store call %s", async (operation
         const result = await run(player, bytes);
         store.intercept = (_, proceed) => proceed();
 
+        const storedCount = (await store.copiesOf("Checkpoint")).length;
         const reader = await startGame(store);
         const found = [await reader.load("Checkpoint"), reader.quests.done];
         expect(result.ok ? [after] : [after, [3, 0]]).toContainEqual(found);
@@ -62,6 +68,11 @@ test.each(cases)("%s loses nothing when any one store call %s", async (operation
         expect([await reader.load("Checkpoint"), (await store.copiesOf("Checkpoint")).length <= 2]).toEqual([5, true]);
         if (index <= failAt) {
             break;
+        }
+        if (result.ok && result.issues.length === 0) {
+            // Only the front of the new copy could not be read back, and the prune did not need it.
+            expect(storedCount).toBe(2);
+            continue;
         }
         expect(result.ok ? codesOf(result) : [result.status]).toEqual([result.ok ? "pruneFailed" : "storageFailed"]);
         expect((result.ok ? result.issues[0] : result).message).toContain("injected");

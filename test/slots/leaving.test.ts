@@ -122,8 +122,9 @@ test.each(["autosaveAsync", "checkpointAsync"])(
         const [stale, active] = [await openTab(store), await startGame(store)];
         await stale.saves.writeProfileAsync("settings");
         active.state.gold = 50;
+        active.play(1);
         expectOk(await active.saves[call]());
-        expect(stale.send("pagehide", () => [stale.saves[call](), stale.saves[call]()])).toHaveLength(2);
+        expect(stale.send("pagehide", () => stale.saves[call]())).toHaveLength(1);
 
         const next = await startGame(store);
         expectOk(await next.saves.loadLatestAsync());
@@ -142,13 +143,13 @@ test("the parting autosave of the tab that was played is the newest, and makes a
     expect((await other.saves.autosaveAsync()).status).toBe("conflict");
 });
 
-test("a tab that knows of a conflict writes no autosave in pagehide", async () => {
+test("a tab that knows of a conflict stores its autosave in pagehide, and says so", async () => {
     const store = new TestStore();
     const stale = await openTab(store);
     await (await startGame(store)).save("a", 1);
     await stale.slots();
     let result;
-    expect(stale.send("pagehide", () => (result = stale.saves.autosaveAsync()))).toEqual([]);
+    expect(stale.send("pagehide", () => (result = stale.saves.autosaveAsync()))).toHaveLength(1);
     expect(codesOf(await result)).toEqual(["conflict"]);
 });
 

@@ -85,6 +85,8 @@ export async function startGame(store, options = {}, beforeGame = () => {}) {
         state,
         quests,
         issues,
+        /** Adds 16 ms of play time for each frame. */
+        play: (frames: number) => Array.from({ length: frames }, () => scene.render()),
         /** Saves `gold` to a slot, and expects that to work. */
         async save(slot: string, gold: number) {
             state.gold = gold;
@@ -102,7 +104,13 @@ export async function startGame(store, options = {}, beforeGame = () => {}) {
 /** Slots with no game around them: under `NullEngine` no save of a game waits for a picture. */
 export function createSlots(store) {
     const host = { gameId: "game", version: 1, backups: 1, autosaveSlots: 3, profile: "default", store };
-    return new Slots({ ...host, report() {}, combine: (_, newer) => newer, onSlotChanged() {} });
+    return new Slots({
+        ...host,
+        storeTimeoutMs: 30_000,
+        report() {},
+        combine: (_, newer) => newer,
+        onSlotChanged() {},
+    });
 }
 
 /** A picture whose frame never comes. */

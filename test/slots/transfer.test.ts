@@ -9,14 +9,14 @@ async function exportFrom(options = {}) {
     return expectOk(await saves.exportAsync("a")).bytes;
 }
 
-test("an export is one file, which imports anywhere with its picture and becomes the newest save", async () => {
+test("an export is one file, which imports anywhere with its picture and becomes its slot's save", async () => {
     const file = await exportFrom({ profile: "home" });
     const { game, saves, save, load, slots } = await startGame(new TestStore());
     await save("b", 1);
     await save("c", 2);
     const { info } = expectOk(await saves.importAsync("b", file));
     expect(info).toMatchObject({ slot: "b", byteLength: file.length, hasThumbnail: true });
-    expect([await slots(), await load("b")]).toEqual([["b", "c"], 42]);
+    expect([await slots(), await load("b")]).toEqual([["c", "b"], 42]);
     expect(expectOk(await game.thumbnails.readAsync("b")).picture.width).toBe(4);
     expect((await saves.exportAsync("b")).bytes).toEqual(file);
 });

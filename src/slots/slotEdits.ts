@@ -1,0 +1,82 @@
+// Deleting and renaming a slot.
+import { describe } from "../common/checks.js";
+import { Failure } from "../common/result.js";
+import type { Catalog } from "./catalog.js";
+import { type ICopy, noSaveIn } from "./copies.js";
+import type { CopyIndex } from "./copyIndex.js";
+import { createKey, type ITags } from "./keys.js";
+
+/** Deletes a slot's save and its backups, and with `withLosers` also the losers that were saved to it. */
+export async function deleteSlotAsync(index: CopyIndex, name: string, withLosers: boolean): Promise<void> {
+    const slot = await index.slotAsync(name);
+    const catalog = index.stored;
+    const copies = new Set([
+        ...(slot?.copies ?? []),
+        ...(withLosers ? catalog.storedIn(slot?.conflictOf ?? name) : []),
+        // They would be listed in place of the loser that is deleted.
+        ...(slot?.conflictOf === undefined ? [] : catalog.surplus),
+    ]);
+    if (copies.size === 0) {
+        throw noSaveIn(name);
+    }
+    await deleteCopiesAsync(index, [...copies]);
+    await keepLosersOutAsync(index, catalog, name);
+}
+
+/** Moves a slot's copies to another name. They keep their bytes and ids, and so their dates and ranks. */
+export async function renameSlotAsync(index: CopyIndex, name: string, newName: string): Promise<void> {
+    const catalog = await index.listAsync();
+    const slot = catalog.find(name);
+    if (!slot) {
+        throw noSaveIn(name);
+    }
+    if (catalog.slots.has(newName)) {
+        throw new Failure("invalidInput", `The name ${describe(newName)} is taken by a slot.`);
+    }
+    await moveAsync(index, slot.copies, newName, "renamed");
+    await keepLosersOutAsync(index, catalog, name);
+}
+
+/** Tags the losers of a slot that has been emptied, so that none of them takes its name. */
+async function keepLosersOutAsync(index: CopyIndex, catalog: Catalog, name: string): Promise<void> {
+    const losers = catalog.losers.filter((copy) => copy.slot === name && copy.moved !== "lost" && index.has(copy));
+    // A full store must still allow a delete. A loser that is not tagged is kept all the same.
+    await moveAsync(index, losers, name, "lost").catch(() => {});
+}
+
+/** Deletes the old keys only once all of the new ones are durable. */
+async function moveAsync(
+    index: CopyIndex,
+    copies: readonly ICopy[],
+    slot: string,
+    moved: ITags["moved"],
+): Promise<void> {
+    const created: ICopy[] = [];
+    try {
+        for (const copy of copies) {
+            const bytes = await index.store.readAsync(copy.key);
+            if (!bytes && copy === copies[0]) {
+                throw new Failure(
+                    "storageFailed",
+                    `Another tab has changed the slot ${describe(copy.slot)} meanwhile.`,
+                );
+            }
+            if (bytes) {
+                const target = { ...copy, ...createKey(index.prefix, slot, { ...copy, moved }) };
+                await index.createAsync(target, bytes);
+                created.push(target);
+            }
+        }
+    } catch (error) {
+        await deleteCopiesAsync(index, created).catch(() => {});
+        throw error;
+    }
+    await deleteCopiesAsync(index, copies);
+}
+
+/** The oldest goes first, so that a crash cannot bring a backup forward. */
+async function deleteCopiesAsync(index: CopyIndex, copies: readonly ICopy[]): Promise<void> {
+    for (const copy of [...copies].reverse()) {
+        await index.deleteAsync(copy);
+    }
+}
