@@ -1,4 +1,5 @@
 // What the command prints for people.
+import { isPlainObject } from "../common/fields.js";
 import type { IDifference } from "../inspect/diffSaves.js";
 import type { ISaveView } from "../inspect/readSave.js";
 import type { IListedSave } from "./saveFiles.js";
@@ -51,7 +52,7 @@ export function* saveLines({ info, sections }: ISaveView): Iterable<string> {
             const notes = [part, !isEnabled && "disabled", isDestroyed && "destroyed"].filter(Boolean);
             yield `  ${id} (${notes.join(", ")})`;
             yield* fieldLines({ ...place, ...extra }, "    ");
-            if (typeof value === "object" && value !== null && !Array.isArray(value) && !value.$type) {
+            if (isPlainObject(value) && !value.$type && Object.keys(value).length > 0) {
                 yield "    value:";
                 yield* fieldLines(value, "      ");
             } else if (value !== undefined) {

@@ -29,7 +29,7 @@ const EulerLength = 9;
 const QuaternionLength = 10;
 const VelocityLength = 6;
 /** From this many records on, transforms and velocities go in columns, which pack better but have a fixed cost. */
-const MinRecordsForColumns = 128;
+const MinRecordsForColumns = 64;
 
 /** What a section or a record adds to the unpacked size, beside its tokens. */
 export const EntrySize = 96;
@@ -104,7 +104,7 @@ export function* readColumns(input: TokenReader): Steps<RecordColumns> {
 /** Reads `count` records. Without columns, each holds its own transform and velocity. */
 export function* readRecordList(input: TokenReader, count: number, columns?: RecordColumns): Steps<IRecord[]> {
     const nextRow = (from: Columns | undefined, length: number): number[] =>
-        from?.nextRow(length) ?? Array.from({ length }, () => input.nextNumber());
+        from ? from.nextRow(length) : input.nextNumbers(length);
     const records: IRecord[] = [];
     let id = "";
     while (records.length < count) {

@@ -64,6 +64,14 @@ export class TokenReader {
         return -0;
     }
 
+    public nextNumbers(length: number): number[] {
+        const numbers = new Array<number>(length);
+        for (let index = 0; index < length; index++) {
+            numbers[index] = this.nextNumber();
+        }
+        return numbers;
+    }
+
     public nextText(): string {
         return this._toText(this.next());
     }
