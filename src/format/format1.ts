@@ -23,7 +23,12 @@ export function* readFormat1Body(input: TokenReader): Steps<ISection[]> {
     return [...sections.values()];
 }
 
+/** Format 1 has two extra fields where format 2 has marks. */
 function withMarks(record: IRecord): IRecord {
     const marks = marksOfFormat1(record.value, record.extra);
-    return marks ? { ...record, marks } : record;
+    if (!marks) {
+        return record;
+    }
+    const others = Object.entries(record.extra ?? {}).filter(([name]) => name !== "deleted" && name !== "isUndefined");
+    return { ...record, marks, extra: others.length > 0 ? Object.fromEntries(others) : undefined };
 }

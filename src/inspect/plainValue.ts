@@ -32,11 +32,7 @@ type TypedArrayType = new (buffer: ArrayBufferLike) => TypedArray;
  * The plain form of a value whose path is `name`. `typeOf` gives the class of an object that stands for an instance.
  * An object that comes a second time is a link to the path of its first time.
  */
-export function toPlain(
-    root: unknown,
-    name: string,
-    typeOf?: (object: object) => string | null | undefined,
-): PlainValue {
+export function toPlain(root: unknown, name: string, typeOf?: (object: object) => string | undefined): PlainValue {
     const paths = new Map<object, string>();
 
     function convert(value: unknown, parent: string, key?: string | number): PlainValue {

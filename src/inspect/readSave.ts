@@ -1,6 +1,6 @@
 import type { Nullable } from "@babylonjs/core/types.js";
 import { check } from "../common/checks.js";
-import { hasValue, type IRecord, type ISection } from "../common/records.js";
+import { hasValue, type IRecord, type ISection, type IStoredValue, type Marks } from "../common/records.js";
 import { Failure, failWith, type Result, succeed } from "../common/result.js";
 import type { SaveKind } from "../common/slotInfo.js";
 import { decodeAhead } from "../format/chunks.js";
@@ -8,6 +8,7 @@ import { reading } from "../format/faults.js";
 import type { ISaveInfo } from "../format/info.js";
 import { decodeFront, decodeSave, type IFront } from "../format/saveFile.js";
 import { runSlicedAsync, type Steps } from "../format/steps.js";
+import { ValueEditor } from "../values/freeValues.js";
 import { type PlainObject, type PlainValue, primitiveToPlain, toPlain } from "./plainValue.js";
 
 /** A whole save as plain data, without its picture's bytes. */
@@ -127,7 +128,12 @@ function* sectionViewOf(section: ISection): Steps<ISectionView> {
             yield;
         }
     }
-    return { key: section.key, owner: fieldsToPlain(section.owner, "owner"), records };
+    const { args, argsMarks, ...metadata } = section.owner;
+    const owner = fieldsToPlain(metadata, "owner");
+    if (args !== undefined) {
+        owner.args = storedToPlain({ value: args, marks: argsMarks as Marks | undefined }, "owner.args");
+    }
+    return { key: section.key, owner, records };
 }
 
 function recordViewOf(record: IRecord): IRecordView {
@@ -144,12 +150,17 @@ function recordViewOf(record: IRecord): IRecordView {
         view.angularVelocity = velocity.slice(3).map(primitiveToPlain);
     }
     if (hasValue(record)) {
-        view.value = toPlain(record.value, "value");
+        view.value = storedToPlain(record, "value");
     }
     if (record.extra) {
         view.extra = fieldsToPlain(record.extra, "extra");
     }
     return view;
+}
+
+function storedToPlain(stored: IStoredValue, name: string): PlainValue {
+    const editor = new ValueEditor();
+    return toPlain(stored.marks ? editor.open(stored) : stored.value, name, (object) => editor.typeOf(object));
 }
 
 /** For the library's own objects, in which a field that is undefined means nothing. */

@@ -44,6 +44,22 @@ test.each([
     expect(recordOf(await viewOfValue(value), "chest").value).toEqual(plain);
 });
 
+test("a class, a shared object and a cycle are named", async () => {
+    class Sword {
+        public damage = 3;
+    }
+    const game = createGame({ types: { Sword } });
+    const state: any = { bag: [new Sword()] };
+    Object.assign(state, { held: state.bag[0], loop: { next: null } });
+    state.loop.next = state.loop;
+    game.saves.register({ id: "gear", state });
+    expect(recordOf(await viewOf(game), "gear").value).toEqual({
+        bag: [{ $class: "Sword", damage: 3 }],
+        held: { $type: "link", to: "value.bag[0]" },
+        loop: { next: { $type: "link", to: "value.loop" } },
+    });
+});
+
 test("anything but a sound save is a failure that names its cause", async () => {
     const file = encode(makeSave(1));
     const profile = readFileSync(
