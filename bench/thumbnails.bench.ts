@@ -40,8 +40,19 @@ const cases = [
         setup: { isPostProcessed: true },
         target: { atMost: 1 / 20 },
     },
-    // This read is the reason why the canvas is the default, and only cameras that draw into a texture use it.
-    { name: "WebGL2, fenced render target read", engine: "WebGL2", setup: { drawsToTexture: true }, target: {} },
+    // These reads are the reason why the canvas is the default.
+    ...["WebGL2", "WebGPU"].map((engine) => ({
+        name: `${engine}, render target`,
+        engine,
+        setup: { source: "renderTarget" },
+        target: {},
+    })),
+    {
+        name: "WebGL2, render target with a post-process",
+        engine: "WebGL2",
+        setup: { source: "renderTarget", isPostProcessed: true },
+        target: {},
+    },
 ];
 
 const server = await servePage("bench/pages/thumbnails.ts");

@@ -2,7 +2,6 @@
 import { ArcRotateCamera } from "@babylonjs/core/Cameras/arcRotateCamera.js";
 import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
 import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
-import { RenderTargetTexture } from "@babylonjs/core/Materials/Textures/renderTargetTexture.js";
 import { Color3 } from "@babylonjs/core/Maths/math.color.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { Viewport } from "@babylonjs/core/Maths/math.viewport.js";
@@ -17,7 +16,7 @@ import { Rectangle } from "@babylonjs/gui/2D/controls/rectangle.js";
 import { Continuity, MemoryStore } from "babylon-continuity";
 import { createEngine } from "../../test/browser/pages/thumbnailStage.js";
 
-async function start({ isPostProcessed = false, drawsToTexture = false }) {
+async function start({ isPostProcessed = false, source = undefined }) {
     const size = { width: 640, height: 360 };
     const engine = await createEngine({ size: [size.width, size.height] });
     const scene = new Scene(engine);
@@ -38,13 +37,10 @@ async function start({ isPostProcessed = false, drawsToTexture = false }) {
         return camera;
     });
     scene.activeCameras = [...cameras];
-    if (drawsToTexture) {
-        cameras[0].outputRenderTarget = new RenderTargetTexture("view", size, scene);
-    }
     const panel = Object.assign(new Rectangle(), { width: 0.4, height: 0.4, background: "navy" });
     AdvancedDynamicTexture.CreateFullscreenUI("menu", true, scene).addControl(panel);
 
-    const thumbnails = { maxWaitMs: 30_000 };
+    const thumbnails = { maxWaitMs: 30_000, source };
     const game = new Continuity(scene, { gameId: "bench", store: new MemoryStore(), thumbnails });
     const player = game.players.add({ id: "p1", camera: cameras[0] });
     await scene.whenReadyAsync();

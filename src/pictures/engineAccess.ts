@@ -1,6 +1,7 @@
 // Every private member of Babylon that pictures use. test/browser/thumbnails*.test.ts fail when one changes.
 import type { Camera } from "@babylonjs/core/Cameras/camera.js";
 import type { AbstractEngine } from "@babylonjs/core/Engines/abstractEngine.js";
+import type { PostProcess } from "@babylonjs/core/PostProcesses/postProcess.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { IRegion } from "./region.js";
 
@@ -34,9 +35,22 @@ export function isContextLost(engine: AbstractEngine): boolean {
     return _contextWasLost || !!_gl?.isContextLost();
 }
 
+/** The post-processes that the camera's frame goes through. */
+export function postProcessesOf(camera: Camera): PostProcess[] {
+    return camera.getScene().postProcessesEnabled ? camera._postProcesses.filter((each) => each !== null) : [];
+}
+
 /** Whether the camera's frame goes through a post-process. */
 export function hasPostProcesses(camera: Camera): boolean {
-    return camera.getScene().postProcessesEnabled && camera._postProcesses.some(Boolean);
+    return postProcessesOf(camera).length > 0;
+}
+
+/** Sets the active camera and the scene's matrices, without telling the game's observers. */
+export function setActiveCamera(scene: Scene, camera: Camera | null): void {
+    scene._activeCamera = camera;
+    if (camera) {
+        scene.updateTransformMatrix();
+    }
 }
 
 /** Whether a fullscreen GUI has controls that follow meshes, which it lays out anew for each camera. */
@@ -57,7 +71,7 @@ export async function readBoundTargetAsync(engine: AbstractEngine, region: IRegi
     return data;
 }
 
-/** Clears the canvas and draws the cameras again: the last part of `scene.render()`, with no animation or physics. */
+/** Clears their output and draws the cameras again: the last part of `scene.render()`, with no animation or physics. */
 export function redrawCameras(scene: Scene, cameras: readonly Camera[]): void {
     const internals = scene as unknown as ISceneInternals;
     const [first] = cameras;

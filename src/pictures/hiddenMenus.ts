@@ -12,7 +12,7 @@ interface IGui {
 }
 
 /** Whether `layer` is a fullscreen GUI with something on it. */
-function showsGui(layer: Layer): boolean {
+export function showsGui(layer: Layer): boolean {
     const gui = layer.texture as IGui | null;
     if (gui?.layer !== layer) {
         return false;
@@ -21,8 +21,16 @@ function showsGui(layer: Layer): boolean {
     return !!gui.background || (isVisible && (!!background || children.some((child) => child.isVisible)));
 }
 
-/** Keeps fullscreen GUIs out of one frame while it is drawn, and puts them on screen once it has been read. */
-export class HiddenMenus {
+/** Fullscreen GUIs that are kept out of one frame while it is drawn, and put on screen once it has been read. */
+export interface IHiddenMenus {
+    /** Gives the GUIs back as they were, without drawing. */
+    unhide(): void;
+    /** Makes the screen what it would have been. `cameras` are those that drew the frame, in order. */
+    restoreScreen(cameras: readonly Camera[]): void;
+}
+
+/** Hides the GUIs that cameras draw as layers. */
+export class HiddenMenus implements IHiddenMenus {
     private readonly _menus: Layer[];
 
     /** Call it before the frame's first camera draws. */
@@ -37,12 +45,10 @@ export class HiddenMenus {
         this._menus.forEach((layer) => (layer.renderOnlyInRenderTargetTextures = true));
     }
 
-    /** Gives the layers back as they were, without drawing. */
     public unhide(): void {
         this._menus.splice(0).forEach((layer) => (layer.renderOnlyInRenderTargetTextures = false));
     }
 
-    /** Makes the screen what it would have been. `cameras` are those that drew the frame, in order. */
     public restoreScreen(cameras: readonly Camera[]): void {
         const menus = this._menus.slice();
         this.unhide();

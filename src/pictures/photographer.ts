@@ -1,5 +1,6 @@
 import type { Camera } from "@babylonjs/core/Cameras/camera.js";
 import type { AbstractEngine } from "@babylonjs/core/Engines/abstractEngine.js";
+import type { Layer } from "@babylonjs/core/Layers/layer.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Report } from "../common/issues.js";
@@ -8,22 +9,30 @@ import { guard } from "../common/notify.js";
 import type { IPicture } from "../common/picture.js";
 import { readCanvasAsync } from "./canvasReader.js";
 import { isContextLost } from "./engineAccess.js";
-import { HiddenMenus } from "./hiddenMenus.js";
+import { hideGraphMenus } from "./frameGraph.js";
+import { drawnCamerasOf, framingOf, type IFraming, isCompiling } from "./framing.js";
+import { HiddenMenus, type IHiddenMenus } from "./hiddenMenus.js";
 import type { PictureCodec } from "./pictureCodec.js";
-import { regionOf, WholeViewport } from "./region.js";
+import { type IRegion, regionOf } from "./region.js";
 import { Shot, skipped, type View } from "./shot.js";
 import type { TargetReader } from "./targetReader.js";
 import type { ThumbnailSettings } from "./thumbnailOptions.js";
 
 const LostContext = "the graphics context is lost";
+const Compiling = "its shaders were not ready";
+
+/** A frame that is being drawn while pictures wait. */
+interface IFrame {
+    /** Null when its canvas is not to be read. */
+    menus: Nullable<IHiddenMenus>;
+}
 
 /** Takes pictures of one scene's frames. It observes the scene only while a picture is wanted. */
 export class Photographer {
     /** The shots that wait, each with the first frame that can serve it. */
     private readonly _waiting = new Map<Shot, { camera: ReturnType<View>; frameId: number }>();
     private _listeners: IDisposable[] = [];
-    /** Set while a frame that will be read is being drawn. */
-    private _menus: Nullable<HiddenMenus> = null;
+    private _frame: Nullable<IFrame> = null;
     private _targetReader: Nullable<TargetReader> = null;
     private _targetReaderDownload?: Promise<void>;
     private _isDisposed = false;
@@ -51,6 +60,9 @@ export class Photographer {
             this._stopIfIdle();
         });
         this._listen();
+        if (this._settings.source === "renderTarget") {
+            this._loadTargetReader();
+        }
         return shot;
     }
 
@@ -63,11 +75,14 @@ export class Photographer {
 
     private _listen(): void {
         if (this._listeners.length === 0) {
-            const { onBeforeCameraRenderObservable, onAfterRenderObservable } = this.scene;
-            const engine = this.scene.getEngine();
+            const { scene } = this;
+            const { onAfterRenderObservable } = scene;
+            const engine = scene.getEngine();
+            const isFirst = (camera: Camera): boolean => !scene.frameGraph && camera === drawnCamerasOf(scene)[0];
             this._listeners = [
                 listen(engine.onBeginFrameObservable, () => skipSnapshotOnce(engine)),
-                listen(onBeforeCameraRenderObservable, (camera) => this._beforeCamera(camera)),
+                listen(scene.onBeforeCameraRenderObservable, (camera) => isFirst(camera) && this._beginFrame()),
+                listen(scene.onAfterRenderTargetsRenderObservable, () => scene.frameGraph && this._beginFrame()),
                 listen(onAfterRenderObservable, () => this._endFrame()),
             ];
             const observer = onAfterRenderObservable.observers.at(-1)!;
@@ -77,99 +92,117 @@ export class Photographer {
 
     private _stopIfIdle(): void {
         // A frame whose menus are hidden has to be finished, even if nobody wants it any more.
-        if (this._waiting.size === 0 && !this._menus) {
+        if (this._waiting.size === 0 && !this._frame) {
             this._listeners.splice(0).forEach((listener) => listener.dispose());
+            this._targetReader?.release();
         }
     }
 
-    private _drawnCameras(): Camera[] {
-        const { activeCameras, activeCamera } = this.scene;
-        return activeCameras?.length ? activeCameras.slice() : activeCamera ? [activeCamera] : [];
-    }
+    private readonly _isKept = (layer: Layer): boolean =>
+        !!guard("thumbnails.includeLayer", () => this._settings.includeLayer(layer), this._host.report);
 
-    private _beforeCamera(camera: Camera): void {
-        const isFirst = !camera.isRigCamera && camera === this._drawnCameras()[0];
-        if (!isFirst || this._menus || this.scene.frameGraph || this._waiting.size === 0) {
+    /** Runs just before the frame's first camera, or its frame graph, draws. */
+    private _beginFrame(): void {
+        const { scene } = this;
+        if (this._frame || this._waiting.size === 0) {
             return;
         }
-        // Those asked for earlier in this frame, by the game's input or physics code, are in time for it.
-        this._waiting.forEach((request) => (request.frameId = this.scene.getFrameId()));
-        // The game's own observers should find the screen complete. Reordering them any earlier might run one twice.
-        this._putEndFirst();
-        const { includeLayer } = this._settings;
-        const menus = new HiddenMenus(
-            this.scene,
-            (layer) => !!guard("thumbnails.includeLayer", () => includeLayer(layer), this._host.report),
-        );
-        this._menus = menus;
-        // `includeLayer` is the game's code, and may have flushed the saves.
-        this._listen();
+        const frame: IFrame = (this._frame = { menus: null });
         // A frame that throws never reaches `_endFrame`, and must not leave the menus hidden.
         queueMicrotask(() => {
-            if (this._menus === menus) {
-                this._menus = null;
-                menus.unhide();
+            if (this._frame === frame) {
+                this._frame = null;
+                frame.menus?.unhide();
                 this._stopIfIdle();
             }
         });
+        // The game's own observers should find the screen complete. Reordering them any earlier might run one twice.
+        this._putEndFirst();
+
+        let readsCanvas = false;
+        for (const request of this._waiting.values()) {
+            // Those asked for earlier in this frame, by the game's input or physics code, are in time for it.
+            request.frameId = scene.getFrameId();
+            readsCanvas ||= !framingOf(scene, request.camera, this._settings).cameras;
+        }
+        // Asked before the draw, since a shader that becomes ready during the frame may have missed it.
+        if (readsCanvas && !isCompiling(scene)) {
+            const graph = scene.frameGraph;
+            frame.menus = graph ? hideGraphMenus(graph, this._isKept) : new HiddenMenus(scene, this._isKept);
+        }
     }
 
     private _endFrame(): void {
-        const drawn = this._drawnCameras();
-        const reads = new Map<string, Promise<IPicture>>();
-        for (const [shot, { camera, frameId }] of [...this._waiting]) {
+        const { scene } = this;
+        const drawn = drawnCamerasOf(scene);
+        const due = [...this._waiting]
             // A shot that was asked for after this frame's first camera drew needs the next frame.
-            const isDue = frameId <= this.scene.getFrameId();
-            if (isDue && (!camera || drawn.includes(camera) || !hasOwnCanvas(camera))) {
-                const wanted = camera ?? drawn[0];
-                // When a cutscene's camera has taken over, or the player's is gone, the player sees the whole canvas.
-                const isCutOut = this._settings.view === "player" && drawn.includes(wanted);
-                this._serve(shot, isCutOut ? wanted : null, reads);
-            }
-        }
-        const menus = this._menus;
+            .filter(([, { frameId }]) => frameId <= scene.getFrameId())
+            .filter(([, { camera }]) => !camera || drawn.includes(camera) || !hasOwnCanvas(camera))
+            .map(([shot, { camera }]) => ({ shot, framing: framingOf(scene, camera, this._settings) }));
+        const reads = new Map<string, Nullable<Promise<IPicture>>>();
         try {
-            menus?.restoreScreen(drawn);
+            due.forEach(({ shot, framing }) => framing.cameras || this._serve(shot, framing, reads));
+            this._frame?.menus?.restoreScreen(drawn);
+            due.forEach(({ shot, framing }) => framing.cameras && this._serve(shot, framing, reads));
         } finally {
-            this._menus = null;
+            this._frame = null;
             this._stopIfIdle();
         }
     }
 
-    /**
-     * Gives `shot` the picture of `camera`'s viewport, or with null of the whole canvas, or leaves it for a later frame.
-     * Shots of one region share the read in `reads`.
-     */
-    private _serve(shot: Shot, camera: Nullable<Camera>, reads: Map<string, Promise<IPicture>>): void {
-        const engine = this.scene.getEngine();
-        const viewport = camera?.viewport ?? WholeViewport;
-        const target = camera?.outputRenderTarget;
-        const region = regionOf(viewport, target?.getSize() ?? engine.getRenderingCanvas()!);
-        if (isContextLost(engine)) {
+    /** Gives `shot` its picture, or leaves it for a later frame. Shots of one view share the read in `reads`. */
+    private _serve(shot: Shot, framing: IFraming, reads: Map<string, Nullable<Promise<IPicture>>>): void {
+        const region = regionOf(framing.viewport, framing.surface);
+        if (isContextLost(this.scene.getEngine())) {
             shot.settle(skipped(LostContext));
-        } else if (this.scene.activeCamera?.rigCameras.some((eye) => eye.outputRenderTarget)) {
-            shot.settle(skipped("the frame goes to a headset"));
-        } else if (region.width > 0 && region.height > 0 && (!target || this._isTargetReaderReady())) {
-            const key = JSON.stringify([target?.uniqueId, region]);
+        } else if (shot.isWaiting && region.width > 0 && region.height > 0) {
+            const key = JSON.stringify([framing.cameras?.map(({ uniqueId }) => uniqueId), region]);
             if (!reads.has(key)) {
-                const reading = target
-                    ? this._targetReader!.readAsync(target, viewport, this._settings)
-                    : readCanvasAsync(engine, region, this._settings);
-                reads.set(key, this._encodeAsync(reading));
+                const reading = this._read(framing, region);
+                reads.set(key, reading && this._encodeAsync(reading));
             }
-            shot.develop(reads.get(key)!, this._host.location());
+            const picture = reads.get(key);
+            if (picture) {
+                shot.develop(picture, this._host.location());
+            } else {
+                shot.delay = Compiling;
+            }
         }
     }
 
-    /** Downloads the reader when it is first needed. If that fails, the shots run out of time. */
-    private _isTargetReaderReady(): boolean {
+    /** Null while something that the picture needs is compiling or downloading. */
+    private _read(framing: IFraming, region: IRegion): Nullable<Promise<ImageBitmap>> {
+        const { scene } = this;
+        if (isCompiling(scene, framing.cameras)) {
+            return null;
+        }
+        if (!framing.cameras) {
+            // A scene with a `customRenderFunction` has no `_frame`, and draws no menus that could be hidden.
+            return this._frame?.menus === null ? null : readCanvasAsync(scene.getEngine(), region, this._settings);
+        }
+        const reader = this._loadTargetReader();
+        // The draw notifies the camera observables, which must not begin a frame.
+        this._frame ??= { menus: null };
+        const menus = new HiddenMenus(scene, this._isKept);
+        try {
+            return reader && reader.read(framing, this._settings);
+        } catch (error) {
+            return Promise.reject(error as Error);
+        } finally {
+            menus.unhide();
+        }
+    }
+
+    /** Null until it has been downloaded. If that fails, the shots run out of time. */
+    private _loadTargetReader(): Nullable<TargetReader> {
         this._targetReaderDownload ??= import("./targetReader.js").then(
             ({ TargetReader }) => {
-                this._targetReader = this._isDisposed ? null : new TargetReader(this.scene.getEngine());
+                this._targetReader = this._isDisposed ? null : new TargetReader(this.scene);
             },
             () => (this._targetReaderDownload = undefined),
         );
-        return !!this._targetReader?.isReady;
+        return this._targetReader;
     }
 
     private _encodeAsync(reading: Promise<ImageBitmap>): Promise<IPicture> {

@@ -17,6 +17,8 @@ export class Shot {
     public readonly settled: Promise<IPictureOutcome>;
     /** Null until it has settled. */
     public outcome: Nullable<IPictureOutcome> = null;
+    /** Why it is still waiting; completes "because … within the longest wait". */
+    public delay = "no frame was drawn";
     private _resolve!: (outcome: IPictureOutcome) => void;
     /** Set while it waits for its frame. */
     private _wait: Nullable<{ maxWaitMs: number; onEnd: () => void }> = null;
@@ -40,9 +42,14 @@ export class Shot {
         return this.outcome?.picture === null;
     }
 
+    /** Whether a frame has been read for it. */
+    public get hadFrame(): boolean {
+        return this._location !== undefined;
+    }
+
     /** False once its frame has been read at another location. */
     public shows(location: Nullable<string>): boolean {
-        return this._location === undefined || this._location === location;
+        return !this.hadFrame || this._location === location;
     }
 
     /** Waits for a frame, for `maxWaitMs` from the last `retain`. `onEnd` is called once, however the wait ends. */
@@ -73,10 +80,7 @@ export class Shot {
         if (this._wait) {
             const { maxWaitMs } = this._wait;
             clearTimeout(this._timer);
-            this._timer = setTimeout(
-                () => this.settle(skipped(`no frame was drawn within ${maxWaitMs} ms`)),
-                maxWaitMs,
-            );
+            this._timer = setTimeout(() => this.settle(skipped(`${this.delay} within ${maxWaitMs} ms`)), maxWaitMs);
         }
         return this;
     }
@@ -96,15 +100,15 @@ export class Shot {
     }
 }
 
-/** A save's wait for `shot`. Giving up leaves the shot to whoever else wants it. */
-export function waitFor(shot: Shot, maxWaitMs: number): IPendingPicture {
+/** A save's wait for `shot`. Giving up leaves the shot to whoever else wants it, and gives the save `fallback`. */
+export function waitFor(shot: Shot, maxWaitMs: number, fallback: Nullable<IPicture>): IPendingPicture {
     let outcome: Nullable<IPictureOutcome> = null;
     let resolve: (outcome: IPictureOutcome) => void;
     const promise = new Promise<IPictureOutcome>((settle) => (resolve = settle));
 
     const finish = (otherwise: IPictureOutcome): IPictureOutcome => {
         if (!outcome) {
-            outcome = shot.outcome ?? otherwise;
+            outcome = fallback && !shot.outcome?.picture ? { picture: fallback } : (shot.outcome ?? otherwise);
             clearTimeout(timer);
             shot.release();
             resolve(outcome);
@@ -112,7 +116,7 @@ export function waitFor(shot: Shot, maxWaitMs: number): IPendingPicture {
         return outcome;
     };
     const giveUp = (): void =>
-        void finish(skipped(`${shot.isWaiting ? "no frame was drawn" : "it was not encoded"} within ${maxWaitMs} ms`));
+        void finish(skipped(`${shot.isWaiting ? shot.delay : "it was not encoded"} within ${maxWaitMs} ms`));
 
     // The game's own pixels get the time that they need: a large picture would never make it otherwise.
     const timer = shot.view ? setTimeout(giveUp, maxWaitMs) : undefined;

@@ -12,6 +12,12 @@ export interface IThumbnailOptions {
     height?: number;
     /** The saving player's viewport, or the whole canvas; default "player". */
     view?: "player" | "wholeViewport";
+    /**
+     * "renderTarget" draws the player's camera again into a render target, with its post-processes and without menus.
+     * "auto" reads the canvas, which stalls less, and takes the render target where the canvas does not hold the
+     * player's view, as in a headset. Neither steps the scene. Default "auto".
+     */
+    source?: "auto" | "renderTarget";
     /** Default "png". */
     format?: "png" | "jpeg";
     /** How long a save waits for its frame to be drawn and encoded, in milliseconds; default 1,000. */
@@ -35,13 +41,14 @@ const MaxTimerMs = 2 ** 31 - 1;
 export function settingsOf(options: IThumbnailOptions): ThumbnailSettings {
     check(typeof options === "object" && options !== null, "thumbnails", "an object", options);
     const { kinds = SaveKinds, width = 320, height = 180, view = "player", format = "png", maxWaitMs = 1000 } = options;
-    const { includeLayer = () => false, workerUrl } = options;
+    const { source = "auto", includeLayer = () => false, workerUrl } = options;
     check(Array.isArray(kinds), "thumbnails.kinds", "an array", kinds);
     return {
         kinds: kinds.map((kind) => checkChoice("Each of thumbnails.kinds", kind, SaveKinds)),
         width: checkInteger("thumbnails.width", width, 1, MaxSide),
         height: checkInteger("thumbnails.height", height, 1, MaxSide),
         view: checkChoice("thumbnails.view", view, ["player", "wholeViewport"]),
+        source: checkChoice("thumbnails.source", source, ["auto", "renderTarget"]),
         format: checkChoice("thumbnails.format", format, ["png", "jpeg"]),
         maxWaitMs: checkNumber("thumbnails.maxWaitMs", maxWaitMs, 0, MaxTimerMs),
         includeLayer: checkCallback("thumbnails.includeLayer", includeLayer),

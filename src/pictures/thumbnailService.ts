@@ -9,6 +9,7 @@ import { drawsPixels } from "./engineAccess.js";
 import { type OwnPicture, shotOfOwnPicture } from "./ownPicture.js";
 import { Photographer } from "./photographer.js";
 import { PictureCodec } from "./pictureCodec.js";
+import { RecentPicture } from "./recentPicture.js";
 import { type Shot, type View, waitFor } from "./shot.js";
 import { type ReadPicture, SlotPictures } from "./slotPictures.js";
 import { TextureCache } from "./textureCache.js";
@@ -38,6 +39,7 @@ export class ThumbnailService {
     private _photographer: Nullable<Photographer> = null;
     /** The picture for the next manual or quick save. */
     private _next: Nullable<Shot> = null;
+    private _recent?: RecentPicture;
     /** Rises when holds lapse. */
     private _era = 0;
     /** Made once. */
@@ -66,11 +68,21 @@ export class ThumbnailService {
         // A player chooses a save's picture by opening a menu. An automatic save must show the place that it names.
         const isUsable = held && !held.hasFailed && (isPlayersSave || held.shows(this._host.location()));
         const shot = isUsable ? held : this._shoot(isHold ? source.view : () => source as Camera);
-        const pending = shot && waitFor(shot, this._settings.maxWaitMs);
+        const fallback = kind === "auto" && !source ? this._recent?.picture : null;
+        const pending = shot && waitFor(shot, this._settings.maxWaitMs, fallback ?? null);
         if (isPlayersSave && held === this._next) {
             this.clear();
         }
         return pending;
+    }
+
+    /** From now on keeps a recent picture of player 1's view, for autosaves that get no frame. */
+    public keepRecentPicture(): void {
+        const { scene, location } = this._host;
+        const engine = scene().getEngine();
+        if (this._settings.kinds.includes("auto") && drawsPixels(engine)) {
+            this._recent ??= new RecentPicture(engine, () => this._shoot(() => null), location);
+        }
     }
 
     /** Takes the next frame for the next manual or quick save. False when no picture can be taken. */
@@ -128,6 +140,7 @@ export class ThumbnailService {
     public dispose(): void {
         this._isDisposed = true;
         this._lapse("the game was disposed");
+        this._recent?.dispose();
         this._textures.dispose();
         this._codec.dispose();
     }
@@ -136,6 +149,7 @@ export class ThumbnailService {
         this._era++;
         this._photographer?.dispose(reason);
         this._photographer = null;
+        this._recent?.clear();
         this.clear();
     }
 

@@ -26,6 +26,16 @@ export function expectNear(actual, expected, tolerance) {
     expect(snapped).toEqual(wanted);
 }
 
+/** A 64 by 36 picture of a player's card, whose white square is `side` pixels wide and high and in the middle. */
+export function expectCard(card, player, side) {
+    expect(card).toMatchObject({ size: [64, 36], isOpaque: true });
+    expectNear(card.corners, [playerColors[player], green, blue, yellow], 2);
+    const [left, top, width, height] = card.square;
+    expectNear([left + width / 2, top + height / 2], [32, 18], 1);
+    // Its blurred edge does not count as white.
+    expectNear([width, height], [side - 1, side - 1], 1.5);
+}
+
 /**
  * Starts Chromium for a test file. The returned function runs `work(stage, kit, argument)` in a page, on a new stage.
  * A test fails when the page throws, or when WebGL or WebGPU rejects a command.

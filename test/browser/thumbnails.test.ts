@@ -2,8 +2,8 @@ import { describe, expect, test } from "@jest/globals";
 import {
     blue,
     engines,
+    expectCard,
     expectNear,
-    green,
     playerColors,
     red,
     sideBySide,
@@ -19,16 +19,6 @@ const stacked = [
 ];
 const quarters = [0.5, 0].flatMap((y) => [0, 0.5].map((x) => [x, y, 0.5, 0.5]));
 const thirds = [0, 1, 2].map((index) => [index / 3, 0, 1 / 3, 1]);
-
-/** A 64 by 36 picture of a player's card, whose white square is `side` pixels wide and high and in the middle. */
-function expectCard(card, player, side) {
-    expect(card).toMatchObject({ size: [64, 36], isOpaque: true });
-    expectNear(card.corners, [playerColors[player], green, blue, yellow], 2);
-    const [left, top, width, height] = card.square;
-    expectNear([left + width / 2, top + height / 2], [32, 18], 1);
-    // Its blurred edge does not count as white.
-    expectNear([width, height], [side - 1, side - 1], 1.5);
-}
 
 describe.each(engines)("on %s", (engine) => {
     test.each([

@@ -85,16 +85,25 @@ describe("whose view a save shows", () => {
         });
         expect(color).toEqual(red);
     });
+});
 
-    test("frames that go to a headset give no picture", async () => {
-        const result = await run(async ({ scene, cameras, saves, during }, kit) => {
-            const eye = new kit.FreeCamera("eye", kit.Vector3.Zero(), scene);
-            eye.outputRenderTarget = new kit.RenderTargetTexture("headset", 16, scene);
-            cameras[0].rigCameras.push(eye);
-            scene.activeCameras = [cameras[0]];
-            return during(saves.saveAsync("slot"));
+describe("an automatic save never shows an earlier place", () => {
+    test("it takes a new picture when its hold is of another location, while a player's save keeps the hold", async () => {
+        const colors = await run(async ({ saves, thumbnails, during, darken, colorOf }) => {
+            saves.location = "Frost Hill";
+            const thumbnail = thumbnails.captureHold();
+            await during(thumbnail.readAsync());
+            darken();
+            const here = await colorOf(saves.autosaveAsync({ thumbnail }));
+            saves.location = "Pine Wood";
+            return [
+                here,
+                await colorOf(saves.autosaveAsync({ thumbnail })),
+                await colorOf(saves.checkpointAsync({ thumbnail })),
+                await colorOf(saves.saveAsync("slot", { thumbnail })),
+            ];
         });
-        expect(result).toMatchObject({ ok: true, issues: [{ message: expect.stringMatching(/headset/) }] });
+        expect(colors).toEqual([red, black, black, red]);
     });
 });
 

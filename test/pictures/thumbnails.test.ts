@@ -18,6 +18,7 @@ describe("options", () => {
         [{ kinds: "manual" }, /thumbnails.kinds must be an array/],
         [{ kinds: ["autosave"] }, /thumbnails.kinds must be one of .*"auto"/],
         [{ view: "all" }, /thumbnails.view/],
+        [{ source: "canvas" }, /thumbnails.source must be one of "auto", "renderTarget"/],
         [{ format: "jpg" }, /thumbnails.format must be one of "png", "jpeg"/],
         [{ maxWaitMs: Infinity }, /thumbnails.maxWaitMs/],
         [{ includeLayer: true }, /thumbnails.includeLayer/],

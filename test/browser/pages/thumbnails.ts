@@ -18,6 +18,7 @@ import { UtilityLayerRenderer } from "@babylonjs/core/Rendering/utilityLayerRend
 import { Rectangle } from "@babylonjs/gui/2D/controls/rectangle.js";
 import HavokPhysics from "@babylonjs/havok";
 import { CreateChannelPair, NetClient } from "babylon-continuity/net";
+import * as paths from "./thumbnailPaths.js";
 import * as stage from "./thumbnailStage.js";
 
 async function enablePhysics(scene) {
@@ -53,4 +54,6 @@ const babylon = {
     ...{ BlackAndWhitePostProcess, DefaultRenderingPipeline, SSAO2RenderingPipeline, GlowLayer, UtilityLayerRenderer },
     ...{ Color4, FreeCamera, Layer, RawTexture, Rectangle, RenderTargetTexture, Vector3, Viewport },
 };
-Object.assign(window, { kit: { ...stage, ...babylon, CreateChannelPair, NetClient, enablePhysics, spy, workers } });
+Object.assign(window, {
+    kit: { ...stage, ...paths, ...babylon, CreateChannelPair, NetClient, enablePhysics, spy, workers },
+});
