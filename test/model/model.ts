@@ -53,7 +53,7 @@ export class Model {
 
     capture(parts) {
         const hero = has(parts, "players") ? { map: this.map, x: this.heroX } : null;
-        const world = has(parts, "world") ? { map: this.map, cycle: this.cycle } : null;
+        const world = has(parts, "world") ? { map: this.map, cycle: this.cycle, checkpoint: this.checkpoint } : null;
         return { parts, hero, world, things: only(this.things, parts) };
     }
 

@@ -176,6 +176,7 @@ class Play {
             after?.();
             if (call.kind === "load" && !call.parts && save.world) {
                 model.forget();
+                model.checkpoint = save.world.checkpoint;
             }
         };
         return { map: model.mapToLoad(save, loaded), result, arrive, isLoad: true };
