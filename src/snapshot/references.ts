@@ -39,7 +39,7 @@ export class References {
             report,
             refOf: (node) => this.refOf(node) ?? this.pawnRefOf(node),
             nodeOf: (ref) => this.nodeOf(ref),
-            isExpected: (section) => this.isExpected(section),
+            isExpected: ({ section }) => this.isExpected(section),
         };
     }
 

@@ -6,7 +6,7 @@ import { hasValue, type IStoredValue, SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { hasGetter, type IClassShape, isComputed, shapeOf } from "./classFields.js";
 import { findNode, type IValueContext, storeNode } from "./context.js";
-import { copyStored, isSameMarks, NoValue } from "./freeValues.js";
+import { copyStored, hashValue, isSameMarks, NoValue } from "./freeValues.js";
 import { type IReviveOptions, Reviver } from "./reviver.js";
 import { checkSavedValues, type SavedValues } from "./savedValues.js";
 import type { SizeTotal } from "./size.js";
@@ -73,6 +73,11 @@ export class ValueBinding {
 
     public takeInitialFrom(other: ValueBinding): void {
         this._initial = other._initial;
+    }
+
+    /** A hash of the initial values that goes on from `seed`. A node in them counts by its `id`. */
+    public hashInitial(seed: number): number {
+        return hashValue(this._initial?.stored ?? NoValue, seed);
     }
 
     /** The values as a save holds them: the same object for as long as they do not change. Throws only a `Failure`. */

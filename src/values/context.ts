@@ -11,8 +11,8 @@ export interface IValueContext {
     /** The reference to a saved node or a pawn, also to a node that was disposed with its cell or map. */
     refOf(node: Node): SavedRef | undefined;
     nodeOf(ref: SavedRef): Nullable<Node>;
-    /** Whether a section that is not built now may be built later. */
-    isExpected(section: string): boolean;
+    /** Whether a node that is not there now may be built later. */
+    isExpected(ref: SavedRef): boolean;
 }
 
 /** The section of a reference to a node that is unsaved or gone. Its id is then the node's name. */
@@ -30,7 +30,7 @@ export function storeNode(node: Node, name: string, context: IValueContext): Sav
 }
 
 /**
- * The live node for a reference, or for a node that may have been built again since. While its section is still to be
+ * The live node for a reference, or for a node that may have been built again since. While the node is still to be
  * built, the result is the reference to wait for.
  */
 export function findNode(leaf: SavedRef | Node, name: string, context: IValueContext): Nullable<Node> | SavedRef {
@@ -40,7 +40,7 @@ export function findNode(leaf: SavedRef | Node, name: string, context: IValueCon
     const ref = leaf instanceof SavedRef ? leaf : context.refOf(leaf);
     const node = ref ? context.nodeOf(ref) : null;
     if (ref && !node) {
-        if (context.isExpected(ref.section)) {
+        if (context.isExpected(ref)) {
             return ref;
         }
         const message = `"${name}" refers to "${ref.id}", which is unsaved or gone, so it gets null.`;

@@ -1,9 +1,11 @@
 // Values that belong to no saved object, such as a spawn's args or a save's summary, and stored values as data.
+import CRC32 from "crc-32";
 import { isPlainObject } from "../common/fields.js";
 import { hasValue, type IStoredValue, SavedRef } from "../common/records.js";
 import { findNode, type IValueContext, storeNode } from "./context.js";
+import { type Binary, bytesOf, leafKindOf, numbersOf, tagOf } from "./leaves.js";
 import { Reviver } from "./reviver.js";
-import { type IMark, nodesIn, toStored, toTree } from "./tree.js";
+import { type IMark, isNodeOrRef, itemsOf, nodesIn, toStored, toTree } from "./tree.js";
 import type { TypeRegistry } from "./types.js";
 import { type IWalkOptions, ValueWalker } from "./walker.js";
 
@@ -35,6 +37,35 @@ export function copyPlainValue(value: unknown, name: string, mapRef?: (ref: Save
 export function isSameValue(first: IStoredValue, second: IStoredValue): boolean {
     const options = { ignoresOrder: true };
     return Object.is(copyStored(first.value, second.value, options), second.value) && isSameMarks(first, second);
+}
+
+/** An unsigned 32-bit hash that goes on from `seed`. It is equal for values that `isSameValue` calls equal. */
+export function hashValue({ value, marks }: IStoredValue, seed = 0): number {
+    return hashItem(marks, hashItem(value, seed)) >>> 0;
+}
+
+function hashItem(item: unknown, seed: number): number {
+    if (typeof item !== "object" || item === null) {
+        return CRC32.str(`${typeof item} ${item};`, seed);
+    }
+    if (isNodeOrRef(item)) {
+        return hashItem([item instanceof SavedRef && item.section, item.id], seed);
+    }
+    const kind = isPlainObject(item) ? "fields" : leafKindOf(item);
+    if (kind === "binary") {
+        return CRC32.buf(bytesOf(item as Binary), CRC32.str(tagOf(item), seed));
+    }
+    const items = isPlainObject(item)
+        ? Object.keys(item)
+              .sort()
+              .flatMap((key) => [key, item[key]])
+        : kind
+          ? numbersOf(item)
+          : itemsOf(item);
+    return items.reduce<number>(
+        (hash, each) => hashItem(each, hash),
+        CRC32.str(`${tagOf(item)} ${items.length};`, seed),
+    );
 }
 
 /** Whether two stored values have equal marks. */

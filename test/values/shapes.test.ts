@@ -3,7 +3,7 @@ import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { MarkKind, marksOfFormat1, SavedRef } from "../../src/common/records.js";
 import { ValueBinding } from "../../src/values/binding.js";
-import { checkMarks, isSameValue, storeValue } from "../../src/values/freeValues.js";
+import { checkMarks, hashValue, isSameValue, storeValue } from "../../src/values/freeValues.js";
 import { TypeRegistry } from "../../src/values/types.js";
 import { refused, registered } from "../saves/support.js";
 import { createGame, ok } from "../support/game.js";
@@ -194,6 +194,13 @@ test("values are the same whatever the order of their fields, and differ by clas
         same([1], [1, 2]),
         same(0, undefined),
     ]).toEqual([true, false, false, false]);
+});
+
+test("a hash ignores the order of fields, and tells other values apart", () => {
+    const hash = (value, seed?) => hashValue(storeValue(value, "it", context), seed);
+    expect(hash({ a: 1, b: [NaN] })).toBe(hash({ b: [NaN], a: 1 }));
+    const values = [1, "1", [1], new Set([1]), {}, new Item(), [[], 1], [[1]], ...leaves.map((make) => make())];
+    expect(new Set([...values.map((value) => hash(value)), hash(1, 7)]).size).toBe(values.length + 1);
 });
 
 test.each([
