@@ -93,7 +93,7 @@ export class Catalog {
             return true;
         }
         const rivals = better.filter(({ lineage }) => lineage);
-        const canConflict = !!(copy.lineage || copy.isImport) && rivals.length > 0;
+        const canConflict = !!(copy.lineage || copy.isImport || copy.fault) && rivals.length > 0;
         return canConflict && !rivals.some((rival) => replaces(rival, copy));
     }
 

@@ -98,11 +98,13 @@ function throwIfAny(catalog: Catalog, conflicts: (copy: ICopy) => boolean, outco
 function lineageOver(catalog: Catalog, losers: readonly ICopy[]): Lineage {
     const lineage = new Lineage();
     for (const copy of catalog.ranked) {
-        lineage.add(copy);
-        if (copy.lineage) {
+        // A copy that is named already has nothing to add.
+        if (copy.lineage && !lineage.names(copy)) {
             lineage.merge(copy.lineage);
+            lineage.add(copy);
         }
     }
+    catalog.ranked.forEach((copy) => lineage.add(copy));
     losers.forEach((copy) => lineage.losers.add(idOf(copy)));
     return lineage;
 }

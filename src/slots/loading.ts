@@ -2,12 +2,13 @@
 import type { Nullable } from "@babylonjs/core/types.js";
 import { describe } from "../common/checks.js";
 import { type IIssue, messageOf } from "../common/issues.js";
-import type { ISave } from "../common/records.js";
+import type { ISave, ISaveMeta } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import type { SaveKind } from "../common/slotInfo.js";
+import { damaged } from "../format/faults.js";
 import type { Catalog, ISlot } from "./catalog.js";
 import type { ISlotContext } from "./context.js";
-import { hasWorld, isDamage, noSaveIn } from "./copies.js";
+import { hasWorld, noSaveIn } from "./copies.js";
 import type { CopyIndex } from "./copyIndex.js";
 import { checkpointIdOf, checkVersion, type IStoredSave, type ReadableSlot, readSaveAsync } from "./reading.js";
 
@@ -40,23 +41,26 @@ export class LoadReader {
     /** The best save that opens and has a world. With none, it throws why the best of the others does not open. */
     public async readLatestAsync(kind: SaveKind | undefined): Promise<IChosen> {
         const { catalog } = this;
+        const isWanted = (meta: ISaveMeta): boolean => hasWorld(meta) && (kind === undefined || meta.kind === kind);
         let best: IChosen | undefined;
         let firstFailure: unknown;
-        for (const { name, copies, readOrder } of catalog.rankedSlots()) {
+        for (const { name, copies } of catalog.rankedSlots()) {
             // A slot that has fallen back on its backup may be older than the slots after it.
             if (best && catalog.rankOf(best.copy) < catalog.rankOf(copies[0])) {
                 break;
             }
-            const listed = readOrder.find(({ fault }) => !isDamage(fault));
-            if (
-                listed?.meta &&
-                (listed.meta.kind !== (kind ?? listed.meta.kind) || !(listed.isOverlay || hasWorld(listed.meta)))
-            ) {
+            const [{ meta, isOverlay, key }] = copies;
+            // An overlay has whatever parts lie under it.
+            if (meta && !isWanted(isOverlay ? { ...meta, parts: null } : meta)) {
                 continue;
             }
             try {
                 const chosen = await this.readSlotAsync(name);
-                if (hasWorld(chosen.save.meta) && (!best || catalog.rankOf(chosen.copy) < catalog.rankOf(best.copy))) {
+                if (!isWanted(chosen.save.meta)) {
+                    if (chosen.copy.key !== key) {
+                        throw noSaveIn(name, damaged("its backup is no save to continue from"));
+                    }
+                } else if (!best || catalog.rankOf(chosen.copy) < catalog.rankOf(best.copy)) {
                     best = chosen;
                 }
             } catch (error) {

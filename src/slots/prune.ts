@@ -17,13 +17,13 @@ export async function pruneAsync(context: ISlotContext, index: CopyIndex, writte
 
     const inspect = (copy: ICopy, upTo: "info" | "body"): Promise<CopyState> =>
         inspectAsync(context, index, copy, upTo);
-    const spare = await findSpareAsync(earlier, context.backups, isAutomatic(written), inspect);
     // A retry after loading any slot needs the checkpoint that its save names.
-    const named = new Set([...index.planned.slots.values()].map((slot) => slot.copies[0].meta?.checkpoint));
-    const unneeded = [...spare, ...surplus.filter(({ meta }) => meta!.version <= context.version)].filter((copy) => {
-        const id = checkpointIdOf(copy);
-        return id === undefined || !named.has(id);
-    });
+    const named = new Set([...index.planned.slots.values()].flatMap((slot) => slot.copies[0].meta?.checkpoint ?? []));
+    const isNamed = (copy: ICopy): boolean => named.has(checkpointIdOf(copy) ?? "");
+    const unneeded = [
+        ...(await findSpareAsync(earlier, context.backups, isAutomatic(written), isNamed, inspect)),
+        ...surplus.filter((copy) => copy.meta!.version <= context.version && !isNamed(copy)),
+    ];
     // A store that spoils what it is given must not cost the last good copy.
     if (unneeded.length > 0 && (await inspect(written, "body")) === "damaged") {
         throw new Error("The new copy does not read back as it was written.");
@@ -38,6 +38,7 @@ async function findSpareAsync(
     earlier: readonly ICopy[],
     wanted: number,
     keepsDamaged: boolean,
+    isNamed: (copy: ICopy) => boolean,
     inspect: (copy: ICopy, upTo: "info" | "body") => Promise<CopyState>,
 ): Promise<ICopy[]> {
     const spare: ICopy[] = [];
@@ -45,6 +46,10 @@ async function findSpareAsync(
     let needsBase = false;
     for (const copy of earlier.length > wanted ? earlier : []) {
         const isWanted: boolean = backups < wanted || needsBase;
+        if (!isWanted && isNamed(copy)) {
+            needsBase = !!copy.isOverlay;
+            continue;
+        }
         const state = await inspect(copy, isWanted || keepsDamaged ? "body" : "info");
         if (state === "good" && isWanted) {
             backups++;

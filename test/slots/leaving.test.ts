@@ -184,6 +184,91 @@ test.each(["visibilitychange", "pagehide"])(
     },
 );
 
+/** Autosaves of gold 1, 2 and 3, and then the game at gold 4 with a listener that autosaves when the page is hidden. */
+async function openPlayedTab() {
+    const store = new TestStore();
+    const tab = await openTab(store);
+    for (tab.state.gold of [1, 2, 3]) {
+        expectOk(await tab.saves.autosaveAsync());
+    }
+    tab.state.gold = 4;
+    Object.assign(globals, { window: tab.window, document: tab.document });
+    const results: Promise<any>[] = [];
+    const autosave = () => void results.push(tab.saves.autosaveAsync());
+    tab.document.addEventListener("visibilitychange", () => tab.document.visibilityState === "hidden" && autosave());
+    const show = (visibilityState) =>
+        Object.assign(tab.document, { visibilityState }).dispatchEvent(new Event("visibilitychange"));
+    const fire = {
+        hide: () => show("hidden"),
+        show: () => show("visible"),
+        leave: () => tab.send("pagehide", autosave),
+        wait: () => Promise.all(results),
+    };
+    /** The gold of each slot, and how many copies are stored. */
+    const outcome = async () => {
+        (await Promise.all(results)).forEach(expectOk);
+        closePage();
+        const next = await startGame(store);
+        const golds: number[] = [];
+        for (const slot of await next.slots()) {
+            golds.push(await next.load(slot));
+        }
+        return [golds, (await store.contents()).length];
+    };
+    return { ...tab, store, fire, outcome };
+}
+
+test.each(["leave hide", "hide leave", "hide wait leave"])("leaving a page makes one autosave: %s", async (events) => {
+    const { fire, outcome } = await openPlayedTab();
+    for (const event of events.split(" ")) {
+        await (event === "wait" ? fire.wait() : void fire[event]());
+    }
+    expect(await outcome()).toEqual([[4, 3, 2], 4]);
+});
+
+test("what changes between the two events of leaving is saved, in the same slot", async () => {
+    const { fire, state, outcome } = await openPlayedTab();
+    fire.hide();
+    await fire.wait();
+    state.gold = 5;
+    fire.leave();
+    expect(await outcome()).toEqual([[5, 3, 2], 5]);
+});
+
+test("a page that is shown again makes another autosave when it is next hidden", async () => {
+    const { fire, state, outcome } = await openPlayedTab();
+    fire.hide();
+    fire.show();
+    state.gold = 5;
+    fire.hide();
+    expect((await outcome())[0]).toEqual([5, 4, 3]);
+});
+
+test("an autosave that failed as the page was hidden is made again as it is left", async () => {
+    const { fire, saves, outcome, store } = await openPlayedTab();
+    store.intercept = ({ method }, proceed) => (method === "create" ? Promise.reject(new Error("no")) : proceed());
+    globals.document.visibilityState = "hidden";
+    expect((await saves.autosaveAsync()).status).toBe("storageFailed");
+    store.intercept = (_, proceed) => proceed();
+    fire.leave();
+    expect(await outcome()).toEqual([[4, 3, 2], 4]);
+});
+
+test.each(["idle played", "played idle"])("an idle tab does not bury the played one's progress: %s", async (order) => {
+    const store = new TestStore();
+    const played = await openTab(store);
+    await played.save("a", 0);
+    const idle = await openTab(store);
+    expectOk(await idle.saves.loadLatestAsync());
+    played.play(3);
+    played.state.gold = 3;
+    for (const { send, saves } of order.split(" ").map((name) => ({ idle, played })[name]!)) {
+        send("pagehide", () => saves.autosaveAsync());
+    }
+    const next = await startGame(store);
+    expect([codesOf(await next.saves.loadLatestAsync()), next.state.gold]).toEqual([["conflictKept"], 3]);
+});
+
 test("no listener stays on the page after dispose", async () => {
     const { game, window, document } = await openTab(new TestStore());
     const count = () =>

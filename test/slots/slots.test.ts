@@ -54,6 +54,17 @@ test("a call keeps the profile that was current when it was made", async () => {
     expect(await slots()).toEqual(["mine"]);
 });
 
+test("Continue reads the profile that was current when it was called", async () => {
+    const { saves, state, save } = await startGame(new TestStore());
+    await save("a", 1);
+    saves.profile = "guest";
+    await save("a", 2);
+    const loading = saves.loadLatestAsync();
+    saves.profile = "default";
+    state.gold = 0;
+    expect([(await loading).status, state.gold]).toEqual(["success", 2]);
+});
+
 test("an empty slot is not found, by name", async () => {
     const { saves, game } = await startGame(new TestStore());
     const calls = [

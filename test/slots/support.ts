@@ -127,3 +127,10 @@ export function expectOk(result) {
 }
 
 export const codesOf = ({ issues }) => issues.map(({ code }) => code);
+
+/** Copies every blob that `to` lacks, as a sync service does. */
+export async function merge(from: MemoryStore, to: MemoryStore) {
+    for (const key of await from.listAsync("")) {
+        await to.createAsync(key, (await from.readAsync(key))!);
+    }
+}
