@@ -1,3 +1,4 @@
+export { HavokHistory } from "./havokHistory.js";
 export { LivenessBehavior } from "./livenessBehavior.js";
 export { type ILivenessTrackerOptions, LivenessTracker } from "./livenessTracker.js";
 export type { ILivenessCallbacks, ILivenessOptions, IPredictSpawnOptions } from "./options.js";

@@ -1,9 +1,10 @@
 import type { IDisposable } from "@babylonjs/core/scene.js";
 import type { ILivenessCallbacks } from "./options.js";
 
-/** A spawn or despawn that a rewind to `madeAt`, or to before it, withdraws. */
+/** A mark that a rewind to `madeAt`, or to before it, withdraws. */
 export interface IPrediction {
-    readonly isSpawn: boolean;
+    /** "clear" cancels the despawns that were predicted before it, and a confirmed one at its `tick`. */
+    readonly kind: "spawn" | "despawn" | "clear";
     readonly tick: number;
     readonly madeAt: number;
 }
@@ -64,13 +65,26 @@ export class Life<T extends object = object> {
     }
 
     /** Adds a prediction, unless one that is as old says as much. */
-    public predict(isSpawn: boolean, tick: number, madeAt: number): void {
-        const isKnown = isSpawn
-            ? this.claim?.tick === tick
-            : this.predictions.some((other) => !other.isSpawn && other.tick <= tick && other.madeAt <= madeAt);
-        if (!isKnown) {
-            this.predictions = [...this.predictions, { isSpawn, tick, madeAt }];
+    public predict(kind: IPrediction["kind"], tick: number, madeAt: number): void {
+        let isKnown = kind === "spawn" && this.claim?.tick === tick;
+        for (const other of kind === "despawn" ? this.predictions : None) {
+            isKnown &&= other.kind !== "clear";
+            isKnown ||= other.kind === "despawn" && other.tick <= tick && other.madeAt <= madeAt;
         }
+        if (!isKnown) {
+            this.predictions = [...this.predictions, { kind, tick, madeAt }];
+        }
+    }
+
+    /** Drops each prediction that a later one overrides for good, being from before `historyStart`. */
+    public compact(historyStart: number): void {
+        const { predictions } = this;
+        let [lastSpawn, lastClear] = [-1, -1];
+        predictions.forEach(({ kind, madeAt }, index) => {
+            lastSpawn = madeAt < historyStart && kind === "spawn" ? index : lastSpawn;
+            lastClear = madeAt < historyStart && kind === "clear" ? index : lastClear;
+        });
+        this.predictions = predictions.filter(({ kind }, index) => index >= (kind === "spawn" ? lastSpawn : lastClear));
     }
 
     /** Keeps only some predictions. */
@@ -81,19 +95,23 @@ export class Life<T extends object = object> {
     /** Works out the span after a change. Facts override predictions, and the earliest predicted despawn counts. */
     public derive(): void {
         let despawnTick = Infinity;
+        let { confirmedDespawn } = this;
         this.claim = undefined;
         this.lastPredictedAt = -Infinity;
         for (const prediction of this.predictions) {
             this.lastPredictedAt = Math.max(this.lastPredictedAt, prediction.madeAt);
-            if (prediction.isSpawn) {
+            if (prediction.kind === "spawn") {
                 this.claim = prediction;
-            } else {
+            } else if (prediction.kind === "despawn") {
                 despawnTick = Math.min(despawnTick, prediction.tick);
+            } else {
+                despawnTick = Infinity;
+                confirmedDespawn = confirmedDespawn === prediction.tick ? undefined : confirmedDespawn;
             }
         }
         const spawnTick = this.confirmedSpawn ?? this.claim?.tick ?? this.registeredSpawn;
         this.spawnTick = spawnTick ?? this.spawnTick;
-        this.despawnTick = this.confirmedDespawn ?? despawnTick;
+        this.despawnTick = confirmedDespawn ?? despawnTick;
         // The first run of its spawn tick began without it, so a replay must too, or the step would see it twice.
         const isAwaited = this.isPredicted && !this.claim;
         this.from = (spawnTick ?? Infinity) + (isAwaited ? 1 : 0);

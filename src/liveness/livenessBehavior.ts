@@ -3,8 +3,10 @@ import { check } from "../common/checks.js";
 import { attachWaiting, NodeBehavior } from "../common/nodeBehavior.js";
 import type { Pawn } from "../common/types.js";
 import { suspend } from "../motion/suspend.js";
+import type { Life } from "./life.js";
 import type { LivenessTracker } from "./livenessTracker.js";
 import { checkLivenessOptions, type ILivenessOptions } from "./options.js";
+import { physicsHooks } from "./physicsHooks.js";
 
 /**
  * Registers its node: while dead it is neither drawn nor in the physics world, and it is disposed once final.
@@ -12,6 +14,11 @@ import { checkLivenessOptions, type ILivenessOptions } from "./options.js";
  */
 export class LivenessBehavior extends NodeBehavior {
     public readonly name: string = "Liveness";
+    /**
+     * Its node's entry in the tracker.
+     * @internal
+     */
+    public life?: Life;
     private _removal?: IDisposable;
 
     public constructor(
@@ -27,7 +34,7 @@ export class LivenessBehavior extends NodeBehavior {
     protected _onAttach(node: Pawn): void {
         const options = this._options;
         this._tracker.register(node, { spawnTick: options.spawnTick });
-        const life = this._tracker.lifeOf(node);
+        const life = (this.life = this._tracker.lifeOf(node));
         if (!life) {
             return;
         }
@@ -63,7 +70,13 @@ export class LivenessBehavior extends NodeBehavior {
 
     private _setRemoved(node: Pawn, isRemoved: boolean): void {
         const removal = this._removal;
-        this._removal = isRemoved ? suspend(node, "remove") : undefined;
-        removal?.dispose();
+        const hooks = [...physicsHooks];
+        hooks.forEach((each) => each.onSuspendStart(this.life, isRemoved));
+        try {
+            this._removal = isRemoved ? suspend(node, "remove") : undefined;
+            removal?.dispose();
+        } finally {
+            hooks.forEach((each) => each.onSuspendEnd());
+        }
     }
 }

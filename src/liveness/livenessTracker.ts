@@ -3,12 +3,23 @@ import { check, checkInteger, checkText } from "../common/checks.js";
 import { listen } from "../common/listen.js";
 import { Life } from "./life.js";
 import { checkLivenessOptions, checkTick, type ILivenessOptions, type IPredictSpawnOptions } from "./options.js";
+import { physicsHooks } from "./physicsHooks.js";
 import { call, Timeline } from "./timeline.js";
 
 /** Options of a `LivenessTracker`. */
 export interface ILivenessTrackerOptions {
     /** How many ticks a rollback can go back, default 64. */
     historyTicks?: number;
+}
+
+function build<S extends object>(options: IPredictSpawnOptions<S>): S {
+    let subject: S | undefined;
+    physicsHooks.forEach((hooks) => hooks.onCreateStart());
+    try {
+        return (subject = options.create());
+    } finally {
+        physicsHooks.forEach((hooks) => hooks.onCreateEnd(subject));
+    }
 }
 
 /** Knows at which ticks each subject is part of the game. Works alone, on any object, under any rollback loop. */
@@ -35,6 +46,8 @@ export class LivenessTracker<T extends object = object> {
     private readonly _keys = new Map<string, Life>();
     private readonly _destroyed = new WeakSet<object>();
     private _registrations = 0;
+    /** The threshold of the last `destroyOldSubjects`. */
+    private _threshold?: number;
 
     public constructor({ historyTicks = 64 }: ILivenessTrackerOptions = {}) {
         this._historyTicks = checkInteger("historyTicks", historyTicks);
@@ -49,6 +62,10 @@ export class LivenessTracker<T extends object = object> {
     public get size(): number {
         this.catchUp?.();
         return this._lives.size;
+    }
+
+    private get _historyStart(): number {
+        return (this.latestTick ?? 0) - this._historyTicks;
     }
 
     /**
@@ -100,10 +117,10 @@ export class LivenessTracker<T extends object = object> {
         checkTick(tick);
         this._mark(subject, (life) => {
             if (this.stepTick !== undefined) {
-                return life.predict(true, tick, this.stepTick);
+                return life.predict("spawn", tick, this.stepTick);
             }
             life.confirmedSpawn = tick;
-            life.keep((prediction) => prediction.isSpawn || prediction.tick >= tick);
+            life.keep((prediction) => prediction.kind !== "despawn" || prediction.tick >= tick);
         });
     }
 
@@ -113,14 +130,23 @@ export class LivenessTracker<T extends object = object> {
             return this.predictDespawn(subject, tick);
         }
         checkTick(tick);
-        this._mark(subject, (life) => (life.confirmedDespawn = tick));
+        this._mark(subject, (life) => {
+            life.confirmedDespawn = tick;
+            // A fact that is marked again counts again.
+            life.predictions = life.predictions.map((each) =>
+                each.kind === "clear" ? { ...each, tick: Infinity } : each,
+            );
+        });
     }
 
-    /** Forgets the subject's despawn, confirmed or predicted. */
+    /** Forgets the subject's despawn, confirmed or predicted. Inside a `RollbackLoop`'s step, a rewind undoes that. */
     public clearDespawn(subject: T): void {
         this._mark(subject, (life) => {
+            if (this.stepTick !== undefined) {
+                return life.predict("clear", life.confirmedDespawn ?? Infinity, this.stepTick);
+            }
             life.confirmedDespawn = undefined;
-            life.keep(({ isSpawn }) => isSpawn);
+            life.keep(({ kind }) => kind === "spawn");
         });
     }
 
@@ -133,8 +159,9 @@ export class LivenessTracker<T extends object = object> {
     }
 
     /** Destroys the subjects that ended before the threshold, by default `historyTicks` before the latest tick restored. */
-    public destroyOldSubjects(thresholdTick = (this.latestTick ?? 0) - this._historyTicks): void {
-        this._destroy(this._timeline.takeEnded(checkTick(thresholdTick, "thresholdTick")));
+    public destroyOldSubjects(thresholdTick = this._historyStart): void {
+        this._threshold = checkTick(thresholdTick, "thresholdTick");
+        this._destroy(this._timeline.takeEnded(thresholdTick));
     }
 
     /** The subjects that are alive now, as a snapshot in an order that no rollback changes: by spawn tick, then key. */
@@ -153,7 +180,7 @@ export class LivenessTracker<T extends object = object> {
         checkLivenessOptions(options);
         check(typeof options.create === "function", "create", "a function", options.create);
         check(typeof options.init === "function", "init", "a function", options.init);
-        const life = this._keys.get(key) ?? this._create(key, tick, options.create());
+        const life = this._keys.get(key) ?? this._create(key, tick, build(options));
         const claimedAt = life.claim?.tick ?? tick;
         check(claimedAt === tick, "key", `new, and not that of the spawn at tick ${claimedAt}`, key);
         // With none of its own, it keeps the callbacks that `create` may have registered.
@@ -169,20 +196,21 @@ export class LivenessTracker<T extends object = object> {
     /** Despawns from inside the step of `tick`: the subject is dead from the next tick, unless a rewind withdraws it. */
     public predictDespawn(subject: T, tick: number): void {
         checkTick(tick);
-        this._mark(subject, (life) => life.predict(false, tick, this.stepTick ?? tick));
+        this._mark(subject, (life) => life.predict("despawn", tick, this.stepTick ?? tick));
     }
 
     /** Before a replay: withdraws the predictions made at or after `tick`, then restores it. */
     public rewind(tick: number): void {
         this._timeline.withdraw(checkTick(tick));
         this.restoreLiveness(tick);
+        physicsHooks.forEach((hooks) => hooks.onRewind());
     }
 
     /** Destroys every subject and goes back to tick 0, for a new match. */
     public reset(): void {
         this.catchUp?.();
         this._timeline.tick = 0;
-        this.latestTick = undefined;
+        this.latestTick = this._threshold = undefined;
         this._destroy([...this._lives.values()]);
     }
 
@@ -218,23 +246,27 @@ export class LivenessTracker<T extends object = object> {
         this._timeline.change(life, () => {
             life.spawnTick = tick;
             life.registeredSpawn = undefined;
-            life.keep(({ isSpawn }) => !isSpawn);
+            life.keep(({ kind }) => kind !== "spawn");
         });
         return life;
     }
 
     private _claim(life: Life, tick: number): void {
-        this._timeline.change(life, () => life.predict(true, tick, this.stepTick ?? tick));
+        this._timeline.change(life, () => life.predict("spawn", tick, this.stepTick ?? tick));
         // As when it was new, unless a fact says that it is not there at that tick.
         if (life.from <= tick && tick <= life.despawnTick) {
             this._timeline.revive(life);
         }
+        physicsHooks.forEach((hooks) => hooks.onClaim(life.subject));
     }
 
     private _mark(subject: T, change: (life: Life) => void): void {
         const life = this.lifeOf(subject);
         if (life) {
-            this._timeline.change(life, () => change(life));
+            this._timeline.change(life, () => {
+                change(life);
+                life.compact(Math.min(this._threshold ?? Infinity, this._historyStart));
+            });
         }
     }
 

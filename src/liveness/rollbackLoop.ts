@@ -2,6 +2,7 @@ import { Observable } from "@babylonjs/core/Misc/observable.js";
 import type { IDisposable } from "@babylonjs/core/scene.js";
 import { check, checkInteger } from "../common/checks.js";
 import { notify } from "../common/notify.js";
+import type { HavokHistory } from "./havokHistory.js";
 import { LivenessTracker } from "./livenessTracker.js";
 import { checkTick } from "./options.js";
 import { type IDesync, SyncTest } from "./syncTest.js";
@@ -11,21 +12,24 @@ import { type ITrackedState, Track } from "./track.js";
 export interface IRollbackLoopOptions {
     /** Runs one tick of the game. It must depend only on tracked state and on that tick's inputs. */
     step(tick: number, isReplay: boolean): void;
-    /** How many ticks a rollback can go back, default 64. */
+    /** How many ticks a rollback can go back, default 64. With `physics`, at most as many as that keeps. */
     historyTicks?: number;
     /** Replays this many ticks after each one and reports differences. Default 0: off. */
     syncTestTicks?: number;
+    /** Rolled back with the rest; the game's `step` calls `physics.step`. */
+    physics?: HavokHistory;
 }
 
 /** A fixed-tick loop with history, for games that have none. It sends nothing. */
 export class RollbackLoop {
     /** The loop restores it and destroys its old subjects. Inside `step`, its marks count as predictions. */
     public readonly liveness: LivenessTracker;
-    /** Fires for each subject whose liveness or tracked state the sync test finds different. */
+    /** Fires for each subject whose liveness or tracked state the sync test finds different, and for `physics`. */
     public readonly onDesyncObservable = new Observable<IDesync>();
 
     private readonly _options: IRollbackLoopOptions;
     private readonly _historyTicks: number;
+    private readonly _physics?: HavokHistory;
     private readonly _syncTest?: SyncTest;
     private readonly _tracks = new Set<Track>();
     private _tick = 0;
@@ -36,12 +40,17 @@ export class RollbackLoop {
 
     public constructor(options: IRollbackLoopOptions) {
         check(typeof options?.step === "function", "step", "a function", options?.step);
-        const { historyTicks = 64, syncTestTicks = 0 } = options;
+        const { physics, syncTestTicks = 0 } = options;
+        check(physics === undefined || typeof physics?.startTick === "function", "physics", "a HavokHistory", physics);
+        const wantedTicks = checkInteger("historyTicks", options.historyTicks ?? physics?.historyTicks ?? 64);
+        const historyTicks = Math.min(wantedTicks, physics?.historyTicks ?? Infinity);
+        this._physics = physics;
+        physics?.forget();
         this._options = options;
         this._historyTicks = historyTicks;
         this.liveness = new LivenessTracker({ historyTicks });
         if (checkInteger("syncTestTicks", syncTestTicks, 0, historyTicks) > 0) {
-            this._syncTest = new SyncTest(syncTestTicks, this.liveness);
+            this._syncTest = new SyncTest(syncTestTicks, this.liveness, physics);
         }
     }
 
@@ -74,6 +83,11 @@ export class RollbackLoop {
     public advance(): void {
         const found = new Map<unknown, IDesync>();
         this._exclusively("advance", () => {
+            if (this._physics && !this._physics.canRestore(this._tick)) {
+                // The first tick: the game has set its world up since the loop was made or reset.
+                this.liveness.restoreLiveness(this._tick);
+                this._physics.record(this._tick);
+            }
             this._historyStart = Math.max(this._historyStart, this._tick + 1 - this._historyTicks);
             this._runTick(false);
             if (this._syncTest) {
@@ -99,6 +113,7 @@ export class RollbackLoop {
         this._exclusively("reset", () => {
             this._tick = this._historyStart = this.liveness.latestTick = tick;
             this._syncTest?.forgetBefore();
+            this._physics?.forget();
             this.liveness.rewind(tick);
             this._forEachTrack((track) => {
                 track.forget();
@@ -138,9 +153,13 @@ export class RollbackLoop {
 
     private _replay(from: number, found?: Map<unknown, IDesync>): void {
         const present = this._tick;
+        if (from < present && this._physics?.canRestore(from) === false) {
+            throw new Error(`The HavokHistory has lost tick ${from}. Leave its record and restore to the loop.`);
+        }
         this._tick = from;
         this.liveness.rewind(from);
         if (from < present) {
+            this._physics?.restore(from);
             this._forEachTrack((track) => track.rewind(from, track.life?.isLive ?? true));
         }
         while (this._tick < present && !this._isDisposed) {
@@ -152,6 +171,7 @@ export class RollbackLoop {
     private _runTick(isReplay: boolean, found?: Map<unknown, IDesync>): void {
         const { liveness, _tick: tick } = this;
         liveness.restoreLiveness(tick);
+        this._physics?.startTick(tick);
         this._forEachTrack((track) => {
             // A step that spawns a subject sets its state itself.
             const { life, since } = track;
@@ -172,9 +192,16 @@ export class RollbackLoop {
         this._tick = tick + 1;
         this._forEachTrack((track) => this._record(track, tick));
         const living = this._syncTest ? liveness.living() : [];
+        // A step that ends the game may have disposed of the loop and the scene.
+        const physics = this._isDisposed ? undefined : this._physics;
+        // Before bodies enter and leave for the next tick, since a late fact can change which do.
+        physics?.record(this._tick);
         // The game is now in the state of the next tick, and so is what is drawn.
         liveness.restoreLiveness(this._tick);
-        this._syncTest?.observe(tick, living, this._tracks, found);
+        physics?.endTick(this._tick);
+        if (!this._isDisposed) {
+            this._syncTest?.observe(tick, living, this._tracks, found);
+        }
     }
 
     private _record(track: Track, tick: number): void {

@@ -1,3 +1,4 @@
+import type { HavokHistory } from "./havokHistory.js";
 import type { LivenessTracker } from "./livenessTracker.js";
 import type { Track } from "./track.js";
 
@@ -5,7 +6,7 @@ import type { Track } from "./track.js";
 export interface IDesync {
     /** The first tick whose step left it different. */
     tick: number;
-    /** What was registered or tracked. */
+    /** What was registered or tracked, or the loop's `physics` when its hash differs. */
     subject: object;
 }
 
@@ -21,6 +22,7 @@ export class SyncTest {
     public constructor(
         public readonly ticks: number,
         private readonly _tracker: LivenessTracker,
+        private readonly _physics?: HavokHistory,
     ) {}
 
     /**
@@ -74,6 +76,10 @@ export class SyncTest {
                 outcome.set(subject, { subject, states: [], wasRegistered: false });
             }
             outcome.get(names.get(subject) ?? subject)?.states.push(this._print(latest, names, []));
+        }
+        const physics = this._physics;
+        if (physics) {
+            outcome.set(physics, { subject: physics, states: [String(physics.hash())], wasRegistered: false });
         }
         return outcome;
     }

@@ -1,0 +1,526 @@
+import type { Node } from "@babylonjs/core/node.js";
+import type { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/characterController.js";
+import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
+import { logIssue } from "../common/issues.js";
+import { ownerOf } from "../motion/bodyAdapter.js";
+import {
+    ControllerInternals,
+    type Handle,
+    type HavokInternals,
+    type IBodyState,
+    type IControllerClock,
+    type IControllerState,
+    loadBody,
+    loadSyncSettings,
+    saveBody,
+    setTransformOffset,
+} from "./havokInternals.js";
+import { HavokObjects, type IBatch, type ICall, type IHavokObject, type IWorldCalls } from "./havokObjects.js";
+import { compareLives, type Life } from "./life.js";
+import type { LivenessBehavior } from "./livenessBehavior.js";
+
+/** A body, or one of its thin instances. Only the first of a body's instances has states. */
+interface IMember {
+    readonly object: IHavokObject;
+    /** Babylon lists a body only after it has added it, so this is filled in later. */
+    body?: PhysicsBody;
+    index: number;
+    /** Counts up each time a member is made, or made again. */
+    order: number;
+    /** Whether Babylon and liveness take it to be in the world. */
+    isWanted: boolean;
+    isInWorld: boolean;
+    life?: Life;
+    controller?: ControllerInternals;
+    /** Its state when it was new. */
+    initial?: IState;
+    /** Its last recorded state while it was wanted, which has the settings that it comes back with. */
+    alive?: IState;
+    /** Its state and velocities at the end of the tick that last spawned it. */
+    spawned?: { state: IState; velocities: ICall[] };
+}
+
+interface IState {
+    readonly body: IBodyState;
+    readonly controller?: IControllerState;
+}
+
+/** How a new body enters the world. Outside it Havok ignores impulses, so they wait here. */
+interface IEntry {
+    readonly startsAsleep: boolean;
+    readonly calls: readonly ICall[];
+}
+
+/** All that a snapshot holds of the bodies, apart from Havok's memory. */
+export interface IBodiesSnapshot {
+    readonly world: readonly IMember[];
+    readonly entries: ReadonlyMap<IMember, IEntry>;
+    readonly records: readonly { member: IMember; state: IState; alive: IState | undefined }[];
+}
+
+/** By liveness, which no rollback changes, and otherwise in the order of their making. */
+function compareMembers(a: IMember, b: IMember): number {
+    return (a.life && b.life ? compareLives(a.life, b.life) : Number(!a.life) - Number(!b.life)) || a.order - b.order;
+}
+
+function lifeOf(body: PhysicsBody): Life | undefined {
+    for (let node: Node | null = ownerOf(body); node; node = node.parent) {
+        const life = (node.getBehaviorByName("Liveness") as LivenessBehavior | null)?.life;
+        if (life) {
+            return life;
+        }
+    }
+    return undefined;
+}
+
+function saveState(body: PhysicsBody, controller?: ControllerInternals): IState {
+    return { body: saveBody(body), controller: controller?.save() };
+}
+
+/**
+ * Decides which bodies are in the Havok world, and rolls back what Babylon keeps of them.
+ *
+ * Havok's results depend on the order in which bodies entered and left, and peers that guessed differently have
+ * registered their subjects in different orders. So a request to add or remove a body is only noted, and `flush`
+ * carries the requests out in an order that all peers share.
+ */
+export class HavokBodies implements IWorldCalls {
+    public readonly objects: HavokObjects;
+
+    private readonly _members = new Map<Handle, IMember>();
+    /** In the order in which they entered. The list is replaced, never changed, so that snapshots can share it. */
+    private _world: readonly IMember[] = [];
+    /** The members whose `isWanted` may differ from their `isInWorld`. */
+    private readonly _changed = new Set<IMember>();
+    private _entries = new Map<IMember, IEntry>();
+    /** Absent bodies and constraints that were made between ticks, and return when the replay gets there. */
+    private readonly _scheduled = new Set<IHavokObject>();
+    private readonly _batchesBySubject = new WeakMap<object, IBatch>();
+    /** The `time` at which each life was first heard of. */
+    private readonly _livesSince = new WeakMap<Life, number>();
+    /** Claimed since the last snapshot. */
+    private readonly _claimed = new Set<IMember>();
+    /** Wanted again since liveness began its present change. */
+    private readonly _revived: IMember[] = [];
+    private _suspensionDepth = 0;
+    private _isFlushing = false;
+    private _made = 0;
+
+    public constructor(
+        private readonly _internals: HavokInternals,
+        private readonly _clock: IControllerClock,
+    ) {
+        this.objects = new HavokObjects(_internals, this);
+        const { havok } = _internals;
+        for (const handle of _internals.bodyHandles()) {
+            const member = this._addMember(this.objects.objectOf(handle, "Body"));
+            const [result] = havok.HP_Body_GetWorldTransformOffset(handle) as unknown[];
+            member.isWanted = member.isInWorld = result === havok.Result.RESULT_OK;
+            this._identify(member);
+        }
+        this._world = [...this._members.values()].filter(({ isInWorld }) => isInWorld);
+    }
+
+    /** Whether a body waits to enter or leave. */
+    public get hasChanges(): boolean {
+        return this._changed.size > 0;
+    }
+
+    /** The bodies and thin instances in the world, in an order that peers share. */
+    public get inWorld(): readonly Readonly<Pick<IMember, "object" | "body" | "index" | "controller">>[] {
+        return this._world;
+    }
+
+    public add(object: IHavokObject, startsAsleep: boolean): void {
+        let member = this._members.get(object.handle);
+        if (!member) {
+            member = this._addMember(object);
+            this._entries.set(member, { startsAsleep, calls: [] });
+        }
+        this._want(member, true);
+        if (this._suspensionDepth > 0) {
+            this._revived.push(member);
+        }
+    }
+
+    public remove(handle: Handle): void {
+        const member = this._members.get(handle);
+        if (member) {
+            this._identify(member);
+            this._want(member, false);
+            // Anything but liveness acts at once: it may be about to add the body again, so that rays find it.
+            if (this._suspensionDepth === 0 && member.isInWorld) {
+                this.flush();
+            }
+        }
+    }
+
+    public defer(call: ICall): boolean {
+        const member = this._members.get(call.args[0] as Handle);
+        if (!member || member.isInWorld || !/Velocity|Impulse|Target|ActivationState/.test(call.name)) {
+            return false;
+        }
+        const entry = this._entries.get(member);
+        if (entry) {
+            this._entries.set(member, { ...entry, calls: [...entry.calls, call] });
+        } else if (member.isWanted) {
+            this.flush();
+        }
+        // A velocity is also set now, so that it can be read back.
+        return entry !== undefined && !call.name.endsWith("Velocity");
+    }
+
+    public flush(): void {
+        if (this._changed.size === 0 || this._isFlushing || this._suspensionDepth > 0) {
+            return;
+        }
+        const changed = [...this._changed].filter((member) => member.isWanted !== member.isInWorld);
+        this._changed.clear();
+        changed.forEach((member) => this._identify(member));
+        changed.sort(compareMembers);
+        const entering = changed.filter(({ isWanted, object }) => isWanted && !this._scheduled.has(object));
+        this._isFlushing = true;
+        try {
+            for (const member of changed.filter(({ isWanted }) => !isWanted)) {
+                this.objects.direct.HP_World_RemoveBody(this._internals.world, member.object.handle);
+                member.isInWorld = false;
+            }
+            entering.forEach((member) => this._remakeForLiveness(member));
+            entering.forEach((member) => this._enter(member));
+        } finally {
+            this._isFlushing = false;
+        }
+        if (changed.length > 0) {
+            this._world = [...this._world, ...entering].filter(({ isInWorld }) => isInWorld);
+        }
+    }
+
+    public onBatchEnd({ objects }: IBatch): void {
+        for (const { handle } of objects) {
+            const member = this._members.get(handle);
+            const body = member && this._identify(member);
+            if (body && member.index === 0) {
+                member.initial = saveState(body, member.controller);
+                member.alive ??= member.isWanted ? member.initial : undefined;
+            }
+        }
+    }
+
+    public addController(controller: PhysicsCharacterController): void {
+        const internals = new ControllerInternals(controller, this._clock);
+        for (const member of this._members.values()) {
+            if (this._identify(member) === internals.body) {
+                member.controller = internals;
+                // Nothing has used it yet, so this is its state in every snapshot so far.
+                member.initial = { ...(member.initial ?? saveState(internals.body)), controller: internals.save() };
+            }
+        }
+    }
+
+    public endCreate(subject: object | undefined): void {
+        const batch = this.objects.endCreate();
+        if (subject && batch?.objects.length) {
+            this._batchesBySubject.set(subject, batch);
+        }
+    }
+
+    /** Brings back what the subject's `create` made, as it was when `create` returned. */
+    public claim(subject: object): void {
+        const batch = this._batchesBySubject.get(subject);
+        for (const object of batch?.objects ?? []) {
+            const member = this._members.get(object.handle);
+            if (member) {
+                this._claimed.add(member);
+                if (object.relist && !member.life) {
+                    this._want(member, true);
+                }
+            }
+            if (object.releasedAt === undefined) {
+                this._remake(object);
+            }
+        }
+    }
+
+    /** Until `endSuspension`, Havok hears nothing: a rewind revives and kills bodies that a straight run leaves alone. */
+    public startSuspension(life: Life | undefined, isRemoved: boolean): void {
+        if (isRemoved) {
+            // So that a new body's initial state is taken before suspension changes it.
+            this.objects.nextBatch();
+        }
+        if (life && !this._livesSince.has(life)) {
+            this._livesSince.set(life, this.objects.time);
+        }
+        this._suspensionDepth++;
+        this.objects.isMuted = true;
+    }
+
+    public endSuspension(): void {
+        this.objects.isMuted = --this._suspensionDepth > 0;
+        // Suspension gives back what it took at the latest death, which may have been in a tick that is undone.
+        for (const { body, controller, alive } of this._revived.splice(0)) {
+            if (body && alive) {
+                loadSyncSettings(body, alive.body);
+                if (alive.controller) {
+                    controller?.resume(alive.controller);
+                }
+            }
+        }
+    }
+
+    /** Brings back what was made just before `tick` in the first run. */
+    public startTick(tick: number): void {
+        this.flush();
+        for (const object of this._scheduled) {
+            if ((object.recipe?.batch.tick ?? tick) <= tick) {
+                this._scheduled.delete(object);
+                if (object.releasedAt === undefined) {
+                    this._remake(object);
+                }
+            }
+        }
+        this.flush();
+    }
+
+    public save(): IBodiesSnapshot {
+        const records: IBodiesSnapshot["records"][number][] = [];
+        for (const member of this._members.values()) {
+            const { body, object } = member;
+            if (object.releasedAt !== undefined) {
+                this._members.delete(object.handle);
+                this._entries.delete(member);
+            } else if (body && member.index === 0 && !object.relist) {
+                const state = saveState(body, member.controller);
+                member.alive = member.isWanted ? state : member.alive;
+                records.push({ member, state, alive: member.alive });
+            }
+        }
+        for (const member of this._claimed) {
+            if (member.isInWorld && member.alive && member.index === 0) {
+                member.spawned = { state: member.alive, velocities: this._saveVelocities(member.object.handle) };
+            }
+        }
+        this._claimed.clear();
+        return { world: this._world, entries: new Map(this._entries), records };
+    }
+
+    /** Throws when `load` could not put Babylon's side back. */
+    public checkLoad({ records }: IBodiesSnapshot): void {
+        for (const { member, state } of records) {
+            const { body } = member;
+            if (state.body.instances && !body?.isDisposed) {
+                if (state.body.instances.massProperties.length !== body?.numInstances) {
+                    throw new Error(
+                        `HavokHistory cannot go back to before the number of thin instances of ` +
+                            `"${body?.transformNode.name}" changed. Give bodies that come and go a node each.`,
+                    );
+                }
+            }
+        }
+    }
+
+    /** Call it once Havok's memory is back at the snapshot, which was taken at `time`. */
+    public load(snapshot: IBodiesSnapshot, time: number): void {
+        const records = snapshot.records.filter(({ member }) => member.object.releasedAt === undefined);
+        let shapes: Set<unknown> | undefined;
+        const findShapes = (): Set<unknown> => {
+            const newer = [...this._members.values()].filter(
+                ({ object }) => object.madeAt > time && !object.releasedAt,
+            );
+            const states = [...records.map(({ state }) => state), ...newer.map(({ initial }) => initial)];
+            return new Set(states.map((state) => state?.body.shape));
+        };
+        const absent = this.objects.rewind(time, () => (shapes ??= findShapes()));
+        this._claimed.clear();
+        this._entries = new Map(snapshot.entries);
+        this._loadWorld(snapshot.world, time);
+        for (const { member, state, alive } of records) {
+            member.alive = alive;
+            this._loadState(member, state);
+        }
+        absent.forEach((object) => this._planReturn(object));
+        this.flush();
+    }
+
+    public dispose(): void {
+        if (!this._internals.isDisposed) {
+            this.startTick(Infinity);
+        }
+        for (const { body, object, controller } of this._members.values()) {
+            controller?.dispose();
+            // Nothing can make it again now.
+            if (object.relist && !this._internals.isDisposed) {
+                body?.dispose();
+            }
+        }
+        this.objects.dispose();
+    }
+
+    private _addMember(object: IHavokObject): IMember {
+        const member: IMember = { object, index: 0, order: this._made++, isWanted: false, isInWorld: false };
+        this._members.set(object.handle, member);
+        return member;
+    }
+
+    /** Finds the member's body and life, and returns the body unless that is disposed. */
+    private _identify(member: IMember): PhysicsBody | undefined {
+        if (!member.body) {
+            Object.assign(member, this._internals.bodyAt(member.object.handle));
+        }
+        const body = member.body?.isDisposed ? undefined : member.body;
+        member.life = (body?.transformNode && lifeOf(body)) ?? member.life;
+        return body;
+    }
+
+    private _want(member: IMember, isWanted: boolean): void {
+        member.isWanted = isWanted;
+        this._changed.add(member);
+    }
+
+    private _enter(member: IMember): void {
+        const { direct } = this.objects;
+        const { handle } = member.object;
+        const { body } = member;
+        const entry = this._entries.get(member);
+        this._entries.delete(member);
+        // Thin instances have places of their own.
+        if (body?.numInstances === 0) {
+            const node = body.transformNode;
+            node.computeWorldMatrix(true);
+            const place = [node.absolutePosition.asArray(), node.absoluteRotationQuaternion.asArray()];
+            direct.HP_Body_SetQTransform(handle, place);
+        }
+        direct.HP_World_AddBody(this._internals.world, handle, entry?.startsAsleep ?? false);
+        member.isInWorld = true;
+        this._updateOffset(member);
+        entry?.calls.forEach(({ name, args }) => direct[name](...args));
+    }
+
+    private _updateOffset({ body, index, object }: IMember): void {
+        if (body && index < body.numInstances) {
+            const [, offset] = this.objects.direct.HP_Body_GetWorldTransformOffset(object.handle) as [unknown, number];
+            setTransformOffset(body, index, offset);
+        }
+    }
+
+    private _remake(object: IHavokObject): void {
+        const member = this._members.get(object.handle);
+        if (!object.relist) {
+            return;
+        }
+        if (member) {
+            member.order = this._made++;
+            member.alive = member.initial;
+            this._entries.set(member, { startsAsleep: member.body?.startAsleep ?? false, calls: [] });
+            this._changed.add(member);
+            if (member.initial && member.index === 0) {
+                this._loadState(member, member.initial);
+            }
+        }
+        // A constraint waits for both of its bodies.
+        if (this.objects.bodiesOf(object).every(({ relist }) => !relist)) {
+            this.objects.remake(object);
+        }
+    }
+
+    /** For an absent body that is alive with no step to claim it: a late spawn, or a prediction that a fact confirmed. */
+    private _remakeForLiveness(member: IMember): void {
+        const { object, spawned } = member;
+        if (!object.relist) {
+            return;
+        }
+        this._remake(object);
+        if (spawned && !member.life?.claim) {
+            this._loadState(member, spawned.state);
+            this._entries.set(member, { startsAsleep: false, calls: spawned.velocities });
+        }
+        for (const other of object.recipe?.batch.objects ?? []) {
+            if (other.releasedAt === undefined && this.objects.bodiesOf(other).includes(object)) {
+                this._remake(other);
+            }
+        }
+    }
+
+    private _saveVelocities(handle: Handle): ICall[] {
+        return ["Linear", "Angular"].map((kind) => {
+            const [, velocity] = this.objects.direct[`HP_Body_Get${kind}Velocity`](handle) as unknown[];
+            return { name: `HP_Body_Set${kind}Velocity`, args: [handle, velocity] };
+        });
+    }
+
+    private _loadWorld(world: readonly IMember[], time: number): void {
+        if (world === this._world) {
+            return;
+        }
+        this._world.forEach((member) => (member.isInWorld = false));
+        world.forEach((member) => (member.isInWorld = true));
+        for (const member of [...this._world, ...world]) {
+            if (member.isWanted !== member.isInWorld) {
+                this._changed.add(member);
+            }
+        }
+        for (const member of world) {
+            this._updateOffset(member);
+            if ((member.object.releasedAt ?? 0) > time && member.index === 0 && member.life?.status !== "destroyed") {
+                logIssue({
+                    code: "missingObject",
+                    message:
+                        `The body of "${member.body?.transformNode.name}" was disposed, so the replay runs without it. ` +
+                        `Give its node a LivenessBehavior and despawn it instead.`,
+                });
+            }
+        }
+        this._world = world;
+    }
+
+    private _loadState({ body, controller, initial, isWanted, alive }: IMember, state: IState): void {
+        if (body) {
+            loadBody(body, state.body);
+            // While it is not wanted, these two settings are suspension's.
+            if (isWanted && alive) {
+                loadSyncSettings(body, alive.body);
+            }
+        }
+        const controllerState = state.controller ?? initial?.controller;
+        if (controllerState) {
+            controller?.load(controllerState);
+        }
+    }
+
+    /**
+     * Decides what brings an absent body or constraint back:
+     *
+     * | Made                         | Comes back                                  |
+     * | ---------------------------- | ------------------------------------------- |
+     * | with a new liveness subject  | when that is alive                          |
+     * | in `predictSpawn`'s `create` | when a step claims the subject              |
+     * | between ticks                | when the replay reaches that tick           |
+     * | elsewhere in a step          | never, since the replay makes its own       |
+     */
+    private _planReturn(object: IHavokObject): void {
+        const member = this._members.get(object.handle);
+        const origin = object.recipe?.batch.origin;
+        const hasNewLife = (each?: IMember): boolean => {
+            const life = each && this._identify(each) && each.life;
+            const isNew = !!life && (this._livesSince.get(life) ?? 0) >= (each.object.recipe?.batch.time ?? Infinity);
+            return isNew || (!!life && origin === "create");
+        };
+        if (object.releasedAt !== undefined) {
+            return;
+        }
+        if (member && hasNewLife(member)) {
+            this._changed.add(member);
+        } else if (origin === "create") {
+            if (member) {
+                this._want(member, false);
+            }
+        } else if (origin === "betweenTicks") {
+            this._scheduled.add(object);
+        } else if (member) {
+            member.body?.dispose();
+        } else if (
+            !this.objects.bodiesOf(object).some((each) => each.relist && hasNewLife(this._members.get(each.handle)))
+        ) {
+            object.detach?.();
+        }
+    }
+}
