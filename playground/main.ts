@@ -127,7 +127,12 @@ async function playOnServerAsync(url: string): Promise<void> {
     const { playerId, client } = await joinAsync(url, game, lobby);
     closeDialog();
     seat([playerId]);
-    const panel = new LobbyPanel(game, lobby);
+    const onLeave = () => {
+        client.dispose();
+        // Without `?server=`, the page starts at the title.
+        location.search = "";
+    };
+    const panel = new LobbyPanel(game, lobby, { onLeave });
     scene.onBeforeRenderObservable.add(() => (isPlaying = !panel.isOpen));
     client.onDisconnectedObservable.add(() => say("Connection lost. Reload the page to rejoin.", true));
 }

@@ -16,12 +16,13 @@ const buttons = () => [...dialog.querySelectorAll("button")];
 
 export const isAsking = () => !dialog.hidden;
 
-/** Shows a dialog, and resolves to the label that is chosen. */
+/** Shows a dialog, and resolves to the label that is chosen. `details` gives a button a second line. */
 export function askAsync<T extends string>(
     title: string,
     text: string,
     labels: readonly T[],
     first = labels[0],
+    details: Partial<Record<T, string>> = {},
 ): Promise<T> {
     find("h1", dialog).textContent = title;
     find("p", dialog).textContent = text;
@@ -29,7 +30,9 @@ export function askAsync<T extends string>(
     return new Promise((resolve) => {
         const createButton = (label: T) => {
             const button = document.createElement("button");
-            button.textContent = label;
+            button.textContent = button.ariaLabel = label;
+            button.appendChild(document.createElement("small")).textContent = button.ariaDescription =
+                details[label] ?? "";
             button.onpointermove = () => button.focus();
             button.onclick = () => {
                 closeDialog();

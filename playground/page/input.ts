@@ -32,8 +32,9 @@ export const keyHelp = [
 ];
 export const padHelp = ["Stick move", "A jump", "X use", "Start save menu", "Y retry"];
 
-/** A browser lists a gamepad once one of its buttons has been pressed. */
-export const hasGamepad = () => navigator.getGamepads().some((pad) => pad !== null);
+/** A browser lists a gamepad once one of its buttons has been pressed. A wheel or a throttle has no standard mapping. */
+const getPads = () => navigator.getGamepads().filter((pad): pad is Gamepad => pad?.mapping === "standard");
+export const hasGamepad = () => getPads().length > 0;
 
 const held = new Set<string>();
 /** Kept until the frame's end, so that a tap between two slow frames counts. */
@@ -56,7 +57,7 @@ addEventListener("blur", () => held.clear());
 
 /** Reads every player's intent; call it once a frame. A lone player has both sets of keys, and any gamepad. */
 export function readIntents(playerCount: number): IIntent[] {
-    const pads = navigator.getGamepads().filter((pad) => pad !== null);
+    const pads = getPads();
     const buttons = new Set(
         pads.flatMap((pad) => pad.buttons.flatMap(({ pressed }, index) => (pressed ? [`${pad.index} ${index}`] : []))),
     );

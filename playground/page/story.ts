@@ -12,18 +12,30 @@ export function worked(result: Result): boolean {
     return result.ok;
 }
 
-/** Resolves once every player has said that they are ready. */
-async function waitUntilReadyAsync(game: Continuity): Promise<void> {
+/** Resolves to true once every player has said that they are ready, and to false when one goes back. */
+async function waitUntilReadyAsync(game: Continuity): Promise<boolean> {
     const check = new ReadyCheck({ players: game.players, countdownMs: 1000 });
-    new LobbyPanel(game, check, { strings: { name: (id) => id.replace("p", "Player ") } });
-    await new Promise((resolve) => check.onExecuteObservable.addOnce(resolve));
+    const isReady = await new Promise<boolean>((resolve) => {
+        const strings = { name: (id: string) => id.replace("p", "Player "), leave: "Back" };
+        new LobbyPanel(game, check, { strings, onLeave: () => resolve(false) });
+        check.onExecuteObservable.addOnce(() => resolve(true));
+    });
     // The panel goes with its check.
     check.dispose();
+    return isReady;
+}
+
+/** Names the save that Continue opens; undefined when there is none. */
+async function describeLatestAsync(game: Continuity): Promise<string | undefined> {
+    const listing = await game.saves.listAsync();
+    const latest = listing.ok ? listing.slots.find(({ isPartial }) => !isPartial) : undefined;
+    const savedAt = latest?.savedAt.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+    return latest && [latest.slot, latest.location, savedAt].filter(Boolean).join(" · ");
 }
 
 /** Resolves to whether the player loaded a save. */
 async function chooseSaveAsync(game: Continuity): Promise<boolean> {
-    const screen = new SlotScreen(game, { actions: ["load", "delete", "export", "import"] });
+    const screen = new SlotScreen(game, { actions: ["load", "delete", "export", "rename", "import"] });
     screen.open();
     await new Promise((resolve) => screen.onClosedObservable.addOnce(resolve));
     screen.dispose();
@@ -36,17 +48,14 @@ export async function runTitleAsync(game: Continuity): Promise<void> {
         "Find the crystal beyond the ruins to the north. Leave whenever you like: you come back to the very same spot.";
     let focus: string | undefined;
     for (let hasBegun = false; !hasBegun;) {
-        const listing = await game.saves.listAsync();
-        const canContinue = listing.ok && listing.slots.length > 0;
-        const labels = [...(canContinue ? ["Continue"] : []), "New game", "Load", "Add or remove player 2"];
-        const choice = await askAsync("Crystal Island", text, labels, focus);
+        const latest = await describeLatestAsync(game);
+        const labels = [...(latest ? ["Continue"] : []), "New game", "Load", "Add or remove player 2"];
+        const choice = await askAsync("Crystal Island", text, labels, focus, { Continue: latest });
         focus = choice;
         if (choice === "Continue") {
-            await waitUntilReadyAsync(game);
-            hasBegun = worked(await game.saves.loadLatestAsync());
+            hasBegun = (await waitUntilReadyAsync(game)) && worked(await game.saves.loadLatestAsync());
         } else if (choice === "New game") {
-            await waitUntilReadyAsync(game);
-            hasBegun = worked(await game.startNewGameAsync({ map: "island" }));
+            hasBegun = (await waitUntilReadyAsync(game)) && worked(await game.startNewGameAsync({ map: "island" }));
         } else if (choice === "Load") {
             hasBegun = await chooseSaveAsync(game);
         } else {

@@ -40,6 +40,8 @@ export interface ISlotInfo {
     readonly hasThumbnail: boolean;
     /** Whatever the game passed as `summary`, for its own menu. */
     readonly summary: unknown;
+    /** Set on a save whose scope left out the world. "Continue" opens the first save of a listing that lacks it. */
+    readonly isPartial?: true;
     /**
      * Set on a save that lost a conflict with another tab's or device's: the slot that it was saved to. It loads,
      * renames and deletes like any slot. Of such autosaves and checkpoints the newest three stay; no other is pruned.

@@ -11,14 +11,17 @@ export interface IMenuControls {
      * and later ones no keys. A lone player has both sets.
      */
     keys?: Partial<Record<MenuCommand, readonly string[]>>;
-    /** A `Gamepad.index`. Default: the player's place among several local players, from 0; for a lone one "any". */
+    /**
+     * A `Gamepad.index`. Default: the player's place among several local players, from 0; for a lone one "any".
+     * A device without the standard mapping, such as a wheel or a throttle, is read only when its index is given here.
+     */
     gamepad?: number | "any" | "none";
 }
 
 /** Controls with their defaults filled in. */
 export interface IBindings {
     keys: Record<MenuCommand, readonly string[]>;
-    gamepad: number | "any" | "none";
+    takes(pad: Gamepad): boolean;
 }
 
 export const menuCommands: readonly MenuCommand[] = ["up", "down", "left", "right", "confirm", "back"];
@@ -53,9 +56,12 @@ export function bind(index: number, count: number, controls: IMenuControls = {})
     const isAlone = count <= 1;
     const keysOf = (command: MenuCommand): readonly string[] =>
         controls.keys?.[command] ?? (isAlone ? defaultKeys[command].flat() : (defaultKeys[command][index] ?? []));
+    const gamepad = controls.gamepad ?? (isAlone ? "any" : index);
     return {
         keys: Object.fromEntries(menuCommands.map((command) => [command, keysOf(command)])) as IBindings["keys"],
-        gamepad: controls.gamepad ?? (isAlone ? "any" : index),
+        // Without a mapping, an axis may be a pedal that rests at one end, and a button a switch that stays on.
+        takes: (pad) =>
+            pad.index === controls.gamepad || (pad.mapping !== "" && (gamepad === "any" || gamepad === pad.index)),
     };
 }
 

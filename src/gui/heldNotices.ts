@@ -1,6 +1,6 @@
 import type { Player } from "../players/player.js";
 import type { ScreenHost } from "./host.js";
-import { inset, type Painter } from "./painter.js";
+import type { Painter } from "./painter.js";
 import { Surface } from "./surface.js";
 import type { IScreenTheme } from "./theme.js";
 
@@ -22,7 +22,7 @@ export class HeldNotices {
 
     /** Call before each frame. Holds are timed under a cover too, but nothing shows. */
     public update(elapsedMs: number, isCovered: boolean): void {
-        const { theme, delayMs, reasons } = this._options;
+        const { theme, text, delayMs, reasons } = this._options;
         const held = this._host.localPlayers.filter(
             (player) => player.isHeld && player.holdReasons.some((reason) => reasons.includes(reason)),
         );
@@ -38,7 +38,7 @@ export class HeldNotices {
                 name: `HeldNotice ${player.id}`,
                 theme,
                 getCamera: () => player.camera,
-                paint: this._paint,
+                paint: (painter: Painter) => painter.notice(text, "bottom", theme.accent),
             };
             const wait = this._waits.get(player) ?? { heldMs: 0, surface: new Surface(this._host, options) };
             this._waits.set(player, wait);
@@ -54,12 +54,4 @@ export class HeldNotices {
         this._waits.forEach(({ surface }) => surface.hide());
         this._waits.clear();
     }
-
-    private readonly _paint = (painter: Painter): void => {
-        const { text, theme } = this._options;
-        const width = Math.min(painter.area.width - 32, 56 + 11 * text.length);
-        const area = { x: painter.area.width - width - 16, y: painter.area.height - 58, width, height: 42 };
-        painter.box(area, theme.panel, 21, theme.accent);
-        painter.text(inset(area, 12, 0), text, { size: 17, isBold: true, align: "center" });
-    };
 }

@@ -60,6 +60,14 @@ export class ScreenHost {
         this._listeners.push(listen(observable, callback));
     }
 
+    /** Calls back whenever a player has come or gone, until the screen is disposed. */
+    public onPlayersChanged(callback: () => void): void {
+        if (this.game) {
+            this.listen(this.game.players.onAddedObservable, callback);
+            this.listen(this.game.players.onRemovedObservable, callback);
+        }
+    }
+
     public dispose(): void {
         this.isDisposed = true;
         [this._frames, ...this._listeners.splice(0)].forEach((listener) => listener.dispose());

@@ -6,6 +6,7 @@ import { type IGameLink, linkOf } from "../plugin/link.js";
 import { HeldNotices } from "./heldNotices.js";
 import { ScreenHost } from "./host.js";
 import { type Painter, strip } from "./painter.js";
+import { SavingNotice } from "./savingNotice.js";
 import { Surface } from "./surface.js";
 import { defaultTheme, type IScreenTheme, withDefaults } from "./theme.js";
 
@@ -23,6 +24,10 @@ export interface ILoadingOverlayStrings {
     waitingForWorld: string;
     /** The corner notice of a held player, default "Loading…". */
     held: string;
+    /** The corner notice while a save is written, default "Saving…". */
+    saving: string;
+    /** The corner notice after a save has failed, default "Not saved". */
+    saveFailed: string;
 }
 
 /** Settings of a `LoadingOverlay`. */
@@ -43,13 +48,15 @@ export interface ILoadingOverlayOptions {
     heldDelayMs?: number;
     /** The holds that get the notice, default "load", "travel" and "teleport", so that a cutscene's gets none. */
     heldReasons?: readonly string[];
+    /** Whether a corner notice shows while a save is written, and for five seconds after one fails; default true. */
+    showWhileSaving?: boolean;
     /** Colours and font. */
     theme?: Partial<IScreenTheme>;
     /** Words. */
     strings?: Partial<ILoadingOverlayStrings>;
 }
 
-type Phase = Exclude<keyof ILoadingOverlayStrings, "title" | "held">;
+type Phase = Exclude<keyof ILoadingOverlayStrings, "title" | "held" | "saving" | "saveFailed">;
 
 const defaultStrings: ILoadingOverlayStrings = {
     title: "Loading",
@@ -58,6 +65,8 @@ const defaultStrings: ILoadingOverlayStrings = {
     restoring: "Putting everything back",
     waitingForWorld: "Waiting for the world",
     held: "Loading…",
+    saving: "Saving…",
+    saveFailed: "Not saved",
 };
 
 /** Where each phase starts and ends within the bar's first part. */
@@ -69,12 +78,13 @@ const HalfCreepMs = 1500;
 /** Reading a save changes nothing on the screen, so a read this quick gets no cover, which would only flash. */
 const QuickReadMs = 250;
 
-/** Covers the canvas while a map opens and until its world is ready, and tells held players why they wait. */
+/** Covers the canvas while a map opens and until its world is ready, and shows holds and saves in a corner. */
 export class LoadingOverlay implements IDisposable {
     private readonly _link: IGameLink;
     private readonly _host: ScreenHost;
     private readonly _surface: Surface;
     private readonly _notices: Nullable<HeldNotices>;
+    private readonly _saving: Nullable<SavingNotice>;
     private readonly _strings: ILoadingOverlayStrings;
     private readonly _covers: ILoadingOverlayOptions["cover"];
     private readonly _waitsForWorld: boolean;
@@ -93,7 +103,7 @@ export class LoadingOverlay implements IDisposable {
         private readonly _game: Continuity,
         options: ILoadingOverlayOptions = {},
     ) {
-        const { cover, waitForWorld = true, worldShare = 0.15, showWhileHeld = true } = options;
+        const { cover, waitForWorld = true, worldShare = 0.15, showWhileHeld = true, showWhileSaving = true } = options;
         const { heldDelayMs = 500, heldReasons = ["load", "travel", "teleport"] } = options;
         this._link = linkOf(_game);
         this._seenBuilds = this._link.buildCount;
@@ -110,6 +120,7 @@ export class LoadingOverlay implements IDisposable {
         this._surface = new Surface(host, { name: "LoadingOverlay", theme, isModal: true, paint: this._paint });
         const notice = { theme, text: this._strings.held, delayMs: heldDelayMs, reasons: heldReasons };
         this._notices = showWhileHeld ? new HeldNotices(host, notice) : null;
+        this._saving = showWhileSaving ? new SavingNotice(_game, host, theme, this._strings) : null;
 
         host.listen(_game.saves.onLoadStartedObservable, () => {
             this._loadCount++;
@@ -134,6 +145,7 @@ export class LoadingOverlay implements IDisposable {
         this._host.dispose();
         this._surface.hide();
         this._notices?.hide();
+        this._saving?.hide();
         this._cover = null;
     }
 
@@ -148,6 +160,7 @@ export class LoadingOverlay implements IDisposable {
             this._surface.hide();
         }
         this._notices?.update(elapsedMs, phase !== null);
+        this._saving?.update(elapsedMs);
     }
 
     /** What the cover is waiting for; null when there is to be none. */

@@ -1,9 +1,10 @@
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
-import { check as ensure } from "../common/checks.js";
+import { checkCallback, check as ensure } from "../common/checks.js";
+import { guard } from "../common/notify.js";
 import type { Continuity } from "../plugin/continuity.js";
 import type { ReadyCheck } from "../readiness/readyCheck.js";
-import { bind, checkControls, type IMenuControls, type MenuCommand } from "./controls.js";
+import { bind, checkControls, type IBindings, type IMenuControls, type MenuCommand } from "./controls.js";
 import { ScreenHost } from "./host.js";
 import { defaultLobbyStrings, type ILobbyPanelStrings, paintLobby } from "./lobbyView.js";
 import { MenuInput } from "./menuInput.js";
@@ -18,8 +19,13 @@ export interface ILobbyPanelOptions {
      * Default: the game's local players; with a scene for a game, the first four participants.
      */
     playerIds?: readonly string[];
-    /** Keys and gamepad of each of `playerIds`, in their order. Confirm readies or cancels; back cancels. */
+    /** Keys and gamepad of each of `playerIds`, in their order. Confirm readies or cancels; back cancels, or leaves. */
     controls?: readonly IMenuControls[];
+    /**
+     * The way back, such as to the title. With it the panel has a Leave button, and the back key of a player who is
+     * not ready leaves too. The panel is disposed before the call; the check and any connection are the game's to end.
+     */
+    onLeave?(): void;
     /** Colours and font. */
     theme?: Partial<IScreenTheme>;
     /** Words. */
@@ -28,7 +34,7 @@ export interface ILobbyPanelOptions {
 
 /**
  * Shows who is ready, and lets the players at this machine say that they are. It is open, and locks the local
- * players' move input, until its check executes, and again once the check is armed anew.
+ * players' move input, until its check executes, and again once the check is reset.
  */
 export class LobbyPanel implements IDisposable {
     private readonly _host: ScreenHost;
@@ -36,9 +42,11 @@ export class LobbyPanel implements IDisposable {
     private readonly _strings: ILobbyPanelStrings;
     private readonly _playerIds: readonly string[] | undefined;
     private readonly _controls: readonly IMenuControls[];
+    private readonly _leave?: () => void;
     private _inputs = new Map<string, MenuInput>();
     private _locks: IDisposable[] = [];
     private _seconds: Nullable<number> = null;
+    private _copyState: ReadyCheck["_copyState"] = "live";
 
     /** `game` may be a scene, for a check that is used without a `Continuity`. */
     public constructor(
@@ -46,7 +54,8 @@ export class LobbyPanel implements IDisposable {
         private readonly _check: ReadyCheck,
         options: ILobbyPanelOptions = {},
     ) {
-        const { playerIds, controls = [] } = options;
+        const { playerIds, controls = [], onLeave } = options;
+        checkCallback("onLeave", onLeave);
         ensure(typeof _check?.setReady === "function", "check", "a ReadyCheck", _check);
         ensure(playerIds === undefined || Array.isArray(playerIds), "playerIds", "a list of ids", playerIds);
         ensure(Array.isArray(controls), "controls", "a list with an entry for each player", controls);
@@ -60,16 +69,20 @@ export class LobbyPanel implements IDisposable {
         this._surface = new Surface(host, { name: "LobbyPanel", theme, isModal: true, paint: this._paint });
         host.listen(_check.onChangedObservable, () => this._sync());
         host.listen(_check.onExecuteObservable, () => this._sync());
-        if (host.game) {
-            host.listen(host.game.players.onAddedObservable, () => this._sync());
-            host.listen(host.game.players.onRemovedObservable, () => this._sync());
+        host.onPlayersChanged(() => this._sync());
+        if (onLeave) {
+            this._leave = () => {
+                this.dispose();
+                guard("onLeave", onLeave, host.report);
+            };
         }
         this._sync();
     }
 
     /** Whether it is showing. */
     public get isOpen(): boolean {
-        return !this._host.isDisposed && !this._check._isDisposed && !this._check.hasExecuted;
+        const check = this._check;
+        return !this._host.isDisposed && !check._isDisposed && !check.hasExecuted && check._copyState !== "forgotten";
     }
 
     /** Removes the panel, and leaves the check as it is. Disposing the game or the check does so too. */
@@ -99,13 +112,18 @@ export class LobbyPanel implements IDisposable {
     }
 
     private _createInput(id: string, index: number, count: number): MenuInput {
-        const bindings = bind(index, count, this._controls[index]);
-        // There is nothing to move between, so those keys stay the game's.
-        bindings.keys = { ...bindings.keys, up: [], down: [], left: [], right: [] };
-        return new MenuInput(this._host.scene.getEngine(), bindings, (command: MenuCommand) => {
+        const getBindings = (): IBindings => {
+            const { keys, takes } = bind(index, count, this._controls[index]);
+            // There is nothing to move between, so those keys stay the game's.
+            return { keys: { ...keys, up: [], down: [], left: [], right: [] }, takes };
+        };
+        return new MenuInput(this._host.scene.getEngine(), getBindings, (command: MenuCommand) => {
             this._surface.invalidate();
-            if (command === "confirm") {
+            const canCancel = !this._isDisconnected && this._check.isParticipantReady(id);
+            if (command === "confirm" && !this._isDisconnected) {
                 this._toggle(id);
+            } else if (command === "back" && this._leave && !canCancel) {
+                this._leave();
             } else if (command === "back") {
                 this._check.setReady(id, false);
             }
@@ -116,10 +134,19 @@ export class LobbyPanel implements IDisposable {
         this._check.setReady(id, !this._check.isParticipantReady(id));
     }
 
+    /** A copy that has lost its server shows the last state, and can change nothing. */
+    private get _isDisconnected(): boolean {
+        return this._check._copyState === "disconnected";
+    }
+
     private _update(elapsedMs: number): void {
         // A check fires nothing as it is disposed, and a panel that outlived it would lock the players for good.
         if (this._check._isDisposed) {
             return this.dispose();
+        }
+        if (this._copyState !== this._check._copyState) {
+            this._copyState = this._check._copyState;
+            this._sync();
         }
         this._inputs.forEach((input) => input.poll(elapsedMs));
         const remainingMs = this._check.countdownRemainingMs;
@@ -143,7 +170,11 @@ export class LobbyPanel implements IDisposable {
             requiredCount,
             seconds: this._seconds,
             isReady: (id) => this._check.isParticipantReady(id),
+            dropped: this._check._dropped,
+            isDisconnected: this._isDisconnected,
+            isLocal,
             keyOf: (id) => this._inputs.get(id)?.codeOf("confirm"),
+            leave: this._leave,
             toggle: (id) => this._toggle(id),
         });
     };

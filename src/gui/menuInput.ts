@@ -17,48 +17,52 @@ const repeats = (command: MenuCommand): boolean => command in padAxes;
 /** Turns one player's keys and gamepad into menu commands, until disposed. */
 export class MenuInput {
     private readonly _window: Nullable<Window>;
-    /** For each command that a gamepad holds down: the time left until it repeats. */
-    private readonly _held = new Map<MenuCommand, number>();
-    private _isOnGamepad: boolean;
+    /**
+     * The time until each held button repeats, by gamepad and command. Other players' gamepads are in it too,
+     * so that a button which is down as its gamepad changes hands is not a press.
+     */
+    private _held = new Map<string, number>();
+    /** What the player used last. */
+    private _device: "keys" | "gamepad" | "touch";
 
+    /** `_getBindings` is asked at each use, since players come and go while a menu is open. */
     public constructor(
         engine: AbstractEngine,
-        private readonly _bindings: IBindings,
+        private readonly _getBindings: () => IBindings,
         private readonly _onCommand: (command: MenuCommand) => void,
     ) {
         this._window = engine.getHostWindow();
-        this._isOnGamepad = _bindings.keys.confirm.length === 0;
+        this._device = this._window?.matchMedia("(pointer: coarse)").matches ? "touch" : "keys";
         listening.push(this);
         // In the capture phase the key that opened the menu has passed, and the key that closes it can be stopped
         // before the game's own listener opens the menu again.
         this._window?.addEventListener("keydown", this._onKeyDown, true);
         // Likewise the button that opened it counts only after its release.
-        const pads = this._pads();
-        menuCommands.filter((command) => isDown(pads, command)).forEach((command) => this._held.set(command, Infinity));
+        this._readPads().forEach(({ id }) => this._held.set(id, Infinity));
     }
 
-    /** The key to name in a hint, on the device that was used last. */
-    public codeOf(command: "confirm" | "back"): string {
+    /** The key to name in a hint, on the device that was used last; undefined on a touch screen. */
+    public codeOf(command: "confirm" | "back"): string | undefined {
         const button = command === "confirm" ? "GamepadA" : "GamepadB";
-        return this._isOnGamepad ? button : (this._bindings.keys[command][0] ?? button);
+        return { keys: this._getBindings().keys[command][0] ?? button, gamepad: button, touch: undefined }[
+            this._device
+        ];
     }
 
     /** Reads the gamepads; call it once a frame. */
     public poll(elapsedMs: number): void {
-        const pads = this._pads();
-        const ownPads = pads.filter((pad) => listening.findLast((input) => input._takes(pad)) === this);
-        for (const command of menuCommands) {
-            const waitMs = this._held.get(command);
-            if (!isDown(pads, command)) {
-                this._held.delete(command);
-            } else if (waitMs !== undefined && waitMs > elapsedMs) {
-                this._held.set(command, waitMs - elapsedMs);
-            } else {
-                this._held.set(command, !repeats(command) ? Infinity : waitMs === undefined ? FirstRepeatMs : RepeatMs);
-                if (isDown(ownPads, command) && listening.includes(this)) {
-                    this._isOnGamepad = true;
-                    this._onCommand(command);
-                }
+        const before = this._held;
+        this._held = new Map();
+        for (const { id, pad, command } of this._readPads()) {
+            const waitMs = before.get(id);
+            if (waitMs !== undefined && waitMs > elapsedMs) {
+                this._held.set(id, waitMs - elapsedMs);
+                continue;
+            }
+            this._held.set(id, !repeats(command) ? Infinity : waitMs === undefined ? FirstRepeatMs : RepeatMs);
+            if (listening.findLast((input) => input._getBindings().takes(pad)) === this) {
+                this._device = "gamepad";
+                this._onCommand(command);
             }
         }
     }
@@ -68,22 +72,24 @@ export class MenuInput {
         listening.splice(0, listening.length, ...listening.filter((input) => input !== this));
     }
 
-    private _takes({ index }: Gamepad): boolean {
-        return this._bindings.gamepad === "any" || this._bindings.gamepad === index;
-    }
-
-    private _pads(): Gamepad[] {
+    /** The commands that are held down on any gamepad. */
+    private _readPads(): { id: string; pad: Gamepad; command: MenuCommand }[] {
+        let pads: Gamepad[] = [];
         try {
-            const pads = this._window?.navigator.getGamepads() ?? [];
-            return [...pads].filter((pad): pad is Gamepad => pad !== null && this._takes(pad));
+            pads = [...(this._window?.navigator.getGamepads() ?? [])].filter((pad) => pad !== null);
         } catch {
             // A frame whose permissions policy forbids gamepads throws, and some insecure pages lack the function.
-            return [];
         }
+        return pads.flatMap((pad) =>
+            menuCommands
+                .filter((command) => isDown(pad, command))
+                .map((command) => ({ id: `${pad.index} ${command}`, pad, command })),
+        );
     }
 
     private _commandOf(code: string): MenuCommand | undefined {
-        return menuCommands.find((command) => this._bindings.keys[command].includes(code));
+        const { keys } = this._getBindings();
+        return menuCommands.find((command) => keys[command].includes(code));
     }
 
     private readonly _onKeyDown = (event: KeyboardEvent): void => {
@@ -94,20 +100,20 @@ export class MenuInput {
             event.preventDefault();
             event.stopImmediatePropagation();
             if (!event.repeat || repeats(command)) {
-                this._isOnGamepad = false;
+                this._device = "keys";
                 this._onCommand(command);
             }
         }
     };
 }
 
-function isDown(pads: readonly Gamepad[], command: MenuCommand): boolean {
+function isDown(pad: Gamepad, command: MenuCommand): boolean {
     const [axis, side] = padAxes[command] ?? [0, 0];
-    return pads.some((pad) => pad.buttons[padButtons[command]]?.pressed || pad.axes[axis] * side > StickThreshold);
+    return pad.buttons[padButtons[command]]?.pressed || pad.axes[axis] * side > StickThreshold;
 }
 
-/** Whether the key is being typed into a field of the page, such as a chat box. */
+/** Whether the key is for a field of the page, such as a chat box, or for a modal dialog. */
 function isForPage(event: KeyboardEvent): boolean {
     const [target] = event.composedPath() as Partial<HTMLElement>[];
-    return target.matches?.(":read-write, select") ?? false;
+    return target.matches?.(":read-write, select, dialog:modal, dialog:modal *") ?? false;
 }

@@ -20,6 +20,8 @@ export interface IHotspot {
     area: IArea;
     click(): void;
     hover?(): void;
+    /** Takes a drag that began here, with its distance downwards in layout units. Any other drag scrolls. */
+    drag?(distance: number): void;
 }
 
 interface ITextStyle {
@@ -40,6 +42,9 @@ interface IButtonStyle {
 /** Babylon declares these in a const enum, which a file that is compiled by itself cannot read. */
 const Ellipsis: TextWrapping.Ellipsis = 2;
 const WordWrapEllipsis: TextWrapping.WordWrapEllipsis = 3;
+
+/** The least room between a panel and the edge of its viewport. */
+export const Margin = 8;
 
 /** No control shows more than this, and Babylon takes long to cut a long text down. */
 const MaxTextLength = 400;
@@ -64,8 +69,8 @@ export class Painter {
 
     /** An area of this size in the middle of the viewport, made smaller where it would not fit. */
     public centre(maxWidth: number, maxHeight: number): IArea {
-        const width = Math.min(maxWidth, this.area.width - 24);
-        const height = Math.min(maxHeight, this.area.height - 24);
+        const width = Math.min(maxWidth, this.area.width - 2 * Margin);
+        const height = Math.min(maxHeight, this.area.height - 2 * Margin);
         return { x: (this.area.width - width) / 2, y: (this.area.height - height) / 2, width, height };
     }
 
@@ -118,6 +123,15 @@ export class Painter {
         const style = { isBold: true, align: "center", color: isSelected ? theme.accentText : theme.text } as const;
         this.text(inset(hotspot.area, 4, 0), label, style);
         this.hotspots.push(hotspot);
+    }
+
+    /** A few words in the top right or bottom right corner. */
+    public notice(text: string, corner: "top" | "bottom", color: string): void {
+        const width = Math.min(this.area.width - 32, 56 + 11 * text.length);
+        const y = corner === "top" ? 12 : this.area.height - 58;
+        const area = { x: this.area.width - width - 16, y, width, height: 42 };
+        this.box(area, this.theme.panel, 21, color);
+        this.text(inset(area, 12, 0), text, { size: 17, isBold: true, align: "center" });
     }
 
     private _add(control: Control, { x, y, width, height }: IArea): void {

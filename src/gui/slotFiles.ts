@@ -9,6 +9,9 @@ import type { Continuity } from "../plugin/continuity.js";
 type Saves = Continuity["saves"];
 type Written = Result<{ info: ISlotInfo }>;
 
+/** The longest name of a slot, in code points. */
+export const MaxNameLength = 128;
+
 /** The new slots that are being written, so that two players who save at once get one each. */
 const claims = new WeakMap<Saves, Set<string>>();
 
@@ -82,9 +85,13 @@ export async function importFileAsync(saves: Saves, file: File): Promise<Written
     }
     const bytes = new Uint8Array(await file.arrayBuffer());
     const stem = file.name.normalize("NFC").replace(/(?<=.)\.[a-z]\w*$/i, "");
-    const nameOf = (number: number): string => {
+    return writeNewSlotAsync(saves, numbered(stem), (slot) => saves.importAsync(slot, bytes));
+}
+
+/** Gives `name`, then "name (2)" and so on, each cut to the length of a slot's name. */
+export function numbered(name: string): (number: number) => string {
+    return (number) => {
         const suffix = number === 1 ? "" : ` (${number})`;
-        return [...stem].slice(0, 128 - suffix.length).join("") + suffix;
+        return [...name].slice(0, MaxNameLength - suffix.length).join("") + suffix;
     };
-    return writeNewSlotAsync(saves, nameOf, (slot) => saves.importAsync(slot, bytes));
 }

@@ -6,11 +6,20 @@ import type { ISlotInfo } from "../common/slotInfo.js";
 import type { IThumbnailHold } from "../pictures/thumbnailHold.js";
 import type { Player } from "../players/player.js";
 import type { Continuity } from "../plugin/continuity.js";
-import { bind, type IMenuControls, type MenuCommand } from "./controls.js";
+import { bind, type IBindings, type IMenuControls, type MenuCommand } from "./controls.js";
 import type { ScreenHost } from "./host.js";
 import { MenuInput } from "./menuInput.js";
+import { NameDialog } from "./nameDialog.js";
 import type { Painter } from "./painter.js";
-import { chooseFile, downloadSlotAsync, firstFreeName, importFileAsync, writeNewSlotAsync } from "./slotFiles.js";
+import {
+    chooseFile,
+    downloadSlotAsync,
+    firstFreeName,
+    importFileAsync,
+    MaxNameLength,
+    numbered,
+    writeNewSlotAsync,
+} from "./slotFiles.js";
 import { SlotPictures } from "./slotPictures.js";
 import { type SlotAction, type SlotButton, type SlotRow, SlotState } from "./slotState.js";
 import type { ISlotScreenStrings } from "./slotStrings.js";
@@ -34,9 +43,10 @@ export class SlotMenu {
     private readonly _state: SlotState;
     private readonly _surface: Surface;
     private readonly _input: MenuInput;
-    private readonly _locks: IDisposable[];
     private readonly _pictures = new SlotPictures(() => this._surface.invalidate());
     private readonly _hold: Nullable<IThumbnailHold>;
+    private _locks: IDisposable[] = [];
+    private _nameDialog: Nullable<NameDialog> = null;
     private _listingCount = 0;
     private _isClosed = false;
 
@@ -47,12 +57,13 @@ export class SlotMenu {
         private readonly _close: () => void,
     ) {
         const { player, actions, controls, theme } = _settings;
-        const locals = _host.localPlayers;
-        const bindings = player ? bind(locals.indexOf(player), locals.length, controls) : bind(0, 1, controls);
-        this._state = new SlotState(actions);
+        const getBindings = (): IBindings => {
+            const locals = _host.localPlayers;
+            return player ? bind(locals.indexOf(player), locals.length, controls) : bind(0, 1, controls);
+        };
+        this._state = new SlotState(actions, _game.saves.run !== null);
         this._hold = actions.includes("save") ? _game.thumbnails.captureHold(player) : null;
-        this._locks = (player ? [player] : locals).map((each) => each.lockMoveInput());
-        this._input = new MenuInput(_host.scene.getEngine(), bindings, (command) => this._obey(command));
+        this._input = new MenuInput(_host.scene.getEngine(), getBindings, (command) => this._obey(command));
         this._surface = new Surface(_host, {
             name: player ? `SlotScreen ${player.id}` : "SlotScreen",
             theme,
@@ -61,7 +72,17 @@ export class SlotMenu {
             paint: (painter) => this._paint(painter),
             scroll: (rows) => rows !== 0 && !this._state.question && this._change(() => this._state.scroll(rows)),
         });
+        this.followPlayers();
         void this.refreshAsync();
+    }
+
+    /** Locks the move input of the players that it is for, and names the keys that they have now. */
+    public followPlayers(): void {
+        const { player } = this._settings;
+        const oldLocks = this._locks;
+        this._locks = (player ? [player] : this._host.localPlayers).map((each) => each.lockMoveInput());
+        oldLocks.forEach((lock) => lock.dispose());
+        this._surface.invalidate();
     }
 
     public update(elapsedMs: number): void {
@@ -85,6 +106,7 @@ export class SlotMenu {
     public dispose(): void {
         this._isClosed = true;
         this._surface.hide();
+        this._nameDialog?.dispose();
         this._hold?.release();
         [this._input, this._pictures, ...this._locks].forEach((part) => part.dispose());
     }
@@ -97,6 +119,14 @@ export class SlotMenu {
     private _obey(command: MenuCommand): void {
         const state = this._state;
         this._surface.invalidate();
+        if (this._nameDialog) {
+            // Only a gamepad gets here: the dialog has the keys.
+            return command === "confirm"
+                ? this._nameDialog.accept()
+                : command === "back"
+                  ? this._nameDialog.cancel()
+                  : undefined;
+        }
         if (command === "back") {
             return state.question ? this._answer(false) : this._close();
         }
@@ -113,14 +143,25 @@ export class SlotMenu {
         const { saves } = this._game;
         const { strings } = this._settings;
         const slot = state.row?.slot ?? "";
-        if (state.isWorking) {
+        if (state.isWorking || this._nameDialog || !button) {
             return;
         }
+        state.buttonIndex = state.buttons.indexOf(button);
         if (button === "delete" || button === "overwrite") {
             this._change(() => (state.question = { action: button, slot, isYesSelected: false }));
         } else if (button === "save") {
             void this._runAsync(button, slot, () =>
                 writeNewSlotAsync(saves, strings.newSlotName, (name) => this._saveAsync(name)),
+            );
+        } else if (button === "saveAs") {
+            const save = (name: string): Promise<Result> =>
+                writeNewSlotAsync(saves, numbered(name), (free) => this._saveAsync(free));
+            this._askName("save", slot, (name) => this._runAsync("save", name, () => save(name)));
+        } else if (button === "rename") {
+            this._askName(
+                button,
+                slot,
+                (name) => name !== slot && this._runAsync(button, name, () => saves.renameAsync(slot, name)),
             );
         } else if (button === "load") {
             void this._runAsync(button, slot, () => saves.loadAsync(slot));
@@ -132,6 +173,43 @@ export class SlotMenu {
                 this._change(() => (state.message = { text: strings.noFileDialog, isFailure: true }));
             }
         }
+    }
+
+    /** Asks for a name that is free, or is that of `slot`. */
+    private _askName(action: "save" | "rename", slot: string, use: (name: string) => unknown): void {
+        const { theme, strings, player } = this._settings;
+        const engine = this._host.scene.getEngine();
+        const canvas = engine.getRenderingCanvasClientRect()!;
+        const { x = 0, y = 0, width = 1, height = 1 } = player?.camera?.viewport ?? {};
+        const findProblem = (name: string): string | undefined => {
+            if (name === "" || [...name].length > MaxNameLength) {
+                return strings.badName;
+            }
+            return name !== slot && this._takenNames().has(name) ? strings.nameTaken : undefined;
+        };
+        this._change(() => {
+            this._nameDialog = new NameDialog(engine.getHostDocument()!, {
+                theme,
+                words: { title: strings.namePrompt, accept: strings[action], cancel: strings.cancel },
+                name: slot || firstFreeName(this._takenNames(), strings.newSlotName),
+                place: {
+                    x: canvas.left + (x + width / 2) * canvas.width,
+                    y: canvas.top + (1 - y - height) * canvas.height,
+                    width: width * canvas.width,
+                },
+                findProblem,
+                onEnd: (name) => {
+                    this._change(() => (this._nameDialog = null));
+                    if (name !== null) {
+                        use(name);
+                    }
+                },
+            });
+        });
+    }
+
+    private _takenNames(): Set<string> {
+        return new Set(this._state.slots?.map(({ slot }) => slot));
     }
 
     private _answer(isYes: boolean): void {
@@ -150,7 +228,7 @@ export class SlotMenu {
 
     /** Makes one call at a time, and says how it went. */
     private async _runAsync(
-        button: SlotButton,
+        button: Exclude<SlotButton, "saveAs">,
         slot: string,
         call: () => Promise<Result<{ info?: ISlotInfo }>>,
     ): Promise<void> {
@@ -158,21 +236,25 @@ export class SlotMenu {
         this._change(() => (state.isWorking = true));
         // The game's own strings can throw, and so can reading a file that has been moved.
         const result = await Promise.resolve().then(call).catch(failWith);
-        if (button === "delete" || button === "import") {
+        if (button === "delete" || button === "import" || button === "rename") {
             this._settings.announceChange();
         }
         // A load that has worked has closed it.
         if (this._isClosed) {
             return;
         }
+        const name = (result.ok && result.info?.slot) || slot;
         // A new save is not selected: its Load would be where Save was, and a double click would load it.
-        await this.refreshAsync(result.ok && button === "import" ? result.info?.slot : undefined);
+        await this.refreshAsync(result.ok && (button === "import" || button === "rename") ? name : undefined);
         state.isWorking = false;
         if (!result.ok) {
             this._showFailure(result);
         } else if (button !== "load") {
-            const name = result.info?.slot ?? slot;
-            this._change(() => (state.message = { text: this._settings.strings.done(button, name), isFailure: false }));
+            const { strings } = this._settings;
+            this._change(() => {
+                const text = button === "rename" ? strings.renamed(name) : strings.done(button, name);
+                state.message = { text, isFailure: false };
+            });
         }
     }
 
@@ -193,13 +275,13 @@ export class SlotMenu {
     private _paint(painter: Painter): void {
         const { strings } = this._settings;
         const { saves } = this._game;
-        const { slots } = this._state;
-        const nextSlot = slots && firstFreeName(new Set(slots.map(({ slot }) => slot)), strings.newSlotName);
-        const keyName = (command: "confirm" | "back"): string => strings.keyName(this._input.codeOf(command));
+        const nextSlot = this._state.slots && firstFreeName(this._takenNames(), strings.newSlotName);
+        const [confirmKey, backKey] = [this._input.codeOf("confirm"), this._input.codeOf("back")];
         paintSlots(painter, {
             state: this._state,
             strings,
-            hint: strings.hint(keyName("confirm"), keyName("back")),
+            hint: confirmKey && backKey ? strings.hint(strings.keyName(confirmKey), strings.keyName(backKey)) : "",
+            isDimmed: this._nameDialog !== null,
             next: { slot: saves.run ?? nextSlot ?? "", place: saves.location ?? this._game.world.map ?? "" },
             pictureOf: (row) => this._pictureOf(row),
             change: (change) => this._change(change),

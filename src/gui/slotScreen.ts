@@ -30,12 +30,12 @@ export interface ISlotScreenOptions {
     strings?: Partial<ISlotScreenStrings>;
 }
 
-const allActions: readonly SlotAction[] = ["save", "load", "delete", "export", "import"];
+const allActions: readonly SlotAction[] = ["save", "load", "delete", "export", "rename", "import"];
 
-/** A game's slot screens, so that what one player deletes or imports shows in the other's list. */
+/** A game's slot screens, so that what one player renames, deletes or imports shows in the other's list. */
 const screens = new WeakMap<Continuity, Observable<void>>();
 
-/** A menu to save, load, delete, export and import, with each slot's picture. It starts closed. */
+/** A menu to save, load, rename, delete, export and import, with each slot's picture. It starts closed. */
 export class SlotScreen implements IDisposable {
     /** Fires when it has closed: by the player, by `close`, or because a load, travel or new game changed the world. */
     public readonly onClosedObservable = new Observable<void>();
@@ -71,6 +71,7 @@ export class SlotScreen implements IDisposable {
         host.listen(_game.saves.onLoadFinishedObservable, ({ result }) => result.ok && this.close());
         host.listen(_game.world.onMapStartedObservable, () => this.close());
         host.listen(_game.players.onRemovedObservable, (removed) => removed === player && this.dispose());
+        host.onPlayersChanged(() => this._menu?.followPlayers());
     }
 
     /** Whether it is showing. */

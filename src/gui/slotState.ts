@@ -1,10 +1,14 @@
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { ISlotInfo } from "../common/slotInfo.js";
+import { findLatest, findWinners, pairUp } from "./slotConflicts.js";
 
-/** Something that a `SlotScreen` can offer. "save" includes saving over a manual slot. */
-export type SlotAction = "save" | "load" | "delete" | "export" | "import";
+/** Something that a `SlotScreen` can offer. "save" includes saving under a typed name, and over a manual slot. */
+export type SlotAction = "save" | "load" | "delete" | "export" | "rename" | "import";
 
-export type SlotButton = SlotAction | "overwrite";
+export type SlotButton = SlotAction | "saveAs" | "overwrite";
+
+/** The buttons of a slot's row. No row has more. */
+const slotButtons: readonly SlotButton[] = ["load", "overwrite", "delete", "export", "rename", "import"];
 
 /** A slot, or null for the row that makes a new save. */
 export type SlotRow = Nullable<ISlotInfo>;
@@ -22,8 +26,16 @@ export class SlotState {
     public question: Nullable<{ action: "delete" | "overwrite"; slot: string; isYesSelected: boolean }> = null;
     public message: Nullable<{ text: string; isFailure: boolean }> = null;
     public isWorking = false;
+    /** The save that "Continue" opens. */
+    public latest: ISlotInfo | undefined;
+    /** For each side of a conflict, the other side. */
+    public rivals: ReadonlyMap<ISlotInfo, ISlotInfo> = new Map();
 
-    public constructor(private readonly _actions: readonly SlotAction[]) {}
+    /** While a run is on, every save goes to the run's slot, so there is no name to type. */
+    public constructor(
+        private readonly _actions: readonly SlotAction[],
+        private readonly _isRunOn = false,
+    ) {}
 
     public get rows(): SlotRow[] {
         return [...(this._actions.includes("save") ? [null] : []), ...(this.slots ?? [])];
@@ -37,24 +49,39 @@ export class SlotState {
     /** The buttons of the selected row. */
     public get buttons(): SlotButton[] {
         const { row } = this;
-        if (row === undefined && this.slots === null) {
-            return [];
+        if (row === undefined) {
+            return this.slots ? this._offered(["import"]) : [];
+        }
+        if (row === null) {
+            return this._offered(this._isRunOn ? ["save", "import"] : ["save", "saveAs", "import"]);
         }
         // The game writes the other kinds of slot by itself, and would write over a save that was put there.
-        const overwrite: SlotButton[] = row?.kind === "manual" ? ["overwrite"] : [];
-        const own: SlotButton[] = row ? ["load", ...overwrite, "delete", "export"] : row === null ? ["save"] : [];
-        return [...own, "import" as const].filter((id) => this._actions.includes(id === "overwrite" ? "save" : id));
+        return this._offered(slotButtons.filter((id) => id !== "overwrite" || row.kind === "manual"));
+    }
+
+    /** The longest list of buttons that a row can have, which the layout keeps room for. */
+    public get mostButtons(): SlotButton[] {
+        return [this._offered(slotButtons), this._offered(["save", "saveAs", "import"])].sort(
+            (a, b) => b.length - a.length,
+        )[0];
     }
 
     /** Takes a new listing. The selection goes to `selected`, or stays with its slot wherever that has moved to. */
     public setSlots(slots: readonly ISlotInfo[], selected?: string): void {
         const button = this.buttons[this.buttonIndex];
         const slot = selected ?? this.row?.slot;
-        this.slots = slots;
+        const winners = findWinners(slots);
+        this.slots = pairUp(slots, winners);
+        this.latest = findLatest(slots);
+        this.rivals = new Map([
+            ...[...winners].map(([loser, winner]) => [winner, loser] as const).reverse(),
+            ...winners,
+        ]);
         const index = this.rows.findIndex((row) => row?.slot === slot);
         this._show(index >= 0 ? index : this.rowIndex);
         // The button stays too: after a delete, one press too many meets a question and does not load the next save.
-        this.buttonIndex = selected === undefined ? Math.max(0, this.buttons.indexOf(button)) : 0;
+        const hasImported = selected !== undefined && button === "import";
+        this.buttonIndex = hasImported ? 0 : Math.max(0, this.buttons.indexOf(button));
         if (!slots.some(({ slot }) => slot === this.question?.slot)) {
             this.question = null;
         }
@@ -93,6 +120,10 @@ export class SlotState {
         } else {
             this.buttonIndex = wrap(this.buttonIndex + step, this.buttons.length);
         }
+    }
+
+    private _offered(buttons: readonly SlotButton[]): SlotButton[] {
+        return buttons.filter((id) => this._actions.includes(id === "overwrite" || id === "saveAs" ? "save" : id));
     }
 
     /** Puts the selection on a row, and moves the view no further than it takes to show it. */

@@ -8,6 +8,10 @@ export interface ISlotScreenStrings {
     title: string;
     /** The button that makes a new save. */
     save: string;
+    /** The button that makes a new save under a name that the player types. */
+    saveAs: string;
+    /** The button that gives a slot another name. */
+    rename: string;
     /** The button that saves over a slot. */
     overwrite: string;
     /** The button that loads a slot. */
@@ -32,6 +36,18 @@ export interface ISlotScreenStrings {
     working: string;
     /** When the browser will not open its file dialog, as after a gamepad's button. */
     noFileDialog: string;
+    /** Above the field in which a name is typed. */
+    namePrompt: string;
+    /** Under that field, for a name that is empty or longer than 128 characters. */
+    badName: string;
+    /** Under that field, for a name that another slot has. */
+    nameTaken: string;
+    /** The tag of the save that "Continue" opens. */
+    latest: string;
+    /** The tag of both saves of a conflict. */
+    conflict: string;
+    /** Under the buttons while a save of a conflict is selected; `other` is the save that it conflicts with. */
+    conflictDetail(selected: ISlotInfo, other: ISlotInfo): string;
     /** The name of a new slot. Numbers are tried from 1 until a name is free. */
     newSlotName(number: number): string;
     /** A row's heading, default the slot's name. */
@@ -40,15 +56,17 @@ export interface ISlotScreenStrings {
     kind(info: ISlotInfo): string;
     /** A row's second line, default its place and its New Game+ cycle. */
     place(info: ISlotInfo): string;
-    /** A row's third line, default its play time and its date. */
+    /** A row's third line, default its play time and its date. A narrow screen breaks it at its first " · ". */
     time(info: ISlotInfo): string;
     /** The question before a slot is deleted or overwritten. */
     confirm(action: "delete" | "overwrite", slot: string): string;
     /** After a call has succeeded. */
     done(action: "save" | "overwrite" | "delete" | "export" | "import", slot: string): string;
+    /** After a slot has been renamed to `slot`. */
+    renamed(slot: string): string;
     /** After a call has failed. `message` is the result's own, in English. */
     failed(status: FailureStatus, message: string): string;
-    /** The line that says which keys work. */
+    /** The line that says which keys work. A touch screen has none. */
     hint(confirmKey: string, backKey: string): string;
     /** A key's name in the hint, from its `KeyboardEvent.code`, or from "GamepadA" or "GamepadB". */
     keyName(code: string): string;
@@ -67,6 +85,7 @@ const failures: Partial<Record<FailureStatus, string>> = {
     newerVersion: "That save is from a newer version of the game.",
     tooLarge: "That save is too large.",
     storageFull: "There is no room left. Delete a save and try again.",
+    notInProgress: "Start or load a game first.",
     notAuthority: "Only the server can save and load this game.",
 };
 
@@ -88,6 +107,8 @@ function quote(slot: string): string {
 export const defaultSlotStrings: ISlotScreenStrings = {
     title: "Saves",
     save: "Save",
+    saveAs: "Save as…",
+    rename: "Rename",
     overwrite: "Overwrite",
     load: "Load",
     delete: "Delete",
@@ -100,6 +121,13 @@ export const defaultSlotStrings: ISlotScreenStrings = {
     noPicture: "No picture",
     working: "Working…",
     noFileDialog: "Use the mouse or the keyboard to choose a file.",
+    namePrompt: "Name of the save",
+    badName: "Type a name of 1 to 128 characters.",
+    nameTaken: "Another save has that name.",
+    latest: "Continue",
+    conflict: "Conflict",
+    conflictDetail: (selected, other) =>
+        `Two tabs or devices saved. This save has ${clock(selected.playTimeMs)} played, the other ${clock(other.playTimeMs)}.`,
     newSlotName: (number) => `Save ${number}`,
     name: ({ slot }) => slot,
     kind: ({ kind, slot }) => (slot.startsWith(kinds[kind]) ? "" : kinds[kind]),
@@ -110,6 +138,7 @@ export const defaultSlotStrings: ISlotScreenStrings = {
     confirm: (action, slot) =>
         action === "delete" ? `Delete ${quote(slot)}? This cannot be undone.` : `Save over ${quote(slot)}?`,
     done: (action, slot) => `${pastTenses[action]} ${quote(slot)}.`,
+    renamed: (slot) => `Renamed to ${quote(slot)}.`,
     failed: (status, message) => failures[status] ?? message,
     hint: (confirmKey, backKey) => `${confirmKey} to choose · ${backKey} to go back`,
     keyName: defaultKeyName,

@@ -23,7 +23,7 @@ interface ISurfaceOptions {
 }
 
 /** Every layout fits in this many units; a smaller viewport shrinks it. */
-const [MinWidth, MinHeight] = [480, 400];
+const [MinWidth, MinHeight] = [320, 360];
 /** On a taller canvas, in pixels, layouts grow. */
 const IdealHeight = 760;
 

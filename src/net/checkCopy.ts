@@ -60,11 +60,12 @@ export class CheckCopy {
      * If it has executed it stays so, as the server's does: a disposed lobby does not end the match.
      */
     public forget(): void {
-        this.apply({ ...Empty, execution: this.check._verdict.execution });
+        this.apply({ ...Empty, execution: this.check._verdict.execution }, "forgotten");
     }
 
-    public apply(update: IUpdate): void {
+    public apply(update: IUpdate, state: ReadyCheck["_copyState"] = "live"): void {
         this._isServed = true;
+        this.check._copyState = state;
         if (update.isWhole || update.entries.some(([id]) => id === this._playerId)) {
             this._requested = undefined;
         }
@@ -75,12 +76,14 @@ export class CheckCopy {
 
     /** The connection has ended. The last state stays, but for a countdown whose end this copy would never hear. */
     public disconnect(): void {
-        this.apply({ ...this.check._verdict, isWhole: false, entries: [], countdown: 0, remainingMs: 0 });
+        const state = this.check._copyState === "forgotten" ? "forgotten" : "disconnected";
+        this.apply({ ...this.check._verdict, isWhole: false, entries: [], countdown: 0, remainingMs: 0 }, state);
     }
 
     /** Makes the check a local one again, as after a reset. */
     public detach(): void {
         this.check._ask = null;
+        this.check._copyState = "live";
         this.check.reset();
     }
 

@@ -30,6 +30,8 @@ export class ReadyCheck extends ReadyState implements IDisposable {
     public readonly _options: IReadyCheckOptions;
     /** @internal Set on a client's copy: asks the server. */
     public _ask: Nullable<(id: string, isReady: boolean) => void> = null;
+    /** @internal Whether a client's copy has lost its server, or its server has no such check. Any other check is "live". */
+    public _copyState: "live" | "disconnected" | "forgotten" = "live";
     /** @internal Set while a `NetServer` serves it. */
     public _server: Nullable<ICheckServer> = null;
     /** @internal */

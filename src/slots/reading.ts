@@ -47,6 +47,7 @@ export function slotInfoOf(
         byteLength: header.body.end,
         hasThumbnail: info.picture !== null,
         summary,
+        ...(!hasWorld(meta) && { isPartial: true }),
         ...(conflictOf !== undefined && { conflictOf }),
     };
 }

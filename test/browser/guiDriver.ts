@@ -8,6 +8,7 @@ function install() {
     page.pads = [0, 1].map((index) => ({
         index,
         id: "Test pad",
+        mapping: "standard",
         axes: [0, 0, 0, 0],
         buttons: Array.from({ length: 17 }, () => ({ pressed: false })),
     }));

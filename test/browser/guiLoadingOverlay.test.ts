@@ -155,3 +155,25 @@ test("a load that fails while another is being read brings no cover", async () =
         await game.saves.retryAsync()`);
     expect(await user.run("[overlay.isVisible, game.world.isReady]")).toEqual([false, false]);
 });
+
+test("a corner notice shows while a save is written, is in no picture, and says when one has failed", async () => {
+    const user = await start(`window.overlay = new LoadingOverlay(game);
+        const create = store.createAsync.bind(store);
+        store.createAsync = (...args) => gates.cell.passed.then(() => create(...args))`);
+    const notice = () => user.texts("SavingNotice");
+    expect(await notice()).toEqual([]);
+    await user.run(`gates.cell.shut(); window.saved = game.saves.saveAsync("Slow"); nextFrames(60)`);
+    expect(await notice()).toEqual(["Saving…"]);
+    expect(await user.run("pixel(0.955, 0.087)")).toEqual(Panel);
+    await user.run(`window.saved = game.saves.saveAsync("Second"); gates.cell.open(); saved`);
+    expect(await user.run(`pictureColors("Second")`)).toEqual([Red, Red]);
+    await user.until(`textsOf("SavingNotice").length === 0`);
+
+    await user.run(`store.createAsync = () => Promise.reject(new Error("gone")); game.saves.autosaveAsync()`);
+    await user.sees("SavingNotice", "Not saved");
+    await user.run(
+        `overlay.dispose(); new LoadingOverlay(game, { showWhileSaving: false }); game.saves.autosaveAsync()`,
+    );
+    await user.frames();
+    expect(await notice()).toEqual([]);
+});

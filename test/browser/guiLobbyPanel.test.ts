@@ -97,3 +97,49 @@ test("a menu that opens over it takes the keys that they share", async () => {
     await user.press("Enter");
     expect(await user.run("check.hasExecuted")).toBe(true);
 });
+
+test("with onLeave, the back key cancels first and then leaves, and so does the Leave button", async () => {
+    const user = await start(`window.check = new ReadyCheck({ players: game.players, minParticipants: 2 });
+        window.leaves = 0;
+        window.show = () => void (window.panel = new LobbyPanel(game, check, { onLeave: () => leaves++ }));
+        show()`);
+    const state = () => user.run("[leaves, panel.isOpen, p1.isMoveInputIgnored, check.readyCount]");
+    await user.press("Space", "Escape");
+    expect(await state()).toEqual([0, true, true, 0]);
+    await user.press("Escape");
+    expect(await state()).toEqual([1, false, false, 0]);
+    await user.run("show()");
+    await user.click(Screen, "Leave");
+    expect(await state()).toEqual([2, false, false, 0]);
+});
+
+test("on a phone it shows who has dropped, has no Ready button without a server, and goes with the server's check", async () => {
+    const user = await start(
+        `window.check = new ReadyCheck();
+        const server = new NetServer({ checks: [check], reconnectGraceMs: 600_000 });
+        window.ends = {};
+        window.connect = (id, copy) => {
+            const [near, far] = CreateChannelPair();
+            server.accept(id, (ends[id] = far));
+            return new NetClient(near, { checks: [copy] }).whenConnectedAsync();
+        };
+        await connect("p1", (window.copy = new ReadyCheck()));
+        await connect("Remote", new ReadyCheck());
+        window.panel = new LobbyPanel(game, copy, { onLeave() {} })`,
+        { context: { width: 350, height: 590, hasTouch: true } },
+    );
+    await user.run("ends.Remote.close()");
+    await user.sees(Screen, "Waiting for a reconnection");
+    await user.frames();
+    expect(await user.run(`unreadable("${Screen}")`)).toEqual([]);
+    expect((await user.texts(Screen)).slice(2)).toEqual(["p1", "Not ready", "Ready", "Remote", "Offline", "Leave"]);
+
+    await user.run("ends.p1.close()");
+    await user.sees(Screen, "Connection lost");
+    expect(await user.texts(Screen)).not.toContain("Ready");
+    await user.run(`connect("p1", copy)`);
+    await user.page.touchscreen.tap(...(await user.find(Screen, "Ready")));
+    await user.until("check.readyCount === 1");
+    await user.run("check.dispose(); nextFrames(2)");
+    expect(await user.run("[panel.isOpen, p1.isMoveInputIgnored]")).toEqual([false, false]);
+});

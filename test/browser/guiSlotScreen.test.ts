@@ -240,7 +240,7 @@ test("every word and colour can be replaced, and so can the keys", async () => {
     const user = await start(`
         game.saves.location = "#location";
         await game.saves.saveAsync("x");
-        const words = ["title", "save", "import", "close", "newSave"].map((key) => [key, "#" + key]);
+        const words = ["title", "save", "saveAs", "import", "close", "newSave", "latest"].map((key) => [key, "#" + key]);
         const functions = ["newSlotName", "name", "kind", "place", "time", "hint"].map((key) => [key, (n) => "#" + key]);
         window.menu = new SlotScreen(game, {
             strings: Object.fromEntries([...words, ...functions]),
@@ -263,7 +263,7 @@ test("a bad option is refused by name", async () => {
     const errorOf = (call) => user.run(`try { ${call}; "no error" } catch (error) { error.message }`);
     expect(await errorOf("new SlotScreen(scene)")).toMatch(/^game must be a Continuity/);
     expect(await errorOf(`new SlotScreen(game, { player: "p1" })`)).toMatch(/^player must be a local player/);
-    expect(await errorOf(`new SlotScreen(game, { actions: ["rename"] })`)).toMatch(/actions.*"rename"/);
+    expect(await errorOf(`new SlotScreen(game, { actions: ["copy"] })`)).toMatch(/actions.*"copy"/);
     expect(await errorOf(`new SlotScreen(game, { strings: { titel: "x" } })`)).toMatch(/strings.*"titel"/);
     expect(await errorOf(`new SlotScreen(game, { controls: { keys: { up: "KeyW" } } })`)).toMatch(/^controls.keys.up/);
     expect(await errorOf(`new LoadingOverlay(game, { worldShare: 15 })`)).toMatch(/^worldShare must be/);
@@ -317,8 +317,148 @@ test("one click too many on Save loads nothing", async () => {
     }
 });
 
+test("a double click on Delete deletes nothing, also where the buttons are in the middle of a small screen", async () => {
+    const user = await start(`await game.saves.saveAsync("Old"); ${openOne}`, { context: { width: 350, height: 380 } });
+    await user.sees(Screen, "Save 1");
+    await user.press("ArrowDown");
+    await user.page.mouse.dblclick(...(await user.find(Screen, "Delete")));
+    await user.sees(Screen, "Delete “Old”?");
+});
+
 test("a finger works it", async () => {
     const user = await start(openOne, { context: { hasTouch: true } });
     await user.page.touchscreen.tap(...(await user.find(Screen, "Save")));
     await user.sees(Screen, "Saved “Save 1”.");
+});
+
+test("the scrollbar's thumb follows a drag, down and back", async () => {
+    const user = await start(`for (let n = 1; n <= 7; n++) await game.saves.saveAsync("Slot " + n); ${openOne}`);
+    await user.sees(Screen, "Slot 7");
+    await user.frames();
+    const [x, y] = await user.run(`{
+        const thumb = scene.getTextureByName("${Screen}").getControlsByType("Rectangle").findLast((box) => box.widthInPixels === 8);
+        [30 + thumb.centerX, 20 + thumb.centerY] }`);
+    await user.page.mouse.move(x, y);
+    await user.page.mouse.down();
+    await user.page.mouse.move(x - 40, y + 200, { steps: 3 });
+    await user.sees(Screen, "Slot 1");
+    await user.page.mouse.move(x, y, { steps: 3 });
+    await user.page.mouse.up();
+    await user.sees(Screen, "New save");
+});
+
+test("an open screen hands keys and gamepad to a player who joins, and takes them back when it leaves", async () => {
+    const user = await start(`await game.saves.saveAsync("Old");
+        window.menu = new SlotScreen(game, { player: p1 }); menu.open()`);
+    await user.sees(First, "Old");
+    await user.run(`game.players.add({ id: "p2" }); 0`);
+    await user.press("ArrowDown", "Enter");
+    await user.pad(1, Pad.Down, Pad.A);
+    expect(await user.run("slots().then((names) => [names, menu.isOpen])")).toEqual([["Old"], true]);
+    expect(await user.texts(First)).not.toContain("Load");
+
+    await user.run(`pads[1].buttons[${Pad.A}].pressed = true; nextFrames(1).then(() => game.players.remove("p2"))`);
+    await user.frames();
+    await user.run(`pads[1].buttons[${Pad.A}].pressed = false`);
+    await user.press("ArrowDown");
+    await user.sees(First, "Load");
+    expect(await user.run("slots()")).toEqual(["Old"]);
+});
+
+test("a screen for everyone locks a player who joins while it is open", async () => {
+    const user = await start(`${openOne}; window.late = game.players.add({ id: "late" })`);
+    expect(await user.run("[late.isMoveInputIgnored, (menu.close(), late.isMoveInputIgnored)]")).toEqual([true, false]);
+});
+
+test("a device with no standard mapping steers it only when the game names that device", async () => {
+    const user = await start(`await game.saves.saveAsync("Old"); ${openOne}`);
+    await user.sees(Screen, "Old");
+    const restPedal = `Object.assign(pads[1], { mapping: "", axes: [0, 1, -1] }); nextFrames(2)`;
+    const unplug = `Object.assign(pads[1], { mapping: "standard", axes: [0, 0, 0, 0] }); nextFrames(2)`;
+    await user.run(restPedal);
+    expect(await user.texts(Screen)).not.toContain("Load");
+    await user.run(unplug);
+    await user.run("menu.close(); new SlotScreen(game, { controls: { gamepad: 1 } }).open()");
+    await user.sees(Screen, "Old");
+    await user.run(`${restPedal}.then(() => { ${unplug} })`);
+    await user.sees(Screen, "Load");
+});
+
+test("a player names a save and renames it, and neither the menu nor the game hears the typing", async () => {
+    const user = await start(`await game.saves.saveAsync("Taken"); ${openOne};
+        window.heard = []; document.onkeydown = (event) => void heard.push(event.code)`);
+    const { keyboard } = user.page;
+    await user.sees(Screen, "Taken");
+    await user.press("ArrowRight");
+    // Held down, the key repeats into the dialog that it has opened.
+    await keyboard.down("Space");
+    await keyboard.down("Space");
+    await keyboard.up("Space");
+    expect(await user.page.getByLabel("Name of the save").inputValue()).toBe("Save 1");
+    await keyboard.type(" <b>Zoe\u0308</b> was a/d 🎮 ");
+    await user.press("Enter");
+    const name = "<b>Zoë</b> was a/d 🎮";
+    await user.sees(Screen, `Saved “${name}”.`);
+
+    await user.click(Screen, name);
+    await user.click(Screen, "Rename");
+    for (const [typed, problem] of [
+        ["Taken ", "Another save has that name."],
+        ["  ", "Type a name of 1 to 128 characters."],
+        ["x".repeat(129), "Type a name of 1 to 128 characters."],
+    ]) {
+        await user.page.fill("dialog input", typed);
+        await user.press("Enter");
+        expect(await user.page.getByRole("alert").textContent()).toBe(problem);
+    }
+    await user.press("Escape");
+    await user.until("!document.querySelector('dialog')");
+    await user.press("Enter");
+    await keyboard.type("Boss");
+    await user.press("Enter");
+    await user.sees(Screen, "Renamed to “Boss”.");
+    expect(await user.run("slots().then((names) => [names, heard])")).toEqual([["Boss", "Taken"], []]);
+
+    // One press too many asks again and loads nothing. A gamepad cancels, and the dialog goes with its menu.
+    await user.press("Enter");
+    await user.pad(0, Pad.B);
+    expect(await user.run("[menu.isOpen, !!document.querySelector('dialog')]")).toEqual([true, false]);
+    await user.pad(0, Pad.A);
+    expect(
+        await user.run("[!!document.querySelector('dialog'), (menu.close(), !!document.querySelector('dialog'))]"),
+    ).toEqual([true, false]);
+});
+
+test("it marks the save for Continue, and shows both saves of a conflict with their play times", async () => {
+    const user = await start(
+        `await saveInConflict("Run"); await game.saves.saveAsync("Settings", { scope: { players: true } });
+        new SlotScreen(game, { actions: ["load"] }).open()`,
+        { context: { height: 600 } },
+    );
+    await user.click(Screen, "Run");
+    await user.sees(Screen, "Two tabs or devices saved.");
+    const texts = await user.texts(Screen);
+    expect(texts.filter((text) => /Continue|Conflict|^Settings|^Run/.test(text))).toEqual([
+        "Settings",
+        "Continue · Conflict",
+        "Run",
+        "Conflict",
+        expect.stringMatching(/^Run \(conflict/),
+    ]);
+    expect(texts.at(-1)).toMatch(/This save has 0:01:0\d played, the other 0:00:0\d\.$/);
+});
+
+test.each([320, 390])("at %d px nothing is cut short or tiny, and a finger names a save", async (width) => {
+    // The page keeps 30 px to the left of the canvas.
+    const context = { width: width + 30, height: 590, hasTouch: true, locale: "en-US" };
+    const user = await start(`await saveInConflict("Run"); await game.saves.autosaveAsync(); ${openOne}`, { context });
+    const tap = async (text) => user.page.touchscreen.tap(...(await user.find(Screen, text)));
+    await tap("Save as…");
+    await user.page.keyboard.insertText("Mine");
+    await user.page.getByRole("button", { name: "Save" }).tap();
+    await user.sees(Screen, "Saved “Mine”.");
+    await tap("Mine");
+    await user.find(Screen, "Rename");
+    expect(await user.run(`unreadable("${Screen}")`)).toEqual([]);
+    expect((await user.texts(Screen)).join()).toMatch(/\d:\d\d\s[AP]M/);
 });

@@ -170,6 +170,7 @@ test("leaving the page saves, and Continue brings back the ball, the open chest 
     const place = await user.place();
 
     await user.reload();
+    expect(await user.page.getByRole("button", { name: "Continue" }).textContent()).toMatch(/Autosave 1 · \w+/);
     await user.begin("Continue");
     const saved = await user.run("playground.game.saves.listAsync()");
     expect(saved.slots).toMatchObject([{ slot: "Autosave 1", location: "Camp", hasThumbnail: true }]);
@@ -272,11 +273,13 @@ test("a gamepad alone gets from the title into the game", async () => {
     expect(await user.page.getByRole("link", { name: "Rollback range" }).getAttribute("href")).toBe("/range/");
 });
 
-test("Load shows the saves at once and leads back to the title, and the help fits what the player has", async () => {
+test("Load and the ready check lead back to the title, and the help fits what the player has", async () => {
     const user = await open("?players=2");
     await user.choose("Load");
     await user.sees("SlotScreen", "No saves yet");
     await user.press("Escape");
+    await user.choose("New game");
+    await user.click("LobbyPanel", "Back");
     await user.begin("New game", ["Space", "Enter"]);
     const help = async () => (await user.frames(), user.page.locator(".help").last().textContent());
     // Only its plain spaces can break a line.

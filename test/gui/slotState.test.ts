@@ -13,7 +13,7 @@ const step = fc.oneof(
     fc.tuple(fc.constant("setPageSize"), fc.integer({ min: 1, max: 5 })),
     fc.tuple(fc.constant("ask"), fc.boolean()),
 );
-const offers = fc.subarray(["save", "load", "delete", "export", "import"] as const);
+const offers = fc.subarray(["save", "load", "delete", "export", "rename", "import"] as const);
 
 test("whatever happens to the list, the selection is in view, on an offered button, and stays with its slot", () => {
     const property = fc.property(offers, fc.array(step, { maxLength: 40, size: "max" }), (actions, steps) => {
@@ -37,7 +37,9 @@ test("whatever happens to the list, the selection is in view, on an offered butt
             expect(rowIndex - firstRow).toBeLessThan(pageSize);
             expect(rows.slice(firstRow, firstRow + pageSize)).toHaveLength(Math.min(pageSize, rows.length));
             expect(state.buttonIndex).toBeLessThan(Math.max(1, buttons.length));
-            expect(actions).toEqual(expect.arrayContaining(buttons.map((id) => (id === "overwrite" ? "save" : id))));
+            expect(actions).toEqual(
+                expect.arrayContaining(buttons.map((id) => (id === "overwrite" || id === "saveAs" ? "save" : id))),
+            );
             expect(buttons.includes("overwrite")).toBe(actions.includes("save") && state.row?.kind === "manual");
             expect(question?.slot).toBe(question ? state.row.slot : undefined);
             if (name === "setPageSize" || (name === "list" && value.includes(before.slot))) {
@@ -50,4 +52,27 @@ test("whatever happens to the list, the selection is in view, on an offered butt
         }
     });
     fc.assert(property, { seed: 3, numRuns: 150 });
+});
+
+test("each loser of a conflict is listed below its winner, which is its slot's save or else the one for Continue", () => {
+    const state = new SlotState(["load"]);
+    state.setSlots([
+        { slot: "settings", isPartial: true },
+        { slot: "Auto 1" },
+        { slot: "a" },
+        { slot: "b" },
+        { slot: "a (conflict)", conflictOf: "a" },
+        { slot: "Auto 2", conflictOf: "Auto 2" },
+        { slot: "gone (conflict)", conflictOf: "gone" },
+    ] as any);
+    expect(state.latest.slot).toBe("Auto 1");
+    expect(state.rows.map((row) => [row.slot, state.rivals.get(row)?.slot])).toEqual([
+        ["settings", undefined],
+        ["Auto 1", "Auto 2"],
+        ["Auto 2", "Auto 1"],
+        ["gone (conflict)", "Auto 1"],
+        ["a", "a (conflict)"],
+        ["a (conflict)", "a"],
+        ["b", undefined],
+    ]);
 });

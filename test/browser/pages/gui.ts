@@ -1,6 +1,7 @@
 // A small game for the screens' tests. The first player looks at a red wall, the second at a blue one.
 import { FreeCamera } from "@babylonjs/core/Cameras/freeCamera.js";
 import { Engine } from "@babylonjs/core/Engines/engine.js";
+import { NullEngine } from "@babylonjs/core/Engines/nullEngine.js";
 import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
 import { Color3 } from "@babylonjs/core/Maths/math.color.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
@@ -118,5 +119,33 @@ Object.assign(page, gui, {
         const bitmap = await createImageBitmap(new Blob([picture.bytes]));
         return [colorOf(bitmap, 0.5, 0.5), colorOf(bitmap, 0.02, 0.02)];
     },
+    /** Saves to `slot` here after a minute of play, and in another tab that has not seen that save. */
+    saveInConflict: async (slot) => {
+        const otherEngine = new NullEngine();
+        const store = new MemoryStore();
+        const other = new Continuity(new Scene(otherEngine), { gameId: "screens", store, thumbnails: { kinds: [] } });
+        await other.saves.saveAsync(slot);
+        page.scene.useConstantAnimationDeltaTime = false;
+        const { getDeltaTime } = engine;
+        engine.getDeltaTime = () => 1000;
+        Array.from({ length: 60 }, () => page.scene.render());
+        Object.assign(engine, { getDeltaTime });
+        page.scene.useConstantAnimationDeltaTime = true;
+        await page.game.saves.saveAsync(slot);
+        // As a sync service merges two folders.
+        for (const key of await store.listAsync("")) {
+            await page.store.createAsync(key, await store.readAsync(key));
+        }
+        otherEngine.dispose();
+    },
+    /** The drawn texts of a screen that are cut short, or smaller than 12 CSS pixels. */
+    unreadable: (screen) =>
+        page
+            .blocksOf(screen)
+            .filter((block) => {
+                const isCut = block.lines.at(-1).text.endsWith("…") && !block.text.endsWith("…");
+                return isCut || block.fontSizeInPixels * engine.getHardwareScalingLevel() < 12;
+            })
+            .map(({ text }) => text),
     slots: async () => (await page.game.saves.listAsync()).slots.map(({ slot }) => slot),
 });
