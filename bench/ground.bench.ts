@@ -1,5 +1,9 @@
-// What one ground test costs among 10,000 bodies, against Havok's own ray over the same span.
+// What one ground test costs among 10,000 bodies, against Havok's own ray over the same span, and how the cost
+// of a frame grows with the holds that wait.
+import { FreeCamera } from "@babylonjs/core/Cameras/freeCamera.js";
+import { NullEngine } from "@babylonjs/core/Engines/nullEngine.js";
 import { Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { PhysicsRaycastResult } from "@babylonjs/core/Physics/physicsRaycastResult.js";
 import { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/characterController.js";
@@ -7,6 +11,7 @@ import { PhysicsMotionType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlug
 import { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { PhysicsEngine } from "@babylonjs/core/Physics/v2/physicsEngine.js";
 import { PhysicsShapeBox } from "@babylonjs/core/Physics/v2/physicsShape.js";
+import { Scene } from "@babylonjs/core/scene.js";
 import { HoldBehavior, LinkMover } from "babylon-continuity";
 import { median, report, time } from "./figures.js";
 import { createHavokScene } from "./havokScene.js";
@@ -60,5 +65,46 @@ for (const [name, pawn, waits] of cases) {
         median(rounds.map(({ test, ray }) => test / ray)),
         { atMost: 3 },
         detail,
+    );
+}
+
+/** Times frames of `count` waiting holds, each on a colliding mesh or a body, beside as many floors that they miss. */
+async function createCrowd(count: number, hasHavok: boolean): Promise<() => number> {
+    const crowd = hasHavok ? await createHavokScene() : new Scene(new NullEngine());
+    crowd.activeCamera ??= new FreeCamera("camera", Vector3.Zero(), crowd);
+    const box = hasHavok && new PhysicsShapeBox(Vector3.Zero(), Quaternion.Identity(), Vector3.One(), crowd);
+    const holds = Array.from({ length: count }, (_, index) => {
+        const [pawn] = [0, 1].map((isFloor) => {
+            const mesh = CreateBox("box", {}, crowd);
+            mesh.position.set((index % 30) * 4 + isFloor * 2, isFloor ? 0 : 3, Math.floor(index / 30) * 4);
+            mesh.computeWorldMatrix(true);
+            mesh.isVisible = false;
+            mesh.checkCollisions = !box;
+            if (box) {
+                new PhysicsBody(mesh, PhysicsMotionType[isFloor ? "STATIC" : "DYNAMIC"], false, crowd).shape = box;
+            }
+            return mesh;
+        });
+        const hold = new HoldBehavior({ maxHoldMs: 0 });
+        pawn.addBehavior(hold, true);
+        return hold;
+    });
+    if (!holds.every((hold) => hold.hold())) {
+        throw new Error("A hold found ground where there is none.");
+    }
+    const frames = 1000 / count;
+    return () => time(() => Array.from({ length: frames }, () => crowd.render())) / frames;
+}
+
+for (const hasHavok of [false, true]) {
+    const [few, many] = [await createCrowd(100, hasHavok), await createCrowd(1000, hasHavok)];
+    // Both sizes take about as long a round, so other work on the machine disturbs them alike.
+    const rounds = Array.from({ length: 101 }, () => ({ few: few(), many: many() }));
+    const [fewMs, manyMs] = [Math.min(...rounds.map(({ few }) => few)), Math.min(...rounds.map(({ many }) => many))];
+    report(
+        `a frame with 10 times the waiting holds and meshes, ${hasHavok ? "Havok" : "Babylon's own collisions"}`,
+        manyMs / fewMs,
+        { atMost: 12 },
+        `${manyMs.toFixed(1)} ms for 1,000 against ${fewMs.toFixed(2)} ms for 100`,
     );
 }

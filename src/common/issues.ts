@@ -21,6 +21,7 @@ export type IssueCode =
     | "noGroundTypes"
     | "noPhysics"
     | "noViewport"
+    | "pawnLifted"
     | "pruneFailed"
     | "skippedSave"
     | "thumbnailSkipped"

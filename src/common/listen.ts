@@ -20,6 +20,14 @@ export function listen<T>(observable: Observable<T>, callback: (event: T) => voi
     });
 }
 
+/** Observes the next notification only. */
+export function listenOnce<T>(observable: Observable<T>, callback: () => void): void {
+    const listener = listen(observable, () => {
+        listener.dispose();
+        callback();
+    });
+}
+
 /** A disposable whose second `dispose` does nothing. */
 export function disposeOnce(dispose: () => void): IDisposable {
     let isDisposed = false;

@@ -4,8 +4,10 @@ import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { disposeOnce } from "../common/listen.js";
 import type { Pawn } from "../common/types.js";
-import { findGround, needsGround } from "../motion/ground.js";
-import { worldPositionOf } from "../motion/place.js";
+import type { Colliders } from "../motion/colliders.js";
+import { GroundProbe, type IGround, Tolerance } from "../motion/ground.js";
+import { moveTogether } from "../motion/moveTogether.js";
+import { setWorldPose, worldPositionOf } from "../motion/place.js";
 import type { IHoldOptions } from "./holdOptions.js";
 import type { Holds } from "./holds.js";
 
@@ -22,8 +24,21 @@ export interface IGroundTestQuery {
 /** Returns what is missing, or null to pass. */
 export type GroundTest = (query: IGroundTestQuery) => Nullable<string>;
 
+/** The name of the node below a pawn when it was saved, null if there was none, or undefined if that is unknown. */
+export type SavedGround = Nullable<string> | undefined;
+
+/** How one run of the tests treats the ray. */
+export interface IRayOptions {
+    readonly savedGround?: SavedGround;
+    /** What a pawn with no ground below it may be lifted onto, beside its saved ground. */
+    readonly liftOnto?: "terrain" | "anything";
+    readonly colliders?: Colliders;
+    onLifted(ground: Node, height: number): void;
+}
+
 interface IEntry {
-    readonly when: "beforeRay" | "afterRay";
+    /** "ownCell" asks only about the cell that the pawn is in, and is not one of the tests of `testGround`. */
+    readonly when: "ownCell" | "beforeRay" | "afterRay";
     readonly test: GroundTest;
 }
 
@@ -36,10 +51,27 @@ export function addGroundTest(scene: Scene, when: IEntry["when"], test: GroundTe
     return disposeOnce(() => entries.set(scene, entries.get(scene)?.filter((other) => other !== entry) ?? []));
 }
 
-/** Runs the tests in order. Returns what the first one to fail is missing, or null when the ground has loaded. */
-export function testGround(holds: Holds, pawn: Pawn, options: Required<IHoldOptions>): Nullable<string> {
-    const query = { pawn, position: worldPositionOf(pawn, new Vector3()), holds, ground: null };
-    return run("beforeRay", query) ?? testRay(query, options) ?? run("afterRay", query);
+/** Says which cell is missing where the pawn is, or returns null. */
+export function testOwnCell(holds: Holds, pawn: Pawn): Nullable<string> {
+    return run("ownCell", queryFor(holds, pawn));
+}
+
+/**
+ * Runs the tests in order. Returns what the first one to fail is missing, or null when the ground has loaded.
+ * Once the cells are there, it lifts a pawn that lies under its ground.
+ */
+export function testGround(
+    holds: Holds,
+    pawn: Pawn,
+    options: Required<IHoldOptions>,
+    ray: IRayOptions,
+): Nullable<string> {
+    const query = queryFor(holds, pawn);
+    return run("beforeRay", query) ?? testRay(query, options, ray) ?? run("afterRay", query);
+}
+
+function queryFor(holds: Holds, pawn: Pawn): IGroundTestQuery {
+    return { pawn, position: worldPositionOf(pawn, new Vector3()), holds, ground: null };
 }
 
 function run(when: IEntry["when"], query: IGroundTestQuery): Nullable<string> {
@@ -52,10 +84,32 @@ function run(when: IEntry["when"], query: IGroundTestQuery): Nullable<string> {
     return null;
 }
 
-function testRay(query: IGroundTestQuery, options: Required<IHoldOptions>): Nullable<string> {
-    if (!options.groundRay || !needsGround(query.pawn)) {
+function testRay(query: IGroundTestQuery, options: Required<IHoldOptions>, ray: IRayOptions): Nullable<string> {
+    const { pawn, position } = query;
+    const probe =
+        options.groundRay && ray.savedGround !== null && new GroundProbe(pawn, position, options, ray.colliders);
+    if (!probe || !probe.needsGround) {
         return null;
     }
-    query.ground = findGround(query.pawn, query.position, options);
-    return query.ground ? null : `the ground ray found nothing within ${options.groundDistance} below the pawn`;
+    const ground = chooseGround(probe, ray);
+    if (!ground) {
+        return `the ground ray found nothing within ${options.groundDistance} below the pawn`;
+    }
+    if (ground.depth < -Tolerance) {
+        const height = probe.footDepth - ground.depth;
+        moveTogether([pawn], () => setWorldPose(pawn, position.subtractInPlace(probe.down.scale(height))));
+        ray.onLifted(ground.node, height);
+    }
+    probe.joinRegionOf(ground);
+    query.ground = ground.node;
+    return null;
+}
+
+function chooseGround(probe: GroundProbe, { savedGround, liftOnto }: IRayOptions): Nullable<IGround> {
+    const below = probe.findBelow();
+    // A patch may have raised the saved ground over the pawn, and left a sea floor below it.
+    const looksUp = (savedGround !== undefined && below?.node.name !== savedGround) || (!below && liftOnto);
+    const above = looksUp ? probe.findAbove() : null;
+    const mayLift = above && !below && (liftOnto === "anything" || (liftOnto === "terrain" && above.isTerrain));
+    return mayLift || (above && above.node.name === savedGround) ? above : below;
 }

@@ -1,9 +1,11 @@
 import type { Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { Observable } from "@babylonjs/core/Misc/observable.js";
+import type { IDisposable } from "@babylonjs/core/scene.js";
 import type { IIssue } from "../common/issues.js";
 import { attachWaiting, NodeBehavior } from "../common/nodeBehavior.js";
 import { createReporter } from "../common/reporter.js";
 import type { Pawn } from "../common/types.js";
+import { watchPhysics } from "../motion/watchPhysics.js";
 import type { IHoldable, IHoldRequest } from "./holdable.js";
 import type { IHoldOptions } from "./holdOptions.js";
 import { Holds } from "./holds.js";
@@ -12,7 +14,7 @@ import { validateHolds } from "./validate.js";
 /** Keeps its node still until the ground below it has loaded, or until released. Works alone, with no `Continuity`. */
 export class HoldBehavior extends NodeBehavior implements IHoldable {
     public readonly name: string = "Hold";
-    /** "holdTimedOut", "noGroundTypes" and "callbackFailed". Each is logged once while nobody observes. */
+    /** "holdTimedOut", "pawnLifted", "noGroundTypes" and "callbackFailed". Each is logged once while nobody observes. */
     public readonly onIssueObservable = new Observable<IIssue>();
     public readonly onHeldObservable: Observable<{ reason: string }>;
     public readonly onReleasedObservable: Observable<{ timedOut: boolean }>;
@@ -20,6 +22,7 @@ export class HoldBehavior extends NodeBehavior implements IHoldable {
     private readonly _report = createReporter(this.onIssueObservable);
     private readonly _options: IHoldOptions;
     private readonly _holds: Holds;
+    private _physicsWatch?: IDisposable;
 
     public constructor(options: IHoldOptions = {}) {
         super();
@@ -52,6 +55,7 @@ export class HoldBehavior extends NodeBehavior implements IHoldable {
     }
 
     protected _onAttach(node: Pawn): void {
+        this._physicsWatch = watchPhysics(node.getScene());
         this._holds.setPawn(node);
         // Physics and colliding meshes may still be on their way, so their absence is no issue yet.
         validateHolds(this._options, node.getScene())
@@ -60,6 +64,7 @@ export class HoldBehavior extends NodeBehavior implements IHoldable {
     }
 
     protected _onDetach(): void {
+        this._physicsWatch?.dispose();
         this._holds.setPawn(null);
         this._holds.endSilently();
     }

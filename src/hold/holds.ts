@@ -1,5 +1,6 @@
 import type { Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { Observable } from "@babylonjs/core/Misc/observable.js";
+import type { Node } from "@babylonjs/core/node.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { check, checkText, checkVector } from "../common/checks.js";
@@ -8,11 +9,23 @@ import type { Report } from "../common/issues.js";
 import { listen } from "../common/listen.js";
 import { notify } from "../common/notify.js";
 import type { Pawn } from "../common/types.js";
+import { collidersOfFrame } from "../motion/colliders.js";
 import { teleport } from "../motion/place.js";
-import { suspend } from "../motion/suspend.js";
-import { testGround } from "./groundTests.js";
+import { type IRayOptions, type SavedGround, testGround, testOwnCell } from "./groundTests.js";
 import type { IHoldable, IHoldRequest } from "./holdable.js";
 import { checkHoldOptions, type IHoldOptions } from "./holdOptions.js";
+import { PawnStop } from "./pawnStop.js";
+
+/** How long a pawn under the terrain waits for a floor of its own, such as a cave's, before it is lifted. */
+const LiftAfterMs = 1000;
+
+/** A hold that ends by itself. */
+interface IWait {
+    /** All the ground tests, or only the cell that the pawn is in. */
+    readonly until: "ground" | "cell";
+    readonly savedGround?: SavedGround;
+    waitedMs: number;
+}
 
 /** @internal */
 export interface IHoldHost {
@@ -37,12 +50,14 @@ export class Holds implements IHoldable {
 
     private readonly _holdOptions: Required<IHoldOptions>;
     private readonly _holdHost: IHoldHost;
-    /** By reason: how long the hold has waited for ground, or null for one that lasts until it is released. */
-    private readonly _waits = new Map<string, Nullable<number>>();
+    /** By reason: what the hold waits for, or null for one that lasts until it is released. */
+    private readonly _waits = new Map<string, Nullable<IWait>>();
+    /** A wait that has ended before the pawn's cell came. The pawn stays paused until the cell is there. */
+    private _unmetWait?: IWait;
     private _heldPawn: Nullable<Pawn> = null;
     /** The scene of the last pawn: its frames time a hold whose pawn went. */
     private _heldScene: Nullable<Scene> = null;
-    private _holdPin?: { pawn: Pawn; suspension?: IDisposable };
+    private _holdStop?: PawnStop;
     private _holdWatch?: { scene: Scene; listeners: IDisposable[] };
     /** Keeps the two events in turn, also when a mover's callback holds or releases. */
     private _isHoldAnnounced = false;
@@ -80,25 +95,33 @@ export class Holds implements IHoldable {
         const { reason = "game", untilGround = true } = options;
         checkText("reason", reason);
         check(typeof untilGround === "boolean", "untilGround", "true or false", untilGround);
-        const pawn = this._livePawn();
-        if (!pawn || this._holdHost.isAllowed?.() === false) {
-            return false;
+        return this._addHold(reason, untilGround ? { until: "ground", waitedMs: 0 } : null);
+    }
+
+    /**
+     * As `hold`, for a pawn that a save has placed.
+     * @internal
+     */
+    public holdAsSaved(reason: string, savedGround: SavedGround): boolean {
+        return this._addHold(reason, { until: "ground", savedGround, waitedMs: 0 });
+    }
+
+    /**
+     * Holds a free pawn that is in a cell that has not loaded.
+     * @internal
+     */
+    public holdForOwnCell(): void {
+        if (!this.isHeld && !this._unmetWait) {
+            this._addHold("streaming", { until: "cell", waitedMs: 0 });
         }
-        if (untilGround && testGround(this, pawn, this._holdOptions) === null) {
-            return false;
-        }
-        const isNew = !this._waits.has(reason);
-        // Ground must not end a hold that does not wait for it, whichever of the two came first.
-        this._waits.set(reason, untilGround && this._waits.get(reason) !== null ? 0 : null);
-        this._applyHolds();
-        if (this.isHeld && !this._isHoldAnnounced) {
-            this._isHoldAnnounced = true;
-            notify(this.onHeldObservable, { reason }, this._holdHost.report);
-        }
-        if (isNew) {
-            this.onChanged?.();
-        }
-        return true;
+    }
+
+    /**
+     * Makes a stopped pawn follow the platform that it has been put on.
+     * @internal
+     */
+    public holdAboard(platform: Node): void {
+        this._holdStop?.ride.board(platform);
     }
 
     public release(reason?: string): void {
@@ -112,6 +135,8 @@ export class Holds implements IHoldable {
         const pawn = this._livePawn();
         if (pawn) {
             teleport(pawn, position, rotation);
+            // What a save said about the old place no longer holds.
+            this._waits.forEach((wait, reason) => this._waits.set(reason, wait && { ...wait, savedGround: undefined }));
             this.hold({ reason: "teleport" });
         }
         return this.isHeld;
@@ -123,6 +148,7 @@ export class Holds implements IHoldable {
      */
     public setPawn(pawn: Nullable<Pawn>): void {
         if (!this._areHoldsDisposed) {
+            this._unmetWait = pawn === this._heldPawn ? this._unmetWait : undefined;
             this._heldPawn = pawn;
             this._heldScene = pawn?.getScene() ?? this._heldScene;
             this._applyHolds();
@@ -134,6 +160,10 @@ export class Holds implements IHoldable {
      * @internal
      */
     public endSilently(reason?: string): void {
+        if (reason === undefined) {
+            this._unmetWait = undefined;
+            this._applyHolds();
+        }
         this._endHolds(reason === undefined ? this.holdReasons : [reason], null);
     }
 
@@ -150,8 +180,46 @@ export class Holds implements IHoldable {
         return this._heldPawn?.isDisposed() === false ? this._heldPawn : null;
     }
 
+    private _addHold(reason: string, wait: Nullable<IWait>): boolean {
+        if (!this._livePawn() || this._holdHost.isAllowed?.() === false || (wait && this._testWait(wait) === null)) {
+            return false;
+        }
+        const isNew = !this._waits.has(reason);
+        // Ground must not end a hold that does not wait for it, whichever of the two came first.
+        this._waits.set(reason, this._waits.get(reason) === null ? null : wait);
+        this._applyHolds();
+        if (this.isHeld && !this._isHoldAnnounced) {
+            this._isHoldAnnounced = true;
+            notify(this.onHeldObservable, { reason }, this._holdHost.report);
+        }
+        if (isNew) {
+            this.onChanged?.();
+        }
+        return true;
+    }
+
+    /** What a wait still lacks, or null. */
+    private _testWait({ until, savedGround }: IWait, ray?: Partial<IRayOptions>): Nullable<string> {
+        const pawn = this._livePawn();
+        if (!pawn) {
+            return "its pawn went away";
+        }
+        const onLifted = (ground: Node, height: number): void => {
+            const message = `${this._holdHost.name()} was under "${ground.name}", and was lifted ${height.toFixed(2)} onto it.`;
+            this._holdHost.report({ code: "pawnLifted", message });
+        };
+        return until === "cell"
+            ? testOwnCell(this, pawn)
+            : testGround(this, pawn, this._holdOptions, { savedGround, onLifted, ...ray });
+    }
+
     private _endHolds(reasons: readonly string[], event: Nullable<{ timedOut: boolean }>): void {
+        const wait = reasons.map((reason) => this._waits.get(reason)).find(Boolean);
         if (reasons.filter((reason) => this._waits.delete(reason)).length > 0) {
+            const pawn = this._livePawn();
+            if (wait && event && pawn && testOwnCell(this, pawn) !== null) {
+                this._unmetWait = wait;
+            }
             this._applyHolds();
             if (!this.isHeld && this._isHoldAnnounced) {
                 this._isHoldAnnounced = false;
@@ -163,56 +231,72 @@ export class Holds implements IHoldable {
         }
     }
 
-    /** Makes the frame listener and the pin match the holds. */
+    /** Makes the frame listener and the stop match the holds. */
     private _applyHolds(): void {
-        const scene = this.isHeld ? this._heldScene : null;
+        const scene = this.isHeld || this._unmetWait ? this._heldScene : null;
         if (scene !== (this._holdWatch?.scene ?? null)) {
             this._holdWatch?.listeners.forEach((listener) => listener.dispose());
             this._holdWatch = scene ? { scene, listeners: this._watchHolds(scene) } : undefined;
         }
-        const pawn = this.isStopped ? this._livePawn() : null;
-        const old = this._holdPin;
-        if (pawn !== (old?.pawn ?? null)) {
-            const pin: typeof old = pawn ? { pawn } : undefined;
-            this._holdPin = pin;
-            if (pin) {
-                pin.suspension = suspend(pin.pawn, "pin");
-                // A mover's `stop` may have ended the hold already.
-                if (this._holdPin !== pin) {
-                    pin.suspension.dispose();
-                }
-            }
-            old?.suspension?.dispose();
+        const pawn = scene && this._holdOptions.method === "stopMovement" ? this._livePawn() : null;
+        const mode = this.isHeld ? "pin" : "pause";
+        const old = this._holdStop;
+        if (pawn !== (old?.pawn ?? null) || (old && old.mode !== mode)) {
+            this._holdStop = pawn ? new PawnStop(pawn, mode, this._holdOptions) : undefined;
+            this._holdStop?.start();
+            old?.dispose();
         }
     }
 
     private _watchHolds(scene: Scene): IDisposable[] {
         return [
-            everyFrame(scene, (elapsedMs) => this._waitForGround(this._holdHost.isClockStopped?.() ? 0 : elapsedMs)),
+            everyFrame(scene, (elapsedMs) => this._tickHolds(scene, this._holdHost.isClockStopped?.() ? 0 : elapsedMs)),
             listen(scene.onDisposeObservable, () => this.endSilently()),
         ];
     }
 
-    private _waitForGround(elapsedMs: number): void {
-        const waiting = (): string[] => this.holdReasons.filter((reason) => this._waits.get(reason) !== null);
-        if (waiting().length === 0) {
-            return;
-        }
+    private _tickHolds(scene: Scene, elapsedMs: number): void {
+        const colliders = collidersOfFrame(scene);
         const pawn = this._livePawn();
-        const missing = pawn ? testGround(this, pawn, this._holdOptions) : "its pawn went away";
-        if (missing === null) {
-            return this._endHolds(waiting(), { timedOut: false });
+        if (pawn) {
+            this._holdStop?.ride.update(colliders);
+        }
+        const unmet = this._unmetWait;
+        if (unmet && (!pawn || testOwnCell(this, pawn) === null)) {
+            this._testWait(unmet, { colliders, liftOnto: "anything" });
+            this._unmetWait = undefined;
+            this._applyHolds();
         }
         const { maxHoldMs } = this._holdOptions;
-        const overdue = waiting().filter((reason) => {
-            const waitedMs = (this._waits.get(reason) ?? 0) + elapsedMs;
-            this._waits.set(reason, waitedMs);
-            return maxHoldMs > 0 && waitedMs >= maxHoldMs;
-        });
-        if (overdue.length > 0) {
+        const met: string[] = [];
+        const overdue: string[] = [];
+        let cause: Nullable<string> = null;
+        // Most waits ask the same, and are then tested once.
+        const answers = new Map<string, Nullable<string>>();
+        for (const [reason, wait] of this._waits) {
+            if (wait) {
+                const periods = Math.floor(wait.waitedMs / LiftAfterMs);
+                wait.waitedMs += elapsedMs;
+                const isOverdue = maxHoldMs > 0 && wait.waitedMs >= maxHoldMs;
+                const looksUp = Math.floor(wait.waitedMs / LiftAfterMs) > periods;
+                const liftOnto = isOverdue ? "anything" : looksUp ? "terrain" : undefined;
+                const key = JSON.stringify([wait.until, liftOnto, { saved: wait.savedGround }]);
+                const missing = answers.has(key) ? answers.get(key)! : this._testWait(wait, { colliders, liftOnto });
+                answers.set(key, missing);
+                if (missing === null) {
+                    met.push(reason);
+                } else if (isOverdue) {
+                    overdue.push(reason);
+                    cause = missing;
+                }
+            }
+        }
+        if (met.length + overdue.length > 0) {
+            this._endHolds([...overdue, ...met], { timedOut: overdue.length > 0 });
+        }
+        if (cause !== null) {
             const holds = `${this._holdHost.name()} was held for "${overdue.join('" and "')}"`;
-            this._endHolds(overdue, { timedOut: true });
-            this._holdHost.report({ code: "holdTimedOut", message: `${holds} for ${maxHoldMs} ms, but ${missing}.` });
+            this._holdHost.report({ code: "holdTimedOut", message: `${holds} for ${maxHoldMs} ms, but ${cause}.` });
         }
     }
 }

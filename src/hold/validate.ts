@@ -1,6 +1,6 @@
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { IIssue } from "../common/issues.js";
-import { havokOf } from "../motion/havok.js";
+import { havokOf } from "../motion/internals.js";
 import type { IHoldOptions } from "./holdOptions.js";
 
 /** What is wrong with the options as the game gave them, before defaults are filled in. */

@@ -3,6 +3,7 @@ import type { IAdapter } from "./adapter.js";
 import { bodyAdapterOf, ownerOf } from "./bodyAdapter.js";
 import { cameraAdapterOf } from "./cameraAdapter.js";
 import type { ControllerAdapter } from "./controllerAdapter.js";
+import { hasChildren } from "./internals.js";
 import { bodyOf, isCamera } from "./kinds.js";
 
 /** What `LinkMover` has linked to each node. A list is replaced, never changed. */
@@ -26,8 +27,7 @@ export function controllerOf(node: Node): ControllerAdapter | undefined {
 /** Calls back for a node and each descendant, parents first. */
 export function forEachInTree(node: Node, callback: (node: Node) => void): void {
     callback(node);
-    // The public ways to ask allocate a list, also for the many nodes that have no child.
-    if ((node as unknown as { _children: Node[] | null })._children?.length) {
+    if (hasChildren(node)) {
         node.getDescendants().forEach(callback);
     }
 }

@@ -3,7 +3,13 @@ import type { Node } from "@babylonjs/core/node.js";
 import type { PhysicsMotionType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import { Free, type IAdapter, type MotionState, Removed, shadow, Stopped } from "./adapter.js";
-import { isUsable, placeBody, putBack, StaticMotion, takeOut } from "./havok.js";
+import { frozenBodies, hasContacts } from "./contacts.js";
+import { AnimatedMotion, isUsable, placeBody, putBack, reinsert, StaticMotion, takeOut } from "./havok.js";
+import { forgetPlatform } from "./platforms.js";
+import { readSleep, Sleep, writeSleep } from "./sleep.js";
+
+/** What the game can change about a body and saves hold, beside its place and velocity. */
+export type BodyState = readonly [motionType: PhysicsMotionType, gravityFactor: number, sleep: Sleep];
 
 /** What a stopped body, or one of its thin instances, gets back. */
 interface IKept {
@@ -29,9 +35,9 @@ export function ownerOf(body: PhysicsBody): Node {
     return adapters.get(body)?.linkedNode ?? body.transformNode;
 }
 
-/** Whether a body is static only for as long as it is suspended, which makes it nothing to stand on. */
-export function isFrozen(body: PhysicsBody): boolean {
-    return adapters.get(body)?.isFrozen ?? false;
+/** The motion type that the game gave a body, whatever a suspension has made of it. */
+export function motionTypeOf(body: PhysicsBody): PhysicsMotionType {
+    return adapters.get(body)?.motionType ?? body.getMotionType();
 }
 
 /** A Havok body: static while stopped, out of the Havok world while removed. */
@@ -40,18 +46,23 @@ export class BodyAdapter implements IAdapter {
     public linkedNode?: Node;
     private _state = Free;
     private _kept: IKept[] = [];
+    /** What a suspended body gets back. */
+    private _sleep: Sleep = Sleep.awake;
     private _thaw?: () => void;
     private _return?: () => void;
 
     public constructor(private readonly _body: PhysicsBody) {}
 
-    public get isFrozen(): boolean {
-        return this._kept.some(({ type }) => type !== StaticMotion);
+    public get motionType(): PhysicsMotionType {
+        return this._kept[0]?.type ?? this._body.getMotionType();
     }
 
     public setState(state: MotionState): void {
         if (state === this._state || !isUsable(this._body)) {
             return;
+        }
+        if (this._state === Free) {
+            this._sleep = readSleep(this._body);
         }
         this._return?.();
         this._return = undefined;
@@ -65,13 +76,33 @@ export class BodyAdapter implements IAdapter {
             this._return = this._takeOut();
         }
         this._state = state;
+        if (state === Free) {
+            writeSleep(this._body, this._sleep);
+        }
     }
 
     public place(): void {
         // A removed body goes to its node when it comes back.
-        if (!this._return && isUsable(this._body)) {
-            placeBody(this._body);
+        if (!this._return && isUsable(this._body) && this._placeBody()) {
+            this._setSleep(Sleep.awake);
         }
+    }
+
+    public readState(): BodyState {
+        const body = this._body;
+        return [this.motionType, body.getGravityFactor(), this._state === Free ? readSleep(body) : this._sleep];
+    }
+
+    public writeState([motionType, gravityFactor, sleep]: BodyState): void {
+        const body = this._body;
+        if (motionType !== this.motionType) {
+            body.setMotionType(motionType);
+            this.place();
+        }
+        if (gravityFactor !== body.getGravityFactor()) {
+            body.setGravityFactor(gravityFactor);
+        }
+        this._setSleep(sleep);
     }
 
     public readVelocity(): number[] | null {
@@ -80,7 +111,7 @@ export class BodyAdapter implements IAdapter {
             return null;
         }
         const kept = this._kept[0];
-        if ((kept?.type ?? body.getMotionType()) === StaticMotion) {
+        if (this.motionType === StaticMotion) {
             return null;
         }
         return kept ? [...kept.velocity] : this._getVelocity();
@@ -94,6 +125,29 @@ export class BodyAdapter implements IAdapter {
         }
     }
 
+    private _setSleep(sleep: Sleep): void {
+        this._sleep = sleep;
+        if (this._state === Free) {
+            writeSleep(this._body, sleep);
+        }
+    }
+
+    private _placeBody(): boolean {
+        const { motionType } = this;
+        const hasMoved = placeBody(this._body, motionType === StaticMotion);
+        if (hasMoved && motionType === AnimatedMotion) {
+            forgetPlatform(this._body.transformNode);
+        }
+        return hasMoved;
+    }
+
+    /** Havok would report the contacts of a body that changes its motion type as ended, and then as new. */
+    private _afterTypeChange(): void {
+        if (hasContacts(this._body)) {
+            reinsert(this._body);
+        }
+    }
+
     private _freeze(): () => void {
         const body = this._body;
         let { disableSync } = body;
@@ -102,17 +156,29 @@ export class BodyAdapter implements IAdapter {
         });
         // Only a static body ignores forces and velocities; an animated one would keep moving.
         body.setMotionType(StaticMotion);
-        placeBody(body);
+        const updateFrozen = (): unknown =>
+            frozenBodies[this._kept.some(({ type }) => type !== StaticMotion) ? "add" : "delete"](body);
+        updateFrozen();
+        this._placeBody();
+        this._afterTypeChange();
+        const { clone } = body;
         const unshadow = shadow(body, {
+            clone: (node) => {
+                const copy = clone.call(body, node);
+                copy.setMotionType(this.motionType);
+                writeSleep(copy, copy.startAsleep ? Sleep.hanging : Sleep.awake);
+                return copy;
+            },
             setTargetTransform: () => {},
             setMotionType: (type, index) => {
                 disableSync = index === undefined && type === StaticMotion;
                 this._kept.forEach((kept) => (kept.type = (index ?? kept.index) === kept.index ? type : kept.type));
+                updateFrozen();
             },
         });
         return () => {
             unshadow();
-            placeBody(body);
+            this._placeBody();
             for (const { index, type, velocity } of this._kept.splice(0)) {
                 if (index === undefined || index < body.numInstances) {
                     body.setMotionType(type, index);
@@ -120,6 +186,8 @@ export class BodyAdapter implements IAdapter {
                 }
             }
             body.disableSync = disableSync;
+            updateFrozen();
+            this._afterTypeChange();
         };
     }
 
@@ -140,11 +208,11 @@ export class BodyAdapter implements IAdapter {
         });
         return () => {
             unshadow();
-            putBack(body);
             body.disableSync = disableSync;
             if (body.disablePreStep) {
                 body.setPrestepType(prestep);
             }
+            putBack(body, this.motionType === StaticMotion);
         };
     }
 

@@ -1,13 +1,17 @@
+import type { ArcRotateCamera } from "@babylonjs/core/Cameras/arcRotateCamera.js";
 import type { Camera } from "@babylonjs/core/Cameras/camera.js";
 import type { TargetCamera } from "@babylonjs/core/Cameras/targetCamera.js";
+import { listen } from "../common/listen.js";
 import { Free, type IAdapter, type MotionState, Removed, shadow } from "./adapter.js";
-import { isOrbitCamera, placeOf } from "./kinds.js";
+import { wrapInputs } from "./internals.js";
+import { isGlobeCamera, isOrbitCamera, placeOf } from "./kinds.js";
 
 /** Where Babylon 9 keeps a camera's inertia; Babylon 8 keeps it in the fields that the inputs write. */
 interface IMovement {
-    movement?: { resetPanVelocity?(): void; resetRotationVelocity?(): void };
+    movement?: { resetPanVelocity?(): void; resetRotationVelocity?(): void; resetZoomVelocity?(): void };
 }
 
+const jumping = new WeakSet<Camera>();
 const adapters = new WeakMap<Camera, CameraAdapter>();
 
 /** The one adapter of a camera. */
@@ -33,13 +37,45 @@ export function clearInertia(camera: Camera): void {
     stopCoasting(camera);
     (camera as TargetCamera).cameraRotation?.setAll(0);
     (camera as IMovement).movement?.resetRotationVelocity?.();
+    (camera as IMovement).movement?.resetZoomVelocity?.();
     if (isOrbitCamera(camera)) {
         camera.inertialAlphaOffset = camera.inertialBetaOffset = camera.inertialRadiusOffset = 0;
         camera.stopInterpolation();
     }
 }
 
-/** A camera's inputs, gravity and inertia, which all act in its `_checkInputs`. */
+/**
+ * An orbit camera with collisions sweeps from where it was, and takes its angles and radius from what it hits on the
+ * way. This lets it jump instead until the next frame has been drawn, by when the game has moved its target too.
+ */
+export function skipSweep(camera: ArcRotateCamera): void {
+    if (!camera.checkCollisions || jumping.has(camera)) {
+        return;
+    }
+    jumping.add(camera);
+    const { getViewMatrix } = camera;
+    const unshadow = shadow(camera, {
+        getViewMatrix: (force) => {
+            const { checkCollisions } = camera;
+            camera.checkCollisions = false;
+            const matrix = getViewMatrix.call(camera, force);
+            camera.checkCollisions = checkCollisions;
+            return matrix;
+        },
+    });
+    const scene = camera.getScene();
+    const frameId = scene.getFrameId();
+    const listener = listen(scene.onAfterRenderObservable, () => {
+        if (scene.getFrameId() > frameId) {
+            camera.getViewMatrix();
+            listener.dispose();
+            unshadow();
+            jumping.delete(camera);
+        }
+    });
+}
+
+/** A camera's inputs, gravity and inertia, which all act in one call. */
 export class CameraAdapter implements IAdapter {
     private _state = Free;
     private _unshadow?: () => void;
@@ -53,8 +89,7 @@ export class CameraAdapter implements IAdapter {
         const camera = this._camera;
         (this._state & Removed ? clearInertia : stopCoasting)(camera);
         if (this._state === Free) {
-            const { _checkInputs } = camera;
-            this._unshadow = shadow(camera, { _checkInputs: () => this._lookOnly(_checkInputs) });
+            this._unshadow = wrapInputs(camera, (checkInputs) => this._lookOnly(checkInputs));
         } else if (state === Free) {
             this._unshadow?.();
         }
@@ -62,7 +97,11 @@ export class CameraAdapter implements IAdapter {
     }
 
     public place(): void {
-        // Its position is the node's.
+        const camera = this._camera;
+        if (isGlobeCamera(camera)) {
+            // Only the setter works out its position anew.
+            camera.center = placeOf(camera);
+        }
     }
 
     public writeVelocity(velocity: readonly number[] | null): void {
@@ -75,8 +114,9 @@ export class CameraAdapter implements IAdapter {
         const camera = this._camera;
         if (!(this._state & Removed)) {
             const before = placeOf(camera).clone();
-            checkInputs.call(camera);
+            checkInputs();
             placeOf(camera).copyFrom(before);
+            this.place();
             stopCoasting(camera);
         }
     }

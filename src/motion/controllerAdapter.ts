@@ -4,16 +4,12 @@ import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { Pawn } from "../common/types.js";
 import { Free, type IAdapter, type MotionState, shadow } from "./adapter.js";
 import { bodyAdapterOf } from "./bodyAdapter.js";
+import { partsOf } from "./internals.js";
 import { placeOf, toLocal, worldPlaceOf } from "./kinds.js";
+import { addController, forgetSurroundings } from "./platforms.js";
 
 /** Adding and subtracting the offset rounds; a difference this small is no movement. */
 const Rounding = 1e-9;
-
-/** The controller's private members. */
-interface IInternals {
-    _body: PhysicsBody;
-    _manifold: unknown[];
-}
 
 /** A `PhysicsCharacterController`. It has no pause of its own, so its moving methods are shadowed. */
 export class ControllerAdapter implements IAdapter {
@@ -31,8 +27,9 @@ export class ControllerAdapter implements IAdapter {
         public readonly mover: PhysicsCharacterController,
         private readonly _offset: Vector3,
     ) {
-        this.body = (mover as unknown as IInternals)._body;
+        this.body = partsOf(mover).body;
         bodyAdapterOf(this.body).linkedNode = _node;
+        addController(mover);
     }
 
     /** Where the node is within its parent, going by the controller. */
@@ -105,8 +102,7 @@ export class ControllerAdapter implements IAdapter {
     }
 
     private _afterMove(): void {
-        // Its contacts are those of the old place: `checkSupport` would let it jump off thin air.
-        (this.mover as unknown as IInternals)._manifold.length = 0;
+        forgetSurroundings(this.mover);
         bodyAdapterOf(this.body).place();
         this._remember();
     }

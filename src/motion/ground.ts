@@ -7,17 +7,25 @@ import { PhysicsRaycastResult } from "@babylonjs/core/Physics/physicsRaycastResu
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Pawn } from "../common/types.js";
-import { controllerOf } from "./adapters.js";
-import { isFrozen, ownerOf } from "./bodyAdapter.js";
-import { castRay, havokOf, type IHavok } from "./havok.js";
+import { controllerOf, forEachInTree } from "./adapters.js";
+import { ownerOf } from "./bodyAdapter.js";
+import { reachOf } from "./bodyQueries.js";
+import { isPartOf } from "./bones.js";
+import { Colliders } from "./colliders.js";
+import { frozenBodies } from "./contacts.js";
+import { changeRegion, isUsable } from "./havok.js";
+import { dataOf, type Havok, havokOf, type IRegion } from "./internals.js";
+import { draggedBy, isDynamic, joinedTo } from "./joints.js";
 import { bodyOf, isCamera } from "./kinds.js";
-import { walkers } from "./suspend.js";
+import { isRemoved, walkers } from "./suspend.js";
 
 /** How far above the pawn's origin the ray starts: a ray that starts inside the ground misses it. */
-const Lift = 0.5;
-/** How far past a body that is no ground the next ray starts. */
-const Skip = 0.001;
+const RayStart = 0.5;
+/** How far past a surface the next ray starts. */
+const Skip = 0.005;
 const MaxSkips = 256;
+/** Heights that differ by less count as the same. */
+export const Tolerance = 0.05;
 
 /** Where to look for ground. */
 export interface IGroundQuery {
@@ -25,25 +33,173 @@ export interface IGroundQuery {
     readonly groundMask: number;
 }
 
-let hit: PhysicsRaycastResult | undefined;
-
-/** The node that is the ground below a pawn at the world position `position`, or null. */
-export function findGround(pawn: Pawn, position: Vector3, query: IGroundQuery): Nullable<Node> {
-    const scene = pawn.getScene();
-    const havok = havokOf(scene);
-    const gravity = havok && scene.getPhysicsEngine()?.gravity;
-    const down = gravity?.lengthSquared() ? gravity.normalizeToNew() : Vector3.Down();
-    const ray = new Ray(down.scale(-Lift).addInPlace(position), down, Lift + query.groundDistance);
-    const ownBody = controllerOf(pawn)?.body ?? bodyOf(pawn);
-    const ground = havok && findBody(havok, pawn, ownBody, ray, query.groundMask);
-    // Havok does not see `checkCollisions` meshes, and they cannot carry a body.
-    return ground ?? (havok && (ownBody || !walks(pawn)) ? null : findMesh(pawn, ray, query.groundMask));
+/** A surface below or above a pawn. */
+export interface IGround {
+    readonly node: Node;
+    /** How far below the pawn's origin it is; negative above it. */
+    readonly depth: number;
+    /** Null for a mesh with `checkCollisions`. */
+    readonly body: Nullable<PhysicsBody>;
+    readonly region?: IRegion;
 }
 
-/** False where nothing could be ground and the pawn does not fall, so that waiting for ground would only freeze it. */
-export function needsGround(pawn: Pawn): boolean {
-    const scene = pawn.getScene();
-    return havokOf(scene) !== null || walks(pawn) || scene.meshes.some((mesh) => collides(mesh, pawn));
+let hit: PhysicsRaycastResult | undefined;
+
+/** Casts rays along gravity through a pawn's world position. They find only what could carry that pawn. */
+export class GroundProbe {
+    public readonly down: Vector3;
+    private readonly _havok: Nullable<Havok>;
+    private readonly _body: Nullable<PhysicsBody>;
+
+    public constructor(
+        private readonly _pawn: Pawn,
+        public readonly position: Vector3,
+        private readonly _query: IGroundQuery,
+        private readonly _colliders = new Colliders(_pawn.getScene()),
+    ) {
+        this._havok = havokOf(_pawn.getScene());
+        const gravity = this._gravity;
+        this.down = gravity?.lengthSquared() ? gravity.normalizeToNew() : Vector3.Down();
+        const body = controllerOf(_pawn)?.body ?? bodyOf(_pawn);
+        this._body = body && isUsable(body) ? body : null;
+    }
+
+    /** False where nothing could be ground and the pawn does not fall, so that a wait would only freeze it. */
+    public get needsGround(): boolean {
+        const pawn = this._pawn;
+        return this._havok !== null || walks(pawn) || this._colliders.all.some((mesh) => !isPartOf(mesh, pawn));
+    }
+
+    /** How far the pawn's collider reaches below its origin. */
+    public get footDepth(): number {
+        const pawn = this._pawn;
+        if (this._body && this._body.numInstances === 0) {
+            return reachOf(this._body, this.position, this.down);
+        }
+        const { ellipsoid, ellipsoidOffset } = pawn as AbstractMesh;
+        if (ellipsoid && walks(pawn)) {
+            return ellipsoid.y * (isCamera(pawn) ? 2 : 1) - ellipsoidOffset.y;
+        }
+        const lowest = isCamera(pawn) ? Infinity : pawn.getHierarchyBoundingVectors().min.y;
+        return Math.max(0, this.position.y - lowest);
+    }
+
+    /** The ground below the pawn; failing that, one that its origin has sunk a little into. */
+    public findBelow(): Nullable<IGround> {
+        const { groundDistance } = this._query;
+        const first = this._cast(-RayStart, groundDistance);
+        return first && first.depth < -Tolerance ? (this._cast(-Tolerance, groundDistance) ?? first) : first;
+    }
+
+    /**
+     * The top of the nearest thing above the pawn that stays in place. Terrain has no underside, unlike a roof or a
+     * bridge: it is a single sheet, or the pawn is inside it. There is none in a scene without gravity.
+     */
+    public findAbove(): Nullable<IGround & { isTerrain: boolean }> {
+        const surfaces: IGround[] = [];
+        let from = this._gravity?.lengthSquared() === 0 ? 0 : -this._query.groundDistance;
+        for (let next; surfaces.length < MaxSkips && from < 0 && (next = this._cast(from, 0));) {
+            from = next.depth + Skip;
+            surfaces.unshift(next);
+        }
+        const nearest = surfaces.find(({ body }) => !body || !isDynamic(body));
+        if (!nearest) {
+            return null;
+        }
+        // A ray hits both sides of a closed mesh, but only the outside of a convex shape.
+        const sides = surfaces.filter(({ node }) => node === nearest.node);
+        const top = sides[sides.length % 2 === 0 ? 1 : 0];
+        return { ...top, isTerrain: this._cast(0, Math.min(0, top.depth + Tolerance))?.node !== top.node };
+    }
+
+    /** Under a floating origin, bodies meet only within one region, so the pawn's bodies move to that of its ground. */
+    public joinRegionOf({ region }: IGround): void {
+        if (region && this._havok!.regions.length > 1) {
+            forEachInTree(this._pawn, (node) => {
+                for (const body of [bodyOf(node), ...draggedBy(bodyOf(node))]) {
+                    const isElsewhere = body?.numInstances === 0 && dataOf(body)[0].worldRegion !== region;
+                    if (isElsewhere && !isRemoved(ownerOf(body))) {
+                        changeRegion(body, region);
+                    }
+                }
+            });
+        }
+    }
+
+    private get _gravity(): Vector3 | undefined {
+        return this._havok ? this._pawn.getScene().getPhysicsEngine()?.gravity : undefined;
+    }
+
+    /** The first surface on the way from one depth to another. */
+    private _cast(from: number, to: number): Nullable<IGround> {
+        let nearest: Nullable<IGround> = null;
+        for (const region of this._havok?.regions ?? []) {
+            if (this._canEnter(region)) {
+                nearest = this._castInRegion(region, from, nearest ? nearest.depth : to) ?? nearest;
+            }
+        }
+        // Havok does not see `checkCollisions` meshes, and they cannot carry a body.
+        return nearest ?? (this._havok && (this._body || !walks(this._pawn)) ? null : this._castAtMeshes(from, to));
+    }
+
+    /** A character controller collides only in the first region, and Babylon takes a body out of a distant one. */
+    private _canEnter(region: IRegion): boolean {
+        const { regions, regionReach } = this._havok!;
+        if (regions.length === 1 || !this._body) {
+            return true;
+        }
+        return controllerOf(this._pawn)
+            ? region === regions[0]
+            : Vector3.Distance(region.floatingOrigin, this.position) <= regionReach;
+    }
+
+    private _castInRegion(region: IRegion, from: number, to: number): Nullable<IGround> {
+        const sign = Math.sign(to - from);
+        const end = this._pointAt(to);
+        hit ??= new PhysicsRaycastResult();
+        let ignored = this._body;
+        for (let skips = 0, depth = from; skips < MaxSkips && (to - depth) * sign > 0; skips++, depth += Skip * sign) {
+            if (!this._havok!.castRay(region, this._pointAt(depth), end, hit, this._query.groundMask, ignored)) {
+                break;
+            }
+            const { body } = hit;
+            depth += hit.hitDistance * sign;
+            // The result is shared, and must not keep a scene alive.
+            hit.reset();
+            if (body && !frozenBodies.has(body) && !this._isOwn(body)) {
+                return { node: body.transformNode, depth, body, region };
+            }
+            // Havok can leave out only one body, so the others are stepped over.
+            ignored = body ?? null;
+        }
+        return null;
+    }
+
+    private _isOwn(body: PhysicsBody): boolean {
+        const isPart = (each: PhysicsBody): boolean => isPartOf(ownerOf(each), this._pawn);
+        return isPart(body) || (joinedTo(body).some(isPart) && isDynamic(body));
+    }
+
+    private _castAtMeshes(from: number, to: number): Nullable<IGround> {
+        const sign = Math.sign(to - from);
+        const ray = new Ray(this._pointAt(from), this.down.scale(sign), Math.abs(to - from));
+        const isVertical = this.down.x === 0 && this.down.z === 0;
+        let nearest: Nullable<IGround> = null;
+        for (const mesh of isVertical ? this._colliders.at(this.position) : this._colliders.all) {
+            const { minimumWorld, maximumWorld } = mesh.getBoundingInfo().boundingBox;
+            const mayHit = mesh.collisionGroup & this._query.groundMask && !isPartOf(mesh, this._pawn);
+            const pick = mayHit && ray.intersectsBoxMinMax(minimumWorld, maximumWorld) && ray.intersectsMesh(mesh);
+            if (pick && pick.hit && pick.distance <= ray.length) {
+                ray.length = pick.distance;
+                nearest = { node: mesh, depth: from + pick.distance * sign, body: null };
+            }
+        }
+        return nearest;
+    }
+
+    private _pointAt(depth: number): Vector3 {
+        return this.down.scale(depth).addInPlace(this.position);
+    }
 }
 
 /** Whether the pawn, or a part of it, is set up for Babylon's own gravity and collisions. */
@@ -54,52 +210,4 @@ function walks(pawn: Node): boolean {
     const { checkCollisions, collider, ellipsoid } = pawn as AbstractMesh;
     const isSized = ellipsoid?.equalsToFloats(0.5, 1, 0.5) === false;
     return Boolean(checkCollisions || collider) || isSized || walkers.has(pawn) || pawn.getChildren().some(walks);
-}
-
-function isPartOf(node: Node, pawn: Pawn): boolean {
-    return node === pawn || node.isDescendantOf(pawn);
-}
-
-function collides(mesh: AbstractMesh, pawn: Pawn): boolean {
-    return mesh.checkCollisions && mesh.isEnabled() && !isPartOf(mesh, pawn);
-}
-
-function findBody(havok: IHavok, pawn: Pawn, own: Nullable<PhysicsBody>, ray: Ray, mask: number): Nullable<Node> {
-    const from = ray.origin.clone();
-    const to = ray.direction.scale(ray.length).addInPlace(from);
-    hit ??= new PhysicsRaycastResult();
-    let ignored = own;
-    let remaining = ray.length;
-    for (let skips = 0; skips < MaxSkips && remaining > 0 && castRay(havok, from, to, hit, mask, ignored); skips++) {
-        const { body } = hit;
-        const distance = hit.hitDistance + Skip;
-        // The result is shared, and must not keep a scene alive.
-        hit.reset();
-        if (body && !isFrozen(body) && !isPartOf(ownerOf(body), pawn)) {
-            return body.transformNode;
-        }
-        // Havok can leave out only one body, so the others are stepped over.
-        ignored = body ?? null;
-        ray.direction.scaleAndAddToRef(distance, from);
-        remaining -= distance;
-    }
-    return null;
-}
-
-function findMesh(pawn: Pawn, ray: Ray, mask: number): Nullable<Node> {
-    let nearest: Nullable<Node> = null;
-    let distance = Infinity;
-    for (const mesh of pawn.getScene().meshes) {
-        if (collides(mesh, pawn) && mesh.collisionGroup & mask) {
-            // Unforced, Babylon keeps the matrix of a mesh that was moved earlier in this frame.
-            mesh.computeWorldMatrix(!mesh.isSynchronized());
-            const { minimumWorld, maximumWorld } = mesh.getBoundingInfo().boundingBox;
-            const pick = ray.intersectsBoxMinMax(minimumWorld, maximumWorld) ? ray.intersectsMesh(mesh) : null;
-            if (pick?.hit && pick.distance < distance) {
-                nearest = mesh;
-                distance = pick.distance;
-            }
-        }
-    }
-    return nearest;
 }

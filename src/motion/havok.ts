@@ -1,150 +1,125 @@
-// Every use of the Havok plugin's private members. test/motion/engine.test.ts fails when an upgrade breaks one.
-import type { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
-import type { PhysicsRaycastResult } from "@babylonjs/core/Physics/physicsRaycastResult.js";
+// Moves bodies within the Havok world, out of it and back.
+import { Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
-import type { Scene } from "@babylonjs/core/scene.js";
-import type { Nullable } from "@babylonjs/core/types.js";
+import { loseContacts } from "./contacts.js";
+import { dataOf, EventType, havokOfBody, type IBodyData, type IRegion } from "./internals.js";
 
 /** Values of Babylon's `PhysicsMotionType` and `PhysicsPrestepType`, which cannot be imported without their module. */
 export const StaticMotion = 0;
+export const AnimatedMotion = 1;
+export const DynamicMotion = 2;
 const TeleportPrestep = 1;
-
-type Handle = [bigint];
-
-/** Under a floating origin there is one Havok world for each region. */
-interface IRegion {
-    world: Handle;
-    floatingOrigin: Vector3;
-}
-
-interface IBodyData {
-    hpBodyId: Handle;
-    worldRegion: IRegion;
-    worldTransformOffset?: number;
-}
-
-/** The plugin as this file needs it. */
-export interface IHavok {
-    _worldRegions: IRegion[];
-    _hknp: {
-        HP_World_AddBody(world: Handle, body: Handle, startAsleep: boolean): void;
-        HP_World_RemoveBody(world: Handle, body: Handle): void;
-        HP_Body_GetQTransform(body: Handle): [unknown, [number[], number[]]];
-        HP_Body_SetQTransform(body: Handle, transform: [number[], number[]]): void;
-        HP_Body_GetWorldTransformOffset(body: Handle): [unknown, number];
-    };
-    _getOrCreateWorldRegion(position: Vector3): IRegion;
-    setPhysicsBodyTransformation(body: PhysicsBody, node: unknown): void;
-    raycast(from: Vector3, to: Vector3, result: PhysicsRaycastResult, query: object): void;
-}
-
-const NoBody: Handle = [0n];
-
-function pluginOf(body: PhysicsBody): IHavok {
-    return (body as unknown as { _physicsPlugin: IHavok })._physicsPlugin;
-}
-
-function dataOf(body: PhysicsBody): IBodyData[] {
-    return body._pluginData ? [body._pluginData] : body._pluginDataInstances;
-}
-
-/** The scene's Havok plugin, or null when it has no physics or another kind. */
-export function havokOf(scene: Scene): Nullable<IHavok> {
-    const plugin = scene.getPhysicsEngine?.()?.getPhysicsPlugin() as Partial<IHavok> | undefined;
-    return plugin?._worldRegions ? (plugin as IHavok) : null;
-}
 
 /** False once the body or its physics engine is disposed; a call would then touch freed memory. */
 export function isUsable(body: PhysicsBody): boolean {
-    return !body.isDisposed && pluginOf(body)._worldRegions?.length > 0;
+    return !body.isDisposed && havokOfBody(body).regions.length > 0;
 }
 
 /** Takes a body out of the world. It keeps its velocity, which can still be read and set, and ignores forces. */
 export function takeOut(body: PhysicsBody): void {
-    const { _hknp, _worldRegions } = pluginOf(body);
+    const { native, regions } = havokOfBody(body);
+    loseContacts(body, "removed");
     for (const data of dataOf(body)) {
         const region = data.worldRegion;
-        _hknp.HP_World_RemoveBody(region.world, data.hpBodyId);
+        native.HP_World_RemoveBody(region.world, data.hpBodyId);
         if (body.transformNode.getScene().floatingOriginMode) {
             // Babylon would add a body that lies beyond its region to another one, so it waits at the centre.
-            const [, rotation] = _hknp.HP_Body_GetQTransform(data.hpBodyId)[1];
-            _hknp.HP_Body_SetQTransform(data.hpBodyId, [[0, 0, 0], rotation]);
+            const [, rotation] = native.HP_Body_GetQTransform(data.hpBodyId)[1];
+            native.HP_Body_SetQTransform(data.hpBodyId, [[0, 0, 0], rotation]);
         }
-        if (region !== _worldRegions[0]) {
+        if (region !== regions[0]) {
             // Babylon frees an empty region, and disposing the body names its world once more.
-            data.worldRegion = { ...region, world: _worldRegions[0].world };
+            data.worldRegion = { ...region, world: regions[0].world };
         }
     }
 }
 
-/** Undoes `takeOut`, at the place where the node is now. */
-export function putBack(body: PhysicsBody): void {
-    const plugin = pluginOf(body);
+/** Undoes `takeOut`, at the place where the node is now. `isStatic` is as in `placeBody`. */
+export function putBack(body: PhysicsBody, isStatic: boolean): void {
+    const havok = havokOfBody(body);
     for (const data of dataOf(body)) {
         const { floatingOrigin } = data.worldRegion;
         data.worldRegion =
-            plugin._worldRegions.find((region) => region.floatingOrigin === floatingOrigin) ??
-            plugin._getOrCreateWorldRegion(floatingOrigin);
+            havok.regions.find((region) => region.floatingOrigin === floatingOrigin) ?? havok.regionAt(floatingOrigin);
     }
     const region = dataOf(body)[0]?.worldRegion;
-    moveToNode(body);
+    moveToNode(body, isStatic);
+    loseContacts(body, "present");
     // A move into another region has added the body already, but at its old place.
     if (region !== dataOf(body)[0]?.worldRegion) {
         reinsert(body);
     } else {
-        dataOf(body).forEach((data) => add(plugin, data));
+        dataOf(body).forEach((data) => add(body, data));
     }
 }
 
-/** Teleports a body that is in the world to its node, so that rays find it there at once. It keeps its velocity. */
-export function placeBody(body: PhysicsBody): void {
+/**
+ * Teleports a body that is in the world to its node, so that rays find it there at once. It keeps its velocity.
+ * `isStatic` is by the motion type that the game gave it. Returns whether it has moved.
+ */
+export function placeBody(body: PhysicsBody, isStatic: boolean): boolean {
     // Thin instances have places of their own, which do not follow the node.
-    const data: IBodyData | undefined = body._pluginData;
-    if (data) {
-        const { _hknp } = pluginOf(body);
-        const region = data.worldRegion;
-        const before = _hknp.HP_Body_GetQTransform(data.hpBodyId)[1];
-        moveToNode(body);
-        const after = _hknp.HP_Body_GetQTransform(data.hpBodyId)[1];
-        const hasMoved = before.some((part, i) => part.some((value, j) => Math.abs(value - after[i][j]) > 1e-6));
-        // Only then, because leaving the world ends the body's contacts.
-        if (hasMoved || region !== data.worldRegion) {
-            reinsert(body);
-        }
+    if (body.numInstances > 0) {
+        return false;
+    }
+    const { native } = havokOfBody(body);
+    const [data] = dataOf(body);
+    const region = data.worldRegion;
+    const before = native.HP_Body_GetQTransform(data.hpBodyId)[1];
+    moveToNode(body, isStatic);
+    const after = native.HP_Body_GetQTransform(data.hpBodyId)[1];
+    const isSame = before.every((part, i) => part.every((value, j) => Math.abs(value - after[i][j]) <= 1e-6));
+    const hasMoved = !isSame || region !== data.worldRegion;
+    // The contacts of a body that reports only their ends are unknown here, so Havok has to keep them.
+    if (hasMoved && body.getEventMask() !== EventType.finished) {
+        reinsert(body);
+    }
+    return hasMoved;
+}
+
+/** Takes a body out of the world and adds it again, which updates what rays hit and makes Havok forget its contacts. */
+export function reinsert(body: PhysicsBody): void {
+    loseContacts(body, "present");
+    for (const data of dataOf(body)) {
+        havokOfBody(body).native.HP_World_RemoveBody(data.worldRegion.world, data.hpBodyId);
+        add(body, data);
     }
 }
 
-function moveToNode(body: PhysicsBody): void {
+/** Moves a body into another region of a floating origin, at the same place in the world. */
+export function changeRegion(body: PhysicsBody, region: IRegion): void {
+    const { native } = havokOfBody(body);
+    loseContacts(body, "present");
+    for (const data of dataOf(body)) {
+        const [position, rotation] = native.HP_Body_GetQTransform(data.hpBodyId)[1];
+        const shift = data.worldRegion.floatingOrigin.subtract(region.floatingOrigin);
+        native.HP_World_RemoveBody(data.worldRegion.world, data.hpBodyId);
+        native.HP_Body_SetQTransform(data.hpBodyId, [shift.addInPlaceFromFloats(...position).asArray(), rotation]);
+        data.worldRegion = region;
+        add(body, data);
+    }
+}
+
+/**
+ * Babylon makes a body at its node's absolute transform. But it syncs and teleports a node with no parent by its raw
+ * position and rotation, which leave out a pivot and a mirror. A static body is never synced, so it goes by the former.
+ */
+function moveToNode(body: PhysicsBody, isStatic: boolean): void {
     const prestep = body.getPrestepType();
+    let node = body.transformNode;
+    if (isStatic && prestep !== TeleportPrestep && !node.parent) {
+        const [position, rotationQuaternion] = [new Vector3(), new Quaternion()];
+        node.computeWorldMatrix(true).decompose(undefined, rotationQuaternion, position);
+        node = { position, rotationQuaternion } as TransformNode;
+    }
     body.setPrestepType(TeleportPrestep);
-    pluginOf(body).setPhysicsBodyTransformation(body, body.transformNode);
+    havokOfBody(body).plugin.setPhysicsBodyTransformation(body, node);
     body.setPrestepType(prestep);
 }
 
-function reinsert(body: PhysicsBody): void {
-    const plugin = pluginOf(body);
-    const data: IBodyData = body._pluginData;
-    plugin._hknp.HP_World_RemoveBody(data.worldRegion.world, data.hpBodyId);
-    add(plugin, data);
-}
-
-function add({ _hknp }: IHavok, data: IBodyData): void {
-    _hknp.HP_World_AddBody(data.worldRegion.world, data.hpBodyId, false);
-    data.worldTransformOffset = _hknp.HP_Body_GetWorldTransformOffset(data.hpBodyId)[1];
-}
-
-/** Casts in each region until one has a hit. Babylon alone searches only the region of the body to ignore. */
-export function castRay(
-    plugin: IHavok,
-    from: Vector3,
-    to: Vector3,
-    result: PhysicsRaycastResult,
-    collideWith: number,
-    ignored: Nullable<PhysicsBody>,
-): boolean {
-    const hpBodyId: Handle = ignored?._pluginData?.hpBodyId ?? NoBody;
-    return plugin._worldRegions.some((worldRegion) => {
-        plugin.raycast(from, to, result, { collideWith, ignoreBody: { _pluginData: { hpBodyId, worldRegion } } });
-        return result.hasHit;
-    });
+function add(body: PhysicsBody, data: IBodyData): void {
+    const { native } = havokOfBody(body);
+    native.HP_World_AddBody(data.worldRegion.world, data.hpBodyId, false);
+    data.worldTransformOffset = native.HP_Body_GetWorldTransformOffset(data.hpBodyId)[1];
 }

@@ -1,8 +1,21 @@
+import type { Camera } from "@babylonjs/core/Cameras/camera.js";
 import { Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Pawn } from "../common/types.js";
 import { adaptersOf, forEachInTree } from "./adapters.js";
-import { bodyOf, type IPosed, isCamera, isOrbitCamera, placeOf, toLocal, toWorld } from "./kinds.js";
+import { sensorOffsetOf } from "./internals.js";
+import {
+    bodyOf,
+    type IPosed,
+    isCamera,
+    placeOf,
+    readOrbit,
+    toLocal,
+    toLocalRotation,
+    toWorld,
+    writeOrbit,
+} from "./kinds.js";
+import { moveTogether } from "./moveTogether.js";
 import { carryAlong, localPositionOf, speaksForItself } from "./position.js";
 
 /** A vector or a quaternion. */
@@ -17,7 +30,7 @@ const scratch = new Vector3();
 
 /**
  * The local position, scaling and rotation: 9 numbers with Euler angles, 10 with a quaternion.
- * An orbit camera gives its target as the position, and alpha, beta and radius as the rotation.
+ * A camera that circles a point gives its angles and radius as the rotation.
  */
 export function readTransform(node: Pawn): number[] {
     if (node instanceof TransformNode) {
@@ -25,8 +38,9 @@ export function readTransform(node: Pawn): number[] {
         return toNumbers(position, node.scaling, node.rotationQuaternion ?? node.rotation);
     }
     const position = localPositionOf(node, scratch);
-    if (isOrbitCamera(node)) {
-        return toNumbers(position, Vector3.OneReadOnly, { x: node.alpha, y: node.beta, z: node.radius });
+    const orbit = readOrbit(node);
+    if (orbit) {
+        return [...position.asArray(), 1, 1, 1, ...orbit];
     }
     const { rotation, rotationQuaternion } = node as IPosed;
     return toNumbers(position, Vector3.OneReadOnly, rotationQuaternion ?? rotation ?? Vector3.ZeroReadOnly);
@@ -64,10 +78,10 @@ export function writeTransform(node: Pawn, transform: readonly number[]): void {
         node.scaling.set(transform[3], transform[4], transform[5]);
     }
     placeOf(node).set(transform[0], transform[1], transform[2]);
-    if (!isOrbitCamera(node)) {
+    if (!readOrbit(node)) {
         writeRotation(node, transform);
     } else if (transform.length === 9 && transform[8] > 0) {
-        [node.alpha, node.beta, node.radius] = transform.slice(6);
+        writeOrbit(node, transform.slice(6));
     }
     carryAlong(node);
 }
@@ -77,7 +91,10 @@ function writeRotation(node: Pawn, transform: readonly number[]): void {
     if (!posed.rotation) {
         return;
     }
-    if (transform.length === 10) {
+    if (isCamera(node) && isHeadTracked(node)) {
+        const [x, y, z, w] = transform.slice(6);
+        turnHead(node, w === undefined ? y : new Quaternion(x, y, z, w).toEulerAngles().y);
+    } else if (transform.length === 10) {
         (posed.rotationQuaternion ??= new Quaternion()).set(transform[6], transform[7], transform[8], transform[9]);
     } else if (posed.rotationQuaternion && (bodyOf(node) || isCamera(node))) {
         // Havok and some camera inputs write into the quaternion, and would fail without one.
@@ -88,22 +105,39 @@ function writeRotation(node: Pawn, transform: readonly number[]): void {
     }
 }
 
-/** Moves a node to a place in the world, and brings it and its descendants to rest. An orbit camera does not turn. */
+function isHeadTracked(camera: Camera): boolean {
+    return "realWorldHeight" in camera || sensorOffsetOf(camera) !== null;
+}
+
+/** Turns a headset or a phone's camera about the vertical only. Any other turn would tilt the world for good. */
+function turnHead(camera: Camera, yaw: number): void {
+    const rotation = (camera as IPosed).rotationQuaternion!;
+    const turn = Quaternion.FromEulerAngles(0, yaw - rotation.toEulerAngles().y, 0);
+    for (const each of [rotation, sensorOffsetOf(camera)]) {
+        each?.copyFrom(turn.multiply(each));
+    }
+}
+
+/**
+ * Moves a node to a place in the world, and brings it, its descendants and the bodies that are joined to them to rest.
+ * A camera that circles a point does not turn.
+ */
 export function teleport(node: Pawn, worldPosition: Vector3, rotation?: Quaternion): void {
+    moveTogether([node], () => {
+        setWorldPose(node, worldPosition, rotation);
+        forEachInTree(node, (each) => adaptersOf(each).forEach((adapter) => adapter.writeVelocity?.(null)));
+    });
+}
+
+/** Puts a node, with its pin, bodies and movers, at a place in the world. They keep their velocities. */
+export function setWorldPose(node: Pawn, worldPosition: Vector3, rotation?: Quaternion): void {
     placeOf(node).copyFrom(toLocal(node, worldPosition.clone()));
-    if (rotation && !isOrbitCamera(node)) {
-        const local = Quaternion.Identity();
-        node.parent?.getWorldMatrix().decompose(undefined, local);
-        local.invertInPlace().multiplyInPlace(rotation);
-        const posed = node as IPosed;
-        if (posed.rotationQuaternion) {
-            posed.rotationQuaternion.copyFrom(local);
-        } else {
-            posed.rotation?.copyFrom(local.toEulerAngles());
-        }
+    if (rotation && !readOrbit(node)) {
+        const local = toLocalRotation(node, rotation);
+        const parts = (node as IPosed).rotationQuaternion ? local : local.toEulerAngles();
+        writeRotation(node, toNumbers(scratch, scratch, parts));
     }
     carryAlong(node);
-    forEachInTree(node, (each) => adaptersOf(each).forEach((adapter) => adapter.writeVelocity?.(null)));
 }
 
 /** Where a node is in the world right now, by its pin or controller if it has one. */

@@ -3,6 +3,7 @@ import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Pawn } from "../common/types.js";
 import { adaptersOf, controllerOf, forEachInTree, links } from "./adapters.js";
+import { dropWorldMatrix } from "./internals.js";
 import { orbitsMesh, placeOf } from "./kinds.js";
 
 /** A position within a parent. */
@@ -38,11 +39,7 @@ export function carryAlong(node: Pawn): void {
 }
 
 function follow(node: Node): void {
-    // Babylon otherwise keeps a world matrix for the rest of the frame, and a frozen one for ever. This is `markAsDirty`
-    // with a small integer for its `Number.MAX_VALUE`, which makes V8 lay out every node anew the first time it is set.
-    const cache = node as unknown as { _currentRenderId: number; _isDirty: boolean };
-    cache._currentRenderId = -1;
-    cache._isDirty = true;
+    dropWorldMatrix(node);
     for (const adapter of adaptersOf(node)) {
         adapter.place();
     }

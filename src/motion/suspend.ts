@@ -1,18 +1,22 @@
 import { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import type { Node } from "@babylonjs/core/node.js";
+import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { disposeOnce, listen } from "../common/listen.js";
 import type { Pawn } from "../common/types.js";
 import { Free, type MotionState, Removed, shadow, Stopped } from "./adapter.js";
 import { adaptersOf, controllerOf, forEachInTree } from "./adapters.js";
+import { ownerOf } from "./bodyAdapter.js";
 import { updateDrawLists } from "./drawLists.js";
+import { draggedBy, isDynamic, joinedTo } from "./joints.js";
+import { bodyOf } from "./kinds.js";
 import { addPin, enforcePin, removePin } from "./position.js";
 import { type IWatched, SceneWatcher } from "./watcher.js";
 
 /**
- * - "pause": physics and movers stop, and follow wherever the game puts the node.
+ * - "pause": physics and movers stop, and follow wherever the game puts the node. Bodies that are joined to it stop too.
  * - "pin": as "pause", and the node keeps its position. It can still turn.
  * - "remove": the node and its descendants are not drawn, not hit, and neither collide nor fall.
  */
@@ -58,11 +62,35 @@ function guardPicks(mesh: AbstractMesh): void {
 
 /** Brings what moves a node in line with the suspensions of it and its ancestors, as after a new body, link or parent. */
 export function refresh(node: Node): void {
+    const body = bodyOf(node);
+    const isStopped = isStoppedByJoints(body);
+    update(node, isStopped);
+    for (const other of draggedBy(body)) {
+        // Bodies that hang on one static or animated body are not joined to each other, so each is asked anew.
+        update(ownerOf(other), isDynamic(body!) ? isStopped || stopsJoined(node) : isStoppedByJoints(other));
+    }
+}
+
+function update(node: Node, isStopped: boolean): void {
     for (const adapter of adaptersOf(node)) {
         // Asked anew for each, since a mover's callback may have changed it.
-        adapter.setState(claimState(node));
+        adapter.setState(claimState(node) | (isStopped ? Stopped : Free));
     }
     suspensions.get(node)?.updateWatch();
+}
+
+/** Whether the node or an ancestor is paused or pinned. */
+export function isSuspended(node: Nullable<Node>): boolean {
+    return node !== null && (Boolean((suspensions.get(node)?.state ?? Free) & Stopped) || isSuspended(node.parent));
+}
+
+/** A removed body holds nothing up, so it stops no other. */
+function stopsJoined(node: Node): boolean {
+    return isSuspended(node) && !isRemoved(node);
+}
+
+function isStoppedByJoints(body: Nullable<PhysicsBody>): boolean {
+    return joinedTo(body).some((other) => stopsJoined(ownerOf(other))) && isDynamic(body!);
 }
 
 /** What the suspensions of a node and its ancestors ask of it. Each of them notes the node. */

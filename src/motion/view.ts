@@ -1,13 +1,14 @@
 import type { Camera } from "@babylonjs/core/Cameras/camera.js";
 import type { FollowCamera } from "@babylonjs/core/Cameras/followCamera.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
-import { clearInertia } from "./cameraAdapter.js";
-import { isFollowCamera, isOrbitCamera, orbitsMesh } from "./kinds.js";
+import { clearInertia, skipSweep } from "./cameraAdapter.js";
+import { followNow } from "./internals.js";
+import { isArcFollowCamera, isFollowCamera, isOrbitCamera, orbitsMesh, readOrbit } from "./kinds.js";
 import { readTransform, writeTransform } from "./place.js";
 import { carryAlong } from "./position.js";
 
 /**
- * A camera's view as saves hold it: `{ orbit: [alpha, beta, radius], target? }` for an `ArcRotateCamera`,
+ * A camera's view as saves hold it: `{ orbit: [angle, angle, radius], target? }` for one that circles a point,
  * `{ follow: [rotationOffset, heightOffset, radius] }` for a `FollowCamera`, and `{ transform }` for any other.
  */
 export function readView(camera: Camera): Record<string, unknown> {
@@ -15,20 +16,25 @@ export function readView(camera: Camera): Record<string, unknown> {
         return { follow: [camera.rotationOffset, camera.heightOffset, camera.radius] };
     }
     const transform = readTransform(camera);
-    if (!isOrbitCamera(camera)) {
+    if (!readOrbit(camera)) {
         return { transform };
     }
     const orbit = transform.slice(6);
-    return orbitsMesh(camera) ? { orbit } : { orbit, target: transform.slice(0, 3) };
+    return orbitsMesh(camera) || isArcFollowCamera(camera) ? { orbit } : { orbit, target: transform.slice(0, 3) };
 }
 
 /** The inverse of `readView`, for after the pawn has been placed. With no view, or another kind's, it only settles. */
 export function writeView(camera: Camera, view: Record<string, unknown> | undefined): void {
     const { orbit, target, follow, transform } = view ?? {};
-    if (isOrbitCamera(camera)) {
+    if (readOrbit(camera)) {
         if (isNumbers(orbit, 3)) {
             const place = isNumbers(target, 3) ? target : readTransform(camera).slice(0, 3);
             writeTransform(camera, [...place, 1, 1, 1, ...orbit]);
+        }
+        if (isOrbitCamera(camera)) {
+            skipSweep(camera);
+        } else if (isArcFollowCamera(camera)) {
+            followNow(camera);
         }
     } else if (isFollowCamera(camera) && camera.lockedTarget) {
         if (isNumbers(follow, 3)) {

@@ -5,6 +5,7 @@ import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { PhysicsEngine } from "@babylonjs/core/Physics/v2/physicsEngine.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import { listen } from "../common/listen.js";
+import { jointListeners } from "./joints.js";
 
 /** A suspension that has work to do in each frame. */
 export interface IWatched {
@@ -25,9 +26,10 @@ export class SceneWatcher {
 
     public constructor(
         private readonly _scene: Scene,
-        private readonly _onNewBody: (node: Node) => void,
+        private readonly _refresh: (node: Node) => void,
         onNewMesh: (mesh: AbstractMesh) => void,
     ) {
+        jointListeners.set(_scene, (body) => _refresh(body.transformNode));
         const enforce = (): void => this._enforce();
         this._listeners = [
             listen(_scene.onAfterAnimationsObservable, () => this._beforePhysics()),
@@ -41,6 +43,7 @@ export class SceneWatcher {
     public dispose(): void {
         this._listeners.forEach((listener) => listener.dispose());
         this._beforeStep?.dispose();
+        jointListeners.delete(this._scene);
     }
 
     private _enforce(): void {
@@ -67,7 +70,7 @@ export class SceneWatcher {
         for (let index = bodies.length - 1; index >= 0 && !seenBodies.has(bodies[index]); index--) {
             const body = bodies[index];
             seenBodies.add(body);
-            this._onNewBody(body.transformNode);
+            this._refresh(body.transformNode);
         }
     }
 }

@@ -106,7 +106,8 @@ test("the ground test runs in each frame while a hold waits for ground, and not 
     render(scene, 3);
     hold.hold({ reason: "cutscene", untilGround: false });
     render(scene, 3);
-    expect(raycast).toHaveBeenCalledTimes(0);
+    // One ray asks whether a platform carries the pawn.
+    expect(raycast).toHaveBeenCalledTimes(1);
     hold.hold({ reason: "a" });
     hold.hold({ reason: "b" });
     raycast.mockClear();

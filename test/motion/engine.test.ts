@@ -1,13 +1,15 @@
 // Each private member of Babylon and Havok that src/motion uses, and the facts that it relies on.
+import { readdirSync, readFileSync } from "node:fs";
 import { CharacterSupportedState } from "@babylonjs/core/Physics/v2/characterController.js";
 import { PhysicsMotionType, PhysicsPrestepType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
 import { BallAndSocketConstraint } from "@babylonjs/core/Physics/v2/physicsConstraint.js";
 import { expect, test } from "@jest/globals";
+import { LinkMover } from "babylon-continuity";
 import { teleport } from "../../src/motion/place.js";
 import { suspend } from "../../src/motion/suspend.js";
 import { createBox, createGround, createScene, render } from "../support/scene.js";
 import { countBodies } from "./countBodies.js";
-import { createCharacter, hitAt, round, v } from "./pawns.js";
+import { addHold, createCharacter, hitAt, round, v } from "./pawns.js";
 
 const pluginOf = (scene) => scene.getPhysicsEngine().getPhysicsPlugin();
 
@@ -16,14 +18,6 @@ test("the private members are there", () => {
     const plugin = pluginOf(scene);
     const body: any = createBox(scene, "box", { mass: 1 }).physicsBody;
     const controller: any = createCharacter(scene).controller;
-    const calls = [
-        "World_AddBody",
-        "World_RemoveBody",
-        "Body_GetQTransform",
-        "Body_SetQTransform",
-        "Body_GetWorldTransformOffset",
-    ];
-    expect(calls.filter((name) => typeof plugin._hknp[`HP_${name}`] !== "function")).toEqual([]);
     expect(body._physicsPlugin).toBe(plugin);
     expect(body._pluginData.worldRegion).toBe(plugin._worldRegions[0]);
     expect(plugin._getOrCreateWorldRegion(v()).world).toBe(plugin.world);
@@ -31,9 +25,35 @@ test("the private members are there", () => {
     expect([controller._body.transformNode.name, controller._manifold]).toEqual(["CCTransformNode", []]);
     expect((createBox(scene, "child").setParent(body.transformNode).parent as any)._children.length).toBe(1);
     expect(typeof scene.activeCamera._checkInputs).toBe("function");
-    expect([PhysicsMotionType.STATIC, PhysicsPrestepType.TELEPORT]).toEqual([0, 1]);
+    const { STATIC, ANIMATED, DYNAMIC } = PhysicsMotionType;
+    expect([STATIC, ANIMATED, DYNAMIC, PhysicsPrestepType.TELEPORT]).toEqual([0, 1, 2, 1]);
     scene.dispose();
     expect(plugin._worldRegions).toEqual([]);
+});
+
+test("a version that lacks a private member gets an error that names it", () => {
+    const lacking = (name, owner) => {
+        const scene = createScene();
+        const { pawn, controller } = createCharacter(createScene());
+        const target = owner(pluginOf(scene), controller);
+        const value = target[name];
+        delete target[name];
+        try {
+            const use = () => (addHold(createBox(scene, "hero")), LinkMover(pawn, controller));
+            expect(use).toThrow(`babylon-continuity needs ${name}, which this version of Babylon or Havok lacks.`);
+        } finally {
+            target[name] = value;
+        }
+    };
+    lacking("_constraintToBodyIdPair", (plugin) => plugin);
+    lacking("HP_Body_GetActivationState", (plugin) => plugin._hknp);
+    lacking("_bodyPositionTracking", (_plugin, controller) => controller);
+});
+
+test("no other file of motion or hold uses a private member of another object", () => {
+    const files = ["motion", "hold"].flatMap((folder) => readdirSync(`src/${folder}`).map((f) => `src/${folder}/${f}`));
+    const users = files.filter((file) => /(?<!\bthis|\.)\._[a-z]|\["_/.test(readFileSync(file, "utf8")));
+    expect(users).toEqual(["src/motion/internals.ts"]);
 });
 
 test("a teleported controller is no longer supported by the ground that it left", () => {

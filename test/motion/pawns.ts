@@ -6,6 +6,7 @@ import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/characterController.js";
 import { PhysicsMotionType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
+import { BallAndSocketConstraint } from "@babylonjs/core/Physics/v2/physicsConstraint.js";
 import { HoldBehavior, LinkMover } from "babylon-continuity";
 import { createBox, createGround, createScene, record } from "../support/scene.js";
 
@@ -43,6 +44,14 @@ export function createCharacter(scene, at = v(0, 3, 0)) {
         controller.getPosition().subtractToRef(offset, pawn.position);
     };
     return { pawn, controller, link, drive };
+}
+
+/** Joins two bodies half way between them. */
+export function join(a, b) {
+    const half = b.position.subtract(a.position).scale(0.5);
+    const joint = new BallAndSocketConstraint(half, half.negate(), v(0, 1), v(0, 1), a.getScene());
+    a.physicsBody.addConstraint(b.physicsBody, joint);
+    return joint;
 }
 
 /** An agent with a position of its own, which walks east and logs what it is told. */

@@ -1,0 +1,26 @@
+import type { Pawn } from "../common/types.js";
+import { bodyAdapterOf, type BodyState } from "./bodyAdapter.js";
+import { isUsable } from "./havok.js";
+import { bodyOf } from "./kinds.js";
+
+/**
+ * The motion type, gravity factor and sleep of a node's own body; null without one, and for thin instances.
+ * Under a suspension it is what the body will have on release.
+ */
+export function readBodyState(node: Pawn): BodyState | null {
+    const body = bodyOf(node);
+    return body && isUsable(body) && body.numInstances === 0 ? bodyAdapterOf(body).readState() : null;
+}
+
+/** The inverse of `readBodyState`, for after all nodes have their places and before they get their velocities. */
+export function writeBodyState(node: Pawn, state: unknown): void {
+    const body = bodyOf(node);
+    if (body && isUsable(body) && body.numInstances === 0 && isBodyState(state)) {
+        bodyAdapterOf(body).writeState(state);
+    }
+}
+
+function isBodyState(state: unknown): state is BodyState {
+    const isChoice = (value: unknown): boolean => value === 0 || value === 1 || value === 2;
+    return Array.isArray(state) && isChoice(state[0]) && Number.isFinite(state[1]) && isChoice(state[2]);
+}

@@ -1,0 +1,139 @@
+// Havok forgets a body's contacts when the body leaves its world, as it does for every teleport, stop and removal. It
+// then reports no end for them, and a second start for those that go on. This file keeps the open contacts, drops the
+// second starts and reports the missing ends.
+import type { IBasePhysicsCollisionEvent } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
+import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
+import { notify } from "../common/notify.js";
+import { boundsOf, isAwake } from "./bodyQueries.js";
+import { dataOf, EventType, type Havok, havokOfBody, type IEvent, type IInstance } from "./internals.js";
+
+/** Two bodies that touch, or a body in a trigger, as the game was last told. */
+interface IContact {
+    readonly a: IInstance;
+    readonly b: IInstance;
+    readonly isTrigger: boolean;
+    /** How many entries await their exit: Havok reports one for each part of a compound shape. */
+    entries: number;
+}
+
+/** Bodies this near each other may still touch. */
+const Margin = 0.05;
+
+const trackers = new WeakMap<Havok, ContactTracker>();
+
+/** The bodies that are static only for as long as they are suspended. */
+export const frozenBodies = new WeakSet<PhysicsBody>();
+const removedBodies = new WeakSet<PhysicsBody>();
+
+/** Starts to keep a plugin's contacts. Those that began earlier are known only once Havok reports them again. */
+export function trackContacts(havok: Havok): ContactTracker {
+    return trackers.get(havok) ?? new ContactTracker(havok);
+}
+
+/** Says that Havok is about to forget a body's contacts, and whether the body will be in the world afterwards. */
+export function loseContacts(body: PhysicsBody, afterwards: "present" | "removed"): void {
+    removedBodies[afterwards === "removed" ? "add" : "delete"](body);
+    const tracker = trackContacts(havokOfBody(body));
+    tracker.contactsOf(body).forEach((contact) => tracker.lost.add(contact));
+}
+
+/** Whether the game has been told of a contact of this body that is still open. */
+export function hasContacts(body: PhysicsBody): boolean {
+    return trackContacts(havokOfBody(body)).contactsOf(body).length > 0;
+}
+
+class ContactTracker {
+    /** The contacts that Havok has forgotten, until it reports them again or they are found to be over. */
+    public readonly lost = new Set<IContact>();
+    private readonly _open = new WeakMap<IInstance, Map<IInstance, IContact>>();
+
+    public constructor(private readonly _havok: Havok) {
+        trackers.set(_havok, this);
+        _havok.filterEvents((events) => this._afterStep(events));
+        const { plugin } = _havok;
+        const { removeBody } = plugin;
+        plugin.removeBody = (body) => {
+            // As in Babylon, a body that the game disposes of gets no event.
+            this.contactsOf(body).forEach((contact) => this.lost.has(contact) || this._close(contact));
+            removeBody.call(plugin, body);
+        };
+    }
+
+    public contactsOf(body: PhysicsBody): IContact[] {
+        return dataOf(body).flatMap(({ hpBodyId }) => [
+            ...(this._open.get(this._havok.instanceOf(hpBodyId[0])!)?.values() ?? []),
+        ]);
+    }
+
+    private _afterStep(events: readonly IEvent[]): void {
+        const confirmed: IContact[] = [];
+        for (const event of events) {
+            const { type, a, b } = event;
+            let contact = this._open.get(a)?.get(b);
+            if (type === EventType.finished || type === EventType.exited) {
+                if (contact && --contact.entries <= 0) {
+                    this._close(contact);
+                }
+            } else if (contact && this.lost.has(contact)) {
+                confirmed.push(contact);
+                event.type = contact.isTrigger ? EventType.dropped : EventType.continued;
+            } else {
+                contact ??= this._add({ a, b, isTrigger: type === EventType.entered, entries: 0 });
+                contact.entries += Number(contact.isTrigger);
+            }
+        }
+        confirmed.forEach((contact) => this.lost.delete(contact));
+        // Before the step's own events, so that a body leaves one trigger before it enters the next.
+        for (const contact of [...this.lost].filter(isOver)) {
+            this._close(contact);
+            this._reportEnd(contact);
+        }
+    }
+
+    private _add(contact: IContact): IContact {
+        const { a, b } = contact;
+        this._open.set(a, (this._open.get(a) ?? new Map()).set(b, contact));
+        this._open.set(b, (this._open.get(b) ?? new Map()).set(a, contact));
+        return contact;
+    }
+
+    private _close(contact: IContact): void {
+        this._open.get(contact.a)?.delete(contact.b);
+        this._open.get(contact.b)?.delete(contact.a);
+        this.lost.delete(contact);
+    }
+
+    private _reportEnd({ a, b, isTrigger, entries }: IContact): void {
+        const { plugin } = this._havok;
+        const eventOf = (own: IInstance, other: IInstance): IBasePhysicsCollisionEvent => ({
+            collider: own.body,
+            colliderIndex: own.index,
+            collidedAgainst: other.body,
+            collidedAgainstIndex: other.index,
+            type: (isTrigger ? "TRIGGER_EXITED" : "COLLISION_FINISHED") as IBasePhysicsCollisionEvent["type"],
+        });
+        for (let exits = 0; exits < entries; exits++) {
+            notify(plugin.onTriggerCollisionObservable, eventOf(a, b));
+        }
+        if (!isTrigger) {
+            notify(plugin.onCollisionEndedObservable, eventOf(a, b));
+            for (const event of [eventOf(a, b), eventOf(b, a)].filter(({ collider }) => !collider.isDisposed)) {
+                notify(plugin.getCollisionEndedObservable(event.collider, event.colliderIndex), event);
+            }
+        }
+    }
+}
+
+/** For a lost contact that the last step did not report. */
+function isOver({ a, b }: IContact): boolean {
+    const both = [a, b];
+    if (both.some(({ body, index }) => !dataOf(body)[index] || removedBodies.has(body))) {
+        return true;
+    }
+    if (!both.some(({ body }) => frozenBodies.has(body)) && both.some(({ body, index }) => isAwake(body, index))) {
+        return true;
+    }
+    // Havok does not compare bodies that stand still, so only their boxes can tell.
+    const [[minA, maxA], [minB, maxB]] = both.map(({ body, index }) => boundsOf(body, index));
+    return Math.max(...minA.subtract(maxB).asArray(), ...minB.subtract(maxA).asArray()) > Margin;
+}

@@ -1,0 +1,103 @@
+// Keeps a pawn on a platform that moves while the pawn cannot: during a hold, or while it is out of the game.
+import { Matrix, Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import type { Node } from "@babylonjs/core/node.js";
+import type { Nullable } from "@babylonjs/core/types.js";
+import type { Pawn } from "../common/types.js";
+import type { Colliders } from "./colliders.js";
+import { GroundProbe, type IGround, type IGroundQuery } from "./ground.js";
+import { isDynamic } from "./joints.js";
+import type { IPosed } from "./kinds.js";
+import { moveTogether } from "./moveTogether.js";
+import { setWorldPose, worldPositionOf } from "./place.js";
+import { readVelocity, writeVelocity } from "./velocity.js";
+
+/** How far above a platform a pawn's feet may be, as in a jump, for it to be aboard. */
+const MaxJump = 2;
+
+/** Whether a pawn is near enough to the ground below it to move with that. */
+export function isAboard(probe: GroundProbe, ground: IGround): boolean {
+    return ground.depth <= probe.footDepth + MaxJump;
+}
+
+/** The pawn's position in the platform's space (3), then the platform's yaw (1) and linear velocity (3). */
+export function readPlaceAboard(pawn: Pawn, platform: Node): number[] {
+    const matrix = platform.computeWorldMatrix(true);
+    const local = Vector3.TransformCoordinates(worldPositionOf(pawn, new Vector3()), Matrix.Invert(matrix));
+    return [...local.asArray(), yawOf(matrix), ...linearVelocityOf(platform)];
+}
+
+/** Takes a pawn that has its saved place and velocity along by as much as the platform has moved since. */
+export function writePlaceAboard(pawn: Pawn, platform: Node, place: readonly number[]): void {
+    const matrix = platform.computeWorldMatrix(true);
+    const position = Vector3.TransformCoordinates(Vector3.FromArray(place), matrix);
+    const turn = Quaternion.FromEulerAngles(0, yawOf(matrix) - place[3], 0);
+    // Matrices are of single precision, and a pawn on a platform that is where it was keeps its exact place.
+    const rounding = 1e-4 + position.length() * 1e-6;
+    if (position.equalsWithEpsilon(worldPositionOf(pawn, new Vector3()), rounding) && Math.abs(turn.y) < 1e-4) {
+        return;
+    }
+    const { rotationQuaternion, rotation = Vector3.Zero() } = pawn as IPosed;
+    const turned = turn.multiply(rotationQuaternion ?? Quaternion.FromEulerVector(rotation));
+    moveTogether([pawn], () => {
+        setWorldPose(pawn, position, pawn.parent ? undefined : turned);
+        const velocity = readVelocity(pawn);
+        if (velocity) {
+            const own = Vector3.FromArray(velocity).subtractInPlace(Vector3.FromArray(place, 4));
+            own.applyRotationQuaternionInPlace(turn).addInPlaceFromFloats(...linearVelocityOf(platform));
+            writeVelocity(pawn, [...own.asArray(), ...velocity.slice(3)]);
+        }
+    });
+}
+
+function yawOf({ m }: Matrix): number {
+    return Math.atan2(m[8], m[10]);
+}
+
+function linearVelocityOf(node: Node): [number, number, number] {
+    const [x, y, z] = readVelocity(node as Pawn) ?? [0, 0, 0];
+    return [x, y, z];
+}
+
+/** Carries a stopped pawn along with the ground that it stands on. */
+export class Ride {
+    private _platform: Nullable<Node> = null;
+    /** As of the last update. */
+    private readonly _matrix = new Matrix();
+    private readonly _position = new Vector3(NaN);
+    private _local = new Vector3();
+
+    public constructor(
+        private readonly _pawn: Pawn,
+        private readonly _query: IGroundQuery,
+    ) {}
+
+    /** Looks for the platform if something else has moved the pawn, and otherwise follows it. */
+    public update(colliders?: Colliders): void {
+        const pawn = this._pawn;
+        const position = worldPositionOf(pawn, new Vector3());
+        if (!position.equals(this._position)) {
+            const probe = new GroundProbe(pawn, position, this._query, colliders);
+            const ground = probe.findBelow();
+            // A stopped pawn is an obstacle to a dynamic body, and would follow one that it pushes away.
+            const mayCarry = ground && !(ground.body && isDynamic(ground.body)) && isAboard(probe, ground);
+            this.board(mayCarry ? ground.node : null);
+        } else if (this._platform?.isDisposed() === false) {
+            const matrix = this._platform.computeWorldMatrix(true);
+            if (!matrix.equals(this._matrix)) {
+                this._matrix.copyFrom(matrix);
+                moveTogether([pawn], () => setWorldPose(pawn, Vector3.TransformCoordinates(this._local, matrix)));
+                worldPositionOf(pawn, this._position);
+            }
+        }
+    }
+
+    /** Follows `platform` from where the pawn is now. */
+    public board(platform: Nullable<Node>): void {
+        worldPositionOf(this._pawn, this._position);
+        this._platform = platform;
+        if (platform) {
+            this._matrix.copyFrom(platform.computeWorldMatrix(true));
+            this._local = Vector3.TransformCoordinates(this._position, Matrix.Invert(this._matrix));
+        }
+    }
+}

@@ -1,0 +1,339 @@
+// Every private member of Babylon and Havok that this folder uses. A version that lacks one gets a clear error, and
+// test/motion/engine.test.ts fails when an upgrade changes what one does.
+import type { ArcFollowCamera } from "@babylonjs/core/Cameras/followCamera.js";
+import type { Camera } from "@babylonjs/core/Cameras/camera.js";
+import { Quaternion, type Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
+import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
+import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import type { Node } from "@babylonjs/core/node.js";
+import type { PhysicsRaycastResult } from "@babylonjs/core/Physics/physicsRaycastResult.js";
+import type { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/characterController.js";
+import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
+import type { PhysicsConstraint } from "@babylonjs/core/Physics/v2/physicsConstraint.js";
+import type { HavokPlugin } from "@babylonjs/core/Physics/v2/Plugins/havokPlugin.js";
+import type { Scene } from "@babylonjs/core/scene.js";
+import type { Nullable } from "@babylonjs/core/types.js";
+import type { HavokPhysicsWithBindings } from "@babylonjs/havok";
+import { shadow } from "./adapter.js";
+
+/** Gives access to private members, named with spaces between. Throws if this version lacks one. */
+function need<T>(target: object, names: string): T {
+    const missing = names.split(" ").filter((name) => !(name in target));
+    if (missing.length > 0) {
+        throw new Error(
+            `babylon-continuity needs ${missing.join(" and ")}, which this version of Babylon or Havok lacks. ` +
+                "Install a version that the package's peerDependencies accept, or a newer babylon-continuity.",
+        );
+    }
+    return target as T;
+}
+
+// ---------------------------------------------------------------- Havok
+
+type Handle = [bigint];
+
+/** Under a floating origin there is one Havok world for each region. */
+export interface IRegion {
+    world: Handle;
+    floatingOrigin: Vector3;
+}
+
+/** The plugin's data on a body, or on one of its thin instances. */
+export interface IBodyData {
+    hpBodyId: Handle;
+    worldRegion: IRegion;
+    worldTransformOffset?: number;
+}
+
+/** A body, or one of its thin instances. The plugin keeps one such object for each. */
+export interface IInstance {
+    readonly body: PhysicsBody;
+    readonly index: number;
+}
+
+/** The types of Havok's events. */
+export const EventType = { dropped: 0, started: 1, continued: 2, finished: 4, entered: 8, exited: 16 } as const;
+
+/** An event of one step. Changing `type` changes what the plugin reports. */
+export interface IEvent {
+    type: number;
+    readonly a: IInstance;
+    readonly b: IInstance;
+}
+
+interface IEventRow extends IEvent {
+    readonly words: Int32Array;
+}
+
+/** The words that the plugin reads of a collision event. */
+const RowLength = 35;
+
+interface IPlugin {
+    _hknp: HavokPhysicsWithBindings;
+    _worldRegions: IRegion[];
+    _floatingOriginWorldRadius: number;
+    _bodies: Map<bigint, IInstance>;
+    _constraintToBodyIdPair: Map<bigint, [bigint, bigint]>;
+    _getOrCreateWorldRegion(position: Vector3): IRegion;
+    _notifyCollisions(world: Handle): void;
+    _notifyTriggers(world: Handle): void;
+}
+
+const PluginMembers =
+    "_hknp _worldRegions _floatingOriginWorldRadius _bodies _constraintToBodyIdPair _getOrCreateWorldRegion " +
+    "_notifyCollisions _notifyTriggers";
+const NativeMembers = (
+    "World_AddBody World_RemoveBody World_GetCollisionEvents World_GetNextCollisionEvent World_GetTriggerEvents " +
+    "World_GetNextTriggerEvent Body_GetQTransform Body_SetQTransform Body_GetWorldTransformOffset " +
+    "Body_GetActivationState Body_SetActivationState Body_GetShape Shape_GetBoundingBox Constraint_GetEnabled"
+).replace(/\w+/g, "HP_$&");
+
+const havoks = new WeakMap<object, Havok>();
+
+/** A Havok plugin, with what it keeps private. */
+export class Havok {
+    /** Havok's own functions. */
+    public readonly native: HavokPhysicsWithBindings;
+    private readonly _private: IPlugin;
+    private readonly _replayer: HavokPhysicsWithBindings;
+
+    public constructor(public readonly plugin: HavokPlugin) {
+        this._private = need(plugin, PluginMembers);
+        this.native = need(this._private._hknp, `${NativeMembers} _malloc _free`);
+        this._replayer = Object.create(this.native);
+        havoks.set(plugin, this);
+    }
+
+    /** Empty once the plugin is disposed. */
+    public get regions(): IRegion[] {
+        return this._private._worldRegions;
+    }
+
+    /** How far from a region's origin Babylon lets a body stay in it. */
+    public get regionReach(): number {
+        return this._private._floatingOriginWorldRadius * 1.2;
+    }
+
+    /** The ids of the two bodies of each joint, by the joint's id. Babylon never deletes from it. */
+    public get joints(): Map<bigint, [bigint, bigint]> {
+        return this._private._constraintToBodyIdPair;
+    }
+
+    public regionAt(position: Vector3): IRegion {
+        return this._private._getOrCreateWorldRegion(position);
+    }
+
+    public instanceOf(id: bigint): IInstance | undefined {
+        return this._private._bodies.get(id);
+    }
+
+    /** Casts in one region. Babylon takes the region from the body to ignore. */
+    public castRay(
+        worldRegion: IRegion,
+        from: Vector3,
+        to: Vector3,
+        result: PhysicsRaycastResult,
+        collideWith: number,
+        ignored: Nullable<PhysicsBody>,
+    ): boolean {
+        const ignoreBody = { _pluginData: { hpBodyId: ignored?._pluginData?.hpBodyId ?? [0n], worldRegion } };
+        this.plugin.raycast(from, to, result, { collideWith, ignoreBody: ignoreBody as PhysicsBody });
+        return result.hasHit;
+    }
+
+    /** Calls `filter` with the events of each step, before the plugin reports them. */
+    public filterEvents(filter: (events: IEvent[]) => void): void {
+        const plugin = this._private;
+        const { _notifyCollisions, _notifyTriggers } = plugin;
+        plugin._notifyTriggers = () => {};
+        plugin._notifyCollisions = (first) => {
+            if (first === this.regions[0]?.world) {
+                const batches = this.regions.flatMap(({ world }) => [
+                    { world, notify: _notifyCollisions, events: this._readEvents(world, "Collision") },
+                    { world, notify: _notifyTriggers, events: this._readEvents(world, "Trigger") },
+                ]);
+                filter(batches.flatMap(({ events }) => events));
+                for (const { world, notify, events } of batches) {
+                    const kept = events.filter(({ type }) => type !== EventType.dropped);
+                    if (kept.length > 0 && this.regions.length > 0) {
+                        this._replayEvents(kept, () => notify.call(plugin, world));
+                    }
+                }
+            }
+        };
+    }
+
+    /** Havok gives each event only once. It is a row of 32-bit words, with its type at 0 and one body's id at 2. */
+    private _readEvents(world: Handle, kind: "Collision" | "Trigger"): IEventRow[] {
+        const { native } = this;
+        const [length, otherId] = kind === "Collision" ? [RowLength, 18] : [7, 6];
+        const events: IEventRow[] = [];
+        let address = native[`HP_World_Get${kind}Events`](world)[1];
+        for (; address; address = native[`HP_World_GetNext${kind}Event`](Number(world) as never, address)) {
+            const words = new Int32Array(native.HEAPU8.buffer, address, length).slice();
+            const [a, b] = [this.instanceOf(BigInt(words[2])), this.instanceOf(BigInt(words[otherId]))];
+            if (a && b) {
+                events.push({ type: words[0], a, b, words });
+            }
+        }
+        return events;
+    }
+
+    /** Runs the plugin's own `notify` against a Havok that has these events. */
+    private _replayEvents(events: IEventRow[], notify: () => void): void {
+        const { native } = this;
+        const address = native._malloc(RowLength * 4);
+        let index = 0;
+        const next = (): number => {
+            const event = events[index++];
+            if (event) {
+                event.words[0] = event.type;
+                new Int32Array(native.HEAPU8.buffer, address).set(event.words);
+            }
+            return event ? address : 0;
+        };
+        const first = (): unknown[] => [null, next()];
+        this._private._hknp = Object.assign(this._replayer, {
+            HP_World_GetCollisionEvents: first,
+            HP_World_GetTriggerEvents: first,
+            HP_World_GetNextCollisionEvent: next,
+            HP_World_GetNextTriggerEvent: next,
+        });
+        try {
+            notify();
+        } finally {
+            this._private._hknp = native;
+            native._free(address);
+        }
+    }
+}
+
+/** The scene's Havok plugin, or null when it has no physics or another kind. */
+export function havokOf(scene: Scene): Nullable<Havok> {
+    const plugin = scene.getPhysicsEngine?.()?.getPhysicsPlugin() as HavokPlugin | undefined;
+    return plugin?.name === "HavokPlugin" ? (havoks.get(plugin) ?? new Havok(plugin)) : null;
+}
+
+/** The plugin that a body belongs to. */
+export function havokOfBody(body: PhysicsBody): Havok {
+    const plugin = body["_physicsPlugin"] ?? need(body, "_physicsPlugin");
+    return havoks.get(plugin) ?? new Havok(plugin);
+}
+
+/** The data of a body, or of each of its thin instances. */
+export function dataOf(body: PhysicsBody): IBodyData[] {
+    return body._pluginData ? [body._pluginData] : (body._pluginDataInstances ?? need(body, "_pluginDataInstances"));
+}
+
+/** The ids of the joints that a constraint has made. */
+export function jointIdsOf(constraint: PhysicsConstraint): bigint[] {
+    return (constraint._pluginData ?? []).map(([id]: Handle) => id);
+}
+
+// ---------------------------------------------------------------- Character controllers
+
+interface IController {
+    _body: PhysicsBody;
+    _manifold: unknown[];
+    _bodyPositionTracking: Map<number, unknown>;
+}
+
+/** A controller's body, its contacts, and by `uniqueId` where it last saw each animated body. */
+export function partsOf(controller: PhysicsCharacterController): {
+    body: PhysicsBody;
+    contacts: unknown[];
+    platforms: Map<number, unknown>;
+} {
+    const parts = need<IController>(controller, "_body _manifold _bodyPositionTracking");
+    return { body: parts._body, contacts: parts._manifold, platforms: parts._bodyPositionTracking };
+}
+
+// ---------------------------------------------------------------- Nodes
+
+const checkedScenes = new WeakSet<Scene>();
+
+/** Checks once for each scene, since the members below are read for every node of a load. */
+function privateOf(node: Node): { _children: Nullable<Node[]>; _currentRenderId: number; _isDirty: boolean } {
+    if (!checkedScenes.has(node.getScene())) {
+        need(node, "_children _currentRenderId _isDirty");
+        checkedScenes.add(node.getScene());
+    }
+    return node as never;
+}
+
+/** The public ways to ask allocate a list, also for the many nodes that have no child. */
+export function hasChildren(node: Node): boolean {
+    return Boolean(privateOf(node)._children?.length);
+}
+
+/**
+ * Babylon otherwise keeps a world matrix for the rest of the frame, and a frozen one for ever. This is `markAsDirty`
+ * with a small integer for its `Number.MAX_VALUE`, which makes V8 lay out every node anew the first time it is set.
+ */
+export function dropWorldMatrix(node: Node): void {
+    const cache = privateOf(node);
+    cache._currentRenderId = -1;
+    cache._isDirty = true;
+}
+
+/** For a node that is attached to a bone, the node that the skeleton moves with. */
+export function boneHostOf(node: Node): Nullable<TransformNode> {
+    return (node as TransformNode)["_transformToBoneReferal"] ?? null;
+}
+
+// ---------------------------------------------------------------- Cameras
+
+/** Runs `wrapper` in place of a camera's inputs, gravity and inertia. Returns what undoes that. */
+export function wrapInputs(camera: Camera, wrapper: (checkInputs: () => void) => void): () => void {
+    const { _checkInputs } = need<Camera>(camera, "_checkInputs");
+    return shadow(camera, { _checkInputs: () => wrapper(() => _checkInputs.call(camera)) });
+}
+
+/** Puts an `ArcFollowCamera` where its angles and its target say. */
+export function followNow(camera: ArcFollowCamera): void {
+    need(camera, "_follow");
+    camera["_meshTarget"]?.computeWorldMatrix(true);
+    camera["_follow"]();
+}
+
+/** For a camera that a device's sensor is turning, the rotation that Babylon adds to the sensor's. */
+export function sensorOffsetOf(camera: Camera): Nullable<Quaternion> {
+    if (!("resetToCurrentRotation" in camera)) {
+        return null;
+    }
+    const input = camera.inputs.attached.deviceOrientation;
+    const isSensed = input && need<{ _alpha: number }>(input, "_alpha")._alpha;
+    return isSensed ? ((camera as { _initialQuaternion?: Quaternion })._initialQuaternion ??= new Quaternion()) : null;
+}
+
+// ---------------------------------------------------------------- Frozen scenes
+
+/** Whether `freezeActiveMeshes` is in force. */
+export function isSceneFrozen(scene: Scene): boolean {
+    return scene._activeMeshesFrozen ?? need(scene, "_activeMeshesFrozen");
+}
+
+/** Whether a mesh keeps its list of instances from frame to frame. */
+export function isMeshFrozen(mesh: AbstractMesh): boolean {
+    return (mesh as Mesh)._instanceDataStorage?.isFrozen ?? false;
+}
+
+/** Makes a mesh keep its list of instances, or gather it in each frame. */
+export function setMeshFrozen(mesh: AbstractMesh, isFrozen: boolean): void {
+    need<AbstractMesh>(mesh, "_freeze _unFreeze")[isFrozen ? "_freeze" : "_unFreeze"]();
+}
+
+/** The first and the last argument that `freezeActiveMeshes` was called with. */
+export function freezeOptionsOf(scene: Scene): { skipsEvaluation: boolean; keepsCulling: boolean } {
+    need(scene, "_skipEvaluateActiveMeshesCompletely _activeMeshesFrozenButKeepClipping");
+    const skipsEvaluation = scene["_skipEvaluateActiveMeshesCompletely"];
+    return { skipsEvaluation, keepsCulling: scene._activeMeshesFrozenButKeepClipping };
+}
+
+/** Gathers the active meshes and freezes them in this call; `freezeActiveMeshes` waits until the scene is ready. */
+export function freezeNow(scene: Scene): void {
+    need(scene, "_evaluateActiveMeshes");
+    scene["_evaluateActiveMeshes"]();
+    scene._activeMeshesFrozen = true;
+}
