@@ -10,13 +10,16 @@ import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
 import { CreateCylinder } from "@babylonjs/core/Meshes/Builders/cylinderBuilder.js";
 import { CreateSphere } from "@babylonjs/core/Meshes/Builders/sphereBuilder.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
+import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { Scene } from "@babylonjs/core/scene.js";
+import { BulletSize, CrateSize } from "./duel.js";
 
 export const SideColors = ["#4aa8ff", "#ff9a3c"];
 
 export class Stage {
     public readonly scene: Scene;
     private readonly _glows: StandardMaterial[];
+    private readonly _woods: StandardMaterial[];
     private readonly _cannons: { base: Mesh; shield: Mesh }[];
 
     public constructor(engine: Engine) {
@@ -24,7 +27,10 @@ export class Stage {
         scene.clearColor = Color4.FromHexString("#22305aff");
         const camera = new FreeCamera("camera", new Vector3(7, 10.5, -17), scene);
         camera.setTarget(new Vector3(0, -0.5, -2.5));
-        camera.fov = 0.66;
+        // On a narrow screen the view widens, so that both cannons stay in it.
+        scene.onBeforeRenderObservable.add(
+            () => (camera.fov = 0.66 * Math.max(1, 1.35 / engine.getAspectRatio(camera))),
+        );
         new HemisphericLight("sky", Vector3.Up(), scene).intensity = 0.65;
         new DirectionalLight("sun", new Vector3(-1, -2, 1), scene).intensity = 0.55;
 
@@ -38,12 +44,17 @@ export class Stage {
             this._put(CreateBox("wall", { width: 0.6, height: 1.6, depth: 24 }, scene), stone, x, -0.2, 0);
         }
         this._glows = SideColors.map((color) => this._paint(color, 0.7));
+        this._woods = ["#d9a55b", "#b97f3e"].map((color) => this._paint(color));
         this._cannons = SideColors.map((color, side) => this._createCannon(color, side === 0 ? 1 : -1));
     }
 
-    public createBullet(side: number): Mesh {
-        const bullet = CreateSphere("bullet", { diameter: 0.55, segments: 8 }, this.scene);
-        return this._put(bullet, this._glows[side], 0, 0, 0);
+    public showBullet(node: TransformNode, side: number): void {
+        const ball = CreateSphere("ball", { diameter: BulletSize, segments: 8 }, this.scene);
+        this._put(ball, this._glows[side], 0, 0, 0).parent = node;
+    }
+
+    public showCrate(node: TransformNode, row: number): void {
+        this._put(CreateBox("wood", { size: CrateSize }, this.scene), this._woods[row % 2], 0, 0, 0).parent = node;
     }
 
     public draw(cannons: readonly { x: number; isShielded: boolean }[]): void {
