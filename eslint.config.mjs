@@ -6,7 +6,7 @@ const rows = [
     ["common"],
     ["motion", "storage", "format"],
     ["values"],
-    ["hold", "readiness", "liveness", "snapshot", "pictures", "slots"],
+    ["hold", "readiness", "liveness", "state", "pictures", "slots"],
     ["players", "playthrough"],
     ["world"],
     ["flows"],

@@ -1,4 +1,4 @@
-// A save in memory: what `snapshot` captures, `format` turns into bytes and `slots` stores. None of it is ever
+// A save in memory: what `state` captures, `format` turns into bytes and `slots` stores. None of it is ever
 // changed once captured. A "stored value" is a private copy of a game's value: a tree, with `SavedRef`s for nodes.
 import type { Nullable } from "@babylonjs/core/types.js";
 import { isPlainObject } from "./fields.js";
@@ -64,7 +64,7 @@ export interface IRecord extends IStoredValue {
     readonly isEnabled: boolean;
     readonly isDestroyed: boolean;
     /** Whether its object may turn up later, so that its absence is no issue. */
-    readonly isPatient: boolean;
+    readonly mayBeAbsent: boolean;
     /** Local position (3), scaling (3), then an Euler rotation (3) or a quaternion (4). */
     readonly transform: Nullable<readonly number[]>;
     /** Linear (3), then angular (3). */

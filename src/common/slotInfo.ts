@@ -12,6 +12,8 @@ export interface IScope {
     world?: boolean;
     /** The players, their pawns and the pawns' descendants. */
     players?: boolean;
+    /** Only these players, present or away. Saving or loading them leaves every other player alone. */
+    playerIds?: readonly string[];
     /** Objects and handlers of these groups. A name is 1 to 64 letters, digits, `_` or `-`. */
     groups?: readonly string[];
 }

@@ -1,44 +1,50 @@
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Report } from "../common/issues.js";
 import type { IRecord, ISection } from "../common/records.js";
-import { Capture } from "../snapshot/capture.js";
-import { extraOf, factsOf } from "../snapshot/facts.js";
-import { Ledger } from "../snapshot/ledger.js";
-import { filterSections } from "../snapshot/parts.js";
-import { positionOf, withoutPlace } from "../snapshot/places.js";
-import { type Bounds, distanceTo } from "../world/cell.js";
-import type { WorldCore } from "../world/worldCore.js";
+import { checkedRecords, extraOf, metadataOf, sectionOf } from "../state/metadata.js";
+import { filterRecords } from "../state/parts.js";
+import { PendingRecords } from "../state/pending.js";
+import { positionOf, withoutPlace } from "../state/places.js";
+import { type Bounds, distanceTo } from "../world/boxes.js";
+import type { IFlowContext } from "./context.js";
 
 /** What goes on into New Game+: the carried parts, with the pawns' places left out, and what is inside keep areas. */
-export function captureCarried(world: WorldCore, parts: readonly string[], report: Report): ISection[] {
-    world.ownership.sort();
-    const references = world.stage.references(report);
-    const carried = world.keptState.capture(new Capture(references, "strict"), parts);
+export function captureCarried(
+    { world, worldParts }: IFlowContext,
+    parts: readonly string[],
+    report: Report,
+): ISection[] {
+    const carried = world.capture(parts, "strict", report);
     // Lenient, since a value that cannot be saved in the world that is left behind is no reason to refuse.
     const areas = keepAreasOf(carried);
-    const all = areas.size > 0 ? world.keptState.capture(new Capture(references, "lenient"), null) : [];
+    const all = areas.size > 0 ? world.capture(null, "lenient", report) : [];
 
-    const ledger = new Ledger();
-    filterSections(all, false, (record, section) => isKept(record, section, areas, world.maps.lastOpened)).forEach(
-        (section) => ledger.put(section),
-    );
-    for (const section of carried.filter((each) => factsOf(each).kind !== "pose")) {
+    const next = new PendingRecords(report);
+    for (const section of all) {
+        const kept = filterRecords(section, (record) => isKept(record, section, areas, worldParts.maps.lastOpened));
+        if (kept.records.length > 0) {
+            next.put(kept);
+        }
+    }
+    for (const section of carried.filter((each) => metadataOf(each).kind !== "pose")) {
         const isPawn = (record: IRecord): boolean => record.part === "players" && extraOf(record).map !== undefined;
-        ledger.put({
-            ...section,
-            records: section.records.map((record) => (isPawn(record) ? withoutPlace(record) : record)),
-        });
+        const records = checkedRecords(section).map((record) => (isPawn(record) ? withoutPlace(record) : record));
+        next.put(sectionOf(section.key, metadataOf(section), records));
     }
     // In a map that was visited, what the keep areas lack now is gone, even if its builder spawns it.
-    for (const { key, owner } of all.filter((section) => factsOf(section).isWhole || factsOf(section).isKeptWhole)) {
-        ledger.put({ key, owner: { ...owner, isWhole: false, isKeptWhole: true }, records: [] });
+    for (const { key, owner } of all.filter(({ owner: each }) => each.isWhole || each.isKeptWhole)) {
+        next.setMetadata(key, { ...next.metadataOf(key)!, ...owner, isWhole: false, isKeptWhole: true });
     }
-    return ledger.toSections();
+    // Builders may make other content in another cycle.
+    next.list().forEach(
+        ([key, metadata]) => metadata.built && next.setMetadata(key, { ...metadata, built: undefined }),
+    );
+    return next.sections();
 }
 
 function keepAreasOf(sections: readonly ISection[]): Map<Nullable<string> | undefined, Bounds[]> {
-    const facts = sections.map(factsOf).filter(({ keepAreas }) => keepAreas?.length);
-    return new Map(facts.map(({ map, keepAreas }) => [map, keepAreas!]));
+    const maps = sections.map(metadataOf).filter(({ keepAreas }) => keepAreas?.length);
+    return new Map(maps.map(({ map, keepAreas }) => [map, keepAreas!]));
 }
 
 function isKept(
@@ -47,7 +53,7 @@ function isKept(
     areas: ReadonlyMap<Nullable<string> | undefined, Bounds[]>,
     openMap: Nullable<string>,
 ): boolean {
-    const { kind, map, root } = factsOf(section);
+    const { kind, map, root } = metadataOf(section);
     // A spawn is kept or left as a whole.
     const decisive = (kind === "spawn" && section.records.find(({ id }) => id === root)) || record;
     const position = decisive.part === "players" ? null : positionOf(decisive);

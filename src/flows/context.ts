@@ -8,15 +8,14 @@ import type { IAuthority } from "../common/types.js";
 import type { ThumbnailService } from "../pictures/thumbnailService.js";
 import type { Playthrough } from "../playthrough/playthrough.js";
 import type { Slots } from "../slots/slots.js";
-import type { Migration } from "../snapshot/migrate.js";
-import type { IBuildContext } from "../world/maps.js";
-import type { WorldCore } from "../world/worldCore.js";
+import type { Migration } from "../state/migrate.js";
+import type { WorldParts } from "../world/worldParts.js";
+import type { BuildReason, IBuildContext, WorldState } from "../world/worldState.js";
+import type { Autosaves, IAutosaveOptions } from "./autosaves.js";
+import type { Requests } from "./requests.js";
 
 /** What a load is doing. */
 export type LoadPhase = "reading" | "openingMap" | "restoring" | "waitingForWorld";
-
-/** Why a map is built. */
-export type BuildReason = "newGame" | "travel" | "load";
 
 /** The public events that flows fire. */
 export interface IEvents {
@@ -40,6 +39,7 @@ export interface IFlowSettings {
         (context: IBuildContext & { reason: BuildReason; entry: unknown; newGamePlusCycle: number }) => unknown
     >;
     readonly keepsPlayTime: boolean;
+    readonly autosave: IAutosaveOptions;
     getSummary?(): unknown;
 }
 
@@ -49,7 +49,11 @@ export interface IFlowContext {
     readonly authority: IAuthority;
     readonly report: Report;
     readonly events: IEvents;
-    readonly world: WorldCore;
+    readonly world: WorldState;
+    /** For reading the map, the players and readiness. Flows change the world only through `world`. */
+    readonly worldParts: WorldParts;
+    readonly requests: Requests;
+    readonly autosaves: Autosaves;
     readonly playthrough: Playthrough;
     readonly slots: Slots;
     readonly thumbnails: ThumbnailService;

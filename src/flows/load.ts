@@ -2,30 +2,27 @@ import { checkChoice, checkInteger, checkName } from "../common/checks.js";
 import type { ISave } from "../common/records.js";
 import { Failure, type Result } from "../common/result.js";
 import { type IScope, type ISlotInfo, type SaveKind, SaveKinds } from "../common/slotInfo.js";
-import { runSlicedAsync } from "../format/steps.js";
+import { decodeAhead } from "../format/chunks.js";
+import { runSlicedAsync, type Steps } from "../format/steps.js";
 import type { IReadSave } from "../slots/slots.js";
-import { indexAhead } from "../snapshot/ledger.js";
-import { has, type Parts, partsOf, selectParts } from "../snapshot/parts.js";
+import { checkedRecords, metadataOf } from "../state/metadata.js";
+import { has, intersect, type Parts, partsOf, selectParts } from "../state/parts.js";
 import { type Call, callAsync } from "./call.js";
 import type { IFlowContext } from "./context.js";
-import type { IPlan } from "./plan.js";
 import { checkWorld, upToDate } from "./savedGame.js";
-import type { Transitions } from "./transitions.js";
+import type { IPlan } from "./transition.js";
 
 type Loaded = { info: ISlotInfo };
 
 /** Every kind of load: each finds its save, and hands a plan to the one transition. */
 export class Loads {
-    public constructor(
-        private readonly _context: IFlowContext,
-        private readonly _transitions: Transitions,
-    ) {}
+    public constructor(private readonly _context: IFlowContext) {}
 
     public loadAsync(name: string, scope?: IScope): Promise<Result<Loaded>> {
         return this._callAsync((call) => {
             const slot = checkName("A slot's name", name);
             const parts = partsOf(scope, call.report);
-            return this._transitions.loadAsync(call, slot, () => {
+            return this._context.requests.loadAsync(call, slot, parts, () => {
                 const read = this._context.slots.readAsync(slot, (save) => this._open(save, parts), parts === null);
                 return this._planOfReadAsync(call, read, parts);
             });
@@ -37,7 +34,7 @@ export class Loads {
             if (kind !== undefined) {
                 checkChoice("kind", kind, SaveKinds);
             }
-            return this._transitions.loadAsync(call, null, () => {
+            return this._context.requests.loadAsync(call, null, null, () => {
                 const read = this._context.slots.readLatestAsync(kind, (save) => this._open(save, null));
                 return this._planOfReadAsync(call, read, null);
             });
@@ -47,7 +44,7 @@ export class Loads {
     public retryAsync(): Promise<Result> {
         const { checkpoint } = this._context.playthrough;
         return this._callAsync((call) =>
-            this._transitions.loadAsync(call, null, () => {
+            this._context.requests.loadAsync(call, null, null, () => {
                 if (!checkpoint) {
                     throw new Failure("notFound", "There is no checkpoint in memory to retry from.");
                 }
@@ -61,7 +58,7 @@ export class Loads {
         const points = playthrough.rewindPoints;
         return this._callAsync((call) => {
             checkInteger("steps", steps, 1);
-            return this._transitions.loadAsync(call, null, () => {
+            return this._context.requests.loadAsync(call, null, null, () => {
                 if (steps > points.length) {
                     throw new Failure("notFound", `Cannot go back ${steps} rewind points: there are ${points.length}.`);
                 }
@@ -76,7 +73,7 @@ export class Loads {
     private _callAsync<T extends object>(work: (call: Call) => Promise<Result<T>>): Promise<Result<T>> {
         return callAsync(this._context, (call) => {
             call.refuseWithoutAuthority();
-            this._transitions.refuseDuringNewGame();
+            this._context.requests.refuseDuringNewGame();
             return work(call);
         });
     }
@@ -98,6 +95,7 @@ export class Loads {
     ): Promise<IPlan<Loaded>> {
         const { slots, playthrough } = this._context;
         const { profile } = slots;
+        const hasRunEnded = playthrough.watchRuns();
         const { save, info, checkpoint, acknowledge } = call.unwrap(await read);
         const { slot } = info;
         const { meta } = save;
@@ -106,6 +104,11 @@ export class Loads {
                 return { info };
             }
             playthrough.playTimeMs = meta.playTimeMs;
+            if (hasRunEnded(slot)) {
+                // The player has died since this load was called. The slot is deleted, and must stay so.
+                return { info };
+            }
+            playthrough.begin();
             // A slot of the profile that has been left since is no slot to save to.
             const own = profile === slots.profile ? slot : null;
             if (wanted === null) {
@@ -119,14 +122,27 @@ export class Loads {
             playthrough.currentSlot = own;
             return { info };
         });
-        await runSlicedAsync(indexAhead(plan.replacement!.sections));
+        await runSlicedAsync(this._decodeAhead(plan));
         return { ...plan, slot };
+    }
+
+    /** Decodes and checks what the load will apply at once. Other maps, and cells that are not loaded, stay encoded. */
+    private *_decodeAhead({ map, replacement }: IPlan): Steps {
+        const { maps, cells } = this._context.worldParts;
+        const destination = map === undefined ? maps.lastOpened : map;
+        for (const section of replacement!.sections) {
+            const { map: its = destination, cell } = metadataOf(section);
+            if (its === destination && (cell === undefined || (its === maps.map && cells.ownerOf(cell)))) {
+                yield* decodeAhead([section]);
+                checkedRecords(section);
+            }
+        }
     }
 
     private _planOf<T extends object>(save: ISave, wanted: Parts, onApplied: () => T): IPlan<T> {
         const { playthrough } = this._context;
         const { meta } = save;
-        const parts = wanted?.filter((part) => has(meta.parts, part)) ?? meta.parts;
+        const parts = intersect(wanted, meta.parts);
         if (parts?.length === 0) {
             throw new Failure(
                 "notFound",

@@ -1,21 +1,32 @@
+// The transitions that read no save: new games, quitting to a title screen, and travel.
 import { checkText } from "../common/checks.js";
-import type { ISection } from "../common/records.js";
+import type { ISection, IStoredValue } from "../common/records.js";
 import type { Result } from "../common/result.js";
 import type { IScope } from "../common/slotInfo.js";
 import { MaxCycle } from "../playthrough/playthrough.js";
-import { partsOf } from "../snapshot/parts.js";
+import { partsOf } from "../state/parts.js";
+import { storeValue } from "../values/freeValues.js";
 import { type Call, callAsync } from "./call.js";
 import { captureCarried } from "./carry.js";
 import type { IFlowContext } from "./context.js";
-import { checkMap } from "./plan.js";
-import type { Transitions } from "./transitions.js";
+import { saveAsync } from "./save.js";
+import { checkMap } from "./savedGame.js";
 
-/** Where a new game starts. */
-export interface INewGameOptions {
-    /** The first map. It may be left out only in a game with no `maps`. */
-    map?: string;
+/** How a map is entered. */
+export interface ITravelOptions {
     /** Given to the map's builder, such as the door to arrive at. */
     entry?: unknown;
+    /**
+     * What the map is built from, such as a seed. It is saved with the map, and given to its builder and its cells on
+     * every load and return. Default: the saved one. Other args make another map, so its kept state is dropped.
+     */
+    args?: unknown;
+}
+
+/** Where a new game starts. */
+export interface INewGameOptions extends ITravelOptions {
+    /** The first map. It may be left out only in a game with no `maps`. */
+    map?: string;
 }
 
 /** Where New Game+ starts, and what goes on into it. */
@@ -25,46 +36,76 @@ export interface INewGamePlusOptions extends INewGameOptions {
 }
 
 /** Starts over with nothing carried or kept. */
-export function startNewGameAsync(
-    context: IFlowContext,
-    transitions: Transitions,
-    options?: INewGameOptions,
-): Promise<Result> {
+export function startNewGameAsync(context: IFlowContext, options?: INewGameOptions): Promise<Result> {
     return callAsync(context, (call) => {
         call.refuseWithoutAuthority();
         checkMapGiven(context, options?.map);
-        checkCanStart(context, transitions, options?.map);
-        return startAsync(context, transitions, call, { ...options, cycle: 0 }, [], () => {
-            context.playthrough.playTimeMs = 0;
-            return {};
-        });
+        checkCanStart(context, options?.map);
+        return startAsync(context, call, { ...options, cycle: 0, playTimeMs: 0 }, [], {});
     });
 }
 
 /** Starts over with the carried parts, and whatever is inside keep areas. */
 export function startNewGamePlusAsync(
     context: IFlowContext,
-    transitions: Transitions,
     options: INewGamePlusOptions,
 ): Promise<Result<{ cycle: number }>> {
-    const { playthrough, settings, world } = context;
+    const { playthrough, settings } = context;
     return callAsync(context, (call) => {
         call.refuseWithoutAuthority();
         const parts = checkCarry(context, call, options);
         playthrough.refuseIfBlocked();
-        checkCanStart(context, transitions, options.map);
+        checkCanStart(context, options.map);
         const cycle = Math.min(playthrough.cycle + 1, MaxCycle);
-        return startAsync(
-            context,
-            transitions,
-            call,
-            { ...options, cycle },
-            captureCarried(world, parts, call.report),
-            () => {
-                playthrough.playTimeMs = settings.keepsPlayTime ? playthrough.playTimeMs : 0;
-                return { cycle };
-            },
-        );
+        const start = { ...options, cycle, playTimeMs: settings.keepsPlayTime ? undefined : 0 };
+        return startAsync(context, call, start, captureCarried(context, parts, call.report), { cycle });
+    });
+}
+
+/** Saves what is due, and then leaves the game for a title screen. */
+export function quitAsync(context: IFlowContext, map: string | undefined): Promise<Result> {
+    const { playthrough, settings, slots } = context;
+    return callAsync(context, async (call) => {
+        call.refuseWithoutAuthority();
+        checkCanStart(context, map);
+        const isDue = settings.autosave.onLeave && playthrough.isInProgress;
+        for (const result of await Promise.all([...(isDue ? [saveAsync(context, "auto")] : []), slots.flushAsync()])) {
+            // A save that met a conflict is stored all the same.
+            call.unwrap(result.status === "conflict" ? call.succeed({}) : (result as Result));
+        }
+        call.refuseWithoutAuthority();
+        checkCanStart(context, map);
+        playthrough.quit();
+        return startAsync(context, call, { map, cycle: 0, playTimeMs: 0, isQuit: true }, [], {});
+    });
+}
+
+/** Opens a map afresh, with the state that it had when it was left. `isFollowing` is a client doing as its server did. */
+export function travelAsync(
+    context: IFlowContext,
+    map: string,
+    { entry, args }: ITravelOptions,
+    isFollowing = false,
+): Promise<Result> {
+    const { requests, playthrough, autosaves } = context;
+    return callAsync(context, (call) => {
+        if (!isFollowing) {
+            call.refuseWithoutAuthority();
+            requests.refuseDuringNewGame();
+        }
+        checkMap(context.settings, checkText("A map's name", map));
+        const onApplied = (): object => {
+            playthrough.onPlayed();
+            autosaves.onTravelled();
+            return {};
+        };
+        return requests.runAsync(call, {
+            reason: "travel",
+            map,
+            entry,
+            args: storeArgs(context, call, args),
+            onApplied,
+        });
     });
 }
 
@@ -77,7 +118,7 @@ function checkCarry(context: IFlowContext, call: Call, options: INewGamePlusOpti
     if (carry?.world) {
         refuse("New Game+ never carries the world. Use a keep area for the places that stay.");
     }
-    if (!carry?.players && !carry?.groups?.length) {
+    if (!carry?.players && !carry?.playerIds?.length && !carry?.groups?.length) {
         refuse("The carry is empty: name players or a group.");
     }
     const parts = partsOf(carry, call.report)!;
@@ -93,34 +134,39 @@ function checkMapGiven({ settings }: IFlowContext, map: string | undefined, refu
     }
 }
 
-function checkCanStart({ settings }: IFlowContext, transitions: Transitions, map: string | undefined): void {
-    transitions.refuseIfBuilding();
+function checkCanStart({ settings, requests }: IFlowContext, map: string | undefined): void {
+    requests.refuseIfBuilding();
     if (map !== undefined) {
         checkMap(settings, checkText("A map's name", map));
     }
 }
 
+function storeArgs({ worldParts }: IFlowContext, call: Call, args: unknown): IStoredValue | undefined {
+    return args === undefined ? undefined : storeValue(args, "args", worldParts.state.references(call.report));
+}
+
 function startAsync<T extends object>(
-    { playthrough, slots }: IFlowContext,
-    transitions: Transitions,
+    context: IFlowContext,
     call: Call,
-    { map, entry, cycle }: INewGameOptions & { cycle: number },
+    start: INewGameOptions & { cycle: number; playTimeMs: number | undefined; isQuit?: boolean },
     sections: readonly ISection[],
-    onApplied: () => T,
+    fields: T,
 ): Promise<Result<T>> {
+    const { playthrough, slots, requests } = context;
+    const { map = null, entry, cycle, playTimeMs, isQuit } = start;
+    const args = storeArgs(context, call, start.args);
     playthrough.forget();
     slots.startPlaythrough();
     const { locationCount } = playthrough;
-    return transitions.runAsync(call, {
-        reason: "newGame",
-        map: map ?? null,
-        entry,
-        cycle,
-        replacement: { parts: null, sections },
-        onApplied: () => {
-            // The new map's builder may have named its place already.
-            playthrough.location = playthrough.locationCount === locationCount ? null : playthrough.location;
-            return onApplied();
-        },
-    });
+    const onApplied = (): T => {
+        // The new map's builder may have named its place already.
+        playthrough.location = playthrough.locationCount === locationCount ? null : playthrough.location;
+        playthrough.playTimeMs = playTimeMs ?? playthrough.playTimeMs;
+        if (!isQuit) {
+            playthrough.begin();
+        }
+        return fields;
+    };
+    const replacement = { parts: null, sections };
+    return requests.runAsync(call, { reason: "newGame", map, entry, args, cycle, isQuit, replacement, onApplied });
 }

@@ -3,15 +3,14 @@ import { guard, notify } from "../common/notify.js";
 import type { ISave } from "../common/records.js";
 import { Failure, type Result } from "../common/result.js";
 import type { IScope, ISlotInfo, SaveKind } from "../common/slotInfo.js";
-import { copyPlainValue } from "../values/freeValues.js";
 import { type IThumbnailHold, isThumbnailHold } from "../pictures/thumbnailHold.js";
 import { Player } from "../players/player.js";
-import { Capture } from "../snapshot/capture.js";
-import { has, type Parts, partsOf } from "../snapshot/parts.js";
+import { notInProgress } from "../playthrough/playthrough.js";
+import { has, hasAnyPlayer, type Parts, partsOf } from "../state/parts.js";
+import { copyPlainValue } from "../values/freeValues.js";
 import { Call } from "./call.js";
 import type { IFlowContext } from "./context.js";
 import { combine } from "./savedGame.js";
-import type { Transitions } from "./transitions.js";
 
 /** What one save holds. */
 export interface ISaveOptions {
@@ -24,94 +23,142 @@ export interface ISaveOptions {
 }
 
 const FixedSlots = { quick: "Quick Save", checkpoint: null, auto: null };
+/** What a save gives when the game's own state rules it out. That is no failure, so it fires no event. */
+const Refusals: readonly string[] = ["busy", "blocked", "notInProgress", "notAuthority"];
 
 /** Captures the game now and stores it. Everything up to the store's queue happens before this returns. */
 export async function saveAsync(
     context: IFlowContext,
-    transitions: Transitions,
     kind: SaveKind,
-    name: string | undefined,
+    name?: string,
     options?: ISaveOptions,
 ): Promise<Result<{ info: ISlotInfo }>> {
-    const { playthrough, slots, thumbnails, events, report } = context;
+    const { playthrough, events, report } = context;
     const call = new Call(context);
-    try {
-        call.refuseWithoutAuthority();
-        const named = kind === "manual" ? checkName("A slot's name", name!) : FixedSlots[kind];
-        const { scope, summary, thumbnail } = options ?? {};
-        const parts = partsOf(scope, call.report);
-        const isSource = thumbnail === undefined || thumbnail instanceof Player || isThumbnailHold(thumbnail);
-        check(isSource, "thumbnail", "a Player or a thumbnail hold", thumbnail);
-
-        const save = captureSave(context, transitions, call, kind, parts, summary);
-        if (kind === "checkpoint") {
-            const earlier = playthrough.checkpoint;
-            playthrough.checkpoint = parts && earlier ? combine(earlier, save, context.settings) : save;
+    const isAutomatic = kind === "auto" || kind === "checkpoint";
+    const { run } = playthrough;
+    let slot: string | undefined;
+    const onSlot = (chosen: string): void => {
+        slot = chosen;
+        context.thumbnails.forget(slot);
+        notify(events.saveStarted, { slot, kind }, report);
+    };
+    let result = await writeAsync(context, call, kind, name, options ?? {}, onSlot).catch((error) => call.fail(error));
+    // Nobody may be awaiting an automatic save, so its failure is announced.
+    if (isAutomatic && !result.ok && !Refusals.includes(result.status) && !(context.isDisposed && !slot)) {
+        slot ??= run ?? (kind === "auto" ? "Autosave" : "Checkpoint");
+        if (result.status !== "conflict") {
+            call.report({
+                code: "saveFailed",
+                message: `"${slot}" was not saved (${result.status}): ${result.message}`,
+            });
         }
-        const claimSlot = playthrough.beginSlotChange();
-        let slot = "";
-        const written = await slots.writeAsync({
-            slot: playthrough.run ?? named,
-            save,
-            picture: thumbnails.takeForSave(
-                kind,
-                thumbnail instanceof Player ? (thumbnail.camera ?? undefined) : thumbnail,
-            ),
-            onSlot: (chosen) => {
-                slot = chosen;
-                thumbnails.forget(slot);
-                notify(events.saveStarted, { slot, kind }, report);
-            },
-        });
-        if (written.ok) {
-            claimSlot(slot);
-        }
-        const result = call.finish(written);
-        notify(events.saveFinished, { slot, result }, report);
-        return result;
-    } catch (error) {
-        return call.fail(error);
     }
+    result = call.finish(result);
+    if (slot !== undefined) {
+        notify(events.saveFinished, { slot, result }, report);
+    }
+    return result;
 }
 
 /** Keeps the game as it is now in memory, for `rewindAsync`. */
-export function addRewindPoint(context: IFlowContext, transitions: Transitions): Result {
+export function addRewindPoint(context: IFlowContext): Result {
     const call = new Call(context);
     try {
         call.refuseWithoutAuthority();
-        context.playthrough.addRewindPoint(captureSave(context, transitions, call, "auto", null, null));
+        refuseIfNotWhole(context, null);
+        if (hasNoMap(context)) {
+            throw noMapFailure();
+        }
+        context.playthrough.addRewindPoint(captureSave(context, call, "auto", null, null));
         return call.succeed({});
     } catch (error) {
         return call.fail(error);
     }
 }
 
+async function writeAsync(
+    context: IFlowContext,
+    call: Call,
+    kind: SaveKind,
+    name: string | undefined,
+    { scope, summary, thumbnail }: ISaveOptions,
+    onSlot: (slot: string) => void,
+): Promise<Result<{ info: ISlotInfo }>> {
+    const { playthrough, slots, thumbnails } = context;
+    call.refuseWithoutAuthority();
+    const named = kind === "manual" ? checkName("A slot's name", name!) : FixedSlots[kind];
+    const parts = partsOf(scope, call.report);
+    const isSource = thumbnail === undefined || thumbnail instanceof Player || isThumbnailHold(thumbnail);
+    check(isSource, "thumbnail", "a Player or a thumbnail hold", thumbnail);
+    refuseIfNotWhole(context, parts);
+
+    // On a title or death screen, a timer or a pagehide listener would otherwise bury real progress.
+    const isOfPlay = has(parts, "world") || hasAnyPlayer(parts);
+    const onlyIfNoSave = isOfPlay && playthrough.checkMaySave(named === null);
+    if (isOfPlay && kind !== "manual" && hasNoMap(context)) {
+        const listing = onlyIfNoSave ? await slots.listAsync() : undefined;
+        throw listing?.ok && listing.slots.length > 0 ? notInProgress() : noMapFailure();
+    }
+
+    const save = captureSave(context, call, kind, parts, summary);
+    const earlier = playthrough.checkpoint;
+    if (kind === "checkpoint") {
+        playthrough.checkpoint = parts && earlier ? combine(earlier, save, context.settings) : save;
+    }
+    const { checkpoint, epoch } = playthrough;
+    const claimSlot = playthrough.beginSlotChange();
+    const written = await slots.writeAsync({
+        slot: playthrough.run ?? named,
+        save,
+        picture: thumbnails.takeForSave(
+            kind,
+            thumbnail instanceof Player ? (thumbnail.camera ?? undefined) : thumbnail,
+        ),
+        onSlot,
+        onlyIfNoSave,
+    });
+    if (written.ok) {
+        claimSlot(written.info.slot);
+        if (has(parts, "world") && epoch === playthrough.epoch) {
+            playthrough.onPlayed();
+        }
+    } else if (written.status === "notInProgress" && playthrough.checkpoint === checkpoint) {
+        playthrough.checkpoint = earlier;
+    }
+    return written;
+}
+
+function refuseIfNotWhole({ requests, playthrough, worldParts }: IFlowContext, parts: Parts): void {
+    requests.refuseIfBuilding(parts);
+    if (worldParts.maps.phase === "failed") {
+        throw new Failure("busy", "The last map failed to open. Load, travel or start a new game first.");
+    }
+    playthrough.refuseIfBlocked();
+}
+
+function hasNoMap({ settings, worldParts }: IFlowContext): boolean {
+    return settings.maps.size > 0 && worldParts.maps.map === null;
+}
+
+function noMapFailure(): Failure {
+    return new Failure("busy", "No map is open yet. Load, travel or start a new game first.");
+}
+
 function captureSave(
-    { settings, world, playthrough }: IFlowContext,
-    transitions: Transitions,
+    { settings, world, worldParts, playthrough }: IFlowContext,
     call: Call,
     kind: SaveKind,
     parts: Parts,
     summary: unknown,
 ): ISave {
-    transitions.refuseIfHalfBuilt();
-    playthrough.refuseIfBlocked();
-    // On a title screen, a timer or a pagehide listener would otherwise bury real progress under an empty world.
-    if (
-        kind !== "manual" &&
-        settings.maps.size > 0 &&
-        world.stage.map === null &&
-        (has(parts, "world") || has(parts, "players"))
-    ) {
-        throw new Failure("busy", "No map is open yet. Load, travel or start a new game first.");
-    }
     const copy = (value: unknown): unknown => copyPlainValue(value, "summary");
     const meta = {
         gameId: settings.gameId,
         version: settings.version,
         kind,
         savedAt: Date.now(),
-        map: world.stage.map,
+        map: worldParts.maps.map,
         location: playthrough.location,
         playTimeMs: playthrough.playTimeMs,
         newGamePlusCycle: playthrough.cycle,
@@ -123,9 +170,5 @@ function captureSave(
                 ? guard("getSummary", () => copy(settings.getSummary?.()), call.report)
                 : copy(summary),
     };
-    world.ownership.sort();
-    return {
-        meta,
-        sections: world.keptState.capture(new Capture(world.stage.references(call.report), "strict"), parts),
-    };
+    return { meta, sections: world.capture(parts, "strict", call.report) };
 }

@@ -1,16 +1,25 @@
 // What is done to a whole save between the store and the world.
+import { describe } from "../common/checks.js";
 import type { ISave } from "../common/records.js";
-import { checkFacts } from "../snapshot/checkFacts.js";
-import { Ledger } from "../snapshot/ledger.js";
-import { migrate } from "../snapshot/migrate.js";
-import { has } from "../snapshot/parts.js";
+import { Failure } from "../common/result.js";
+import { checkMetadata } from "../state/metadata.js";
+import { migrate } from "../state/migrate.js";
+import { has } from "../state/parts.js";
+import { PendingRecords } from "../state/pending.js";
 import type { IFlowSettings } from "./context.js";
-import { checkMap } from "./plan.js";
 
 /** A stored save, checked and brought to the game's version. */
 export function upToDate(save: ISave, settings: IFlowSettings): ISave {
-    checkFacts(save.sections);
+    save.sections.forEach(checkMetadata);
     return migrate(save, settings.version, settings.migrations);
+}
+
+/** Throws "missingMap" unless the game can build `map`. */
+export function checkMap(settings: IFlowSettings, map: string): void {
+    if (!settings.maps.has(map)) {
+        const known = [...settings.maps.keys()].map(describe).join(", ") || "none";
+        throw new Failure("missingMap", `This game has no map ${describe(map)}. Its maps: ${known}.`);
+    }
 }
 
 /** Throws unless the game can open the map that a save's world is in. */
@@ -23,9 +32,11 @@ export function checkWorld({ meta }: ISave, settings: IFlowSettings): void {
 /** A part save laid over an older save. The map, place and cycle go with the world. */
 export function combine(older: ISave, newer: ISave, settings: IFlowSettings): ISave {
     const [base, overlay] = [upToDate(older, settings), upToDate(newer, settings)];
-    const ledger = new Ledger();
-    ledger.replace(null, base.sections);
-    ledger.replace(overlay.meta.parts, overlay.sections);
+    const records = new PendingRecords(({ message }) => {
+        throw new Failure("damaged", message);
+    });
+    records.replace(null, base.sections);
+    records.replace(overlay.meta.parts, overlay.sections);
     const parts = base.meta.parts && overlay.meta.parts && [...new Set([...base.meta.parts, ...overlay.meta.parts])];
     const keepsWorld = has(base.meta.parts, "world") && !has(overlay.meta.parts, "world");
     const { map, location, newGamePlusCycle } = (keepsWorld ? base : overlay).meta;
@@ -33,5 +44,5 @@ export function combine(older: ISave, newer: ISave, settings: IFlowSettings): IS
     const playTimeMs = Math.max(overlay.meta.playTimeMs, keepsWorld ? base.meta.playTimeMs : 0);
     const isRun = overlay.meta.isRun || (keepsWorld && base.meta.isRun);
     const meta = { ...overlay.meta, parts, map, location, newGamePlusCycle, playTimeMs, isRun };
-    return { meta, sections: ledger.toSections() };
+    return { meta, sections: records.sections() };
 }

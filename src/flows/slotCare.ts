@@ -2,6 +2,7 @@
 import { checkName } from "../common/checks.js";
 import { Failure, type Result } from "../common/result.js";
 import type { ISlotInfo } from "../common/slotInfo.js";
+import { checkedRecords } from "../state/metadata.js";
 import { callAsync } from "./call.js";
 import type { IFlowContext } from "./context.js";
 import { checkWorld, upToDate } from "./savedGame.js";
@@ -54,7 +55,11 @@ export function importAsync(
 ): Promise<Result<{ info: ISlotInfo }>> {
     const { slots, settings } = context;
     return callAsync(context, () =>
-        slots.importAsync(aboutToChange(context, name), file, (save) => checkWorld(upToDate(save, settings), settings)),
+        slots.importAsync(aboutToChange(context, name), file, (stored) => {
+            const save = upToDate(stored, settings);
+            save.sections.forEach(checkedRecords);
+            checkWorld(save, settings);
+        }),
     );
 }
 
@@ -67,15 +72,12 @@ export function endRunAsync(context: IFlowContext): Promise<Result> {
         if (run === null) {
             throw new Failure("notFound", "No run is on.");
         }
-        playthrough.forget();
-        const { epoch } = playthrough;
+        const resume = playthrough.endRun();
         const result = await slots.deleteAsync(aboutToChange(context, run), { withLosers: true });
         if (result.ok || result.status === "notFound") {
             return call.succeed({});
         }
-        if (epoch === playthrough.epoch) {
-            playthrough.run ??= run;
-        }
+        resume();
         return result;
     });
 }

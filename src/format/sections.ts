@@ -120,7 +120,7 @@ export function* readRecordList(input: TokenReader, count: number, columns?: Rec
             part: input.nextName(),
             isEnabled: (flags & Flag.Enabled) !== 0,
             isDestroyed: (flags & Flag.Destroyed) !== 0,
-            isPatient: (flags & Flag.Patient) !== 0,
+            mayBeAbsent: (flags & Flag.Patient) !== 0,
             transform: flags & Flag.Transform ? nextRow(columns?.[0], transformLength) : null,
             velocity: flags & Flag.Velocity ? nextRow(columns?.[1], VelocityLength) : null,
             value: input.hasPlainValue ? input.next() : yield* readValue(input),
@@ -150,7 +150,7 @@ function flagsOf(record: IRecord): number {
     return (
         (record.isEnabled ? Flag.Enabled : 0) |
         (record.isDestroyed ? Flag.Destroyed : 0) |
-        (record.isPatient ? Flag.Patient : 0) |
+        (record.mayBeAbsent ? Flag.Patient : 0) |
         (record.transform ? Flag.Transform : 0) |
         (record.transform?.length === QuaternionLength ? Flag.Quaternion : 0) |
         (record.velocity ? Flag.Velocity : 0) |

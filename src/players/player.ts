@@ -10,9 +10,9 @@ import type { IAuthority, Pawn } from "../common/types.js";
 import type { IHoldOptions } from "../hold/holdOptions.js";
 import { Holds } from "../hold/holds.js";
 import { writeView } from "../motion/view.js";
-import { Entry } from "../snapshot/entry.js";
-import { keyOf } from "../snapshot/facts.js";
-import { Owner } from "../snapshot/owner.js";
+import { Entry } from "../state/entry.js";
+import { keyOf } from "../state/metadata.js";
+import { Owner } from "../state/owner.js";
 import type { SavedValues } from "../values/savedValues.js";
 import { StartingPlaces } from "./startingPlaces.js";
 
@@ -26,9 +26,10 @@ export interface IPlayerHost {
     readonly report: Report;
     isBetweenMaps(): boolean;
     addHandler(owner: Owner, entry: Entry): IDisposable;
-    onAdded(player: Player): void;
+    /** Gives a new player its state, and then calls `announce`. */
+    onAdded(player: Player, values: Nullable<Entry>, announce: () => void): void;
     onRemoving(player: Player): void;
-    /** Its pawn or its camera is another. */
+    /** The game has given it another pawn or camera. */
     onPoseChanged(player: Player): void;
     onHoldsChanged(): void;
     onReleaseAll(): void;
@@ -53,9 +54,17 @@ export class Player extends Holds {
     private _locks = 0;
     /** @internal */
     private readonly _host: IPlayerHost;
+    /** @internal */
+    private readonly _onPawnChanged: (from: Nullable<Pawn>, to: Nullable<Pawn>) => void;
 
     /** @internal */
-    public constructor(id: string, isLocal: boolean, isSpectator: boolean, host: IPlayerHost) {
+    public constructor(
+        id: string,
+        isLocal: boolean,
+        isSpectator: boolean,
+        host: IPlayerHost,
+        onPawnChanged: (from: Nullable<Pawn>, to: Nullable<Pawn>) => void,
+    ) {
         super(host.holdOptions, {
             report: host.report,
             name: () => `Player "${id}"`,
@@ -68,6 +77,7 @@ export class Player extends Holds {
         this.isSpectator = isSpectator;
         this.owner = new Owner(keyOf("player", id), { kind: "player", player: id });
         this._host = host;
+        this._onPawnChanged = onPawnChanged;
     }
 
     /** Assign to possess. The player's holds move to the new pawn. Null once the node is disposed. */
@@ -81,11 +91,17 @@ export class Player extends Holds {
             const isPawn = pawn instanceof TransformNode || pawn instanceof Camera;
             const expected = "a mesh, transform node or camera that is not disposed";
             check(pawn === null || (isPawn && !pawn.isDisposed()), "A pawn", expected, pawn);
-            this._pawn = pawn;
-            this.starts.notePawn(pawn);
-            this.setPawn(pawn);
+            this.possess(pawn);
             this._poseChanged();
         }
+    }
+
+    /**
+     * The pawn, even if it is disposed.
+     * @internal
+     */
+    public get lastPawn(): Nullable<Pawn> {
+        return this._pawn;
     }
 
     /** This player's view: its viewport frames the thumbnails and the screens. Null once the camera is disposed. */
@@ -130,6 +146,19 @@ export class Player extends Holds {
             writeView(this.camera, undefined);
         }
         return isHeld;
+    }
+
+    /**
+     * Sets the pawn without telling the host, which is the caller.
+     * @internal
+     */
+    public possess(pawn: Nullable<Pawn>): void {
+        if (pawn !== this._pawn) {
+            this._onPawnChanged(this._pawn, pawn);
+            this._pawn = pawn;
+            this.starts.notePawn(pawn);
+            this.setPawn(pawn);
+        }
     }
 
     private _poseChanged(): void {

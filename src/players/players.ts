@@ -1,9 +1,11 @@
 import type { Camera } from "@babylonjs/core/Cameras/camera.js";
 import { Observable } from "@babylonjs/core/Misc/observable.js";
+import type { Node } from "@babylonjs/core/node.js";
+import type { Nullable } from "@babylonjs/core/types.js";
 import { checkText } from "../common/checks.js";
 import { notify } from "../common/notify.js";
 import type { Pawn } from "../common/types.js";
-import { Entry } from "../snapshot/entry.js";
+import { Entry } from "../state/entry.js";
 import type { SavedValues } from "../values/savedValues.js";
 import { type IPlayerHost, Player } from "./player.js";
 
@@ -31,6 +33,13 @@ export class Players {
     public readonly onHeldObservable = new Observable<{ player: Player; reason: string }>();
     /** Fires when a player's last hold ends; `timedOut` when `maxHoldMs` ended it. */
     public readonly onReleasedObservable = new Observable<{ player: Player; timedOut: boolean }>();
+    /**
+     * Each possessed node with the id of the player who took it last.
+     * @internal
+     */
+    public readonly pawns = new Map<Node, string>();
+    /** All who possess a node, as players who share a vehicle do. */
+    private readonly _possessors = new WeakMap<Node, readonly string[]>();
     private readonly _players = new Map<string, Player>();
     private _isDisposed = false;
     /** @internal */
@@ -57,7 +66,13 @@ export class Players {
             throw new Error(`There is a player "${id}" already.`);
         }
         const entry = options.state || options.save || options.load || options.onRestored ? new Entry(options) : null;
-        const player = new Player(id, options.isLocal ?? true, options.isSpectator ?? false, host);
+        const player: Player = new Player(
+            id,
+            options.isLocal ?? true,
+            options.isSpectator ?? false,
+            host,
+            (from, to) => player.isPresent && this._movePawn(id, from, to),
+        );
         player.pawn = options.pawn ?? null;
         player.camera = options.camera ?? null;
         player.onHeldObservable.add(({ reason }) => notify(this.onHeldObservable, { player, reason }, host.report));
@@ -65,16 +80,10 @@ export class Players {
             notify(this.onReleasedObservable, { player, timedOut }, host.report);
         });
         player.onChanged = () => host.onHoldsChanged();
-        if (entry) {
-            entry.designValues();
-            player.owner.add(entry);
-        }
         player.isPresent = true;
         this._players.set(id, player);
-        host.onAdded(player);
-        if (player.isPresent) {
-            notify(this.onAddedObservable, player, host.report);
-        }
+        this._movePawn(id, null, player.pawn);
+        host.onAdded(player, entry, () => player.isPresent && notify(this.onAddedObservable, player, host.report));
         return player;
     }
 
@@ -90,6 +99,7 @@ export class Players {
             player.isPresent = false;
             this._host.onRemoving(player);
             this._players.delete(id);
+            this._movePawn(id, player.lastPawn, null);
             player.dispose();
             this._host.onHoldsChanged();
             notify(this.onRemovedObservable, player, this._host.report);
@@ -110,9 +120,19 @@ export class Players {
             player.dispose();
         }
         this._players.clear();
+        this.pawns.clear();
         this.onAddedObservable.clear();
         this.onRemovedObservable.clear();
         this.onHeldObservable.clear();
         this.onReleasedObservable.clear();
+    }
+
+    private _movePawn(id: string, from: Nullable<Pawn>, to: Nullable<Pawn>): void {
+        for (const pawn of [from, to].filter((each) => each !== null)) {
+            const others = this._possessors.get(pawn)?.filter((each) => each !== id) ?? [];
+            const ids = pawn === to ? [...others, id] : others;
+            this._possessors.set(pawn, ids);
+            void (ids.length > 0 ? this.pawns.set(pawn, ids.at(-1)!) : this.pawns.delete(pawn));
+        }
     }
 }

@@ -4,7 +4,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import type { Pawn } from "../common/types.js";
 import { readTransform } from "../motion/place.js";
 import { readView } from "../motion/view.js";
-import type { Anchor } from "../snapshot/facts.js";
+import type { Anchor } from "../state/metadata.js";
 
 /** Where a pawn stood at some time. */
 export interface IStart {
@@ -13,42 +13,66 @@ export interface IStart {
     readonly transform: readonly number[];
 }
 
+/** Every node that has been some player's pawn or camera. */
+export const playersNodes = new WeakSet<Node>();
+
 function startOf(pawn: Pawn): IStart {
     return { pawn, parent: pawn.parent, transform: readTransform(pawn) };
 }
 
-/** A player's designed state: where a new game puts it, and a load of a save that does not know it. */
+/** A player's initial state: where a new game puts it, and a load of a save that does not know it. */
 export class StartingPlaces {
-    /** Where the open map's builder left the pawn. */
-    public arrival: IStart | undefined;
     /** The camera's view when the player got it. */
     public view: Record<string, unknown> | undefined;
     /** The parent that a save gave a pawn, while that is in an unloaded cell. */
-    public waitingParent: { pawn: Pawn; anchors: Anchor[] } | undefined;
+    public pendingParent: { pawn: Pawn; anchors: Anchor[] } | undefined;
+    /** Where the open map's builder left the pawn. */
+    private _arrival: IStart | undefined;
+    /** The pawns that the player has had, each where it was first possessed, oldest first. */
     private _firsts: IStart[] = [];
 
-    /** The pawns that the player has had and that still exist, each where it was first possessed, oldest first. */
-    public get firsts(): readonly IStart[] {
-        return (this._firsts = this._firsts.filter(({ pawn }) => !pawn.isDisposed()));
+    /** The pawns that the player has had and that still exist, oldest first. */
+    public get pawns(): Pawn[] {
+        this.forget((pawn) => pawn.isDisposed());
+        return this._firsts.map(({ pawn }) => pawn);
+    }
+
+    /** Where the player starts: where the open map put it, or else where it first stood. */
+    public get start(): IStart | undefined {
+        return [this._arrival, ...this._firsts].find((start) => start && !start.pawn.isDisposed());
+    }
+
+    /** Whether the player had a pawn when the open map started. */
+    public get hasArrived(): boolean {
+        return this._arrival !== undefined;
+    }
+
+    /** A pawn's parent when the player first had it. */
+    public initialParentOf(pawn: Nullable<Pawn>): Nullable<Node> {
+        return this._firsts.find((first) => first.pawn === pawn)?.parent ?? null;
     }
 
     public notePawn(pawn: Nullable<Pawn>): void {
-        if (pawn && !this.firsts.some((first) => first.pawn === pawn)) {
+        if (pawn && !this.pawns.includes(pawn)) {
             this._firsts.push(startOf(pawn));
+            playersNodes.add(pawn);
         }
     }
 
     public noteCamera(camera: Nullable<Camera>): void {
         this.view = camera ? readView(camera) : undefined;
+        if (camera) {
+            playersNodes.add(camera);
+        }
     }
 
     public noteArrival(pawn: Nullable<Pawn>): void {
-        this.arrival = pawn ? startOf(pawn) : undefined;
-        this.waitingParent = undefined;
+        this._arrival = pawn ? startOf(pawn) : undefined;
+        this.pendingParent = undefined;
     }
 
     /** Forgets the pawns that are about to go with their map. */
     public forget(isGoing: (pawn: Pawn) => boolean): void {
-        this._firsts = this.firsts.filter(({ pawn }) => !isGoing(pawn));
+        this._firsts = this._firsts.filter(({ pawn }) => !isGoing(pawn));
     }
 }

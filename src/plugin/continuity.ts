@@ -9,6 +9,7 @@ import type { Result } from "../common/result.js";
 import {
     type INewGameOptions,
     type INewGamePlusOptions,
+    quitAsync,
     startNewGameAsync,
     startNewGamePlusAsync,
 } from "../flows/newGame.js";
@@ -44,7 +45,7 @@ export class Continuity implements IDisposable {
     /** The plugin that runs this scene, or is building it. */
     public static Get(scene: Scene): Nullable<Continuity> {
         const others = scene.getEngine().scenes.map((each) => games.get(each));
-        return games.get(scene) ?? others.find((game) => game?._runtime.world.maps.isBuilding(scene)) ?? null;
+        return games.get(scene) ?? others.find((game) => game?._runtime.worldParts.maps.isBuilding(scene)) ?? null;
     }
 
     /** Throws an error that names the first bad option. */
@@ -57,12 +58,12 @@ export class Continuity implements IDisposable {
         const runtime = new Runtime(scene, settings, options.thumbnails, createReporter(this.onIssueObservable));
         this._runtime = runtime;
         this._holdOptions = { ...options.hold };
-        this.players = runtime.world.players;
+        this.players = runtime.worldParts.players;
         this.world = new World(runtime);
         this.saves = new Saves(runtime);
         this.thumbnails = new Thumbnails(runtime.thumbnails, this.players);
         links.set(this, runtime);
-        runtime.world.hooks.add((each) => {
+        runtime.worldParts.hooks.add((each) => {
             games.set(each, this);
             return listen(each.onDisposeObservable, () => this._dispose(each));
         });
@@ -70,17 +71,35 @@ export class Continuity implements IDisposable {
 
     /** The scene to render. It changes when a map brings its own. */
     public get scene(): Scene {
-        return this._runtime.world.stage.scene;
+        return this._runtime.worldParts.maps.scene;
     }
 
-    /** Starts over in `map`, with everything as designed, cycle 0 and no play time. */
+    /**
+     * False at first. A new game, a travel, a load of the world or a successful save of it makes it true. `quitAsync`
+     * and `endRunAsync` make it false until the next load or new game. While it is false, an autosave or checkpoint of
+     * the world or the players is "notInProgress", unless no game has been in progress and the profile holds no save.
+     */
+    public get isInProgress(): boolean {
+        return this._runtime.playthrough.isInProgress;
+    }
+
+    /**
+     * Goes to a title screen, at start or from play, with `map` as its backdrop. First it makes the `onLeave` autosave
+     * and lets waiting saves land; if one fails, nothing changes. Until a load or a new game, every save of the world
+     * or the players is then "notInProgress".
+     */
+    public quitAsync(options?: { map?: string }): Promise<Result> {
+        return quitAsync(this._runtime, options?.map);
+    }
+
+    /** Starts over in `map`, with everything in its initial state, cycle 0 and no play time. */
     public startNewGameAsync(options?: INewGameOptions): Promise<Result> {
-        return startNewGameAsync(this._runtime, this._runtime.transitions, options);
+        return startNewGameAsync(this._runtime, options);
     }
 
     /** Starts over in `map` with what `carry` names and what is inside keep areas, one cycle higher. */
     public startNewGamePlusAsync(options: INewGamePlusOptions): Promise<Result<{ cycle: number }>> {
-        return startNewGamePlusAsync(this._runtime, this._runtime.transitions, options);
+        return startNewGamePlusAsync(this._runtime, options);
     }
 
     /** Checks the set-up: duplicate ids, values that cannot be saved, no ground layers, and the like. */
@@ -100,7 +119,7 @@ export class Continuity implements IDisposable {
         const runtime = this._runtime;
         if (!runtime.isDisposed) {
             games.delete(this.scene);
-            games.delete(runtime.world.stage.homeScene);
+            games.delete(runtime.worldParts.maps.homeScene);
             runtime.dispose(dyingScene);
             this.onIssueObservable.clear();
         }

@@ -1,11 +1,13 @@
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { ISaveStore } from "../common/saveStore.js";
+import type { IAutosaveOptions } from "../flows/autosaves.js";
 import type { IHoldOptions } from "../hold/holdOptions.js";
 import type { IThumbnailOptions } from "../pictures/thumbnailOptions.js";
-import type { Migration } from "../snapshot/migrate.js";
+import type { Migration } from "../state/migrate.js";
 import type { SavedType } from "../values/types.js";
-import type { IBox, ICellOptions } from "../world/cell.js";
-import type { Content } from "../world/content.js";
+import type { Content } from "../state/content.js";
+import type { IBox } from "../world/boxes.js";
+import type { ICellOptions, IGridOptions } from "../world/cell.js";
 import type { Prefab } from "../world/spawns.js";
 import type { Continuity } from "./continuity.js";
 
@@ -21,10 +23,14 @@ export interface IMapContext {
     reason: "newGame" | "travel" | "load";
     /** Whatever the travel or new game passed, such as the door to arrive at. */
     entry: unknown;
+    /** A copy of what the map is built from, such as a seed: the `args` of the travel or new game, or the saved ones. */
+    args: unknown;
     /** The cycle that this map starts in. `saves.newGamePlusCycle` changes only once the map is built. */
     newGamePlusCycle: number;
     /** As on `World`, but for this build: a replaced build's calls do nothing. */
     addCell(options: ICellOptions): IDisposable;
+    /** As on `World`, but for this build: a replaced build's calls do nothing. */
+    addGrid(options: IGridOptions): IDisposable;
     /** As on `World`, but for this build: a replaced build's calls do nothing. */
     addKeepArea(box: IBox): IDisposable;
 }
@@ -34,6 +40,14 @@ export type MapBuilder = (context: IMapContext) => Content | Scene | Promise<Con
 
 /** How many saves are kept, and how they are restored. */
 export interface ISavesOptions {
+    /** Calls `autosaveAsync` for the game, under the same rules. Default: off. */
+    autosave?: IAutosaveOptions;
+    /**
+     * The game's promise that its builders make the same content each time. A node's place, its values (whole) and
+     * each other aspect are then stored only where they differ from how it was built, and what is not stored follows a
+     * patch. Content that comes out differently at the same `version` is the issue "contentChanged". Default false.
+     */
+    changesOnly?: boolean;
     /** How many slots autosaves rotate through. Default 3. */
     autosaveSlots?: number;
     /** How many older copies each slot keeps. Default 1. */

@@ -6,22 +6,24 @@ import { everyFrame } from "../common/frames.js";
 import type { Report } from "../common/issues.js";
 import { notify } from "../common/notify.js";
 import type { Result } from "../common/result.js";
+import { Autosaves } from "../flows/autosaves.js";
 import type { IEvents, IFlowContext } from "../flows/context.js";
+import { travelAsync } from "../flows/newGame.js";
+import { Requests } from "../flows/requests.js";
 import { combine } from "../flows/savedGame.js";
-import { Transitions } from "../flows/transitions.js";
-import { travelAsync } from "../flows/travel.js";
 import { addGroundTest } from "../hold/groundTests.js";
 import { ThumbnailService } from "../pictures/thumbnailService.js";
 import type { IThumbnailOptions } from "../pictures/thumbnailOptions.js";
 import { Player } from "../players/player.js";
 import { Playthrough } from "../playthrough/playthrough.js";
 import { Slots } from "../slots/slots.js";
-import { contentOwnerOf } from "../snapshot/paths.js";
-import { WorldCore } from "../world/worldCore.js";
+import { contentOwnerOf } from "../state/owner.js";
+import { WorldParts } from "../world/worldParts.js";
+import { WorldState } from "../world/worldState.js";
 import type { IGameLink } from "./link.js";
 import type { ISettings } from "./settings.js";
 
-/** Wires one game's rooms together. The public classes and the other entry points reach them through it. */
+/** Wires one game's parts together. The public classes and the other entry points reach them through it. */
 export class Runtime implements IFlowContext, IGameLink {
     public readonly authority = { isClient: false };
     public readonly events: IEvents = {
@@ -34,10 +36,12 @@ export class Runtime implements IFlowContext, IGameLink {
         ready: new Observable(),
     };
     public readonly onDisposeObservable = new Observable<void>();
-    public readonly transitions = new Transitions(this);
+    public readonly requests: Requests = new Requests(this);
     public readonly playthrough: Playthrough;
     public readonly thumbnails: ThumbnailService;
-    public readonly world: WorldCore;
+    public readonly worldParts: WorldParts;
+    public readonly world: WorldState;
+    public readonly autosaves: Autosaves;
     public readonly slots: Slots;
     public isDisposed = false;
     public isWaitingForServer = false;
@@ -48,39 +52,41 @@ export class Runtime implements IFlowContext, IGameLink {
         thumbnails: IThumbnailOptions | undefined,
         public readonly report: Report,
     ) {
-        const { authority, events, transitions } = this;
+        const { authority, events, requests } = this;
         // First, since it may refuse its options, and nothing listens to the scene yet.
         this.thumbnails = new ThumbnailService(thumbnails, {
-            scene: () => this.world.stage.scene,
+            scene: () => this.worldParts.maps.scene,
             isClient: () => authority.isClient,
-            firstCamera: () => [...this.world.players].find(({ isLocal }) => isLocal)?.camera ?? null,
+            firstCamera: () => [...this.worldParts.players].find(({ isLocal }) => isLocal)?.camera ?? null,
             location: () => this.playthrough.location,
             readPictureAsync: (slot) => this.slots.readPictureAsync(slot),
             report,
         });
         this.playthrough = new Playthrough(settings.rewindPoints);
-        this.world = new WorldCore(scene, settings, report, {
+        this.worldParts = new WorldParts(scene, settings, report, {
             authority,
-            isInTransition: () => transitions.isUnderWay,
-            isLoading: () => transitions.isLoading,
+            isInTransition: () => requests.isUnderWay,
+            isLoading: () => requests.isLoading,
             onProgress: (progress) => notify(events.loadProgress, { phase: "waitingForWorld", progress }, report),
             onReady: (slot) => notify(events.ready, { slot }, report),
         });
-        this.world.hooks.add((each) => everyFrame(each, (elapsedMs) => this.playthrough.tick(elapsedMs)));
+        this.world = new WorldState(this.worldParts, new Set(settings.maps.keys()));
         this.slots = new Slots({
             ...settings,
             report,
             combine: (older, newer) => combine(older, newer, settings),
             onSlotChanged: (profile, slot) => profile === this.slots.profile && this.thumbnails.forget(slot),
         });
+        this.autosaves = new Autosaves(this);
+        this.worldParts.hooks.add((each) => everyFrame(each, (ms) => this.autosaves.tick(this.playthrough.tick(ms))));
     }
 
     public get isBuilding(): boolean {
-        return this.transitions.isBuilding;
+        return this.requests.isBuilding;
     }
 
     public get buildCount(): number {
-        return this.world.maps.buildCount;
+        return this.worldParts.maps.buildCount;
     }
 
     /** For calls that return no `Result`. */
@@ -91,20 +97,20 @@ export class Runtime implements IFlowContext, IGameLink {
     }
 
     public followMapAsync(map: string): Promise<Result> {
-        return travelAsync(this, this.transitions, map, { isFollowing: true });
+        return travelAsync(this, map, {}, true);
     }
 
     public cellOf(node: Node): Nullable<string> {
-        const facts = contentOwnerOf(node)?.facts;
-        return facts?.kind === "cell" ? facts.cell! : null;
+        const metadata = contentOwnerOf(node)?.metadata;
+        return metadata?.kind === "cell" ? metadata.cell! : null;
     }
 
     public pinCell(id: string): IDisposable {
-        return this.world.streaming.pin(id);
+        return this.worldParts.streaming.pin(id);
     }
 
     public addGroundTest(test: (player: Player, ground: Nullable<Node>) => Nullable<string>): IDisposable {
-        return this.world.hooks.add((scene) =>
+        return this.worldParts.hooks.add((scene) =>
             addGroundTest(scene, "afterRay", ({ holds, ground }) =>
                 holds instanceof Player ? test(holds, ground) : null,
             ),
@@ -118,9 +124,10 @@ export class Runtime implements IFlowContext, IGameLink {
     /** `dyingScene` is being disposed by the game. */
     public dispose(dyingScene: Nullable<Scene>): void {
         this.isDisposed = true;
-        this.world.gate.dispose();
-        this.transitions.dispose();
+        this.worldParts.readiness.dispose();
+        this.requests.dispose();
         notify(this.onDisposeObservable, undefined, this.report);
+        this.autosaves.dispose();
         this.slots.dispose();
         this.thumbnails.dispose();
         this.world.dispose(dyingScene);

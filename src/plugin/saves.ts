@@ -10,7 +10,7 @@ import { Loads } from "../flows/load.js";
 import { addRewindPoint, type ISaveOptions, saveAsync } from "../flows/save.js";
 import { deleteAsync, endRunAsync, importAsync, renameAsync, setProfile } from "../flows/slotCare.js";
 import { copyPlainValue } from "../values/freeValues.js";
-import { Entry } from "../snapshot/entry.js";
+import { Entry } from "../state/entry.js";
 import type { SavedValues } from "../values/savedValues.js";
 import type { Runtime } from "./runtime.js";
 
@@ -18,7 +18,7 @@ import type { Runtime } from "./runtime.js";
 export class Saves {
     /** Fires once a save is captured and its slot is known. A refused save fires nothing. */
     public readonly onSaveStartedObservable: Observable<{ slot: string; kind: SaveKind }>;
-    /** Fires once a started save is durable, or has failed. */
+    /** Fires once a started save is durable or has failed, and for an autosave or checkpoint that fails before it starts. */
     public readonly onSaveFinishedObservable: Observable<{ slot: string; result: Result<{ info: ISlotInfo }> }>;
     /** `slot` is null for a retry, a rewind and "Continue". */
     public readonly onLoadStartedObservable: Observable<{ slot: Nullable<string> }>;
@@ -32,7 +32,7 @@ export class Saves {
     /** @internal */
     public constructor(runtime: Runtime) {
         this._runtime = runtime;
-        this._loads = new Loads(runtime, runtime.transitions);
+        this._loads = new Loads(runtime);
         this.onSaveStartedObservable = runtime.events.saveStarted;
         this.onSaveFinishedObservable = runtime.events.saveFinished;
         this.onLoadStartedObservable = runtime.events.loadStarted;
@@ -101,22 +101,22 @@ export class Saves {
 
     /** Captures the game at the call. `slot` is any text of 1 to 128 characters. Resolves once the save is durable. */
     public saveAsync(slot: string, options?: ISaveOptions): Promise<Result<{ info: ISlotInfo }>> {
-        return saveAsync(this._runtime, this._runtime.transitions, "manual", slot, options);
+        return saveAsync(this._runtime, "manual", slot, options);
     }
 
     /** Saves to "Quick Save". */
     public quickSaveAsync(options?: ISaveOptions): Promise<Result<{ info: ISlotInfo }>> {
-        return saveAsync(this._runtime, this._runtime.transitions, "quick", undefined, options);
+        return saveAsync(this._runtime, "quick", undefined, options);
     }
 
     /** Saves to the empty or oldest one of "Autosave 1" and up. */
     public autosaveAsync(options?: ISaveOptions): Promise<Result<{ info: ISlotInfo }>> {
-        return saveAsync(this._runtime, this._runtime.transitions, "auto", undefined, options);
+        return saveAsync(this._runtime, "auto", undefined, options);
     }
 
     /** Saves to "Checkpoint", and keeps a copy in memory for `retryAsync`. */
     public checkpointAsync(options?: ISaveOptions): Promise<Result<{ info: ISlotInfo }>> {
-        return saveAsync(this._runtime, this._runtime.transitions, "checkpoint", undefined, options);
+        return saveAsync(this._runtime, "checkpoint", undefined, options);
     }
 
     /** Loads a slot, or the parts of it that `scope` names. Resolves once its map has started. */
@@ -136,7 +136,7 @@ export class Saves {
 
     /** Keeps the game as it is now in memory, for `rewindAsync`. */
     public addRewindPoint(): Result {
-        return addRewindPoint(this._runtime, this._runtime.transitions);
+        return addRewindPoint(this._runtime);
     }
 
     /** Goes back `steps` rewind points, default 1, and uses them up. Play time goes on. */
@@ -179,12 +179,12 @@ export class Saves {
         this._runtime.slots.takeOver();
     }
 
-    /** Saves something that is no node, such as quests, until disposed. It takes any values that wait for its id. */
+    /** Saves something that is no node, such as quests, until disposed; its value then waits for the next with its id. */
     public register<T>(options: { id: string; group?: string } & SavedValues<T>): IDisposable {
-        const { world } = this._runtime;
+        const { owners } = this._runtime.worldParts.state;
         this._runtime.checkAlive();
         checkText("A handler's id", options?.id);
-        return world.ownership.addHandler(world.stage.game, new Entry(options));
+        return owners.addHandler(owners.game, new Entry(options));
     }
 
     /** Refuses saves, rewind points and New Game+ until disposed. */

@@ -3,7 +3,7 @@ import type { ISaveStore } from "../common/saveStore.js";
 import type { IFlowSettings } from "../flows/context.js";
 import { checkHoldOptions } from "../hold/holdOptions.js";
 import { TypeRegistry } from "../values/types.js";
-import type { IWorldSettings } from "../world/worldCore.js";
+import type { IWorldSettings } from "../world/worldParts.js";
 import type { Continuity } from "./continuity.js";
 import type { IContinuityOptions } from "./options.js";
 
@@ -22,6 +22,9 @@ export function settingsOf(options: IContinuityOptions, game: Continuity): ISett
     const gameId = checkName("gameId", options?.gameId);
     const { store, version = 1, profile = "default", saves = {}, hold = {} } = options;
     const { autosaveSlots = 3, backups = 1, rewindPoints = 16, restoreBudgetMs = 4, storeTimeoutMs = 30_000 } = saves;
+    const { autosave = {} } = saves;
+    check(Object(autosave) === autosave, "saves.autosave", "an object such as { everyMs, onLeave }", autosave);
+    const { everyMs, onLeave, onTravel } = autosave;
     const { when = "afterLoads", remotePlayers = true, radius = 20 } = hold;
     const methods = ["listAsync", "readAsync", "createAsync", "deleteAsync"] as const;
     const isStore = store === undefined || methods.every((name) => typeof store?.[name] === "function");
@@ -44,6 +47,13 @@ export function settingsOf(options: IContinuityOptions, game: Continuity): ISett
         storeTimeoutMs: checkNumber("saves.storeTimeoutMs", storeTimeoutMs, 1, 2 ** 31 - 1),
         rewindPoints: checkInteger("saves.rewindPoints", rewindPoints, 1),
         restoreBudgetMs: checkNumber("saves.restoreBudgetMs", restoreBudgetMs),
+        changesOnly: checkFlag("saves.changesOnly", saves.changesOnly),
+        autosave: {
+            everyMs: everyMs === undefined ? undefined : checkNumber("saves.autosave.everyMs", everyMs, 1),
+            onLeave: checkFlag("saves.autosave.onLeave", onLeave),
+            onTravel: checkFlag("saves.autosave.onTravel", onTravel),
+        },
+        maxWaitMs: checkHoldOptions(hold).maxHoldMs,
         getSummary: () => saves.getSummary?.(),
         keepsPlayTime: options.newGamePlus?.keepPlayTime ?? true,
         hold: {
@@ -53,6 +63,11 @@ export function settingsOf(options: IContinuityOptions, game: Continuity): ISett
             radius: checkNumber("hold.radius", radius),
         },
     };
+}
+
+function checkFlag(name: string, value = false): boolean {
+    check(typeof value === "boolean", name, "true or false", value);
+    return value;
 }
 
 // A Map, so that a name such as "constructor" finds nothing that the game did not put there.

@@ -2,10 +2,12 @@ import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Observable } from "@babylonjs/core/Misc/observable.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
+import { check, checkText } from "../common/checks.js";
 import type { Result } from "../common/result.js";
 import type { Pawn } from "../common/types.js";
-import { travelAsync } from "../flows/travel.js";
-import type { IBox, ICellOptions } from "../world/cell.js";
+import { type ITravelOptions, travelAsync } from "../flows/newGame.js";
+import type { IBox } from "../world/boxes.js";
+import type { ICellOptions, IGridOptions } from "../world/cell.js";
 import type { ISpawnOptions } from "../world/spawns.js";
 import type { Runtime } from "./runtime.js";
 
@@ -29,44 +31,67 @@ export class World {
 
     /** The map that is open or being built. Null before the first, after one has failed, and with no `maps`. */
     public get map(): Nullable<string> {
-        return this._runtime.world.stage.map;
+        return this._runtime.worldParts.maps.map;
     }
 
-    /** False from the start of a load until its ready event, and while a player held after a travel waits. */
+    /**
+     * False from the start of a load until its ready event, while a player held after a travel waits, and while an
+     * `afterStart` object or an async callback has yet to finish its restore.
+     */
     public get isReady(): boolean {
-        return this._runtime.world.gate.isReady;
+        return this._runtime.worldParts.readiness.isReady;
     }
 
     /** Resolves true in a later frame, once the world is ready; false when `owner` or the plugin goes first. */
     public whenReadyAsync(owner?: Pawn): Promise<boolean> {
-        return this._runtime.world.gate.whenReadyAsync(owner);
+        return this._runtime.worldParts.readiness.whenReadyAsync(owner);
     }
 
-    /** Leaves this map, which keeps its state, and builds another. `entry` is given to the builder. */
-    public travelAsync(map: string, options?: { entry?: unknown }): Promise<Result> {
-        return travelAsync(this._runtime, this._runtime.transitions, map, { entry: options?.entry });
+    /** Leaves this map, which keeps its state, and builds another. */
+    public travelAsync(map: string, options?: ITravelOptions): Promise<Result> {
+        return travelAsync(this._runtime, map, options ?? {});
     }
 
     /** Adds a cell to the open map. Disposing it unloads the cell, which keeps its state. */
     public addCell(options: ICellOptions): IDisposable {
         this._runtime.checkAlive();
-        return this._runtime.world.cells.add(options);
+        return this._runtime.worldParts.cells.add(options);
+    }
+
+    /** Adds cells without end, in every direction, to the open map. Disposing it unloads them, and keeps their state. */
+    public addGrid(options: IGridOptions): IDisposable {
+        this._runtime.checkAlive();
+        return this._runtime.worldParts.cells.addGrid(options);
+    }
+
+    /**
+     * Drops the kept state of a left map or an unloaded cell, so that it is next built as new. `map` defaults to the
+     * open one. Throws for the open map and for a loaded cell.
+     */
+    public forget(what: { map?: string; cell?: string }): void {
+        this._runtime.checkAlive();
+        const { map, cell } = what ?? {};
+        check((map ?? cell) !== undefined, "What to forget", "an object with a map, a cell or both", what);
+        this._runtime.world.forget(
+            map === undefined ? this.map : checkText("A map's name", map),
+            cell === undefined ? undefined : checkText("A cell's id", cell),
+        );
     }
 
     /** Whether the open map's cell is in the scene. */
     public isCellLoaded(id: string): boolean {
-        return Boolean(this._runtime.world.cells.all.get(id)?.owner);
+        return Boolean(this._runtime.worldParts.cells.ownerOf(id));
     }
 
     /** Adds an area to the open map. Objects inside keep their state through New Game+. */
     public addKeepArea(box: IBox): IDisposable {
         this._runtime.checkAlive();
-        return this._runtime.world.maps.addKeepArea(box);
+        return this._runtime.worldParts.maps.addKeepArea(box);
     }
 
     /** Builds a prefab that saves remember. Its root gets a `SaveBehavior` if it has none. */
     public spawn<T extends TransformNode = TransformNode>(prefab: string, options?: ISpawnOptions): T {
         this._runtime.checkAlive();
-        return this._runtime.world.spawns.spawn(prefab, options) as T;
+        return this._runtime.worldParts.spawns.spawn(prefab, options) as T;
     }
 }

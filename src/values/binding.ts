@@ -52,6 +52,11 @@ export class ValueBinding {
         return this._initial !== undefined;
     }
 
+    /** The values that were last noted, captured or applied. */
+    public get last(): IStoredValue {
+        return this._last;
+    }
+
     /** The sections whose nodes some references wait for. */
     public get awaitedSections(): ReadonlySet<string> {
         return this._waiting?.sections ?? NoSections;

@@ -1,20 +1,25 @@
+// What a cell is: one that the game added by itself, or one of a grid.
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Scene } from "@babylonjs/core/scene.js";
-import type { Nullable } from "@babylonjs/core/types.js";
-import { check, checkText, checkVector } from "../common/checks.js";
+import { check, checkCallback, checkNumber, checkText } from "../common/checks.js";
 import type { Pawn } from "../common/types.js";
 import { readTransform, worldPositionOf } from "../motion/place.js";
-import { keyOf } from "../snapshot/facts.js";
-import type { Owner } from "../snapshot/owner.js";
-import type { IBuild } from "./builds.js";
-import type { Content } from "./content.js";
+import type { Content } from "../state/content.js";
+import type { Owner } from "../state/owner.js";
+import { type Bounds, boundsOf, distanceTo, grown, type IBox } from "./boxes.js";
+import type { ISpawnOptions } from "./spawns.js";
 
-/** A box along the world's axes, in scene units. Its faces count as inside. */
-export interface IBox {
-    /** The corner with the lowest coordinates. */
-    min: Vector3;
-    /** The corner with the highest coordinates. */
-    max: Vector3;
+/** What a cell's `load` is given. */
+export interface ICellContext {
+    /** The scene to build in. */
+    scene: Scene;
+    /** Aborts once the cell is no longer wanted. */
+    signal: AbortSignal;
+    /** A copy of what the map is built from, such as a seed. */
+    args: unknown;
+    /** Spawns as part of this cell's content, also after an `await`: it is never made twice. */
+    spawn(prefab: string, options?: ISpawnOptions): TransformNode;
 }
 
 /** A part of a map that loads while a pawn is near. */
@@ -23,72 +28,147 @@ export interface ICellOptions extends IBox {
     id: string;
     /** Loaded while a pawn is this near its box, in scene units; default 100. */
     loadRange?: number;
-    /** Builds the cell in `scene`, anew each time. `signal` aborts once it is no longer wanted. */
-    load(context: { scene: Scene; signal: AbortSignal }): Content | Promise<Content>;
+    /** Builds the cell, anew each time. */
+    load(context: ICellContext): Content | Promise<Content>;
+    /** After its state is kept and before its content is disposed, so that the game's own systems can let go of it. */
+    unload?(content: Content): void;
 }
 
-/** A box as six numbers: min, then max. */
-export type Bounds = readonly number[];
-
-/** A checked copy of a box. */
-export function boundsOf(name: string, box: IBox): number[] {
-    const min = checkVector(`The min of ${name}`, box?.min);
-    const max = checkVector(`The max of ${name}`, box.max);
-    if (min.x > max.x || min.y > max.y || min.z > max.z) {
-        throw new RangeError(`The min of ${name} must not be above its max on any axis.`);
-    }
-    return [min.x, min.y, min.z, max.x, max.y, max.z];
+/** Cells without end, in every direction. Cell (x, z) of the grid "land" has the id "land:x,z". */
+export interface IGridOptions {
+    /** Unique within its map. */
+    id: string;
+    /** In scene units. Cell (x, z) covers origin.x + x * cellSize up to one cellSize more, likewise z, at every height. */
+    cellSize: number;
+    /** Default (0, 0). */
+    origin?: { x: number; z: number };
+    /** A cell is loaded while a pawn is this near it, in scene units; default 100, and at most 100 cells. */
+    loadRange?: number;
+    /** As `saves.changesOnly`, for this grid's cells. It has no default, since only the game knows. */
+    changesOnly: boolean;
+    /** Builds a cell, anew each time. */
+    load(context: ICellContext & { x: number; z: number }): Content | Promise<Content>;
+    /** After a cell's state is kept and before its content is disposed. */
+    unload?(content: Content, cell: { x: number; z: number }): void;
 }
 
-/** How far a point is from a box; 0 inside. */
-export function distanceTo(bounds: Bounds, { x, y, z }: Vector3): number {
-    const dx = Math.max(bounds[0] - x, 0, x - bounds[3]);
-    const dy = Math.max(bounds[1] - y, 0, y - bounds[4]);
-    const dz = Math.max(bounds[2] - z, 0, z - bounds[5]);
-    return Math.sqrt(dx * dx + dy * dy + dz * dz);
+/** A cell of the open map. Those of a grid are made as they are asked for, so compare cells by id. */
+export interface ICell {
+    readonly id: string;
+    readonly bounds: Bounds;
+    readonly range: number;
+    /** Undefined follows `saves.changesOnly`. */
+    readonly changesOnly?: boolean;
+    load(context: ICellContext): Content | Promise<Content>;
+    unload(content: Content): void;
 }
 
-/** A cell of the open map. */
-export class Cell {
+/** How far from a cell a pawn may go before it unloads: beyond its range, so that a border does not make it flicker. */
+export function unloadRangeOf(range: number): number {
+    return range + Math.max(2, range / 10);
+}
+
+/** A checked cell. */
+export function cellOf(options: ICellOptions): ICell {
+    const id = checkText("A cell's id", options?.id);
+    const bounds = boundsOf(`the cell "${id}"`, options);
+    const range = checkLoader(`the cell "${id}"`, options);
+    return { id, bounds, range, load: (context) => options.load(context), unload: (each) => options.unload?.(each) };
+}
+
+/** Whether a position is in a cell. */
+export function contains({ bounds }: ICell, position: Vector3): boolean {
+    return distanceTo(bounds, position) === 0;
+}
+
+/** A cell's saved nodes that the game has moved out of its box. */
+export function straysOf(cell: ICell, owner: Owner): Pawn[] {
+    const position = new Vector3();
+    return [...owner.entries.values()].flatMap(({ node, initial, initialParent, isDestroyed }) => {
+        if (!node || isDestroyed || !initial.transform) {
+            return [];
+        }
+        const isMoved =
+            node.parent !== initialParent ||
+            readTransform(node).some((value, axis) => axis < 3 && value !== initial.transform![axis]);
+        return isMoved && !contains(cell, worldPositionOf(node, position)) ? node : [];
+    });
+}
+
+/** A checked grid. */
+export class Grid {
     public readonly id: string;
-    /** Of its section. */
-    public readonly key: string;
-    public readonly bounds: Bounds;
-    public readonly range: number;
-    /** While it loads. */
-    public build: Nullable<IBuild> = null;
-    /** While it is loaded. */
-    public owner: Nullable<Owner> = null;
-    /** How many loads in a row have failed. */
-    public failures = 0;
+    private readonly _size: number;
+    private readonly _origin: { x: number; z: number };
+    private readonly _range: number;
 
-    public constructor(
-        public readonly options: ICellOptions,
-        map: Nullable<string>,
-    ) {
-        this.id = checkText("A cell's id", options?.id);
-        this.key = keyOf("cell", this.id, map);
-        this.bounds = boundsOf(`the cell "${this.id}"`, options);
-        this.range = options.loadRange ?? 100;
-        check(typeof this.range === "number" && this.range >= 0, "loadRange", "a number of at least 0", this.range);
-        check(typeof options.load === "function", `The load of the cell "${this.id}"`, "a function", options.load);
+    public constructor(private readonly _options: IGridOptions) {
+        this.id = checkText("A grid's id", _options?.id);
+        const { cellSize, origin = { x: 0, z: 0 }, changesOnly } = _options;
+        check(cellSize > 0 && Number.isFinite(cellSize), "cellSize", "a number above 0", cellSize);
+        check(Number.isFinite(origin?.x) && Number.isFinite(origin.z), "origin", "a finite x and z", origin);
+        check(typeof changesOnly === "boolean", "A grid's changesOnly", "true or false", changesOnly);
+        this._size = cellSize;
+        this._origin = { x: origin.x, z: origin.z };
+        this._range = checkNumber("loadRange", checkLoader(`the grid "${this.id}"`, _options), 0, 100 * cellSize);
     }
 
-    /** Its saved nodes that the game has moved out of its box. */
-    public straysOf(owner: Owner): Pawn[] {
-        const position = new Vector3();
-        return [...owner.entries.values()].flatMap(({ node, designed, designedParent, isDestroyed }) => {
-            if (!node || isDestroyed || !designed.transform) {
-                return [];
+    /** Its cell with this id. */
+    public get(id: string): ICell | undefined {
+        const [x, z] = id.startsWith(this.id)
+            ? id
+                  .slice(this.id.length + 1)
+                  .split(",", 2)
+                  .map(Number)
+            : [];
+        const cell = Number.isSafeInteger(x) && Number.isSafeInteger(z) ? this._cellAt(x, z) : undefined;
+        return cell?.id === id ? cell : undefined;
+    }
+
+    /** Its cells that touch `bounds`; `withRange`, also those that would stay loaded for a pawn in there. */
+    public find(bounds: Bounds, withRange: boolean): ICell[] {
+        const box = withRange ? grown(bounds, unloadRangeOf(this._range)) : bounds;
+        const { x: originX, z: originZ } = this._origin;
+        const [left, right] = [Math.ceil((box[0] - originX) / this._size) - 1, (box[3] - originX) / this._size];
+        const [near, far] = [Math.ceil((box[2] - originZ) / this._size) - 1, (box[5] - originZ) / this._size];
+        const cells: ICell[] = [];
+        // A pawn that has flown off to infinity is in no cell.
+        for (
+            let x = left;
+            x <= right && [left, near, Math.floor(right), Math.floor(far)].every(Number.isSafeInteger);
+            x++
+        ) {
+            for (let z = near; z <= far; z++) {
+                cells.push(this._cellAt(x, z));
             }
-            const isMoved =
-                node.parent !== designedParent ||
-                readTransform(node).some((value, axis) => axis < 3 && value !== designed.transform![axis]);
-            return isMoved && !this.contains(worldPositionOf(node, position)) ? node : [];
-        });
+        }
+        return cells;
     }
 
-    public contains(position: Vector3): boolean {
-        return distanceTo(this.bounds, position) === 0;
+    private _cellAt(x: number, z: number): ICell {
+        const { _options: options, _size: size, _origin: origin } = this;
+        return {
+            id: `${this.id}:${x},${z}`,
+            bounds: [
+                origin.x + x * size,
+                -Infinity,
+                origin.z + z * size,
+                origin.x + (x + 1) * size,
+                Infinity,
+                origin.z + (z + 1) * size,
+            ],
+            range: this._range,
+            changesOnly: options.changesOnly,
+            load: (context) => options.load({ ...context, x, z }),
+            unload: (content) => options.unload?.(content, { x, z }),
+        };
     }
+}
+
+/** Checks what cells and grids share, and returns the range. */
+function checkLoader(name: string, { load, unload, loadRange = 100 }: ICellOptions | IGridOptions): number {
+    check(typeof loadRange === "number" && loadRange >= 0, "loadRange", "a number of at least 0", loadRange);
+    check(typeof load === "function", `The load of ${name}`, "a function", load);
+    checkCallback(`The unload of ${name}`, unload);
+    return loadRange;
 }

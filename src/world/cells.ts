@@ -1,99 +1,233 @@
 import type { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { IDisposable } from "@babylonjs/core/scene.js";
 import { messageOf } from "../common/issues.js";
 import { disposeOnce } from "../common/listen.js";
-
-import { Owner } from "../snapshot/owner.js";
-import type { Adoption } from "./adoption.js";
-import type { IBuild } from "./builds.js";
-import { Cell, type ICellOptions } from "./cell.js";
-import { checkContent, type Content, isContent } from "./content.js";
-import type { Ownership } from "./ownership.js";
-import type { Stage } from "./stage.js";
+import { guard } from "../common/notify.js";
+import type { IBuild } from "../state/builds.js";
+import { checkContent, type Content, isContent } from "../state/content.js";
+import type { Entry } from "../state/entry.js";
+import type { GameState } from "../state/gameState.js";
+import { keyOf, sectionOf } from "../state/metadata.js";
+import { Owner } from "../state/owner.js";
+import { around, type Bounds, BoxIndex, grown, overlaps } from "./boxes.js";
+import { cellOf, Grid, type ICell, type ICellOptions, type IGridOptions, unloadRangeOf } from "./cell.js";
+import type { ISpawnOptions } from "./spawns.js";
 
 const FirstRetryMs = 500;
 const LastRetryMs = 30_000;
 const HeldRetryMs = 2000;
 
-/** What the rest of the world does when cells change. */
+/** A cell that is in the scene. */
+export interface ILoadedCell {
+    readonly cell: ICell;
+    readonly owner: Owner;
+}
+
+/** What cells need of the rest of the world, and tell it. */
 export interface ICellsHost {
+    /** A copy of the open map's args. */
+    args(): unknown;
+    spawn(prefab: string, options?: ISpawnOptions): TransformNode;
     onAdded(): void;
-    onLoaded(owner: Owner): void;
-    /** Keeps the state of a cell that is going, and closes its owner. */
-    putAway(cell: Cell, owner: Owner): void;
+    onLoaded(loaded: ILoadedCell): void;
+    /** Its loader has spawned more, after it returned. */
+    onJoined(entries: Entry[]): void;
+    /** Keeps the state of cells that are going, and disposes of them. */
+    unload(cells: readonly ILoadedCell[]): void;
     /** What should be loaded may be different now. */
     onChanged(): void;
 }
 
-/** The open map's cells: loads and unloads them when told to. */
+/** The open map's cells: finds them by place, and loads and unloads them when told to. */
 export class Cells {
-    /** By id. */
-    public readonly all = new Map<string, Cell>();
-    public readonly loaded = new Set<Cell>();
-    /** The cells that failed, each with the milliseconds of frames left until it may be tried again. */
-    public readonly resting = new Map<Cell, number>();
+    private readonly _added = new Map<string, ICell>();
+    /** The added cells, by the boxes within which they stay loaded. */
+    private readonly _index = new BoxIndex<ICell>();
+    private readonly _grids = new Set<Grid>();
+    private readonly _loading = new Map<string, { cell: ICell; build: IBuild }>();
+    private readonly _loaded = new Map<string, ILoadedCell>();
+    /** How many loads in a row have failed, and the milliseconds of frames left until the next. */
+    private readonly _failed = new Map<string, { count: number; waitMs: number }>();
+    /** The places outside their boxes at which unloaded cells have objects. */
+    private readonly _strays = new BoxIndex<{ cell: ICell; at: Bounds }>();
+    private readonly _strayRemovers = new Map<string, (() => void)[]>();
 
     public constructor(
-        private readonly _stage: Stage,
-        private readonly _ownership: Ownership,
-        private readonly _adoption: Adoption,
+        private readonly _state: GameState,
         private readonly _host: ICellsHost,
     ) {}
 
+    /** Whether the map has no cells at all. */
+    public get isEmpty(): boolean {
+        return this._added.size + this._grids.size === 0;
+    }
+
+    /** The key of a cell's section. */
+    public keyOf(id: string): string {
+        return keyOf("cell", id, this._state.world.map);
+    }
+
+    public get(id: string): ICell | undefined {
+        return this._added.get(id) ?? [...this._grids].map((grid) => grid.get(id)).find(Boolean);
+    }
+
+    /** The cell of this map that a section's key names. */
+    public getByKey(key: string): ICell | undefined {
+        const prefix = this.keyOf("");
+        return key.startsWith(prefix) ? this.get(key.slice(prefix.length)) : undefined;
+    }
+
+    /** Undefined unless the cell is loaded. */
+    public ownerOf(id: string): Owner | undefined {
+        return this._loaded.get(id)?.owner;
+    }
+
+    /** Whether the cell is loading or loaded. */
+    public isPresent(id: string): boolean {
+        return this._loaded.has(id) || this._loading.has(id);
+    }
+
+    /** Whether a cell that has failed must wait before it is tried again. */
+    public isAwaitingRetry(id: string): boolean {
+        return (this._failed.get(id)?.waitMs ?? 0) > 0;
+    }
+
+    public loaded(): ILoadedCell[] {
+        return [...this._loaded.values()];
+    }
+
+    /** The cells that are loading or loaded. */
+    public present(): ICell[] {
+        return [...this._loaded.values(), ...this._loading.values()].map(({ cell }) => cell);
+    }
+
+    /** The cells that touch `bounds`. */
+    public touching(bounds: Bounds): ICell[] {
+        return this._find(bounds, false).filter((cell) => overlaps(cell.bounds, bounds));
+    }
+
+    /** At least the cells that would stay loaded for a pawn anywhere within `distance` of `position`. */
+    public near(position: Vector3, distance: number): ICell[] {
+        return this._find(around(position, distance), true);
+    }
+
+    /** The same for the objects that unloaded cells have outside their boxes. */
+    public straysNear(position: Vector3, distance: number): { cell: ICell; at: Bounds }[] {
+        return this._strayRemovers.size > 0 ? this._strays.find(around(position, distance)) : [];
+    }
+
+    /** A loaded cell that holds `position`. */
+    public loadedAt(position: Vector3): ICell | undefined {
+        return this._loaded.size > 0
+            ? this.touching(around(position, 0)).find(({ id }) => this.ownerOf(id))
+            : undefined;
+    }
+
+    /** A cell that holds `position`, when no loaded one does. */
+    public unloadedAt(position: Vector3): ICell | undefined {
+        const cells = this.isEmpty ? [] : this.touching(around(position, 0));
+        return cells.some(({ id }) => this._loaded.has(id)) ? undefined : cells[0];
+    }
+
     public add(options: ICellOptions): IDisposable {
-        const cell = new Cell(options, this._stage.map);
-        if (this.all.has(cell.id)) {
+        const cell = cellOf(options);
+        if (this.get(cell.id)) {
             throw new Error(`This map has a cell "${cell.id}" already.`);
         }
-        this.all.set(cell.id, cell);
+        this._added.set(cell.id, cell);
+        const unindex = this._index.add(cell, grown(cell.bounds, unloadRangeOf(cell.range)));
+        this.indexStrays(cell.id);
         this._host.onAdded();
         return disposeOnce(() => {
-            if (this.all.get(cell.id) === cell) {
-                this.unload(cell);
-                this.all.delete(cell.id);
-                this.resting.delete(cell);
+            if (this._added.get(cell.id) === cell) {
+                this._remove([cell], () => (unindex(), this._added.delete(cell.id)));
             }
         });
     }
 
-    /** A loaded cell that holds `position`. */
-    public loadedAt(position: Vector3): Cell | undefined {
-        return firstAt(this.loaded, position);
+    public addGrid(options: IGridOptions): IDisposable {
+        const grid = new Grid(options);
+        if ([...this._grids].some(({ id }) => id === grid.id) || [...this._added.keys()].some((id) => grid.get(id))) {
+            throw new Error(`This map has a grid "${grid.id}" already, or a cell with the id of one of its cells.`);
+        }
+        this._grids.add(grid);
+        this.indexAllStrays();
+        this._host.onAdded();
+        return disposeOnce(() => {
+            if (this._grids.has(grid)) {
+                const ids = new Set([...this.present().map(({ id }) => id), ...this._keptIds()]);
+                const cells = [...ids].flatMap((id) => grid.get(id) ?? []);
+                this._remove(cells, () => this._grids.delete(grid));
+            }
+        });
     }
 
-    /** A cell that holds `position`, when no loaded one does. */
-    public unloadedAt(position: Vector3): Cell | undefined {
-        return this.loadedAt(position) ? undefined : firstAt(this.all.values(), position);
+    /** Notes where an unloaded cell's pending records put objects outside its box. */
+    public indexStrays(id: string): void {
+        this._strayRemovers.get(id)?.forEach((remove) => remove());
+        this._strayRemovers.delete(id);
+        const strays = this._state.pending.metadataOf(this.keyOf(id))?.strays;
+        const cell = strays?.length && !this._loaded.has(id) ? this.get(id) : undefined;
+        if (cell) {
+            const boxes = strays!.map((at) => [...at, ...at]).filter((at) => at.every(Number.isFinite));
+            const removers = boxes.map((at) => this._strays.add({ cell, at }, grown(at, unloadRangeOf(cell.range))));
+            this._strayRemovers.set(id, removers);
+        }
+    }
+
+    /** The same for every cell, once the pending records are others. */
+    public indexAllStrays(): void {
+        new Set([...this._strayRemovers.keys(), ...this._keptIds()]).forEach((id) => this.indexStrays(id));
+    }
+
+    /** The ids of cells that have pending state, though this map no longer has them and the game never removed them. */
+    public unclaimedIds(): string[] {
+        const { pending } = this._state;
+        return [...this._keptIds()].filter((id) => !this.get(id) && !pending.metadataOf(this.keyOf(id))?.isRemoved);
     }
 
     /** A loader that returns its content at once is done when this returns. */
-    public load(cell: Cell): void {
-        const { scene, map } = this._stage;
-        const owner = new Owner(cell.key, { kind: "cell", map, cell: cell.id });
-        const build = (cell.build = this._ownership.builds.begin(scene));
-        const onFailed = (error: unknown): void => this._onFailed(cell, build, error);
+    public load(cell: ICell): void {
+        const { owners, settings, world } = this._state;
+        const { scene, map } = world;
+        const { id, changesOnly = settings.changesOnly } = cell;
+        const owner = new Owner(this.keyOf(id), { kind: "cell", map, cell: id }, changesOnly);
+        const build = owners.builds.begin(scene);
+        this._loading.set(id, { cell, build });
+        let isOver = false;
+        const spawn = (prefab: string, options?: ISpawnOptions): TransformNode =>
+            isOver ? this._spawnLate(owner, prefab, options) : build.run(() => this._host.spawn(prefab, options));
+        const onFailed = (error: unknown): void => {
+            isOver = true;
+            this._onFailed(id, build, error);
+        };
         const onBuilt = (content: Content): void => {
+            isOver = true;
             if (build.signal.aborted) {
                 if (isContent(content)) {
-                    this._adoption.discard(owner, content, build);
+                    owners.discard(content, build, () => cell.unload(content));
                 }
                 return build.end();
             }
             try {
                 checkContent(content, scene);
-                this._adoption.adopt(owner, content, build);
+                owners.adopt(owner, content, build);
             } catch (error) {
                 return onFailed(error);
             }
             build.end();
-            Object.assign(cell, { build: null, owner, failures: 0 });
-            this.loaded.add(cell);
-            this._host.onLoaded(owner);
+            const loaded = { cell, owner };
+            this._loading.delete(id);
+            this._failed.delete(id);
+            this._loaded.set(id, loaded);
+            this.indexStrays(id);
+            this._host.onLoaded(loaded);
             this._host.onChanged();
         };
         let result: Content | Promise<Content>;
         try {
-            result = build.run(() => cell.options.load({ scene, signal: build.signal }));
+            result = build.run(() => cell.load({ scene, signal: build.signal, args: this._host.args(), spawn }));
         } catch (error) {
             return onFailed(error);
         }
@@ -104,69 +238,120 @@ export class Cells {
         }
     }
 
-    /** Aborts a cell's load, or keeps its state and disposes of it. */
-    public unload(cell: Cell): void {
-        const { build, owner } = cell;
-        cell.build = cell.owner = null;
-        this.loaded.delete(cell);
-        build?.abort();
-        if (owner) {
-            this._host.putAway(cell, owner);
+    /** Aborts the cells that are loading, and keeps the state of the loaded ones and disposes of them. */
+    public unload(cells: readonly ICell[]): void {
+        const loaded = cells.flatMap(({ id }) => this._loaded.get(id) ?? []);
+        for (const { id } of cells) {
+            const build = this._loading.get(id)?.build;
+            this._loading.delete(id);
+            this._loaded.delete(id);
+            build?.abort();
+        }
+        if (loaded.length > 0) {
+            this._host.unload(loaded);
+            loaded.forEach(({ cell }) => this.indexStrays(cell.id));
         }
         this._host.onChanged();
     }
 
-    /** Aborts every load, so that every saved node has a known owner, and gives failed cells a fresh start. */
-    public interrupt(): void {
-        this.resting.clear();
-        this._host.onChanged();
-        this.all.forEach((cell) => cell.build && this.unload(cell));
+    /** Tells the game that these cells' content is about to be disposed. Call the result just before that. */
+    public unloadCallbacks(loaded: readonly ILoadedCell[]): () => void {
+        const calls = loaded.map(({ cell, owner: { content } }) => () => {
+            guard(`The unload of the cell "${cell.id}"`, () => cell.unload(content!), this._state.report);
+        });
+        return () => calls.forEach((call) => call());
     }
 
-    /** Forgets every cell, with its map. The map closes the owners. */
-    public clear(): void {
-        this.interrupt();
-        this.all.clear();
-        this.loaded.clear();
+    /** Aborts every load, so that every saved node has a known owner, and lets failed cells be tried at once. */
+    public abortLoads(): void {
+        this._failed.forEach((failure) => (failure.waitMs = 0));
+        this.unload(Array.from(this._loading.values(), ({ cell }) => cell));
     }
 
-    /** A hold waits for this cell, and would time out during a long rest. */
-    public hurry(cell: Cell): void {
-        if (this.resting.get(cell)! > HeldRetryMs) {
-            this.resting.set(cell, HeldRetryMs);
+    /** Forgets every cell, with its map. Returns the loaded ones, for the caller to dispose of. */
+    public clear(): ILoadedCell[] {
+        this.abortLoads();
+        const loaded = this.loaded();
+        const all = [
+            this._added,
+            this._index,
+            this._grids,
+            this._loaded,
+            this._failed,
+            this._strays,
+            this._strayRemovers,
+        ];
+        all.forEach((each) => each.clear());
+        return loaded;
+    }
+
+    /** A hold waits for this cell, and would time out before a late retry. */
+    public retrySoon(id: string): void {
+        const failure = this._failed.get(id);
+        if (failure) {
+            failure.waitMs = Math.min(failure.waitMs, HeldRetryMs);
         }
     }
 
     public tick(elapsedMs: number): void {
-        for (const [cell, leftMs] of this.resting) {
-            this.resting.set(cell, leftMs - elapsedMs);
-            if (leftMs <= elapsedMs) {
-                this.resting.delete(cell);
+        for (const failure of this._failed.values()) {
+            if (failure.waitMs > 0 && (failure.waitMs -= elapsedMs) <= 0) {
                 this._host.onChanged();
             }
         }
     }
 
-    private _onFailed(cell: Cell, build: IBuild, error: unknown): void {
-        const wasWanted = !build.signal.aborted;
-        // What it made before it failed is sorted while it still counts as a build, so that saves do not miss it.
-        build.abort();
-        this._ownership.sort();
-        build.end();
-        if (wasWanted) {
-            cell.build = null;
-            this.resting.set(cell, Math.min(FirstRetryMs * 2 ** cell.failures++, LastRetryMs));
-            const message = `The cell "${cell.id}" failed to load, and will be tried again: ${messageOf(error)}`;
-            this._stage.report({ code: "cellFailed", message });
-        }
+    private _find(bounds: Bounds, withRange: boolean): ICell[] {
+        return this._index.find(bounds).concat(...Array.from(this._grids, (grid) => grid.find(bounds, withRange)));
     }
-}
 
-function firstAt(cells: Iterable<Cell>, position: Vector3): Cell | undefined {
-    for (const cell of cells) {
-        if (cell.contains(position)) {
-            return cell;
+    /** The ids of this map's cells that have pending records, or pending spawns in them. */
+    private _keptIds(): Set<string> {
+        const { pending, world } = this._state;
+        return new Set(pending.list().flatMap(([, { map, cell }]) => (map === world.map ? (cell ?? []) : [])));
+    }
+
+    private _remove(cells: readonly ICell[], forget: () => void): void {
+        const { pending, world } = this._state;
+        this.unload(cells);
+        forget();
+        for (const { id } of cells) {
+            const key = this.keyOf(id);
+            const metadata = pending.metadataOf(key);
+            if (metadata) {
+                pending.setMetadata(key, { ...metadata, isRemoved: true });
+            } else if (pending.waitingFor(key).length > 0) {
+                pending.put(sectionOf(key, { kind: "cell", map: world.map, cell: id, isRemoved: true }, []));
+            }
+            this._failed.delete(id);
+            this.indexStrays(id);
         }
     }
-    return undefined;
+
+    private _spawnLate(owner: Owner, prefab: string, options?: ISpawnOptions): TransformNode {
+        const { owners, world } = this._state;
+        const build = owners.builds.begin(world.scene);
+        try {
+            const root = build.run(() => this._host.spawn(prefab, options));
+            // If the cell has gone, the end of the build disposes of the node.
+            if (owner.content) {
+                this._host.onJoined(owners.adoptMore(owner, build.spawned.splice(0), build));
+            }
+            return root;
+        } finally {
+            build.end();
+        }
+    }
+
+    private _onFailed(id: string, build: IBuild, error: unknown): void {
+        const wasWanted = !build.signal.aborted;
+        this._state.owners.endFailed(build);
+        if (wasWanted) {
+            const count = this._failed.get(id)?.count ?? 0;
+            this._loading.delete(id);
+            this._failed.set(id, { count: count + 1, waitMs: Math.min(FirstRetryMs * 2 ** count, LastRetryMs) });
+            const message = `The cell "${id}" failed to load, and will be tried again: ${messageOf(error)}`;
+            this._state.report({ code: "cellFailed", message });
+        }
+    }
 }

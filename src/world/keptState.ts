@@ -1,127 +1,197 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import type { Node } from "@babylonjs/core/node.js";
+import type { Report } from "../common/issues.js";
 import type { IRecord, ISection } from "../common/records.js";
+import { compacted } from "../format/chunks.js";
 import { worldPositionOf } from "../motion/place.js";
 import type { Player } from "../players/player.js";
+import type { Players } from "../players/players.js";
 import { capturePose, poseKey } from "../players/poses.js";
-import { Capture } from "../snapshot/capture.js";
-import { entries } from "../snapshot/entry.js";
-import { has, type Parts, selectParts } from "../snapshot/parts.js";
-import { contentOwners, type Owner } from "../snapshot/owner.js";
-import type { Adoption } from "./adoption.js";
-import type { Cell } from "./cell.js";
-import type { Cells } from "./cells.js";
-import type { KeptSpawns } from "./keptSpawns.js";
-import type { Ownership } from "./ownership.js";
+import type { Capture } from "../state/capture.js";
+import type { GameState } from "../state/gameState.js";
+import { describeOwner, listNames, metadataOf, sectionOf } from "../state/metadata.js";
+import { contentOwners, type Owner } from "../state/owner.js";
+import { has, type Parts, selectParts } from "../state/parts.js";
+import { withoutPlace } from "../state/places.js";
+import { around } from "./boxes.js";
+import { straysOf } from "./cell.js";
+import type { Cells, ILoadedCell } from "./cells.js";
+import type { SpawnPlaces } from "./spawnPlaces.js";
 import type { ISpawn, Spawns } from "./spawns.js";
-import type { Stage } from "./stage.js";
 
-/** Captures the whole game, and puts the state of whatever leaves the scene in the ledger. */
+/** Captures the whole game for a save, and keeps the state of whatever leaves the scene as pending records. */
 export class KeptState {
     public constructor(
-        private readonly _stage: Stage,
-        private readonly _ownership: Ownership,
-        private readonly _adoption: Adoption,
+        private readonly _state: GameState,
+        private readonly _players: Players,
         private readonly _cells: Cells,
         private readonly _spawns: Spawns,
-        private readonly _keptSpawns: KeptSpawns,
+        private readonly _spawnPlaces: SpawnPlaces,
     ) {}
 
-    /** The game as it is now: live objects and standing records alike. */
-    public capture(capture: Capture, parts: Parts): ISection[] {
-        const { owners, ledger, players } = this._stage;
+    /** The game as it is now: live objects and pending records alike. */
+    public capture(capture: Capture, parts: Parts): readonly ISection[] {
+        const { owners, pending } = this._state;
         const { references } = capture;
-        this._ownership.sort();
         const live = new Map<string, ISection>();
-        for (const owner of owners.values()) {
-            owner.duplicates.forEach((entry) => entry.isDoubtful || references.report(owner.duplicateIssue(entry)));
+        for (const owner of owners.all()) {
+            owner.duplicates.forEach(
+                (entry) => entry.isOwnerUncertain || references.report(owner.duplicateIssue(entry)),
+            );
             live.set(owner.key, this._sectionOf(owner, capture, parts));
         }
         // A node that a cell still loading may claim is saved as the game's, in case it is.
-        const taken = new Map<Owner, Set<string>>();
-        for (const [entry, owner] of this._ownership.undecided()) {
-            const records = live.get(owner.key)?.records as IRecord[] | undefined;
-            const ids = taken.get(owner) ?? new Set(records?.map(({ id }) => id));
-            const part = references.partOf(entry);
-            if (has(parts, part) && !ids.has(entry.id)) {
-                records?.push(capture.record(entry, part, true));
+        const undecided = new Map<string, Map<string, IRecord>>();
+        for (const [entry, { key }] of owners.undecided()) {
+            const record = entry.node!.isDisposed() ? capture.disposedRecord(entry) : capture.record(entry);
+            const records = undecided.get(key) ?? new Map(live.get(key)?.records.map((each) => [each.id, each]));
+            if (!records.has(record.id)) {
+                records.set(record.id, { ...record, extra: { ...record.extra, isDoubtful: true } });
             }
-            taken.set(owner, ids.add(entry.id));
+            undecided.set(key, records);
         }
-        for (const player of has(parts, "players") ? players : []) {
+        for (const [key, records] of [...undecided].filter(([each]) => live.has(each))) {
+            live.set(key, sectionOf(key, metadataOf(live.get(key)!), [...records.values()]));
+        }
+        for (const player of [...this._players].filter(({ id }) => has(parts, "players", id))) {
             live.set(poseKey(player), capturePose(player, references));
         }
-        const standing = ledger.toSections().filter(({ key }) => !live.has(key) && !owners.has(key));
-        return [...selectParts([...live.values(), ...standing], parts)];
+        const kept = pending.sections().filter(({ key }) => !live.has(key));
+        return selectParts([...live.values()].filter(isWorthKeeping).concat(kept), parts);
     }
 
-    /** Puts an owner's state in the ledger. */
-    public keep(owner: Owner, capture = this._lenient(), cell?: string): void {
-        this._stage.ledger.put(this._sectionOf(owner, capture, null, cell));
+    /** Keeps the state of the map, its cells and its spawns, but for the spawns on pawns that `comeAlong`. */
+    public keepMap(comesAlong: (pawn: Node) => boolean, keepsPoses: boolean, reportCarried?: Report): void {
+        const { owners, pending, world } = this._state;
+        const capture = this._state.beginCapture("lenient");
+        const { references } = capture;
+        for (const owner of owners.all()) {
+            const spawn = this._spawns.get(owner.key);
+            const pawn = spawn && world.pawnOf(references.playerOf(spawn.root) ?? "");
+            if (pawn && comesAlong(pawn)) {
+                // It may still change on the way.
+                this._spawnPlaces.locate(spawn, references);
+            } else if (owner.metadata.kind !== "game" && owner.metadata.kind !== "player") {
+                this._keep(owner, capture);
+            }
+            if (reportCarried && !spawn && owner.metadata.map !== undefined) {
+                this._reportCarried(owner, capture, reportCarried);
+            }
+        }
+        for (const player of keepsPoses ? this._players : []) {
+            pending.put(capturePose(player, references));
+        }
+    }
+
+    /** Keeps the spawns that came along but cannot stay as they are, since their pawn or their scene is another. */
+    public keepDisplacedSpawns(pawnsBefore: ReadonlyMap<Node, string>): void {
+        const { pending, world } = this._state;
+        const capture = this._state.beginCapture("lenient", undefined, pawnsBefore);
+        for (const { owner, root } of this._spawns.all()) {
+            const id = capture.references.playerOf(root);
+            const pawn = id === undefined ? undefined : world.pawnOf(id);
+            const stays = pawn && pawnsBefore.get(pawn) === id && root.getScene() === world.scene;
+            if (id !== undefined && !stays && !pending.metadataOf(owner.key)) {
+                this._keep(owner, capture);
+            }
+        }
     }
 
     /** Keeps spawns and disposes of them. */
-    public putAwaySpawns(spawns: readonly ISpawn[], cell?: string): void {
-        const capture = this._lenient();
-        spawns.forEach(({ owner }) => this.keep(owner, capture, cell));
-        spawns.forEach((spawn) => this._spawns.close(spawn));
+    public unloadSpawns(spawns: readonly ISpawn[]): void {
+        if (spawns.length > 0) {
+            const capture = this._state.beginCapture("lenient");
+            spawns.forEach(({ owner }) => this._keep(owner, capture));
+            this._state.owners.close(this._spawns.remove(spawns));
+        }
     }
 
-    /** Keeps a cell with the spawns that are inside it and in no other, and disposes of them. */
-    public putAwayCell(cell: Cell, owner: Owner): void {
-        this._ownership.sort();
-        const references = this._stage.references();
-        const inside = [...this._spawns.live.values()].filter((spawn) => {
+    /** Keeps cells with the spawns that are inside them and in no other, and disposes of them. */
+    public unloadCells(cells: readonly ILoadedCell[]): void {
+        const capture = this._state.beginCapture("lenient");
+        const going = new Map<Owner | string | undefined, string>();
+        cells.forEach(({ cell, owner }) => going.set(owner, cell.id).set(cell.id, cell.id));
+        const inside = this._spawns.all().filter((spawn) => {
             const root = this._spawns.carrierOf(spawn);
-            if (references.playerOf(root) !== undefined) {
+            if (capture.references.playerOf(root) !== undefined) {
                 return false;
             }
-            const position = worldPositionOf(root, new Vector3());
-            const isAttached = root.parent !== null && contentOwners.get(root.parent) === owner;
-            return isAttached || (cell.contains(position) && !this._cells.loadedAt(position));
+            const here = this._cells.touching(around(worldPositionOf(root, new Vector3()), 0));
+            const cellId =
+                going.get(contentOwners.get(root.parent!)) ??
+                (here.some(({ id }) => this._cells.ownerOf(id)) ? undefined : here.find(({ id }) => going.has(id))?.id);
+            if (cellId !== undefined) {
+                this._keep(spawn.owner, capture, cellId);
+            }
+            return cellId !== undefined;
         });
-        this.keep(owner);
-        this.putAwaySpawns(inside, cell.id);
-        this._adoption.close(owner);
+        cells.forEach(({ owner }) => this._keep(owner, capture));
+        const owners = [...this._spawns.remove(inside), ...cells.map(({ owner }) => owner)];
+        this._state.owners.close(owners, this._cells.unloadCallbacks(cells));
     }
 
     /** Keeps a player who leaves, with its pose and the spawns that it carries. */
-    public putAwayPlayer(player: Player): void {
-        this._ownership.sort();
-        const references = this._stage.references();
-        this.keep(player.owner);
-        this._stage.ledger.put(capturePose(player, references));
-        this.putAwaySpawns(
-            [...this._spawns.live.values()].filter(({ root }) => references.playerOf(root) === player.id),
+    public unloadPlayer(player: Player): void {
+        const { owners, pending, world } = this._state;
+        const capture = this._state.beginCapture("lenient");
+        const { pawn, id } = player;
+        const carried = new Set(
+            pawn && [pawn, ...pawn.getDescendants()].flatMap((node) => this._spawns.holding(node) ?? []),
         );
-        this._adoption.forget(player.owner);
-        // Games dispose of a pawn when its player leaves. That is no death, so its records wait for the player too.
-        const capture = new Capture(references, "lenient");
-        for (const node of player.pawn ? [player.pawn, ...player.pawn.getDescendants()] : []) {
-            const entry = entries.get(node);
-            if (entry?.owner === this._stage.game) {
-                entry.parting = {
-                    player: player.id,
-                    record: { ...capture.record(entry, references.partOf(entry)), isPatient: true },
-                };
-            }
+        this._keep(player.owner, capture);
+        pending.put(capturePose(player, capture.references));
+        this.unloadSpawns([...carried].filter(({ root }) => capture.references.playerOf(root) === id));
+        owners.forget(player.owner);
+        if (pawn && !pawn.isDisposed()) {
+            owners.noteLeftBehind(id, pawn, (entry) =>
+                world.isBetweenMaps && entry.node === pawn
+                    ? withoutPlace(capture.record(entry))
+                    : capture.record(entry),
+            );
+        }
+    }
+
+    private _keep(owner: Owner, capture: Capture, cellId?: string): void {
+        const { pending, world } = this._state;
+        let section = this._sectionOf(owner, capture, null, cellId);
+        const { kind, isPawn, root } = metadataOf(section);
+        if (isPawn && world.isBetweenMaps && this._state.world.pawns === capture.references.pawns) {
+            // Its player leaves while a map is built, so its place holds in neither map.
+            const records = section.records.map((record) => (record.id === root ? withoutPlace(record) : record));
+            section = sectionOf(section.key, metadataOf(section), records);
+        }
+        // The section holds the owner's pending records too.
+        pending.delete(owner.key);
+        if (isWorthKeeping(section)) {
+            pending.put(kind === "map" || kind === "cell" ? compacted(section) : section);
         }
     }
 
     private _sectionOf(owner: Owner, capture: Capture, parts: Parts, cellId?: string): ISection {
-        const spawn = this._spawns.live.get(owner.key);
-        if (spawn) {
-            this._keptSpawns.locate(spawn, capture.references, cellId);
-        } else if (owner.facts.kind === "cell") {
-            const strays = this._cells.all.get(owner.facts.cell!)?.straysOf(owner) ?? [];
-            owner.facts = {
-                ...owner.facts,
-                strays: strays.map((node) => worldPositionOf(node, new Vector3()).asArray()),
-            };
-        }
-        return capture.section(owner, parts);
+        const spawn = this._spawns.get(owner.key);
+        const cell = owner.metadata.kind === "cell" ? this._cells.get(owner.metadata.cell!) : undefined;
+        const strays = cell && straysOf(cell, owner).map((node) => worldPositionOf(node, new Vector3()).asArray());
+        const metadata = spawn ? this._spawnPlaces.locate(spawn, capture.references, cellId) : owner.metadata;
+        return capture.section(owner, strays?.length ? { ...metadata, strays } : metadata, parts);
     }
 
-    private _lenient(): Capture {
-        return new Capture(this._stage.references(), "lenient");
+    /** Only its own map can build a placed object, so one that a player has picked up stays behind. */
+    private _reportCarried(owner: Owner, { references }: Capture, report: Report): void {
+        const ids = [...owner.entries.values()]
+            .filter(({ node, initialParent, isDestroyed }) => node && !isDestroyed && node.parent !== initialParent)
+            .filter(({ node }) => references.playerOf(node!.parent) !== undefined)
+            .map(({ id }) => id);
+        if (ids.length > 0) {
+            const cause = `${listNames(ids)} of ${describeOwner(owner.metadata)} cannot be carried out of its map`;
+            report({
+                code: "leftBehind",
+                message: `${cause}, and is in hand again on return. Spawn what must go along.`,
+            });
+        }
     }
+}
+
+/** A cell with no records is built as new anyway, so an untouched one costs nothing. */
+function isWorthKeeping(section: ISection): boolean {
+    return metadataOf(section).kind !== "cell" || section.records.length > 0;
 }

@@ -1,179 +1,229 @@
 import { type IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { disposeOnce } from "../common/listen.js";
-import { attachWaiting } from "../common/nodeBehavior.js";
+import type { IStoredValue } from "../common/records.js";
+import type { IBuild } from "../state/builds.js";
+import { checkContent, isContent } from "../state/content.js";
+import type { GameState } from "../state/gameState.js";
+import { argsFields, argsOf, keyOf } from "../state/metadata.js";
+import { Owner } from "../state/owner.js";
+import { NoValue, reviveValue } from "../values/freeValues.js";
+import { boundsOf, type IBox } from "./boxes.js";
 
-import { keyOf } from "../snapshot/facts.js";
-import { Owner } from "../snapshot/owner.js";
-import { registryOf } from "../snapshot/registry.js";
-import type { Adoption } from "./adoption.js";
-import type { IBuild } from "./builds.js";
-import { boundsOf, type IBox, type ICellOptions } from "./cell.js";
-import type { Cells } from "./cells.js";
-import { checkContent, isContent } from "./content.js";
-import type { Ownership } from "./ownership.js";
-import type { Spawns } from "./spawns.js";
-import type { Stage } from "./stage.js";
+/** The world's state machine: open → left → building → built → open, or building → failed. Any may be left. */
+type WorldPhase =
+    | { readonly name: "open" | "left" | "built" | "failed" }
+    | { readonly name: "building"; readonly build: IBuild; readonly olderScenes: ReadonlySet<Scene> };
 
-/** What a map's builder is given by the world. */
-export interface IBuildContext {
-    scene: Scene;
-    signal: AbortSignal;
-    addCell(options: ICellOptions): IDisposable;
-    addKeepArea(box: IBox): IDisposable;
-}
-
-/** Builds a map and takes in what it returns, in the game's scene or in one of the map's own. */
+/** Which map is open, and in which scene. It runs a map's builder, and takes in what that returns. */
 export class Maps {
-    /** The map that is open or being built. */
-    public owner: Owner;
-    /** The last map that opened, even if it has been left since. */
-    public lastOpened: Nullable<string> = null;
-    /** How many maps have been built. */
-    public buildCount = 0;
-    private _build: Nullable<{ build: IBuild; olderScenes: ReadonlySet<Scene> }> = null;
+    private _phase: WorldPhase = { name: "open" };
+    private _scene: Scene;
+    private _owner!: Owner;
+    private _lastOpened: Nullable<string> = null;
+    private _buildCount = 0;
     /** Scenes of maps that have been left, each disposed once another map has started. */
-    private readonly _spentScenes = new Set<Scene>();
+    private readonly _leftScenes = new Set<Scene>();
 
     public constructor(
-        private readonly _stage: Stage,
-        private readonly _ownership: Ownership,
-        private readonly _adoption: Adoption,
-        private readonly _cells: Cells,
-        private readonly _spawns: Spawns,
+        /** The game's own scene, which maps build in unless they bring one. */
+        public readonly homeScene: Scene,
+        private readonly _state: GameState,
     ) {
-        this.owner = this.openBare();
+        this._scene = homeScene;
+        _state.owners.open(this._begin(null, NoValue));
+    }
+
+    public get phase(): WorldPhase["name"] {
+        return this._phase.name;
+    }
+
+    public get isBetweenMaps(): boolean {
+        return this.phase !== "open" && this.phase !== "failed";
+    }
+
+    /** The scene to render. */
+    public get scene(): Scene {
+        return this._scene;
+    }
+
+    /** Of the map that is open or being built. */
+    public get owner(): Owner {
+        return this._owner;
+    }
+
+    /** The map that is open or being built. Null is the scene as it stands, and what is left between maps. */
+    public get map(): Nullable<string> {
+        return this._owner.isClosed ? null : this._owner.metadata.map!;
+    }
+
+    /** The last map that opened, even if it has been left since. */
+    public get lastOpened(): Nullable<string> {
+        return this._lastOpened;
+    }
+
+    /** How many maps have been built. */
+    public get buildCount(): number {
+        return this._buildCount;
+    }
+
+    /** The scene that the running builder builds in: the last that it has made, or else the game's. */
+    public get builderScene(): Scene | undefined {
+        return this._phase.name === "building"
+            ? (this.homeScene.getEngine().scenes.findLast((scene) => this.isBuilding(scene)) ?? this.homeScene)
+            : undefined;
+    }
+
+    /** What the map is built from. */
+    public get args(): IStoredValue {
+        return argsOf(this._owner.metadata);
+    }
+
+    public set args(args: IStoredValue) {
+        this._owner.metadata = { ...this._owner.metadata, args: undefined, argsMarks: undefined, ...argsFields(args) };
+    }
+
+    /** A live copy of `args`. */
+    public copyArgs(): unknown {
+        return reviveValue(this.args, "The map's args", this._state.references());
     }
 
     /** Whether `scene` was made while the current builder has been running. */
     public isBuilding(scene: Scene): boolean {
-        return this._build !== null && !this._build.olderScenes.has(scene);
+        return this._phase.name === "building" && !this._phase.olderScenes.has(scene);
     }
 
     public addKeepArea(box: IBox): IDisposable {
-        const { owner } = this;
+        const owner = this._owner;
         const bounds = boundsOf("a keep area", box);
-        owner.facts = { ...owner.facts, keepAreas: [...(owner.facts.keepAreas ?? []), bounds] };
+        owner.metadata = { ...owner.metadata, keepAreas: [...(owner.metadata.keepAreas ?? []), bounds] };
         return disposeOnce(() => {
-            owner.facts = { ...owner.facts, keepAreas: owner.facts.keepAreas?.filter((area) => area !== bounds) };
+            const keepAreas = owner.metadata.keepAreas?.filter((area) => area !== bounds);
+            owner.metadata = { ...owner.metadata, keepAreas };
         });
     }
 
-    /** Opens the scene as it stands, with no builder. */
-    public openBare(): Owner {
-        this._stage.owners.set(this._begin(null).key, this.owner);
-        return this.owner;
+    /** Stops a build that is under way. What it returns is disposed. */
+    public abortBuild(): void {
+        if (this._phase.name === "building") {
+            const { build } = this._phase;
+            this._phase = { name: "left" };
+            build.abort();
+        }
+    }
+
+    /** The caller closes the map's owner. A scene of the map's own stays on screen until `disposeLeftScenes`. */
+    public leave(): void {
+        this.abortBuild();
+        this._phase = { name: "left" };
+        if (this._scene !== this.homeScene) {
+            this._leftScenes.add(this._scene);
+        }
     }
 
     /**
-     * Runs a builder, and calls `onBuilt` in the same step that adopts its content. Rejects with what the builder
-     * threw. Once aborted it calls nothing, and disposes of whatever comes.
+     * Runs a builder and adopts its content; with none, opens the scene as it stands. Rejects with what the builder
+     * threw, after `onFailed` if the build was still wanted. `isCurrent` tells the builder's later calls whether this map is still the one.
      */
     public async buildAsync(
-        map: string,
-        builder: (context: IBuildContext) => unknown,
-        onBuilt: () => void,
+        map: Nullable<string>,
+        args: IStoredValue,
+        builder: ((signal: AbortSignal, isCurrent: () => boolean) => unknown) | undefined,
+        onFailed: () => void,
     ): Promise<void> {
-        const { homeScene } = this._stage;
-        const { scenes } = homeScene.getEngine();
-        const owner = this._begin(map);
-        const build = this._ownership.builds.begin(homeScene);
+        const { owners } = this._state;
+        const owner = this._begin(map, args);
+        if (!builder) {
+            owners.open(owner);
+            this._scene = this.homeScene;
+            this._phase = { name: "built" };
+            return;
+        }
+        const { scenes } = this.homeScene.getEngine();
+        const build = owners.builds.begin(this.homeScene);
         const { signal } = build;
-        const olderScenes = new Set([homeScene, ...scenes]);
-        this._build = { build, olderScenes };
-        this._spawns.mapBuild = {
-            counts: new Map(),
-            scene: () => scenes.findLast((each) => !olderScenes.has(each)) ?? homeScene,
-        };
+        const olderScenes = new Set([this.homeScene, ...scenes]);
+        this._phase = { name: "building", build, olderScenes };
         // The builder's own scenes are those made until it fails or is replaced.
         let ownScenes: Scene[] = [];
         signal.addEventListener("abort", () => (ownScenes = scenes.filter((each) => !olderScenes.has(each))));
-        const nothing = { dispose: () => undefined };
         try {
-            const built = await builder({
-                scene: homeScene,
-                signal,
-                addCell: (options) => (signal.aborted || owner.isClosed ? nothing : this._cells.add(options)),
-                addKeepArea: (box) => (signal.aborted || owner.isClosed ? nothing : this.addKeepArea(box)),
-            });
+            const built = await builder(signal, () => !signal.aborted && !owner.isClosed);
             if (signal.aborted) {
-                return this._discard(built, build);
+                this._discard(built, build);
+            } else {
+                this._adopt(owner, built, build);
+                this._phase = { name: "built" };
+                this._buildCount++;
             }
-            this._adopt(owner, built, build);
+            build.end();
         } catch (error) {
-            // What it made before it failed is sorted while it still counts as a build, so that saves do not miss it.
-            if (!signal.aborted) {
+            const wasWanted = !signal.aborted;
+            if (wasWanted) {
                 this.abortBuild();
             }
-            this._ownership.sort();
+            owners.endFailed(build);
             ownScenes.forEach((scene) => this._discard(scene, build));
+            if (wasWanted) {
+                onFailed();
+            }
             throw error;
-        } finally {
-            build.end();
         }
-        this._build = this._spawns.mapBuild = null;
-        this.lastOpened = map;
-        this.buildCount++;
-        onBuilt();
     }
 
-    public abortBuild(): void {
-        const build = this._build?.build;
-        this._build = this._spawns.mapBuild = null;
-        build?.abort();
+    /** The built map is about to get its state. */
+    public open(): void {
+        this._phase = { name: "open" };
+        this._lastOpened = this.map;
     }
 
-    /** Disposes of the map's content. A scene of its own stays on screen until `disposeSpentScenes`. */
-    public close(): void {
-        this._adoption.close(this.owner);
-        if (this._stage.scene !== this._stage.homeScene) {
-            this._spentScenes.add(this._stage.scene);
-        }
+    /** No map could be opened, so the scene stands as it is. */
+    public fail(): void {
+        this._phase = { name: "failed" };
+        this._state.owners.open(this._begin(null, NoValue));
     }
 
     /** Disposes of the scenes that left maps made, but for the one on screen. */
-    public disposeSpentScenes(except: Nullable<Scene> = this._stage.scene): void {
-        for (const scene of [...this._spentScenes].filter((each) => each !== except)) {
-            this._spentScenes.delete(scene);
-            this._ownership.unwatch(scene);
-            this._adoption.disposeQuietly([scene]);
-        }
+    public disposeLeftScenes(except: Nullable<Scene> = this._scene): void {
+        const scenes = [...this._leftScenes].filter((each) => each !== except);
+        scenes.forEach((scene) => this._leftScenes.delete(scene));
+        this._state.owners.disposeUnloaded(scenes);
     }
 
-    private _begin(map: Nullable<string>): Owner {
-        this._stage.map = map;
-        return (this.owner = new Owner(keyOf("map", "", map), { kind: "map", map, isWhole: true }));
+    /** `dyingScene` is being disposed by the game. */
+    public dispose(dyingScene: Nullable<Scene>): void {
+        this.disposeLeftScenes(dyingScene);
+        this._scene = this.homeScene;
+        this._phase = { name: "failed" };
+    }
+
+    private _begin(map: Nullable<string>, args: IStoredValue): Owner {
+        const metadata = { kind: "map", map, isWhole: true, ...argsFields(args) } as const;
+        return (this._owner = new Owner(keyOf("map", "", map), metadata, this._state.settings.changesOnly));
     }
 
     private _adopt(owner: Owner, built: unknown, build: IBuild): void {
-        const stage = this._stage;
         if (!(built instanceof Scene)) {
-            checkContent(built, stage.homeScene);
-            this._adoption.adopt(owner, built, build);
-            stage.scene = stage.homeScene;
-            return;
-        }
-        if (this._isInUse(built) || built.isDisposed) {
+            checkContent(built, this.homeScene);
+            this._state.owners.adopt(owner, built, build);
+            this._scene = this.homeScene;
+        } else if (this._isInUse(built) || built.isDisposed) {
             throw new Error("It must return the content that it built, or a new scene of its own.");
+        } else {
+            this._state.owners.adoptScene(owner, built);
+            this._scene = built;
         }
-        attachWaiting();
-        stage.owners.set(owner.key, owner);
-        for (const { node } of [...registryOf(built).unsorted.keys()]) {
-            this._adoption.adoptNode(owner, node!);
-        }
-        this._ownership.watch(built, owner);
-        stage.scene = built;
     }
 
     private _discard(built: unknown, build: IBuild): void {
         if (isContent(built)) {
-            this._adoption.discard(new Owner("", { kind: "map" }), built, build);
+            this._state.owners.discard(built, build);
         } else if (built instanceof Scene && !this._isInUse(built)) {
-            built.dispose();
+            this._state.owners.disposeUnloaded([built]);
         }
     }
 
     private _isInUse(scene: Scene): boolean {
-        return scene === this._stage.homeScene || scene === this._stage.scene;
+        return scene === this.homeScene || scene === this._scene;
     }
 }

@@ -1,12 +1,14 @@
-import type { ISection } from "../common/records.js";
-import { extraOf } from "../snapshot/facts.js";
-import type { Owner } from "../snapshot/owner.js";
-import { filterSections, has, type Parts } from "../snapshot/parts.js";
-import { withoutPlace } from "../snapshot/places.js";
-import type { Cells } from "./cells.js";
-import type { KeptState } from "./keptState.js";
-import type { Spawns } from "./spawns.js";
-import type { Stage } from "./stage.js";
+// Fits the records of a load or a new game to the game as it is now, and names what does not fit.
+import type { Nullable } from "@babylonjs/core/types.js";
+import type { IIssue, Report } from "../common/issues.js";
+import type { IRecord, ISection } from "../common/records.js";
+import { partsIn } from "../format/chunks.js";
+import type { GameState } from "../state/gameState.js";
+import { checkedRecords, describeOwner, extraOf, keyOf, listNames, metadataOf } from "../state/metadata.js";
+import type { Owner } from "../state/owner.js";
+import { filterRecords, has, type Parts } from "../state/parts.js";
+import { withoutPlace } from "../state/places.js";
+import type { References } from "../state/references.js";
 
 /** Records that replace some parts of the game. */
 export interface IReplacement {
@@ -14,95 +16,160 @@ export interface IReplacement {
     readonly sections: readonly ISection[];
 }
 
-/** Fits records from elsewhere to the game as it is now. */
-export class Replacement {
-    public constructor(
-        private readonly _stage: Stage,
-        private readonly _cells: Cells,
-        private readonly _spawns: Spawns,
-        private readonly _keptState: KeptState,
-    ) {}
-
-    /** A load that leaves the players as they are does not take from their hands what they have picked up since. */
-    public withoutCarried(replacement: IReplacement): IReplacement {
-        const { parts, sections } = replacement;
-        if (has(parts, "players")) {
-            return replacement;
-        }
-        const references = this._stage.references();
-        const passes = ({ id }: { id: string }, section: ISection): boolean => {
-            const entry = this._stage.owners.get(section.key)?.entries.get(id);
-            return !entry || references.partOf(entry) !== "players";
+/** The sections without the objects that a player outside `parts` now possesses or carries. Those stay as they are. */
+export function withoutCarried({ parts, sections }: IReplacement, references: References): readonly ISection[] {
+    const { owners, pending } = references.state;
+    if (has(parts, "players")) {
+        return sections;
+    }
+    return sections.flatMap((section) => {
+        const owner = owners.get(section.key);
+        const mayBeCarried = owner !== undefined || pending.hasPart(section.key, "players");
+        const isFree = ({ id }: IRecord): boolean => {
+            const [record, entry] = [pending.get(section.key, id), owner?.entries.get(id)];
+            const part = record?.part ?? (entry && references.partOf(entry));
+            const player = record
+                ? (pending.metadataOf(section.key)!.player ?? extraOf(record).player)
+                : entry && references.playerOfEntry(entry);
+            return part !== "players" || has(parts, part, player);
         };
-        return { parts, sections: filterSections(sections, has(parts, "world"), passes) };
-    }
+        const left = mayBeCarried ? filterRecords(section, isFree) : section;
+        return partsIn(left).length > 0 || metadataOf(left).kind === "map" ? left : [];
+    });
+}
 
-    /** Whether the open map lacks something that only its builder can make. */
-    public needsRebuild(mapOwner: Owner, replacement: IReplacement): boolean {
-        const lacksPawn = [...this._stage.players].some(({ pawn, starts }) => !pawn && starts.arrival);
-        return (lacksPawn && has(replacement.parts, "players")) || lacksNodes(mapOwner, replacement);
-    }
+/** Those of `owners` that must be built again, since the game has disposed of nodes that the new records call for. */
+export function findIncomplete(owners: readonly Owner[], { parts, sections }: IReplacement): Set<Owner> {
+    const lacking = new Map(owners.filter(({ disposed }) => disposed.size > 0).map((owner) => [owner.key, owner]));
+    const incoming = new Map(sections.filter(({ key }) => lacking.has(key)).map((section) => [section.key, section]));
+    return new Set(
+        [...lacking.values()].filter(({ key, disposed }) => {
+            const section = incoming.get(key);
+            const records = new Map(section && checkedRecords(section).map((record) => [record.id, record]));
+            return [...disposed.values()].some((last) => {
+                const record = records.get(last.id);
+                return record ? !record.isDestroyed : has(parts, last.part, extraOf(last).player);
+            });
+        }),
+    );
+}
 
-    /** Puts away the cells and spawns that lack a node, so that they are built again. */
-    public putAwayIncomplete(replacement: IReplacement): void {
-        [...this._cells.loaded].forEach((cell) => lacksNodes(cell.owner!, replacement) && this._cells.unload(cell));
-        this._keptState.putAwaySpawns(
-            [...this._spawns.live.values()].filter(({ owner }) => lacksNodes(owner, replacement)),
-        );
-    }
-
-    /**
-     * What a player had of another map stays with that map, but for a new game. After a load or in a new game, a node
-     * of the same id that is a player's in this map takes its values: so a pawn that each map makes anew goes on.
-     */
-    public rehome(mapOwner: Owner, reason: "newGame" | "travel" | "load"): void {
-        const { ledger, map } = this._stage;
-        const references = this._stage.references();
-        for (const { facts, records } of [...ledger.sections.values()]) {
-            if ((facts.kind !== "map" && facts.kind !== "cell") || facts.map === map) {
-                continue;
-            }
-            for (const record of [...records.values()].filter(({ part }) => part === "players")) {
-                const heir = reason !== "travel" && facts.kind === "map" ? mapOwner.entries.get(record.id) : undefined;
-                if (heir && references.partOf(heir) === "players") {
-                    records.delete(record.id);
-                    const moved = extraOf(record).map === undefined ? record : withoutPlace(record);
-                    const owner = ledger.sections.get(mapOwner.key)?.facts ?? { kind: "map", map };
-                    ledger.put({ key: mapOwner.key, owner, records: [moved] });
-                } else if (reason === "newGame") {
-                    records.delete(record.id);
-                } else {
-                    records.set(record.id, { ...record, part: "world" });
+/** After records have been replaced: disposed nodes stay gone, which is an issue unless the new records agree. */
+export function settleDisposed({ pending, owners }: GameState, parts: Parts, report: Report): void {
+    for (const owner of owners.all()) {
+        const lost: string[] = [];
+        for (const [id, last] of owner.disposed) {
+            const record = pending.get(owner.key, id);
+            if (record?.isDestroyed) {
+                owner.disposed.set(id, pending.take(owner.key, id)!);
+            } else if (record || has(parts, last.part, extraOf(last).player)) {
+                owner.disposed.delete(id);
+                // `reportMissing` names the others.
+                if (!record || record.mayBeAbsent) {
+                    lost.push(id);
                 }
             }
         }
+        reportIds(owner, lost, report);
     }
+}
 
-    /** A spawned pawn comes along to a new map, unless that map has given its player another. */
-    public dropReplacedPawns(): void {
-        const { ledger, players, scene } = this._stage;
-        for (const [key, { facts }] of ledger.sections) {
-            const pawn = facts.isPawn ? players.get(facts.player!)?.pawn : null;
-            const spawn = this._spawns.live.get(key);
-            if (pawn?.getScene() === scene && pawn !== spawn?.root) {
-                ledger.sections.delete(key);
-                if (spawn) {
-                    this._spawns.close(spawn);
-                }
+/**
+ * What a player had of another map stays with that map, but for a new game. After a load or in a new game, a node of
+ * the same id that is a player's in this map takes its values: so a pawn that each map makes anew goes on.
+ */
+export function moveCarriedRecords(
+    mapOwner: Owner,
+    reason: "newGame" | "travel" | "load",
+    references: References,
+): void {
+    const { pending, world } = references.state;
+    for (const [key, metadata] of pending.list()) {
+        const { kind, map } = metadata;
+        if ((kind !== "map" && kind !== "cell") || map === world.map || !pending.hasPart(key, "players")) {
+            continue;
+        }
+        const dropped: string[] = [];
+        for (const record of pending.recordsOf(key).filter(({ part }) => part === "players")) {
+            const heir = reason !== "travel" && kind === "map" ? mapOwner.entries.get(record.id) : undefined;
+            if (heir && references.partOf(heir) === "players") {
+                const moved = extraOf(record).map === undefined ? record : withoutPlace(record);
+                pending.putRecord(mapOwner.key, { kind: "map", map: world.map }, moved);
+            } else if (reason !== "newGame") {
+                pending.putRecord(key, metadata, { ...record, part: "world" });
+                continue;
+            } else if (extraOf(record).parent) {
+                dropped.push(record.id);
             }
+            pending.take(key, record.id);
+            if (!pending.metadataOf(key) && kind === "map") {
+                pending.put({ key, owner: metadata, records: [] });
+            }
+        }
+        if (dropped.length > 0) {
+            const message = `${listNames(dropped)} of ${describeOwner(metadata)} cannot be carried into another map's new game.`;
+            references.report({ code: "leftBehind", message });
         }
     }
 }
 
-function lacksNodes(owner: Owner, { parts, sections }: IReplacement): boolean {
-    if (owner.gone.size === 0) {
-        return false;
+/** Drops the pending state of a map, or of one of its cells, but for the parts to `keep`. Returns whether there was any. */
+export function dropState(
+    state: GameState,
+    map: Nullable<string>,
+    cell?: string,
+    keep?: (part: string) => boolean,
+): boolean {
+    const { pending, owners } = state;
+    let isDropped = false;
+    for (const [key, metadata] of pending.list()) {
+        if (metadata.map === map && (cell === undefined || metadata.cell === cell)) {
+            const records = keep ? pending.recordsOf(key) : [];
+            const kept = records.filter(({ part }) => keep!(part));
+            isDropped ||= !keep || kept.length < records.length || metadata.isWhole === true;
+            pending.delete(key);
+            if (kept.length > 0) {
+                pending.put({ key, owner: metadata.kind === "map" ? { kind: "map", map } : metadata, records: kept });
+            }
+        }
     }
-    const incoming = new Map(
-        sections.find(({ key }) => key === owner.key)?.records.map((record) => [record.id, record]),
-    );
-    return [...owner.gone.values()].some(({ id, part }) => {
-        const record = incoming.get(id);
-        return record ? !record.isDestroyed : has(parts, part);
-    });
+    owners.initialValues.onReplaced([keyOf(cell === undefined ? "map" : "cell", cell, map)]);
+    return isDropped;
+}
+
+/** Names the pending records of `owners` whose objects are not in the game, and drops those of uncertain owners. */
+export function reportMissing({ pending, world }: GameState, owners: readonly Owner[], report: Report): void {
+    let isAnyoneAway: boolean | undefined;
+    // A player who is away may bring its pawn when it comes.
+    const mayCome = ({ part }: IRecord): boolean =>
+        part === "players" &&
+        (isAnyoneAway ??= pending.list().some(([, { kind, player }]) => kind === "pose" && !world.pawnOf(player!)));
+    for (const owner of owners) {
+        const missing: string[] = [];
+        for (const record of pending.recordsOf(owner.key)) {
+            if (owner.entries.has(record.id) || mayCome(record)) {
+                continue;
+            }
+            if (extraOf(record).isDoubtful) {
+                pending.take(owner.key, record.id);
+            } else if (!record.mayBeAbsent && !record.isDestroyed) {
+                missing.push(record.id);
+            }
+        }
+        reportIds(owner, missing, report);
+    }
+}
+
+/** The issue about pending state that nothing will take, since the game no longer has these maps or cells. */
+export function unclaimedIssues(kind: "map" | "cell", names: readonly string[]): IIssue[] {
+    const cause = `Saved state is kept for the ${kind} ${listNames(names)}, which the game does not have`;
+    return names.length > 0 ? [{ code: "unclaimedState", message: `${cause}. Use renames, or world.forget.` }] : [];
+}
+
+function reportIds(owner: Owner, ids: readonly string[], report: Report): void {
+    if (ids.length > 0) {
+        const advice = "A node that was disposed comes back only with its map or cell; destroy() needs neither.";
+        const message = `In ${describeOwner(owner.metadata)}, no object is left for ${listNames(ids)}. ${advice}`;
+        report({ code: "missingObject", message });
+    }
 }

@@ -1,136 +1,137 @@
 import type { Report } from "../common/issues.js";
+import type { IRecord } from "../common/records.js";
 import type { Player } from "../players/player.js";
-import { placeAtStart, placeSaved, poseKey, possessSaved, startOf } from "../players/poses.js";
-import type { Entry } from "../snapshot/entry.js";
+import type { Players } from "../players/players.js";
+import { hasPendingPose, placeAtStart, placeSaved, possessSaved, sectionsAwaitedBy } from "../players/poses.js";
+import { type IApplyJob, jobOf } from "../state/apply.js";
+import { contentChange } from "../state/changesOnly.js";
+import type { Entry } from "../state/entry.js";
+import type { GameState } from "../state/gameState.js";
+import type { Owner } from "../state/owner.js";
+import { withoutPlace } from "../state/places.js";
+import type { References } from "../state/references.js";
+import { NoValue } from "../values/freeValues.js";
+import type { SpawnPlaces } from "./spawnPlaces.js";
 
-import type { Owner } from "../snapshot/owner.js";
-import { withoutPlace } from "../snapshot/places.js";
-import type { References } from "../snapshot/references.js";
-import { type IRestoreJob, Restore } from "../snapshot/restore.js";
-import type { KeptSpawns } from "./keptSpawns.js";
-import type { Spawns } from "./spawns.js";
-import type { Spread } from "./spread.js";
-import type { Stage } from "./stage.js";
-
-/** What one restore covers. */
+/** What one restore covers. All of it may be left out. */
 export interface IRestoreRequest {
-    /** The entries that take their standing records. Spawns that wake are added. */
-    readonly entries: readonly Entry[];
-    /** Sections that have just been built, which values may be waiting for. */
+    /** The owners, and the single entries, that take their pending records. */
+    readonly owners?: readonly Owner[];
+    readonly entries?: readonly Entry[];
+    /** The keys of pending spawns, which are built again if they belong in the scene. */
+    readonly spawns?: readonly string[];
+    /** The players who take their pending poses. */
+    readonly players?: readonly Player[];
+    /** The keys of sections that have just been built, which references may be waiting for. */
     readonly built?: readonly string[];
-    /** Whether the ledger is complete for a part, so that an entry of it with no record goes back to its design. */
-    readonly isReplaced?: (part: string) => boolean;
-    /** After a travel or new game, pawns stay where the map put them. */
-    readonly keepsPawnPlaces?: boolean;
-    /** False when only new entries have come, so that no spawn or pose can have been waiting for it. */
-    readonly wakes?: boolean;
+    /** In a load, travel or new game. */
+    readonly transition?: {
+        /** These go back to their starting places unless they have a pose. */
+        readonly replacedPlayers: readonly Player[];
+        /** After a travel or new game, pawns stay where the map put them. */
+        readonly keepsPawnPlaces: boolean;
+    };
     readonly report?: Report;
 }
 
-/** Applies standing records to what is in the scene. */
+/** Gives pending records to what is in the scene: spawns first, then pawns, places, references and values. */
 export class Restorer {
-    /** While true, players' changes of pawn are its own doing. */
-    public isPossessing = false;
+    /** The players whose pose, or whose pawn's parent, waits for something to be built. */
+    private readonly _waitingPlayers = new Set<Player>();
 
     public constructor(
-        private readonly _stage: Stage,
-        private readonly _spawns: Spawns,
-        private readonly _keptSpawns: KeptSpawns,
-        private readonly _spread: Spread,
+        private readonly _state: GameState,
+        private readonly _players: Players,
+        private readonly _spawnPlaces: SpawnPlaces,
     ) {}
 
-    /** Returns the entries that it has set. */
-    public restore(request: IRestoreRequest): Entry[] {
-        const { isReplaced, wakes = true } = request;
-        const stage = this._stage;
-        const before = stage.references();
-        const restore = new Restore(stage.references(request.report));
-        const { references } = restore;
-        const unknown = isReplaced?.("players") ? [...stage.players].filter((player) => !this._hasPose(player)) : [];
-        const woken = wakes ? this._wakeAndPossess(restore, unknown) : [];
-        const jobs = this._takeJobs(request, woken, before, references);
-        const restored = jobs.map(({ entry }) => entry);
+    /** Returns the entries that it has set, and the players that it has given other pawns. */
+    public restore(request: IRestoreRequest): { entries: Entry[]; players: Player[] } {
+        const state = this._state;
+        const { applier, pending, world } = state;
+        const { transition, report = state.report } = request;
+        const mayBuild = request.built?.length || request.spawns?.length;
+        const players = [...new Set([...(request.players ?? []), ...(mayBuild ? this._waitingPlayers : [])])];
+        const pawns = players.map(({ pawn }) => pawn);
+        const unknown = transition?.replacedPlayers.filter((player) => !hasPendingPose(pending, player)) ?? [];
 
-        restore.nodes(jobs);
-        if (wakes) {
-            unknown.forEach((player) => placeAtStart(player, references));
-            [...stage.players].forEach((player) => placeSaved(player, references));
+        const respawned = this._respawnAndPossess(request.spawns ?? [], players, unknown, state.beginApply(report));
+        const references = state.references(report);
+        const jobs = this._takeJobs(request, respawned, references);
+        applier.applyNodes(jobs, references);
+        unknown.forEach((player) => placeAtStart(player, state.references(report)));
+        for (const player of players) {
+            if (player.isPresent && !world.isBetweenMaps) {
+                placeSaved(player, state.references(report));
+            }
+            const isWaiting = player.isPresent && sectionsAwaitedBy(player, pending).length > 0;
+            this._waitingPlayers[isWaiting ? "add" : "delete"](player);
         }
-        const built = new Set([...(request.built ?? []), ...woken.map(({ key }) => key)]);
+        const built = new Set([...(request.built ?? []), ...respawned.map(({ key }) => key)]);
         if (built.size > 0) {
-            const isRestored = new Set(restored);
-            restore.relink(
-                stage.entries().filter((entry) => !isRestored.has(entry)),
-                built,
-            );
+            applier.relink(built, state.references(report), transition ? "all" : "some");
         }
-        restore.values(jobs);
-        return restored;
-    }
-
-    /** Pairs entries with their records. Their parts go by who had which pawn `before`, their places by `now`. */
-    private _takeJobs(
-        request: IRestoreRequest,
-        woken: readonly Owner[],
-        before: References,
-        now: References,
-    ): IRestoreJob[] {
-        const { isReplaced, keepsPawnPlaces } = request;
-        const { ledger } = this._stage;
-        const jobs: IRestoreJob[] = [];
-        const taking = ledger.takeMany();
-        const addJob = (entry: Entry, isNew: boolean): void => {
-            const { owner, node, isStale, designed } = entry;
-            if (!owner || owner.isClosed) {
-                return;
-            }
-            const isPawn = node !== null && now.pawns.has(node);
-            entry.isStale = false;
-            if (entry.options.afterStart && !isPawn && ledger.get(owner.key, entry.id)) {
-                return this._spread.add(entry);
-            }
-            let record = taking.take(owner.key, entry.id);
-            if (!record && (isStale || (!isNew && isReplaced?.(before.partOf(entry))))) {
-                record = designed;
-            }
-            if (record && isPawn && keepsPawnPlaces) {
-                record = withoutPlace(record);
-            } else if (record?.transform === null && !isPawn && isReplaced) {
-                // It was a pawn, whose place was not carried.
-                record = { ...record, transform: designed.transform, velocity: designed.velocity };
-            }
-            if (record) {
-                entry.parting = undefined;
-                jobs.push({ entry, record, owner });
-            }
+        applier.applyValues(jobs, state.references(report));
+        return {
+            entries: jobs.map(({ entry }) => entry),
+            players: players.filter((player, index) => player.pawn !== pawns[index]),
         };
-        request.entries.forEach((entry) => addJob(entry, false));
-        woken.forEach((owner) => owner.entries.forEach((entry) => addJob(entry, true)));
-        taking.end();
-        return jobs;
     }
 
-    /** A spawn that is a pawn wakes first; what its player carries wakes once the player has it. */
-    private _wakeAndPossess(restore: Restore, unknown: readonly Player[]): Owner[] {
-        const { references } = restore;
-        const { players } = this._stage;
-        const woken = this._keptSpawns.wake(restore);
-        const pawnless = [...players].filter(({ pawn }) => !pawn);
-        this.isPossessing = true;
-        unknown.forEach((player) => (player.pawn = startOf(player)?.pawn ?? player.pawn));
-        [...players].forEach((player) => possessSaved(player, references));
-        for (const { key, facts } of woken) {
-            const player = facts.isPawn ? players.get(facts.player!) : undefined;
-            if (player && player.pawn?.getScene() !== this._stage.scene) {
-                player.pawn = this._spawns.live.get(key)?.root ?? null;
+    /** A spawn that is a pawn is built first; what its player carries is built once the player has it. */
+    private _respawnAndPossess(
+        keys: readonly string[],
+        players: readonly Player[],
+        unknown: readonly Player[],
+        references: References,
+    ): Owner[] {
+        const { pending, world } = this._state;
+        const respawned = this._spawnPlaces.respawn(keys, references);
+        const pawnless = players.filter(({ pawn }) => !pawn);
+        unknown.forEach((player) => player.possess(player.starts.start?.pawn ?? player.pawn));
+        players.forEach((player) => possessSaved(player, references));
+        for (const { metadata, roots } of respawned) {
+            const player = metadata.isPawn ? this._players.get(metadata.player!) : undefined;
+            if (player && roots[0] && player.pawn?.getScene() !== world.scene) {
+                player.possess(roots[0] as Player["pawn"]);
             }
         }
-        this.isPossessing = false;
-        references.pawns = this._stage.pawns();
-        return pawnless.some(({ pawn }) => pawn) ? [...woken, ...this._keptSpawns.wake(restore)] : woken;
+        const carried = pawnless.flatMap(({ pawn, owner }) => (pawn ? pending.waitingFor(owner.key) : []));
+        return [...respawned, ...this._spawnPlaces.respawn(carried, references)];
     }
 
-    private _hasPose(player: Player): boolean {
-        return (this._stage.ledger.sections.get(poseKey(player))?.records.size ?? 0) > 0;
+    /** Pairs entries with their records. None of the game's code runs meanwhile. */
+    private _takeJobs(request: IRestoreRequest, respawned: readonly Owner[], references: References): IApplyJob[] {
+        const { pending } = this._state;
+        const { transition } = request;
+        const jobs: IApplyJob[] = [];
+        const add = (entry: Entry, saved: IRecord): true => {
+            const { initial, node } = entry;
+            const isPawn = transition !== undefined && references.pawns.has(node!);
+            let record = saved;
+            if (isPawn && transition.keepsPawnPlaces) {
+                record = withoutPlace(saved);
+            } else if (!isPawn && transition && saved.transform === null && initial.transform) {
+                // It was a pawn, whose place was not carried.
+                record = { ...saved, transform: initial.transform, velocity: initial.velocity };
+            }
+            jobs.push(jobOf(entry, record));
+            return true;
+        };
+        const addIfReset = (entry: Entry): unknown => entry.pendingValue === NoValue && add(entry, entry.initial);
+        const changes = [];
+        for (const { key, entries, metadata } of new Set([...(request.owners ?? []), ...respawned])) {
+            changes.push(contentChange(pending.metadataOf(key), metadata));
+            pending.takeEach(key, (record) => entries.has(record.id) && add(entries.get(record.id)!, record));
+            entries.forEach(addIfReset);
+        }
+        for (const entry of request.entries ?? []) {
+            if (entry.owner?.entries.get(entry.id) === entry) {
+                const record = pending.take(entry.owner.key, entry.id);
+                void (record ? add(entry, record) : addIfReset(entry));
+            }
+        }
+        changes.forEach((issue) => issue && references.report(issue));
+        return jobs;
     }
 }

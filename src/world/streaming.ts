@@ -3,17 +3,20 @@ import type { Node } from "@babylonjs/core/node.js";
 import type { IDisposable } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { disposeOnce } from "../common/listen.js";
-import type { IRecord } from "../common/records.js";
 import { soon } from "../common/soon.js";
 import type { Pawn } from "../common/types.js";
 import { worldPositionOf } from "../motion/place.js";
 import type { Player } from "../players/player.js";
-import { extraOf, keyOf } from "../snapshot/facts.js";
-import { contentOwners } from "../snapshot/owner.js";
-import { poseKey } from "../players/poses.js";
-import { type Bounds, type Cell, distanceTo } from "./cell.js";
+import type { Players } from "../players/players.js";
+import { sectionsAwaitedBy } from "../players/poses.js";
+import type { GameState } from "../state/gameState.js";
+import { contentOwners, type Owner } from "../state/owner.js";
+import { type Bounds, distanceTo } from "./boxes.js";
+import { type ICell, straysOf, unloadRangeOf } from "./cell.js";
 import type { Cells } from "./cells.js";
-import type { Stage } from "./stage.js";
+
+/** The furthest that a pawn may move, in scene units, before the cells are chosen again. */
+const MaxSlack = 8;
 
 /** A pawn that cells load around, as it was when they were last chosen. */
 interface ISource {
@@ -22,34 +25,27 @@ interface ISource {
     readonly position: Vector3;
     /** Cells this near are wanted whatever their range. */
     readonly reach: number;
+    /** How far it may move before the choice can change. */
+    slack: number;
 }
 
-/** How far beyond its range a cell stays, so that a pawn on the border does not make it flicker. */
-function marginOf(range: number): number {
-    return Math.max(2, range / 10);
-}
-
-/** Chooses which cells are loaded. */
+/** Chooses which cells are loaded. A choice costs in proportion to the pawns and the cells around them. */
 export class Streaming {
     /** Updates right after the current call, frames or not. */
     public readonly updateSoon = soon(() => this.update());
     /** By player, or by the pawn of no player. */
     private _sources = new Map<Player | Pawn, ISource>();
-    /** How far any source may move before the choice can change. */
-    private _slack = 0;
     private _isStale = true;
-
     /** For each cell that stays only because a player has or is near a node of it, that node. */
-    private _loans: [Cell, Node][] = [];
+    private _keptLoadedBy: [ICell, Node][] = [];
     /** Pawns of no player that have been held. They would fall as soon as their ground went again. */
-    private readonly _guests = new Set<Pawn>();
+    private readonly _otherPawns = new Set<Pawn>();
     private readonly _pins = new Set<{ id: string }>();
-    /** The ids of unloaded cells that hold something which a save has a player possess or carry. */
-    private readonly _owed = new Set<string>();
     private readonly _position = new Vector3();
 
     public constructor(
-        private readonly _stage: Stage,
+        private readonly _state: GameState,
+        private readonly _players: Players,
         private readonly _cells: Cells,
         private readonly _holdRadius: number,
     ) {}
@@ -64,11 +60,13 @@ export class Streaming {
         this._sources.clear();
     }
 
-    public addGuest(pawn: Pawn): void {
-        this._isStale ||= !this._guests.has(pawn);
-        this._guests.add(pawn);
+    /** Loads cells around a pawn of no player, for as long as it exists. */
+    public addPawn(pawn: Pawn): void {
+        this._isStale ||= !this._otherPawns.has(pawn);
+        this._otherPawns.add(pawn);
     }
 
+    /** Keeps a cell loaded until disposed. */
     public pin(id: string): IDisposable {
         const pin = { id };
         this._pins.add(pin);
@@ -80,150 +78,151 @@ export class Streaming {
         });
     }
 
-    /** Looks for the cells that must load wherever the players are. Call it when records or players have come. */
-    public findOwed(): void {
-        const { ledger, owners, players, map } = this._stage;
-        const prefix = keyOf("cell", "", map);
-        const keys = [...players].flatMap((player) => {
-            const pose = ledger.get(poseKey(player), "pawn");
-            const anchors = [
-                ...((pose && extraOf(pose).parent) ?? []),
-                ...(player.starts.waitingParent?.anchors ?? []),
-            ];
-            return [pose && extraOf(pose).pawn?.section, ...anchors.map(({ ref, section }) => ref?.section ?? section)];
-        });
-        const isCarried = (record: IRecord): boolean =>
-            extraOf(record).parent?.some(({ player }) => player !== undefined && players.get(player)) ?? false;
-        for (const [key, { records }] of ledger.sections) {
-            if (key.startsWith(prefix) && !owners.has(key) && [...records.values()].some(isCarried)) {
-                keys.push(key);
-            }
-        }
-        this._owed.clear();
-        keys.forEach((key) => key?.startsWith(prefix) && this._owed.add(key.slice(prefix.length)));
-        this.invalidate();
-    }
-
     /** The cells that a hold at `position` waits for, loaded or not. */
-    public cellsAround(position: Vector3): Cell[] {
-        const around: Cell[] = [];
-        for (const cell of this._cells.all.values()) {
-            if (distanceTo(cell.bounds, position) <= (this._holdRadius || cell.range)) {
-                around.push(cell);
-            }
-        }
-        return around;
+    public cellsAround(position: Vector3): ICell[] {
+        return this._cells
+            .near(position, this._holdRadius)
+            .filter((cell) => distanceTo(cell.bounds, position) <= (this._holdRadius || cell.range));
     }
 
     /** Costs one distance per pawn, unless one has come near a border. */
     public update(): void {
-        if (this._cells.all.size > 0 && !this._stage.isBetweenMaps && (this._isStale || this._hasChanged())) {
+        if (!this._cells.isEmpty && !this._state.world.isBetweenMaps && (this._isStale || this._hasChanged())) {
             this._choose();
         }
     }
 
     private _hasChanged(): boolean {
-        for (const { pawn, position } of this._sources.values()) {
+        for (const { pawn, position, slack } of this._sources.values()) {
             if (
                 pawn &&
-                (pawn.isDisposed() || Vector3.Distance(worldPositionOf(pawn, this._position), position) >= this._slack)
+                (pawn.isDisposed() || Vector3.Distance(worldPositionOf(pawn, this._position), position) >= slack)
             ) {
                 return true;
             }
         }
-        return this._loans.length > 0 && this._loans.some(([cell, node]) => !this._isInUse(cell, node));
+        return this._keptLoadedBy.length > 0 && this._keptLoadedBy.some(([cell, node]) => !this._isInUse(cell, node));
     }
 
     private _choose(): void {
-        this._findSources();
-        const pinned = new Set([...Array.from(this._pins, ({ id }) => id), ...this._owed]);
-        const toLoad: [Cell, number][] = [];
-        const toUnload: Cell[] = [];
-        this._slack = Infinity;
-        this._loans = [];
-        for (const cell of this._cells.all.values()) {
-            const isThere = cell.owner !== null || cell.build !== null;
-            let nearest = pinned.has(cell.id) ? 0 : this._nearest(cell, cell.bounds, isThere);
-            // What was left outside the box is in reach of a player who comes back to where it is.
-            for (const at of (!cell.owner && this._stage.ledger.sections.get(cell.key)?.facts.strays) || []) {
-                nearest = Math.min(nearest, this._nearest(cell, [...at, ...at], isThere));
-            }
-            if (nearest < Infinity && !isThere && !this._cells.resting.has(cell)) {
-                toLoad.push([cell, nearest]);
-            } else if (nearest === Infinity && isThere) {
-                const loan = this._loanOf(cell);
-                if (loan) {
-                    this._loans.push([cell, loan]);
-                } else {
-                    toUnload.push(cell);
-                }
+        const cells = this._cells;
+        const wanted = this._findWanted();
+        const toLoad = [...wanted.values()].filter(
+            ({ cell }) => !cells.isPresent(cell.id) && !cells.isAwaitingRetry(cell.id),
+        );
+        const unwanted = cells.present().filter(({ id }) => !wanted.has(id));
+        const used = unwanted.length > 0 ? this._nodesOfPawns() : undefined;
+        const toUnload: ICell[] = [];
+        this._keptLoadedBy = [];
+        for (const cell of unwanted) {
+            const owner = cells.ownerOf(cell.id);
+            const nodes = owner ? [...straysOf(cell, owner), ...(used!.get(owner) ?? [])] : [];
+            const node = nodes.find((each) => contentOwners.get(each) === owner && this._isInUse(cell, each));
+            if (node) {
+                this._keptLoadedBy.push([cell, node]);
+            } else {
+                toUnload.push(cell);
             }
         }
         this._isStale = toLoad.length + toUnload.length > 0;
         // New cells first, so that an object on a shared border has one to stay in. Any loader may change the cells.
-        const isCurrent = (cell: Cell): boolean => this._cells.all.get(cell.id) === cell;
-        toLoad.sort((a, b) => a[1] - b[1]).forEach(([cell]) => isCurrent(cell) && this._cells.load(cell));
-        toUnload.forEach((cell) => isCurrent(cell) && this._cells.unload(cell));
-    }
-
-    /** The distance from `bounds` to the nearest source that has them in the cell's range; Infinity if none has. */
-    private _nearest(cell: Cell, bounds: Bounds, hasMargin: boolean): number {
-        let nearest = Infinity;
-        for (const { position, reach } of this._sources.values()) {
-            const range = Math.max(cell.range, reach);
-            const border = hasMargin ? range + marginOf(range) : range;
-            const distance = distanceTo(bounds, position);
-            nearest = distance <= border ? Math.min(nearest, distance) : nearest;
-            this._slack = Math.min(this._slack, Math.abs(distance - border));
+        for (const { cell } of toLoad.sort((a, b) => a.distance - b.distance)) {
+            const current = cells.isPresent(cell.id) ? undefined : cells.get(cell.id);
+            if (current) {
+                cells.load(current);
+            }
         }
-        return nearest;
+        if (toUnload.length > 0) {
+            cells.unload(toUnload);
+        }
     }
 
-    private _findSources(): void {
+    /** By id: each cell that should be loaded, with its distance from the nearest pawn. */
+    private _findWanted(): Map<string, { cell: ICell; distance: number }> {
+        const cells = this._cells;
+        const wanted = new Map<string, { cell: ICell; distance: number }>();
+        const consider = (cell: ICell, bounds: Bounds, source: ISource): void => {
+            const range = Math.max(cell.range, source.reach);
+            const border = cells.isPresent(cell.id) ? unloadRangeOf(range) : range;
+            const distance = distanceTo(bounds, source.position);
+            source.slack = Math.min(source.slack, Math.abs(distance - border));
+            if (distance <= border && distance < (wanted.get(cell.id)?.distance ?? Infinity)) {
+                wanted.set(cell.id, { cell, distance });
+            }
+        };
+        for (const source of this._findSources()) {
+            const distance = unloadRangeOf(source.reach) + MaxSlack;
+            cells.near(source.position, distance).forEach((cell) => consider(cell, cell.bounds, source));
+            // What was left outside its cell's box is in reach of a player who comes back to where it is.
+            cells.straysNear(source.position, distance).forEach(({ cell, at }) => consider(cell, at, source));
+        }
+        this._requiredCells().forEach((cell) => wanted.set(cell.id, { cell, distance: 0 }));
+        return wanted;
+    }
+
+    /** The cells that load wherever the players are: pinned ones, and those with a player's saved pawn or load. */
+    private _requiredCells(): ICell[] {
+        const { pending } = this._state;
+        const keys = [...this._players].flatMap((player) => [
+            ...sectionsAwaitedBy(player, pending),
+            ...pending.waitingFor(player.owner.key),
+        ]);
+        return [
+            ...Array.from(this._pins, ({ id }) => this._cells.get(id)),
+            ...keys.map((key) => this._cells.getByKey(key)),
+        ].flatMap((cell) => cell ?? []);
+    }
+
+    private _findSources(): Iterable<ISource> {
         const earlier = this._sources;
         this._sources = new Map();
         const add = (key: Player | Pawn, pawn: Nullable<Pawn>, reach: number): void => {
             const position = pawn ? worldPositionOf(pawn, new Vector3()) : earlier.get(key)?.position;
-            if (position && (!pawn || pawn.getScene() === this._stage.scene)) {
-                this._sources.set(key, { pawn, position, reach });
+            if (position && (!pawn || pawn.getScene() === this._state.world.scene)) {
+                this._sources.set(key, { pawn, position, reach, slack: MaxSlack });
             }
         };
-        for (const player of this._stage.players) {
+        for (const player of this._players) {
             add(player, player.pawn, player.isHeld ? this._holdRadius : 0);
         }
-        for (const pawn of this._guests) {
+        for (const pawn of this._otherPawns) {
             if (pawn.isDisposed()) {
-                this._guests.delete(pawn);
+                this._otherPawns.delete(pawn);
             } else {
                 add(pawn, pawn, this._holdRadius);
             }
         }
+        return this._sources.values();
     }
 
-    /** A node of a cell that a player possesses, carries, rides on or is near. */
-    private _loanOf(cell: Cell): Node | undefined {
-        const { owner } = cell;
-        const nodes: Node[] = owner ? cell.straysOf(owner) : [];
-        for (const pawn of this._stage.pawns().keys()) {
-            nodes.push(...pawn.getDescendants());
+    /** By their content's owner: the nodes that players possess, carry or ride on. */
+    private _nodesOfPawns(): Map<Owner | undefined, Node[]> {
+        const nodes = new Map<Owner | undefined, Node[]>();
+        const add = (node: Node): void => {
+            const owner = contentOwners.get(node);
+            (nodes.get(owner) ?? nodes.set(owner, []).get(owner)!).push(node);
+        };
+        for (const pawn of this._state.world.pawns.keys()) {
+            pawn.getDescendants().forEach(add);
             for (let each: Nullable<Node> = pawn; each; each = each.parent) {
-                nodes.push(each);
+                add(each);
             }
         }
-        return nodes.find((node) => contentOwners.get(node) === owner && this._isInUse(cell, node));
+        return nodes;
     }
 
-    private _isInUse(cell: Cell, node: Node): boolean {
+    /** Whether a player possesses, carries, rides on or is near a node of a cell. */
+    private _isInUse(cell: ICell, node: Node): boolean {
         if (node.isDisposed()) {
             return false;
         }
-        const at = worldPositionOf(node as Pawn, this._position);
-        const border = cell.range + marginOf(cell.range);
-        return [...this._stage.pawns().keys()].some(
-            (pawn) =>
-                node.isDescendantOf(pawn) ||
-                pawn.isDescendantOf(node) ||
-                Vector3.Distance(worldPositionOf(pawn as Pawn, new Vector3()), at) <= border,
+        const at = worldPositionOf(node as Pawn, new Vector3());
+        return [...this._players].some(
+            ({ pawn }) =>
+                pawn &&
+                (node.isDescendantOf(pawn) ||
+                    pawn.isDescendantOf(node) ||
+                    Vector3.Distance(worldPositionOf(pawn, this._position), at) <= unloadRangeOf(cell.range)),
         );
     }
 }

@@ -81,7 +81,7 @@ test("every save comes back exactly, whatever its sections and records hold", ()
             part: fc.constantFrom("world", "players", "group:quests"),
             isEnabled: fc.boolean(),
             isDestroyed: fc.boolean(),
-            isPatient: fc.boolean(),
+            mayBeAbsent: fc.boolean(),
             transform: fc.oneof(fc.constant(null), numbers(9), numbers(10)),
             velocity: fc.option(numbers(6)),
             value: leaf,

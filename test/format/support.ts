@@ -14,7 +14,7 @@ export const makeRecord = (fields = {}): any => ({
     part: "world",
     isEnabled: true,
     isDestroyed: false,
-    isPatient: false,
+    mayBeAbsent: false,
     transform: null,
     velocity: null,
     value: undefined,

@@ -20,7 +20,9 @@ test("quick, auto and checkpoint saves have slots and kinds of their own", async
 test("autosaves rotate through three slots, also when called together and in a later session", async () => {
     const { saves, store } = createProgress();
     expect(await Promise.all([1, 2, 3, 4].map(() => autosaveAsync(saves)))).toEqual(["1", "2", "3", "1"]);
-    expect(await autosaveAsync(createProgress({ store }).saves)).toBe("2");
+    const later = createProgress({ store }).saves;
+    await ok(later.loadLatestAsync());
+    expect(await autosaveAsync(later)).toBe("2");
 });
 
 test("autosaveSlots sets how many there are, and an emptied one is filled first", async () => {

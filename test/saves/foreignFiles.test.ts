@@ -18,9 +18,9 @@ test.each([
     { extra: { at: "here" } },
     { extra: { parent: [{ ref: "door", path: [] }] } },
     { extra: { parent: [{}] } },
-    { extra: { deleted: 3 } },
+    { extra: { initial: 3 } },
     { extra: { pawn: {} } },
-])("a file with the facts %j is damaged, and is not stored", async (facts) => {
+])("a file with the metadata %j is damaged, and is not stored", async (facts) => {
     const { saves } = createGame();
     expect(await saves.importAsync("a", fileWith(facts))).toMatchObject({
         status: "damaged",

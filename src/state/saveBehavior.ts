@@ -2,10 +2,9 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import { checkText } from "../common/checks.js";
 import { attachWaiting, attachWaitingOn, NodeBehavior } from "../common/nodeBehavior.js";
 import type { Pawn } from "../common/types.js";
-import { entries, Entry } from "./entry.js";
-import { defaultId } from "./paths.js";
-import { registryOf } from "./registry.js";
 import type { SavedValues } from "../values/savedValues.js";
+import { registryOf } from "./builds.js";
+import { defaultId, entries, Entry } from "./entry.js";
 
 /** What a `SaveBehavior` saves, beside its values. */
 export interface ISaveBehaviorOptions {
@@ -15,8 +14,10 @@ export interface ISaveBehaviorOptions {
     group?: string;
     /** Whether its place, parent and velocity are saved. Default true. */
     transform?: boolean;
-    /** Spreads this object's restore over the frames after the map starts. Default false. */
+    /** Loads this object's values in the frames after its map or cell starts; its place is set at once. Default false. */
     afterStart?: boolean;
+    /** When `destroy()` or a restore takes the node out of the game. `onRestored` follows when it comes back. */
+    onDestroyed?(): void;
 }
 
 // Kept past a node's disposal, so that `isDestroyed` can still be asked.
@@ -27,7 +28,7 @@ export class SaveBehavior<T = unknown> extends NodeBehavior {
     /** "Save". */
     public readonly name: string = "Save";
     private _entry: Entry;
-    private _hasDesignedValues = false;
+    private _hasInitialValues = false;
     private _isDisposed = false;
 
     /** The behavior of a node, or null. */
@@ -59,15 +60,35 @@ export class SaveBehavior<T = unknown> extends NodeBehavior {
         }
         if (node && !this._entry.isDestroyed) {
             this._entry.isDestroyed = true;
-            registryOf(node.getScene()).listener?.onDestroyed(this._entry);
+            const { listener } = registryOf(node.getScene());
+            void (listener ? listener.onDestroyed(this._entry) : this._entry.options.onDestroyed?.());
+        }
+    }
+
+    /**
+     * For a game's own streaming: keeps the state of the node and of its saved descendants, and disposes of the node.
+     * The next node with this id takes the state.
+     */
+    public unload(): void {
+        attachWaiting();
+        const node = this.attachedNode;
+        if (node) {
+            const { listener } = registryOf(node.getScene());
+            if (!listener) {
+                throw new Error(`No Continuity runs the scene of "${node.name}", so nothing can keep its state.`);
+            }
+            listener.onUnloading(this._entry);
+            void (node.isDisposed() || node.dispose());
+        } else if (!this._isDisposed) {
+            throw new Error("This SaveBehavior is on no node, so there is nothing to unload.");
         }
     }
 
     /** Called by `addBehavior`. */
     public override init(): void {
         super.init();
-        this._entry.designValues();
-        this._hasDesignedValues = true;
+        this._entry.values.noteInitial(this._entry.id);
+        this._hasInitialValues = true;
     }
 
     protected _onAttach(node: Pawn): void {
@@ -78,10 +99,10 @@ export class SaveBehavior<T = unknown> extends NodeBehavior {
         const entry = this._entry;
         entry.node = node;
         entry.id = entry.options.id ?? defaultId(node);
-        if (!this._hasDesignedValues) {
-            entry.designValues();
+        if (!this._hasInitialValues) {
+            entry.values.noteInitial(entry.id);
         }
-        entry.designNode();
+        entry.noteInitialNode();
         this._isDisposed = false;
         behaviors.set(node, this);
         entries.set(node, entry);
@@ -98,6 +119,6 @@ export class SaveBehavior<T = unknown> extends NodeBehavior {
             entries.delete(node);
         }
         this._entry = new Entry(entry.options);
-        this._hasDesignedValues = false;
+        this._hasInitialValues = false;
     }
 }

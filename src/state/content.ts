@@ -1,4 +1,4 @@
-import { AssetContainer } from "@babylonjs/core/assetContainer.js";
+import type { AssetContainer } from "@babylonjs/core/assetContainer.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
@@ -10,15 +10,15 @@ import { check } from "../common/checks.js";
  */
 export type Content = AssetContainer | TransformNode;
 
-/** Whether a builder returned content at all. */
+/** Whether a builder returned content at all. A container is told by its shape, so that only games that use one bundle it. */
 export function isContent(value: unknown): value is Content {
-    return value instanceof AssetContainer || value instanceof TransformNode;
+    return value instanceof TransformNode || typeof (value as AssetContainer | null)?.addAllToScene === "function";
 }
 
 /** Throws unless a builder returned usable content of `scene`. */
 export function checkContent(value: unknown, scene: Scene): asserts value is Content {
     check(isContent(value), "What it returns", "a TransformNode or an AssetContainer", value);
-    if (scene.isDisposed || (value instanceof AssetContainer ? value.scene : value.getScene()) !== scene) {
+    if (scene.isDisposed || (value instanceof TransformNode ? value.getScene() : value.scene) !== scene) {
         throw new Error("What it returns must be built in the scene that it is given.");
     }
     if (value instanceof TransformNode && value.isDisposed()) {
@@ -36,8 +36,8 @@ export function rootsOf(content: Content): Node[] {
 }
 
 /** Adds a container to its scene, unless it was built there. */
-export function show(content: Content): void {
-    if (content instanceof AssetContainer) {
+export function addToScene(content: Content): void {
+    if (!(content instanceof TransformNode)) {
         const present = new Set(listedNodes(content.scene));
         const absent = new Set<unknown>(listedNodes(content).filter((node) => !present.has(node)));
         if (absent.size === listedNodes(content).length) {
@@ -51,4 +51,11 @@ export function show(content: Content): void {
 
 function listedNodes({ meshes, transformNodes, cameras, lights }: AssetContainer | Scene): Node[] {
     return [...meshes, ...transformNodes, ...cameras, ...lights];
+}
+
+/** Visits a node, and its children for as long as `visit` returns true. */
+export function walk(node: Node, visit: (node: Node) => boolean): void {
+    if (visit(node)) {
+        node.getChildren().forEach((child) => walk(child, visit));
+    }
 }

@@ -3,8 +3,7 @@ import { messageOf } from "../common/issues.js";
 import { type IRecord, type ISave, type ISection, SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { copyPlainValue, ValueEditor } from "../values/freeValues.js";
-import { blankRecord } from "./entry.js";
-import { factsOf } from "./facts.js";
+import { blankRecord, checkedRecords, metadataOf } from "./metadata.js";
 
 /** Whose values a migration is given. With no field set, they are the game's own. */
 export interface IMigrationOwner {
@@ -31,6 +30,9 @@ export function migrate(save: ISave, version: number, migrations: Readonly<Recor
         .filter((from) => from >= save.meta.version && from < version)
         .sort((a, b) => a - b);
     let { sections } = save;
+    if (steps.length > 0) {
+        sections.forEach(checkedRecords);
+    }
     for (const from of steps) {
         try {
             sections = migrateSections(sections, migrations[from]);
@@ -48,7 +50,7 @@ function migrateSections(sections: readonly ISection[], migration: Migration): I
         const newIds = new Map<string, string>();
         renames.set(section.key, newIds);
         // Neither a pose nor the map of a game with no maps has values.
-        const { kind, map } = factsOf(section);
+        const { kind, map } = metadataOf(section);
         return kind === "pose" || (kind === "map" && map === null)
             ? section
             : migrateSection(section, migration, newIds);
@@ -67,11 +69,11 @@ function migrateSections(sections: readonly ISection[], migration: Migration): I
 }
 
 function migrateSection(section: ISection, migration: Migration, newIds: Map<string, string>): ISection {
-    const facts = factsOf(section);
+    const metadata = metadataOf(section);
     const editor = new ValueEditor();
     const before = new Map(section.records.map((record) => [record.id, editor.open(record)]));
     const values = new TracedValues(before);
-    const { map, cell, player, prefab } = facts;
+    const { map, cell, player, prefab } = metadata;
     const named = Object.entries({ map, cell, player, prefab }).filter(([, name]) => typeof name === "string");
     if ((migration(values, Object.fromEntries(named)) as unknown) instanceof Promise) {
         throw new TypeError("it is async, but must change the values before it returns.");
@@ -100,7 +102,7 @@ function migrateSection(section: ISection, migration: Migration, newIds: Map<str
         if (record && record.id !== id) {
             newIds.set(record.id, id);
         }
-        const part = source?.part ?? (facts.kind === "player" ? "players" : "world");
+        const part = source?.part ?? (metadata.kind === "player" ? "players" : "world");
         return {
             ...(record ?? { ...blankRecord(id, part), extra: { isValueOnly: true } }),
             id,
@@ -108,8 +110,8 @@ function migrateSection(section: ISection, migration: Migration, newIds: Map<str
             ...editor.close(value, id, record),
         };
     });
-    const root = facts.root && newIds.get(facts.root);
-    return { key: section.key, owner: root ? { ...facts, root } : facts, records };
+    const root = metadata.root && newIds.get(metadata.root);
+    return { key: section.key, owner: root ? { ...metadata, root } : metadata, records };
 }
 
 /** Notes which id was read last before each new one was set, which is how a migration renames. */

@@ -5,8 +5,9 @@ import { listen } from "../common/listen.js";
 import type { IAuthority, Pawn } from "../common/types.js";
 import { worldPositionOf } from "../motion/place.js";
 import type { Player } from "../players/player.js";
-import type { Spread } from "./spread.js";
-import type { Stage } from "./stage.js";
+import type { Players } from "../players/players.js";
+import type { GameState } from "../state/gameState.js";
+import type { Cells } from "./cells.js";
 import type { Streaming } from "./streaming.js";
 
 /** Whom the library holds, and when. */
@@ -16,8 +17,8 @@ export interface IHoldPolicy {
     readonly maxHoldMs: number;
 }
 
-/** What the gate asks and tells. */
-export interface IReadyGateHost {
+/** What readiness asks and tells. */
+export interface IReadinessHost {
     readonly authority: IAuthority;
     /** Whether a load, travel or new game has yet to finish. */
     isInTransition(): boolean;
@@ -27,7 +28,9 @@ export interface IReadyGateHost {
     onReady(slot: Nullable<string>): void;
 }
 
-interface IWait {
+/** After a load or travel, until its players have ground and its objects have their values. */
+interface IWaiting {
+    readonly name: "waiting";
     readonly reason: "load" | "travel";
     readonly slot: Nullable<string>;
     /** The players that have yet to get a pawn, each with the milliseconds that it has been waited for. */
@@ -37,27 +40,34 @@ interface IWait {
     progress: number;
 }
 
+/** The state machine of the world's readiness: idle → waiting → idle. */
+type ReadinessPhase = { readonly name: "idle" | "disposed" } | IWaiting;
+
 /** Holds players after a load or travel, and says when the world is ready. */
-export class ReadyGate {
-    private _wait: Nullable<IWait> = null;
+export class Readiness {
+    private _phase: ReadinessPhase = { name: "idle" };
     private readonly _waiters = new Map<(isReady: boolean) => void, IDisposable | undefined>();
-    private _isDisposed = false;
 
     public constructor(
-        private readonly _stage: Stage,
+        private readonly _state: GameState,
+        private readonly _players: Players,
+        private readonly _cells: Cells,
         private readonly _streaming: Streaming,
-        private readonly _spread: Spread,
         private readonly _policy: IHoldPolicy,
-        private readonly _host: IReadyGateHost,
+        private readonly _host: IReadinessHost,
     ) {}
 
     public get isReady(): boolean {
-        return this._host.authority.isClient || (this._wait === null && !this._host.isLoading());
+        const { authority } = this._host;
+        return (
+            authority.isClient || (!this._waiting && !this._host.isLoading() && this._state.applier.unfinished === 0)
+        );
     }
 
     public whenReadyAsync(owner?: Pawn): Promise<boolean> {
-        if (this._isDisposed || owner?.isDisposed() || this._host.authority.isClient) {
-            return Promise.resolve(!this._isDisposed && !owner?.isDisposed());
+        const isGone = this._phase.name === "disposed" || owner?.isDisposed() === true;
+        if (isGone || this._host.authority.isClient) {
+            return Promise.resolve(!isGone);
         }
         return new Promise((resolve) => {
             const giveUp = (): void => this._settle(resolve, false);
@@ -65,58 +75,56 @@ export class ReadyGate {
         });
     }
 
-    /** Holds the players whose ground is not there. */
-    public begin(reason: IWait["reason"], slot: Nullable<string>): void {
+    /** Holds those of `players` whose ground is not there. A wait that is on already takes them in. */
+    public begin(reason: IWaiting["reason"], slot: Nullable<string>, players: readonly Player[]): void {
         if (reason === "load" || this._policy.when === "afterLoadsAndTravel") {
-            this._wait = { reason, slot, pawnless: new Map(), isAnnounced: reason === "load", progress: -1 };
-            [...this._stage.players].forEach((player) => this.admit(player));
+            const wait = this._wait(reason, slot, -1);
+            wait.isAnnounced ||= reason === "load";
+            players.forEach((player) => this.admit(player));
         }
     }
 
     /** A failed load is followed by the event at once, unless the world waits for something else. */
     public onLoadFailed(slot: Nullable<string>): void {
-        if (!this._host.isLoading()) {
-            this._wait ??= { reason: "load", slot, pawnless: new Map(), isAnnounced: true, progress: 1 };
+        if (!this._host.isLoading() && !this._waiting) {
+            this._wait("load", slot, 1).isAnnounced = true;
         }
     }
 
     /** Ends the wait with no event. */
     public cancel(): void {
-        this._wait = null;
+        this._phase = this._waiting ? { name: "idle" } : this._phase;
     }
 
     /** Holds a player who is there, has joined, or has a new pawn, while the world waits. */
     public admit(player: Player): void {
-        const wait = this._wait;
+        const wait = this._waiting;
         const { when, remotePlayers } = this._policy;
         if (!wait || when === "off" || !(player.isLocal || remotePlayers)) {
             return;
         }
-        if (!player.pawn) {
-            if (wait.reason === "load" && !player.isSpectator && !wait.pawnless.has(player)) {
-                wait.pawnless.set(player, 0);
-            }
-        } else if (!player.isHeldFor(wait.reason)) {
-            wait.isAnnounced = player.hold({ reason: wait.reason }) || wait.isAnnounced;
+        if (player.pawn) {
+            const isHeld = player.isHeldFor(wait.reason) || player.hold({ reason: wait.reason });
+            wait.isAnnounced ||= isHeld;
             wait.pawnless.delete(player);
-        } else {
-            wait.pawnless.delete(player);
+        } else if (wait.reason === "load" && !player.isSpectator && !wait.pawnless.has(player)) {
+            wait.pawnless.set(player, 0);
         }
     }
 
     public stopWaitingForPawns(): void {
-        this._wait?.pawnless.clear();
+        this._waiting?.pawnless.clear();
         this.check();
     }
 
     public tick(elapsedMs: number): void {
         const { maxHoldMs } = this._policy;
-        this._wait?.pawnless.forEach((waitedMs, player, pawnless) => {
+        this._waiting?.pawnless.forEach((waitedMs, player, pawnless) => {
             pawnless.set(player, waitedMs + elapsedMs);
             if (maxHoldMs > 0 && waitedMs + elapsedMs >= maxHoldMs && player.isPresent) {
                 pawnless.delete(player);
                 const message = `The load waited ${maxHoldMs} ms for player "${player.id}" to get a pawn.`;
-                this._stage.report({ code: "holdTimedOut", message });
+                this._state.report({ code: "holdTimedOut", message });
             }
         });
         this.check();
@@ -127,20 +135,20 @@ export class ReadyGate {
 
     /** Reports progress, and ends the wait if nothing is left of it. */
     public check(): void {
-        const wait = this._wait;
+        const wait = this._waiting;
         if (!wait || this._host.isInTransition()) {
             return;
         }
-        const held = [...this._stage.players].filter((player) => player.isHeldFor(wait.reason));
+        const held = [...this._players].filter((player) => player.isHeldFor(wait.reason));
         const pawnless = [...wait.pawnless.keys()].filter(({ isPresent }) => isPresent).length;
-        const isOver = held.length + pawnless === 0 && (wait.reason === "travel" || this._spread.left === 0);
+        const isOver = held.length + pawnless + this._state.applier.unfinished === 0;
         const progress = isOver ? 1 : this._progressOf(held, pawnless);
         if (wait.reason === "load" && progress > wait.progress) {
             wait.progress = progress;
             this._host.onProgress(progress);
         }
-        if (isOver && this._wait === wait && !this._host.isInTransition()) {
-            this._wait = null;
+        if (isOver && this._phase === wait && !this._host.isInTransition()) {
+            this._phase = { name: "idle" };
             this._settleAll(true);
             if (wait.isAnnounced) {
                 this._host.onReady(wait.slot);
@@ -149,20 +157,36 @@ export class ReadyGate {
     }
 
     public dispose(): void {
-        this._isDisposed = true;
-        this._wait = null;
+        this._phase = { name: "disposed" };
         this._settleAll(false);
     }
 
-    /** The mean of each player's share of loaded cells and of the share of spread values that are set. */
+    private get _waiting(): IWaiting | undefined {
+        return this._phase.name === "waiting" ? this._phase : undefined;
+    }
+
+    private _wait(reason: IWaiting["reason"], slot: Nullable<string>, progress: number): IWaiting {
+        const wait = this._waiting ?? {
+            name: "waiting",
+            reason,
+            slot,
+            pawnless: new Map(),
+            isAnnounced: false,
+            progress,
+        };
+        this._phase = this._phase.name === "disposed" ? this._phase : wait;
+        return wait;
+    }
+
+    /** The mean of each player's share of loaded cells and of the share of deferred values that are set. */
     private _progressOf(held: readonly Player[], pawnless: number): number {
         const shares = held.map(({ pawn }) => {
             const cells = pawn ? this._streaming.cellsAround(worldPositionOf(pawn, new Vector3())) : [];
-            return cells.filter(({ owner }) => owner).length / Math.max(1, cells.length);
+            return cells.filter(({ id }) => this._cells.ownerOf(id)).length / Math.max(1, cells.length);
         });
-        const { left, total } = this._spread;
-        if (left > 0) {
-            shares.push(1 - left / total);
+        const { unfinished, deferredTotal } = this._state.applier;
+        if (unfinished > 0) {
+            shares.push(1 - unfinished / Math.max(unfinished, deferredTotal));
         }
         // Only the end of the wait is 1.
         return Math.min(0.99, shares.reduce((sum, share) => sum + share, 0) / (shares.length + pawnless));

@@ -1,0 +1,77 @@
+import type { IDisposable } from "@babylonjs/core/scene.js";
+import type { IFlowContext } from "./context.js";
+import { saveAsync } from "./save.js";
+
+/** When the library calls `autosaveAsync` for the game. */
+export interface IAutosaveOptions {
+    /** Milliseconds of play time between autosaves. One that is `busy` or `blocked` is made as soon as it can be. */
+    everyMs?: number;
+    /** When the page is hidden or left, and in `quitAsync`. Default false. */
+    onLeave?: boolean;
+    /** Once the world is ready after a travel. Default false. */
+    onTravel?: boolean;
+}
+
+/** Makes the autosaves of the `autosave` option. */
+export class Autosaves implements IDisposable {
+    /** Play time since the last one, in the playthrough's `epoch`. */
+    private _sinceMs = 0;
+    private _epoch = 0;
+    private _isDue = false;
+    private readonly _listening = new AbortController();
+
+    public constructor(private readonly _context: IFlowContext) {
+        if (_context.settings.autosave.onLeave) {
+            const { document, window } = globalThis as Partial<typeof globalThis>;
+            const options = { signal: this._listening.signal };
+            _context.thumbnails.keepRecentPicture();
+            window?.addEventListener("pagehide", () => this._save(), options);
+            document?.addEventListener(
+                "visibilitychange",
+                () => document.visibilityState === "hidden" && this._save(),
+                options,
+            );
+        }
+    }
+
+    /** `playedMs` of play time have passed. */
+    public tick(playedMs: number): void {
+        const { playthrough, settings } = this._context;
+        if (this._epoch !== playthrough.epoch) {
+            // A load or a new game has begun another game, which nothing is due for.
+            this._epoch = playthrough.epoch;
+            this._sinceMs = 0;
+            this._isDue = false;
+        }
+        this._sinceMs += playedMs;
+        if (this._isDue || this._sinceMs >= (settings.autosave.everyMs ?? Infinity)) {
+            this._save();
+        }
+    }
+
+    public onTravelled(): void {
+        const { settings, worldParts, playthrough } = this._context;
+        const { epoch } = playthrough;
+        if (settings.autosave.onTravel) {
+            void worldParts.readiness
+                .whenReadyAsync()
+                .then((isReady) => isReady && epoch === playthrough.epoch && this._save());
+        }
+    }
+
+    public dispose(): void {
+        this._listening.abort();
+    }
+
+    private _save(): void {
+        const { playthrough, requests, settings, worldParts } = this._context;
+        const hasNoMap = settings.maps.size > 0 && worldParts.maps.map === null;
+        this._epoch = playthrough.epoch;
+        this._sinceMs = 0;
+        this._isDue = requests.isUnderWay || playthrough.blockReasons.length > 0 || hasNoMap;
+        if (!this._isDue) {
+            // A failure is reported by the save itself.
+            void saveAsync(this._context, "auto");
+        }
+    }
+}

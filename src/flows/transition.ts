@@ -1,0 +1,104 @@
+import { messageOf, type Report } from "../common/issues.js";
+import { notify } from "../common/notify.js";
+import { Failure } from "../common/result.js";
+import { writeView } from "../motion/view.js";
+import { has, isPlayerIdsOnly } from "../state/parts.js";
+import type { IDestination } from "../world/worldState.js";
+import type { IFlowContext, LoadPhase } from "./context.js";
+
+/** One load, retry, rewind, travel, new game or quit. They differ only in this. */
+export interface IPlan<T extends object = object> extends IDestination {
+    /** For the map's builder. */
+    readonly entry?: unknown;
+    /** The New Game+ cycle on arrival, if it changes. */
+    readonly cycle?: number;
+    /** The slot that a load's events name. */
+    readonly slot?: string;
+    /** A quit opens a backdrop at most, so without one no map starts. */
+    readonly isQuit?: boolean;
+    /** Called once the map has its state, before it starts. Returns the fields of the call's result. */
+    onApplied(): T;
+}
+
+/** What a transition needs of its request. */
+export interface ITransitionRequest {
+    /** False once a later request has replaced it. */
+    isWanted(): boolean;
+    /** From here it runs to its end in one step, and cannot be replaced. */
+    onApplying(): void;
+    /** From here the game may save. */
+    onStarting(): void;
+    succeed(fields: object): void;
+}
+
+/** Takes the game from one state to another. Rejects when the map fails to open. */
+export async function runTransitionAsync(
+    context: IFlowContext,
+    plan: IPlan,
+    request: ITransitionRequest,
+    report: Report,
+): Promise<void> {
+    const { world, worldParts, settings, events, playthrough, thumbnails } = context;
+    const { reason, entry, replacement, slot = null, cycle = playthrough.cycle } = plan;
+    const isFirstMap = settings.maps.size > 0 && worldParts.maps.buildCount === 0;
+    const progress = (phase: LoadPhase, value: number): unknown =>
+        reason === "load" && notify(events.loadProgress, { phase, progress: value }, context.report);
+
+    const isBuilt = world.leave(plan, report);
+    if (isBuilt) {
+        thumbnails.onMapChanged();
+        progress("openingMap", 0);
+        if (reason === "newGame") {
+            // The old game ends before the builder runs, which so sees a new one. A load waits to see its map open.
+            world.replace(plan, report);
+            world.apply(plan, report);
+        }
+        if (request.isWanted()) {
+            await world
+                .buildAsync(plan, (map, given) =>
+                    settings.maps.get(map)!({ ...given, reason, entry, newGamePlusCycle: cycle }),
+                )
+                .catch((error: unknown) => {
+                    throw new Failure(
+                        "travelFailed",
+                        `The map "${plan.map ?? worldParts.maps.lastOpened}" failed to open: ${messageOf(error)}`,
+                    );
+                });
+        }
+        if (!request.isWanted()) {
+            return;
+        }
+    }
+
+    request.onApplying();
+    if (isBuilt || plan.map !== undefined) {
+        // Also when a load keeps the map: a picture from before it shows another game.
+        thumbnails.onMapChanged();
+    }
+    playthrough.cycle = cycle;
+    progress("restoring", 0);
+    if (replacement && !(isBuilt && reason === "newGame")) {
+        world.replace(plan, report);
+    }
+    let fields = {};
+    world.apply(plan, report, () => {
+        if (context.isDisposed) {
+            return;
+        }
+        fields = plan.onApplied();
+        progress("restoring", 1);
+        const parts = replacement && isPlayerIdsOnly(replacement.parts) ? replacement.parts : null;
+        const players = [...worldParts.players].filter(({ id }) => has(parts, "players", id));
+        if (reason !== "load") {
+            players.forEach(({ camera }) => camera && writeView(camera, undefined));
+        }
+        if (reason === "load" || !isFirstMap) {
+            worldParts.readiness.begin(reason === "load" ? "load" : "travel", slot, players);
+        }
+        request.onStarting();
+        if (plan.isQuit ? plan.map !== null : isBuilt || reason === "newGame") {
+            notify(events.mapStarted, { map: worldParts.maps.map, scene: worldParts.maps.scene }, context.report);
+        }
+    });
+    request.succeed(fields);
+}

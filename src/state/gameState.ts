@@ -1,0 +1,72 @@
+import type { Node } from "@babylonjs/core/node.js";
+import type { Scene } from "@babylonjs/core/scene.js";
+import type { Nullable } from "@babylonjs/core/types.js";
+import type { Report } from "../common/issues.js";
+import type { Pawn } from "../common/types.js";
+import type { TypeRegistry } from "../values/types.js";
+import { Applier } from "./apply.js";
+import { Capture } from "./capture.js";
+import { type IOwnersListener, Owners } from "./owners.js";
+import { PendingRecords } from "./pending.js";
+import { References } from "./references.js";
+
+/** The plugin's settings, as far as this folder reads them. */
+export interface IStateSettings {
+    readonly version: number;
+    readonly types: TypeRegistry;
+    readonly changesOnly: boolean;
+    readonly restoreBudgetMs: number;
+    /** How long the world waits for an async callback; 0 is for ever. */
+    readonly maxWaitMs: number;
+}
+
+/** What this folder may know of the world and its players. */
+export interface IWorldView {
+    /** The scene to render. */
+    readonly scene: Scene;
+    /** The map that is open or being built. Null is the scene as it stands, and what is left between maps. */
+    readonly map: Nullable<string>;
+    /** From leaving a map until the next has its state or has failed. Nothing streams meanwhile. */
+    readonly isBetweenMaps: boolean;
+    /** Each possessed node with its player's id. */
+    readonly pawns: ReadonlyMap<Node, string>;
+    /** Null for a player with no pawn, and undefined for one who is away. */
+    pawnOf(player: string): Nullable<Pawn> | undefined;
+    /** Whether a node is or was a player's pawn or camera. */
+    isPlayersNode(node: Node): boolean;
+}
+
+/** All that a game saves: its live objects by owner, and the records that are pending. */
+export class GameState {
+    public readonly pending: PendingRecords;
+    public readonly owners: Owners;
+    public readonly applier = new Applier(this);
+
+    public constructor(
+        homeScene: Scene,
+        public readonly settings: IStateSettings,
+        public readonly report: Report,
+        public readonly world: IWorldView,
+        listener: IOwnersListener,
+    ) {
+        this.pending = new PendingRecords(report);
+        this.owners = new Owners(this, homeScene, listener);
+    }
+
+    /** For looking nodes up, with no change to anything. */
+    public references(report = this.report): References {
+        return new References(this, report);
+    }
+
+    /** Starts a capture, once every new saved node has its owner. `pawns` is who had which pawn, if not those of now. */
+    public beginCapture(mode: "strict" | "lenient", report = this.report, pawns?: IWorldView["pawns"]): Capture {
+        this.owners.assign();
+        return new Capture(new References(this, report, pawns), mode);
+    }
+
+    /** Starts applying records, once every new saved node has its owner. */
+    public beginApply(report = this.report): References {
+        this.owners.assign();
+        return this.references(report);
+    }
+}

@@ -1,0 +1,212 @@
+// What a section's `owner` and a record's `extra` hold. Saves store both, so their keys are part of the format.
+import type { Nullable } from "@babylonjs/core/types.js";
+import { isPlainObject } from "../common/fields.js";
+import { type IRecord, type ISection, type IStoredValue, type Marks, SavedRef } from "../common/records.js";
+import { Failure } from "../common/result.js";
+import { checkMarks } from "../values/freeValues.js";
+
+/** Whose a section's records are. */
+export type OwnerMetadata = {
+    /** A "pose" section has a player's records "pawn" and "view". */
+    kind: "game" | "player" | "pose" | "map" | "cell" | "spawn";
+    /** Of a map, cell or spawn; null is the scene as it stands. A carried spawn has none. */
+    map?: Nullable<string>;
+    /** Of a cell, and of a spawn inside one. */
+    cell?: string;
+    /** Of a player or pose, and of a spawn that is its pawn or is under it. */
+    player?: string;
+    /** A spawn that is its player's pawn. */
+    isPawn?: boolean;
+    /** A spawn's prefab, and the id of its root's record. */
+    prefab?: string;
+    root?: string;
+    /** The stored value that a map or a spawn is built from. */
+    args?: unknown;
+    argsMarks?: Marks;
+    /** Where a spawn was made, when its root saves no transform. */
+    start?: number[];
+    /** The keys of the spawns that a map's builder has ever made. */
+    builtSpawns?: string[];
+    /** A map whose spawns are all known, so that one of `builtSpawns` which the save lacks was destroyed. */
+    isWhole?: boolean;
+    /** The same, but only inside the keep areas, as New Game+ leaves a map. */
+    isKeptWhole?: boolean;
+    /** A map's keep areas, each min then max. */
+    keepAreas?: number[][];
+    /** The world positions of a cell's objects that have been moved out of its box. */
+    strays?: number[][];
+    /** A cell that the game itself took out of its map, and may add again. */
+    isRemoved?: boolean;
+    /** Under `changesOnly`: the game's version, the number of objects, and a hash of their initial state. */
+    built?: number[];
+};
+
+/** A way to a node: down `path`, by ids, from a saved node, a section's content, a player's pawn, or else the scene. */
+export type Anchor = { ref?: SavedRef; section?: string; player?: string; path: string[] };
+
+/** The fields that few records have. */
+export type RecordExtra = {
+    /** The world position, where it is not the local one. */
+    at?: number[];
+    /** The map in which the place holds, for objects that outlive maps. */
+    map?: Nullable<string>;
+    /** The player who possesses or carries the object, where its section does not say. */
+    player?: string;
+    /** A parent other than the initial one: the first anchor that leads to a node. Empty for no parent. */
+    parent?: Anchor[];
+    /** The world transform, for when `parent` is not there. */
+    world?: number[];
+    /** The transform is a world transform, since `parent` was not there at the capture. */
+    isLoose?: boolean;
+    /** The object's owner was uncertain: it may have been part of a cell that was still loading. */
+    isDoubtful?: boolean;
+    /** A migration added the record, so all but its value is initial. */
+    isValueOnly?: boolean;
+    /** Under `changesOnly`: which of "place" and "enabled" were as built, and so are left out. */
+    initial?: string[];
+    /** In a pose: the saved node that is possessed, or else the unsaved pawn's id. */
+    pawn?: SavedRef;
+    pawnId?: string;
+};
+
+/** The key of a section. `id` is the player's, the cell's or the spawn's. */
+export function keyOf(kind: OwnerMetadata["kind"], id = "", map: Nullable<string> = null): string {
+    return kind === "map" || kind === "cell" ? `${kind}:${JSON.stringify(map)}:${id}` : `${kind}:${id}`;
+}
+
+/** A section's `owner`, typed. */
+export function metadataOf(section: ISection): OwnerMetadata {
+    return section.owner as OwnerMetadata;
+}
+
+const NoExtra: RecordExtra = {};
+
+/** A record's `extra`, typed and never undefined. */
+export function extraOf(record: IRecord): RecordExtra {
+    return record.extra ?? NoExtra;
+}
+
+/** What a map or a spawn is built from. */
+export function argsOf(metadata: OwnerMetadata | undefined): IStoredValue {
+    return { value: metadata?.args, marks: metadata?.argsMarks };
+}
+
+/** The inverse of `argsOf`. */
+export function argsFields({ value, marks }: IStoredValue): Pick<OwnerMetadata, "args" | "argsMarks"> {
+    return value === undefined ? {} : { args: value, ...(marks && { argsMarks: marks }) };
+}
+
+/** A record with no place and no value. */
+export function blankRecord(id: string, part: string): IRecord {
+    return {
+        id,
+        part,
+        isEnabled: true,
+        isDestroyed: false,
+        mayBeAbsent: true,
+        transform: null,
+        velocity: null,
+        value: undefined,
+        marks: undefined,
+        extra: undefined,
+    };
+}
+
+/** An owner, as a message names it. */
+export function describeOwner({ kind, map, cell, player, prefab }: OwnerMetadata): string {
+    const name = { game: null, player, pose: player, map, cell, spawn: prefab }[kind];
+    return name ? `the ${kind} "${name}"` : "the game";
+}
+
+/** The first few of some names, as a message lists them. */
+export function listNames(names: readonly string[]): string {
+    const shown = names.slice(0, 5).map((name) => `"${name}"`);
+    return shown.join(", ") + (names.length > shown.length ? ` and ${names.length - shown.length} more` : "");
+}
+
+// The checks of what comes from a file are plain tests, since a schema library would weigh on every game.
+type Test = (value: unknown) => boolean;
+
+const isText: Test = (value) => typeof value === "string";
+const isMap: Test = (value) => value === null || isText(value);
+const isRef: Test = (value) => value instanceof SavedRef;
+const isTexts: Test = (value) => isList(value, isText);
+const isTransform: Test = (value) => isNumbers(value, 9) || isNumbers(value, 10);
+const isAnchor: Test = (value) => fits(value, { ref: isRef, section: isText, player: isText }) && isTexts(value.path);
+
+// Flags are only ever tested for truth, so any value will do for them.
+const OwnerTests: Record<string, Test> = {
+    map: isMap,
+    cell: isText,
+    player: isText,
+    prefab: isText,
+    root: isText,
+    argsMarks: Array.isArray,
+    start: isTransform,
+    builtSpawns: isTexts,
+    keepAreas: (value) => isList(value, (each) => isNumbers(each, 6)),
+    strays: (value) => isList(value, (each) => isNumbers(each, 3)),
+    built: (value) => isNumbers(value, 3),
+};
+const ExtraTests: Record<string, Test> = {
+    at: (value) => isNumbers(value, 3),
+    map: isMap,
+    player: isText,
+    parent: (value) => isList(value, isAnchor),
+    world: isTransform,
+    initial: isTexts,
+    pawn: isRef,
+    pawnId: isText,
+};
+const Kinds: readonly unknown[] = ["game", "player", "pose", "map", "cell", "spawn"];
+
+/** Throws "damaged" unless the `owner` of a section from a file has the shape of `OwnerMetadata`. */
+export function checkMetadata(section: ISection): void {
+    expectShape(Kinds.includes(section.owner.kind) && fits(section.owner, OwnerTests), section);
+    checkMarks(argsOf(metadataOf(section)));
+}
+
+/** The records of a section that may come from a file. Throws "damaged" unless they have the right shapes. */
+export function checkedRecords(section: ISection): readonly IRecord[] {
+    const { records } = section;
+    if (!checked.has(records)) {
+        for (const record of records) {
+            expectShape(!record.extra || fits(record.extra, ExtraTests), section);
+            checkMarks(record);
+        }
+        checked.add(records);
+    }
+    return records;
+}
+
+const checked = new WeakSet<readonly IRecord[]>();
+
+/** A section of records that this game captured, which need no check. */
+export function sectionOf(key: string, owner: OwnerMetadata, records: readonly IRecord[]): ISection {
+    checked.add(records);
+    return { key, owner, records };
+}
+
+function expectShape(isRight: boolean, { key }: ISection): void {
+    if (!isRight) {
+        throw new Failure("damaged", `The save's section "${key.slice(0, 80)}" is malformed.`);
+    }
+}
+
+/** Whether each field is left out or passes its test. */
+function fits(value: unknown, tests: Record<string, Test>): value is Record<string, unknown> {
+    return (
+        isPlainObject(value) &&
+        Object.keys(value).every(
+            (name) => value[name] === undefined || !Object.hasOwn(tests, name) || tests[name](value[name]),
+        )
+    );
+}
+
+function isList(value: unknown, test: Test): boolean {
+    return Array.isArray(value) && value.every(test);
+}
+
+function isNumbers(value: unknown, length: number): boolean {
+    return isList(value, (each) => typeof each === "number") && (value as unknown[]).length === length;
+}

@@ -1,0 +1,148 @@
+import type { Node } from "@babylonjs/core/node.js";
+import type { Nullable } from "@babylonjs/core/types.js";
+import type { IIssue } from "../common/issues.js";
+import type { IRecord, ISection } from "../common/records.js";
+import type { Content } from "./content.js";
+import type { Entry } from "./entry.js";
+import { describeOwner, listNames, type OwnerMetadata } from "./metadata.js";
+
+/** Nodes that share a name and an id. */
+interface INamesakes {
+    readonly second: Entry;
+    /** The batch that is being numbered, and the last number given in it. */
+    batch: object;
+    count: number;
+}
+
+/** The map, cell or spawn whose content holds each node. */
+export const contentOwners = new WeakMap<Node, Owner>();
+
+/** The owner of the nearest content that holds `node` or one of its ancestors. */
+export function contentOwnerOf(node: Nullable<Node>): Owner | undefined {
+    for (let each = node; each; each = each.parent) {
+        const owner = contentOwners.get(each);
+        if (owner) {
+            return owner;
+        }
+    }
+    return undefined;
+}
+
+// The same object for nodes that were made together: in one step, or as one content.
+const batches = new WeakMap<Entry, object>();
+
+/** The game, a player, or a map, cell or spawn while it is built: the namespace of some entries. */
+export class Owner {
+    /** By id. */
+    public readonly entries = new Map<string, Entry>();
+    /** The last records of nodes that the game disposed, by id. */
+    public readonly disposed = new Map<string, IRecord>();
+    /** Entries whose id was taken. They are not saved unless it becomes free. */
+    public readonly duplicates = new Set<Entry>();
+    /** The ids of nodes that the game disposed and then made again. */
+    public recreated: Set<string> | undefined;
+    /** What its builder returned, and the top nodes of that. */
+    public content: Content | undefined;
+    public roots: readonly Node[] = [];
+    /** Its last section, which the next capture reuses if nothing has changed. */
+    public lastSection: ISection | undefined;
+    /** From when it stops being saved. */
+    public isClosed = false;
+    private _namesakes: Map<string, INamesakes> | undefined;
+
+    public constructor(
+        public key: string,
+        public metadata: OwnerMetadata,
+        /** Whether its nodes' records hold only what differs from their initial state. */
+        public readonly isChangesOnly = false,
+    ) {}
+
+    /**
+     * Adds an entry, which is among the duplicates if its id is taken. Returns the issue about a clash of ids.
+     * `hasRecord` tells whether a record is pending for an id.
+     */
+    public add(entry: Entry, batch?: object, hasRecord?: (id: string) => boolean): IIssue | undefined {
+        entry.owner = this;
+        const numbered = batch ? this._number(entry, batch, hasRecord!) : undefined;
+        if (this.entries.has(entry.id)) {
+            this.duplicates.add(entry);
+            return this.duplicateIssue(entry);
+        }
+        if (this.disposed.delete(entry.id)) {
+            (this.recreated ??= new Set()).add(entry.id);
+        }
+        this.entries.set(entry.id, entry);
+        return numbered;
+    }
+
+    /** Removes an entry, and leaves `lastRecord` in its place. Returns the duplicate that takes over its id. */
+    public remove(entry: Entry, lastRecord?: IRecord): Entry | undefined {
+        entry.owner = null;
+        if (this.duplicates.delete(entry)) {
+            return undefined;
+        }
+        this.entries.delete(entry.id);
+        const heir = [...this.duplicates].find(({ id }) => id === entry.id);
+        if (heir) {
+            this.duplicates.delete(heir);
+            this.entries.set(heir.id, heir);
+        } else if (lastRecord) {
+            this.disposed.set(entry.id, lastRecord);
+        }
+        return heir;
+    }
+
+    /** The issue about an entry that is not saved, since its id is taken. */
+    public duplicateIssue(entry: Entry): IIssue {
+        return this._clash(entry.id, entry, "Only the first is saved");
+    }
+
+    /** What `validate()` says about its ids. */
+    public idIssues(): IIssue[] {
+        const issues = Array.from(this._namesakes ?? [], ([id, { second }]) => this._namesakeIssue(id, second));
+        if (this.recreated?.size) {
+            const where = `In ${describeOwner(this.metadata)}, ${listNames([...this.recreated])}`;
+            const advice = "A save made in between has it destroyed. To stream a node, call its behavior's unload().";
+            issues.push({ code: "recreatedObject", message: `${where} was disposed and made again. ${advice}` });
+        }
+        return issues;
+    }
+
+    /**
+     * Numbers a node whose id a node of its name has taken, as in "coin#2", and returns the issue for the first of each id.
+     * Nodes of one name that are made together, as in a loop, come in the same order in every session. One that comes
+     * later takes a number only if that has a record without an object, and is otherwise a duplicate.
+     */
+    private _number(entry: Entry, batch: object, hasRecord: (id: string) => boolean): IIssue | undefined {
+        const { id } = entry;
+        const first = this.entries.get(id);
+        batches.set(entry, batch);
+        if (!first || (entry.options.id !== undefined && first.node?.name !== entry.node!.name)) {
+            return undefined;
+        }
+        const known = this._namesakes?.get(id);
+        let count = known?.batch === batch ? known.count + 1 : 2;
+        while (this.entries.has(`${id}#${count}`)) {
+            count++;
+        }
+        const numbered = `${id}#${count}`;
+        if (batches.get(first) !== batch && !this.disposed.has(numbered) && !hasRecord(numbered)) {
+            return undefined;
+        }
+        entry.id = numbered;
+        (this._namesakes ??= new Map()).set(id, { second: known?.second ?? entry, batch, count });
+        return known ? undefined : this._namesakeIssue(id, entry);
+    }
+
+    private _namesakeIssue(id: string, second: Entry): IIssue {
+        return this._clash(id, second, "Saves tell them apart only by the order in which they are made");
+    }
+
+    private _clash(id: string, entry: Entry, outcome: string): IIssue {
+        const [first, second] = [this.entries.get(id), entry].map((each) =>
+            each?.node ? `the node "${each.node.name}"` : each ? "a handler" : "a node that has gone",
+        );
+        const message = `In ${describeOwner(this.metadata)}, ${first} and ${second} both have the id "${id}".`;
+        return { code: "duplicateId", message: `${message} ${outcome}: give each an id of its own.` };
+    }
+}

@@ -1,0 +1,505 @@
+import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
+import { Node } from "@babylonjs/core/node.js";
+import { type IDisposable, Scene } from "@babylonjs/core/scene.js";
+import { disposeOnce } from "../common/listen.js";
+import { attachWaiting, attachWaitingOn } from "../common/nodeBehavior.js";
+import { guard } from "../common/notify.js";
+import { type IRecord, SavedRef } from "../common/records.js";
+import { soon } from "../common/soon.js";
+import type { Pawn } from "../common/types.js";
+import { isSameValue, NoValue } from "../values/freeValues.js";
+import { Builds, type IArrival, type IBuild, type Registry, registryOf } from "./builds.js";
+import { Capture } from "./capture.js";
+import { isChangesOnly, withHashOf } from "./changesOnly.js";
+import { addToScene, type Content, rootsOf, walk } from "./content.js";
+import { defaultId, entries, type Entry } from "./entry.js";
+import type { GameState } from "./gameState.js";
+import { InitialValues } from "./initialValues.js";
+import { describeOwner, keyOf } from "./metadata.js";
+import { contentOwnerOf, contentOwners, Owner } from "./owner.js";
+import { reparent } from "./places.js";
+
+/** What the world does when entries come and go. */
+export interface IOwnersListener {
+    /** These came on their own, not with some content, and records may be pending for them. */
+    onJoined(entries: Entry[]): void;
+    /** The game has disposed of or destroyed a spawn's root, or it is to be unloaded. */
+    onSpawnEnded(owner: Owner, how: "removed" | "destroyed" | "unloaded"): void;
+}
+
+/**
+ * Whose each saved object is. A node is the owner's whose builder returned it, or whose content it is put under.
+ * Any other is its scene's owner's, as soon as no build under way can claim it.
+ */
+export class Owners {
+    public readonly game: Owner;
+    public readonly builds = new Builds();
+    public readonly initialValues = new InitialValues();
+    private readonly _byKey = new Map<string, Owner>();
+    /** Each watched scene's registry, with the owner of the nodes that no content holds. */
+    private readonly _scenes = new Map<Registry, Owner>();
+    /** What a player's nodes were like when it left. Games then dispose of them, which is no death. */
+    private readonly _leftBehind = new WeakMap<Entry, { player: string; record: IRecord }>();
+    /** The records that disposed handlers have left. */
+    private readonly _leftByHandlers = new WeakSet<IRecord>();
+    private readonly _hashedGameIds = new Set<string>();
+    /** How many calls that dispose of unloaded content are on the stack. */
+    private _unloadDepth = 0;
+    // Not at once: games often add the behavior first, and then the parent that says whose the node is.
+    private readonly _assignSoon = soon(() => this.assign());
+
+    public constructor(
+        private readonly _state: GameState,
+        private readonly _homeScene: Scene,
+        private readonly _listener: IOwnersListener,
+    ) {
+        this.game = new Owner(keyOf("game"), { kind: "game" }, _state.settings.changesOnly);
+        this.open(this.game);
+        this._watch(_homeScene, this.game);
+    }
+
+    public get(key: string): Owner | undefined {
+        return this._byKey.get(key);
+    }
+
+    public all(): Owner[] {
+        return [...this._byKey.values()];
+    }
+
+    public allEntries(): Entry[] {
+        return this.all().flatMap(({ entries: each }) => [...each.values()]);
+    }
+
+    /** The same, one by one, while owners and entries come and go. */
+    public *eachEntry(): Iterator<Entry> {
+        for (const owner of this._byKey.values()) {
+            yield* owner.entries.values();
+        }
+    }
+
+    /** The saved nodes that a build under way may still claim, each with the owner that it gets if none does. */
+    public undecided(): [Entry, Owner][] {
+        return [...this._scenes].flatMap(([{ unassigned }, owner]) =>
+            Array.from(unassigned.keys(), (entry): [Entry, Owner] => [entry, owner]),
+        );
+    }
+
+    /** Starts saving an owner that has no content. */
+    public open(owner: Owner): void {
+        this._byKey.set(owner.key, owner);
+    }
+
+    /** Gives an owner another key. */
+    public rekey(owner: Owner, key: string): void {
+        this._byKey.delete(owner.key);
+        owner.key = key;
+        this.open(owner);
+    }
+
+    /** Adds a handler or a player's values until disposed. Its value then stays pending for the next with its id. */
+    public addHandler(owner: Owner, entry: Entry): IDisposable {
+        const { pending, settings } = this._state;
+        entry.values.noteInitial(entry.id, settings.types);
+        this.initialValues.recall(entry, owner);
+        this._add(owner, entry);
+        // A `load` may make its component register again, and must not then be called for ever.
+        const record = pending.get(owner.key, entry.id);
+        if (record && this._leftByHandlers.has(record) && isSameValue(record, entry.values.last)) {
+            pending.take(owner.key, entry.id);
+        }
+        this._listener.onJoined([entry]);
+        return disposeOnce(() => entry.owner && this._unloadEntry(entry));
+    }
+
+    /** Gives an owner to each new saved node that no build under way may still claim. */
+    public assign(): void {
+        attachWaiting();
+        const joined: Entry[] = [];
+        const disposed: Entry[] = [];
+        const [firstWanted, first] = [this.builds.firstClaimable("wanted"), this.builds.firstClaimable("any")];
+        for (const [{ unassigned }, sceneOwner] of this._scenes) {
+            for (const [entry, arrival] of unassigned) {
+                const node = entry.node!;
+                arrival.parent = node.isDisposed() ? arrival.parent : node.parent;
+                const holder = contentOwners.get(node) ?? contentOwnerOf(arrival.parent);
+                if (holder || arrival.count < firstWanted) {
+                    unassigned.delete(entry);
+                    entry.isOwnerUncertain = !holder && arrival.count >= first;
+                    if (this._join(holder ?? sceneOwner, entry, arrival, holder !== undefined)) {
+                        (node.isDisposed() ? disposed : joined).push(entry);
+                    }
+                }
+            }
+        }
+        // Only now, so that the namesakes that came with them have their numbers.
+        disposed.forEach((entry) => this._recordDisposal(entry, entry.owner!));
+        if (joined.length > 0) {
+            this._listener.onJoined(joined);
+        }
+    }
+
+    /** Makes the saved nodes of what a builder returned the owner's, with their present state as the initial one. */
+    public adopt(owner: Owner, content: Content, build: IBuild): void {
+        addToScene(content);
+        owner.content = content;
+        owner.roots = rootsOf(content);
+        this.open(owner);
+        this.adoptMore(owner, [...owner.roots, ...build.spawned.splice(0)], build);
+    }
+
+    /** The same for trees that join some content later. Returns their entries. */
+    public adoptMore(owner: Owner, roots: readonly Node[], build: IBuild): Entry[] {
+        return this._claim(owner, roots, build).flatMap((node) => this._adoptNode(owner, node) ?? []);
+    }
+
+    /** The same for a map that has a scene of its own, whose later nodes are the map's too. */
+    public adoptScene(owner: Owner, scene: Scene): void {
+        attachWaiting();
+        this.open(owner);
+        [...registryOf(scene).unassigned.keys()].forEach(({ node }) => this._adoptNode(owner, node!));
+        this._watch(scene, owner);
+    }
+
+    /** Disposes of content that nobody wants any more, and leaves no trace of it in saves. */
+    public discard(content: Content, build: IBuild, beforeDisposal?: () => void): void {
+        const owner = new Owner("", { kind: "map" });
+        owner.content = content;
+        owner.roots = rootsOf(content);
+        for (const node of this._claim(owner, [...owner.roots, ...build.spawned.splice(0)], build)) {
+            const entry = this._release(node);
+            if (entry) {
+                owner.add(entry);
+            }
+        }
+        this.close([owner], beforeDisposal);
+    }
+
+    /** Ends a build that threw. What it made gets an owner while it still counts as a build, so that saves do not miss it. */
+    public endFailed(build: IBuild): void {
+        build.abort();
+        this.assign();
+        build.end();
+    }
+
+    /** Stops saving owners and disposes of their content. What others have put in it is taken out first. */
+    public close(owners: readonly Owner[], beforeDisposal?: () => void): void {
+        const closing = new Set(owners);
+        // A node that the game has moved out of some content is still that content's.
+        const tops = owners.map((owner) =>
+            owner.content
+                ? [
+                      ...owner.roots,
+                      ...[...owner.entries.values(), ...owner.duplicates].flatMap(({ node }) => node ?? []),
+                  ]
+                : [],
+        );
+        owners.forEach((owner, index) => this._separate(owner, tops[index], closing));
+        const contents = owners.flatMap(({ content }) => content ?? []);
+        owners.forEach((owner) => this.forget(owner));
+        this.disposeUnloaded([...contents, ...tops.flat()], beforeDisposal);
+    }
+
+    /** Stops saving an owner, and leaves its content as it is. */
+    public forget(owner: Owner): void {
+        for (const entry of [...owner.entries.values(), ...owner.duplicates]) {
+            entry.formerRef = owner.duplicates.has(entry) ? undefined : new SavedRef(owner.key, entry.id);
+            entry.owner = null;
+            this.initialValues.remember(entry);
+        }
+        owner.entries.clear();
+        Object.assign(owner, { isClosed: true, roots: [], content: undefined, lastSection: undefined });
+        if (this._byKey.get(owner.key) === owner) {
+            this._byKey.delete(owner.key);
+        }
+    }
+
+    /** Disposes of things that are only being unloaded. Nothing that goes or is spawned meanwhile counts as gameplay. */
+    public disposeUnloaded(things: readonly (Content | Node | Scene)[], before?: () => void): void {
+        const build = this.builds.begin(this._homeScene);
+        const attempt = (step: () => void): unknown =>
+            guard("Unloading content", () => build.run(step), this._state.report);
+        this._unloadDepth++;
+        attempt(() => before?.());
+        for (const thing of things) {
+            if (thing instanceof Scene) {
+                registryOf(thing).listener = null;
+                this._scenes.delete(registryOf(thing));
+            }
+            attempt(() => (thing instanceof Node && thing.isDisposed()) || thing.dispose());
+        }
+        build.end();
+        this._unloadDepth--;
+    }
+
+    /** Notes the state of the game's own nodes that a leaving player has, for when the game disposes of them. */
+    public noteLeftBehind(player: string, pawn: Pawn, recordOf: (entry: Entry) => IRecord): void {
+        for (const entry of [pawn, ...pawn.getDescendants()].flatMap((node) => entries.get(node) ?? [])) {
+            if (entry.owner === this.game) {
+                this._leftBehind.set(entry, { player, record: recordOf(entry) });
+            }
+        }
+    }
+
+    /** A load or a new game has replaced an entry's state. The next restore resets it, unless it has a record. */
+    public markReplaced(entry: Entry): void {
+        entry.pendingValue = NoValue;
+        entry.loadFailure = undefined;
+        this._leftBehind.delete(entry);
+    }
+
+    /** Hands the game's saved nodes back, for another plugin on the same scene. */
+    public dispose(): void {
+        this._scenes.forEach((_, registry) => (registry.listener = null));
+        this._scenes.clear();
+        for (const entry of [...this.game.entries.values(), ...this.game.duplicates]) {
+            entry.owner = null;
+            entry.pendingValue = undefined;
+            if (entry.node) {
+                registryOf(this._homeScene).add(entry);
+            }
+        }
+        this.game.entries.clear();
+        this._byKey.clear();
+    }
+
+    private _watch(scene: Scene, owner: Owner): void {
+        const registry = registryOf(scene);
+        this._scenes.set(registry, owner);
+        registry.listener = {
+            onAdded: () => this._assignSoon(),
+            onRemoved: (entry, isDisposed) => this._onRemoved(entry, isDisposed, registry),
+            onDestroyed: (entry) => this._onDestroyed(entry),
+            onUnloading: (entry) => {
+                this.assign();
+                this._unloadTree(entry.node!);
+            },
+        };
+        this._assignSoon();
+    }
+
+    /** Returns whether the entry is the owner's now. */
+    private _join(owner: Owner, entry: Entry, { parent, batch }: IArrival, isInContent: boolean): boolean {
+        if (owner.isClosed || (entry.node!.isDisposed() && entry.isOwnerUncertain)) {
+            return false;
+        }
+        entry.id = isInContent ? idWithin(owner, entry, parent) : entry.id;
+        if (!entry.values.hasInitial) {
+            entry.values.noteInitial(entry.id, this._state.settings.types);
+        }
+        this.initialValues.recall(entry, owner);
+        this._add(owner, entry, batch);
+        if (owner === this.game && isChangesOnly(entry) && !this._hashedGameIds.has(entry.id)) {
+            this._hashedGameIds.add(entry.id);
+            owner.metadata = withHashOf(entry, owner.metadata, this._state.settings.version);
+        }
+        if (entry.isDestroyed) {
+            this._keepDestroyed(entry, owner);
+        }
+        return true;
+    }
+
+    private _adoptNode(owner: Owner, node: Node): Entry | undefined {
+        const entry = this._release(node);
+        if (entry) {
+            const { settings, world } = this._state;
+            entry.isOwnerUncertain = false;
+            entry.id = idWithin(owner, entry, node.parent);
+            entry.values.noteInitial(entry.id, settings.types);
+            this.initialValues.recall(entry, owner);
+            const wasDestroyed = entry.initial.isDestroyed;
+            entry.noteInitialNode();
+            this._add(owner, entry, owner);
+            if (entry.isDestroyed && owner.metadata.kind === "cell") {
+                // The player may have taken it while the rest of the cell was loading.
+                entry.initial = { ...entry.initial, isDestroyed: wasDestroyed };
+                this._keepDestroyed(entry, owner);
+            }
+            // Where a builder puts a pawn depends on how the player arrives.
+            if (isChangesOnly(entry) && !world.pawns.has(node)) {
+                owner.metadata = withHashOf(entry, owner.metadata, settings.version);
+            }
+        }
+        return entry;
+    }
+
+    /** Takes a node's entry, if it has one, from the registry or from its owner. */
+    private _release(node: Node): Entry | undefined {
+        attachWaitingOn(node as Pawn);
+        const entry = entries.get(node);
+        if (entry) {
+            registryOf(node.getScene()).unassigned.delete(entry);
+            entry.owner?.remove(entry);
+        }
+        return entry;
+    }
+
+    private _add(owner: Owner, entry: Entry, batch?: object): void {
+        const issue = owner.add(entry, batch, (id) => this._state.pending.get(owner.key, id) !== undefined);
+        if (issue && !entry.isOwnerUncertain) {
+            this._state.report(issue);
+        }
+    }
+
+    /** Marks the nodes of some trees as the owner's, and returns them. */
+    private _claim(owner: Owner, roots: readonly Node[], build: IBuild): Node[] {
+        const claimed: Node[] = [];
+        for (const root of roots.filter((each) => !each.isDisposed())) {
+            // A builder may hang an older pawn, camera or saved node under its new root; that stays whose it was.
+            const isForeign = (node: Node): boolean =>
+                node.uniqueId < build.firstUniqueId &&
+                root.uniqueId > build.firstUniqueId &&
+                (entries.has(node) || this._state.world.isPlayersNode(node));
+            walk(root, (node) => {
+                const holder = contentOwners.get(node);
+                if (node === root ? holder === owner : isForeign(node) || holder?.isClosed === false) {
+                    return false;
+                }
+                contentOwners.set(node, owner);
+                return claimed.push(node) > 0;
+            });
+        }
+        return claimed;
+    }
+
+    /** Takes other owners' nodes out of content that is going, and unloads their instances of its meshes. */
+    private _separate(owner: Owner, tops: readonly Node[], closing: ReadonlySet<Owner>): void {
+        const isForeign = (node: Node): boolean => {
+            const holder = entries.get(node)?.owner ?? contentOwners.get(node);
+            return holder ? !closing.has(holder) && !holder.isClosed : this._state.world.isPlayersNode(node);
+        };
+        const [foreign, seen] = [new Set<Node>(), new Set<Node>()];
+        for (const top of tops) {
+            walk(top, (node) => (isForeign(node) ? !foreign.add(node) : seen.size < seen.add(node).size));
+        }
+        const references = this._state.references();
+        for (const node of foreign) {
+            const entry = entries.get(node);
+            if (entry && owner.metadata.kind === "cell") {
+                entry.pendingParent = references.anchorsOf(node.parent);
+                this._state.applier.noteWaiting(entry);
+            }
+        }
+        foreign.forEach((node) => guard("An observer", () => reparent(node as Pawn, null), this._state.report));
+        // Babylon disposes of a mesh's instances with it.
+        for (const instance of [...seen].flatMap((node) => (node as Mesh).instances ?? []).filter(isForeign)) {
+            const cause = `is an instance of a mesh that went with ${describeOwner(owner.metadata)}`;
+            this._reportCollateral(instance, cause);
+            this._unloadTree(instance);
+        }
+    }
+
+    private _reportCollateral(node: Node, cause: string): void {
+        const message = `"${node.name}" ${cause}, so it is missing until it is built again. Its state is kept.`;
+        this._state.report({ code: "missingObject", message });
+    }
+
+    private _unloadTree(root: Node): void {
+        const owned = [root, ...root.getDescendants()].flatMap((node) => entries.get(node) ?? []);
+        // All are captured before any is removed, since their values may name one another.
+        const capture = new Capture(this._state.references(), "lenient");
+        const records = owned.map((entry) => entry.owner && capture.record(entry));
+        owned.forEach((entry, index) => {
+            registryOf(root.getScene()).unassigned.delete(entry);
+            if (entry.owner) {
+                this._unloadEntry(entry, records[index]!);
+            }
+        });
+    }
+
+    /** Removes an entry, and leaves its record pending for the next object with its id. */
+    private _unloadEntry(entry: Entry, captured?: IRecord): void {
+        const { pending } = this._state;
+        const owner = entry.owner!;
+        if (isSpawnRoot(entry)) {
+            return this._listener.onSpawnEnded(owner, "unloaded");
+        }
+        if (!owner.duplicates.has(entry)) {
+            if (!pending.get(owner.key, entry.id)) {
+                const record = captured ?? new Capture(this._state.references(), "lenient").record(entry);
+                const kept = { ...record, mayBeAbsent: true };
+                pending.putRecord(owner.key, owner.metadata, kept);
+                if (!entry.node) {
+                    this._leftByHandlers.add(kept);
+                }
+            }
+            entry.formerRef = new SavedRef(owner.key, entry.id);
+            this.initialValues.remember(entry);
+        }
+        const heir = owner.remove(entry);
+        if (heir) {
+            this._listener.onJoined([heir]);
+        }
+    }
+
+    private _onRemoved(entry: Entry, isDisposed: boolean, registry: Registry): void {
+        const { owner } = entry;
+        const arrival = registry.unassigned.get(entry);
+        if (arrival) {
+            // What the game disposes of while a cell loads stays unassigned, until it is known whose loss it is.
+            const isInBuild = this.builds.current !== undefined || contentOwnerOf(arrival.parent) !== undefined;
+            if (!isDisposed || isInBuild || this._state.world.isBetweenMaps) {
+                registry.unassigned.delete(entry);
+            } else if (arrival.count < this.builds.firstClaimable("any")) {
+                this.assign();
+            }
+        }
+        if (!owner) {
+            return;
+        }
+        const noted = this._leftBehind.get(entry);
+        const left = noted && this._state.world.pawnOf(noted.player) === undefined ? noted.record : undefined;
+        if (isDisposed && (left || (this._unloadDepth > 0 && !entry.isOwnerUncertain))) {
+            if (!left) {
+                this._reportCollateral(entry.node!, "was disposed as other content was unloaded");
+            }
+            this._unloadEntry(entry, left);
+        } else if (isSpawnRoot(entry)) {
+            owner.remove(entry);
+            this._listener.onSpawnEnded(owner, "removed");
+        } else if (isDisposed && !entry.isOwnerUncertain) {
+            this._recordDisposal(entry, owner);
+        } else {
+            owner.remove(entry);
+        }
+    }
+
+    private _recordDisposal(entry: Entry, owner: Owner): void {
+        const silent = this._state.references(() => undefined);
+        if (!owner.duplicates.has(entry)) {
+            this._state.pending.take(owner.key, entry.id);
+        }
+        owner.remove(entry, new Capture(silent, "lenient").disposedRecord(entry));
+    }
+
+    private _onDestroyed(entry: Entry): void {
+        const { owner } = entry;
+        if (owner) {
+            this._keepDestroyed(entry, owner);
+        } else if (this.builds.current) {
+            // A loader that destroys its own node builds it that way.
+            entry.initial = { ...entry.initial, isDestroyed: true };
+        }
+        this._state.applier.notifyDestroyed(entry, this._state.report);
+        if (entry.owner && isSpawnRoot(entry)) {
+            this._listener.onSpawnEnded(entry.owner, "destroyed");
+        }
+    }
+
+    /** A record that the node has yet to take must not bring it back. */
+    private _keepDestroyed({ id }: Entry, { key, metadata }: Owner): void {
+        const record = this._state.pending.get(key, id);
+        if (record) {
+            this._state.pending.putRecord(key, metadata, { ...record, isDestroyed: true });
+        }
+    }
+}
+
+function isSpawnRoot({ owner, node }: Entry): boolean {
+    return owner!.metadata.kind === "spawn" && owner!.roots[0] === node;
+}
+
+/** An entry's id within some content, unless the game gave one. */
+function idWithin({ roots, metadata }: Owner, { node, options }: Entry, parent: Node | null): string {
+    const root = roots.length === 1 ? roots[0] : undefined;
+    return options.id ?? (node === root ? (metadata.prefab ?? node.id) : defaultId(node!, root, parent));
+}

@@ -1,0 +1,212 @@
+import { messageOf, type Report } from "../common/issues.js";
+import type { IRecord, ISection } from "../common/records.js";
+import { partsIn, withMetadata } from "../format/chunks.js";
+import { checkedRecords, extraOf, keyOf, metadataOf, type OwnerMetadata, sectionOf } from "./metadata.js";
+import { asIncomplete, emptied, filterRecords, has, isRecordIn, type Parts, shareOf } from "./parts.js";
+
+/** One owner's pending records, as a section, by id, or both. Each form is made from the other when it is wanted. */
+interface IPending {
+    readonly metadata: OwnerMetadata;
+    section: ISection | undefined;
+    byId: Map<string, IRecord> | undefined;
+    /** Its keys in the index. */
+    readonly awaits: readonly string[];
+}
+
+/**
+ * The records that no object has taken yet: those of left maps and unloaded cells, of players who are away, and of
+ * objects that have not been made. A section that nothing touches stays the same object, so a save reuses its bytes.
+ */
+export class PendingRecords {
+    private readonly _owners = new Map<string, IPending>();
+    /** From the key of a player, cell or map to the keys of the sections that wait for it. */
+    private readonly _index = new Map<string, Set<string>>();
+
+    public constructor(private readonly _report: Report) {}
+
+    /** Undefined when nothing is pending under this key. */
+    public metadataOf(key: string): OwnerMetadata | undefined {
+        return this._owners.get(key)?.metadata;
+    }
+
+    /** Each section's key and metadata. It decodes nothing. */
+    public list(): [string, OwnerMetadata][] {
+        return Array.from(this._owners, ([key, { metadata }]) => [key, metadata]);
+    }
+
+    /**
+     * The keys of the spawns that are with a player, in a cell, or in a map outside its cells.
+     * For a player, also the keys of the cells that hold something that the player carries.
+     */
+    public waitingFor(key: string): string[] {
+        return [...(this._index.get(key) ?? [])];
+    }
+
+    public get(key: string, id: string): IRecord | undefined {
+        const pending = this._owners.get(key);
+        return pending && this._byId(pending).get(id);
+    }
+
+    public recordsOf(key: string): readonly IRecord[] {
+        const pending = this._owners.get(key);
+        return pending ? this._read(this._sectionOf(key, pending)) : [];
+    }
+
+    /** Whether a section has records of `part`. It decodes nothing. */
+    public hasPart(key: string, part: string): boolean {
+        const pending = this._owners.get(key);
+        return pending !== undefined && partsIn(this._sectionOf(key, pending)).includes(part);
+    }
+
+    /** The record of a spawn's root, which decides whether the spawn exists. */
+    public rootOf(key: string): IRecord | undefined {
+        const root = this.metadataOf(key)?.root;
+        return this.recordsOf(key).find(({ id }) => id === root);
+    }
+
+    /** All of it, as a save holds it. */
+    public sections(): ISection[] {
+        return Array.from(this._owners, ([key, pending]) => this._sectionOf(key, pending));
+    }
+
+    /** Removes a record, for its object. */
+    public take(key: string, id: string): IRecord | undefined {
+        const record = this.get(key, id);
+        if (record) {
+            const pending = this._owners.get(key)!;
+            pending.section = undefined;
+            if (pending.byId!.delete(id) && pending.byId!.size === 0) {
+                this.delete(key);
+            }
+        }
+        return record;
+    }
+
+    /** Offers each record of a section to `take`, and removes those for which it returns true. */
+    public takeEach(key: string, take: (record: IRecord) => boolean): void {
+        const records = this.recordsOf(key);
+        const left = records.filter((record) => !take(record));
+        if (left.length === 0) {
+            this.delete(key);
+        } else if (left.length < records.length) {
+            this._set(sectionOf(key, this.metadataOf(key)!, left));
+        }
+    }
+
+    /** Adds one record, in place of any with its id. `metadata` is for a section that is not pending yet. */
+    public putRecord(key: string, metadata: OwnerMetadata, record: IRecord): void {
+        const pending = this._owners.get(key);
+        if (pending) {
+            this._byId(pending).set(record.id, record);
+            pending.section = undefined;
+        } else {
+            this._set(sectionOf(key, metadata, [record]));
+        }
+    }
+
+    /** Adds a section's records over those that are pending, and takes its metadata. */
+    public put(section: ISection): void {
+        const older = this.recordsOf(section.key);
+        if (older.length === 0) {
+            return this._set(section);
+        }
+        const merged = new Map([...older, ...this._read(section)].map((record) => [record.id, record]));
+        this._set(sectionOf(section.key, metadataOf(section), [...merged.values()]));
+    }
+
+    public setMetadata(key: string, metadata: OwnerMetadata): void {
+        const pending = this._owners.get(key);
+        if (pending) {
+            this._set(withMetadata(this._sectionOf(key, pending), key, metadata));
+        }
+    }
+
+    public delete(key: string): void {
+        this._unindex(key);
+        this._owners.delete(key);
+    }
+
+    /** Replaces what is pending of `parts` by `sections`, which hold only those parts. */
+    public replace(parts: Parts, sections: readonly ISection[]): void {
+        if (parts === null) {
+            this._owners.clear();
+            this._index.clear();
+        }
+        const incoming = new Set(parts && sections.map(({ key }) => key));
+        this.sections().forEach((section) => this._removeParts(section, parts, incoming.has(section.key)));
+        for (const section of sections) {
+            // A map's or cell's metadata is part of the world, and a spawn's goes with its root.
+            const { kind, root } = metadataOf(section);
+            const older = this.metadataOf(section.key);
+            const keepsOlder =
+                older && !(kind === "spawn" ? this._read(section).some(({ id }) => id === root) : has(parts, "world"));
+            this.put(keepsOlder ? withMetadata(section, section.key, older) : section);
+        }
+    }
+
+    private _removeParts(section: ISection, parts: Parts, isIncoming: boolean): void {
+        const { key } = section;
+        const share = shareOf(parts, section);
+        const isIn = (record: IRecord): boolean => isRecordIn(parts, record, section);
+        const left = share === "some" ? filterRecords(section, (record) => !isIn(record)) : section;
+        const root = share === "some" && !isIncoming ? this.rootOf(key) : undefined;
+        if (metadataOf(section).kind === "map") {
+            const map = share === "all" ? emptied(section) : left;
+            this._set(has(parts, "world") ? asIncomplete(map) : map);
+        } else if (share === "all" || partsIn(left).length === 0 || (root && isIn(root))) {
+            this.delete(key);
+        } else if (left !== section) {
+            this._set(left);
+        }
+    }
+
+    private _set(section: ISection): void {
+        const { key } = section;
+        const awaits = this._awaitedBy(section);
+        this._unindex(key);
+        this._owners.set(key, { metadata: metadataOf(section), section, byId: undefined, awaits });
+        for (const awaited of awaits) {
+            this._index.set(awaited, (this._index.get(awaited) ?? new Set<string>()).add(key));
+        }
+    }
+
+    private _unindex(key: string): void {
+        for (const awaited of this._owners.get(key)?.awaits ?? []) {
+            const keys = this._index.get(awaited);
+            if (keys?.delete(key) && keys.size === 0) {
+                this._index.delete(awaited);
+            }
+        }
+    }
+
+    private _awaitedBy(section: ISection): string[] {
+        const { kind, player, cell, map } = metadataOf(section);
+        if (kind === "spawn") {
+            const place = cell === undefined ? keyOf("map", "", map) : keyOf("cell", cell, map);
+            return [player === undefined ? place : keyOf("player", player)];
+        }
+        // Nothing of the part "world" is carried, so most cells need no decoding.
+        const records = kind === "cell" && partsIn(section).some((part) => part !== "world") ? this._read(section) : [];
+        return records
+            .flatMap((record) => extraOf(record).parent ?? [])
+            .flatMap((anchor) => (anchor.player === undefined ? [] : keyOf("player", anchor.player)));
+    }
+
+    private _sectionOf(key: string, pending: IPending): ISection {
+        return (pending.section ??= sectionOf(key, pending.metadata, [...pending.byId!.values()]));
+    }
+
+    private _byId(pending: IPending): Map<string, IRecord> {
+        return (pending.byId ??= new Map(this._read(pending.section!).map((record) => [record.id, record])));
+    }
+
+    /** A section is decoded at its first use, which may be long after its load has succeeded. */
+    private _read(section: ISection): readonly IRecord[] {
+        try {
+            return checkedRecords(section);
+        } catch (error) {
+            this._report({ code: "stateDropped", message: `Part of the save cannot be read: ${messageOf(error)}` });
+            return [];
+        }
+    }
+}

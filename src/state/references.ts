@@ -1,0 +1,161 @@
+import type { Node } from "@babylonjs/core/node.js";
+import type { Scene } from "@babylonjs/core/scene.js";
+import type { Nullable } from "@babylonjs/core/types.js";
+import type { Report } from "../common/issues.js";
+import { SavedRef } from "../common/records.js";
+import type { Pawn } from "../common/types.js";
+import type { IValueContext } from "../values/context.js";
+import type { TypeRegistry } from "../values/types.js";
+import { entries, type Entry } from "./entry.js";
+import type { GameState } from "./gameState.js";
+import { type Anchor, keyOf } from "./metadata.js";
+import { contentOwners } from "./owner.js";
+
+const PosePrefix = /* @__PURE__ */ keyOf("pose");
+
+/**
+ * Turns nodes into names and back. It remembers what it has found out about the hierarchy, so make a new one once
+ * parents or pawns may have changed.
+ */
+export class References implements IValueContext {
+    public readonly types: TypeRegistry;
+    private _carriers: Map<Node, string | undefined> | undefined;
+    private _children: Map<readonly Node[] | Node, Map<string, Node>> | undefined;
+
+    /** `pawns` has each possessed node with its player's id. */
+    public constructor(
+        public readonly state: GameState,
+        public readonly report: Report,
+        public readonly pawns: ReadonlyMap<Node, string> = state.world.pawns,
+    ) {
+        this.types = state.settings.types;
+    }
+
+    /** The player whose pawn `node` is, or is under. */
+    public playerOf(node: Nullable<Node>): string | undefined {
+        return node && this.pawns.size > 0 ? (this.pawns.get(node) ?? this._carrierOf(node.parent)) : undefined;
+    }
+
+    /** The player whose pawn, carried node or own values an entry is. */
+    public playerOfEntry({ node, owner }: Entry): string | undefined {
+        return node ? this.playerOf(node) : owner?.metadata.kind === "player" ? owner.metadata.player : undefined;
+    }
+
+    /** The part that an entry is in now. */
+    public partOf(entry: Entry): string {
+        return entry.group ?? (this.playerOfEntry(entry) === undefined ? "world" : "players");
+    }
+
+    /** The reference to a saved node, also to one that has been unloaded. */
+    public savedRefOf(node: Node): SavedRef | undefined {
+        const entry = entries.get(node);
+        if (entry?.owner) {
+            return entry.owner.duplicates.has(entry) ? undefined : new SavedRef(entry.owner.key, entry.id);
+        }
+        return entry && (entry.formerRef ?? (node.isDisposed() ? undefined : new SavedRef(keyOf("game"), entry.id)));
+    }
+
+    /** The same, and for a pawn that is saved only with its player. */
+    public refOf(node: Node): SavedRef | undefined {
+        const player = node.isDisposed() ? undefined : this.pawns.get(node);
+        return this.savedRefOf(node) ?? (player === undefined ? undefined : new SavedRef(PosePrefix + player, "pawn"));
+    }
+
+    public nodeOf({ section, id }: SavedRef): Nullable<Pawn> {
+        return section.startsWith(PosePrefix)
+            ? (this.state.world.pawnOf(section.slice(PosePrefix.length)) ?? null)
+            : (this.state.owners.get(section)?.entries.get(id)?.node ?? null);
+    }
+
+    /** Whether a node that is not there now may be built later. Without an id, whether its section may. */
+    public isExpected({ section, id }: { section: string; id?: string }): boolean {
+        const { owners, pending } = this.state;
+        if (owners.get(section)) {
+            const record = id === undefined ? undefined : pending.get(section, id);
+            return record !== undefined && record.mayBeAbsent;
+        }
+        return pending.metadataOf(section) !== undefined || /^(map|cell):/.test(section);
+    }
+
+    /** Whether one of the anchors starts from something that may be built later. */
+    public leadsToExpected(anchors: readonly Anchor[]): boolean {
+        return anchors.some(({ ref, section }) => this.isExpected(ref ?? { section: section ?? "" }));
+    }
+
+    /** The ways to a node, best first: from its nearest saved ancestor or its content, and from the pawn above it. */
+    public anchorsOf(node: Nullable<Node>): Anchor[] {
+        const anchors: Anchor[] = [];
+        const path: string[] = [];
+        const isCarried = this.playerOf(node) !== undefined;
+        for (let each = node; each && (isCarried || anchors.length === 0); each = each.parent) {
+            const ref = anchors.length === 0 ? this.savedRefOf(each) : undefined;
+            if (ref) {
+                anchors.push({ ref, path: [...path] });
+            }
+            const player = this.pawns.get(each);
+            if (player !== undefined) {
+                return [...anchors, { player, path }];
+            }
+            path.unshift(each.id);
+            const owner = contentOwners.get(each);
+            if (anchors.length === 0 && owner?.roots.includes(each)) {
+                // A lone root may be named anew each time, so the path leaves it out.
+                anchors.push({ section: owner.key, path: path.slice(owner.roots.length === 1 ? 1 : 0) });
+            }
+        }
+        return node && anchors.length === 0 ? [{ path }] : anchors;
+    }
+
+    /** The node of `scene` that the first good anchor leads to. */
+    public follow(anchors: readonly Anchor[], scene: Scene): Nullable<Node> {
+        for (const anchor of anchors) {
+            const node = this._followOne(anchor, scene);
+            if (node?.getScene() === scene && !node.isDisposed()) {
+                return node;
+            }
+        }
+        return null;
+    }
+
+    private _followOne({ ref, section, player, path }: Anchor, scene: Scene): Nullable<Node> {
+        if (player !== undefined) {
+            // Another pawn may lack the hand that held the object; then the pawn itself holds it.
+            const pawn = this.state.world.pawnOf(player) ?? null;
+            return this._descend(pawn, path) ?? pawn;
+        }
+        if (ref) {
+            return this._descend(this.nodeOf(ref), path);
+        }
+        const roots = section === undefined ? scene.rootNodes : (this.state.owners.get(section)?.roots ?? []);
+        return section !== undefined && roots.length === 1
+            ? this._descend(roots[0], path)
+            : this._descend(this._childOf(roots, path[0]), path.slice(1));
+    }
+
+    private _descend(from: Nullable<Node>, path: readonly string[]): Nullable<Node> {
+        return path.reduce((node, id) => node && this._childOf(node, id), from);
+    }
+
+    /** The first node with an id in a list, or among a node's children. */
+    private _childOf(among: readonly Node[] | Node, id: string): Nullable<Node> {
+        let byId = (this._children ??= new Map()).get(among);
+        if (!byId) {
+            const nodes = "getChildren" in among ? among.getChildren() : [...among];
+            byId = new Map(nodes.reverse().map((node) => [node.id, node]));
+            this._children.set(among, byId);
+        }
+        return byId.get(id) ?? null;
+    }
+
+    /** `playerOf` for a parent. Each ancestor is visited once, however many nodes are below it. */
+    private _carrierOf(parent: Nullable<Node>): string | undefined {
+        if (!parent) {
+            return undefined;
+        }
+        const carriers = (this._carriers ??= new Map<Node, string | undefined>());
+        if (!carriers.has(parent)) {
+            carriers.set(parent, this.playerOf(parent));
+        }
+        return carriers.get(parent);
+    }
+}

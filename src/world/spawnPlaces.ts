@@ -1,0 +1,163 @@
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { worldPositionOf } from "../motion/place.js";
+import type { Players } from "../players/players.js";
+import { isKnownTo } from "../players/poses.js";
+import type { GameState } from "../state/gameState.js";
+import { argsOf, extraOf, keyOf, type OwnerMetadata } from "../state/metadata.js";
+import type { Owner } from "../state/owner.js";
+import { has, type Parts } from "../state/parts.js";
+import { positionOf } from "../state/places.js";
+import type { References } from "../state/references.js";
+import { isSameValue } from "../values/freeValues.js";
+import { distanceTo } from "./boxes.js";
+import type { ICell } from "./cell.js";
+import type { Cells } from "./cells.js";
+import type { Maps } from "./maps.js";
+import { staysInScene } from "./spawnRules.js";
+import type { ISpawn, Spawns } from "./spawns.js";
+
+/** Where spawned objects belong: with a player, in a cell or in a map. So it also knows which should be in the scene. */
+export class SpawnPlaces {
+    /** The open map's pending spawns that wait for a cell which their metadata does not name. */
+    private readonly _unfiled = new Set<string>();
+
+    public constructor(
+        private readonly _state: GameState,
+        private readonly _maps: Maps,
+        private readonly _players: Players,
+        private readonly _spawns: Spawns,
+        private readonly _cells: Cells,
+    ) {}
+
+    /** Brings a spawn's metadata up to date: its player, or else its map and cell. */
+    public locate(spawn: ISpawn, references: References, cellId?: string): OwnerMetadata {
+        const { owner, root, rootEntry } = spawn;
+        const { pending, world } = this._state;
+        if (pending.get(owner.key, rootEntry.id)) {
+            return pending.metadataOf(owner.key)!;
+        }
+        const player = references.playerOf(root);
+        const isPawn = player === undefined ? undefined : references.pawns.has(root);
+        const map = player === undefined ? world.map : undefined;
+        const cell =
+            player === undefined && cellId === undefined && !this._cells.isEmpty
+                ? this._cells.loadedAt(worldPositionOf(this._spawns.carrierOf(spawn), new Vector3()))?.id
+                : cellId;
+        const was = owner.metadata;
+        if (was.player !== player || was.isPawn !== isPawn || was.map !== map || was.cell !== cell) {
+            const fields = Object.entries({ ...was, player, isPawn, map, cell });
+            owner.metadata = Object.fromEntries(fields.filter(([, value]) => value !== undefined)) as OwnerMetadata;
+        }
+        return owner.metadata;
+    }
+
+    /** The live spawns that should not be here, by `spawnRules.ts`. `replaced` are the parts that have new records. */
+    public findMisplaced(references: References, replaced: Parts, isLoad: boolean): ISpawn[] {
+        const { pending } = this._state;
+        const { map, owner: mapOwner, isBetweenMaps, homeScene } = this._maps;
+        const scene = isBetweenMaps ? homeScene : this._maps.scene;
+        const saved = pending.metadataOf(keyOf("map", "", map));
+        const known = new Set(saved?.builtSpawns);
+        const builtSpawns = new Set([...known, ...(mapOwner.metadata.builtSpawns ?? [])]);
+        const misplaced = this._spawns.all().filter((spawn) => {
+            const { owner, root, built, origin } = spawn;
+            const isJustBuilt = origin === "builder";
+            const isSecondCopy = isJustBuilt && owner.key !== built!.key;
+            const player = this._players.get(references.playerOf(root) ?? "");
+            const isPawn = references.pawns.has(root);
+            const isNewPlayer = player !== undefined && !isKnownTo(pending, player);
+            const hasOthersRecord = (pending.metadataOf(owner.key)?.player ?? player?.id) !== player?.id;
+            if (isJustBuilt) {
+                builtSpawns.add(built!.key);
+                spawn.origin = "game";
+                // The game made it for a player who joined during the build, and once made another's in the same turn.
+                if (isPawn && isNewPlayer && hasOthersRecord) {
+                    this._spawns.rekey(spawn);
+                }
+            }
+            const metadata = pending.rootOf(owner.key) && pending.metadataOf(owner.key);
+            const fits = (): boolean =>
+                root.getScene() === scene &&
+                (!isJustBuilt || isSameValue(argsOf(owner.metadata), argsOf(metadata))) &&
+                this._belongsHere(owner.key);
+            return !staysInScene({
+                record: !metadata ? "none" : fits() ? "here" : "elsewhere",
+                isReplaced: has(replaced, references.partOf(spawn.rootEntry), player?.id),
+                isPawn,
+                isCarried: player !== undefined,
+                isNewPlayersOwn: isNewPlayer && (origin === "join" || (isLoad && root === player.starts.pawns[0])),
+                isJustBuilt,
+                isSecondCopy,
+                isAddedToMap: built?.map === map && !known.has(built.key),
+                isMapWhole: saved?.isWhole === true,
+                isPlaceWhole: isJustBuilt && isWholeAt(saved, player ? null : worldPositionOf(root, new Vector3())),
+            });
+        });
+        mapOwner.metadata = { ...mapOwner.metadata, builtSpawns: [...builtSpawns] };
+        return misplaced.reverse();
+    }
+
+    /** The keys of the pending spawns that may belong in the scene, after the pending records have changed. */
+    public allCandidates(): string[] {
+        const { pending, world } = this._state;
+        this._unfiled.clear();
+        const near = new Set(this._cells.loaded().flatMap(({ cell }) => this.candidatesIn(cell)));
+        const isCandidate = ([key, { kind, player, map, cell }]: [string, OwnerMetadata]): boolean =>
+            kind === "spawn" &&
+            (player !== undefined ||
+                (map === world.map && (cell === undefined || near.has(key) || !this._cells.get(cell))));
+        return pending.list().flatMap((each) => (isCandidate(each) ? each[0] : []));
+    }
+
+    /** The same once a cell has loaded. Cells may overlap, so a spawn of a neighbour may be in this one too. */
+    public candidatesIn(cell: ICell): string[] {
+        const { pending } = this._state;
+        const neighbours = this._cells.touching(cell.bounds);
+        return [...neighbours.flatMap(({ id }) => pending.waitingFor(this._cells.keyOf(id))), ...this._unfiled];
+    }
+
+    /** Builds those of some pending spawns that belong in the scene now, and returns their owners. */
+    public respawn(keys: readonly string[], references: References): Owner[] {
+        const { pending } = this._state;
+        return keys.flatMap((key) => {
+            const metadata = pending.metadataOf(key);
+            this._unfiled.delete(key);
+            if (metadata?.kind !== "spawn" || this._spawns.get(key)) {
+                return [];
+            }
+            if (!pending.rootOf(key)) {
+                pending.delete(key);
+            } else if (this._belongsHere(key)) {
+                return this._spawns.respawn(key, references)?.owner ?? [];
+            } else if (metadata.player === undefined && !this._cells.get(metadata.cell ?? "")) {
+                this._unfiled.add(key);
+            }
+            return [];
+        });
+    }
+
+    private _belongsHere(key: string): boolean {
+        const { pending, world } = this._state;
+        const { map, cell, player, isPawn } = pending.metadataOf(key)!;
+        if (player !== undefined) {
+            const pawn = world.pawnOf(player);
+            return pawn !== undefined && (isPawn === true || pawn !== null);
+        }
+        if (map !== world.map || world.isBetweenMaps) {
+            return false;
+        }
+        const root = pending.rootOf(key)!;
+        const position = positionOf(root);
+        if (cell !== undefined) {
+            const isRiding = Boolean(extraOf(root).parent?.length);
+            return Boolean(this._cells.ownerOf(cell) ?? (position && !isRiding && this._cells.loadedAt(position)));
+        }
+        return !position || !this._cells.unloadedAt(position);
+    }
+}
+
+/** Whether a map's saved metadata says that its records hold every spawn at `position`. Null is a player's hands. */
+function isWholeAt(metadata: OwnerMetadata | undefined, position: Vector3 | null): boolean {
+    const isInKeepArea = position && metadata?.keepAreas?.some((area) => distanceTo(area, position) === 0);
+    return Boolean(metadata?.isWhole || (metadata?.isKeptWhole && isInKeepArea));
+}
