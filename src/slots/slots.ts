@@ -1,4 +1,3 @@
-import type { Nullable } from "@babylonjs/core/types.js";
 import type { IIssue } from "../common/issues.js";
 import { guard } from "../common/notify.js";
 import type { IPicture } from "../common/picture.js";
@@ -8,16 +7,15 @@ import type { ISaveStore } from "../common/saveStore.js";
 import type { ISlotInfo, SaveKind } from "../common/slotInfo.js";
 import { runSlicedAsync } from "../format/steps.js";
 import { IndexedDbStore } from "../storage/indexedDbStore.js";
-import type { ISlot } from "./catalog.js";
 import { CheckedStore } from "./checkedStore.js";
-import { ConflictReports } from "./conflictReports.js";
 import type { ISlotContext } from "./context.js";
 import { hasWorld } from "./copies.js";
-import { CopyIndex } from "./copyIndex.js";
-import { createRandomId, prefixOf } from "./keys.js";
-import { type IChosen, LoadReader, type OpenSave } from "./loading.js";
+import type { CopyIndex } from "./copyIndex.js";
+import { createRandomId } from "./keys.js";
+import type { OpenSave } from "./loading.js";
+import { type IReadSave, type ITimeline, Profile } from "./profile.js";
 import { createDataJob, DataSlot, readDataAsync } from "./profileData.js";
-import { checkpointIdOf, listSlotsAsync, readFrontAsync, readPictureAsync, slotInfoOf } from "./reading.js";
+import { listSlotsAsync, readPictureAsync } from "./reading.js";
 import { createSaveJob, type IWriteRequest, prepare, type Saved } from "./saveJob.js";
 import { deleteSlotAsync, renameSlotAsync } from "./slotEdits.js";
 import { copyFileAsync, exportAsync, prepareImportAsync, type SaveFile } from "./transfer.js";
@@ -34,36 +32,15 @@ export interface ISlotsHost extends ISlotContext {
     onSlotChanged(profile: string, slot: string): void;
 }
 
-/** A save that was read for a load. */
-export interface IReadSave {
-    readonly save: ISave;
-    readonly info: ISlotInfo;
-    /** For a full load, the checkpoint that was in force at the save, if it is stored. */
-    readonly checkpoint: Nullable<ISave>;
-    /** Call it when a full load is applied: later saves then continue this one, and a conflict ends as of this read. */
-    acknowledge(): void;
-}
-
-interface IProfile {
-    readonly name: string;
-    readonly saves: CopyIndex;
-    readonly data: CopyIndex;
-    readonly reports: ConflictReports;
-}
-
-/** The ids that the next save records. Saves of format 1 count as one playthrough, whose id is undefined. */
-interface ITimeline {
-    readonly playthrough: string | undefined;
-    readonly checkpoint?: string;
-}
+export type { IReadSave };
 
 /** A game's stored saves. No call rejects, and each uses the profile that is current when it is made. */
 export class Slots {
     private readonly _store: CheckedStore;
     private readonly _defaultStore: IndexedDbStore | undefined;
-    private readonly _profiles = new Map<string, IProfile>();
+    private readonly _profiles = new Map<string, Profile>();
     private readonly _waiting = new WaitingWrites(() => (this._awayAutosave = undefined));
-    private _current: IProfile;
+    private _current: Profile;
     /** Undefined until the first load, new game or save of the world. */
     private _timeline: ITimeline | undefined;
     /** The last save, if it was an autosave made since the page was hidden or left. Leaving fires two events. */
@@ -123,38 +100,12 @@ export class Slots {
     /** The slot's newest good save, as `open` gives it. */
     public readAsync(slot: string, open: OpenSave, isFullLoad: boolean): Promise<Result<IReadSave>> {
         const profile = this._current;
-        return this._runAsync(profile.saves, slot, async (index, issues) => {
-            const catalog = await index.listAsync((copy) => !!copy.fault && copy.slot === slot);
-            const reader = new LoadReader(this._host, index, catalog, open, issues);
-            const chosen = await reader.readSlotAsync(slot);
-            return this._finishReadAsync(
-                profile,
-                reader,
-                chosen,
-                isFullLoad,
-                (loser) => loser.conflictOf === slot,
-                issues,
-            );
-        });
+        return this._runAsync(profile.saves, slot, (_, issues) => profile.readAsync(slot, open, isFullLoad, issues));
     }
 
     /** The save that "Continue" takes, once the earlier calls have ended. */
     public readLatestAsync(kind: SaveKind | undefined, open: OpenSave): Promise<Result<IReadSave>> {
-        const profile = this._current;
-        return toResultAsync(async (issues) => {
-            await profile.saves.queue.drainAsync();
-            const catalog = await profile.saves.listAsync(({ fault }) => !!fault);
-            const reader = new LoadReader(this._host, profile.saves, catalog, open, issues);
-            const chosen = await reader.readLatestAsync(kind);
-            return this._finishReadAsync(
-                profile,
-                reader,
-                chosen,
-                true,
-                (loser) => loser.conflictOf !== undefined,
-                issues,
-            );
-        });
+        return toResultAsync((issues) => this._current.readLatestAsync(kind, open, issues));
     }
 
     /** The picture of the slot's newest copy, never its backup's. Its size is as the save records it. */
@@ -247,16 +198,11 @@ export class Slots {
         void this._drainAsync().then(() => this._defaultStore?.dispose());
     }
 
-    private _open(name: string): IProfile {
-        const { _host: host, _store: store } = this;
-        const profile = {
-            name,
-            saves: new CopyIndex(store, prefixOf(host.gameId, name, "saves"), (key) =>
-                readFrontAsync(host, store, key),
-            ),
-            data: new CopyIndex(store, prefixOf(host.gameId, name, "data"), async (key) => key),
-            reports: new ConflictReports(store, prefixOf(host.gameId, name, "reported")),
-        };
+    private _open(name: string): Profile {
+        const profile: Profile = new Profile(name, this._host, this._store, (timeline) =>
+            // The checkpoint of a profile that was left during the load is not this one's.
+            this._setTimeline(profile === this._current ? timeline : { playthrough: timeline.playthrough }),
+        );
         this._profiles.set(name, profile);
         return profile;
     }
@@ -264,34 +210,6 @@ export class Slots {
     private _setTimeline(timeline: ITimeline | undefined): void {
         this._timeline = timeline;
         this._awayAutosave = undefined;
-    }
-
-    private async _finishReadAsync(
-        profile: IProfile,
-        reader: LoadReader,
-        chosen: IChosen,
-        isFullLoad: boolean,
-        isPassedOver: (slot: ISlot) => boolean,
-        issues: IIssue[],
-    ): Promise<IReadSave> {
-        const { catalog } = reader;
-        const { save, slot, front, copy } = chosen;
-        const isWhole = isFullLoad && hasWorld(save.meta);
-        const losers = isWhole ? catalog.rankedSlots().filter((each) => each !== slot && isPassedOver(each)) : [];
-        const markReportedAsync = await profile.reports.reportAsync(catalog, losers, issues);
-        return {
-            save,
-            info: slotInfoOf(slot, front, { ...save.meta, version: front.info.version }),
-            checkpoint: isWhole ? await reader.readCheckpointAsync(chosen) : null,
-            acknowledge: () => {
-                const checkpoint =
-                    profile === this._current ? (checkpointIdOf(copy) ?? save.meta.checkpoint) : undefined;
-                this._setTimeline({ playthrough: save.meta.playthrough, checkpoint });
-                profile.saves.conflicts.accept(catalog, copy);
-                // No slot has the empty name, so only listings and flushes wait for this.
-                void profile.saves.queue.runAsync(() => "", markReportedAsync);
-            },
-        };
     }
 
     private _importAsync(slot: string, prepareAsync: IWriteJob<Saved>["prepareAsync"]): Promise<Result<Saved>> {

@@ -71,6 +71,20 @@ test("pagehide prunes nothing; after pageshow saves take their turn and prune ag
     expect(await store.copiesOf("a")).toHaveLength(1);
 });
 
+test("a game that saves only in pagehide does not pile up copies", async () => {
+    const store = new TestStore();
+    for (let gold = 0; gold < 15; gold++) {
+        const { game, saves, state, send } = await openTab(store);
+        expectOk(await (gold === 0 ? game.startNewGameAsync() : saves.loadLatestAsync()));
+        expect(state.gold++).toBe(gold);
+        await settle();
+        send("pagehide", () => saves.autosaveAsync());
+        expectOk(await saves.flushAsync());
+    }
+    // Three slots with a backup each, and the last autosave, which nothing has pruned after.
+    expect(await store.contents()).toHaveLength(7);
+});
+
 test("a delete that was called earlier does not take a save that pagehide wrote ahead of it", async () => {
     const { saves, save, send, load } = await openTab(new TestStore());
     await save("a", 1);
@@ -208,12 +222,13 @@ async function openPlayedTab() {
     const outcome = async () => {
         (await Promise.all(results)).forEach(expectOk);
         closePage();
+        const copies = (await store.contents()).length;
         const next = await startGame(store);
         const golds: number[] = [];
         for (const slot of await next.slots()) {
             golds.push(await next.load(slot));
         }
-        return [golds, (await store.contents()).length];
+        return [golds, copies];
     };
     return { ...tab, store, fire, outcome };
 }
