@@ -4,7 +4,7 @@ import { messageOf } from "../common/issues.js";
 import type { IPicture } from "../common/picture.js";
 import { Failure, failWith, type Result, succeed } from "../common/result.js";
 import { checkPictureFile } from "./pictureFile.js";
-import type { TextureCache } from "./textureCache.js";
+import type { Textures } from "./textures.js";
 
 /** Gives the unchecked picture of a slot's newest copy, with the size that the save records. */
 export type ReadPicture = (slot: string) => Promise<Result<{ picture: IPicture }>>;
@@ -13,7 +13,7 @@ export type ReadPicture = (slot: string) => Promise<Result<{ picture: IPicture }
 export class SlotPictures {
     public constructor(
         private readonly _readStoredAsync: ReadPicture,
-        private readonly _textures: TextureCache,
+        private readonly _textures: Textures,
     ) {}
 
     /** The checked picture of a slot. */

@@ -1,9 +1,9 @@
 import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.js";
+import { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import { messageOf } from "../common/issues.js";
 import type { IPicture } from "../common/picture.js";
 import { Failure } from "../common/result.js";
-import { downloadAsync } from "./download.js";
 import { drawsPixels } from "./engineAccess.js";
 import type { IPixels } from "./pictureJobs.js";
 import type { PictureCodec } from "./pictureCodec.js";
@@ -14,7 +14,7 @@ const MaxTextures = 256;
 const MaxPixels = 16 * 1024 * 1024;
 
 /** A slot's name, or a hold. */
-type Key = string | object;
+export type TextureKey = string | object;
 
 interface IEntry {
     loading?: Promise<BaseTexture>;
@@ -24,17 +24,17 @@ interface IEntry {
 /** The textures of slots and holds. One that leaves the cache lives on for as long as a material or layer shows it. */
 export class TextureCache {
     /** The least recently asked for comes first. */
-    private readonly _entries = new Map<Key, IEntry>();
+    private readonly _entries = new Map<TextureKey, IEntry>();
     private readonly _retired = new Set<BaseTexture>();
-    private _isDisposed = false;
 
     public constructor(
         private readonly _scene: () => Scene,
         private readonly _codec: PictureCodec,
+        private readonly _checkAlive: () => void,
     ) {}
 
     /** The kept texture, or a new one of the picture that `readAsync` gives. Rejects with a `Failure`. */
-    public loadAsync(key: Key, readAsync: () => Promise<IPicture>, retries = 2): Promise<BaseTexture> {
+    public loadAsync(key: TextureKey, readAsync: () => Promise<IPicture>, retries = 2): Promise<BaseTexture> {
         const kept = this._entries.get(key)?.texture;
         if (kept && (kept.getScene() !== this._scene() || !kept.getInternalTexture())) {
             this.forget(key);
@@ -45,15 +45,8 @@ export class TextureCache {
         return (entry.loading ??= this._fillAsync(key, entry, readAsync, retries));
     }
 
-    /** Throws a `Failure` once the game has been disposed. */
-    public checkAlive(): void {
-        if (this._isDisposed) {
-            throw new Failure("invalidInput", "The game has been disposed.");
-        }
-    }
-
     /** Drops one texture, or all. */
-    public forget(key?: Key): void {
+    public forget(key?: TextureKey): void {
         for (const each of key === undefined ? [...this._entries.keys()] : [key]) {
             this._retire(each);
         }
@@ -72,22 +65,20 @@ export class TextureCache {
 
     /** Disposes every texture, shown or not. */
     public dispose(): void {
-        this._isDisposed = true;
         this.forget();
+        this._retired.forEach((texture) => texture.dispose());
+        this._retired.clear();
     }
 
     private async _fillAsync(
-        key: Key,
+        key: TextureKey,
         entry: IEntry,
         readAsync: () => Promise<IPicture>,
         retries: number,
     ): Promise<BaseTexture> {
         try {
             const pixels = await this._decodeAsync(await readAsync());
-            const { createTexture } = await downloadAsync(import("./pixelTexture.js")).catch((error) => {
-                throw new Failure("notFound", `The picture cannot be made a texture: ${messageOf(error)}`);
-            });
-            this.checkAlive();
+            this._checkAlive();
             // When the slot changed meanwhile, this may be its old picture, so it is read again. The retries are
             // few, since a slot that is saved all the time must still give a texture.
             const isStale = this._entries.get(key) !== entry;
@@ -120,7 +111,7 @@ export class TextureCache {
     }
 
     /** Drops the textures that were asked for longest ago, until the rest are within the limits. */
-    private _trim(spared: Key): void {
+    private _trim(spared: TextureKey): void {
         let [count, pixels] = [0, 0];
         for (const [key, { texture }] of [...this._entries].reverse()) {
             if (texture) {
@@ -135,7 +126,7 @@ export class TextureCache {
         this._sweep();
     }
 
-    private _retire(key: Key): void {
+    private _retire(key: TextureKey): void {
         const texture = this._entries.get(key)?.texture;
         this._entries.delete(key);
         if (texture) {
@@ -145,12 +136,22 @@ export class TextureCache {
 
     private _sweep(): void {
         for (const texture of this._retired) {
-            if (this._isDisposed || !isShown(texture)) {
+            if (!isShown(texture)) {
                 this._retired.delete(texture);
                 texture.dispose();
             }
         }
     }
+}
+
+/** An upright texture of the pixels. With no `data` it has only their size. */
+function createTexture({ data, width, height }: ISize & Partial<IPixels>, scene: Scene): BaseTexture {
+    const bytes = data ? new Uint8Array(data.buffer) : null;
+    const texture = RawTexture.CreateRGBATexture(bytes, width, height, scene, true, true);
+    for (let alpha = 3; bytes && alpha < bytes.length && !texture.hasAlpha; alpha += 4) {
+        texture.hasAlpha = bytes[alpha] < 255;
+    }
+    return texture;
 }
 
 function isShown(texture: BaseTexture): boolean {

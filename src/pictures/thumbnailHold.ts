@@ -3,7 +3,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import type { IPicture } from "../common/picture.js";
 import { Failure, failWith, type Result, succeed } from "../common/result.js";
 import type { Shot, View } from "./shot.js";
-import type { TextureCache } from "./textureCache.js";
+import type { Textures } from "./textures.js";
 
 /** One menu's own picture, taken as the menu opens. It can go into any number of saves until it is released. */
 export interface IThumbnailHold {
@@ -23,7 +23,7 @@ export interface IThumbnailHold {
 export interface IHoldOwner {
     /** Whether the hold's map is still open. */
     isCurrent(): boolean;
-    textures: TextureCache;
+    textures: Textures;
     use(shot: Shot): boolean;
     onReleased(shot: Shot): void;
 }

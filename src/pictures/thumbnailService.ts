@@ -12,7 +12,7 @@ import { PictureCodec } from "./pictureCodec.js";
 import { RecentPicture } from "./recentPicture.js";
 import { type Shot, type View, waitFor } from "./shot.js";
 import { type ReadPicture, SlotPictures } from "./slotPictures.js";
-import { TextureCache } from "./textureCache.js";
+import { Textures } from "./textures.js";
 import { type IThumbnailHold, ThumbnailHold } from "./thumbnailHold.js";
 import { type IThumbnailOptions, settingsOf, type ThumbnailSettings } from "./thumbnailOptions.js";
 
@@ -35,7 +35,7 @@ export class ThumbnailService {
 
     private readonly _settings: ThumbnailSettings;
     private readonly _codec: PictureCodec;
-    private readonly _textures: TextureCache;
+    private readonly _textures: Textures;
     private _photographer: Nullable<Photographer> = null;
     /** The picture for the next manual or quick save. */
     private _next: Nullable<Shot> = null;
@@ -53,7 +53,7 @@ export class ThumbnailService {
     ) {
         this._settings = settingsOf(options);
         this._codec = new PictureCodec(this._settings, _host.report);
-        this._textures = new TextureCache(_host.scene, this._codec);
+        this._textures = new Textures(_host.scene, this._codec);
         this.slotPictures = new SlotPictures(_host.readPictureAsync, this._textures);
     }
 
