@@ -70,6 +70,13 @@ export class Loads {
         });
     }
 
+    /** Loads a save that is in memory, and leaves the playthrough's slots, retries and play time alone. */
+    public loadSaveAsync(save: ISave): Promise<Result> {
+        return this._callAsync((call) =>
+            this._context.requests.loadAsync(call, null, null, () => this._planOf(save, null, () => ({}))),
+        );
+    }
+
     private _callAsync<T extends object>(work: (call: Call) => Promise<Result<T>>): Promise<Result<T>> {
         return callAsync(this._context, (call) => {
             call.refuseWithoutAuthority();

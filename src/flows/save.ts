@@ -65,16 +65,21 @@ export async function saveAsync(
 export function addRewindPoint(context: IFlowContext): Result {
     const call = new Call(context);
     try {
-        call.refuseWithoutAuthority();
-        refuseIfNotWhole(context, null);
-        if (hasNoMap(context)) {
-            throw noMapFailure();
-        }
-        context.playthrough.addRewindPoint(captureSave(context, call, "auto", null, null));
+        context.playthrough.addRewindPoint(captureWhole(context, call));
         return call.succeed({});
     } catch (error) {
         return call.fail(error);
     }
+}
+
+/** The whole game as it is now, for a save that stays in memory. Throws what refuses it. */
+export function captureWhole(context: IFlowContext, call: Call): ISave {
+    call.refuseWithoutAuthority();
+    refuseIfNotWhole(context, null);
+    if (hasNoMap(context)) {
+        throw noMapFailure();
+    }
+    return captureSave(context, call, "auto", null, null);
 }
 
 async function writeAsync(

@@ -1,0 +1,48 @@
+import type { AbstractEngine } from "@babylonjs/core/Engines/abstractEngine.js";
+import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
+import { listen } from "../common/listen.js";
+import { shadow } from "../motion/adapter.js";
+
+/**
+ * Stops a game's time until it is disposed. Only `draw` makes a frame then. The game's own code runs in it, and so sets
+ * the looks that follow from its state, but physics and animations stand still and the frame's length is 0.
+ */
+export class StillFrames implements IDisposable {
+    private readonly _engine: AbstractEngine;
+    private readonly _undo: (() => void)[];
+
+    public constructor(private readonly _game: { readonly scene: Scene }) {
+        const engine = (this._engine = _game.scene.getEngine());
+        const onNewScene = listen(engine.onNewSceneAddedObservable, (scene) => this._stop(scene));
+        this._undo = [() => onNewScene.dispose(), shadow(engine, { getDeltaTime: () => 0, _renderFrame: () => {} })];
+        engine.scenes.forEach((scene) => this._stop(scene));
+    }
+
+    /** Runs the game's render loop once, or else renders its scene. */
+    public draw(): void {
+        const { scene } = this._game;
+        const loops = [...this._engine.activeRenderLoops];
+        if (loops.length > 0) {
+            this._engine.beginFrame();
+            loops.forEach((loop) => loop());
+            this._engine.endFrame();
+        } else if (scene.activeCamera || scene.activeCameras?.length) {
+            scene.render();
+        } else {
+            scene.animate();
+            scene.onBeforeRenderObservable.notifyObservers(scene);
+        }
+    }
+
+    public dispose(): void {
+        this._undo.splice(0).forEach((undo) => undo());
+    }
+
+    private _stop(scene: Scene): void {
+        const animate = (): void => {
+            scene._animate(0);
+            scene.onAfterAnimationsObservable.notifyObservers(scene);
+        };
+        this._undo.push(shadow(scene, { animate, getAnimationRatio: () => 0 }));
+    }
+}
