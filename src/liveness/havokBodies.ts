@@ -3,6 +3,10 @@ import type { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/char
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import { logIssue } from "../common/issues.js";
 import { ownerOf } from "../motion/bodyAdapter.js";
+import { loseContacts, trackContacts } from "../motion/contacts.js";
+import type { Havok } from "../motion/internals.js";
+import { trackJoints } from "../motion/joints.js";
+import { Sleep, writeSleep } from "../motion/sleep.js";
 import {
     ControllerInternals,
     type Handle,
@@ -55,6 +59,7 @@ interface IEntry {
 export interface IBodiesSnapshot {
     readonly world: readonly IMember[];
     readonly entries: ReadonlyMap<IMember, IEntry>;
+    readonly loadContacts: () => void;
     readonly records: readonly { member: IMember; state: IState; alive: IState | undefined }[];
 }
 
@@ -102,6 +107,10 @@ export class HavokBodies implements IWorldCalls {
     private readonly _claimed = new Set<IMember>();
     /** Wanted again since liveness began its present change. */
     private readonly _revived: IMember[] = [];
+    private readonly _contacts: ReturnType<typeof trackContacts>;
+    private readonly _joints: ReturnType<typeof trackJoints>;
+    /** The contacts that were lost before liveness began its present change. */
+    private _lostContacts = new Set<unknown>();
     private _suspensionDepth = 0;
     private _isFlushing = false;
     private _made = 0;
@@ -109,7 +118,11 @@ export class HavokBodies implements IWorldCalls {
     public constructor(
         private readonly _internals: HavokInternals,
         private readonly _clock: IControllerClock,
+        plugin: Havok,
     ) {
+        // These two wrap the plugin's methods for good, so they come before the wrappers that `dispose` takes off.
+        this._contacts = trackContacts(plugin);
+        this._joints = trackJoints(plugin);
         this.objects = new HavokObjects(_internals, this);
         const { havok } = _internals;
         for (const handle of _internals.bodyHandles()) {
@@ -184,6 +197,9 @@ export class HavokBodies implements IWorldCalls {
             for (const member of changed.filter(({ isWanted }) => !isWanted)) {
                 this.objects.direct.HP_World_RemoveBody(this._internals.world, member.object.handle);
                 member.isInWorld = false;
+                if (member.body) {
+                    loseContacts(member.body, "removed");
+                }
             }
             entering.forEach((member) => this._remakeForLiveness(member));
             entering.forEach((member) => this._enter(member));
@@ -250,21 +266,25 @@ export class HavokBodies implements IWorldCalls {
         if (life && !this._livesSince.has(life)) {
             this._livesSince.set(life, this.objects.time);
         }
-        this._suspensionDepth++;
+        this._lostContacts = this._suspensionDepth++ === 0 ? new Set(this._contacts.lost) : this._lostContacts;
         this.objects.isMuted = true;
     }
 
     public endSuspension(): void {
-        this.objects.isMuted = --this._suspensionDepth > 0;
+        // `flush` loses them, in the order that peers share.
+        const { lost } = this._contacts;
+        lost.forEach((contact) => this._lostContacts.has(contact) || lost.delete(contact));
         // Suspension gives back what it took at the latest death, which may have been in a tick that is undone.
         for (const { body, controller, alive } of this._revived.splice(0)) {
             if (body && alive) {
+                writeSleep(body, Sleep.awake);
                 loadSyncSettings(body, alive.body);
                 if (alive.controller) {
                     controller?.resume(alive.controller);
                 }
             }
         }
+        this.objects.isMuted = --this._suspensionDepth > 0;
     }
 
     /** Brings back what was made just before `tick` in the first run. */
@@ -300,7 +320,7 @@ export class HavokBodies implements IWorldCalls {
             }
         }
         this._claimed.clear();
-        return { world: this._world, entries: new Map(this._entries), records };
+        return { world: this._world, entries: new Map(this._entries), records, loadContacts: this._contacts.save() };
     }
 
     /** Throws when `load` could not put Babylon's side back. */
@@ -332,6 +352,8 @@ export class HavokBodies implements IWorldCalls {
         const absent = this.objects.rewind(time, () => (shapes ??= findShapes()));
         this._claimed.clear();
         this._entries = new Map(snapshot.entries);
+        snapshot.loadContacts();
+        this._joints.invalidate();
         this._loadWorld(snapshot.world, time);
         for (const { member, state, alive } of records) {
             member.alive = alive;
@@ -391,6 +413,9 @@ export class HavokBodies implements IWorldCalls {
         }
         direct.HP_World_AddBody(this._internals.world, handle, entry?.startsAsleep ?? false);
         member.isInWorld = true;
+        if (body && member.index === 0) {
+            loseContacts(body, "present");
+        }
         this._updateOffset(member);
         entry?.calls.forEach(({ name, args }) => direct[name](...args));
     }
@@ -419,6 +444,9 @@ export class HavokBodies implements IWorldCalls {
         // A constraint waits for both of its bodies.
         if (this.objects.bodiesOf(object).every(({ relist }) => !relist)) {
             this.objects.remake(object);
+            if (object.kind === "Constraint") {
+                this._joints.invalidate();
+            }
         }
     }
 

@@ -2,6 +2,7 @@ import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import { check, checkInteger } from "../common/checks.js";
 import { listen } from "../common/listen.js";
+import { type Havok, havokOf } from "../motion/internals.js";
 import { HavokBodies, type IBodiesSnapshot } from "./havokBodies.js";
 import { HavokInternals, type IControllerClock, watchControllers } from "./havokInternals.js";
 import { checkTick } from "./options.js";
@@ -55,7 +56,7 @@ export class HavokHistory implements IDisposable {
         }
         this._internals = new HavokInternals(_scene);
         this._clock = { steps: 0, seconds: this._internals.timeStep };
-        const bodies = (this._bodies = new HavokBodies(this._internals, this._clock));
+        const bodies = (this._bodies = new HavokBodies(this._internals, this._clock, havokOf(_scene) as Havok));
         const hooks: IPhysicsHooks = {
             onCreateStart: () => bodies.objects.startCreate(),
             onCreateEnd: (subject) => bodies.endCreate(subject),

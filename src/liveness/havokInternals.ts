@@ -14,7 +14,7 @@ export type Handle = [bigint];
 export type HavokFunction = (...args: unknown[]) => unknown;
 
 /** The WebAssembly module. `HEAPU8` and `HEAPU32` are replaced whenever its memory grows. */
-export type Havok = Record<`HP_${string}`, HavokFunction> & {
+export type HavokModule = Record<`HP_${string}`, HavokFunction> & {
     HEAPU8: Uint8Array;
     HEAPU32: Uint32Array;
     Result: { RESULT_OK: unknown };
@@ -41,7 +41,7 @@ interface IConstraint {
 }
 
 interface IPlugin {
-    _hknp: Havok;
+    _hknp: HavokModule;
     world: Handle | undefined;
     _worldRegions: { gravity: number[] }[];
     _currentGravity: number[];
@@ -85,7 +85,7 @@ function unsupported(what: string): Error {
 
 /** A scene's Havok plugin, and the memory of its Havok instance. */
 export class HavokInternals {
-    public readonly havok: Havok;
+    public readonly havok: HavokModule;
     public readonly world: Handle;
     private readonly _engine: PhysicsEngine;
     private readonly _plugin: IPlugin;

@@ -1,6 +1,6 @@
 import type { PhysicsShape } from "@babylonjs/core/Physics/v2/physicsShape.js";
 import { shadow } from "../motion/adapter.js";
-import type { Handle, Havok, HavokFunction, HavokInternals } from "./havokInternals.js";
+import type { Handle, HavokModule, HavokFunction, HavokInternals } from "./havokInternals.js";
 
 type Kind = "Body" | "Shape" | "Constraint" | "QueryCollector";
 
@@ -75,7 +75,7 @@ export class HavokObjects {
     /** Havok's own functions. */
     public readonly direct: Record<`HP_${string}`, HavokFunction> = {};
 
-    private readonly _havok: Havok;
+    private readonly _havok: HavokModule;
     private readonly _byHandle = new WeakMap<Handle, IHavokObject>();
     /** The objects that are present, and newer than the oldest snapshot. */
     private readonly _recent = new Set<IHavokObject>();

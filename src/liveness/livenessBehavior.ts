@@ -2,6 +2,8 @@ import type { IDisposable } from "@babylonjs/core/scene.js";
 import { check } from "../common/checks.js";
 import { attachWaiting, NodeBehavior } from "../common/nodeBehavior.js";
 import type { Pawn } from "../common/types.js";
+import { trackContacts } from "../motion/contacts.js";
+import { havokOf } from "../motion/internals.js";
 import { suspend } from "../motion/suspend.js";
 import type { Life } from "./life.js";
 import type { LivenessTracker } from "./livenessTracker.js";
@@ -37,6 +39,11 @@ export class LivenessBehavior extends NodeBehavior {
         const life = (this.life = this._tracker.lifeOf(node));
         if (!life) {
             return;
+        }
+        const havok = havokOf(node.getScene());
+        if (havok) {
+            // From now on, so that a node which dies inside a trigger is reported to leave it.
+            trackContacts(havok);
         }
         // Disposing the node detaches this behavior, which deregisters it.
         life.disposeListener?.dispose();

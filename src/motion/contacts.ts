@@ -45,7 +45,8 @@ export function hasContacts(body: PhysicsBody): boolean {
 class ContactTracker {
     /** The contacts that Havok has forgotten, until it reports them again or they are found to be over. */
     public readonly lost = new Set<IContact>();
-    private readonly _open = new WeakMap<IInstance, Map<IInstance, IContact>>();
+    private readonly _all = new Set<IContact>();
+    private _open = new WeakMap<IInstance, Map<IInstance, IContact>>();
 
     public constructor(private readonly _havok: Havok) {
         trackers.set(_havok, this);
@@ -63,6 +64,24 @@ class ContactTracker {
         return dataOf(body).flatMap(({ hpBodyId }) => [
             ...(this._open.get(this._havok.instanceOf(hpBodyId[0])!)?.values() ?? []),
         ]);
+    }
+
+    /** Returns what puts the contacts back as they are now, for a rollback. */
+    public save(): () => void {
+        const all = [...this._all].map((contact) => ({ contact, entries: contact.entries }));
+        const lost = [...this.lost];
+        return () => {
+            this._all.clear();
+            this._open = new WeakMap();
+            this.lost.clear();
+            lost.forEach((contact) => this.lost.add(contact));
+            for (const { contact, entries } of all) {
+                this._add(contact).entries = entries;
+                if (contact.a.body.isDisposed || contact.b.body.isDisposed) {
+                    this.lost.add(contact);
+                }
+            }
+        };
     }
 
     private _afterStep(events: readonly IEvent[]): void {
@@ -92,12 +111,14 @@ class ContactTracker {
 
     private _add(contact: IContact): IContact {
         const { a, b } = contact;
+        this._all.add(contact);
         this._open.set(a, (this._open.get(a) ?? new Map()).set(b, contact));
         this._open.set(b, (this._open.get(b) ?? new Map()).set(a, contact));
         return contact;
     }
 
     private _close(contact: IContact): void {
+        this._all.delete(contact);
         this._open.get(contact.a)?.delete(contact.b);
         this._open.get(contact.b)?.delete(contact.a);
         this.lost.delete(contact);

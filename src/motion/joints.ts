@@ -47,15 +47,12 @@ export function isDynamic(body: PhysicsBody): boolean {
 
 class JointGraph {
     /** For each body, the body at the other end of each of its joints, by the joint's id. */
-    private readonly _joints = new WeakMap<PhysicsBody, Map<bigint, PhysicsBody>>();
+    private _graph?: WeakMap<PhysicsBody, Map<bigint, PhysicsBody>>;
 
     public constructor(private readonly _havok: Havok) {
         graphs.set(_havok, this);
-        const { plugin, joints, native } = _havok;
-        for (const id of joints.keys()) {
-            // The list also has disposed joints, which Babylon disabled first.
-            this._set(id, Boolean(native.HP_Constraint_GetEnabled([id])[1]));
-        }
+        const { plugin } = _havok;
+        this._graph = this._joints;
         const { initConstraint, setEnabled, disposeConstraint, removeBody } = plugin;
         plugin.initConstraint = (constraint, ...rest) => {
             initConstraint.call(plugin, constraint, ...rest);
@@ -75,6 +72,24 @@ class JointGraph {
             removeBody.call(plugin, body);
             joints.forEach(([, other]) => announce(other));
         };
+    }
+
+    /** Reads the joints from Havok when there is no graph. */
+    private get _joints(): WeakMap<PhysicsBody, Map<bigint, PhysicsBody>> {
+        if (!this._graph) {
+            this._graph = new WeakMap();
+            const { joints, native } = this._havok;
+            for (const id of joints.keys()) {
+                // The list also has disposed joints, which Babylon disabled first.
+                this._set(id, Boolean(native.HP_Constraint_GetEnabled([id])[1]));
+            }
+        }
+        return this._graph;
+    }
+
+    /** For when a rollback has changed Havok's joints without the plugin. */
+    public invalidate(): void {
+        this._graph = undefined;
     }
 
     public has(body: PhysicsBody): boolean {

@@ -298,6 +298,25 @@ describe("under a RollbackLoop", () => {
         expect(desyncs).toEqual([[12, true]]);
     });
 
+    test("a body that dies inside a trigger leaves it once, and not at all once that death is undone", async () => {
+        let isKilled = true;
+        const { scene, loop, advance } = await setUpLoop(
+            (_game, tick) => isKilled && tick === 3 && loop.liveness.despawn(node, tick),
+        );
+        addBox(scene, "zone", [9, 5, 0], { size: [4, 9, 4], motion: 0 }).physicsBody.shape.isTrigger = true;
+        const node = addBox(scene, "guest", [9, 8, 0]).addBehavior(new LivenessBehavior(loop.liveness));
+        const events = [];
+        pluginOf(scene).onTriggerCollisionObservable.add(({ type }) => events.push(`${type} ${loop.tick}`));
+        advance(6);
+        loop.resimulateFrom(2);
+        loop.resimulateFrom(4);
+        expect(events.splice(0)).toEqual(["TRIGGER_ENTERED 0", ...Array(3).fill("TRIGGER_EXITED 4")]);
+        isKilled = false;
+        loop.resimulateFrom(2);
+        advance(2);
+        expect(events).toEqual([]);
+    });
+
     test("a body that was disposed outright is named when a rollback misses it", async () => {
         const warn = jest.spyOn(Logger, "Warn");
         const { scene, pile, loop, advance } = await setUpLoop();

@@ -74,7 +74,14 @@ async function createGame(inputOf, historyTicks) {
 
     let state = { joint: link(chain[1], chain[2]), events: 0, isCrouching: false, pooledAt: 0 };
     loop.track(scene.activeCamera, { save: () => ({ ...state }), load: (saved) => (state = { ...saved }) });
-    pluginOf(scene).onTriggerCollisionObservable.add(({ type }) => (state.events += type.length));
+    // A hash of every event, in order.
+    const note = ({ type, collider, collidedAgainst }) => {
+        for (const letter of type + collider.transformNode.name + collidedAgainst.transformNode.name) {
+            state.events = (state.events * 31 + letter.charCodeAt(0)) >>> 0;
+        }
+    };
+    const { onTriggerCollisionObservable, onCollisionObservable, onCollisionEndedObservable } = pluginOf(scene);
+    [onTriggerCollisionObservable, onCollisionObservable, onCollisionEndedObservable].forEach((each) => each.add(note));
     let ballShape;
 
     const builders = {
@@ -84,7 +91,7 @@ async function createGame(inputOf, historyTicks) {
             const node = addBox(scene, name, [0, 0, 0], { shape: ballShape });
             node.physicsBody.setCollisionCallbackEnabled(true);
             node.physicsBody.getCollisionObservable().add(({ collidedAgainst }) => {
-                state.events += 1000;
+                state.events++;
                 if (collidedAgainst.transformNode.name === "pile 1") {
                     liveness.despawn(node, loop.tick);
                 }
