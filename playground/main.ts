@@ -50,6 +50,8 @@ game.onIssueObservable.add(({ code, message }) => {
 game.saves.onSaveFinishedObservable.add(({ result }) => {
     if (result.ok && result.info.kind === "checkpoint") {
         say("Checkpoint saved. R brings you back here.");
+    } else if (result.status === "storageFailed" || result.status === "storageFull") {
+        say(result.message, true);
     }
 });
 
@@ -92,9 +94,10 @@ scene.onBeforeRenderObservable.add(() => {
         if (game.world.map) {
             local.update(seconds, intent, inPlay);
         }
-        if (intent.menu) {
+        // A server saves by itself.
+        if (intent.menu && !settings.server) {
             local.menu.toggle();
-        } else if (intent.retry && !local.menu.isOpen) {
+        } else if (intent.retry && !settings.server && !local.menu.isOpen) {
             void retryAsync();
         }
         local.hero.crown.setEnabled(trophies.crystals > 0);
@@ -124,17 +127,32 @@ async function playAloneAsync(): Promise<void> {
 
 async function playOnServerAsync(url: string): Promise<void> {
     const lobby = (playground.lobby = new ReadyCheck({ name: "lobby" }));
-    const { playerId, client } = await joinAsync(url, game, lobby);
+    const session = await joinAsync(url, game, lobby);
     closeDialog();
-    seat([playerId]);
+    seat([session.playerId]);
     const onLeave = () => {
-        client.dispose();
+        session.client.dispose();
         // Without `?server=`, the page starts at the title.
         location.search = "";
     };
     const panel = new LobbyPanel(game, lobby, { onLeave });
-    scene.onBeforeRenderObservable.add(() => (isPlaying = !panel.isOpen));
-    client.onDisconnectedObservable.add(() => say("Connection lost. Reload the page to rejoin.", true));
+    let problem: string | undefined;
+    const following = scene.onBeforeRenderObservable.add(() => {
+        isPlaying = !panel.isOpen;
+        locals[0].purse.coins = session.coins;
+        if (session.problem || problem) {
+            say((problem = session.problem) ?? "", true);
+        }
+    });
+
+    await new Promise((resolve) => session.client.onDisconnectedObservable.addOnce(resolve));
+    following.remove();
+    panel.dispose();
+    say("");
+    await (session.isReplaced
+        ? askAsync("Playing in another tab", "A copy of this tab has taken your seat.", ["Play here"])
+        : askAsync("Connection lost", "The server has stopped, or cannot be reached.", ["Rejoin"]));
+    location.reload();
 }
 
 try {

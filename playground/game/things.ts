@@ -19,6 +19,8 @@ export interface IVisit {
 }
 
 export interface IThing {
+    /** On the example server, coins are all that is in play. */
+    isCoin?: boolean;
     /** What "use" would do now; nothing when it would do nothing. */
     prompt?(visit: IVisit): string | undefined;
     use?(visit: IVisit): void;
@@ -30,6 +32,9 @@ export interface IThing {
 /** What each node does in the game. */
 export const things = new WeakMap<TransformNode, IThing>();
 
+/** How near a thing has to be, in metres. */
+export const [TouchReach, UseReach] = [1.5, 2.6];
+
 /** Whatever sinks below this height is lost. */
 export const SeaBed = -12;
 
@@ -38,6 +43,7 @@ export function makeCoin(coin: TransformNode & Pick<Mesh, "material">): void {
     const saved = new SaveBehavior();
     coin.addBehavior(saved);
     things.set(coin, {
+        isCoin: true,
         update: (seconds) => coin.rotate(Vector3.RightHandedBackwardReadOnly, seconds * 2.5),
         touch: ({ purse }) => {
             purse.coins++;

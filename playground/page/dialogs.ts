@@ -6,7 +6,9 @@ let messageTimer = 0;
 
 /** Shows a line for a few seconds, or until the next one when `stays`. */
 export function say(text: string, stays = false): void {
-    find("#message").textContent = text;
+    if (find("#message").textContent !== text) {
+        find("#message").textContent = text;
+    }
     clearTimeout(messageTimer);
     messageTimer = stays ? 0 : window.setTimeout(() => say("", true), 4500);
 }

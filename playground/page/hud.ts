@@ -1,6 +1,7 @@
 // One player's coins, place, prompt and help, as HTML over that player's part of the canvas.
 import { find } from "./html.js";
 import { hasGamepad, keyHelp, padHelp } from "./input.js";
+import { settings } from "./switches.js";
 
 /** A line of help that wraps between its items, and never inside one. */
 const helpLine = (items: string[]) => items.map((item) => item.replaceAll(" ", "\u00a0")).join("\u00a0· ");
@@ -8,7 +9,8 @@ const helpLine = (items: string[]) => items.map((item) => item.replaceAll(" ", "
 export function createHud(index: number, color: string) {
     const hud = find(".hud", find<HTMLTemplateElement>("#hud").content).cloneNode(true) as HTMLElement;
     hud.style.setProperty("--player", color);
-    const help = [keyHelp[index].all, padHelp].map(helpLine);
+    // On a server a player can only move and jump.
+    const help = [keyHelp[index].all, padHelp].map((items) => helpLine(settings.server ? items.slice(0, 2) : items));
     find("#huds").append(hud);
     const write = (selector: string, text: string) => {
         if (find(selector, hud).textContent !== text) {

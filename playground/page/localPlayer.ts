@@ -8,14 +8,11 @@ import { createHero, HeroColors, type IHero } from "../game/hero.js";
 import { islandCellAt } from "../game/island.js";
 import { beside } from "../game/streaming.js";
 import { templeCellAt } from "../game/temple.js";
-import { type IVisit, SeaBed, things } from "../game/things.js";
+import { type IVisit, SeaBed, things, TouchReach, UseReach } from "../game/things.js";
 import { say } from "./dialogs.js";
 import { createHud } from "./hud.js";
 import type { IIntent } from "./input.js";
 import { settings } from "./switches.js";
-
-/** How near a thing has to be, in metres. */
-const [TouchReach, UseReach] = [1.5, 2.6];
 
 export class LocalPlayer {
     public readonly player: Player;
@@ -75,7 +72,8 @@ export class LocalPlayer {
             hero.walk(seconds, direction, isFree && intent.jump);
         }
         this._prompt = undefined;
-        if (isFree) {
+        // A server hands out the coins itself, and shares no other thing.
+        if (isFree && !settings.server) {
             this._meetThings(intent, inPlay);
         }
         this._keepOnLand();

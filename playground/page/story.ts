@@ -88,6 +88,8 @@ export function saveOnLeaving(game: Continuity): void {
             next.release();
         }
     }, 5000);
-    // A save that is called from this event is written before the page goes.
-    addEventListener("pagehide", () => void game.saves.autosaveAsync({ thumbnail }));
+    // These two events make one save, which is written before the page goes. A browser may leave out either.
+    const save = () => void game.saves.autosaveAsync({ thumbnail });
+    addEventListener("pagehide", save);
+    document.addEventListener("visibilitychange", () => document.hidden && save());
 }

@@ -2,14 +2,15 @@
 import { find } from "./html.js";
 
 const query = new URLSearchParams(location.search);
+const server = query.get("server")?.trim() || null;
 const [slider, holdsBox, playersBox] = ["#delay", "#holds", "#two-players"].map((id) => find<HTMLInputElement>(id));
 slider.valueAsNumber = Number(query.get("delay")) || 0;
 holdsBox.checked = query.get("holds") !== "off";
-playersBox.checked = query.get("players") === "2" && !query.has("server");
-playersBox.disabled = query.has("server");
+playersBox.checked = query.get("players") === "2" && !server;
+playersBox.disabled = !!server;
 
 export const settings = {
-    server: query.get("server"),
+    server,
     holds: holdsBox.checked,
     get streamingDelayMs() {
         return slider.valueAsNumber;

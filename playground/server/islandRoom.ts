@@ -1,5 +1,4 @@
 // One world on the server: the playground's own game without a screen, its lobby, and its saves.
-import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { FreeCamera } from "@babylonjs/core/Cameras/freeCamera.js";
 import { NullEngine } from "@babylonjs/core/Engines/nullEngine.js";
@@ -12,7 +11,9 @@ import { CreateColyseusServerChannel } from "babylon-continuity/colyseus";
 import { NetServer } from "babylon-continuity/net";
 import { createGame } from "../game/createGame.js";
 import { beside } from "../game/streaming.js";
-import { relayPoses } from "./relay.js";
+import { fence, type Lease } from "./leases.js";
+import type { SaveFailure } from "./protocol.js";
+import { relayState } from "./relay.js";
 import { TextOnlyRoom } from "./textOnlyRoom.js";
 
 const FrameMs = 1000 / 30;
@@ -25,30 +26,32 @@ export class IslandRoom extends TextOnlyRoom {
     private readonly _lobby = new ReadyCheck({ name: "lobby", countdownMs: 3000 });
     /** Saved with the world, so that a room which takes over from a crashed one goes on with its match. */
     private readonly _match = { isRunning: false };
+    /** Each player's coins, by id. */
+    private readonly _progress = { purses: new Map<string, { coins: number }>() };
+    private _lease!: Lease;
     private _game!: Continuity;
     private _server!: NetServer;
     private _opened!: Promise<void>;
     private _joinCount = 0;
 
-    /** `world` comes from the first client, and `host` from main.ts. */
-    public override onCreate({ world, host }: { world?: unknown; host: { store: ISaveStore; havok: unknown } }) {
-        if (typeof world !== "string" || !/^[\w-]{1,32}$/.test(world)) {
-            this._engine.dispose();
-            throw new Error("A world's name is 1 to 32 letters, digits, _ or -.");
-        }
+    /** `lease` comes from matchmaking.ts, and `host` from main.ts. */
+    public override onCreate({ lease, host }: { lease: Lease; host: { store: ISaveStore; havok: unknown } }) {
+        const { world } = (this._lease = lease);
+        this.roomId = lease.roomId;
         const scene = new Scene(this._engine);
         new FreeCamera("camera", Vector3.Zero(), scene);
         const readAsset = (name: string) => readFile(`playground/assets/${name}`);
-        const options = { store: host.store, profile: world, thumbnails: { kinds: [] } };
+        const options = { store: fence(host.store, lease), profile: world, thumbnails: { kinds: [] } };
         const game = (this._game = createGame(scene, host.havok, { readAsset }, options));
         game.onIssueObservable.add(({ code, message }) => console.warn(`${world}: ${code}: ${message}`));
         game.saves.register({ id: "match", state: this._match });
+        game.saves.register({ id: "progress", state: this._progress });
         game.players.onAddedObservable.add((player) => this._givePawn(player));
 
         // A tab that reloads within ten seconds is still in the lobby, and still ready.
         this._server = new NetServer({ game, checks: [this._lobby], reconnectGraceMs: 10_000 });
         this._lobby.onExecuteObservable.add(() => (this._match.isRunning = true));
-        relayPoses(this, game);
+        relayState(this, game, (player) => this._purseOf(player));
 
         this.setSimulationInterval(() => {
             this._engine.beginFrame();
@@ -56,21 +59,15 @@ export class IslandRoom extends TextOnlyRoom {
             this._engine.endFrame();
         }, FrameMs);
         this.clock.setInterval(() => this._match.isRunning && this._saveAsync(), AutosaveMs);
-        // Not awaited: while a room is being created, Colyseus soon opens a second one for the next client.
+        this.clock.setInterval(() => this._followLease(), 1000);
         this._opened = this._openAsync(world);
         this._opened.catch((error) => console.error(`${world}: ${error.message}`));
     }
 
-    /** Stands in for a real login: whoever knows a token is the player that it hashes to. */
-    public override onAuth(_: Client, { token }: { token?: unknown }) {
-        if (typeof token !== "string" || token === "") {
-            throw new Error("Joining needs a token.");
-        }
-        return { playerId: `Guest ${createHash("sha256").update(token).digest("hex").slice(0, 8)}` };
-    }
-
     public override async onJoin(client: Client) {
         await this._opened;
+        const isSamePlayer = (other: Client) => other !== client && other.auth.playerId === client.auth.playerId;
+        this.clients.filter(isSamePlayer).forEach((other) => other.send("replaced"));
         const result = this._server.accept(client.auth.playerId, CreateColyseusServerChannel(this, client));
         if (!result.ok) {
             throw new Error(result.message);
@@ -79,10 +76,12 @@ export class IslandRoom extends TextOnlyRoom {
 
     /** The last client has left, or the server is stopping. The next visit starts in the lobby. */
     public override async onDispose() {
-        if (this._match.isRunning) {
+        if (this._match.isRunning && this._lease.isHeld) {
             this._match.isRunning = false;
             await this._saveAsync();
         }
+        await this._game.saves.flushAsync();
+        await this._lease.releaseAsync();
         // Disposing the engine disposes the game, and with it the NetServer.
         this._lobby.dispose();
         this._engine.dispose();
@@ -101,6 +100,21 @@ export class IslandRoom extends TextOnlyRoom {
         }
     }
 
+    private _followLease() {
+        if (this._lease.isHeld) {
+            // Other processes unlist the rooms of one that was slow to answer them.
+            void this.listing.save();
+        } else {
+            console.error(`${this._lease.world}: closed, as its lease has run out`);
+            void this.disconnect();
+        }
+    }
+
+    private _purseOf({ id }: Player) {
+        const { purses } = this._progress;
+        return purses.get(id) ?? purses.set(id, { coins: 0 }).get(id)!;
+    }
+
     private _givePawn(player: Player) {
         const pawn = new TransformNode(`pawn ${player.id}`, this._game.scene);
         pawn.position = beside([0, 0.95, 0], this._joinCount++);
@@ -117,9 +131,17 @@ export class IslandRoom extends TextOnlyRoom {
     }
 
     private async _saveAsync() {
-        const result = await this._game.saves.autosaveAsync();
-        if (!result.ok) {
-            console.error(`${this._game.saves.profile}: not saved: ${result.message}`);
+        const { saves } = this._game;
+        let result = await saves.autosaveAsync();
+        if (result.status === "conflict") {
+            // A write of the world's last room has landed late. The world is this room's now.
+            saves.takeOver();
+            result = await saves.autosaveAsync();
+        }
+        const failure: SaveFailure = result.ok ? null : result.message;
+        this.broadcast("saved", failure);
+        if (failure) {
+            console.error(`${saves.profile}: not saved: ${failure}`);
         }
     }
 }

@@ -6,9 +6,26 @@ import { CreateColyseusClientChannel } from "babylon-continuity/colyseus";
 import { NetClient } from "babylon-continuity/net";
 import { Client, type Room } from "colyseus.js";
 import { createFigure } from "../game/hero.js";
-import type { IPlayerPose } from "./relay.js";
+import { coinIdOf, coinsIn, type IWorldState, MaxSeatWaitMs, type SaveFailure } from "./protocol.js";
 
-/** A secret that lasts as long as the tab, so that a reload comes back as the same player. */
+/** How many seconds without a state make the server count as hung. */
+const MaxSilentSeconds = 3;
+
+/** A seat on the server. */
+export interface ISession {
+    /** The game's own player must be added under this id. */
+    readonly playerId: string;
+    readonly client: NetClient;
+    readonly room: Room;
+    /** How many coins the server says that this player has. */
+    readonly coins: number;
+    /** What is wrong with the server at this moment, if anything. */
+    readonly problem: string | undefined;
+    /** Whether the connection was ended by another tab with the same token. */
+    readonly isReplaced: boolean;
+}
+
+/** A secret that lasts as long as the tab, so that a reload comes back as the same player. A duplicate has it too. */
 function tabToken(): string {
     const token = sessionStorage.getItem("token") ?? crypto.randomUUID();
     sessionStorage.setItem("token", token);
@@ -16,49 +33,100 @@ function tabToken(): string {
 }
 
 /**
- * Joins the server at `url`, or rejects with the reason. From then on `game` follows the server's map and `check`
- * is a copy of its lobby. The game's own player must be added under the `playerId` that this resolves to.
+ * Joins the server at `address`, with or without "ws://", or rejects with the reason. From then on `game` follows the
+ * server's map and `check` is a copy of its lobby.
  */
 export async function joinAsync(
-    url: string,
+    address: string,
     game: Continuity,
     check: ReadyCheck,
     { world = "main", token = tabToken() } = {},
-): Promise<{ playerId: string; client: NetClient; room: Room }> {
-    let room: Room;
-    try {
-        room = await new Client(url).joinOrCreate("island", { world, token });
-    } catch (error) {
-        const reason = (error as Error).message || "no answer";
-        throw new Error(`Cannot join ${url} (${reason}). Start the server with "npm run server".`, { cause: error });
-    }
+): Promise<ISession> {
+    const url = address.trim().replace(/^(?!\w+:\/\/)/, "ws://");
+    const room = await enterRoomAsync(url, { world, token });
     const client = new NetClient(CreateColyseusClientChannel(room), { game, checks: [check] });
-    followPoses(room, game, client);
+    followState(room, game, client);
+
+    let [coins, silentSeconds, isReplaced] = [0, 0, false];
+    let saveFailure: SaveFailure = null;
+    room.onMessage("state", ({ players }: IWorldState) => {
+        silentSeconds = 0;
+        coins = players.find(({ id }) => id === client.playerId)?.coins ?? coins;
+    });
+    room.onMessage("saved", (failure: SaveFailure) => (saveFailure = failure));
+    room.onMessage("replaced", () => (isReplaced = true));
+    // Ticks are counted, not time, so that a page which has stalled does not blame the server.
+    const timer = setInterval(() => silentSeconds++, 1000);
+    room.onLeave(() => clearInterval(timer));
+
     const result = await client.whenConnectedAsync();
     if (!result.ok) {
         client.dispose();
         throw new Error(`Cannot join ${url}. ${result.message}`);
     }
-    return { playerId: result.playerId, client, room };
+    return {
+        playerId: result.playerId,
+        client,
+        room,
+        get coins() {
+            return coins;
+        },
+        get problem() {
+            if (silentSeconds >= MaxSilentSeconds) {
+                return "The server does not answer.";
+            }
+            return saveFailure ? `The server cannot save. ${saveFailure}` : undefined;
+        },
+        get isReplaced() {
+            return isReplaced;
+        },
+    };
+}
+
+async function enterRoomAsync(url: string, options: object): Promise<Room> {
+    if (!URL.canParse(url)) {
+        throw new Error(`Cannot join "${url}". A server's address looks like 127.0.0.1:2567.`);
+    }
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    // A hung server takes the connection, and then never answers.
+    const timeout = new Promise<never>(
+        (_, reject) => (timer = setTimeout(reject, MaxSeatWaitMs + 10_000, new Error())),
+    );
+    try {
+        return await Promise.race([new Client(url).joinOrCreate("island", options), timeout]);
+    } catch (error) {
+        // Colyseus numbers its refusals from 4000 on. Any lower code is HTTP's.
+        const { message, code = 0 } = error as Error & { code?: number };
+        const isRefusal = code >= 4000;
+        const reason = isRefusal ? message : 'No server answers there. Start one with "npm run server".';
+        throw new Error(`Cannot join ${url}. ${reason}`, { cause: error });
+    } finally {
+        clearTimeout(timer);
+    }
 }
 
 /** The client's half of relay.ts. */
-function followPoses(room: Room, game: Continuity, client: NetClient): void {
+function followState(room: Room, game: Continuity, client: NetClient): void {
     const figures = new Map<string, TransformNode>();
     let isPlaced = false;
 
-    const keepOnly = (poses: IPlayerPose[]) => {
+    const keepOnly = (players: IWorldState["players"]) => {
         for (const [id, figure] of figures) {
-            if (!poses.some((pose) => pose.id === id)) {
+            if (!players.some((player) => player.id === id)) {
                 figure.dispose();
                 figures.delete(id);
             }
         }
     };
 
-    room.onMessage("poses", (poses: IPlayerPose[]) => {
-        keepOnly(poses);
-        poses.forEach(({ id, pose, isHeld }, index) => {
+    room.onMessage("state", ({ players, coins }: IWorldState) => {
+        // Until this client has its id, it would take its own player for another.
+        if (!client.isConnected) {
+            return;
+        }
+        coinsIn(game.scene).forEach((coin) => coin.setEnabled(coins.includes(coinIdOf(coin))));
+        keepOnly(players);
+        players.forEach(({ id, pose, isHeld }, index) => {
             const own = game.players.get(id);
             if (id !== client.playerId) {
                 const figure = figures.get(id) ?? createFigure(game.scene, `guest ${id}`, index + 1).node;
@@ -75,5 +143,5 @@ function followPoses(room: Room, game: Continuity, client: NetClient): void {
             }
         });
     });
-    room.onLeave(() => keepOnly([]));
+    client.onDisconnectedObservable.add(() => keepOnly([]));
 }

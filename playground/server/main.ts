@@ -1,16 +1,25 @@
 // A dedicated server for the playground: `npm run server`, then open the playground with ?server=ws://127.0.0.1:2567.
-//   PORT       the port on 127.0.0.1, default 2567; 0 takes a free one
-//   SAVES_DIR  the folder of the saves, default .saves
-//   REDIS_URL  joins a cluster: processes with the same Redis and the same SAVES_DIR take over each other's worlds
+//   PORT         the port on 127.0.0.1, default 2567; 0 takes a free one
+//   SAVES_DIR    the folder of the saves, default .saves
+//   S3_BUCKET    keeps the saves in this bucket instead; the AWS SDK reads its region and credentials as usual
+//   S3_PREFIX    the folder in that bucket, default none
+//   S3_ENDPOINT  the address of a service other than Amazon's, such as MinIO
+//   REDIS_URL    joins a cluster: processes with the same Redis and the same saves take over each other's worlds
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { S3Client } from "@aws-sdk/client-s3";
 import { Logger } from "@babylonjs/core/Misc/logger.js";
-import { matchMaker, Server, type ServerOptions } from "@colyseus/core";
+import { Server, type ServerOptions } from "@colyseus/core";
 import { RedisDriver } from "@colyseus/redis-driver";
 import { RedisPresence } from "@colyseus/redis-presence";
 import { WebSocketTransport } from "@colyseus/ws-transport";
+import type { ISaveStore } from "babylon-continuity";
 import { FileStore, LoadHavokAsync } from "babylon-continuity/node";
+import { S3Store } from "babylon-continuity/s3";
+import { Redis } from "ioredis";
 import { IslandRoom } from "./islandRoom.js";
+import { createLocalLeases, createRedisLeases } from "./leases.js";
+import { matchByLease } from "./matchmaking.js";
 
 const Host = "127.0.0.1";
 
@@ -22,12 +31,29 @@ function clusterOptions(redisUrl: string, port: number): ServerOptions {
         presence: new RedisPresence(redisUrl),
         driver: new RedisDriver(redisUrl),
         publicAddress: `${Host}:${port}`,
-        // A new room opens on the process that was asked for it, which is known to be alive.
-        selectProcessIdToCreateRoom: async () => matchMaker.processId,
     };
 }
 
-async function startAsync({ PORT, SAVES_DIR, REDIS_URL }: NodeJS.ProcessEnv): Promise<void> {
+async function openStoreAsync({
+    SAVES_DIR,
+    S3_BUCKET,
+    S3_PREFIX,
+    S3_ENDPOINT,
+}: NodeJS.ProcessEnv): Promise<ISaveStore> {
+    if (!S3_BUCKET) {
+        return new FileStore(SAVES_DIR || ".saves");
+    }
+    const client = new S3Client(S3_ENDPOINT ? { endpoint: S3_ENDPOINT, forcePathStyle: true } : {});
+    const store = new S3Store(client, { bucket: S3_BUCKET, prefix: S3_PREFIX });
+    // A wrong setting shows now, and not when the first player joins.
+    await store.listAsync("start-up check/").catch((error) => {
+        throw new Error(`The bucket "${S3_BUCKET}" cannot be listed. ${error.message}`, { cause: error });
+    });
+    return store;
+}
+
+async function startAsync(env: NodeJS.ProcessEnv): Promise<void> {
+    const { PORT, REDIS_URL } = env;
     const port = Number(PORT || 2567);
     if (!Number.isInteger(port) || port < 0 || port > 65535) {
         throw new Error(`PORT must be a number from 0 to 65535, but is "${PORT}".`);
@@ -39,9 +65,10 @@ async function startAsync({ PORT, SAVES_DIR, REDIS_URL }: NodeJS.ProcessEnv): Pr
         greet: false,
         ...(REDIS_URL && clusterOptions(REDIS_URL, port)),
     });
-    const host = { store: new FileStore(SAVES_DIR || ".saves"), havok: await LoadHavokAsync() };
+    const host = { store: await openStoreAsync(env), havok: await LoadHavokAsync() };
     // Each world has a room, and saves, of its own.
-    server.define("island", IslandRoom, { host }).filterBy(["world"]);
+    server.define("island", IslandRoom, { host });
+    matchByLease(REDIS_URL ? createRedisLeases(new Redis(REDIS_URL)) : createLocalLeases());
     await server.listen(port, Host);
     const url = `ws://${Host}:${(http.address() as AddressInfo).port}`;
     console.log(`Listening on ${url}\nRun "npm start" and open its address with ?server=${url} in two tabs.`);

@@ -1,18 +1,11 @@
-// The library replicates no poses. This is the least that lets players see each other; it trusts each client with its
-// own place. A real game simulates movement on the server.
+// The library replicates no gameplay. This is the least that lets players see each other and share the coins; it trusts
+// each client with its own place. A real game simulates movement on the server.
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Room } from "@colyseus/core";
-import type { Continuity } from "babylon-continuity";
-
-/** x, y, z, and the turn about the vertical. */
-export type Pose = [number, number, number, number];
-
-/** What the server sends of each player, ten times a second. */
-export interface IPlayerPose {
-    id: string;
-    pose: Pose;
-    isHeld: boolean;
-}
+import type { Continuity, Player } from "babylon-continuity";
+import { things, TouchReach } from "../game/things.js";
+import { coinIdOf, coinsIn, type IWorldState } from "./protocol.js";
 
 /** A client sends its pose as "x,y,z,turn". */
 function parsePose(text: unknown): number[] | undefined {
@@ -20,22 +13,35 @@ function parsePose(text: unknown): number[] | undefined {
     return pose.length === 4 && pose.every((value) => Math.abs(value) < 1e4) ? pose : undefined;
 }
 
-/** Moves each pawn to where its client says it is, unless it is held, and tells everyone. */
-export function relayPoses(room: Room, game: Continuity): void {
+/** Moves each pawn to where its client says it is, unless it is held, hands out the coins there, and tells everyone. */
+export function relayState(room: Room, game: Continuity, purseOf: (player: Player) => { coins: number }): void {
+    const coinsLeft = () => coinsIn(game.scene).filter((coin) => coin.isEnabled());
+
     room.onMessage("pose", (client, text: unknown) => {
         const pose = parsePose(text);
         const player = game.players.get(client.auth.playerId);
-        const pawn = player?.pawn as TransformNode | undefined;
-        if (pawn && !player?.isHeld && pose) {
-            pawn.position.fromArray(pose);
-            pawn.rotation.y = pose[3];
+        if (!player || player.isHeld || !pose) {
+            return;
         }
+        const pawn = player.pawn as TransformNode;
+        pawn.position.fromArray(pose);
+        pawn.rotation.y = pose[3];
+        const visit = { game, player, purse: purseOf(player), say() {}, finish() {} };
+        coinsLeft()
+            .filter((coin) => Vector3.Distance(coin.getAbsolutePosition(), pawn.position) < TouchReach)
+            .forEach((coin) => things.get(coin)!.touch!(visit));
     });
+
     room.clock.setInterval(() => {
-        const poses = Array.from(game.players, ({ id, pawn, isHeld }): IPlayerPose => {
-            const { position, rotation } = pawn as TransformNode;
-            return { id, pose: [position.x, position.y, position.z, rotation.y], isHeld };
+        const players = Array.from(game.players, (player) => {
+            const { position, rotation } = player.pawn as TransformNode;
+            return {
+                id: player.id,
+                pose: [...position.asArray(), rotation.y],
+                isHeld: player.isHeld,
+                ...purseOf(player),
+            };
         });
-        room.broadcast("poses", poses);
+        room.broadcast("state", { players, coins: coinsLeft().map(coinIdOf) } satisfies IWorldState);
     }, 100);
 }

@@ -5,7 +5,7 @@ import { createFolder, startExampleServer } from "../net/exampleServer.js";
 
 declare const playground: any;
 
-test("two tabs of the playground meet in the example server's lobby, start together and see each other", async () => {
+test("two tabs of the playground meet in the example server's lobby, play, reload, and learn of a taken seat and a hung or lost server", async () => {
     const server = await startExampleServer({ SAVES_DIR: createFolder() });
     const site = await startPlayground({ port: 0 });
     const browser = await launch();
@@ -13,10 +13,11 @@ test("two tabs of the playground meet in the example server's lobby, start toget
         const context = await browser.newContext({ viewport: { width: 560, height: 360 } });
         context.setDefaultTimeout(90_000);
         const errors: string[] = [];
-        async function openTab() {
+        async function openTab(token?: string) {
             const tab = await context.newPage();
+            await tab.addInitScript((token) => token && sessionStorage.setItem("token", token), token);
             tab.on("pageerror", (error) => errors.push(error.message));
-            await tab.goto(`${site.url}?server=${server.url}`);
+            await tab.goto(`${site.url}?server=${server.url.replace("ws://", "")}`);
             await tab.waitForFunction(() => globalThis.playground?.locals[0] && playground.game.world.map === "island");
             await tab.waitForFunction(() => !playground.overlay.isVisible);
             return { tab, id: await tab.evaluate(() => playground.locals[0].player.id) };
@@ -35,10 +36,34 @@ test("two tabs of the playground meet in the example server's lobby, start toget
         await both(() => playground.isPlaying() && !playground.overlay.isVisible);
         await first.tab.keyboard.down("w");
         await second.tab.waitForFunction(
-            (id) => playground.game.scene.getNodeByName(`guest ${id}`)?.position.z > 3,
+            (id) => playground.game.scene.getNodeByName(`guest ${id}`)?.position.z > 17,
             first.id,
         );
         await first.tab.keyboard.up("w");
+        const guestsIn = ({ tab }) =>
+            tab.evaluate(() =>
+                playground.game.scene.transformNodes.map(({ name }) => name).filter((name) => /^guest/.test(name)),
+            );
+        expect([await guestsIn(first), await guestsIn(second)]).toEqual([
+            [`guest ${second.id}`],
+            [`guest ${first.id}`],
+        ]);
+        expect(await first.tab.locator(".help").textContent()).toMatch(/^WASD.move.+Space.jump$/);
+        await second.tab.close();
+
+        // A duplicated tab has the same token. So has a reloaded one, which keeps its coins in the same way.
+        await first.tab.getByText(/^[1-3] coins?$/).waitFor();
+        const { tab } = await openTab(await first.tab.evaluate(() => sessionStorage.token));
+        await first.tab.getByText("A copy of this tab has taken your seat.").waitFor();
+        await first.tab.close();
+        await tab.getByText(/^[1-3] coins?$/).waitFor();
+
+        server.signal("SIGSTOP");
+        await tab.getByText("The server does not answer.").waitFor();
+        server.signal("SIGCONT");
+        await tab.getByText("The server does not answer.").waitFor({ state: "hidden" });
+        await server.kill();
+        await tab.getByRole("button", { name: "Rejoin" }).waitFor();
         expect(errors).toEqual([]);
         expect(server.output()).not.toMatch(/badMessage|flooded|callbackFailed|not saved/);
     } finally {

@@ -184,6 +184,24 @@ test("leaving the page saves, and Continue brings back the ball, the open chest 
     expect(await user.run(`[${spilt}, document.querySelector(".prompt").textContent]`)).toEqual([3, ""]);
 });
 
+test("where the browser blocks storage, a save and a checkpoint fail with the cause, and nothing says saved", async () => {
+    const user = await open();
+    await user.page.addInitScript(() => {
+        indexedDB.open = () => {
+            throw new DOMException("Storage is blocked.", "SecurityError");
+        };
+    });
+    await user.reload();
+    await user.begin();
+    await user.jumpTo(0, 48);
+    await user.reads("Storage is blocked.");
+    await user.press("Escape");
+    await user.sees(FirstMenu, "Storage is blocked.");
+    expect([...(await user.texts(FirstMenu)), ...(await user.run("messages"))].join()).not.toMatch(
+        /Saved|Checkpoint saved/,
+    );
+});
+
 test("the flag is a checkpoint, and a retry undoes what came after it", async () => {
     const user = await open();
     await user.begin();

@@ -1,61 +1,112 @@
-import { once } from "node:events";
-import { createServer } from "node:net";
-import { expect, test } from "@jest/globals";
-import { joinExample, untilSaved } from "../net/exampleClient.js";
-import { createFolder, startExampleServer, startProcess } from "../net/exampleServer.js";
-import { until } from "../net/support.js";
+// The example server as two processes that share Redis and a bucket, and no folder.
+import { setTimeout } from "node:timers/promises";
+import { expect, jest, test } from "@jest/globals";
+import { Client } from "colyseus.js";
+import { joinExample } from "../net/exampleClient.js";
+import { startExampleServer } from "../net/exampleServer.js";
+import { findFreePort } from "../support/ports.js";
+import { until } from "../support/until.js";
+import { startMinio, startRedis } from "./services.js";
 
-async function findFreePort() {
-    const probe = createServer().listen(0, "127.0.0.1");
-    await once(probe, "listening");
-    const { port } = probe.address() as any;
-    await once(probe.close(), "close");
-    return String(port);
-}
+jest.setTimeout(300_000);
 
-async function startRedis() {
-    const port = await findFreePort();
-    const args = ["--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", createFolder()];
-    await startProcess("redis-server", args, {}, /Ready to accept connections/);
-    return `redis://127.0.0.1:${port}`;
+async function startCluster() {
+    const [REDIS_URL, minio] = [await startRedis(), await startMinio()];
+    const start = async () =>
+        startExampleServer({ ...minio.env, S3_PREFIX: "worlds", REDIS_URL, PORT: await findFreePort() });
+    return { minio, servers: await Promise.all([start(), start()]) };
 }
 
 const hostOf = ({ room }) => `ws://${new URL(room.connection.transport.ws.url).host}`;
 
-test("two processes behind one Redis host rooms, and a killed one's room resumes on the other from its last save", async () => {
-    const shared = { REDIS_URL: await startRedis(), SAVES_DIR: createFolder() };
-    const doomed = await startExampleServer({ ...shared, PORT: await findFreePort() });
-    const survivor = await startExampleServer({ ...shared, PORT: await findFreePort() });
+async function startMatch(...players) {
+    players.forEach(({ lobby, playerId }) => lobby.setReady(playerId));
+    await until(
+        () => players.every(({ lobby, isFree }) => lobby.hasExecuted && isFree()),
+        () => players.forEach(({ draw }) => draw()),
+    );
+}
+
+test("a world resumes on the other process with its last acknowledged save, after a stall and after a kill", async () => {
+    const { minio, servers } = await startCluster();
+    const [first, second] = servers;
 
     // Each process hosts a world. A player who asks the other process for one is sent to its host.
-    const ann = await joinExample(doomed.url, "ann", "north");
-    const bob = await joinExample(survivor.url, "bob", "north");
-    const cat = await joinExample(survivor.url, "cat", "south");
-    expect([ann, bob, cat].map(hostOf)).toEqual([doomed.url, doomed.url, survivor.url]);
+    const ann = await joinExample(first.url, "ann", "north");
+    const bob = await joinExample(second.url, "bob", "north");
+    const cat = await joinExample(second.url, "cat", "south");
+    expect([ann, bob, cat].map(hostOf)).toEqual([first.url, first.url, second.url]);
     expect([bob.lobby.participants, cat.lobby.participants]).toEqual([[ann.playerId, bob.playerId], [cat.playerId]]);
+    await startMatch(ann, bob);
+    await ann.moveTo(24);
+    await until(() => ann.session.coins === 1);
+    await ann.untilSaved();
 
-    [ann, bob].forEach(({ lobby, playerId }) => lobby.setReady(playerId));
-    await until(
-        () => [ann, bob].every(({ lobby, isFree }) => lobby.hasExecuted && isFree()),
-        () => [ann, bob].forEach(({ draw }) => draw()),
-    );
-    for (const z of [24, 72]) {
-        ann.pawn.position.z = z;
-        await untilSaved(shared.SAVES_DIR, "north", ann.playerId, z);
+    /** Ann is back at her saved place with her coin, and the match goes on without a new vote. */
+    async function rejoin(server, z) {
+        const back = await joinExample(server.url, "ann", "north");
+        await until(() => back.isFree() && back.lobby.hasExecuted, back.draw);
+        expect([hostOf(back), back.pawn.position.z, back.session.coins]).toEqual([server.url, z, 1]);
+        return back;
     }
 
-    await doomed.kill("SIGKILL");
-    await until(() => !ann.client.isConnected && !bob.client.isConnected);
+    first.signal("SIGSTOP");
+    const onSecond = await rejoin(second, 24);
+    expect([bob.session.problem, cat.client.isConnected]).toEqual(["The server does not answer.", true]);
+    await onSecond.moveTo(48);
+    await onSecond.untilSaved();
+    // The room that wakes has the older world. It closes, and writes nothing.
+    first.signal("SIGCONT");
+    await until(() => first.output().includes("north: closed"));
 
-    const back = await joinExample(survivor.url, "ann", "north");
-    expect([hostOf(back), back.playerId]).toEqual([survivor.url, ann.playerId]);
-    expect(survivor.output()).toContain('north: resumed from "Autosave');
-    // She is back at her last saved place, and the match goes on without a new vote.
-    await until(() => back.isFree() && back.lobby.hasExecuted, back.draw);
-    expect([back.pawn.position.z, back.lobby.readyCount, cat.client.isConnected]).toEqual([72, 0, true]);
+    await second.kill("SIGKILL");
+    const onFirst = await rejoin(first, 48);
+    expect(first.output() + second.output()).not.toMatch(/conflict|holdTimedOut/);
 
-    // The new host saves where the old one stopped, with no conflict.
-    back.pawn.position.z = 48;
-    await untilSaved(shared.SAVES_DIR, "north", ann.playerId, 48);
-    expect(survivor.output()).not.toMatch(/conflict|not saved|holdTimedOut/);
-}, 300_000);
+    await minio.kill();
+    await until(() => onFirst.session.problem?.startsWith("The server cannot save."));
+});
+
+test("a world has one room while clients race, while it is full and while it closes, and its keys stay in the prefix", async () => {
+    const { minio, servers } = await startCluster();
+    const ask = (index, options, method = "joinOrCreate") =>
+        new Client(servers[index % 2].url)[method]("island", options);
+    const enter = async (index, method?) => {
+        const room = await ask(index, { world: "north", token: `../${index}`, host: {}, lease: {} }, method);
+        room.onMessage("*", () => {});
+        return room;
+    };
+
+    const crowd = await Promise.all(Array.from({ length: 16 }, (_, index) => enter(index)));
+    expect(new Set(crowd.map(({ roomId }) => roomId)).size).toBe(1);
+    await expect(enter(16)).rejects.toThrow('"north" is full');
+    await expect(enter(17, "create")).rejects.toThrow('"north" is full');
+    for (const world of ["../up", "a/b", "", "x".repeat(33), ["north"], undefined]) {
+        await expect(ask(0, { world, token: "t" })).rejects.toThrow("A world's name is");
+    }
+    await Promise.all(crowd.map((room) => room.leave()));
+
+    const ann = await joinExample(servers[0].url, "ann", "west");
+    await startMatch(ann);
+    // The room's last save hangs, so a new room that opened now would miss this move.
+    minio.signal("SIGSTOP");
+    await ann.moveTo(48);
+    await ann.room.leave();
+    const seat = new Client(servers[1].url).http.post("matchmake/joinOrCreate/island", {
+        body: { world: "west", token: "bob" },
+    });
+    expect(await Promise.race([seat.then(() => "seated"), setTimeout(1500, "waiting")])).toBe("waiting");
+    minio.signal("SIGCONT");
+    await seat;
+    const back = await joinExample(servers[0].url, "ann", "west");
+    await until(back.isFree, back.draw);
+    expect([hostOf(back), back.pawn.position.z]).toEqual([servers[1].url, 48]);
+
+    const folders = (await minio.listObjects()).map((key) => key.split("/").slice(0, 3).join("/"));
+    expect([...new Set(folders)]).toEqual(["worlds/crystal-island/west"]);
+});
+
+test("the example server names a bucket that it cannot list", async () => {
+    const { env } = await startMinio();
+    await expect(startExampleServer({ ...env, S3_BUCKET: "missing" })).rejects.toThrow('"missing" cannot be listed');
+});

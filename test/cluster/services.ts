@@ -1,17 +1,8 @@
 // Redis and MinIO on 127.0.0.1, each until the end of its test.
-import { once } from "node:events";
-import { createServer } from "node:net";
 import { CreateBucketCommand, paginateListObjectsV2, S3Client } from "@aws-sdk/client-s3";
 import { createFolder, startProcess } from "../net/exampleServer.js";
-import { until } from "../net/support.js";
-
-export async function findFreePort() {
-    const probe = createServer().listen(0, "127.0.0.1");
-    await once(probe, "listening");
-    const { port } = probe.address() as any;
-    await once(probe.close(), "close");
-    return String(port);
-}
+import { until } from "../support/until.js";
+import { findFreePort } from "../support/ports.js";
 
 export async function startRedis() {
     const port = await findFreePort();
@@ -37,7 +28,7 @@ export async function startMinio() {
         MINIO_BROWSER: "off",
     };
     const args = ["server", "--address", address, "--certs-dir", createFolder(), createFolder()];
-    const { kill } = await startProcess("minio", args, settings, /API: /);
+    const { kill, signal } = await startProcess("minio", args, settings, /API: /);
     const endpoint = `http://${address}`;
     const client = createClient(endpoint);
     await until(async () => (await fetch(`${endpoint}/minio/health/cluster`)).ok);
@@ -55,8 +46,11 @@ export async function startMinio() {
         S3_BUCKET: "saves",
         S3_ENDPOINT: endpoint,
         AWS_REGION: region,
+        AWS_DEFAULTS_MODE: "legacy",
+        AWS_EC2_METADATA_DISABLED: "true",
+        AWS_PROFILE: undefined!,
         AWS_ACCESS_KEY_ID: credentials.accessKeyId,
         AWS_SECRET_ACCESS_KEY: credentials.secretAccessKey,
     };
-    return { client, endpoint, env, kill, listObjects };
+    return { client, endpoint, env, kill, signal, listObjects };
 }

@@ -26,9 +26,17 @@ test("the example server needs no other service, outlives bad clients, and saves
     bad.room.connection.send(new Uint8Array([Protocol.ROOM_DATA, 0xa4, ...Buffer.from("pose"), ...arrays]));
     await until(() => !bad.client.isConnected);
 
-    const witness = await joinExample(server.url, "witness");
+    const witness = await joinExample(` ${server.url.replace("ws://", "")}`, "witness");
     expect(witness.lobby.hasExecuted).toBe(true);
-    player.pawn.position.z = 24;
+    const coin = ({ game }) =>
+        game.scene
+            .getNodeByName("Meadow")
+            ?.getChildren()
+            .find(({ name }) => name === "coin 3");
+    await until(() => coin(witness)?.isEnabled(), witness.draw);
+    await player.moveTo(24);
+    await until(() => player.session.coins === 1 && !coin(witness).isEnabled());
+    expect([witness.session.coins, player.game.scene.getNodeByName(`guest ${player.playerId}`)]).toEqual([0, null]);
     await until(() => witness.game.scene.getNodeByName(`guest ${player.playerId}`)?.["position"].z === 24);
     await server.kill("SIGINT");
 
@@ -37,13 +45,20 @@ test("the example server needs no other service, outlives bad clients, and saves
     await until(back.isFree, back.draw);
     expect([back.playerId, back.pawn.position.z]).toEqual([player.playerId, 24]);
     expect([back.lobby.hasExecuted, back.lobby.countdownRemainingMs]).toEqual([false, null]);
+    await until(() => coin(back)?.isEnabled() === false, back.draw);
+    expect(back.session.coins).toBe(1);
+
+    const duplicate = await joinExample(restarted.url, "first");
+    await until(() => !back.client.isConnected);
+    expect([back, duplicate, witness].map(({ session }) => session.isReplaced)).toEqual([true, false, false]);
 });
 
 test("joining something that is no game server fails with the address and a hint", async () => {
     const other = createServer((socket) => socket.destroy()).listen(0, "127.0.0.1");
     await once(other, "listening");
     const url = `ws://127.0.0.1:${(other.address() as any).port}`;
-    await expect(joinExample(url, "first")).rejects.toThrow(new RegExp(`^Cannot join ${url} .*npm run server`));
+    await expect(joinExample(url, "first")).rejects.toThrow(new RegExp(`^Cannot join ${url}\\. .*npm run server`));
+    await expect(joinExample("my server", "first")).rejects.toThrow("address looks like");
     other.close();
 });
 

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { MemoryStore, ReadyCheck } from "babylon-continuity";
-import { FileStore, LoadHavokAsync } from "babylon-continuity/node";
+import { LoadHavokAsync } from "babylon-continuity/node";
 import { createGame } from "../../playground/game/createGame.js";
 import { joinAsync } from "../../playground/server/join.js";
 import { createScene } from "../support/scene.js";
@@ -15,13 +15,17 @@ const createIsland = (options) => createGame(createScene({ physics: false }), ha
 export async function joinExample(url: string, token: string, world = "main") {
     const game = createIsland({ store: new MemoryStore() });
     const lobby = keep(new ReadyCheck());
-    const { playerId, client, room } = await joinAsync(url, game, lobby, { world, token });
+    const session = await joinAsync(url, game, lobby, { world, token });
+    const { playerId, client, room } = session;
     keep(client);
     const pawn = new TransformNode("pawn", game.scene);
     const player = game.players.add({ id: playerId, pawn });
     let ownPose;
-    room.onMessage("poses", (poses) => (ownPose = poses.find(({ id }) => id === playerId)));
+    let saveCount = 0;
+    room.onMessage("state", ({ players }) => (ownPose = players.find(({ id }) => id === playerId)));
+    room.onMessage("saved", (failure) => (saveCount += +!failure));
     return {
+        session,
         game,
         lobby,
         client,
@@ -31,17 +35,15 @@ export async function joinExample(url: string, token: string, world = "main") {
         draw: () => game.scene.render(),
         /** Whether the server has placed this player and let it go. */
         isFree: () => ownPose?.isHeld === false && !player.isMoveInputIgnored,
+        /** Goes this far north, and waits until the server has seen it. */
+        async moveTo(z: number) {
+            pawn.position.set(0, 1, z);
+            await until(() => ownPose.pose[2] === z);
+        },
+        /** Waits until the server has acknowledged a save that it began after this call. */
+        async untilSaved() {
+            const wanted = saveCount + 2;
+            await until(() => saveCount >= wanted);
+        },
     };
-}
-
-/** Waits until the newest save on disk has a player this far north. */
-export async function untilSaved(folder: string, world: string, playerId: string, z: number) {
-    const game = createIsland({ store: new FileStore(folder), profile: world });
-    const pawn = new TransformNode("pawn", game.scene);
-    game.players.add({ id: playerId, pawn });
-    await until(async () => {
-        await new Promise((resolve) => setTimeout(resolve, 200));
-        return (await game.saves.loadLatestAsync()).ok && pawn.position.z === z;
-    });
-    game.dispose();
 }

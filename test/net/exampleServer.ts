@@ -35,13 +35,18 @@ export async function startProcess(command: string, args: string[], env: object,
     if (!sign.test(output)) {
         throw new Error(`${command} did not start: ${output}`);
     }
-    return { kill, output: () => output, found: sign.exec(output)![0] };
+    return {
+        kill,
+        signal: (name: NodeJS.Signals) => child.kill(name),
+        output: () => output,
+        found: sign.exec(output)![0],
+    };
 }
 
 /** Runs what `npm run server` runs. */
-export async function startExampleServer(env: { SAVES_DIR: string; PORT?: string; REDIS_URL?: string }) {
+export async function startExampleServer(env: Record<string, string>) {
     const args = ["--max-old-space-size=512", ".tools/run.mjs", "playground/server/main.ts"];
-    const all = { PORT: "0", REDIS_URL: "", ...env };
+    const all = { PORT: "0", REDIS_URL: "", S3_BUCKET: "", ...env };
     const server = await startProcess(process.execPath, args, all, /(?<=Listening on )ws:\S+(?=\n)/);
     return { ...server, url: server.found };
 }

@@ -2,6 +2,8 @@ import { afterEach } from "@jest/globals";
 import { ReadyCheck } from "babylon-continuity";
 import { CreateChannelPair, NetClient, NetServer } from "babylon-continuity/net";
 
+export { until } from "../support/until.js";
+
 const made: { dispose(): void }[] = [];
 afterEach(() => made.splice(0).forEach((thing) => thing.dispose()));
 
@@ -19,18 +21,6 @@ export function collect(observable) {
     const events: any[] = [];
     observable.add((event) => events.push(event));
     return events;
-}
-
-/** Waits in real time until `isDone`, calling `step` in between. */
-export async function until(isDone: () => unknown, step = () => {}) {
-    const deadline = Date.now() + 60_000;
-    while (!(await isDone())) {
-        if (Date.now() > deadline) {
-            throw new Error(`This never came true: ${isDone}`);
-        }
-        step();
-        await new Promise((resolve) => setTimeout(resolve, 2));
-    }
 }
 
 /** A server with one check, and ways to join it. */

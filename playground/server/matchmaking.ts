@@ -1,0 +1,52 @@
+// Sends each client to the one room of its world, and opens that room if there is none.
+import { createHash } from "node:crypto";
+import { setTimeout } from "node:timers/promises";
+import { generateId, matchMaker } from "@colyseus/core";
+import { type ILeaseTable, Lease } from "./leases.js";
+import { MaxSeatWaitMs } from "./protocol.js";
+
+/** Takes the place of Colyseus's own matchmaking, for every method that a client may ask for. */
+export function matchByLease(leases: ILeaseTable): void {
+    matchMaker.controller.invokeMethod = (_method, _roomName, options) => reserveSeatAsync(leases, options ?? {});
+}
+
+async function reserveSeatAsync(leases: ILeaseTable, { world, token }: { world?: unknown; token?: unknown }) {
+    if (typeof world !== "string" || !/^[\w-]{1,32}$/.test(world)) {
+        throw new Error("A world's name is 1 to 32 letters, digits, _ or -.");
+    }
+    if (typeof token !== "string" || token === "") {
+        throw new Error("Joining needs a token.");
+    }
+    // Stands in for a real login: whoever knows a token is the player that it hashes to.
+    const auth = { playerId: `Guest ${createHash("sha256").update(token).digest("hex").slice(0, 8)}` };
+
+    for (const deadline = Date.now() + MaxSeatWaitMs; Date.now() < deadline; await setTimeout(100)) {
+        // While the world's room is opening or closing, it is not listed.
+        const room = await findOrOpenRoomAsync(leases, world);
+        if (room?.locked) {
+            throw new Error(`The world "${world}" is full.`);
+        }
+        // This fails if the room has just filled up or closed, or if its process has died.
+        const seat = room && (await matchMaker.reserveSeatFor(room, {}, auth).catch(() => undefined));
+        if (seat) {
+            return seat;
+        }
+    }
+    throw new Error(`The room of the world "${world}" does not answer, or is still saving.`);
+}
+
+async function findOrOpenRoomAsync(leases: ILeaseTable, world: string) {
+    const [roomId, claimedAt] = [generateId(), performance.now()];
+    const holder = await leases.claimAsync(world, roomId);
+    if (holder !== roomId) {
+        return matchMaker.getRoomById(holder);
+    }
+    const lease = new Lease(leases, world, roomId, claimedAt);
+    try {
+        // On this process, which is known to be alive.
+        return await matchMaker.handleCreateRoom("island", { lease });
+    } catch (error) {
+        await lease.releaseAsync();
+        throw error;
+    }
+}
