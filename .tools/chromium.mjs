@@ -5,13 +5,12 @@ import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
 import { bundleForBrowser } from "./bundle.mjs";
 
-function findChromium() {
-    const onPath = process.env.PATH.split(delimiter).flatMap((folder) =>
-        ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)),
-    );
-    const found = process.env.CHROMIUM_PATH ?? onPath.find((path) => existsSync(path));
+/** The path in the environment variable `setting`, or else of a program on PATH. The first name is Debian's. */
+export function findProgram(names, setting) {
+    const onPath = process.env.PATH.split(delimiter).flatMap((folder) => names.map((name) => join(folder, name)));
+    const found = process.env[setting] ?? onPath.find((path) => existsSync(path));
     if (!found) {
-        throw new Error("Chromium is not on PATH. Install it (apt-get install chromium) or set CHROMIUM_PATH.");
+        throw new Error(`${names[0]} is not on PATH. Install it (apt-get install ${names[0]}) or set ${setting}.`);
     }
     return found;
 }
@@ -28,7 +27,7 @@ export function launchOptions({ webGpu = false } = {}) {
         "--disable-sync",
         ...(webGpu ? ["--enable-unsafe-webgpu", "--enable-features=Vulkan", "--use-vulkan=swiftshader"] : []),
     ];
-    return { executablePath: findChromium(), args };
+    return { executablePath: findProgram(["chromium", "chromium-browser", "google-chrome"], "CHROMIUM_PATH"), args };
 }
 
 /** A headless browser. */

@@ -60,7 +60,8 @@ export class Database {
         try {
             await this._transactAsync("readwrite", (lengths, chunkStore) => {
                 lengths.add(length, key);
-                chunks.forEach((chunk, index) => chunkStore.put(chunk, [key, index]));
+                // Not `put`: Firefox may commit these even when the key is taken.
+                chunks.forEach((chunk, index) => chunkStore.add(chunk, [key, index]));
             });
             return true;
         } catch (error) {
@@ -95,11 +96,18 @@ export class Database {
         return this._connection.useAsync(
             (database) =>
                 new Promise((resolve, reject) => {
-                    const transaction = database.transaction([Lengths, Chunks], mode, { durability: "strict" });
-                    transaction.onabort = () => reject(transaction.error ?? new Error("The transaction was aborted."));
+                    const transaction = begin(database, mode);
+                    // When a request fails after `commit`, Firefox may still complete, and an abort may give no cause.
+                    let failure: Nullable<DOMException> = null;
+                    transaction.onerror = ({ target }) => {
+                        const { error } = target as IDBRequest;
+                        failure ??= error?.name === "AbortError" ? null : error;
+                    };
+                    transaction.onabort = () =>
+                        reject(failure ?? transaction.error ?? new Error("The transaction was aborted."));
                     try {
                         const outcome = request(transaction.objectStore(Lengths), transaction.objectStore(Chunks));
-                        transaction.oncomplete = () => resolve(outcome);
+                        transaction.oncomplete = () => (failure ? reject(failure) : resolve(outcome));
                     } catch (error) {
                         transaction.abort();
                         throw error;
@@ -108,6 +116,16 @@ export class Database {
                 }),
         );
     }
+}
+
+/** After a full quota, Firefox gives the next writing transaction a mode of its own, in which nothing can be added. */
+function begin(database: IDBDatabase, mode: IDBTransactionMode): IDBTransaction {
+    const transaction = database.transaction([Lengths, Chunks], mode, { durability: "strict" });
+    if (transaction.mode === mode) {
+        return transaction;
+    }
+    transaction.commit();
+    return database.transaction([Lengths, Chunks], mode, { durability: "strict" });
 }
 
 function chunkStarts(length: number): number[] {

@@ -1,50 +1,39 @@
-import { afterAll, afterEach } from "@jest/globals";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { type BrowserContext, chromium } from "playwright-core";
-import { launchOptions, servePage } from "../../.tools/chromium.mjs";
+import { afterAll, afterEach, beforeAll } from "@jest/globals";
+import { servePage } from "../../.tools/chromium.mjs";
+import { type IBrowser, type IPage, launchBrowser } from "./browsers/index.js";
 
 export const server = await servePage("test/browser/pages/storage.ts", { files: { "/away": "<p>Another page" } });
-const root = mkdtempSync(join(tmpdir(), "continuity-"));
-const open = new Set<BrowserContext>();
+afterAll(() => server.close());
 
-afterEach(() =>
-    Promise.all(
-        [...open].flatMap((browser) =>
-            browser
-                .pages()
-                .slice(1)
-                .map((page) => page.close()),
-        ),
-    ),
-);
-
-afterAll(async () => {
-    await Promise.all([...open].map((browser) => browser.close()));
-    await server.close();
-    rmSync(root, { recursive: true, force: true, maxRetries: 10 });
+const tabs = new Set<IPage>();
+afterEach(async () => {
+    for (const tab of tabs) {
+        // The test may have closed the tab, or its browser.
+        await tab.close().catch(() => {});
+    }
+    tabs.clear();
 });
 
-/** Chromium on the browser profile `name`, which is on disk: a private window keeps IndexedDB in memory. */
-export async function launchProfile(name: string) {
-    const options = { ...launchOptions(), ignoreDefaultArgs: ["--disable-back-forward-cache"] };
-    const browser = await chromium.launchPersistentContext(join(root, name), options);
-    open.add(browser);
-    return browser.on("close", () => open.delete(browser));
+/** A browser that runs for the tests of the current `describe`. */
+export function useBrowser(name: string) {
+    let browser: IBrowser;
+    beforeAll(async () => void (browser = await launchBrowser(name)));
+    afterAll(() => browser?.close());
+    return { newPage: () => browser.newPage() };
 }
 
-/** A new tab whose game has not started. */
-export async function openPage(browser: BrowserContext, beforeLoad?: () => void) {
+/** A new tab, until the end of the test, whose game has not started. */
+export async function openPage<T extends IPage>(browser: { newPage(): Promise<T> }) {
     const page = await browser.newPage();
-    await (beforeLoad && page.addInitScript(beforeLoad));
+    tabs.add(page);
     await page.goto(server.url);
     return page;
 }
 
 /** A new tab with a running game. */
-export async function openTab(browser: BrowserContext, gameId: string, beforeLoad?: () => void) {
-    const page = await openPage(browser, beforeLoad);
+export async function openTab<T extends IPage>(browser: { newPage(): Promise<T> }, gameId: string, beforeStart?) {
+    const page = await openPage(browser);
+    await (beforeStart && page.evaluate(beforeStart));
     await call(page, "start", { gameId });
     return page;
 }

@@ -34,7 +34,7 @@ describe.each(engines)("on %s", (engine) => {
 
     test("a lost context means a save with no picture, whether it goes before, while or after the save waits", async () => {
         const results = await run(
-            { engine, options: { doNotHandleContextLost: engine === "WebGL2" } },
+            { engine, options: { doNotHandleContextLost: engine !== "WebGPU" } },
             async (stage) => {
                 const { engine, game } = stage;
                 await stage.steady();

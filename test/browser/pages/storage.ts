@@ -1,4 +1,6 @@
+import { FreeCamera } from "@babylonjs/core/Cameras/freeCamera.js";
 import { NullEngine } from "@babylonjs/core/Engines/nullEngine.js";
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { Scene } from "@babylonjs/core/scene.js";
 import { Continuity, IndexedDbStore } from "babylon-continuity";
 import { contract } from "../../storage/contract.js";
@@ -32,10 +34,22 @@ const tab: any = {
         Object.assign(tab.state, { gold, ballast: ballastOf(length, gold) });
     },
 
+    /** Adds to the play time. */
+    drawFrames(count: number) {
+        const { scene } = tab.game;
+        scene.activeCamera ??= new FreeCamera("camera", Vector3.Zero(), scene);
+        scene.getEngine().getDeltaTime = () => 50;
+        for (let frame = 0; frame < count; frame++) {
+            scene.render();
+        }
+    },
+
     async save(slot: string, gold: number, length?: number) {
         tab.play(gold, length);
         return (await tab.saves.saveAsync(slot)).status;
     },
+
+    slots: async () => (await tab.saves.listAsync()).slots.map(({ slot }) => slot),
 
     /** The gold and the ballast's length that a slot, or else the latest save, loads with; or the failure. */
     async load(slot?: string) {
