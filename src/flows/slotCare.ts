@@ -5,6 +5,7 @@ import type { ISlotInfo } from "../common/slotInfo.js";
 import { checkedRecords } from "../state/metadata.js";
 import { callAsync } from "./call.js";
 import type { IFlowContext } from "./context.js";
+import { type IImportedValues, saveOfValues } from "./importValues.js";
 import { checkWorld, upToDate } from "./savedGame.js";
 
 /** Switches to another profile's slots. The old one's run must not write into them. */
@@ -61,6 +62,20 @@ export function importAsync(
             checkWorld(save, settings);
         }),
     );
+}
+
+/** Stores the values of a hand-written save as a slot, if a load would accept them. */
+export function importValuesAsync(
+    context: IFlowContext,
+    name: string,
+    imported: IImportedValues,
+): Promise<Result<{ info: ISlotInfo }>> {
+    const { slots, settings } = context;
+    return callAsync(context, (call) => {
+        const save = saveOfValues(context, call, imported);
+        checkWorld(upToDate(save, settings), settings);
+        return slots.importSaveAsync(aboutToChange(context, name), save);
+    });
 }
 
 /** Ends the run and deletes its slot. If the store fails, the run stays on, so that the call can be made again. */

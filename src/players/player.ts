@@ -131,7 +131,7 @@ export class Player extends Holds {
     }
 
     /** Saves values with this player until disposed, such as one that the server accepted. */
-    public register<T>(options: { id: string } & SavedValues<T>): IDisposable {
+    public register<T, State extends object = object>(options: { id: string } & SavedValues<T, State>): IDisposable {
         checkText("A handler's id", options?.id);
         if (!this.isPresent) {
             throw new Error(`The player "${this.id}" has been removed.`);

@@ -56,7 +56,7 @@ export class Players {
     }
 
     /** Adds a player, who takes any saved values that wait for its id. Throws when the id is taken. */
-    public add<T>(options: IPlayerOptions & SavedValues<T>): Player {
+    public add<T, State extends object = object>(options: IPlayerOptions & SavedValues<T, State>): Player {
         const host = this._host;
         if (this._isDisposed) {
             throw new Error("The game has been disposed.");

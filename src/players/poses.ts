@@ -1,7 +1,8 @@
 // A player's pose: which node it possesses, where that is, and its camera's view.
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { isPlainObject } from "../common/fields.js";
 import type { IRecord, ISection } from "../common/records.js";
-import { readTransform } from "../motion/place.js";
+import { readTransform, teleport } from "../motion/place.js";
 import { readVelocity } from "../motion/velocity.js";
 import { readView, writeView } from "../motion/view.js";
 import type { GameState } from "../state/gameState.js";
@@ -84,7 +85,7 @@ export function possessSaved(player: Player, references: References): void {
     if (!record) {
         return;
     }
-    const { pawn: ref, pawnId } = extraOf(record);
+    const { pawn: ref, isValueOnly, pawnId = isValueOnly && player.starts.start?.pawn.id } = extraOf(record);
     const known = player.starts.pawns.filter((pawn) => pawn.getScene() === world.scene);
     const unsaved = known.filter((pawn) => !references.savedRefOf(pawn));
     const candidates = ref
@@ -109,6 +110,10 @@ export function placeSaved(player: Player, references: References): void {
         const placement = { node: pawn!, record: place, initialParent: starts.initialParentOf(pawn) };
         const anchors = applyPlaces([placement], references).length > 0 ? extraOf(place).parent : undefined;
         starts.pendingParent = anchors && references.leadsToExpected(anchors) ? { pawn: pawn!, anchors } : undefined;
+    } else if (place && extraOf(place).isValueOnly && isHere(place, state)) {
+        // An imported pose has only a position.
+        placeAtStart(player, references);
+        teleport(pawn!, Vector3.FromArray(extraOf(place).at ?? [0, 0, 0]));
     } else {
         attachToPendingParent(player, references);
     }

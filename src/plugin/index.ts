@@ -6,6 +6,7 @@ export { Player } from "../players/player.js";
 export { type IPlayerOptions, Players } from "../players/players.js";
 export type { IMigrationOwner, Migration } from "../state/migrate.js";
 export { type ISaveBehaviorOptions, SaveBehavior } from "../state/saveBehavior.js";
+export type { IImportedValues } from "../flows/importValues.js";
 export type { SavedValues } from "../values/savedValues.js";
 export type { Class, SavedType } from "../values/types.js";
 export type { Content } from "../state/content.js";

@@ -6,9 +6,17 @@ import type { Result } from "../common/result.js";
 import type { IScope, ISlotInfo, SaveKind } from "../common/slotInfo.js";
 import { callAsync } from "../flows/call.js";
 import type { LoadPhase } from "../flows/context.js";
+import type { IImportedValues } from "../flows/importValues.js";
 import { Loads } from "../flows/load.js";
 import { addRewindPoint, type ISaveOptions, saveAsync } from "../flows/save.js";
-import { deleteAsync, endRunAsync, importAsync, renameAsync, setProfile } from "../flows/slotCare.js";
+import {
+    deleteAsync,
+    endRunAsync,
+    importAsync,
+    importValuesAsync,
+    renameAsync,
+    setProfile,
+} from "../flows/slotCare.js";
 import { copyPlainValue } from "../values/freeValues.js";
 import { Entry } from "../state/entry.js";
 import type { SavedValues } from "../values/savedValues.js";
@@ -169,6 +177,11 @@ export class Saves {
         return importAsync(this._runtime, slot, file);
     }
 
+    /** Makes a slot from a game's earlier, hand-written save, without touching the running game. */
+    public importValuesAsync(slot: string, save: IImportedValues): Promise<Result<{ info: ISlotInfo }>> {
+        return importValuesAsync(this._runtime, slot, save);
+    }
+
     /** Writes waiting saves at once, and fails when one of them did. It still works after `dispose`. */
     public flushAsync(): Promise<Result> {
         return this._runtime.slots.flushAsync();
@@ -180,7 +193,9 @@ export class Saves {
     }
 
     /** Saves something that is no node, such as quests, until disposed; its value then waits for the next with its id. */
-    public register<T>(options: { id: string; group?: string } & SavedValues<T>): IDisposable {
+    public register<T, State extends object = object>(
+        options: { id: string; group?: string } & SavedValues<T, State>,
+    ): IDisposable {
         const { owners } = this._runtime.worldParts.state;
         this._runtime.checkAlive();
         checkText("A handler's id", options?.id);

@@ -60,7 +60,7 @@ export type RecordExtra = {
     isLoose?: boolean;
     /** The object's owner was uncertain: it may have been part of a cell that was still loading. */
     isDoubtful?: boolean;
-    /** A migration added the record, so all but its value is initial. */
+    /** A migration or an import made the record, so all but its value, or the `at` of a pose, is initial. */
     isValueOnly?: boolean;
     /** Under `changesOnly`: which of "place" and "enabled" were as built, and so are left out. */
     initial?: string[];

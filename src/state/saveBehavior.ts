@@ -24,7 +24,7 @@ export interface ISaveBehaviorOptions {
 const behaviors = new WeakMap<Pawn, SaveBehavior>();
 
 /** Puts its node in every save: place, parent, velocity, enabled, destroyed or not, and the values given here. */
-export class SaveBehavior<T = unknown> extends NodeBehavior {
+export class SaveBehavior<T = unknown, State extends object = object> extends NodeBehavior {
     /** "Save". */
     public readonly name: string = "Save";
     private _entry: Entry;
@@ -38,7 +38,7 @@ export class SaveBehavior<T = unknown> extends NodeBehavior {
     }
 
     /** Throws on options that make no sense, such as `save` without `load`. */
-    public constructor(options: ISaveBehaviorOptions & SavedValues<T> = {}) {
+    public constructor(options: ISaveBehaviorOptions & SavedValues<T, State> = {}) {
         super();
         if (options.id !== undefined) {
             checkText("A SaveBehavior's id", options.id);

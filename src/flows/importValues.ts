@@ -1,0 +1,110 @@
+// Makes a save from the values of a game's earlier, hand-written one.
+import type { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { check, checkInteger, checkNumber, checkText, checkVector } from "../common/checks.js";
+import { isPlainObject } from "../common/fields.js";
+import { type IRecord, type ISave, type ISection, marksOfFormat1 } from "../common/records.js";
+import { blankRecord, keyOf, sectionOf } from "../state/metadata.js";
+import { storeValue } from "../values/freeValues.js";
+import type { Call } from "./call.js";
+import type { IFlowContext } from "./context.js";
+
+/** What a game's earlier, hand-written save held. Whatever it leaves out loads as it is built. */
+export interface IImportedValues {
+    /** By the ids of the game's own handlers and saved nodes. */
+    values?: Record<string, unknown>;
+    /** By player id: its value, and its pawn's world position. */
+    players?: Record<string, { value?: unknown; position?: Vector3 }>;
+    /** The map to open. A game with `maps` must give it. */
+    map?: string;
+    /** When it was saved, by which "Continue" ranks it. Default: now. */
+    savedAt?: Date;
+    /** The play time in milliseconds. Default 0. */
+    playTimeMs?: number;
+    /** The game's version that the values are of, so that migrations run. Default: the current one. */
+    version?: number;
+}
+
+/** The save that holds `imported` and nothing else. Throws an error that names the first bad field. */
+export function saveOfValues(
+    { settings, worldParts: { state } }: IFlowContext,
+    call: Call,
+    imported: IImportedValues,
+): ISave {
+    check(isPlainObject(imported as unknown), "save", "an object", imported);
+    const {
+        values = {},
+        players = {},
+        map = null,
+        savedAt = new Date(),
+        playTimeMs = 0,
+        version = settings.version,
+    } = imported;
+    check(isPlainObject(values), "values", "an object with values by id", values);
+    check(isPlainObject(players as unknown), "players", "an object with players by id", players);
+    check(
+        map === null ? settings.maps.size === 0 : typeof map === "string",
+        "map",
+        "the name of one of maps",
+        imported.map,
+    );
+    check(Number.isFinite(savedAt?.getTime?.()), "savedAt", "a valid Date", savedAt);
+
+    const references = state.beginApply(call.report);
+    const recordOf = (id: string, part: string, live: unknown): IRecord => {
+        const { value, marks = [] } = storeValue(live, checkText("An id", id), references);
+        // Like format 1, a hand-written save does not say which nested fields were deleted.
+        const all = [...(marksOfFormat1(value, undefined) ?? []), ...marks];
+        return {
+            ...blankRecord(id, part),
+            value,
+            marks: all.length > 0 ? all : undefined,
+            extra: { isValueOnly: true },
+        };
+    };
+    const records = Object.entries(values).map(([id, value]) => {
+        const entry = state.owners.game.entries.get(id);
+        // A migration may yet change the id and the shape.
+        const isFinal = version === settings.version;
+        if (!entry && isFinal) {
+            const message = `No handler or saved node of the game's own has the id "${id}" now. Its value waits for one.`;
+            call.report({ code: "missingObject", message });
+        }
+        check(
+            !isFinal || !entry?.values.state || Object(value) === value,
+            `values["${id}"]`,
+            "an object, as its state is",
+            value,
+        );
+        return recordOf(id, entry ? references.partOf(entry) : "world", value);
+    });
+    const sections: ISection[] = [
+        sectionOf(keyOf("game"), { kind: "game" }, records),
+        // A map that knows of none of its builder's spawns keeps them all.
+        sectionOf(keyOf("map", "", map), { kind: "map", map, isWhole: true, builtSpawns: [] }, []),
+    ];
+    for (const [player, each] of Object.entries(players)) {
+        check(isPlainObject(each as unknown), `players["${player}"]`, "{ value, position }", each);
+        sections.push(
+            sectionOf(keyOf("player", player), { kind: "player", player }, [recordOf(player, "players", each.value)]),
+        );
+        if (each.position !== undefined) {
+            const { x, y, z } = checkVector(`players["${player}"].position`, each.position);
+            const pawn = { ...blankRecord("pawn", "players"), extra: { map, at: [x, y, z], isValueOnly: true } };
+            sections.push(sectionOf(keyOf("pose", player), { kind: "pose", player }, [pawn]));
+        }
+    }
+    const meta = {
+        gameId: settings.gameId,
+        version: checkInteger("version", version, 0, settings.version),
+        kind: "manual" as const,
+        savedAt: savedAt.getTime(),
+        map,
+        location: null,
+        playTimeMs: checkNumber("playTimeMs", playTimeMs),
+        newGamePlusCycle: 0,
+        isRun: false,
+        parts: null,
+        summary: undefined,
+    };
+    return { meta, sections };
+}
