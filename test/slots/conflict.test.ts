@@ -14,9 +14,9 @@ async function startTwoTabs() {
 
 const autosave = async ({ saves }) => (await saves.autosaveAsync()).status;
 
-test("the saves that were there when the game began are no conflict", async () => {
+test("the saves that were there when the game began are no conflict, though they need a load", async () => {
     const { store } = await startTwoTabs();
-    expect(await autosave(await startGame(store))).toBe("success");
+    expect(await autosave(await startGame(store))).toBe("notInProgress");
 });
 
 test.each(["autosaveAsync", "checkpointAsync"])(

@@ -44,6 +44,7 @@ test.each(cases)("%s loses nothing when any one store call %s", async (operation
         await saveEarlier(2);
         await saveEarlier(3);
         const player = await startGame(store);
+        expectOk(await player.saves.loadAsync("Checkpoint", { scope: { world: true } }));
         [player.state.gold, player.quests.done] = [4, 1];
 
         let index = 0;
@@ -108,6 +109,7 @@ test("a store that throws at once, from the start, fails every call, and works o
     expect((await Promise.all(calls)).map(({ status }) => status)).toEqual(Array(8).fill("storageFailed"));
     expect(finished).toEqual(["Autosave 1", "a"]);
     store.intercept = (_, proceed) => proceed();
+    expectOk(await saves.loadLatestAsync());
     expectOk(await saves.autosaveAsync());
 });
 

@@ -134,6 +134,7 @@ test.each(["autosaveAsync", "checkpointAsync"])(
         const store = new TestStore();
         await (await startGame(store)).save("a", 1);
         const [stale, active] = [await openTab(store), await startGame(store)];
+        (await Promise.all([stale, active].map(({ saves }) => saves.loadLatestAsync()))).forEach(expectOk);
         await stale.saves.writeProfileAsync("settings");
         active.state.gold = 50;
         active.play(1);
@@ -160,6 +161,7 @@ test("the parting autosave of the tab that was played is the newest, and makes a
 test("a tab that knows of a conflict stores its autosave in pagehide, and says so", async () => {
     const store = new TestStore();
     const stale = await openTab(store);
+    await stale.save("b", 0);
     await (await startGame(store)).save("a", 1);
     await stale.slots();
     let result;

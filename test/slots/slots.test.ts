@@ -129,6 +129,7 @@ test("autosaves fill the empty slots, then replace the oldest, also when called 
         (await Promise.all(Array.from({ length: times }, () => saves.autosaveAsync()))).map(({ info }) => info.slot);
     expect(await autosave(await startGame(store), 4)).toEqual([1, 2, 3, 1].map((number) => `Autosave ${number}`));
     const later = await startGame(store);
+    expectOk(await later.saves.loadLatestAsync());
     expect(await autosave(later, 1)).toEqual(["Autosave 2"]);
     await later.saves.deleteAsync("Autosave 2");
     expect(await autosave(later, 2)).toEqual(["Autosave 2", "Autosave 3"]);
