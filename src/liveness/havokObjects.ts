@@ -326,6 +326,9 @@ export class HavokObjects {
     }
 
     private _release(object: IHavokObject): void {
+        if (object.kind === "Body") {
+            this._world.remove(object.handle);
+        }
         object.releasedAt = this.time;
         if (!object.relist) {
             this._released.add(object);
