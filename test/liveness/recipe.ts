@@ -89,7 +89,7 @@ export class Shooter implements Game {
     }
 
     hash(): number {
-        // It must be unsigned. Positions stay out of it, because Havok does not replay to the last bit.
+        // It must be unsigned. Positions stay out of it: without a `HavokHistory` they differ by rounding.
         const add = (hash: number, { metadata }: Mesh) => (hash * 31 + metadata.firedAt * 64 + metadata.lane) >>> 0;
         return this.bullets.living().reduce(add, this.tick);
     }
