@@ -96,7 +96,7 @@ export interface ISaveMeta {
     readonly newGamePlusCycle: number;
     /** Whether it was made during a one-life run. */
     readonly isRun: boolean;
-    /** The parts that it holds, named as in `IRecord.part`; null for all. */
+    /** The parts that it holds, named as in `IRecord.part`, or "player:" and an id for one player; null for all. */
     readonly parts: Nullable<readonly string[]>;
     /** A stored value. */
     readonly summary: unknown;

@@ -39,7 +39,8 @@ const MetaChecks: Record<keyof ISaveMeta, (value: unknown) => boolean> = {
     playTimeMs: (value) => Number.isFinite(value) && (value as number) >= 0,
     newGamePlusCycle: isCount,
     isRun: (value) => typeof value === "boolean",
-    parts: (value) => value === null || (Array.isArray(value) && value.every(isPart)),
+    parts: (value) =>
+        value === null || (Array.isArray(value) && value.every((each) => isPart(each) || isOnePlayer(each))),
     summary: () => true,
     playthrough: isOptionalText,
     checkpoint: isOptionalText,
@@ -65,4 +66,8 @@ export function findBadField(info: unknown): string | undefined {
         return "picture";
     }
     return Object.entries(MetaChecks).find(([name, isValid]) => !isValid(info[name]))?.[0];
+}
+
+function isOnePlayer(part: unknown): boolean {
+    return typeof part === "string" && part.startsWith("player:");
 }

@@ -39,7 +39,7 @@ export interface ISaveInfoView {
     playTimeMs: number;
     /** How often New Game+ had been started. */
     newGamePlusCycle: number;
-    /** The parts that it holds: "world", "players" and "group:" with a name. Null for a whole game. */
+    /** The parts that it holds: "world", "players", "player:" with an id and "group:" with a name. Null for a whole game. */
     parts: Nullable<string[]>;
     /** The game's `summary`, if it gave one. */
     summary?: PlainValue;

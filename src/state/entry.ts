@@ -44,6 +44,8 @@ export class Entry {
     public owner: Nullable<Owner> = null;
     /** Whether it came during a build that failed or was aborted, so that it may be that build's leftover. */
     public isOwnerUncertain = false;
+    /** Whether its cell's loader made it after returning, so that it comes after the rest of the cell. */
+    public isLate = false;
     /** Once it has been unloaded: the name under which it will come back. */
     public formerRef: SavedRef | undefined;
     /** Its node's state as it was built. The initial values are in `values`. */
@@ -72,7 +74,7 @@ export class Entry {
 
     /** Whether it may be missing at a load without that being an issue. */
     public get mayBeAbsent(): boolean {
-        return this.node === null || this.isOwnerUncertain || this.options.afterStart === true;
+        return this.node === null || this.isOwnerUncertain || this.isLate || this.options.afterStart === true;
     }
 
     public get isDestroyed(): boolean {

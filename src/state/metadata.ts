@@ -17,6 +17,8 @@ export type OwnerMetadata = {
     player?: string;
     /** A spawn that is its player's pawn. */
     isPawn?: boolean;
+    /** A spawn that was made as a player was added, such as its pawn or its starting gear. */
+    isFromJoin?: boolean;
     /** A spawn's prefab, and the id of its root's record. */
     prefab?: string;
     root?: string;

@@ -335,7 +335,9 @@ export class Cells {
             const root = build.run(() => this._host.spawn(prefab, options));
             // If the cell has gone, the end of the build disposes of the node.
             if (owner.content) {
-                this._host.onJoined(owners.adoptMore(owner, build.spawned.splice(0), build));
+                const entries = owners.adoptMore(owner, build.spawned.splice(0), build);
+                entries.forEach((entry) => (entry.isLate = true));
+                this._host.onJoined(entries);
             }
             return root;
         } finally {

@@ -118,7 +118,14 @@ export class Restorer {
             jobs.push(jobOf(entry, record));
             return true;
         };
-        const addIfReset = (entry: Entry): unknown => entry.pendingValue === NoValue && add(entry, entry.initial);
+        const addIfReset = (entry: Entry): void => {
+            const { pendingValue, initial, node, owner } = entry;
+            if (pendingValue === NoValue) {
+                // Gear is put on its pawn after it is spawned, so its initial place is not the one to go back to.
+                const isGear = owner!.metadata.root === entry.id && references.playerOf(node!.parent) !== undefined;
+                void (isGear ? jobs.push(jobOf(entry, withoutPlace(initial))) : add(entry, initial));
+            }
+        };
         const changes = [];
         for (const { key, entries, metadata } of new Set([...(request.owners ?? []), ...respawned])) {
             changes.push(contentChange(pending.metadataOf(key), metadata));

@@ -60,8 +60,7 @@ export class SpawnPlaces {
         const known = new Set(saved?.builtSpawns);
         const builtSpawns = new Set([...known, ...(mapOwner.metadata.builtSpawns ?? [])]);
         const misplaced = this._spawns.all().filter((spawn) => {
-            const { owner, root, built, origin } = spawn;
-            const isJustBuilt = origin === "builder";
+            const { owner, root, built, isJustBuilt } = spawn;
             const isSecondCopy = isJustBuilt && owner.key !== built!.key;
             const player = this._players.get(references.playerOf(root) ?? "");
             const isPawn = references.pawns.has(root);
@@ -69,7 +68,7 @@ export class SpawnPlaces {
             const hasOthersRecord = (pending.metadataOf(owner.key)?.player ?? player?.id) !== player?.id;
             if (isJustBuilt) {
                 builtSpawns.add(built!.key);
-                spawn.origin = "game";
+                spawn.isJustBuilt = false;
                 // The game made it for a player who joined during the build, and once made another's in the same turn.
                 if (isPawn && isNewPlayer && hasOthersRecord) {
                     this._spawns.rekey(spawn);
@@ -85,7 +84,8 @@ export class SpawnPlaces {
                 isReplaced: has(replaced, references.partOf(spawn.rootEntry), player?.id),
                 isPawn,
                 isCarried: player !== undefined,
-                isNewPlayersOwn: isNewPlayer && (origin === "join" || (isLoad && root === player.starts.pawns[0])),
+                isNewPlayersOwn:
+                    isNewPlayer && (owner.metadata.isFromJoin === true || (isLoad && root === player.starts.pawns[0])),
                 isJustBuilt,
                 isSecondCopy,
                 isAddedToMap: built?.map === map && !known.has(built.key),

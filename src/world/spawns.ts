@@ -36,8 +36,8 @@ export interface ISpawn {
     readonly owner: Owner;
     readonly root: TransformNode;
     readonly rootEntry: Entry;
-    /** "builder" until its map has been given its state; "join" when it was made as a player was added. */
-    origin: "builder" | "join" | "game";
+    /** Whether a map's builder made it, until that map has been given its state. */
+    isJustBuilt: boolean;
     /** Set when a map's builder made it: that map, and the key that it has each time the map opens. */
     built?: { readonly map: Nullable<string>; readonly key: string };
 }
@@ -116,13 +116,12 @@ export class Spawns {
         }
         const stored = storeValue(args, `${prefab}'s args`, this._state.beginCapture("strict").references);
         const { builderScene } = this._maps;
-        const origin = this._joinDepth > 0 ? "join" : builderScene ? "builder" : "game";
-        const built = origin === "builder" ? this._nextOfBuilder(prefab) : undefined;
+        const isFromJoin = this._joinDepth > 0;
+        const built = builderScene && !isFromJoin ? this._nextOfBuilder(prefab) : undefined;
         const key = built && !this._live.has(built.key) ? built.key : this._newKey();
-        // A player may also be added by a builder that has made a scene of its own.
-        const scene = origin === "builder" ? builderScene! : this._scene();
-        const spawn = this._build(key, { kind: "spawn", prefab, ...argsFields(stored) }, args, scene, place);
-        Object.assign(spawn, { origin, built });
+        const metadata = { kind: "spawn", prefab, ...argsFields(stored), ...(isFromJoin && { isFromJoin }) } as const;
+        const spawn = this._build(key, metadata, args, built ? builderScene! : this._scene(), place);
+        Object.assign(spawn, { isJustBuilt: built !== undefined, built });
         this._onSpawned(spawn);
         return spawn.root;
     }
@@ -192,7 +191,7 @@ export class Spawns {
             const rootEntry = entries.get(root)!;
             const start = rootEntry.savesPlace ? {} : { start: readTransform(root) };
             owner.metadata = { ...owner.metadata, ...start, root: rootEntry.id };
-            const spawn: ISpawn = { owner, root, rootEntry, origin: "game" };
+            const spawn: ISpawn = { owner, root, rootEntry, isJustBuilt: false };
             this._live.set(key, spawn);
             return spawn;
         } finally {

@@ -298,9 +298,8 @@ export class WorldState {
         const going = spawns
             .all()
             .filter(
-                ({ root, origin, owner }) =>
-                    origin === "builder" ||
-                    (references.playerOf(root) === undefined && owner.metadata.player === undefined),
+                ({ root, isJustBuilt, owner }) =>
+                    isJustBuilt || (references.playerOf(root) === undefined && owner.metadata.player === undefined),
             );
         const owners = new Set(going.map(({ owner }) => owner));
         const isGoing = (pawn: Node): boolean => this._isGoing(pawn, owners);

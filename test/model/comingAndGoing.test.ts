@@ -67,8 +67,6 @@ class Play {
             }
         };
         real.players.onAddedObservable.add(outfit);
-        // A new game takes spawned pawns away, so the game gives others.
-        real.world.onMapStartedObservable.add(() => [...real.players].forEach(outfit));
         real.saves.register({
             id: "hook",
             save: () => 0,
@@ -204,9 +202,10 @@ class Play {
             things.map(([name]) => [name, this.model[name] ?? 0]),
         );
         expect([world.map, world.isReady, game.isInProgress]).toEqual([this.map, true, this.isInProgress]);
-        expect(issues.filter(({ code, message }) => code !== "callbackFailed" || !message.includes('"quest"'))).toEqual(
-            [],
-        );
+        // A load also names a saved guard that is not there yet.
+        const isDue = ({ code, message }) =>
+            message.includes({ callbackFailed: '"quest"', missingObject: '"guard"' }[code]);
+        expect(issues.filter((issue) => !isDue(issue))).toEqual([]);
     }
 }
 

@@ -6,7 +6,7 @@ import { all, createIsland, createThing, createTown, destroy, one, prefabs, v } 
 
 /** Cells of 10 m, each with a rock in its middle that is built as `design` says. */
 async function createLand({ design = {}, grid = {}, ...options }: any = {}) {
-    const made = createGame({ prefabs, hold: { groundRay: false }, ...options });
+    const made = createGame({ prefabs, hold: { when: "off" }, ...options });
     const unloaded: string[] = [];
     const handle = made.world.addGrid({
         id: "land",
