@@ -19,10 +19,11 @@ async function reportAll(where: string, measure: (name: keyof typeof work, ...ar
 
     const { first, usual, serializerSave, serializerBytes } = await measure("measureStalls");
     ratio("longest stall of a save, to JSON's", usual.saveStall, usual.jsonSave, 0.5);
+    ratio("the same with 1 % changed", usual.fewStall, usual.fewJson, 0.35);
     ratio("longest stall of a load, to JSON's", usual.loadStall, usual.jsonLoad, 0.75);
     ratio("bytes, to JSON's", usual.bytes, usual.jsonBytes, 0.3, kb);
-    ratio("stall of the very first save, to JSON's first", first.saveStall, first.jsonSave);
-    ratio("stall of the very first load, to JSON's first", first.loadStall, first.jsonLoad);
+    ratio("stall of the very first save, to JSON's first", first.saveStall, first.jsonSave, 1);
+    ratio("stall of the very first load, to JSON's first", first.loadStall, first.jsonLoad, 1);
     ratio("a save from call to result, to JSON's stall", usual.saveTotal, usual.jsonSave);
     ratio("a load from call to result, to JSON's stall", usual.loadTotal, usual.jsonLoad);
     ratio("SceneSerializer's stall, to JSON's", serializerSave, usual.jsonSave);

@@ -59,8 +59,8 @@ function createWorld(platform: IPlatform, count: number) {
         scene,
         saves,
         checksum: () => objects.reduce((sum, { node, state }) => sum + node.position.x + state.health, 0),
-        moveAll() {
-            for (const { node, state } of objects) {
+        moveAll(share = 1) {
+            for (const { node, state } of objects.slice(0, count * share)) {
                 node.position.set(Math.random() * 1000 - 500, Math.random() * 50, Math.random() * 1000 - 500);
                 node.rotation.y = Math.random() * 2 * Math.PI;
                 state.health = Math.floor(Math.random() * 100);
@@ -136,6 +136,12 @@ export async function measureStalls(platform: IPlatform) {
     const rounds: Record<string, number>[] = [];
     for (let round = 0; round < 21; round++) {
         rounds.push({ ...(await saveAndLoad(platform, world)), ...(await stringifyAndParse(platform, world)) });
+    }
+    for (const round of rounds) {
+        world.moveAll(0.01);
+        round.fewStall = (await watch(platform, () => world.saves.saveAsync("a").then(must))).stall;
+        world.moveAll(0.01);
+        round.fewJson = (await watch(platform, world.toJson)).stall;
     }
     let serializerBytes = 0;
     const serialize = () => (serializerBytes = JSON.stringify(SceneSerializer.Serialize(world.scene)).length);
