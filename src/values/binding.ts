@@ -6,6 +6,7 @@ import { hasValue, type IStoredValue, SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { hasGetter, type IClassShape, isComputed, shapeOf } from "./classFields.js";
 import { findNode, type IValueContext, storeNode } from "./context.js";
+import { compareFlat, flatKeysOf } from "./flatState.js";
 import { copyStored, hashValue, isSameMarks, NoValue } from "./freeValues.js";
 import { type IReviveOptions, Reviver } from "./reviver.js";
 import { checkSavedValues, type SavedValues } from "./savedValues.js";
@@ -33,6 +34,9 @@ export class ValueBinding {
     /** What was last captured or applied. */
     private _last = NoValue;
     private _waiting: WaitingRefs | undefined;
+    /** The keys of a `state` that was flat at first, and `_last` while that is flat with those keys too. */
+    private _flatKeys: readonly string[] | undefined;
+    private _flatLast: IStoredValue | undefined;
 
     /** Throws an error that names the first bad option. */
     public constructor(private readonly _options: SavedValues<unknown>) {
@@ -64,7 +68,12 @@ export class ValueBinding {
 
     /** Takes the values as they are now for the initial ones. */
     public noteInitial(name: string, types?: TypeRegistry): void {
-        if (this.hasValues) {
+        const isPlain = !this._keys && this._accessors.length + this._shape.hiddenFields.length === 0;
+        this._flatKeys = this.state && isPlain ? flatKeysOf(this.state) : undefined;
+        const flat = this._captureFlat();
+        if (flat) {
+            this._initial = { value: flat.value, marks: undefined, stored: flat };
+        } else if (this.hasValues) {
             try {
                 const walker = new ValueWalker(name, { types, node: keepNode });
                 const tree = walker.finish(this._copy(walker, this._initial?.value));
@@ -78,6 +87,8 @@ export class ValueBinding {
 
     public takeInitialFrom(other: ValueBinding): void {
         this._initial = other._initial;
+        this._flatKeys = other._flatKeys;
+        this._flatLast = undefined;
     }
 
     /** A hash of the initial values that goes on from `seed`. A node in them counts by its `id`. */
@@ -87,34 +98,7 @@ export class ValueBinding {
 
     /** The values as a save holds them: the same object for as long as they do not change. Throws only a `Failure`. */
     public capture(name: string, context: IValueContext, total?: SizeTotal): IStoredValue {
-        if (!this.hasValues) {
-            return NoValue;
-        }
-        const { types, report } = context;
-        const last = this._last;
-        const node = (each: Node): SavedRef => storeNode(each, name, context);
-        const originals = this._waiting && new Map<object, unknown>();
-        const initial = this.state && this._initial;
-        const walker = new ValueWalker(name, { types, report, initial, originals, node: originals ? keepNode : node });
-        let stored: IStoredValue;
-        try {
-            if (originals) {
-                const { value, marks } = toStored(this._withWaiting(walker, originals));
-                stored = { value: copyStored(value, last.value, { node }), ...(marks && { marks }) };
-            } else {
-                stored = toStored(walker.finish(this._copy(walker, last.value)));
-            }
-        } catch (error) {
-            throw error instanceof Failure
-                ? error
-                : new Failure("invalidInput", `Saving "${name}" threw: ${messageOf(error)}`);
-        }
-        total?.add(name, walker.size);
-        for (const field of this._shape.hiddenFields) {
-            const message = `The private field ${field} of "${name}" is not saved. Give it a getter and a setter, or list fields.`;
-            report({ code: "unsavableValue", message });
-        }
-        return Object.is(stored.value, last.value) && isSameMarks(stored, last) ? last : (this._last = stored);
+        return this.hasValues ? (this._captureFlat() ?? this._walk(name, context, total)) : NoValue;
     }
 
     /** Whether `stored`, which `capture` gave, equals the initial values. */
@@ -134,6 +118,9 @@ export class ValueBinding {
      * Throws what the game's code throws, or a `Failure` for values that this version of the game cannot make.
      */
     public apply(stored: IStoredValue | undefined, name: string, context: IValueContext): unknown {
+        if (stored && this._applyFlat(stored)) {
+            return undefined;
+        }
         const isSaved = stored !== undefined && hasValue(stored) && !(this.state && stored.value === undefined);
         const tree = this.hasValues && (isSaved ? toTree(stored) : this._initial);
         if (!tree) {
@@ -194,6 +181,65 @@ export class ValueBinding {
         return isInPlace
             ? this._revive(tree, name, { types, find }, new Map(originals), holders)
             : this._revive(tree, name, { types, find });
+    }
+
+    private _captureFlat(): IStoredValue | undefined {
+        const { _flatKeys: keys, _last: last } = this;
+        const state = this.state as Fields;
+        const hasLast = last === this._flatLast;
+        const isSame =
+            keys && !this._waiting ? compareFlat(state, keys, hasLast ? (last.value as Fields) : state) : undefined;
+        if (isSame === undefined) {
+            return undefined;
+        }
+        return isSame && hasLast ? last : (this._last = this._flatLast = { value: { ...state } });
+    }
+
+    /** Returns whether the state and the stored value are both flat, so that it has done the work. */
+    private _applyFlat({ value, marks }: IStoredValue): boolean {
+        const keys = this._flatKeys;
+        const state = this.state as Fields;
+        if (
+            !keys ||
+            marks ||
+            !isPlainObject(value) ||
+            !compareFlat(value, keys, value) ||
+            !compareFlat(state, keys, state)
+        ) {
+            return false;
+        }
+        Object.assign(state, value);
+        this._last = this._flatLast = { value };
+        this._waiting = undefined;
+        return true;
+    }
+
+    private _walk(name: string, context: IValueContext, total?: SizeTotal): IStoredValue {
+        const { types, report } = context;
+        const last = this._last;
+        const node = (each: Node): SavedRef => storeNode(each, name, context);
+        const originals = this._waiting && new Map<object, unknown>();
+        const initial = this.state && this._initial;
+        const walker = new ValueWalker(name, { types, report, initial, originals, node: originals ? keepNode : node });
+        let stored: IStoredValue;
+        try {
+            if (originals) {
+                const { value, marks } = toStored(this._withWaiting(walker, originals));
+                stored = { value: copyStored(value, last.value, { node }), ...(marks && { marks }) };
+            } else {
+                stored = toStored(walker.finish(this._copy(walker, last.value)));
+            }
+        } catch (error) {
+            throw error instanceof Failure
+                ? error
+                : new Failure("invalidInput", `Saving "${name}" threw: ${messageOf(error)}`);
+        }
+        total?.add(name, walker.size);
+        for (const field of this._shape.hiddenFields) {
+            const message = `The private field ${field} of "${name}" is not saved. Give it a getter and a setter, or list fields.`;
+            report({ code: "unsavableValue", message });
+        }
+        return Object.is(stored.value, last.value) && isSameMarks(stored, last) ? last : (this._last = stored);
     }
 
     /** With `made`, the tree's objects are live already, and only the root and the `holders` are filled again. */
