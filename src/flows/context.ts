@@ -8,7 +8,8 @@ import type { IAuthority } from "../common/types.js";
 import type { ThumbnailService } from "../pictures/thumbnailService.js";
 import type { Playthrough } from "../playthrough/playthrough.js";
 import type { Slots } from "../slots/slots.js";
-import type { Migration } from "../state/migrate.js";
+import type { IMigrationSettings } from "../state/migrate.js";
+import type { Renames } from "../state/renames.js";
 import type { WorldParts } from "../world/worldParts.js";
 import type { BuildReason, IBuildContext, WorldState } from "../world/worldState.js";
 import type { Autosaves, IAutosaveOptions } from "./autosaves.js";
@@ -29,10 +30,9 @@ export interface IEvents {
 }
 
 /** The plugin's settings, as far as flows read them. */
-export interface IFlowSettings {
+export interface IFlowSettings extends IMigrationSettings {
     readonly gameId: string;
-    readonly version: number;
-    readonly migrations: Readonly<Record<number, Migration>>;
+    readonly renames: Renames;
     /** Empty in a game whose one map is the scene as it stands. */
     readonly maps: ReadonlyMap<
         string,

@@ -23,7 +23,11 @@ export class Loads {
             const slot = checkName("A slot's name", name);
             const parts = partsOf(scope, call.report);
             return this._context.requests.loadAsync(call, slot, parts, () => {
-                const read = this._context.slots.readAsync(slot, (save) => this._open(save, parts), parts === null);
+                const read = this._context.slots.readAsync(
+                    slot,
+                    (save) => this._open(call, save, parts),
+                    parts === null,
+                );
                 return this._planOfReadAsync(call, read, parts);
             });
         });
@@ -35,7 +39,7 @@ export class Loads {
                 checkChoice("kind", kind, SaveKinds);
             }
             return this._context.requests.loadAsync(call, null, null, () => {
-                const read = this._context.slots.readLatestAsync(kind, (save) => this._open(save, null));
+                const read = this._context.slots.readLatestAsync(kind, (save) => this._open(call, save, null));
                 return this._planOfReadAsync(call, read, null);
             });
         });
@@ -86,9 +90,9 @@ export class Loads {
     }
 
     /** Migrates a stored save, and throws unless the parts of it that are `wanted` can be loaded. */
-    private _open(stored: ISave, wanted: Parts): ISave {
+    private _open(call: Call, stored: ISave, wanted: Parts): ISave {
         const { settings } = this._context;
-        const save = upToDate(stored, settings);
+        const save = upToDate(stored, settings, call.report);
         if (has(wanted, "world")) {
             checkWorld(save, settings);
         }

@@ -109,7 +109,7 @@ async function writeAsync(
     const save = captureSave(context, call, kind, parts, summary);
     const earlier = playthrough.checkpoint;
     if (kind === "checkpoint") {
-        playthrough.checkpoint = parts && earlier ? combine(earlier, save, context.settings) : save;
+        playthrough.checkpoint = parts && earlier ? combine(earlier, save, context.settings, call.report) : save;
     }
     const { checkpoint, epoch } = playthrough;
     const claimSlot = playthrough.beginSlotChange();

@@ -1,17 +1,19 @@
 // What is done to a whole save between the store and the world.
 import { describe } from "../common/checks.js";
+import type { Report } from "../common/issues.js";
 import type { ISave } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { checkMetadata } from "../state/metadata.js";
 import { migrate } from "../state/migrate.js";
 import { has } from "../state/parts.js";
 import { PendingRecords } from "../state/pending.js";
+import { applyRenames } from "../state/renames.js";
 import type { IFlowSettings } from "./context.js";
 
-/** A stored save, checked and brought to the game's version. */
-export function upToDate(save: ISave, settings: IFlowSettings): ISave {
+/** A stored save, checked and brought to the game's names and version. */
+export function upToDate(save: ISave, settings: IFlowSettings, report: Report): ISave {
     save.sections.forEach(checkMetadata);
-    return migrate(save, settings.version, settings.migrations);
+    return migrate(applyRenames(save, settings.renames, report), settings, report);
 }
 
 /** Throws "missingMap" unless the game can build `map`. */
@@ -30,8 +32,8 @@ export function checkWorld({ meta }: ISave, settings: IFlowSettings): void {
 }
 
 /** A part save laid over an older save. The map, place and cycle go with the world. */
-export function combine(older: ISave, newer: ISave, settings: IFlowSettings): ISave {
-    const [base, overlay] = [upToDate(older, settings), upToDate(newer, settings)];
+export function combine(older: ISave, newer: ISave, settings: IFlowSettings, report: Report): ISave {
+    const [base, overlay] = [upToDate(older, settings, report), upToDate(newer, settings, report)];
     const records = new PendingRecords(({ message }) => {
         throw new Failure("damaged", message);
     });

@@ -57,7 +57,8 @@ export function importAsync(
     const { slots, settings } = context;
     return callAsync(context, () =>
         slots.importAsync(aboutToChange(context, name), file, (stored) => {
-            const save = upToDate(stored, settings);
+            // The file is stored as it is, so its loads report what migrating it finds.
+            const save = upToDate(stored, settings, () => {});
             save.sections.forEach(checkedRecords);
             checkWorld(save, settings);
         }),

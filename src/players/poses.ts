@@ -1,5 +1,4 @@
 // A player's pose: which node it possesses, where that is, and its camera's view.
-import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { isPlainObject } from "../common/fields.js";
 import type { IRecord, ISection } from "../common/records.js";
 import { readTransform, teleport } from "../motion/place.js";
@@ -8,7 +7,7 @@ import { readView, writeView } from "../motion/view.js";
 import type { GameState } from "../state/gameState.js";
 import { blankRecord, extraOf, keyOf, type RecordExtra, sectionOf } from "../state/metadata.js";
 import type { PendingRecords } from "../state/pending.js";
-import { applyPlaces, parentFields, reparent } from "../state/places.js";
+import { applyPlaces, parentFields, positionOf, reparent } from "../state/places.js";
 import type { References } from "../state/references.js";
 import type { Player } from "./player.js";
 
@@ -110,10 +109,13 @@ export function placeSaved(player: Player, references: References): void {
         const placement = { node: pawn!, record: place, initialParent: starts.initialParentOf(pawn) };
         const anchors = applyPlaces([placement], references).length > 0 ? extraOf(place).parent : undefined;
         starts.pendingParent = anchors && references.leadsToExpected(anchors) ? { pawn: pawn!, anchors } : undefined;
-    } else if (place && extraOf(place).isValueOnly && isHere(place, state)) {
-        // An imported pose has only a position.
+    } else if (place && (extraOf(place).isValueOnly || extraOf(place).initial) && isHere(place, state)) {
+        // An imported pose has only a position, and one that a migration has reset has none.
+        const position = positionOf(place);
         placeAtStart(player, references);
-        teleport(pawn!, Vector3.FromArray(extraOf(place).at ?? [0, 0, 0]));
+        if (position) {
+            teleport(pawn!, position);
+        }
     } else {
         attachToPendingParent(player, references);
     }

@@ -5,6 +5,8 @@ export type { ISaveOptions } from "../flows/save.js";
 export { Player } from "../players/player.js";
 export { type IPlayerOptions, Players } from "../players/players.js";
 export type { IMigrationOwner, Migration } from "../state/migrate.js";
+export type { IMigrationEdit } from "../state/migrationEdit.js";
+export type { IRenames } from "../state/renames.js";
 export { type ISaveBehaviorOptions, SaveBehavior } from "../state/saveBehavior.js";
 export type { IImportedValues } from "../flows/importValues.js";
 export type { SavedValues } from "../values/savedValues.js";

@@ -4,6 +4,7 @@ import type { IAutosaveOptions } from "../flows/autosaves.js";
 import type { IHoldOptions } from "../hold/holdOptions.js";
 import type { IThumbnailOptions } from "../pictures/thumbnailOptions.js";
 import type { Migration } from "../state/migrate.js";
+import type { IRenames } from "../state/renames.js";
 import type { SavedType } from "../values/types.js";
 import type { Content } from "../state/content.js";
 import type { IBox } from "../world/boxes.js";
@@ -91,6 +92,8 @@ export interface IContinuityOptions {
     version?: number;
     /** `migrations[n]` turns the values of version n into those of n + 1. It runs once per owner. */
     migrations?: Record<number, Migration>;
+    /** Old names of maps, cells and prefabs to their new ones, for saves of any version. Migrations see the new. */
+    renames?: IRenames;
     /** The namespace of the slots. Default "default". */
     profile?: string;
     /** How many saves are kept, and how they are restored. */

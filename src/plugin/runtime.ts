@@ -74,7 +74,7 @@ export class Runtime implements IFlowContext, IGameLink {
         this.slots = new Slots({
             ...settings,
             report,
-            combine: (older, newer) => combine(older, newer, settings),
+            combine: (older, newer) => combine(older, newer, settings, report),
             onSlotChanged: (profile, slot) => profile === this.slots.profile && this.thumbnails.forget(slot),
         });
         this.autosaves = new Autosaves(this);

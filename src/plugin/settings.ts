@@ -2,6 +2,7 @@ import { check, checkCallback, checkChoice, checkInteger, checkName, checkNumber
 import type { ISaveStore } from "../common/saveStore.js";
 import type { IFlowSettings } from "../flows/context.js";
 import { checkHoldOptions } from "../hold/holdOptions.js";
+import { renamesOf } from "../state/renames.js";
 import { TypeRegistry } from "../values/types.js";
 import type { IWorldSettings } from "../world/worldParts.js";
 import type { Continuity } from "./continuity.js";
@@ -33,6 +34,7 @@ export function settingsOf(options: IContinuityOptions, game: Continuity): ISett
     const migrations = functionsOf("migrations", options.migrations);
     migrations.forEach((_, from) => checkInteger("A migration's version", Number(from)));
     const maps = functionsOf("maps", options.maps);
+    const prefabs = functionsOf("prefabs", options.prefabs);
     return {
         gameId,
         store,
@@ -41,7 +43,8 @@ export function settingsOf(options: IContinuityOptions, game: Continuity): ISett
         profile: checkName("profile", profile),
         maps: new Map(Array.from(maps, ([name, build]) => [name, (context) => build({ ...context, game })])),
         types: new TypeRegistry(options.types),
-        prefabs: functionsOf("prefabs", options.prefabs),
+        prefabs,
+        renames: renamesOf(options.renames, { maps, prefabs }),
         autosaveSlots: checkInteger("saves.autosaveSlots", autosaveSlots, 1),
         backups: checkInteger("saves.backups", backups),
         storeTimeoutMs: checkNumber("saves.storeTimeoutMs", storeTimeoutMs, 1, 2 ** 31 - 1),

@@ -6,6 +6,8 @@ export interface ISlotContext {
     readonly gameId: string;
     /** The game's data version. */
     readonly version: number;
+    /** The present names of maps that saves may have under old ones. */
+    readonly renames: { readonly maps: ReadonlyMap<string, string> };
     /** How many earlier copies a slot keeps. */
     readonly backups: number;
     readonly autosaveSlots: number;

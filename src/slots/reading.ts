@@ -174,7 +174,9 @@ export async function listSlotsAsync(context: ISlotContext, index: CopyIndex, is
             faults.unshift(error);
         });
         if (stored) {
-            found.push({ rank: catalog.rankOf(stored.copy), info: slotInfoOf(slot, stored.front, stored.save.meta) });
+            const info = slotInfoOf(slot, stored.front, stored.save.meta);
+            const map = context.renames.maps.get(info.map!) ?? info.map;
+            found.push({ rank: catalog.rankOf(stored.copy), info: { ...info, map } });
         }
         if (faults.length > 0) {
             const outcome = stored ? "is listed by its backup" : "is not listed";

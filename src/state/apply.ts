@@ -84,10 +84,10 @@ export class Applier {
             } catch (error) {
                 this._reportThrow(`An observer of "${entry.id}"`, error, references.report);
             }
-            const { map = openMap, parent } = extraOf(record);
+            const { map = openMap, parent, isMoved } = extraOf(record);
             if (record.transform && entry.savesPlace && map === openMap && entry.owner) {
                 entry.pendingParent = undefined;
-                if (parent || node.parent !== initialParent || initialParent || record.velocity) {
+                if (parent || isMoved || node.parent !== initialParent || initialParent || record.velocity) {
                     placements.push({ entry, node, record, initialParent });
                     continue;
                 }

@@ -9,11 +9,13 @@ import { Capture } from "./capture.js";
 import { type IOwnersListener, Owners } from "./owners.js";
 import { PendingRecords } from "./pending.js";
 import { References } from "./references.js";
+import type { Renames } from "./renames.js";
 
 /** The plugin's settings, as far as this folder reads them. */
 export interface IStateSettings {
     readonly version: number;
     readonly types: TypeRegistry;
+    readonly renames: Renames;
     readonly changesOnly: boolean;
     readonly restoreBudgetMs: number;
     /** How long the world waits for an async callback; 0 is for ever. */

@@ -64,7 +64,9 @@ export type RecordExtra = {
     isDoubtful?: boolean;
     /** A migration or an import made the record, so all but its value, or the `at` of a pose, is initial. */
     isValueOnly?: boolean;
-    /** Under `changesOnly`: which of "place" and "enabled" were as built, and so are left out. */
+    /** A migration moved the object: once it is placed, it goes to `at`. */
+    isMoved?: boolean;
+    /** Under `changesOnly` or after a migration: which of "place" and "enabled" were as built, and so are left out. */
     initial?: string[];
     /** In a pose: the saved node that is possessed, or else the unsaved pawn's id. */
     pawn?: SavedRef;

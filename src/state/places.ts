@@ -5,7 +5,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import { guard } from "../common/notify.js";
 import type { IRecord } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
-import { readTransform, worldPositionOf, writeTransform } from "../motion/place.js";
+import { readTransform, teleport, worldPositionOf, writeTransform } from "../motion/place.js";
 import { suspend } from "../motion/suspend.js";
 import { writeVelocity } from "../motion/velocity.js";
 import { extraOf, type RecordExtra } from "./metadata.js";
@@ -26,7 +26,14 @@ export function positionOf(record: IRecord): Nullable<Vector3> {
 
 /** A record without its place. */
 export function withoutPlace(record: IRecord): IRecord {
-    const none = { at: undefined, map: undefined, parent: undefined, world: undefined, isLoose: undefined };
+    const none = {
+        at: undefined,
+        map: undefined,
+        parent: undefined,
+        world: undefined,
+        isLoose: undefined,
+        isMoved: undefined,
+    };
     return { ...record, transform: null, velocity: null, extra: { ...record.extra, ...none } };
 }
 
@@ -87,6 +94,11 @@ export function applyPlaces<T extends IPlacement>(placements: readonly T[], refe
         }
         pause.dispose();
     }
+    // Parents go first, since they take their children along.
+    const moved = placements.filter(({ record }) => extraOf(record).isMoved);
+    for (const placement of moved.sort((a, b) => depthOf(a.node) - depthOf(b.node))) {
+        attempt(placement, () => teleport(placement.node, positionOf(placement.record)!));
+    }
     for (const placement of placements) {
         attempt(placement, () => writeVelocity(placement.node, placement.record.velocity));
     }
@@ -101,6 +113,10 @@ function parentFor({ node, record, initialParent }: IPlacement, references: Refe
     // Ids may repeat, so a present parent that fits the description is the one.
     const fits = JSON.stringify(references.anchorsOf(node.parent)) === JSON.stringify(anchors);
     return fits ? node.parent : references.follow(anchors, node.getScene());
+}
+
+function depthOf({ parent }: Node): number {
+    return parent ? depthOf(parent) + 1 : 0;
 }
 
 function worldTransformOf(node: Pawn): number[] {

@@ -10,6 +10,7 @@ import type { Entry } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
 import { keyOf, sectionOf } from "../state/metadata.js";
 import { Owner } from "../state/owner.js";
+import { checkNotRenamed } from "../state/renames.js";
 import { around, type Bounds, BoxIndex, grown, overlaps } from "./boxes.js";
 import { cellOf, Grid, type ICell, type ICellOptions, type IGridOptions, unloadRangeOf } from "./cell.js";
 import type { ISpawnOptions } from "./spawns.js";
@@ -132,6 +133,7 @@ export class Cells {
 
     public add(options: ICellOptions): IDisposable {
         const cell = cellOf(options);
+        checkNotRenamed("cells", cell.id, this._state.settings.renames.cells.has(cell.id));
         if (this.get(cell.id)) {
             throw new Error(`This map has a cell "${cell.id}" already.`);
         }
@@ -148,6 +150,7 @@ export class Cells {
 
     public addGrid(options: IGridOptions): IDisposable {
         const grid = new Grid(options);
+        checkNotRenamed("cells", grid.id, this._state.settings.renames.cells.has(grid.id));
         if ([...this._grids].some(({ id }) => id === grid.id) || [...this._added.keys()].some((id) => grid.get(id))) {
             throw new Error(`This map has a grid "${grid.id}" already, or a cell with the id of one of its cells.`);
         }

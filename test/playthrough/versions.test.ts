@@ -9,7 +9,7 @@ import { createProgress } from "./support.js";
 const stepBy = (change) => (values) => values.has("progress") && change(values.get("progress"));
 const migrations = { 1: stepBy((state) => (state.step += 1)), 2: stepBy((state) => (state.step *= 10)) };
 
-function rename(values, from, to, change = (value) => value) {
+function moveValue(values, from, to, change) {
     if (values.has(from)) {
         values.set(to, change(values.get(from)));
         values.delete(from);
@@ -89,12 +89,12 @@ test("in a game with no maps, a migration meets the game's own values once", asy
     expect(await stepAfter(saves.loadAsync("a"))).toBe(2);
 });
 
-test("moving a value to a new id renames its object, with its place and the references to it", async () => {
+test("a renamed object keeps its place and the references to it", async () => {
     const old = createGame();
     registered(old.saves, "quest", {}).target = createThing(old.scene, "box", { gold: 5 }, { at: [3, 0, 0] });
     createThing(old.scene, "cut");
     await ok(old.saves.saveAsync("a"));
-    const update = (values) => (values.delete("cut"), rename(values, "box", "chest"));
+    const update = (values, _, edit) => (values.delete("cut"), edit.rename("box", "chest"));
     const { scene, saves } = createGame({ store: old.store, version: 2, migrations: { 1: update } });
     const [quest, chest] = [registered(saves, "quest", {}), createThing(scene, "chest")];
     expect((await ok(saves.loadAsync("a"))).issues).toEqual([]);
@@ -106,7 +106,7 @@ test("objects with no values are renamed too, each to its own new id", async () 
     SaveBehavior.Get(createSaved(old.scene, "cut"))!.destroy();
     createSaved(old.scene, "box", { at: [3, 0, 0] });
     await ok(old.saves.saveAsync("a"));
-    const update = (values) => (values.delete("cut"), rename(values, "box", "crate"));
+    const update = (values, _, edit) => (values.delete("cut"), edit.rename("box", "crate"));
     const { scene, saves } = createGame({ store: old.store, version: 2, migrations: { 1: update } });
     const crate = createSaved(scene, "crate");
     await ok(saves.loadAsync("a"));
@@ -136,7 +136,7 @@ test("a group's value that a migration rebuilds under a new id stays in that gro
     const old = createGame();
     registered(old.saves, "quests", { done: 4 }, { group: "story" });
     await ok(old.saves.saveAsync("a"));
-    const update = (values) => rename(values, "quests", "journal", ({ done }) => ({ finished: done }));
+    const update = (values) => moveValue(values, "quests", "journal", ({ done }) => ({ finished: done }));
     const { saves } = createGame({ store: old.store, version: 2, migrations: { 1: update } });
     const journal = registered(saves, "journal", { finished: 0 }, { group: "story" });
     await ok(saves.saveAsync("a", { scope: { world: true } }));
