@@ -10,8 +10,8 @@ import { PendingRecords } from "../state/pending.js";
 import { applyRenames } from "../state/renames.js";
 import type { IFlowSettings } from "./context.js";
 
-/** A stored save, checked and brought to the game's names and version. */
-export function upToDate(save: ISave, settings: IFlowSettings, report: Report): ISave {
+/** A stored save, checked and brought to the game's names and version. An import leaves reporting to its loads. */
+export function upToDate(save: ISave, settings: IFlowSettings, report: Report = () => {}): ISave {
     save.sections.forEach(checkMetadata);
     return migrate(applyRenames(save, settings.renames, report), settings, report);
 }

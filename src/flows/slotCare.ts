@@ -57,8 +57,7 @@ export function importAsync(
     const { slots, settings } = context;
     return callAsync(context, () =>
         slots.importAsync(aboutToChange(context, name), file, (stored) => {
-            // The file is stored as it is, so its loads report what migrating it finds.
-            const save = upToDate(stored, settings, () => {});
+            const save = upToDate(stored, settings);
             save.sections.forEach(checkedRecords);
             checkWorld(save, settings);
         }),
