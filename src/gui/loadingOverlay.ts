@@ -5,7 +5,7 @@ import type { Continuity } from "../plugin/continuity.js";
 import { type IGameLink, linkOf } from "../plugin/link.js";
 import { HeldNotices } from "./heldNotices.js";
 import { ScreenHost } from "./host.js";
-import { type Painter, strip } from "./painter.js";
+import { inset, type Painter, strip } from "./painter.js";
 import { SavingNotice } from "./savingNotice.js";
 import { Surface } from "./surface.js";
 import { defaultTheme, type IScreenTheme, withDefaults } from "./theme.js";
@@ -209,7 +209,7 @@ export class LoadingOverlay implements IDisposable {
     }
 
     private readonly _paint = (painter: Painter): void => {
-        const area = painter.centre(400, 120);
+        const area = inset(painter.centre(432, 120), 16, 0);
         const detail = { color: painter.theme.mutedText, align: "center" } as const;
         painter.box(painter.area, painter.theme.panel);
         painter.text(strip(area, 0, 48), this._strings.title, { size: 32, isBold: true, align: "center" });

@@ -103,7 +103,7 @@ export function paintLobby(painter: Painter, view: ILobbyView): void {
     }
     if (leave) {
         const area = inset(strip(content, panel.height - LeaveHeight - 2, 40), content.width / 2 - 70, 0);
-        painter.button({ id: "leave", area, click: leave }, strings.leave, { isSelected: view.isDisconnected });
+        painter.button({ id: "leave", area, click: leave }, strings.leave);
     }
 }
 

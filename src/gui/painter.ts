@@ -125,13 +125,14 @@ export class Painter {
         this.hotspots.push(hotspot);
     }
 
-    /** A few words in the top right or bottom right corner. */
+    /** A few words in a corner: small at the top right, where they show in the middle of play, or at the bottom right. */
     public notice(text: string, corner: "top" | "bottom", color: string): void {
-        const width = Math.min(this.area.width - 32, 56 + 11 * text.length);
-        const y = corner === "top" ? 12 : this.area.height - 58;
-        const area = { x: this.area.width - width - 16, y, width, height: 42 };
-        this.box(area, this.theme.panel, 21, color);
-        this.text(inset(area, 12, 0), text, { size: 17, isBold: true, align: "center" });
+        const [size, height, padding] = corner === "top" ? [14, 32, 28] : [17, 42, 56];
+        const width = Math.min(this.area.width - 32, padding + 0.65 * size * text.length);
+        const y = corner === "top" ? 14 : this.area.height - height - 16;
+        const area = { x: this.area.width - width - 16, y, width, height };
+        this.box(area, this.theme.panel, height / 2, color);
+        this.text(inset(area, 8, 0), text, { size, isBold: true, align: "center" });
     }
 
     private _add(control: Control, { x, y, width, height }: IArea): void {

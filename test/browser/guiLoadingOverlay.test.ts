@@ -164,7 +164,7 @@ test("a corner notice shows while a save is written, is in no picture, and says 
     expect(await notice()).toEqual([]);
     await user.run(`gates.cell.shut(); window.saved = game.saves.saveAsync("Slow"); nextFrames(60)`);
     expect(await notice()).toEqual(["Saving…"]);
-    expect(await user.run("pixel(0.955, 0.087)")).toEqual(Panel);
+    expect(await user.run("pixel(0.958, 0.079)")).toEqual(Panel);
     await user.run(`window.saved = game.saves.saveAsync("Second"); gates.cell.open(); saved`);
     expect(await user.run(`pictureColors("Second")`)).toEqual([Red, Red]);
     await user.until(`textsOf("SavingNotice").length === 0`);
