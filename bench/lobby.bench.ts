@@ -41,7 +41,7 @@ async function bytesPerChange({ id, room, copy }) {
 }
 
 async function measureLatency() {
-    const { server, join } = createLobby();
+    const { check, server, join } = createLobby();
     const { id, room, copy } = await join(0);
     let onAnswer;
     room.onMessage("echo", () => onAnswer());
@@ -59,7 +59,7 @@ async function measureLatency() {
     for (let round = 0; round < 10_000; round++) {
         bare.push(await timeAnswer(() => room.send("echo", { isReady: true })));
         ours.push(await timeAnswer(() => copy.setReady(id)));
-        await timeAnswer(() => copy.setReady(id, false));
+        await timeAnswer(() => check.reset());
     }
     server.dispose();
     const [oursMs, bareMs] = [ours, bare].map((times) => median(times.slice(5000)));

@@ -5,7 +5,7 @@ import type { Result } from "../common/result.js";
 import type { IScope } from "../common/slotInfo.js";
 import { MaxCycle } from "../playthrough/playthrough.js";
 import { partsOf } from "../state/parts.js";
-import { storeValue } from "../values/freeValues.js";
+import { isSameValue, storeValue } from "../values/freeValues.js";
 import { type Call, callAsync } from "./call.js";
 import { captureCarried } from "./carry.js";
 import type { IFlowContext } from "./context.js";
@@ -80,19 +80,12 @@ export function quitAsync(context: IFlowContext, map: string | undefined): Promi
     });
 }
 
-/** Opens a map afresh, with the state that it had when it was left. `isFollowing` is a client doing as its server did. */
-export function travelAsync(
-    context: IFlowContext,
-    map: string,
-    { entry, args }: ITravelOptions,
-    isFollowing = false,
-): Promise<Result> {
+/** Opens a map afresh, with the state that it had when it was left. */
+export function travelAsync(context: IFlowContext, map: string, { entry, args }: ITravelOptions): Promise<Result> {
     const { requests, playthrough, autosaves } = context;
     return callAsync(context, (call) => {
-        if (!isFollowing) {
-            call.refuseWithoutAuthority();
-            requests.refuseDuringNewGame();
-        }
+        call.refuseWithoutAuthority();
+        requests.refuseDuringNewGame();
         checkMap(context.settings, checkText("A map's name", map));
         const onApplied = (): object => {
             playthrough.onPlayed();
@@ -106,6 +99,23 @@ export function travelAsync(
             args: storeArgs(context, call, args),
             onApplied,
         });
+    });
+}
+
+/** A client opens its server's map. With no maps there is none to open, but other args make the world a new one. */
+export function followMapAsync(context: IFlowContext, map: string | null, args: IStoredValue): Promise<Result> {
+    const { requests, settings, worldParts } = context;
+    return callAsync(context, async (call) => {
+        const onApplied = (): object => ({});
+        if (map !== null) {
+            checkMap(settings, map);
+            return requests.runAsync(call, { reason: "travel", map, args, onApplied });
+        }
+        const isSameWorld = settings.maps.size > 0 || isSameValue(args, worldParts.maps.args);
+        const replacement = { parts: ["world"], sections: [] };
+        return isSameWorld
+            ? call.succeed({})
+            : requests.runAsync(call, { reason: "travel", map, args, replacement, onApplied });
     });
 }
 

@@ -3,9 +3,11 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import { describe } from "../common/checks.js";
 import type { Report } from "../common/issues.js";
 import { listen } from "../common/listen.js";
+import { failWith, type Result } from "../common/result.js";
 import type { Player } from "../players/player.js";
 import type { Continuity } from "../plugin/continuity.js";
 import { type IGameLink, linkOf } from "../plugin/link.js";
+import { decodeArgs } from "./mapArgs.js";
 import type { MessageOf } from "./messages.js";
 
 /**
@@ -33,23 +35,23 @@ export class ClientGame implements IDisposable {
     }
 
     /** Opens the server's map, unless this very build of it is open or on its way. */
-    public follow({ map, build }: MessageOf<"map">, report: Report): void {
+    public follow({ map, build, argsLength }: MessageOf<"map">, argsText: string, report: Report): void {
         if (this._map?.build === build) {
             return;
         }
-        const following = (this._map = { build, isOpen: map === null });
+        const following = (this._map = { build, isOpen: map === null && argsLength === 0 });
         this._pinCell(null);
-        if (map === null) {
-            return;
-        }
-        void this._link.followMapAsync(map).then((result) => {
-            following.isOpen = result.ok;
-            if (!result.ok && this._map === following) {
-                this._map = null;
-                const message = `The server's map ${describe(map)} did not open on this client: ${result.message}`;
-                report({ code: "mapFailed", message });
-            }
-        });
+        const openAsync = async (): Promise<Result> => this._link.followMapAsync(map, decodeArgs(argsText, argsLength));
+        void openAsync()
+            .catch(failWith)
+            .then((result) => {
+                following.isOpen = result.ok;
+                if (!result.ok && this._map === following) {
+                    this._map = null;
+                    const message = `The server's map ${describe(map)} did not open on this client: ${result.message}`;
+                    report({ code: "mapFailed", message });
+                }
+            });
     }
 
     /** Takes on the server's hold. Returns whether this machine has the ground that it asks about. */

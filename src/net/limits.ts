@@ -6,6 +6,9 @@ export const IdLengthPerMessage = 4096;
 export const MaxParticipants = 100_000;
 /** The longest map name or cell id that the server can send. */
 export const MaxPlaceLength = 1024;
+/** The longest args of a map, and the longest piece of them in one message, in characters of base 64. */
+export const MaxArgsLength = 4 * 1024 * 1024;
+export const ArgsLengthPerMessage = 30_000;
 
 export const DefaultConnectTimeoutMs = 30_000;
 export const DefaultSilenceTimeoutMs = 20_000;

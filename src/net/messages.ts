@@ -2,7 +2,7 @@
 // the whole state and "synced"; after that it sends changes. Either end answers a "ping" with a "pong".
 import * as v from "valibot";
 import { type Entry, type IUpdate, type IVerdict, MaxIdLength, MaxTimerMs } from "../readiness/update.js";
-import { IdLengthPerMessage, MaxEntriesPerMessage, MaxPlaceLength } from "./limits.js";
+import { ArgsLengthPerMessage, IdLengthPerMessage, MaxEntriesPerMessage, MaxPlaceLength } from "./limits.js";
 
 /** Rises when a message changes its meaning. Both ends must have the same. */
 export const ProtocolVersion = 2;
@@ -38,8 +38,10 @@ const ToClient = [
     v.strictObject({ type: v.literal("forget"), name: Id }),
     /** `question` is 0 when the server asks nothing; `cell` is null for ground that is part of the map. */
     v.strictObject({ type: v.literal("hold"), isStopped: v.boolean(), question: Count, cell: v.nullable(Place) }),
-    /** `build` differs each time any server opens a map. */
-    v.strictObject({ type: v.literal("map"), map: v.nullable(Place), build: Id }),
+    /** `build` differs each time any server opens a map, or changes the args of a game with no maps. */
+    v.strictObject({ type: v.literal("map"), map: v.nullable(Place), build: Id, argsLength: Count }),
+    /** A piece of the args of the "map" that follows. */
+    v.strictObject({ type: v.literal("args"), text: v.pipe(v.string(), v.maxLength(ArgsLengthPerMessage)) }),
     v.strictObject({ type: v.literal("welcome"), playerId: Id }),
     v.strictObject({ type: v.literal("synced") }),
     Hello,

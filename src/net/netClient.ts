@@ -13,7 +13,7 @@ import { CheckCopy } from "./checkCopy.js";
 import { ClientGame } from "./clientGame.js";
 import { Connection } from "./connection.js";
 import { createNetReporter } from "./issues.js";
-import { MaxParticipants } from "./limits.js";
+import { MaxArgsLength, MaxParticipants } from "./limits.js";
 import type { MessageOf, ToClientMessage, ToServerMessage } from "./messages.js";
 import { describeVersions, hello, parseToClient, ProtocolVersion, updateOf } from "./messages.js";
 import { checkChannel, checkChecks, checkTimeouts, servedGames } from "./setup.js";
@@ -54,6 +54,8 @@ export class NetClient implements IDisposable {
     private _playerId: Nullable<string> = null;
     /** The start of a list of participants that did not fit one message. */
     private _entries: MessageOf<"entries">["entries"] = [];
+    /** The pieces of the next map's args that have come. */
+    private _argsText = "";
     private _isEnded = false;
 
     /** Throws when an argument is invalid, or when the game or a check belongs to a `NetServer`. */
@@ -173,7 +175,10 @@ export class NetClient implements IDisposable {
         } else if (message.type === "forget") {
             this._copies.get(message.name)?.forget();
         } else if (message.type === "map") {
-            this._clientGame?.follow(message, this._report);
+            this._clientGame?.follow(message, this._argsText, this._report);
+            this._argsText = "";
+        } else if (message.type === "args") {
+            this._argsText += this._argsText.length < MaxArgsLength ? message.text : "";
         } else if (message.type === "hold") {
             // A client with no game has nothing to load, and so has whatever ground it is asked about.
             const hasGround = this._clientGame?.hold(this._playerId, message) ?? message.question > 0;

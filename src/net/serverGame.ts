@@ -3,10 +3,13 @@ import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { everyFrame } from "../common/frames.js";
 import { listen } from "../common/listen.js";
+import type { IStoredValue } from "../common/records.js";
 import type { Player } from "../players/player.js";
 import type { Continuity } from "../plugin/continuity.js";
 import { type IGameLink, linkOf } from "../plugin/link.js";
-import type { MessageOf } from "./messages.js";
+import { isSameValue } from "../values/freeValues.js";
+import { mapMessages } from "./mapArgs.js";
+import type { MessageOf, ToClientMessage } from "./messages.js";
 import type { Seat } from "./seat.js";
 import { servedGames } from "./setup.js";
 
@@ -36,8 +39,9 @@ export class ServerGame implements IDisposable {
     private readonly _watches = new Map<Seat, IWatch>();
     /** Tells this server's builds from those of a server that the client was on before. */
     private readonly _serverId = Math.random().toString(36).slice(2);
-    private _map!: MessageOf<"map">;
-    private _buildCount = -1;
+    /** The build that the clients were last told of, and the messages that told them. */
+    private _announced?: { buildCount: number; args: IStoredValue; messages: ToClientMessage[] };
+    private _announcementCount = 0;
     private _frames?: { scene: Scene; hook: IDisposable };
     private _lastQuestionId = 0;
 
@@ -49,7 +53,8 @@ export class ServerGame implements IDisposable {
         servedGames.add(_game);
         this._hooks = [
             this._link.addGroundTest((player, ground) => this._testGround(player, ground)),
-            listen(_game.world.onMapStartedObservable, () => this._followBuild()),
+            listen(_game.world.onMapStartedObservable, () => this._followBuild(true)),
+            listen(_game.saves.onLoadFinishedObservable, ({ result }) => this._followBuild(result.ok)),
             listen(_game.players.onHeldObservable, ({ player }) => this._tell(_seats.get(player.id))),
             listen(_game.players.onReleasedObservable, ({ player }) => this._withdraw(_seats.get(player.id))),
         ];
@@ -58,7 +63,7 @@ export class ServerGame implements IDisposable {
 
     /** Sends a client that has just connected the map, its hold and any open question. */
     public welcome(seat: Seat): void {
-        seat.send(this._map);
+        this._announced?.messages.forEach((message) => seat.send(message));
         this._watch(seat).told = null;
         this._tell(seat);
     }
@@ -91,16 +96,21 @@ export class ServerGame implements IDisposable {
         this._watches.clear();
     }
 
-    private _followBuild(): void {
+    /** In a game with no maps, a load or a new game can change the args without a build. */
+    private _followBuild(mayHaveNewArgs = false): void {
         const { scene, world } = this._game;
         if (this._frames?.scene !== scene) {
             this._frames?.hook.dispose();
             this._frames = { scene, hook: everyFrame(scene, (elapsedMs) => this._onFrame(elapsedMs)) };
         }
-        if (this._buildCount !== this._link.buildCount) {
-            this._buildCount = this._link.buildCount;
-            this._map = { type: "map", map: world.map, build: `${this._serverId}.${this._buildCount}` };
-            this._seats.forEach((seat) => seat.send(this._map));
+        const { buildCount, mapArgs: args } = this._link;
+        if (
+            this._announced?.buildCount !== buildCount ||
+            (mayHaveNewArgs && !isSameValue(this._announced.args, args))
+        ) {
+            const messages = mapMessages(world.map, `${this._serverId}.${++this._announcementCount}`, args);
+            this._announced = { buildCount, args, messages };
+            this._seats.forEach((seat) => messages.forEach((message) => seat.send(message)));
             this._watches.forEach((_, seat) => this._withdraw(seat));
         }
     }

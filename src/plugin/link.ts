@@ -4,6 +4,7 @@ import type { IDisposable } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { check } from "../common/checks.js";
 import type { Report } from "../common/issues.js";
+import type { IStoredValue } from "../common/records.js";
 import type { Result } from "../common/result.js";
 import type { IAuthority } from "../common/types.js";
 import type { Player } from "../players/player.js";
@@ -21,8 +22,10 @@ export interface IGameLink {
     readonly buildCount: number;
     /** Set by a `NetClient` while the server has its player stopped; the loading overlay reads it. */
     isWaitingForServer: boolean;
-    /** Opens a map afresh on a client, where `travelAsync` is refused. */
-    followMapAsync(map: string): Promise<Result>;
+    /** What the open map is built from. */
+    readonly mapArgs: IStoredValue;
+    /** Opens a map afresh on a client, where `travelAsync` is refused. In a game with no maps, only takes the args. */
+    followMapAsync(map: Nullable<string>, args: IStoredValue): Promise<Result>;
     /** The id of the loaded cell whose content holds `node`. */
     cellOf(node: Node): Nullable<string>;
     /** Keeps the open map's cell `id` loaded until disposed, also one that is added later. */

@@ -5,10 +5,11 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import { everyFrame } from "../common/frames.js";
 import type { Report } from "../common/issues.js";
 import { notify } from "../common/notify.js";
+import type { IStoredValue } from "../common/records.js";
 import type { Result } from "../common/result.js";
 import { Autosaves } from "../flows/autosaves.js";
 import type { IEvents, IFlowContext } from "../flows/context.js";
-import { travelAsync } from "../flows/newGame.js";
+import { followMapAsync } from "../flows/newGame.js";
 import { Requests } from "../flows/requests.js";
 import { combine } from "../flows/savedGame.js";
 import { addGroundTest } from "../hold/groundTests.js";
@@ -85,6 +86,10 @@ export class Runtime implements IFlowContext, IGameLink {
         return this.requests.isBuilding;
     }
 
+    public get mapArgs(): IStoredValue {
+        return this.worldParts.maps.args;
+    }
+
     public get buildCount(): number {
         return this.worldParts.maps.buildCount;
     }
@@ -96,8 +101,8 @@ export class Runtime implements IFlowContext, IGameLink {
         }
     }
 
-    public followMapAsync(map: string): Promise<Result> {
-        return travelAsync(this, map, {}, true);
+    public followMapAsync(map: Nullable<string>, args: IStoredValue): Promise<Result> {
+        return followMapAsync(this, map, args);
     }
 
     public cellOf(node: Node): Nullable<string> {
