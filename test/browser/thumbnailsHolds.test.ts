@@ -105,6 +105,40 @@ describe("an automatic save never shows an earlier place", () => {
         });
         expect(colors).toEqual([red, black, black, red]);
     });
+
+    test("as the page is left it has a recent picture of this location and map, or none", async () => {
+        const work = async ({ game, scene, saves, thumbnails, frame, during, darken, pictureOf }, kit) => {
+            const leave = async () => {
+                const finished = new Promise<any>((resolve) => saves.onSaveFinishedObservable.addOnce(resolve));
+                dispatchEvent(new PageTransitionEvent("pagehide"));
+                const { slot, result } = await finished;
+                dispatchEvent(new PageTransitionEvent("pageshow"));
+                return result.info.hasThumbnail ? kit.colorAt(await pictureOf(slot), 0, 0) : "none";
+            };
+            // Until the library asks for a frame. A hold of that frame shares its encoding.
+            const play = async () => {
+                while (!scene.onAfterRenderObservable.observers.some((each) => !idle.includes(each))) {
+                    await frame();
+                }
+                await during(thumbnails.captureHold().readAsync());
+            };
+            await during(thumbnails.captureHold().readAsync());
+            const idle = [...scene.onAfterRenderObservable.observers];
+            await during(game.startNewGameAsync({ map: "a" }));
+            saves.location = "Frost Hill";
+            await play();
+            const seen = [await leave()];
+            darken();
+            saves.location = "Pine Wood";
+            seen.push(await leave());
+            await play();
+            seen.push(await leave());
+            await game.world.travelAsync("b");
+            return [...seen, await leave()];
+        };
+        const seen = await run(work, { hasMaps: true, saves: { autosave: { onLeave: true } } });
+        expect(seen).toEqual([red, "none", black, "none"]);
+    });
 });
 
 describe("what a picture leaves out", () => {

@@ -133,6 +133,7 @@ export async function createStage(setup: any = {}) {
         gameId: "pictures",
         store: new MemoryStore(),
         thumbnails: Object.fromEntries(options.filter(([, value]) => value !== null)),
+        saves: setup.saves,
         maps: setup.hasMaps ? maps : undefined,
     });
     const players = cameras.map((camera, index) => game.players.add({ id: `p${index + 1}`, camera }));
