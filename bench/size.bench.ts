@@ -1,5 +1,5 @@
 // What the built package adds to a game's download, minified and gzipped.
-import { build, type Metafile } from "esbuild";
+import { build, type BuildOptions, type Metafile } from "esbuild";
 import { execSync } from "node:child_process";
 import { basename } from "node:path";
 import { gzipSync } from "node:zlib";
@@ -37,33 +37,30 @@ interface IDownload {
     modules: Map<string, number>;
 }
 
-/** Bundles with code splitting. The function that it returns measures a module's chunk and its static imports. */
-async function bundle(contents: string, external: string[] = []): Promise<(entry?: string) => IDownload> {
+/** What a bundle of `contents` loads at start: its entry chunk, and that chunk's static imports. */
+async function measure(contents: string, options: BuildOptions): Promise<IDownload> {
     const { outputFiles, metafile } = await build({
         stdin: { contents, resolveDir: "." },
         bundle: true,
-        splitting: true,
         minify: true,
         format: "esm",
         outdir: "out",
-        external,
+        ...options,
         metafile: true,
         write: false,
     });
     const outputs: Metafile["outputs"] = metafile.outputs;
-    return (entry = "<stdin>") => {
-        const chunks = new Set([Object.keys(outputs).find((chunk) => outputs[chunk].entryPoint === entry)!]);
-        const modules = new Map<string, number>();
-        const texts: string[] = [];
-        for (const chunk of chunks) {
-            const { imports, inputs } = outputs[chunk];
-            imports.forEach(({ path, kind, external }) => kind === "import-statement" && !external && chunks.add(path));
-            Object.entries(inputs).forEach(([file, { bytesInOutput }]) => modules.set(file, bytesInOutput));
-            texts.push(outputFiles.find(({ path }) => basename(path) === basename(chunk))!.text);
-        }
-        // As one text, since bundlers differ in how many files they make of it.
-        return { kibibytes: gzipSync(texts.join(""), { level: 9 }).length / 1024, modules };
-    };
+    const chunks = new Set([Object.keys(outputs).find((chunk) => outputs[chunk].entryPoint === "<stdin>")!]);
+    const modules = new Map<string, number>();
+    const texts: string[] = [];
+    for (const chunk of chunks) {
+        const { imports, inputs } = outputs[chunk];
+        imports.forEach(({ path, kind, external }) => kind === "import-statement" && !external && chunks.add(path));
+        Object.entries(inputs).forEach(([file, { bytesInOutput }]) => modules.set(file, bytesInOutput));
+        texts.push(outputFiles.find(({ path }) => basename(path) === basename(chunk))!.text);
+    }
+    // As one text, since bundlers differ in how many files they make of it.
+    return { kibibytes: gzipSync(texts.join(""), { level: 9 }).length / 1024, modules };
 }
 
 /** Reports what `download` has beyond `baseline`. After a miss, or with SIZE_DETAILS set, it lists the modules. */
@@ -79,15 +76,18 @@ function reportAdded(name: string, atMost: number, download: IDownload, baseline
     }
 }
 
+// Not split: esbuild would make chunks for the imports of unused modules too, and keep what those share.
+const withoutBabylon = { external: ["@babylonjs/*"] };
+
 execSync("npm run build", { stdio: "pipe" });
 
 for (const [name, atMost] of Object.entries({ LivenessTracker: 4, ReadyCheck: 3, HoldBehavior: 8 })) {
-    const measure = await bundle(`export { ${name} } from "./dist/index.js";`, ["@babylonjs/*"]);
-    reportAdded(`${name} alone, without Babylon`, atMost, measure());
+    const part = await measure(`export { ${name} } from "./dist/index.js";`, withoutBabylon);
+    reportAdded(`${name} alone, without Babylon`, atMost, part);
 }
 
-const [without, game] = [await bundle(minimalGame), await bundle(withSaves)];
-reportAdded("added to a minimal game at start, with the Babylon modules that it pulls in", 90, game(), without());
+const [without, game] = await Promise.all([minimalGame, withSaves].map((code) => measure(code, { splitting: true })));
+reportAdded("added to a minimal game at start, with the Babylon modules that it pulls in", 90, game, without);
 
-const alone = await bundle(`export { PictureWorker } from "./dist/pictures/pictureWorker.js";`, ["@babylonjs/*"]);
-reportAdded("downloaded for the first picture", 24, alone());
+const encoder = await measure(`export { PictureWorker } from "./dist/pictures/pictureWorker.js";`, { splitting: true });
+reportAdded("downloaded for the first picture", 24, encoder);
