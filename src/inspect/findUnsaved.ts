@@ -54,7 +54,7 @@ export async function FindUnsavedAsync(
                 ...readValues(trial.sections(), scenes),
             ]);
         };
-        // Each side is read before and after one still frame, in which the game sets what follows from its state.
+        // Each side is read before and after some still frames, in which the game sets what follows from its state.
         const [save, before] = trial.save(read);
         try {
             await play();

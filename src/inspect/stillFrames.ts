@@ -18,8 +18,18 @@ export class StillFrames implements IDisposable {
         engine.scenes.forEach((scene) => this._stop(scene));
     }
 
+    public draw(count = 1): void {
+        for (let frame = 0; frame < count; frame++) {
+            this._drawOne();
+        }
+    }
+
+    public dispose(): void {
+        this._undo.splice(0).forEach((undo) => undo());
+    }
+
     /** Runs the game's render loop once, or else renders its scene. */
-    public draw(): void {
+    private _drawOne(): void {
         const { scene } = this._game;
         const loops = [...this._engine.activeRenderLoops];
         if (loops.length > 0) {
@@ -32,10 +42,6 @@ export class StillFrames implements IDisposable {
             scene.animate();
             scene.onBeforeRenderObservable.notifyObservers(scene);
         }
-    }
-
-    public dispose(): void {
-        this._undo.splice(0).forEach((undo) => undo());
     }
 
     private _stop(scene: Scene): void {

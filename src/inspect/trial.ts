@@ -13,6 +13,8 @@ import { StillFrames } from "./stillFrames.js";
 /** How long the checker waits for the cells and callbacks of its load. */
 const MaxWaitMs = 30_000;
 const FrameMs = 16;
+/** Looks follow state in one frame, but a hold has to end first, and a controller finds its ground in the frame after. */
+const SettlingFrames = 4;
 
 /** The checker's save and load, with the game's time stopped around each. */
 export class Trial {
@@ -35,7 +37,7 @@ export class Trial {
         return this._runtime.world.capture(null, "lenient", this.call.report);
     }
 
-    /** Saves in memory, and reads the game at the save and one still frame later. */
+    /** Saves in memory, and reads the game at the save and a few still frames later. */
     public save<T>(read: () => T): [ISave, T[]] {
         this.call.refuseWithoutAuthority();
         const frames = new StillFrames(this._game);
@@ -44,14 +46,14 @@ export class Trial {
             const save = captureWhole(this._runtime, this.call);
             const first = read();
             this._cells = new Set(this._game.scene.getNodes().flatMap((node) => this._runtime.cellOf(node) ?? []));
-            frames.draw();
+            frames.draw(SettlingFrames);
             return [save, [first, read()]];
         } finally {
             frames.dispose();
         }
     }
 
-    /** Loads, and reads the game at once and one still frame after all that was there at the save is back. */
+    /** Loads, and reads the game at once and a few still frames after all that was there at the save is back. */
     public async loadAsync<T>(save: ISave, read: () => T): Promise<T[]> {
         const runtime = this._runtime;
         this.call.refuseIfDisposed();
@@ -75,7 +77,7 @@ export class Trial {
                 await nextFrameAsync();
                 this.call.refuseIfDisposed();
             }
-            frames.draw();
+            frames.draw(SettlingFrames);
             return [first, read()];
         } finally {
             [frames, ...pins].forEach((each) => each.dispose());

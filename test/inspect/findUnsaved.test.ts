@@ -15,6 +15,15 @@ import { MorphTargetManager } from "@babylonjs/core/Morph/morphTargetManager.js"
 import { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
 import { PhysicsShapeType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
 import { PhysicsAggregate } from "@babylonjs/core/Physics/v2/physicsAggregate.js";
+// Babylon loads shaders on demand, and Jest fails when two such imports share a module at the same time.
+import "@babylonjs/core/Shaders/default.fragment.js";
+import "@babylonjs/core/Shaders/default.vertex.js";
+import "@babylonjs/core/Shaders/particles.fragment.js";
+import "@babylonjs/core/Shaders/particles.vertex.js";
+import "@babylonjs/core/Shaders/pbr.fragment.js";
+import "@babylonjs/core/Shaders/pbr.vertex.js";
+import "@babylonjs/core/Shaders/postprocess.vertex.js";
+import "@babylonjs/core/Shaders/rgbdDecode.fragment.js";
 import { expect, test } from "@jest/globals";
 import { SaveBehavior } from "babylon-continuity";
 import { FindUnsavedAsync } from "babylon-continuity/inspect";

@@ -21,10 +21,11 @@ async function startIsland() {
     const player = game.players.add({ id: "p1", pawn: hero.node, state: purse });
     scene.onBeforeRenderObservable.add(() => {
         const seconds = scene.getAnimationRatio() / 60;
+        hero.walk(Math.max(seconds, 0.001), Vector3.Zero(), false);
         scene.meshes.filter((mesh) => mesh.isEnabled()).forEach((mesh) => things.get(mesh)?.update?.(seconds));
     });
     await ok(game.startNewGameAsync({ map: "island" }));
-    await play(game, 10);
+    await play(game, 20);
 
     const visit = { game, player, purse, say() {}, finish() {} };
     const nodeAt = (cell, name): any =>
