@@ -138,7 +138,14 @@ export class Applier {
 
     /** Indexes an entry by the sections that its values and its parent wait for. */
     public noteWaiting(entry: Entry): void {
-        const add = (key: string): unknown => this._waiting.set(key, (this._waiting.get(key) ?? new Set()).add(entry));
+        const add = (key: string): void => {
+            const entries = (this._waiting.get(key) ?? new Set()).add(entry);
+            this._waiting.set(key, entries);
+            // A section may never be built, so the entries that have left the game are dropped whenever the set doubles.
+            if ((entries.size & (entries.size - 1)) === 0) {
+                entries.forEach((each) => each.owner ?? entries.delete(each));
+            }
+        };
         entry.values.awaitedSections.forEach(add);
         entry.pendingParent?.forEach(({ ref, section }) => add(ref?.section ?? section ?? ""));
     }

@@ -271,6 +271,12 @@ export class Owners {
             onDestroyed: (entry) => this._onDestroyed(entry),
             onUnloading: (entry) => {
                 this.assign();
+                // A node that the game unloads is no cell's, even if one is still loading.
+                for (const [each, arrival] of registry.unassigned) {
+                    if (each === entry || each.node!.isDescendantOf(entry.node!)) {
+                        this._join(owner, each, arrival, false);
+                    }
+                }
                 this._unloadTree(entry.node!);
             },
         };

@@ -2,7 +2,7 @@
 import { expect, test } from "@jest/globals";
 import { SaveBehavior } from "babylon-continuity";
 import { codesOf, createGame, createSaved, ok, play } from "../support/game.js";
-import { createThing } from "../world/support.js";
+import { createIsland, createThing } from "../world/support.js";
 
 const unload = (node) => SaveBehavior.Get(node)!.unload();
 const mount = ({ saves }, state = { gold: 0 }) => ({ state, handle: saves.register({ id: "purse", state }) });
@@ -64,6 +64,19 @@ test("unload keeps a tree's state for the next nodes with its ids, and reference
         expect([again.metadata.gold, itsSpear.position.x, quest.target === again]).toEqual([11, 11, true]);
         expect([issues, game.validate()]).toEqual([[], []]);
     }
+});
+
+test("unload keeps the state of a node that came while a cell is still loading", async () => {
+    const { game, scene, slow, goTo, finish } = await createIsland();
+    slow.add("far");
+    await goTo(200);
+    const guard = createThing(scene, "guard");
+    guard.metadata.gold = 11;
+    unload(guard);
+    await finish("far");
+    const again = createThing(scene, "guard");
+    await play(game);
+    expect(again.metadata.gold).toBe(11);
 });
 
 test("validate names an id that is disposed and made again without unload", async () => {
