@@ -6,7 +6,7 @@ import { hasValue, type IStoredValue, SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { hasGetter, type IClassShape, isComputed, shapeOf } from "./classFields.js";
 import { findNode, type IValueContext, storeNode } from "./context.js";
-import { compareFlat, flatKeysOf } from "./flatState.js";
+import { compareFlat, flatKeysOf, flatSizeOf } from "./flatState.js";
 import { copyStored, hashValue, isSameMarks, NoValue } from "./freeValues.js";
 import { type IReviveOptions, Reviver } from "./reviver.js";
 import { checkSavedValues, type SavedValues } from "./savedValues.js";
@@ -87,7 +87,7 @@ export class ValueBinding {
 
     public takeInitialFrom(other: ValueBinding): void {
         this._initial = other._initial;
-        this._flatKeys = other._flatKeys;
+        this._flatKeys &&= other._flatKeys;
         this._flatLast = undefined;
     }
 
@@ -98,7 +98,11 @@ export class ValueBinding {
 
     /** The values as a save holds them: the same object for as long as they do not change. Throws only a `Failure`. */
     public capture(name: string, context: IValueContext, total?: SizeTotal): IStoredValue {
-        return this.hasValues ? (this._captureFlat() ?? this._walk(name, context, total)) : NoValue;
+        const flat = this._captureFlat();
+        if (flat) {
+            total?.add(name, flatSizeOf(flat.value as Fields));
+        }
+        return flat ?? (this.hasValues ? this._walk(name, context, total) : NoValue);
     }
 
     /** Whether `stored`, which `capture` gave, equals the initial values. */

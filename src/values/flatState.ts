@@ -1,9 +1,12 @@
 // Most states are a few numbers, flags and short texts. For those, this gives what the walker and the reviver would, at
 // a fraction of the cost. Whatever else it meets, it leaves to them.
 import type { Fields } from "../common/fields.js";
+import { Kind, sizeOf } from "../format/tokens.js";
 
-/** The most characters of a flat text. Sizes of flat states are small enough not to be counted one by one. */
+/** The most characters of a flat text. */
 const MaxTextLength = 256;
+
+const ObjectBytes = /* @__PURE__ */ sizeOf([Kind.Object, 0]);
 
 let lastKeys: readonly string[] = [];
 
@@ -18,6 +21,15 @@ export function flatKeysOf(state: object): readonly string[] | undefined {
     // States that come in a row mostly have the same fields. Sharing the list keeps a capture in the processor's cache.
     const isSame = keys.length === lastKeys.length && keys.every((key, index) => key === lastKeys[index]);
     return (lastKeys = isSame ? lastKeys : keys);
+}
+
+/** The unpacked size of flat fields, in bytes. */
+export function flatSizeOf(fields: Fields): number {
+    let size = ObjectBytes;
+    for (const key in fields) {
+        size += sizeOf(0) + sizeOf(fields[key] as string);
+    }
+    return size;
 }
 
 /** Whether `fields` has the values of `other`. Undefined unless it has exactly `keys`, all with flat values. */

@@ -186,6 +186,28 @@ test("a capture is the earlier object exactly when nothing has changed", () => {
     fc.assert(fc.property(plan, plan, check), { seed: 13, numRuns: 500 });
 });
 
+test("a flat state is captured, counted and applied as the walker would", () => {
+    const flat = fc.dictionary(fc.constantFrom("a", "b", "c"), fc.constantFrom<unknown>(0, NaN, "text", true, null), {
+        noNullPrototype: true,
+    });
+    const check = (initial, changes) => {
+        // Listing the fields takes the walker's way.
+        const [quick, walked] = [undefined, ["a", "b", "c"]].map((fields) => {
+            const state = { ...initial };
+            const binding = new ValueBinding({ state, fields });
+            binding.noteInitial("it");
+            const sizes: number[] = [];
+            const total: any = { add: (_, size) => sizes.push(size) };
+            const saves = changes.map(
+                (change) => (Object.assign(state, change), binding.capture("it", context, total)),
+            );
+            return [sizes, saves, saves.map((save) => (binding.apply(save, "it", context), { ...state }))];
+        });
+        expect(quick).toEqual(walked);
+    };
+    fc.assert(fc.property(flat, fc.array(flat), check), { seed: 13, numRuns: 200 });
+});
+
 test("values are the same whatever the order of their fields, and differ by class", () => {
     const same = (a, b) => isSameValue(storeValue(a, "a", context), storeValue(b, "b", context));
     expect([
