@@ -7,6 +7,7 @@ import { guard } from "../common/notify.js";
 import { type IRecord, SavedRef } from "../common/records.js";
 import { soon } from "../common/soon.js";
 import type { Pawn } from "../common/types.js";
+import type { ValueBinding } from "../values/binding.js";
 import { isSameValue, NoValue } from "../values/freeValues.js";
 import { Builds, type IArrival, type IBuild, type Registry, registryOf } from "./builds.js";
 import { Capture } from "./capture.js";
@@ -40,8 +41,8 @@ export class Owners {
     private readonly _scenes = new Map<Registry, Owner>();
     /** What a player's nodes were like when it left. Games then dispose of them, which is no death. */
     private readonly _leftBehind = new WeakMap<Entry, { player: string; record: IRecord }>();
-    /** The records that disposed handlers have left. */
-    private readonly _leftByHandlers = new WeakSet<IRecord>();
+    /** The records that disposed handlers have left, each with that handler's values. */
+    private readonly _leftByHandlers = new WeakMap<IRecord, ValueBinding>();
     private readonly _hashedGameIds = new Set<string>();
     /** How many calls that dispose of unloaded content are on the stack. */
     private _unloadDepth = 0;
@@ -102,9 +103,12 @@ export class Owners {
         entry.values.noteInitial(entry.id, settings.types);
         this.initialValues.recall(entry, owner);
         this._add(owner, entry);
-        // A `load` may make its component register again, and must not then be called for ever.
         const record = pending.get(owner.key, entry.id);
-        if (record && this._leftByHandlers.has(record) && isSameValue(record, entry.values.last)) {
+        const earlier = record && this._leftByHandlers.get(record);
+        if (earlier && isSameValue(record, entry.values.last)) {
+            // It reads what the earlier handler did, so its present value is no initial one, and it needs no `load`.
+            // That also ends the cycle of a `load` that makes its component register again.
+            entry.values.takeInitialFrom(earlier);
             pending.take(owner.key, entry.id);
         }
         this._listener.onJoined([entry]);
@@ -425,7 +429,7 @@ export class Owners {
                 const kept = { ...record, mayBeAbsent: true };
                 pending.putRecord(owner.key, owner.metadata, kept);
                 if (!entry.node) {
-                    this._leftByHandlers.add(kept);
+                    this._leftByHandlers.set(kept, entry.values);
                 }
             }
             entry.formerRef = new SavedRef(owner.key, entry.id);
