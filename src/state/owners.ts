@@ -43,6 +43,8 @@ export class Owners {
     private readonly _leftBehind = new WeakMap<Entry, { player: string; record: IRecord }>();
     /** The records that disposed handlers have left, each with that handler's values. */
     private readonly _leftByHandlers = new WeakMap<IRecord, ValueBinding>();
+    /** For each saved node, the saved descendants that the game has disposed. */
+    private readonly _disposedUnder = new WeakMap<Node, [Owner, string][]>();
     private readonly _hashedGameIds = new Set<string>();
     /** How many calls that dispose of unloaded content are on the stack. */
     private _unloadDepth = 0;
@@ -408,6 +410,13 @@ export class Owners {
         // All are captured before any is removed, since their values may name one another.
         const capture = new Capture(this._state.references(), "lenient");
         const records = owned.map((entry) => entry.owner && capture.record(entry));
+        // What the game disposed of in this tree must not come back when the tree is made again.
+        for (const [owner, id] of this._disposedUnder.get(root) ?? []) {
+            const record = owner.disposed.get(id);
+            if (record && owner.disposed.delete(id) && !owner.isClosed) {
+                this._state.pending.putRecord(owner.key, owner.metadata, { ...record, mayBeAbsent: true });
+            }
+        }
         owned.forEach((entry, index) => {
             registryOf(root.getScene()).unassigned.delete(entry);
             if (entry.owner) {
@@ -479,6 +488,11 @@ export class Owners {
             this._state.pending.take(owner.key, entry.id);
         }
         owner.remove(entry, new Capture(silent, "lenient").disposedRecord(entry));
+        for (let each = entry.initialParent; each; each = each.parent) {
+            if (entries.has(each)) {
+                (this._disposedUnder.get(each) ?? this._disposedUnder.set(each, []).get(each)!).push([owner, entry.id]);
+            }
+        }
     }
 
     private _onDestroyed(entry: Entry): void {
