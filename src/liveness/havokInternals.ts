@@ -1,6 +1,6 @@
 // Every use that `HavokHistory` makes of Babylon's and Havok's private members.
 // test/liveness/havokHistory.test.ts fails when an upgrade breaks one.
-import type { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { Matrix, TmpVectors, type Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/characterController.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
@@ -345,6 +345,7 @@ interface IController extends Record<string, unknown> {
     _position: Vector3;
     _velocity: Vector3;
     _manifold: object[];
+    _getInverseInertiaWorld(body: unknown): Matrix;
     _bodyPositionTracking: Map<number, { prevWorldMatrix: Matrix; frameId: number }>;
 }
 
@@ -375,6 +376,12 @@ export class ControllerInternals {
                 throw unsupported(`PhysicsCharacterController has no ${name}`);
             }
         }
+        const { _getInverseInertiaWorld } = fields;
+        fields._getInverseInertiaWorld = (body) => {
+            // Babylon 8 fills only one row of this shared matrix, and uses whatever was last left in the others.
+            Matrix.IdentityToRef(TmpVectors.Matrix[1]);
+            return _getInverseInertiaWorld.call(fields, body);
+        };
         this._scene = fields._scene;
         fields._scene = Object.create(this._scene, {
             getFrameId: { value: () => clock.steps },
@@ -452,16 +459,21 @@ let isWatchingControllers = false;
 export function watchControllers(scene: Scene, onUse: (controller: PhysicsCharacterController) => void): () => void {
     if (!isWatchingControllers) {
         isWatchingControllers = true;
-        const methods = PhysicsCharacterController.prototype as unknown as Record<string, HavokFunction | undefined>;
-        const accessors = ["getPosition", "setPosition", "getVelocity", "setVelocity", "setShapeOptions"];
+        const { prototype } = PhysicsCharacterController;
+        const accessors = ["getPosition", "setPosition", "getVelocity", "setVelocity", "shape", "setShapeOptions"];
         for (const name of [...accessors, "checkSupportToRef", "integrate", "moveWithCollisions"]) {
-            const method = methods[name];
+            const property = Object.getOwnPropertyDescriptor(prototype, name);
+            const part = property?.set ? "set" : "value";
+            const method: HavokFunction | undefined = property?.[part];
             if (method) {
-                methods[name] = function (this: PhysicsCharacterController, ...args) {
-                    // A `ControllerInternals` replaces `_scene`, so this finds a listener only once.
-                    controllerListeners.get((this as unknown as IController)._scene)?.(this);
-                    return method.apply(this, args);
-                };
+                Object.defineProperty(prototype, name, {
+                    ...property,
+                    [part](this: PhysicsCharacterController, ...args: unknown[]) {
+                        // A `ControllerInternals` replaces `_scene`, so this finds a listener only once.
+                        controllerListeners.get((this as unknown as IController)._scene)?.(this);
+                        return method.apply(this, args);
+                    },
+                });
             }
         }
     }

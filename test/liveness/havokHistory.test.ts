@@ -286,6 +286,19 @@ describe("under a RollbackLoop", () => {
         expect([controller.getPosition().asArray(), position[0]]).toEqual([position, expect.closeTo(9.6, 3)]);
     });
 
+    test("a controller whose very first use is a wrong change of shape gets its own shape back", async () => {
+        let isCrouching = true;
+        const { scene, pile, loop, advance } = await setUpLoop(
+            () => isCrouching && (controller.shape = pile[0].physicsBody.shape),
+        );
+        const controller = new PhysicsCharacterController(new Vector3(9, 3, 0), {}, scene);
+        const { shape } = controller;
+        advance(2);
+        isCrouching = false;
+        loop.resimulateFrom(0);
+        expect([controller.shape === shape, shape.getBoundingBox().maximum.y]).toEqual([true, expect.closeTo(0.9)]);
+    });
+
     test("the sync test names the physics when its hash differs, and is silent otherwise", async () => {
         let calls = 0;
         const { loop, physics, advance } = await setUpLoop(
