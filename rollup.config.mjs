@@ -9,6 +9,7 @@ import {
     licencesAndWorker,
     minifyWithLicences,
     optionalHavokTypes,
+    shortPrivateNames,
     typescript,
     virtualModule,
     workerSource,
@@ -22,7 +23,13 @@ const input = Object.fromEntries(entryPoints.map(({ path }) => [path, `src/${pat
 const installed = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
 const external = (id) => id.startsWith("node:") || installed.some((name) => `${id}/`.startsWith(`${name}/`));
 
-const compile = () => [workerSource(), nodeResolve({ extensions: [".ts", ".js"] }), commonjs(), typescript()];
+const compile = () => [
+    workerSource(),
+    nodeResolve({ extensions: [".ts", ".js"] }),
+    commonjs(),
+    typescript(),
+    shortPrivateNames(),
+];
 
 // A missing export or an unresolved import is only a warning to rollup.
 const onLog = (level, log, handle) => handle(level === "warn" ? "error" : level, log);

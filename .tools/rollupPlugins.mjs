@@ -4,6 +4,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { workerSourceId } from "./bundle.mjs";
 import { manifest } from "./manifest.mjs";
+import { shortenPrivateNames } from "./privateNames.mjs";
 import { buildWorker } from "./worker.mjs";
 
 const target = "es2022";
@@ -15,6 +16,15 @@ export function typescript() {
     return {
         name: "typescript",
         transform: (code, id) => (id.endsWith(".ts") ? transform(code, { ...options, sourcefile: id }) : null),
+    };
+}
+
+/** Shortens private names. It is a pass after `typescript`, since in that one esbuild misses parameter properties. */
+export function shortPrivateNames() {
+    const optionsOf = (id) => ({ target, sourcemap: true, ...shortenPrivateNames(readFileSync(id, "utf8")) });
+    return {
+        name: "short-private-names",
+        transform: (code, id) => (id.endsWith(".ts") ? transform(code, optionsOf(id)) : null),
     };
 }
 
