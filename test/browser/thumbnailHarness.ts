@@ -3,8 +3,10 @@ import { readFileSync } from "node:fs";
 import { bundleForBrowser } from "../../.tools/bundle.mjs";
 import { launch, serve } from "../../.tools/chromium.mjs";
 import { buildWorker } from "../../.tools/worker.mjs";
+import { type IBrowser, launchBrowser } from "./browsers/index.js";
 
-export const engines = ["WebGL2", "WebGPU"];
+/** Those that name no browser run in Chromium. */
+export const engines = ["WebGL2", "WebGPU", "WebGL2 in Firefox", "WebGL2 in WebKit"];
 
 export const [red, green, blue, yellow] = [
     [255, 0, 0],
@@ -37,12 +39,13 @@ export function expectCard(card, player, side) {
 }
 
 /**
- * Starts Chromium for a test file. The returned function runs `work(stage, kit, argument)` in a page, on a new stage.
- * A test fails when the page throws, or when WebGL or WebGPU rejects a command.
+ * Starts the browsers for a test file. The returned function runs `work(stage, kit, argument)` in a page, on a new stage.
+ * A test fails when the page throws, or when Chromium's WebGL or WebGPU rejects a command.
  */
 export function usePage() {
     const servers = new Map();
     const pages = new Map();
+    const otherBrowsers = new Map<string, IBrowser>();
     const errors: string[] = [];
     let browser, files;
 
@@ -67,6 +70,29 @@ export function usePage() {
         if (!servers.has(policy)) {
             servers.set(policy, await serve(files, { headers: policy ? { "content-security-policy": policy } : {} }));
         }
+        const url = `${servers.get(policy).url}?${engine}`;
+        const [, browserName] = engine.split(" in ");
+        return browserName ? openIn(browserName, url) : openInChromium(url);
+    }
+
+    async function openIn(name, url) {
+        if (!otherBrowsers.has(name)) {
+            otherBrowsers.set(name, await launchBrowser(name));
+        }
+        const page = await otherBrowsers.get(name)!.newPage();
+        await page.goto(url);
+        await page.evaluate(
+            `void (window.thrown = [], onerror = onunhandledrejection = (e) => thrown.push(String(e.reason ?? e)))`,
+        );
+        return {
+            evaluate: (expression) =>
+                page
+                    .evaluate(expression)
+                    .finally(async () => errors.push(...(await page.evaluate("thrown.splice(0)")))),
+        };
+    }
+
+    async function openInChromium(url) {
         const page = await browser.newPage();
         page.on("pageerror", (error) => errors.push(error.message));
         page.on(
@@ -76,7 +102,7 @@ export function usePage() {
         // Babylon would fetch a shader compiler if something gave WebGPU a GLSL shader.
         await page.route(/^https:/, (route) => (errors.push(route.request().url()), route.abort()));
         // The test's own time limit is the only one: Playwright's is short for so large a script on a busy machine.
-        await page.goto(`${servers.get(policy).url}?${engine}`, { timeout: 0 });
+        await page.goto(url, { timeout: 0 });
         return page;
     }
 

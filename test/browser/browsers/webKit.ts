@@ -32,7 +32,8 @@ export async function launchWebKit(folder: string) {
     }
 
     async function newPage() {
-        const { handle } = await sendTo(firstTab, "window/new", { type: "tab" });
+        // A new tab would stay hidden, and so get no animation frames.
+        const { handle } = await sendTo(firstTab, "window/new", { type: "window" });
         let isClosed = false;
         return {
             goto: (url: string) => sendTo(handle, "url", { url }),
