@@ -67,6 +67,8 @@ export class TargetReader {
     private _targetOf({ width, height }: ISize): RenderTargetTexture {
         const options = { generateStencilBuffer: true };
         const target = (this._target ??= new RenderTargetTexture("Thumbnail", { width, height }, this._scene, options));
+        // Babylon's default filter reaches past the edges of a viewport on some drivers.
+        target.anisotropicFilteringLevel = 1;
         if (target.getRenderWidth() !== width || target.getRenderHeight() !== height) {
             target.resize({ width, height });
         }

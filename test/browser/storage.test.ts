@@ -70,7 +70,7 @@ describe.each(browserNames)("in %s", (name) => {
         [
             "is forbidden",
             () => {
-                indexedDB.open = () => {
+                IDBFactory.prototype.open = () => {
                     throw new DOMException("Access is denied.", "SecurityError");
                 };
             },
@@ -80,7 +80,7 @@ describe.each(browserNames)("in %s", (name) => {
             () => {
                 const open = indexedDB.open.bind(indexedDB);
                 open("too new", 2);
-                indexedDB.open = () => open("too new", 1);
+                IDBFactory.prototype.open = () => open("too new", 1);
             },
         ],
     ])("where IndexedDB %s a save is storageFailed", async (_, breakIndexedDb) => {
@@ -98,8 +98,8 @@ describe.each(browserNames)("in %s", (name) => {
         const page = await openTab(
             browser,
             gameId,
-            `void ((open) => (indexedDB.open = () => {
-                indexedDB.open = open;
+            `void ((open) => (IDBFactory.prototype.open = () => {
+                IDBFactory.prototype.open = open;
                 ${firstAttempt};
             }))(indexedDB.open.bind(indexedDB))`,
         );

@@ -7,12 +7,6 @@ declare const tab: any;
 
 let games = 0;
 
-/** As in the manual. Firefox may stop the listener of either event as a tab closes, but not those of both. */
-function saveOnLeaving() {
-    document.addEventListener("visibilitychange", () => document.hidden && tab.saves.autosaveAsync());
-    addEventListener("pagehide", () => tab.saves.autosaveAsync());
-}
-
 describe.each(browserNames)("in %s", (name) => {
     const browser = useBrowser(name);
 
@@ -25,6 +19,13 @@ describe.each(browserNames)("in %s", (name) => {
         await (isBeforeStart || page.evaluate(arrange, length));
         await page.reload();
         await call(page, "start", options);
+        return page;
+    }
+
+    /** A tab that autosaves when it is hidden and on `pagehide`. As a tab closes, Firefox may stop one of the two. */
+    async function openAutosavingTab(gameId: string) {
+        const page = await openPage(browser);
+        await call(page, "start", { gameId, saves: { autosave: { onLeave: true } } });
         return page;
     }
 
@@ -109,9 +110,9 @@ describe.each(browserNames)("in %s", (name) => {
         ],
     ])("of two tabs that autosave as they are left, Continue takes the played one's when %s", async (_, leave) => {
         const gameId = `game ${games++}`;
-        const played = await openTab(browser, gameId, saveOnLeaving);
+        const played = await openAutosavingTab(gameId);
         await call(played, "save", "a", 0);
-        const idle = await openTab(browser, gameId, saveOnLeaving);
+        const idle = await openAutosavingTab(gameId);
         expect(await call(idle, "load")).toEqual([0, 1]);
         await call(idle, "drawFrames", 2);
         await played.bringToFront();
@@ -125,7 +126,7 @@ describe.each(browserNames)("in %s", (name) => {
         // A closing tab gets only a moment, so whether a large save fits depends on the machine.
         const length = 10_000;
         const gameId = `game ${games++}`;
-        const page = await openTab(browser, gameId, saveOnLeaving);
+        const page = await openAutosavingTab(gameId);
         await call(page, "play", 7, length);
         await closeTab(page);
         expect(await call(await openTab(browser, gameId), "load")).toEqual([7, length]);
