@@ -462,3 +462,13 @@ test.each([320, 390])("at %d px nothing is cut short or tiny, and a finger names
     expect(await user.run(`unreadable("${Screen}")`)).toEqual([]);
     expect((await user.texts(Screen)).join()).toMatch(/\d:\d\d\s[AP]M/);
 });
+
+test("a name can be typed while the canvas is fullscreen", async () => {
+    const user = await start(openOne, { context: {} });
+    await user.run(`document.querySelector("canvas").requestFullscreen()`);
+    await user.sees(Screen, "Save 1");
+    await user.press("ArrowRight", "Enter");
+    await user.page.keyboard.type("Full");
+    await user.page.getByRole("button", { name: "Save" }).click();
+    await user.sees(Screen, "Saved “Full”.");
+});
