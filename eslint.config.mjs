@@ -7,7 +7,7 @@ const rows = [
     ["motion", "storage", "format"],
     ["values"],
     ["hold", "readiness", "liveness", "state", "pictures", "slots"],
-    ["players", "playthrough"],
+    ["players", "playthrough", "aspects"],
     ["world"],
     ["flows"],
     ["plugin"],

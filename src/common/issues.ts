@@ -32,6 +32,7 @@ export type IssueCode =
     | "thumbnailSkipped"
     | "unclaimedState"
     | "unsavableValue"
+    | "unsavedObject"
     | "unusedMigration"
     | "workerFailed"
     | "wrongVersion";

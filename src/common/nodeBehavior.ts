@@ -1,5 +1,6 @@
 import type { Behavior } from "@babylonjs/core/Behaviors/behavior.js";
 import { EngineStore } from "@babylonjs/core/Engines/engineStore.js";
+import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { guard } from "./notify.js";
 import { soon } from "./soon.js";
@@ -10,7 +11,7 @@ const waiting = new Set<NodeBehavior>();
 const attachSoon = /* @__PURE__ */ soon(() => guard("Attaching a behavior", attachWaiting));
 
 /** Attaches those of `node`'s behaviors that Babylon has put off. */
-export function attachWaitingOn(node: Pawn): void {
+export function attachWaitingOn(node: Node): void {
     for (const behavior of waiting.size > 0 ? node.behaviors : []) {
         if (waiting.has(behavior as NodeBehavior)) {
             behavior.attach(node);
@@ -22,7 +23,7 @@ export function attachWaitingOn(node: Pawn): void {
 export function attachWaiting(): void {
     for (const engine of waiting.size > 0 ? EngineStore.Instances : []) {
         for (const scene of engine.scenes.filter(({ isLoading }) => isLoading)) {
-            for (const nodes of [scene.meshes, scene.transformNodes, scene.cameras]) {
+            for (const nodes of [scene.meshes, scene.transformNodes, scene.cameras, scene.lights]) {
                 nodes.forEach(attachWaitingOn);
             }
         }

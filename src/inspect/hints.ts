@@ -13,11 +13,11 @@ export interface IHintContext {
 }
 
 /** What a `SaveBehavior` saves. */
-const Place = /^(position|rotation|scaling|parent|linearVelocity|angularVelocity|isEnabled)$/;
+const Place = /^(position|rotation|direction|scaling|parent|linearVelocity|angularVelocity|isEnabled)$/;
 /** What `SaveAll` saves beside that. */
 const SavedByAll: Partial<Record<SubjectKind, RegExp>> = {
-    node: /^(isVisible|visibility|material|morphTargets|thinInstances|metadata|intensity|diffuse|specular|groundColor|range|direction)$/,
-    material: /^(alpha|(diffuse|albedo|emissive|specular|ambient|base)Color)$/,
+    node: /^(isVisible|visibility|material|morphTargets|thinInstances|metadata|intensity|diffuse|specular|groundColor|range|radius|angle|innerAngle|exponent)$/,
+    material: /^(alpha|(diffuse|albedo|base|emissive|emission|specular|ambient|reflectivity)Color)$/,
     animationGroup: /./,
     particleSystem: /^isStarted$/,
 };

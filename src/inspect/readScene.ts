@@ -15,6 +15,7 @@ import { messageOf, type Report } from "../common/issues.js";
 import type { SavedRef } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
 import { shadow } from "../motion/adapter.js";
+import { isEmitting } from "../motion/assetInternals.js";
 import { isRemoved } from "../motion/suspend.js";
 import { readVelocity } from "../motion/velocity.js";
 import { bytesOf } from "../values/leaves.js";
@@ -126,7 +127,7 @@ export class SceneReader {
             addNamed("particleSystem", scene.particleSystems, (system) => ({
                 ...system.serialize(false),
                 id: undefined,
-                isStarted: system.isStarted() && !system.isStopping(),
+                isStarted: isEmitting(system),
             }));
             addNamed("sprite", sprites, (sprite) => sprite.serialize());
             addNamed("other", scene.skeletons, ({ bones }) => ({
@@ -264,7 +265,13 @@ function materialsOf({ material }: AbstractMesh): Material[] {
 
 function animationFields(group: AnimationGroup): Fields {
     const { isPlaying, isStarted, speedRatio, loopAnimation, weight } = group;
-    return { isPlaying, speedRatio, loopAnimation, weight, frame: isStarted ? group.getCurrentFrame() : undefined };
+    return {
+        isPlaying: isPlaying === true,
+        speedRatio,
+        loopAnimation,
+        weight,
+        frame: isStarted ? group.getCurrentFrame() : undefined,
+    };
 }
 
 /** Serialised data without what is `Ignored`, and without the addresses that an embedded texture gets anew each time. */

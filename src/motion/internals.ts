@@ -18,7 +18,7 @@ import type { HavokPhysicsWithBindings } from "@babylonjs/havok";
 import { shadow } from "./adapter.js";
 
 /** Gives access to private members, named with spaces between. Throws if this version lacks one. */
-function need<T>(target: object, names: string): T {
+export function need<T>(target: object, names: string): T {
     const missing = names.split(" ").filter((name) => !(name in target));
     if (missing.length > 0) {
         throw new Error(

@@ -4,6 +4,7 @@ import type { ArcRotateCamera } from "@babylonjs/core/Cameras/arcRotateCamera.js
 import type { Camera } from "@babylonjs/core/Cameras/camera.js";
 import type { ArcFollowCamera, FollowCamera } from "@babylonjs/core/Cameras/followCamera.js";
 import type { GeospatialCamera } from "@babylonjs/core/Cameras/geospatialCamera.js";
+import type { Light } from "@babylonjs/core/Lights/light.js";
 import { Matrix, Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Node } from "@babylonjs/core/node.js";
@@ -15,12 +16,19 @@ import { parentMatrixOf } from "./bones.js";
 /** What a pawn may have beside its position; a bare `Camera` has none of it. */
 export interface IPosed {
     rotation?: Vector3;
+    /** Of a light. */
+    direction?: Vector3;
     rotationQuaternion?: Nullable<Quaternion>;
 }
 
 /** Whether it is any kind of camera. */
 export function isCamera(node: Node): node is Camera {
     return !(node instanceof TransformNode) && (node as Camera).fov !== undefined;
+}
+
+/** Whether it is any kind of light. */
+export function isLight(node: Node): node is Light {
+    return !(node instanceof TransformNode) && (node as Light).intensity !== undefined;
 }
 
 /** Whether it is an `ArcRotateCamera`. */
@@ -77,7 +85,8 @@ export function orbitsMesh(node: Node): boolean {
  */
 export function placeOf(node: Pawn): Vector3 {
     if (!isOrbitCamera(node)) {
-        return isGlobeCamera(node) ? node.center : node.position;
+        // A hemispheric light has no position.
+        return isGlobeCamera(node) ? node.center : (node.position ?? new Vector3());
     }
     const host = node.lockedTarget ?? node.targetHost;
     return host ? (host.getAbsolutePosition?.() ?? host.position ?? host).clone() : node.target;

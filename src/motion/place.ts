@@ -30,7 +30,7 @@ const scratch = new Vector3();
 
 /**
  * The local position, scaling and rotation: 9 numbers with Euler angles, 10 with a quaternion.
- * A camera that circles a point gives its angles and radius as the rotation.
+ * A camera that circles a point gives its angles and radius as the rotation, and a light its direction.
  */
 export function readTransform(node: Pawn): number[] {
     if (node instanceof TransformNode) {
@@ -42,7 +42,7 @@ export function readTransform(node: Pawn): number[] {
     if (orbit) {
         return [...position.asArray(), 1, 1, 1, ...orbit];
     }
-    const { rotation, rotationQuaternion } = node as IPosed;
+    const { direction, rotation = direction, rotationQuaternion } = node as IPosed;
     return toNumbers(position, Vector3.OneReadOnly, rotationQuaternion ?? rotation ?? Vector3.ZeroReadOnly);
 }
 
@@ -89,6 +89,10 @@ export function writeTransform(node: Pawn, transform: readonly number[]): void {
 function writeRotation(node: Pawn, transform: readonly number[]): void {
     const posed = node as IPosed;
     if (!posed.rotation) {
+        // Format 1 has zeros for a light's direction.
+        if (transform.length === 9 && transform.slice(6).some(Boolean)) {
+            posed.direction?.fromArray(transform, 6);
+        }
         return;
     }
     if (isCamera(node) && isHeadTracked(node)) {

@@ -1,6 +1,7 @@
 import type { IIssue } from "../common/issues.js";
 import type { IHoldOptions } from "../hold/holdOptions.js";
 import { validateHolds } from "../hold/validate.js";
+import { registryOf } from "../state/builds.js";
 import type { Runtime } from "./runtime.js";
 
 /** What is wrong with a game's set-up. It makes a trial capture, which finds what a save would. */
@@ -8,6 +9,7 @@ export function validate({ world, worldParts, settings }: Runtime, hold: IHoldOp
     const issues = validateHolds(hold, worldParts.maps.scene);
     world.capture(null, "lenient", (issue) => issues.push(issue));
     issues.push(...worldParts.state.owners.all().flatMap((owner) => owner.idIssues()), ...world.findUnclaimed(true));
+    issues.push(...(registryOf(worldParts.maps.scene).findUnsaved?.(worldParts.state.references()) ?? []));
     for (const from of Object.keys(settings.migrations).filter((key) => Number(key) >= settings.version)) {
         const message = `migrations[${from}] never runs, since the game's version is ${settings.version}.`;
         issues.push({ code: "unusedMigration", message });

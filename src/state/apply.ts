@@ -1,8 +1,9 @@
 import { messageOf, type Report } from "../common/issues.js";
 import { guard } from "../common/notify.js";
-import type { IRecord } from "../common/records.js";
+import { hasValue, type IRecord } from "../common/records.js";
 import { writeTransform } from "../motion/place.js";
 import { writeVelocity } from "../motion/velocity.js";
+import { NoValue } from "../values/freeValues.js";
 import { withInitial } from "./changesOnly.js";
 import type { Entry } from "./entry.js";
 import type { GameState } from "./gameState.js";
@@ -25,6 +26,7 @@ export interface IApplyJob {
 /** Hands a record to an entry. From now on a capture gives that record's value, until the entry has loaded it. */
 export function jobOf(entry: Entry, record: IRecord): IApplyJob {
     entry.pendingValue = record;
+    entry.pendingAspects = extraOf(record).aspects;
     entry.loadFailure = undefined;
     return { entry, record, owner: entry.owner! };
 }
@@ -66,9 +68,13 @@ export class Applier {
 
     /** Sets places, parents, and what is enabled and destroyed. */
     public applyNodes(jobs: readonly IApplyJob[], references: References): void {
-        const { map: openMap } = this._state.world;
+        const { world } = this._state;
+        const { map: openMap } = world;
         const placements: (IPlacement & { entry: Entry })[] = [];
         const destroyed: Entry[] = [];
+        for (const { entry } of jobs) {
+            entry.aspects?.apply(entry.pendingAspects, "beforePlaces", references);
+        }
         for (const { entry, record: stored } of jobs) {
             const { node, initialParent } = entry;
             if (!node || !entry.owner) {
@@ -85,7 +91,8 @@ export class Applier {
                 this._reportThrow(`An observer of "${entry.id}"`, error, references.report);
             }
             const { map = openMap, parent, isMoved } = extraOf(record);
-            if (record.transform && entry.savesPlace && map === openMap && entry.owner) {
+            const isPlayers = entry.options.isImplicit && (references.pawns.has(node) || world.isView(node));
+            if (record.transform && entry.savesPlace && map === openMap && entry.owner && !isPlayers) {
                 entry.pendingParent = undefined;
                 if (parent || isMoved || node.parent !== initialParent || initialParent || record.velocity) {
                     placements.push({ entry, node, record, initialParent });
@@ -117,17 +124,29 @@ export class Applier {
     public applyValues(jobs: readonly IApplyJob[], references: References): void {
         const now: Entry[] = [];
         for (const { entry } of jobs) {
+            this.applyAspects(entry, references);
             if (entry.options.afterStart && !references.pawns.has(entry.node!)) {
                 this.deferredTotal = this._deferred.size === 0 ? 1 : this.deferredTotal + 1;
                 this._deferred.add(entry);
             } else if (entry.values.hasValues || entry.options.onRestored) {
                 now.push(entry);
-            } else {
+            } else if (!entry.options.isImplicit || !hasValue(entry.pendingValue ?? NoValue)) {
+                // Else the value waits for a `SaveBehavior` that the game has yet to add.
                 entry.pendingValue = undefined;
             }
         }
         now.sort((a, b) => a.order - b.order);
         this._restore(now, references, () => this._passOn(jobs, references.report));
+    }
+
+    /** Gives an entry its pending aspects, once it has its place. */
+    public applyAspects(entry: Entry, references: References): void {
+        const { aspects, pendingAspects } = entry;
+        if (aspects && entry.owner) {
+            entry.pendingAspects = undefined;
+            aspects.apply(pendingAspects, "afterPlaces", references);
+            this.noteWaiting(entry);
+        }
     }
 
     public notifyDestroyed({ id, options }: Entry, report: Report): void {
@@ -147,6 +166,7 @@ export class Applier {
             }
         };
         entry.values.awaitedSections.forEach(add);
+        entry.aspects?.awaitedSections.forEach(add);
         entry.pendingParent?.forEach(({ ref, section }) => add(ref?.section ?? section ?? ""));
     }
 
@@ -270,6 +290,7 @@ export class Applier {
         });
         if (heirs.length > 0) {
             this.applyNodes(heirs, references);
+            heirs.forEach(({ entry }) => this.applyAspects(entry, references));
             this.relink(new Set(heirs.map(({ owner }) => owner.key)), references, "all");
             this._restore(
                 heirs.map(({ entry }) => entry),
@@ -292,6 +313,9 @@ export class Applier {
         }
         if (values.hasValues && !entry.pendingValue) {
             this._call(`Loading "${id}"`, () => values.relink(built, id, references), references.report);
+        }
+        if (entry.aspects && !entry.pendingAspects) {
+            guard(`Loading "${id}"`, () => entry.aspects!.relink(built, references), references.report);
         }
         this.noteWaiting(entry);
     }

@@ -3,8 +3,11 @@ import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
+import type { IIssue } from "../common/issues.js";
 import { soon } from "../common/soon.js";
+import type { TypeRegistry } from "../values/types.js";
 import type { Entry } from "./entry.js";
+import type { References } from "./references.js";
 
 /** When and where a saved node came. */
 export interface IArrival {
@@ -12,13 +15,15 @@ export interface IArrival {
     readonly count: number;
     /** The same object for nodes that came in one step. */
     readonly batch: object;
-    /** Its parent when it was last looked at, since a node loses that as it is disposed. */
+    /** Its parent when it was last looked at, since a node loses that as it is disposed. For an asset, its host. */
     parent: Nullable<Node>;
 }
 
 /** What the plugin does when a scene's saved nodes change. */
 export interface IRegistryListener {
+    readonly types: TypeRegistry;
     onAdded(): void;
+    onAspectsAdded(entries: readonly Entry[]): void;
     /** The node was disposed, or else its behavior removed. */
     onRemoved(entry: Entry, isDisposed: boolean): void;
     onDestroyed(entry: Entry): void;
@@ -34,9 +39,15 @@ const startNextBatch = /* @__PURE__ */ soon(() => (batch = {}));
 export class Registry {
     public readonly unassigned = new Map<Entry, IArrival>();
     public listener: Nullable<IRegistryListener> = null;
+    /** Set by `SaveAll`: names what has come since. */
+    public findUnsaved: ((references: References) => IIssue[]) | undefined;
 
     public add(entry: Entry): void {
-        this.unassigned.set(entry, { count: arrivals++, batch, parent: entry.node!.parent });
+        this.unassigned.set(entry, {
+            count: arrivals++,
+            batch,
+            parent: entry.asset ? entry.asset.host : entry.node!.parent,
+        });
         startNextBatch();
         this.listener?.onAdded();
     }

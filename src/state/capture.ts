@@ -2,6 +2,7 @@ import { Matrix, Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.j
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
+import type { Fields } from "../common/fields.js";
 import { messageOf } from "../common/issues.js";
 import { hasValue, type IRecord, type ISection, type IStoredValue } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
@@ -66,6 +67,8 @@ export class Capture {
         const parent = node && (node.isDisposed() ? entry.initialParent : node.parent);
         const player = node?.isDisposed() ? this.references.playerOf(parent) : this.references.playerOfEntry(entry);
         const local = node && readTransform(node);
+        const extra = node ? this._extraOf(entry, node, parent, local!, player) : undefined;
+        const aspects = entry.pendingAspects ?? entry.aspects?.capture(this.references);
         const record: IRecord = {
             id,
             part: entry.group ?? (player === undefined ? "world" : "players"),
@@ -76,7 +79,7 @@ export class Capture {
             velocity: node && savesPlace ? readVelocity(node) : null,
             value,
             marks,
-            extra: node ? this._extraOf(entry, node, parent, local!, player) : undefined,
+            extra: aspects ? { ...extra, aspects } : extra,
         };
         return last && isSameRecord(last, record) ? last : (entry.lastRecord = record);
     }
@@ -87,8 +90,12 @@ export class Capture {
         const { value, marks } = this._valueOf(entry);
         const player = this.references.playerOf(initialParent);
         const part = entry.group ?? (player === undefined ? "world" : "players");
-        const at = this._toWorld(initial.transform ?? readTransform(entry.node!), initialParent);
-        const extra = { at, ...(player !== undefined && { player }) };
+        const extra = {
+            ...(entry.node && { at: this._toWorld(initial.transform ?? readTransform(entry.node), initialParent) }),
+            ...(player !== undefined && { player }),
+            // A game that marks nothing knows no `destroy()`, so a load disposes of its object too.
+            ...(entry.options.isImplicit && { aspects: { isDisposed: true } }),
+        };
         return { ...initial, id, part, mayBeAbsent, isDestroyed: true, velocity: null, value, marks, extra };
     }
 
@@ -99,7 +106,9 @@ export class Capture {
             return record;
         }
         const isValueInitial = !hasValue(record) || entry.values.isInitial(record, this.references);
-        return changesOf(entry, record, isValueInitial);
+        const { aspects } = extraOf(record);
+        const changed = entry.pendingAspects ?? (aspects && entry.aspects!.changesIn(aspects, this.references));
+        return changesOf(entry, record, isValueInitial, changed);
     }
 
     private _valueOf(entry: Entry): IStoredValue {
@@ -201,8 +210,15 @@ function isSameRecord(a: IRecord, b: IRecord): boolean {
         a.mayBeAbsent === b.mayBeAbsent &&
         a.part === b.part &&
         a.id === b.id &&
-        (a.extra === b.extra || isSameValue({ value: extraOf(a) }, { value: extraOf(b) }))
+        (a.extra === b.extra || isSameExtra(extraOf(a), extraOf(b)))
     );
+}
+
+function isSameExtra(a: Fields, b: Fields): boolean {
+    const keys = Object.keys(a);
+    // Aspects that have not changed are the same object.
+    const isSame = (key: string): boolean => a[key] === b[key] || isSameValue({ value: a[key] }, { value: b[key] });
+    return keys.length === Object.keys(b).length && keys.every((key) => key in b && isSame(key));
 }
 
 function isSameList(a: Nullable<readonly unknown[]>, b: Nullable<readonly unknown[]>): boolean {

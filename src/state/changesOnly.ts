@@ -1,5 +1,6 @@
 // `changesOnly`: records that hold only what differs from an object's initial state, and the check that content is
 // built the same each time.
+import type { Fields } from "../common/fields.js";
 import type { IIssue } from "../common/issues.js";
 import type { IRecord } from "../common/records.js";
 import { hashValue, isSameValue } from "../values/freeValues.js";
@@ -7,12 +8,17 @@ import type { Entry } from "./entry.js";
 import { describeOwner, extraOf, type OwnerMetadata } from "./metadata.js";
 
 /** Whether an entry's record holds only changes. Handlers have no builder to come from, so theirs never does. */
-export function isChangesOnly({ node, owner, options }: Entry): boolean {
-    return node !== null && (options.changesOnly ?? owner?.isChangesOnly === true);
+export function isChangesOnly({ node, asset, owner, options }: Entry): boolean {
+    return (node !== null || asset !== undefined) && (options.changesOnly ?? owner?.isChangesOnly === true);
 }
 
-/** What differs in a record from the entry's initial state; undefined when nothing does. */
-export function changesOf(entry: Entry, record: IRecord, isValueInitial: boolean): IRecord | undefined {
+/** What differs in a record from the entry's initial state, given the `aspects` that do; undefined when nothing does. */
+export function changesOf(
+    entry: Entry,
+    record: IRecord,
+    isValueInitial: boolean,
+    aspects?: Fields,
+): IRecord | undefined {
     const { initial } = entry;
     const { at, parent } = extraOf(record);
     // A spawn's root is placed by its record, and exists only if it has one.
@@ -22,7 +28,13 @@ export function changesOf(entry: Entry, record: IRecord, isValueInitial: boolean
         !parent &&
         isSameValue({ value: [record.transform, record.velocity] }, { value: [initial.transform, initial.velocity] });
     const isEnabledInitial = record.isEnabled === initial.isEnabled;
-    if (isPlaceInitial && isEnabledInitial && isValueInitial && record.isDestroyed === initial.isDestroyed) {
+    if (
+        isPlaceInitial &&
+        isEnabledInitial &&
+        isValueInitial &&
+        !aspects &&
+        record.isDestroyed === initial.isDestroyed
+    ) {
         return undefined;
     }
     return {
@@ -31,8 +43,9 @@ export function changesOf(entry: Entry, record: IRecord, isValueInitial: boolean
         ...(isPlaceInitial && { transform: null, velocity: null }),
         extra: {
             ...record.extra,
+            ...(record.extra?.aspects !== undefined && { aspects }),
             // Keep areas still need to know where it is.
-            ...(isPlaceInitial && { at: at ?? record.transform!.slice(0, 3) }),
+            ...(isPlaceInitial && { at: at ?? record.transform?.slice(0, 3) }),
             initial: [...(isPlaceInitial ? ["place"] : []), ...(isEnabledInitial ? ["enabled"] : [])],
         },
     };
@@ -59,7 +72,7 @@ export function withHashOf(entry: Entry, metadata: OwnerMetadata, version: numbe
     const isRoot = metadata.kind === "spawn" && entry.node === entry.owner!.roots[0];
     const { transform, isEnabled } = entry.initial;
     const hash = entry.values.hashInitial(hashValue({ value: [entry.id, isRoot ? null : transform, isEnabled] }));
-    return { ...metadata, built: [version, count + 1, (sum + hash) >>> 0] };
+    return { ...metadata, built: [version, count + 1, (sum + (entry.aspects?.hashInitial(hash) ?? hash)) >>> 0] };
 }
 
 /** The issue about an owner that is built differently than it was when it was saved, at the same version. */

@@ -2,6 +2,7 @@ import type { Node } from "@babylonjs/core/node.js";
 import type { IDisposable } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { checkCallback } from "../common/checks.js";
+import type { Fields } from "../common/fields.js";
 import type { IRecord, IStoredValue, SavedRef } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
 import { readTransform } from "../motion/place.js";
@@ -9,6 +10,7 @@ import { isEnabled, suspend } from "../motion/suspend.js";
 import { readVelocity } from "../motion/velocity.js";
 import { ValueBinding } from "../values/binding.js";
 import type { SavedValues } from "../values/savedValues.js";
+import type { IAspects, IAsset } from "./aspects.js";
 import { type Anchor, blankRecord } from "./metadata.js";
 import type { Owner } from "./owner.js";
 import { groupPart } from "./parts.js";
@@ -20,6 +22,8 @@ export type EntryOptions = {
     transform?: boolean;
     afterStart?: boolean;
     changesOnly?: boolean;
+    /** Whether `SaveAll` made the entry, rather than the game. */
+    isImplicit?: boolean;
     onDestroyed?(): void;
 } & SavedValues<unknown>;
 
@@ -29,7 +33,7 @@ export const entries = new WeakMap<Node, Entry>();
 const Blank = /* @__PURE__ */ blankRecord("", "world");
 let count = 0;
 
-/** One saved object: a node with its values, or a handler's or player's values alone. */
+/** One saved object: a node with its values, an asset, or a handler's or player's values alone. */
 export class Entry {
     /** Values load in this order, which is the one in which the game added them. */
     public readonly order = count++;
@@ -38,6 +42,11 @@ export class Entry {
     public readonly group: string | undefined;
     public readonly savesPlace: boolean;
     public node: Nullable<Pawn> = null;
+    /** In place of a node. */
+    public asset: IAsset | undefined;
+    public aspects: IAspects | undefined;
+    /** Saved aspects that it has yet to take, as when `SaveAll` has not been called so far. Saves hold these. */
+    public pendingAspects: Fields | undefined;
     /** Unique within the owner. */
     public id: string;
     /** Null until it is known whose it is, and once it has left the game. */

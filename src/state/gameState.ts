@@ -34,6 +34,8 @@ export interface IWorldView {
     readonly pawns: ReadonlyMap<Node, string>;
     /** Null for a player with no pawn, and undefined for one who is away. */
     pawnOf(player: string): Nullable<Pawn> | undefined;
+    /** Whether a node is a player's camera now. */
+    isView(node: Node): boolean;
     /** Whether a node is or was a player's pawn or camera. */
     isPlayersNode(node: Node): boolean;
 }

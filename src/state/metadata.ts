@@ -1,6 +1,6 @@
 // What a section's `owner` and a record's `extra` hold. Saves store both, so their keys are part of the format.
 import type { Nullable } from "@babylonjs/core/types.js";
-import { isPlainObject } from "../common/fields.js";
+import { type Fields, isPlainObject } from "../common/fields.js";
 import { type IRecord, type ISection, type IStoredValue, type Marks, SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { checkMarks } from "../values/freeValues.js";
@@ -68,6 +68,8 @@ export type RecordExtra = {
     isMoved?: boolean;
     /** Under `changesOnly` or after a migration: which of "place" and "enabled" were as built, and so are left out. */
     initial?: string[];
+    /** What `SaveAll` saves beside the rest, by each aspect's name. One that is left out is as it was built. */
+    aspects?: Fields;
     /** In a pose: the saved node that is possessed, or else the unsaved pawn's id. */
     pawn?: SavedRef;
     pawnId?: string;
@@ -159,6 +161,7 @@ const ExtraTests: Record<string, Test> = {
     parent: (value) => isList(value, isAnchor),
     world: isTransform,
     initial: isTexts,
+    aspects: isPlainObject,
     pawn: isRef,
     pawnId: isText,
 };

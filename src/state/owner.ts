@@ -44,6 +44,8 @@ export class Owner {
     /** What its builder returned, and the top nodes of that. */
     public content: Content | undefined;
     public roots: readonly Node[] = [];
+    /** What has a higher `uniqueId` was made by its builder, or later. */
+    public firstUniqueId = 0;
     /** Its last section, which the next capture reuses if nothing has changed. */
     public lastSection: ISection | undefined;
     /** From when it stops being saved. */
@@ -140,7 +142,13 @@ export class Owner {
 
     private _clash(id: string, entry: Entry, outcome: string): IIssue {
         const [first, second] = [this.entries.get(id), entry].map((each) =>
-            each?.node ? `the node "${each.node.name}"` : each ? "a handler" : "a node that has gone",
+            each?.node
+                ? `the node "${each.node.name}"`
+                : each?.asset
+                  ? "an asset"
+                  : each
+                    ? "a handler"
+                    : "a node that has gone",
         );
         const message = `In ${describeOwner(this.metadata)}, ${first} and ${second} both have the id "${id}".`;
         return { code: "duplicateId", message: `${message} ${outcome}: give each an id of its own.` };

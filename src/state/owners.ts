@@ -4,11 +4,12 @@ import { type IDisposable, Scene } from "@babylonjs/core/scene.js";
 import { disposeOnce } from "../common/listen.js";
 import { attachWaiting, attachWaitingOn } from "../common/nodeBehavior.js";
 import { guard } from "../common/notify.js";
-import { type IRecord, SavedRef } from "../common/records.js";
+import { hasValue, type IRecord, SavedRef } from "../common/records.js";
 import { soon } from "../common/soon.js";
 import type { Pawn } from "../common/types.js";
 import type { ValueBinding } from "../values/binding.js";
 import { isSameValue, NoValue } from "../values/freeValues.js";
+import { assetsByHost } from "./aspects.js";
 import { Builds, type IArrival, type IBuild, type Registry, registryOf } from "./builds.js";
 import { Capture } from "./capture.js";
 import { isChangesOnly, withHashOf } from "./changesOnly.js";
@@ -125,14 +126,16 @@ export class Owners {
         const [firstWanted, first] = [this.builds.firstClaimable("wanted"), this.builds.firstClaimable("any")];
         for (const [{ unassigned }, sceneOwner] of this._scenes) {
             for (const [entry, arrival] of unassigned) {
-                const node = entry.node!;
-                arrival.parent = node.isDisposed() ? arrival.parent : node.parent;
-                const holder = contentOwners.get(node) ?? contentOwnerOf(arrival.parent);
+                const { node, asset } = entry;
+                arrival.parent = !node || node.isDisposed() ? arrival.parent : node.parent;
+                const holder = contentOwners.get(node!) ?? contentOwnerOf(arrival.parent);
                 if (holder || arrival.count < firstWanted) {
                     unassigned.delete(entry);
                     entry.isOwnerUncertain = !holder && arrival.count >= first;
-                    if (this._join(holder ?? sceneOwner, entry, arrival, holder !== undefined)) {
-                        (node.isDisposed() ? disposed : joined).push(entry);
+                    const isInContent =
+                        holder !== undefined && (!asset || asset.belongsTo(holder, this._state.pending));
+                    if (this._join(isInContent ? holder : sceneOwner, entry, arrival, isInContent)) {
+                        ((node ?? asset!).isDisposed() ? disposed : joined).push(entry);
                     }
                 }
             }
@@ -149,20 +152,28 @@ export class Owners {
         addToScene(content);
         owner.content = content;
         owner.roots = rootsOf(content);
+        owner.firstUniqueId = build.firstUniqueId;
         this.open(owner);
         this.adoptMore(owner, [...owner.roots, ...build.spawned.splice(0)], build);
     }
 
     /** The same for trees that join some content later. Returns their entries. */
     public adoptMore(owner: Owner, roots: readonly Node[], build: IBuild): Entry[] {
-        return this._claim(owner, roots, build).flatMap((node) => this._adoptNode(owner, node) ?? []);
+        const nodes = this._claim(owner, roots, build);
+        const assets = nodes.flatMap((node) => assetsByHost.get(node) ?? []);
+        return [
+            ...nodes.flatMap((node) => this._adoptNode(owner, node) ?? []),
+            ...assets.filter((entry) => this._adoptAsset(owner, entry, build.scene)),
+        ];
     }
 
     /** The same for a map that has a scene of its own, whose later nodes are the map's too. */
     public adoptScene(owner: Owner, scene: Scene): void {
         attachWaiting();
         this.open(owner);
-        [...registryOf(scene).unassigned.keys()].forEach(({ node }) => this._adoptNode(owner, node!));
+        for (const entry of [...registryOf(scene).unassigned.keys()]) {
+            void (entry.node ? this._adoptNode(owner, entry.node) : this._adoptAsset(owner, entry, scene));
+        }
         this._watch(scene, owner);
     }
 
@@ -249,6 +260,7 @@ export class Owners {
     /** A load or a new game has replaced an entry's state. The next restore resets it, unless it has a record. */
     public markReplaced(entry: Entry): void {
         entry.pendingValue = NoValue;
+        entry.pendingAspects = undefined;
         entry.loadFailure = undefined;
         this._leftBehind.delete(entry);
     }
@@ -260,7 +272,7 @@ export class Owners {
         for (const entry of [...this.game.entries.values(), ...this.game.duplicates]) {
             entry.owner = null;
             entry.pendingValue = undefined;
-            if (entry.node) {
+            if (entry.node || entry.asset) {
                 registryOf(this._homeScene).add(entry);
             }
         }
@@ -272,14 +284,19 @@ export class Owners {
         const registry = registryOf(scene);
         this._scenes.set(registry, owner);
         registry.listener = {
+            types: this._state.settings.types,
             onAdded: () => this._assignSoon(),
+            onAspectsAdded: (added) => {
+                const references = this._state.references();
+                added.forEach((entry) => entry.pendingAspects && this._state.applier.applyAspects(entry, references));
+            },
             onRemoved: (entry, isDisposed) => this._onRemoved(entry, isDisposed, registry),
             onDestroyed: (entry) => this._onDestroyed(entry),
             onUnloading: (entry) => {
                 this.assign();
                 // A node that the game unloads is no cell's, even if one is still loading.
                 for (const [each, arrival] of registry.unassigned) {
-                    if (each === entry || each.node!.isDescendantOf(entry.node!)) {
+                    if (each === entry || each.node?.isDescendantOf(entry.node!)) {
                         this._join(owner, each, arrival, false);
                     }
                 }
@@ -291,10 +308,10 @@ export class Owners {
 
     /** Returns whether the entry is the owner's now. */
     private _join(owner: Owner, entry: Entry, { parent, batch }: IArrival, isInContent: boolean): boolean {
-        if (owner.isClosed || (entry.node!.isDisposed() && entry.isOwnerUncertain)) {
+        if (owner.isClosed || ((entry.node ?? entry.asset!).isDisposed() && entry.isOwnerUncertain)) {
             return false;
         }
-        entry.id = isInContent ? idWithin(owner, entry, parent) : entry.id;
+        entry.id = isInContent && entry.node ? idWithin(owner, entry, parent) : entry.id;
         if (!entry.values.hasInitial) {
             entry.values.noteInitial(entry.id, this._state.settings.types);
         }
@@ -320,6 +337,7 @@ export class Owners {
             this.initialValues.recall(entry, owner);
             const wasDestroyed = entry.initial.isDestroyed;
             entry.noteInitialNode();
+            entry.aspects?.noteInitial(settings.types);
             this._add(owner, entry, owner);
             if (entry.isDestroyed && owner.metadata.kind === "cell") {
                 // The player may have taken it while the rest of the cell was loading.
@@ -332,6 +350,28 @@ export class Owners {
             }
         }
         return entry;
+    }
+
+    /** Returns whether the asset is the owner's now. */
+    private _adoptAsset(owner: Owner, entry: Entry, scene: Scene): boolean {
+        const { unassigned } = registryOf(scene);
+        if (
+            !unassigned.has(entry) ||
+            entry.asset!.isDisposed() ||
+            !entry.asset!.belongsTo(owner, this._state.pending)
+        ) {
+            return false;
+        }
+        const { types, version } = this._state.settings;
+        unassigned.delete(entry);
+        if (!entry.pendingValue) {
+            entry.aspects!.noteInitial(types);
+        }
+        this._add(owner, entry, owner);
+        if (isChangesOnly(entry) && !entry.asset!.mayBeShared) {
+            owner.metadata = withHashOf(entry, owner.metadata, version);
+        }
+        return true;
     }
 
     /** Takes a node's entry, if it has one, from the registry or from its owner. */
@@ -468,8 +508,8 @@ export class Owners {
         const noted = this._leftBehind.get(entry);
         const left = noted && this._state.world.pawnOf(noted.player) === undefined ? noted.record : undefined;
         if (isDisposed && (left || (this._unloadDepth > 0 && !entry.isOwnerUncertain))) {
-            if (!left) {
-                this._reportCollateral(entry.node!, "was disposed as other content was unloaded");
+            if (!left && entry.node) {
+                this._reportCollateral(entry.node, "was disposed as other content was unloaded");
             }
             this._unloadEntry(entry, left);
         } else if (isSpawnRoot(entry)) {
@@ -477,6 +517,9 @@ export class Owners {
             this._listener.onSpawnEnded(owner, "removed");
         } else if (isDisposed && !entry.isOwnerUncertain) {
             this._recordDisposal(entry, owner);
+        } else if (!isDisposed && entry.options.isImplicit && hasValue(entry.pendingValue ?? NoValue)) {
+            // The game's own behavior takes over, and gets the value that has waited for it.
+            this._unloadEntry(entry);
         } else {
             owner.remove(entry);
         }

@@ -52,7 +52,7 @@ export function reparent(node: Pawn, parent: Nullable<Node>): void {
         const position = worldPositionOf(node, new Vector3());
         node.parent = parent;
         const toLocal = parent?.computeWorldMatrix(true).clone().invert();
-        node.position.copyFrom(toLocal ? Vector3.TransformCoordinates(position, toLocal) : position);
+        node.position?.copyFrom(toLocal ? Vector3.TransformCoordinates(position, toLocal) : position);
     }
     pause.dispose();
 }

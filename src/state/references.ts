@@ -37,7 +37,10 @@ export class References implements IValueContext {
     }
 
     /** The player whose pawn, carried node or own values an entry is. */
-    public playerOfEntry({ node, owner }: Entry): string | undefined {
+    public playerOfEntry({ node, asset, owner }: Entry): string | undefined {
+        if (asset && owner?.metadata.kind === "spawn") {
+            return this.playerOf(owner.roots[0]);
+        }
         return node ? this.playerOf(node) : owner?.metadata.kind === "player" ? owner.metadata.player : undefined;
     }
 

@@ -1,3 +1,4 @@
+import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { checkText } from "../common/checks.js";
 import { attachWaiting, attachWaitingOn, NodeBehavior } from "../common/nodeBehavior.js";
@@ -21,7 +22,7 @@ export interface ISaveBehaviorOptions {
 }
 
 // Kept past a node's disposal, so that `isDestroyed` can still be asked.
-const behaviors = new WeakMap<Pawn, SaveBehavior>();
+const behaviors = new WeakMap<Node, SaveBehavior>();
 
 /** Puts its node in every save: place, parent, velocity, enabled, destroyed or not, and the values given here. */
 export class SaveBehavior<T = unknown, State extends object = object> extends NodeBehavior {
@@ -32,7 +33,7 @@ export class SaveBehavior<T = unknown, State extends object = object> extends No
     private _isDisposed = false;
 
     /** The behavior of a node, or null. */
-    public static Get(node: Pawn): Nullable<SaveBehavior> {
+    public static Get(node: Node): Nullable<SaveBehavior> {
         attachWaitingOn(node);
         return behaviors.get(node) ?? null;
     }
@@ -92,7 +93,11 @@ export class SaveBehavior<T = unknown, State extends object = object> extends No
     }
 
     protected _onAttach(node: Pawn): void {
-        if (behaviors.has(node)) {
+        const former = entries.get(node);
+        if (former?.options.isImplicit) {
+            // The game's own behavior takes the place of the one that `SaveAll` gave.
+            node.removeBehavior(behaviors.get(node)!);
+        } else if (behaviors.has(node)) {
             this.attachedNode = null;
             throw new Error(`The node "${node.name}" has a SaveBehavior already.`);
         }
@@ -103,6 +108,10 @@ export class SaveBehavior<T = unknown, State extends object = object> extends No
             entry.values.noteInitial(entry.id);
         }
         entry.noteInitialNode();
+        if (former?.options.isImplicit) {
+            const { aspects, initial, initialParent } = former;
+            Object.assign(entry, { aspects, initial, initialParent });
+        }
         this._isDisposed = false;
         behaviors.set(node, this);
         entries.set(node, entry);

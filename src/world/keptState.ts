@@ -43,7 +43,9 @@ export class KeptState {
         // A node that a cell still loading may claim is saved as the game's, in case it is.
         const undecided = new Map<string, Map<string, IRecord>>();
         for (const [entry, { key }] of owners.undecided()) {
-            const record = entry.node!.isDisposed() ? capture.disposedRecord(entry) : capture.record(entry);
+            const record = (entry.node ?? entry.asset!).isDisposed()
+                ? capture.disposedRecord(entry)
+                : capture.record(entry);
             const records = undecided.get(key) ?? new Map(live.get(key)?.records.map((each) => [each.id, each]));
             if (!records.has(record.id)) {
                 records.set(record.id, { ...record, extra: { ...record.extra, isDoubtful: true } });

@@ -118,8 +118,10 @@ export class WorldParts {
     private _onJoined(entries: readonly Entry[]): void {
         const { pending } = this.state;
         const due = entries.filter(
-            ({ owner, id, node, pendingValue }) =>
-                owner && !(node && this.maps.isBetweenMaps) && (pendingValue === NoValue || pending.get(owner.key, id)),
+            ({ owner, id, node, asset, pendingValue }) =>
+                owner &&
+                !((node ?? asset) && this.maps.isBetweenMaps) &&
+                (pendingValue === NoValue || pending.get(owner.key, id)),
         );
         if (due.length > 0) {
             this.restore({ entries: due, built: due.flatMap(({ node, owner }) => (node ? owner!.key : [])) });
@@ -163,6 +165,7 @@ function viewOf(world: WorldParts): IWorldView {
         },
         pawns: world.players.pawns,
         pawnOf: (id) => world.players.get(id)?.pawn,
+        isView: (node) => playersNodes.has(node) && [...world.players].some(({ camera }) => camera === node),
         isPlayersNode: (node) => playersNodes.has(node),
     };
 }

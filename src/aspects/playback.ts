@@ -1,0 +1,66 @@
+import type { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.js";
+import { isPlainObject } from "../common/fields.js";
+import { readProgress, writeProgress } from "../motion/assetInternals.js";
+import { type IAspect, isNumbers } from "./aspect.js";
+
+type Playback = {
+    speed: number;
+    weight: number;
+    isLooping: boolean;
+    isPlaying: boolean;
+    /** While it is started. `progress` is in seconds of animation since `from`, over all loops. */
+    run?: [
+        frame: number,
+        progress: number,
+        from: number,
+        to: number,
+        speed: number,
+        weight: number,
+        isAdditive: number,
+    ];
+};
+
+/** Whether an animation group plays, where it is, and how fast, how strongly and over which frames it goes on. */
+export const playback: IAspect<AnimationGroup, Playback> = {
+    name: "playback",
+    movesNodes: true,
+    read: ({ speedRatio: speed, weight, loopAnimation: isLooping, isPlaying, isStarted, animatables: [first] }) => {
+        const settings = { speed, weight, isLooping, isPlaying: isPlaying === true };
+        if (!isStarted || !first?.getAnimations().length) {
+            return settings;
+        }
+        const { masterFrame, fromFrame, toFrame, speedRatio, isAdditive } = first;
+        const progress = readProgress(first);
+        return {
+            ...settings,
+            run: [masterFrame, progress, fromFrame, toFrame, speedRatio, first.weight, Number(isAdditive)],
+        };
+    },
+    fits: (value) =>
+        isPlainObject(value) &&
+        isNumbers([value.speed, value.weight]) &&
+        (value.run === undefined || (isNumbers(value.run) && value.run.length === 7)),
+    write: (group, value) => {
+        // The game's observers must not take this for the animation's end.
+        group.stop(true);
+        if (!value) {
+            return;
+        }
+        Object.assign(group, { speedRatio: value.speed, weight: value.weight, loopAnimation: value.isLooping });
+        if (value.run) {
+            const [frame, progress, fromFrame, toFrame, speedRatio, weight, isAdditive] = value.run;
+            group.start(value.isLooping, value.speed, fromFrame, toFrame, isAdditive === 1);
+            for (const animatable of group.animatables) {
+                // `start` swaps the frames and the speed's sign of a group that runs backwards.
+                Object.assign(animatable, { fromFrame, toFrame, speedRatio, weight });
+                if (!animatable.paused) {
+                    animatable.goToFrame(frame);
+                }
+                writeProgress(animatable, progress);
+            }
+            if (!value.isPlaying) {
+                group.pause();
+            }
+        }
+    },
+};

@@ -1,0 +1,97 @@
+// What there is to save in a scene, a container or a tree.
+import type { AssetContainer } from "@babylonjs/core/assetContainer.js";
+import type { Camera } from "@babylonjs/core/Cameras/camera.js";
+import type { Material } from "@babylonjs/core/Materials/material.js";
+import type { MultiMaterial } from "@babylonjs/core/Materials/multiMaterial.js";
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
+import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import { Node } from "@babylonjs/core/node.js";
+import { Scene } from "@babylonjs/core/scene.js";
+import type { Nullable } from "@babylonjs/core/types.js";
+import { isCamera, isLight } from "../motion/kinds.js";
+import { rootsOf } from "../state/content.js";
+import type { AssetTarget, IFoundAsset } from "./asset.js";
+
+/** What `SaveAll` takes. */
+export type Target = Scene | AssetContainer | TransformNode;
+
+/** The scene of a target. */
+export function sceneOf(target: Target): Scene {
+    return target instanceof Scene ? target : target instanceof TransformNode ? target.getScene() : target.scene;
+}
+
+/** A target's nodes. Those of one name come in the order in which they were made, which is the same in every session. */
+export function nodesIn(target: Target): Node[] {
+    const nodes =
+        target instanceof Scene
+            ? [...target.transformNodes, ...target.meshes, ...target.lights, ...target.cameras]
+            : rootsOf(target).flatMap((root) => [root, ...root.getDescendants()]);
+    const isSavable = (node: Node): boolean =>
+        node instanceof TransformNode || isLight(node) || (isCamera(node) && !(node as Camera).isRigCamera);
+    return [...new Set(nodes)].filter((node) => isSavable(node) && !node.isDisposed()).sort(byAge);
+}
+
+/** A target's assets: those that it lists, and those that its `nodes` have, are moved by or emit. */
+export function assetsIn(target: Target, nodes: readonly Node[]): IFoundAsset[] {
+    const scene = sceneOf(target);
+    const lists = target instanceof TransformNode ? undefined : target;
+    const isContainer = lists !== undefined && lists !== scene;
+    const own = new Set<unknown>(nodes);
+    const found = new Map<AssetTarget, IFoundAsset>();
+    const add = (kind: IFoundAsset["kind"], asset: AssetTarget, host: Nullable<Node>, isListed = false): void => {
+        host = found.get(asset)?.host ?? host ?? (isContainer ? (nodes[0] ?? null) : null);
+        found.set(asset, { kind, target: asset, host, isListed: isListed && isContainer });
+    };
+
+    const hostOfMorphs = new Map<unknown, Node>();
+    for (const node of nodes) {
+        const { material, morphTargetManager: morphs } = node as AbstractMesh;
+        for (const each of material && !found.has(material) ? withSubMaterials(material) : []) {
+            add("material", each, node);
+        }
+        for (let index = 0; index < (morphs?.numTargets ?? 0); index++) {
+            hostOfMorphs.set(morphs!.getTarget(index), node);
+        }
+    }
+    for (const material of [...(lists?.materials ?? []), ...(lists?.multiMaterials ?? [])]) {
+        // Babylon makes its default material whenever one is first wanted.
+        if (material.name !== "default material") {
+            add("material", material, null, true);
+        }
+    }
+
+    const hostOf = (thing: unknown): Node | undefined => {
+        if (own.has(thing)) {
+            return thing as Node;
+        }
+        const rigged = thing instanceof Node && "getSkeleton" in thing && (thing.getSkeleton as () => unknown)();
+        return rigged
+            ? nodes.find((node) => (node as AbstractMesh).skeleton === rigged)
+            : (hostOfMorphs.get(thing) ?? found.get(thing as AssetTarget)?.host ?? undefined);
+    };
+    const isGone = (thing: unknown): boolean => thing instanceof Node && thing.isDisposed();
+    const listed = new Set<unknown>(lists && [...lists.animationGroups, ...lists.particleSystems]);
+    for (const group of new Set([...(lists?.animationGroups ?? []), ...scene.animationGroups])) {
+        const moved = group.targetedAnimations.map((each): unknown => each.target);
+        const host = moved.reduce<Node | undefined>((first, thing) => first ?? hostOf(thing), undefined);
+        // Content that is a node leaves its groups behind when it is unloaded.
+        if (host || (listed.has(group) && !(moved.length > 0 && moved.every(isGone)))) {
+            add("animationGroup", group, host ?? null, listed.has(group));
+        }
+    }
+    for (const system of new Set([...(lists?.particleSystems ?? []), ...scene.particleSystems])) {
+        if (own.has(system.emitter) || (listed.has(system) && !isGone(system.emitter))) {
+            add("particleSystem", system, hostOf(system.emitter) ?? null, listed.has(system));
+        }
+    }
+    return [...found.values()].sort((a, b) => byAge(a.target as Material, b.target as Material));
+}
+
+function withSubMaterials(material: Material): Material[] {
+    return [material, ...((material as MultiMaterial).subMaterials ?? []).flatMap((each) => each ?? [])];
+}
+
+/** Babylon's lists change their order when something is disposed. */
+function byAge(a: { uniqueId: number }, b: { uniqueId: number }): number {
+    return a.uniqueId - b.uniqueId;
+}

@@ -1,0 +1,41 @@
+// What this folder knows of aspects. They are made in the folder `aspects`, which only games that call `SaveAll` bundle.
+import type { Node } from "@babylonjs/core/node.js";
+import type { Nullable } from "@babylonjs/core/types.js";
+import type { Fields } from "../common/fields.js";
+import type { TypeRegistry } from "../values/types.js";
+import type { Entry } from "./entry.js";
+import type { Owner } from "./owner.js";
+import type { PendingRecords } from "./pending.js";
+import type { References } from "./references.js";
+
+/** What an entry saves of its target beside the place and the game's values. A record holds them by name. */
+export interface IAspects {
+    /** The sections whose nodes some references wait for. */
+    readonly awaitedSections: readonly string[];
+    /** Takes the target as it is now for its initial state. */
+    noteInitial(types: TypeRegistry): void;
+    /** A hash of the initial state that goes on from `seed`. */
+    hashInitial(seed: number): number;
+    /** The same object for as long as nothing changes. */
+    capture(references: References): Fields | undefined;
+    /** Those of the captured aspects that differ from the initial ones. */
+    changesIn(captured: Fields, references: References): Fields | undefined;
+    /** Sets the aspects of one phase. Those that `saved` lacks go back to their initial state. */
+    apply(saved: Fields | undefined, phase: "beforePlaces" | "afterPlaces", references: References): void;
+    /** Gives references the nodes of sections that were just `built`. */
+    relink(built: ReadonlySet<string>, references: References): void;
+}
+
+/** An entry's target that is no node: a material, an animation group or a particle system. */
+export interface IAsset {
+    /** The node that it came with. */
+    readonly host: Nullable<Node>;
+    /** Whether it may belong to other content in the next session, as a material does that the game makes on first use. */
+    readonly mayBeShared: boolean;
+    /** Whether it is part of the content that holds its host, rather than shared by the whole scene. */
+    belongsTo(owner: Owner, pending: PendingRecords): boolean;
+    isDisposed(): boolean;
+}
+
+/** The entries of the assets that came with each node. */
+export const assetsByHost = new WeakMap<Node, Entry[]>();

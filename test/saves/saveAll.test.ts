@@ -1,0 +1,444 @@
+import "@babylonjs/core/Animations/animatable.js";
+import "@babylonjs/core/Meshes/instancedMesh.js";
+import "@babylonjs/core/Meshes/thinInstanceMesh.js";
+import { Animation } from "@babylonjs/core/Animations/animation.js";
+import { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.js";
+import { AssetContainer } from "@babylonjs/core/assetContainer.js";
+import { DirectionalLight } from "@babylonjs/core/Lights/directionalLight.js";
+import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
+import { PointLight } from "@babylonjs/core/Lights/pointLight.js";
+import { RectAreaLight } from "@babylonjs/core/Lights/rectAreaLight.js";
+import { SpotLight } from "@babylonjs/core/Lights/spotLight.js";
+import { PBRMaterial } from "@babylonjs/core/Materials/PBR/pbrMaterial.js";
+import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
+import { Color3 } from "@babylonjs/core/Maths/math.color.js";
+import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import { MorphTarget } from "@babylonjs/core/Morph/morphTarget.js";
+import { MorphTargetManager } from "@babylonjs/core/Morph/morphTargetManager.js";
+import { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
+import { describe, expect, test } from "@jest/globals";
+import { SaveAll, SaveBehavior } from "babylon-continuity";
+import { FindUnsavedAsync, ReadSaveAsync } from "babylon-continuity/inspect";
+import { isEmitting } from "../../src/motion/assetInternals.js";
+import { boxAround, codesOf, createGame, ok, play } from "../support/game.js";
+import { createBox, createScene, render, settle } from "../support/scene.js";
+import { find } from "./support.js";
+
+function slide(node, name = "slide", loopMode = Animation.ANIMATIONLOOPMODE_CYCLE) {
+    const animation = new Animation(name, "position.x", 60, Animation.ANIMATIONTYPE_FLOAT, loopMode);
+    animation.setKeys([0, 60].map((frame) => ({ frame, value: frame })));
+    const group = new AnimationGroup(name, node.getScene());
+    group.addTargetedAnimation(animation, node);
+    return group;
+}
+
+function painted(scene, name, parent: any = null, material = new StandardMaterial("paint", scene)): any {
+    return Object.assign(createBox(scene, name), { parent, material });
+}
+
+/** A level with one of each thing. */
+function buildLevel(scene) {
+    scene.getEngine().getCaps().instancedArrays = true;
+    const root = new TransformNode("level", scene);
+    const [door, coin, face, grass] = ["door", "coin", "face", "grass"].map((name) => painted(scene, name, root));
+    const gold = new PBRMaterial("gold", scene);
+    coin.material = gold;
+    door.metadata = { isOpen: false, loot: ["key"], hint: "push" };
+    face.morphTargetManager = new MorphTargetManager(scene);
+    face.morphTargetManager.addTarget(MorphTarget.FromMesh(face, "smile", 0));
+    const matrices = new Float32Array([...Matrix.Identity().m, ...Matrix.Translation(1, 0, 0).m]);
+    grass.thinInstanceSetBuffer("matrix", matrices, 16, false);
+    grass.thinInstanceSetBuffer("color", new Float32Array(8), 4, false);
+    const copy = Object.assign(face.createInstance("copy"), { parent: root });
+    const lamp = Object.assign(new PointLight("lamp", Vector3.Zero(), scene), { parent: root });
+    const fire = Object.assign(new ParticleSystem("fire", 10, scene), { emitter: door });
+    return { root, door, coin, face, grass, matrices, copy, gold, lamp, fire, opening: slide(door) };
+}
+
+function change({ door, coin, face, grass, copy, gold, lamp, fire, opening }) {
+    Object.assign(door.metadata, { isOpen: true, openedBy: face }).loot.pop();
+    delete door.metadata.hint;
+    door.material.diffuseColor = Color3.Red();
+    gold.albedoColor.set(1, 0.5, 0);
+    gold.alpha = 0.5;
+    coin.setEnabled(false);
+    coin.metadata = "taken";
+    Object.assign(face, { material: gold, visibility: 0.25, parent: door });
+    face.morphTargetManager.getTarget(0).influence = 0.75;
+    grass.thinInstanceSetMatrixAt(0, Matrix.Translation(0, 7, 0));
+    grass.thinInstanceSetAttributeAt("color", 0, [1, 0, 0, 1]);
+    grass.thinInstanceCount = 1;
+    copy.isVisible = false;
+    Object.assign(lamp, { intensity: 3, diffuse: Color3.Blue() });
+    fire.start();
+    opening.start(true, 2).goToFrame(20).pause();
+}
+
+const look = ({ door, coin, face, grass, matrices, copy, gold, lamp, fire, opening }) => ({
+    door: [
+        door.position.x,
+        { ...door.metadata, loot: [...door.metadata.loot], openedBy: door.metadata.openedBy === face },
+    ],
+    colors: [door.material.diffuseColor, face.material.diffuseColor, gold.albedoColor, lamp.diffuse].map(String),
+    coin: [coin.isEnabled(), coin.metadata, gold.alpha],
+    face: [face.material.name, face.visibility, face.parent.name, face.morphTargetManager.getTarget(0).influence],
+    grass: [grass.thinInstanceCount, [...matrices], [...grass.getVertexBuffer("instanceColor").getData()]],
+    others: [copy.isVisible, lamp.intensity, isEmitting(fire)],
+    opening: [
+        !!opening.isStarted,
+        !!opening.isPlaying,
+        opening.speedRatio,
+        !!opening.isStarted && opening.getCurrentFrame(),
+    ],
+});
+
+/** A session of a game with no maps, whose scene `build` fills. */
+function session(build, store?, options?) {
+    const started = createGame({ store });
+    const made = build(started.scene);
+    return { ...started, made, handle: SaveAll(started.scene, options) };
+}
+
+const sectionsOf = async (saves, slot) =>
+    (await ok(ReadSaveAsync((await ok(saves.exportAsync(slot))).bytes))).save.sections;
+
+describe.each([false, true])("a level with no marking, changesOnly %s", (changesOnly) => {
+    test("comes back in a later session and in this one, and a new game resets it", async () => {
+        const first = session(buildLevel, undefined, { changesOnly });
+        const initial = look(first.made);
+        change(first.made);
+        const changed = look(first.made);
+        expect((await ok(first.saves.saveAsync("a"))).issues).toEqual([]);
+
+        const { saves, game, made } = session(buildLevel, first.store, { changesOnly });
+        const { metadata } = made.door;
+        for (let round = 0; round < 2; round++) {
+            expect((await ok(saves.loadAsync("a"))).issues).toEqual([]);
+            expect(look(made)).toEqual(changed);
+            await ok(game.startNewGameAsync());
+            expect(look(made)).toEqual(initial);
+        }
+        expect(made.door.metadata).toBe(metadata);
+    });
+
+    test.each(["node", "container"])("is kept with a map whose builder returns a %s", async (kind) => {
+        let level;
+        const build = ({ scene }) => {
+            level = buildLevel(scene);
+            const container = new AssetContainer(scene);
+            container.addAllAssetsToContainer(level.root);
+            container.animationGroups.push(level.opening);
+            const content = kind === "node" ? level.root : container;
+            SaveAll(content, { changesOnly });
+            return content;
+        };
+        const maps = { a: build, b: ({ scene }) => new TransformNode("b", scene) };
+        const { game, saves, store } = createGame({ maps });
+        await ok(game.startNewGameAsync({ map: "a" }));
+        const initial = look(level);
+        change(level);
+        const changed = look(level);
+        await ok(game.world.travelAsync("b"));
+        await ok(saves.saveAsync("s"));
+        expect((await ok(game.world.travelAsync("a"))).issues).toEqual([]);
+        expect(look(level)).toEqual(changed);
+        await ok(game.startNewGameAsync({ map: "a" }));
+        expect(look(level)).toEqual(initial);
+
+        const later = createGame({ maps, store });
+        await ok(later.saves.loadAsync("s"));
+        expect((await ok(later.game.world.travelAsync("a"))).issues).toEqual([]);
+        expect(look(level)).toEqual(changed);
+    });
+});
+
+test("FindUnsavedAsync finds nothing in a level that SaveAll covers", async () => {
+    const { game, made } = session(buildLevel);
+    await ok(game.startNewGameAsync());
+    expect((await ok(FindUnsavedAsync(game, () => change(made)))).differences).toEqual([]);
+});
+
+test("changesOnly stores only the aspects that differ, and names content that is built differently", async () => {
+    const build = (alpha) => (scene) => (Object.assign(buildLevel(scene), {}).gold.alpha *= alpha);
+    const { saves, scene, store } = session(build(1), undefined, { changesOnly: true });
+    scene.getMeshByName("coin").visibility = 0.5;
+    await ok(saves.saveAsync("a"));
+    const records = (await sectionsOf(saves, "a")).flatMap((section) => section.records);
+    expect(records.map(({ id, extra }) => [id, extra.aspects])).toEqual([["level/coin", { visibility: 0.5 }]]);
+    const patched = session(build(0.5), store, { changesOnly: true });
+    expect(codesOf(await ok(patched.saves.loadAsync("a")))).toEqual(["contentChanged"]);
+    expect(patched.scene.getMaterialByName("gold").alpha).toBe(0.5);
+});
+
+test.each([
+    ["forwards", (group) => group.start(true, 1.5)],
+    ["over some of its frames", (group) => group.start(true, 1, 20, 50)],
+    ["backwards by its speed", (group) => group.start(true, -1)],
+    ["backwards by its frames", (group) => group.start(false, 0.5, 60, 0)],
+    ["to its end", (group) => group.start(false, 1)],
+    ["after it was turned round", (group, scene) => (group.start(true), render(scene, 20), (group.speedRatio = -0.5))],
+    ["with a weight", (group) => Object.assign(group.start(true), { weight: 1 })],
+    ["to and fro", (group) => group.start(true, 1.3), Animation.ANIMATIONLOOPMODE_YOYO],
+    ["on and on", (group) => group.start(true, 3), Animation.ANIMATIONLOOPMODE_RELATIVE],
+] as any[])("an animation that plays %s goes on as it would have", async (...[, start, mode]) => {
+    const build = (scene) => slide(createBox(scene, "door"), "slide", mode);
+    const first = session(build);
+    start(first.made, first.scene);
+    render(first.scene, 35);
+    await ok(first.saves.saveAsync("a"));
+    const later = session(build, first.store);
+    let ends = 0;
+    later.made.start(true).onAnimationGroupEndObservable.add(() => ends++);
+    await ok(later.saves.loadAsync("a"));
+    expect(ends).toBe(0);
+    // Babylon starts an animation's clock in its first frame.
+    render(later.scene);
+    for (let frame = 0; frame < 40; frame++) {
+        const [expected, actual] = [first, later].map(({ scene }) => scene.getMeshByName("door").position.x);
+        expect(actual).toBeCloseTo(expected);
+        [first, later].forEach(({ scene }) => render(scene));
+    }
+    expect(later.made.isPlaying).toBe(first.made.isPlaying);
+});
+
+describe("what the game has disposed of", () => {
+    test("is disposed of by a load, and named by the load of an older save", async () => {
+        const first = session(buildLevel);
+        await ok(first.saves.saveAsync("before"));
+        ["coin", "fire", "opening", "lamp"].forEach((name) => first.made[name].dispose());
+        await ok(first.saves.saveAsync("after"));
+        const { saves, scene, made } = session(buildLevel, first.store);
+        for (let round = 0; round < 2; round++) {
+            expect((await ok(saves.loadAsync("after"))).issues).toEqual([]);
+            expect([made.coin.isDisposed(), made.door.isDisposed()]).toEqual([true, false]);
+            expect([scene.particleSystems, scene.animationGroups, scene.lights]).toEqual([[], [], []]);
+            await ok(saves.saveAsync("after"));
+        }
+        const { issues } = await ok(saves.loadAsync("before"));
+        expect(issues.map(({ message }) => message).join()).toMatch(/particleSystem:fire.*level\/coin/);
+    });
+
+    test("comes back with its map", async () => {
+        let level;
+        const maps = { a: ({ scene }) => (SaveAll((level = buildLevel(scene)).root), level.root) };
+        const { game, saves } = createGame({ maps });
+        await ok(game.startNewGameAsync({ map: "a" }));
+        await ok(saves.saveAsync("before"));
+        level.coin.dispose();
+        await ok(saves.saveAsync("after"));
+        for (const slot of ["before", "after", "before"]) {
+            expect((await ok(saves.loadAsync(slot))).issues).toEqual([]);
+            expect(level.coin.isDisposed()).toBe(slot === "after");
+        }
+    });
+});
+
+describe("metadata", () => {
+    test("that cannot be saved is skipped with one issue, and stays on its node", async () => {
+        const build = (scene) =>
+            ["a", "b"].map((name) => Object.assign(createBox(scene, name), { metadata: { hp: 3, onHit() {}, scene } }));
+        const first = session(build);
+        first.made[1].metadata.hp = 1;
+        const { issues } = await ok(first.saves.saveAsync("a"));
+        expect(codesOf(issues)).toEqual(["unsavableValue", "unsavableValue"]);
+        expect(issues[0].message).toContain("a.metadata.onHit");
+        const { saves, made, scene } = session(build, first.store);
+        await ok(saves.loadAsync("a"));
+        expect([made[1].metadata.hp, typeof made[1].metadata.onHit]).toEqual([1, "function"]);
+        expect(made[1].metadata.scene).toBe(scene);
+    });
+
+    test("that clones share stays shared, but for a clone that was given its own", async () => {
+        const build = (scene, metadata = { hp: 3 }) =>
+            ["a", "b", "c"].map((name) => Object.assign(createBox(scene, name), { metadata }));
+        const first = session(build);
+        first.made[0].metadata.hp = 2;
+        first.made[1].metadata = { hp: 9 };
+        await ok(first.saves.saveAsync("a"));
+        const { saves, made } = session(build, first.store);
+        await ok(saves.loadAsync("a"));
+        expect(made.map(({ metadata }) => metadata.hp)).toEqual([2, 9, 2]);
+        expect(made[0].metadata).toBe(made[2].metadata);
+    });
+
+    test("gets a node of a cell once that has loaded", async () => {
+        const { game, scene, saves, world, players } = createGame();
+        const [hero, sign] = [createBox(scene, "hero"), createBox(scene, "sign")];
+        SaveAll(scene);
+        const load = () => {
+            const well = createBox(scene, "well");
+            SaveAll(well);
+            return well;
+        };
+        world.addCell({ id: "c", ...boxAround(0), load });
+        players.add({ id: "p", pawn: hero });
+        await play(game, 3);
+        sign.metadata = { pointsTo: find(game, "well") };
+        hero.position.x = 5000;
+        await play(game, 200);
+        expect(find(game, "well")).toBeNull();
+        await ok(saves.saveAsync("a"));
+        sign.metadata = null;
+        await ok(saves.loadAsync("a"));
+        hero.position.x = 0;
+        await play(game, 30);
+        expect(sign.metadata.pointsTo === find(game, "well") && !!sign.metadata.pointsTo).toBe(true);
+    });
+});
+
+describe("materials", () => {
+    test("that each spawn makes are its own, and one that they share is the game's", async () => {
+        const start = (store?) => {
+            const scene = createScene({ physics: false });
+            let cached;
+            const goblin = () => {
+                const body = painted(scene, "body");
+                painted(scene, "club", body, (cached ??= new StandardMaterial("wood", scene)));
+                SaveAll(body);
+                return body;
+            };
+            return createGame({ scene, store, prefabs: { goblin } });
+        };
+        const first = start();
+        const goblins: any[] = [0, 1].map((x) => first.world.spawn("goblin", { position: new Vector3(x) }));
+        goblins.forEach(({ material }, index) => (material.alpha = index / 2));
+        first.scene.getMaterialByName("wood").alpha = 0.25;
+        goblins[0].dispose();
+        await ok(first.saves.saveAsync("a"));
+        const { saves, scene } = start(first.store);
+        expect((await ok(saves.loadAsync("a"))).issues).toEqual([]);
+        await settle();
+        expect(scene.meshes.map(({ material }) => material.alpha)).toEqual([0.5, 0.25]);
+    });
+
+    test("that a later session lacks are named", async () => {
+        const first = session((scene) => painted(scene, "door"));
+        first.made.material = new StandardMaterial("burnt", first.scene);
+        await ok(first.saves.saveAsync("a"));
+        const { saves } = session((scene) => painted(scene, "door"), first.store);
+        const { issues } = await ok(saves.loadAsync("a"));
+        expect(issues).toEqual([{ code: "missingReference", message: expect.stringContaining('material "burnt"') }]);
+    });
+
+    test("take a colour without changing the constant that they had", async () => {
+        const { saves, made } = session((scene) => painted(scene, "door"));
+        await ok(saves.saveAsync("a"));
+        const red = (made.material.diffuseColor = Color3.Red());
+        await ok(saves.loadAsync("a"));
+        expect([made.material.diffuseColor, red]).toEqual([Color3.White(), Color3.Red()]);
+    });
+});
+
+test.each(["before", "after", "after the load"])(
+    "a SaveBehavior added %s keeps its values and gains the rest",
+    async (when) => {
+        const start = async (store?) => {
+            const started = createGame({ store });
+            const [door, state] = [createBox(started.scene, "door"), { hp: 3 }];
+            const mark = () => door.addBehavior(new SaveBehavior({ state }));
+            void (when === "before" && mark());
+            SaveAll(started.scene);
+            void (when === "after" && mark());
+            void (store && (await ok(started.saves.loadAsync("a"))));
+            void (when === "after the load" && mark());
+            await settle();
+            return { ...started, door, state };
+        };
+        const first = await start();
+        first.state.hp = first.door.position.x = 1;
+        first.door.visibility = 0.5;
+        await ok(first.saves.saveAsync("a"));
+        const { game, door, state } = await start(first.store);
+        expect([state.hp, door.position.x, door.visibility]).toEqual([1, 1, 0.5]);
+        await ok(game.startNewGameAsync());
+        expect([state.hp, door.position.x, door.visibility]).toEqual([3, 0, 1]);
+    },
+);
+
+test("a level that comes after the load takes its state, also through a save in between", async () => {
+    const build = (scene) => {
+        const level = buildLevel(scene);
+        level.coin.addBehavior(new SaveBehavior());
+        return level;
+    };
+    const first = session(build);
+    change(first.made);
+    await ok(first.saves.saveAsync("a"));
+    const { saves, scene } = createGame({ store: first.store });
+    await ok(saves.loadAsync("a"));
+    await ok(saves.saveAsync("a"));
+    const made = build(scene);
+    await settle();
+    SaveAll(scene);
+    await settle();
+    expect(look(made)).toEqual(look(first.made));
+});
+
+test("a load of the world or of a group leaves a pawn and a view to their player", async () => {
+    const { saves, scene, players, made } = session(
+        (each) => [createBox(each, "hero"), createBox(each, "crate")],
+        undefined,
+        { group: "level" },
+    );
+    const moved = [...made, scene.activeCamera];
+    players.add({ id: "p", pawn: made[0], camera: scene.activeCamera });
+    await ok(saves.saveAsync("a"));
+    moved.forEach((node) => (node.position.x = 4));
+    await ok(saves.loadAsync("a", { scope: { world: true, groups: ["level"] } }));
+    expect(moved.map(({ position }) => position.x)).toEqual([4, 0, 4]);
+    await ok(saves.loadAsync("a"));
+    expect(moved.map(({ position }) => position.x)).toEqual([0, 0, 0]);
+});
+
+test("validate() names what came later, but not what a filter leaves out", async () => {
+    const filter = (thing) => !thing.name.startsWith("fx");
+    const { game, scene, saves, made } = session((each) => createBox(each, "fx1"), undefined, { filter });
+    createBox(scene, "fx2");
+    expect(game.validate()).toEqual([]);
+    painted(scene, "late");
+    expect(game.validate()).toEqual([
+        { code: "unsavedObject", message: expect.stringContaining('"late", "paint" came') },
+    ]);
+    SaveAll(scene, { filter });
+    expect(game.validate()).toEqual([]);
+    await ok(saves.saveAsync("a"));
+    made.position.x = 1;
+    await ok(saves.loadAsync("a"));
+    expect(made.position.x).toBe(1);
+});
+
+test("disposing of the result stops saving, and bad arguments are refused", async () => {
+    const { saves, scene, handle } = session(buildLevel);
+    await settle();
+    handle.dispose();
+    await ok(saves.saveAsync("a"));
+    expect((await sectionsOf(saves, "a")).flatMap(({ records }) => records)).toEqual([]);
+    expect(() => SaveAll({ meshes: [] } as any)).toThrow("a Scene, an AssetContainer or a TransformNode");
+    expect(() => SaveAll(scene, { group: "a b" })).toThrow("group name");
+    expect(() => SaveAll(scene, { filter: true as any })).toThrow("filter");
+});
+
+test.each([
+    ["hemispheric", (scene) => new HemisphericLight("light", Vector3.Up(), scene)],
+    ["directional", (scene) => new DirectionalLight("light", Vector3.Down(), scene)],
+    ["point", (scene) => new PointLight("light", Vector3.Zero(), scene)],
+    ["spot", (scene) => new SpotLight("light", Vector3.Zero(), Vector3.Down(), 1, 1, scene)],
+    ["area", (scene) => new RectAreaLight("light", Vector3.Zero(), 1, 1, Object.assign(scene, { _ltcTextures: {} }))],
+])("a SaveBehavior saves and destroys a %s light", async (_, create) => {
+    const { saves, scene } = createGame();
+    const light: any = create(scene);
+    light.addBehavior(new SaveBehavior());
+    const lookOf = () => [String(light.position), String(light.direction), light.parent?.name, light.isEnabled()];
+    const saved = lookOf();
+    await ok(saves.saveAsync("a"));
+    light.position?.set(1, 2, 3);
+    light.direction?.set(1, 0, 0);
+    light.parent = createBox(scene, "pole");
+    SaveBehavior.Get(light)!.destroy();
+    expect(light.isEnabled()).toBe(false);
+    await ok(saves.saveAsync("b"));
+    await ok(saves.loadAsync("a"));
+    expect(lookOf()).toEqual(saved);
+    scene._ltcTextures = undefined;
+});
