@@ -9,11 +9,14 @@ import { createGame } from "./game/createGame.js";
 import { things } from "./game/things.js";
 import { createScene } from "./page/createScene.js";
 import { askAsync, closeDialog, isAsking, say, steerDialog } from "./page/dialogs.js";
-import { canvas } from "./page/html.js";
+import { showFailure, showFailuresOf } from "./page/failures.js";
+import { canvas, find } from "./page/html.js";
 import { Idle, readIntents } from "./page/input.js";
 import { LocalPlayer } from "./page/localPlayer.js";
-import { runEndingAsync, runTitleAsync, saveOnLeaving, worked } from "./page/story.js";
+import { showSaveSize } from "./page/saveSize.js";
+import { runEndingAsync, runTitleAsync, worked } from "./page/story.js";
 import { settings } from "./page/switches.js";
+import { showTouchControls } from "./page/touch.js";
 import { joinAsync } from "./server/join.js";
 
 // ---- The game
@@ -23,16 +26,35 @@ const engine = scene.getEngine();
 // The view until there is a player.
 new TargetCamera("spectator", new Vector3(0, 6, -14), scene);
 
+async function downloadAsync(path: string): Promise<ArrayBuffer> {
+    const response = await fetch(path);
+    if (!response.ok) {
+        throw new Error(`${path} did not download (${response.status}).`);
+    }
+    return response.arrayBuffer();
+}
+
+/** Shows why the game cannot start, and loads the page again when the player says so. */
+async function giveUpAsync(error: unknown): Promise<never> {
+    await askAsync("Cannot start", (error as Error).message, ["Try again"]);
+    location.reload();
+    return new Promise(() => {});
+}
+
 const host = {
-    readAsset: async (name: string) => new Uint8Array(await (await fetch(`/assets/${name}`)).arrayBuffer()),
+    readAsset: async (name: string) => new Uint8Array(await downloadAsync(`/assets/${name}`)),
     get streamingDelayMs() {
         return settings.streamingDelayMs;
     },
 };
-const havok = await HavokPhysics({ locateFile: () => "/HavokPhysics.wasm" });
+const havok = await downloadAsync("/HavokPhysics.wasm")
+    .then((wasmBinary) => HavokPhysics({ wasmBinary }))
+    .catch((error) => giveUpAsync(new Error(`The physics engine did not load: ${error.message}`)));
 const game = createGame(scene, havok, host, {
     // Without a graphics card, a frame can take longer than the default wait for a picture.
     thumbnails: { maxWaitMs: 10_000 },
+    // A server saves by itself.
+    saves: { autosave: { onLeave: !settings.server } },
     ...(!settings.holds && { hold: { when: "off" } }),
 });
 const overlay = new LoadingOverlay(game, { heldReasons: ["load", "travel", "teleport", "streaming"] });
@@ -41,17 +63,10 @@ const overlay = new LoadingOverlay(game, { heldReasons: ["load", "travel", "tele
 const trophies = { crystals: 0 };
 game.saves.register({ id: "trophies", group: "trophies", state: trophies });
 
-game.onIssueObservable.add(({ code, message }) => {
-    console.warn(`${code}: ${message}`);
-    if (code === "conflict") {
-        say("Another tab has saved this game. Save from the menu to go on saving here.");
-    }
-});
+showFailuresOf(game);
 game.saves.onSaveFinishedObservable.add(({ result }) => {
     if (result.ok && result.info.kind === "checkpoint") {
-        say("Checkpoint saved. R brings you back here.");
-    } else if (result.status === "storageFailed" || result.status === "storageFull") {
-        say(result.message, true);
+        say("Checkpoint saved. Retry brings you back here.");
     }
 });
 
@@ -103,6 +118,7 @@ scene.onBeforeRenderObservable.add(() => {
         local.hero.crown.setEnabled(trophies.crystals > 0);
         local.show(!isOpenToInput);
     });
+    showTouchControls(isOpenToInput && !locals[0].menu.isOpen);
     // The place name that the next save records.
     game.saves.location = [...new Set(locals.map(({ place }) => place))].join(" and ") || null;
 });
@@ -118,11 +134,22 @@ async function playAloneAsync(): Promise<void> {
     const seatAll = () => seat(["p1", "p2"].slice(0, settings.playerCount));
     seatAll();
     settings.onPlayersChanged(seatAll);
-    // The island is the backdrop of the title.
-    worked(await game.startNewGameAsync({ map: "island" }));
-    await runTitleAsync(game);
-    isPlaying = true;
-    saveOnLeaving(game);
+    showSaveSize(game);
+    const quitButton = find("#quit");
+    // The island is the backdrop of the title. Quitting autosaves first, and no save can be made until play begins.
+    const quitAsync = async () => worked(await game.quitAsync({ map: "island" })) || !game.isInProgress;
+    await quitAsync();
+    for (;;) {
+        await runTitleAsync(game);
+        quitButton.hidden = false;
+        isPlaying = true;
+        do {
+            await new Promise((resolve) => (quitButton.onclick = resolve));
+        } while (!(await quitAsync()));
+        locals.forEach(({ menu }) => menu.close());
+        quitButton.hidden = true;
+        isPlaying = false;
+    }
 }
 
 async function playOnServerAsync(url: string): Promise<void> {
@@ -136,28 +163,20 @@ async function playOnServerAsync(url: string): Promise<void> {
         location.search = "";
     };
     const panel = new LobbyPanel(game, lobby, { onLeave });
-    let problem: string | undefined;
     const following = scene.onBeforeRenderObservable.add(() => {
         isPlaying = !panel.isOpen;
         locals[0].purse.coins = session.coins;
-        if (session.problem || problem) {
-            say((problem = session.problem) ?? "", true);
-        }
+        showFailure("server", session.problem);
     });
 
     await new Promise((resolve) => session.client.onDisconnectedObservable.addOnce(resolve));
     following.remove();
     panel.dispose();
-    say("");
+    showFailure("server");
     await (session.isReplaced
         ? askAsync("Playing in another tab", "A copy of this tab has taken your seat.", ["Play here"])
         : askAsync("Connection lost", "The server has stopped, or cannot be reached.", ["Rejoin"]));
     location.reload();
 }
 
-try {
-    await (settings.server ? playOnServerAsync(settings.server) : playAloneAsync());
-} catch (error) {
-    await askAsync("Cannot start", (error as Error).message, ["Try again"]);
-    location.reload();
-}
+await (settings.server ? playOnServerAsync(settings.server) : playAloneAsync()).catch(giveUpAsync);

@@ -6,6 +6,7 @@ import { HavokPlugin } from "@babylonjs/core/Physics/v2/Plugins/havokPlugin.js";
 import { Scene } from "@babylonjs/core/scene.js";
 import { Continuity, type IContinuityOptions } from "babylon-continuity";
 import { buildIsland } from "./island.js";
+import { buildSteppe } from "./steppe.js";
 import type { IHost } from "./streaming.js";
 import { buildTemple } from "./temple.js";
 import { addCoin, createBall } from "./things.js";
@@ -25,6 +26,7 @@ export function createGame(scene: Scene, havok: unknown, host: IHost, options: P
         maps: {
             island: (map) => buildIsland(map, host),
             temple: (map) => buildTemple(map, host),
+            steppe: (map) => buildSteppe(map, host),
         },
         prefabs: {
             coin: (scene) => addCoin(scene, "coin", [0, 0]),

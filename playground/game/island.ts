@@ -39,6 +39,8 @@ const plots: IPlot[] = [
 
 const ruinsGrid = [0, 4];
 
+const SteppeSeed = 20_261;
+
 /** The id of the cell under a point of the island; nothing in the camp or at sea. */
 export function islandCellAt({ x, z }: Vector3): string | undefined {
     const isHere = ([east, north]: number[]) => Math.round(x / CellSize) === east && Math.round(z / CellSize) === north;
@@ -125,6 +127,8 @@ export function buildIsland(map: IMapContext, host: IHost): TransformNode {
     box(camp, "sea", { at: [0, -1.2, 48], size: [400, 1, 400], color: "#2aa5d6", glow: 1 });
     solid(prism(camp, "tent", { at: [-8, 1.1, 0.5], radius: 1.9, top: 0, height: 2.2, sides: 5, color: "#ff8a4c" }));
     addBallStand(camp, [5, 3]);
+    const gate = prism(camp, "gate", { at: [6, 0.1, -2.5], radius: 1.3, height: 0.2, sides: 12, color: "#b07cff" });
+    makeGate(gate, "Walk the endless steppe", "steppe", [0, 1, 0], SteppeSeed);
 
     // New Game+ starts the world afresh, except for what is inside a keep area.
     addStash(camp, [-4, 4]);

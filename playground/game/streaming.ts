@@ -13,6 +13,14 @@ export interface IHost {
 /** The width of a cell in metres. */
 export const CellSize = 24;
 
+/** Pretends to download a cell, and throws if it is no longer wanted by then. */
+export async function waitForDownloadAsync(host: IHost, signal: AbortSignal): Promise<void> {
+    if (host.streamingDelayMs) {
+        await new Promise((resolve) => setTimeout(resolve, host.streamingDelayMs));
+    }
+    signal.throwIfAborted();
+}
+
 /** Declares the cell whose middle is `centre`. The library calls `load` when a pawn comes near. */
 export function addSlowCell(map: IMapContext, host: IHost, id: string, centre: Vector3, load: ICellOptions["load"]) {
     const half = new Vector3(CellSize / 2, 30, CellSize / 2);
@@ -22,10 +30,7 @@ export function addSlowCell(map: IMapContext, host: IHost, id: string, centre: V
         max: centre.add(half),
         loadRange: 30,
         load: async (context) => {
-            if (host.streamingDelayMs) {
-                await new Promise((resolve) => setTimeout(resolve, host.streamingDelayMs));
-            }
-            context.signal.throwIfAborted();
+            await waitForDownloadAsync(host, context.signal);
             return load(context);
         },
     });

@@ -40,7 +40,8 @@ export const SeaBed = -12;
 
 export function makeCoin(coin: TransformNode & Pick<Mesh, "material">): void {
     coin.material = paint(coin.getScene(), "#ffc629", 0.45);
-    const saved = new SaveBehavior();
+    // A coin only turns on the spot, which is not worth saving.
+    const saved = new SaveBehavior({ transform: false });
     coin.addBehavior(saved);
     things.set(coin, {
         isCoin: true,
@@ -142,8 +143,8 @@ export function addCheckpoint(parent: Parent, [x, z]: readonly number[]): void {
     });
 }
 
-/** The way to another map. The players arrive at `entry`. */
-export function makeGate(gate: Mesh, prompt: string, map: string, entry: Triple): void {
+/** The way to another map. The players arrive at `entry`, and the map is built from `args`. */
+export function makeGate(gate: Mesh, prompt: string, map: string, entry: Triple, args?: unknown): void {
     gate.material = paint(gate.getScene(), "#b07cff", 0.8);
     things.set(gate, {
         prompt: () => prompt,
@@ -152,7 +153,7 @@ export function makeGate(gate: Mesh, prompt: string, map: string, entry: Triple)
             if ([...game.players].some(({ pawn }) => pawn?.name === "ball")) {
                 return say("Everyone has to get out of their ball first.");
             }
-            const result = await game.world.travelAsync(map, { entry });
+            const result = await game.world.travelAsync(map, { entry, args });
             if (!result.ok) {
                 say(result.message);
             }

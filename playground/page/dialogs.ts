@@ -4,13 +4,13 @@ import type { IIntent } from "./input.js";
 
 let messageTimer = 0;
 
-/** Shows a line for a few seconds, or until the next one when `stays`. */
-export function say(text: string, stays = false): void {
+/** Shows a line for a few seconds. */
+export function say(text: string): void {
     if (find("#message").textContent !== text) {
         find("#message").textContent = text;
     }
     clearTimeout(messageTimer);
-    messageTimer = stays ? 0 : window.setTimeout(() => say("", true), 4500);
+    messageTimer = window.setTimeout(() => (find("#message").textContent = ""), 4500);
 }
 
 const dialog = find("#dialog");

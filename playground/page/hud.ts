@@ -2,6 +2,7 @@
 import { find } from "./html.js";
 import { hasGamepad, keyHelp, padHelp } from "./input.js";
 import { settings } from "./switches.js";
+import { isTouchScreen } from "./touch.js";
 
 /** A line of help that wraps between its items, and never inside one. */
 const helpLine = (items: string[]) => items.map((item) => item.replaceAll(" ", "\u00a0")).join("\u00a0· ");
@@ -21,8 +22,8 @@ export function createHud(index: number, color: string) {
         show(view: { coins: number; place: string; prompt: string | undefined; isCovered: boolean; isHeld: boolean }) {
             write(".score b", `${view.coins} ${view.coins === 1 ? "coin" : "coins"}`);
             write(".score span", view.place);
-            write(".prompt", view.prompt ? `${keyHelp[index].use}: ${view.prompt}` : "");
-            write(".help", hasGamepad() ? help.join("\n") : help[0]);
+            write(".prompt", view.prompt ? `${isTouchScreen() ? "Use" : keyHelp[index].use}: ${view.prompt}` : "");
+            write(".help", isTouchScreen() ? "" : hasGamepad() ? help.join("\n") : help[0]);
             hud.classList.toggle("covered", view.isCovered);
             // The library's corner notice needs the room.
             hud.classList.toggle("held", view.isHeld);

@@ -1,5 +1,6 @@
-// Keys and gamepads, for the game itself. The library's screens read their own.
+// Keys, gamepads and touch, for the game itself. The library's screens read their own.
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { touch } from "./touch.js";
 
 /** What a player asks for in one frame. The flags are true only in the frame of the press. */
 export interface IIntent {
@@ -41,9 +42,16 @@ const held = new Set<string>();
 const tapped = new Set<string>();
 let buttonsBefore = new Set<string>();
 
+let isTabbing = false;
+
+addEventListener("pointerdown", () => (isTabbing = false));
 addEventListener("keydown", (event) => {
     const isBound = Object.values(bindings).some((codes) => codes.some((code) => code === event.code));
-    const isForPage = (event.target as Element).matches("input, button, a");
+    isTabbing ||= event.code === "Tab";
+    // A switch that was only clicked keeps the focus, but not the keys. One that was tabbed to keeps its own.
+    const target = event.target as Element;
+    const isSwitchKey = isTabbing && /^(Space|Enter|Arrow)/.test(event.code) && target.matches("header *");
+    const isForPage = isSwitchKey || target.matches("#dialog *");
     if (isBound && !isForPage && !event.ctrlKey && !event.metaKey && !event.altKey) {
         event.preventDefault();
         held.add(event.code);
@@ -69,10 +77,14 @@ export function readIntents(playerCount: number): IIntent[] {
         const isDown = (action: Action) =>
             Number(keysOf(action).some((key) => held.has(key)) || buttonsOf(action).some((id) => buttons.has(id)));
         const isPressed = (action: Action) =>
+            (player === 0 && touch.tapped.has(action)) ||
             keysOf(action).some((key) => tapped.has(key)) ||
             buttonsOf(action).some((id) => buttons.has(id) && !buttonsBefore.has(id));
 
         const direction = new Vector3(isDown("right") - isDown("left"), 0, isDown("up") - isDown("down"));
+        if (player === 0) {
+            direction.addInPlaceFromFloats(touch.x, 0, touch.z);
+        }
         for (const pad of ownPads) {
             const [x, y] = pad.axes;
             if (Math.hypot(x, y) > 0.25) {
@@ -89,6 +101,7 @@ export function readIntents(playerCount: number): IIntent[] {
         };
     });
     tapped.clear();
+    touch.tapped.clear();
     buttonsBefore = buttons;
     return intents;
 }

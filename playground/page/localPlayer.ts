@@ -6,6 +6,7 @@ import type { Continuity, Player } from "babylon-continuity";
 import { SlotScreen } from "babylon-continuity/gui";
 import { createHero, HeroColors, type IHero } from "../game/hero.js";
 import { islandCellAt } from "../game/island.js";
+import { steppeCellAt } from "../game/steppe.js";
 import { beside } from "../game/streaming.js";
 import { templeCellAt } from "../game/temple.js";
 import { type IVisit, SeaBed, things, TouchReach, UseReach } from "../game/things.js";
@@ -48,7 +49,8 @@ export class LocalPlayer {
     }
 
     private get _cell(): string | undefined {
-        const cellAt = this._game.world.map === "temple" ? templeCellAt : islandCellAt;
+        const { map } = this._game.world;
+        const cellAt = map === "temple" ? templeCellAt : map === "steppe" ? steppeCellAt : islandCellAt;
         return cellAt(this._pawn.getAbsolutePosition());
     }
 

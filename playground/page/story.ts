@@ -1,14 +1,13 @@
-// The course of a game: the title, the ready check, the ending that leads to New Game+, and leaving.
+// The course of a game: the title, the ready check, and the ending that leads to New Game+.
 import { type Continuity, ReadyCheck, type Result } from "babylon-continuity";
 import { LobbyPanel, SlotScreen } from "babylon-continuity/gui";
-import { askAsync, say } from "./dialogs.js";
+import { askAsync } from "./dialogs.js";
+import { showFailure } from "./failures.js";
 import { settings } from "./switches.js";
 
-/** Shows why a call failed, and returns whether it worked. */
+/** Shows why a call failed until another works, and returns whether it worked. */
 export function worked(result: Result): boolean {
-    if (!result.ok && result.status !== "replaced") {
-        say(result.message);
-    }
+    showFailure("call", result.ok || result.status === "replaced" ? undefined : result.message);
     return result.ok;
 }
 
@@ -33,13 +32,16 @@ async function describeLatestAsync(game: Continuity): Promise<string | undefined
     return latest && [latest.slot, latest.location, savedAt].filter(Boolean).join(" · ");
 }
 
-/** Resolves to whether the player loaded a save. */
-async function chooseSaveAsync(game: Continuity): Promise<boolean> {
+async function confirmNewGameAsync(): Promise<boolean> {
+    const text = "Continue will then open the new game. Your saves stay under Load.";
+    return (await askAsync("Start over?", text, ["Back", "Start over"])) === "Start over";
+}
+
+async function chooseSaveAsync(game: Continuity): Promise<void> {
     const screen = new SlotScreen(game, { actions: ["load", "delete", "export", "rename", "import"] });
     screen.open();
     await new Promise((resolve) => screen.onClosedObservable.addOnce(resolve));
     screen.dispose();
-    return game.saves.currentSlot !== null;
 }
 
 /** Shows the title until a game has begun. */
@@ -47,17 +49,21 @@ export async function runTitleAsync(game: Continuity): Promise<void> {
     const text =
         "Find the crystal beyond the ruins to the north. Leave whenever you like: you come back to the very same spot.";
     let focus: string | undefined;
-    for (let hasBegun = false; !hasBegun;) {
+    while (!game.isInProgress) {
         const latest = await describeLatestAsync(game);
         const labels = [...(latest ? ["Continue"] : []), "New game", "Load", "Add or remove player 2"];
         const choice = await askAsync("Crystal Island", text, labels, focus, { Continue: latest });
         focus = choice;
         if (choice === "Continue") {
-            hasBegun = (await waitUntilReadyAsync(game)) && worked(await game.saves.loadLatestAsync());
+            if (await waitUntilReadyAsync(game)) {
+                worked(await game.saves.loadLatestAsync());
+            }
         } else if (choice === "New game") {
-            hasBegun = (await waitUntilReadyAsync(game)) && worked(await game.startNewGameAsync({ map: "island" }));
+            if ((!latest || (await confirmNewGameAsync())) && (await waitUntilReadyAsync(game))) {
+                worked(await game.startNewGameAsync({ map: "island" }));
+            }
         } else if (choice === "Load") {
-            hasBegun = await chooseSaveAsync(game);
+            await chooseSaveAsync(game);
         } else {
             settings.togglePlayers();
         }
@@ -73,23 +79,4 @@ export async function runEndingAsync(game: Continuity, trophies: { crystals: num
     if (choice === "New Game+") {
         worked(await game.startNewGamePlusAsync({ carry: { groups: ["trophies"] }, map: "island" }));
     }
-}
-
-/** From now on, autosaves as the page is left. */
-export function saveOnLeaving(game: Continuity): void {
-    // No frame comes once the page is going, so a recent picture is kept at hand.
-    let thumbnail = game.thumbnails.captureHold();
-    setInterval(async () => {
-        const next = game.thumbnails.captureHold();
-        if ((await next.readAsync()).ok) {
-            thumbnail.release();
-            thumbnail = next;
-        } else {
-            next.release();
-        }
-    }, 5000);
-    // These two events make one save, which is written before the page goes. A browser may leave out either.
-    const save = () => void game.saves.autosaveAsync({ thumbnail });
-    addEventListener("pagehide", save);
-    document.addEventListener("visibilitychange", () => document.hidden && save());
 }

@@ -8,6 +8,7 @@ slider.valueAsNumber = Number(query.get("delay")) || 0;
 holdsBox.checked = query.get("holds") !== "off";
 playersBox.checked = query.get("players") === "2" && !server;
 playersBox.disabled = !!server;
+document.body.classList.toggle("on-server", !!server);
 
 export const settings = {
     server,
