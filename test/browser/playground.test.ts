@@ -18,13 +18,13 @@ function steady() {
     const page = window as any;
     const { game } = page.playground;
     game.scene.getEngine().getDeltaTime = () => ([...game.players].some(({ isHeld }) => isHeld) ? 16 : 100);
-    const line = document.querySelector("#message");
+    const line = document.querySelector("#notices");
     page.messages = [];
-    new MutationObserver(() => page.messages.push(line.textContent)).observe(line, { childList: true });
+    new MutationObserver(() => page.messages.push(line.textContent)).observe(line, { childList: true, subtree: true });
 }
 
 /** Opens the playground, and adds what a player does there. */
-async function open(path = "", size = { width: 480, height: 400 }) {
+async function open(path = "", size: any = { width: 480, height: 400 }) {
     const user = await openPage(path, size);
     const { page, run, until } = user;
     const atTitle = async () => {
@@ -312,4 +312,86 @@ test("a player in the camp gets none of the coins of the ruins that load for the
     await user.jumpTo(0, 102);
     await user.frames();
     expect(await user.run("playground.locals.map(({ purse }) => purse.coins)")).toEqual([0, 0]);
+});
+
+test("quitting to the title autosaves, the title buries nothing, and New game asks first", async () => {
+    const user = await open();
+    await user.begin();
+    // The switch keeps the focus, and the game its keys.
+    await user.page.locator("#delay").focus();
+    await user.walk("ArrowUp", `${pawn}.position.z > 1`);
+    await user.jumpTo(0, 13);
+    await user.walk("KeyW", "playground.locals[0].purse.coins === 1");
+    await user.choose("Quit to title");
+    await user.choose("New game");
+    await user.choose("Back");
+    expect([await user.coins(), await user.page.locator("#delay").inputValue()]).toEqual([0, "0"]);
+    await user.reload();
+    await user.begin("Continue");
+    expect([await user.coins(), (await user.run("playground.game.saves.listAsync()")).slots.length]).toEqual([1, 1]);
+});
+
+test("touch alone plays, saves and loads", async () => {
+    const user = await open("", { width: 320, height: 568, hasTouch: true, isMobile: true });
+    const { page } = user;
+    const tap = async (screen, text) => page.touchscreen.tap(...((await user.find(screen, text)) as [number, number]));
+    const device = await page.context().newCDPSession(page);
+    const push = async (condition) => {
+        const { x, y, width } = (await page.locator("#stick").boundingBox())!;
+        await device.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: [{ x: x + width / 2, y: y + 5 }] });
+        await user.until(condition);
+        await device.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+    };
+    await page.getByRole("button", { name: "New game" }).tap();
+    await tap("LobbyPanel", "Ready");
+    await user.until(canPlay);
+    await page.getByRole("button", { name: "Menu" }).tap();
+    await tap(FirstMenu, "Save");
+    await user.sees(FirstMenu, "Saved “Save 1”.");
+    await tap(FirstMenu, "Close");
+    await push("playground.locals[0].purse.coins > 0");
+    await page.getByRole("button", { name: "Menu" }).tap();
+    await tap(FirstMenu, "Save 1");
+    await tap(FirstMenu, "Load");
+    await user.until(`playground.locals[0].purse.coins === 0 && ${pawn}.position.z < 1`);
+});
+
+test("a failed download is shown for as long as it lasts", async () => {
+    const user = await open();
+    const { page } = user;
+    const spoil = (route) => route.fulfill({ body: "Not what was asked for." });
+    await user.begin();
+    await page.route("**/ruins.glb", spoil);
+    await user.jumpTo(0, 78);
+    await page.getByRole("alert").getByText("Old Ruins").waitFor();
+    await page.unroute("**/ruins.glb");
+    await page.getByRole("alert").getByText("Old Ruins").waitFor({ state: "detached" });
+    expect(await user.run(`playground.game.world.isCellLoaded("Old Ruins")`)).toBe(true);
+
+    await page.addInitScript(() => (window.fetch = async () => new Response("", { status: 503 })));
+    await page.reload();
+    await page.getByText("The physics engine did not load: /HavokPhysics.wasm did not download (503).").waitFor();
+});
+
+test("on the endless steppe the save stays flat, and a coin that was taken stays so", async () => {
+    const user = await open();
+    const sizeAfter = async (cells) => {
+        const line = user.page.locator("#size", { hasText: new RegExp(`^${cells} cell`) });
+        return Number((await line.textContent())!.match(/([\d.]+) KB/)![1]);
+    };
+    const coin = `playground.game.scene.meshes.find(({ name, parent }) => name === "coin" && parent.position.length() === 0)`;
+    await user.begin();
+    await user.jumpTo(6, -1.5);
+    await user.use("Walk the endless steppe");
+    await sizeAfter(1);
+    await user.jumpTo(...((await user.run(`[${coin}.position.x, ${coin}.position.z]`)) as [number, number]));
+    await user.until("playground.locals[0].purse.coins === 1");
+    const sizes: number[] = [];
+    for (let cells = 2; cells < 7; cells++) {
+        await user.jumpTo(0, cells * 240);
+        sizes.push(await sizeAfter(cells));
+    }
+    expect(Math.max(...sizes) - Math.min(...sizes)).toBeLessThan(0.15);
+    await user.jumpTo(0, 0);
+    expect(await user.run(`${coin}.isEnabled()`)).toBe(false);
 });
