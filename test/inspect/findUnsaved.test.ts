@@ -25,7 +25,7 @@ import "@babylonjs/core/Shaders/pbr.vertex.js";
 import "@babylonjs/core/Shaders/postprocess.vertex.js";
 import "@babylonjs/core/Shaders/rgbdDecode.fragment.js";
 import { expect, test } from "@jest/globals";
-import { SaveBehavior } from "babylon-continuity";
+import { SaveAll, SaveBehavior } from "babylon-continuity";
 import { FindUnsavedAsync } from "babylon-continuity/inspect";
 import { contentOf, find, prefabs, refused, registered, slotsOf } from "../saves/support.js";
 import { boxAround, createGame, createSaved, ok, play } from "../support/game.js";
@@ -91,6 +91,12 @@ test.each<[string, (room) => unknown, RegExp]>([
     const differences = await findAsync(room.game, () => void change(room));
     expect(namesOf(differences)).toEqual([name]);
     expect(differences[0].hint).toMatch(hint);
+
+    // The hint offers SaveAll exactly where that ends the difference.
+    const saved = createRoom();
+    SaveAll(saved.scene);
+    const left = await findAsync(saved.game, () => void change(saved));
+    expect(namesOf(left)).toEqual(differences[0].hint!.includes("SaveAll(scene)") ? [] : [name]);
 });
 
 test("the line that a hint gives ends the difference", async () => {
