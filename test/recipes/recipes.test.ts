@@ -1,4 +1,4 @@
-// Runs the blocks of docs/recipes.md.
+// Runs the blocks of docs/recipes.md and docs/shipping.md.
 import { LoadAssetContainerAsync } from "@babylonjs/core/Loading/sceneLoader.js";
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
@@ -23,7 +23,8 @@ const folder = mkdtempSync(resolve("node_modules/.recipes-"));
 afterAll(() => rmSync(folder, { recursive: true }));
 
 const recipes: any = {};
-for (const [index, { code }] of readPage("docs/recipes.md").blocks.entries()) {
+const blocks = ["docs/recipes.md", "docs/shipping.md"].flatMap((page) => readPage(page).blocks);
+for (const [index, { code }] of blocks.entries()) {
     const file = join(folder, `${index}.mjs`);
     writeFileSync(file, transformSync(code, { jsc: { target: "es2022", parser: { syntax: "typescript" } } }).code);
     Object.assign(recipes, await import(file));
@@ -205,4 +206,30 @@ test("moving over from localStorage", async () => {
         1e12,
         0,
     ]);
+});
+
+test("a release's save, opened by later versions", async () => {
+    const start = (inCave, options = {}) => {
+        const mapOf =
+            (name) =>
+            ({ scene }) => {
+                const root = new TransformNode("root", scene);
+                createThing(scene, name, { parent: root });
+                return root;
+            };
+        return createGame({ maps: { town: mapOf("well"), cave: mapOf(inCave) }, ...options }).game;
+    };
+    const released = start("door");
+    await ok(released.startNewGameAsync({ map: "cave" }));
+    one(released, "door").metadata.gold = 5;
+    await ok(released.world.travelAsync("town"));
+    await ok(released.saves.saveAsync("a"));
+    const file = join(folder, "1.save");
+    writeFileSync(file, (await ok(released.saves.exportAsync("a"))).bytes);
+
+    await expect(recipes.openFixtureAsync(start("gate"), file, ["cave"])).rejects.toThrow("missingObject");
+    const migrations = { 1: (_values, _owner, edit) => edit.rename("door", "gate") };
+    const patched = start("gate", { version: 2, migrations });
+    await recipes.openFixtureAsync(patched, file, ["cave"]);
+    expect(one(patched, "gate").metadata.gold).toBe(5);
 });
