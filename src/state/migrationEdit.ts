@@ -4,7 +4,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import { check, checkText, checkVector, describe } from "../common/checks.js";
 import { isPlainObject } from "../common/fields.js";
 import type { Report } from "../common/issues.js";
-import type { IRecord, ISection } from "../common/records.js";
+import { hasValue, type IRecord, type ISection, type IStoredValue } from "../common/records.js";
 import { ValueEditor } from "../values/freeValues.js";
 import type { TypeRegistry } from "../values/types.js";
 import {
@@ -94,7 +94,7 @@ export class SectionDraft {
         this.metadata = metadataOf(section);
         this.args = this._editor.open(argsOf(this.metadata));
         for (const record of checkedRecords(section)) {
-            const opened = this._editor.open(record);
+            const opened = this._editor.open(nodeMetadataOf(record) ?? record);
             this._records.set(record.id, { record, opened });
             this.values.set(record.id, opened);
         }
@@ -187,7 +187,17 @@ export class SectionDraft {
         const records = Array.from(values, ([id, value]): IRecord => {
             const record = this._recordOf(checkText("An id", id));
             this._reportIfMoved(id, value, report);
-            return { ...record, id, marks: undefined, ...editor.close(value, id, record) };
+            const nodeMetadata = nodeMetadataOf(record);
+            if (!nodeMetadata) {
+                return { ...record, id, marks: undefined, ...editor.close(value, id, record) };
+            }
+            check(isPlainObject(value), `The metadata of ${describe(id)}`, "a plain object", value);
+            const stored = { ...nodeMetadata, marks: undefined, ...editor.close(value, id, nodeMetadata) };
+            return {
+                ...record,
+                id,
+                extra: { ...record.extra, aspects: { ...extraOf(record).aspects, metadata: stored } },
+            };
         });
         const root = metadata.root && this.idNowOf(metadata.root);
         if (root && this._records.has(root) && !values.has(root)) {
@@ -220,6 +230,12 @@ export class SectionDraft {
             report({ code: "stateDropped", message: `${cause}, without its place and references. ${advice}` });
         }
     }
+}
+
+/** The `metadata` object that `SaveAll` saved of a node with no value of its own. A migration takes it for its value. */
+function nodeMetadataOf(record: IRecord): IStoredValue | undefined {
+    const stored = hasValue(record) ? undefined : extraOf(record).aspects?.metadata;
+    return isPlainObject(stored) && stored.form !== "whole" ? (stored as unknown as IStoredValue) : undefined;
 }
 
 /** A record whose object goes to the world position `at` once it has been placed, or with null to its initial place. */

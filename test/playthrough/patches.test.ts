@@ -3,7 +3,7 @@ import { FreeCamera } from "@babylonjs/core/Cameras/freeCamera.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { describe, expect, test } from "@jest/globals";
-import { SaveBehavior } from "babylon-continuity";
+import { SaveAll, SaveBehavior } from "babylon-continuity";
 import { createThing, refused, registered } from "../saves/support.js";
 import { boxAround, codesOf, createGame, createSaved, isDestroyed, ok, play } from "../support/game.js";
 
@@ -139,6 +139,23 @@ describe("a migration's edit", () => {
             await ok(game.saves.loadAsync("a"));
             expect(pawn.position.x).toBe(x);
         });
+    });
+
+    test("renames a node that SaveAll saves, whose metadata the migration has as its value", async () => {
+        const { lamp, result } = await patch(
+            ({ scene }, version) => {
+                const lamp = new TransformNode(version === 1 ? "lamp" : "lantern", scene);
+                lamp.metadata = version === 1 ? { oil: 0 } : { fuel: 0 };
+                SaveAll(scene);
+                return { lamp };
+            },
+            ({ lamp }) => (lamp.position.x = lamp.metadata.oil = 3),
+            (values, _, edit) => {
+                edit.rename("lamp", "lantern");
+                values.set("lantern", { fuel: values.get("lantern").oil * 10 });
+            },
+        );
+        expect([result.issues, lamp.position.x, lamp.metadata]).toEqual([[], 3, { fuel: 30 }]);
     });
 
     test("moves a player whose pawn it moves by the pawn's own id", async () => {
