@@ -71,7 +71,9 @@ export class Owners {
     }
 
     public allEntries(): Entry[] {
-        return this.all().flatMap(({ entries: each }) => [...each.values()]);
+        const all: Entry[] = [];
+        this._byKey.forEach((owner) => owner.entries.forEach((entry) => all.push(entry)));
+        return all;
     }
 
     /** The same, one by one, while owners and entries come and go. */
