@@ -4,7 +4,7 @@ import type { IDisposable } from "@babylonjs/core/scene.js";
 /** Observes until disposed. Disposing is safe in the middle of a notification, and starts no timer. */
 export function listen<T>(observable: Observable<T>, callback: (event: T) => void): IDisposable {
     const observer = observable.add(callback);
-    // By hand, since `observer.remove()` miscounts, and leaves `hasObservers()` true for ever.
+    // The observer is removed by hand, since `observer.remove()` miscounts, and leaves `hasObservers()` true for ever.
     const remove = (): void => {
         const index = observable.observers.indexOf(observer);
         observable.observers.splice(index, index < 0 ? 0 : 1);

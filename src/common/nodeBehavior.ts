@@ -6,11 +6,11 @@ import { guard } from "./notify.js";
 import { soon } from "./soon.js";
 import type { Pawn } from "./types.js";
 
-// While a scene is loading, `addBehavior` calls `init` but puts `attach` off. These behaviors do not wait for it.
+// While a scene is loading, `addBehavior` calls `init` but defers `attach`. These behaviors do not wait for it.
 const waiting = new Set<NodeBehavior>();
 const attachSoon = /* @__PURE__ */ soon(() => guard("Attaching a behavior", attachWaiting));
 
-/** Attaches those of `node`'s behaviors that Babylon has put off. */
+/** Attaches those of `node`'s behaviors that Babylon has deferred. */
 export function attachWaitingOn(node: Node): void {
     for (const behavior of waiting.size > 0 ? node.behaviors : []) {
         if (waiting.has(behavior as NodeBehavior)) {
@@ -19,7 +19,7 @@ export function attachWaitingOn(node: Node): void {
     }
 }
 
-/** Attaches every behavior that Babylon has put off. Call it before anything that needs a behavior's node. */
+/** Attaches every behavior that Babylon has deferred. Call it before anything that needs a behavior's node. */
 export function attachWaiting(): void {
     for (const engine of waiting.size > 0 ? EngineStore.Instances : []) {
         for (const scene of engine.scenes.filter(({ isLoading }) => isLoading)) {

@@ -21,7 +21,7 @@ export interface IPictureOutcome {
 
 /** The picture that a save waits for. */
 export interface IPendingPicture {
-    /** Never rejects, and settles within the longest wait whether or not frames are drawn. */
+    /** Never rejects, and settles within `maxWaitMs` whether or not frames are drawn. */
     readonly outcome: Promise<IPictureOutcome>;
     /** For a flush: gives up on a frame that has not come. A frame that was read is still encoded. */
     skipPicture(): void;

@@ -42,7 +42,7 @@ export interface IStoredValue {
     readonly marks?: Marks;
 }
 
-/** Whether anything was saved, be it `undefined`. */
+/** Whether anything was saved, even `undefined`. */
 export function hasValue({ value, marks }: IStoredValue): boolean {
     return value !== undefined || marks !== undefined;
 }
@@ -69,7 +69,7 @@ export interface IRecord extends IStoredValue {
     readonly transform: Nullable<readonly number[]>;
     /** Linear (3), then angular (3). */
     readonly velocity: Nullable<readonly number[]>;
-    /** Facts that few records have, as a plain object of stored values. */
+    /** Fields that few records have, as a plain object of stored values. */
     readonly extra: Readonly<Record<string, unknown>> | undefined;
 }
 
@@ -77,7 +77,7 @@ export interface IRecord extends IStoredValue {
 export interface ISection {
     /** Unique within a save. */
     readonly key: string;
-    /** Facts about the owner, as a plain object of stored values. */
+    /** The owner's metadata, as a plain object of stored values. */
     readonly owner: Readonly<Record<string, unknown>>;
     readonly records: readonly IRecord[];
 }

@@ -6,7 +6,7 @@ export const SaveKinds = ["manual", "quick", "auto", "checkpoint"] as const;
 /** Which call made a save. */
 export type SaveKind = "manual" | "quick" | "auto" | "checkpoint";
 
-/** Parts of the game: only what it names. An empty scope is "invalidInput". */
+/** The parts of the game that a call saves, loads or carries. An empty scope is "invalidInput". */
 export interface IScope {
     /** Everything that is neither a player's nor in a group. */
     world?: boolean;
@@ -42,7 +42,7 @@ export interface ISlotInfo {
     readonly hasThumbnail: boolean;
     /** Whatever the game passed as `summary`, for its own menu. */
     readonly summary: unknown;
-    /** Set on a save whose scope left out the world. "Continue" opens the first save of a listing that lacks it. */
+    /** Set on a save whose scope left out the world. "Continue" opens a listing's first save that is not partial. */
     readonly isPartial?: true;
     /**
      * Set on a save that lost a conflict with another tab's or device's: the slot that it was saved to. It loads,

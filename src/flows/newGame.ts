@@ -18,7 +18,7 @@ export interface ITravelOptions {
     entry?: unknown;
     /**
      * What the map is built from, such as a seed. It is saved with the map, and given to its builder and its cells on
-     * every load and return. Default: the saved one. Other args make another map, so its kept state is dropped.
+     * every load and return. Default: the saved one. A travel with other args drops the map's kept state.
      */
     args?: unknown;
 }

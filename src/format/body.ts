@@ -28,7 +28,7 @@ const MaxSmallLength = 32 * 1024;
 interface IPage {
     /** The index and the shared block, then the large chunks. */
     readonly blocks: readonly Uint8Array[];
-    /** Unpacked, with its chunks. */
+    /** The unpacked size, with its chunks. */
     readonly size: number;
     readonly sections: readonly ISection[];
 }

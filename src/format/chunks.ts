@@ -13,9 +13,9 @@ export interface IChunk {
     readonly form: "blocks" | "plain" | "shared";
     readonly bytes: Uint8Array;
     readonly start: number;
-    /** Of its blocks, or of its array. */
+    /** The length in bytes of its blocks, or of its array. */
     readonly length: number;
-    /** Unpacked. */
+    /** The unpacked size. */
     readonly size: number;
     /** The keys of the sections that its references lead to. */
     readonly references: readonly string[];

@@ -4,7 +4,7 @@ import { Failure } from "../common/result.js";
 import { checkSize, expectThat } from "./faults.js";
 import type { Steps } from "./steps.js";
 
-/** The version of the byte layout, apart from the game's own. */
+/** The version of the byte layout, which is separate from the game's `version`. */
 const FormatVersion = 2;
 
 const Magic = [0x89, 0x42, 0x43, 0x53, 0x0d, 0x0a, 0x1a, 0x0a];
@@ -21,7 +21,7 @@ export interface IPart {
     readonly name: string;
     readonly start: number;
     readonly end: number;
-    /** Unpacked. */
+    /** The unpacked size. */
     readonly size: number;
     readonly checksum: number;
 }
@@ -31,7 +31,7 @@ export type Header = Readonly<Record<"info" | "picture" | "body", IPart>> & { re
 /** A part to write. */
 export interface IPartContent {
     readonly blocks: readonly Uint8Array[];
-    /** Unpacked. */
+    /** The unpacked size. */
     readonly size: number;
 }
 

@@ -18,7 +18,7 @@ export function expectThat(isIntact: boolean, cause: string): asserts isIntact {
     }
 }
 
-/** Runs a reader, and calls it damage when the engine refuses a value: a bigint that is no number, a set too long. */
+/** Runs a reader, and throws "damaged" when JavaScript refuses a value: a bigint that is no number, a set too long. */
 export function* reading<T>(steps: Steps<T>): Steps<T> {
     try {
         return yield* steps;

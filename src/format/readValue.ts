@@ -8,7 +8,10 @@ import { Kind, MathTypes } from "./tokens.js";
 
 const FarIndex = 2 ** 31;
 
-/** Reads a stored value that lies inside `depth` containers. Containers grow as they are read, never by a claim. */
+/**
+ * Reads a stored value that lies inside `depth` containers. Containers grow as they are read, and are never allocated
+ * from a stated count.
+ */
 export function* readValue(input: TokenReader, depth = 0): Steps<unknown> {
     if (input.shouldPause()) {
         yield;

@@ -1,5 +1,5 @@
 // A section's records as tokens and back.
-// Records' ids are not compared: they come from an index by id and go into one, and another is slow in a large world.
+// Ids are not checked for duplicates: records come from a map by id and go into one, and a third map would be slow.
 import { describe } from "../common/checks.js";
 import type { IRecord, Marks } from "../common/records.js";
 import { Failure } from "../common/result.js";

@@ -25,7 +25,7 @@ export class TokenWriter {
     private _length = 0;
     private _isPauseDue = false;
 
-    /** `_explain` says where the bulk is, should the size pass its limit. */
+    /** `_explain` names the largest values, for the error when the size passes its limit. */
     public constructor(private readonly _explain?: () => string) {}
 
     /** True once after each block: the caller should yield. */

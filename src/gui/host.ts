@@ -43,7 +43,8 @@ export class ScreenHost {
             this.report = link.report;
             this.scene = this.game.scene;
             this.listen(link.onDisposeObservable, _hooks.dispose);
-            // Each frame asks too: a map that fails as it starts has changed the scene, and fires no event.
+            // The scene is checked in each frame too: a map that fails as it starts has changed the scene, and fires no
+            // event.
             this.listen(this.game.world.onMapStartedObservable, () => this._follow());
             this.listen(this.scene.getEngine().onBeginFrameObservable, () => this._follow());
         }

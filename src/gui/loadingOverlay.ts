@@ -72,7 +72,7 @@ const defaultStrings: ILoadingOverlayStrings = {
 /** Where each phase starts and ends within the bar's first part. */
 const spans = { reading: [0, 0.15], openingMap: [0.15, 0.85], restoring: [0.85, 1] } as const;
 
-/** A phase that reports no progress creeps: after this many milliseconds it is half done. */
+/** A phase that reports no progress advances with time, and is half done after this many milliseconds. */
 const HalfCreepMs = 1500;
 
 /** Reading a save changes nothing on the screen, so a read this quick gets no cover, which would only flash. */

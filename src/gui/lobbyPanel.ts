@@ -22,7 +22,7 @@ export interface ILobbyPanelOptions {
     /** Keys and gamepad of each of `playerIds`, in their order. Confirm readies or cancels; back cancels, or leaves. */
     controls?: readonly IMenuControls[];
     /**
-     * The way back, such as to the title. With it the panel has a Leave button, and the back key of a player who is
+     * Called when a player leaves the lobby. With it the panel has a Leave button, and the back key of a player who is
      * not ready leaves too. The panel is disposed before the call; the check and any connection are the game's to end.
      */
     onLeave?(): void;
@@ -91,7 +91,7 @@ export class LobbyPanel implements IDisposable {
         this._sync();
     }
 
-    /** Brings locks and inputs into line with who is here, and with whether the panel is open. */
+    /** Updates the input locks and menu inputs after the local players, or `isOpen`, have changed. */
     private _sync(): void {
         const { isOpen, _host: host } = this;
         const locals = isOpen ? host.localPlayers : [];

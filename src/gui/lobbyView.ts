@@ -54,7 +54,7 @@ export const defaultLobbyStrings: ILobbyPanelStrings = {
     keyName: defaultKeyName,
 };
 
-/** What the lobby's layout reads, and whom it tells of clicks. */
+/** The state that the lobby's layout reads, and its click handlers. */
 export interface ILobbyView {
     strings: ILobbyPanelStrings;
     /** The participants, those at this machine first. */
@@ -70,7 +70,7 @@ export interface ILobbyView {
     /** The key that readies a participant at this machine; undefined on a touch screen. */
     keyOf(id: string): string | undefined;
     toggle(id: string): void;
-    /** Undefined when the game has given no way back. */
+    /** Undefined when the game has passed no `onLeave`. */
     leave: (() => void) | undefined;
 }
 

@@ -239,7 +239,7 @@ export class SlotMenu {
         if (button === "delete" || button === "import" || button === "rename") {
             this._settings.announceChange();
         }
-        // A load that has worked has closed it.
+        // A successful load has already closed the menu.
         if (this._isClosed) {
             return;
         }

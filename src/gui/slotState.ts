@@ -79,7 +79,8 @@ export class SlotState {
         ]);
         const index = this.rows.findIndex((row) => row?.slot === slot);
         this._show(index >= 0 ? index : this.rowIndex);
-        // The button stays too: after a delete, one press too many meets a question and does not load the next save.
+        // The selected button stays too, so that an extra press after a delete asks again and does not load the next
+        // save.
         const hasImported = selected !== undefined && button === "import";
         this.buttonIndex = hasImported ? 0 : Math.max(0, this.buttons.indexOf(button));
         if (!slots.some(({ slot }) => slot === this.question?.slot)) {
@@ -109,7 +110,7 @@ export class SlotState {
         }
     }
 
-    /** Follows an arrow key, round the ends. */
+    /** Moves the selection for an arrow key, wrapping at the ends. */
     public move(direction: "up" | "down" | "left" | "right"): void {
         const step = direction === "up" || direction === "left" ? -1 : 1;
         this.message = null;

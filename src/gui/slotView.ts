@@ -3,7 +3,7 @@ import { column, type IArea, inset, Margin, type Painter, strip } from "./painte
 import type { SlotButton, SlotRow, SlotState } from "./slotState.js";
 import type { ISlotScreenStrings } from "./slotStrings.js";
 
-/** What the slot screen's layout reads, and whom it tells of clicks. */
+/** The state that the slot screen's layout reads, and its click handlers. */
 export interface ISlotView {
     state: SlotState;
     strings: ISlotScreenStrings;

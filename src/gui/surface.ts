@@ -90,7 +90,7 @@ export class Surface {
         };
         const listeners = [listen(scene.onAfterRenderObservable, draw)];
         if (this._options.isModal) {
-            // Painting first means that a quick second click never meets the buttons of the state before.
+            // Paint first, so that a quick second click cannot hit a button of the previous state.
             listeners.push(watchPointer(scene, () => this._paint(), this._options.scroll));
         }
         return { scene, texture, listeners };

@@ -7,11 +7,11 @@ import type { ISaveView, ISectionView } from "./readSave.js";
 export interface IDifference {
     /** The id of the object, handler or player. */
     id: string;
-    /** The way to what differs, such as `position` or `value.items[2].count`. */
+    /** The path of what differs, such as `position` or `value.items[2].count`. */
     property: string;
-    /** Undefined where that side lacks it. */
+    /** The value on the first side; undefined if that side lacks it. */
     before: unknown;
-    /** Undefined where that side lacks it. */
+    /** The value on the second side; undefined if that side lacks it. */
     after: unknown;
     /** A sentence on where it is, or on what to do about it. */
     hint?: string;

@@ -31,14 +31,14 @@ interface IMember {
     index: number;
     /** Counts up each time a member is made, or made again. */
     order: number;
-    /** Whether Babylon and liveness take it to be in the world. */
+    /** Whether Babylon and liveness have asked for the body to be in the world. `flush` makes `isInWorld` match. */
     isWanted: boolean;
     isInWorld: boolean;
     life?: Life;
     controller?: ControllerInternals;
     /** Its state when it was new. */
     initial?: IState;
-    /** Its last recorded state while it was wanted, which has the settings that it comes back with. */
+    /** The last state recorded while `isWanted` was true. A revived body takes its settings from it. */
     alive?: IState;
     /** Its state and velocities at the end of the tick that last spawned it. */
     spawned?: { state: IState; velocities: ICall[] };
@@ -49,7 +49,7 @@ interface IState {
     readonly controller?: IControllerState;
 }
 
-/** How a new body enters the world. Outside it Havok ignores impulses, so they wait here. */
+/** How a new body enters the world. Havok ignores impulses on a body outside the world, so they wait here. */
 interface IEntry {
     readonly startsAsleep: boolean;
     readonly calls: readonly ICall[];
@@ -63,7 +63,7 @@ export interface IBodiesSnapshot {
     readonly records: readonly { member: IMember; state: IState; alive: IState | undefined }[];
 }
 
-/** By liveness, which no rollback changes, and otherwise in the order of their making. */
+/** Orders bodies as `living()` orders their subjects, which no rollback changes, and otherwise by creation. */
 function compareMembers(a: IMember, b: IMember): number {
     return (a.life && b.life ? compareLives(a.life, b.life) : Number(!a.life) - Number(!b.life)) || a.order - b.order;
 }
@@ -101,15 +101,15 @@ export class HavokBodies implements IWorldCalls {
     /** Absent bodies and constraints that were made between ticks, and return when the replay gets there. */
     private readonly _scheduled = new Set<IHavokObject>();
     private readonly _batchesBySubject = new WeakMap<object, IBatch>();
-    /** The `time` at which each life was first heard of. */
+    /** The `time` at which each `Life` was first seen here. */
     private readonly _livesSince = new WeakMap<Life, number>();
-    /** Claimed since the last snapshot. */
+    /** The bodies of the subjects that `predictSpawn` has returned since the last snapshot. */
     private readonly _claimed = new Set<IMember>();
-    /** Wanted again since liveness began its present change. */
+    /** The bodies that liveness has put back since `startSuspension`. */
     private readonly _revived: IMember[] = [];
     private readonly _contacts: ReturnType<typeof trackContacts>;
     private readonly _joints: ReturnType<typeof trackJoints>;
-    /** The contacts that were lost before liveness began its present change. */
+    /** The contacts that were already lost at `startSuspension`. */
     private _lostContacts = new Set<unknown>();
     private _suspensionDepth = 0;
     private _isFlushing = false;
@@ -161,7 +161,8 @@ export class HavokBodies implements IWorldCalls {
         if (member) {
             this._identify(member);
             this._want(member, false);
-            // Anything but liveness acts at once: it may be about to add the body again, so that rays find it.
+            // A removal that liveness did not ask for acts at once: the caller may be re-adding the body so that rays
+            // find it.
             if (this._suspensionDepth === 0 && member.isInWorld) {
                 this.flush();
             }
@@ -257,10 +258,13 @@ export class HavokBodies implements IWorldCalls {
         }
     }
 
-    /** Until `endSuspension`, Havok hears nothing: a rewind revives and kills bodies that a straight run leaves alone. */
+    /**
+     * Drops calls to Havok until `endSuspension`, since a rewind revives and kills bodies that a peer with no rewind
+     * leaves alone.
+     */
     public startSuspension(life: Life | undefined, isRemoved: boolean): void {
         if (isRemoved) {
-            // So that a new body's initial state is taken before suspension changes it.
+            // End the batch, so that a new body's initial state is recorded before suspension changes it.
             this.objects.nextBatch();
         }
         if (life && !this._livesSince.has(life)) {
@@ -271,10 +275,11 @@ export class HavokBodies implements IWorldCalls {
     }
 
     public endSuspension(): void {
-        // `flush` loses them, in the order that peers share.
+        // Undo the contacts that the suspension marked as lost. `flush` marks them, in the order that peers share.
         const { lost } = this._contacts;
         lost.forEach((contact) => this._lostContacts.has(contact) || lost.delete(contact));
-        // Suspension gives back what it took at the latest death, which may have been in a tick that is undone.
+        // Suspension restores the settings of the latest death, whose tick may have been undone, so use the recorded
+        // ones.
         for (const { body, controller, alive } of this._revived.splice(0)) {
             if (body && alive) {
                 writeSleep(body, Sleep.awake);
@@ -369,7 +374,7 @@ export class HavokBodies implements IWorldCalls {
         }
         for (const { body, object, controller } of this._members.values()) {
             controller?.dispose();
-            // Nothing can make it again now.
+            // An absent body cannot be made again without this history, so dispose of it.
             if (object.relist && !this._internals.isDisposed) {
                 body?.dispose();
             }
@@ -450,7 +455,9 @@ export class HavokBodies implements IWorldCalls {
         }
     }
 
-    /** For an absent body that is alive with no step to claim it: a late spawn, or a prediction that a fact confirmed. */
+    /**
+     * For an absent body that is alive with no step to claim it: a late spawn, or a prediction that `spawn` confirmed.
+     */
     private _remakeForLiveness(member: IMember): void {
         const { object, spawned } = member;
         if (!object.relist) {
@@ -503,7 +510,7 @@ export class HavokBodies implements IWorldCalls {
     private _loadState({ body, controller, initial, isWanted, alive }: IMember, state: IState): void {
         if (body) {
             loadBody(body, state.body);
-            // While it is not wanted, these two settings are suspension's.
+            // While a body is out of the world, suspension owns its two sync settings.
             if (isWanted && alive) {
                 loadSyncSettings(body, alive.body);
             }

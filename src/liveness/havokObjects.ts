@@ -12,7 +12,7 @@ export interface ICall {
     readonly buffers?: readonly (readonly [number, Uint8Array])[];
 }
 
-/** Objects that were made in one go. While it is open, calls on them count as part of their making. */
+/** Objects that were made together. While the batch is open, calls on them are added to their recipes. */
 export interface IBatch {
     /** Inside `predictSpawn`'s `create`, between a `RollbackLoop`'s ticks, or anywhere else. */
     readonly origin: "create" | "betweenTicks" | "step";
@@ -31,7 +31,7 @@ export interface IHavokObject {
     readonly handle: Handle;
     /** The `time` at which it was last made. */
     madeAt: number;
-    /** With the calls that made it, for as long as a snapshot is older than it is. */
+    /** The calls that made the object, kept for as long as any snapshot is older than the object. */
     recipe?: { readonly batch: IBatch; readonly calls: ICall[] };
     /** Set while it is absent, that is, since a restore went back to before it. Lists it with Babylon again. */
     relist?: () => void;
@@ -63,7 +63,7 @@ const Buffers: Record<string, (args: number[]) => [number, number][]> = {
 };
 
 /**
- * Keeps Babylon's handles valid while Havok's memory goes back in time, by standing in front of Havok's functions.
+ * Keeps Babylon's handles valid while Havok's memory goes back in time, by wrapping Havok's functions.
  * An object that is newer than a restored snapshot is absent, and is made again from the calls that first made it.
  * An object that the game releases is freed only once no snapshot can bring it back into use.
  */
@@ -144,7 +144,7 @@ export class HavokObjects {
         if (object.releasedAt === undefined) {
             relist();
         } else {
-            // A shape that the game gave up, and a body's recipe still names.
+            // The game has released this shape, and it was made again only because a body's recipe names it.
             this._release(object);
         }
     }
@@ -352,7 +352,7 @@ export class HavokObjects {
                     this._undos.push({ time: this.time, undo });
                 }
             },
-            // As when a controller crouches: it comes back if something goes back to using it.
+            // A disposed shape, such as a crouching controller's old one, comes back if a restored state uses it.
             onShapeDispose: (handle, shape: PhysicsShape, undo) => {
                 const object = this.objectOf(handle, "Shape");
                 this._undos.push({

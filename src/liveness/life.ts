@@ -11,17 +11,17 @@ export interface IPrediction {
 
 const None: readonly IPrediction[] = [];
 
-/** What is known of one subject: facts and predictions, and the span of ticks that follows from them. */
+/** One subject's confirmed ticks (its facts) and predictions, and the span of ticks that follows from them. */
 export class Life<T extends object = object> {
     // The fields that every restore reads come first, so that they share a line of the processor's cache.
-    /** The first and last tick at which a restore lets it in. */
+    /** The first and the last tick at which the subject is alive. */
     public from = 0;
     public despawnTick = Infinity;
-    /** What the last restore made of it. */
+    /** Whether the subject was alive at the last restore. */
     public isLive = true;
-    /** What its callbacks were last told. */
+    /** Whether the last callback was for a living subject. */
     public isToldLive = true;
-    /** Its place in the `LivingList`. */
+    /** Its index in the `LivingList`. */
     public slot = 0;
     public status: "registered" | "deregistered" | "destroyed" = "registered";
     /** The callbacks of its `LivenessBehavior`. */
@@ -31,7 +31,7 @@ export class Life<T extends object = object> {
 
     // Like `from` and `despawnTick`, these three follow from the facts and predictions below: `derive` sets them.
     public spawnTick = 0;
-    /** The spawn prediction that stands. */
+    /** The latest spawn prediction that has not been withdrawn. */
     public claim: IPrediction | undefined = undefined;
     public lastPredictedAt = -Infinity;
 
@@ -49,7 +49,7 @@ export class Life<T extends object = object> {
         public callbacks: ILivenessCallbacks<T>,
     ) {}
 
-    /** Whether a prediction made it, be it confirmed since or not. */
+    /** Whether a prediction made the subject, even if `spawn` has confirmed it since. */
     public get isPredicted(): boolean {
         return this.registeredSpawn === undefined;
     }
@@ -59,12 +59,12 @@ export class Life<T extends object = object> {
         return this.from === Infinity;
     }
 
-    /** It is destroyed once this tick has left the history. */
+    /** The subject is destroyed once this tick has left the history. */
     public get endTick(): number {
         return Math.min(this.despawnTick, this.isWithdrawn ? this.spawnTick : Infinity);
     }
 
-    /** Adds a prediction, unless one that is as old says as much. */
+    /** Adds a prediction, unless an existing one that is at least as old implies it. */
     public predict(kind: IPrediction["kind"], tick: number, madeAt: number): void {
         let isKnown = kind === "spawn" && this.claim?.tick === tick;
         for (const other of kind === "despawn" ? this.predictions : None) {
@@ -76,7 +76,7 @@ export class Life<T extends object = object> {
         }
     }
 
-    /** Drops each prediction that a later one overrides for good, being from before `historyStart`. */
+    /** Drops each prediction that is overridden by one from before `historyStart`, which no rewind can withdraw. */
     public compact(historyStart: number): void {
         const { predictions } = this;
         let [lastSpawn, lastClear] = [-1, -1];

@@ -11,8 +11,8 @@ import { checkLivenessOptions, type ILivenessOptions } from "./options.js";
 import { physicsHooks } from "./physicsHooks.js";
 
 /**
- * Registers its node: while dead it is neither drawn nor in the physics world, and it is disposed once final.
- * Removing the behavior deregisters the node and gives it back to the world.
+ * Registers its node: while dead it is neither drawn nor in the physics world, and it is disposed once no rollback
+ * can reach it. Removing the behavior deregisters the node and gives it back to the world.
  */
 export class LivenessBehavior extends NodeBehavior {
     public readonly name: string = "Liveness";
@@ -42,12 +42,13 @@ export class LivenessBehavior extends NodeBehavior {
         }
         const havok = havokOf(node.getScene());
         if (havok) {
-            // From now on, so that a node which dies inside a trigger is reported to leave it.
+            // Contacts are watched from here on, so that a node which dies inside a trigger is reported to leave it.
             trackContacts(havok);
         }
         // Disposing the node detaches this behavior, which deregisters it.
         life.disposeListener?.dispose();
-        // Apart from the subject's own callbacks, which `predictSpawn` or an earlier `register` may give.
+        // These are kept apart from the subject's own callbacks, which `predictSpawn` or an earlier `register` may
+        // give.
         life.hooks = {
             onRespawn: () => {
                 this._setRemoved(node, false);

@@ -35,7 +35,7 @@ export class LivenessTracker<T extends object = object> {
      */
     public latestTick?: number;
     /**
-     * Registers the nodes whose behaviors Babylon has put off.
+     * Registers the nodes whose behaviors Babylon has deferred.
      * @internal
      */
     public catchUp?: () => void;
@@ -92,7 +92,7 @@ export class LivenessTracker<T extends object = object> {
         return this.lifeOf(subject) !== undefined;
     }
 
-    /** Stops tracking a subject and calls nothing: one that is despawned is not respawned. */
+    /** Stops tracking a subject and runs no callback, so a despawned one stays out of the game. */
     public deregister(subject: T): void {
         const life = this.lifeOf(subject);
         if (life) {
@@ -112,7 +112,7 @@ export class LivenessTracker<T extends object = object> {
         return from <= tick && tick <= life.despawnTick;
     }
 
-    /** Marks the subject's spawn as a fact, which overrides a predicted one and survives a rewind. */
+    /** Confirms the subject's spawn tick, which overrides a predicted one and survives a rewind. */
     public spawn(subject: T, tick: number): void {
         checkTick(tick);
         this._mark(subject, (life) => {
@@ -124,7 +124,7 @@ export class LivenessTracker<T extends object = object> {
         });
     }
 
-    /** Marks the subject's last tick as a fact, which overrides a predicted one and survives a rewind. */
+    /** Confirms the subject's last tick, which overrides a predicted one and survives a rewind. */
     public despawn(subject: T, tick: number): void {
         if (this.stepTick !== undefined) {
             return this.predictDespawn(subject, tick);
@@ -150,7 +150,7 @@ export class LivenessTracker<T extends object = object> {
         });
     }
 
-    /** Makes every subject as it is at `tick`, and calls back those that this changes, in registration order. */
+    /** Sets every subject's liveness to that of `tick`, and calls back those that change, in registration order. */
     public restoreLiveness(tick: number): void {
         checkTick(tick);
         this.catchUp?.();
@@ -183,7 +183,7 @@ export class LivenessTracker<T extends object = object> {
         const life = this._keys.get(key) ?? this._create(key, tick, build(options));
         const claimedAt = life.claim?.tick ?? tick;
         check(claimedAt === tick, "key", `new, and not that of the spawn at tick ${claimedAt}`, key);
-        // With none of its own, it keeps the callbacks that `create` may have registered.
+        // If `options` has no callbacks, keep those that `create` may have registered.
         const { onRespawn, onDespawn, onDestroy } = options;
         if (onRespawn ?? onDespawn ?? onDestroy) {
             life.callbacks = options;
@@ -253,7 +253,7 @@ export class LivenessTracker<T extends object = object> {
 
     private _claim(life: Life, tick: number): void {
         this._timeline.change(life, () => life.predict("spawn", tick, this.stepTick ?? tick));
-        // As when it was new, unless a fact says that it is not there at that tick.
+        // The subject is alive at once, as a new one is, unless a confirmed spawn or despawn rules that out.
         if (life.from <= tick && tick <= life.despawnTick) {
             this._timeline.revive(life);
         }

@@ -20,7 +20,7 @@ export class LivingList {
         this.invalidate();
     }
 
-    /** Says that the order may be another now. */
+    /** Marks the cached order as out of date. */
     public invalidate(): void {
         this._subjects = undefined;
     }

@@ -22,7 +22,7 @@ export interface IRollbackLoopOptions {
 
 /** A fixed-tick loop with history, for games that have none. It sends nothing. */
 export class RollbackLoop {
-    /** The loop restores it and destroys its old subjects. Inside `step`, its marks count as predictions. */
+    /** The loop restores it and destroys its old subjects. Inside `step`, spawns and despawns count as predictions. */
     public readonly liveness: LivenessTracker;
     /** Fires for each subject whose liveness or tracked state the sync test finds different, and for `physics`. */
     public readonly onDesyncObservable = new Observable<IDesync>();
@@ -194,7 +194,7 @@ export class RollbackLoop {
         const living = this._syncTest ? liveness.living() : [];
         // A step that ends the game may have disposed of the loop and the scene.
         const physics = this._isDisposed ? undefined : this._physics;
-        // Before bodies enter and leave for the next tick, since a late fact can change which do.
+        // This comes before bodies enter and leave for the next tick, since a late confirmation can change which do.
         physics?.record(this._tick);
         // The game is now in the state of the next tick, and so is what is drawn.
         liveness.restoreLiveness(this._tick);

@@ -64,7 +64,7 @@ export class SyncTest {
         const names = new Map<object, string>();
         for (const subject of subjects) {
             const life = this._tracker.lifeOf(subject);
-            // With no key, each replay makes another object, so it goes by its place among them.
+            // Each replay makes a new object for a subject with no key, so such subjects are matched by their order.
             if (life?.isPredicted && life.key === "") {
                 names.set(subject, `spawn ${names.size} of tick ${life.spawnTick}`);
             }
@@ -91,7 +91,7 @@ export class SyncTest {
         if (path.includes(value)) {
             return `cycle ${path.indexOf(value)}`;
         }
-        // Nodes and other subjects are compared by who they are.
+        // Nodes and other subjects are compared by identity.
         if ("getScene" in value || (path.length > 0 && this._tracker.isRegistered(value))) {
             this._ids.set(value, this._ids.get(value) ?? this._nextId++);
             return names.get(value) ?? `subject ${this._ids.get(value)}`;

@@ -62,7 +62,7 @@ export class Timeline {
         }
     }
 
-    /** Lets a claimed life in without waiting for the next restore. */
+    /** Makes a claimed subject alive without waiting for the next restore. */
     public revive(life: Life): void {
         if (!life.isLive) {
             this._flip(life);
@@ -102,7 +102,9 @@ export class Timeline {
     }
 }
 
-/** Tells a life's callbacks what it is now, unless an earlier callback has removed it or restored another tick. */
+/**
+ * Runs the respawn or despawn callbacks of a life, unless an earlier callback has removed it or restored another tick.
+ */
 function tell(life: Life): void {
     const { isLive } = life;
     if (life.status === "registered" && life.isToldLive !== isLive) {

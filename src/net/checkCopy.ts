@@ -13,10 +13,10 @@ const Empty: IUpdate = {
 
 /** A client's `ReadyCheck` while it mirrors the server's, for one connection. */
 export class CheckCopy {
-    /** What was asked before the client knew its own id, by id. */
+    /** The `setReady` calls that were made before the client knew its own id, by id. */
     private readonly _early = new Map<string, boolean>();
     private _playerId?: string;
-    /** The last request, until the server next says something of this player. Asking the same again sends nothing. */
+    /** The last `setReady` that was sent, until the server next updates this player. An equal call sends nothing. */
     private _requested?: boolean;
     /** Whether the server has sent this check's state on this connection. */
     private _isServed = false;
@@ -57,7 +57,7 @@ export class CheckCopy {
 
     /**
      * The server has no such check, so the copy is empty until the server adds one of its name.
-     * If it has executed it stays so, as the server's does: a disposed lobby does not end the match.
+     * `hasExecuted` stays true, as on the server: a disposed lobby does not end the match.
      */
     public forget(): void {
         this.apply({ ...Empty, execution: this.check._verdict.execution }, "forgotten");
@@ -74,7 +74,9 @@ export class CheckCopy {
         }
     }
 
-    /** The connection has ended. The last state stays, but for a countdown whose end this copy would never hear. */
+    /**
+     * The connection has ended. The last state stays, but a countdown is cancelled, since its end would never arrive.
+     */
     public disconnect(): void {
         const state = this.check._copyState === "forgotten" ? "forgotten" : "disconnected";
         this.apply({ ...this.check._verdict, isWhole: false, entries: [], countdown: 0, remainingMs: 0 }, state);

@@ -5,19 +5,19 @@ import type { Seat } from "./seat.js";
 
 /** With more seats than this, changes that come close together are sent as one. */
 const CrowdSize = 50;
-/** The pause after telling a crowd, per seat and at most. */
+/** The pause between two broadcasts to a large lobby, in milliseconds: per seat, and at most. */
 const PauseMsPerSeat = 0.1;
 const MaxPauseMs = 250;
 
 /**
  * Sends one check's changes to every client. A thousand players who ready together would be a million messages,
- * so a crowd is told at intervals. A countdown, an execute and a reset never wait.
+ * so a large lobby gets batches. A countdown, an execute and a reset never wait.
  */
 export class CheckFeed {
     private _verdict: IVerdict;
     /** The changes that wait for the pause to end. */
     private _unsent: Entry[] | undefined;
-    /** How many of those each seat has had with its whole state. */
+    /** How many of the waiting changes each seat already has, because it was sent the whole state. */
     private _known?: Map<Seat, number>;
     private _pause?: ReturnType<typeof setTimeout>;
 

@@ -54,7 +54,7 @@ export class ClientGame implements IDisposable {
             });
     }
 
-    /** Takes on the server's hold. Returns whether this machine has the ground that it asks about. */
+    /** Applies the server's hold. Returns whether this machine has loaded the ground that the server asks about. */
     public hold(playerId: string, { isStopped, question, cell }: MessageOf<"hold">): boolean {
         this._stoppedId = isStopped ? playerId : null;
         this._updateLock();

@@ -4,7 +4,10 @@ import { notify } from "../common/notify.js";
 import { createReporter } from "../common/reporter.js";
 import type { IGameLink } from "../plugin/link.js";
 
-/** Sends issues to an end's own observable and to its game. The game, or with none the end, logs one that it has no observer for. */
+/**
+ * Sends issues to a server's or client's observable, and to its game. Logs one that the game, or else that end, has no
+ * observer for.
+ */
 export function createNetReporter(observable: Observable<IIssue>, link: IGameLink | undefined): Report {
     if (!link) {
         return createReporter(observable);

@@ -60,7 +60,7 @@ export type Parser<T> = (message: unknown) => T | HeartbeatMessage | string;
 export const parseToServer: Parser<ToServerMessage> = (message) => parse(ToServer, message);
 export const parseToClient: Parser<ToClientMessage> = (message) => parse(ToClient, message);
 
-// With a message of ours, valibot's own, which quotes the input at any length, is not kept.
+// Pass a message, since valibot's default one quotes the input at any length.
 const config = { abortEarly: true, message: "" };
 
 type Schema = (typeof ToServer | typeof ToClient)[number];

@@ -34,7 +34,7 @@ export interface INetClientOptions {
 const owners = new WeakMap<Continuity | ReadyCheck, NetClient>();
 
 /**
- * The following end of a network game, for one connection.
+ * The client end of a network game, for one connection.
  * To reconnect, make a new one with the same game and checks, without disposing this one first.
  */
 export class NetClient implements IDisposable {
@@ -112,7 +112,7 @@ export class NetClient implements IDisposable {
         return this._connected;
     }
 
-    /** Leaves on purpose: the server keeps no seat. The game decides for itself again, and the checks are reset. */
+    /** Leaves on purpose: the server keeps no seat. The game has authority again, and the checks are reset. */
     public dispose(): void {
         this.onDisconnectedObservable.clear();
         this.onIssueObservable.clear();

@@ -30,13 +30,16 @@ export interface INetServerOptions {
     reconnectGraceMs?: number;
     /** A channel on which no `NetClient` answers within this many milliseconds drops; default 30,000, 0 for never. */
     connectTimeoutMs?: number;
-    /** A client that is silent for this many milliseconds has dropped, which a hidden tab has not; default 20,000, 0 for never. */
+    /**
+     * Drops a client that is silent for this many milliseconds; default 20,000, 0 for never. A hidden tab still
+     * answers.
+     */
     silenceTimeoutMs?: number;
     /** The most that one client may send, with bursts of four seconds' worth; default 30. More closes its channel. */
     maxMessagesPerSecond?: number;
 }
 
-/** The deciding end of a network game. The game opens and authenticates connections, and hands each to `accept`. */
+/** The server end of a network game. The game opens and authenticates connections, and hands each to `accept`. */
 export class NetServer implements IDisposable {
     /** The players that have a seat, those within their reconnect grace included. */
     public readonly players: IParticipantSource;
@@ -56,7 +59,7 @@ export class NetServer implements IDisposable {
     private readonly _messagesPerSecond: number;
     private _isDisposed = false;
 
-    /** Throws when an option is invalid, or when the game or a check is part of another network end. */
+    /** Throws when an option is invalid, or when the game or a check belongs to another `NetServer` or `NetClient`. */
     public constructor(options: INetServerOptions = {}) {
         const { game, checks = [], maxMessagesPerSecond = DefaultMessagesPerSecond } = options;
         this._graceMs = checkNumber("reconnectGraceMs", options.reconnectGraceMs ?? 0, 0, MaxTimerMs);

@@ -75,7 +75,10 @@ export class ServerChecks {
         return this._served.has(name) || this._forgottenNames.includes(name);
     }
 
-    /** Stops sending, and takes those who leave a check out together: one at a time, they could start its match. */
+    /**
+     * Stops sending, and removes the leavers from each check together, since removing them singly could start its
+     * match.
+     */
     public close(getLeavers: (check: ReadyCheck) => string[]): void {
         for (const { check, feed } of this._served.values()) {
             feed.dispose();

@@ -16,7 +16,10 @@ import { servedGames } from "./setup.js";
 /** How often a client is asked again whether it has the ground, in milliseconds of drawn frames. */
 const AskEveryMs = 250;
 
-/** "Have you loaded this cell of this map?" It lasts only while a hold keeps testing for the same ground. */
+/**
+ * The server's question whether a client has loaded a cell of a map. It lasts only while a hold keeps testing for the
+ * same ground.
+ */
 interface IQuestion {
     readonly id: number;
     readonly cell: Nullable<string>;
@@ -147,7 +150,7 @@ export class ServerGame implements IDisposable {
                     watch.told = null;
                 }
             } else {
-                // Its hold ended with no event: another reason still holds the player, or a load ended them all.
+                // The seat's hold ended with no event: another reason still holds the player, or a load ended them all.
                 watch.question = null;
             }
             this._tell(seat);

@@ -6,7 +6,7 @@ import { downloadAsync } from "./download.js";
 import type { IEncodeJob, IPixels, Job, WorkerMessage } from "./pictureJobs.js";
 import type { ThumbnailSettings } from "./thumbnailOptions.js";
 
-/** A worker that owes an answer for this long is given up, in milliseconds. */
+/** A worker that leaves a job unanswered for this long is given up, in milliseconds. */
 const MaxSilenceMs = 30_000;
 
 type Timer = ReturnType<typeof setTimeout>;
@@ -121,7 +121,7 @@ export class PictureWorker {
         }
     }
 
-    /** Restarts the watchdog, which runs only while the worker owes an answer. */
+    /** Restarts the watchdog, which runs only while a job is unanswered. */
     private _watch(): void {
         clearTimeout(this._watchdog);
         const isOwing = this._state === "starting" || this._tasks.size > 0;

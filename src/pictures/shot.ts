@@ -67,14 +67,14 @@ export class Shot {
         );
     }
 
-    /** The first outcome stands. */
+    /** Sets the outcome. Later calls are ignored. */
     public settle(outcome: IPictureOutcome): void {
         this._stopWaiting();
         this.outcome ??= outcome;
         this._resolve(this.outcome);
     }
 
-    /** Counts one more save or hold that wants it, which gets the whole wait. */
+    /** Counts one more save or hold that wants the picture, and restarts the wait for a frame. */
     public retain(): this {
         this._userCount++;
         if (this._wait) {
@@ -85,7 +85,7 @@ export class Shot {
         return this;
     }
 
-    /** A frame that nobody wants any more is not read. */
+    /** Undoes one `retain`. A frame that nothing wants any more is not read. */
     public release(): void {
         if (--this._userCount === 0 && this.isWaiting) {
             this.settle(skipped("it was released before its frame came"));

@@ -40,9 +40,9 @@ export class ThumbnailService {
     /** The picture for the next manual or quick save. */
     private _next: Nullable<Shot> = null;
     private _recent?: RecentPicture;
-    /** Rises when holds lapse. */
+    /** Counts up at each map change or load, which empties the holds that were made before. */
     private _era = 0;
-    /** Made once. */
+    /** Set once the issue "noViewport" is on its way, so that it is reported only once. */
     private _noViewportReport?: Promise<void>;
     private _isDisposed = false;
 
@@ -125,7 +125,10 @@ export class ThumbnailService {
         this._setNext(null);
     }
 
-    /** Also for a load in the same map. Held pictures and holds lapse, and no waiting save gets the new world's frame. */
+    /**
+     * For a map change or a load. Drops held pictures and empties holds, so that no save gets a picture of the wrong
+     * world.
+     */
     public onMapChanged(): void {
         this._lapse("the map changed");
         this._textures.onMapChanged();

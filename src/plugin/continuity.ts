@@ -37,7 +37,7 @@ export class Continuity implements IDisposable {
     public readonly saves: Saves;
     /** The pictures of saves. */
     public readonly thumbnails: Thumbnails;
-    /** Every issue, also those of no call. Each is logged once while nobody observes. */
+    /** Fires for every issue, also one that is in no call's result. Each is logged once while nobody observes. */
     public readonly onIssueObservable = new Observable<IIssue>();
     private readonly _runtime: Runtime;
     private readonly _holdOptions: IHoldOptions;
@@ -85,8 +85,8 @@ export class Continuity implements IDisposable {
 
     /**
      * Goes to a title screen, at start or from play, with `map` as its backdrop. First it makes the `onLeave` autosave
-     * and lets waiting saves land; if one fails, nothing changes. Until a load or a new game, every save of the world
-     * or the players is then "notInProgress".
+     * and waits until all saves are written; if one fails, nothing changes. Until a load or a new game, every save of
+     * the world or the players is then "notInProgress".
      */
     public quitAsync(options?: { map?: string }): Promise<Result> {
         return quitAsync(this._runtime, options?.map);
@@ -102,14 +102,14 @@ export class Continuity implements IDisposable {
         return startNewGamePlusAsync(this._runtime, options);
     }
 
-    /** Checks the set-up: duplicate ids, values that cannot be saved, no ground layers, and the like. */
+    /** Checks the set-up: duplicate ids, values that cannot be saved, a `groundMask` of 0, and the like. */
     public validate(): IIssue[] {
         return validate(this._runtime, this._holdOptions);
     }
 
     /**
      * Flushes waiting saves and releases everything, with what maps, cells and prefabs built.
-     * Await `saves.flushAsync()` to know that the saves landed.
+     * Await `saves.flushAsync()` to know that the saves are written.
      */
     public dispose(): void {
         this._dispose(null);

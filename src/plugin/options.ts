@@ -20,7 +20,7 @@ export interface IMapContext {
     scene: Scene;
     /** Aborts when a later load or travel replaces this build. */
     signal: AbortSignal;
-    /** Why the map is built. After a "load", saved places are laid over those that the builder gives the pawns. */
+    /** Why the map is built. After a "load", saved places replace those that the builder gives the pawns. */
     reason: "newGame" | "travel" | "load";
     /** Whatever the travel or new game passed, such as the door to arrive at. */
     entry: unknown;
@@ -44,9 +44,9 @@ export interface ISavesOptions {
     /** Calls `autosaveAsync` for the game, under the same rules. Default: off. */
     autosave?: IAutosaveOptions;
     /**
-     * The game's promise that its builders make the same content each time. A node's place, its values (whole) and
-     * each other aspect are then stored only where they differ from how it was built, and what is not stored follows a
-     * patch. Content that comes out differently at the same `version` is the issue "contentChanged". Default false.
+     * Set it if builders make the same content each time. A node's place, its value and what `SaveAll` covers are then
+     * stored only where they differ from how it was built, and the rest follows a patch. Content that is built
+     * differently at the same `version` is the issue "contentChanged". Default false.
      */
     changesOnly?: boolean;
     /** How many slots autosaves rotate through. Default 3. */
@@ -79,7 +79,7 @@ export interface IContinuityOptions {
     gameId: string;
     /** Default: IndexedDB. Where that is blocked or missing, as in Node, saves and loads are "storageFailed". */
     store?: ISaveStore;
-    /** The maps' builders, by name. Leave out for a game whose one map is the scene as it stands. */
+    /** The maps' builders, by name. Leave out for a game with a single level, which it builds itself. */
     maps?: Record<string, MapBuilder>;
     /** Builders of the objects that `world.spawn` makes and a load makes again. */
     prefabs?: Record<string, Prefab>;
@@ -90,7 +90,7 @@ export interface IContinuityOptions {
     types?: Record<string, SavedType>;
     /** The game's own data version, an integer. Default 1. */
     version?: number;
-    /** `migrations[n]` turns the values of version n into those of n + 1. It runs once per owner. */
+    /** `migrations[n]` turns the values of version n into those of n + 1. It is called for each owner in a save. */
     migrations?: Record<number, Migration>;
     /** Old names of maps, cells and prefabs to their new ones, for saves of any version. Migrations see the new. */
     renames?: IRenames;

@@ -28,9 +28,9 @@ export class Saves {
     public readonly onSaveStartedObservable: Observable<{ slot: string; kind: SaveKind }>;
     /** Fires once a started save is durable or has failed, and for an autosave or checkpoint that fails before it starts. */
     public readonly onSaveFinishedObservable: Observable<{ slot: string; result: Result<{ info: ISlotInfo }> }>;
-    /** `slot` is null for a retry, a rewind and "Continue". */
+    /** Fires as a load begins. `slot` is null for a retry, a rewind and "Continue". */
     public readonly onLoadStartedObservable: Observable<{ slot: Nullable<string> }>;
-    /** `progress` runs from 0 to 1 within each phase. */
+    /** Fires during a load. `progress` runs from 0 to 1 within each phase. */
     public readonly onLoadProgressObservable: Observable<{ phase: LoadPhase; progress: number }>;
     /** Fires once for each started load, before the world is ready. */
     public readonly onLoadFinishedObservable: Observable<{ slot: Nullable<string>; result: Result }>;
@@ -48,7 +48,9 @@ export class Saves {
         this.onLoadFinishedObservable = runtime.events.loadFinished;
     }
 
-    /** The namespace of the slots. Changing it forgets the current slot, the run and the retries. */
+    /**
+     * The namespace of the slots. Changing it forgets the current slot, the run, the checkpoint and the rewind points.
+     */
     public get profile(): string {
         return this._runtime.slots.profile;
     }
@@ -87,7 +89,7 @@ export class Saves {
         return this._runtime.playthrough.run;
     }
 
-    /** Milliseconds in which frames were drawn. */
+    /** The play time: milliseconds in which frames were drawn and `isPlayTimePaused` was false. */
     public get playTimeMs(): number {
         return this._runtime.playthrough.playTimeMs;
     }
@@ -162,7 +164,7 @@ export class Saves {
         return deleteAsync(this._runtime, slot);
     }
 
-    /** Changes neither the date nor which save "Continue" takes. A name that is taken is "invalidInput". */
+    /** Renames a slot, which keeps its date and its rank for "Continue". A name that is taken is "invalidInput". */
     public renameAsync(slot: string, newSlot: string): Promise<Result> {
         return renameAsync(this._runtime, slot, newSlot);
     }
@@ -192,7 +194,10 @@ export class Saves {
         this._runtime.slots.takeOver();
     }
 
-    /** Saves something that is no node, such as quests, until disposed; its value then waits for the next with its id. */
+    /**
+     * Adds a handler for state that belongs to no node, such as quests. Once disposed, its value waits for the next
+     * with its id.
+     */
     public register<T, State extends object = object>(
         options: { id: string; group?: string } & SavedValues<T, State>,
     ): IDisposable {
@@ -207,12 +212,12 @@ export class Saves {
         return this._runtime.playthrough.block(checkText("A block's reason", reason));
     }
 
-    /** One-life play: while a run is on, every save goes to its slot. Loading that slot takes the run up again. */
+    /** One-life play: while a run is on, every save goes to its slot. Loading that slot resumes the run. */
     public startRun(slot: string): void {
         this._runtime.playthrough.run = checkName("A slot's name", slot);
     }
 
-    /** Ends the run, deletes its slot and forgets the retries. "notFound" when no run is on. */
+    /** Ends the run, deletes its slot, and forgets the checkpoint and rewind points. "notFound" when no run is on. */
     public endRunAsync(): Promise<Result> {
         return endRunAsync(this._runtime);
     }
@@ -222,7 +227,7 @@ export class Saves {
         return callAsync(this._runtime, () => this._runtime.slots.readProfileAsync());
     }
 
-    /** Replaces the profile's data by a copy of any value that a save can hold, but for nodes. */
+    /** Replaces the profile's data by a copy of any value that a save can hold, without nodes, classes or cycles. */
     public writeProfileAsync(data: unknown): Promise<Result> {
         return callAsync(this._runtime, () => this._runtime.slots.writeProfileAsync(copyPlainValue(data, "profile")));
     }

@@ -14,11 +14,11 @@ import type { Runtime } from "./runtime.js";
 /** Maps, streamed cells and spawned objects: `game.world`. */
 export class World {
     /**
-     * After the map is built and its saved values are set: start gameplay objects here. It fires for every new game,
+     * Fires once the map is built and its saved values are set: start gameplay here. It fires for every new game,
      * and not for a load that keeps the map.
      */
     public readonly onMapStartedObservable: Observable<{ map: Nullable<string>; scene: Scene }>;
-    /** Once a load has finished and its players stand on loaded ground. `slot` is null after a travel. */
+    /** Fires once a load has finished and its players stand on loaded ground. `slot` is null after a travel. */
     public readonly onReadyObservable: Observable<{ slot: Nullable<string> }>;
     private readonly _runtime: Runtime;
 
@@ -58,7 +58,7 @@ export class World {
         return this._runtime.worldParts.cells.add(options);
     }
 
-    /** Adds cells without end, in every direction, to the open map. Disposing it unloads them, and keeps their state. */
+    /** Adds an endless grid of cells to the open map. Disposing it unloads them, and keeps their state. */
     public addGrid(options: IGridOptions): IDisposable {
         this._runtime.checkAlive();
         return this._runtime.worldParts.cells.addGrid(options);
@@ -89,7 +89,10 @@ export class World {
         return this._runtime.worldParts.maps.addKeepArea(box);
     }
 
-    /** Builds a prefab that saves remember. Its root gets a `SaveBehavior` if it has none. */
+    /**
+     * Builds an object from a prefab, which saves then hold and loads build again. Its root gets a `SaveBehavior` if it
+     * has none.
+     */
     public spawn<T extends TransformNode = TransformNode>(prefab: string, options?: ISpawnOptions): T {
         this._runtime.checkAlive();
         return this._runtime.worldParts.spawns.spawn(prefab, options) as T;

@@ -101,7 +101,10 @@ export class ReadyCheck extends ReadyState implements IDisposable {
         }
     }
 
-    /** Starts the countdown, or executes, whoever is ready or has dropped. Only `cancelCountdown` and `reset` stop it. */
+    /**
+     * Starts the countdown, or executes, even if some are unready or have dropped. Only `cancelCountdown` and `reset`
+     * stop it.
+     */
     public forceReady(): void {
         if (!this.hasExecuted) {
             this._decide([], "force");
@@ -115,7 +118,10 @@ export class ReadyCheck extends ReadyState implements IDisposable {
         }
     }
 
-    /** Starts over: all are unready, and only automatic and connected players stay unless `keepParticipants`. */
+    /**
+     * Starts over: all are unready, and without `keepParticipants` only those from `players`, a server or a behavior
+     * stay.
+     */
     public reset(options?: { keepParticipants?: boolean }): void {
         const kept = options?.keepParticipants ? this.participants : [];
         const ids = new Set([...kept, ...this._automaticIds(this._options.registerAllPlayers ?? true)]);

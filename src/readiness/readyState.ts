@@ -73,7 +73,7 @@ export abstract class ReadyState {
         return { ...this._verdict, remainingMs, isWhole: true, entries: this._listEntries() };
     }
 
-    /** @internal Takes on what the server decided. */
+    /** @internal Applies an update from the server. */
     public _apply(update: IUpdate): void {
         this._publish(update, this._write(update.entries, update.isWhole));
     }

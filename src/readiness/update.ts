@@ -23,7 +23,7 @@ export interface IVerdict {
     /** The serial number of the running countdown, or 0. */
     readonly countdown: number;
     readonly remainingMs: number;
-    /** The serial number of the execution that stands, or 0 until the check executes. */
+    /** The serial number of the latest execution, or 0 until the check executes. */
     readonly execution: number;
 }
 

@@ -21,7 +21,7 @@ export interface IMigrationOwner {
 
 /**
  * Changes one owner's values, by id, in place; `edit` changes its objects. Deleting an id drops that object's record,
- * and a value under a new id brings no place along. References to nodes are opaque objects here: move or delete them.
+ * and setting one under a new id moves only the value. References to nodes are opaque objects here: move or delete them.
  */
 export type Migration = (values: Map<string, unknown>, owner: IMigrationOwner, edit: IMigrationEdit) => void;
 

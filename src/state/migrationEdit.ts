@@ -21,8 +21,8 @@ import {
 import { positionOf, withoutPlace } from "./places.js";
 
 /**
- * A migration's third argument: it changes the objects of the owner whose turn it is, and passes over an id that this
- * owner lacks. A player's pawn has the id "pawn" in that player's turn.
+ * A migration's third argument: it changes the objects of the owner that the migration was called for, and ignores an
+ * id that this owner lacks. In the call for a player, "pawn" is the id of that player's pawn.
  */
 export interface IMigrationEdit {
     /** Gives an object a new id, with its value, place and destruction. References follow. Throws if `newId` is taken. */
@@ -33,7 +33,10 @@ export interface IMigrationEdit {
     positionOf(id: string): Nullable<Vector3>;
     /** Puts an object at a position in the world, at rest. Null puts it where the new version builds it. */
     move(id: string, position: Nullable<Vector3>): void;
-    /** A spawn's or a map's, to read and to assign. In a game with no `maps`, the game's turn has the map's. */
+    /**
+     * The args of a spawn or a map, to read and to assign. With no `maps`, the call for the game has the new game's
+     * args.
+     */
     args: unknown;
 }
 

@@ -17,7 +17,7 @@ export interface ISaveBehaviorOptions {
     transform?: boolean;
     /** Loads this object's values in the frames after its map or cell starts; its place is set at once. Default false. */
     afterStart?: boolean;
-    /** When `destroy()` or a restore takes the node out of the game. `onRestored` follows when it comes back. */
+    /** Called when `destroy()` or a restore takes the node out of the game. `onRestored` follows when it comes back. */
     onDestroyed?(): void;
 }
 

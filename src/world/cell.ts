@@ -30,17 +30,19 @@ export interface ICellOptions extends IBox {
     loadRange?: number;
     /** Builds the cell, anew each time. */
     load(context: ICellContext): Content | Promise<Content>;
-    /** After its state is kept and before its content is disposed, so that the game's own systems can let go of it. */
+    /**
+     * Called after its state is kept and before its content is disposed, so that the game's systems can let go of it.
+     */
     unload?(content: Content): void;
 }
 
-/** Cells without end, in every direction. Cell (x, z) of the grid "land" has the id "land:x,z". */
+/** An endless grid of cells. Cell (x, z) of the grid "land" has the id "land:x,z". */
 export interface IGridOptions {
     /** Unique within its map. */
     id: string;
     /** In scene units. Cell (x, z) covers origin.x + x * cellSize up to one cellSize more, likewise z, at every height. */
     cellSize: number;
-    /** Default (0, 0). */
+    /** The lowest corner of cell (0, 0), in scene units. Default (0, 0). */
     origin?: { x: number; z: number };
     /** A cell is loaded while a pawn is this near it, in scene units; default 100, and at most 100 cells. */
     loadRange?: number;
@@ -48,7 +50,7 @@ export interface IGridOptions {
     changesOnly: boolean;
     /** Builds a cell, anew each time. */
     load(context: ICellContext & { x: number; z: number }): Content | Promise<Content>;
-    /** After a cell's state is kept and before its content is disposed. */
+    /** Called after a cell's state is kept and before its content is disposed. */
     unload?(content: Content, cell: { x: number; z: number }): void;
 }
 

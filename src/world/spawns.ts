@@ -25,9 +25,9 @@ export type Prefab = (scene: Scene, args: any) => TransformNode;
 export interface ISpawnOptions {
     /** Any value that a save can hold. It is saved, and given to the prefab again by a load. */
     args?: unknown;
-    /** In the world. Default: where the prefab put it. */
+    /** The world position. Default: where the prefab put it. */
     position?: Vector3;
-    /** Default: as the prefab turned it. */
+    /** The root's rotation. Default: as the prefab turned it. */
     rotation?: Quaternion;
 }
 
