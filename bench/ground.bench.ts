@@ -68,7 +68,7 @@ for (const [name, pawn, waits] of cases) {
     );
 }
 
-/** Times frames of `count` waiting holds, each on a colliding mesh or a body, beside as many floors that they miss. */
+/** Gives the CPU time of a frame with `count` waiting holds, each on a colliding mesh or a body, beside as many floors that they miss. */
 async function createCrowd(count: number, hasHavok: boolean): Promise<() => number> {
     const crowd = hasHavok ? await createHavokScene() : new Scene(new NullEngine());
     crowd.activeCamera ??= new FreeCamera("camera", Vector3.Zero(), crowd);
@@ -92,15 +92,20 @@ async function createCrowd(count: number, hasHavok: boolean): Promise<() => numb
     if (!holds.every((hold) => hold.hold())) {
         throw new Error("A hold found ground where there is none.");
     }
-    const frames = 1000 / count;
-    return () => time(() => Array.from({ length: frames }, () => crowd.render())) / frames;
+    const frames = 3000 / count;
+    return () => {
+        const start = process.cpuUsage();
+        Array.from({ length: frames }, () => crowd.render());
+        const { user, system } = process.cpuUsage(start);
+        return (user + system) / 1000 / frames;
+    };
 }
 
 for (const hasHavok of [false, true]) {
     const [few, many] = [await createCrowd(100, hasHavok), await createCrowd(1000, hasHavok)];
     // Both sizes take about as long a round, so other work on the machine disturbs them alike.
-    const rounds = Array.from({ length: 101 }, () => ({ few: few(), many: many() }));
-    const [fewMs, manyMs] = [Math.min(...rounds.map(({ few }) => few)), Math.min(...rounds.map(({ many }) => many))];
+    const rounds = Array.from({ length: 41 }, () => ({ few: few(), many: many() }));
+    const [fewMs, manyMs] = [median(rounds.map(({ few }) => few)), median(rounds.map(({ many }) => many))];
     report(
         `a frame with 10 times the waiting holds and meshes, ${hasHavok ? "Havok" : "Babylon's own collisions"}`,
         manyMs / fewMs,

@@ -7,6 +7,7 @@ import { PhysicsShapeType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugi
 import type { Scene } from "@babylonjs/core/scene.js";
 import "@babylonjs/loaders/glTF/2.0/glTFLoader.js";
 import type { IMapContext } from "babylon-continuity";
+import { addLift } from "./lift.js";
 import { box, orb, paint, prism, setSky, shade, solid } from "./shapes.js";
 import { addSlowCell, arrive, CellSize, type IHost } from "./streaming.js";
 import { addBallStand, addCheckpoint, addChest, addCoin, addCrate, addStash, makeCoin, makeGate } from "./things.js";
@@ -24,11 +25,12 @@ interface IPlot {
     crates?: number[][];
     chest?: number[];
     checkpoint?: number[];
+    lift?: number[];
 }
 
 // prettier-ignore
 const plots: IPlot[] = [
-    { id: "Meadow", grid: [0, 1], grass: "#7fc85a", leaves: "#4da64a", coins: [[0, -8], [0, -4], [0, 0]], crates: [[-4, 3], [4, -2]] },
+    { id: "Meadow", grid: [0, 1], grass: "#7fc85a", leaves: "#4da64a", coins: [[0, -8], [0, -4], [0, 0]], crates: [[-4, 3], [4, -2]], lift: [5, 3] },
     { id: "Pine Wood", grid: [-1, 1], grass: "#55a35a", coins: [[3, 0], [0, 0], [-3, 0]], chest: [0, 4] },
     { id: "Palm Beach", grid: [1, 1], grass: "#ecd48c", leaves: "#8fcf4c", coins: [[-3, -2], [0, 0], [3, 2]], crates: [[0, 4]] },
     { id: "Crossroads", grid: [0, 2], grass: "#93cc62", coins: [[-5, 0], [5, 0]], checkpoint: [0, 0] },
@@ -83,6 +85,9 @@ function createPlot(scene: Scene, plot: IPlot): TransformNode {
     plot.crates?.forEach((at, index) => addCrate(root, `crate ${index + 1}`, at));
     if (plot.chest) {
         addChest(root, "chest", plot.chest);
+    }
+    if (plot.lift) {
+        addLift(root, plot.lift);
     }
     if (plot.checkpoint) {
         addCheckpoint(root, plot.checkpoint);

@@ -117,7 +117,6 @@ export class LocalPlayer {
     }
 
     private _keepOnLand(): void {
-        const cell = this._cell;
         if (this._pawn.getAbsolutePosition().y < SeaBed) {
             say(
                 settings.holds
@@ -125,9 +124,6 @@ export class LocalPlayer {
                     : "You fell. With holds off, nobody waits for the ground.",
             );
             this._standAt(beside([0, 1, 0], this._index));
-        } else if (settings.holds && cell && !this._game.world.isCellLoaded(cell) && !this.player.isHeld) {
-            // The library holds after loads and travel. This player has outrun the streaming, so the game asks too.
-            this.player.hold({ reason: "streaming" });
         }
     }
 

@@ -5,6 +5,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import { disposeOnce } from "../common/listen.js";
 import type { Pawn } from "../common/types.js";
 import type { Colliders } from "../motion/colliders.js";
+import type { IFooting } from "../motion/footing.js";
 import { GroundProbe, type IGround, Tolerance } from "../motion/ground.js";
 import { moveTogether } from "../motion/moveTogether.js";
 import { setWorldPose, worldPositionOf } from "../motion/place.js";
@@ -24,12 +25,9 @@ export interface IGroundTestQuery {
 /** Returns what is missing, or null to pass. */
 export type GroundTest = (query: IGroundTestQuery) => Nullable<string>;
 
-/** The name of the node below a pawn when it was saved, null if there was none, or undefined if that is unknown. */
-export type SavedGround = Nullable<string> | undefined;
-
 /** How one run of the tests treats the ray. */
 export interface IRayOptions {
-    readonly savedGround?: SavedGround;
+    readonly savedGround?: IFooting["ground"];
     /** What a pawn with no ground below it may be lifted onto, beside its saved ground. */
     readonly liftOnto?: "terrain" | "anything";
     readonly colliders?: Colliders;
@@ -68,6 +66,11 @@ export function testGround(
 ): Nullable<string> {
     const query = queryFor(holds, pawn);
     return run("beforeRay", query) ?? testRay(query, options, ray) ?? run("afterRay", query);
+}
+
+/** Only the lift of `testGround`, for a wait that asks no more than the pawn's own cell. */
+export function liftIfBuried(holds: Holds, pawn: Pawn, options: Required<IHoldOptions>, ray: IRayOptions): void {
+    testRay(queryFor(holds, pawn), options, ray);
 }
 
 function queryFor(holds: Holds, pawn: Pawn): IGroundTestQuery {

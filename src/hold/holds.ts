@@ -10,8 +10,10 @@ import { listen } from "../common/listen.js";
 import { notify } from "../common/notify.js";
 import type { Pawn } from "../common/types.js";
 import { collidersOfFrame } from "../motion/colliders.js";
+import { findFooting, type IFooting } from "../motion/footing.js";
 import { teleport } from "../motion/place.js";
-import { type IRayOptions, type SavedGround, testGround, testOwnCell } from "./groundTests.js";
+import { loosenPin } from "../motion/position.js";
+import { type IRayOptions, liftIfBuried, testGround, testOwnCell } from "./groundTests.js";
 import type { IHoldable, IHoldRequest } from "./holdable.js";
 import { checkHoldOptions, type IHoldOptions } from "./holdOptions.js";
 import { PawnStop } from "./pawnStop.js";
@@ -19,11 +21,13 @@ import { PawnStop } from "./pawnStop.js";
 /** How long a pawn under the terrain waits for a floor of its own, such as a cave's, before it is lifted. */
 const LiftAfterMs = 1000;
 
+/** The furthest that a pawn is taken to walk in one frame, in scene units. */
+const MaxStep = 3;
+
 /** A hold that ends by itself. */
 interface IWait {
-    /** All the ground tests, or only the cell that the pawn is in. */
-    readonly until: "ground" | "cell";
-    readonly savedGround?: SavedGround;
+    /** All the ground tests, those as far as a save says that the pawn needs them, or only the pawn's own cell. */
+    readonly until: "ground" | "savedGround" | "cell";
     waitedMs: number;
 }
 
@@ -52,8 +56,9 @@ export class Holds implements IHoldable {
     private readonly _holdHost: IHoldHost;
     /** By reason: what the hold waits for, or null for one that lasts until it is released. */
     private readonly _waits = new Map<string, Nullable<IWait>>();
-    /** A wait that has ended before the pawn's cell came. The pawn stays paused until the cell is there. */
-    private _unmetWait?: IWait;
+    /** Whether a wait has ended before the pawn's cell came, so that the pawn stays paused until it does. */
+    private _isPausedForCell = false;
+    private _savedFooting: IFooting = {};
     private _heldPawn: Nullable<Pawn> = null;
     /** The scene of the last pawn: its frames time a hold whose pawn went. */
     private _heldScene: Nullable<Scene> = null;
@@ -99,11 +104,11 @@ export class Holds implements IHoldable {
     }
 
     /**
-     * As `hold`, for a pawn that a save has placed.
+     * As `hold`, but going by what `setFooting` has said.
      * @internal
      */
-    public holdAsSaved(reason: string, savedGround: SavedGround): boolean {
-        return this._addHold(reason, { until: "ground", savedGround, waitedMs: 0 });
+    public holdAsSaved(reason: string): boolean {
+        return this._addHold(reason, { until: "savedGround", waitedMs: 0 });
     }
 
     /**
@@ -111,17 +116,39 @@ export class Holds implements IHoldable {
      * @internal
      */
     public holdForOwnCell(): void {
-        if (!this.isHeld && !this._unmetWait) {
+        if (!this.isHeld && !this._isPausedForCell) {
             this._addHold("streaming", { until: "cell", waitedMs: 0 });
         }
     }
 
     /**
-     * Makes a stopped pawn follow the platform that it has been put on.
+     * Whether the pawn is held, or paused for its cell.
      * @internal
      */
-    public holdAboard(platform: Node): void {
-        this._holdStop?.ride.board(platform);
+    public get isWaiting(): boolean {
+        return this.isHeld || this._isPausedForCell;
+    }
+
+    /**
+     * What is below the pawn, for a save. While its ground may be on its way, that is what an earlier save said.
+     * @internal
+     */
+    public readFooting(): IFooting {
+        const pawn = this._livePawn();
+        const mayLackGround = !pawn || [...this._waits.values()].some(Boolean) || testOwnCell(this, pawn) !== null;
+        const footing = mayLackGround ? this._savedFooting : findFooting(pawn, this._holdOptions);
+        return { ground: footing.ground, platform: this._holdStop?.ride.platform ?? footing.platform };
+    }
+
+    /**
+     * Says what the pawn stood on in the save that has placed it, for the holds that follow.
+     * @internal
+     */
+    public setFooting(footing: IFooting): void {
+        this._savedFooting = footing;
+        if (footing.platform) {
+            this._holdStop?.ride.board(footing.platform);
+        }
     }
 
     public release(reason?: string): void {
@@ -135,8 +162,7 @@ export class Holds implements IHoldable {
         const pawn = this._livePawn();
         if (pawn) {
             teleport(pawn, position, rotation);
-            // What a save said about the old place no longer holds.
-            this._waits.forEach((wait, reason) => this._waits.set(reason, wait && { ...wait, savedGround: undefined }));
+            this._savedFooting = {};
             this.hold({ reason: "teleport" });
         }
         return this.isHeld;
@@ -148,7 +174,10 @@ export class Holds implements IHoldable {
      */
     public setPawn(pawn: Nullable<Pawn>): void {
         if (!this._areHoldsDisposed) {
-            this._unmetWait = pawn === this._heldPawn ? this._unmetWait : undefined;
+            if (pawn !== this._heldPawn) {
+                this._isPausedForCell = false;
+                this._savedFooting = {};
+            }
             this._heldPawn = pawn;
             this._heldScene = pawn?.getScene() ?? this._heldScene;
             this._applyHolds();
@@ -161,7 +190,7 @@ export class Holds implements IHoldable {
      */
     public endSilently(reason?: string): void {
         if (reason === undefined) {
-            this._unmetWait = undefined;
+            this._isPausedForCell = false;
             this._applyHolds();
         }
         this._endHolds(reason === undefined ? this.holdReasons : [reason], null);
@@ -181,7 +210,11 @@ export class Holds implements IHoldable {
     }
 
     private _addHold(reason: string, wait: Nullable<IWait>): boolean {
-        if (!this._livePawn() || this._holdHost.isAllowed?.() === false || (wait && this._testWait(wait) === null)) {
+        if (
+            !this._livePawn() ||
+            this._holdHost.isAllowed?.() === false ||
+            (wait && this._testWait(wait.until) === null)
+        ) {
             return false;
         }
         const isNew = !this._waits.has(reason);
@@ -199,7 +232,7 @@ export class Holds implements IHoldable {
     }
 
     /** What a wait still lacks, or null. */
-    private _testWait({ until, savedGround }: IWait, ray?: Partial<IRayOptions>): Nullable<string> {
+    private _testWait(until: IWait["until"], ray?: Partial<IRayOptions>): Nullable<string> {
         const pawn = this._livePawn();
         if (!pawn) {
             return "its pawn went away";
@@ -208,17 +241,25 @@ export class Holds implements IHoldable {
             const message = `${this._holdHost.name()} was under "${ground.name}", and was lifted ${height.toFixed(2)} onto it.`;
             this._holdHost.report({ code: "pawnLifted", message });
         };
-        return until === "cell"
-            ? testOwnCell(this, pawn)
-            : testGround(this, pawn, this._holdOptions, { savedGround, onLifted, ...ray });
+        const { ground, platform } = until === "ground" ? ({} as IFooting) : this._savedFooting;
+        const options = { savedGround: ground, onLifted, ...ray };
+        const missing = until === "cell" ? testOwnCell(this, pawn) : testGround(this, pawn, this._holdOptions, options);
+        if (missing === null && until === "cell" && (ground || this._isPausedForCell)) {
+            liftIfBuried(this, pawn, this._holdOptions, options);
+        }
+        if (missing === null && ground) {
+            // From here on the pawn may walk under what it stood on.
+            this._savedFooting = { platform };
+        }
+        return missing;
     }
 
     private _endHolds(reasons: readonly string[], event: Nullable<{ timedOut: boolean }>): void {
-        const wait = reasons.map((reason) => this._waits.get(reason)).find(Boolean);
+        const endsWait = reasons.some((reason) => this._waits.get(reason));
         if (reasons.filter((reason) => this._waits.delete(reason)).length > 0) {
             const pawn = this._livePawn();
-            if (wait && event && pawn && testOwnCell(this, pawn) !== null) {
-                this._unmetWait = wait;
+            if (endsWait && event && pawn && testOwnCell(this, pawn) !== null) {
+                this._isPausedForCell = true;
             }
             this._applyHolds();
             if (!this.isHeld && this._isHoldAnnounced) {
@@ -233,7 +274,7 @@ export class Holds implements IHoldable {
 
     /** Makes the frame listener and the stop match the holds. */
     private _applyHolds(): void {
-        const scene = this.isHeld || this._unmetWait ? this._heldScene : null;
+        const scene = this.isHeld || this._isPausedForCell ? this._heldScene : null;
         if (scene !== (this._holdWatch?.scene ?? null)) {
             this._holdWatch?.listeners.forEach((listener) => listener.dispose());
             this._holdWatch = scene ? { scene, listeners: this._watchHolds(scene) } : undefined;
@@ -243,8 +284,12 @@ export class Holds implements IHoldable {
         const old = this._holdStop;
         if (pawn !== (old?.pawn ?? null) || (old && old.mode !== mode)) {
             this._holdStop = pawn ? new PawnStop(pawn, mode, this._holdOptions) : undefined;
-            this._holdStop?.start();
+            this._holdStop?.start(this._savedFooting.platform);
             old?.dispose();
+        }
+        if (pawn) {
+            // The game has not asked for a hold for streaming, and may be about to put the pawn elsewhere.
+            loosenPin(pawn, [...this._waits.values()].every((wait) => wait?.until === "cell") ? MaxStep : Infinity);
         }
     }
 
@@ -261,10 +306,9 @@ export class Holds implements IHoldable {
         if (pawn) {
             this._holdStop?.ride.update(colliders);
         }
-        const unmet = this._unmetWait;
-        if (unmet && (!pawn || testOwnCell(this, pawn) === null)) {
-            this._testWait(unmet, { colliders, liftOnto: "anything" });
-            this._unmetWait = undefined;
+        const lastTry = { colliders, liftOnto: this.isHeld ? undefined : "terrain" } as const;
+        if (this._isPausedForCell && (!pawn || this._testWait("cell", lastTry) === null)) {
+            this._isPausedForCell = false;
             this._applyHolds();
         }
         const { maxHoldMs } = this._holdOptions;
@@ -280,8 +324,10 @@ export class Holds implements IHoldable {
                 const isOverdue = maxHoldMs > 0 && wait.waitedMs >= maxHoldMs;
                 const looksUp = Math.floor(wait.waitedMs / LiftAfterMs) > periods;
                 const liftOnto = isOverdue ? "anything" : looksUp ? "terrain" : undefined;
-                const key = JSON.stringify([wait.until, liftOnto, { saved: wait.savedGround }]);
-                const missing = answers.has(key) ? answers.get(key)! : this._testWait(wait, { colliders, liftOnto });
+                const key = `${wait.until} ${liftOnto}`;
+                const missing = answers.has(key)
+                    ? answers.get(key)!
+                    : this._testWait(wait.until, { colliders, liftOnto });
                 answers.set(key, missing);
                 if (missing === null) {
                     met.push(reason);

@@ -1,3 +1,4 @@
+import type { Node } from "@babylonjs/core/node.js";
 import type { IDisposable } from "@babylonjs/core/scene.js";
 import type { Pawn } from "../common/types.js";
 import { Ride } from "../motion/footing.js";
@@ -19,10 +20,12 @@ export class PawnStop {
     }
 
     /** Apart from the constructor, because it calls a mover's `stop`, which may end the hold. */
-    public start(): void {
+    public start(platform?: Node): void {
         this._suspension = suspend(this.pawn, this.mode);
         if (this._isDisposed) {
             this.dispose();
+        } else if (platform) {
+            this.ride.board(platform);
         } else {
             this.ride.update();
         }

@@ -13,14 +13,15 @@ export function readBodyState(node: Pawn): BodyState | null {
 }
 
 /** The inverse of `readBodyState`, for after all nodes have their places and before they get their velocities. */
-export function writeBodyState(node: Pawn, state: unknown): void {
+export function writeBodyState(node: Pawn, state: BodyState | undefined): void {
     const body = bodyOf(node);
-    if (body && isUsable(body) && body.numInstances === 0 && isBodyState(state)) {
+    if (body && isUsable(body) && body.numInstances === 0 && state) {
         bodyAdapterOf(body).writeState(state);
     }
 }
 
-function isBodyState(state: unknown): state is BodyState {
+/** Whether a value from a save has that shape. */
+export function isBodyState(state: unknown): state is BodyState {
     const isChoice = (value: unknown): boolean => value === 0 || value === 1 || value === 2;
     return Array.isArray(state) && isChoice(state[0]) && Number.isFinite(state[1]) && isChoice(state[2]);
 }

@@ -24,6 +24,19 @@ export function isPartOf(node: Nullable<Node>, root: Node): boolean {
     return node !== null && (node === root || isPartOf(parentOf(node), root));
 }
 
+/** The nodes that are attached to the bones of these nodes' skeletons, and move with one of these nodes. */
+export function attachedToBonesOf(nodes: readonly Node[]): Node[] {
+    const skeletons = new Set(nodes.flatMap((node) => (node as AbstractMesh).skeleton ?? []));
+    const children = [...skeletons].flatMap(({ bones }) => bones.flatMap((bone) => bone.getDescendants(true)));
+    return children.filter((child) => boneOf(child) && nodes.includes(parentOf(child)!));
+}
+
+/** A node with all that moves with it, by way of parents and bones. */
+export function treeOf(root: Node): Node[] {
+    const tree = [root, ...root.getDescendants()];
+    return [...tree, ...attachedToBonesOf(tree).flatMap(treeOf)];
+}
+
 /** What turns a node's `position` into world space, or undefined with no parent. */
 export function parentMatrixOf(node: Node): Matrix | undefined {
     const bone = boneOf(node);
@@ -44,6 +57,9 @@ export function readBone(node: Node): BoneName | undefined {
  */
 export function writeParent(node: Node, parent: Nullable<Node>, boneName?: BoneName): boolean {
     const bone = parent && boneName && findBone(parent, boneName);
+    if (parentOf(node) === parent && (boneName ? bone === node.parent : !boneHostOf(node))) {
+        return true;
+    }
     if (boneHostOf(node)) {
         // With no parent, `detachFromBone` would keep the host, and every later frame would throw.
         node.parent ??= boneHostOf(node);

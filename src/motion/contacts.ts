@@ -24,6 +24,9 @@ const trackers = new WeakMap<Havok, ContactTracker>();
 /** The bodies that are static only for as long as they are suspended. */
 export const frozenBodies = new WeakSet<PhysicsBody>();
 const removedBodies = new WeakSet<PhysicsBody>();
+/** The bodies that have ever left the world. */
+const readdedBodies = new WeakSet<PhysicsBody>();
+let unloadDepth = 0;
 
 /** Starts to keep a plugin's contacts. Those that began earlier are known only once Havok reports them again. */
 export function trackContacts(havok: Havok): ContactTracker {
@@ -33,8 +36,19 @@ export function trackContacts(havok: Havok): ContactTracker {
 /** Says that Havok is about to forget a body's contacts, and whether the body will be in the world afterwards. */
 export function loseContacts(body: PhysicsBody, afterwards: "present" | "removed"): void {
     removedBodies[afterwards === "removed" ? "add" : "delete"](body);
+    readdedBodies.add(body);
     const tracker = trackContacts(havokOfBody(body));
     tracker.contactsOf(body).forEach((contact) => tracker.lost.add(contact));
+}
+
+/** Runs `dispose`, and reports the end of the contacts of the bodies that it disposes of. */
+export function endingContacts(dispose: () => void): void {
+    unloadDepth++;
+    try {
+        dispose();
+    } finally {
+        unloadDepth--;
+    }
 }
 
 /** Whether the game has been told of a contact of this body that is still open. */
@@ -48,6 +62,9 @@ class ContactTracker {
     private readonly _all = new Set<IContact>();
     private _open = new WeakMap<IInstance, Map<IInstance, IContact>>();
 
+    /** The triggers that the last step had a body enter which has been added to the world again. */
+    private _justEntered = new Set<IContact>();
+
     public constructor(private readonly _havok: Havok) {
         trackers.set(_havok, this);
         _havok.filterEvents((events) => this._afterStep(events));
@@ -55,7 +72,13 @@ class ContactTracker {
         const { removeBody } = plugin;
         plugin.removeBody = (body) => {
             // As in Babylon, a body that the game disposes of gets no event.
-            this.contactsOf(body).forEach((contact) => this.lost.has(contact) || this._close(contact));
+            for (const contact of this.contactsOf(body)) {
+                if (unloadDepth > 0) {
+                    this.lost.add(contact);
+                } else if (!this.lost.has(contact)) {
+                    this._close(contact);
+                }
+            }
             removeBody.call(plugin, body);
         };
     }
@@ -86,10 +109,17 @@ class ContactTracker {
 
     private _afterStep(events: readonly IEvent[]): void {
         const confirmed: IContact[] = [];
+        const doubted: IContact[] = [];
+        const justEntered = this._justEntered;
+        this._justEntered = new Set();
         for (const event of events) {
             const { type, a, b } = event;
             let contact = this._open.get(a)?.get(b);
-            if (type === EventType.finished || type === EventType.exited) {
+            if (type === EventType.exited && contact && justEntered.has(contact)) {
+                // Havok 1.3.10 follows the entry of a body that was added again with a false exit, and another entry.
+                doubted.push(contact);
+                event.type = EventType.dropped;
+            } else if (type === EventType.finished || type === EventType.exited) {
                 if (contact && --contact.entries <= 0) {
                     this._close(contact);
                 }
@@ -100,6 +130,9 @@ class ContactTracker {
                 contact ??= this._add({ a, b, isTrigger: type === EventType.entered, entries: 0 });
                 contact.entries += Number(contact.isTrigger);
             }
+            if (type === EventType.entered && (readdedBodies.has(a.body) || readdedBodies.has(b.body))) {
+                this._justEntered.add(contact!);
+            }
         }
         confirmed.forEach((contact) => this.lost.delete(contact));
         // Before the step's own events, so that a body leaves one trigger before it enters the next.
@@ -107,6 +140,7 @@ class ContactTracker {
             this._close(contact);
             this._reportEnd(contact);
         }
+        doubted.forEach((contact) => this.lost.add(contact));
     }
 
     private _add(contact: IContact): IContact {

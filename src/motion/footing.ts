@@ -3,38 +3,72 @@ import { Matrix, Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.j
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Pawn } from "../common/types.js";
+import { motionTypeOf } from "./bodyAdapter.js";
 import type { Colliders } from "./colliders.js";
 import { GroundProbe, type IGround, type IGroundQuery } from "./ground.js";
+import { AnimatedMotion } from "./havok.js";
 import { isDynamic } from "./joints.js";
-import type { IPosed } from "./kinds.js";
+import { bodyOf, type IPosed } from "./kinds.js";
 import { moveTogether } from "./moveTogether.js";
 import { setWorldPose, worldPositionOf } from "./place.js";
+import { isRemoved } from "./suspend.js";
 import { readVelocity, writeVelocity } from "./velocity.js";
 
 /** How far above a platform a pawn's feet may be, as in a jump, for it to be aboard. */
 const MaxJump = 2;
 
-/** Whether a pawn is near enough to the ground below it to move with that. */
-export function isAboard(probe: GroundProbe, ground: IGround): boolean {
+/** What is below a pawn. */
+export interface IFooting {
+    /** The name of the ground, null if there is none, or undefined if that is unknown. */
+    readonly ground?: Nullable<string>;
+    /** The ground, if the pawn is near enough to move with it. */
+    readonly platform?: Node;
+}
+
+/** What is below a pawn now. */
+export function findFooting(pawn: Pawn, query: IGroundQuery): IFooting {
+    const probe = new GroundProbe(pawn, worldPositionOf(pawn, new Vector3()), query);
+    const ground = probe.findBelow();
+    if (!ground) {
+        return probe.needsGround ? { ground: null } : {};
+    }
+    return { ground: ground.node.name, platform: isAboard(probe, ground) ? ground.node : undefined };
+}
+
+function isAboard(probe: GroundProbe, ground: IGround): boolean {
     return ground.depth <= probe.footDepth + MaxJump;
 }
 
-/** The pawn's position in the platform's space (3), then the platform's yaw (1) and linear velocity (3). */
+/** Whether the game drives a node's body, by velocities or by moving the node. */
+export function isAnimated(node: Node): boolean {
+    const body = bodyOf(node);
+    return body !== null && !isDynamic(body) && (motionTypeOf(body) === AnimatedMotion || !body.disablePreStep);
+}
+
+/** The pawn's position in the platform's space (3), the platform's yaw (1) and linear velocity (3), and its up (3). */
 export function readPlaceAboard(pawn: Pawn, platform: Node): number[] {
     const matrix = platform.computeWorldMatrix(true);
     const local = Vector3.TransformCoordinates(worldPositionOf(pawn, new Vector3()), Matrix.Invert(matrix));
-    return [...local.asArray(), yawOf(matrix), ...linearVelocityOf(platform)];
+    const up = Vector3.TransformNormal(Vector3.UpReadOnly, Matrix.Invert(matrix));
+    return [...local.asArray(), yawOf(matrix), ...linearVelocityOf(platform), ...up.asArray()];
 }
 
-/** Takes a pawn that has its saved place and velocity along by as much as the platform has moved since. */
-export function writePlaceAboard(pawn: Pawn, platform: Node, place: readonly number[]): void {
+/**
+ * Takes a pawn that has its saved place and velocity along by as much as the platform has moved since. Returns false,
+ * and does nothing, if the platform is destroyed or has tipped over.
+ */
+export function writePlaceAboard(pawn: Pawn, platform: Node, place: readonly number[]): boolean {
     const matrix = platform.computeWorldMatrix(true);
+    const up = Vector3.TransformNormal(Vector3.FromArray(place, 7), matrix).normalize();
+    if (isRemoved(platform) || !(up.y > Math.SQRT1_2)) {
+        return false;
+    }
     const position = Vector3.TransformCoordinates(Vector3.FromArray(place), matrix);
     const turn = Quaternion.FromEulerAngles(0, yawOf(matrix) - place[3], 0);
     // Matrices are of single precision, and a pawn on a platform that is where it was keeps its exact place.
     const rounding = 1e-4 + position.length() * 1e-6;
     if (position.equalsWithEpsilon(worldPositionOf(pawn, new Vector3()), rounding) && Math.abs(turn.y) < 1e-4) {
-        return;
+        return true;
     }
     const { rotationQuaternion, rotation = Vector3.Zero() } = pawn as IPosed;
     const turned = turn.multiply(rotationQuaternion ?? Quaternion.FromEulerVector(rotation));
@@ -47,6 +81,7 @@ export function writePlaceAboard(pawn: Pawn, platform: Node, place: readonly num
             writeVelocity(pawn, [...own.asArray(), ...velocity.slice(3)]);
         }
     });
+    return true;
 }
 
 function yawOf({ m }: Matrix): number {
@@ -60,7 +95,7 @@ function linearVelocityOf(node: Node): [number, number, number] {
 
 /** Carries a stopped pawn along with the ground that it stands on. */
 export class Ride {
-    private _platform: Nullable<Node> = null;
+    public platform: Nullable<Node> = null;
     /** As of the last update. */
     private readonly _matrix = new Matrix();
     private readonly _position = new Vector3(NaN);
@@ -81,8 +116,8 @@ export class Ride {
             // A stopped pawn is an obstacle to a dynamic body, and would follow one that it pushes away.
             const mayCarry = ground && !(ground.body && isDynamic(ground.body)) && isAboard(probe, ground);
             this.board(mayCarry ? ground.node : null);
-        } else if (this._platform?.isDisposed() === false) {
-            const matrix = this._platform.computeWorldMatrix(true);
+        } else if (this.platform?.isDisposed() === false) {
+            const matrix = this.platform.computeWorldMatrix(true);
             if (!matrix.equals(this._matrix)) {
                 this._matrix.copyFrom(matrix);
                 moveTogether([pawn], () => setWorldPose(pawn, Vector3.TransformCoordinates(this._local, matrix)));
@@ -94,7 +129,7 @@ export class Ride {
     /** Follows `platform` from where the pawn is now. */
     public board(platform: Nullable<Node>): void {
         worldPositionOf(this._pawn, this._position);
-        this._platform = platform;
+        this.platform = platform;
         if (platform) {
             this._matrix.copyFrom(platform.computeWorldMatrix(true));
             this._local = Vector3.TransformCoordinates(this._position, Matrix.Invert(this._matrix));

@@ -1,9 +1,12 @@
+import type { Node } from "@babylonjs/core/node.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { PhysicsConstraint } from "@babylonjs/core/Physics/v2/physicsConstraint.js";
 import type { Scene } from "@babylonjs/core/scene.js";
+import { forEachInTree } from "./adapters.js";
 import { motionTypeOf } from "./bodyAdapter.js";
 import { DynamicMotion, isUsable } from "./havok.js";
 import { type Havok, havokOfBody, jointIdsOf } from "./internals.js";
+import { bodyOf } from "./kinds.js";
 
 const graphs = new WeakMap<Havok, JointGraph>();
 const None: readonly never[] = [];
@@ -17,17 +20,17 @@ export function trackJoints(havok: Havok): JointGraph {
 }
 
 /**
- * The other bodies that enabled joints connect to this one, directly or through dynamic bodies. A static or animated
- * body is listed but ends the search, so that two lamps on one ceiling have nothing to do with each other.
+ * The other bodies that enabled joints connect to this one, directly or through dynamic bodies. One that `isEnd` is
+ * listed but ends the search. So does a static or animated one: two lamps on one ceiling are not joined to each other.
  */
-export function joinedTo(body: PhysicsBody | null): readonly PhysicsBody[] {
+export function joinedTo(body: PhysicsBody | null, isEnd?: (body: PhysicsBody) => boolean): readonly PhysicsBody[] {
     const graph = body && isUsable(body) && trackJoints(havokOfBody(body));
     if (!graph || !graph.has(body)) {
         return None;
     }
     const found = new Set([body]);
     for (const each of found) {
-        if (each === body || isDynamic(each)) {
+        if (each === body || (isDynamic(each) && !isEnd?.(each))) {
             graph.neighboursOf(each).forEach((other) => found.add(other));
         }
     }
@@ -38,6 +41,13 @@ export function joinedTo(body: PhysicsBody | null): readonly PhysicsBody[] {
 export function draggedBy(body: PhysicsBody | null): readonly PhysicsBody[] {
     const joined = joinedTo(body);
     return joined.length > 0 ? joined.filter(isDynamic) : joined;
+}
+
+/** The nodes of the bodies that are joined to those of a node and its descendants. */
+export function nodesJoinedTo(root: Node): Node[] {
+    const nodes = new Set<Node>();
+    forEachInTree(root, (node) => joinedTo(bodyOf(node)).forEach(({ transformNode }) => nodes.add(transformNode)));
+    return [...nodes];
 }
 
 /** Whether a joint can move the body. Thin instances have places of their own. */

@@ -8,6 +8,7 @@ import { Free, type IAdapter } from "./adapter.js";
 import { links } from "./adapters.js";
 import { ControllerAdapter } from "./controllerAdapter.js";
 import { type IMover, MoverAdapter } from "./moverAdapter.js";
+import { moverListeners } from "./movers.js";
 import { refresh } from "./suspend.js";
 
 /** Options of `LinkMover`. */
@@ -39,6 +40,7 @@ export function LinkMover(
     unlink(node, earlier);
     links.set(node, [...(links.get(node) ?? []), adapter]);
     refresh(node);
+    moverListeners.get(node.getScene())?.(node);
     return disposeOnce(() => unlink(node, adapter));
 }
 

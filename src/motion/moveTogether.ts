@@ -7,15 +7,19 @@ import { forEachInTree } from "./adapters.js";
 import { bodyAdapterOf } from "./bodyAdapter.js";
 import { parentMatrixOf } from "./bones.js";
 import { skipSweep } from "./cameraAdapter.js";
-import { draggedBy } from "./joints.js";
+import { isDynamic, joinedTo } from "./joints.js";
 import { bodyOf, isOrbitCamera, worldPlaceOf } from "./kinds.js";
 import { carryAlong } from "./position.js";
 
-/** A body that `move` does not place, and its node's world matrix relative to that of the body that drags it. */
-interface IDragged {
+/** Bodies that `move` does not place, and that are joined to each other and to a `leader` that it does place. */
+interface IGroup {
     readonly leader: PhysicsBody;
+    /** The leader's world matrix before the move. */
     readonly before: Matrix;
-    readonly relative: Matrix;
+    /** Each with its world matrix before the move, parents first. */
+    readonly members: readonly { body: PhysicsBody; matrix: Matrix }[];
+    /** Another body that the group is joined to, and that has a place of its own. */
+    readonly otherEnd?: PhysicsBody;
 }
 
 /**
@@ -23,7 +27,7 @@ interface IDragged {
  * except those that `staysPut`. Orbit cameras that looked at them jump, rather than sweep across the level.
  */
 export function moveTogether(nodes: readonly Pawn[], move: () => void, staysPut?: (node: Node) => boolean): void {
-    const dragged = findDragged(nodes, staysPut);
+    const groups = findGroups(nodes, staysPut);
     for (const camera of nodes[0]?.getScene().cameras ?? []) {
         if (isOrbitCamera(camera) && camera.checkCollisions) {
             const target = worldPlaceOf(camera);
@@ -33,39 +37,55 @@ export function moveTogether(nodes: readonly Pawn[], move: () => void, staysPut?
         }
     }
     move();
-    for (const [body, { leader, before, relative }] of dragged) {
-        const after = leader.transformNode.computeWorldMatrix(true);
-        if (!body.isDisposed && !leader.isDisposed && !after.equals(before)) {
-            const node = body.transformNode;
-            const local = relative.multiply(after).multiply(Matrix.Invert(parentMatrixOf(node) ?? Matrix.Identity()));
-            local.decompose(undefined, (node.rotationQuaternion ??= new Quaternion()), node.position, node);
-            carryAlong(node);
-            const velocity = bodyAdapterOf(leader).readVelocity();
-            bodyAdapterOf(body).writeVelocity(velocity && [...velocity.slice(0, 3), 0, 0, 0]);
-        }
+    groups.forEach(follow);
+}
+
+function follow({ leader, before, members, otherEnd }: IGroup): void {
+    const after = leader.transformNode.computeWorldMatrix(true);
+    const shift = Matrix.Invert(before).multiply(after);
+    const end = otherEnd?.transformNode.computeWorldMatrix(true).getTranslation();
+    const gap = (matrix: Matrix): number => Vector3.Distance(matrix.getTranslation(), end!);
+    // A rope between two bodies that are placed one after the other goes along with the second.
+    if (leader.isDisposed || after.equals(before) || (end && gap(after) > gap(before))) {
+        return;
+    }
+    const velocity = bodyAdapterOf(leader).readVelocity();
+    for (const { body, matrix } of members.filter((member) => !member.body.isDisposed)) {
+        const node = body.transformNode;
+        const local = matrix.multiply(shift).multiply(Matrix.Invert(parentMatrixOf(node) ?? Matrix.Identity()));
+        local.decompose(undefined, (node.rotationQuaternion ??= new Quaternion()), node.position, node);
+        carryAlong(node);
+        bodyAdapterOf(body).writeVelocity(velocity && [...velocity.slice(0, 3), 0, 0, 0]);
     }
 }
 
-/** Parents come before their children. */
-function findDragged(nodes: readonly Pawn[], staysPut?: (node: Node) => boolean): [PhysicsBody, IDragged][] {
-    const dragged = new Map<PhysicsBody, IDragged>();
+function findGroups(nodes: readonly Pawn[], staysPut?: (node: Node) => boolean): IGroup[] {
+    const groups: IGroup[] = [];
+    const taken = new Set<PhysicsBody>();
     let moved: Set<Node> | undefined;
     const isMoved = (node: Nullable<Node>): boolean =>
         node !== null && ((moved ??= new Set<Node>(nodes)).has(node) || isMoved(node.parent));
-    const visited = new Set<Nullable<PhysicsBody>>();
+    const hasPlace = ({ transformNode }: PhysicsBody): boolean => isMoved(transformNode) || !!staysPut?.(transformNode);
+    const isFree = (body: PhysicsBody): boolean => isDynamic(body) && !hasPlace(body);
+    const depthOf = (node: Nullable<Node>): number => (node ? 1 + depthOf(node.parent) : 0);
+    const matrixOf = (body: PhysicsBody): Matrix => body.transformNode.computeWorldMatrix(true).clone();
     const visit = (node: Node): void => {
-        const leader = bodyOf(node);
-        for (const body of leader && !visited.has(leader) ? draggedBy(leader) : []) {
-            const { transformNode } = body;
-            if (!visited.has(body) && !isMoved(transformNode) && !staysPut?.(transformNode)) {
-                const before = node.computeWorldMatrix(true).clone();
-                const relative = transformNode.computeWorldMatrix(true).multiply(Matrix.Invert(before));
-                dragged.set(body, { leader: leader!, before, relative });
+        const leader = bodyOf(node)!;
+        for (const first of joinedTo(leader, () => true)) {
+            if (isFree(first) && !taken.has(first)) {
+                const joined = [first, ...joinedTo(first, hasPlace)];
+                const bodies = joined
+                    .filter(isFree)
+                    .sort((a, b) => depthOf(a.transformNode) - depthOf(b.transformNode));
+                const members = bodies.map((body) => ({ body, matrix: matrixOf(body) }));
+                const otherEnd = joined.find(
+                    (body) => isDynamic(body) && !isFree(body) && !isMoved(body.transformNode),
+                );
+                bodies.forEach((body) => taken.add(body));
+                groups.push({ leader, before: matrixOf(leader), members, otherEnd });
             }
-            visited.add(body);
         }
     };
     nodes.forEach((node) => forEachInTree(node, visit));
-    const depthOf = (node: Nullable<Node>): number => (node ? 1 + depthOf(node.parent) : 0);
-    return [...dragged].sort(([a], [b]) => depthOf(a.transformNode) - depthOf(b.transformNode));
+    return groups;
 }

@@ -10,6 +10,8 @@ import { orbitsMesh, placeOf } from "./kinds.js";
 interface IPin {
     parent: Nullable<Node>;
     readonly position: Vector3;
+    /** A longer move is not undone, and takes the pin along. */
+    maxUndo: number;
 }
 
 const pins = new WeakMap<Node, IPin>();
@@ -22,7 +24,7 @@ export function speaksForItself(node: Pawn): boolean {
 /** Where a node is within its parent: by its pin, else by its controller, else by itself. */
 export function localPositionOf(node: Pawn, result: Vector3): Vector3 {
     const pin = pins.get(node);
-    if (pin?.parent === node.parent) {
+    if (pin?.parent === node.parent && !(Vector3.Distance(pin.position, placeOf(node)) > pin.maxUndo)) {
         return result.copyFrom(pin.position);
     }
     return controllerOf(node)?.readPosition(result) ?? result.copyFrom(placeOf(node));
@@ -48,20 +50,32 @@ function follow(node: Node): void {
 /** Pins a node where it is. */
 export function addPin(node: Pawn): void {
     if (!orbitsMesh(node)) {
-        pins.set(node, { parent: node.parent, position: localPositionOf(node, new Vector3()) });
+        pins.set(node, { parent: node.parent, position: localPositionOf(node, new Vector3()), maxUndo: Infinity });
     }
 }
 
 /** Undoes whatever has moved a pinned node or its controller. A node with a new parent is pinned anew. */
 export function enforcePin(node: Pawn): void {
-    if (pins.has(node)) {
+    const pin = pins.get(node);
+    if (pin) {
+        const byController = controllerOf(node)?.readPosition(new Vector3());
         const position = localPositionOf(node, new Vector3());
-        const byController = controllerOf(node)?.readPosition(new Vector3()) ?? position;
         const place = placeOf(node);
-        if (!place.equals(position) || !byController.equals(position) || pins.get(node)?.parent !== node.parent) {
+        if (
+            pin.parent !== node.parent ||
+            [place, pin.position, byController].some((at) => at && !at.equals(position))
+        ) {
             place.copyFrom(position);
             carryAlong(node);
         }
+    }
+}
+
+/** Lets the game move a pinned node by more than `maxUndo` at once, which is no walking but a teleport of its own. */
+export function loosenPin(node: Pawn, maxUndo: number): void {
+    const pin = pins.get(node);
+    if (pin) {
+        pin.maxUndo = maxUndo;
     }
 }
 

@@ -141,6 +141,7 @@ export class Player extends Holds {
 
     /** Moves the pawn at once, at rest, and holds it until its ground has loaded. Returns whether it is held. */
     public override teleport(position: Vector3, rotation?: Quaternion): boolean {
+        this.starts.pendingPlatform = undefined;
         const isHeld = super.teleport(position, rotation);
         if (this.camera && this.camera !== this.pawn) {
             writeView(this.camera, undefined);
@@ -156,6 +157,7 @@ export class Player extends Holds {
         if (pawn !== this._pawn) {
             this._onPawnChanged(this._pawn, pawn);
             this._pawn = pawn;
+            this.starts.pendingPlatform = undefined;
             this.starts.notePawn(pawn);
             this.setPawn(pawn);
         }

@@ -1,6 +1,8 @@
 // A player's pose: which node it possesses, where that is, and its camera's view.
+import type { Node } from "@babylonjs/core/node.js";
 import { isPlainObject } from "../common/fields.js";
 import type { IRecord, ISection } from "../common/records.js";
+import { readBodyState } from "../motion/bodyState.js";
 import { readTransform, teleport } from "../motion/place.js";
 import { readVelocity } from "../motion/velocity.js";
 import { readView, writeView } from "../motion/view.js";
@@ -9,6 +11,7 @@ import { blankRecord, extraOf, keyOf, type RecordExtra, sectionOf } from "../sta
 import type { PendingRecords } from "../state/pending.js";
 import { applyPlaces, parentFields, positionOf, reparent } from "../state/places.js";
 import type { References } from "../state/references.js";
+import { boardPlatform, footingFields, noteFooting } from "./footing.js";
 import type { Player } from "./player.js";
 
 /** The key of a player's pose section. */
@@ -25,10 +28,14 @@ export function capturePose(player: Player, references: References): ISection {
     const records = new Map<string, IRecord>();
     if (pawn) {
         const ref = references.savedRefOf(pawn);
+        const { initialParent, initialBone } = starts.initialParentOf(pawn);
+        const body = readBodyState(pawn);
         const extra: RecordExtra = {
             map,
             ...(ref ? { pawn: ref } : { pawnId: pawn.id }),
-            ...(pawn.parent !== starts.initialParentOf(pawn) && parentFields(pawn, references)),
+            ...((pawn.parent !== initialParent || initialBone) && parentFields(pawn, references)),
+            ...(body && { body }),
+            ...(!world.isBetweenMaps && footingFields(player, pawn, references)),
         };
         const place = { transform: readTransform(pawn), velocity: readVelocity(pawn) };
         records.set("pawn", { ...blankRecord("pawn", "players"), ...place, extra });
@@ -97,7 +104,7 @@ export function possessSaved(player: Player, references: References): void {
 }
 
 /** Applies what is pending of a player's pose, as far as its pawn and camera are there. */
-export function placeSaved(player: Player, references: References): void {
+export function placeSaved(player: Player, references: References, hasOwnPlace?: (node: Node) => boolean): void {
     const { pawn, camera, starts } = player;
     const { state } = references;
     const key = poseKey(player);
@@ -106,9 +113,11 @@ export function placeSaved(player: Player, references: References): void {
     }
     const place = pawn && state.pending.take(key, "pawn");
     if (place?.transform && isHere(place, state)) {
-        const placement = { node: pawn!, record: place, initialParent: starts.initialParentOf(pawn) };
-        const anchors = applyPlaces([placement], references).length > 0 ? extraOf(place).parent : undefined;
+        const placement = { node: pawn!, record: place, ...starts.initialParentOf(pawn) };
+        const anchors =
+            applyPlaces([placement], references, hasOwnPlace).length > 0 ? extraOf(place).parent : undefined;
         starts.pendingParent = anchors && references.leadsToExpected(anchors) ? { pawn: pawn!, anchors } : undefined;
+        noteFooting(player, place);
     } else if (place && (extraOf(place).isValueOnly || extraOf(place).initial) && isHere(place, state)) {
         // An imported pose has only a position, and one that a migration has reset has none.
         const position = positionOf(place);
@@ -119,19 +128,23 @@ export function placeSaved(player: Player, references: References): void {
     } else {
         attachToPendingParent(player, references);
     }
+    const wasWaiting = starts.pendingPlatform !== undefined;
+    boardPlatform(player, references);
     // A view that follows the pawn is set after it.
     const view = camera && !state.pending.get(key, "pawn") && state.pending.take(key, "view");
     if (view && !camera.parent) {
         // It hung on a pawn that has been built anew.
         camera.parent = references.follow(extraOf(view).parent ?? [], camera.getScene());
     }
-    if (camera && (view || place)) {
+    if (camera && (view || place || (wasWaiting && !starts.pendingPlatform))) {
         writeView(camera, view && isHere(view, state) && isPlainObject(view.value) ? view.value : undefined);
     }
 }
 
 /** Puts a player back at its start, at rest. */
-export function placeAtStart({ camera, starts }: Player, references: References): void {
+export function placeAtStart(player: Player, references: References): void {
+    const { camera, starts } = player;
+    noteFooting(player);
     const { start } = starts;
     const view = camera !== start?.pawn ? camera : null;
     if (view) {
@@ -139,7 +152,7 @@ export function placeAtStart({ camera, starts }: Player, references: References)
     }
     if (start) {
         const record = { ...blankRecord("pawn", "players"), transform: start.transform };
-        applyPlaces([{ node: start.pawn, record, initialParent: start.parent }], references);
+        applyPlaces([{ node: start.pawn, record, initialParent: start.parent, initialBone: start.bone }], references);
         if (view) {
             writeView(view, undefined);
         }
@@ -152,7 +165,7 @@ function attachToPendingParent({ starts }: Player, references: References): void
         starts.pendingParent = undefined;
         const parent = references.follow(anchors, pawn.getScene());
         if (parent && !pawn.parent && !pawn.isDisposed()) {
-            reparent(pawn, parent);
+            reparent(pawn, parent, anchors[0].bone);
         }
     }
 }

@@ -2,14 +2,16 @@ import type { Camera } from "@babylonjs/core/Cameras/camera.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Pawn } from "../common/types.js";
+import { type BoneName, parentOf, readBone } from "../motion/bones.js";
 import { readTransform } from "../motion/place.js";
 import { readView } from "../motion/view.js";
-import type { Anchor } from "../state/metadata.js";
+import type { Anchor, RecordExtra } from "../state/metadata.js";
 
 /** Where a pawn stood at some time. */
 export interface IStart {
     readonly pawn: Pawn;
     readonly parent: Nullable<Node>;
+    readonly bone: BoneName | undefined;
     readonly transform: readonly number[];
 }
 
@@ -17,7 +19,7 @@ export interface IStart {
 export const playersNodes = new WeakSet<Node>();
 
 function startOf(pawn: Pawn): IStart {
-    return { pawn, parent: pawn.parent, transform: readTransform(pawn) };
+    return { pawn, parent: parentOf(pawn), bone: readBone(pawn), transform: readTransform(pawn) };
 }
 
 /** A player's initial state: where a new game puts it, and a load of a save that does not know it. */
@@ -26,6 +28,8 @@ export class StartingPlaces {
     public view: Record<string, unknown> | undefined;
     /** The parent that a save gave a pawn, while that is in an unloaded cell. */
     public pendingParent: { pawn: Pawn; anchors: Anchor[] } | undefined;
+    /** The platform that a save has the pawn on, while that is in an unloaded cell. */
+    public pendingPlatform: RecordExtra["aboard"];
     /** Where the open map's builder left the pawn. */
     private _arrival: IStart | undefined;
     /** The pawns that the player has had, each where it was first possessed, oldest first. */
@@ -47,9 +51,10 @@ export class StartingPlaces {
         return this._arrival !== undefined;
     }
 
-    /** A pawn's parent when the player first had it. */
-    public initialParentOf(pawn: Nullable<Pawn>): Nullable<Node> {
-        return this._firsts.find((first) => first.pawn === pawn)?.parent ?? null;
+    /** A pawn's parent and bone when the player first had it. */
+    public initialParentOf(pawn: Nullable<Pawn>): { initialParent: Nullable<Node>; initialBone?: BoneName } {
+        const first = this._firsts.find((each) => each.pawn === pawn);
+        return { initialParent: first?.parent ?? null, initialBone: first?.bone };
     }
 
     public notePawn(pawn: Nullable<Pawn>): void {
@@ -68,7 +73,7 @@ export class StartingPlaces {
 
     public noteArrival(pawn: Nullable<Pawn>): void {
         this._arrival = pawn ? startOf(pawn) : undefined;
-        this.pendingParent = undefined;
+        this.pendingParent = this.pendingPlatform = undefined;
     }
 
     /** Forgets the pawns that are about to go with their map. */

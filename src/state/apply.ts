@@ -1,6 +1,7 @@
 import { messageOf, type Report } from "../common/issues.js";
 import { guard } from "../common/notify.js";
 import { hasValue, type IRecord } from "../common/records.js";
+import { hasChildren } from "../motion/internals.js";
 import { writeTransform } from "../motion/place.js";
 import { writeVelocity } from "../motion/velocity.js";
 import { NoValue } from "../values/freeValues.js";
@@ -76,7 +77,7 @@ export class Applier {
             entry.aspects?.apply(entry.pendingAspects, "beforePlaces", references);
         }
         for (const { entry, record: stored } of jobs) {
-            const { node, initialParent } = entry;
+            const { node, initialParent, initialBone } = entry;
             if (!node || !entry.owner) {
                 continue;
             }
@@ -90,12 +91,20 @@ export class Applier {
             } catch (error) {
                 this._reportThrow(`An observer of "${entry.id}"`, error, references.report);
             }
-            const { map = openMap, parent, isMoved } = extraOf(record);
+            const { map = openMap, parent, isMoved, body } = extraOf(record);
             const isPlayers = entry.options.isImplicit && (references.pawns.has(node) || world.isView(node));
             if (record.transform && entry.savesPlace && map === openMap && entry.owner && !isPlayers) {
                 entry.pendingParent = undefined;
-                if (parent || isMoved || node.parent !== initialParent || initialParent || record.velocity) {
-                    placements.push({ entry, node, record, initialParent });
+                if (
+                    parent ||
+                    isMoved ||
+                    node.parent !== initialParent ||
+                    initialParent ||
+                    record.velocity ||
+                    body ||
+                    hasChildren(node)
+                ) {
+                    placements.push({ entry, node, record, initialParent, initialBone });
                     continue;
                 }
                 try {
@@ -308,7 +317,7 @@ export class Applier {
         if (parent) {
             entry.pendingParent = undefined;
             if (!node.parent && !parent.isDescendantOf(node)) {
-                guard(`Placing "${id}"`, () => reparent(node, parent), references.report);
+                guard(`Placing "${id}"`, () => reparent(node, parent, pendingParent[0].bone), references.report);
             }
         }
         if (values.hasValues && !entry.pendingValue) {

@@ -6,7 +6,9 @@ import type { Fields } from "../common/fields.js";
 import { messageOf } from "../common/issues.js";
 import { hasValue, type IRecord, type ISection, type IStoredValue } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
-import { readTransform } from "../motion/place.js";
+import { readBodyState } from "../motion/bodyState.js";
+import { parentOf } from "../motion/bones.js";
+import { readTransform, worldPositionOf } from "../motion/place.js";
 import { isEnabled } from "../motion/suspend.js";
 import { readVelocity } from "../motion/velocity.js";
 import { isSameValue, NoValue } from "../values/freeValues.js";
@@ -64,7 +66,7 @@ export class Capture {
         const { node, id, isDestroyed, mayBeAbsent, lastRecord: last, savesPlace } = entry;
         const { value, marks } = this._valueOf(entry);
         // A node that is being disposed has lost its parent already.
-        const parent = node && (node.isDisposed() ? entry.initialParent : node.parent);
+        const parent = node && (node.isDisposed() ? entry.initialParent : parentOf(node));
         const player = node?.isDisposed() ? this.references.playerOf(parent) : this.references.playerOfEntry(entry);
         const local = node && readTransform(node);
         const extra = node ? this._extraOf(entry, node, parent, local!, player) : undefined;
@@ -151,13 +153,20 @@ export class Capture {
         const { references } = this;
         const kind = entry.owner?.metadata.kind;
         let extra: RecordExtra | undefined;
-        if (!entry.savesPlace || (parent && this._matrixOf(parent))) {
+        const isOnBone = !node.isDisposed() && parent !== node.parent;
+        if (isOnBone) {
+            extra = { at: worldPositionOf(node, new Vector3()).asArray() };
+        } else if (!entry.savesPlace || (parent && this._matrixOf(parent))) {
             extra = { at: this._toWorld(local, parent) };
         }
         if (entry.savesPlace && entry.pendingParent && !parent) {
             extra = { parent: entry.pendingParent, isLoose: true };
-        } else if (entry.savesPlace && parent !== entry.initialParent) {
+        } else if (entry.savesPlace && (parent !== entry.initialParent || isOnBone || entry.initialBone)) {
             extra = { ...extra, ...parentFields(node, references) };
+        }
+        const body = entry.savesPlace && readBodyState(node);
+        if (body) {
+            extra = { ...extra, body };
         }
         // The world's records always load with their map; a pawn's, or one of the game's groups, may load in another.
         const mayChangeMap = player === undefined ? entry.group !== undefined && kind === "game" : true;

@@ -20,13 +20,17 @@ export function changesOf(
     aspects?: Fields,
 ): IRecord | undefined {
     const { initial } = entry;
-    const { at, parent } = extraOf(record);
+    const { at, parent, body } = extraOf(record);
     // A spawn's root is placed by its record, and exists only if it has one.
     const isRoot = entry.owner!.metadata.root === entry.id;
     const isPlaceInitial =
         !isRoot &&
         !parent &&
-        isSameValue({ value: [record.transform, record.velocity] }, { value: [initial.transform, initial.velocity] });
+        !entry.isInitialBodyUncertain &&
+        isSameValue(
+            { value: [record.transform, record.velocity, body] },
+            { value: [initial.transform, initial.velocity, extraOf(initial).body] },
+        );
     const isEnabledInitial = record.isEnabled === initial.isEnabled;
     if (
         isPlaceInitial &&
@@ -45,7 +49,7 @@ export function changesOf(
             ...record.extra,
             ...(record.extra?.aspects !== undefined && { aspects }),
             // Keep areas still need to know where it is.
-            ...(isPlaceInitial && { at: at ?? record.transform?.slice(0, 3) }),
+            ...(isPlaceInitial && { at: at ?? record.transform?.slice(0, 3), body: undefined }),
             initial: [...(isPlaceInitial ? ["place"] : []), ...(isEnabledInitial ? ["enabled"] : [])],
         },
     };
@@ -60,7 +64,11 @@ export function withInitial({ initial }: Entry, record: IRecord): IRecord {
     return omitted
         ? {
               ...record,
-              ...(omitted.includes("place") && { transform: initial.transform, velocity: initial.velocity }),
+              ...(omitted.includes("place") && {
+                  transform: initial.transform,
+                  velocity: initial.velocity,
+                  extra: { ...record.extra, ...initial.extra },
+              }),
               ...(omitted.includes("enabled") && { isEnabled: initial.isEnabled }),
           }
         : record;

@@ -5,13 +5,15 @@ import { checkCallback } from "../common/checks.js";
 import type { Fields } from "../common/fields.js";
 import type { IRecord, IStoredValue, SavedRef } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
+import { readBodyState } from "../motion/bodyState.js";
+import { type BoneName, parentOf, readBone } from "../motion/bones.js";
 import { readTransform } from "../motion/place.js";
 import { isEnabled, suspend } from "../motion/suspend.js";
 import { readVelocity } from "../motion/velocity.js";
 import { ValueBinding } from "../values/binding.js";
 import type { SavedValues } from "../values/savedValues.js";
 import type { IAspects, IAsset } from "./aspects.js";
-import { type Anchor, blankRecord } from "./metadata.js";
+import { type Anchor, blankRecord, extraOf } from "./metadata.js";
 import type { Owner } from "./owner.js";
 import { groupPart } from "./parts.js";
 
@@ -59,7 +61,11 @@ export class Entry {
     public formerRef: SavedRef | undefined;
     /** Its node's state as it was built. The initial values are in `values`. */
     public initial: IRecord = Blank;
+    /** For a node on a bone, the node that the bone moves with. */
     public initialParent: Nullable<Node> = null;
+    public initialBone: BoneName | undefined;
+    /** Whether its body changed right after it was marked, which may have been play rather than set-up. */
+    public isInitialBodyUncertain = false;
     /** Its last record, which the next capture reuses if nothing has changed. */
     public lastRecord: IRecord | undefined;
     /**
@@ -104,14 +110,27 @@ export class Entry {
     public noteInitialNode(): void {
         const { node } = this;
         if (node) {
-            this.initialParent = node.parent;
+            this.initialParent = parentOf(node);
+            this.initialBone = readBone(node);
+            const body = this.savesPlace && readBodyState(node);
             this.initial = {
                 ...Blank,
                 isEnabled: isEnabled(node),
                 isDestroyed: this.isDestroyed,
                 transform: this.savesPlace ? readTransform(node) : null,
                 velocity: this.savesPlace ? readVelocity(node) : null,
+                extra: body ? { body } : undefined,
             };
+        }
+    }
+
+    /** Takes the motion type and gravity factor anew, since games often set them after they have added the behavior. */
+    public noteBodySetUp(): void {
+        const body = this.node && this.savesPlace && readBodyState(this.node);
+        if (body) {
+            const [type, gravity, sleep] = extraOf(this.initial).body ?? body;
+            this.isInitialBodyUncertain ||= type !== body[0] || gravity !== body[1];
+            this.initial = { ...this.initial, extra: { body: [body[0], body[1], sleep] } };
         }
     }
 }

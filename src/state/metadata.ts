@@ -3,6 +3,9 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import { type Fields, isPlainObject } from "../common/fields.js";
 import { type IRecord, type ISection, type IStoredValue, type Marks, SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
+import type { BodyState } from "../motion/bodyAdapter.js";
+import { isBodyState } from "../motion/bodyState.js";
+import type { BoneName } from "../motion/bones.js";
 import { checkMarks } from "../values/freeValues.js";
 
 /** Whose a section's records are. */
@@ -43,8 +46,9 @@ export type OwnerMetadata = {
     built?: number[];
 };
 
-/** A way to a node: down `path`, by ids, from a saved node, a section's content, a player's pawn, or else the scene. */
-export type Anchor = { ref?: SavedRef; section?: string; player?: string; path: string[] };
+/** A way to a node: down `path`, by ids, from a saved node, a section's content, a player's pawn, or else the scene.
+ * With `bone`, the object is attached to that bone of the node. */
+export type Anchor = { ref?: SavedRef; section?: string; player?: string; path: string[]; bone?: BoneName };
 
 /** The fields that few records have. */
 export type RecordExtra = {
@@ -70,6 +74,12 @@ export type RecordExtra = {
     initial?: string[];
     /** What `SaveAll` saves beside the rest, by each aspect's name. One that is left out is as it was built. */
     aspects?: Fields;
+    /** The state of the node's own body. */
+    body?: BodyState;
+    /** In a pose: the name of the node below the pawn, or null if it was free and had none. */
+    ground?: Nullable<string>;
+    /** In a pose: the platform that the pawn stood on, and its place there as `readPlaceAboard` gives it. */
+    aboard?: { anchors: Anchor[]; place: number[] };
     /** In a pose: the saved node that is possessed, or else the unsaved pawn's id. */
     pawn?: SavedRef;
     pawnId?: string;
@@ -138,7 +148,9 @@ const isMap: Test = (value) => value === null || isText(value);
 const isRef: Test = (value) => value instanceof SavedRef;
 const isTexts: Test = (value) => isList(value, isText);
 const isTransform: Test = (value) => isNumbers(value, 9) || isNumbers(value, 10);
-const isAnchor: Test = (value) => fits(value, { ref: isRef, section: isText, player: isText }) && isTexts(value.path);
+const isBone: Test = (value) => Array.isArray(value) && isTexts(value.slice(0, 2)) && isNumbers(value.slice(2), 1);
+const isAnchor: Test = (value) =>
+    fits(value, { ref: isRef, section: isText, player: isText, bone: isBone }) && isTexts(value.path);
 
 // Flags are only ever tested for truth, so any value will do for them.
 const OwnerTests: Record<string, Test> = {
@@ -164,6 +176,9 @@ const ExtraTests: Record<string, Test> = {
     aspects: isPlainObject,
     pawn: isRef,
     pawnId: isText,
+    body: isBodyState,
+    ground: isMap,
+    aboard: (value) => isPlainObject(value) && isList(value.anchors, isAnchor) && isNumbers(value.place, 10),
 };
 const Kinds: readonly unknown[] = ["game", "player", "pose", "map", "cell", "spawn"];
 

@@ -7,6 +7,8 @@ import { guard } from "../common/notify.js";
 import { hasValue, type IRecord, SavedRef } from "../common/records.js";
 import { soon } from "../common/soon.js";
 import type { Pawn } from "../common/types.js";
+import { attachedToBonesOf, treeOf } from "../motion/bones.js";
+import { endingContacts } from "../motion/contacts.js";
 import type { ValueBinding } from "../values/binding.js";
 import { isSameValue, NoValue } from "../values/freeValues.js";
 import { assetsByHost } from "./aspects.js";
@@ -236,7 +238,7 @@ export class Owners {
     public disposeUnloaded(things: readonly (Content | Node | Scene)[], before?: () => void): void {
         const build = this.builds.begin(this._homeScene);
         const attempt = (step: () => void): unknown =>
-            guard("Unloading content", () => build.run(step), this._state.report);
+            guard("Unloading content", () => endingContacts(() => build.run(step)), this._state.report);
         this._unloadDepth++;
         attempt(() => before?.());
         for (const thing of things) {
@@ -252,7 +254,7 @@ export class Owners {
 
     /** Notes the state of the game's own nodes that a leaving player has, for when the game disposes of them. */
     public noteLeftBehind(player: string, pawn: Pawn, recordOf: (entry: Entry) => IRecord): void {
-        for (const entry of [pawn, ...pawn.getDescendants()].flatMap((node) => entries.get(node) ?? [])) {
+        for (const entry of treeOf(pawn).flatMap((node) => entries.get(node) ?? [])) {
             if (entry.owner === this.game) {
                 this._leftBehind.set(entry, { player, record: recordOf(entry) });
             }
@@ -314,6 +316,7 @@ export class Owners {
             return false;
         }
         entry.id = isInContent && entry.node ? idWithin(owner, entry, parent) : entry.id;
+        entry.noteBodySetUp();
         if (!entry.values.hasInitial) {
             entry.values.noteInitial(entry.id, this._state.settings.types);
         }
@@ -425,11 +428,12 @@ export class Owners {
         for (const top of tops) {
             walk(top, (node) => (isForeign(node) ? !foreign.add(node) : seen.size < seen.add(node).size));
         }
+        attachedToBonesOf([...seen]).forEach((node) => isForeign(node) && foreign.add(node));
         const references = this._state.references();
         for (const node of foreign) {
             const entry = entries.get(node);
             if (entry && owner.metadata.kind === "cell") {
-                entry.pendingParent = references.anchorsOf(node.parent);
+                entry.pendingParent = references.anchorsOfParent(node);
                 this._state.applier.noteWaiting(entry);
             }
         }

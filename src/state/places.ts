@@ -1,13 +1,17 @@
-// A record's place: its transform, velocity and parent.
-import { Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+// A record's place: its transform, velocity, body state and parent.
+import { Matrix, Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { guard } from "../common/notify.js";
 import type { IRecord } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
+import { writeBodyState } from "../motion/bodyState.js";
+import { type BoneName, isPartOf, parentMatrixOf, parentOf, readBone, writeParent } from "../motion/bones.js";
+import { moveTogether } from "../motion/moveTogether.js";
 import { readTransform, teleport, worldPositionOf, writeTransform } from "../motion/place.js";
 import { suspend } from "../motion/suspend.js";
 import { writeVelocity } from "../motion/velocity.js";
+import { entries } from "./entry.js";
 import { extraOf, type RecordExtra } from "./metadata.js";
 import type { References } from "./references.js";
 
@@ -16,6 +20,7 @@ export interface IPlacement {
     readonly node: Pawn;
     readonly record: IRecord;
     readonly initialParent: Nullable<Node>;
+    readonly initialBone?: BoneName;
 }
 
 /** Where a record's object is in the world; null when it has no place. */
@@ -39,14 +44,18 @@ export function withoutPlace(record: IRecord): IRecord {
 
 /** The fields that say that a node has another parent than its initial one. */
 export function parentFields(node: Pawn, references: References): RecordExtra {
-    const parent = references.anchorsOf(node.parent);
+    const parent = references.anchorsOfParent(node);
     return node.parent ? { parent, world: worldTransformOf(node) } : { parent };
 }
 
 /** Takes a node from its parent, or gives it one, and leaves it where it is in the world. */
-export function reparent(node: Pawn, parent: Nullable<Node>): void {
+export function reparent(node: Pawn, parent: Nullable<Node>, bone?: BoneName): void {
     const pause = suspend(node, "pause");
-    if ("setParent" in node) {
+    if ("setParent" in node && (bone || readBone(node))) {
+        const world = node.computeWorldMatrix(true).clone();
+        writeParent(node, parent, bone);
+        world.multiply(Matrix.Invert(parentMatrixOf(node) ?? Matrix.Identity())).decomposeToTransformNode(node);
+    } else if ("setParent" in node) {
         node.setParent(parent);
     } else {
         const position = worldPositionOf(node, new Vector3());
@@ -57,30 +66,51 @@ export function reparent(node: Pawn, parent: Nullable<Node>): void {
     pause.dispose();
 }
 
-/** Puts nodes in their records' places. Returns those whose parent is not there, which stand alone in the world. */
-export function applyPlaces<T extends IPlacement>(placements: readonly T[], references: References): T[] {
+/**
+ * Puts nodes in their records' places. Returns those whose parent is not there, which stand alone in the world.
+ * Bodies that are joined to them go along, but for pawns and the nodes that `hasOwnPlace`, by default all saved ones.
+ */
+export function applyPlaces<T extends IPlacement>(
+    placements: readonly T[],
+    references: References,
+    hasOwnPlace = (node: Node): boolean => entries.get(node)?.savesPlace === true,
+): T[] {
+    let orphans: T[] = [];
+    const nodes = placements.map(({ node }) => node);
+    const staysPut = (node: Node): boolean => references.pawns.has(node) || hasOwnPlace(node);
+    moveTogether(nodes, () => (orphans = place(placements, references)), staysPut);
+    return orphans;
+}
+
+function place<T extends IPlacement>(placements: readonly T[], references: References): T[] {
     // Any of these steps may notify the game's observers on a node, and one that throws must not stop the others.
     const attempt = ({ node }: IPlacement, step: () => unknown): unknown =>
         guard(`Placing "${node.name}"`, step, references.report);
     const moves = placements
-        .filter(({ node, record, initialParent }) => extraOf(record).parent || node.parent !== initialParent)
-        .map((placement) => ({ placement, parent: parentFor(placement, references) }))
+        .filter(
+            ({ node, record, initialParent, initialBone }) =>
+                extraOf(record).parent || node.parent !== initialParent || initialBone,
+        )
+        .map((placement) => ({ placement, ...parentFor(placement, references) }))
         .map((move) => ({ ...move, pause: suspend(move.placement.node, "pause") }));
     // All that change parents leave first, since two nodes may have swapped roles.
     for (const { placement, parent } of moves) {
-        if (placement.node.parent !== parent || extraOf(placement.record).isLoose) {
-            attempt(placement, () => (placement.node.parent = null));
+        if (parentOf(placement.node) !== parent || extraOf(placement.record).isLoose) {
+            attempt(placement, () => writeParent(placement.node, null));
         }
     }
     const orphans = new Set<T>();
-    for (const { placement, parent } of moves) {
+    for (const { placement, parent, bone } of moves) {
         const { node, record } = placement;
-        if (!parent || parent === node || (node.parent !== parent && parent.isDescendantOf(node))) {
+        if (!parent || parent === node || (parentOf(node) !== parent && isPartOf(parent, node))) {
             if (extraOf(record).parent?.length) {
                 orphans.add(placement);
             }
         } else if (!extraOf(record).isLoose) {
-            attempt(placement, () => (node.parent = parent));
+            attempt(
+                placement,
+                () => writeParent(node, parent, bone) || !extraOf(record).parent || orphans.add(placement),
+            );
         }
     }
     for (const placement of placements) {
@@ -88,9 +118,9 @@ export function applyPlaces<T extends IPlacement>(placements: readonly T[], refe
         const world = orphans.has(placement) ? extraOf(record).world : undefined;
         attempt(placement, () => writeTransform(node, world ?? record.transform!));
     }
-    for (const { placement, parent, pause } of moves) {
+    for (const { placement, parent, bone, pause } of moves) {
         if (extraOf(placement.record).isLoose && !orphans.has(placement)) {
-            attempt(placement, () => reparent(placement.node, parent));
+            attempt(placement, () => reparent(placement.node, parent, bone));
         }
         pause.dispose();
     }
@@ -100,19 +130,25 @@ export function applyPlaces<T extends IPlacement>(placements: readonly T[], refe
         attempt(placement, () => teleport(placement.node, positionOf(placement.record)!));
     }
     for (const placement of placements) {
+        attempt(placement, () => writeBodyState(placement.node, extraOf(placement.record).body));
         attempt(placement, () => writeVelocity(placement.node, placement.record.velocity));
     }
     return [...orphans];
 }
 
-function parentFor({ node, record, initialParent }: IPlacement, references: References): Nullable<Node> {
+function parentFor(placement: IPlacement, references: References): { parent: Nullable<Node>; bone?: BoneName } {
+    const { node, record, initialParent, initialBone } = placement;
     const anchors = extraOf(record).parent;
     if (!anchors) {
-        return initialParent?.isDisposed() ? null : initialParent;
+        return initialParent?.isDisposed() ? { parent: null } : { parent: initialParent, bone: initialBone };
     }
-    // Ids may repeat, so a present parent that fits the description is the one.
-    const fits = JSON.stringify(references.anchorsOf(node.parent)) === JSON.stringify(anchors);
-    return fits ? node.parent : references.follow(anchors, node.getScene());
+    // Ids may repeat, so a present parent that fits the description is the one. Format 1 names a bone as a parent.
+    const fits = [references.anchorsOfParent(node), references.anchorsOf(node.parent)].some(
+        (present) => JSON.stringify(present) === JSON.stringify(anchors),
+    );
+    return fits
+        ? { parent: parentOf(node), bone: readBone(node) }
+        : { parent: references.follow(anchors, node.getScene()), bone: anchors[0]?.bone };
 }
 
 function depthOf({ parent }: Node): number {

@@ -4,6 +4,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import type { Report } from "../common/issues.js";
 import { SavedRef } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
+import { parentOf, readBone } from "../motion/bones.js";
 import type { IValueContext } from "../values/context.js";
 import type { TypeRegistry } from "../values/types.js";
 import { entries, type Entry } from "./entry.js";
@@ -33,7 +34,7 @@ export class References implements IValueContext {
 
     /** The player whose pawn `node` is, or is under. */
     public playerOf(node: Nullable<Node>): string | undefined {
-        return node && this.pawns.size > 0 ? (this.pawns.get(node) ?? this._carrierOf(node.parent)) : undefined;
+        return node && this.pawns.size > 0 ? (this.pawns.get(node) ?? this._carrierOf(parentOf(node))) : undefined;
     }
 
     /** The player whose pawn, carried node or own values an entry is. */
@@ -107,6 +108,12 @@ export class References implements IValueContext {
             }
         }
         return node && anchors.length === 0 ? [{ path }] : anchors;
+    }
+
+    /** The ways to the node that this one moves with, each with the bone that it is attached to. */
+    public anchorsOfParent(node: Node): Anchor[] {
+        const bone = readBone(node);
+        return this.anchorsOf(parentOf(node)).map((anchor) => (bone ? { ...anchor, bone } : anchor));
     }
 
     /** The node of `scene` that the first good anchor leads to. */

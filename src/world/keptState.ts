@@ -3,6 +3,8 @@ import type { Node } from "@babylonjs/core/node.js";
 import type { Report } from "../common/issues.js";
 import type { IRecord, ISection } from "../common/records.js";
 import { compacted } from "../format/chunks.js";
+import { parentOf, treeOf } from "../motion/bones.js";
+import { nodesJoinedTo } from "../motion/joints.js";
 import { worldPositionOf } from "../motion/place.js";
 import type { Player } from "../players/player.js";
 import type { Players } from "../players/players.js";
@@ -113,15 +115,29 @@ export class KeptState {
         const capture = this._state.beginCapture("lenient");
         const going = new Map<Owner | string | undefined, string>();
         cells.forEach(({ cell, owner }) => going.set(owner, cell.id).set(cell.id, cell.id));
-        const inside = this._spawns.all().filter((spawn) => {
-            const root = this._spawns.carrierOf(spawn);
-            if (capture.references.playerOf(root) !== undefined) {
-                return false;
+        const cellOf = (spawn: ISpawn | undefined): string | undefined => {
+            const root = spawn && this._spawns.carrierOf(spawn);
+            if (!root || capture.references.playerOf(root) !== undefined) {
+                return undefined;
             }
             const here = this._cells.touching(around(worldPositionOf(root, new Vector3()), 0));
-            const cellId =
+            return (
                 going.get(contentOwners.get(root.parent!)) ??
-                (here.some(({ id }) => this._cells.ownerOf(id)) ? undefined : here.find(({ id }) => going.has(id))?.id);
+                (here.some(({ id }) => this._cells.ownerOf(id)) ? undefined : here.find(({ id }) => going.has(id))?.id)
+            );
+        };
+        const inside = this._spawns.all().filter((spawn) => {
+            // Joined bodies go with one cell or not at all. Those that stay are paused.
+            const joined = nodesJoinedTo(this._spawns.carrierOf(spawn));
+            const anchor = joined.map((node) => going.get(contentOwners.get(node))).find(Boolean);
+            const own = cellOf(spawn);
+            const isWhole = joined.every((node) => cellOf(this._spawns.holding(node)) === own);
+            const cellId =
+                anchor !== undefined && capture.references.playerOf(spawn.root) === undefined
+                    ? anchor
+                    : isWhole
+                      ? own
+                      : undefined;
             if (cellId !== undefined) {
                 this._keep(spawn.owner, capture, cellId);
             }
@@ -137,9 +153,7 @@ export class KeptState {
         const { owners, pending, world } = this._state;
         const capture = this._state.beginCapture("lenient");
         const { pawn, id } = player;
-        const carried = new Set(
-            pawn && [pawn, ...pawn.getDescendants()].flatMap((node) => this._spawns.holding(node) ?? []),
-        );
+        const carried = new Set(pawn && treeOf(pawn).flatMap((node) => this._spawns.holding(node) ?? []));
         this._keep(player.owner, capture);
         pending.put(capturePose(player, capture.references));
         this.unloadSpawns([...carried].filter(({ root }) => capture.references.playerOf(root) === id));
@@ -180,8 +194,8 @@ export class KeptState {
     /** Only its own map can build a placed object, so one that a player has picked up stays behind. */
     private _reportCarried(owner: Owner, { references }: Capture, report: Report): void {
         const ids = [...owner.entries.values()]
-            .filter(({ node, initialParent, isDestroyed }) => node && !isDestroyed && node.parent !== initialParent)
-            .filter(({ node }) => references.playerOf(node!.parent) !== undefined)
+            .filter(({ node, initialParent, isDestroyed }) => node && !isDestroyed && parentOf(node) !== initialParent)
+            .filter(({ node }) => references.playerOf(parentOf(node!)) !== undefined)
             .map(({ id }) => id);
         if (ids.length > 0) {
             const cause = `${listNames(ids)} of ${describeOwner(owner.metadata)} cannot be carried out of its map`;

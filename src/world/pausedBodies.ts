@@ -3,20 +3,22 @@ import type { IDisposable } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { soon } from "../common/soon.js";
 import type { Pawn } from "../common/types.js";
+import { canMove } from "../motion/movers.js";
 import { worldPositionOf } from "../motion/place.js";
 import { suspend } from "../motion/suspend.js";
-import { readVelocity } from "../motion/velocity.js";
 import type { Player } from "../players/player.js";
 import type { Players } from "../players/players.js";
-import type { Entry } from "../state/entry.js";
+import { entries, type Entry } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
 import type { References } from "../state/references.js";
 import type { Cells } from "./cells.js";
 
-const ChecksPerFrame = 8;
+/** Each watched node is checked at least once in this many frames, before it can have fallen far. */
+const FramesPerRound = 10;
+const MinChecksPerFrame = 8;
 
 /**
- * Pauses the bodies that have no ground to stand on and no hold to wait for it, which would otherwise fall for ever:
+ * Pauses the bodies and other movers that have no ground to stand on and no hold to wait for it, which would otherwise fall for ever:
  * saved ones and pawns that players have left, in an unloaded cell or between two maps. Between maps pawns pause too.
  */
 export class PausedBodies {
@@ -44,10 +46,16 @@ export class PausedBodies {
     }
 
     /** Checks some entries that are new, or newly placed. */
-    public checkEntries(entries: Iterable<Entry>): void {
+    public checkEntries(added: Iterable<Entry>): void {
         if (!this._cells.isEmpty) {
-            this._check(this._bodiesOf(entries));
+            this._check(this._bodiesOf(added));
         }
+    }
+
+    /** Checks a node that has begun to move by itself, if it is saved. */
+    public checkNode(node: Pawn): void {
+        const entry = entries.get(node);
+        this.checkEntries(entry?.owner ? [entry] : []);
     }
 
     /** Checks the pawns that a player has or had, and what they carry. */
@@ -69,7 +77,7 @@ export class PausedBodies {
     public tick(): void {
         const next: Pawn[] = [];
         for (const node of this._watched.keys()) {
-            if (next.push(node) === ChecksPerFrame) {
+            if (next.push(node) >= Math.max(MinChecksPerFrame, this._watched.size / FramesPerRound)) {
                 break;
             }
         }
@@ -86,10 +94,8 @@ export class PausedBodies {
         return this._state.world.isBetweenMaps || !this._cells.isEmpty;
     }
 
-    private _bodiesOf(entries: Iterable<Entry>): Pawn[] {
-        return [...entries].flatMap(({ node }) =>
-            node && (this._watched.has(node) || readVelocity(node)) ? node : [],
-        );
+    private _bodiesOf(among: Iterable<Entry>): Pawn[] {
+        return [...among].flatMap(({ node }) => (node && (this._watched.has(node) || canMove(node)) ? node : []));
     }
 
     private _check(nodes: readonly Pawn[]): void {

@@ -2,9 +2,11 @@ import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Report } from "../common/issues.js";
 import type { IGroundTestQuery } from "../hold/groundTests.js";
+import { noteFooting, platformCellOf } from "../players/footing.js";
 import { Player } from "../players/player.js";
 import { awaitedCellOf, hasPendingPose, poseKey, stopAwaitingPawn } from "../players/poses.js";
 import type { Entry } from "../state/entry.js";
+import type { IHoldPolicy } from "./readiness.js";
 import type { WorldParts } from "./worldParts.js";
 
 /** Keeps the world in step with its players: as they come, as they get pawns, and while they are held. */
@@ -86,8 +88,34 @@ export class PlayerSync {
         }
     }
 
+    /** Holds the players who have come into a cell that has not loaded. */
+    public tick({ when, remotePlayers }: IHoldPolicy): void {
+        const { players, cells, maps, readiness } = this._world;
+        for (const player of maps.isBetweenMaps ? [] : players) {
+            if (!cells.isEmpty && when !== "off" && (player.isLocal || remotePlayers)) {
+                player.holdForOwnCell();
+            }
+            if (!player.isWaiting && readiness.isReady) {
+                // The player has moved on from its saved place.
+                noteFooting(player);
+            }
+        }
+    }
+
+    /** What is missing of the cell that a pawn is in, or of the one that holds its saved platform. */
+    public testOwnCell({ position, holds }: IGroundTestQuery): Nullable<string> {
+        const { state, cells } = this._world;
+        const platformCell = holds instanceof Player ? platformCellOf(holds, state) : undefined;
+        const cell = (platformCell && cells.getByKey(platformCell)) || cells.unloadedAt(position);
+        if (cell) {
+            cells.retrySoon(cell.id);
+        }
+        return cell ? `the cell "${cell.id}" has not loaded` : null;
+    }
+
     /** The first ground test: what is missing of the cells around a pawn. */
-    public testCells({ pawn, position, holds }: IGroundTestQuery): Nullable<string> {
+    public testCells(query: IGroundTestQuery): Nullable<string> {
+        const { pawn, position, holds } = query;
         const { state, cells, streaming } = this._world;
         if (cells.isEmpty) {
             return null;
@@ -99,7 +127,7 @@ export class PlayerSync {
         }
         const missing = streaming.cellsAround(position).filter(({ id }) => !cells.ownerOf(id));
         missing.forEach(({ id }) => cells.retrySoon(id));
-        return missing.length > 0 ? `the cell "${missing[0].id}" has not loaded` : null;
+        return missing.length > 0 ? `the cell "${missing[0].id}" has not loaded` : this.testOwnCell(query);
     }
 
     /** Gives a player its pending pose and the spawns that it carries, unless those `waitForMap`, and holds it if need be. */

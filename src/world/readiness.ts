@@ -104,7 +104,7 @@ export class Readiness {
             return;
         }
         if (player.pawn) {
-            const isHeld = player.isHeldFor(wait.reason) || player.hold({ reason: wait.reason });
+            const isHeld = player.isHeldFor(wait.reason) || player.holdAsSaved(wait.reason);
             wait.isAnnounced ||= isHeld;
             wait.pawnless.delete(player);
         } else if (wait.reason === "load" && !player.isSpectator && !wait.pawnless.has(player)) {

@@ -1,3 +1,4 @@
+import type { Node } from "@babylonjs/core/node.js";
 import type { Report } from "../common/issues.js";
 import type { IRecord } from "../common/records.js";
 import type { Player } from "../players/player.js";
@@ -60,11 +61,14 @@ export class Restorer {
         const jobs = this._takeJobs(request, respawned, references);
         applier.applyNodes(jobs, references);
         unknown.forEach((player) => placeAtStart(player, state.references(report)));
+        // A load of the players alone takes along the saved bodies that are joined to their pawns.
+        const hasOwnPlace = transition && ((node: Node) => jobs.some(({ entry }) => entry.node === node));
         for (const player of players) {
             if (player.isPresent && !world.isBetweenMaps) {
-                placeSaved(player, state.references(report));
+                placeSaved(player, state.references(report), hasOwnPlace);
             }
-            const isWaiting = player.isPresent && sectionsAwaitedBy(player, pending).length > 0;
+            const isWaiting =
+                player.isPresent && (sectionsAwaitedBy(player, pending).length > 0 || player.starts.pendingPlatform);
             this._waitingPlayers[isWaiting ? "add" : "delete"](player);
         }
         const built = new Set([...(request.built ?? []), ...respawned.map(({ key }) => key)]);

@@ -5,6 +5,7 @@ import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { check, checkVector, describe } from "../common/checks.js";
 import { messageOf } from "../common/issues.js";
+import { parentOf } from "../motion/bones.js";
 import { readTransform, teleport, writeTransform } from "../motion/place.js";
 import { readVelocity, writeVelocity } from "../motion/velocity.js";
 import { checkContent } from "../state/content.js";
@@ -77,7 +78,7 @@ export class Spawns {
     /** The outermost spawned object that a spawn rides on, or its own root: the two come and go together. */
     public carrierOf({ root }: ISpawn): TransformNode {
         let carrier = root;
-        for (let each = root.parent; each; each = each.parent) {
+        for (let each = parentOf(root); each; each = parentOf(each)) {
             carrier = this.holding(each)?.root ?? carrier;
         }
         return carrier;

@@ -5,7 +5,10 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import { disposeOnce } from "../common/listen.js";
 import { soon } from "../common/soon.js";
 import type { Pawn } from "../common/types.js";
+import { isPartOf, treeOf } from "../motion/bones.js";
+import { nodesJoinedTo } from "../motion/joints.js";
 import { worldPositionOf } from "../motion/place.js";
+import { platformCellOf } from "../players/footing.js";
 import type { Player } from "../players/player.js";
 import type { Players } from "../players/players.js";
 import { sectionsAwaitedBy } from "../players/poses.js";
@@ -166,6 +169,7 @@ export class Streaming {
         const keys = [...this._players].flatMap((player) => [
             ...sectionsAwaitedBy(player, pending),
             ...pending.waitingFor(player.owner.key),
+            platformCellOf(player, this._state) ?? "",
         ]);
         return [
             ...Array.from(this._pins, ({ id }) => this._cells.get(id)),
@@ -195,7 +199,7 @@ export class Streaming {
         return this._sources.values();
     }
 
-    /** By their content's owner: the nodes that players possess, carry or ride on. */
+    /** By their content's owner: the nodes that players possess, carry, ride on or are joined to. */
     private _nodesOfPawns(): Map<Owner | undefined, Node[]> {
         const nodes = new Map<Owner | undefined, Node[]>();
         const add = (node: Node): void => {
@@ -203,7 +207,7 @@ export class Streaming {
             (nodes.get(owner) ?? nodes.set(owner, []).get(owner)!).push(node);
         };
         for (const pawn of this._state.world.pawns.keys()) {
-            pawn.getDescendants().forEach(add);
+            [...treeOf(pawn), ...nodesJoinedTo(pawn)].forEach(add);
             for (let each: Nullable<Node> = pawn; each; each = each.parent) {
                 add(each);
             }
@@ -220,7 +224,7 @@ export class Streaming {
         return [...this._players].some(
             ({ pawn }) =>
                 pawn &&
-                (node.isDescendantOf(pawn) ||
+                (isPartOf(node, pawn) ||
                     pawn.isDescendantOf(node) ||
                     Vector3.Distance(worldPositionOf(pawn, this._position), at) <= unloadRangeOf(cell.range)),
         );

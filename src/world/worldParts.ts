@@ -3,6 +3,8 @@ import { everyFrame } from "../common/frames.js";
 import type { Report } from "../common/issues.js";
 import { addGroundTest } from "../hold/groundTests.js";
 import type { IHoldOptions } from "../hold/holdOptions.js";
+import { watchMovers } from "../motion/movers.js";
+import { watchPhysics } from "../motion/watchPhysics.js";
 import { Players } from "../players/players.js";
 import { playersNodes } from "../players/startingPlaces.js";
 import type { Entry } from "../state/entry.js";
@@ -90,11 +92,15 @@ export class WorldParts {
 
         players.onReleasedObservable.add(({ player, timedOut }) => timedOut && playerSync.onTimedOut(player));
         this.hooks = new SceneHooks(scene);
+        this.hooks.add(watchPhysics);
+        this.hooks.add((each) => watchMovers(each, (node) => this.pausedBodies.checkNode(node)));
+        this.hooks.add((each) => addGroundTest(each, "ownCell", (query) => playerSync.testOwnCell(query)));
         this.hooks.add((each) => addGroundTest(each, "beforeRay", (query) => playerSync.testCells(query)));
         this.hooks.add((each) =>
             everyFrame(each, (elapsedMs) => {
                 cells.tick(elapsedMs);
                 this.streaming.update();
+                playerSync.tick(settings.hold);
                 this.pausedBodies.tick();
                 state.applier.tick(elapsedMs);
                 this.readiness.tick(elapsedMs);

@@ -28,7 +28,6 @@ test.each([undefined, "pause", "remove"] as const)("motion type and gravity fact
         [ANIMATED, 1, Sleep.awake],
     ];
     [balloon, plank].forEach((node, index) => writeBodyState(node, states[index]));
-    writeBodyState(plank, [7, NaN, "damaged"]);
     expect([balloon, plank].map(readBodyState)).toEqual(states);
     suspensions.forEach((suspension) => suspension.dispose());
     render(scene, 10);

@@ -80,6 +80,8 @@ test("a floor that a load moves away from under the saved place is not taken for
         prefabs: { raft: (scene) => createGround(scene, { name: "raft" }) },
     });
     const raft = world.spawn("raft", { position: v(100, -1, 0) });
+    // A pawn that is saved while it waits for ground waits again after the load.
+    player.hold();
     await ok(saves.saveAsync("away"));
     raft.physicsBody.disablePreStep = false;
     raft.position.x = 0;

@@ -123,6 +123,8 @@ test.each([
 ])("with no cells the ray is the only test: with %j a player in the air is held: %s", async (hold, isHeld) => {
     const { game, scene, saves, players } = createGame({ physics: true, hold });
     const player = players.add({ id: "p1", pawn: createBox(scene, "hero", { at: [0, 3, 0], mass: 1 }) });
+    // A pawn that is saved while it waits for ground waits again after the load.
+    player.hold();
     await ok(saves.saveAsync("a"));
     await ok(saves.loadAsync("a"));
     await play(game, 3);
@@ -138,6 +140,7 @@ test("ground that the load itself takes away does not count", async () => {
         prefabs: { raft: (scene) => createGround(scene) },
     });
     const player = players.add({ id: "p1", pawn: createBox(scene, "hero", { at: [0, 3, 0], mass: 1 }) });
+    player.hold();
     await ok(saves.saveAsync("a"));
     world.spawn("raft");
     await play(game, 3);

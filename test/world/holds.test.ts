@@ -1,7 +1,15 @@
 import { expect, test } from "@jest/globals";
 import { ok, play } from "../support/game.js";
 import { createBox, createGround, record } from "../support/scene.js";
-import { createIsland, createIslandWithFarSave, createRoom, createTown, placeOf, v } from "./support.js";
+import {
+    createIsland,
+    createIslandWithFarSave,
+    createRoom,
+    createTown,
+    placeOf,
+    saveOnGroundThatGoes,
+    v,
+} from "./support.js";
 
 /** Maps with no ground, and a pawn that the game moves. */
 async function createVoid(when = undefined) {
@@ -14,7 +22,7 @@ async function createVoid(when = undefined) {
 
 test("by default a load holds, with or without a map change, and a travel does not", async () => {
     const { game, world, saves, player, ready } = await createVoid();
-    await ok(saves.saveAsync("a"));
+    await saveOnGroundThatGoes(game, "a");
     await ok(saves.loadAsync("a"));
     expect(player.holdReasons).toEqual(["load"]);
     await ok(world.travelAsync("cave"));
@@ -25,9 +33,9 @@ test("by default a load holds, with or without a map change, and a travel does n
 });
 
 test.each([{ players: true }, { world: true }, { groups: ["quests"] }])("a load of %j holds too", async (scope) => {
-    const { saves, player } = await createVoid();
+    const { game, saves, player } = await createVoid();
     saves.register({ id: "quest", group: "quests", state: {} });
-    await ok(saves.saveAsync("a"));
+    await saveOnGroundThatGoes(game, "a");
     await ok(saves.loadAsync("a", { scope }));
     expect(player.holdReasons).toEqual(["load"]);
 });
@@ -176,7 +184,7 @@ test.each([
 ])("with remotePlayers %s, a load holds a remote player for %j", async (remotePlayers, reasons) => {
     const { scene, saves, players } = await createTown({ physics: true, hold: { remotePlayers } });
     const guest = players.add({ id: "guest", isLocal: false, pawn: createBox(scene, "guest") });
-    await ok(saves.saveAsync("a"));
+    await saveOnGroundThatGoes({ scene, saves }, "a");
     await ok(saves.loadAsync("a"));
     expect(guest.holdReasons).toEqual(reasons);
     expect(guest.hold()).toBe(true);

@@ -1,7 +1,15 @@
 import { expect, test } from "@jest/globals";
 import { boxAround, codesOf, ok, play } from "../support/game.js";
 import { createBox, createGround, record, settle } from "../support/scene.js";
-import { createIsland, createIslandWithFarSave, createRoom, createTown, one, watch } from "./support.js";
+import {
+    createIsland,
+    createIslandWithFarSave,
+    createRoom,
+    createTown,
+    one,
+    watch,
+    saveOnGroundThatGoes,
+} from "./support.js";
 
 /** A later session that has loaded the far save while its player has no pawn. */
 async function loadWithoutPawn(hold = {}) {
@@ -115,7 +123,7 @@ test("a load does not wait for a spectator's pawn, nor for any with holds off", 
 
 test("a player who joins while the world waits is held, and one who joins later is not", async () => {
     const { game, scene, world, saves, players, player } = await createTown({ physics: true });
-    await ok(saves.saveAsync("a"));
+    await saveOnGroundThatGoes(game, "a");
     await ok(saves.loadAsync("a"));
     const join = (id, x) => players.add({ id, pawn: createBox(scene, id, { at: [x, 3, 0] }) });
     const early = join("early", 100);

@@ -134,6 +134,13 @@ export async function createTown({ start = "town", maps = {}, ...options }: any 
     return { ...made, ...builders, hero, player };
 }
 
+/** Saves while there is ground at the origin, and then takes it away, so that a load has to wait for it. */
+export async function saveOnGroundThatGoes({ scene, saves }, slot) {
+    const ground = createGround(scene);
+    await ok(saves.saveAsync(slot));
+    ground.dispose();
+}
+
 /** Where the island's cells are. Each is 20 m wide and loads within 30 m. */
 export const cellsAt = { home: 0, far: 200, end: 400 };
 

@@ -1,0 +1,65 @@
+// Which nodes move by themselves, and so fall when their ground is not there.
+import type { FreeCamera } from "@babylonjs/core/Cameras/freeCamera.js";
+import type { ICollisionCoordinator } from "@babylonjs/core/Collisions/collisionCoordinator.js";
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
+import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
+import type { PhysicsEngine } from "@babylonjs/core/Physics/v2/physicsEngine.js";
+import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
+import { disposeOnce, listen } from "../common/listen.js";
+import type { Pawn } from "../common/types.js";
+import { shadow } from "./adapter.js";
+import { links } from "./adapters.js";
+import { isCamera } from "./kinds.js";
+import { isSuspended, walkers } from "./suspend.js";
+import { readVelocity } from "./velocity.js";
+
+/** For each scene, who is told of a node that has begun to move by itself. */
+export const moverListeners = new WeakMap<Scene, (node: Pawn) => void>();
+
+/** Whether a node has a body that is not static, a link or a camera's gravity, or has called `moveWithCollisions`. */
+export function canMove(node: Pawn): boolean {
+    const walks = isCamera(node) ? (node as FreeCamera).applyGravity : (node as AbstractMesh).collider;
+    return Boolean(walks || links.get(node)?.length || walkers.has(node) || readVelocity(node));
+}
+
+/** Calls back for a node that gets a body or a link, or first calls `moveWithCollisions`, before it has moved. */
+export function watchMovers(scene: Scene, onMover: (node: Pawn) => void): IDisposable {
+    moverListeners.set(scene, onMover);
+    const seen = new WeakSet<PhysicsBody | AbstractMesh>();
+    // Babylon announces no new body, but it appends each one to its list.
+    const bodies = listen(scene.onAfterAnimationsObservable, () => {
+        const all = (scene.getPhysicsEngine?.() as Partial<PhysicsEngine> | null)?.getBodies?.() ?? [];
+        for (let index = all.length - 1; index >= 0 && !seen.has(all[index]); index--) {
+            seen.add(all[index]);
+            onMover(all[index].transformNode);
+        }
+    });
+    const coordinator = coordinatorOf(scene);
+    const getNewPosition = coordinator?.getNewPosition;
+    const unshadow =
+        coordinator &&
+        shadow(coordinator, {
+            getNewPosition: (...args) => {
+                const mesh = args[4];
+                if (mesh && !seen.has(mesh)) {
+                    seen.add(mesh);
+                    onMover(mesh);
+                }
+                return isSuspended(mesh) ? args[0] : getNewPosition!.apply(coordinator, args);
+            },
+        });
+    return disposeOnce(() => {
+        moverListeners.delete(scene);
+        bodies.dispose();
+        unshadow?.();
+    });
+}
+
+function coordinatorOf(scene: Scene): ICollisionCoordinator | undefined {
+    try {
+        return scene.collisionCoordinator;
+    } catch {
+        // The game has not imported Babylon's own collisions.
+        return undefined;
+    }
+}
