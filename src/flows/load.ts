@@ -59,7 +59,7 @@ export class Loads {
 
     public rewindAsync(steps = 1): Promise<Result> {
         const { playthrough } = this._context;
-        const points = playthrough.rewindPoints;
+        const { rewindPoints: points, epoch } = playthrough;
         return this._callAsync((call) => {
             checkInteger("steps", steps, 1);
             return this._context.requests.loadAsync(call, null, null, () => {
@@ -67,7 +67,7 @@ export class Loads {
                     throw new Failure("notFound", `Cannot go back ${steps} rewind points: there are ${points.length}.`);
                 }
                 return this._planOf(points[points.length - steps], null, () => {
-                    playthrough.rewindPoints = points.slice(0, -steps);
+                    playthrough.rewindPoints = epoch === playthrough.epoch ? points.slice(0, -steps) : [];
                     return {};
                 });
             });

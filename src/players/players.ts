@@ -113,6 +113,11 @@ export class Players {
     }
 
     /** @internal */
+    public isPossessedByOthers(pawn: Node, id: string): boolean {
+        return this._possessors.get(pawn)?.some((each) => each !== id) ?? false;
+    }
+
+    /** @internal */
     public dispose(): void {
         this._isDisposed = true;
         for (const player of this) {

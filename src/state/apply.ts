@@ -8,7 +8,7 @@ import { NoValue } from "../values/freeValues.js";
 import { withInitial } from "./changesOnly.js";
 import type { Entry } from "./entry.js";
 import type { GameState } from "./gameState.js";
-import { extraOf } from "./metadata.js";
+import { extraOf, startOf } from "./metadata.js";
 import type { Owner } from "./owner.js";
 import { applyPlaces, type IPlacement, reparent } from "./places.js";
 import type { References } from "./references.js";
@@ -176,7 +176,7 @@ export class Applier {
         };
         entry.values.awaitedSections.forEach(add);
         entry.aspects?.awaitedSections.forEach(add);
-        entry.pendingParent?.forEach(({ ref, section }) => add(ref?.section ?? section ?? ""));
+        entry.pendingParent?.forEach((anchor) => add(startOf(anchor).section));
     }
 
     /**

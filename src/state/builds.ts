@@ -17,6 +17,8 @@ export interface IArrival {
     readonly batch: object;
     /** Its parent when it was last looked at, since a node loses that as it is disposed. For an asset, its host. */
     parent: Nullable<Node>;
+    /** Whether it has outlasted the step that made it without getting an owner. */
+    hasWaited?: boolean;
 }
 
 /** What the plugin does when a scene's saved nodes change. */

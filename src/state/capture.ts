@@ -121,12 +121,18 @@ export class Capture {
         if (loadFailure) {
             // The value that failed to load is kept until the game gives the object another after a save has said so.
             const live = this._liveValueOf(entry, "lenient");
-            if (!isSameValue(live, (loadFailure.value ??= live))) {
+            const hasChanged = !isSameValue(live, (loadFailure.value ??= live));
+            const outcome = hasChanged
+                ? "and has another since, which is kept"
+                : "which is kept in place of its present one";
+            this.references.report({
+                code: "callbackFailed",
+                message: `"${id}" failed to load its value, ${outcome}.`,
+            });
+            if (hasChanged) {
                 entry.pendingValue = entry.loadFailure = undefined;
                 return live;
             }
-            const message = `"${id}" failed to load its value, so that value is kept in place of its present one.`;
-            this.references.report({ code: "callbackFailed", message });
         }
         return pendingValue;
     }

@@ -8,8 +8,12 @@ import type { Entry } from "./entry.js";
 import { describeOwner, extraOf, type OwnerMetadata } from "./metadata.js";
 
 /** Whether an entry's record holds only changes. Handlers have no builder to come from, so theirs never does. */
-export function isChangesOnly({ node, asset, owner, options }: Entry): boolean {
-    return (node !== null || asset !== undefined) && (options.changesOnly ?? owner?.isChangesOnly === true);
+export function isChangesOnly({ node, asset, owner, options, isStoredWhole }: Entry): boolean {
+    return (
+        (node !== null || asset !== undefined) &&
+        !isStoredWhole &&
+        (options.changesOnly ?? owner?.isChangesOnly === true)
+    );
 }
 
 /** What differs in a record from the entry's initial state, given the `aspects` that do; undefined when nothing does. */

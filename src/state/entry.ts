@@ -57,6 +57,8 @@ export class Entry {
     public isOwnerUncertain = false;
     /** Whether its cell's loader made it after returning, so that it comes after the rest of the cell. */
     public isLate = false;
+    /** Whether its initial state is uncertain, so that `changesOnly` cannot go by it. */
+    public isStoredWhole = false;
     /** Once it has been unloaded: the name under which it will come back. */
     public formerRef: SavedRef | undefined;
     /** Its node's state as it was built. The initial values are in `values`. */

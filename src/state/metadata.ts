@@ -90,6 +90,11 @@ export function keyOf(kind: OwnerMetadata["kind"], id = "", map: Nullable<string
     return kind === "map" || kind === "cell" ? `${kind}:${JSON.stringify(map)}:${id}` : `${kind}:${id}`;
 }
 
+/** The section that an anchor starts from, with the id of the saved node there if it names one. */
+export function startOf({ ref, section = "", player }: Anchor): { section: string; id?: string } {
+    return ref ?? { section: player === undefined ? section : keyOf("pose", player) };
+}
+
 /** A section's `owner`, typed. */
 export function metadataOf(section: ISection): OwnerMetadata {
     return section.owner as OwnerMetadata;

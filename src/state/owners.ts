@@ -1,3 +1,4 @@
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import { Node } from "@babylonjs/core/node.js";
 import { type IDisposable, Scene } from "@babylonjs/core/scene.js";
@@ -9,6 +10,7 @@ import { soon } from "../common/soon.js";
 import type { Pawn } from "../common/types.js";
 import { attachedToBonesOf, treeOf } from "../motion/bones.js";
 import { endingContacts } from "../motion/contacts.js";
+import { readTransform } from "../motion/place.js";
 import type { ValueBinding } from "../values/binding.js";
 import { isSameValue, NoValue } from "../values/freeValues.js";
 import { assetsByHost } from "./aspects.js";
@@ -29,6 +31,8 @@ export interface IOwnersListener {
     onJoined(entries: Entry[]): void;
     /** The game has disposed of or destroyed a spawn's root, or it is to be unloaded. */
     onSpawnEnded(owner: Owner, how: "removed" | "destroyed" | "unloaded"): void;
+    /** The game has destroyed a node that may be part of a cell that is still loading, under one of these ids. */
+    onDestroyedWhileLoading(ids: readonly string[], position: Vector3): void;
 }
 
 /**
@@ -141,6 +145,8 @@ export class Owners {
                     if (this._join(isInContent ? holder : sceneOwner, entry, arrival, isInContent)) {
                         ((node ?? asset!).isDisposed() ? disposed : joined).push(entry);
                     }
+                } else {
+                    arrival.hasWaited = true;
                 }
             }
         }
@@ -333,12 +339,17 @@ export class Owners {
     }
 
     private _adoptNode(owner: Owner, node: Node): Entry | undefined {
+        const hasWaited = registryOf(node.getScene()).unassigned.get(entries.get(node)!)?.hasWaited;
         const entry = this._release(node);
         if (entry) {
             const { settings, world } = this._state;
+            const earlier = entry.values.last;
             entry.isOwnerUncertain = false;
             entry.id = idWithin(owner, entry, node.parent);
             entry.values.noteInitial(entry.id, settings.types);
+            // It has been in the scene while its cell loaded, so the change may be the player's rather than the loader's.
+            entry.isStoredWhole =
+                hasWaited === true && owner.metadata.kind === "cell" && !isSameValue(earlier, entry.values.last);
             this.initialValues.recall(entry, owner);
             const wasDestroyed = entry.initial.isDestroyed;
             entry.noteInitialNode();
@@ -506,6 +517,8 @@ export class Owners {
                 registry.unassigned.delete(entry);
             } else if (arrival.count < this.builds.firstClaimable("any")) {
                 this.assign();
+            } else {
+                this._onDestroyedWhileLoading(entry);
             }
         }
         if (!owner) {
@@ -551,10 +564,39 @@ export class Owners {
         } else if (this.builds.current) {
             // A loader that destroys its own node builds it that way.
             entry.initial = { ...entry.initial, isDestroyed: true };
+        } else {
+            this._onDestroyedWhileLoading(entry);
         }
         this._state.applier.notifyDestroyed(entry, this._state.report);
         if (entry.owner && isSpawnRoot(entry)) {
             this._listener.onSpawnEnded(entry.owner, "destroyed");
+        }
+    }
+
+    /** The loader has not said yet what its root is, so the id may or may not start with the top node's. */
+    private _onDestroyedWhileLoading(entry: Entry): void {
+        const { node, options } = entry;
+        const unassigned = node && registryOf(node.getScene()).unassigned;
+        const arrival = unassigned?.get(entry);
+        if (!arrival || arrival.count < this.builds.firstClaimable("wanted")) {
+            return;
+        }
+        const parent = node!.isDisposed() ? arrival.parent : node!.parent;
+        const path = defaultId(node!, undefined, parent);
+        // Which of several namesakes it is cannot be told yet.
+        if (
+            ![...unassigned!.keys()].some(
+                (each) => each !== entry && each.node?.id === node!.id && each.node.parent === parent,
+            )
+        ) {
+            let top = parent;
+            while (top?.parent) {
+                top = top.parent;
+            }
+            const ids = options.id === undefined ? [path, defaultId(node!, top ?? undefined, parent)] : [options.id];
+            const local = Vector3.FromArray(readTransform(node!));
+            const position = parent ? Vector3.TransformCoordinates(local, parent.computeWorldMatrix(true)) : local;
+            this._listener.onDestroyedWhileLoading(ids, position);
         }
     }
 

@@ -140,6 +140,9 @@ export class PendingRecords {
             const older = this.metadataOf(section.key);
             const keepsOlder =
                 older && !(kind === "spawn" ? this._read(section).some(({ id }) => id === root) : has(parts, "world"));
+            if (kind === "map" && !has(parts, "world") && partsIn(section).length === 0) {
+                continue;
+            }
             this.put(keepsOlder ? withMetadata(section, section.key, older) : section);
         }
     }

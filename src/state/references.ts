@@ -9,7 +9,7 @@ import type { IValueContext } from "../values/context.js";
 import type { TypeRegistry } from "../values/types.js";
 import { entries, type Entry } from "./entry.js";
 import type { GameState } from "./gameState.js";
-import { type Anchor, keyOf } from "./metadata.js";
+import { type Anchor, keyOf, startOf } from "./metadata.js";
 import { contentOwners } from "./owner.js";
 
 const PosePrefix = /* @__PURE__ */ keyOf("pose");
@@ -83,7 +83,7 @@ export class References implements IValueContext {
 
     /** Whether one of the anchors starts from something that may be built later. */
     public leadsToExpected(anchors: readonly Anchor[]): boolean {
-        return anchors.some(({ ref, section }) => this.isExpected(ref ?? { section: section ?? "" }));
+        return anchors.some((anchor) => this.isExpected(startOf(anchor)));
     }
 
     /** The ways to a node, best first: from its nearest saved ancestor or its content, and from the pawn above it. */

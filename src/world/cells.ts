@@ -8,7 +8,7 @@ import type { IBuild } from "../state/builds.js";
 import { checkContent, type Content, isContent } from "../state/content.js";
 import type { Entry } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
-import { keyOf, sectionOf } from "../state/metadata.js";
+import { blankRecord, keyOf, sectionOf } from "../state/metadata.js";
 import { Owner } from "../state/owner.js";
 import { checkNotRenamed } from "../state/renames.js";
 import { around, type Bounds, BoxIndex, grown, overlaps } from "./boxes.js";
@@ -50,6 +50,8 @@ export class Cells {
     private readonly _loaded = new Map<string, ILoadedCell>();
     /** How many loads in a row have failed, and the milliseconds of frames left until the next. */
     private readonly _failed = new Map<string, { count: number; waitMs: number }>();
+    /** By cell, prefab and place: the load during which `world.spawn` last made that. */
+    private readonly _spawnedWhileLoading = new Map<string, number>();
     /** The places outside their boxes at which unloaded cells have objects. */
     private readonly _strays = new BoxIndex<{ cell: ICell; at: Bounds }>();
     private readonly _strayRemovers = new Map<string, (() => void)[]>();
@@ -199,8 +201,16 @@ export class Cells {
         const build = owners.builds.begin(scene);
         this._loading.set(id, { cell, build });
         let isOver = false;
+        const counts = new Map<string, number>();
+        const make = (prefab: string, options?: ISpawnOptions): TransformNode => {
+            const root = this._host.spawn(prefab, options);
+            // Numbered as they come, so that each keeps its id whatever becomes of the earlier ones.
+            const count = counts.set(root.id, (counts.get(root.id) ?? 0) + 1).get(root.id)!;
+            root.id = count > 1 ? `${root.id} ${count}` : root.id;
+            return root;
+        };
         const spawn = (prefab: string, options?: ISpawnOptions): TransformNode =>
-            isOver ? this._spawnLate(owner, prefab, options) : build.run(() => this._host.spawn(prefab, options));
+            isOver ? this._spawnLate(owner, () => make(prefab, options)) : build.run(() => make(prefab, options));
         const onFailed = (error: unknown): void => {
             isOver = true;
             this._onFailed(id, build, error);
@@ -281,11 +291,44 @@ export class Cells {
             this._grids,
             this._loaded,
             this._failed,
+            this._spawnedWhileLoading,
             this._strays,
             this._strayRemovers,
         ];
         all.forEach((each) => each.clear());
         return loaded;
+    }
+
+    /**
+     * The game has destroyed a node of a cell that is still loading. The load may be saved over or aborted before the
+     * node has an owner, so the destruction is pending from now on, under each id that the node may get.
+     */
+    public keepDestroyed(ids: readonly string[], position: Vector3): void {
+        const { pending, world } = this._state;
+        const cell = this._loadingAt(position);
+        for (const id of cell === undefined ? [] : ids) {
+            const key = this.keyOf(cell!);
+            const record = pending.get(key, id) ?? blankRecord(id, "world");
+            pending.putRecord(key, { kind: "cell", map: world.map, cell }, { ...record, isDestroyed: true });
+        }
+    }
+
+    /** Names a spawn that is made at the same spot in two loads of a cell, as only its loader would make it. */
+    public onSpawned(prefab: string, root: TransformNode): void {
+        const position = this._loading.size > 0 ? root.getAbsolutePosition() : undefined;
+        const cell = position && this._loadingAt(position);
+        if (cell !== undefined) {
+            const name = JSON.stringify([this.keyOf(cell), prefab, position!.asArray()]);
+            const { build } = this._loading.get(cell)!;
+            if ((this._spawnedWhileLoading.get(name) ?? build.firstUniqueId) !== build.firstUniqueId) {
+                const cause = `A "${prefab}" is spawned at each load of the cell "${cell}", and they add up`;
+                this._state.report({
+                    code: "recreatedObject",
+                    message: `${cause}. In a loader, call its context's spawn.`,
+                });
+            }
+            this._spawnedWhileLoading.set(name, build.firstUniqueId);
+        }
     }
 
     /** A hold waits for this cell, and would time out before a late retry. */
@@ -302,6 +345,10 @@ export class Cells {
                 this._host.onChanged();
             }
         }
+    }
+
+    private _loadingAt(position: Vector3): string | undefined {
+        return this.touching(around(position, 0)).find(({ id }) => this._loading.has(id))?.id;
     }
 
     private _find(bounds: Bounds, withRange: boolean): ICell[] {
@@ -331,11 +378,11 @@ export class Cells {
         }
     }
 
-    private _spawnLate(owner: Owner, prefab: string, options?: ISpawnOptions): TransformNode {
+    private _spawnLate(owner: Owner, make: () => TransformNode): TransformNode {
         const { owners, world } = this._state;
         const build = owners.builds.begin(world.scene);
         try {
-            const root = build.run(() => this._host.spawn(prefab, options));
+            const root = build.run(make);
             // If the cell has gone, the end of the build disposes of the node.
             if (owner.content) {
                 const entries = owners.adoptMore(owner, build.spawned.splice(0), build);

@@ -1,7 +1,9 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { Node } from "@babylonjs/core/node.js";
+import type { Nullable } from "@babylonjs/core/types.js";
 import type { Report } from "../common/issues.js";
 import type { IRecord, ISection } from "../common/records.js";
+import type { Pawn } from "../common/types.js";
 import { compacted } from "../format/chunks.js";
 import { parentOf, treeOf } from "../motion/bones.js";
 import { nodesJoinedTo } from "../motion/joints.js";
@@ -10,15 +12,16 @@ import type { Player } from "../players/player.js";
 import type { Players } from "../players/players.js";
 import { capturePose, poseKey } from "../players/poses.js";
 import type { Capture } from "../state/capture.js";
+import { entries } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
 import { describeOwner, listNames, metadataOf, sectionOf } from "../state/metadata.js";
 import { contentOwners, type Owner } from "../state/owner.js";
 import { has, type Parts, selectParts } from "../state/parts.js";
-import { withoutPlace } from "../state/places.js";
+import { reparent, withoutPlace } from "../state/places.js";
 import { around } from "./boxes.js";
 import { straysOf } from "./cell.js";
 import type { Cells, ILoadedCell } from "./cells.js";
-import type { SpawnPlaces } from "./spawnPlaces.js";
+import type { ISpawnHome, SpawnPlaces } from "./spawnPlaces.js";
 import type { ISpawn, Spawns } from "./spawns.js";
 
 /** Captures the whole game for a save, and keeps the state of whatever leaves the scene as pending records. */
@@ -72,7 +75,10 @@ export class KeptState {
         for (const owner of owners.all()) {
             const spawn = this._spawns.get(owner.key);
             const pawn = spawn && world.pawnOf(references.playerOf(spawn.root) ?? "");
-            if (pawn && comesAlong(pawn)) {
+            if (pawn && !isEachUpTo(pawn, parentOf(spawn.root), comesAlong) && comesAlong(pawn)) {
+                // It is inside a placed object that a player carries, and stays behind with that.
+                this._keep(owner, capture, {});
+            } else if (pawn && comesAlong(pawn)) {
                 // It may still change on the way.
                 this._spawnPlaces.locate(spawn, references);
             } else if (owner.metadata.kind !== "game" && owner.metadata.kind !== "player") {
@@ -139,7 +145,7 @@ export class KeptState {
                       ? own
                       : undefined;
             if (cellId !== undefined) {
-                this._keep(spawn.owner, capture, cellId);
+                this._keep(spawn.owner, capture, { cell: cellId });
             }
             return cellId !== undefined;
         });
@@ -148,15 +154,26 @@ export class KeptState {
         this._state.owners.close(owners, this._cells.unloadCallbacks(cells));
     }
 
-    /** Keeps a player who leaves, with its pose and the spawns that it carries. */
+    /** Keeps a player who leaves, with its pose and the spawns that it carries. A pawn that others possess stays. */
     public unloadPlayer(player: Player): void {
         const { owners, pending, world } = this._state;
         const capture = this._state.beginCapture("lenient");
-        const { pawn, id } = player;
-        const carried = new Set(pawn && treeOf(pawn).flatMap((node) => this._spawns.holding(node) ?? []));
+        const { id, starts } = player;
+        const pawn = player.pawn && !this._players.isPossessedByOthers(player.pawn, id) ? player.pawn : null;
         this._keep(player.owner, capture);
         pending.put(capturePose(player, capture.references));
-        this.unloadSpawns([...carried].filter(({ root }) => capture.references.playerOf(root) === id));
+        // The body that it joined with goes too, also while it drives something else.
+        const bodies = starts.pawns
+            .filter((each) => !this._players.isPossessedByOthers(each, id))
+            .flatMap((each) => this._spawns.holding(each) ?? [])
+            .filter(({ owner, root }) => owner.metadata.isFromJoin && root !== pawn && starts.pawns.includes(root));
+        const carried = new Set(pawn && treeOf(pawn).flatMap((node) => this._spawns.holding(node) ?? []));
+        const going = [...carried].filter(({ root }) => capture.references.playerOf(root) === id);
+        if (pawn) {
+            this._putDownPlaced(pawn, capture);
+        }
+        bodies.forEach(({ owner }) => this._keep(owner, capture, { pawnOf: id }));
+        this.unloadSpawns([...new Set([...bodies, ...going])]);
         owners.forget(player.owner);
         if (pawn && !pawn.isDisposed()) {
             owners.noteLeftBehind(id, pawn, (entry) =>
@@ -167,9 +184,27 @@ export class KeptState {
         }
     }
 
-    private _keep(owner: Owner, capture: Capture, cellId?: string): void {
+    /** A pawn may be disposed once its player has left, so what it has picked up waits for the player where it is. */
+    private _putDownPlaced(pawn: Pawn, { references }: Capture): void {
+        const isSpawned = this._spawns.holding(pawn) !== undefined;
+        const isOwn = (node: Node): boolean => {
+            const kind = entries.get(node)?.owner?.metadata.kind;
+            const isPlaced = kind === "map" || kind === "cell" || (kind === "game" && isSpawned);
+            return !isPlaced || entries.get(node)!.initialParent === parentOf(node);
+        };
+        const placed = treeOf(pawn).filter(
+            (node) => node !== pawn && !isOwn(node) && isEachUpTo(pawn, parentOf(node), isOwn),
+        );
+        for (const entry of placed.map((node) => entries.get(node)!)) {
+            entry.pendingParent = references.anchorsOfParent(entry.node!);
+            this._state.applier.noteWaiting(entry);
+            reparent(entry.node!, null);
+        }
+    }
+
+    private _keep(owner: Owner, capture: Capture, home?: ISpawnHome): void {
         const { pending, world } = this._state;
-        let section = this._sectionOf(owner, capture, null, cellId);
+        let section = this._sectionOf(owner, capture, null, home);
         const { kind, isPawn, root } = metadataOf(section);
         if (isPawn && world.isBetweenMaps && this._state.world.pawns === capture.references.pawns) {
             // Its player leaves while a map is built, so its place holds in neither map.
@@ -183,11 +218,11 @@ export class KeptState {
         }
     }
 
-    private _sectionOf(owner: Owner, capture: Capture, parts: Parts, cellId?: string): ISection {
+    private _sectionOf(owner: Owner, capture: Capture, parts: Parts, home?: ISpawnHome): ISection {
         const spawn = this._spawns.get(owner.key);
         const cell = owner.metadata.kind === "cell" ? this._cells.get(owner.metadata.cell!) : undefined;
         const strays = cell && straysOf(cell, owner).map((node) => worldPositionOf(node, new Vector3()).asArray());
-        const metadata = spawn ? this._spawnPlaces.locate(spawn, capture.references, cellId) : owner.metadata;
+        const metadata = spawn ? this._spawnPlaces.locate(spawn, capture.references, home) : owner.metadata;
         return capture.section(owner, strays?.length ? { ...metadata, strays } : metadata, parts);
     }
 
@@ -205,6 +240,18 @@ export class KeptState {
             });
         }
     }
+}
+
+/** Whether `node` and its ancestors below `top` all pass. One that is not under `top` does. */
+function isEachUpTo(top: Node, node: Nullable<Node>, passes: (node: Node) => boolean): boolean {
+    const path: Node[] = [];
+    for (let each = node; each !== top; each = parentOf(each)) {
+        if (!each) {
+            return true;
+        }
+        path.push(each);
+    }
+    return path.every(passes);
 }
 
 /** A cell with no records is built as new anyway, so an untouched one costs nothing. */

@@ -24,8 +24,14 @@ export class PlayerSync {
         if (values) {
             state.owners.addHandler(player.owner, values);
         }
+        const given = player.pawn && spawns.holding(player.pawn);
         if (player.isPresent) {
             this._sync(player);
+        }
+        const saved = player.pawn && spawns.holding(player.pawn);
+        if (given && saved?.owner.metadata.isPawn && saved !== given && !state.world.pawns.has(given.root)) {
+            // The game spawned a pawn for a player who has its own back.
+            state.owners.close(spawns.remove([given]));
         }
         spawns.whileJoining(announce);
         if (player.isPresent && player.pawn) {
@@ -136,7 +142,7 @@ export class PlayerSync {
         const spawns = state.pending.waitingFor(player.owner.key);
         streaming.invalidate();
         if (!waitForMap && (spawns.length > 0 || hasPendingPose(state.pending, player))) {
-            this._world.restore({ players: [player], spawns, built: player.pawn ? [poseKey(player)] : [] });
+            this._world.restore({ players: [player], spawns, built: [poseKey(player)] });
         }
         pausedBodies.checkPlayer(player);
         readiness.admit(player);

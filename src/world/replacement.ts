@@ -6,7 +6,7 @@ import { partsIn } from "../format/chunks.js";
 import type { GameState } from "../state/gameState.js";
 import { checkedRecords, describeOwner, extraOf, keyOf, listNames, metadataOf } from "../state/metadata.js";
 import type { Owner } from "../state/owner.js";
-import { filterRecords, has, type Parts } from "../state/parts.js";
+import { filterRecords, has, isPlayerIdsOnly, type Parts } from "../state/parts.js";
 import { withoutPlace } from "../state/places.js";
 import type { References } from "../state/references.js";
 
@@ -34,6 +34,13 @@ export function withoutCarried({ parts, sections }: IReplacement, references: Re
             return part !== "players" || has(parts, part, player);
         };
         const left = mayBeCarried ? filterRecords(section, isFree) : section;
+        if (left !== section && isPlayerIdsOnly(parts)) {
+            const ids = section.records.filter((record) => !isFree(record)).map(({ id }) => id);
+            references.report({
+                code: "leftBehind",
+                message: `${listNames(ids)} stays with the player who has it now.`,
+            });
+        }
         return partsIn(left).length > 0 || metadataOf(left).kind === "map" ? left : [];
     });
 }
@@ -131,6 +138,10 @@ export function dropState(
             if (kept.length > 0) {
                 pending.put({ key, owner: metadata.kind === "map" ? { kind: "map", map } : metadata, records: kept });
             }
+        } else if (metadata.player !== undefined && metadata.kind !== "player" && cell === undefined) {
+            // A player who is away must not come back to a place in the map as it was.
+            const placed = pending.recordsOf(key).filter((record) => extraOf(record).map === map);
+            placed.forEach((record) => pending.putRecord(key, metadata, withoutPlace(record)));
         }
     }
     owners.initialValues.onReplaced([keyOf(cell === undefined ? "map" : "cell", cell, map)]);

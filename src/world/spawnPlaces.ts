@@ -5,7 +5,7 @@ import { isKnownTo } from "../players/poses.js";
 import type { GameState } from "../state/gameState.js";
 import { argsOf, extraOf, keyOf, type OwnerMetadata } from "../state/metadata.js";
 import type { Owner } from "../state/owner.js";
-import { has, type Parts } from "../state/parts.js";
+import { has, isPlayerIdsOnly, type Parts } from "../state/parts.js";
 import { positionOf } from "../state/places.js";
 import type { References } from "../state/references.js";
 import { isSameValue } from "../values/freeValues.js";
@@ -15,6 +15,12 @@ import type { Cells } from "./cells.js";
 import type { Maps } from "./maps.js";
 import { staysInScene } from "./spawnRules.js";
 import type { ISpawn, Spawns } from "./spawns.js";
+
+/** Where a spawn is kept, whatever its parents say: as a player's pawn, or else in the map, perhaps in a cell. */
+export interface ISpawnHome {
+    readonly pawnOf?: string;
+    readonly cell?: string;
+}
 
 /** Where spawned objects belong: with a player, in a cell or in a map. So it also knows which should be in the scene. */
 export class SpawnPlaces {
@@ -29,15 +35,16 @@ export class SpawnPlaces {
         private readonly _cells: Cells,
     ) {}
 
-    /** Brings a spawn's metadata up to date: its player, or else its map and cell. */
-    public locate(spawn: ISpawn, references: References, cellId?: string): OwnerMetadata {
+    /** Brings a spawn's metadata up to date: its player, or else its map and cell. `home` overrides where it is. */
+    public locate(spawn: ISpawn, references: References, home?: ISpawnHome): OwnerMetadata {
         const { owner, root, rootEntry } = spawn;
         const { pending, world } = this._state;
         if (pending.get(owner.key, rootEntry.id)) {
             return pending.metadataOf(owner.key)!;
         }
-        const player = references.playerOf(root);
-        const isPawn = player === undefined ? undefined : references.pawns.has(root);
+        const player = home ? home.pawnOf : references.playerOf(root);
+        const cellId = home?.cell;
+        const isPawn = player === undefined ? undefined : home !== undefined || references.pawns.has(root);
         const map = player === undefined ? world.map : undefined;
         const cell =
             player === undefined && cellId === undefined && !this._cells.isEmpty
@@ -59,28 +66,37 @@ export class SpawnPlaces {
         const saved = pending.metadataOf(keyOf("map", "", map));
         const known = new Set(saved?.builtSpawns);
         const builtSpawns = new Set([...known, ...(mapOwner.metadata.builtSpawns ?? [])]);
+        const counts = new Map<string, number>();
         const misplaced = this._spawns.all().filter((spawn) => {
-            const { owner, root, built, isJustBuilt } = spawn;
-            const isSecondCopy = isJustBuilt && owner.key !== built!.key;
+            const { owner, root, isJustBuilt } = spawn;
             const player = this._players.get(references.playerOf(root) ?? "");
+            // Format 1 knows a player's gear by this key.
+            const plainKey = spawn.built?.key;
+            if (isJustBuilt && player) {
+                this._keyByPlayer(spawn, player.id, counts);
+            }
+            const { built } = spawn;
+            const isKnown = built !== undefined && (known.has(built.key) || known.has(plainKey!));
+            const isSecondCopy = isJustBuilt && owner.key !== built!.key;
             const isPawn = references.pawns.has(root);
             const isNewPlayer = player !== undefined && !isKnownTo(pending, player);
-            const hasOthersRecord = (pending.metadataOf(owner.key)?.player ?? player?.id) !== player?.id;
-            if (isJustBuilt) {
-                builtSpawns.add(built!.key);
-                spawn.isJustBuilt = false;
-                // The game made it for a player who joined during the build, and once made another's in the same turn.
-                if (isPawn && isNewPlayer && hasOthersRecord) {
-                    this._spawns.rekey(spawn);
-                }
-            }
             const metadata = pending.rootOf(owner.key) && pending.metadataOf(owner.key);
-            const fits = (): boolean =>
+            const fits =
+                metadata &&
                 root.getScene() === scene &&
                 (!isJustBuilt || isSameValue(argsOf(owner.metadata), argsOf(metadata))) &&
                 this._belongsHere(owner.key);
+            // The map's state was dropped, so the record is of an object that was taken out of the earlier map.
+            const isAnothers = isJustBuilt && metadata && !fits && !isKnown && metadata.map !== map;
+            if (isAnothers) {
+                this._spawns.rekey(spawn);
+            }
+            if (isJustBuilt) {
+                builtSpawns.add(built!.key);
+                spawn.isJustBuilt = false;
+            }
             return !staysInScene({
-                record: !metadata ? "none" : fits() ? "here" : "elsewhere",
+                record: !metadata || isAnothers ? "none" : fits ? "here" : "elsewhere",
                 isReplaced: has(replaced, references.partOf(spawn.rootEntry), player?.id),
                 isPawn,
                 isCarried: player !== undefined,
@@ -88,7 +104,7 @@ export class SpawnPlaces {
                     isNewPlayer && (owner.metadata.isFromJoin === true || (isLoad && root === player.starts.pawns[0])),
                 isJustBuilt,
                 isSecondCopy,
-                isAddedToMap: built?.map === map && !known.has(built.key),
+                isAddedToMap: built?.map === map && !isKnown,
                 isMapWhole: saved?.isWhole === true,
                 isPlaceWhole: isJustBuilt && isWholeAt(saved, player ? null : worldPositionOf(root, new Vector3())),
             });
@@ -98,8 +114,11 @@ export class SpawnPlaces {
     }
 
     /** The keys of the pending spawns that may belong in the scene, after the pending records have changed. */
-    public allCandidates(): string[] {
+    public allCandidates(replaced: Parts): string[] {
         const { pending, world } = this._state;
+        if (replaced?.length && isPlayerIdsOnly(replaced)) {
+            return [...this._players].flatMap(({ owner }) => pending.waitingFor(owner.key));
+        }
         this._unfiled.clear();
         const near = new Set(this._cells.loaded().flatMap(({ cell }) => this.candidatesIn(cell)));
         const isCandidate = ([key, { kind, player, map, cell }]: [string, OwnerMetadata]): boolean =>
@@ -134,6 +153,20 @@ export class SpawnPlaces {
             }
             return [];
         });
+    }
+
+    /** What a builder makes for a player has a key of that player's, since the players and their order vary. */
+    private _keyByPlayer(spawn: ISpawn, player: string, counts: Map<string, number>): void {
+        const { map, key: plainKey } = spawn.built!;
+        const earlier = this._state.pending.metadataOf(plainKey);
+        // An earlier one under the plain key is from format 1, and is this one unless it is another player's.
+        if (spawn.owner.key === plainKey && (!earlier || (earlier.player ?? player) !== player)) {
+            const name = JSON.stringify([spawn.owner.metadata.prefab, player]);
+            counts.set(name, (counts.get(name) ?? 0) + 1);
+            const key = keyOf("spawn", JSON.stringify([map, spawn.owner.metadata.prefab, counts.get(name), player]));
+            spawn.built = { map, key };
+            this._spawns.rekey(spawn, key);
+        }
     }
 
     private _belongsHere(key: string): boolean {

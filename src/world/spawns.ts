@@ -158,10 +158,10 @@ export class Spawns {
         }
     }
 
-    /** Gives a spawn a key of its own, since the records under its present one are another object's. */
-    public rekey(spawn: ISpawn): void {
+    /** Gives a spawn `key` if that is free, and otherwise a new one. */
+    public rekey(spawn: ISpawn, key?: string): void {
         this._live.delete(spawn.owner.key);
-        this._state.owners.rekey(spawn.owner, this._newKey());
+        this._state.owners.rekey(spawn.owner, key === undefined || this._live.has(key) ? this._newKey() : key);
         this._live.set(spawn.owner.key, spawn);
     }
 

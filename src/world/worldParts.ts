@@ -62,12 +62,14 @@ export class WorldParts {
         }));
         const state = (this.state = new GameState(scene, settings, report, viewOf(this), {
             onJoined: (entries) => this._onJoined(entries),
+            onDestroyedWhileLoading: (ids, position) => this.cells.keepDestroyed(ids, position),
             onSpawnEnded: (owner, how) => this._onSpawnEnded(owner, how),
         }));
         const maps = (this.maps = new Maps(scene, state));
-        const spawns = (this.spawns = new Spawns(state, maps, settings.prefabs, ({ owner }) =>
-            this._onJoined([...owner.entries.values()]),
-        ));
+        const spawns = (this.spawns = new Spawns(state, maps, settings.prefabs, ({ owner, root }) => {
+            this.cells.onSpawned(owner.metadata.prefab!, root);
+            this._onJoined([...owner.entries.values()]);
+        }));
         const cells = (this.cells = new Cells(state, {
             args: () => maps.copyArgs(),
             spawn: (prefab, options) => spawns.spawn(prefab, options),

@@ -131,7 +131,7 @@ export class WorldState {
         const { owners, pending } = state;
         const { parts } = destination.replacement!;
         this._arrive();
-        const sections = withoutCarried(destination.replacement!, state.beginApply());
+        const sections = withoutCarried(destination.replacement!, state.beginApply(report));
 
         // What cannot take the new records as it is, is unloaded now and built again later.
         const args = this._argsOf(destination);
@@ -180,7 +180,7 @@ export class WorldState {
         cells.indexAllStrays();
         this._parts.restore({
             owners: state.owners.all(),
-            spawns: maps.isBetweenMaps ? [] : spawnPlaces.allCandidates(),
+            spawns: maps.isBetweenMaps ? [] : spawnPlaces.allCandidates(replaced),
             players: [...players],
             built: built.map(({ key }) => key),
             transition: {
@@ -299,7 +299,9 @@ export class WorldState {
             .all()
             .filter(
                 ({ root, isJustBuilt, owner }) =>
-                    isJustBuilt || (references.playerOf(root) === undefined && owner.metadata.player === undefined),
+                    isJustBuilt ||
+                    state.pending.metadataOf(owner.key)?.map !== undefined ||
+                    (references.playerOf(root) === undefined && owner.metadata.player === undefined),
             );
         const owners = new Set(going.map(({ owner }) => owner));
         const isGoing = (pawn: Node): boolean => this._isGoing(pawn, owners);

@@ -39,6 +39,7 @@ test.each([
     expect(codesOf(await ok(saves.saveAsync("b")))).toEqual(["callbackFailed"]);
     expect(codesOf(await ok(saves.saveAsync("c")))).toEqual(["callbackFailed"]);
     purse.gold = 2;
+    expect(codesOf(await ok(saves.saveAsync("d")))).toEqual(["callbackFailed"]);
     expect(codesOf(await ok(saves.saveAsync("d")))).toEqual([]);
     expect([await goldIn("b"), await goldIn("c"), await goldIn("d")]).toEqual([500, 500, 2]);
 });
