@@ -1,5 +1,6 @@
 // Bundles straight from the source, for the playground, browser tests and benchmarks.
 import { build } from "esbuild";
+import { rename } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 import { buildWorker } from "./worker.mjs";
 
@@ -43,7 +44,10 @@ export async function bundleForBrowser(entry, options = {}) {
 /** Writes a module that Node can run, and returns its path. */
 export async function bundleForNode(entry) {
     const outfile = `${root}node_modules/.cache/continuity/${entry.replace(root, "").replace(/\W+/g, "-")}.mjs`;
-    const options = { entryPoints: [entry], platform: "node", packages: "external", sourcemap: "inline", outfile };
-    await build({ ...sourceOptions, ...options, external: [`${root}.tools/*`] });
+    const options = { entryPoints: [entry], platform: "node", packages: "external", sourcemap: "inline" };
+    // Another process, such as a second server of a cluster, may be reading the module.
+    const unfinished = `${outfile}.${process.pid}.mjs`;
+    await build({ ...sourceOptions, ...options, outfile: unfinished, external: [`${root}.tools/*`] });
+    await rename(unfinished, outfile);
     return outfile;
 }
