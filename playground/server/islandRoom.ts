@@ -106,6 +106,8 @@ export class IslandRoom extends TextOnlyRoom {
             void this.listing.save();
         } else {
             console.error(`${this._lease.world}: closed, as its lease has run out`);
+            // A seat that is still reserved keeps the room a little longer.
+            this.clock.clear();
             void this.disconnect();
         }
     }

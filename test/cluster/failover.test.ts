@@ -61,6 +61,7 @@ test("a world resumes on the other process with its last acknowledged save, afte
 
     await second.kill("SIGKILL");
     const onFirst = await rejoin(first, 48);
+    expect(first.output().match(/north: closed/g)).toHaveLength(1);
     expect(first.output() + second.output()).not.toMatch(/conflict|holdTimedOut/);
 
     await minio.kill();
