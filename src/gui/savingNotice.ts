@@ -1,5 +1,6 @@
 import type { Continuity } from "../plugin/continuity.js";
 import type { ScreenHost } from "./host.js";
+import { openSlotScreens } from "./openSlotScreens.js";
 import { Surface } from "./surface.js";
 import type { IScreenTheme } from "./theme.js";
 
@@ -39,7 +40,8 @@ export class SavingNotice {
 
     /** Call before each frame. */
     public update(elapsedMs: number): void {
-        const isSaving = this._savingLeftMs > 0 || this._game.saves.isSaving;
+        // On a narrow canvas it would cover a slot screen's Close button. A failure is worth that.
+        const isSaving = (this._savingLeftMs > 0 || this._game.saves.isSaving) && !openSlotScreens.get(this._game);
         const due = this._failedLeftMs > 0 ? "saveFailed" : isSaving ? "saving" : null;
         this._savingLeftMs -= elapsedMs;
         this._failedLeftMs -= elapsedMs;

@@ -8,6 +8,7 @@ import type { Continuity } from "../plugin/continuity.js";
 import { linkOf } from "../plugin/link.js";
 import { checkControls, type IMenuControls } from "./controls.js";
 import { ScreenHost } from "./host.js";
+import { openSlotScreens } from "./openSlotScreens.js";
 import { type ISlotSettings, SlotMenu } from "./slotMenu.js";
 import type { SlotAction } from "./slotState.js";
 import { defaultSlotStrings, type ISlotScreenStrings } from "./slotStrings.js";
@@ -83,6 +84,7 @@ export class SlotScreen implements IDisposable {
     public open(): void {
         if (!this._menu && !this._host.isDisposed) {
             this._menu = new SlotMenu(this._game, this._host, this._settings, () => this.close());
+            openSlotScreens.set(this._game, (openSlotScreens.get(this._game) ?? 0) + 1);
         }
     }
 
@@ -91,6 +93,7 @@ export class SlotScreen implements IDisposable {
         const menu = this._menu;
         if (menu) {
             this._menu = null;
+            openSlotScreens.set(this._game, openSlotScreens.get(this._game)! - 1);
             menu.dispose();
             notify(this.onClosedObservable, undefined, this._host.report);
         }

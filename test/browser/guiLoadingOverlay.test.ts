@@ -165,6 +165,10 @@ test("a corner notice shows while a save is written, is in no picture, and says 
     await user.run(`gates.cell.shut(); window.saved = game.saves.saveAsync("Slow"); nextFrames(60)`);
     expect(await notice()).toEqual(["Saving…"]);
     expect(await user.run("pixel(0.958, 0.079)")).toEqual(Panel);
+    await user.run(`window.menu = new SlotScreen(game); menu.open(); nextFrames(2)`);
+    expect(await notice()).toEqual([]);
+    await user.run(`menu.close(); nextFrames(2)`);
+    expect(await notice()).toEqual(["Saving…"]);
     await user.run(`window.saved = game.saves.saveAsync("Second"); gates.cell.open(); saved`);
     expect(await user.run(`pictureColors("Second")`)).toEqual([Red, Red]);
     await user.until(`textsOf("SavingNotice").length === 0`);
