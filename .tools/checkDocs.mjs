@@ -18,7 +18,7 @@ const snippets = new Map(
             .map(({ code, linesBefore }) => [resolve(`${path}.${linesBefore}.ts`), "\n".repeat(linesBefore) + code]),
     ),
 );
-const playground = filesIn("playground", ".ts");
+const playground = ["playground", "examples/courtyard/src"].flatMap((folder) => filesIn(folder, ".ts"));
 
 function findTypeErrors() {
     const { config } = ts.readConfigFile("tsconfig.json", ts.sys.readFile);
@@ -62,6 +62,6 @@ const problems = [
 problems.forEach((problem) => console.error(problem));
 console.log(
     `${problems.length} problems in ${snippets.size} code blocks and ${links.length} links of ${pages.size} pages,` +
-        ` and in ${playground.length} files of the playground.`,
+        ` and in ${playground.length} files of the playground and the example.`,
 );
 process.exitCode = problems.length > 0 ? 1 : 0;

@@ -31,6 +31,7 @@ export interface IAspect<Target, Value = unknown> {
 export interface ILinkedAspect<Target> {
     readonly name: string;
     noteInitial(target: Target, types: TypeRegistry | undefined, state: object | undefined): void;
+    completeInitial?(target: Target, types: TypeRegistry): void;
     hashInitial(target: Target, seed: number): number;
     /** A stored value; undefined when the target has no such state and had none. */
     capture(target: Target, context: IAspectContext): unknown;
@@ -38,7 +39,7 @@ export interface ILinkedAspect<Target> {
     fits(value: unknown): boolean;
     /** Undefined stands for the initial state. */
     apply(target: Target, saved: unknown, context: IAspectContext): void;
-    awaitedSections?(target: Target): Iterable<string>;
+    awaitedSections?(target: Target): ReadonlySet<string> | undefined;
     relink?(target: Target, built: ReadonlySet<string>, context: IAspectContext): void;
 }
 

@@ -1,11 +1,12 @@
 import type { Fields } from "../common/fields.js";
+import { messageOf } from "../common/issues.js";
 import { guard } from "../common/notify.js";
 import type { IAspects } from "../state/aspects.js";
 import type { Entry } from "../state/entry.js";
 import type { References } from "../state/references.js";
 import { copyStored, hashValue } from "../values/freeValues.js";
 import type { TypeRegistry } from "../values/types.js";
-import type { Aspect, IAspect, IAspectContext } from "./aspect.js";
+import type { Aspect, IAspect, IAspectContext, ILinkedAspect } from "./aspect.js";
 
 /** The aspects of one target, with their initial state. */
 export class Aspects<Target extends { dispose(): void }> implements IAspects {
@@ -20,9 +21,11 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects {
     ) {}
 
     public get awaitedSections(): string[] {
-        return this._list.flatMap((aspect) =>
-            "read" in aspect ? [] : [...(aspect.awaitedSections?.(this._target) ?? [])],
-        );
+        const sections: string[] = [];
+        for (const aspect of this._list) {
+            (aspect as ILinkedAspect<Target>).awaitedSections?.(this._target)?.forEach((key) => sections.push(key));
+        }
+        return sections;
     }
 
     public noteInitial(types?: TypeRegistry): void {
@@ -38,6 +41,10 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects {
             }
         }
         this._initial = this._last = initial;
+    }
+
+    public completeInitial(types: TypeRegistry): void {
+        this._list.forEach((aspect) => "read" in aspect || aspect.completeInitial?.(this._target, types));
     }
 
     public hashInitial(seed: number): number {
@@ -78,17 +85,22 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects {
 
     public apply(saved: Fields | undefined, phase: "beforePlaces" | "afterPlaces", references: References): void {
         const target = this._target;
-        const { id, options } = this._entryOf(target);
-        if (saved?.isDisposed && options.isImplicit) {
-            if (phase === "afterPlaces") {
-                guard(`Disposing of "${id}"`, () => target.dispose(), references.report);
-            }
+        const isBefore = phase === "beforePlaces";
+        if (saved?.isDisposed && this._entryOf(target).options.isImplicit) {
+            void (
+                isBefore ||
+                guard(`Disposing of "${this._entryOf(target).id}"`, () => target.dispose(), references.report)
+            );
             return;
         }
         for (const aspect of this._list) {
-            if (("read" in aspect && aspect.movesNodes === true) === (phase === "beforePlaces")) {
-                const apply = (): void => this._apply(aspect, saved?.[aspect.name], references);
-                guard(`Setting the ${aspect.name} of "${id}"`, apply, references.report);
+            try {
+                if (isBefore === ((aspect as IAspect<Target>).movesNodes === true)) {
+                    this._apply(aspect, saved?.[aspect.name], references);
+                }
+            } catch (error) {
+                const message = `Setting the ${aspect.name} of "${this._entryOf(target).id}" threw: ${messageOf(error)}`;
+                references.report({ code: "callbackFailed", message });
             }
         }
     }

@@ -27,6 +27,8 @@ class MetadataBinding {
     /** The fields that cannot be saved, each with the cause. */
     private readonly _skipped = new Map<string, string>();
     private _last: Stored | undefined;
+    /** Whether its initial state may lack instances of the game's classes. */
+    public readonly lacksTypes: boolean;
 
     public constructor(
         private readonly _node: Node,
@@ -35,6 +37,7 @@ class MetadataBinding {
     ) {
         this._mirror(_initial, types);
         this.values.noteInitial("", types);
+        this.lacksTypes = !types && this._skipped.size > 0;
     }
 
     public capture({ id, references }: IAspectContext): Stored {
@@ -162,11 +165,13 @@ export const metadata: ILinkedAspect<Node> = {
         void (node.metadata === null || node.metadata === undefined || node.metadata === state
             ? bindings.delete(node)
             : bindings.set(node, new MetadataBinding(node, node.metadata, types))),
+    completeInitial: (node, types) =>
+        void (bindings.get(node)?.lacksTypes && bindings.set(node, new MetadataBinding(node, node.metadata, types))),
     hashInitial: (node, seed) => bindings.get(node)?.values.hashInitial(seed) ?? hashValue({ value: null }, seed),
     capture: (node, context) => bindingOf(node, context)?.capture(context),
     isInitial: (node, stored, { references }) => bindings.get(node)?.isInitial(stored as Stored, references) ?? false,
     fits: (value) => isPlainObject(value) && ["same", "other", "whole"].includes(value.form as string),
     apply: (node, saved, context) => bindingOf(node, context, !!saved)?.apply((saved as Stored) ?? undefined, context),
-    awaitedSections: (node) => bindings.get(node)?.values.awaitedSections ?? [],
+    awaitedSections: (node) => bindings.get(node)?.values.awaitedSections,
     relink: (node, built, context) => bindingOf(node, context)?.relink(built, context),
 };

@@ -14,6 +14,8 @@ export interface IAspects {
     readonly awaitedSections: readonly string[];
     /** Takes the target as it is now for its initial state. */
     noteInitial(types: TypeRegistry): void;
+    /** Notes again what could not be read without the game's `types`, as before there is a plugin. */
+    completeInitial(types: TypeRegistry): void;
     /** A hash of the initial state that goes on from `seed`. */
     hashInitial(seed: number): number;
     /** The same object for as long as nothing changes. */

@@ -69,7 +69,7 @@ export class Capture {
         const parent = node && (node.isDisposed() ? entry.initialParent : parentOf(node));
         const player = node?.isDisposed() ? this.references.playerOf(parent) : this.references.playerOfEntry(entry);
         const local = node && readTransform(node);
-        const extra = node ? this._extraOf(entry, node, parent, local!, player) : undefined;
+        const extra = node ? this._extraOf(entry, node, parent, local!, player) : this._extraOfAsset(entry);
         const aspects = entry.pendingAspects ?? entry.aspects?.capture(this.references);
         const record: IRecord = {
             id,
@@ -183,6 +183,12 @@ export class Capture {
             extra = { ...extra, player };
         }
         return entry.isOwnerUncertain ? { ...extra, isDoubtful: true } : extra;
+    }
+
+    /** Keep areas take an asset to be where the node is that it came with. */
+    private _extraOfAsset({ asset }: Entry): RecordExtra | undefined {
+        const host = asset?.host;
+        return host && !host.isDisposed() ? { at: this._toWorld([0, 0, 0], host) } : undefined;
     }
 
     private _toWorld(local: readonly number[], parent: Nullable<Node>): number[] {

@@ -326,6 +326,7 @@ export class Owners {
         if (!entry.values.hasInitial) {
             entry.values.noteInitial(entry.id, this._state.settings.types);
         }
+        entry.aspects?.completeInitial(this._state.settings.types);
         this.initialValues.recall(entry, owner);
         this._add(owner, entry, batch);
         if (owner === this.game && isChangesOnly(entry) && !this._hashedGameIds.has(entry.id)) {

@@ -85,7 +85,8 @@ export function expectSavedAndLoaded(outcome) {
     expect(outcome).toMatchObject({
         save: { status: "success" },
         load: { status: "success" },
-        chestState: { isOpen: true, gold: 25 },
+        isInProgress: true,
+        stats: { gold: 25 },
         chestX: 4,
         heroX: 0,
     });

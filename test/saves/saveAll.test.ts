@@ -17,6 +17,8 @@ import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { MorphTarget } from "@babylonjs/core/Morph/morphTarget.js";
 import { MorphTargetManager } from "@babylonjs/core/Morph/morphTargetManager.js";
 import { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
+import { PhysicsShapeType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
+import { PhysicsAggregate } from "@babylonjs/core/Physics/v2/physicsAggregate.js";
 import { describe, expect, test } from "@jest/globals";
 import { SaveAll, SaveBehavior } from "babylon-continuity";
 import { FindUnsavedAsync, ReadSaveAsync } from "babylon-continuity/inspect";
@@ -262,6 +264,23 @@ describe("metadata", () => {
         expect(made[0].metadata).toBe(made[2].metadata);
     });
 
+    test("holds the game's classes, also when SaveAll comes before the plugin", async () => {
+        class Lock {
+            public pins = 3;
+        }
+        const scene = createScene({ physics: false });
+        const door: any = Object.assign(createBox(scene, "door"), { metadata: { lock: new Lock() } });
+        SaveAll(scene);
+        const { game, saves } = createGame({ scene, types: { Lock } });
+        await settle();
+        door.metadata.lock.pins = 0;
+        await ok(saves.saveAsync("a"));
+        await ok(game.startNewGameAsync());
+        expect(door.metadata.lock).toStrictEqual(new Lock());
+        await ok(saves.loadAsync("a"));
+        expect(door.metadata.lock.pins).toBe(0);
+    });
+
     test("gets a node of a cell once that has loaded", async () => {
         const { game, scene, saves, world, players } = createGame();
         const [hero, sign] = [createBox(scene, "hero"), createBox(scene, "sign")];
@@ -389,6 +408,51 @@ test("a load of the world or of a group leaves a pawn and a view to their player
     expect(moved.map(({ position }) => position.x)).toEqual([4, 0, 4]);
     await ok(saves.loadAsync("a"));
     expect(moved.map(({ position }) => position.x)).toEqual([0, 0, 0]);
+});
+
+test("New Game+ keeps the materials of what is in a keep area", async () => {
+    const home = ({ scene, addKeepArea }) => {
+        addKeepArea(boxAround(100));
+        const root = new TransformNode("home", scene);
+        ["shed", "house"].forEach((name, index) => (painted(scene, name, root).position.x = index * 100));
+        SaveAll(root);
+        return root;
+    };
+    const { game, scene } = createGame({ maps: { home } });
+    await ok(game.startNewGameAsync({ map: "home" }));
+    scene.meshes.forEach(({ material }) => (material.alpha = 0.5));
+    await ok(game.startNewGamePlusAsync({ map: "home", carry: { players: true } }));
+    expect(["shed", "house"].map((name) => find(game, name).material.alpha)).toEqual([1, 0.5]);
+});
+
+test("thin instances that have bodies are put back with them", async () => {
+    const { scene, saves } = createGame({ physics: true });
+    scene.getEngine().getCaps().instancedArrays = true;
+    const rocks = createBox(scene, "rocks");
+    const matrices = new Float32Array([0, 5].flatMap((x) => [...Matrix.Translation(x, 10, 0).m]));
+    rocks.thinInstanceSetBuffer("matrix", matrices, 16, false);
+    new PhysicsAggregate(rocks, PhysicsShapeType.BOX, { mass: 1 }, scene);
+    SaveAll(scene);
+    render(scene, 10);
+    await ok(saves.saveAsync("a"));
+    render(scene, 20);
+    const expected = [matrices[13], matrices[29]];
+    await ok(saves.loadAsync("a"));
+    render(scene, 20);
+    [matrices[13], matrices[29]].forEach((y, index) => expect(y).toBeCloseTo(expected[index]));
+});
+
+test("a save's malformed aspect is named, and costs no other", async () => {
+    const { saves, made } = session((scene) => painted(scene, "door"));
+    made.isVisible = false;
+    const morphs = { numTargets: 1, getTarget: () => ({ influence: "much" }) };
+    Object.defineProperty(made, "morphTargetManager", { value: morphs, configurable: true });
+    await ok(saves.saveAsync("a"));
+    delete made.morphTargetManager;
+    made.isVisible = true;
+    const { issues } = await ok(saves.loadAsync("a"));
+    expect(issues).toEqual([{ code: "callbackFailed", message: expect.stringMatching(/morphWeights.*malformed/) }]);
+    expect(made.isVisible).toBe(false);
 });
 
 test("validate() names what came later, but not what a filter leaves out", async () => {
