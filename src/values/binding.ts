@@ -4,7 +4,7 @@ import { type Fields, isPlainObject, setField } from "../common/fields.js";
 import { messageOf } from "../common/issues.js";
 import { hasValue, type IStoredValue, SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
-import { hasGetter, type IClassShape, isComputed, shapeOf } from "./classFields.js";
+import { hasGetter, type IClassShape, isComputed, shapeOf, symbolKeyOf } from "./classFields.js";
 import { findNode, type IValueContext, storeNode } from "./context.js";
 import { compareFlat, flatKeysOf, flatSizeOf } from "./flatState.js";
 import { copyStored, hashValue, isSameMarks, NoValue } from "./freeValues.js";
@@ -75,7 +75,7 @@ export class ValueBinding {
             this._initial = { value: flat.value, marks: undefined, stored: flat };
         } else if (this.hasValues) {
             try {
-                const walker = new ValueWalker(name, { types, node: keepNode });
+                const walker = new ValueWalker(name, { types, node: keepNode, isBuilt: !!this.state });
                 const tree = walker.finish(this._copy(walker, this._initial?.value));
                 this._last = toStored(tree);
                 this._initial = { value: tree.value, marks: tree.marks, stored: this._last };
@@ -193,10 +193,13 @@ export class ValueBinding {
         const hasLast = last === this._flatLast;
         const isSame =
             keys && !this._waiting ? compareFlat(state, keys, hasLast ? (last.value as Fields) : state) : undefined;
-        if (isSame === undefined) {
-            return undefined;
+        if (isSame && hasLast) {
+            return last;
         }
-        return isSame && hasLast ? last : (this._last = this._flatLast = { value: { ...state } });
+        // Looking for symbols takes longer than comparing, so only a state that has changed pays for it.
+        return isSame === undefined || symbolKeyOf(state)
+            ? undefined
+            : (this._last = this._flatLast = { value: { ...state } });
     }
 
     /** Returns whether the state and the stored value are both flat, so that it has done the work. */

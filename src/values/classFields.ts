@@ -54,6 +54,11 @@ export function isComputed(object: object, key: string): boolean {
     return hasGetter(object, key) && lookups.__lookupSetter__.call(object, key) === undefined;
 }
 
+/** The first symbol under which `object` has an enumerable field of its own. */
+export function symbolKeyOf(object: object): symbol | undefined {
+    return Object.getOwnPropertySymbols(object).find((key) => ({}).propertyIsEnumerable.call(object, key));
+}
+
 // These two standard methods search the prototypes too, and allocate no descriptor.
 const lookups = Object.prototype as Record<"__lookupGetter__" | "__lookupSetter__", (key: string) => unknown>;
 

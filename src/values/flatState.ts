@@ -2,6 +2,7 @@
 // a fraction of the cost. Whatever else it meets, it leaves to them.
 import type { Fields } from "../common/fields.js";
 import { Kind, sizeOf } from "../format/tokens.js";
+import { symbolKeyOf } from "./classFields.js";
 
 /** The most characters of a flat text. */
 const MaxTextLength = 256;
@@ -15,7 +16,11 @@ export function flatKeysOf(state: object): readonly string[] | undefined {
     const keys = Object.keys(state);
     const isData = (key: string): boolean =>
         key !== "__proto__" && !!Object.getOwnPropertyDescriptor(state, key)!.writable;
-    if (!keys.every(isData) || compareFlat(state as Fields, keys, state as Fields) === undefined) {
+    if (
+        !keys.every(isData) ||
+        symbolKeyOf(state) ||
+        compareFlat(state as Fields, keys, state as Fields) === undefined
+    ) {
         return undefined;
     }
     // States that come in a row mostly have the same fields. Sharing the list keeps a capture in the processor's cache.

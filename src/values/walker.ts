@@ -4,8 +4,9 @@ import { messageOf, type Report } from "../common/issues.js";
 import { MaxDepth, MaxUnpackedBytes, SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { Kind, sizeOf } from "../format/tokens.js";
-import { isComputed, shapeOf } from "./classFields.js";
+import { isComputed, shapeOf, symbolKeyOf } from "./classFields.js";
 import { type Binary, copyLeaf, isSameLeaf, leafKindOf, numbersOf, tagOf } from "./leaves.js";
+import { builtBinaries, findOverlap, type IPlacedBinary } from "./overlaps.js";
 import { SizeLimit } from "./size.js";
 import { follow, type IMark, type ITree } from "./tree.js";
 import type { IRegisteredType, TypeRegistry } from "./types.js";
@@ -21,6 +22,8 @@ export interface IWalkOptions {
     readonly report?: Report;
     /** The initial value, against which deleted fields are found. */
     readonly initial?: ITree;
+    /** Whether the value is a `state` as the game builds it. */
+    readonly isBuilt?: boolean;
     /** Marks that objects bring along, as those of a migration do. */
     readonly marksOf?: ReadonlyMap<object, IMark>;
     /** Is filled with the live object of each object of the copy. */
@@ -89,6 +92,7 @@ export class ValueWalker {
     private _marks: Map<object, IMark> | undefined;
     /** Each link of the copy, with the live object that it stands for. */
     private _links: [object, object][] | undefined;
+    private _binaries: IPlacedBinary[] | undefined;
     private _problems: string[] | undefined;
     /** The way from the value's root to where the walk is. */
     private readonly _path: (string | number)[] = [];
@@ -107,6 +111,7 @@ export class ValueWalker {
     /** Copies the `fields` that were read from a `state` object, which may be of any class. `finish` must follow. */
     public copyState(state: object, fields: Fields, previous?: unknown): unknown {
         this._copies.set(state, Open);
+        this._checkSymbols(fields, 0);
         return this._close(state, this._fields(fields, previous, this._options.initial?.value, 0));
     }
 
@@ -117,6 +122,13 @@ export class ValueWalker {
         }
         this._links?.forEach(([link, live]) => this._mark(link, { link: this._copies.get(live) }));
         this._spend(0, 0);
+        const overlap = this._binaries && findOverlap(this._binaries);
+        if (overlap) {
+            const [first, second] = overlap.map(({ path }) => path.join("."));
+            this._warn(
+                `The fields ${first} and ${second} of "${this._name}" share memory, but will load apart. Save one, and make the other from it.`,
+            );
+        }
         return { value, marks: this._marks };
     }
 
@@ -203,6 +215,11 @@ export class ValueWalker {
         const leafKind = leafKindOf(live);
         if (leafKind && !type?.pair) {
             const isBinary = leafKind === "binary";
+            if (isBinary && this._options.isBuilt) {
+                builtBinaries.add(live as Binary);
+            } else if (isBinary && this._options.report) {
+                (this._binaries ??= []).push({ binary: live as Binary, path: this._path.slice(0, depth) });
+            }
             const bytes = isBinary ? (live as Binary).byteLength * 1.004 : numbersOf(live).length * ItemBytes;
             this._spend(bytes + (isBinary ? CollectionBytes + 9 * ItemBytes : ObjectBytes), depth);
             return isSameLeaf(live, previous) ? (previous as object) : copyLeaf(live);
@@ -247,10 +264,24 @@ export class ValueWalker {
         const computed = this._options.report && !initial && Object.keys(live).find((key) => isComputed(live, key));
         if (computed) {
             const message = `${this._subject(depth)} has the getter ${computed}, which will load as a fixed value.`;
-            this._options.report!({ code: "unsavableValue", message: `${message} Use a class in types.` });
+            this._warn(`${message} Use a class in types.`);
         }
+        this._checkSymbols(live, depth);
         // A spread is the quickest copy, and keeps `__proto__` as data.
         return this._fields({ ...live }, previous, initial, depth);
+    }
+
+    private _checkSymbols(object: object, depth: number): void {
+        const symbol = this._options.report && symbolKeyOf(object);
+        if (symbol) {
+            this._warn(
+                `${this._subject(depth)} has a field under ${String(symbol)}, which is not saved. Give it a name.`,
+            );
+        }
+    }
+
+    private _warn(message: string): void {
+        this._options.report!({ code: "unsavableValue", message });
     }
 
     /** Turns `copy`, a shallow copy, into a deep one. */
