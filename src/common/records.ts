@@ -93,6 +93,8 @@ export interface ISaveMeta {
     readonly map: Nullable<string>;
     readonly location: Nullable<string>;
     readonly playTimeMs: number;
+    /** The play time at the player's last key press, click or touch. Undefined counts as `playTimeMs`. */
+    readonly activeTimeMs?: number;
     readonly newGamePlusCycle: number;
     /** Whether it was made during a one-life run. */
     readonly isRun: boolean;
@@ -100,10 +102,12 @@ export interface ISaveMeta {
     readonly parts: Nullable<readonly string[]>;
     /** A stored value. */
     readonly summary: unknown;
-    /** A random id, shared by the saves that stem from one new game. `slots` adds this and the next two. */
+    /** A random id, shared by the saves that stem from one new game. `slots` adds this and the next three. */
     readonly playthrough?: string;
     /** The random id of the checkpoint that a retry goes back to. A checkpoint has its own here. */
     readonly checkpoint?: string;
+    /** The id of the one-life run that it is of. */
+    readonly run?: string;
     readonly lineage?: IStoredLineage;
 }
 

@@ -6,6 +6,7 @@ import type { Result } from "../common/result.js";
 import type { ISlotInfo, SaveKind } from "../common/slotInfo.js";
 import type { IAuthority } from "../common/types.js";
 import type { ThumbnailService } from "../pictures/thumbnailService.js";
+import type { PlayerInput } from "../playthrough/playerInput.js";
 import type { Playthrough } from "../playthrough/playthrough.js";
 import type { Slots } from "../slots/slots.js";
 import type { IMigrationSettings } from "../state/migrate.js";
@@ -55,6 +56,7 @@ export interface IFlowContext {
     readonly requests: Requests;
     readonly autosaves: Autosaves;
     readonly playthrough: Playthrough;
+    readonly input: PlayerInput;
     readonly slots: Slots;
     readonly thumbnails: ThumbnailService;
     isDisposed: boolean;

@@ -115,6 +115,7 @@ export class Loads {
                 return { info };
             }
             playthrough.playTimeMs = meta.playTimeMs;
+            playthrough.activeTimeMs = meta.activeTimeMs ?? meta.playTimeMs;
             if (hasRunEnded(slot)) {
                 // The player has died since this load was called. The slot is deleted, and must stay so.
                 return { info };

@@ -171,7 +171,7 @@ function startAsync<T extends object>(
     const onApplied = (): T => {
         // The new map's builder may have named its place already.
         playthrough.location = playthrough.locationCount === locationCount ? null : playthrough.location;
-        playthrough.playTimeMs = playTimeMs ?? playthrough.playTimeMs;
+        playthrough.activeTimeMs = playthrough.playTimeMs = playTimeMs ?? playthrough.playTimeMs;
         if (!isQuit) {
             playthrough.begin();
         }

@@ -128,6 +128,12 @@ async function writeAsync(
         if (has(parts, "world") && epoch === playthrough.epoch) {
             playthrough.onPlayed();
         }
+    } else if (written.status === "notInProgress" && save.meta.isRun && !onlyIfNoSave) {
+        // Another tab or device has ended the run.
+        call.report({ code: "saveFailed", message: written.message });
+        if (epoch === playthrough.epoch) {
+            playthrough.endRun();
+        }
     } else if (written.status === "notInProgress" && playthrough.checkpoint === checkpoint) {
         playthrough.checkpoint = earlier;
     }
@@ -151,13 +157,17 @@ function noMapFailure(): Failure {
 }
 
 function captureSave(
-    { settings, world, worldParts, playthrough }: IFlowContext,
+    { settings, world, worldParts, playthrough, input }: IFlowContext,
     call: Call,
     kind: SaveKind,
     parts: Parts,
     summary: unknown,
 ): ISave {
     const copy = (value: unknown): unknown => copyPlainValue(value, "summary");
+    if (!input.isHeard(worldParts.maps.scene)) {
+        playthrough.onInput();
+    }
+    const { playTimeMs, activeTimeMs } = playthrough;
     const meta = {
         gameId: settings.gameId,
         version: settings.version,
@@ -165,7 +175,8 @@ function captureSave(
         savedAt: Date.now(),
         map: worldParts.maps.map,
         location: playthrough.location,
-        playTimeMs: playthrough.playTimeMs,
+        playTimeMs,
+        ...(activeTimeMs < playTimeMs && { activeTimeMs }),
         newGamePlusCycle: playthrough.cycle,
         isRun: playthrough.run !== null,
         parts,

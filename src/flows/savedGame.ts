@@ -43,8 +43,9 @@ export function combine(older: ISave, newer: ISave, settings: IFlowSettings, rep
     const keepsWorld = has(base.meta.parts, "world") && !has(overlay.meta.parts, "world");
     const { map, location, newGamePlusCycle } = (keepsWorld ? base : overlay).meta;
     // The part may have been saved from a menu, in a session that never loaded this world.
-    const playTimeMs = Math.max(overlay.meta.playTimeMs, keepsWorld ? base.meta.playTimeMs : 0);
+    const isBaseLonger = keepsWorld && base.meta.playTimeMs > overlay.meta.playTimeMs;
+    const { playTimeMs, activeTimeMs } = (isBaseLonger ? base : overlay).meta;
     const isRun = overlay.meta.isRun || (keepsWorld && base.meta.isRun);
-    const meta = { ...overlay.meta, parts, map, location, newGamePlusCycle, playTimeMs, isRun };
+    const meta = { ...overlay.meta, parts, map, location, newGamePlusCycle, playTimeMs, activeTimeMs, isRun };
     return { meta, sections: records.sections() };
 }

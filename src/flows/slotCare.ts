@@ -88,11 +88,10 @@ export function endRunAsync(context: IFlowContext): Promise<Result> {
             throw new Failure("notFound", "No run is on.");
         }
         const resume = playthrough.endRun();
-        const result = await slots.deleteAsync(aboutToChange(context, run), { withLosers: true });
-        if (result.ok || result.status === "notFound") {
-            return call.succeed({});
+        const result = await slots.endRunAsync(aboutToChange(context, run));
+        if (!result.ok) {
+            resume();
         }
-        resume();
         return result;
     });
 }

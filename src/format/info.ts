@@ -21,6 +21,7 @@ export type FileInfo = ISaveInfo | IProfileInfo;
 const MaxTime = 8.64e15;
 
 const isCount = (value: unknown): boolean => Number.isSafeInteger(value) && (value as number) >= 0;
+const isDuration = (value: unknown): boolean => Number.isFinite(value) && (value as number) >= 0;
 const isTextOrNull = (value: unknown): boolean => value === null || typeof value === "string";
 const isOptionalText = (value: unknown): boolean => value === undefined || typeof value === "string";
 const matches = (pattern: RegExp, value: unknown): boolean => typeof value === "string" && pattern.test(value);
@@ -36,7 +37,8 @@ const MetaChecks: Record<keyof ISaveMeta, (value: unknown) => boolean> = {
     savedAt: (value) => typeof value === "number" && Math.abs(value) <= MaxTime,
     map: isTextOrNull,
     location: isTextOrNull,
-    playTimeMs: (value) => Number.isFinite(value) && (value as number) >= 0,
+    playTimeMs: isDuration,
+    activeTimeMs: (value) => value === undefined || isDuration(value),
     newGamePlusCycle: isCount,
     isRun: (value) => typeof value === "boolean",
     parts: (value) =>
@@ -44,6 +46,7 @@ const MetaChecks: Record<keyof ISaveMeta, (value: unknown) => boolean> = {
     summary: () => true,
     playthrough: isOptionalText,
     checkpoint: isOptionalText,
+    run: (value) => value === undefined || matches(/^[\da-f-]+$/, value),
     lineage: (value) => value === undefined || isLineage(value),
 };
 

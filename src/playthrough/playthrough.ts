@@ -15,6 +15,8 @@ export function notInProgress(): Failure {
 /** What is true of the game being played, apart from its objects. */
 export class Playthrough {
     public playTimeMs = 0;
+    /** The play time at the player's last input. Conflicts go by it, since a tab that is left open gains play time. */
+    public activeTimeMs = 0;
     public isPlayTimePaused = false;
     public cycle = 0;
     public location: Nullable<string> = null;
@@ -103,6 +105,10 @@ export class Playthrough {
         if (this._blocks.size > 0) {
             throw new Failure("blocked", `Saving is blocked: ${this.blockReasons.join(", ")}.`);
         }
+    }
+
+    public onInput(): void {
+        this.activeTimeMs = this.playTimeMs;
     }
 
     /** Returns the play time that it has added. */

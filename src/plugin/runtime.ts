@@ -16,6 +16,7 @@ import { addGroundTest } from "../hold/groundTests.js";
 import { ThumbnailService } from "../pictures/thumbnailService.js";
 import type { IThumbnailOptions } from "../pictures/thumbnailOptions.js";
 import { Player } from "../players/player.js";
+import { PlayerInput } from "../playthrough/playerInput.js";
 import { Playthrough } from "../playthrough/playthrough.js";
 import { Slots } from "../slots/slots.js";
 import { contentOwnerOf } from "../state/owner.js";
@@ -39,6 +40,7 @@ export class Runtime implements IFlowContext, IGameLink {
     public readonly onDisposeObservable = new Observable<void>();
     public readonly requests: Requests = new Requests(this);
     public readonly playthrough: Playthrough;
+    public readonly input: PlayerInput;
     public readonly thumbnails: ThumbnailService;
     public readonly worldParts: WorldParts;
     public readonly world: WorldState;
@@ -78,6 +80,7 @@ export class Runtime implements IFlowContext, IGameLink {
             combine: (older, newer) => combine(older, newer, settings, report),
             onSlotChanged: (profile, slot) => profile === this.slots.profile && this.thumbnails.forget(slot),
         });
+        this.input = new PlayerInput(() => this.playthrough.onInput());
         this.autosaves = new Autosaves(this);
         this.worldParts.hooks.add((each) => everyFrame(each, (ms) => this.autosaves.tick(this.playthrough.tick(ms))));
     }
@@ -133,6 +136,7 @@ export class Runtime implements IFlowContext, IGameLink {
         this.requests.dispose();
         notify(this.onDisposeObservable, undefined, this.report);
         this.autosaves.dispose();
+        this.input.dispose();
         this.slots.dispose();
         this.thumbnails.dispose();
         this.world.dispose(dyingScene);

@@ -1,4 +1,4 @@
-import { type ICopy, isAutomatic, isRotating } from "./copies.js";
+import { type ICopy, isAutomatic, isOfSinglePlayers, isRotating } from "./copies.js";
 import { idOf, MaxSlotLength, newestFirst } from "./keys.js";
 import { continues, rankInProfile, rankInSlot } from "./ranking.js";
 
@@ -40,7 +40,7 @@ export class Catalog {
         this.ranked = rankInProfile(copies);
         this.recordedLosers = new Set(copies.flatMap(({ lineage }) => [...(lineage?.losers ?? [])]));
         this._ranks = new Map(this.ranked.map(({ key }, rank) => [key, rank]));
-        this._winner = this.ranked.find(({ lineage }) => lineage);
+        this._winner = this.ranked.find((copy) => copy.lineage && !isOfSinglePlayers(copy));
         for (const copy of copies) {
             this._byStoredSlot.set(copy.slot, [...this.storedIn(copy.slot), copy]);
         }
@@ -98,7 +98,7 @@ export class Catalog {
     }
 
     private _conflictsWithWinner(copy: ICopy): boolean {
-        return !!copy.lineage && !copy.moved && !continues(this._winner!, copy);
+        return !!copy.lineage && !copy.moved && !isOfSinglePlayers(copy) && !continues(this._winner!, copy);
     }
 
     private _addLosers(losers: readonly ICopy[]): void {

@@ -3,6 +3,7 @@ import type { IIssue } from "../common/issues.js";
 import type { Catalog, ISlot } from "./catalog.js";
 import type { CheckedStore } from "./checkedStore.js";
 import { idOf } from "./keys.js";
+import { createMarkerAsync } from "./marker.js";
 
 /** Which losers of a profile the player has been told of. Each has a marker in the store, so that they are told once. */
 export class ConflictReports {
@@ -34,7 +35,7 @@ export class ConflictReports {
             news.forEach((slot) => this._reported.add(keyOf(slot)));
             // If the store fails, the player is told once more, which does no harm.
             return Promise.allSettled([
-                ...news.map((slot) => this._store.createAsync(keyOf(slot), Uint8Array.of(1))),
+                ...news.map((slot) => createMarkerAsync(this._store, keyOf(slot))),
                 ...stale.map((key) => this._store.deleteAsync(key)),
             ]);
         };

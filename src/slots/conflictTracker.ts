@@ -2,7 +2,7 @@ import { describe } from "../common/checks.js";
 import type { IStoredLineage } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import type { Catalog } from "./catalog.js";
-import { type ICopy, isAutomatic, isRotating } from "./copies.js";
+import { type ICopy, isAutomatic, isOfSinglePlayers, isRotating } from "./copies.js";
 import { idOf } from "./keys.js";
 import { Lineage } from "./lineage.js";
 import { continues, winnerFirst } from "./ranking.js";
@@ -12,6 +12,8 @@ export class ConflictTracker {
     private readonly _known = new Lineage();
     /** What each manual save that is under way has overruled. It counts until that save fails. */
     private readonly _provisional = new Set<Lineage>();
+    /** By slot, the copy that a load last read. A part load ends no conflict, but its part may be saved back. */
+    private readonly _read = new Map<string, ICopy>();
     /** The save that this game last loaded, or last stored without meeting a conflict. */
     private _base: ICopy | undefined;
 
@@ -20,6 +22,10 @@ export class ConflictTracker {
     /** Whether the next save continues `copy`. */
     public knows(copy: ICopy): boolean {
         return copy.writer === this._writer || [this._known, ...this._provisional].some((each) => each.covers(copy));
+    }
+
+    public onRead(copy: ICopy): void {
+        this._read.set(copy.slot, copy);
     }
 
     /** Ends a conflict as `catalog` has ranked it. For the start of the game, a load and a new game. */
@@ -33,13 +39,18 @@ export class ConflictTracker {
     }
 
     /**
-     * Ends a conflict in this game's favour, for `takeOver()` and for a manual save to `slot`. The other side's saves
+     * Ends a conflict in this game's favour, for `takeOver()` and for the manual save `saving`. The other side's saves
      * become losers where this game's would replace them. Call the returned function with whether that stands.
+     * A save of single players makes losers only in its own slot.
      */
-    public overrule(catalog: Catalog, slot?: string): (stands: boolean) => void {
+    public overrule(catalog: Catalog, saving?: ICopy): (stands: boolean) => void {
+        const isOfGame = !saving || !isOfSinglePlayers(saving);
+        const read = saving?.meta?.parts && this._read.get(saving.slot);
+        const isReplaced = (copy: ICopy): boolean =>
+            (isOfGame && isRotating(copy)) || (copy.slot === saving?.slot && !(read && continues(read, copy)));
         const lineage = lineageOver(catalog, [
             ...catalog.losers.filter((copy) => !isRotating(copy)),
-            ...catalog.ranked.filter((copy) => !this.knows(copy) && (isRotating(copy) || copy.slot === slot)),
+            ...catalog.ranked.filter((copy) => !this.knows(copy) && isReplaced(copy)),
         ]);
         this._provisional.add(lineage);
         return (stands) => {
@@ -67,10 +78,14 @@ export class ConflictTracker {
             !!this._base && isAutomatic(copy) && !continues(copy, this._base) && winnerFirst(saved, copy) < 0;
         if (isAutomatic(saved)) {
             const conflicts = (copy: ICopy): boolean =>
-                copy.writer !== this._writer && !continues(saved, copy) && !continues(copy, saved) && !isStale(copy);
+                copy.writer !== this._writer &&
+                !isOfSinglePlayers(copy) &&
+                !continues(saved, copy) &&
+                !continues(copy, saved) &&
+                !isStale(copy);
             throwIfAny(catalog, conflicts, `Both saves are kept, and "Continue" takes the one that was played more.`);
         }
-        this._base = saved;
+        this._base = isOfSinglePlayers(saved) ? this._base : saved;
     }
 
     /** Throws "conflict" or "notInProgress" when the profile holds a save that this game has not made itself. */

@@ -66,6 +66,11 @@ export function hasWorld({ parts }: ISaveMeta): boolean {
     return parts?.includes("world") ?? true;
 }
 
+/** Whether it holds only players that were named by id. Such a save conflicts with others in its own slot alone. */
+export function isOfSinglePlayers({ meta }: ICopy): boolean {
+    return !!meta?.parts?.every((part) => part.startsWith("player:"));
+}
+
 /** Whether `error` is about the copy itself, so that its backup may stand in for it. */
 export function isDamage(error: unknown): error is Failure {
     return error instanceof Failure && (error.status === "damaged" || error.status === "tooLarge");

@@ -3,6 +3,7 @@ import { Catalog, type ISlot } from "./catalog.js";
 import type { CheckedStore } from "./checkedStore.js";
 import { ConflictTracker } from "./conflictTracker.js";
 import { type ICopy, listedButMissing, MaxRelistings } from "./copies.js";
+import { EndedRuns, runIdOf } from "./endedRuns.js";
 import { createRandomId, type ICopyKey, type IOrder, maxCounter, parseKey, slotPrefixOf } from "./keys.js";
 import { SlotQueue } from "./queue.js";
 
@@ -13,6 +14,8 @@ const MaxParallelReads = 64;
 export class CopyIndex {
     public readonly queue = new SlotQueue();
     public readonly conflicts: ConflictTracker;
+    /** As of the last listing. Their copies are in no slot. */
+    public endedRuns: EndedRuns;
 
     private readonly _writer = createRandomId();
     /** The last listing, by key. A copy never changes, so its front is read once. */
@@ -34,6 +37,7 @@ export class CopyIndex {
         private readonly _readFrontAsync: (key: ICopyKey) => Promise<ICopy | null>,
     ) {
         this.conflicts = new ConflictTracker(this._writer);
+        this.endedRuns = new EndedRuns(prefix, []);
         // For conflicts and for `pagehide`. If it fails, the first call lists again and reports that.
         this.queue.admitAsync(() => this.listAsync()).catch(() => {});
     }
@@ -44,14 +48,16 @@ export class CopyIndex {
 
     /** The slots of the last listing. */
     public get stored(): Catalog {
-        return (this._catalog ??= new Catalog([...this._listed.values()].filter(({ key }) => !this._hidden.has(key))));
+        return (this._catalog ??= this._catalogOf(
+            [...this._listed.values()].filter(({ key }) => !this._hidden.has(key)),
+        ));
     }
 
     /** The slots as they will be once this game's waiting saves have landed. */
     public get planned(): Catalog {
         const pending = [...this._pending.keys()].filter(({ key }) => !this._listed.has(key));
         return pending.length + this._hidden.size > 0
-            ? new Catalog([...this._listed.values(), ...pending])
+            ? this._catalogOf([...this._listed.values(), ...pending])
             : this.stored;
     }
 
@@ -59,11 +65,12 @@ export class CopyIndex {
     public async listAsync(shouldReread = (_copy: ICopy): boolean => false): Promise<Catalog> {
         const listing = ++this._listingsBegun;
         const landed = [...this._pending].filter(([, hasLanded]) => hasLanded);
-        const copies = await this._readAllAsync(shouldReread);
+        const [copies, endedRuns] = await this._readAllAsync(shouldReread);
         if (listing > this._listing) {
             const isFirst = !this.isListed;
             this._listing = listing;
             this._listed = copies;
+            this.endedRuns = endedRuns;
             this._catalog = undefined;
             landed.forEach(([copy]) => this._pending.delete(copy));
             copies.forEach(({ counter }) => (this._counter = maxCounter(this._counter, counter)));
@@ -80,7 +87,7 @@ export class CopyIndex {
         const slot = this.stored.find(name);
         if (slot && !slot.readOrder.some(({ fault }) => fault)) {
             const storedName = slot.copies[0].slot;
-            const listed = await this._listKeysAsync(slotPrefixOf(this.prefix, storedName));
+            const listed = this._parseKeys(await this.store.listAsync(slotPrefixOf(this.prefix, storedName)));
             const keys = listed.filter((copy) => copy.slot === storedName);
             const known = this.stored.storedIn(storedName);
             if (keys.length === known.length && keys.every(({ key }) => known.some((copy) => copy.key === key))) {
@@ -133,14 +140,29 @@ export class CopyIndex {
         this.forget(copy);
     }
 
-    private async _listKeysAsync(prefix: string): Promise<ICopyKey[]> {
-        return (await this.store.listAsync(prefix)).flatMap((key) => parseKey(this.prefix, key) ?? []);
+    /** Records that a run has ended, and deletes what other tabs have saved of ended runs. */
+    public async endRunAsync(run: string): Promise<void> {
+        await this.listAsync();
+        await this.endedRuns.addAsync(this.store, run);
+        await this.listAsync();
+        for (const copy of [...this._listed.values()].filter((each) => this.endedRuns.has(runIdOf(each)))) {
+            await this.deleteAsync(copy);
+        }
     }
 
-    private async _readAllAsync(shouldReread: (copy: ICopy) => boolean): Promise<Map<string, ICopy>> {
+    private _catalogOf(copies: readonly ICopy[]): Catalog {
+        return new Catalog(copies.filter((copy) => !this.endedRuns.has(runIdOf(copy))));
+    }
+
+    private _parseKeys(keys: readonly string[]): ICopyKey[] {
+        return keys.flatMap((key) => parseKey(this.prefix, key) ?? []);
+    }
+
+    private async _readAllAsync(shouldReread: (copy: ICopy) => boolean): Promise<[Map<string, ICopy>, EndedRuns]> {
         const known = new Map([...this._listed].filter(([, copy]) => !shouldReread(copy)));
         for (let relistings = 0; ; relistings++) {
-            const keys = await this._listKeysAsync(this.prefix);
+            const listed = await this.store.listAsync(this.prefix);
+            const keys = this._parseKeys(listed);
             const unread = keys.filter(({ key }) => !known.has(key));
             let hasGone = false;
             const work = async (): Promise<void> => {
@@ -154,7 +176,7 @@ export class CopyIndex {
             await Promise.all(unread.slice(0, MaxParallelReads).map(work));
             // A copy that has gone was pruned by another tab since the listing, so there is a newer one.
             if (!hasGone || relistings === MaxRelistings) {
-                return new Map(keys.map(({ key }) => [key, known.get(key)!]));
+                return [new Map(keys.map(({ key }) => [key, known.get(key)!])), new EndedRuns(this.prefix, listed)];
             }
         }
     }

@@ -8,7 +8,8 @@ import { ConflictReports } from "./conflictReports.js";
 import type { ISlotContext } from "./context.js";
 import { hasWorld, isAutomatic } from "./copies.js";
 import { CopyIndex } from "./copyIndex.js";
-import { prefixOf } from "./keys.js";
+import { runIdOf } from "./endedRuns.js";
+import { createRandomId, prefixOf } from "./keys.js";
 import { type IChosen, LoadReader, type OpenSave } from "./loading.js";
 import { pruneAsync } from "./prune.js";
 import { checkpointIdOf, readFrontAsync, slotInfoOf } from "./reading.js";
@@ -33,6 +34,8 @@ export interface ITimeline {
 export class Profile {
     public readonly saves: CopyIndex;
     public readonly data: CopyIndex;
+    /** The one-life run that this game last loaded or saved. */
+    public run: { readonly id: string; slot: string } | undefined;
 
     private readonly _reports: ConflictReports;
 
@@ -48,6 +51,16 @@ export class Profile {
         );
         this.data = new CopyIndex(store, prefixOf(gameId, name, "data"), async (key) => key);
         this._reports = new ConflictReports(store, prefixOf(gameId, name, "reported"));
+    }
+
+    /** The id of the run that a save to `slot` is of. A run in another slot is another run. */
+    public runIdFor(slot: string): string {
+        return (this.run = this.run?.slot === slot ? this.run : { id: createRandomId(), slot }).id;
+    }
+
+    /** Makes the next save of a run begin a new one, if this is the run that is on. */
+    public leaveRun(id: string | undefined): void {
+        this.run = this.run?.id === id ? undefined : this.run;
     }
 
     /** Call it in the slot's turn. */
@@ -77,6 +90,7 @@ export class Profile {
         const { catalog } = reader;
         const { save, slot, front, copy } = chosen;
         const isWhole = isFullLoad && hasWorld(save.meta);
+        saves.conflicts.onRead(copy);
         const passedOver = isWhole ? losers.filter((each) => each !== slot) : [];
         const markReportedAsync = await this._reports.reportAsync(catalog, passedOver, issues);
         return {
@@ -86,6 +100,8 @@ export class Profile {
             acknowledge: () => {
                 const checkpoint = checkpointIdOf(copy) ?? save.meta.checkpoint;
                 this._onLoaded({ playthrough: save.meta.playthrough, checkpoint });
+                const id = runIdOf(copy);
+                this.run = id === undefined ? undefined : { id, slot: slot.name };
                 saves.conflicts.accept(catalog, copy);
                 // No slot has the empty name, so only listings and flushes wait for this.
                 void saves.queue.runAsync(() => "", markReportedAsync);

@@ -7,9 +7,15 @@ export function continues(later: ICopy, earlier: ICopy): boolean {
     return newestFirst(later, earlier) <= 0 && (later.writer === earlier.writer || !!later.lineage?.covers(earlier));
 }
 
-/** Sorts the winner of a conflict first: more play time wins, and then the later date. */
+/** Sorts the winner of a conflict first: by play time up to the last input, then by all of it, and then by date. */
 export function winnerFirst(a: ICopy, b: ICopy): number {
-    return b.meta!.playTimeMs - a.meta!.playTimeMs || b.meta!.savedAt - a.meta!.savedAt || newestFirst(a, b);
+    const activeTimeOf = ({ meta }: ICopy): number => meta!.activeTimeMs ?? meta!.playTimeMs;
+    return (
+        activeTimeOf(b) - activeTimeOf(a) ||
+        b.meta!.playTimeMs - a.meta!.playTimeMs ||
+        b.meta!.savedAt - a.meta!.savedAt ||
+        newestFirst(a, b)
+    );
 }
 
 /** Ranks the copies of one slot. Those without a lineage, imports among them, go by their counters. */

@@ -3,13 +3,13 @@ import { describe } from "../common/checks.js";
 import type { IIssue } from "../common/issues.js";
 import type { IPendingPicture, IPictureOutcome } from "../common/picture.js";
 import type { ISave } from "../common/records.js";
-import type { Failure } from "../common/result.js";
+import { Failure } from "../common/result.js";
 import type { ISlotInfo } from "../common/slotInfo.js";
 import type { ISaveInfo } from "../format/info.js";
 import { decodeFront, encodeSave, type IFront } from "../format/saveFile.js";
 import { nextTaskAsync, runNow, runSlicedAsync, type Steps } from "../format/steps.js";
 import type { ISlotContext } from "./context.js";
-import { type ICopy, isAutomaticKind, withMeta } from "./copies.js";
+import { type ICopy, isAutomaticKind, isOfSinglePlayers, withMeta } from "./copies.js";
 import type { CopyIndex } from "./copyIndex.js";
 import type { ICopyKey } from "./keys.js";
 import { findSaveAsync, layOver, readOrderAsync, slotInfoOf } from "./reading.js";
@@ -67,12 +67,21 @@ export function createSaveJob(
         chooseSlot: () => request.slot ?? chooseAutomaticSlot(index.planned, meta, context.autosaveSlots, canMergeInto),
         admit: (key: ICopyKey) => {
             const catalog = index.planned;
+            if (index.endedRuns.has(meta.run)) {
+                const message = `The run in the slot ${describe(key.slot)} has ended in another tab or on another device.`;
+                throw new Failure("notInProgress", message);
+            }
             if (request.onlyIfNoSave) {
                 conflicts.checkNoSave(catalog, index.isListed);
             }
-            settleOverruling = isAutomatic ? undefined : conflicts.overrule(catalog, key.slot);
+            settleOverruling = isAutomatic ? undefined : conflicts.overrule(catalog, withMeta(key, meta));
             save = { ...save, meta: { ...meta, lineage: conflicts.lineageFor(catalog, key.slot) } };
-            return withMeta(key, save.meta);
+            const copy = withMeta(key, save.meta);
+            if (isOfSinglePlayers(copy)) {
+                // No later save of this game takes its lineage over.
+                settleOverruling?.(false);
+            }
+            return copy;
         },
         prepareAsync: async (slot, issues) => {
             // The capture has used up the task of the call.

@@ -2,7 +2,7 @@ import type { IIssue } from "../common/issues.js";
 import { guard } from "../common/notify.js";
 import type { IPicture } from "../common/picture.js";
 import type { ISave } from "../common/records.js";
-import { failWith, type Result, succeed } from "../common/result.js";
+import { type Failure, failWith, type Result, succeed } from "../common/result.js";
 import type { ISaveStore } from "../common/saveStore.js";
 import type { ISlotInfo, SaveKind } from "../common/slotInfo.js";
 import { runSlicedAsync } from "../format/steps.js";
@@ -70,16 +70,19 @@ export class Slots {
 
     /** Stores a save as its slot's newest copy. In `pagehide` the store has it before this returns. */
     public writeAsync(request: IWriteRequest): Promise<Result<Saved>> {
-        const { name, saves } = this._current;
+        const profile = this._current;
+        const { name, saves } = profile;
         const { slot, save } = request;
-        const { kind, parts, playTimeMs } = save.meta;
+        const { kind, parts, playTimeMs, isRun } = save.meta;
         if (kind === "checkpoint" || hasWorld(save.meta)) {
             this._timeline ??= { playthrough: createRandomId() };
         }
         if (kind === "checkpoint") {
             this._timeline = { ...this._timeline!, checkpoint: createRandomId() };
         }
-        const stamped = { ...request, save: { ...save, meta: { ...save.meta, ...this._timeline } } };
+        const run = isRun && slot !== null ? profile.runIdFor(slot) : undefined;
+        const meta = { ...save.meta, ...this._timeline, ...(run && { run }) };
+        const stamped = { ...request, save: { ...save, meta } };
         const announce = (chosen: string): void =>
             guard("An observer", () => request.onSlot(chosen), this._host.report);
         const job = {
@@ -93,6 +96,7 @@ export class Slots {
         const last = isAwayAutosave ? this._awayAutosave : undefined;
         const isRepeat = last?.request.slot === slot && last.request.save.meta.playTimeMs === playTimeMs;
         const write = new Write(this._host, saves, job, isRepeat ? last.write : undefined);
+        void write.result.then(({ status }) => status === "notInProgress" && profile.leaveRun(run));
         this._awayAutosave = isAwayAutosave ? { request, write } : undefined;
         return this._waiting.add(write, slot === null ? undefined : () => announce(slot));
     }
@@ -124,21 +128,45 @@ export class Slots {
         });
     }
 
-    /** Deletes the slot's save and backups, and with `withLosers` also the saves that lost the slot in a conflict. */
-    public deleteAsync(slot: string, { withLosers = false } = {}): Promise<Result> {
+    /** Deletes the slot's save and backups. */
+    public deleteAsync(slot: string): Promise<Result> {
         const { name, saves } = this._current;
         return this._runAsync(saves, slot, async () => {
-            await deleteSlotAsync(saves, slot, withLosers).finally(() => this._notifyChanged(name, slot));
+            await deleteSlotAsync(saves, slot, false).finally(() => this._notifyChanged(name, slot));
+            return {};
+        });
+    }
+
+    /** Deletes a run's slot, if it has one yet, with the saves that lost it in a conflict. No tab can bring it back. */
+    public endRunAsync(slot: string): Promise<Result> {
+        const profile = this._current;
+        const { name, saves, run } = profile;
+        const id = run?.slot === slot ? run.id : undefined;
+        profile.leaveRun(id);
+        return this._runAsync(saves, slot, async () => {
+            try {
+                await deleteSlotAsync(saves, slot, true).finally(() => this._notifyChanged(name, slot));
+            } catch (error) {
+                if ((error as Failure).status !== "notFound") {
+                    profile.run ??= run;
+                    throw error;
+                }
+            }
+            // A store that takes no more must still let a run end.
+            await (id && saves.endRunAsync(id).catch(() => {}));
             return {};
         });
     }
 
     /** Gives a slot a name that is not taken. */
     public renameAsync(slot: string, newSlot: string): Promise<Result> {
-        const { name, saves } = this._current;
+        const { name, saves, run } = this._current;
         const notify = (): void => [slot, newSlot].forEach((each) => this._notifyChanged(name, each));
         return toResultAsync(async () => {
             await saves.queue.runAloneAsync(() => renameSlotAsync(saves, slot, newSlot).finally(notify));
+            if (run?.slot === slot) {
+                run.slot = newSlot;
+            }
             return {};
         });
     }
@@ -188,6 +216,7 @@ export class Slots {
     /** For a new game: later saves are of another playthrough and name no checkpoint. It ends a conflict. */
     public startPlaythrough(): void {
         const { saves } = this._current;
+        this._current.run = undefined;
         this._setTimeline({ playthrough: createRandomId() });
         applyNowAndAfterListing(saves, () => saves.conflicts.accept(saves.stored));
     }
