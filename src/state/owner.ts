@@ -154,3 +154,8 @@ export class Owner {
         return { code: "duplicateId", message: `${message} ${outcome}: give each an id of its own.` };
     }
 }
+
+/** Whether an entry that has an owner is the root of a spawned prefab. */
+export function isSpawnRoot({ owner, node }: Entry): boolean {
+    return owner!.metadata.kind === "spawn" && owner!.roots[0] === node;
+}

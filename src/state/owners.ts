@@ -1,29 +1,23 @@
-import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
-import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
-import { Node } from "@babylonjs/core/node.js";
-import { type IDisposable, Scene } from "@babylonjs/core/scene.js";
+import type { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import type { Node } from "@babylonjs/core/node.js";
+import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import { disposeOnce } from "../common/listen.js";
 import { attachWaiting, attachWaitingOn } from "../common/nodeBehavior.js";
-import { guard } from "../common/notify.js";
-import { hasValue, type IRecord, SavedRef } from "../common/records.js";
+import { SavedRef } from "../common/records.js";
 import { soon } from "../common/soon.js";
 import type { Pawn } from "../common/types.js";
-import { attachedToBonesOf, treeOf } from "../motion/bones.js";
-import { endingContacts } from "../motion/contacts.js";
-import { readTransform } from "../motion/place.js";
-import type { ValueBinding } from "../values/binding.js";
-import { isSameValue, NoValue } from "../values/freeValues.js";
+import { isSameValue } from "../values/freeValues.js";
 import { assetsByHost } from "./aspects.js";
 import { Builds, type IArrival, type IBuild, type Registry, registryOf } from "./builds.js";
-import { Capture } from "./capture.js";
 import { isChangesOnly, withHashOf } from "./changesOnly.js";
 import { addToScene, type Content, rootsOf, walk } from "./content.js";
 import { defaultId, entries, type Entry } from "./entry.js";
 import type { GameState } from "./gameState.js";
 import { InitialValues } from "./initialValues.js";
-import { describeOwner, keyOf } from "./metadata.js";
+import { keyOf } from "./metadata.js";
 import { contentOwnerOf, contentOwners, Owner } from "./owner.js";
-import { reparent } from "./places.js";
+import { Removals } from "./removals.js";
+import { Unloader } from "./unloader.js";
 
 /** What the world does when entries come and go. */
 export interface IOwnersListener {
@@ -43,18 +37,12 @@ export class Owners {
     public readonly game: Owner;
     public readonly builds = new Builds();
     public readonly initialValues = new InitialValues();
+    public readonly unloader: Unloader;
+    public readonly removals: Removals;
     private readonly _byKey = new Map<string, Owner>();
     /** Each watched scene's registry, with the owner of the nodes that no content holds. */
     private readonly _scenes = new Map<Registry, Owner>();
-    /** What a player's nodes were like when it left. Games then dispose of them, which is no death. */
-    private readonly _leftBehind = new WeakMap<Entry, { player: string; record: IRecord }>();
-    /** The records that disposed handlers have left, each with that handler's values. */
-    private readonly _leftByHandlers = new WeakMap<IRecord, ValueBinding>();
-    /** For each saved node, the saved descendants that the game has disposed. */
-    private readonly _disposedUnder = new WeakMap<Node, [Owner, string][]>();
     private readonly _hashedGameIds = new Set<string>();
-    /** How many calls that dispose of unloaded content are on the stack. */
-    private _unloadDepth = 0;
     // Not at once: games often add the behavior first, and then the parent that says whose the node is.
     private readonly _assignSoon = soon(() => this.assign());
 
@@ -63,6 +51,8 @@ export class Owners {
         private readonly _homeScene: Scene,
         private readonly _listener: IOwnersListener,
     ) {
+        this.unloader = new Unloader(_state, _homeScene, _listener);
+        this.removals = new Removals(_state, _listener);
         this.game = new Owner(keyOf("game"), { kind: "game" }, _state.settings.changesOnly);
         this.open(this.game);
         this._watch(_homeScene, this.game);
@@ -110,20 +100,12 @@ export class Owners {
 
     /** Adds a handler or a player's values until disposed. Its value then stays pending for the next with its id. */
     public addHandler(owner: Owner, entry: Entry): IDisposable {
-        const { pending, settings } = this._state;
-        entry.values.noteInitial(entry.id, settings.types);
+        entry.values.noteInitial(entry.id, this._state.settings.types);
         this.initialValues.recall(entry, owner);
         this._add(owner, entry);
-        const record = pending.get(owner.key, entry.id);
-        const earlier = record && this._leftByHandlers.get(record);
-        if (earlier && isSameValue(record, entry.values.last)) {
-            // It reads what the earlier handler did, so its present value is no initial one, and it needs no `load`.
-            // That also ends the cycle of a `load` that makes its component register again.
-            entry.values.takeInitialFrom(earlier);
-            pending.take(owner.key, entry.id);
-        }
+        this.unloader.resumeHandler(owner, entry);
         this._listener.onJoined([entry]);
-        return disposeOnce(() => entry.owner && this._unloadEntry(entry));
+        return disposeOnce(() => entry.owner && this.unloader.unloadEntry(entry));
     }
 
     /** Gives an owner to each new saved node that no build under way may still claim. */
@@ -151,7 +133,7 @@ export class Owners {
             }
         }
         // Only now, so that the namesakes that came with them have their numbers.
-        disposed.forEach((entry) => this._recordDisposal(entry, entry.owner!));
+        disposed.forEach((entry) => this.removals.recordDisposal(entry, entry.owner!));
         if (joined.length > 0) {
             this._listener.onJoined(joined);
         }
@@ -198,7 +180,7 @@ export class Owners {
                 owner.add(entry);
             }
         }
-        this.close([owner], beforeDisposal);
+        this.unloader.close([owner], beforeDisposal);
     }
 
     /** Ends a build that threw. What it made gets an owner while it still counts as a build, so that saves do not miss it. */
@@ -206,24 +188,6 @@ export class Owners {
         build.abort();
         this.assign();
         build.end();
-    }
-
-    /** Stops saving owners and disposes of their content. What others have put in it is taken out first. */
-    public close(owners: readonly Owner[], beforeDisposal?: () => void): void {
-        const closing = new Set(owners);
-        // A node that the game has moved out of some content is still that content's.
-        const tops = owners.map((owner) =>
-            owner.content
-                ? [
-                      ...owner.roots,
-                      ...[...owner.entries.values(), ...owner.duplicates].flatMap(({ node }) => node ?? []),
-                  ]
-                : [],
-        );
-        owners.forEach((owner, index) => this._separate(owner, tops[index], closing));
-        const contents = owners.flatMap(({ content }) => content ?? []);
-        owners.forEach((owner) => this.forget(owner));
-        this.disposeUnloaded([...contents, ...tops.flat()], beforeDisposal);
     }
 
     /** Stops saving an owner, and leaves its content as it is. */
@@ -240,39 +204,10 @@ export class Owners {
         }
     }
 
-    /** Disposes of things that are only being unloaded. Nothing that goes or is spawned meanwhile counts as gameplay. */
-    public disposeUnloaded(things: readonly (Content | Node | Scene)[], before?: () => void): void {
-        const build = this.builds.begin(this._homeScene);
-        const attempt = (step: () => void): unknown =>
-            guard("Unloading content", () => endingContacts(() => build.run(step)), this._state.report);
-        this._unloadDepth++;
-        attempt(() => before?.());
-        for (const thing of things) {
-            if (thing instanceof Scene) {
-                registryOf(thing).listener = null;
-                this._scenes.delete(registryOf(thing));
-            }
-            attempt(() => (thing instanceof Node && thing.isDisposed()) || thing.dispose());
-        }
-        build.end();
-        this._unloadDepth--;
-    }
-
-    /** Notes the state of the game's own nodes that a leaving player has, for when the game disposes of them. */
-    public noteLeftBehind(player: string, pawn: Pawn, recordOf: (entry: Entry) => IRecord): void {
-        for (const entry of treeOf(pawn).flatMap((node) => entries.get(node) ?? [])) {
-            if (entry.owner === this.game) {
-                this._leftBehind.set(entry, { player, record: recordOf(entry) });
-            }
-        }
-    }
-
-    /** A load or a new game has replaced an entry's state. The next restore resets it, unless it has a record. */
-    public markReplaced(entry: Entry): void {
-        entry.pendingValue = NoValue;
-        entry.pendingAspects = undefined;
-        entry.loadFailure = undefined;
-        this._leftBehind.delete(entry);
+    /** Stops giving owners to the new nodes of a scene. */
+    public unwatch(scene: Scene): void {
+        registryOf(scene).listener = null;
+        this._scenes.delete(registryOf(scene));
     }
 
     /** Hands the game's saved nodes back, for another plugin on the same scene. */
@@ -300,8 +235,8 @@ export class Owners {
                 const references = this._state.references();
                 added.forEach((entry) => entry.pendingAspects && this._state.applier.applyAspects(entry, references));
             },
-            onRemoved: (entry, isDisposed) => this._onRemoved(entry, isDisposed, registry),
-            onDestroyed: (entry) => this._onDestroyed(entry),
+            onRemoved: (entry, isDisposed) => this.removals.onRemoved(entry, isDisposed, registry),
+            onDestroyed: (entry) => this.removals.onDestroyed(entry),
             onUnloading: (entry) => {
                 this.assign();
                 // A node that the game unloads is no cell's, even if one is still loading.
@@ -310,7 +245,7 @@ export class Owners {
                         this._join(owner, each, arrival, false);
                     }
                 }
-                this._unloadTree(entry.node!);
+                this.unloader.unloadTree(entry.node!);
             },
         };
         this._assignSoon();
@@ -334,7 +269,7 @@ export class Owners {
             owner.metadata = withHashOf(entry, owner.metadata, this._state.settings.version);
         }
         if (entry.isDestroyed) {
-            this._keepDestroyed(entry, owner);
+            this.removals.keepDestroyed(entry, owner);
         }
         return true;
     }
@@ -359,7 +294,7 @@ export class Owners {
             if (entry.isDestroyed && owner.metadata.kind === "cell") {
                 // The player may have taken it while the rest of the cell was loading.
                 entry.initial = { ...entry.initial, isDestroyed: wasDestroyed };
-                this._keepDestroyed(entry, owner);
+                this.removals.keepDestroyed(entry, owner);
             }
             // Where a builder puts a pawn depends on how the player arrives.
             if (isChangesOnly(entry) && !world.pawns.has(node)) {
@@ -429,189 +364,6 @@ export class Owners {
         }
         return claimed;
     }
-
-    /** Takes other owners' nodes out of content that is going, and unloads their instances of its meshes. */
-    private _separate(owner: Owner, tops: readonly Node[], closing: ReadonlySet<Owner>): void {
-        const isForeign = (node: Node): boolean => {
-            const holder = entries.get(node)?.owner ?? contentOwners.get(node);
-            return holder ? !closing.has(holder) && !holder.isClosed : this._state.world.isPlayersNode(node);
-        };
-        const [foreign, seen] = [new Set<Node>(), new Set<Node>()];
-        for (const top of tops) {
-            walk(top, (node) => (isForeign(node) ? !foreign.add(node) : seen.size < seen.add(node).size));
-        }
-        attachedToBonesOf([...seen]).forEach((node) => isForeign(node) && foreign.add(node));
-        const references = this._state.references();
-        for (const node of foreign) {
-            const entry = entries.get(node);
-            if (entry && owner.metadata.kind === "cell") {
-                entry.pendingParent = references.anchorsOfParent(node);
-                this._state.applier.noteWaiting(entry);
-            }
-        }
-        foreign.forEach((node) => guard("An observer", () => reparent(node as Pawn, null), this._state.report));
-        // Babylon disposes of a mesh's instances with it.
-        for (const instance of [...seen].flatMap((node) => (node as Mesh).instances ?? []).filter(isForeign)) {
-            const cause = `is an instance of a mesh that went with ${describeOwner(owner.metadata)}`;
-            this._reportCollateral(instance, cause);
-            this._unloadTree(instance);
-        }
-    }
-
-    private _reportCollateral(node: Node, cause: string): void {
-        const message = `"${node.name}" ${cause}, so it is missing until it is built again. Its state is kept.`;
-        this._state.report({ code: "missingObject", message });
-    }
-
-    private _unloadTree(root: Node): void {
-        const owned = [root, ...root.getDescendants()].flatMap((node) => entries.get(node) ?? []);
-        // All are captured before any is removed, since their values may name one another.
-        const capture = new Capture(this._state.references(), "lenient");
-        const records = owned.map((entry) => entry.owner && capture.record(entry));
-        // What the game disposed of in this tree must not come back when the tree is made again.
-        for (const [owner, id] of this._disposedUnder.get(root) ?? []) {
-            const record = owner.disposed.get(id);
-            if (record && owner.disposed.delete(id) && !owner.isClosed) {
-                this._state.pending.putRecord(owner.key, owner.metadata, { ...record, mayBeAbsent: true });
-            }
-        }
-        owned.forEach((entry, index) => {
-            registryOf(root.getScene()).unassigned.delete(entry);
-            if (entry.owner) {
-                this._unloadEntry(entry, records[index]!);
-            }
-        });
-    }
-
-    /** Removes an entry, and leaves its record pending for the next object with its id. */
-    private _unloadEntry(entry: Entry, captured?: IRecord): void {
-        const { pending } = this._state;
-        const owner = entry.owner!;
-        if (isSpawnRoot(entry)) {
-            return this._listener.onSpawnEnded(owner, "unloaded");
-        }
-        if (!owner.duplicates.has(entry)) {
-            if (!pending.get(owner.key, entry.id)) {
-                const record = captured ?? new Capture(this._state.references(), "lenient").record(entry);
-                const kept = { ...record, mayBeAbsent: true };
-                pending.putRecord(owner.key, owner.metadata, kept);
-                if (!entry.node) {
-                    this._leftByHandlers.set(kept, entry.values);
-                }
-            }
-            entry.formerRef = new SavedRef(owner.key, entry.id);
-            this.initialValues.remember(entry);
-        }
-        const heir = owner.remove(entry);
-        if (heir) {
-            this._listener.onJoined([heir]);
-        }
-    }
-
-    private _onRemoved(entry: Entry, isDisposed: boolean, registry: Registry): void {
-        const { owner } = entry;
-        const arrival = registry.unassigned.get(entry);
-        if (arrival) {
-            // What the game disposes of while a cell loads stays unassigned, until it is known whose loss it is.
-            const isInBuild = this.builds.current !== undefined || contentOwnerOf(arrival.parent) !== undefined;
-            if (!isDisposed || isInBuild || this._state.world.isBetweenMaps) {
-                registry.unassigned.delete(entry);
-            } else if (arrival.count < this.builds.firstClaimable("any")) {
-                this.assign();
-            } else {
-                this._onDestroyedWhileLoading(entry);
-            }
-        }
-        if (!owner) {
-            return;
-        }
-        const noted = this._leftBehind.get(entry);
-        const left = noted && this._state.world.pawnOf(noted.player) === undefined ? noted.record : undefined;
-        if (isDisposed && (left || (this._unloadDepth > 0 && !entry.isOwnerUncertain))) {
-            if (!left && entry.node) {
-                this._reportCollateral(entry.node, "was disposed as other content was unloaded");
-            }
-            this._unloadEntry(entry, left);
-        } else if (isSpawnRoot(entry)) {
-            owner.remove(entry);
-            this._listener.onSpawnEnded(owner, "removed");
-        } else if (isDisposed && !entry.isOwnerUncertain) {
-            this._recordDisposal(entry, owner);
-        } else if (!isDisposed && entry.options.isImplicit && hasValue(entry.pendingValue ?? NoValue)) {
-            // The game's own behavior takes over, and gets the value that has waited for it.
-            this._unloadEntry(entry);
-        } else {
-            owner.remove(entry);
-        }
-    }
-
-    private _recordDisposal(entry: Entry, owner: Owner): void {
-        const silent = this._state.references(() => undefined);
-        if (!owner.duplicates.has(entry)) {
-            this._state.pending.take(owner.key, entry.id);
-        }
-        owner.remove(entry, new Capture(silent, "lenient").disposedRecord(entry));
-        for (let each = entry.initialParent; each; each = each.parent) {
-            if (entries.has(each)) {
-                (this._disposedUnder.get(each) ?? this._disposedUnder.set(each, []).get(each)!).push([owner, entry.id]);
-            }
-        }
-    }
-
-    private _onDestroyed(entry: Entry): void {
-        const { owner } = entry;
-        if (owner) {
-            this._keepDestroyed(entry, owner);
-        } else if (this.builds.current) {
-            // A loader that destroys its own node builds it that way.
-            entry.initial = { ...entry.initial, isDestroyed: true };
-        } else {
-            this._onDestroyedWhileLoading(entry);
-        }
-        this._state.applier.notifyDestroyed(entry, this._state.report);
-        if (entry.owner && isSpawnRoot(entry)) {
-            this._listener.onSpawnEnded(entry.owner, "destroyed");
-        }
-    }
-
-    /** The loader has not said yet what its root is, so the id may or may not start with the top node's. */
-    private _onDestroyedWhileLoading(entry: Entry): void {
-        const { node, options } = entry;
-        const unassigned = node && registryOf(node.getScene()).unassigned;
-        const arrival = unassigned?.get(entry);
-        if (!arrival || arrival.count < this.builds.firstClaimable("wanted")) {
-            return;
-        }
-        const parent = node!.isDisposed() ? arrival.parent : node!.parent;
-        const path = defaultId(node!, undefined, parent);
-        // Which of several namesakes it is cannot be told yet.
-        if (
-            ![...unassigned!.keys()].some(
-                (each) => each !== entry && each.node?.id === node!.id && each.node.parent === parent,
-            )
-        ) {
-            let top = parent;
-            while (top?.parent) {
-                top = top.parent;
-            }
-            const ids = options.id === undefined ? [path, defaultId(node!, top ?? undefined, parent)] : [options.id];
-            const local = Vector3.FromArray(readTransform(node!));
-            const position = parent ? Vector3.TransformCoordinates(local, parent.computeWorldMatrix(true)) : local;
-            this._listener.onDestroyedWhileLoading(ids, position);
-        }
-    }
-
-    /** A record that the node has yet to take must not bring it back. */
-    private _keepDestroyed({ id }: Entry, { key, metadata }: Owner): void {
-        const record = this._state.pending.get(key, id);
-        if (record) {
-            this._state.pending.putRecord(key, metadata, { ...record, isDestroyed: true });
-        }
-    }
-}
-
-function isSpawnRoot({ owner, node }: Entry): boolean {
-    return owner!.metadata.kind === "spawn" && owner!.roots[0] === node;
 }
 
 /** An entry's id within some content, unless the game gave one. */

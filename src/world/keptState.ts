@@ -112,7 +112,7 @@ export class KeptState {
         if (spawns.length > 0) {
             const capture = this._state.beginCapture("lenient");
             spawns.forEach(({ owner }) => this._keep(owner, capture));
-            this._state.owners.close(this._spawns.remove(spawns));
+            this._state.owners.unloader.close(this._spawns.remove(spawns));
         }
     }
 
@@ -151,7 +151,7 @@ export class KeptState {
         });
         cells.forEach(({ owner }) => this._keep(owner, capture));
         const owners = [...this._spawns.remove(inside), ...cells.map(({ owner }) => owner)];
-        this._state.owners.close(owners, this._cells.unloadCallbacks(cells));
+        this._state.owners.unloader.close(owners, this._cells.unloadCallbacks(cells));
     }
 
     /** Keeps a player who leaves, with its pose and the spawns that it carries. A pawn that others possess stays. */
@@ -176,7 +176,7 @@ export class KeptState {
         this.unloadSpawns([...new Set([...bodies, ...going])]);
         owners.forget(player.owner);
         if (pawn && !pawn.isDisposed()) {
-            owners.noteLeftBehind(id, pawn, (entry) =>
+            owners.removals.noteLeftBehind(id, pawn, (entry) =>
                 world.isBetweenMaps && entry.node === pawn
                     ? withoutPlace(capture.record(entry))
                     : capture.record(entry),

@@ -187,7 +187,7 @@ export class Maps {
     public disposeLeftScenes(except: Nullable<Scene> = this._scene): void {
         const scenes = [...this._leftScenes].filter((each) => each !== except);
         scenes.forEach((scene) => this._leftScenes.delete(scene));
-        this._state.owners.disposeUnloaded(scenes);
+        this._state.owners.unloader.disposeUnloaded(scenes);
     }
 
     /** `dyingScene` is being disposed by the game. */
@@ -219,7 +219,7 @@ export class Maps {
         if (isContent(built)) {
             this._state.owners.discard(built, build);
         } else if (built instanceof Scene && !this._isInUse(built)) {
-            this._state.owners.disposeUnloaded([built]);
+            this._state.owners.unloader.disposeUnloaded([built]);
         }
     }
 

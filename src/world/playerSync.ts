@@ -31,7 +31,7 @@ export class PlayerSync {
         const saved = player.pawn && spawns.holding(player.pawn);
         if (given && saved?.owner.metadata.isPawn && saved !== given && !state.world.pawns.has(given.root)) {
             // The game spawned a pawn for a player who has its own back.
-            state.owners.close(spawns.remove([given]));
+            state.owners.unloader.close(spawns.remove([given]));
         }
         spawns.whileJoining(announce);
         if (player.isPresent && player.pawn) {

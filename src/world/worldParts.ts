@@ -155,7 +155,7 @@ export class WorldParts {
             state.pending.delete(owner.key);
             spawns.remove([spawn]);
             // Its prefab can build it again, so nothing is gained by keeping a destroyed one out of sight.
-            void (how === "destroyed" ? state.owners.close([owner]) : state.owners.forget(owner));
+            void (how === "destroyed" ? state.owners.unloader.close([owner]) : state.owners.forget(owner));
         }
     }
 }

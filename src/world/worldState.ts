@@ -148,7 +148,7 @@ export class WorldState {
         owners.initialValues.onReplaced(parts);
         for (const entry of owners.allEntries()) {
             if (!parts || has(parts, references.partOf(entry), references.playerOfEntry(entry))) {
-                owners.markReplaced(entry);
+                owners.removals.markReplaced(entry);
             }
         }
         this._replaced = parts;
@@ -231,7 +231,7 @@ export class WorldState {
         maps.leave();
         players.dispose();
         this._close();
-        state.owners.close(spawns.remove(spawns.all()));
+        state.owners.unloader.close(spawns.remove(spawns.all()));
         pausedBodies.dispose();
         maps.dispose(dyingScene);
         state.pending.replace(null, []);
@@ -313,7 +313,7 @@ export class WorldState {
             }
         }
         const loaded = cells.clear();
-        state.owners.close(
+        state.owners.unloader.close(
             [...spawns.remove(going), ...loaded.map(({ owner }) => owner), maps.owner],
             cells.unloadCallbacks(loaded),
         );
@@ -345,7 +345,7 @@ export class WorldState {
             const spawn = spawns.get(key);
             if (pawn?.getScene() === maps.scene && pawn !== spawn?.root) {
                 state.pending.delete(key);
-                state.owners.close(spawns.remove(spawn ? [spawn] : []));
+                state.owners.unloader.close(spawns.remove(spawn ? [spawn] : []));
             }
         }
     }
@@ -354,7 +354,7 @@ export class WorldState {
     private _dispose(misplaced: readonly ISpawn[], report: Report): void {
         const { state, spawns } = this._parts;
         const ended = misplaced.filter(({ owner }) => !state.pending.metadataOf(owner.key));
-        state.owners.close(spawns.remove(misplaced), () =>
+        state.owners.unloader.close(spawns.remove(misplaced), () =>
             ended.forEach(({ rootEntry }) => state.applier.notifyDestroyed(rootEntry, report)),
         );
     }
