@@ -60,8 +60,8 @@ async function startAsync(env: NodeJS.ProcessEnv): Promise<void> {
     }
     Logger.LogLevels = Logger.WarningLogLevel;
     const http = createServer((_, response) => response.end("This is the playground's game server.\n"));
-    // A client asks for a seat once. A connection that stayed open might time out just as it asks again.
-    http.maxRequestsPerSocket = 1;
+    // Node's clients keep an idle connection for 5 s, as its server does by default, so both could end it in a request.
+    http.keepAliveTimeout = 65_000;
     const server = new Server({
         transport: new WebSocketTransport({ server: http }),
         greet: false,

@@ -1,7 +1,7 @@
 // Sends each client to the one room of its world, and opens that room if there is none.
 import { createHash } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
-import { generateId, matchMaker } from "@colyseus/core";
+import { ErrorCode, generateId, matchMaker, ServerError } from "@colyseus/core";
 import { type ILeaseTable, Lease } from "./leases.js";
 import { MaxSeatWaitMs } from "./protocol.js";
 
@@ -12,10 +12,10 @@ export function matchByLease(leases: ILeaseTable): void {
 
 async function reserveSeatAsync(leases: ILeaseTable, { world, token }: { world?: unknown; token?: unknown }) {
     if (typeof world !== "string" || !/^[\w-]{1,32}$/.test(world)) {
-        throw new Error("A world's name is 1 to 32 letters, digits, _ or -.");
+        throw refusal("A world's name is 1 to 32 letters, digits, _ or -.");
     }
     if (typeof token !== "string" || token === "") {
-        throw new Error("Joining needs a token.");
+        throw refusal("Joining needs a token.");
     }
     // Stands in for a real login: whoever knows a token is the player that it hashes to.
     const auth = { playerId: `Guest ${createHash("sha256").update(token).digest("hex").slice(0, 8)}` };
@@ -24,7 +24,7 @@ async function reserveSeatAsync(leases: ILeaseTable, { world, token }: { world?:
         // While the world's room is opening or closing, it is not listed.
         const room = await findOrOpenRoomAsync(leases, world);
         if (room?.locked) {
-            throw new Error(`The world "${world}" is full.`);
+            throw refusal(`The world "${world}" is full.`);
         }
         // This fails if the room has just filled up or closed, or if its process has died.
         const seat = room && (await matchMaker.reserveSeatFor(room, {}, auth).catch(() => undefined));
@@ -32,7 +32,7 @@ async function reserveSeatAsync(leases: ILeaseTable, { world, token }: { world?:
             return seat;
         }
     }
-    throw new Error(`The room of the world "${world}" does not answer, or is still saving.`);
+    throw refusal(`The room of the world "${world}" does not answer, or is still saving.`);
 }
 
 async function findOrOpenRoomAsync(leases: ILeaseTable, world: string) {
@@ -49,4 +49,9 @@ async function findOrOpenRoomAsync(leases: ILeaseTable, world: string) {
         await lease.releaseAsync();
         throw error;
     }
+}
+
+/** The client tells a refusal from a server that is down by its code. */
+function refusal(message: string): ServerError {
+    return new ServerError(ErrorCode.MATCHMAKE_UNHANDLED, message);
 }
