@@ -1,5 +1,5 @@
 // The order of saves, best first. "Continue" takes the first of a profile, and a load the first of a slot.
-import type { ICopy } from "./copies.js";
+import { type ICopy, isOfSinglePlayers } from "./copies.js";
 import { newestFirst } from "./keys.js";
 
 /** Whether the writer of `later` had taken `earlier` into account. A copy without a lineage continues no other's. */
@@ -20,10 +20,14 @@ export function winnerFirst(a: ICopy, b: ICopy): number {
 
 /** Ranks the copies of one slot. Those without a lineage, imports among them, go by their counters. */
 export function rankInSlot(copies: readonly ICopy[]): ICopy[] {
+    return rank(copies, ({ lineage }) => !!lineage);
+}
+
+function rank(copies: readonly ICopy[], goesByLineage: (copy: ICopy) => boolean): ICopy[] {
     const sorted = [...copies].sort(newestFirst);
-    const others = sorted.filter(({ lineage }) => !lineage).reverse();
+    const others = sorted.filter((copy) => !goesByLineage(copy)).reverse();
     const ranked: ICopy[] = [];
-    for (const copy of rankByLineage(sorted.filter(({ lineage }) => lineage))) {
+    for (const copy of rankByLineage(sorted.filter(goesByLineage))) {
         while (others.length > 0 && newestFirst(others.at(-1)!, copy) < 0) {
             ranked.push(others.pop()!);
         }
@@ -35,7 +39,9 @@ export function rankInSlot(copies: readonly ICopy[]): ICopy[] {
 /** Ranks the copies of a profile. An import goes by its own date, but stays below the saves that continue it. */
 export function rankInProfile(copies: readonly ICopy[]): ICopy[] {
     const isDated = ({ isImport, meta }: ICopy): boolean => !!isImport && !!meta;
-    const ranked = rankInSlot(copies.filter((copy) => !isDated(copy)));
+    const undated = copies.filter((copy) => !isDated(copy));
+    // A save of single players settles no conflict between two worlds, so it must not link them.
+    const ranked = rank(undated, (copy) => !!copy.lineage && !isOfSinglePlayers(copy));
     for (const imported of copies.filter(isDated).sort(newestFirst).reverse()) {
         let place = ranked.length;
         for (let at = place - 1; at >= 0 && !(ranked[at].lineage && continues(ranked[at], imported)); at--) {

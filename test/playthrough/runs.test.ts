@@ -18,7 +18,11 @@ test("ending a run deletes its slot, with a save that was waiting, and forgets t
     await ok(saves.checkpointAsync());
     await ok(saves.addRewindPoint());
     await Promise.all([saves.autosaveAsync(), ok(saves.endRunAsync())]);
-    expect([saves.run, saves.currentSlot, await store.listAsync("")]).toEqual([null, null, []]);
+    expect([saves.run, saves.currentSlot, await store.listAsync("")]).toEqual([
+        null,
+        null,
+        [expect.stringMatching(/saves\/ended\.1\./)],
+    ]);
     await refused(saves.retryAsync(), "notFound");
     await refused(saves.rewindAsync(), "notFound");
 });

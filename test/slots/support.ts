@@ -107,6 +107,7 @@ export function createSlots(store) {
     return new Slots({
         ...host,
         storeTimeoutMs: 30_000,
+        renames: { maps: new Map() },
         report() {},
         combine: (_, newer) => newer,
         onSlotChanged() {},
