@@ -109,8 +109,6 @@ export class HavokBodies implements IWorldCalls {
     private readonly _revived: IMember[] = [];
     private readonly _contacts: ReturnType<typeof trackContacts>;
     private readonly _joints: ReturnType<typeof trackJoints>;
-    /** The contacts that were already lost at `startSuspension`. */
-    private _lostContacts = new Set<unknown>();
     private _suspensionDepth = 0;
     private _isFlushing = false;
     private _made = 0;
@@ -270,14 +268,12 @@ export class HavokBodies implements IWorldCalls {
         if (life && !this._livesSince.has(life)) {
             this._livesSince.set(life, this.objects.time);
         }
-        this._lostContacts = this._suspensionDepth++ === 0 ? new Set(this._contacts.lost) : this._lostContacts;
-        this.objects.isMuted = true;
+        this._suspensionDepth++;
+        // `flush` marks the contacts that are lost, in the order that peers share.
+        this.objects.isMuted = this._contacts.isMuted = true;
     }
 
     public endSuspension(): void {
-        // Undo the contacts that the suspension marked as lost. `flush` marks them, in the order that peers share.
-        const { lost } = this._contacts;
-        lost.forEach((contact) => this._lostContacts.has(contact) || lost.delete(contact));
         // Suspension restores the settings of the latest death, whose tick may have been undone, so use the recorded
         // ones.
         for (const { body, controller, alive } of this._revived.splice(0)) {
@@ -289,7 +285,7 @@ export class HavokBodies implements IWorldCalls {
                 }
             }
         }
-        this.objects.isMuted = --this._suspensionDepth > 0;
+        this.objects.isMuted = this._contacts.isMuted = --this._suspensionDepth > 0;
     }
 
     /** Brings back what was made just before `tick` in the first run. */

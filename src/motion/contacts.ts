@@ -16,6 +16,8 @@ interface IContact {
     entries: number;
 }
 
+type Presence = "present" | "removed";
+
 /** Bodies this near each other may still touch. */
 const Margin = 0.05;
 
@@ -23,9 +25,6 @@ const trackers = new WeakMap<Havok, ContactTracker>();
 
 /** The bodies that are static only for as long as they are suspended. */
 export const frozenBodies = new WeakSet<PhysicsBody>();
-const removedBodies = new WeakSet<PhysicsBody>();
-/** The bodies that have ever left the world. */
-const readdedBodies = new WeakSet<PhysicsBody>();
 let unloadDepth = 0;
 
 /** Starts to keep a plugin's contacts. Those that began earlier are known only once Havok reports them again. */
@@ -34,11 +33,8 @@ export function trackContacts(havok: Havok): ContactTracker {
 }
 
 /** Says that Havok is about to forget a body's contacts, and whether the body will be in the world afterwards. */
-export function loseContacts(body: PhysicsBody, afterwards: "present" | "removed"): void {
-    removedBodies[afterwards === "removed" ? "add" : "delete"](body);
-    readdedBodies.add(body);
-    const tracker = trackContacts(havokOfBody(body));
-    tracker.contactsOf(body).forEach((contact) => tracker.lost.add(contact));
+export function loseContacts(body: PhysicsBody, afterwards: Presence): void {
+    trackContacts(havokOfBody(body)).lose(body, afterwards);
 }
 
 /** Runs `dispose`, and reports the end of the contacts of the bodies that it disposes of. */
@@ -57,12 +53,15 @@ export function hasContacts(body: PhysicsBody): boolean {
 }
 
 class ContactTracker {
+    /** While true, `lose` does nothing: a `HavokHistory` is holding back the changes to the world. */
+    public isMuted = false;
     /** The contacts that Havok has forgotten, until it reports them again or they are found to be over. */
-    public readonly lost = new Set<IContact>();
+    private readonly _lost = new Set<IContact>();
     private readonly _all = new Set<IContact>();
     private _open = new WeakMap<IInstance, Map<IInstance, IContact>>();
-
-    /** The triggers that the last step had a body enter which has been added to the world again. */
+    /** The bodies that have ever left the world, and whether each is back. */
+    private _departed = new Map<PhysicsBody, Presence>();
+    /** The trigger contacts of those bodies that began in the last step. Each step replaces the set. */
     private _justEntered = new Set<IContact>();
 
     public constructor(private readonly _havok: Havok) {
@@ -74,13 +73,21 @@ class ContactTracker {
             // As in Babylon, a body that the game disposes of gets no event.
             for (const contact of this.contactsOf(body)) {
                 if (unloadDepth > 0) {
-                    this.lost.add(contact);
-                } else if (!this.lost.has(contact)) {
+                    this._lost.add(contact);
+                } else if (!this._lost.has(contact)) {
                     this._close(contact);
                 }
             }
             removeBody.call(plugin, body);
+            this._departed.delete(body);
         };
+    }
+
+    public lose(body: PhysicsBody, afterwards: Presence): void {
+        if (!this.isMuted) {
+            this._departed.set(body, afterwards);
+            this.contactsOf(body).forEach((contact) => this._lost.add(contact));
+        }
     }
 
     public contactsOf(body: PhysicsBody): IContact[] {
@@ -92,16 +99,18 @@ class ContactTracker {
     /** Returns what puts the contacts back as they are now, for a rollback. */
     public save(): () => void {
         const all = [...this._all].map((contact) => ({ contact, entries: contact.entries }));
-        const lost = [...this.lost];
+        const [lost, departed, justEntered] = [[...this._lost], [...this._departed], this._justEntered];
         return () => {
+            this._departed = new Map(departed.filter(([body]) => !body.isDisposed));
+            this._justEntered = justEntered;
             this._all.clear();
             this._open = new WeakMap();
-            this.lost.clear();
-            lost.forEach((contact) => this.lost.add(contact));
+            this._lost.clear();
+            lost.forEach((contact) => this._lost.add(contact));
             for (const { contact, entries } of all) {
                 this._add(contact).entries = entries;
                 if (contact.a.body.isDisposed || contact.b.body.isDisposed) {
-                    this.lost.add(contact);
+                    this._lost.add(contact);
                 }
             }
         };
@@ -123,24 +132,24 @@ class ContactTracker {
                 if (contact && --contact.entries <= 0) {
                     this._close(contact);
                 }
-            } else if (contact && this.lost.has(contact)) {
+            } else if (contact && this._lost.has(contact)) {
                 confirmed.push(contact);
                 event.type = contact.isTrigger ? EventType.dropped : EventType.continued;
             } else {
                 contact ??= this._add({ a, b, isTrigger: type === EventType.entered, entries: 0 });
                 contact.entries += Number(contact.isTrigger);
             }
-            if (type === EventType.entered && (readdedBodies.has(a.body) || readdedBodies.has(b.body))) {
+            if (type === EventType.entered && (this._departed.has(a.body) || this._departed.has(b.body))) {
                 this._justEntered.add(contact!);
             }
         }
-        confirmed.forEach((contact) => this.lost.delete(contact));
+        confirmed.forEach((contact) => this._lost.delete(contact));
         // Before the step's own events, so that a body leaves one trigger before it enters the next.
-        for (const contact of [...this.lost].filter(isOver)) {
+        for (const contact of [...this._lost].filter((each) => isOver(each, this._departed))) {
             this._close(contact);
             this._reportEnd(contact);
         }
-        doubted.forEach((contact) => this.lost.add(contact));
+        doubted.forEach((contact) => this._lost.add(contact));
     }
 
     private _add(contact: IContact): IContact {
@@ -155,7 +164,7 @@ class ContactTracker {
         this._all.delete(contact);
         this._open.get(contact.a)?.delete(contact.b);
         this._open.get(contact.b)?.delete(contact.a);
-        this.lost.delete(contact);
+        this._lost.delete(contact);
     }
 
     private _reportEnd({ a, b, isTrigger, entries }: IContact): void {
@@ -180,9 +189,9 @@ class ContactTracker {
 }
 
 /** For a lost contact that the last step did not report. */
-function isOver({ a, b }: IContact): boolean {
+function isOver({ a, b }: IContact, departed: ReadonlyMap<PhysicsBody, Presence>): boolean {
     const both = [a, b];
-    if (both.some(({ body, index }) => !dataOf(body)[index] || removedBodies.has(body))) {
+    if (both.some(({ body, index }) => !dataOf(body)[index] || departed.get(body) === "removed")) {
         return true;
     }
     if (!both.some(({ body }) => frozenBodies.has(body)) && both.some(({ body, index }) => isAwake(body, index))) {
