@@ -1,3 +1,5 @@
+import { availableParallelism } from "node:os";
+
 const shared = {
     testEnvironment: "<rootDir>/.tools/jestEnvironment.mjs",
     // Jest's clean-up would strip the built-ins that the environment redefines.
@@ -17,9 +19,10 @@ const suites = ["browser", "cluster", "colyseus", "package"];
 
 export default {
     testTimeout: 120_000,
-    // By default Jest leaves one core idle. Node never frees the ES modules of a test file, so workers are restarted.
-    maxWorkers: "100%",
-    workerIdleMemoryLimit: "1GB",
+    // One more worker than cores, since tests also wait for timers and sockets.
+    maxWorkers: availableParallelism() + 1,
+    // Node never frees the ES modules of a test file, so workers are restarted.
+    workerIdleMemoryLimit: "1.5GB",
     projects: [
         {
             ...shared,

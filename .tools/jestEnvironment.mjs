@@ -1,4 +1,4 @@
-// Jest's Node environment, without three costs that would take most of the suite's time.
+// Jest's Node environment, without four costs that would take most of the suite's time.
 import { TestEnvironment } from "jest-environment-node";
 import { AsyncLocalStorage } from "node:async_hooks";
 import vm, { runInContext, runInNewContext } from "node:vm";
@@ -40,6 +40,8 @@ AsyncLocalStorage.prototype.run = function (...args) {
 export default class extends TestEnvironment {
     async setup() {
         await super.setup();
+        // Each `expect` records the stack several times, 100 frames deep by Jest's default.
+        this.global.Error.stackTraceLimit = 12;
         runInContext(`const { ${builtIns} } = this;`, this.context);
         // The constants would hide a replacement, so a test that assigns one gets an error.
         builtIns.forEach((name) =>
