@@ -222,7 +222,14 @@ export class ValueWalker {
             }
             const bytes = isBinary ? (live as Binary).byteLength * 1.004 : numbersOf(live).length * ItemBytes;
             this._spend(bytes + (isBinary ? CollectionBytes + 9 * ItemBytes : ObjectBytes), depth);
-            return isSameLeaf(live, previous) ? (previous as object) : copyLeaf(live);
+            const copy = isSameLeaf(live, previous) ? (previous as object) : copyLeaf(live);
+            if (!isBinary && this._options.report) {
+                this._checkNamedField(
+                    Object.keys(live).find((key) => !(key in copy)),
+                    depth,
+                );
+            }
+            return copy;
         }
         const tag = tagOf(live);
         const className = live.constructor?.name || "a class with no name";
@@ -280,6 +287,13 @@ export class ValueWalker {
         }
     }
 
+    /** A save has no place for the fields of an array, a collection, a date or a vector. */
+    private _checkNamedField(key: string | undefined, depth: number): void {
+        if (key !== undefined) {
+            this._warn(`${this._subject(depth)} has the field ${key}, which is not saved. Keep it in a plain object.`);
+        }
+    }
+
     private _warn(message: string): void {
         this._options.report!({ code: "unsavableValue", message });
     }
@@ -330,15 +344,21 @@ export class ValueWalker {
         this._spend(ObjectBytes, depth);
         const copy = this._items(live, Array.isArray(previous) ? previous : undefined, depth, (index) => index);
         let holes: number[] | undefined;
+        let count = live.length;
         for (let index = copy.indexOf(undefined); index >= 0; index = copy.indexOf(undefined, index + 1)) {
             if (index in live) {
                 continue;
             }
+            count--;
             if (holes && holes.at(-2)! + holes.at(-1)! === index) {
                 holes[holes.length - 1]++;
             } else {
                 (holes ??= []).push(index, 1);
             }
+        }
+        // Counting the values is far quicker than listing the keys, among which the named ones come last.
+        if (this._options.report && Object.values(live).length > count) {
+            this._checkNamedField(Object.keys(live).pop(), depth);
         }
         this.size += holes ? ObjectBytes + holes.length * ItemBytes : 0;
         return holes ? this._mark(copy, { holes }) : copy;
@@ -346,6 +366,7 @@ export class ValueWalker {
 
     private _collection(live: Iterable<unknown>, tag: "Set" | "Map", previous: unknown, depth: number): object {
         this._spend(CollectionBytes, depth);
+        this._checkNamedField(this._options.report && Object.keys(live)[0], depth);
         const isMap = tag === "Map";
         const flatten = (collection: Iterable<unknown>): unknown[] => [...collection].flat(isMap ? 1 : 0);
         const items = flatten(live);

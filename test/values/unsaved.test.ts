@@ -1,4 +1,5 @@
 // What a value loses in a save is named at that save.
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { expect, test } from "@jest/globals";
 import { reload } from "./support.js";
 
@@ -46,4 +47,19 @@ test("a symbol that is not enumerable, or not among fields, is the game's own bu
     const hidden = await reload({ build: () => ({ bag: Object.defineProperty({}, Owner, { value: 1 }) }) });
     const unlisted = await reload({ build: () => ({ gold: 1, [Owner]: 2 }), fields: ["gold"] });
     expect([messagesOf(hidden), messagesOf(unlisted)]).toEqual([[], []]);
+});
+
+test.each([
+    ["an array", () => [1, 2]],
+    ["a long array", () => Array.from({ length: 100_000 }, (_, index) => index)],
+    ["an array with holes", () => Object.assign([], { 2: undefined, 5: 1 })],
+    ["a Map", () => new Map([[1, 2]])],
+    ["a Set", () => new Set()],
+    ["a date", () => new Date(0)],
+    ["a vector", () => Vector3.Up()],
+])("a named field on %s is named", async (_, create) => {
+    const named = await reload({ build: () => ({ bag: create() }), play: ({ bag }) => (bag.selected = 1) });
+    const plain = await reload({ build: () => ({ bag: create() }) });
+    expect(messagesOf(named)).toEqual([expect.stringMatching(/^unsavableValue: The field bag .* the field selected/)]);
+    expect(messagesOf(plain)).toEqual([]);
 });
