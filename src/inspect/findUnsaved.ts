@@ -121,7 +121,7 @@ function differencesOf(
                     .forEach((mismatch) => found.push([subject, mismatch]));
             }
         } else if (
-            isExistenceNews(subject, before ? fourth : second) &&
+            isExistenceNews(subject, before ? fourth : second, !after) &&
             (before || !trial.isStreamedIn(subject, save))
         ) {
             const hint = existenceHint(subject, !after);
@@ -149,9 +149,9 @@ function differencesOf(
 }
 
 /** Whether a thing that the `other` side lacks is a difference of its own. A node's children and looks come and go with it. */
-function isExistenceNews({ kind, parent }: ISubject, other: Subjects): boolean {
-    return (
-        (kind === "node" || kind === "sprite" || kind === "particleSystem") &&
-        (parent === undefined || other.has(parent))
-    );
+function isExistenceNews({ kind, parent }: ISubject, other: Subjects, isGone: boolean): boolean {
+    // A new group does no harm by being there, and what it moves is named by itself.
+    const counts =
+        kind === "animationGroup" ? isGone : kind === "node" || kind === "sprite" || kind === "particleSystem";
+    return counts && (parent === undefined || other.has(parent));
 }

@@ -12,14 +12,15 @@ export interface IHintContext {
     readonly unsavedGroups: readonly AnimationGroup[];
 }
 
-/** What a `SaveBehavior` saves. */
-const Place = /^(position|rotation|direction|scaling|parent|linearVelocity|angularVelocity|isEnabled)$/;
+/** The paths that a `SaveBehavior` saves. */
+const Place =
+    /^\.(position|rotation|direction|scaling|parent|linearVelocity|angularVelocity|isEnabled|physicsBody\.(motionType|gravityFactor))\b/;
 /** What `SaveAll` saves beside that. */
 const SavedByAll: Partial<Record<SubjectKind, RegExp>> = {
-    node: /^(isVisible|visibility|material|morphTargets|thinInstances|metadata|intensity|diffuse|specular|groundColor|range|radius|angle|innerAngle|exponent)$/,
-    material: /^(alpha|(diffuse|albedo|base|emissive|emission|specular|ambient|reflectivity)Color)$/,
+    node: /^\.(isVisible|visibility|material|morphTargets|thinInstances|metadata|intensity|diffuse|specular|groundColor|range|radius|angle|innerAngle|exponent)\b/,
+    material: /^\.(alpha|subMaterials|(plugins\.PBR\w+\.)?(color|\w+Color))\b/,
     animationGroup: /./,
-    particleSystem: /^isStarted$/,
+    particleSystem: /^\.isStarted$/,
 };
 const CallSaveAll = "Call SaveAll(scene) once it is there, or SaveAll on the content that a builder or loader returns";
 
@@ -54,7 +55,7 @@ export function propertyHint(subject: ISubject, [path, before, after]: Mismatch,
             ? `Add ${register(name, field)}, or add the field to what is saved of it already.`
             : `Add game.saves.register({ id: ${JSON.stringify(id)}, save, load }) for it.`;
     }
-    if (kind === "node" && Place.test(field)) {
+    if (kind === "node" && Place.test(path)) {
         const group = context.unsavedGroups.find(({ targetedAnimations }) =>
             targetedAnimations.some(({ target }) => target === object),
         );
@@ -75,7 +76,7 @@ export function propertyHint(subject: ISubject, [path, before, after]: Mismatch,
         !after?.parts &&
         !/^(material|physicsBody)$/.test(field);
     const own = isAssignable ? `add ${register(name, field)}` : "set it in an onRestored, from a value that is saved";
-    return SavedByAll[kind]?.test(field) ? `${CallSaveAll}, or ${own}.` : `SaveAll does not save this, so ${own}.`;
+    return SavedByAll[kind]?.test(path) ? `${CallSaveAll}, or ${own}.` : `SaveAll does not save this, so ${own}.`;
 }
 
 /** What a game's code might call a thing: `ironGate` for "castle/iron gate". */

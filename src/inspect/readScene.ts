@@ -7,7 +7,7 @@ import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import type { Geometry } from "@babylonjs/core/Meshes/geometry.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import { SerializationHelper } from "@babylonjs/core/Misc/decorators.serialization.js";
-import type { Node } from "@babylonjs/core/node.js";
+import { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import CRC32 from "crc-32";
 import { type Fields, isPlainObject } from "../common/fields.js";
@@ -16,6 +16,7 @@ import type { SavedRef } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
 import { shadow } from "../motion/adapter.js";
 import { isEmitting } from "../motion/assetInternals.js";
+import { readBodyState } from "../motion/bodyState.js";
 import { isRemoved } from "../motion/suspend.js";
 import { readVelocity } from "../motion/velocity.js";
 import { bytesOf } from "../values/leaves.js";
@@ -31,7 +32,7 @@ export interface ISubject {
     readonly id: string;
     readonly kind: SubjectKind;
     readonly object?: object;
-    /** The key of a node's parent. */
+    /** The key of the node that it comes and goes with: a node's parent, or what an animation group moves. */
     readonly parent?: string;
     readonly reading: IReading;
 }
@@ -77,7 +78,9 @@ export class SceneReader {
     public read(scene: Scene): Map<string, ISubject> {
         const nodes: Node[] = [...scene.transformNodes, ...scene.meshes, ...scene.lights, ...scene.cameras];
         const sprites = (scene.spriteManagers ?? []).flatMap((manager) => manager.sprites);
-        const things = [...nodes, ...scene.animationGroups, ...scene.particleSystems, ...sprites, ...scene.skeletons];
+        // Content that is a node leaves its groups behind when it is unloaded.
+        const groups = scene.animationGroups.filter((group) => !firstMovedBy(group)?.isDisposed());
+        const things = [...nodes, ...groups, ...scene.particleSystems, ...sprites, ...scene.skeletons];
         this._taken = new Set(things.flatMap((thing) => this._names.get(thing)?.key ?? []));
         this._counts.clear();
         this._hashes.clear();
@@ -88,9 +91,8 @@ export class SceneReader {
             object: object,
             { key, id }: { key: string; id: string },
             read: () => Fields,
+            parent?: string,
         ): void => {
-            const parent =
-                kind === "node" && (object as Node).parent ? this._nameOf((object as Node).parent!).key : undefined;
             subjects.set(key, { id, kind, object, parent, reading: this._reading(object, id, read) });
         };
         const addNamed = <T extends { name: string }>(
@@ -108,7 +110,8 @@ export class SceneReader {
         );
         try {
             for (const node of nodes.filter((each) => !isRemoved(each))) {
-                add("node", node, this._nameOf(node), () => this._nodeFields(node));
+                const parent = node.parent ? this._nameOf(node.parent).key : undefined;
+                add("node", node, this._nameOf(node), () => this._nodeFields(node), parent);
             }
             // A material goes by its name and its first user, since a map that is built again may leave the old one behind.
             const materials = new Set<Material>();
@@ -120,10 +123,24 @@ export class SceneReader {
                         id: material.name,
                     };
                     this._names.set(material, name);
-                    add("material", material, name, () => material.serialize());
+                    add("material", material, name, () => materialFields(material));
                 }
             }
-            addNamed("animationGroup", scene.animationGroups, animationFields);
+            // A material that no mesh has is compared only with itself, and only while it is the newest of its name.
+            const byAge = [...scene.materials].sort((a, b) => a.uniqueId - b.uniqueId);
+            for (const material of new Map(byAge.map((each) => [each.name, each])).values()) {
+                const name = this._names.get(material) ?? { key: `spare ${material.uniqueId}`, id: material.name };
+                this._names.set(material, name);
+                if (!subjects.has(name.key)) {
+                    add("material", material, name, () => materialFields(material));
+                }
+            }
+            for (const group of groups) {
+                const moved = firstMovedBy(group);
+                const parent = moved && this._nameOf(moved).key;
+                const name = this._claim(group, `animationGroup ${group.name} of ${parent}`, group.name);
+                add("animationGroup", group, name, () => animationFields(group), parent);
+            }
             addNamed("particleSystem", scene.particleSystems, (system) => ({
                 ...system.serialize(false),
                 id: undefined,
@@ -184,15 +201,17 @@ export class SceneReader {
 
     private _nodeFields(node: Node): Fields {
         const mesh = node as Mesh;
-        const { morphTargetManager: morphs, physicsBody } = mesh;
+        const morphs = mesh.morphTargetManager;
         const velocity = readVelocity(node as Pawn) ?? [0, 0, 0, 0, 0, 0];
+        // A ground and a lines mesh fill the object that they are given, and return nothing.
+        const filled = {};
         return {
-            ...(node as Mesh).serialize(),
+            ...(mesh.serialize(filled) ?? filled),
             isEnabled: node.isEnabled(false),
             parent: node.parent,
             linearVelocity: velocity.slice(0, 3),
             angularVelocity: velocity.slice(3),
-            physicsBody: physicsBody ? "PhysicsBody" : undefined,
+            physicsBody: bodyFields(mesh),
             ...("isPickable" in node && {
                 isVisible: mesh.isVisible,
                 pickable: mesh.isPickable,
@@ -258,9 +277,39 @@ export class SceneReader {
 }
 
 function materialsOf({ material }: AbstractMesh): Material[] {
-    return ((material as MultiMaterial | null)?.subMaterials ?? [material]).filter(
-        (each) => each !== null && each !== undefined,
-    );
+    return [material, ...((material as MultiMaterial | null)?.subMaterials ?? [])].flatMap((each) => each ?? []);
+}
+
+function materialFields(material: Material): Fields {
+    // The material that Babylon gives a lines mesh takes the mesh's colour as it is drawn.
+    if (material.doNotSerialize && material.name === "colorShader") {
+        return {};
+    }
+    const { subMaterials } = material as MultiMaterial;
+    return subMaterials ? { subMaterials: subMaterials.map((each) => each?.name ?? null) } : material.serialize();
+}
+
+function bodyFields(mesh: Mesh): Fields | undefined {
+    const { physicsBody: body } = mesh;
+    const state = readBodyState(mesh);
+    if (!body || !state) {
+        return body ? {} : undefined;
+    }
+    const { friction, restitution } = body.shape?.material ?? {};
+    return {
+        motionType: state[0],
+        gravityFactor: state[1],
+        mass: body.getMassProperties().mass,
+        linearDamping: body.getLinearDamping(),
+        angularDamping: body.getAngularDamping(),
+        friction,
+        restitution,
+        isTrigger: body.shape?.isTrigger,
+    };
+}
+
+function firstMovedBy({ targetedAnimations }: AnimationGroup): Node | undefined {
+    return targetedAnimations.find(({ target }) => target instanceof Node)?.target;
 }
 
 function animationFields(group: AnimationGroup): Fields {

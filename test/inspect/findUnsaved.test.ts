@@ -2,11 +2,14 @@ import "@babylonjs/core/Animations/animatable.js";
 import { Animation } from "@babylonjs/core/Animations/animation.js";
 import { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.js";
 import { PointLight } from "@babylonjs/core/Lights/pointLight.js";
+import { MultiMaterial } from "@babylonjs/core/Materials/multiMaterial.js";
 import { PBRMaterial } from "@babylonjs/core/Materials/PBR/pbrMaterial.js";
 import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
 import { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
 import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
+import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
+import { CreateLines } from "@babylonjs/core/Meshes/Builders/linesBuilder.js";
 import "@babylonjs/core/Meshes/instancedMesh.js";
 import "@babylonjs/core/Meshes/thinInstanceMesh.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
@@ -16,6 +19,8 @@ import { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
 import { PhysicsShapeType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
 import { PhysicsAggregate } from "@babylonjs/core/Physics/v2/physicsAggregate.js";
 // Babylon loads shaders on demand, and Jest fails when two such imports share a module at the same time.
+import "@babylonjs/core/Shaders/color.fragment.js";
+import "@babylonjs/core/Shaders/color.vertex.js";
 import "@babylonjs/core/Shaders/default.fragment.js";
 import "@babylonjs/core/Shaders/default.vertex.js";
 import "@babylonjs/core/Shaders/particles.fragment.js";
@@ -54,7 +59,10 @@ function createRoom() {
         new PointLight("lamp", Vector3.Zero(), scene),
         new ParticleSystem("smoke", 1, scene),
     ];
-    return { ...session, box, paint, face, grass, door, opening, copy, lamp, smoke };
+    const [lawn, rope] = [CreateGround("lawn", {}, scene), CreateLines("rope", { points: [Vector3.Up()] }, scene)];
+    const rust = new StandardMaterial("rust", scene);
+    const armour = (lawn.material = Object.assign(new MultiMaterial("armour", scene), { subMaterials: [paint] }));
+    return { ...session, lawn, rope, rust, armour, box, paint, face, grass, door, opening, copy, lamp, smoke };
 }
 
 test.each<[string, (room) => unknown, RegExp]>([
@@ -80,6 +88,12 @@ test.each<[string, (room) => unknown, RegExp]>([
         /SaveAll\(scene\)/,
     ],
     ["skin diffuseColor", ({ face }) => (face.material.diffuseColor.r = 0), /SaveAll\(scene\)/],
+    ["paint plugins.PBRSheenConfiguration.color", ({ paint }) => (paint.sheen.color.r = 0), /SaveAll\(scene\)/],
+    ["armour subMaterials[0]", ({ armour, rust }) => (armour.subMaterials[0] = rust), /SaveAll\(scene\)/],
+    ["rust specularPower", ({ rust }) => rust.specularPower++, /fields: \["specularPower"\]/],
+    ["lawn position", ({ lawn }) => lawn.position.y++, /SaveBehavior/],
+    ["rope alpha", ({ rope }) => (rope.alpha = 0.5), /fields: \["alpha"\]/],
+    ["opening exists", ({ opening }) => opening.dispose(), /Make it again/],
     ["paint zOffset", ({ paint }) => (paint.zOffset = 1), /does not save this.*fields: \["zOffset"\]/],
     ["paint albedoTexture.uOffset", ({ paint }) => (paint.albedoTexture.uOffset = 0.5), /onRestored/],
     ["lamp intensity", ({ lamp }) => (lamp.intensity = 0), /SaveAll\(scene\)/],
@@ -116,6 +130,42 @@ test("an unsaved animation is named, also in the hint of what it moves", async (
     const differences = await findAsync(game, () => (opening.play(), play(game, 5)));
     expect(namesOf(differences)).toEqual(["door rotation", "opening isPlaying", "opening frame"]);
     expect(differences[0].hint).toContain('"opening" moves it');
+});
+
+test("a body's settings are named, but for those that its SaveBehavior saves", async () => {
+    const { game, scene } = createGame({ physics: true });
+    const crate = CreateBox("crate", {}, scene);
+    const { body, shape } = new PhysicsAggregate(crate, PhysicsShapeType.BOX, { mass: 1 }, scene);
+    const change = (value) => () => {
+        body.setMassProperties({ mass: value });
+        body.setGravityFactor(value);
+        shape.material = { ...shape.material, friction: value };
+    };
+    const names = (...fields) => fields.map((field) => `crate physicsBody.${field}`);
+    const differences = await findAsync(game, change(2));
+    expect(namesOf(differences)).toEqual(names("friction", "gravityFactor", "mass"));
+    expect(differences.map(({ hint }) => hint!.includes("SaveBehavior"))).toEqual([false, true, false]);
+    crate.addBehavior(new SaveBehavior());
+    expect(namesOf(await findAsync(game, change(3)))).toEqual(names("friction", "mass"));
+});
+
+test("the groups and materials that a map leaves behind are no difference", async () => {
+    const home = ({ scene }) => {
+        const mill = CreateBox("mill", {}, scene);
+        new StandardMaterial("burnt", scene);
+        const turn = new Animation("turn", "rotation.y", 60, Animation.ANIMATIONTYPE_FLOAT);
+        turn.setKeys([0, 60].map((frame) => ({ frame, value: frame })));
+        const group = new AnimationGroup("turning", scene);
+        group.addTargetedAnimation(turn, mill);
+        group.start(true);
+        SaveAll(mill);
+        return mill;
+    };
+    const { game, scene, world } = createGame({ maps: { home, away: contentOf({ tower: 0 }) } });
+    await ok(game.startNewGameAsync({ map: "home" }));
+    await play(game, 5);
+    const burn = () => ((scene.getMaterialByName("burnt").alpha = 0.5), ok(world.travelAsync("away")));
+    expect(await findAsync(game, burn)).toEqual([]);
 });
 
 test("what is saved is not named: falling bodies, counted frames, looks that follow from state, spawns and destroyed nodes", async () => {
