@@ -3,6 +3,7 @@ import type { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { check, checkInteger, checkNumber, checkText, checkVector } from "../common/checks.js";
 import { isPlainObject } from "../common/fields.js";
 import { type IRecord, type ISave, type ISection, marksOfFormat1 } from "../common/records.js";
+import type { Entry } from "../state/entry.js";
 import { blankRecord, keyOf, sectionOf } from "../state/metadata.js";
 import { storeValue } from "../values/freeValues.js";
 import type { Call } from "./call.js";
@@ -10,7 +11,7 @@ import type { IFlowContext } from "./context.js";
 
 /** What a game's earlier, hand-written save held. Whatever it leaves out loads as it is built. */
 export interface IImportedValues {
-    /** By the ids of the game's own handlers and saved nodes. */
+    /** By the ids of the game's own handlers and saved nodes. For a node that only `SaveAll` saves, its `metadata`. */
     values?: Record<string, unknown>;
     /** By player id: its value, and its pawn's world position. */
     players?: Record<string, { value?: unknown; position?: Vector3 }>;
@@ -30,7 +31,7 @@ export function saveOfValues(
     call: Call,
     imported: IImportedValues,
 ): ISave {
-    check(isPlainObject(imported as unknown), "save", "an object", imported);
+    checkFields("save", imported, ["values", "players", "map", "savedAt", "playTimeMs", "version"]);
     const {
         values = {},
         players = {},
@@ -61,21 +62,24 @@ export function saveOfValues(
             extra: { isValueOnly: true },
         };
     };
+    // A migration may yet change ids and shapes.
+    const isFinal = version === settings.version;
     const records = Object.entries(values).map(([id, value]) => {
         const entry = state.owners.game.entries.get(id);
-        // A migration may yet change the id and the shape.
-        const isFinal = version === settings.version;
         if (!entry && isFinal) {
             const message = `No handler or saved node of the game's own has the id "${id}" now. Its value waits for one.`;
             call.report({ code: "missingObject", message });
         }
-        check(
-            !isFinal || !entry?.values.state || Object(value) === value,
-            `values["${id}"]`,
-            "an object, as its state is",
-            value,
-        );
-        return recordOf(id, entry ? references.partOf(entry) : "world", value);
+        const record = recordOf(id, entry ? references.partOf(entry) : "world", value);
+        if (entry?.node && entry.aspects && !entry.values.hasValues && isPlainObject(value)) {
+            // As in a migration, the value of a node that only `SaveAll` saves is its metadata.
+            const metadata = { form: "same", value: record.value, ...(record.marks && { marks: record.marks }) };
+            return { ...blankRecord(id, record.part), extra: { ...record.extra, aspects: { metadata } } };
+        }
+        if (isFinal) {
+            checkTaken(`values["${id}"]`, entry, value);
+        }
+        return record;
     });
     const sections: ISection[] = [
         sectionOf(keyOf("game"), { kind: "game" }, records),
@@ -83,7 +87,11 @@ export function saveOfValues(
         sectionOf(keyOf("map", "", map), { kind: "map", map, isWhole: true, builtSpawns: [] }, []),
     ];
     for (const [player, each] of Object.entries(players)) {
-        check(isPlainObject(each as unknown), `players["${player}"]`, "{ value, position }", each);
+        checkFields(`players["${player}"]`, each, ["value", "position"]);
+        if (isFinal && each.value !== undefined) {
+            const entry = state.owners.get(keyOf("player", player))?.entries.get(player);
+            checkTaken(`players["${player}"].value`, entry, each.value);
+        }
         sections.push(
             sectionOf(keyOf("player", player), { kind: "player", player }, [recordOf(player, "players", each.value)]),
         );
@@ -107,4 +115,20 @@ export function saveOfValues(
         summary: undefined,
     };
     return { meta, sections };
+}
+
+/** The game deletes its earlier save after an import, so a misspelt field must not pass as one that was left out. */
+function checkFields(name: string, object: object, known: readonly string[]): void {
+    check(isPlainObject(object as unknown), name, "an object", object);
+    for (const key of Object.keys(object)) {
+        check(known.includes(key), `Each field of ${name}`, `one of ${known.join(", ")}`, key);
+    }
+}
+
+/** Throws if the game has the object, and a load could not give it this value. */
+function checkTaken(name: string, entry: Entry | undefined, value: unknown): void {
+    if (entry) {
+        check(entry.values.hasValues, name, `left out, since "${entry.id}" has no state and no load`, value);
+        check(!entry.values.state || Object(value) === value, name, "an object, as its state is", value);
+    }
 }

@@ -1,7 +1,8 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { expect, test } from "@jest/globals";
-import { boxAround, createGame, ok, play } from "../support/game.js";
+import { SaveAll } from "babylon-continuity";
+import { boxAround, createGame, createSaved, ok, play } from "../support/game.js";
 import { createBox } from "../support/scene.js";
 import { contentOf, createThing, find, findAll, prefabs, refused, registered, slotsOf } from "./support.js";
 
@@ -122,4 +123,28 @@ test("a game with maps must name one that it has", async () => {
     const { saves } = start({ maps: { island: contentOf({}) } });
     await refused(saves.importValuesAsync("Old", {}), "invalidInput", "map");
     await refused(saves.importValuesAsync("Old", { map: "moon" }), "missingMap", "moon");
+});
+
+test("the value of a node that only SaveAll saves is its metadata", async () => {
+    const { saves, scene } = start();
+    const [door, sign] = [
+        Object.assign(createBox(scene, "door"), { metadata: { isOpen: false, hp: 3 } }),
+        createBox(scene, "sign"),
+    ];
+    SaveAll(scene);
+    await ok(saves.importValuesAsync("Old", { values: { door: { isOpen: true }, sign: { text: "Hi" } } }));
+    expect((await ok(saves.loadAsync("Old"))).issues).toEqual([]);
+    expect([door.metadata, sign.metadata]).toEqual([{ isOpen: true, hp: 3 }, { text: "Hi" }]);
+});
+
+test.each<[string, any]>([
+    ["value", { value: { quests: { step: 2 } } }],
+    ["gold", { players: { p1: { gold: 7 } } }],
+    ["an object, as its state is", { players: { p1: { value: 7 } } }],
+    ["no state and no load", { values: { rock: { hp: 1 } } }],
+])("what a load would drop is refused: %s", async (cause, save) => {
+    const { saves, scene } = start();
+    createSaved(scene, "rock");
+    await refused(saves.importValuesAsync("Old", save), "invalidInput", cause);
+    expect(await slotsOf(saves)).toEqual([]);
 });
