@@ -1,4 +1,3 @@
-import type { Color3 } from "@babylonjs/core/Maths/math.color.js";
 import type { Fields } from "../common/fields.js";
 import type { References } from "../state/references.js";
 import type { TypeRegistry } from "../values/types.js";
@@ -59,23 +58,6 @@ export function property<Target>(
         write: (target, value) => {
             if (value !== null) {
                 (target as Fields)[name] = value;
-                onWritten?.(target);
-            }
-        },
-    };
-}
-
-/** The aspect of a `Color3` property. */
-export function color<Target>(name: string, onWritten?: (target: Target) => void): IAspect<Target, number[]> {
-    const colorOf = (target: Target): Color3 | undefined => (target as Record<string, Color3 | undefined>)[name];
-    return {
-        name,
-        read: (target) => colorOf(target)?.asArray?.(),
-        fits: (value) => isNumbers(value) && value.length >= 3,
-        write: (target, value) => {
-            if (value && colorOf(target)) {
-                // Games assign one colour to many materials, so it is replaced rather than changed.
-                (target as Fields)[name] = colorOf(target)!.clone().fromArray(value);
                 onWritten?.(target);
             }
         },

@@ -44,7 +44,11 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects {
     }
 
     public completeInitial(types: TypeRegistry): void {
-        this._list.forEach((aspect) => "read" in aspect || aspect.completeInitial?.(this._target, types));
+        for (const aspect of this._list) {
+            if (!("read" in aspect)) {
+                aspect.completeInitial?.(this._target, types);
+            }
+        }
     }
 
     public hashInitial(seed: number): number {
@@ -87,10 +91,9 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects {
         const target = this._target;
         const isBefore = phase === "beforePlaces";
         if (saved?.isDisposed && this._entryOf(target).options.isImplicit) {
-            void (
-                isBefore ||
-                guard(`Disposing of "${this._entryOf(target).id}"`, () => target.dispose(), references.report)
-            );
+            if (!isBefore) {
+                guard(`Disposing of "${this._entryOf(target).id}"`, () => target.dispose(), references.report);
+            }
             return;
         }
         for (const aspect of this._list) {

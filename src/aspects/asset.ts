@@ -1,7 +1,7 @@
 import type { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.js";
 import type { Material } from "@babylonjs/core/Materials/material.js";
 import type { Observable } from "@babylonjs/core/Misc/observable.js";
-import type { Node } from "@babylonjs/core/node.js";
+import { Node } from "@babylonjs/core/node.js";
 import type { IParticleSystem } from "@babylonjs/core/Particles/IParticleSystem.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
@@ -69,9 +69,11 @@ export class Asset implements IAsset {
         } else if (!watchedScenes.has(_scene)) {
             watchedScenes.add(_scene);
             // A group has no event for its disposal, but loses its animations just before it leaves the scene.
-            _scene.onAnimationGroupRemovedObservable.add(
-                (group) => group.targetedAnimations.length === 0 && assets.get(group)?._end(true),
-            );
+            _scene.onAnimationGroupRemovedObservable.add((group) => {
+                if (group.targetedAnimations.length === 0) {
+                    assets.get(group)?._end(true);
+                }
+            });
         }
         registryOf(_scene).add(this.entry);
     }
@@ -79,6 +81,16 @@ export class Asset implements IAsset {
     /** Whether it is saved, or will be once its owner is known. */
     public get isSaved(): boolean {
         return this.entry.owner !== null || registryOf(this._scene).unassigned.has(this.entry);
+    }
+
+    public get users(): readonly Node[] {
+        const { target } = this;
+        if ("targetedAnimations" in target) {
+            const moved = target.targetedAnimations.map((each): unknown => each.target);
+            // A bone is not under the mesh that it moves.
+            return moved.filter((each): each is Node => each instanceof Node && !("getSkeleton" in each));
+        }
+        return "getBindedMeshes" in target ? target.getBindedMeshes() : [];
     }
 
     /** Whether it is some content's own, although `host`, of other content, has it too. */

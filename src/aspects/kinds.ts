@@ -7,33 +7,32 @@ import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { IParticleSystem } from "@babylonjs/core/Particles/IParticleSystem.js";
 import { isLight } from "../motion/kinds.js";
-import { type Aspect, color, property } from "./aspect.js";
-import { materialChoice } from "./materialChoice.js";
+import { type Aspect, property } from "./aspect.js";
+import type { AssetTarget, IFoundAsset } from "./asset.js";
+import { color, colorNamesOf } from "./colors.js";
+import { materialChoice, subMaterials } from "./materialChoice.js";
 import { metadata } from "./metadata.js";
 import { morphWeights } from "./morphWeights.js";
 import { particles } from "./particles.js";
 import { playback } from "./playback.js";
+import { startOrder } from "./startOrder.js";
 import { thinInstances } from "./thinInstances.js";
 
-/** The aspects of each kind of target. The names of the last three begin their entries' ids. */
-export interface IKinds {
+interface IKinds {
     node: readonly Aspect<Node>[];
     instance: readonly Aspect<AbstractMesh>[];
     mesh: readonly Aspect<Mesh>[];
     light: readonly Aspect<Light>[];
-    material: readonly Aspect<Material>[];
     animationGroup: readonly Aspect<AnimationGroup>[];
     particleSystem: readonly Aspect<IParticleSystem>[];
 }
 
 // Made on first use, so that a bundler can leave all of it out.
 let kinds: IKinds | undefined;
+const byMaterialClass = new WeakMap<object, readonly Aspect<Material>[]>();
 
-/** The aspects of each kind of target. */
-export function aspectsByKind(): IKinds {
+function aspectsByKind(): IKinds {
     const instance = (): Aspect<AbstractMesh>[] => [metadata, property("isVisible", "boolean")];
-    // A frozen material does not send its colours to the GPU again by itself.
-    const refresh = (material: Material): unknown => material.isFrozen && material.markDirty(true);
     return (kinds ??= {
         node: [metadata],
         // An instance has all else from its source mesh.
@@ -46,13 +45,7 @@ export function aspectsByKind(): IKinds {
             ),
             ...["diffuse", "specular", "groundColor"].map((name) => color(name)),
         ],
-        material: [
-            property("alpha", "number", refresh),
-            ...["diffuse", "albedo", "base", "emissive", "emission", "specular", "ambient", "reflectivity"].map(
-                (name) => color(`${name}Color`, refresh),
-            ),
-        ],
-        animationGroup: [playback],
+        animationGroup: [playback, startOrder],
         particleSystem: [particles],
     });
 }
@@ -61,4 +54,30 @@ export function aspectsByKind(): IKinds {
 export function aspectsOfNode(node: Node): readonly Aspect<Node>[] {
     const meshKind = "isPickable" in node && ("sourceMesh" in node ? "instance" : "mesh");
     return aspectsByKind()[meshKind || (isLight(node) ? "light" : "node")] as readonly Aspect<Node>[];
+}
+
+/** The aspects of a material, an animation group or a particle system. */
+export function aspectsOfAsset({ kind, target }: IFoundAsset): readonly Aspect<AssetTarget>[] {
+    const list = kind === "material" ? aspectsOfMaterial(target as Material) : aspectsByKind()[kind];
+    return list as readonly Aspect<AssetTarget>[];
+}
+
+function aspectsOfMaterial(material: Material): readonly Aspect<Material>[] {
+    let list = byMaterialClass.get(material.constructor);
+    if (!list) {
+        list = [
+            property("alpha", "number", refresh),
+            ...colorNamesOf(material).map((name) => color(name, refresh)),
+            ...("subMaterials" in material ? [subMaterials as Aspect<Material>] : []),
+        ];
+        byMaterialClass.set(material.constructor, list);
+    }
+    return list;
+}
+
+/** A frozen material does not send its colours to the GPU again by itself. */
+function refresh(material: Material): void {
+    if (material.isFrozen) {
+        material.markDirty(true);
+    }
 }

@@ -82,6 +82,10 @@ class MetadataBinding {
             checkMarks(saved);
         }
         this.values.apply(saved, `${id}.metadata`, references);
+        if (saved && form !== "whole" && !isPlainObject(this._initial) && !Object.hasOwn(saved.value!, Whole)) {
+            // Initial metadata that is no plain object is not a default for a field of one.
+            delete this._fields[Whole];
+        }
         this._writeBack(form);
     }
 
@@ -102,7 +106,11 @@ class MetadataBinding {
         this._skipped.clear();
         for (const key of Object.keys(source)) {
             const cause = refusalOf(source[key], isPlain ? `${id}.metadata.${key}` : `${id}.metadata`, types);
-            void (cause === undefined ? setField(this._fields, key, source[key]) : this._skipped.set(key, cause));
+            if (cause === undefined) {
+                setField(this._fields, key, source[key]);
+            } else {
+                this._skipped.set(key, cause);
+            }
         }
         for (const key of Object.keys(this._fields)) {
             if (!Object.hasOwn(source, key) || this._skipped.has(key)) {
@@ -161,12 +169,18 @@ function bindingOf(node: Node, { state, references }: IAspectContext, isNeeded =
 /** A node's `metadata`, saved as a `state` is. Metadata that is the `state` of its `SaveBehavior` is left to that. */
 export const metadata: ILinkedAspect<Node> = {
     name: "metadata",
-    noteInitial: (node, types, state) =>
-        void (node.metadata === null || node.metadata === undefined || node.metadata === state
-            ? bindings.delete(node)
-            : bindings.set(node, new MetadataBinding(node, node.metadata, types))),
-    completeInitial: (node, types) =>
-        void (bindings.get(node)?.lacksTypes && bindings.set(node, new MetadataBinding(node, node.metadata, types))),
+    noteInitial: (node, types, state) => {
+        if (node.metadata === null || node.metadata === undefined || node.metadata === state) {
+            bindings.delete(node);
+        } else {
+            bindings.set(node, new MetadataBinding(node, node.metadata, types));
+        }
+    },
+    completeInitial: (node, types) => {
+        if (bindings.get(node)?.lacksTypes) {
+            bindings.set(node, new MetadataBinding(node, node.metadata, types));
+        }
+    },
     hashInitial: (node, seed) => bindings.get(node)?.values.hashInitial(seed) ?? hashValue({ value: null }, seed),
     capture: (node, context) => bindingOf(node, context)?.capture(context),
     isInitial: (node, stored, { references }) => bindings.get(node)?.isInitial(stored as Stored, references) ?? false,

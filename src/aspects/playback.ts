@@ -24,7 +24,9 @@ type Playback = {
 export const playback: IAspect<AnimationGroup, Playback> = {
     name: "playback",
     movesNodes: true,
-    read: ({ speedRatio: speed, weight, loopAnimation: isLooping, isPlaying, isStarted, animatables: [first] }) => {
+    read: ({ speedRatio: speed, weight, loopAnimation: isLooping, isPlaying, isStarted, animatables, mask }) => {
+        // What a mask leaves out stands still.
+        const first = animatables.find(({ target }) => !mask || mask.retainsTarget(target.name)) ?? animatables[0];
         const settings = { speed, weight, isLooping, isPlaying: isPlaying === true };
         if (!isStarted || !first?.getAnimations().length) {
             return settings;

@@ -14,10 +14,9 @@ import { contentOwnerOf } from "../state/owner.js";
 import { groupPart } from "../state/parts.js";
 import type { References } from "../state/references.js";
 import { SaveBehavior } from "../state/saveBehavior.js";
-import type { Aspect } from "./aspect.js";
 import { Aspects } from "./aspects.js";
-import { Asset, assets, type AssetTarget, type IFoundAsset } from "./asset.js";
-import { aspectsByKind, aspectsOfNode } from "./kinds.js";
+import { Asset, assets, type IFoundAsset } from "./asset.js";
+import { aspectsOfAsset, aspectsOfNode } from "./kinds.js";
 import { assetsIn, nodesIn, sceneOf } from "./things.js";
 
 /** What `SaveAll` covers, and how it is saved. */
@@ -51,7 +50,9 @@ export function SaveAll(target: Scene | AssetContainer | TransformNode, options:
     const { filter, group, changesOnly } = options;
     checkCallback("filter", filter);
     check(changesOnly === undefined || typeof changesOnly === "boolean", "changesOnly", "a boolean", changesOnly);
-    void (group !== undefined && groupPart(group));
+    if (group !== undefined) {
+        groupPart(group); // Throws on a bad name.
+    }
 
     const scene = sceneOf(target);
     const nodes = nodesIn(target);
@@ -71,11 +72,16 @@ export function SaveAll(target: Scene | AssetContainer | TransformNode, options:
 
     return disposeOnce(() => {
         call.options = undefined;
-        added.forEach((asset) => assets.get(asset.target) === asset && (asset.stop(), assets.delete(asset.target)));
+        for (const asset of added.filter((each) => assets.get(each.target) === each)) {
+            asset.stop();
+            assets.delete(asset.target);
+        }
         for (const node of newNodes.filter((each) => !each.isDisposed() && entries.has(each))) {
             const entry = entries.get(node)!;
             entry.aspects = undefined;
-            void (entry.options.isImplicit && node.removeBehavior(SaveBehavior.Get(node)!));
+            if (entry.options.isImplicit) {
+                node.removeBehavior(SaveBehavior.Get(node)!);
+            }
         }
     });
 }
@@ -89,8 +95,7 @@ function isNew({ target, host }: IFoundAsset): boolean {
 function addAsset(found: IFoundAsset, options: EntryOptions, scene: Scene): Asset {
     const asset = new Asset(found, options, scene);
     if (!asset.entry.aspects) {
-        const list = aspectsByKind()[found.kind] as readonly Aspect<AssetTarget>[];
-        const aspects = new Aspects(found.target, list, (target) => assets.get(target)!.entry);
+        const aspects = new Aspects(found.target, aspectsOfAsset(found), (target) => assets.get(target)!.entry);
         asset.entry.aspects = aspects;
         aspects.noteInitial();
     }

@@ -139,8 +139,10 @@ export class Applier {
                 this._deferred.add(entry);
             } else if (entry.values.hasValues || entry.options.onRestored) {
                 now.push(entry);
-            } else if (!entry.options.isImplicit || !hasValue(entry.pendingValue ?? NoValue)) {
-                // Else the value waits for a `SaveBehavior` that the game has yet to add.
+            } else if (entry.options.isImplicit && hasValue(entry.pendingValue ?? NoValue)) {
+                const message = `Only SaveAll saves "${entry.id}", so its saved value waits for a SaveBehavior to take it.`;
+                references.report({ code: "missingObject", message });
+            } else {
                 entry.pendingValue = undefined;
             }
         }

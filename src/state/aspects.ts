@@ -32,6 +32,8 @@ export interface IAspects {
 export interface IAsset {
     /** The node that it came with. */
     readonly host: Nullable<Node>;
+    /** The nodes that have it or are moved by it now. */
+    readonly users: readonly Node[];
     /** Whether it may belong to other content in the next session, as a material does that the game makes on first use. */
     readonly mayBeShared: boolean;
     /** Whether it is part of the content that holds its host, rather than shared by the whole scene. */

@@ -69,7 +69,7 @@ export class Capture {
         const parent = node && (node.isDisposed() ? entry.initialParent : parentOf(node));
         const player = node?.isDisposed() ? this.references.playerOf(parent) : this.references.playerOfEntry(entry);
         const local = node && readTransform(node);
-        const extra = node ? this._extraOf(entry, node, parent, local!, player) : this._extraOfAsset(entry);
+        const extra = node ? this._extraOf(entry, node, parent, local!, player) : this._extraOfAsset(entry, player);
         const aspects = entry.pendingAspects ?? entry.aspects?.capture(this.references);
         const record: IRecord = {
             id,
@@ -186,9 +186,13 @@ export class Capture {
     }
 
     /** Keep areas take an asset to be where the node is that it came with. */
-    private _extraOfAsset({ asset }: Entry): RecordExtra | undefined {
+    private _extraOfAsset({ asset, owner }: Entry, player: string | undefined): RecordExtra | undefined {
         const host = asset?.host;
-        return host && !host.isDisposed() ? { at: this._toWorld([0, 0, 0], host) } : undefined;
+        if (!host || host.isDisposed()) {
+            return undefined;
+        }
+        const at = this._toWorld([0, 0, 0], host);
+        return player === undefined || owner?.metadata.kind === "spawn" ? { at } : { at, player };
     }
 
     private _toWorld(local: readonly number[], parent: Nullable<Node>): number[] {

@@ -3,7 +3,7 @@ import { messageOf, type Report } from "../common/issues.js";
 import { type ISave, type ISection, SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import type { TypeRegistry } from "../values/types.js";
-import { keyOf, sectionOf } from "./metadata.js";
+import { extraOf, keyOf, metadataOf, sectionOf } from "./metadata.js";
 import { type IMigrationEdit, MigrationTurn, SectionDraft } from "./migrationEdit.js";
 import { mapReferences } from "./renames.js";
 
@@ -82,5 +82,27 @@ function runMigration(
         new SavedRef(ref.section, drafts.get(ref.section)?.idNowOf(ref.id) ?? ref.id);
     return [...drafts.values()]
         .flatMap((draft) => draft.toSection(report) ?? [])
-        .map((section) => mapReferences(section, follow));
+        .map((section) => mapReferences(followMaterials(section, drafts), follow));
+}
+
+/** A mesh names its material by an id alone, which is that of its own owner's material, or else its map's or the game's. */
+function followMaterials(section: ISection, drafts: ReadonlyMap<string, SectionDraft>): ISection {
+    const metadata = metadataOf(section);
+    const keys = [section.key, keyOf("map", "", metadata.map), keyOf("game")];
+    const idNowOf = (id: unknown): unknown => {
+        const holder = keys.map((key) => drafts.get(key)).find((draft) => draft?.knows(id as string));
+        return holder?.idNowOf(id as string) ?? id;
+    };
+    const records = section.records.map((record) => {
+        const aspects = { ...extraOf(record).aspects };
+        if (aspects.material) {
+            aspects.material = idNowOf(aspects.material);
+        } else if (Array.isArray(aspects.subMaterials)) {
+            aspects.subMaterials = aspects.subMaterials.map(idNowOf);
+        } else {
+            return record;
+        }
+        return { ...record, extra: { ...record.extra, aspects } };
+    });
+    return sectionOf(section.key, metadata, records);
 }

@@ -103,6 +103,11 @@ export class SectionDraft {
         }
     }
 
+    /** Whether an object of this owner is known to have been saved under an id. */
+    public knows(savedId: string): boolean {
+        return this._newIds.has(savedId) || this._records.has(savedId);
+    }
+
     public idNowOf(savedId: string): string {
         return this._newIds.get(savedId) ?? savedId;
     }

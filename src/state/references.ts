@@ -37,10 +37,15 @@ export class References implements IValueContext {
         return node && this.pawns.size > 0 ? (this.pawns.get(node) ?? this._carrierOf(parentOf(node))) : undefined;
     }
 
-    /** The player whose pawn, carried node or own values an entry is. */
+    /** The player whose pawn, carried node or own values an entry is, or whose pawn alone uses its asset. */
     public playerOfEntry({ node, asset, owner }: Entry): string | undefined {
         if (asset && owner?.metadata.kind === "spawn") {
             return this.playerOf(owner.roots[0]);
+        }
+        if (asset) {
+            const player = this.playerOf(asset.host);
+            const isOwn = player !== undefined && asset.users.every((user) => this.playerOf(user) === player);
+            return isOwn ? player : undefined;
         }
         return node ? this.playerOf(node) : owner?.metadata.kind === "player" ? owner.metadata.player : undefined;
     }

@@ -3,12 +3,15 @@ import "@babylonjs/core/Meshes/instancedMesh.js";
 import "@babylonjs/core/Meshes/thinInstanceMesh.js";
 import { Animation } from "@babylonjs/core/Animations/animation.js";
 import { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.js";
+import { AnimationGroupMask } from "@babylonjs/core/Animations/animationGroupMask.js";
 import { AssetContainer } from "@babylonjs/core/assetContainer.js";
 import { DirectionalLight } from "@babylonjs/core/Lights/directionalLight.js";
 import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
 import { PointLight } from "@babylonjs/core/Lights/pointLight.js";
 import { RectAreaLight } from "@babylonjs/core/Lights/rectAreaLight.js";
 import { SpotLight } from "@babylonjs/core/Lights/spotLight.js";
+import { BackgroundMaterial } from "@babylonjs/core/Materials/Background/backgroundMaterial.js";
+import { MultiMaterial } from "@babylonjs/core/Materials/multiMaterial.js";
 import { PBRMaterial } from "@babylonjs/core/Materials/PBR/pbrMaterial.js";
 import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
 import { Color3 } from "@babylonjs/core/Maths/math.color.js";
@@ -204,6 +207,45 @@ test.each([
     expect(later.made.isPlaying).toBe(first.made.isPlaying);
 });
 
+test("a group goes on from its frame when a mask leaves out its first animation", async () => {
+    const build = (scene) => {
+        const group = slide(createBox(scene, "legs"));
+        group.addTargetedAnimation(group.targetedAnimations[0].animation, createBox(scene, "arm"));
+        group.mask = new AnimationGroupMask(["arm"]);
+        return group;
+    };
+    const first = session(build);
+    first.made.start(true);
+    render(first.scene, 20);
+    await ok(first.saves.saveAsync("a"));
+    const later = session(build, first.store);
+    await ok(later.saves.loadAsync("a"));
+    render(later.scene);
+    const [expected, actual] = [first, later].map(({ scene }) => scene.getMeshByName("arm").position.x);
+    expect(expected).toBeGreaterThan(10);
+    expect(actual).toBeCloseTo(expected);
+});
+
+test.each([false, true])(
+    "of two groups that move one node, the later still wins, changesOnly %s",
+    async (changesOnly) => {
+        const build = (scene, door = createBox(scene, "door")) => ({
+            door,
+            attack: slide(door, "attack"),
+            idle: slide(door, "idle").start(true),
+        });
+        const first = session(build, undefined, { changesOnly });
+        render(first.scene, 30);
+        first.made.attack.start(true);
+        render(first.scene, 5);
+        await ok(first.saves.saveAsync("a"));
+        const { saves, scene, made } = session(build, first.store, { changesOnly });
+        expect((await ok(saves.loadAsync("a"))).issues).toEqual([]);
+        render(scene);
+        expect(made.door.position.x).toBeCloseTo(first.made.door.position.x);
+    },
+);
+
 describe("what the game has disposed of", () => {
     test("is disposed of by a load, and named by the load of an older save", async () => {
         const first = session(buildLevel);
@@ -340,6 +382,92 @@ describe("materials", () => {
         expect(issues).toEqual([{ code: "missingReference", message: expect.stringContaining('material "burnt"') }]);
     });
 
+    test("that play has cloned under the same name are not taken for their original", async () => {
+        const first = session((scene) => painted(scene, "door"));
+        const clone = (first.made.material = first.made.material.clone("paint"));
+        await ok(first.saves.saveAsync("a"));
+        await ok(first.game.startNewGameAsync());
+        expect((await ok(first.saves.loadAsync("a"))).issues).toEqual([]);
+        expect(first.made.material === clone).toBe(true);
+        const { saves } = session((scene) => painted(scene, "door"), first.store);
+        const { issues } = await ok(saves.loadAsync("a"));
+        expect(issues).toEqual([{ code: "missingReference", message: expect.stringContaining('"paint (copy)"') }]);
+    });
+
+    test.each([false, true])("in a multi-material come back, changesOnly %s", async (changesOnly) => {
+        const build = (scene) => {
+            const [wood, iron, rust] = ["wood", "iron", "rust"].map((name) => new StandardMaterial(name, scene));
+            const multi = Object.assign(new MultiMaterial("door", scene), { subMaterials: [wood, iron] });
+            return { multi, rust };
+        };
+        const first = session(build, undefined, { changesOnly });
+        Object.assign(first.made.multi.subMaterials, { 1: first.made.rust, 2: null });
+        await ok(first.saves.saveAsync("a"));
+        const { game, saves, made } = session(build, first.store, { changesOnly });
+        const names = () => made.multi.subMaterials.map((each) => each && each.name);
+        expect((await ok(saves.loadAsync("a"))).issues).toEqual([]);
+        expect([...names()]).toEqual(["wood", "rust", null]);
+        await ok(game.startNewGameAsync());
+        expect([...names()]).toEqual(["wood", "iron"]);
+    });
+
+    test.each<[string, string, any]>([
+        ["PBR", "reflectionColor", PBRMaterial],
+        ["PBR", "sheen.color", PBRMaterial],
+        ["PBR", "subSurface.translucencyColor", PBRMaterial],
+        ["background", "primaryColor", BackgroundMaterial],
+    ])("keep each of their colours, such as a %s material's %s", async (_, path, Type) => {
+        const [key, holder] = path.split(".").reverse();
+        const build = (scene, material = new Type("paint", scene)) => (holder ? material[holder] : material);
+        const first = session(build);
+        const initial = String(first.made[key]);
+        first.made[key] = Color3.Teal();
+        await ok(first.saves.saveAsync("a"));
+        const { game, saves, made } = session(build, first.store);
+        await ok(saves.loadAsync("a"));
+        expect(made[key]).toEqual(Color3.Teal());
+        await ok(game.startNewGameAsync());
+        expect(String(made[key])).toBe(initial);
+    });
+
+    test("and groups that only a pawn has are its player's", async () => {
+        const build = (scene) => {
+            const [hero, crate] = [painted(scene, "hero"), painted(scene, "crate")];
+            painted(scene, "shield", hero, crate.material);
+            return { hero, crate, walk: slide(createBox(scene, "leg").setParent(hero)) };
+        };
+        const { game, saves, players, made } = session(build);
+        const { hero, crate, walk } = made;
+        const set = (value) => (hero.material.alpha = crate.material.alpha = walk.speedRatio = value);
+        const read = () => [hero.material.alpha, walk.speedRatio, crate.material.alpha];
+        players.add({ id: "p", pawn: hero });
+        set(0.5);
+        await ok(saves.saveAsync("a", { scope: { playerIds: ["p"] } }));
+        set(0.25);
+        await ok(saves.loadAsync("a", { scope: { playerIds: ["p"] } }));
+        expect(read()).toEqual([0.5, 0.5, 0.25]);
+        await ok(game.startNewGamePlusAsync({ carry: { players: true } }));
+        expect(read()).toEqual([0.5, 0.5, 1]);
+    });
+
+    test.each([false, true])("that a migration renames stay on their meshes, changesOnly %s", async (changesOnly) => {
+        const start = (name, options = {}) => {
+            const started = createGame(options);
+            const door = painted(started.scene, "door");
+            const metal = new StandardMaterial(name, started.scene);
+            const multi = Object.assign(new MultiMaterial("hinges", started.scene), { subMaterials: [door.material] });
+            SaveAll(started.scene, { changesOnly });
+            return { ...started, door, metal, multi };
+        };
+        const first = start("gold");
+        first.door.material = first.multi.subMaterials[0] = first.metal;
+        await ok(first.saves.saveAsync("a"));
+        const migrations = { 1: (_values, _owner, edit) => edit.rename("material:gold", "material:brass") };
+        const { saves, door, multi } = start("brass", { store: first.store, version: 2, migrations });
+        expect((await ok(saves.loadAsync("a"))).issues).toEqual([]);
+        expect([door.material.name, multi.subMaterials[0].name]).toEqual(["brass", "brass"]);
+    });
+
     test("take a colour without changing the constant that they had", async () => {
         const { saves, made } = session((scene) => painted(scene, "door"));
         await ok(saves.saveAsync("a"));
@@ -374,6 +502,14 @@ test.each(["before", "after", "after the load"])(
         expect([state.hp, door.position.x, door.visibility]).toEqual([3, 0, 1]);
     },
 );
+
+test("a load names a value that no SaveBehavior is there to take", async () => {
+    const first = session((scene) => createBox(scene, "door").addBehavior(new SaveBehavior({ state: { hp: 3 } })));
+    await ok(first.saves.saveAsync("a"));
+    const { saves } = session((scene) => createBox(scene, "door"), first.store);
+    const { issues } = await ok(saves.loadAsync("a"));
+    expect(issues).toEqual([{ code: "missingObject", message: expect.stringContaining('Only SaveAll saves "door"') }]);
+});
 
 test("a level that comes after the load takes its state, also through a save in between", async () => {
     const build = (scene) => {

@@ -1,0 +1,50 @@
+import type { Animatable } from "@babylonjs/core/Animations/animatable.core.js";
+import type { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.js";
+import type { Scene } from "@babylonjs/core/scene.js";
+import type { ILinkedAspect } from "./aspect.js";
+
+const initials = new WeakMap<AnimationGroup, number | undefined>();
+/** For each scene that is about to be sorted, the saved ranks of the animatables that were restored. */
+const ranksByScene = new WeakMap<Scene, Map<Animatable, number>>();
+
+/** A started group's rank among the scene's animations. Of two groups that move the same thing, the later one wins. */
+export const startOrder: ILinkedAspect<AnimationGroup> = {
+    name: "startOrder",
+    noteInitial: (group) => void initials.set(group, rankOf(group)),
+    // The rank depends on what else the scene holds, so it tells nothing of how the content was built.
+    hashInitial: (_, seed) => seed,
+    capture: rankOf,
+    isInitial: (group) => !group.isPlaying && initials.get(group) !== undefined,
+    fits: (value) => typeof value === "number",
+    apply: (group, saved) => {
+        const rank = (saved as number | null | undefined) ?? initials.get(group);
+        if (rank !== undefined) {
+            const ranks = ranksToSortBy(group.getScene());
+            group.animatables.forEach((animatable) => ranks.set(animatable, rank));
+        }
+    },
+};
+
+function rankOf(group: AnimationGroup): number | undefined {
+    const [first] = group.animatables;
+    return first && group.getScene().animatables.indexOf(first);
+}
+
+/** One sort follows the whole restore. It moves only the ranked animatables, among their own places in the list. */
+function ranksToSortBy(scene: Scene): Map<Animatable, number> {
+    const known = ranksByScene.get(scene);
+    if (known) {
+        return known;
+    }
+    const ranks = new Map<Animatable, number>();
+    ranksByScene.set(scene, ranks);
+    void Promise.resolve().then(() => {
+        ranksByScene.delete(scene);
+        const all = scene.animatables;
+        const sorted = all.filter((each) => ranks.has(each)).sort((a, b) => ranks.get(a)! - ranks.get(b)!);
+        let next = 0;
+        all.forEach((each, index) => (all[index] = ranks.has(each) ? sorted[next++] : each));
+        scene.sortActiveAnimatables();
+    });
+    return ranks;
+}
