@@ -1,4 +1,5 @@
 import type { Node } from "@babylonjs/core/node.js";
+import type { Nullable } from "@babylonjs/core/types.js";
 import type { IAdapter } from "./adapter.js";
 import { bodyAdapterOf, ownerOf } from "./bodyAdapter.js";
 import { cameraAdapterOf } from "./cameraAdapter.js";
@@ -30,4 +31,12 @@ export function forEachInTree(node: Node, callback: (node: Node) => void): void 
     if (hasChildren(node)) {
         node.getDescendants().forEach(callback);
     }
+}
+
+/** The same for several trees. A node that is in more than one is visited once, so a long chain costs its length. */
+export function forEachInTrees(nodes: readonly Node[], callback: (node: Node) => void): void {
+    const isInTree = new Map<Nullable<Node>, boolean>(nodes.map((node) => [node, true])).set(null, false);
+    const ask = (node: Nullable<Node>): boolean =>
+        isInTree.get(node) ?? isInTree.set(node, ask(node!.parent)).get(node)!;
+    nodes.filter(({ parent }) => !ask(parent)).forEach((top) => forEachInTree(top, callback));
 }

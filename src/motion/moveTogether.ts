@@ -3,7 +3,7 @@ import type { Node } from "@babylonjs/core/node.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Pawn } from "../common/types.js";
-import { forEachInTree } from "./adapters.js";
+import { forEachInTrees } from "./adapters.js";
 import { bodyAdapterOf } from "./bodyAdapter.js";
 import { parentMatrixOf } from "./bones.js";
 import { skipSweep } from "./cameraAdapter.js";
@@ -86,6 +86,6 @@ function findGroups(nodes: readonly Pawn[], staysPut?: (node: Node) => boolean):
             }
         }
     };
-    nodes.forEach((node) => forEachInTree(node, visit));
+    forEachInTrees(nodes, visit);
     return groups;
 }

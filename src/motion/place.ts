@@ -16,7 +16,7 @@ import {
     writeOrbit,
 } from "./kinds.js";
 import { moveTogether } from "./moveTogether.js";
-import { carryAlong, localPositionOf, speaksForItself } from "./position.js";
+import { carryAlong, localPositionOf, moveAdapters, movePin, speaksForItself } from "./position.js";
 
 /** A vector or a quaternion. */
 interface IParts {
@@ -71,9 +71,16 @@ function hasTransform(node: TransformNode, transform: readonly number[]): boolea
 
 /** The inverse of `readTransform`. It moves a pin, and takes bodies and movers along with their velocities. */
 export function writeTransform(node: Pawn, transform: readonly number[]): void {
+    if (writeOwnTransform(node, transform)) {
+        forEachInTree(node, moveAdapters);
+    }
+}
+
+/** The same, but for the node and its pin alone. Returns whether it has moved, so that `moveAdapters` is due in its tree. */
+export function writeOwnTransform(node: Pawn, transform: readonly number[]): boolean {
     if (node instanceof TransformNode) {
         if (hasTransform(node, transform)) {
-            return;
+            return false;
         }
         node.scaling.set(transform[3], transform[4], transform[5]);
     }
@@ -83,7 +90,8 @@ export function writeTransform(node: Pawn, transform: readonly number[]): void {
     } else if (transform.length === 9 && transform[8] > 0) {
         writeOrbit(node, transform.slice(6));
     }
-    carryAlong(node);
+    movePin(node);
+    return true;
 }
 
 function writeRotation(node: Pawn, transform: readonly number[]): void {

@@ -32,15 +32,21 @@ export function localPositionOf(node: Pawn, result: Vector3): Vector3 {
 
 /** Takes the pin, and the bodies and movers of a node and its descendants, to where the node has been put. */
 export function carryAlong(node: Pawn): void {
+    movePin(node);
+    forEachInTree(node, moveAdapters);
+}
+
+/** Takes a node's pin to where the node has been put. */
+export function movePin(node: Pawn): void {
     const pin = pins.get(node);
     if (pin) {
         pin.parent = node.parent;
         pin.position.copyFrom(placeOf(node));
     }
-    forEachInTree(node, follow);
 }
 
-function follow(node: Node): void {
+/** Takes a node's own body and movers to where it or an ancestor has been put. */
+export function moveAdapters(node: Node): void {
     dropWorldMatrix(node);
     for (const adapter of adaptersOf(node)) {
         adapter.place();

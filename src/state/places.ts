@@ -5,10 +5,12 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import { guard } from "../common/notify.js";
 import type { IRecord } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
+import { forEachInTrees } from "../motion/adapters.js";
 import { writeBodyState } from "../motion/bodyState.js";
 import { type BoneName, isPartOf, parentMatrixOf, parentOf, readBone, writeParent } from "../motion/bones.js";
 import { moveTogether } from "../motion/moveTogether.js";
-import { readTransform, teleport, worldPositionOf, writeTransform } from "../motion/place.js";
+import { readTransform, teleport, worldPositionOf, writeOwnTransform } from "../motion/place.js";
+import { moveAdapters } from "../motion/position.js";
 import { suspend } from "../motion/suspend.js";
 import { writeVelocity } from "../motion/velocity.js";
 import { entries } from "./entry.js";
@@ -84,7 +86,7 @@ export function applyPlaces<T extends IPlacement>(
 
 function place<T extends IPlacement>(placements: readonly T[], references: References): T[] {
     // Any of these steps may notify the game's observers on a node, and one that throws must not stop the others.
-    const attempt = ({ node }: IPlacement, step: () => unknown): unknown =>
+    const attempt = ({ node }: { node: Node }, step: () => unknown): unknown =>
         guard(`Placing "${node.name}"`, step, references.report);
     const moves = placements
         .filter(
@@ -113,11 +115,15 @@ function place<T extends IPlacement>(placements: readonly T[], references: Refer
             );
         }
     }
-    for (const placement of placements) {
+    const written = placements.filter((placement) => {
         const { node, record } = placement;
         const world = orphans.has(placement) ? extraOf(record).world : undefined;
-        attempt(placement, () => writeTransform(node, world ?? record.transform!));
-    }
+        return attempt(placement, () => writeOwnTransform(node, world ?? record.transform!));
+    });
+    forEachInTrees(
+        written.map(({ node }) => node),
+        (node) => attempt({ node }, () => moveAdapters(node)),
+    );
     for (const { placement, parent, bone, pause } of moves) {
         if (extraOf(placement.record).isLoose && !orphans.has(placement)) {
             attempt(placement, () => reparent(placement.node, parent, bone));
