@@ -265,7 +265,7 @@ const growths: [string, number, number, (game: Game, count: number) => Promise<(
         },
     ],
     [
-        "loading one cell, by the objects and kept cells in the world",
+        "unloading and loading one cell, by the objects and kept cells in the world",
         2000,
         2,
         async (game, count) => {
@@ -275,9 +275,9 @@ const growths: [string, number, number, (game: Game, count: number) => Promise<(
             await game.walk(hero, count / 10);
             return () => {
                 hero.position.x = -500;
-                game.frame();
+                const unloading = time(game.frame);
                 hero.position.x = 50;
-                return time(game.frame);
+                return unloading + time(game.frame);
             };
         },
     ],

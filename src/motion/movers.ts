@@ -28,7 +28,7 @@ export function watchMovers(scene: Scene, onMover: (node: Pawn) => void): IDispo
     const seen = new WeakSet<PhysicsBody | AbstractMesh>();
     // Babylon announces no new body, but it appends each one to its list.
     const bodies = listen(scene.onAfterAnimationsObservable, () => {
-        const all = (scene.getPhysicsEngine?.() as Partial<PhysicsEngine> | null)?.getBodies?.() ?? [];
+        const all = bodiesOf(scene);
         for (let index = all.length - 1; index >= 0 && !seen.has(all[index]); index--) {
             seen.add(all[index]);
             onMover(all[index].transformNode);
@@ -53,6 +53,15 @@ export function watchMovers(scene: Scene, onMover: (node: Pawn) => void): IDispo
         bodies.dispose();
         unshadow?.();
     });
+}
+
+/** The nodes that may begin to move with no call from `watchMovers`: by a new motion type, or a camera's gravity. */
+export function unannouncedMoversOf(scene: Scene): Pawn[] {
+    return [...bodiesOf(scene).map(({ transformNode }) => transformNode), ...scene.cameras];
+}
+
+function bodiesOf(scene: Scene): readonly PhysicsBody[] {
+    return (scene.getPhysicsEngine?.() as Partial<PhysicsEngine> | null)?.getBodies?.() ?? [];
 }
 
 function coordinatorOf(scene: Scene): ICollisionCoordinator | undefined {

@@ -137,7 +137,11 @@ export class Players {
             const others = this._possessors.get(pawn)?.filter((each) => each !== id) ?? [];
             const ids = pawn === to ? [...others, id] : others;
             this._possessors.set(pawn, ids);
-            void (ids.length > 0 ? this.pawns.set(pawn, ids.at(-1)!) : this.pawns.delete(pawn));
+            if (ids.length > 0) {
+                this.pawns.set(pawn, ids.at(-1)!);
+            } else {
+                this.pawns.delete(pawn);
+            }
         }
     }
 }

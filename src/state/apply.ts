@@ -59,6 +59,7 @@ export class Applier {
     private readonly _waiting = new Map<string, Set<Entry>>();
     /** The sections that were built again, and the objects that may still hold their disposed nodes. */
     private _search: { built: Set<string>; entries: Iterator<Entry>; next: Set<string> } | undefined;
+    private _relinksLeft = RelinksPerFrame;
 
     public constructor(private readonly _state: GameState) {}
 
@@ -202,6 +203,7 @@ export class Applier {
     /** Loads at least one deferred value and more until `budgetMs` is spent, and gives up on callbacks that hang. */
     public tick(elapsedMs: number): void {
         const { world, settings, report } = this._state;
+        this._relinksLeft = RelinksPerFrame;
         for (const unsettled of this._unsettled) {
             unsettled.waitedMs += elapsedMs;
             if (settings.maxWaitMs > 0 && unsettled.waitedMs >= settings.maxWaitMs) {
@@ -332,7 +334,7 @@ export class Applier {
     }
 
     private _searchOn(references: References): void {
-        for (let count = 0; this._search && count < RelinksPerFrame; count++) {
+        for (; this._search && this._relinksLeft > 0; this._relinksLeft--) {
             const { built, entries, next } = this._search;
             const entry = entries.next();
             if (!entry.done) {

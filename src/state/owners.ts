@@ -164,7 +164,11 @@ export class Owners {
         attachWaiting();
         this.open(owner);
         for (const entry of [...registryOf(scene).unassigned.keys()]) {
-            void (entry.node ? this._adoptNode(owner, entry.node) : this._adoptAsset(owner, entry, scene));
+            if (entry.node) {
+                this._adoptNode(owner, entry.node);
+            } else {
+                this._adoptAsset(owner, entry, scene);
+            }
         }
         this._watch(scene, owner);
     }

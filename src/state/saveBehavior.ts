@@ -62,7 +62,11 @@ export class SaveBehavior<T = unknown, State extends object = object> extends No
         if (node && !this._entry.isDestroyed) {
             this._entry.isDestroyed = true;
             const { listener } = registryOf(node.getScene());
-            void (listener ? listener.onDestroyed(this._entry) : this._entry.options.onDestroyed?.());
+            if (listener) {
+                listener.onDestroyed(this._entry);
+            } else {
+                this._entry.options.onDestroyed?.();
+            }
         }
     }
 
@@ -79,7 +83,9 @@ export class SaveBehavior<T = unknown, State extends object = object> extends No
                 throw new Error(`No Continuity runs the scene of "${node.name}", so nothing can keep its state.`);
             }
             listener.onUnloading(this._entry);
-            void (node.isDisposed() || node.dispose());
+            if (!node.isDisposed()) {
+                node.dispose();
+            }
         } else if (!this._isDisposed) {
             throw new Error("This SaveBehavior is on no node, so there is nothing to unload.");
         }

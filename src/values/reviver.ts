@@ -74,7 +74,11 @@ export class Reviver {
                 const key = this._item(storedKey, undefined, undefined);
                 const value = stored instanceof Map ? this._item(storedValue, oldMap?.get(key), undefined) : key;
                 if (!this.waiting.has(storedKey)) {
-                    void ("add" in collection ? collection.add(key) : collection.set(key, value));
+                    if ("add" in collection) {
+                        collection.add(key);
+                    } else {
+                        collection.set(key, value);
+                    }
                 }
             }
         } else {

@@ -3,7 +3,7 @@ import type { IDisposable } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { soon } from "../common/soon.js";
 import type { Pawn } from "../common/types.js";
-import { canMove } from "../motion/movers.js";
+import { canMove, unannouncedMoversOf } from "../motion/movers.js";
 import { worldPositionOf } from "../motion/place.js";
 import { suspend } from "../motion/suspend.js";
 import type { Player } from "../players/player.js";
@@ -36,13 +36,15 @@ export class PausedBodies {
         private readonly _cells: Cells,
     ) {}
 
-    /** Checks every saved body and pawn, after ground has gone or the map is another. */
+    /** Checks every saved body and pawn, after cells were added or the map is another. */
     public checkAll(): void {
-        this._byCell.clear();
-        const isWatching = this._isWatching();
-        const bodies = isWatching ? this._bodiesOf(this._state.owners.allEntries()) : [];
-        const pawns = isWatching ? [...this._players].flatMap(({ starts }) => starts.pawns) : [];
-        this._check([...new Set([...this._watched.keys(), ...bodies, ...pawns])]);
+        this._checkWith(() => this._state.owners.allEntries());
+    }
+
+    /** The same after ground has gone. Objects that cannot move cost nothing. */
+    public checkMovers(): void {
+        const nodes = (): Pawn[] => unannouncedMoversOf(this._state.world.scene);
+        this._checkWith(() => nodes().flatMap((node) => (entries.get(node)?.owner ? entries.get(node)! : [])));
     }
 
     /** Checks some entries that are new, or newly placed. */
@@ -88,6 +90,14 @@ export class PausedBodies {
         this._watched.forEach((pause) => pause?.dispose());
         this._watched.clear();
         this._byCell.clear();
+    }
+
+    private _checkWith(candidates: () => Entry[]): void {
+        this._byCell.clear();
+        const isWatching = this._isWatching();
+        const bodies = isWatching ? this._bodiesOf(candidates()) : [];
+        const pawns = isWatching ? [...this._players].flatMap(({ starts }) => starts.pawns) : [];
+        this._check([...new Set([...this._watched.keys(), ...bodies, ...pawns])]);
     }
 
     private _isWatching(): boolean {

@@ -127,7 +127,11 @@ export class Restorer {
             if (pendingValue === NoValue) {
                 // Gear is put on its pawn after it is spawned, so its initial place is not the one to go back to.
                 const isGear = owner!.metadata.root === entry.id && references.playerOf(node!.parent) !== undefined;
-                void (isGear ? jobs.push(jobOf(entry, withoutPlace(initial))) : add(entry, initial));
+                if (isGear) {
+                    jobs.push(jobOf(entry, withoutPlace(initial)));
+                } else {
+                    add(entry, initial);
+                }
             }
         };
         const changes = [];
@@ -139,7 +143,11 @@ export class Restorer {
         for (const entry of request.entries ?? []) {
             if (entry.owner?.entries.get(entry.id) === entry) {
                 const record = pending.take(entry.owner.key, entry.id);
-                void (record ? add(entry, record) : addIfReset(entry));
+                if (record) {
+                    add(entry, record);
+                } else {
+                    addIfReset(entry);
+                }
             }
         }
         changes.forEach((issue) => issue && references.report(issue));

@@ -81,7 +81,7 @@ export class WorldParts {
             onJoined: (entries) => this._onJoined(entries),
             unload: (loaded) => {
                 this.keptState.unloadCells(loaded);
-                this.pausedBodies.checkAll();
+                this.pausedBodies.checkMovers();
             },
             onChanged: () => this.streaming.invalidate(),
         }));
@@ -155,7 +155,11 @@ export class WorldParts {
             state.pending.delete(owner.key);
             spawns.remove([spawn]);
             // Its prefab can build it again, so nothing is gained by keeping a destroyed one out of sight.
-            void (how === "destroyed" ? state.owners.unloader.close([owner]) : state.owners.forget(owner));
+            if (how === "destroyed") {
+                state.owners.unloader.close([owner]);
+            } else {
+                state.owners.forget(owner);
+            }
         }
     }
 }
