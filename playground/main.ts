@@ -6,7 +6,7 @@ import HavokPhysics from "@babylonjs/havok";
 import { ReadyCheck } from "babylon-continuity";
 import { LoadingOverlay, LobbyPanel } from "babylon-continuity/gui";
 import { createGame } from "./game/createGame.js";
-import { things } from "./game/things.js";
+import { startThings } from "./game/things.js";
 import { createScene } from "./page/createScene.js";
 import { askAsync, closeDialog, isAsking, say, steerDialog } from "./page/dialogs.js";
 import { showFailure, showFailuresOf } from "./page/failures.js";
@@ -95,6 +95,7 @@ async function retryAsync(): Promise<void> {
     );
 }
 
+const updateThings = startThings(game);
 scene.onBeforeRenderObservable.add(() => {
     const seconds = Math.min(Math.max(engine.getDeltaTime(), 1), 100) / 1000;
     const intents = readIntents(locals.length);
@@ -102,8 +103,7 @@ scene.onBeforeRenderObservable.add(() => {
     if (isAsking()) {
         steerDialog(intents);
     }
-    const inPlay = scene.meshes.filter((mesh) => things.has(mesh) && mesh.isEnabled());
-    inPlay.forEach((mesh) => things.get(mesh)?.update?.(seconds));
+    const inPlay = updateThings(seconds);
     locals.forEach((local, index) => {
         const intent = isOpenToInput ? intents[index] : Idle;
         if (game.world.map) {

@@ -26,11 +26,23 @@ export interface IThing {
     use?(visit: IVisit): void;
     touch?(visit: IVisit): void;
     /** Runs every frame. Looks that follow from saved state are set here, so a load needs no code of its own. */
-    update?(seconds: number): void;
+    update?(seconds: number, clockSeconds: number): void;
 }
 
 /** What each node does in the game. */
 export const things = new WeakMap<TransformNode, IThing>();
+
+/** Gives a game a saved clock. The result runs one frame of the things that are in play, and returns their nodes. */
+export function startThings(game: Continuity): (seconds: number) => TransformNode[] {
+    const clock = { seconds: 0 };
+    game.saves.register({ id: "clock", state: clock });
+    return (seconds) => {
+        clock.seconds += seconds;
+        const inPlay = game.scene.meshes.filter((mesh) => things.has(mesh) && mesh.isEnabled());
+        inPlay.forEach((mesh) => things.get(mesh)?.update?.(seconds, clock.seconds));
+        return inPlay;
+    };
+}
 
 /** How near a thing has to be, in metres. */
 export const [TouchReach, UseReach] = [1.5, 2.6];
@@ -40,12 +52,16 @@ export const SeaBed = -12;
 
 export function makeCoin(coin: TransformNode & Pick<Mesh, "material">): void {
     coin.material = paint(coin.getScene(), "#ffc629", 0.45);
-    // A coin only turns on the spot, which is not worth saving.
+    // Its turn follows from the clock, so a coin that nobody has taken adds nothing to a save.
     const saved = new SaveBehavior({ transform: false });
     coin.addBehavior(saved);
+    let turnedUntil = 0;
     things.set(coin, {
         isCoin: true,
-        update: (seconds) => coin.rotate(Vector3.RightHandedBackwardReadOnly, seconds * 2.5),
+        update: (_seconds, clockSeconds) => {
+            coin.rotate(Vector3.RightHandedBackwardReadOnly, (clockSeconds - turnedUntil) * 2.5);
+            turnedUntil = clockSeconds;
+        },
         touch: ({ purse }) => {
             purse.coins++;
             // Unlike dispose(), a load can undo this without reopening the map.

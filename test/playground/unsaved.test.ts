@@ -7,7 +7,7 @@ import { FindUnsavedAsync } from "babylon-continuity/inspect";
 import { LoadHavokAsync } from "babylon-continuity/node";
 import { createGame } from "../../playground/game/createGame.js";
 import { createHero } from "../../playground/game/hero.js";
-import { things } from "../../playground/game/things.js";
+import { startThings, things } from "../../playground/game/things.js";
 import { ok, play } from "../support/game.js";
 import { createScene } from "../support/scene.js";
 
@@ -19,10 +19,11 @@ async function startIsland() {
     const game = createGame(scene, havok, host, { store: new MemoryStore(), thumbnails: { kinds: [] } });
     const [hero, purse] = [createHero(scene, "p1", 0), { coins: 0 }];
     const player = game.players.add({ id: "p1", pawn: hero.node, state: purse });
+    const updateThings = startThings(game);
     scene.onBeforeRenderObservable.add(() => {
         const seconds = scene.getAnimationRatio() / 60;
         hero.walk(Math.max(seconds, 0.001), Vector3.Zero(), false);
-        scene.meshes.filter((mesh) => mesh.isEnabled()).forEach((mesh) => things.get(mesh)?.update?.(seconds));
+        updateThings(seconds);
     });
     await ok(game.startNewGameAsync({ map: "island" }));
     await play(game, 20);
