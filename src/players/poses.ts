@@ -9,7 +9,7 @@ import { readView, writeView } from "../motion/view.js";
 import type { GameState } from "../state/gameState.js";
 import { blankRecord, extraOf, keyOf, type RecordExtra, sectionOf } from "../state/metadata.js";
 import type { PendingRecords } from "../state/pending.js";
-import { applyPlaces, parentFields, positionOf, reparent } from "../state/places.js";
+import { applyPlaces, mayGetParent, parentFields, positionOf, reparent, reportOrphan } from "../state/places.js";
 import type { References } from "../state/references.js";
 import { boardPlatform, footingFields, noteFooting } from "./footing.js";
 import type { Player } from "./player.js";
@@ -116,7 +116,11 @@ export function placeSaved(player: Player, references: References, hasOwnPlace?:
         const placement = { node: pawn!, record: place, ...starts.initialParentOf(pawn) };
         const anchors =
             applyPlaces([placement], references, hasOwnPlace).length > 0 ? extraOf(place).parent : undefined;
-        starts.pendingParent = anchors && references.leadsToExpected(anchors) ? { pawn: pawn!, anchors } : undefined;
+        starts.pendingParent =
+            anchors && mayGetParent(pawn!, anchors, references) ? { pawn: pawn!, anchors } : undefined;
+        if (anchors && !starts.pendingParent) {
+            reportOrphan(pawn!.id, anchors, references.report);
+        }
         noteFooting(player, place);
     } else if (place && (extraOf(place).isValueOnly || extraOf(place).initial) && isHere(place, state)) {
         // An imported pose has only a position, and one that a migration has reset has none.
@@ -166,6 +170,9 @@ function attachToPendingParent({ starts }: Player, references: References): void
         const parent = references.follow(anchors, pawn.getScene());
         if (parent && !pawn.parent && !pawn.isDisposed()) {
             reparent(pawn, parent, anchors[0].bone);
+        }
+        if (!pawn.parent && !pawn.isDisposed()) {
+            reportOrphan(pawn.id, anchors, references.report);
         }
     }
 }

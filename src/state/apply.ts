@@ -10,7 +10,7 @@ import type { Entry } from "./entry.js";
 import type { GameState } from "./gameState.js";
 import { extraOf, startOf } from "./metadata.js";
 import type { Owner } from "./owner.js";
-import { applyPlaces, type IPlacement, reparent } from "./places.js";
+import { applyPlaces, type IPlacement, mayGetParent, reparent, reportOrphan } from "./places.js";
 import type { References } from "./references.js";
 
 /** How many objects are searched in one frame for nodes that have been built again. */
@@ -117,14 +117,13 @@ export class Applier {
                 }
             }
         }
-        for (const { entry, record } of applyPlaces(placements, references)) {
+        for (const { entry, node, record } of applyPlaces(placements, references)) {
             const anchors = extraOf(record).parent!;
-            if (references.leadsToExpected(anchors)) {
+            if (mayGetParent(node, anchors, references)) {
                 entry.pendingParent = anchors;
                 this.noteWaiting(entry);
             } else {
-                const message = `The parent of "${entry.id}" is not in the game, so it stands alone where it was.`;
-                references.report({ code: "missingReference", message });
+                reportOrphan(entry.id, anchors, references.report);
             }
         }
         destroyed.forEach((entry) => this.notifyDestroyed(entry, references.report));
@@ -322,6 +321,9 @@ export class Applier {
             entry.pendingParent = undefined;
             if (!node.parent && !parent.isDescendantOf(node)) {
                 guard(`Placing "${id}"`, () => reparent(node, parent, pendingParent[0].bone), references.report);
+                if (!node.parent) {
+                    reportOrphan(id, pendingParent, references.report);
+                }
             }
         }
         if (values.hasValues && !entry.pendingValue) {

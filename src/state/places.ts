@@ -2,6 +2,7 @@
 import { Matrix, Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
+import type { Report } from "../common/issues.js";
 import { guard } from "../common/notify.js";
 import type { IRecord } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
@@ -14,7 +15,7 @@ import { moveAdapters } from "../motion/position.js";
 import { suspend } from "../motion/suspend.js";
 import { writeVelocity } from "../motion/velocity.js";
 import { entries } from "./entry.js";
-import { extraOf, type RecordExtra } from "./metadata.js";
+import { type Anchor, extraOf, type RecordExtra } from "./metadata.js";
 import type { References } from "./references.js";
 
 /** A node, the record whose place it takes, and the parent that it has when the record names none. */
@@ -82,6 +83,18 @@ export function applyPlaces<T extends IPlacement>(
     const staysPut = (node: Node): boolean => references.pawns.has(node) || hasOwnPlace(node);
     moveTogether(nodes, () => (orphans = place(placements, references)), staysPut);
     return orphans;
+}
+
+/** Whether a node that `applyPlaces` has left alone should wait for its parent. One that is there lacks the bone. */
+export function mayGetParent(node: Node, anchors: readonly Anchor[], references: References): boolean {
+    return references.leadsToExpected(anchors) && !references.follow(anchors, node.getScene());
+}
+
+/** Names a node whose saved parent or bone will not come. */
+export function reportOrphan(id: string, [{ bone }]: readonly Anchor[], report: Report): void {
+    const parent = bone ? `bone "${bone[1]}"` : "parent";
+    const message = `The ${parent} of "${id}" is not in the game, so it stands alone where it was.`;
+    report({ code: "missingReference", message });
 }
 
 function place<T extends IPlacement>(placements: readonly T[], references: References): T[] {
@@ -163,6 +176,8 @@ function depthOf({ parent }: Node): number {
 
 function worldTransformOf(node: Pawn): number[] {
     const [position, scaling, rotation] = [new Vector3(), new Vector3(), new Quaternion()];
+    // Babylon takes a bone and its host as they were last drawn.
+    parentMatrixOf(node);
     node.computeWorldMatrix(true).decompose(scaling, rotation, position);
     const isEuler = readTransform(node).length === 9;
     return [position, scaling, isEuler ? rotation.toEulerAngles() : rotation].flatMap((each) => each.asArray());

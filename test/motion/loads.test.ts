@@ -243,4 +243,15 @@ describe("a thing on a bone", () => {
         const { issues } = await ok(saves.loadAsync("on"));
         expect([placeOf(sword), issues.map(({ code }) => code)]).toEqual([[51, 1, 2], ["missingReference"]]);
     });
+
+    test("so does a pawn that rode on that bone", async () => {
+        const first = start();
+        first.players.add({ id: "p2", pawn: first.sword });
+        first.sword.attachToBone(first.hand, first.hero);
+        await ok(first.saves.saveAsync("on"));
+        const { saves, players, sword } = start(first.store, "claw");
+        players.add({ id: "p2", pawn: sword });
+        const { issues } = await ok(saves.loadAsync("on"));
+        expect([placeOf(sword), issues.map(({ code }) => code)]).toEqual([[51, 1, 2], ["missingReference"]]);
+    });
 });
