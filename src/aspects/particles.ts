@@ -1,5 +1,5 @@
 import type { IParticleSystem } from "@babylonjs/core/Particles/IParticleSystem.js";
-import { isEmitting } from "../motion/assetInternals.js";
+import { isEmitting } from "../motion/internals.js";
 import type { IAspect } from "./aspect.js";
 
 /** Whether a particle system emits. The particles themselves are not saved. */

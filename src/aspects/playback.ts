@@ -1,6 +1,6 @@
 import type { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.js";
 import { isPlainObject } from "../common/fields.js";
-import { readProgress, writeProgress } from "../motion/assetInternals.js";
+import { readProgress, writeProgress } from "../motion/internals.js";
 import { type IAspect, isNumbers } from "./aspect.js";
 
 type Playback = {

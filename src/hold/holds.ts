@@ -11,6 +11,7 @@ import { notify } from "../common/notify.js";
 import type { Pawn } from "../common/types.js";
 import { collidersOfFrame } from "../motion/colliders.js";
 import { findFooting, type IFooting } from "../motion/footing.js";
+import { pawns } from "../motion/ground.js";
 import { teleport } from "../motion/place.js";
 import { loosenPin } from "../motion/position.js";
 import { type IRayOptions, liftIfBuried, testGround, testOwnCell } from "./groundTests.js";
@@ -177,6 +178,9 @@ export class Holds implements IHoldable {
             if (pawn !== this._heldPawn) {
                 this._isPausedForCell = false;
                 this._savedFooting = {};
+            }
+            if (pawn) {
+                pawns.add(pawn);
             }
             this._heldPawn = pawn;
             this._heldScene = pawn?.getScene() ?? this._heldScene;

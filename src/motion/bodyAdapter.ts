@@ -4,7 +4,17 @@ import type { PhysicsMotionType } from "@babylonjs/core/Physics/v2/IPhysicsEngin
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import { Free, type IAdapter, type MotionState, Removed, shadow, Stopped } from "./adapter.js";
 import { frozenBodies, hasContacts } from "./contacts.js";
-import { AnimatedMotion, isUsable, placeBody, putBack, reinsert, StaticMotion, takeOut } from "./havok.js";
+import {
+    AnimatedMotion,
+    isUsable,
+    placeBody,
+    placeInstances,
+    putBack,
+    reinsert,
+    StaticMotion,
+    takeOut,
+} from "./havok.js";
+import { dataOf } from "./internals.js";
 import { forgetPlatform } from "./platforms.js";
 import { readSleep, Sleep, writeSleep } from "./sleep.js";
 
@@ -17,6 +27,9 @@ interface IKept {
     type: PhysicsMotionType;
     velocity: readonly number[];
 }
+
+/** How many numbers `readInstances` gives for each thin instance. */
+export const InstanceLength = 9;
 
 const AtRest = [0, 0, 0, 0, 0, 0];
 const adapters = new WeakMap<PhysicsBody, BodyAdapter>();
@@ -46,15 +59,15 @@ export class BodyAdapter implements IAdapter {
     public linkedNode?: Node;
     private _state = Free;
     private _kept: IKept[] = [];
-    /** What a suspended body gets back. */
-    private _sleep: Sleep = Sleep.awake;
+    /** What a suspended body, or each of its thin instances, gets back. */
+    private _sleeps: Sleep[] = [];
     private _thaw?: () => void;
     private _return?: () => void;
 
     public constructor(private readonly _body: PhysicsBody) {}
 
     public get motionType(): PhysicsMotionType {
-        return this._kept[0]?.type ?? this._body.getMotionType();
+        return this._motionTypeAt(0);
     }
 
     public setState(state: MotionState): void {
@@ -62,7 +75,7 @@ export class BodyAdapter implements IAdapter {
             return;
         }
         if (this._state === Free) {
-            this._sleep = readSleep(this._body);
+            this._sleeps = dataOf(this._body).map((_data, index) => readSleep(this._body, index));
         }
         this._return?.();
         this._return = undefined;
@@ -77,7 +90,7 @@ export class BodyAdapter implements IAdapter {
         }
         this._state = state;
         if (state === Free) {
-            writeSleep(this._body, this._sleep);
+            this._sleeps.forEach((sleep, index) => writeSleep(this._body, sleep, index));
         }
     }
 
@@ -88,21 +101,52 @@ export class BodyAdapter implements IAdapter {
         }
     }
 
-    public readState(): BodyState {
+    /** `index` picks a thin instance, here and below. */
+    public readState(index?: number): BodyState {
         const body = this._body;
-        return [this.motionType, body.getGravityFactor(), this._state === Free ? readSleep(body) : this._sleep];
+        const sleep = this._state === Free ? readSleep(body, index) : (this._sleeps[index ?? 0] ?? Sleep.awake);
+        return [this._motionTypeAt(index), body.getGravityFactor(index), sleep];
     }
 
-    public writeState([motionType, gravityFactor, sleep]: BodyState): void {
+    public writeState([motionType, gravityFactor, sleep]: BodyState, index?: number): void {
         const body = this._body;
-        if (motionType !== this.motionType) {
-            body.setMotionType(motionType);
+        if (motionType !== this._motionTypeAt(index)) {
+            body.setMotionType(motionType, index);
             this.place();
         }
-        if (gravityFactor !== body.getGravityFactor()) {
-            body.setGravityFactor(gravityFactor);
+        if (gravityFactor !== body.getGravityFactor(index)) {
+            body.setGravityFactor(gravityFactor, index);
         }
-        this._setSleep(sleep);
+        this._setSleep(sleep, index);
+    }
+
+    /** The state and then the velocity of each thin instance. */
+    public readInstances(): number[] {
+        return dataOf(this._body).flatMap((_data, index) => [
+            ...this.readState(index),
+            ...(this._kept[index]?.velocity ?? this._getVelocity(index)),
+        ]);
+    }
+
+    /** The inverse of `readInstances`. It first takes the number and the places of the bodies from their mesh. */
+    public writeInstances(numbers: readonly number[], writeMatrices: () => void): void {
+        const [body, state] = [this._body, this._state];
+        // A suspension knows only the instances that it began with.
+        this.setState(Free);
+        try {
+            writeMatrices();
+            placeInstances(body);
+            for (let index = 0; index < Math.min(body.numInstances, numbers.length / InstanceLength); index++) {
+                const [type, gravityFactor, sleep, ...velocity] = numbers.slice(
+                    index * InstanceLength,
+                    (index + 1) * InstanceLength,
+                );
+                this.writeState([type, gravityFactor, sleep as Sleep], index);
+                this._setVelocity(velocity, index);
+            }
+        } finally {
+            this.setState(state);
+        }
     }
 
     public readVelocity(): number[] | null {
@@ -125,10 +169,14 @@ export class BodyAdapter implements IAdapter {
         }
     }
 
-    private _setSleep(sleep: Sleep): void {
-        this._sleep = sleep;
+    private _motionTypeAt(index?: number): PhysicsMotionType {
+        return this._kept[index ?? 0]?.type ?? this._body.getMotionType(index);
+    }
+
+    private _setSleep(sleep: Sleep, index = 0): void {
+        this._sleeps[index] = sleep;
         if (this._state === Free) {
-            writeSleep(this._body, sleep);
+            writeSleep(this._body, sleep, index);
         }
     }
 

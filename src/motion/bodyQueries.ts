@@ -12,8 +12,8 @@ export function boundsOf(body: PhysicsBody, index = 0): Vector3[] {
 }
 
 /** How far a body's shape reaches from `point` in a direction. */
-export function reachOf(body: PhysicsBody, point: Vector3, direction: Vector3): number {
-    const [min, max] = boundsOf(body).map((corner) => corner.subtractInPlace(point).multiplyInPlace(direction));
+export function reachOf(body: PhysicsBody, point: Vector3, direction: Vector3, index = 0): number {
+    const [min, max] = boundsOf(body, index).map((corner) => corner.subtractInPlace(point).multiplyInPlace(direction));
     return Math.max(min.x, max.x) + Math.max(min.y, max.y) + Math.max(min.z, max.z);
 }
 

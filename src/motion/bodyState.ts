@@ -1,5 +1,5 @@
 import type { Pawn } from "../common/types.js";
-import { bodyAdapterOf, type BodyState } from "./bodyAdapter.js";
+import { bodyAdapterOf, type BodyState, InstanceLength } from "./bodyAdapter.js";
 import { isUsable } from "./havok.js";
 import { bodyOf } from "./kinds.js";
 
@@ -20,7 +20,30 @@ export function writeBodyState(node: Pawn, state: BodyState | undefined): void {
     }
 }
 
-/** Whether a value from a save has that shape. */
+/** The state and velocity of the body of each of a mesh's thin instances; undefined if they have none. */
+export function readInstanceBodies(mesh: Pawn): Float32Array | undefined {
+    const body = bodyOf(mesh);
+    return body?.numInstances && isUsable(body) ? new Float32Array(bodyAdapterOf(body).readInstances()) : undefined;
+}
+
+/** Runs `writeMatrices`, takes the instances' bodies along, and gives them what `readInstanceBodies` gave. */
+export function writeInstanceBodies(mesh: Pawn, saved: Float32Array | undefined, writeMatrices: () => void): void {
+    const body = bodyOf(mesh);
+    if (body?.numInstances && isUsable(body)) {
+        bodyAdapterOf(body).writeInstances([...(saved ?? [])], writeMatrices);
+    } else {
+        writeMatrices();
+    }
+}
+
+/** Whether numbers from a save are such as `readInstanceBodies` gives. */
+export function areInstanceBodies(numbers: Float32Array): boolean {
+    const isStateAt = (at: number): boolean =>
+        at % InstanceLength > 0 || isBodyState([...numbers.subarray(at, at + 3)]);
+    return numbers.length % InstanceLength === 0 && numbers.every((each, at) => Number.isFinite(each) && isStateAt(at));
+}
+
+/** Whether a value from a save is a `BodyState`. */
 export function isBodyState(state: unknown): state is BodyState {
     const isChoice = (value: unknown): boolean => value === 0 || value === 1 || value === 2;
     return Array.isArray(state) && isChoice(state[0]) && Number.isFinite(state[1]) && isChoice(state[2]);

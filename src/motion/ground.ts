@@ -10,14 +10,14 @@ import type { Pawn } from "../common/types.js";
 import { controllerOf, forEachInTree } from "./adapters.js";
 import { ownerOf } from "./bodyAdapter.js";
 import { reachOf } from "./bodyQueries.js";
-import { isPartOf } from "./bones.js";
+import { isPartOf, parentOf } from "./bones.js";
 import { Colliders } from "./colliders.js";
 import { frozenBodies } from "./contacts.js";
 import { changeRegion, isUsable } from "./havok.js";
 import { dataOf, type Havok, havokOf, type IRegion } from "./internals.js";
 import { draggedBy, isDynamic, joinedTo } from "./joints.js";
 import { bodyOf, isCamera } from "./kinds.js";
-import { isRemoved, walkers } from "./suspend.js";
+import { isRemoved, isSuspended, walkers } from "./suspend.js";
 
 /** How far above the pawn's origin the ray starts: a ray that starts inside the ground misses it. */
 const RayStart = 0.5;
@@ -42,6 +42,9 @@ export interface IGround {
     readonly body: Nullable<PhysicsBody>;
     readonly region?: IRegion;
 }
+
+/** The nodes that have been a pawn. */
+export const pawns = new WeakSet<Node>();
 
 let hit: PhysicsRaycastResult | undefined;
 
@@ -84,11 +87,14 @@ export class GroundProbe {
         return Math.max(0, this.position.y - lowest);
     }
 
-    /** The ground below the pawn; failing that, one that its origin has sunk a little into. */
+    /** The ground below the pawn; failing that, one that its origin has sunk a little into, unless that is a character. */
     public findBelow(): Nullable<IGround> {
         const { groundDistance } = this._query;
         const first = this._cast(-RayStart, groundDistance);
-        return first && first.depth < -Tolerance ? (this._cast(-Tolerance, groundDistance) ?? first) : first;
+        if (!first || first.depth >= -Tolerance) {
+            return first;
+        }
+        return this._cast(-Tolerance, groundDistance) ?? (isCharacter(first.node) ? null : first);
     }
 
     /**
@@ -102,7 +108,7 @@ export class GroundProbe {
             from = next.depth + Skip;
             surfaces.unshift(next);
         }
-        const nearest = surfaces.find(({ body }) => !body || !isDynamic(body));
+        const nearest = surfaces.find(({ node, body }) => !(body && isDynamic(body)) && !isCharacter(node));
         if (!nearest) {
             return null;
         }
@@ -157,12 +163,12 @@ export class GroundProbe {
         const sign = Math.sign(to - from);
         const end = this._pointAt(to);
         hit ??= new PhysicsRaycastResult();
-        let ignored = this._body;
+        let ignored = this._body ? dataOf(this._body)[0] : undefined;
         for (let skips = 0, depth = from; skips < MaxSkips && (to - depth) * sign > 0; skips++, depth += Skip * sign) {
             if (!this._havok!.castRay(region, this._pointAt(depth), end, hit, this._query.groundMask, ignored)) {
                 break;
             }
-            const { body } = hit;
+            const { body, bodyIndex = 0 } = hit;
             depth += hit.hitDistance * sign;
             // The result is shared, and must not keep a scene alive.
             hit.reset();
@@ -170,7 +176,7 @@ export class GroundProbe {
                 return { node: body.transformNode, depth, body, region };
             }
             // Havok can leave out only one body, so the others are stepped over.
-            ignored = body ?? null;
+            ignored = body && dataOf(body)[bodyIndex];
         }
         return null;
     }
@@ -189,7 +195,7 @@ export class GroundProbe {
             const { minimumWorld, maximumWorld } = mesh.getBoundingInfo().boundingBox;
             const mayHit = mesh.collisionGroup & this._query.groundMask && !isPartOf(mesh, this._pawn);
             const pick = mayHit && ray.intersectsBoxMinMax(minimumWorld, maximumWorld) && ray.intersectsMesh(mesh);
-            if (pick && pick.hit && pick.distance <= ray.length) {
+            if (pick && pick.hit && pick.distance <= ray.length && !passesThrough(mesh, ray.origin)) {
                 ray.length = pick.distance;
                 nearest = { node: mesh, depth: from + pick.distance * sign, body: null };
             }
@@ -200,6 +206,23 @@ export class GroundProbe {
     private _pointAt(depth: number): Vector3 {
         return this.down.scale(depth).addInPlace(this.position);
     }
+}
+
+/** Whether a node is part of a pawn, or of something that a controller or `moveWithCollisions` moves. */
+function isCharacter(node: Nullable<Node>): boolean {
+    const body = node && bodyOf(node);
+    const owner = body ? ownerOf(body) : node;
+    return (
+        owner !== null &&
+        (pawns.has(owner) ||
+            Boolean(controllerOf(owner) ?? (owner as AbstractMesh).collider) ||
+            isCharacter(parentOf(owner)))
+    );
+}
+
+/** As with bodies, a ray misses a character that is waiting for ground itself, or that it starts inside. */
+function passesThrough(mesh: AbstractMesh, origin: Vector3): boolean {
+    return isCharacter(mesh) && (isSuspended(mesh) || mesh.getBoundingInfo().boundingBox.intersectsPoint(origin));
 }
 
 /** Whether the pawn, or a part of it, is set up for Babylon's own gravity and collisions. */

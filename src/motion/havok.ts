@@ -1,5 +1,6 @@
 // Moves bodies within the Havok world, out of it and back.
 import { Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import { loseContacts } from "./contacts.js";
@@ -76,6 +77,16 @@ export function placeBody(body: PhysicsBody, isStatic: boolean): boolean {
         reinsert(body);
     }
     return hasMoved;
+}
+
+/** Gives a body as many thin instances as its mesh has, and teleports each to its matrix. */
+export function placeInstances(body: PhysicsBody): void {
+    // With none, Babylon keeps the old instances, and would teleport the body to the mesh itself.
+    if ((body.transformNode as Mesh).hasThinInstances) {
+        body.updateBodyInstances();
+        moveToNode(body, false);
+        reinsert(body);
+    }
 }
 
 /** Takes a body out of the world and adds it again, which updates what rays hit and makes Havok forget its contacts. */

@@ -1,5 +1,6 @@
-// Every private member of Babylon and Havok that this folder uses. A version that lacks one gets a clear error, and
-// test/motion/engine.test.ts fails when an upgrade changes what one does.
+// Every private member of Babylon and Havok that this folder and `SaveAll` use. A version that lacks one gets a clear
+// error, and test/motion/engine.test.ts or test/saves/saveAll.test.ts fails when an upgrade changes what one does.
+import type { Animatable } from "@babylonjs/core/Animations/animatable.core.js";
 import type { ArcFollowCamera } from "@babylonjs/core/Cameras/followCamera.js";
 import type { Camera } from "@babylonjs/core/Cameras/camera.js";
 import { Quaternion, type Vector3 } from "@babylonjs/core/Maths/math.vector.js";
@@ -7,6 +8,7 @@ import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Node } from "@babylonjs/core/node.js";
+import type { IParticleSystem } from "@babylonjs/core/Particles/IParticleSystem.js";
 import type { PhysicsRaycastResult } from "@babylonjs/core/Physics/physicsRaycastResult.js";
 import type { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/characterController.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
@@ -135,9 +137,9 @@ export class Havok {
         to: Vector3,
         result: PhysicsRaycastResult,
         collideWith: number,
-        ignored: Nullable<PhysicsBody>,
+        ignored: IBodyData | undefined,
     ): boolean {
-        const ignoreBody = { _pluginData: { hpBodyId: ignored?._pluginData?.hpBodyId ?? [0n], worldRegion } };
+        const ignoreBody = { _pluginData: { hpBodyId: ignored?.hpBodyId ?? [0n], worldRegion } };
         this.plugin.raycast(from, to, result, { collideWith, ignoreBody: ignoreBody as PhysicsBody });
         return result.hasHit;
     }
@@ -336,4 +338,68 @@ export function freezeNow(scene: Scene): void {
     need(scene, "_evaluateActiveMeshes");
     scene["_evaluateActiveMeshes"]();
     scene._activeMeshesFrozen = true;
+}
+
+// ---------------------------------------------------------------- Animations, particles and thin instances
+
+const clockOf = (animatable: Animatable): Record<string, number | null> =>
+    need(animatable, "_localDelayOffset _manualJumpDelay _frameToSyncFromJump _goToFrame");
+const countersOf = (animation: object): Record<string, number> =>
+    need(animation, "_previousElapsedTime _previousAbsoluteFrame _absoluteFrameOffset");
+
+/** How many seconds of animation lie behind an animatable, over all its loops. Negative when it runs backwards. */
+export function readProgress(animatable: Animatable): number {
+    const [runtime] = animatable.getAnimations();
+    const { framePerSecond } = runtime.animation;
+    const clock = clockOf(animatable);
+    if (clock._manualJumpDelay !== null) {
+        // The game has called `goToFrame`, which the clock follows only in the next frame.
+        return (animatable.masterFrame - animatable.fromFrame) / framePerSecond;
+    }
+    const counters = countersOf(runtime);
+    const elapsedMs = clock._localDelayOffset === null ? 0 : counters._previousElapsedTime;
+    return (elapsedMs * animatable.speedRatio) / 1000 + counters._absoluteFrameOffset / framePerSecond;
+}
+
+/** The inverse, for one that has just begun. `goToFrame` alone goes wrong unless it runs forwards from frame 0. */
+export function writeProgress(animatable: Animatable, seconds: number): void {
+    const clock = clockOf(animatable);
+    clock._manualJumpDelay = clock._frameToSyncFromJump = clock._goToFrame = null;
+    for (const runtime of animatable.getAnimations()) {
+        const counters = countersOf(runtime);
+        counters._absoluteFrameOffset = counters._previousAbsoluteFrame = seconds * runtime.animation.framePerSecond;
+    }
+}
+
+/** Whether a particle system emits. One that was stopped still counts as started until its last particle has died. */
+export function isEmitting(system: IParticleSystem): boolean {
+    return system.isStarted() && !need<{ _stopped: boolean }>(system, "_stopped")._stopped;
+}
+
+/** One attribute of a mesh's thin instances. */
+export interface IThinBuffer {
+    kind: string;
+    stride: number;
+    data: Float32Array;
+    isStatic: boolean;
+}
+
+/** The buffers of a mesh's thin instances, the matrices first. Undefined for a mesh that has none. */
+export function thinBuffersOf(mesh: Mesh): IThinBuffer[] | undefined {
+    // Other kinds of `AbstractMesh` have no geometry, and no thin instances.
+    const { matrixData, matrixBuffer } =
+        mesh._thinInstanceDataStorage ?? ("geometry" in mesh ? need(mesh, "_thinInstanceDataStorage") : {});
+    if (!matrixData) {
+        return undefined;
+    }
+    const user = mesh._userThinInstanceBuffersStorage;
+    return [
+        { kind: "matrix", stride: 16, data: matrixData, isStatic: matrixBuffer?.isUpdatable() === false },
+        ...Object.entries(user?.data ?? {}).map(([kind, data]) => ({
+            kind,
+            stride: user.strides[kind],
+            data,
+            isStatic: user.vertexBuffers[kind]?.isUpdatable() === false,
+        })),
+    ];
 }

@@ -4,7 +4,7 @@ import { PhysicsRaycastResult } from "@babylonjs/core/Physics/physicsRaycastResu
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import { boundsOf, isAwake, reachOf } from "./bodyQueries.js";
 import { DynamicMotion, isUsable } from "./havok.js";
-import { dataOf, type Havok, havokOfBody } from "./internals.js";
+import { dataOf, type Havok, havokOfBody, type IInstance } from "./internals.js";
 
 /** Saves hold these numbers. */
 export const Sleep = { awake: 0, resting: 1, hanging: 2 } as const;
@@ -13,88 +13,105 @@ export type Sleep = (typeof Sleep)[keyof typeof Sleep];
 /** How far below a body its support may be. */
 const Gap = 0.05;
 
-/** For each plugin, the bodies that go to sleep in its next step. */
-const sleepers = new WeakMap<Havok, Map<PhysicsBody, Sleep>>();
+/** For each plugin, the bodies and thin instances that go to sleep in its next step. */
+const sleepers = new WeakMap<Havok, Map<IInstance, Sleep>>();
 
-/** The sleep of a body that is in the world and not suspended. */
-export function readSleep(body: PhysicsBody): Sleep {
-    if (!canSleep(body)) {
+/** The sleep of a body, or of one of its thin instances, that is in the world and not suspended. */
+export function readSleep(body: PhysicsBody, index = 0): Sleep {
+    const instance = instanceAt(body, index);
+    if (!instance || !canSleep(instance)) {
         return Sleep.awake;
     }
-    const pending = sleepers.get(havokOfBody(body))?.get(body);
-    if (pending && isSlowerThan(body, 0)) {
+    const pending = sleepers.get(havokOfBody(body))?.get(instance);
+    if (pending && isSlowerThan(instance, 0)) {
         return pending;
     }
-    return isAwake(body) ? Sleep.awake : body.startAsleep && !isSupported(body) ? Sleep.hanging : Sleep.resting;
+    if (isAwake(body, index)) {
+        return Sleep.awake;
+    }
+    return body.startAsleep && !isSupported(instance) ? Sleep.hanging : Sleep.resting;
 }
 
 /**
  * The inverse of `readSleep`. A resting body is simulated for one step first: that gives it the contacts by which it
  * wakes when its support goes, and shows whether the support is there at all.
  */
-export function writeSleep(body: PhysicsBody, sleep: Sleep): void {
+export function writeSleep(body: PhysicsBody, sleep: Sleep, index = 0): void {
+    const instance = instanceAt(body, index);
+    if (!instance) {
+        return;
+    }
     const havok = havokOfBody(body);
-    sleepers.get(havok)?.delete(body);
+    sleepers.get(havok)?.delete(instance);
     // A body that has fallen asleep where it is has those contacts already.
-    if (canSleep(body) && (sleep !== Sleep.resting || body.startAsleep || isAwake(body))) {
-        setAwake(body, sleep !== Sleep.hanging);
+    if (canSleep(instance) && (sleep !== Sleep.resting || body.startAsleep || isAwake(body, index))) {
+        setAwake(instance, sleep !== Sleep.hanging);
         if (sleep !== Sleep.awake) {
-            (sleepers.get(havok) ?? watchSteps(havok)).set(body, sleep);
+            (sleepers.get(havok) ?? watchSteps(havok)).set(instance, sleep);
         }
     }
 }
 
-function watchSteps(havok: Havok): Map<PhysicsBody, Sleep> {
-    const pending = new Map<PhysicsBody, Sleep>();
+function watchSteps(havok: Havok): Map<IInstance, Sleep> {
+    const pending = new Map<IInstance, Sleep>();
     sleepers.set(havok, pending);
     const { plugin } = havok;
     const { executeStep } = plugin;
     plugin.executeStep = (delta, bodies) => {
         // The game may have pushed one since, and a neighbour's teleport may have woken one.
-        const due = [...pending].filter(([body]) => canSleep(body) && isSlowerThan(body, 0));
+        const due = [...pending].filter(([instance]) => canSleep(instance) && isSlowerThan(instance, 0));
         pending.clear();
-        due.forEach(([body, sleep]) => sleep === Sleep.hanging && setAwake(body, false));
+        due.forEach(([instance, sleep]) => sleep === Sleep.hanging && setAwake(instance, false));
         executeStep.call(plugin, delta, bodies);
-        for (const [body, sleep] of due) {
+        for (const [instance, sleep] of due) {
             // With no support it would have gained twice this speed.
             if (
                 sleep === Sleep.resting &&
-                canSleep(body) &&
-                isSlowerThan(body, (gravityOf(body).length() * delta) / 2)
+                canSleep(instance) &&
+                isSlowerThan(instance, (gravityOf(instance).length() * delta) / 2)
             ) {
-                body.setLinearVelocity(Vector3.ZeroReadOnly);
-                body.setAngularVelocity(Vector3.ZeroReadOnly);
-                setAwake(body, false);
+                instance.body.setLinearVelocity(Vector3.ZeroReadOnly, instance.index);
+                instance.body.setAngularVelocity(Vector3.ZeroReadOnly, instance.index);
+                setAwake(instance, false);
             }
         }
     };
     return pending;
 }
 
-function canSleep(body: PhysicsBody): boolean {
-    return isUsable(body) && body.numInstances === 0 && body.getMotionType() === DynamicMotion;
+/** Undefined once the body or that instance is gone. */
+function instanceAt(body: PhysicsBody, index: number): IInstance | undefined {
+    const data = isUsable(body) ? dataOf(body)[index] : undefined;
+    return data && havokOfBody(body).instanceOf(data.hpBodyId[0]);
 }
 
-function isSlowerThan(body: PhysicsBody, speed: number): boolean {
-    return body.getLinearVelocity().length() <= speed && body.getAngularVelocity().length() <= speed;
+function canSleep({ body, index }: IInstance): boolean {
+    return instanceAt(body, index) !== undefined && body.getMotionType(index) === DynamicMotion;
 }
 
-function gravityOf(body: PhysicsBody): Vector3 {
-    return havokOfBody(body).plugin.getGravity().scaleInPlace(body.getGravityFactor());
+function isSlowerThan({ body, index }: IInstance, speed: number): boolean {
+    return body.getLinearVelocity(index).length() <= speed && body.getAngularVelocity(index).length() <= speed;
 }
 
-function setAwake(body: PhysicsBody, value: boolean): void {
+function gravityOf({ body, index }: IInstance): Vector3 {
+    return havokOfBody(body).plugin.getGravity().scaleInPlace(body.getGravityFactor(index));
+}
+
+function setAwake({ body, index }: IInstance, value: boolean): void {
     const { native } = havokOfBody(body);
-    native.HP_Body_SetActivationState(dataOf(body)[0].hpBodyId, native.ActivationState[value ? "ACTIVE" : "INACTIVE"]);
+    const state = native.ActivationState[value ? "ACTIVE" : "INACTIVE"];
+    native.HP_Body_SetActivationState(dataOf(body)[index].hpBodyId, state);
 }
 
 /** Whether something is right below a body, other than a body that may hang too. */
-function isSupported(body: PhysicsBody): boolean {
-    const down = gravityOf(body).normalize();
-    const [min, max] = boundsOf(body);
-    const from = Vector3.Center(min, max);
-    const to = down.scale(reachOf(body, from, down) + Gap).addInPlace(from);
+function isSupported(instance: IInstance): boolean {
+    const { body, index } = instance;
+    const down = gravityOf(instance).normalize();
+    const from = Vector3.Center(...(boundsOf(body, index) as [Vector3, Vector3]));
+    const to = down.scale(reachOf(body, from, down, index) + Gap).addInPlace(from);
     const hit = new PhysicsRaycastResult();
-    havokOfBody(body).castRay(dataOf(body)[0].worldRegion, from, to, hit, -1, body);
-    return hit.body !== undefined && !(hit.body.startAsleep && canSleep(hit.body) && !isAwake(hit.body));
+    const data = dataOf(body)[index];
+    havokOfBody(body).castRay(data.worldRegion, from, to, hit, -1, data);
+    const below = hit.body && { body: hit.body, index: hit.bodyIndex ?? 0 };
+    return below !== undefined && !(below.body.startAsleep && canSleep(below) && !isAwake(below.body, below.index));
 }

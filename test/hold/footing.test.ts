@@ -45,6 +45,36 @@ test("a pawn inside solid ground, or a little under a sheet, is lifted", () => {
     expect(pawns.map(({ position }) => round(position, 1)[1])).toEqual([0.8, 5]);
 });
 
+test.each([
+    ["bodies", true, createBody],
+    ["character controllers", true, (scene) => createCharacter(scene).pawn],
+    ["colliding meshes", false, (scene) => Object.assign(createBox(scene, "hero"), { checkCollisions: true })],
+])("of two %s at one spot with no ground, neither stands on the other", (_kind, physics, createPawn) => {
+    for (const height of [0, 0.2, -0.2, -0.8]) {
+        const scene = createScene({ physics });
+        const [other, pawn] = [createPawn(scene), createPawn(scene)];
+        const [first, second] = [addHold(other), addHold(pawn)];
+        first.hold.teleport(v(9, 5, 0));
+        // Only a held pawn is stepped over from above.
+        void (height <= 0 && first.hold.release());
+        second.hold.teleport(v(9, 5 + height, 0));
+        render(scene, 1);
+        first.hold.teleport(v(9, 5, 0));
+        render(scene, 70);
+        expect([height, first.hold.isHeld, second.hold.isHeld, second.issues]).toEqual([height, true, true, []]);
+    }
+});
+
+test("a pawn under another is not lifted onto it", () => {
+    const scene = createScene();
+    const pawn = createBody(scene);
+    addHold(createCharacter(scene, v(0, 3, 0)).pawn);
+    const { hold, issues } = addHold(pawn, { maxHoldMs: 1500 });
+    hold.hold();
+    render(scene, 100);
+    expect(issues.map(({ code }) => code)).toEqual(["holdTimedOut"]);
+});
+
 test("a marble under a low table stays there", () => {
     const scene = createScene();
     createGround(scene);

@@ -20,12 +20,12 @@ import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { MorphTarget } from "@babylonjs/core/Morph/morphTarget.js";
 import { MorphTargetManager } from "@babylonjs/core/Morph/morphTargetManager.js";
 import { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
-import { PhysicsShapeType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
+import { PhysicsMotionType, PhysicsShapeType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
 import { PhysicsAggregate } from "@babylonjs/core/Physics/v2/physicsAggregate.js";
 import { describe, expect, test } from "@jest/globals";
-import { SaveAll, SaveBehavior } from "babylon-continuity";
+import { HoldBehavior, SaveAll, SaveBehavior } from "babylon-continuity";
 import { FindUnsavedAsync, ReadSaveAsync } from "babylon-continuity/inspect";
-import { isEmitting } from "../../src/motion/assetInternals.js";
+import { isEmitting } from "../../src/motion/internals.js";
 import { boxAround, codesOf, createGame, ok, play } from "../support/game.js";
 import { createBox, createScene, render, settle } from "../support/scene.js";
 import { find } from "./support.js";
@@ -576,6 +576,38 @@ test("thin instances that have bodies are put back with them", async () => {
     await ok(saves.loadAsync("a"));
     render(scene, 20);
     [matrices[13], matrices[29]].forEach((y, index) => expect(y).toBeCloseTo(expected[index]));
+});
+
+test.each([false, true])("each thin instance's body has its own state back (held: %s)", async (isHeld) => {
+    const start = (store = undefined, count = 2) => {
+        const made = createGame({ physics: true, ...(store && { store }) });
+        made.scene.getEngine().getCaps().instancedArrays = true;
+        const rocks = createBox(made.scene, "rocks");
+        const matrices = new Float32Array([0, 5, 10, 15].flatMap((x) => [...Matrix.Translation(x, 10, 0).m]));
+        rocks.thinInstanceSetBuffer("matrix", matrices, 16, false);
+        rocks.thinInstanceCount = count;
+        const { body } = new PhysicsAggregate(rocks, PhysicsShapeType.BOX, { mass: 1, startAsleep: true }, made.scene);
+        SaveAll(made.scene);
+        const heights = () => (render(made.scene, 20), [13, 29, 45, 61].map((at) => matrices[at]));
+        return { ...made, rocks, body, heights };
+    };
+    const first = start(undefined, 4);
+    // The first one hangs asleep.
+    first.body.setMotionType(PhysicsMotionType.ANIMATED, 1);
+    first.body.setGravityFactor(0.5, 2);
+    [1, 2, 3].forEach((index) => first.body.setLinearVelocity(new Vector3(0, index, 0), index));
+    first.heights();
+    await ok(first.saves.saveAsync("a"));
+    const expected = first.heights();
+    expect([expected[0], new Set(expected).size]).toEqual([10, 4]);
+    for (const { saves, rocks, heights } of [first, start(first.store)]) {
+        const hold = new HoldBehavior();
+        rocks.addBehavior(hold);
+        void (isHeld && hold.hold({ untilGround: false }));
+        await ok(saves.loadAsync("a"));
+        hold.release();
+        expect(heights()).toEqual(expected.map((y) => expect.closeTo(y)));
+    }
 });
 
 test("a save's malformed aspect is named, and costs no other", async () => {
