@@ -2,7 +2,7 @@
 // the middle of an emoji, and its length can be checked before it is parsed.
 
 /** The longest message as JSON text, in characters. The server cuts a long list of participants to fit. */
-export const MaxMessageLength = 32 * 1024;
+const MaxMessageLength = 32 * 1024;
 
 /** A message as JSON text. */
 export function encodeMessage(message: unknown): string {

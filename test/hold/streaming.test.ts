@@ -2,7 +2,7 @@
 import "@babylonjs/core/Collisions/collisionCoordinator.js";
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
-import { PhysicsShapeType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
+import { PhysicsMotionType, PhysicsShapeType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
 import { PhysicsAggregate } from "@babylonjs/core/Physics/v2/physicsAggregate.js";
 import { expect, test } from "@jest/globals";
 import { LinkMover, SaveBehavior } from "babylon-continuity";
@@ -156,6 +156,17 @@ test.each(Object.keys(movers))("%s that is saved is paused while its cell is unl
     await goTo(195);
     await play(game, 10);
     expect(pawn.position.equalsWithEpsilon(before, 0.01)).toBe(false);
+});
+
+test("a saved body that was static at first is paused as its cell unloads", async () => {
+    const { game, scene, goTo } = await createIsland({ physics: true });
+    const crate = mark(createBox(scene, "crate", { at: [205, 0.5, 0], mass: 0 }));
+    await goTo(195);
+    crate.physicsBody.setMotionType(PhysicsMotionType.DYNAMIC);
+    crate.physicsBody.setMassProperties({ mass: 1 });
+    await goTo(0);
+    await play(game, 30);
+    expect(crate.position.y).toBeCloseTo(0.5, 1);
 });
 
 test("joined spawns unload with one cell, or stay paused together", async () => {
