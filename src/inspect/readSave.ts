@@ -1,5 +1,6 @@
 import type { Nullable } from "@babylonjs/core/types.js";
 import { check } from "../common/checks.js";
+import { type Fields, isPlainObject } from "../common/fields.js";
 import { hasValue, type IRecord, type ISection, type IStoredValue, type Marks } from "../common/records.js";
 import { Failure, failWith, type Result, succeed } from "../common/result.js";
 import type { SaveKind } from "../common/slotInfo.js";
@@ -153,7 +154,18 @@ function recordViewOf(record: IRecord): IRecordView {
         view.value = storedToPlain(record, "value");
     }
     if (record.extra) {
-        view.extra = fieldsToPlain(record.extra, "extra");
+        view.extra = extraViewOf(record.extra);
+    }
+    return view;
+}
+
+function extraViewOf(extra: Fields): PlainObject {
+    const view = fieldsToPlain(extra, "extra");
+    const metadata = isPlainObject(extra.aspects) ? extra.aspects.metadata : undefined;
+    if (isPlainObject(metadata) && metadata.marks) {
+        // A node's metadata is a value of the game's, whose marks tell of its classes and shared objects.
+        const value = storedToPlain(metadata as unknown as IStoredValue, "extra.aspects.metadata.value");
+        (view.aspects as PlainObject).metadata = { ...fieldsToPlain({ form: metadata.form }, "extra"), value };
     }
     return view;
 }

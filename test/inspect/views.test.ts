@@ -1,6 +1,7 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { expect, test } from "@jest/globals";
-import { SaveBehavior } from "babylon-continuity";
+import { SaveAll, SaveBehavior } from "babylon-continuity";
 import { DiffSaves, ReadSaveAsync } from "babylon-continuity/inspect";
 import { readFileSync } from "node:fs";
 import { asFormat, blockOf, encode, makeSave, withChunk } from "../format/support.js";
@@ -145,4 +146,21 @@ test("the order of fields, entries and members is no difference, and inherited n
         constructor: 1,
     });
     expect(DiffSaves(before, after)).toMatchObject([{ property: "value.constructor", before: undefined, after: 1 }]);
+});
+
+test("the metadata that SaveAll saves shows its classes and shared objects", async () => {
+    class Key {
+        public teeth = 3;
+    }
+    const { scene, saves } = createGame({ types: { Key } });
+    const key = new Key();
+    new TransformNode("door", scene).metadata = { key, spare: key };
+    SaveAll(scene);
+    await ok(saves.saveAsync("a"));
+    const { save } = await ok(ReadSaveAsync((await ok(saves.exportAsync("a"))).bytes));
+    const door = save.sections.flatMap(({ records }) => records).find(({ id }) => id === "door");
+    expect(door.extra.aspects.metadata).toEqual({
+        form: "same",
+        value: { key: { $class: "Key", teeth: 3 }, spare: { $type: "link", to: "extra.aspects.metadata.value.key" } },
+    });
 });
