@@ -46,7 +46,7 @@ export interface ILoadingOverlayOptions {
     showWhileHeld?: boolean;
     /** How long a hold lasts before its notice shows, in milliseconds, default 500. */
     heldDelayMs?: number;
-    /** The holds that get the notice, default "load", "travel" and "teleport", so that a cutscene's gets none. */
+    /** The holds that get the notice, default "load", "travel", "teleport" and "streaming", so not a cutscene's. */
     heldReasons?: readonly string[];
     /** Whether a corner notice shows while a save is written, and for five seconds after one fails; default true. */
     showWhileSaving?: boolean;
@@ -104,7 +104,7 @@ export class LoadingOverlay implements IDisposable {
         options: ILoadingOverlayOptions = {},
     ) {
         const { cover, waitForWorld = true, worldShare = 0.15, showWhileHeld = true, showWhileSaving = true } = options;
-        const { heldDelayMs = 500, heldReasons = ["load", "travel", "teleport"] } = options;
+        const { heldDelayMs = 500, heldReasons = ["load", "travel", "teleport", "streaming"] } = options;
         this._link = linkOf(_game);
         this._seenBuilds = this._link.buildCount;
         this._covers = cover === undefined ? cover : checkChoice("cover", cover, ["mapChanges", "allLoads"] as const);

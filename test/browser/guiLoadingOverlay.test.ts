@@ -78,6 +78,13 @@ test('with cover "allLoads" a load that keeps the map is covered too', async () 
     await user.until("!overlay.isVisible && game.world.isReady");
 });
 
+test("a player who is held for streaming sees the notice", async () => {
+    const user = await start(
+        `new LoadingOverlay(game, { heldDelayMs: 0 }); p1.hold({ reason: "streaming", untilGround: false })`,
+    );
+    await user.sees("HeldNotice p1", "Loading…");
+});
+
 test("the notice is in the held player's corner only, and only for the reasons named", async () => {
     const user = await start(
         `new LoadingOverlay(game, { heldDelayMs: 0, heldReasons: ["lift"], strings: { held: "Warten" } });
