@@ -1,4 +1,4 @@
-import { describe, expect, test } from "@jest/globals";
+import { expect, test } from "@jest/globals";
 import { readFileSync } from "node:fs";
 import {
     babylonVersions,
@@ -11,24 +11,20 @@ import {
     stripTypes,
 } from "./project.js";
 
-describe.each(babylonVersions)("on Babylon %s", (version) => {
-    test.each([
-        ["a packed file", packedFile],
-        ["a git URL", gitUrl],
-    ])(
-        "installed from %s, the README's example saves and loads",
-        (_title, source) => {
-            const project = createProject(source, `@babylonjs/core@${version}`, "@babylonjs/havok");
-            // Node has no default store. inNode.js makes this one.
-            project.write("example.js", stripTypes(codeBlock("README.md", "ts")).replace("gameId:", "store, gameId:"));
-            project.copyFixture("playReadme.js");
-            project.copyFixture("inNode.js");
+// A git install builds the package, which is slow and the same for any Babylon.
+test.each([["a git URL", "9", gitUrl], ...babylonVersions.map((version) => ["a packed file", version, packedFile])])(
+    "installed from %s beside Babylon %s, the README's example saves and loads",
+    (_title, version, source) => {
+        const project = createProject(source, `@babylonjs/core@${version}`, "@babylonjs/havok");
+        // Node has no default store. inNode.js makes this one.
+        project.write("example.js", stripTypes(codeBlock("README.md", "ts")).replace("gameId:", "store, gameId:"));
+        project.copyFixture("playReadme.js");
+        project.copyFixture("inNode.js");
 
-            expectSavedAndLoaded(project.evaluate("inNode.js"));
-        },
-        installTimeout,
-    );
-});
+        expectSavedAndLoaded(project.evaluate("inNode.js"));
+    },
+    installTimeout,
+);
 
 test(
     "the manual's Jest recipe passes in a new project",

@@ -14,6 +14,9 @@ const lines = readFileSync("docs/tutorial.md", "utf8").split("\n");
 const parent = new Project();
 const clone = Object.assign(new Project(), { folder: parent.path("clone") });
 const game = Object.assign(new Project(), { folder: parent.path("courtyard") });
+const viewport = { width: 720, height: 405 };
+/** A busy machine without a GPU needs longer for a save's picture than the default allows. */
+const patience = "thumbnails: { maxWaitMs: 60000 }, ";
 const errors: string[] = [];
 let browser, page, server, url;
 
@@ -32,14 +35,17 @@ function replaceOnce(file, before, after) {
 /** Makes a step's edits with the page closed, and opens it again. */
 async function follow(step, edit = () => {}) {
     await page.goto("about:blank");
+    await (server?.kill() && once(server, "exit"));
+    game.write("src/main.ts", game.read("src/main.ts").replace(patience, ""));
     for (const { language, code } of listingsOf(step)) {
         const without = (sign) => code.replace(new RegExp(`^\\${sign}.*\\n`, "gm"), "").replace(/^./gm, "");
         replaceOnce(language.slice("diff ".length), without("+"), without("-"));
     }
     edit();
-    // A new server sees the step's imports at once, where a running one would reload the page under the test.
-    await (server?.kill() && once(server, "exit"));
-    server = fork("serveVite.js", ["dev", new URL(url ?? "http://127.0.0.1").port], {
+    game.write("src/main.ts", game.read("src/main.ts").replace("gameId:", `${patience}gameId:`));
+    // Vite would bundle Babylon again for each new import, and reload the page under the test.
+    const imports = ["", "/inspect", "/gui"].map((entry) => `babylon-continuity${entry}`);
+    server = fork("serveVite.js", ["dev", new URL(url ?? "http://127.0.0.1").port, ...imports], {
         cwd: game.folder,
         execArgv: [],
         env: { PATH: process.env.PATH },
@@ -91,7 +97,7 @@ beforeAll(async () => {
     game.copyFixture("serveVite.js");
     game.copyFixture("probe.js", "src");
     browser = await launch();
-    page = await browser.newPage({ viewport: { width: 720, height: 405 } });
+    page = await browser.newPage({ viewport });
     page.setDefaultTimeout(100_000);
     page.on("pageerror", (error) => errors.push(error.message));
     page.on("console", (message) => /babylon-continuity/.test(message.text()) && errors.push(message.text()));
@@ -160,8 +166,11 @@ test.each([
 
 test("4. Escape opens the slot screen", async () => {
     await follow(4);
+    await page.setViewportSize({ ...viewport, height: 500 });
     await choose("Continue");
     await takeThreeCoins();
+    await page.keyboard.press("k");
+    await shows("#message", "Saved");
     const playing = await picture();
     await page.keyboard.press("Escape");
     await frames(8);
@@ -170,6 +179,7 @@ test("4. Escape opens the slot screen", async () => {
 });
 
 test("5. the patched game opens the old save, and compiles", async () => {
+    await page.setViewportSize(viewport);
     await follow(5);
     await choose("Continue");
     await shows("#score", "Gold: 30");

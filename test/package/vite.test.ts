@@ -14,22 +14,22 @@ function serve(project, mode) {
     });
 }
 
-describe.each([
-    { version: 8, needsConfig: false },
-    { version: 7, needsConfig: true },
-])("in a new Vite $version project", ({ version, needsConfig }) => {
+function createViteProject(version) {
     const project = new Project();
+    project.run("npm", "create", "--yes", "vite@9", ".", "--", "--template", "vanilla-ts", "--no-interactive");
+    project.run("npm", "install", `vite@${version}`, packedFile, "@babylonjs/core@9", "@babylonjs/havok");
+    project.write("src/example.ts", patient(codeBlock("README.md", "ts")));
+    project.write("src/main.ts", '// @ts-expect-error A JavaScript module.\nexport * from "./inBrowser.js";');
+    project.copyFixture("playReadme.js", "src");
+    project.copyFixture("inBrowser.js", "src");
+    project.copyFixture("serveVite.js");
+    return project;
+}
+
+describe("in a new Vite 8 project", () => {
+    let project;
     beforeAll(() => {
-        project.run("npm", "create", "--yes", "vite@9", ".", "--", "--template", "vanilla-ts", "--no-interactive");
-        project.run("npm", "install", `vite@${version}`, packedFile, "@babylonjs/core@9", "@babylonjs/havok");
-        if (needsConfig) {
-            project.write("vite.config.js", codeBlock("docs/installing.md", "js"));
-        }
-        project.write("src/example.ts", patient(codeBlock("README.md", "ts")));
-        project.write("src/main.ts", '// @ts-expect-error A JavaScript module.\nexport * from "./inBrowser.js";');
-        project.copyFixture("playReadme.js", "src");
-        project.copyFixture("inBrowser.js", "src");
-        project.copyFixture("serveVite.js");
+        project = createViteProject(8);
     }, installTimeout);
 
     test("the README's example saves with a thumbnail and loads, on the dev server", async () => {
@@ -42,3 +42,15 @@ describe.each([
         await expectReadmeWorksAt(await serve(project, "preview"));
     });
 });
+
+// The manual's setting is for the dev server alone, and Vite 7 takes minutes to build Babylon.
+test(
+    "in a new Vite 7 project with the manual's setting, the README's example works on the dev server",
+    async () => {
+        const project = createViteProject(7);
+        project.write("vite.config.js", codeBlock("docs/installing.md", "js"));
+
+        await expectReadmeWorksAt(await serve(project, "dev"));
+    },
+    installTimeout,
+);
