@@ -109,7 +109,9 @@ function testRay(query: IGroundTestQuery, options: Required<IHoldOptions>, ray: 
 }
 
 function chooseGround(probe: GroundProbe, { savedGround, liftOnto }: IRayOptions): Nullable<IGround> {
-    const below = probe.findBelow();
+    const first = probe.findBelow();
+    // A crate or another pawn that had ground in the save would fall without it.
+    const below = savedGround === undefined || first?.node.name === savedGround ? first : probe.findFirm(first);
     // A patch may have raised the saved ground over the pawn, and left a sea floor below it.
     const looksUp = (savedGround !== undefined && below?.node.name !== savedGround) || (!below && liftOnto);
     const above = looksUp ? probe.findAbove() : null;

@@ -105,7 +105,7 @@ export class Holds implements IHoldable {
     }
 
     /**
-     * As `hold`, but going by what `setFooting` has said.
+     * As `hold`, but going by what `setSavedGround` has said.
      * @internal
      */
     public holdAsSaved(reason: string): boolean {
@@ -145,10 +145,21 @@ export class Holds implements IHoldable {
      * Says what the pawn stood on in the save that has placed it, for the holds that follow.
      * @internal
      */
-    public setFooting(footing: IFooting): void {
-        this._savedFooting = footing;
-        if (footing.platform) {
-            this._holdStop?.ride.board(footing.platform);
+    public setSavedGround(ground: IFooting["ground"]): void {
+        this._savedFooting = { ground };
+    }
+
+    /**
+     * Says that the pawn is on its saved platform again, which `hasMoved` since the save or not.
+     * @internal
+     */
+    public setSavedPlatform(platform: Node, hasMoved: boolean): void {
+        const [{ name }, pawn] = [platform, this._livePawn()];
+        const hadGround = !hasMoved && (this._savedFooting.ground ?? name) !== name;
+        // A crate whose own ground has yet to come is about to fall, and must not take the pawn along.
+        if (!(hadGround && pawn && findFooting(pawn, this._holdOptions).ground === name)) {
+            this._savedFooting = { ground: name, platform };
+            this._holdStop?.ride.board(platform);
         }
     }
 

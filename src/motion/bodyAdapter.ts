@@ -58,6 +58,7 @@ export class BodyAdapter implements IAdapter {
     /** For a character controller's body, the node that the controller is linked to. It then has the say. */
     public linkedNode?: Node;
     private _state = Free;
+    /** By instance. While the body is not stopped, only the paused thin instances have one. */
     private _kept: IKept[] = [];
     /** What a suspended body, or each of its thin instances, gets back. */
     private _sleeps: Sleep[] = [];
@@ -75,6 +76,7 @@ export class BodyAdapter implements IAdapter {
             return;
         }
         if (this._state === Free) {
+            this.pauseInstances(() => false);
             this._sleeps = dataOf(this._body).map((_data, index) => readSleep(this._body, index));
         }
         this._return?.();
@@ -94,6 +96,31 @@ export class BodyAdapter implements IAdapter {
         }
     }
 
+    /** Stops the thin instances that `isPaused` picks, and lets the others move. Does nothing under a suspension. */
+    public pauseInstances(isPaused: (index: number) => boolean): void {
+        const body = this._body;
+        if (this._state !== Free || !isUsable(body)) {
+            return;
+        }
+        this._kept.splice(body.numInstances);
+        for (let index = 0; index < body.numInstances; index++) {
+            const kept = this._kept[index];
+            if (isPaused(index) === Boolean(kept)) {
+                continue;
+            }
+            if (kept) {
+                delete this._kept[index];
+                body.setMotionType(kept.type, index);
+                this._setVelocity(kept.velocity, index);
+                writeSleep(body, this._sleeps[index], index);
+            } else {
+                this._sleeps[index] = readSleep(body, index);
+                this._kept[index] = this._keep(index);
+                body.setMotionType(StaticMotion, index);
+            }
+        }
+    }
+
     public place(): void {
         // A removed body goes to its node when it comes back.
         if (!this._return && isUsable(this._body) && this._placeBody()) {
@@ -104,7 +131,8 @@ export class BodyAdapter implements IAdapter {
     /** `index` picks a thin instance, here and below. */
     public readState(index?: number): BodyState {
         const body = this._body;
-        const sleep = this._state === Free ? readSleep(body, index) : (this._sleeps[index ?? 0] ?? Sleep.awake);
+        const isFree = this._state === Free && !this._kept[index ?? 0];
+        const sleep = isFree ? readSleep(body, index) : (this._sleeps[index ?? 0] ?? Sleep.awake);
         return [this._motionTypeAt(index), body.getGravityFactor(index), sleep];
     }
 
@@ -133,6 +161,7 @@ export class BodyAdapter implements IAdapter {
         const [body, state] = [this._body, this._state];
         // A suspension knows only the instances that it began with.
         this.setState(Free);
+        this.pauseInstances(() => false);
         try {
             writeMatrices();
             placeInstances(body);
@@ -196,12 +225,14 @@ export class BodyAdapter implements IAdapter {
         }
     }
 
+    private _keep(index: number | undefined): IKept {
+        return { index, type: this._body.getMotionType(index), velocity: this._getVelocity(index) };
+    }
+
     private _freeze(): () => void {
         const body = this._body;
         let { disableSync } = body;
-        body.iterateOverAllInstances((_body, index) => {
-            this._kept.push({ index, type: body.getMotionType(index), velocity: this._getVelocity(index) });
-        });
+        body.iterateOverAllInstances((_body, index) => (this._kept[index ?? 0] = this._keep(index)));
         // Only a static body ignores forces and velocities; an animated one would keep moving.
         body.setMotionType(StaticMotion);
         const updateFrozen = (): unknown =>

@@ -19,7 +19,7 @@ const MaxJump = 2;
 
 /** What is below a pawn. */
 export interface IFooting {
-    /** The name of the ground, null if there is none, or undefined if that is unknown. */
+    /** The name of the ground, under any crate or character that has some; null if there is none, or undefined if that is unknown. */
     readonly ground?: Nullable<string>;
     /** The ground, if the pawn is near enough to move with it. */
     readonly platform?: Node;
@@ -32,7 +32,8 @@ export function findFooting(pawn: Pawn, query: IGroundQuery): IFooting {
     if (!ground) {
         return probe.needsGround ? { ground: null } : {};
     }
-    return { ground: ground.node.name, platform: isAboard(probe, ground) ? ground.node : undefined };
+    const { name } = (probe.findFirm(ground) ?? ground).node;
+    return { ground: name, platform: isAboard(probe, ground) ? ground.node : undefined };
 }
 
 function isAboard(probe: GroundProbe, ground: IGround): boolean {

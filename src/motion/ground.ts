@@ -97,6 +97,14 @@ export class GroundProbe {
         return this._cast(-Tolerance, groundDistance) ?? (isCharacter(first.node) ? null : first);
     }
 
+    /** `ground` itself, or else what is under the characters and dynamic bodies that it begins with. */
+    public findFirm(ground: Nullable<IGround>): Nullable<IGround> {
+        for (let skips = 0; ground && isLoose(ground) && skips < MaxSkips; skips++) {
+            ground = this._cast(ground.depth + Skip, this._query.groundDistance);
+        }
+        return ground;
+    }
+
     /**
      * The top of the nearest thing above the pawn that stays in place. Terrain has no underside, unlike a roof or a
      * bridge: it is a single sheet, or the pawn is inside it. There is none in a scene without gravity.
@@ -108,7 +116,7 @@ export class GroundProbe {
             from = next.depth + Skip;
             surfaces.unshift(next);
         }
-        const nearest = surfaces.find(({ node, body }) => !(body && isDynamic(body)) && !isCharacter(node));
+        const nearest = surfaces.find((surface) => !isLoose(surface));
         if (!nearest) {
             return null;
         }
@@ -206,6 +214,11 @@ export class GroundProbe {
     private _pointAt(depth: number): Vector3 {
         return this.down.scale(depth).addInPlace(this.position);
     }
+}
+
+/** Whether a surface needs ground itself. */
+function isLoose({ node, body }: IGround): boolean {
+    return (body !== null && isDynamic(body)) || isCharacter(node);
 }
 
 /** Whether a node is part of a pawn, or of something that a controller or `moveWithCollisions` moves. */

@@ -38,7 +38,7 @@ export function isOrbitCamera(node: Node): node is ArcRotateCamera {
 
 /** Whether it is a `FollowCamera`. */
 export function isFollowCamera(node: Node): node is FollowCamera {
-    return (node as FollowCamera).heightOffset !== undefined;
+    return !(node instanceof TransformNode) && (node as FollowCamera).heightOffset !== undefined;
 }
 
 /** Whether it is an `ArcFollowCamera`. */
@@ -51,10 +51,16 @@ export function isGlobeCamera(node: Node): node is GeospatialCamera {
     return !(node instanceof TransformNode) && "flyToAsync" in node;
 }
 
-/** For a camera that circles a point, the two angles and the radius that take the place of its rotation. */
+/**
+ * For a camera that circles a point, the two angles and the radius that take the place of its rotation. A
+ * `FollowCamera` has a height for its second angle.
+ */
 export function readOrbit(node: Node): number[] | undefined {
     if (isGlobeCamera(node)) {
         return [node.yaw, node.pitch, node.radius];
+    }
+    if (isFollowCamera(node)) {
+        return node.lockedTarget ? [node.rotationOffset, node.heightOffset, node.radius] : undefined;
     }
     return isOrbitCamera(node) || isArcFollowCamera(node) ? [node.alpha, node.beta, node.radius] : undefined;
 }
@@ -66,6 +72,8 @@ export function writeOrbit(node: Node, orbit: readonly number[]): void {
         [node.radius, node.yaw, node.pitch] = [orbit[2], orbit[0], orbit[1]];
     } else if (isOrbitCamera(node) || isArcFollowCamera(node)) {
         [node.alpha, node.beta, node.radius] = orbit;
+    } else if (isFollowCamera(node)) {
+        [node.rotationOffset, node.heightOffset, node.radius] = orbit;
     }
 }
 

@@ -1,7 +1,9 @@
 // Which nodes move by themselves, and so fall when their ground is not there.
 import type { FreeCamera } from "@babylonjs/core/Cameras/freeCamera.js";
 import type { ICollisionCoordinator } from "@babylonjs/core/Collisions/collisionCoordinator.js";
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
+import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { PhysicsEngine } from "@babylonjs/core/Physics/v2/physicsEngine.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
@@ -9,7 +11,10 @@ import { disposeOnce, listen } from "../common/listen.js";
 import type { Pawn } from "../common/types.js";
 import { shadow } from "./adapter.js";
 import { links } from "./adapters.js";
-import { isCamera } from "./kinds.js";
+import { bodyAdapterOf } from "./bodyAdapter.js";
+import { frozenBodies } from "./contacts.js";
+import { thinBuffersOf } from "./internals.js";
+import { bodyOf, isCamera } from "./kinds.js";
 import { isSuspended, walkers } from "./suspend.js";
 import { readVelocity } from "./velocity.js";
 
@@ -19,7 +24,24 @@ export const moverListeners = new WeakMap<Scene, (node: Pawn) => void>();
 /** Whether a node has a body that is not static, a link or a camera's gravity, or has called `moveWithCollisions`. */
 export function canMove(node: Pawn): boolean {
     const walks = isCamera(node) ? (node as FreeCamera).applyGravity : (node as AbstractMesh).collider;
-    return Boolean(walks || links.get(node)?.length || walkers.has(node) || readVelocity(node));
+    return Boolean(
+        walks || links.get(node)?.length || walkers.has(node) || readVelocity(node) || hasMovingInstances(node),
+    );
+}
+
+/** Whether a mesh has thin instances with bodies that are not all static. */
+export function hasMovingInstances(node: Pawn): boolean {
+    const body = bodyOf(node);
+    return body !== null && body.numInstances > 0 && (!body.disableSync || frozenBodies.has(body));
+}
+
+/** Pauses the bodies of the thin instances at the world positions that `isPaused` picks, and lets the others move. */
+export function pauseInstances(node: Pawn, isPaused: (position: Vector3) => boolean): void {
+    const matrices = hasMovingInstances(node) && thinBuffersOf(node as Mesh)?.[0].data;
+    if (matrices) {
+        const position = new Vector3();
+        bodyAdapterOf(bodyOf(node)!).pauseInstances((index) => isPaused(position.fromArray(matrices, index * 16 + 12)));
+    }
 }
 
 /** Calls back for a node that gets a body or a link, or first calls `moveWithCollisions`, before it has moved. */

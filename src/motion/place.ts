@@ -8,6 +8,7 @@ import {
     bodyOf,
     type IPosed,
     isCamera,
+    isFollowCamera,
     placeOf,
     readOrbit,
     toLocal,
@@ -85,10 +86,12 @@ export function writeOwnTransform(node: Pawn, transform: readonly number[]): boo
         node.scaling.set(transform[3], transform[4], transform[5]);
     }
     placeOf(node).set(transform[0], transform[1], transform[2]);
-    if (!readOrbit(node)) {
-        writeRotation(node, transform);
-    } else if (transform.length === 9 && transform[8] > 0) {
+    const orbit = readOrbit(node);
+    // A `FollowCamera` may get its target only after the load.
+    if (transform.length === 9 && transform[8] > 0 && (orbit || isFollowCamera(node))) {
         writeOrbit(node, transform.slice(6));
+    } else if (!orbit) {
+        writeRotation(node, transform);
     }
     movePin(node);
     return true;
@@ -117,7 +120,8 @@ function writeRotation(node: Pawn, transform: readonly number[]): void {
     }
 }
 
-function isHeadTracked(camera: Camera): boolean {
+/** Whether a headset or a phone's sensor turns the camera. */
+export function isHeadTracked(camera: Camera): boolean {
     return "realWorldHeight" in camera || sensorOffsetOf(camera) !== null;
 }
 

@@ -3,30 +3,62 @@ import type { FollowCamera } from "@babylonjs/core/Cameras/followCamera.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { clearInertia, skipSweep } from "./cameraAdapter.js";
 import { followNow } from "./internals.js";
-import { isArcFollowCamera, isFollowCamera, isOrbitCamera, orbitsMesh, readOrbit } from "./kinds.js";
-import { readTransform, writeTransform } from "./place.js";
+import {
+    isArcFollowCamera,
+    isFollowCamera,
+    isGlobeCamera,
+    isOrbitCamera,
+    orbitsMesh,
+    readOrbit,
+    writeOrbit,
+} from "./kinds.js";
+import { isHeadTracked, readTransform, writeTransform } from "./place.js";
 import { carryAlong } from "./position.js";
 
 /**
  * A camera's view as saves hold it: `{ orbit: [angle, angle, radius], target? }` for one that circles a point,
  * `{ follow: [rotationOffset, heightOffset, radius] }` for a `FollowCamera`, and `{ transform }` for any other.
+ * `up` is its `upVector`, and `offset` an orbit camera's `targetScreenOffset`.
  */
 export function readView(camera: Camera): Record<string, unknown> {
-    if (isFollowCamera(camera) && camera.lockedTarget) {
-        return { follow: [camera.rotationOffset, camera.heightOffset, camera.radius] };
-    }
+    return {
+        ...readPlace(camera),
+        ...(hasOwnUp(camera) && { up: camera.upVector.asArray() }),
+        ...(isOrbitCamera(camera) && { offset: camera.targetScreenOffset.asArray() }),
+    };
+}
+
+function hasOwnUp(camera: Camera): boolean {
+    return !isGlobeCamera(camera) && !isHeadTracked(camera);
+}
+
+function readPlace(camera: Camera): Record<string, unknown> {
     const transform = readTransform(camera);
     if (!readOrbit(camera)) {
         return { transform };
     }
     const orbit = transform.slice(6);
+    if (isFollowCamera(camera)) {
+        return { follow: orbit };
+    }
     return orbitsMesh(camera) || isArcFollowCamera(camera) ? { orbit } : { orbit, target: transform.slice(0, 3) };
 }
 
 /** The inverse of `readView`, for after the pawn has been placed. With no view, or another kind's, it only settles. */
 export function writeView(camera: Camera, view: Record<string, unknown> | undefined): void {
-    const { orbit, target, follow, transform } = view ?? {};
-    if (readOrbit(camera)) {
+    const { orbit, target, follow, transform, up, offset } = view ?? {};
+    if (isNumbers(up, 3) && hasOwnUp(camera) && !camera.upVector.equalsToFloats(up[0], up[1], up[2])) {
+        camera.upVector = Vector3.FromArray(up);
+    }
+    if (isNumbers(offset, 2) && isOrbitCamera(camera)) {
+        camera.targetScreenOffset.fromArray(offset);
+    }
+    if (isFollowCamera(camera) && isNumbers(follow, 3)) {
+        writeOrbit(camera, follow);
+    }
+    if (isFollowCamera(camera) && camera.lockedTarget) {
+        snap(camera, camera.lockedTarget);
+    } else if (readOrbit(camera)) {
         if (isNumbers(orbit, 3)) {
             const place = isNumbers(target, 3) ? target : readTransform(camera).slice(0, 3);
             writeTransform(camera, [...place, 1, 1, 1, ...orbit]);
@@ -36,11 +68,6 @@ export function writeView(camera: Camera, view: Record<string, unknown> | undefi
         } else if (isArcFollowCamera(camera)) {
             followNow(camera);
         }
-    } else if (isFollowCamera(camera) && camera.lockedTarget) {
-        if (isNumbers(follow, 3)) {
-            [camera.rotationOffset, camera.heightOffset, camera.radius] = follow;
-        }
-        snap(camera, camera.lockedTarget);
     } else if (isNumbers(transform, 9) || isNumbers(transform, 10)) {
         writeTransform(camera, transform);
     }

@@ -1,8 +1,10 @@
 // What a pawn stands on, as part of its player's pose.
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { IRecord } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
 import { isAnimated, readPlaceAboard, writePlaceAboard } from "../motion/footing.js";
+import { worldPositionOf } from "../motion/place.js";
 import type { GameState } from "../state/gameState.js";
 import { extraOf, keyOf, type RecordExtra } from "../state/metadata.js";
 import type { References } from "../state/references.js";
@@ -29,7 +31,7 @@ function aboardOf(pawn: Pawn, platform: Node, references: References): RecordExt
 export function noteFooting(player: Player, record?: IRecord): void {
     // A migration may have moved it since.
     const { ground, aboard }: RecordExtra = record && !extraOf(record).isMoved ? extraOf(record) : {};
-    player.setFooting({ ground });
+    player.setSavedGround(ground);
     player.starts.pendingPlatform = aboard;
 }
 
@@ -40,8 +42,9 @@ export function boardPlatform(player: Player, references: References): void {
     if (pawn && aboard && !platformCellOf(player, references.state)) {
         starts.pendingPlatform = undefined;
         const platform = references.follow(aboard.anchors, pawn.getScene());
+        const saved = worldPositionOf(pawn, new Vector3());
         if (platform && writePlaceAboard(pawn, platform, aboard.place)) {
-            player.setFooting({ ground: platform.name, platform });
+            player.setSavedPlatform(platform, !saved.equals(worldPositionOf(pawn, new Vector3())));
         }
     }
 }

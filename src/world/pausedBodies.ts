@@ -1,9 +1,11 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import type { Node } from "@babylonjs/core/node.js";
 import type { IDisposable } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { soon } from "../common/soon.js";
 import type { Pawn } from "../common/types.js";
-import { canMove, unannouncedMoversOf } from "../motion/movers.js";
+import { hasChildren } from "../motion/internals.js";
+import { canMove, hasMovingInstances, pauseInstances, unannouncedMoversOf } from "../motion/movers.js";
 import { worldPositionOf } from "../motion/place.js";
 import { suspend } from "../motion/suspend.js";
 import type { Player } from "../players/player.js";
@@ -18,8 +20,9 @@ const FramesPerRound = 10;
 const MinChecksPerFrame = 8;
 
 /**
- * Pauses the bodies and other movers that have no ground to stand on and no hold to wait for it, which would otherwise fall for ever:
- * saved ones and pawns that players have left, in an unloaded cell or between two maps. Between maps pawns pause too.
+ * Pauses the bodies and other movers that have no ground to stand on and no hold to wait for it, which would otherwise
+ * fall for ever: saved ones, the parts of saved nodes, and pawns that players have left, in an unloaded cell or between
+ * two maps. Between maps pawns pause too.
  */
 export class PausedBodies {
     /** Checks all right after the current call, which may add many cells. */
@@ -38,13 +41,12 @@ export class PausedBodies {
 
     /** Checks every saved body and pawn, after cells were added or the map is another. */
     public checkAll(): void {
-        this._checkWith(() => this._state.owners.allEntries());
+        this._checkWith(() => this._bodiesOf(this._state.owners.allEntries()));
     }
 
     /** The same after ground has gone. Objects that cannot move cost nothing. */
     public checkMovers(): void {
-        const nodes = (): Pawn[] => unannouncedMoversOf(this._state.world.scene);
-        this._checkWith(() => nodes().flatMap((node) => (entries.get(node)?.owner ? entries.get(node)! : [])));
+        this._checkWith(() => unannouncedMoversOf(this._state.world.scene).filter(isSavedMover));
     }
 
     /** Checks some entries that are new, or newly placed. */
@@ -54,10 +56,11 @@ export class PausedBodies {
         }
     }
 
-    /** Checks a node that has begun to move by itself, if it is saved. */
+    /** Checks a node that has begun to move by itself, if it or an ancestor is saved. */
     public checkNode(node: Pawn): void {
-        const entry = entries.get(node);
-        this.checkEntries(entry?.owner ? [entry] : []);
+        if (!this._cells.isEmpty && isSavedMover(node)) {
+            this._check([node]);
+        }
     }
 
     /** Checks the pawns that a player has or had, and what they carry. */
@@ -87,15 +90,18 @@ export class PausedBodies {
     }
 
     public dispose(): void {
-        this._watched.forEach((pause) => pause?.dispose());
+        for (const [node, pause] of this._watched) {
+            pause?.dispose();
+            pauseInstances(node, () => false);
+        }
         this._watched.clear();
         this._byCell.clear();
     }
 
-    private _checkWith(candidates: () => Entry[]): void {
+    private _checkWith(movers: () => Pawn[]): void {
         this._byCell.clear();
         const isWatching = this._isWatching();
-        const bodies = isWatching ? this._bodiesOf(candidates()) : [];
+        const bodies = isWatching ? movers() : [];
         const pawns = isWatching ? [...this._players].flatMap(({ starts }) => starts.pawns) : [];
         this._check([...new Set([...this._watched.keys(), ...bodies, ...pawns])]);
     }
@@ -105,7 +111,21 @@ export class PausedBodies {
     }
 
     private _bodiesOf(among: Iterable<Entry>): Pawn[] {
-        return [...among].flatMap(({ node }) => (node && (this._watched.has(node) || canMove(node)) ? node : []));
+        const found: Pawn[] = [];
+        const visit = (node: Pawn): void => {
+            if (this._watched.has(node) || canMove(node)) {
+                found.push(node);
+            }
+            if (hasChildren(node)) {
+                (node.getChildren((child) => !entries.get(child)?.owner) as Pawn[]).forEach(visit);
+            }
+        };
+        for (const { node } of among) {
+            if (node) {
+                visit(node);
+            }
+        }
+        return found;
     }
 
     private _check(nodes: readonly Pawn[]): void {
@@ -122,6 +142,7 @@ export class PausedBodies {
             }
             if (!isPaused) {
                 pause?.dispose();
+                pauseInstances(node, (position) => isWatched && this._waitsForCell(node, position));
             }
         }
     }
@@ -130,11 +151,25 @@ export class PausedBodies {
         if (this._state.world.isBetweenMaps) {
             return true;
         }
-        const cell =
-            references.playerOf(node) === undefined && this._cells.unloadedAt(worldPositionOf(node, this._position));
+        // Thin instances have places of their own.
+        const hasPlace = references.playerOf(node) === undefined && !hasMovingInstances(node);
+        return hasPlace && this._waitsForCell(node, worldPositionOf(node, this._position));
+    }
+
+    /** Whether the cell at `position` is unloaded. If so, `node` is checked when it has loaded. */
+    private _waitsForCell(node: Pawn, position: Vector3): boolean {
+        const cell = this._cells.unloadedAt(position);
         if (cell) {
             this._byCell.set(cell.id, (this._byCell.get(cell.id) ?? new Set()).add(node));
         }
         return Boolean(cell);
     }
+}
+
+function isSavedMover(node: Pawn): boolean {
+    return isSavedPart(node) && canMove(node);
+}
+
+function isSavedPart(node: Nullable<Node>): boolean {
+    return node !== null && (Boolean(entries.get(node)?.owner) || isSavedPart(node.parent));
 }

@@ -1,14 +1,16 @@
 // Nobody falls while ground is on its way.
 import "@babylonjs/core/Collisions/collisionCoordinator.js";
+import { Matrix } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
+import "@babylonjs/core/Meshes/thinInstanceMesh.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { PhysicsMotionType, PhysicsShapeType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
 import { PhysicsAggregate } from "@babylonjs/core/Physics/v2/physicsAggregate.js";
 import { expect, test } from "@jest/globals";
-import { LinkMover, SaveBehavior } from "babylon-continuity";
-import { createAgent, createCharacter, join, round, v } from "../motion/pawns.js";
-import { codesOf, createGame, ok, play } from "../support/game.js";
-import { createBox, createScene, record, render } from "../support/scene.js";
+import { LinkMover, SaveAll, SaveBehavior } from "babylon-continuity";
+import { createAgent, createCharacter, createFloor, join, round, v } from "../motion/pawns.js";
+import { codesOf, createGame, createSaved, ok, play } from "../support/game.js";
+import { createBox, createGround, createScene, record, render } from "../support/scene.js";
 import { all, createIsland, createIslandWithFarSave } from "../world/support.js";
 
 const mark = (node) => (node.addBehavior(new SaveBehavior()), node);
@@ -167,6 +169,68 @@ test("a saved body that was static at first is paused as its cell unloads", asyn
     await goTo(0);
     await play(game, 30);
     expect(crate.position.y).toBeCloseTo(0.5, 1);
+});
+
+test("a body under a saved node is paused while its cell is unloaded", async () => {
+    const { game, scene, goTo } = await createIsland({ physics: true });
+    const wheel = createBox(scene, "wheel", { at: [4, 0.5, 4], mass: 1 });
+    wheel.parent = createSaved(scene, "cart");
+    await goTo(200);
+    await play(game, 60);
+    await goTo(0);
+    expect(round(wheel.position, 1)).toEqual([4, 0.5, 4]);
+});
+
+test("of saved thin instances, only those in an unloaded cell are paused, also through a load", async () => {
+    const { game, scene, saves, goTo } = await createIsland({ physics: true });
+    scene.getEngine().getCaps().instancedArrays = true;
+    const rocks = createBox(scene, "rocks");
+    const matrices = new Float32Array([4, 204].flatMap((x) => [...Matrix.Translation(x, 3, 4).m]));
+    rocks.thinInstanceSetBuffer("matrix", matrices, 16, false);
+    new PhysicsAggregate(rocks, PhysicsShapeType.BOX, { mass: 1 }, scene);
+    SaveAll(rocks);
+    const heights = async () => (await play(game, 90), round([matrices[13], matrices[29]], 1));
+    expect(await heights()).toEqual([0.5, 3]);
+    await ok(saves.saveAsync("s"));
+    await goTo(200);
+    expect(await heights()).toEqual([0.5, 0.5]);
+    await ok(saves.loadAsync("s"));
+    expect(await heights()).toEqual([0.5, 3]);
+    await goTo(200);
+    expect(await heights()).toEqual([0.5, 0.5]);
+});
+
+test.each([true, false])(
+    "a pawn that was saved on another waits for the ground under both (Havok: %s)",
+    async (physics) => {
+        const { game, scene, players, saves } = createGame({ physics });
+        const addGround = () => (physics ? createGround : createFloor)(scene);
+        const ground = addGround();
+        const both = [1.5, 0.5].map((y) => {
+            const pawn = createBox(scene, "hero", { at: [0, y, 0], mass: physics ? 1 : undefined });
+            return players.add({ id: `at ${y}`, pawn: Object.assign(pawn, { checkCollisions: true }) });
+        });
+        await ok(saves.saveAsync("s"));
+        ground.dispose();
+        await ok(saves.loadAsync("s"));
+        const areHeld = async () => (await play(game, 10), both.map(({ isHeld }) => isHeld));
+        expect([await areHeld(), (addGround(), await areHeld())]).toEqual([
+            [true, true],
+            [false, false],
+        ]);
+    },
+);
+
+test("a pawn that was saved on a crate does not fall with it", async () => {
+    const { game, scene, players, saves } = createGame({ physics: true });
+    const ground = createGround(scene);
+    mark(createBox(scene, "crate", { at: [0, 0.5, 0], mass: 1 }));
+    const player = players.add({ id: "p1", pawn: createBox(scene, "hero", { at: [0, 1.5, 0], mass: 1 }) });
+    await ok(saves.saveAsync("s"));
+    ground.dispose();
+    await ok(saves.loadAsync("s"));
+    await play(game, 30);
+    expect([player.isHeld, player.pawn!.position.y]).toEqual([true, 1.5]);
 });
 
 test("joined spawns unload with one cell, or stay paused together", async () => {

@@ -23,6 +23,16 @@ test.each([
     ["UniversalCamera", (scene) => new UniversalCamera("c", v(), scene), turn],
     ["FlyCamera", (scene) => new FlyCamera("c", v(), scene), turn],
     ["ArcRotateCamera", (scene) => new ArcRotateCamera("c", 0, 1, 5, v(), scene), circle],
+    [
+        "tilted TargetCamera",
+        (scene) => new TargetCamera("c", v(), scene),
+        (camera, n) => (camera.upVector = v(n, 1).normalize()),
+    ],
+    [
+        "tilted and offset ArcRotateCamera",
+        (scene) => new ArcRotateCamera("c", 0, 1, 5, v(), scene),
+        (camera, n) => ((camera.upVector = v(n, 1).normalize()), camera.targetScreenOffset.set(n, n)),
+    ],
     ["ArcFollowCamera", (scene) => new ArcFollowCamera("c", 0, 1, 5, createBox(scene, "hero"), scene), circle],
     [
         "FollowCamera",

@@ -1,6 +1,7 @@
 // Physics comes back as it was: through loads, new sessions, streaming and players who come and go.
 import { Bone } from "@babylonjs/core/Bones/bone.js";
 import { Skeleton } from "@babylonjs/core/Bones/skeleton.js";
+import { FollowCamera } from "@babylonjs/core/Cameras/followCamera.js";
 import { Matrix } from "@babylonjs/core/Maths/math.vector.js";
 import { PhysicsMotionType, PhysicsShapeType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
 import { PhysicsAggregate } from "@babylonjs/core/Physics/v2/physicsAggregate.js";
@@ -254,4 +255,15 @@ describe("a thing on a bone", () => {
         const { issues } = await ok(saves.loadAsync("on"));
         expect([placeOf(sword), issues.map(({ code }) => code)]).toEqual([[51, 1, 2], ["missingReference"]]);
     });
+});
+
+test("a saved FollowCamera has its offsets and radius back, also when it gets its target after the load", async () => {
+    const first = createGame();
+    const camera = new FollowCamera("follow", v(), first.scene, createBox(first.scene, "hero"));
+    Object.assign(mark(camera), { rotationOffset: 40, heightOffset: 2, radius: 7 });
+    await ok(first.saves.saveAsync("s"));
+    const { scene, saves } = createGame({ store: first.store });
+    const later = mark(new FollowCamera("follow", v(), scene));
+    await ok(saves.loadAsync("s"));
+    expect([later.rotationOffset, later.heightOffset, later.radius]).toEqual([40, 2, 7]);
 });

@@ -120,12 +120,13 @@ test("only moving bodies and controllers have a velocity", () => {
 });
 
 describe("a view", () => {
+    const up = [0, 1, 0];
     const activate = (camera) => (camera.getScene().activeCamera = camera);
 
     test("of an orbit camera is its angles, radius and target, and leaves it no inertia", () => {
         const scene = createScene();
         const view = readView(new ArcRotateCamera("saved", 1, 0.5, 12, v(1, 2, 3), scene));
-        expect(view).toEqual({ orbit: [1, 0.5, 12], target: [1, 2, 3] });
+        expect(view).toEqual({ orbit: [1, 0.5, 12], target: [1, 2, 3], offset: [0, 0], up });
         const camera = activate(new ArcRotateCamera("loaded", 0, 1, 5, v(), scene));
         camera.inertialAlphaOffset = camera.inertialRadiusOffset = camera.inertialPanningX = 1;
         render(scene);
@@ -141,7 +142,7 @@ describe("a view", () => {
         void (how === "setTarget" ? camera.setTarget(hero) : (camera.lockedTarget = hero));
         writeView(camera, { orbit: [1, 0.5, 12], target: [1, 2, 3] });
         render(scene);
-        expect([readView(camera), hero.position.x]).toEqual([{ orbit: [1, 0.5, 12] }, 5]);
+        expect([readView(camera), hero.position.x]).toEqual([{ orbit: [1, 0.5, 12], offset: [0, 0], up }, 5]);
         expect(camera.position.subtract(hero.position).length()).toBeCloseTo(12);
     });
 
@@ -150,7 +151,7 @@ describe("a view", () => {
         const camera = activate(new FreeCamera("eyes", v(0, 1.5, 0), scene));
         camera.parent = createBox(scene, "hero", { at: [5, 0, 0] });
         const view = readView(camera);
-        expect(view).toEqual({ transform: [0, 1.5, 0, 1, 1, 1, 0, 0, 0] });
+        expect(view).toEqual({ transform: [0, 1.5, 0, 1, 1, 1, 0, 0, 0], up });
         camera.cameraDirection.x = camera.cameraRotation.y = 1;
         render(scene);
         writeView(camera, view);
@@ -168,7 +169,10 @@ describe("a view", () => {
             writeView(camera, view);
             const snapped = round(camera.position, 2);
             render(scene, 400);
-            expect([round(camera.position, 2), readView(camera)]).toEqual([snapped, view ?? { follow: [0, 4, 12] }]);
+            expect([round(camera.position, 2), readView(camera)]).toEqual([
+                snapped,
+                { follow: [0, 4, 12], ...view, up },
+            ]);
         },
     );
 
