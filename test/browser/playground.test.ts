@@ -157,6 +157,61 @@ test("a player who saved far away is held until the ground has streamed in, and 
     });
 });
 
+test("with cells that take 20 s, a player stays standing through a load on the lift and on the way ahead", async () => {
+    const user = await open();
+    const node = (name) => `playground.game.scene.getNodeByName("${name}")`;
+    const [player, heightOnLift] = ["playground.locals[0].player", `${pawn}.position.y - ${node("lift")}.position.y`];
+    const isLit = () => user.run(`${node("lamp")}.material.emissiveColor.r > 0.5`);
+    // The slider's 20 s last until the test sets `mayStream`, and a held frame counts as 250 ms.
+    const slowDown = `{
+        const wait = setTimeout;
+        const whenAllowed = (callback) => (window.mayStream ? callback() : wait(whenAllowed, 20, callback));
+        window.setTimeout = (callback, ms, ...rest) => (ms === 20000 ? whenAllowed(callback) : wait(callback, ms, ...rest));
+        playground.game.scene.getEngine().getDeltaTime = () => (${player}?.isHeld ? 250 : 100);
+        window.lowest = Infinity;
+        void playground.game.scene.onAfterRenderObservable.add(() => (lowest = Math.min(lowest, ${player}?.pawn?.position.y ?? lowest)));
+    }`;
+    await user.begin();
+    await user.jumpTo(5, 24);
+    await user.walk("KeyW", `${pawn}.position.z > 26.5`);
+    await user.until(`${node("lift")}.position.y > 1.5`);
+    const saved = await user.run(
+        `{ const { y } = ${pawn}.position; playground.game.saves.saveAsync("Lift").then(() => y) }`,
+    );
+    await user.until(`${node("lift")}.position.y === 4`);
+    const height = await user.run(heightOnLift);
+    await user.run(`playground.game.saves.loadAsync("Lift")`);
+    await user.until(`${node("lift")}.position.y === 4`);
+    expect([await user.run(heightOnLift), await isLit()]).toEqual([expect.closeTo(height, 1), true]);
+
+    await user.page.locator("#delay").fill("20000");
+    await user.reload();
+    await user.run(slowDown);
+    await user.choose("Load");
+    await user.sees("SlotScreen", "Autosave 1");
+    await user.press("ArrowUp");
+    await user.click("SlotScreen", "Lift");
+    await user.click("SlotScreen", "Load");
+    // The hold has timed out by then.
+    await user.until(canPlay);
+    await user.frames(10);
+    expect(await user.run(`[${node("lift")}, ${pawn}.position.y]`)).toEqual([null, expect.closeTo(saved, 1)]);
+    await user.run("window.mayStream = true");
+    await user.until(`${node("lift")}?.position.y === 4`);
+    await user.run("window.mayStream = false");
+    expect([await user.run(heightOnLift), await isLit()]).toEqual([expect.closeTo(height, 1), true]);
+
+    await user.walk("KeyA", `${pawn}.position.x < 1.5`);
+    await user.page.keyboard.down("KeyW");
+    await user.until(`${player}.holdReasons.includes("streaming")`);
+    await user.until(`!${player}.isHeld`);
+    await user.frames(10);
+    expect([(await user.place())[2], await isLit()]).toEqual([expect.closeTo(60.5, -0.3), false]);
+    await user.run("window.mayStream = true");
+    await user.until(`${pawn}.position.z > 64`);
+    expect(await user.run("lowest")).toBeGreaterThan(0.8);
+});
+
 test("leaving the page saves, and Continue brings back the ball, the open chest and the coins that it spilt", async () => {
     const user = await open();
     expect(await user.page.getByRole("button", { name: "Continue" }).count()).toBe(0);
@@ -338,7 +393,10 @@ test("touch alone plays, saves and loads", async () => {
     const device = await page.context().newCDPSession(page);
     const push = async (condition) => {
         const { x, y, width } = (await page.locator("#stick").boundingBox())!;
-        await device.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: [{ x: x + width / 2, y: y + 5 }] });
+        await device.send("Input.dispatchTouchEvent", {
+            type: "touchStart",
+            touchPoints: [{ x: x + width / 2, y: y + 5 }],
+        });
         await user.until(condition);
         await device.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
     };
