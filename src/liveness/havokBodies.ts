@@ -278,7 +278,7 @@ export class HavokBodies implements IWorldCalls {
         // ones.
         for (const { body, controller, alive } of this._revived.splice(0)) {
             if (body && alive) {
-                writeSleep(body, Sleep.awake);
+                body.iterateOverAllInstances((_body, index) => writeSleep(body, Sleep.awake, index));
                 loadSyncSettings(body, alive.body);
                 if (alive.controller) {
                     controller?.resume(alive.controller);
