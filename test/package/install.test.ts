@@ -11,11 +11,15 @@ import {
     stripTypes,
 } from "./project.js";
 
-// A git install builds the package, which is slow and the same for any Babylon.
-test.each([["a git URL", "9", gitUrl], ...babylonVersions.map((version) => ["a packed file", version, packedFile])])(
+// A git install builds the package, which is slow and the same for any Babylon. It also installs the build tools,
+// for which npm would ask the registry again about each package in its cache.
+test.each([
+    ["a git URL", "9", [gitUrl, "--prefer-offline"]],
+    ...babylonVersions.map((version) => ["a packed file", version, [packedFile]]),
+])(
     "installed from %s beside Babylon %s, the README's example saves and loads",
     (_title, version, source) => {
-        const project = createProject(source, `@babylonjs/core@${version}`, "@babylonjs/havok");
+        const project = createProject(...source, `@babylonjs/core@${version}`, "@babylonjs/havok");
         // Node has no default store. inNode.js makes this one.
         project.write("example.js", stripTypes(codeBlock("README.md", "ts")).replace("gameId:", "store, gameId:"));
         project.copyFixture("playReadme.js");
