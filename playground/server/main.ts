@@ -68,8 +68,8 @@ async function startAsync(env: NodeJS.ProcessEnv): Promise<void> {
         ...(REDIS_URL && clusterOptions(REDIS_URL, port)),
     });
     const host = { store: await openStoreAsync(env), havok: await LoadHavokAsync() };
-    // Each world has a room, and saves, of its own.
-    server.define("island", IslandRoom, { host });
+    // Each world has a room, and saves, of its own. Matchmaking adds the room's lease to these options.
+    server.define("island", IslandRoom, { host } as Parameters<IslandRoom["onCreate"]>[0]);
     matchByLease(REDIS_URL ? createRedisLeases(new Redis(REDIS_URL)) : createLocalLeases());
     await server.listen(port, Host);
     const url = `ws://${Host}:${(http.address() as AddressInfo).port}`;

@@ -51,6 +51,8 @@ function writeBuffers(mesh: Mesh, value: ThinInstances | null): void {
     }
     if (value) {
         mesh.thinInstanceCount = value.count;
-        void (mesh.doNotSyncBoundingInfo || mesh.thinInstanceRefreshBoundingInfo());
+        if (!mesh.doNotSyncBoundingInfo) {
+            mesh.thinInstanceRefreshBoundingInfo();
+        }
     }
 }
