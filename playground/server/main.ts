@@ -60,8 +60,6 @@ async function startAsync(env: NodeJS.ProcessEnv): Promise<void> {
     }
     Logger.LogLevels = Logger.WarningLogLevel;
     const http = createServer((_, response) => response.end("This is the playground's game server.\n"));
-    // Node's clients keep an idle connection for 5 s, as its server does by default, so both could end it in a request.
-    http.keepAliveTimeout = 65_000;
     const server = new Server({
         transport: new WebSocketTransport({ server: http }),
         greet: false,

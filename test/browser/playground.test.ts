@@ -117,8 +117,9 @@ test("a player who saved far away is held until the ground has streamed in, and 
 
     const loadSlowly = async () => {
         await user.choose("Load");
-        // The saves made on leaving the page are newer, so this one is near the list's end.
-        await user.sees("SlotScreen", "Autosave 1");
+        // The saves made on leaving the page are newer, and only the checkpoint is older.
+        await user.sees("SlotScreen", "Autosave");
+        await user.press("ArrowUp");
         await user.press("ArrowUp");
         await user.click("SlotScreen", "Save 1");
         await user.run(watchLoad);
@@ -392,6 +393,7 @@ test("touch alone plays, saves and loads", async () => {
     const tap = async (screen, text) => page.touchscreen.tap(...((await user.find(screen, text)) as [number, number]));
     const device = await page.context().newCDPSession(page);
     const push = async (condition) => {
+        await page.locator("#stick").waitFor();
         const { x, y, width } = (await page.locator("#stick").boundingBox())!;
         await device.send("Input.dispatchTouchEvent", {
             type: "touchStart",

@@ -1,4 +1,5 @@
 import { readFile } from "node:fs/promises";
+import http from "node:http";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { MemoryStore, ReadyCheck } from "babylon-continuity";
 import { LoadHavokAsync } from "babylon-continuity/node";
@@ -6,6 +7,9 @@ import { createGame } from "../../playground/game/createGame.js";
 import { joinAsync } from "../../playground/server/join.js";
 import { createScene } from "../support/scene.js";
 import { keep, until } from "./support.js";
+
+// Node's own agent ends a request after 5 s, unlike a browser, and a seat may take longer after a server has stalled.
+http.globalAgent = new http.Agent();
 
 const havok = await LoadHavokAsync();
 const readAsset = (name) => readFile(`playground/assets/${name}`);
