@@ -104,10 +104,14 @@ export class SceneReader {
                 add(kind, thing, this._claim(thing, `${kind} ${thing.name}`, thing.name), () => read(thing)),
             );
 
-        // A texture's own `serialize()` reads its pixels back.
-        const undo = scene.textures.map((texture) =>
-            shadow(texture, { serialize: () => SerializationHelper.Serialize(texture) }),
-        );
+        const undo = [
+            // A texture's own `serialize()` reads its pixels back.
+            ...scene.textures.map((texture) =>
+                shadow(texture, { serialize: () => SerializationHelper.Serialize(texture) }),
+            ),
+            // Babylon 8 asks each mesh for its impostor, even in a game that has not imported the first physics API.
+            ...scene.meshes.map((mesh) => shadow(mesh, { getPhysicsImpostor: () => null })),
+        ];
         try {
             for (const node of nodes.filter((each) => !isRemoved(each))) {
                 const parent = node.parent ? this._nameOf(node.parent).key : undefined;

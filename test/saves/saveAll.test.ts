@@ -22,6 +22,11 @@ import { MorphTargetManager } from "@babylonjs/core/Morph/morphTargetManager.js"
 import { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
 import { PhysicsMotionType, PhysicsShapeType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
 import { PhysicsAggregate } from "@babylonjs/core/Physics/v2/physicsAggregate.js";
+// Babylon 8 imports these on first use, and Jest cannot link one module for two imports at once.
+import "@babylonjs/core/Shaders/particles.fragment.js";
+import "@babylonjs/core/Shaders/particles.vertex.js";
+import "@babylonjs/core/Shaders/pbr.fragment.js";
+import "@babylonjs/core/Shaders/pbr.vertex.js";
 import { describe, expect, test } from "@jest/globals";
 import { HoldBehavior, SaveAll, SaveBehavior } from "babylon-continuity";
 import { FindUnsavedAsync, ReadSaveAsync } from "babylon-continuity/inspect";
