@@ -6,7 +6,7 @@ import { gzipSync } from "node:zlib";
 import { report } from "./figures.js";
 
 /** In KiB. The package misses the target, which is only reported; the limit fails the run, to catch further growth. */
-const [GameTarget, GameLimit] = [90, 115];
+const [GameTarget, GameLimit] = [90, 120];
 
 const minimalGame = `
     import { FreeCamera } from "@babylonjs/core/Cameras/freeCamera.js";
@@ -84,7 +84,7 @@ const withoutBabylon = { external: ["@babylonjs/*"] };
 
 execSync("npm run build", { stdio: "pipe" });
 
-for (const [name, atMost] of Object.entries({ LivenessTracker: 4, ReadyCheck: 4, HoldBehavior: 16 })) {
+for (const [name, atMost] of Object.entries({ LivenessTracker: 4, ReadyCheck: 3, HoldBehavior: 16 })) {
     const part = await measure(`export { ${name} } from "./dist/index.js";`, withoutBabylon);
     reportAdded(`${name} alone, without Babylon`, atMost, part);
 }

@@ -1,7 +1,6 @@
 // One property: after `success`, the game equals the model, or an issue names the difference. The model is a number
 // for each thing. Players, handlers and streamed nodes come and go at any moment, callbacks throw or wait, and
 // autosaves fire on title screens.
-import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { expect, test } from "@jest/globals";
 import { MemoryStore, SaveBehavior } from "babylon-continuity";
 import fc from "fast-check";

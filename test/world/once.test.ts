@@ -109,12 +109,11 @@ test("an instance whose source goes with another cell is named, and keeps its st
 });
 
 test("a node of the game that goes as a cell is unloaded is not recorded as destroyed", async () => {
-    let pet;
     const unloaded: any[] = [];
     const unload = (root) => (unloaded.push(root.isDisposed()), pet.dispose());
     const { game, scene, goTo } = createCell((context) => new TransformNode("root", context.scene), { unload });
     await goTo(0);
-    pet = createThing(scene, "pet");
+    const pet = createThing(scene, "pet");
     pet.metadata.gold = 2;
     await goTo(500);
     const again = createThing(scene, "pet");
