@@ -9,7 +9,8 @@ import { createScene } from "../support/scene.js";
 import { keep, until } from "./support.js";
 
 // Node's own agent ends a request after 5 s, unlike a browser, and a seat may take longer after a server has stalled.
-http.globalAgent = new http.Agent();
+// The Colyseus client has taken that agent already, so it is changed in place.
+Object.assign(http.globalAgent, { keepAlive: false, options: { ...http.globalAgent.options, timeout: 0 } });
 
 const havok = await LoadHavokAsync();
 const readAsset = (name) => readFile(`playground/assets/${name}`);
