@@ -14,8 +14,8 @@ const shared = {
     resolver: "<rootDir>/.tools/jestResolver.cjs",
 };
 
-// These suites need more than Node: browsers, Redis and MinIO, or the npm registry. Each has a script of its own.
-const suites = ["browser", "cluster", "colyseus", "package"];
+// These suites take long, or need more than Node: browsers, Redis and MinIO, or the npm registry. Each has a script.
+const suites = ["slow", "browser", "cluster", "colyseus", "package"];
 
 export default {
     testTimeout: 120_000,

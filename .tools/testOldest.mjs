@@ -1,4 +1,4 @@
-// Runs the unit tests in a copy of the checkout that has the oldest Babylon and Havok that the package accepts.
+// Runs the unit and slow tests in a copy of the checkout that has the oldest Babylon and Havok that the package accepts.
 // Arguments go to Jest: npm run test:oldest -- test/motion
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
@@ -19,7 +19,15 @@ try {
     copyCheckout(folder);
     npm("install", "--save-dev", "--save-exact", "--include=dev", "--ignore-scripts", ...packages);
     npm("ls", "--depth=0", ...packages);
-    npm("test", "--", ...process.argv.slice(2));
+    npm(
+        "run",
+        "jest",
+        "--",
+        "--selectProjects=unit",
+        "--selectProjects=slow",
+        "--verbose=false",
+        ...process.argv.slice(2),
+    );
 } finally {
     rmSync(folder, { recursive: true, force: true });
 }

@@ -1,5 +1,5 @@
 // A million nodes, each with a Havok body, spawn and despawn.
-import { soak } from "../test/liveness/soak.js";
+import { soak } from "../test/slow/soak.js";
 import { report } from "./figures.js";
 import { createHavokScene } from "./havokScene.js";
 

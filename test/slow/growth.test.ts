@@ -2,7 +2,7 @@ import { expect, test } from "@jest/globals";
 import { SaveBehavior } from "babylon-continuity";
 import { boxAround, createGame, ok, play } from "../support/game.js";
 import { createBox, createGround } from "../support/scene.js";
-import { all, createRoom, createThing, observersOf, one, prefabs, v } from "./support.js";
+import { all, createRoom, createThing, observersOf, one, prefabs, v } from "../world/support.js";
 
 async function heapAsync() {
     // Babylon lets go of removed observers in a timer.

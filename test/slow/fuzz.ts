@@ -6,8 +6,8 @@ import { readHeader, writeContainer } from "../../src/format/container.js";
 import { writeRecords } from "../../src/format/sections.js";
 import { runNow } from "../../src/format/steps.js";
 import { Kind } from "../../src/format/tokens.js";
-import * as files from "./support.js";
-import { blockOf, decode, encode, repair, sizeOfAll, statusOf, withChunk } from "./support.js";
+import * as files from "../format/support.js";
+import { blockOf, decode, encode, repair, sizeOfAll, statusOf, withChunk } from "../format/support.js";
 
 const random = files.seeded(7);
 const below = (limit) => Math.floor(random() * limit);

@@ -2,9 +2,9 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { expect, jest, test } from "@jest/globals";
 import { Protocol } from "colyseus.js";
-import { joinExample } from "./exampleClient.js";
-import { createFolder, startExampleServer } from "./exampleServer.js";
-import { keep, until } from "./support.js";
+import { joinExample } from "../net/exampleClient.js";
+import { createFolder, startExampleServer } from "../net/exampleServer.js";
+import { keep, until } from "../net/support.js";
 
 test("the example server needs no other service, outlives bad clients, and saves when it is stopped", async () => {
     const SAVES_DIR = createFolder();
