@@ -61,7 +61,8 @@ describe.each(engines)("on %s", (engine) => {
             expectNear(seen.cards[1].corners, greyCards[1], 2);
         });
 
-        const effects: [string, (stage: any, kit: any) => unknown][] = [
+        // The last of each is the tolerance, of 255. SSAO's random noise darkens a small picture by up to about 6.
+        const effects: [string, (stage: any, kit: any) => unknown, number][] = [
             [
                 "bloom, FXAA and glow",
                 ({ scene, cameras }, kit) => {
@@ -69,11 +70,12 @@ describe.each(engines)("on %s", (engine) => {
                     pipeline.bloomEnabled = pipeline.fxaaEnabled = true;
                     new kit.GlowLayer("", scene).intensity = 0.2;
                 },
+                4,
             ],
-            ["a pre-pass", ({ scene, cameras }, kit) => new kit.SSAO2RenderingPipeline("", scene, 0.5, cameras)],
-            ["a see-through mesh", ({ scene }) => (scene.getMaterialByName("#00ff00").alpha = 0.5)],
+            ["a pre-pass", ({ scene, cameras }, kit) => new kit.SSAO2RenderingPipeline("", scene, 0.5, cameras), 16],
+            ["a see-through mesh", ({ scene }) => (scene.getMaterialByName("#00ff00").alpha = 0.5), 4],
         ];
-        test.each(effects)("and %s the picture has the screen's colours", async (_, prepare) => {
+        test.each(effects)("and %s the picture has the screen's colours", async (_, prepare, tolerance) => {
             const work = `async (stage, kit) => {
                 (${prepare})(stage, kit);
                 const screen = await stage.steady();
@@ -86,7 +88,7 @@ describe.each(engines)("on %s", (engine) => {
                 };
             }`;
             const { shown, pictured, changed } = await run({ engine, thumbnails, viewports: sideBySide }, work);
-            expectNear(pictured, shown, 4);
+            expectNear(pictured, shown, tolerance);
             expect(changed).toBe(0);
         });
 
