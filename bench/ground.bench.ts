@@ -68,8 +68,8 @@ for (const [name, pawn, waits] of cases) {
     );
 }
 
-/** Gives the CPU time of a frame with `count` waiting holds, each on a colliding mesh or a body, beside as many floors that they miss. */
-async function createCrowd(count: number, hasHavok: boolean): Promise<() => number> {
+/** A scene with `count` waiting holds, each on a colliding mesh or a body, beside as many floors that they miss. */
+async function createCrowd(count: number, hasHavok: boolean): Promise<Scene> {
     const crowd = hasHavok ? await createHavokScene() : new Scene(new NullEngine());
     crowd.activeCamera ??= new FreeCamera("camera", Vector3.Zero(), crowd);
     const box = hasHavok && new PhysicsShapeBox(Vector3.Zero(), Quaternion.Identity(), Vector3.One(), crowd);
@@ -92,24 +92,29 @@ async function createCrowd(count: number, hasHavok: boolean): Promise<() => numb
     if (!holds.every((hold) => hold.hold())) {
         throw new Error("A hold found ground where there is none.");
     }
-    const frames = 3000 / count;
-    return () => {
-        const start = process.cpuUsage();
-        Array.from({ length: frames }, () => crowd.render());
-        const { user, system } = process.cpuUsage(start);
-        return (user + system) / 1000 / frames;
-    };
+    return crowd;
+}
+
+/** The CPU time of one frame, in ms, while each of `scenes` draws in turn, `turns` times. */
+function timeFrame(scenes: Scene[], turns: number): number {
+    const start = process.cpuUsage();
+    Array.from({ length: turns }, () => scenes.forEach((each) => each.render()));
+    const { user, system } = process.cpuUsage(start);
+    return (user + system) / 1000 / turns / scenes.length;
 }
 
 for (const hasHavok of [false, true]) {
-    const [few, many] = [await createCrowd(100, hasHavok), await createCrowd(1000, hasHavok)];
-    // Both sizes take about as long a round, so other work on the machine disturbs them alike.
-    const rounds = Array.from({ length: 41 }, () => ({ few: few(), many: many() }));
-    const [fewMs, manyMs] = [median(rounds.map(({ few }) => few)), median(rounds.map(({ many }) => many))];
-    report(
-        `a frame with 10 times the waiting holds and meshes, ${hasHavok ? "Havok" : "Babylon's own collisions"}`,
-        manyMs / fewMs,
-        { atMost: 12 },
-        `${manyMs.toFixed(1)} ms for 1,000 against ${fewMs.toFixed(2)} ms for 100`,
-    );
+    const [large, ...small] = await Promise.all([1000, ...Array(10).fill(100)].map((n) => createCrowd(n, hasHavok)));
+    // All three take about as long a round, so other work on the machine disturbs them alike.
+    const rounds = Array.from({ length: 41 }, () => [
+        timeFrame([large], 3),
+        timeFrame([small[0]], 30),
+        timeFrame(small, 3),
+    ]);
+    const [many, few, inTurn] = [0, 1, 2].map((at) => median(rounds.map((round) => round[at])));
+    const compare = (name: string, ms: number) =>
+        report(name, many / ms, { atMost: 12 }, `${many.toFixed(1)} ms for 1,000 against ${ms.toFixed(2)} ms for 100`);
+    compare(`a frame with 10 times the waiting holds and meshes, ${hasHavok ? "Havok" : "Babylon's collisions"}`, few);
+    // One small scene stays in the processor's cache. Ten of them take as much memory as the large one.
+    compare("the same against ten small scenes that draw in turn", inTurn);
 }

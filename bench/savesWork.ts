@@ -152,6 +152,9 @@ export async function measureStalls(platform: IPlatform) {
 /** The time of a save and a load beside the baseline's, and the most memory that either adds to the scene's. */
 export async function measureGrowth(platform: IPlatform, count: number) {
     const world = createWorld(platform, count);
+    // A page frees the buffers of earlier work a while after a collection, which would hide what this work adds.
+    platform.memory(true);
+    await new Promise((resolve) => setTimeout(resolve, 2000));
     let [base, peak] = [0, 0];
     const collect = () => void (base = platform.memory(true));
     const sample = () => void (peak = Math.max(peak, platform.memory() - base));
