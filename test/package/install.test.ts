@@ -11,10 +11,9 @@ import {
     stripTypes,
 } from "./project.js";
 
-// A git install builds the package, which is slow and the same for any Babylon. It also installs the build tools,
-// for which npm would ask the registry again about each package in its cache.
+// A git install also installs the build tools, for which npm would ask the registry again about each cached package.
 test.each([
-    ["a git URL", "9", [gitUrl, "--prefer-offline"]],
+    ...babylonVersions.map((version) => ["a git URL", version, [gitUrl, "--prefer-offline"]]),
     ...babylonVersions.map((version) => ["a packed file", version, [packedFile]]),
 ])(
     "installed from %s beside Babylon %s, the README's example saves and loads",

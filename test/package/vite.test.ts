@@ -26,31 +26,26 @@ function createViteProject(version) {
     return project;
 }
 
-describe("in a new Vite 8 project", () => {
+describe.each([8, 7])("in a new Vite %s project", (version) => {
     let project;
     beforeAll(() => {
-        project = createViteProject(8);
+        project = createViteProject(version);
+        if (version === 7) {
+            project.write("vite.config.js", codeBlock("docs/installing.md", "js"));
+        }
     }, installTimeout);
 
     test("the README's example saves with a thumbnail and loads, on the dev server", async () => {
         await expectReadmeWorksAt(await serve(project, "dev"));
     });
 
-    test("the README's example saves with a thumbnail and loads, in the build", async () => {
-        project.run("npm", "run", "build");
+    test(
+        "the README's example saves with a thumbnail and loads, in the build",
+        async () => {
+            project.run("npm", "run", "build");
 
-        await expectReadmeWorksAt(await serve(project, "preview"));
-    });
+            await expectReadmeWorksAt(await serve(project, "preview"));
+        },
+        installTimeout,
+    );
 });
-
-// The manual's setting is for the dev server alone, and Vite 7 takes minutes to build Babylon.
-test(
-    "in a new Vite 7 project with the manual's setting, the README's example works on the dev server",
-    async () => {
-        const project = createViteProject(7);
-        project.write("vite.config.js", codeBlock("docs/installing.md", "js"));
-
-        await expectReadmeWorksAt(await serve(project, "dev"));
-    },
-    installTimeout,
-);
