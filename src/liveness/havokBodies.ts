@@ -107,6 +107,8 @@ export class HavokBodies implements IWorldCalls {
     private readonly _claimed = new Set<IMember>();
     /** The bodies that liveness has put back since `startSuspension`. */
     private readonly _revived: IMember[] = [];
+    /** Each controller's member. A dead one has what puts it back where `startSuspension` found it. */
+    private readonly _controllerPlaces = new Map<IMember, (() => void) | undefined>();
     private readonly _contacts: ReturnType<typeof trackContacts>;
     private readonly _joints: ReturnType<typeof trackJoints>;
     private _suspensionDepth = 0;
@@ -226,6 +228,7 @@ export class HavokBodies implements IWorldCalls {
         for (const member of this._members.values()) {
             if (this._identify(member) === internals.body) {
                 member.controller = internals;
+                this._controllerPlaces.set(member, undefined);
                 // Nothing has used it yet, so this is its state in every snapshot so far.
                 member.initial = { ...(member.initial ?? saveState(internals.body)), controller: internals.save() };
             }
@@ -268,6 +271,12 @@ export class HavokBodies implements IWorldCalls {
         if (life && !this._livesSince.has(life)) {
             this._livesSince.set(life, this.objects.time);
         }
+        if (!isRemoved) {
+            // A revival moves a controller or its node by their places at the latest death, which may have been undone.
+            for (const member of this._controllerPlaces.keys()) {
+                this._controllerPlaces.set(member, member.isWanted ? undefined : member.controller?.savePlace());
+            }
+        }
         this._suspensionDepth++;
         // `flush` marks the contacts that are lost, in the order that peers share.
         this.objects.isMuted = this._contacts.isMuted = true;
@@ -276,11 +285,13 @@ export class HavokBodies implements IWorldCalls {
     public endSuspension(): void {
         // Suspension restores the settings of the latest death, whose tick may have been undone, so use the recorded
         // ones.
-        for (const { body, controller, alive } of this._revived.splice(0)) {
+        for (const member of this._revived.splice(0)) {
+            const { body, controller, alive } = member;
             if (body && alive) {
                 body.iterateOverAllInstances((_body, index) => writeSleep(body, Sleep.awake, index));
                 loadSyncSettings(body, alive.body);
                 if (alive.controller) {
+                    this._controllerPlaces.get(member)?.();
                     controller?.resume(alive.controller);
                 }
             }
@@ -309,6 +320,7 @@ export class HavokBodies implements IWorldCalls {
             if (object.releasedAt !== undefined) {
                 this._members.delete(object.handle);
                 this._entries.delete(member);
+                this._controllerPlaces.delete(member);
             } else if (body && member.index === 0 && !object.relist) {
                 const state = saveState(body, member.controller);
                 member.alive = member.isWanted ? state : member.alive;
@@ -359,6 +371,10 @@ export class HavokBodies implements IWorldCalls {
         for (const { member, state, alive } of records) {
             member.alive = alive;
             this._loadState(member, state);
+            // A snapshot is taken before its tick's revivals, and liveness does not repeat one that it has made.
+            if (member.isWanted && alive?.controller && alive !== state) {
+                member.controller?.resume(alive.controller);
+            }
         }
         absent.forEach((object) => this._planReturn(object));
         this.flush();

@@ -7,7 +7,10 @@ import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { PhysicsEngine } from "@babylonjs/core/Physics/v2/physicsEngine.js";
 import type { PhysicsShape } from "@babylonjs/core/Physics/v2/physicsShape.js";
 import type { Scene } from "@babylonjs/core/scene.js";
+import type { Pawn } from "../common/types.js";
 import { shadow } from "../motion/adapter.js";
+import { ownerOf } from "../motion/bodyAdapter.js";
+import { placeOf } from "../motion/kinds.js";
 
 /** Havok's name for one of its objects: the object's address in Havok's memory. */
 export type Handle = [bigint];
@@ -345,6 +348,7 @@ interface IController extends Record<string, unknown> {
     _position: Vector3;
     _velocity: Vector3;
     _manifold: object[];
+    setPosition(position: Vector3): void;
     _getInverseInertiaWorld(body: unknown): Matrix;
     _bodyPositionTracking: Map<number, { prevWorldMatrix: Matrix; frameId: number }>;
 }
@@ -427,10 +431,21 @@ export class ControllerInternals {
         controller._bodyPositionTracking = copyPlatforms(platforms);
     }
 
+    /** Returns what puts the controller and its node back where they are now. */
+    public savePlace(): () => void {
+        const node = ownerOf(this.body) as Pawn;
+        const [position, place] = [this.position.clone(), placeOf(node).clone()];
+        return () => {
+            placeOf(node).copyFrom(place);
+            this._controller.setPosition(position);
+        };
+    }
+
     /** For a controller that comes back to life: it has the velocity of `state`, and touches nothing yet. */
     public resume(state: IControllerState): void {
         this.velocity.copyFrom(state.vectors._velocity);
         this._controller._manifold = [];
+        this._controller._bodyPositionTracking.clear();
     }
 
     /** Gives it its scene's frames back. */

@@ -3,6 +3,7 @@ import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
 import "@babylonjs/core/Meshes/thinInstanceMesh.js";
+import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { Logger } from "@babylonjs/core/Misc/logger.js";
 import { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/characterController.js";
 import { PhysicsMotionType, PhysicsShapeType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
@@ -12,7 +13,7 @@ import { PhysicsShapeGroundMesh } from "@babylonjs/core/Physics/v2/physicsShape.
 import { HavokPlugin } from "@babylonjs/core/Physics/v2/Plugins/havokPlugin.js";
 import { Scene } from "@babylonjs/core/scene.js";
 import { afterEach, describe, expect, jest, test } from "@jest/globals";
-import { HavokHistory, LivenessBehavior, LivenessTracker, RollbackLoop } from "babylon-continuity";
+import { HavokHistory, LinkMover, LivenessBehavior, LivenessTracker, RollbackLoop } from "babylon-continuity";
 import { LoadHavokAsync } from "babylon-continuity/node";
 import { addBox, createPhysicsScene, Dt, pluginOf, stateOf } from "./physicsScene.js";
 
@@ -297,6 +298,42 @@ describe("under a RollbackLoop", () => {
         isCrouching = false;
         loop.resimulateFrom(0);
         expect([controller.shape === shape, shape.getBoundingBox().maximum.y]).toEqual([true, expect.closeTo(0.9)]);
+    });
+
+    test.each([
+        ["where it died", undefined],
+        ["at a spawn point", new Vector3(-9, 1, 0)],
+    ])("a controller that respawns %s does the same in a replay from any tick", async (_where, spawnPoint) => {
+        const down = Vector3.Down();
+        const { scene, loop, physics, advance } = await setUpLoop((_game, tick) => {
+            if (loop.liveness.isAlive(node, tick)) {
+                seen.set(tick, [node.position.x, controller.getPosition().x, controller.getVelocity().x]);
+                const support = controller.checkSupport(Dt, down);
+                controller.setVelocity(controller.getVelocity().add(new Vector3(1, -1, 0)));
+                controller.integrate(Dt, support, down);
+                node.position.copyFrom(controller.getPosition());
+            }
+            if (tick === 2) {
+                loop.liveness.despawn(node, tick);
+            } else if (tick === 4) {
+                loop.liveness.clearDespawn(node);
+                loop.liveness.spawn(node, tick + 1);
+                controller.setPosition(spawnPoint ?? controller.getPosition());
+            }
+        });
+        const seen = new Map();
+        const node = new TransformNode("hero", scene);
+        const controller = new PhysicsCharacterController(node.position.set(9, 1, 0).clone(), {}, scene);
+        LinkMover(node, controller);
+        node.addBehavior(new LivenessBehavior(loop.liveness));
+        loop.track(node, { save: () => node.position.clone(), load: (saved) => node.position.copyFrom(saved) });
+        advance(8);
+        const first = [physics.hash(), ...seen];
+        expect(seen.get(5).slice(1)).toEqual([spawnPoint?.x ?? expect.closeTo(9.2), expect.closeTo(3)]);
+        times(8, (tick) => {
+            loop.resimulateFrom(tick);
+            expect([physics.hash(), ...seen]).toEqual(first);
+        });
     });
 
     test("the sync test names the physics when its hash differs, and is silent otherwise", async () => {
