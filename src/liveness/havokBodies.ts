@@ -548,8 +548,12 @@ export class HavokBodies implements IWorldCalls {
         const origin = object.recipe?.batch.origin;
         const hasNewLife = (each?: IMember): boolean => {
             const life = each && this._identify(each) && each.life;
-            const isNew = !!life && (this._livesSince.get(life) ?? 0) >= (each.object.recipe?.batch.time ?? Infinity);
-            return isNew || (!!life && origin === "create");
+            const batch = each?.object.recipe?.batch;
+            // What a step gives to a subject of `predictSpawn`, as in `init`, the replay gives it again.
+            if (!life || (life.key !== "" && batch?.origin === "step")) {
+                return false;
+            }
+            return origin === "create" || (this._livesSince.get(life) ?? 0) >= (batch?.time ?? Infinity);
         };
         if (object.releasedAt !== undefined) {
             return;

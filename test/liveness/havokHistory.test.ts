@@ -256,6 +256,18 @@ describe("under a RollbackLoop", () => {
         expect([shot.position.x, x]).toEqual([expect.closeTo(x, 4), expect.closeTo(9.8, 1)]);
     });
 
+    test("a body that init gives a subject is in the replay once", async () => {
+        const { scene, loop, physics, advance } = await setUpLoop((game, tick) => {
+            const init = (node) => (addBox(scene, "cargo", [9, 5, 0]).parent = node);
+            return tick === 2 && game.spawn("truck", () => new TransformNode("truck", scene), init);
+        });
+        advance(6);
+        const outcome = () => [pluginOf(scene).numBodies, physics.hash()];
+        const first = outcome();
+        loop.resimulateFrom(1);
+        expect(outcome()).toEqual(first);
+    });
+
     test("bodies and a joint that are made between ticks enter the replay at that same tick", async () => {
         const { scene, loop, physics, advance } = await setUpLoop();
         advance(4);
