@@ -75,15 +75,12 @@ export class ServerChecks {
         return this._served.has(name) || this._forgottenNames.includes(name);
     }
 
-    /**
-     * Stops sending, and removes the leavers from each check together, since removing them singly could start its
-     * match.
-     */
+    /** Stops sending, and removes the leavers from each check without starting its match. */
     public close(getLeavers: (check: ReadyCheck) => string[]): void {
         for (const { check, feed } of this._served.values()) {
             feed.dispose();
             check._server = null;
-            check._unregister(getLeavers(check));
+            check._unregister(getLeavers(check), "close");
         }
     }
 

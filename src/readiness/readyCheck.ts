@@ -6,8 +6,11 @@ import type { IReadyCheckOptions } from "./options.js";
 import { ReadyState } from "./readyState.js";
 import { checkId, type Entry, type ICheckServer, MaxTimerMs } from "./update.js";
 
-/** Why the rules are run, where the changes alone do not say. "withdraw" is a leave, an un-ready or a drop. */
-type Cause = "withdraw" | "force" | "cancel" | "elapsed" | "reset";
+/**
+ * Why the rules are run, where the changes alone do not say. "withdraw" is a leave, an un-ready or a drop.
+ * "close" is the leaving of a disposed server's players, which starts nothing.
+ */
+type Cause = "withdraw" | "close" | "force" | "cancel" | "elapsed" | "reset";
 /** A participant and whether it is ready; null when it leaves. */
 type Change = readonly [id: string, isReady: Nullable<boolean>];
 
@@ -83,7 +86,7 @@ export class ReadyCheck extends ReadyState implements IDisposable {
 
     /** Removes a participant, ready or not. */
     public unregisterParticipant(id: string): void {
-        this._unregister([id]);
+        this._unregister([id], "withdraw");
     }
 
     /** Registers everyone in the `players` option, and on a server everyone who has a seat, but no spectator. */
@@ -158,11 +161,11 @@ export class ReadyCheck extends ReadyState implements IDisposable {
         }
     }
 
-    /** @internal Removes several at once, so that the threshold is not met on the way. */
-    public _unregister(ids: string[]): void {
+    /** @internal Removes several in one change. */
+    public _unregister(ids: string[], cause: "withdraw" | "close"): void {
         const changes = ids.filter((id) => this._entries.has(id)).map((id): Change => [id, null]);
         if (changes.length > 0) {
-            this._decide(changes, "withdraw");
+            this._decide(changes, cause);
         }
     }
 
@@ -207,7 +210,7 @@ export class ReadyCheck extends ReadyState implements IDisposable {
         let remainingMs = this.countdownRemainingMs ?? 0;
 
         this._isForced ||= cause === "force";
-        const mayGoOn = this._isForced || (threshold.areAllReady && cause !== "withdraw");
+        const mayGoOn = this._isForced || (threshold.areAllReady && cause !== "withdraw" && cause !== "close");
         const isStopped = isWhole || cause === "cancel";
         // The running countdown ends, with an execution or without. Late joiners count from then on.
         if (countdown && (isStopped || !mayGoOn || cause === "elapsed")) {
@@ -221,7 +224,8 @@ export class ReadyCheck extends ReadyState implements IDisposable {
         if (isWhole) {
             execution = 0;
         }
-        if (!countdown && !execution && !isStopped && (this._isForced || threshold.areAllReady)) {
+        const mayStart = !countdown && !execution && !isStopped && cause !== "close";
+        if (mayStart && (this._isForced || threshold.areAllReady)) {
             if (countdownMs > 0) {
                 countdown = ++lastSerial;
                 remainingMs = countdownMs;

@@ -248,6 +248,17 @@ describe("disposing", () => {
         expect(check.participants).toEqual(["host"]);
     });
 
+    test.each(["server", "game"])("disposing of the %s starts no match for a host who is ready", async (disposed) => {
+        const match = await createMatch();
+        const check = keep(new ReadyCheck({ players: match.game.players }));
+        match.server.addCheck(check);
+        match.game.players.add({ id: "host" });
+        await match.join("guest");
+        check.setReady("host");
+        match[disposed].dispose();
+        expect([check.participants, check.hasExecuted]).toEqual([["host"], false]);
+    });
+
     test("a game takes its network end with it", async () => {
         const { game, server, join } = await createMatch({ serverOptions: { reconnectGraceMs: 600_000 } });
         const [a, b] = [await join("a"), await join("b")];
