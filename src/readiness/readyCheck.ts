@@ -137,9 +137,9 @@ export class ReadyCheck extends ReadyState implements IDisposable {
         this.onCountdownStartedObservable.clear();
         this.onCountdownCancelledObservable.clear();
         this.onExecuteObservable.clear();
+        this._ask = null;
         this.cancelCountdown();
         this._isDisposed = true;
-        this._ask = null;
         this._server?.forget();
         this._observers.splice(0).forEach((observer) => observer?.remove());
     }

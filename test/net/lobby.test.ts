@@ -80,6 +80,16 @@ describe("a client's copy", () => {
         expect([onServer, onA, onLate]).toEqual([["changed"], ["changed"], ["changed", "execute"]]);
     });
 
+    test("has no countdown once it is disposed, while the server's goes on", async () => {
+        const { check, join } = createLobby({ countdownMs: 1000 });
+        const { copy } = await join("a");
+        copy.setReady("a");
+        await wait(400);
+        copy.dispose();
+        await wait(100);
+        expect([copy.countdownRemainingMs, check.countdownRemainingMs]).toEqual([null, 500]);
+    });
+
     test("drops its local state and its own rules", async () => {
         const { connect } = createLobby();
         const players = createSource("local");
