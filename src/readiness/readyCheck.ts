@@ -14,8 +14,11 @@ type Cause = "withdraw" | "close" | "force" | "cancel" | "elapsed" | "reset";
 /** A participant and whether it is ready; null when it leaves. */
 type Change = readonly [id: string, isReady: Nullable<boolean>];
 
-/** Numbers the countdowns and executions of all checks, so that a copy can tell a check from an earlier one of its name. */
-let lastSerial = 0;
+/**
+ * Numbers the countdowns and executions of all checks, so that a copy can tell a check from an earlier one of its name.
+ * It starts at random, since that one may have been another process's.
+ */
+let lastSerial = Math.floor(Math.random() * 1e9);
 
 /**
  * Tracks who is ready, and executes once enough are, after a countdown if it has one. Works alone, with no scene.

@@ -295,6 +295,24 @@ describe("a client that has lost its connection", () => {
         expect(check.isParticipantReady("a")).toBe(true);
     });
 
+    test("gets the execute of another server's match, also when both servers have just started", async () => {
+        const copy = new ReadyCheck();
+        const events = eventsOf(copy);
+        for (let process = 0; process < 2; process++) {
+            await jest.isolateModulesAsync(async () => {
+                const [main, net] = [await import("babylon-continuity"), await import("babylon-continuity/net")];
+                const check = new main.ReadyCheck();
+                const server = keep(new net.NetServer({ checks: [check] }));
+                const [serverEnd, clientEnd] = CreateChannelPair();
+                server.accept("a", serverEnd);
+                check.forceReady();
+                keep(new NetClient(clientEnd, { checks: [copy] }));
+                await flush();
+            });
+        }
+        expect(events.filter((event) => event !== "changed")).toEqual(["execute", "execute"]);
+    });
+
     test("gives its checks back, reset, when disposed", async () => {
         const { join } = createLobby();
         const { copy, client } = await join("a", { copy: keep(new ReadyCheck({ players: createSource("local") })) });
