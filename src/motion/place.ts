@@ -1,6 +1,7 @@
 import type { Camera } from "@babylonjs/core/Cameras/camera.js";
 import { Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import type { Nullable } from "@babylonjs/core/types.js";
 import type { Pawn } from "../common/types.js";
 import { adaptersOf, forEachInTree } from "./adapters.js";
 import { sensorOffsetOf } from "./internals.js";
@@ -45,6 +46,11 @@ export function readTransform(node: Pawn): number[] {
     }
     const { direction, rotation = direction, rotationQuaternion } = node as IPosed;
     return toNumbers(position, Vector3.OneReadOnly, rotationQuaternion ?? rotation ?? Vector3.ZeroReadOnly);
+}
+
+/** The same, but `previous` itself while that still holds, so that a node at rest costs no allocation. */
+export function rereadTransform(node: Pawn, previous: Nullable<readonly number[]> | undefined): readonly number[] {
+    return previous && node instanceof TransformNode && hasTransform(node, previous) ? previous : readTransform(node);
 }
 
 function toNumbers(p: IParts, s: IParts, r: IParts): number[] {

@@ -8,7 +8,7 @@ import { hasValue, type IRecord, type ISection, type IStoredValue } from "../com
 import type { Pawn } from "../common/types.js";
 import { readBodyState } from "../motion/bodyState.js";
 import { parentOf } from "../motion/bones.js";
-import { readTransform, worldPositionOf } from "../motion/place.js";
+import { readTransform, rereadTransform, worldPositionOf } from "../motion/place.js";
 import { isEnabled } from "../motion/suspend.js";
 import { readVelocity } from "../motion/velocity.js";
 import { isSameValue, NoValue } from "../values/freeValues.js";
@@ -68,7 +68,7 @@ export class Capture {
         // A node that is being disposed has lost its parent already.
         const parent = node && (node.isDisposed() ? entry.initialParent : parentOf(node));
         const player = node?.isDisposed() ? this.references.playerOf(parent) : this.references.playerOfEntry(entry);
-        const local = node && readTransform(node);
+        const local = node && rereadTransform(node, last?.transform);
         const extra = node ? this._extraOf(entry, node, parent, local!, player) : this._extraOfAsset(entry, player);
         const aspects = entry.pendingAspects ?? entry.aspects?.capture(this.references);
         const record: IRecord = {
@@ -247,7 +247,7 @@ function isSameExtra(a: Fields, b: Fields): boolean {
 }
 
 function isSameList(a: Nullable<readonly unknown[]>, b: Nullable<readonly unknown[]>): boolean {
-    if (!a || !b || a.length !== b.length) {
+    if (a === b || !a || !b || a.length !== b.length) {
         return a === b;
     }
     for (let index = 0; index < a.length; index++) {

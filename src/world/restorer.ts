@@ -137,7 +137,10 @@ export class Restorer {
         const changes = [];
         for (const { key, entries, metadata } of new Set([...(request.owners ?? []), ...respawned])) {
             changes.push(contentChange(pending.metadataOf(key), metadata));
-            pending.takeEach(key, (record) => entries.has(record.id) && add(entries.get(record.id)!, record));
+            pending.takeEach(key, (record) => {
+                const entry = entries.get(record.id);
+                return entry !== undefined && add(entry, record);
+            });
             entries.forEach(addIfReset);
         }
         for (const entry of request.entries ?? []) {
