@@ -138,15 +138,18 @@ export class Write<T extends object = object> {
 
     private async _storeAsync(copy: ICopy, file: IPrepared<T>, issues: IIssue[], shouldPrune: boolean): Promise<void> {
         const earlier = this._repeats;
-        this._fingerprint = file.fingerprint;
         if (earlier?._copy && earlier._fingerprint === file.fingerprint && this._index.has(earlier._copy)) {
             this._index.forget(copy);
             this._copy = earlier._copy;
+            this._fingerprint = file.fingerprint;
             this._resolve({ ...(await earlier.result), issues: [] });
             return;
         }
         try {
-            await this._index.createAsync(copy, file.bytes);
+            const created = this._index.createAsync(copy, file.bytes);
+            // Only now may a repeat rely on this write: Firefox can stop a closing tab's script at any line.
+            this._fingerprint = file.fingerprint;
+            await created;
         } catch (error) {
             this._fail(error, issues);
             return;

@@ -1,6 +1,7 @@
 // The rules of leaving a page, on a stand-in for one. That the writes survive is tested in Chromium.
 import { afterEach, expect, test } from "@jest/globals";
 import { getEventListeners } from "node:events";
+import { runInNewContext } from "node:vm";
 import { makeSave } from "../format/support.js";
 import { settle } from "../support/scene.js";
 import { codesOf, createLatePicture, createSlots, expectOk, spoilBody, startGame, TestStore } from "./support.js";
@@ -259,6 +260,21 @@ test("a page that is shown again makes another autosave when it is next hidden",
     state.gold = 5;
     fire.hide();
     expect((await outcome())[0]).toEqual([5, 4, 3]);
+});
+
+test("an autosave that the browser stops before the store has it is made again at the next event", async () => {
+    const { fire, store } = await openPlayedTab();
+    // Firefox stops a closing tab's script as a time limit does here: no `catch` or `finally` runs.
+    store.intercept = () => {
+        for (;;);
+    };
+    expect(() => runInNewContext("leave()", fire, { timeout: 500 })).toThrow("timed out");
+    store.intercept = (_, proceed) => proceed();
+    fire.hide();
+    closePage();
+    const { saves, state } = await startGame(store);
+    expectOk(await saves.loadLatestAsync());
+    expect(state.gold).toBe(4);
 });
 
 test("an autosave that failed as the page was hidden is made again as it is left", async () => {
