@@ -1,4 +1,5 @@
 import type { Nullable } from "@babylonjs/core/types.js";
+import { check } from "./checks.js";
 
 /** Write-once blobs. Every save is a new key, so a crash or a second tab cannot tear one. */
 export interface ISaveStore {
@@ -15,4 +16,12 @@ export interface ISaveStore {
     createAsync(key: string, bytes: Uint8Array): Promise<boolean>;
     /** Does nothing when there is no such key. */
     deleteAsync(key: string): Promise<void>;
+}
+
+/** Throws unless `store` has the four calls. */
+export function checkStore(name: string, store: ISaveStore): ISaveStore {
+    const methods = ["listAsync", "readAsync", "createAsync", "deleteAsync"] as const;
+    const isStore = methods.every((method) => typeof store?.[method] === "function");
+    check(isStore, name, `an object with ${methods.join(", ")}`, store);
+    return store;
 }

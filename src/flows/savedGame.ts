@@ -1,7 +1,7 @@
 // What is done to a whole save between the store and the world.
 import { describe } from "../common/checks.js";
 import type { Report } from "../common/issues.js";
-import type { ISave } from "../common/records.js";
+import type { ISave, ISaveMeta } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { checkMetadata } from "../state/metadata.js";
 import { migrate } from "../state/migrate.js";
@@ -31,7 +31,7 @@ export function checkWorld({ meta }: ISave, settings: IFlowSettings): void {
     }
 }
 
-/** A part save laid over an older save. The map, place and cycle go with the world. */
+/** A part save laid over an older save. */
 export function combine(older: ISave, newer: ISave, settings: IFlowSettings, report: Report): ISave {
     const [base, overlay] = [upToDate(older, settings, report), upToDate(newer, settings, report)];
     const records = new PendingRecords(({ message }) => {
@@ -39,13 +39,16 @@ export function combine(older: ISave, newer: ISave, settings: IFlowSettings, rep
     });
     records.replace(null, base.sections);
     records.replace(overlay.meta.parts, overlay.sections);
-    const parts = base.meta.parts && overlay.meta.parts && [...new Set([...base.meta.parts, ...overlay.meta.parts])];
-    const keepsWorld = has(base.meta.parts, "world") && !has(overlay.meta.parts, "world");
-    const { map, location, newGamePlusCycle } = (keepsWorld ? base : overlay).meta;
+    return { meta: combineMeta(base.meta, overlay.meta), sections: records.sections() };
+}
+
+/** What `combine` makes of the two saves' infos. The map, place and cycle go with the world. */
+export function combineMeta(base: ISaveMeta, overlay: ISaveMeta): ISaveMeta {
+    const parts = base.parts && overlay.parts && [...new Set([...base.parts, ...overlay.parts])];
+    const keepsWorld = has(base.parts, "world") && !has(overlay.parts, "world");
+    const { map, location, newGamePlusCycle } = keepsWorld ? base : overlay;
     // The part may have been saved from a menu, in a session that never loaded this world.
-    const isBaseLonger = keepsWorld && base.meta.playTimeMs > overlay.meta.playTimeMs;
-    const { playTimeMs, activeTimeMs } = (isBaseLonger ? base : overlay).meta;
-    const isRun = overlay.meta.isRun || (keepsWorld && base.meta.isRun);
-    const meta = { ...overlay.meta, parts, map, location, newGamePlusCycle, playTimeMs, activeTimeMs, isRun };
-    return { meta, sections: records.sections() };
+    const { playTimeMs, activeTimeMs } = keepsWorld && base.playTimeMs > overlay.playTimeMs ? base : overlay;
+    const isRun = overlay.isRun || (keepsWorld && base.isRun);
+    return { ...overlay, parts, map, location, newGamePlusCycle, playTimeMs, activeTimeMs, isRun };
 }

@@ -6,6 +6,8 @@ import type { IIssue } from "../common/issues.js";
 import { listen } from "../common/listen.js";
 import { createReporter } from "../common/reporter.js";
 import type { Result } from "../common/result.js";
+import type { ISlotInfo } from "../common/slotInfo.js";
+import { continueAsync } from "../flows/continueGame.js";
 import {
     type INewGameOptions,
     type INewGamePlusOptions,
@@ -90,6 +92,14 @@ export class Continuity implements IDisposable {
      */
     public quitAsync(options?: { map?: string }): Promise<Result> {
         return quitAsync(this._runtime, options?.map);
+    }
+
+    /**
+     * Loads the latest save, or starts a new game with `options` when the profile holds none: `info` is then null.
+     * It fails as those calls do, so a save that does not open is never played over.
+     */
+    public continueAsync(options?: INewGameOptions): Promise<Result<{ info: Nullable<ISlotInfo> }>> {
+        return continueAsync(this.saves.loadLatestAsync(), () => this.startNewGameAsync(options));
     }
 
     /** Starts over in `map`, with everything in its initial state, cycle 0 and no play time. */

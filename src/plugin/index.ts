@@ -16,6 +16,7 @@ export type { IBox } from "../world/boxes.js";
 export type { ICellContext, ICellOptions, IGridOptions } from "../world/cell.js";
 export type { ISpawnOptions, Prefab } from "../world/spawns.js";
 export { Continuity } from "./continuity.js";
+export { ListSavesAsync } from "./listSaves.js";
 export type { IContinuityOptions, IMapContext, IPlayerHoldOptions, ISavesOptions, MapBuilder } from "./options.js";
 export { Saves } from "./saves.js";
 export { Thumbnails } from "./thumbnails.js";

@@ -1,53 +1,45 @@
-import { check, checkCallback, checkChoice, checkInteger, checkName, checkNumber } from "../common/checks.js";
-import type { ISaveStore } from "../common/saveStore.js";
+import { check, checkCallback, checkChoice, checkInteger, checkNumber } from "../common/checks.js";
 import type { IFlowSettings } from "../flows/context.js";
 import { checkHoldOptions } from "../hold/holdOptions.js";
+import type { IStorageSettings } from "../slots/context.js";
 import { renamesOf } from "../state/renames.js";
 import { TypeRegistry } from "../values/types.js";
 import type { IWorldSettings } from "../world/worldParts.js";
 import type { Continuity } from "./continuity.js";
 import type { IContinuityOptions } from "./options.js";
+import { storageSettingsOf } from "./storageSettings.js";
 
 /** The options, checked and with their defaults. */
-export interface ISettings extends IFlowSettings, IWorldSettings {
-    readonly store: ISaveStore | undefined;
-    readonly profile: string;
+export interface ISettings extends IFlowSettings, IWorldSettings, IStorageSettings {
     readonly autosaveSlots: number;
     readonly backups: number;
-    readonly storeTimeoutMs: number;
     readonly rewindPoints: number;
 }
 
 /** Throws an error that names the first bad option. */
 export function settingsOf(options: IContinuityOptions, game: Continuity): ISettings {
-    const gameId = checkName("gameId", options?.gameId);
-    const { store, version = 1, profile = "default", saves = {}, hold = {} } = options;
-    const { autosaveSlots = 3, backups = 1, rewindPoints = 16, restoreBudgetMs = 4, storeTimeoutMs = 30_000 } = saves;
+    const storage = storageSettingsOf(options);
+    const { version = 1, saves = {}, hold = {} } = options;
+    const { autosaveSlots = 3, backups = 1, rewindPoints = 16, restoreBudgetMs = 4 } = saves;
     const { autosave = {} } = saves;
     check(Object(autosave) === autosave, "saves.autosave", "an object such as { everyMs, onLeave }", autosave);
     const { everyMs, onLeave, onTravel } = autosave;
     const { when = "afterLoads", remotePlayers = true, radius = 20 } = hold;
-    const methods = ["listAsync", "readAsync", "createAsync", "deleteAsync"] as const;
-    const isStore = store === undefined || methods.every((name) => typeof store?.[name] === "function");
-    check(isStore, "store", `an object with ${methods.join(", ")}`, store);
     checkCallback("saves.getSummary", saves.getSummary);
     const migrations = functionsOf("migrations", options.migrations);
     migrations.forEach((_, from) => checkInteger("A migration's version", Number(from)));
     const maps = functionsOf("maps", options.maps);
     const prefabs = functionsOf("prefabs", options.prefabs);
     return {
-        gameId,
-        store,
+        ...storage,
         version: checkInteger("version", version),
         migrations: Object.fromEntries(migrations),
-        profile: checkName("profile", profile),
         maps: new Map(Array.from(maps, ([name, build]) => [name, (context) => build({ ...context, game })])),
         types: new TypeRegistry(options.types),
         prefabs,
         renames: renamesOf(options.renames, { maps, prefabs }),
         autosaveSlots: checkInteger("saves.autosaveSlots", autosaveSlots, 1),
         backups: checkInteger("saves.backups", backups),
-        storeTimeoutMs: checkNumber("saves.storeTimeoutMs", storeTimeoutMs, 1, 2 ** 31 - 1),
         rewindPoints: checkInteger("saves.rewindPoints", rewindPoints, 1),
         restoreBudgetMs: checkNumber("saves.restoreBudgetMs", restoreBudgetMs),
         changesOnly: checkFlag("saves.changesOnly", saves.changesOnly),

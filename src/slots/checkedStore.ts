@@ -4,6 +4,8 @@ import { Failure } from "../common/result.js";
 import type { ISaveStore } from "../common/saveStore.js";
 import { withTimeoutAsync } from "./timeout.js";
 
+export const DefaultStoreTimeoutMs = 30_000;
+
 /** A store whose calls begin at once, always settle, and fail only with "storageFull" or "storageFailed". */
 export class CheckedStore {
     public constructor(

@@ -16,6 +16,8 @@ export class CopyIndex {
     public readonly conflicts: ConflictTracker;
     /** As of the last listing. Their copies are in no slot. */
     public endedRuns: EndedRuns;
+    /** The first listing. */
+    public readonly opened: Promise<unknown>;
 
     private readonly _writer = createRandomId();
     /** The last listing, by key. A copy never changes, so its front is read once. */
@@ -39,7 +41,8 @@ export class CopyIndex {
         this.conflicts = new ConflictTracker(this._writer);
         this.endedRuns = new EndedRuns(prefix, []);
         // For conflicts and for `pagehide`. If it fails, the first call lists again and reports that.
-        this.queue.admitAsync(() => this.listAsync()).catch(() => {});
+        this.opened = this.queue.admitAsync(() => this.listAsync());
+        this.opened.catch(() => {});
     }
 
     public get isListed(): boolean {

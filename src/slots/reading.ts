@@ -10,9 +10,9 @@ import { expectThat } from "../format/faults.js";
 import { type ISaveInfo, pickMeta } from "../format/info.js";
 import { decodePicture, decodeSave, type IFront } from "../format/saveFile.js";
 import { runSlicedAsync } from "../format/steps.js";
-import type { ISlot } from "./catalog.js";
+import type { Catalog, ISlot } from "./catalog.js";
 import type { CheckedStore } from "./checkedStore.js";
-import type { ISlotContext } from "./context.js";
+import type { IReadContext } from "./context.js";
 import { findGoodAsync, hasWorld, type ICopy, type IOpened, noSaveIn, openAsync, withMeta } from "./copies.js";
 import type { CopyIndex } from "./copyIndex.js";
 import { type ICopyKey, idOf } from "./keys.js";
@@ -53,7 +53,7 @@ export function slotInfoOf(
 }
 
 /** Throws "newerVersion" for a save that a later release of the game wrote. */
-export function checkVersion({ version }: ISaveMeta, context: ISlotContext): void {
+export function checkVersion({ version }: ISaveMeta, context: IReadContext): void {
     if (version > context.version) {
         const message = `The save is of game version ${version}, but this game is version ${context.version}.`;
         throw new Failure("newerVersion", message);
@@ -66,7 +66,7 @@ export function checkpointIdOf(copy: ICopy): string | undefined {
 }
 
 /** Lays a part save over an earlier one. The playthrough goes with the world, and so does a checkpoint that it names. */
-export function layOver(context: ISlotContext, base: ISave, part: ISave): ISave {
+export function layOver(context: IReadContext, base: ISave, part: ISave): ISave {
     checkVersion(base.meta, context);
     const { meta, sections } = context.combine(base, part);
     const { playthrough, checkpoint } = (hasWorld(base.meta) && !hasWorld(part.meta) ? base : part).meta;
@@ -75,7 +75,7 @@ export function layOver(context: ISlotContext, base: ISave, part: ISave): ISave 
 }
 
 /** A copy with its front, for the copy index. Null when it has gone. */
-export async function readFrontAsync(context: ISlotContext, store: CheckedStore, key: ICopyKey): Promise<ICopy | null> {
+export async function readFrontAsync(context: IReadContext, store: CheckedStore, key: ICopyKey): Promise<ICopy | null> {
     const opened = await openAsync(store, key, "info");
     const front = opened && asOwnSave(opened.front, context);
     return front && { ...withMeta(key, front.info), front };
@@ -86,7 +86,7 @@ export async function readFrontAsync(context: ISlotContext, store: CheckedStore,
  * With "info" it goes by the fronts in the index, and gives neither bytes nor sections.
  */
 export async function findSaveAsync(
-    context: ISlotContext,
+    context: IReadContext,
     index: CopyIndex,
     { name, readOrder }: ReadableSlot,
     upTo: "info" | "body",
@@ -124,7 +124,7 @@ export async function findSaveAsync(
 
 /** The save that a load or an export takes from a slot. */
 export async function readSaveAsync(
-    context: ISlotContext,
+    context: IReadContext,
     index: CopyIndex,
     slot: ReadableSlot,
     issues: IIssue[],
@@ -147,7 +147,7 @@ export async function readOrderAsync(index: CopyIndex, name: string): Promise<re
 }
 
 /** The picture of a slot's save, never of a backup. */
-export async function readPictureAsync(context: ISlotContext, index: CopyIndex, name: string): Promise<IPicture> {
+export async function readPictureAsync(context: IReadContext, index: CopyIndex, name: string): Promise<IPicture> {
     const listAsync = async (): Promise<ICopy[]> => (await readOrderAsync(index, name)).slice(0, 1);
     const open = (copy: ICopy): Promise<Nullable<IOpened>> => openAsync(index.store, copy, "picture");
     const faults: Failure[] = [];
@@ -164,9 +164,12 @@ export async function readPictureAsync(context: ISlotContext, index: CopyIndex, 
 }
 
 /** Every slot that has a readable front, in the order of "Continue". */
-export async function listSlotsAsync(context: ISlotContext, index: CopyIndex, issues: IIssue[]): Promise<ISlotInfo[]> {
-    // Every front is read again, so that a menu shows what the store holds now.
-    const catalog = await index.listAsync(() => true);
+export async function listSlotsAsync(
+    context: IReadContext,
+    index: CopyIndex,
+    catalog: Catalog,
+    issues: IIssue[],
+): Promise<ISlotInfo[]> {
     const found: { rank: number; info: ISlotInfo }[] = [];
     for (const slot of catalog.slots.values()) {
         const faults: Failure[] = [];
@@ -187,7 +190,7 @@ export async function listSlotsAsync(context: ISlotContext, index: CopyIndex, is
     return found.sort((a, b) => a.rank - b.rank).map(({ info }) => info);
 }
 
-function asOwnSave({ header, info }: IFront, { gameId }: ISlotContext): IFront<ISaveInfo> {
+function asOwnSave({ header, info }: IFront, { gameId }: IReadContext): IFront<ISaveInfo> {
     expectThat(info.content === "save" && info.gameId === gameId, "it is not a save of this game");
     return { header, info };
 }

@@ -3,12 +3,11 @@ import { guard } from "../common/notify.js";
 import type { IPicture } from "../common/picture.js";
 import type { ISave } from "../common/records.js";
 import { type Failure, failWith, type Result, succeed } from "../common/result.js";
-import type { ISaveStore } from "../common/saveStore.js";
 import type { ISlotInfo, SaveKind } from "../common/slotInfo.js";
 import { runSlicedAsync } from "../format/steps.js";
 import { IndexedDbStore } from "../storage/indexedDbStore.js";
 import { CheckedStore } from "./checkedStore.js";
-import type { ISlotContext } from "./context.js";
+import type { ISlotContext, IStorageSettings } from "./context.js";
 import { hasWorld } from "./copies.js";
 import type { CopyIndex } from "./copyIndex.js";
 import { createRandomId } from "./keys.js";
@@ -22,12 +21,8 @@ import { copyFileAsync, exportAsync, prepareImportAsync, type SaveFile } from ".
 import { WaitingWrites } from "./waitingWrites.js";
 import { type IWriteJob, Write } from "./write.js";
 
-/** What `Slots` needs of the plugin. Names are checked and in NFC. */
-export interface ISlotsHost extends ISlotContext {
-    /** Undefined for the default store. */
-    readonly store: ISaveStore | undefined;
-    readonly storeTimeoutMs: number;
-    readonly profile: string;
+/** What `Slots` needs of the plugin. */
+export interface ISlotsHost extends ISlotContext, IStorageSettings {
     /** After a write, an import, a rename or a delete, before its promise resolves. */
     onSlotChanged(profile: string, slot: string): void;
 }
@@ -124,7 +119,8 @@ export class Slots {
         const { saves } = this._current;
         return toResultAsync(async (issues) => {
             await saves.queue.drainAsync();
-            return { slots: await listSlotsAsync(this._host, saves, issues) };
+            // Every front is read again, so that a menu shows what the store holds now.
+            return { slots: await listSlotsAsync(this._host, saves, await saves.listAsync(() => true), issues) };
         });
     }
 

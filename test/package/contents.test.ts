@@ -15,9 +15,16 @@ test("publint has no warning", () => {
     expect(project.runTool("publint", "run", "--strict", packedFile)).not.toMatch(/Errors:|Warnings:/);
 });
 
-test("arethetypeswrong finds the types of each entry point right for ES modules", () => {
+test("arethetypeswrong finds the types of each entry point right for ES modules, also under moduleResolution node", () => {
     const names = entryPoints.map(({ name }) => name.replace(manifest.name, "."));
-    const output = project.runTool("attw", packedFile, "--profile", "esm-only", "--entrypoints", ...names);
+    const output = project.runTool(
+        "attw",
+        packedFile,
+        "--ignore-rules",
+        "cjs-resolves-to-esm",
+        "--entrypoints",
+        ...names,
+    );
 
     entryPoints.forEach(({ name }) => expect(output).toContain(`"${name}"`));
 });

@@ -1,0 +1,17 @@
+import { checkName, checkNumber } from "../common/checks.js";
+import { DefaultStoreTimeoutMs } from "../slots/checkedStore.js";
+import type { IStorageSettings } from "../slots/context.js";
+import { checkStore } from "../common/saveStore.js";
+import type { IContinuityOptions } from "./options.js";
+
+/** The options that say where saves are kept. Throws an error that names the first bad one. */
+export function storageSettingsOf(options: IContinuityOptions): IStorageSettings {
+    const gameId = checkName("gameId", options?.gameId);
+    const { store, profile = "default", saves: { storeTimeoutMs = DefaultStoreTimeoutMs } = {} } = options;
+    return {
+        gameId,
+        store: store === undefined ? store : checkStore("store", store),
+        profile: checkName("profile", profile),
+        storeTimeoutMs: checkNumber("saves.storeTimeoutMs", storeTimeoutMs, 1, 2 ** 31 - 1),
+    };
+}
