@@ -11,7 +11,7 @@ const rows = [
     ["world"],
     ["flows"],
     ["plugin"],
-    ["net", "gui", "node", "s3", "colyseus", "inspect"],
+    ["net", "gui", "node", "s3", "cloud", "seal", "colyseus", "inspect"],
     ["cli"],
 ];
 

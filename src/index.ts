@@ -5,6 +5,7 @@ export type { FailureStatus, Result } from "./common/result.js";
 export type { ISaveStore } from "./common/saveStore.js";
 export type { IScope, ISlotInfo, SaveKind } from "./common/slotInfo.js";
 export type { Pawn } from "./common/types.js";
+export type { ISeal } from "./format/seal.js";
 export * from "./hold/index.js";
 export * from "./liveness/index.js";
 export * from "./motion/index.js";

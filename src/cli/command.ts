@@ -1,12 +1,14 @@
 // The command `babylon-continuity`. It only reads.
 import { parseArgs } from "node:util";
 import { messageOf } from "../common/issues.js";
+import { type ISeal, NoSeal } from "../format/seal.js";
 import { DiffSaves } from "../inspect/diffSaves.js";
-import { listSavesAsync, readSaveFileAsync } from "./saveFiles.js";
+import { CreateSeal } from "../seal/createSeal.js";
+import { listSavesAsync, readSaveFileAsync, SecretVariable } from "./saveFiles.js";
 import { differenceLines, escapeControls, listingLines, saveLines } from "./text.js";
 
-/** Where the command writes. */
-export type Streams = Record<"stdout" | "stderr", { write(text: string): unknown }>;
+/** Where the command writes, and its environment. */
+export type Streams = Record<"stdout" | "stderr", { write(text: string): unknown }> & { env?: NodeJS.ProcessEnv };
 
 interface IOutcome {
     /** What `--json` prints. */
@@ -27,35 +29,37 @@ Options:
   --json       Print JSON, with no value shortened
   -h, --help   Print this text
 
+For sealed saves, set ${SecretVariable} to the game's secret.
+
 The exit status is 0 when every file was read, 1 when one was not, and 2 for wrong arguments.
 `;
 
-const Commands: Record<string, { operands: string[]; runAsync(paths: string[]): Promise<IOutcome> }> = {
+const Commands: Record<string, { operands: string[]; runAsync(paths: string[], seal: ISeal): Promise<IOutcome> }> = {
     list: {
         operands: ["FOLDER"],
-        async runAsync([folder]) {
-            const { saves, faults } = await listSavesAsync(folder);
+        async runAsync([folder], seal) {
+            const { saves, faults } = await listSavesAsync(folder, seal);
             return { data: saves, lines: listingLines(saves), faults };
         },
     },
     show: {
         operands: ["FILE"],
-        async runAsync([file]) {
-            const save = await readSaveFileAsync(file);
+        async runAsync([file], seal) {
+            const save = await readSaveFileAsync(file, seal);
             return { data: save, lines: saveLines(save) };
         },
     },
     diff: {
         operands: ["A", "B"],
-        async runAsync([a, b]) {
-            const differences = DiffSaves(await readSaveFileAsync(a), await readSaveFileAsync(b));
+        async runAsync([a, b], seal) {
+            const differences = DiffSaves(await readSaveFileAsync(a, seal), await readSaveFileAsync(b, seal));
             return { data: differences, lines: differenceLines(differences) };
         },
     },
 };
 
 /** Runs the command with the arguments that follow its name, and gives its exit status. */
-export async function runCommandAsync(args: string[], { stdout, stderr }: Streams): Promise<number> {
+export async function runCommandAsync(args: string[], { stdout, stderr, env }: Streams): Promise<number> {
     const complain = (message: string): unknown => stderr.write(`${escapeControls(message)}\n`);
     let request: ReturnType<typeof parseRequest>;
     try {
@@ -69,7 +73,8 @@ export async function runCommandAsync(args: string[], { stdout, stderr }: Stream
         return 0;
     }
     try {
-        const { data, lines, faults = [] } = await request.runAsync();
+        const secret = env?.[SecretVariable];
+        const { data, lines, faults = [] } = await request.runAsync(secret ? CreateSeal(secret) : NoSeal);
         const printed = request.isJson ? JSON.stringify(data, null, 2).split("\n") : lines;
         stdout.write(Array.from(printed, (line) => `${escapeControls(line)}\n`).join(""));
         faults.forEach(complain);
@@ -81,7 +86,7 @@ export async function runCommandAsync(args: string[], { stdout, stderr }: Stream
 }
 
 /** Undefined for `--help`. Throws for wrong arguments. */
-function parseRequest(args: string[]): { isJson: boolean; runAsync(): Promise<IOutcome> } | undefined {
+function parseRequest(args: string[]): { isJson: boolean; runAsync(seal: ISeal): Promise<IOutcome> } | undefined {
     const options = { json: { type: "boolean" }, help: { type: "boolean", short: "h" } } as const;
     const { values, positionals, tokens } = parseArgs({ args, options, strict: false, tokens: true });
     for (const token of tokens) {
@@ -100,5 +105,5 @@ function parseRequest(args: string[]): { isJson: boolean; runAsync(): Promise<IO
     if (paths.length !== operands.length) {
         throw new Error(`Use it as: ${name} ${operands.join(" ")}.`);
     }
-    return { isJson: values.json === true, runAsync: () => runAsync(paths) };
+    return { isJson: values.json === true, runAsync: (seal) => runAsync(paths, seal) };
 }

@@ -1,12 +1,14 @@
 // Saves on disk: those of a `FileStore`, and exported ones. Each error's message starts with its path.
-import { open, readdir, stat } from "node:fs/promises";
+import { open, readdir, realpath, stat } from "node:fs/promises";
 import { join, resolve, sep } from "node:path";
 import { messageOf } from "../common/issues.js";
-import { hasMagic, readHeader } from "../format/container.js";
+import { hasMagic, SealedVersion } from "../format/container.js";
 import { expectThat } from "../format/faults.js";
 import { decodeFront, decodeSave } from "../format/saveFile.js";
+import { type ISeal, NoSeal } from "../format/seal.js";
 import { runNow } from "../format/steps.js";
 import { infoViewOf, type ISaveInfoView, type ISaveView, ReadSaveAsync } from "../inspect/readSave.js";
+import { isFolderAsync } from "../node/files.js";
 import { newestFirst, parseKey } from "../slots/keys.js";
 import { Extension, keyOf, MaxFolders } from "../storage/keyPaths.js";
 
@@ -22,6 +24,9 @@ export interface IListedSave extends ISaveInfoView {
 /** Enough for the longest key that a file may start with, and a header. */
 const FirstReadLength = 64 * 1024;
 
+/** The environment variable that holds the secret of sealed saves. */
+export const SecretVariable = "BABYLON_CONTINUITY_SECRET";
+
 const Causes: Record<string, string> = {
     ENOENT: "There is no such file or folder.",
     ENOTDIR: "It is not a folder.",
@@ -29,9 +34,9 @@ const Causes: Record<string, string> = {
 };
 
 /** The save in a file. */
-export function readSaveFileAsync(path: string): Promise<ISaveView> {
+export function readSaveFileAsync(path: string, seal: ISeal): Promise<ISaveView> {
     return namingAsync(path, async () => {
-        const result = await ReadSaveAsync((await readBlobAsync(path)).bytes);
+        const result = await ReadSaveAsync((await readBlobAsync(path, seal)).bytes);
         if (!result.ok) {
             throw new Error(result.message);
         }
@@ -40,19 +45,26 @@ export function readSaveFileAsync(path: string): Promise<ISaveView> {
 }
 
 /** The saves under a folder, each slot's newest copy first, and a line for each file or subfolder that does not open. */
-export async function listSavesAsync(root: string): Promise<{ saves: IListedSave[]; faults: string[] }> {
+export async function listSavesAsync(root: string, seal: ISeal): Promise<{ saves: IListedSave[]; faults: string[] }> {
     const found: NonNullable<Awaited<ReturnType<typeof describeFileAsync>>>[] = [];
     const faults: string[] = [];
     const noteFault = (error: unknown): void => void faults.push(messageOf(error));
+    const visited = new Set<string>();
     async function visitAsync(folder: string): Promise<void> {
+        // Links may lead to one folder twice, or in a circle.
+        const real = await namingAsync(folder, () => realpath(folder));
+        if (visited.has(real)) {
+            return;
+        }
+        visited.add(real);
         const entries = await namingAsync(folder, () => readdir(folder, { withFileTypes: true }));
         for (const entry of entries.sort((a, b) => compareTexts(a.name, b.name))) {
             const path = join(folder, entry.name);
-            if (entry.isDirectory()) {
+            if (await isFolderAsync(folder, entry)) {
                 await visitAsync(path).catch(noteFault);
             } else if (entry.name.toLowerCase().endsWith(Extension) && !entry.name.startsWith("._")) {
                 // macOS puts a file's attributes beside it under "._" and its name, on drives that cannot hold them.
-                const described = await namingAsync(path, () => describeFileAsync(path)).catch(noteFault);
+                const described = await namingAsync(path, () => describeFileAsync(path, seal)).catch(noteFault);
                 found.push(...(described ? [described] : []));
             }
         }
@@ -71,8 +83,9 @@ export async function listSavesAsync(root: string): Promise<{ saves: IListedSave
 /** A file's line of the listing, once its checksums have been verified. Undefined for a profile's data. */
 async function describeFileAsync(
     file: string,
+    seal: ISeal,
 ): Promise<{ save: IListedSave; copy: ReturnType<typeof parseKey> } | undefined> {
-    const { bytes, label } = await readBlobAsync(file);
+    const { bytes, byteLength, label } = await readBlobAsync(file, seal);
     const { header, info } = runNow(decodeFront(bytes));
     if (info.content !== "save") {
         return undefined;
@@ -86,14 +99,17 @@ async function describeFileAsync(
     // A key spells a profile's name as it does a slot's.
     const asSlot = copy && kind === "saves" ? parseKey("", profile + name.slice(name.lastIndexOf("@"))) : undefined;
     const names = { profile: asSlot?.slot ?? null, slot: copy?.slot ?? null };
-    return { copy, save: { file, ...names, byteLength: bytes.length, ...infoViewOf({ header, info }) } };
+    return { copy, save: { file, ...names, byteLength, ...infoViewOf({ header, info }) } };
 }
 
 /**
- * A file's save, and the key that a `FileStore` puts before it under a hashed name. It reads no further than a valid
+ * A file's save, unsealed, and the key that a `FileStore` puts before it under a hashed name. It reads no further than a valid
  * header says, so a large file of something else is refused at once.
  */
-async function readBlobAsync(path: string): Promise<{ bytes: Uint8Array; label?: string }> {
+async function readBlobAsync(
+    path: string,
+    seal: ISeal,
+): Promise<{ bytes: Uint8Array; byteLength: number; label?: string }> {
     const status = await stat(path);
     if (!status.isFile()) {
         throw new Error(status.isDirectory() ? "It is a folder: use list to see its saves." : "It is not a file.");
@@ -107,10 +123,17 @@ async function readBlobAsync(path: string): Promise<{ bytes: Uint8Array; label?:
         const first = await readAsync(0, FirstReadLength);
         const labelEnd = first.length >= 4 ? 4 + first.readUInt32LE() : 0;
         const start = hasMagic(first.subarray(labelEnd)) ? labelEnd : 0;
-        const { end } = readHeader(first.subarray(start)).body;
+        const {
+            formatVersion,
+            body: { end },
+        } = seal.readHeader(first.subarray(start));
+        if (formatVersion === SealedVersion && seal === NoSeal) {
+            throw new Error(`It is sealed. Set ${SecretVariable} to the game's secret.`);
+        }
         expectThat(start + end <= status.size, "it is cut off");
         return {
-            bytes: await readAsync(start, end),
+            bytes: runNow(seal.open(await readAsync(start, end), "body")),
+            byteLength: end,
             label: start > 0 ? first.toString("utf16le", 4, start) : undefined,
         };
     } finally {

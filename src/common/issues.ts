@@ -22,6 +22,7 @@ export type IssueCode =
     | "missingReference"
     | "noGroundTypes"
     | "noPhysics"
+    | "notSynced"
     | "noViewport"
     | "pawnLifted"
     | "pruneFailed"

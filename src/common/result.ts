@@ -11,6 +11,7 @@ export type FailureStatus =
     | "travelFailed"
     | "replaced"
     | "damaged"
+    | "tampered"
     | "newerVersion"
     | "tooLarge"
     | "conflict"

@@ -1,21 +1,24 @@
 import type { Nullable } from "@babylonjs/core/types.js";
 import { check } from "./checks.js";
 
-/** Write-once blobs. Every save is a new key, so a crash or a second tab cannot tear one. */
+/**
+ * Write-once blobs. Every save is a new key, so a crash or a second tab cannot tear one. A call's `signal` aborts when
+ * the caller has stopped waiting: a store that makes requests passes it on.
+ */
 export interface ISaveStore {
     /** Whether blobs outlive the page or process. */
     readonly isDurable: boolean;
     /** The keys that start with `prefix`, in any order. */
-    listAsync(prefix: string): Promise<string[]>;
+    listAsync(prefix: string, signal?: AbortSignal): Promise<string[]>;
     /** The blob, or its first `maxBytes`; null when there is none. */
-    readAsync(key: string, maxBytes?: number): Promise<Nullable<Uint8Array>>;
+    readAsync(key: string, maxBytes?: number, signal?: AbortSignal): Promise<Nullable<Uint8Array>>;
     /**
      * All or nothing, begun before it returns, and durable once it resolves. False when the key exists.
      * Rejects with an error named "QuotaExceededError" when full.
      */
-    createAsync(key: string, bytes: Uint8Array): Promise<boolean>;
+    createAsync(key: string, bytes: Uint8Array, signal?: AbortSignal): Promise<boolean>;
     /** Does nothing when there is no such key. */
-    deleteAsync(key: string): Promise<void>;
+    deleteAsync(key: string, signal?: AbortSignal): Promise<void>;
 }
 
 /** Throws unless `store` has the four calls. */

@@ -25,10 +25,13 @@ export class Autosaves implements IDisposable {
             const { document, window } = globalThis as Partial<typeof globalThis>;
             const options = { signal: this._listening.signal };
             _context.thumbnails.keepRecentPicture();
-            window?.addEventListener("pagehide", () => this._save(), options);
+            const leave = (): void => this._save(true);
+            // A closing tab has the most time in `beforeunload`, but phones send only the other two.
+            window?.addEventListener("beforeunload", leave, options);
+            window?.addEventListener("pagehide", leave, options);
             document?.addEventListener(
                 "visibilitychange",
-                () => document.visibilityState === "hidden" && this._save(),
+                () => document.visibilityState === "hidden" && leave(),
                 options,
             );
         }
@@ -63,15 +66,17 @@ export class Autosaves implements IDisposable {
         this._listening.abort();
     }
 
-    private _save(): void {
-        const { playthrough, requests, settings, worldParts } = this._context;
+    private _save(isLeaving = false): void {
+        const { playthrough, requests, settings, slots, worldParts } = this._context;
         const hasNoMap = settings.maps.size > 0 && worldParts.maps.map === null;
         this._epoch = playthrough.epoch;
         this._sinceMs = 0;
         this._isDue = requests.isUnderWay || playthrough.blockReasons.length > 0 || hasNoMap;
         if (!this._isDue) {
+            const onResult =
+                isLeaving && playthrough.isInProgress ? slots.noteParting(playthrough.playTimeMs) : undefined;
             // A failure is reported by the save itself.
-            void saveAsync(this._context, "auto");
+            void saveAsync(this._context, "auto").then(onResult);
         }
     }
 }

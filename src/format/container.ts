@@ -6,6 +6,11 @@ import type { Steps } from "./steps.js";
 
 /** The version of the byte layout, which is separate from the game's `version`. */
 const FormatVersion = 2;
+/** In place of the format version, in a sealed file. A reader that knows no seals takes it for a newer format. */
+export const SealedVersion = 0x1_0001;
+
+export const PartNames = ["info", "picture", "body"] as const;
+export type PartName = (typeof PartNames)[number];
 
 const Magic = [0x89, 0x42, 0x43, 0x53, 0x0d, 0x0a, 0x1a, 0x0a];
 /** The magic, the version and their checksum: the part that every later version keeps. */
@@ -26,7 +31,7 @@ export interface IPart {
     readonly checksum: number;
 }
 
-export type Header = Readonly<Record<"info" | "picture" | "body", IPart>> & { readonly formatVersion: number };
+export type Header = Readonly<Record<PartName, IPart>> & { readonly formatVersion: number };
 
 /** A part to write. */
 export interface IPartContent {
@@ -42,8 +47,12 @@ export function hasMagic(bytes: Uint8Array): boolean {
 
 /** Puts a file together. */
 export function* writeContainer(
-    ...parts: [info: IPartContent, picture: IPartContent, body: IPartContent]
+    info: IPartContent,
+    picture: IPartContent,
+    body: IPartContent,
+    version = FormatVersion,
 ): Steps<Uint8Array<ArrayBuffer>> {
+    const parts = [info, picture, body];
     checkSize(parts.reduce((sum, part) => sum + part.size, 0));
     const length = parts.flatMap((part) => part.blocks).reduce((sum, block) => sum + block.length, HeaderLength);
     const file = new Uint8Array(length);
@@ -61,7 +70,7 @@ export function* writeContainer(
         view.setInt32(entry + 8, yield* checksumOf(file.subarray(start, offset)), true);
     }
     file.set(Magic);
-    view.setUint32(Magic.length, FormatVersion, true);
+    view.setUint32(Magic.length, version, true);
     for (const at of [PreambleLength - 4, HeaderLength - 4]) {
         view.setInt32(at, CRC32.buf(file.subarray(0, at)), true);
     }
@@ -78,7 +87,7 @@ export function readHeader(bytes: Uint8Array): Header {
     expectThat(hasMagic(bytes), bytes.length === 0 ? "it is empty" : "it does not start as a save does");
     checkUpTo(PreambleLength);
     const version = view.getUint32(Magic.length, true);
-    if (version > FormatVersion) {
+    if (version > FormatVersion && version !== SealedVersion) {
         const message = `The save has format version ${version}, but this game reads only up to ${FormatVersion}.`;
         throw new Failure("newerVersion", message);
     }
@@ -86,7 +95,7 @@ export function readHeader(bytes: Uint8Array): Header {
     checkUpTo(HeaderLength);
 
     let end = HeaderLength;
-    const [info, picture, body] = ["info", "picture", "body"].map((name, index): IPart => {
+    const [info, picture, body] = PartNames.map((name, index): IPart => {
         const entry = PreambleLength + index * EntryLength;
         const start = end;
         end += view.getUint32(entry, true);

@@ -1,10 +1,18 @@
-// Saves and profile data to bytes and back. Reading throws only "damaged", "newerVersion" and "tooLarge".
+// Saves and profile data to bytes and back. Reading throws only "damaged", "tampered", "newerVersion" and "tooLarge".
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { IPicture } from "../common/picture.js";
 import type { ISave } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { readBody, writeBody } from "./body.js";
-import { type Header, type IPart, type IPartContent, readHeader, readPart, writeContainer } from "./container.js";
+import {
+    type Header,
+    type IPart,
+    type IPartContent,
+    readHeader,
+    readPart,
+    SealedVersion,
+    writeContainer,
+} from "./container.js";
 import { expectThat, reading } from "./faults.js";
 import { readFormat1Body } from "./format1.js";
 import { type FileInfo, findBadField, type ISaveInfo, pickMeta } from "./info.js";
@@ -18,6 +26,8 @@ import { writeValue } from "./writeValue.js";
 export interface IFront<T extends FileInfo = FileInfo> {
     readonly header: Header;
     readonly info: T;
+    /** The length of the stored file, where a seal makes it another than the header says. */
+    readonly storedLength?: number;
 }
 
 /** The file of a save. */
@@ -38,6 +48,9 @@ export function encodeProfileData(data: unknown): Steps<Uint8Array<ArrayBuffer>>
 /** Reads the header and the info. `bytes` need only reach to `readHeader(bytes).info.end`. */
 export function* decodeFront(bytes: Uint8Array): Steps<IFront> {
     const header = readHeader(bytes);
+    if (header.formatVersion === SealedVersion) {
+        throw new Failure("tampered", "The save is sealed, and no seal was given to open it.");
+    }
     const value = yield* readTokens(bytes, header.info, readValue);
     const badField = findBadField(value);
     expectThat(badField === undefined, `its info has no valid ${badField}`);

@@ -4,6 +4,12 @@ export type Steps<T = void> = Generator<void, T, void>;
 const MinSliceMs = 1.5;
 const MaxSliceMs = 50;
 
+/** Work that is already done. */
+// eslint-disable-next-line require-yield
+export function* ready<T>(value: T): Steps<T> {
+    return value;
+}
+
 /** Does all of the work at once. */
 export function runNow<T>(steps: Steps<T>): T {
     for (;;) {

@@ -45,7 +45,7 @@ export async function writeNewSlotAsync(
         try {
             // A listing can be out of date by now, and leaves out saves that this version cannot open.
             const { status } = await saves.exportAsync(slot);
-            if (!["success", "damaged", "newerVersion", "tooLarge"].includes(status)) {
+            if (!["success", "damaged", "tampered", "newerVersion", "tooLarge"].includes(status)) {
                 return await write(slot);
             }
             taken.add(slot);

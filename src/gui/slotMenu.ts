@@ -34,8 +34,6 @@ export interface ISlotSettings {
     controls: IMenuControls;
     theme: IScreenTheme;
     strings: ISlotScreenStrings;
-    /** Tells the game's slot screens of a change that fires no event of its own. */
-    announceChange(): void;
 }
 
 /** One opening of a slot screen. All that it holds goes when it closes, and a call that ends later changes nothing. */
@@ -236,9 +234,6 @@ export class SlotMenu {
         this._change(() => (state.isWorking = true));
         // The game's own strings can throw, and so can reading a file that has been moved.
         const result = await Promise.resolve().then(call).catch(failWith);
-        if (button === "delete" || button === "import" || button === "rename") {
-            this._settings.announceChange();
-        }
         // A successful load has already closed the menu.
         if (this._isClosed) {
             return;

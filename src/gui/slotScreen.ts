@@ -33,9 +33,6 @@ export interface ISlotScreenOptions {
 
 const allActions: readonly SlotAction[] = ["save", "load", "delete", "export", "rename", "import"];
 
-/** A game's slot screens, so that what one player renames, deletes or imports shows in the other's list. */
-const screens = new WeakMap<Continuity, Observable<void>>();
-
 /** A menu to save, load, rename, delete, export and import, with each slot's picture. It starts closed. */
 export class SlotScreen implements IDisposable {
     /** Fires when it has closed: by the player, by `close`, or because a load, travel or new game changed the world. */
@@ -53,21 +50,17 @@ export class SlotScreen implements IDisposable {
         const isOwn = player === undefined || (player?.isLocal && _game.players.get(player.id) === player);
         check(isOwn, "player", "a local player of this game", player);
         check(Array.isArray(actions), "actions", "a list", actions);
-        const onSlotsChanged = screens.get(_game) ?? new Observable();
-        screens.set(_game, onSlotsChanged);
         this._settings = {
             player,
             actions: actions.map((action) => checkChoice("Each of actions", action, allActions)),
             controls: checkControls(options.controls),
             theme: withDefaults("theme", defaultTheme, options.theme),
             strings: withDefaults("strings", defaultSlotStrings, options.strings),
-            announceChange: () => notify(onSlotsChanged, undefined),
         };
 
         const host = new ScreenHost(_game, { update: (ms) => this._menu?.update(ms), dispose: () => this.dispose() });
         this._host = host;
-        host.listen(onSlotsChanged, () => void this._menu?.refreshAsync());
-        host.listen(_game.saves.onSaveFinishedObservable, () => void this._menu?.refreshAsync());
+        host.listen(_game.saves.onSlotsChangedObservable, () => void this._menu?.refreshAsync());
         // The picture that the menu holds is of a world that is gone.
         host.listen(_game.saves.onLoadFinishedObservable, ({ result }) => result.ok && this.close());
         host.listen(_game.world.onMapStartedObservable, () => this.close());

@@ -82,6 +82,7 @@ const failures: Partial<Record<FailureStatus, string>> = {
     travelFailed: "The map of that save could not be opened.",
     replaced: "Another load took over.",
     damaged: "That save is damaged and cannot be opened.",
+    tampered: "That save was changed, or is not from this game, and cannot be opened.",
     newerVersion: "That save is from a newer version of the game.",
     tooLarge: "That save is too large.",
     storageFull: "There is no room left. Delete a save and try again.",

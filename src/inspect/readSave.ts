@@ -8,6 +8,7 @@ import { decodeAhead } from "../format/chunks.js";
 import { reading } from "../format/faults.js";
 import type { ISaveInfo } from "../format/info.js";
 import { decodeFront, decodeSave, type IFront } from "../format/saveFile.js";
+import { type ISeal, NoSeal } from "../format/seal.js";
 import { runSlicedAsync, type Steps } from "../format/steps.js";
 import { ValueEditor } from "../values/freeValues.js";
 import { type PlainObject, type PlainValue, primitiveToPlain, toPlain } from "./plainValue.js";
@@ -91,11 +92,16 @@ const RecordsPerStep = 256;
 /**
  * A save of any format as plain data that `JSON.stringify` keeps whole. It needs no game and no scene, and runs no
  * migration. Fails with "damaged", "newerVersion", "tooLarge", or "invalidInput" for anything but a save's bytes.
+ * A sealed save needs the game's `seal`, and is otherwise "tampered".
  */
-export async function ReadSaveAsync(file: Uint8Array): Promise<Result<{ save: ISaveView }>> {
+export async function ReadSaveAsync(
+    file: Uint8Array,
+    options?: { seal?: ISeal },
+): Promise<Result<{ save: ISaveView }>> {
     try {
         check(ArrayBuffer.isView(file), "file", "a Uint8Array", file);
-        const bytes = new Uint8Array(file.buffer, file.byteOffset, file.byteLength);
+        const stored = new Uint8Array(file.buffer, file.byteOffset, file.byteLength);
+        const bytes = await runSlicedAsync((options?.seal ?? NoSeal).open(stored, "body"));
         return succeed({ save: await runSlicedAsync(reading(readSave(bytes))) });
     } catch (error) {
         return failWith(error);

@@ -2,6 +2,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import { resolve } from "node:path";
 import { checkText } from "../common/checks.js";
 import type { ISaveStore } from "../common/saveStore.js";
+import { storeLinks } from "../common/storeLink.js";
 import { PathStore } from "../storage/pathStore.js";
 import { Folder } from "./files.js";
 
@@ -17,7 +18,9 @@ export class FileStore implements ISaveStore {
 
     /** `directory` is made at the first write. A relative one is taken from the working directory of this moment. */
     public constructor(directory: string) {
-        this._store = new PathStore(new Folder(resolve(checkText("directory", directory))));
+        const root = resolve(checkText("directory", directory));
+        this._store = new PathStore(new Folder(root));
+        storeLinks.set(this, { place: `folder:${root}` });
     }
 
     /** The keys that start with `prefix`. Files that the store did not write are left out. */

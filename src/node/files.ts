@@ -1,5 +1,6 @@
 // The few file operations that a store needs, each safe against a crash and against other processes.
 import { randomUUID } from "node:crypto";
+import type { Dirent } from "node:fs";
 import { type FileHandle, mkdir, open, readdir, rename, rm, stat } from "node:fs/promises";
 import { constants } from "node:os";
 import { dirname, join } from "node:path";
@@ -29,7 +30,7 @@ export class Folder implements IFileTree {
             if (LeftoverName.test(entry.name)) {
                 // Another process may be writing a younger one. One that cannot be deleted does not harm the listing.
                 await deleteIfOlderAsync(join(folder, entry.name), AbandonedAfterMs).catch(() => {});
-            } else if (!entry.isDirectory()) {
+            } else if (!(await isFolderAsync(folder, entry))) {
                 paths.push(path);
             } else if (path.length <= MaxFolders) {
                 paths = paths.concat(await this.listAsync(path));
@@ -88,6 +89,12 @@ export class Folder implements IFileTree {
         await retryAsync(() => rm(target, { force: true }));
         await syncFolderAsync(dirname(target));
     }
+}
+
+/** Whether an entry of `parent` is a folder, or a link to one. */
+export async function isFolderAsync(parent: string, entry: Dirent): Promise<boolean> {
+    const target = entry.isSymbolicLink() ? await stat(join(parent, entry.name)).catch(() => entry) : entry;
+    return target.isDirectory();
 }
 
 /** False when `target` exists. A rename would replace it, so writers of one name take turns by a lock file. */

@@ -10,7 +10,7 @@ import { storageSettingsOf } from "./storageSettings.js";
  * It changes no save, and gives each `map` as it was saved, before any `renames`.
  */
 export async function ListSavesAsync(
-    options: Pick<IContinuityOptions, "gameId" | "store" | "profile">,
+    options: Pick<IContinuityOptions, "gameId" | "store" | "profile" | "seal">,
 ): Promise<Result<{ slots: ISlotInfo[] }>> {
     try {
         return await listWithoutGameAsync({

@@ -1,6 +1,7 @@
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { ISaveStore } from "../common/saveStore.js";
 import type { IAutosaveOptions } from "../flows/autosaves.js";
+import type { ISeal } from "../format/seal.js";
 import type { IHoldOptions } from "../hold/holdOptions.js";
 import type { IThumbnailOptions } from "../pictures/thumbnailOptions.js";
 import type { Migration } from "../state/migrate.js";
@@ -79,6 +80,8 @@ export interface IContinuityOptions {
     gameId: string;
     /** Default: IndexedDB. Where that is blocked or missing, as in Node, saves and loads are "storageFailed". */
     store?: ISaveStore;
+    /** Encrypts and authenticates saves: from `CreateSeal`. Default: none. */
+    seal?: ISeal;
     /** The maps' builders, by name. Leave out for a game with a single level, which it builds itself. */
     maps?: Record<string, MapBuilder>;
     /** Builders of the objects that `world.spawn` makes and a load makes again. */

@@ -34,6 +34,8 @@ export class Saves {
     public readonly onLoadProgressObservable: Observable<{ phase: LoadPhase; progress: number }>;
     /** Fires once for each started load, before the world is ready. */
     public readonly onLoadFinishedObservable: Observable<{ slot: Nullable<string>; result: Result }>;
+    /** Fires when a listing would give something else: after this game's own calls, another tab's, or a sync. */
+    public readonly onSlotsChangedObservable: Observable<void>;
     private readonly _runtime: Runtime;
     private readonly _loads: Loads;
 
@@ -46,6 +48,7 @@ export class Saves {
         this.onLoadStartedObservable = runtime.events.loadStarted;
         this.onLoadProgressObservable = runtime.events.loadProgress;
         this.onLoadFinishedObservable = runtime.events.loadFinished;
+        this.onSlotsChangedObservable = runtime.slots.changes.observable;
     }
 
     /**

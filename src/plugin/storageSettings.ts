@@ -1,4 +1,4 @@
-import { checkName, checkNumber } from "../common/checks.js";
+import { check, checkName, checkNumber } from "../common/checks.js";
 import { DefaultStoreTimeoutMs } from "../slots/checkedStore.js";
 import type { IStorageSettings } from "../slots/context.js";
 import { checkStore } from "../common/saveStore.js";
@@ -7,9 +7,11 @@ import type { IContinuityOptions } from "./options.js";
 /** The options that say where saves are kept. Throws an error that names the first bad one. */
 export function storageSettingsOf(options: IContinuityOptions): IStorageSettings {
     const gameId = checkName("gameId", options?.gameId);
-    const { store, profile = "default", saves: { storeTimeoutMs = DefaultStoreTimeoutMs } = {} } = options;
+    const { store, seal, profile = "default", saves: { storeTimeoutMs = DefaultStoreTimeoutMs } = {} } = options;
+    check(seal === undefined || typeof seal?.open === "function", "seal", "a seal from CreateSeal", typeof seal);
     return {
         gameId,
+        seal,
         store: store === undefined ? store : checkStore("store", store),
         profile: checkName("profile", profile),
         storeTimeoutMs: checkNumber("saves.storeTimeoutMs", storeTimeoutMs, 1, 2 ** 31 - 1),

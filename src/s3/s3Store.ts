@@ -2,6 +2,7 @@ import type { S3Client } from "@aws-sdk/client-s3";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { check, checkText } from "../common/checks.js";
 import type { ISaveStore } from "../common/saveStore.js";
+import { storeLinks } from "../common/storeLink.js";
 import { PathStore } from "../storage/pathStore.js";
 import { Bucket } from "./bucket.js";
 
@@ -30,26 +31,28 @@ export class S3Store implements ISaveStore {
         const { prefix = "" } = options;
         const isFolder = typeof prefix === "string" && !/(^|\/)\.\.?(\/|$)/.test(prefix);
         check(isFolder, "prefix", 'a path with no "." or ".." in it', prefix);
-        this._store = new PathStore(new Bucket(client, bucket, prefix.split("/").filter(Boolean)));
+        const root = prefix.split("/").filter(Boolean);
+        this._store = new PathStore(new Bucket(client, bucket, root));
+        storeLinks.set(this, { place: `bucket:${[bucket, ...root].join("/")}` });
     }
 
     /** The keys that start with `prefix`, from every page of the listing. Objects of other programs are left out. */
-    public listAsync(prefix: string): Promise<string[]> {
-        return this._store.listAsync(prefix);
+    public listAsync(prefix: string, signal?: AbortSignal): Promise<string[]> {
+        return this._store.listAsync(prefix, signal);
     }
 
     /** The blob, or its first `maxBytes`, of which no more is fetched; null when there is none. */
-    public readAsync(key: string, maxBytes?: number): Promise<Nullable<Uint8Array>> {
-        return this._store.readAsync(key, maxBytes);
+    public readAsync(key: string, maxBytes?: number, signal?: AbortSignal): Promise<Nullable<Uint8Array>> {
+        return this._store.readAsync(key, maxBytes, signal);
     }
 
     /** Resolves once the service has the whole object. False when the key exists. */
-    public createAsync(key: string, bytes: Uint8Array): Promise<boolean> {
-        return this._store.createAsync(key, bytes);
+    public createAsync(key: string, bytes: Uint8Array, signal?: AbortSignal): Promise<boolean> {
+        return this._store.createAsync(key, bytes, signal);
     }
 
     /** Does nothing when there is no such key. */
-    public deleteAsync(key: string): Promise<void> {
-        return this._store.deleteAsync(key);
+    public deleteAsync(key: string, signal?: AbortSignal): Promise<void> {
+        return this._store.deleteAsync(key, signal);
     }
 }

@@ -2,27 +2,37 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import { messageOf } from "../common/issues.js";
 import { Failure } from "../common/result.js";
 import type { ISaveStore } from "../common/saveStore.js";
-import { withTimeoutAsync } from "./timeout.js";
+import { type IStoreLink, linkOfStore, type Removal } from "../common/storeLink.js";
+import { type ISeal, NoSeal } from "../format/seal.js";
+import { abortAfterAsync } from "./timeout.js";
 
 export const DefaultStoreTimeoutMs = 30_000;
 
-/** A store whose calls begin at once, always settle, and fail only with "storageFull" or "storageFailed". */
+/**
+ * A store whose calls begin at once, always settle, and fail only with "storageFull", "storageFailed" or, for a write
+ * that a server refuses, "tooLarge". Its blobs are as they are stored: `seal` closes and opens them.
+ */
 export class CheckedStore {
+    public readonly link: IStoreLink;
+
     public constructor(
         private readonly _store: ISaveStore,
         private readonly _timeoutMs: number,
-    ) {}
+        public readonly seal: ISeal = NoSeal,
+    ) {
+        this.link = linkOfStore(_store);
+    }
 
     /** Each key once: a listing in pages may repeat one, which pruning would take for a spare backup. */
     public listAsync(prefix: string): Promise<string[]> {
-        return this._attemptAsync("list its keys", async () => [
-            ...new Set([...(await this._store.listAsync(prefix))]),
+        return this._attemptAsync("list its keys", async (signal) => [
+            ...new Set([...(await this._store.listAsync(prefix, signal))]),
         ]);
     }
 
     public readAsync(key: string, maxBytes?: number): Promise<Nullable<Uint8Array>> {
-        return this._attemptAsync("read", async () => {
-            const bytes = (await this._store.readAsync(key, maxBytes)) ?? null;
+        return this._attemptAsync("read", async (signal) => {
+            const bytes = (await this._store.readAsync(key, maxBytes, signal)) ?? null;
             // Anything else would pass for a damaged copy, and those are pruned.
             if (bytes !== null && !ArrayBuffer.isView(bytes)) {
                 throw new Error("readAsync must give a Uint8Array or null");
@@ -32,23 +42,27 @@ export class CheckedStore {
     }
 
     public createAsync(key: string, bytes: Uint8Array): Promise<void> {
-        return this._attemptAsync("write", async () => {
-            if (!(await this._store.createAsync(key, bytes))) {
+        return this._attemptAsync("write", async (signal) => {
+            if (!(await this._store.createAsync(key, bytes, signal))) {
                 throw new Error("createAsync did not give true for a new key");
             }
         });
     }
 
-    public deleteAsync(key: string): Promise<void> {
-        return this._attemptAsync("delete", () => this._store.deleteAsync(key));
+    public deleteAsync(key: string, removal: Removal = "deleted"): Promise<void> {
+        return this._attemptAsync(
+            "delete",
+            (signal) => this.link.removeAsync?.(key, removal) ?? this._store.deleteAsync(key, signal),
+        );
     }
 
-    private async _attemptAsync<T>(what: string, call: () => Promise<T>): Promise<T> {
+    private async _attemptAsync<T>(what: string, call: (signal: AbortSignal) => Promise<T>): Promise<T> {
         try {
-            return await withTimeoutAsync(Promise.resolve(call()), this._timeoutMs, () => {
-                throw new Error(`it gave no answer within ${this._timeoutMs} ms (saves.storeTimeoutMs)`);
-            });
+            return await abortAfterAsync(call, this._timeoutMs, " (saves.storeTimeoutMs)");
         } catch (error) {
+            if (what === "write" && error instanceof Failure && error.status === "tooLarge") {
+                throw error;
+            }
             const name = (error as Partial<Error> | undefined)?.name;
             const cause = messageOf(error) || name;
             throw name === "QuotaExceededError"

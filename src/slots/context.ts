@@ -1,12 +1,14 @@
 import type { Report } from "../common/issues.js";
 import type { ISave } from "../common/records.js";
 import type { ISaveStore } from "../common/saveStore.js";
+import type { ISeal } from "../format/seal.js";
 
 /** Where a game's saves are kept. Names are checked and in NFC. */
 export interface IStorageSettings {
     readonly gameId: string;
     /** Undefined for the default store. */
     readonly store: ISaveStore | undefined;
+    readonly seal?: ISeal;
     readonly storeTimeoutMs: number;
     readonly profile: string;
 }

@@ -3,7 +3,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import { describe } from "../common/checks.js";
 import type { ISaveMeta } from "../common/records.js";
 import { Failure } from "../common/result.js";
-import { readHeader } from "../format/container.js";
+import type { PartName } from "../format/container.js";
 import { damaged } from "../format/faults.js";
 import type { ISaveInfo } from "../format/info.js";
 import { decodeFront, type IFront } from "../format/saveFile.js";
@@ -34,6 +34,8 @@ export interface ICopy extends ICopyKey {
 export interface IOpened {
     readonly bytes: Uint8Array;
     readonly front: IFront;
+    /** `bytes` as the store has them, which is sealed in a game with a seal. */
+    readonly stored: Uint8Array;
 }
 
 /** The first copy that could be read. */
@@ -73,7 +75,7 @@ export function isOfSinglePlayers({ meta }: ICopy): boolean {
 
 /** Whether `error` is about the copy itself, so that its backup may stand in for it. */
 export function isDamage(error: unknown): error is Failure {
-    return error instanceof Failure && (error.status === "damaged" || error.status === "tooLarge");
+    return error instanceof Failure && ["damaged", "tampered", "tooLarge"].includes(error.status);
 }
 
 /** The failure for a slot with nothing to give: it is empty, or else its newest copy has `fault`. */
@@ -88,18 +90,25 @@ export function listedButMissing(): Failure {
     return damaged("the store lists it, but does not give it");
 }
 
-/** Reads a copy up to the end of one part, and no further. Null when it has gone. */
+/** Reads a copy up to the end of one part, and no further, and unseals it up to `unsealUpTo`. Null when it has gone. */
 export async function openAsync(
     store: CheckedStore,
     { key }: ICopyKey,
-    upTo: "info" | "picture" | "body",
+    upTo: PartName,
+    unsealUpTo = upTo,
 ): Promise<Nullable<IOpened>> {
-    let bytes = await store.readAsync(key, upTo === "body" ? undefined : FirstReadLength);
-    if (bytes && upTo !== "body") {
-        const { end } = readHeader(bytes)[upTo];
-        bytes = end > bytes.length ? await store.readAsync(key, end) : bytes;
+    const { seal } = store;
+    let stored = await store.readAsync(key, upTo === "body" ? undefined : FirstReadLength);
+    if (stored && upTo !== "body") {
+        const { end } = seal.readHeader(stored)[upTo];
+        stored = end > stored.length ? await store.readAsync(key, end) : stored;
     }
-    return bytes && { bytes, front: await runSlicedAsync(decodeFront(bytes)) };
+    if (!stored) {
+        return null;
+    }
+    const bytes = await runSlicedAsync(seal.open(stored, unsealUpTo));
+    const front = await runSlicedAsync(decodeFront(bytes));
+    return { bytes, stored, front: { ...front, storedLength: seal.readHeader(stored).body.end } };
 }
 
 /**

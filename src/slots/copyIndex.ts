@@ -1,10 +1,13 @@
+import type { IIssue } from "../common/issues.js";
 import type { Failure } from "../common/result.js";
+import type { Removal } from "../common/storeLink.js";
 import { Catalog, type ISlot } from "./catalog.js";
 import type { CheckedStore } from "./checkedStore.js";
 import { ConflictTracker } from "./conflictTracker.js";
 import { type ICopy, listedButMissing, MaxRelistings } from "./copies.js";
 import { EndedRuns, runIdOf } from "./endedRuns.js";
 import { createRandomId, type ICopyKey, type IOrder, maxCounter, parseKey, slotPrefixOf } from "./keys.js";
+import { awaitLateWritesAsync } from "./lateWrites.js";
 import { SlotQueue } from "./queue.js";
 
 /** Keeps a listing within the process's limit of open files. */
@@ -31,22 +34,36 @@ export class CopyIndex {
     /** The number of the listing in `_listed`; 0 before the first. */
     private _listing = 0;
     private _counter = 0n;
+    /** Why the last listing may lack the saves of other devices. */
+    private _whyNotSynced: string | undefined;
 
     /** `_readFrontAsync` gives null for a copy that has gone. */
     public constructor(
         public readonly store: CheckedStore,
         public readonly prefix: string,
         private readonly _readFrontAsync: (key: ICopyKey) => Promise<ICopy | null>,
+        private readonly _onListed?: () => void,
     ) {
         this.conflicts = new ConflictTracker(this._writer);
         this.endedRuns = new EndedRuns(prefix, []);
+        const lateWrites = awaitLateWritesAsync(store, prefix);
         // For conflicts and for `pagehide`. If it fails, the first call lists again and reports that.
-        this.opened = this.queue.admitAsync(() => this.listAsync());
+        this.opened = this.queue.admitAsync(() => lateWrites.then(() => this.listAsync()));
         this.opened.catch(() => {});
     }
 
     public get isListed(): boolean {
         return this._listing > 0;
+    }
+
+    /** Whether the store has a copy of this game's that the last listing does not show. */
+    public get hasUnlistedWrites(): boolean {
+        return [...this._pending.values()].includes(true);
+    }
+
+    /** The order that `nextOrder` would give now. */
+    public get upcoming(): IOrder {
+        return { counter: this._counter + 1n, step: 0n, writer: this._writer };
     }
 
     /** The slots of the last listing. */
@@ -68,12 +85,13 @@ export class CopyIndex {
     public async listAsync(shouldReread = (_copy: ICopy): boolean => false): Promise<Catalog> {
         const listing = ++this._listingsBegun;
         const landed = [...this._pending].filter(([, hasLanded]) => hasLanded);
-        const [copies, endedRuns] = await this._readAllAsync(shouldReread);
+        const [copies, endedRuns, whyNotSynced] = await this._readAllAsync(shouldReread);
         if (listing > this._listing) {
             const isFirst = !this.isListed;
             this._listing = listing;
             this._listed = copies;
             this.endedRuns = endedRuns;
+            this._whyNotSynced = whyNotSynced;
             this._catalog = undefined;
             landed.forEach(([copy]) => this._pending.delete(copy));
             copies.forEach(({ counter }) => (this._counter = maxCounter(this._counter, counter)));
@@ -81,8 +99,16 @@ export class CopyIndex {
                 // What was there when the game began is no conflict.
                 this.conflicts.accept(this.stored);
             }
+            this._onListed?.();
         }
         return this.stored;
+    }
+
+    /** Adds "notSynced" if the last listing was made without the saves of other devices. */
+    public reportIfNotSynced(issues: IIssue[]): void {
+        if (this._whyNotSynced) {
+            issues.push({ code: "notSynced", message: this._whyNotSynced });
+        }
     }
 
     /** One slot. It lists the others only when this one has changed, as a menu asks for each slot's picture. */
@@ -138,8 +164,8 @@ export class CopyIndex {
         };
     }
 
-    public async deleteAsync(copy: ICopy): Promise<void> {
-        await this.store.deleteAsync(copy.key);
+    public async deleteAsync(copy: ICopy, removal?: Removal): Promise<void> {
+        await this.store.deleteAsync(copy.key, removal);
         this.forget(copy);
     }
 
@@ -161,10 +187,13 @@ export class CopyIndex {
         return keys.flatMap((key) => parseKey(this.prefix, key) ?? []);
     }
 
-    private async _readAllAsync(shouldReread: (copy: ICopy) => boolean): Promise<[Map<string, ICopy>, EndedRuns]> {
+    private async _readAllAsync(
+        shouldReread: (copy: ICopy) => boolean,
+    ): Promise<[Map<string, ICopy>, EndedRuns, string | undefined]> {
         const known = new Map([...this._listed].filter(([, copy]) => !shouldReread(copy)));
         for (let relistings = 0; ; relistings++) {
             const listed = await this.store.listAsync(this.prefix);
+            const whyNotSynced = this.store.link.whyNotSynced?.();
             const keys = this._parseKeys(listed);
             const unread = keys.filter(({ key }) => !known.has(key));
             let hasGone = false;
@@ -179,7 +208,11 @@ export class CopyIndex {
             await Promise.all(unread.slice(0, MaxParallelReads).map(work));
             // A copy that has gone was pruned by another tab since the listing, so there is a newer one.
             if (!hasGone || relistings === MaxRelistings) {
-                return [new Map(keys.map(({ key }) => [key, known.get(key)!])), new EndedRuns(this.prefix, listed)];
+                return [
+                    new Map(keys.map(({ key }) => [key, known.get(key)!])),
+                    new EndedRuns(this.prefix, listed),
+                    whyNotSynced,
+                ];
             }
         }
     }

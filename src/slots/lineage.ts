@@ -27,7 +27,12 @@ export class Lineage {
 
     /** Whether `copy` is certainly continued. Only such a copy may be pruned. */
     public names({ writer, counter }: IOrder): boolean {
-        return counter <= (this._counters.get(writer) ?? -1n);
+        return counter <= this.counterOf(writer);
+    }
+
+    /** The highest counter of `writer` that is certainly continued; -1 for none. */
+    public counterOf(writer: string): bigint {
+        return this._counters.get(writer) ?? -1n;
     }
 
     /** Whether `copy` is continued, or is too old to tell and so counts as continued. */

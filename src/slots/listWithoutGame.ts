@@ -13,12 +13,13 @@ export async function listWithoutGameAsync(
     context: IReadContext & IStorageSettings,
 ): Promise<Result<{ slots: ISlotInfo[] }>> {
     const defaultStore = new IndexedDbStore();
-    const store = new CheckedStore(context.store ?? defaultStore, context.storeTimeoutMs);
+    const store = new CheckedStore(context.store ?? defaultStore, context.storeTimeoutMs, context.seal);
     const prefix = prefixOf(context.gameId, context.profile, "saves");
     const index = new CopyIndex(store, prefix, (key) => readFrontAsync(context, store, key));
     const issues: IIssue[] = [];
     try {
         await index.opened;
+        index.reportIfNotSynced(issues);
         return succeed({ slots: await listSlotsAsync(context, index, index.stored, issues) }, issues);
     } catch (error) {
         return failWith(error, issues);

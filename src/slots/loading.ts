@@ -8,7 +8,7 @@ import type { SaveKind } from "../common/slotInfo.js";
 import { damaged } from "../format/faults.js";
 import type { Catalog, ISlot } from "./catalog.js";
 import type { ISlotContext } from "./context.js";
-import { hasWorld, noSaveIn } from "./copies.js";
+import { hasWorld, type ICopy, noSaveIn } from "./copies.js";
 import type { CopyIndex } from "./copyIndex.js";
 import { checkpointIdOf, checkVersion, type IStoredSave, type ReadableSlot, readSaveAsync } from "./reading.js";
 
@@ -35,6 +35,10 @@ export class LoadReader {
         if (!slot) {
             throw noSaveIn(name);
         }
+        // What a load reads next is fetched beside the save: its checkpoint, and the copies under a part save.
+        const [{ meta, isOverlay }] = slot.copies;
+        const next = [this._findCheckpoint(meta?.checkpoint), ...(isOverlay ? slot.readOrder : [])];
+        next.forEach((copy) => copy && this._index.store.link.prefetch?.(copy.key));
         return { ...(await this._readAsync(slot)), slot };
     }
 
@@ -84,7 +88,7 @@ export class LoadReader {
         if (kind === "checkpoint") {
             return chosen.save;
         }
-        const copy = id === undefined ? undefined : this.catalog.ranked.find((each) => checkpointIdOf(each) === id);
+        const copy = this._findCheckpoint(id);
         if (!copy) {
             return null;
         }
@@ -98,6 +102,10 @@ export class LoadReader {
             this._skip("The checkpoint to retry from", error);
             return null;
         }
+    }
+
+    private _findCheckpoint(id: string | undefined): ICopy | undefined {
+        return id === undefined ? undefined : this.catalog.ranked.find((each) => checkpointIdOf(each) === id);
     }
 
     private async _readAsync(slot: ReadableSlot): Promise<IStoredSave> {

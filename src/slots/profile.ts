@@ -6,12 +6,13 @@ import type { ISlot } from "./catalog.js";
 import type { CheckedStore } from "./checkedStore.js";
 import { ConflictReports } from "./conflictReports.js";
 import type { ISlotContext } from "./context.js";
-import { hasWorld, isAutomatic } from "./copies.js";
+import { hasWorld, type ICopy } from "./copies.js";
 import { CopyIndex } from "./copyIndex.js";
 import { runIdOf } from "./endedRuns.js";
 import { createRandomId, prefixOf } from "./keys.js";
 import { type IChosen, LoadReader, type OpenSave } from "./loading.js";
-import { pruneAsync } from "./prune.js";
+import { PartingNotes } from "./partingNotes.js";
+import { pruneAsync, pruneOverfull } from "./prune.js";
 import { checkpointIdOf, readFrontAsync, slotInfoOf } from "./reading.js";
 
 /** A save that was read for a load. */
@@ -34,6 +35,7 @@ export interface ITimeline {
 export class Profile {
     public readonly saves: CopyIndex;
     public readonly data: CopyIndex;
+    public readonly partingNotes: PartingNotes;
     /** The one-life run that this game last loaded or saved. */
     public run: { readonly id: string; slot: string } | undefined;
 
@@ -44,13 +46,29 @@ export class Profile {
         private readonly _context: ISlotContext,
         store: CheckedStore,
         private readonly _onLoaded: (timeline: ITimeline) => void,
+        onListed: () => void,
     ) {
         const { gameId } = _context;
-        this.saves = new CopyIndex(store, prefixOf(gameId, name, "saves"), (key) =>
-            readFrontAsync(_context, store, key),
+        this.saves = new CopyIndex(
+            store,
+            prefixOf(gameId, name, "saves"),
+            (key) => readFrontAsync(_context, store, key),
+            onListed,
         );
         this.data = new CopyIndex(store, prefixOf(gameId, name, "data"), async (key) => key);
         this._reports = new ConflictReports(store, prefixOf(gameId, name, "reported"));
+        this.partingNotes = new PartingNotes(this.saves);
+        this.saves.opened.then(
+            () => this.partingNotes.settle(),
+            () => {},
+        );
+        for (const index of [this.saves, this.data]) {
+            // For slots that are saved in `pagehide` and never loaded. The first spare copy is left to a load or a save.
+            index.opened.then(
+                () => pruneOverfull(_context, index, index.stored.slots.values(), _context.backups + 2),
+                () => {},
+            );
+        }
     }
 
     /** The id of the run that a save to `slot` is of. A run in another slot is another run. */
@@ -65,18 +83,27 @@ export class Profile {
 
     /** Call it in the slot's turn. */
     public async readAsync(slot: string, open: OpenSave, isFullLoad: boolean, issues: IIssue[]): Promise<IReadSave> {
-        const catalog = await this.saves.listAsync((copy) => !!copy.fault && copy.slot === slot);
-        const reader = new LoadReader(this._context, this.saves, catalog, open, issues);
-        const losers = catalog.rankedSlots().filter(({ conflictOf }) => conflictOf === slot);
+        const reader = await this._openReaderAsync((copy) => !!copy.fault && copy.slot === slot, open, issues);
+        const losers = reader.catalog.rankedSlots().filter(({ conflictOf }) => conflictOf === slot);
         return this._finishAsync(reader, await reader.readSlotAsync(slot), isFullLoad, losers, issues);
     }
 
     public async readLatestAsync(kind: SaveKind | undefined, open: OpenSave, issues: IIssue[]): Promise<IReadSave> {
         await this.saves.queue.drainAsync();
-        const catalog = await this.saves.listAsync(({ fault }) => !!fault);
-        const reader = new LoadReader(this._context, this.saves, catalog, open, issues);
-        const losers = catalog.rankedSlots().filter(({ conflictOf }) => conflictOf !== undefined);
+        const reader = await this._openReaderAsync(({ fault }) => !!fault, open, issues);
+        const losers = reader.catalog.rankedSlots().filter(({ conflictOf }) => conflictOf !== undefined);
         return this._finishAsync(reader, await reader.readLatestAsync(kind), true, losers, issues);
+    }
+
+    private async _openReaderAsync(
+        shouldReread: (copy: ICopy) => boolean,
+        open: OpenSave,
+        issues: IIssue[],
+    ): Promise<LoadReader> {
+        const catalog = await this.saves.listAsync(shouldReread);
+        this.saves.reportIfNotSynced(issues);
+        this.partingNotes.settle(issues);
+        return new LoadReader(this._context, this.saves, catalog, open, issues);
     }
 
     private async _finishAsync(
@@ -105,8 +132,8 @@ export class Profile {
                 saves.conflicts.accept(catalog, copy);
                 // No slot has the empty name, so only listings and flushes wait for this.
                 void saves.queue.runAsync(() => "", markReportedAsync);
-                // `pagehide` cannot prune, and some games autosave nowhere else. A failure shows at the next save.
-                if (isAutomatic(copy) && (slot.copies.length > context.backups + 1 || catalog.surplus.length > 0)) {
+                // `pagehide` cannot prune, and some games save nowhere else. A failure shows at the next save.
+                if (slot.copies.length > context.backups + 1 || catalog.surplus.length > 0) {
                     pruneAsync(context, saves, copy).catch(() => {});
                 }
             },

@@ -2,19 +2,23 @@
 import type { IIssue } from "../common/issues.js";
 import type { Failure } from "../common/result.js";
 import { decodeProfileData, encodeProfileData } from "../format/saveFile.js";
-import { runNow, runSlicedAsync } from "../format/steps.js";
+import type { ISeal } from "../format/seal.js";
+import { runNow, runSlicedAsync, type Steps } from "../format/steps.js";
 import { findGoodAsync, type ICopy, openAsync } from "./copies.js";
 import type { CopyIndex } from "./copyIndex.js";
 import { readOrderAsync } from "./reading.js";
-import type { IWriteJob } from "./write.js";
+import type { IPrepared, IWriteJob } from "./write.js";
 
 export const DataSlot = "profile";
 
-export function createDataJob(data: unknown): IWriteJob<object> {
+export function createDataJob(data: unknown, seal: ISeal): IWriteJob<object> {
+    function* prepare(): Steps<IPrepared<object>> {
+        return { bytes: yield* seal.close(yield* encodeProfileData(data)), fields: {} };
+    }
     return {
         chooseSlot: () => DataSlot,
-        prepareNow: () => ({ bytes: runNow(encodeProfileData(data)), fields: {} }),
-        prepareAsync: async () => ({ bytes: await runSlicedAsync(encodeProfileData(data)), fields: {} }),
+        prepareNow: () => runNow(prepare()),
+        prepareAsync: () => runSlicedAsync(prepare()),
     };
 }
 
@@ -27,6 +31,7 @@ export async function readDataAsync(index: CopyIndex, issues: IIssue[]): Promise
     const faults: Failure[] = [];
     const listAsync = (): Promise<readonly ICopy[]> => readOrderAsync(index, DataSlot);
     const found = await findGoodAsync(await listAsync(), listAsync, read, faults);
+    index.reportIfNotSynced(issues);
     if (faults.length > 0) {
         if (!found) {
             throw faults[0];

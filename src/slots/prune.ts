@@ -1,12 +1,14 @@
 import { Failure } from "../common/result.js";
-import { readPart } from "../format/container.js";
+import { readHeader, readPart } from "../format/container.js";
 import { runSlicedAsync } from "../format/steps.js";
+import type { ISlot } from "./catalog.js";
 import type { ISlotContext } from "./context.js";
 import { type ICopy, isAutomatic, isDamage, openAsync } from "./copies.js";
 import type { CopyIndex } from "./copyIndex.js";
 import { checkpointIdOf } from "./reading.js";
 
-type CopyState = "good" | "damaged" | "newer" | "gone";
+/** A "foreign" copy may be sound to another build of the game: it is of a newer version, or its seal does not open. */
+type CopyState = "good" | "damaged" | "foreign" | "gone";
 
 /** Deletes the copies before `written` that are not needed as its backups, and the surplus of automatic losers. */
 export async function pruneAsync(context: ISlotContext, index: CopyIndex, written: ICopy): Promise<void> {
@@ -25,11 +27,23 @@ export async function pruneAsync(context: ISlotContext, index: CopyIndex, writte
         ...surplus.filter((copy) => copy.meta!.version <= context.version && !isNamed(copy)),
     ];
     // A store that spoils what it is given must not cost the last good copy.
-    if (unneeded.length > 0 && (await inspect(written, "body")) === "damaged") {
+    if (unneeded.length > 0 && (await inspectAsync(context, index, written, "all")) !== "good") {
         throw new Error("The new copy does not read back as it was written.");
     }
     for (const copy of unneeded.reverse()) {
-        await index.deleteAsync(copy);
+        await index.deleteAsync(copy, "pruned");
+    }
+}
+
+/**
+ * Prunes the slots that have more than `most` copies, since a page that is being left cannot. A failure shows at the
+ * slot's next save.
+ */
+export function pruneOverfull(context: ISlotContext, index: CopyIndex, slots: Iterable<ISlot>, most: number): void {
+    for (const { copies } of slots) {
+        if (copies.length > most) {
+            pruneAsync(context, index, copies[0]).catch(() => {});
+        }
     }
 }
 
@@ -65,27 +79,32 @@ async function inspectAsync(
     context: ISlotContext,
     { store }: CopyIndex,
     copy: ICopy,
-    upTo: "info" | "body",
+    upTo: "info" | "body" | "all",
 ): Promise<CopyState> {
     try {
-        const opened = await openAsync(store, copy, upTo);
+        const opened = await openAsync(store, copy, upTo === "info" ? upTo : "body", "info");
         if (!opened) {
             return "gone";
         }
-        const { header, info } = opened.front;
+        const {
+            stored,
+            front: { info },
+        } = opened;
         if (info.content === "save" && info.version > context.version) {
-            return "newer";
+            return "foreign";
         }
-        if (upTo === "body") {
-            await runSlicedAsync(readPart(opened.bytes, header.body));
+        // The checksums cover the stored bytes, so a sealed copy need not be decrypted.
+        const { picture, body } = readHeader(stored);
+        for (const part of { info: [], body: [body], all: [picture, body] }[upTo]) {
+            await runSlicedAsync(readPart(stored, part));
         }
         return "good";
     } catch (error) {
+        if (error instanceof Failure && (error.status === "newerVersion" || error.status === "tampered")) {
+            return "foreign";
+        }
         if (isDamage(error)) {
             return "damaged";
-        }
-        if (error instanceof Failure && error.status === "newerVersion") {
-            return "newer";
         }
         throw error;
     }

@@ -18,7 +18,7 @@ import type { CopyIndex } from "./copyIndex.js";
 import { type ICopyKey, idOf } from "./keys.js";
 
 /** A slot's save, and the copy that it came from. */
-export interface IStoredSave extends IOpened {
+export interface IStoredSave extends Omit<IOpened, "stored"> {
     readonly copy: ICopy;
     readonly front: IFront<ISaveInfo>;
     /** For an overlay, combined with what lies under it. */
@@ -31,7 +31,7 @@ export type ReadableSlot = Pick<ISlot, "name" | "readOrder">;
 /** What a menu shows of a save in a file with this front. */
 export function slotInfoOf(
     { name, conflictOf }: { name: string; conflictOf?: string },
-    { header, info }: IFront<ISaveInfo>,
+    { header, info, storedLength = header.body.end }: IFront<ISaveInfo>,
     meta: ISaveMeta = info,
 ): ISlotInfo {
     const { kind, map, location, playTimeMs, newGamePlusCycle, version, summary } = meta;
@@ -44,7 +44,7 @@ export function slotInfoOf(
         playTimeMs,
         newGamePlusCycle,
         version,
-        byteLength: header.body.end,
+        byteLength: storedLength,
         hasThumbnail: info.picture !== null,
         summary,
         ...(!hasWorld(meta) && { isPartial: true }),
@@ -190,7 +190,8 @@ export async function listSlotsAsync(
     return found.sort((a, b) => a.rank - b.rank).map(({ info }) => info);
 }
 
-function asOwnSave({ header, info }: IFront, { gameId }: IReadContext): IFront<ISaveInfo> {
+function asOwnSave(front: IFront, { gameId }: IReadContext): IFront<ISaveInfo> {
+    const { info } = front;
     expectThat(info.content === "save" && info.gameId === gameId, "it is not a save of this game");
-    return { header, info };
+    return { ...front, info };
 }

@@ -7,6 +7,7 @@ import { Failure } from "../common/result.js";
 import type { ISlotInfo } from "../common/slotInfo.js";
 import type { ISaveInfo } from "../format/info.js";
 import { decodeFront, encodeSave, type IFront } from "../format/saveFile.js";
+import type { ISeal } from "../format/seal.js";
 import { nextTaskAsync, runNow, runSlicedAsync, type Steps } from "../format/steps.js";
 import type { ISlotContext } from "./context.js";
 import { type ICopy, isAutomaticKind, isOfSinglePlayers, withMeta } from "./copies.js";
@@ -38,7 +39,10 @@ export function createSaveJob(
     hasPlaythrough: boolean,
     onChanged: (slot: string) => void,
 ): IWriteJob<Saved> {
-    const { conflicts } = index;
+    const {
+        conflicts,
+        store: { seal },
+    } = index;
     const { picture } = request;
     let { save } = request;
     const { meta } = save;
@@ -87,9 +91,11 @@ export function createSaveJob(
             // The capture has used up the task of the call.
             await nextTaskAsync();
             const outcome = await picture?.outcome;
-            return runSlicedAsync(prepare(slot, meta.parts ? await mergeAsync(slot, issues) : save, outcome, issues));
+            return runSlicedAsync(
+                prepare(slot, meta.parts ? await mergeAsync(slot, issues) : save, outcome, seal, issues),
+            );
         },
-        prepareNow: (slot, issues) => runNow(prepare(slot, save, picture?.takeNow(), issues)),
+        prepareNow: (slot, issues) => runNow(prepare(slot, save, picture?.takeNow(), seal, issues)),
         isOverlay: (slot) => !!meta.parts && index.planned.storedIn(slot).slice(0, 1).every(canMergeInto),
         skipPicture: () => picture?.skipPicture(),
         onStored: (copy) => {
@@ -101,20 +107,26 @@ export function createSaveJob(
     };
 }
 
-/** Encodes a save with its picture. */
+/** Encodes and seals a save with its picture. */
 export function* prepare(
     slot: string,
     save: ISave,
     outcome: IPictureOutcome | undefined,
+    seal: ISeal,
     issues: IIssue[],
 ): Steps<IPrepared<Saved>> {
     if (outcome?.issue) {
         issues.push(outcome.issue);
     }
-    const bytes = yield* encodeSave(save, outcome?.picture ?? null);
+    const file = yield* encodeSave(save, outcome?.picture ?? null);
     // Read back, so that the info is what a listing gives, and shares nothing with a save that is kept in memory.
-    const front = (yield* decodeFront(bytes)) as IFront<ISaveInfo>;
+    const front = (yield* decodeFront(file)) as IFront<ISaveInfo>;
+    const bytes = yield* seal.close(file);
     const { size, checksum } = front.header.body;
     const fingerprint = JSON.stringify([size, checksum, save.meta.map, save.meta.location]);
-    return { bytes, fields: { info: slotInfoOf({ name: slot }, front) }, fingerprint };
+    return {
+        bytes,
+        fields: { info: slotInfoOf({ name: slot }, { ...front, storedLength: bytes.length }) },
+        fingerprint,
+    };
 }

@@ -1,6 +1,7 @@
 // Deleting and renaming a slot.
 import { describe } from "../common/checks.js";
 import { Failure } from "../common/result.js";
+import type { Removal } from "../common/storeLink.js";
 import type { Catalog } from "./catalog.js";
 import { type ICopy, noSaveIn } from "./copies.js";
 import type { CopyIndex } from "./copyIndex.js";
@@ -35,6 +36,8 @@ export async function renameSlotAsync(index: CopyIndex, name: string, newName: s
     }
     await moveAsync(index, slot.copies, newName, "renamed");
     await keepLosersOutAsync(index, catalog, name);
+    // The rename is made, so a listing that fails now only leaves the new name to the next one.
+    await index.listAsync().catch(() => {});
 }
 
 /** Tags the losers of a slot that has been emptied, so that none of them takes its name. */
@@ -44,7 +47,7 @@ async function keepLosersOutAsync(index: CopyIndex, catalog: Catalog, name: stri
     await moveAsync(index, losers, name, "lost").catch(() => {});
 }
 
-/** Deletes the old keys only once all of the new ones are durable. */
+/** Deletes the old keys only once all of the new ones are durable, and have read back whole. */
 async function moveAsync(
     index: CopyIndex,
     copies: readonly ICopy[],
@@ -65,18 +68,32 @@ async function moveAsync(
                 const target = { ...copy, ...createKey(index.prefix, slot, { ...copy, moved }) };
                 await index.createAsync(target, bytes);
                 created.push(target);
+                await checkMovedAsync(index, copy, target, copy === copies[0]);
             }
         }
     } catch (error) {
         await deleteCopiesAsync(index, created).catch(() => {});
         throw error;
     }
-    await deleteCopiesAsync(index, copies);
+    await deleteCopiesAsync(index, copies, "moved");
+}
+
+/**
+ * Reads both copies again, since the first read may have been the faulty call. A backup may have been damaged before,
+ * and moves as it is; the slot's save must also be as long as its header says.
+ */
+async function checkMovedAsync({ store }: CopyIndex, source: ICopy, target: ICopy, isSave: boolean): Promise<void> {
+    const [before, after] = await Promise.all([source, target].map(({ key }) => store.readAsync(key)));
+    const isSame =
+        !!after && (!before || (before.length === after.length && before.every((byte, at) => byte === after[at])));
+    if (!isSame || (isSave && after.length < (source.front?.storedLength ?? 0))) {
+        throw new Failure("storageFailed", `The copy of the slot ${describe(source.slot)} does not read back whole.`);
+    }
 }
 
 /** The oldest goes first, so that a crash cannot bring a backup forward. */
-async function deleteCopiesAsync(index: CopyIndex, copies: readonly ICopy[]): Promise<void> {
+async function deleteCopiesAsync(index: CopyIndex, copies: readonly ICopy[], removal?: Removal): Promise<void> {
     for (const copy of [...copies].reverse()) {
-        await index.deleteAsync(copy);
+        await index.deleteAsync(copy, removal);
     }
 }

@@ -11,41 +11,51 @@ import type { ISlotContext, IStorageSettings } from "./context.js";
 import { hasWorld } from "./copies.js";
 import type { CopyIndex } from "./copyIndex.js";
 import { createRandomId } from "./keys.js";
+import { addLateWrites } from "./lateWrites.js";
 import type { OpenSave } from "./loading.js";
 import { type IReadSave, type ITimeline, Profile } from "./profile.js";
 import { createDataJob, DataSlot, readDataAsync } from "./profileData.js";
 import { listSlotsAsync, readPictureAsync } from "./reading.js";
 import { createSaveJob, type IWriteRequest, prepare, type Saved } from "./saveJob.js";
+import { type ISlotChangesHost, SlotChanges } from "./slotChanges.js";
 import { deleteSlotAsync, renameSlotAsync } from "./slotEdits.js";
 import { copyFileAsync, exportAsync, prepareImportAsync, type SaveFile } from "./transfer.js";
 import { WaitingWrites } from "./waitingWrites.js";
 import { type IWriteJob, Write } from "./write.js";
 
 /** What `Slots` needs of the plugin. */
-export interface ISlotsHost extends ISlotContext, IStorageSettings {
-    /** After a write, an import, a rename or a delete, before its promise resolves. */
-    onSlotChanged(profile: string, slot: string): void;
-}
+export type ISlotsHost = ISlotContext & IStorageSettings & ISlotChangesHost;
+
+/** Leaving fires up to three events. Autosaves that are less play time apart than this are of one leaving. */
+const OneLeavingMs = 1000;
 
 export type { IReadSave };
 
 /** A game's stored saves. No call rejects, and each uses the profile that is current when it is made. */
 export class Slots {
+    public readonly changes: SlotChanges;
+
     private readonly _store: CheckedStore;
     private readonly _defaultStore: IndexedDbStore | undefined;
     private readonly _profiles = new Map<string, Profile>();
-    private readonly _waiting = new WaitingWrites(() => (this._awayAutosave = undefined));
+    private readonly _waiting = new WaitingWrites(() => {
+        this._awayAutosave = undefined;
+        // A page that was away may have missed what other tabs said.
+        this.changes.refresh();
+    });
     private _current: Profile;
     /** Undefined until the first load, new game or save of the world. */
     private _timeline: ITimeline | undefined;
-    /** The last save, if it was an autosave made since the page was hidden or left. Leaving fires two events. */
+    /** The last save, if it was an autosave made since the page was hidden or left. */
     private _awayAutosave: { request: IWriteRequest; write: Write<Saved> } | undefined;
 
     public constructor(private readonly _host: ISlotsHost) {
         this._store = new CheckedStore(
             _host.store ?? (this._defaultStore = new IndexedDbStore()),
             _host.storeTimeoutMs,
+            _host.seal,
         );
+        this.changes = new SlotChanges(_host, this._store.link, () => this._current);
         this._current = this._open(_host.profile);
     }
 
@@ -56,6 +66,7 @@ export class Slots {
     public set profile(name: string) {
         this._current = this._profiles.get(name) ?? this._open(name);
         this._setTimeline(this._timeline && { playthrough: this._timeline.playthrough });
+        this.changes.announce();
     }
 
     /** Whether a save or profile data is waiting or being written. */
@@ -66,7 +77,7 @@ export class Slots {
     /** Stores a save as its slot's newest copy. In `pagehide` the store has it before this returns. */
     public writeAsync(request: IWriteRequest): Promise<Result<Saved>> {
         const profile = this._current;
-        const { name, saves } = profile;
+        const { saves } = profile;
         const { slot, save } = request;
         const { kind, parts, playTimeMs, isRun } = save.meta;
         if (kind === "checkpoint" || hasWorld(save.meta)) {
@@ -80,20 +91,27 @@ export class Slots {
         const stamped = { ...request, save: { ...save, meta } };
         const announce = (chosen: string): void =>
             guard("An observer", () => request.onSlot(chosen), this._host.report);
-        const job = {
-            ...createSaveJob(this._host, saves, stamped, !!this._timeline, (written) =>
-                this._notifyChanged(name, written),
-            ),
-            onSlotChosen: slot === null ? announce : undefined,
-        };
-
         const isAwayAutosave = kind === "auto" && parts === null && this._waiting.isPageAway;
         const last = isAwayAutosave ? this._awayAutosave : undefined;
-        const isRepeat = last?.request.slot === slot && last.request.save.meta.playTimeMs === playTimeMs;
-        const write = new Write(this._host, saves, job, isRepeat ? last.write : undefined);
+        const isRepeat = last?.request.slot === slot && this._isSameLeaving(playTimeMs);
+        const job: IWriteJob<Saved> = {
+            ...createSaveJob(this._host, saves, stamped, !!this._timeline, (written) =>
+                this.changes.onOwnChange(profile, written),
+            ),
+            onSlotChosen: slot === null ? announce : undefined,
+            onParting: (copy) => isRepeat || void write.result.then(profile.partingNotes.add(copy)),
+        };
+
+        const write: Write<Saved> = new Write(this._host, saves, job, isRepeat ? last.write : undefined);
         void write.result.then(({ status }) => status === "notInProgress" && profile.leaveRun(run));
         this._awayAutosave = isAwayAutosave ? { request, write } : undefined;
         return this._waiting.add(write, slot === null ? undefined : () => announce(slot));
+    }
+
+    /** Call it before a save is captured as the page is left, and the returned function with that save's result. */
+    public noteParting(playTimeMs: number): ((result: Result) => void) | undefined {
+        const { partingNotes, saves } = this._current;
+        return this._isSameLeaving(playTimeMs) ? undefined : partingNotes.add(saves.upcoming);
     }
 
     /** The slot's newest good save, as `open` gives it. */
@@ -120,15 +138,17 @@ export class Slots {
         return toResultAsync(async (issues) => {
             await saves.queue.drainAsync();
             // Every front is read again, so that a menu shows what the store holds now.
-            return { slots: await listSlotsAsync(this._host, saves, await saves.listAsync(() => true), issues) };
+            const catalog = await saves.listAsync(() => true);
+            saves.reportIfNotSynced(issues);
+            return { slots: await listSlotsAsync(this._host, saves, catalog, issues) };
         });
     }
 
     /** Deletes the slot's save and backups. */
     public deleteAsync(slot: string): Promise<Result> {
-        const { name, saves } = this._current;
-        return this._runAsync(saves, slot, async () => {
-            await deleteSlotAsync(saves, slot, false).finally(() => this._notifyChanged(name, slot));
+        const profile = this._current;
+        return this._runAsync(profile.saves, slot, async (saves) => {
+            await this._editAsync(profile, deleteSlotAsync(saves, slot, false), slot);
             return {};
         });
     }
@@ -136,12 +156,12 @@ export class Slots {
     /** Deletes a run's slot, if it has one yet, with the saves that lost it in a conflict. No tab can bring it back. */
     public endRunAsync(slot: string): Promise<Result> {
         const profile = this._current;
-        const { name, saves, run } = profile;
+        const { saves, run } = profile;
         const id = run?.slot === slot ? run.id : undefined;
         profile.leaveRun(id);
         return this._runAsync(saves, slot, async () => {
             try {
-                await deleteSlotAsync(saves, slot, true).finally(() => this._notifyChanged(name, slot));
+                await this._editAsync(profile, deleteSlotAsync(saves, slot, true), slot);
             } catch (error) {
                 if ((error as Failure).status !== "notFound") {
                     profile.run ??= run;
@@ -156,10 +176,12 @@ export class Slots {
 
     /** Gives a slot a name that is not taken. */
     public renameAsync(slot: string, newSlot: string): Promise<Result> {
-        const { name, saves, run } = this._current;
-        const notify = (): void => [slot, newSlot].forEach((each) => this._notifyChanged(name, each));
+        const profile = this._current;
+        const { saves, run } = profile;
         return toResultAsync(async () => {
-            await saves.queue.runAloneAsync(() => renameSlotAsync(saves, slot, newSlot).finally(notify));
+            await saves.queue.runAloneAsync(() =>
+                this._editAsync(profile, renameSlotAsync(saves, slot, newSlot), slot, newSlot),
+            );
             if (run?.slot === slot) {
                 run.slot = newSlot;
             }
@@ -176,15 +198,18 @@ export class Slots {
 
     /** Stores a file as the slot's newest copy, unless it fails the checks of a load or `check` throws. */
     public importAsync(slot: string, file: SaveFile, check: (save: ISave) => void): Promise<Result<Saved>> {
-        const copied = copyFileAsync(file);
+        const { seal } = this._store;
+        const copied = copyFileAsync(file, seal);
         // The write reports the failure, in its turn.
         copied.catch(() => {});
-        return this._importAsync(slot, async () => prepareImportAsync(this._host, slot, await copied, check));
+        return this._importAsync(slot, async () => prepareImportAsync(this._host, slot, await copied, seal, check));
     }
 
     /** Stores a save that was made in memory as an import: for "Continue" it ranks by its own `savedAt`. */
     public importSaveAsync(slot: string, save: ISave): Promise<Result<Saved>> {
-        return this._importAsync(slot, (_, issues) => runSlicedAsync(prepare(slot, save, undefined, issues)));
+        return this._importAsync(slot, (_, issues) =>
+            runSlicedAsync(prepare(slot, save, undefined, this._store.seal, issues)),
+        );
     }
 
     /** The profile's data; undefined when it was never written. */
@@ -194,7 +219,7 @@ export class Slots {
 
     /** Replaces the profile's data with a stored value. */
     public writeProfileAsync(data: unknown): Promise<Result> {
-        return this._waiting.add(new Write(this._host, this._current.data, createDataJob(data)));
+        return this._waiting.add(new Write(this._host, this._current.data, createDataJob(data, this._store.seal)));
     }
 
     /** Stops waiting for pictures, and waits for every earlier call. It fails when a save that was waiting did. */
@@ -211,8 +236,9 @@ export class Slots {
 
     /** For a new game: later saves are of another playthrough and name no checkpoint. It ends a conflict. */
     public startPlaythrough(): void {
-        const { saves } = this._current;
+        const { saves, partingNotes } = this._current;
         this._current.run = undefined;
+        partingNotes.settle([]);
         this._setTimeline({ playthrough: createRandomId() });
         applyNowAndAfterListing(saves, () => saves.conflicts.accept(saves.stored));
     }
@@ -220,13 +246,20 @@ export class Slots {
     /** Stops listening to the page. Waiting saves still land, and `flushAsync` tells when. */
     public dispose(): void {
         this._waiting.dispose();
+        this.changes.dispose();
+        this._indexes().forEach(({ prefix, queue }) => addLateWrites(this._store, prefix, queue.drainAsync()));
         void this._drainAsync().then(() => this._defaultStore?.dispose());
     }
 
     private _open(name: string): Profile {
-        const profile: Profile = new Profile(name, this._host, this._store, (timeline) =>
-            // The checkpoint of a profile that was left during the load is not this one's.
-            this._setTimeline(profile === this._current ? timeline : { playthrough: timeline.playthrough }),
+        const profile: Profile = new Profile(
+            name,
+            this._host,
+            this._store,
+            (timeline) =>
+                // The checkpoint of a profile that was left during the load is not this one's.
+                this._setTimeline(profile === this._current ? timeline : { playthrough: timeline.playthrough }),
+            () => this.changes.compare(profile),
         );
         this._profiles.set(name, profile);
         return profile;
@@ -237,10 +270,21 @@ export class Slots {
         this._awayAutosave = undefined;
     }
 
+    private _isSameLeaving(playTimeMs: number): boolean {
+        return playTimeMs - (this._awayAutosave?.request.save.meta.playTimeMs ?? -Infinity) < OneLeavingMs;
+    }
+
+    /** An edit that fails may still have changed its slots. */
+    private _editAsync(profile: Profile, edit: Promise<void>, ...slots: string[]): Promise<void> {
+        this._store.link.deferUploads?.(edit);
+        return edit.finally(() => this.changes.onOwnChange(profile, ...slots));
+    }
+
     private _importAsync(slot: string, prepareAsync: IWriteJob<Saved>["prepareAsync"]): Promise<Result<Saved>> {
-        const { name, saves } = this._current;
-        const onStored = (): void => this._notifyChanged(name, slot);
-        return new Write(this._host, saves, { isImport: true, chooseSlot: () => slot, prepareAsync, onStored }).result;
+        const profile = this._current;
+        const onStored = (): void => this.changes.onOwnChange(profile, slot);
+        return new Write(this._host, profile.saves, { isImport: true, chooseSlot: () => slot, prepareAsync, onStored })
+            .result;
     }
 
     private _runAsync<T extends object>(
@@ -254,13 +298,12 @@ export class Slots {
         );
     }
 
-    private _drainAsync(): Promise<unknown> {
-        const indexes = [...this._profiles.values()].flatMap(({ saves, data }) => [saves, data]);
-        return Promise.all(indexes.map(({ queue }) => queue.drainAsync()));
+    private _indexes(): CopyIndex[] {
+        return [...this._profiles.values()].flatMap(({ saves, data }) => [saves, data]);
     }
 
-    private _notifyChanged(profile: string, slot: string): void {
-        guard("An observer", () => this._host.onSlotChanged(profile, slot), this._host.report);
+    private _drainAsync(): Promise<unknown> {
+        return Promise.all(this._indexes().map(({ queue }) => queue.drainAsync()));
     }
 }
 

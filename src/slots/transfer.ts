@@ -5,8 +5,9 @@ import type { ISave } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import type { ISlotInfo } from "../common/slotInfo.js";
 import { decodeAhead } from "../format/chunks.js";
-import { hasMagic, readHeader } from "../format/container.js";
+import { hasMagic } from "../format/container.js";
 import { decodeFront, decodeSave, encodeSave } from "../format/saveFile.js";
+import type { ISeal } from "../format/seal.js";
 import { runSlicedAsync } from "../format/steps.js";
 import type { ISlotContext } from "./context.js";
 import type { CopyIndex } from "./copyIndex.js";
@@ -27,7 +28,7 @@ const OtherFiles: readonly (readonly [RegExp, string])[] = [
     [/^PK/, "a ZIP archive"],
 ];
 
-/** The file of the save that a load would take. */
+/** The file of the save that a load would take, under the game's present seal. */
 export async function exportAsync(
     context: ISlotContext,
     index: CopyIndex,
@@ -36,17 +37,18 @@ export async function exportAsync(
 ): Promise<Uint8Array<ArrayBuffer>> {
     const readOrder = await readOrderAsync(index, slot);
     const { copy, bytes, front, save } = await readSaveAsync(context, index, { name: slot, readOrder }, issues);
+    const { seal } = index.store;
     if (!copy.isOverlay) {
-        return new Uint8Array(bytes.subarray(0, front.header.body.end));
+        return runSlicedAsync(seal.close(new Uint8Array(bytes.subarray(0, front.header.body.end))));
     }
     checkVersion(save.meta, context);
     const { start, end } = front.header.picture;
     const picture = front.info.picture && { ...front.info.picture, bytes: new Uint8Array(bytes.subarray(start, end)) };
-    return runSlicedAsync(encodeSave(save, picture));
+    return runSlicedAsync(seal.close(await runSlicedAsync(encodeSave(save, picture))));
 }
 
 /** A private copy of the save in a file, as it is at the call. What is plainly no save is refused before it is read. */
-export async function copyFileAsync(file: SaveFile): Promise<Uint8Array> {
+export async function copyFileAsync(file: SaveFile, seal: ISeal): Promise<Uint8Array> {
     // By tag, since a file may come from another frame, whose classes are others.
     const type = Object.prototype.toString.call(file).slice(8, -1);
     check(
@@ -58,14 +60,14 @@ export async function copyFileAsync(file: SaveFile): Promise<Uint8Array> {
     if ("arrayBuffer" in file) {
         const readAsync = async (start: number, end: number): Promise<Uint8Array> =>
             new Uint8Array(await file.slice(start, end).arrayBuffer());
-        return readAsync(...locateSave(await readAsync(0, StartLength)));
+        return readAsync(...locateSave(await readAsync(0, StartLength), seal));
     }
     const bytes = ArrayBuffer.isView(file) ? file : new Uint8Array(file);
-    return new Uint8Array(bytes.subarray(...locateSave(bytes)));
+    return new Uint8Array(bytes.subarray(...locateSave(bytes, seal)));
 }
 
 /** Where the save lies in a file that starts with `bytes`. */
-function locateSave(bytes: Uint8Array): [start: number, end: number] {
+function locateSave(bytes: Uint8Array, seal: ISeal): [start: number, end: number] {
     if (bytes.length === 0) {
         throw new Failure("invalidInput", "The file is empty.");
     }
@@ -77,16 +79,18 @@ function locateSave(bytes: Uint8Array): [start: number, end: number] {
         const other = OtherFiles.find(([pattern]) => pattern.test(text));
         throw new Failure("invalidInput", other ? `The file is ${other[1]}, not a save.` : "The file is not a save.");
     }
-    return [start, start + readHeader(save).body.end];
+    return [start, start + seal.readHeader(save).body.end];
 }
 
 /** Checks a file as a load would. */
 export async function prepareImportAsync(
     context: ISlotContext,
     slot: string,
-    bytes: Uint8Array,
+    stored: Uint8Array,
+    seal: ISeal,
     checkSave: (save: ISave) => void,
 ): Promise<IPrepared<{ info: ISlotInfo }>> {
+    const bytes = await runSlicedAsync(seal.open(stored, "body", true));
     const { header, info } = await runSlicedAsync(decodeFront(bytes));
     if (info.content !== "save") {
         throw new Failure("invalidInput", "The file holds a profile's data, not a save.");
@@ -99,5 +103,8 @@ export async function prepareImportAsync(
     const save = await runSlicedAsync(decodeSave(bytes, { header, info }));
     await runSlicedAsync(decodeAhead(save.sections));
     checkSave(save);
-    return { bytes, fields: { info: slotInfoOf({ name: slot }, { header, info }) } };
+    return {
+        bytes: stored,
+        fields: { info: slotInfoOf({ name: slot }, { header, info, storedLength: stored.length }) },
+    };
 }

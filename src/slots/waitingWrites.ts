@@ -2,6 +2,8 @@ import { fail, type Result, succeed } from "../common/result.js";
 import type { Write } from "./write.js";
 
 const LeavingEvents = ["beforeunload", "pagehide", "unload"];
+/** After these the page may run on, but it may also be frozen or discarded before its next task. */
+const PausingEvents = ["beforeunload", "visibilitychange", "freeze"];
 const LingerMs = 100;
 const MaxLingerLoops = 2_000_000;
 
@@ -19,6 +21,7 @@ export class WaitingWrites {
             this._removeListeners.push(() => target?.removeEventListener?.(type, listener));
         };
         on(globalThis.document, "visibilitychange", () => (this.isPageAway ? this._followPage() : onReturn()));
+        on(globalThis.document, "freeze", () => this._followPage());
         on(globalThis.window, "pageshow", () => {
             this._isLeaving = false;
             this._lingerMs = LingerMs;
@@ -37,7 +40,9 @@ export class WaitingWrites {
     /** Whether the page is hidden or is being left. */
     public get isPageAway(): boolean {
         return (
-            this._isLeaving || currentEventType() === "pagehide" || globalThis.document?.visibilityState === "hidden"
+            this._isLeaving ||
+            LeavingEvents.includes(currentEventType()) ||
+            globalThis.document?.visibilityState === "hidden"
         );
     }
 
@@ -75,6 +80,8 @@ export class WaitingWrites {
     private _followPage(): void {
         if (this._isLeaving) {
             this._writeNow();
+        } else if (this.isPageAway && PausingEvents.includes(currentEventType())) {
+            this._writes.forEach((write) => write.writeNow(false));
         }
         if (this.isPageAway) {
             this._skipPictures();
@@ -82,7 +89,7 @@ export class WaitingWrites {
     }
 
     private _writeNow(): void {
-        this._writes.forEach((write) => write.writeNow());
+        this._writes.forEach((write) => write.writeNow(true));
         if (this._writes.size > 0 && globalThis.window?.event?.isTrusted) {
             this._linger();
         }

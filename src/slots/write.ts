@@ -39,6 +39,8 @@ export interface IWriteJob<T> {
     prepareNow?(slot: string, issues: IIssue[]): IPrepared<T>;
     /** Whether `prepareNow` gives only a part, to be laid over the copy before it. */
     isOverlay?(slot: string): boolean;
+    /** Before a copy is encoded for a page that may end at any moment. */
+    onParting?(copy: ICopy): void;
     /** Stops waiting for a picture, whose frame may never come. */
     skipPicture?(): void;
     /** Once the copy is durable, before the result. It may throw a `Failure` to be the result. */
@@ -53,6 +55,8 @@ export class Write<T extends object = object> {
     public readonly result: Promise<Result<T>>;
 
     private _resolve!: (result: Result<T>) => void;
+    /** Resolves when the earlier calls on its slot have ended. */
+    private readonly _turn: Promise<void>;
     private _slot: string | undefined;
     private _isAnnounced = false;
     private _copy: ICopy | undefined;
@@ -69,16 +73,21 @@ export class Write<T extends object = object> {
         private _repeats?: Write<T>,
     ) {
         this.result = new Promise((resolve) => (this._resolve = resolve));
-        void _index.queue.runAsync(
-            () => this._admitAsync(),
-            () => this._takeTurnAsync(),
-        );
+        this._turn = new Promise((resolve) => {
+            void _index.queue.runAsync(
+                () => this._admitAsync(),
+                () => (resolve(), this._takeTurnAsync()),
+            );
+        });
     }
 
-    /** For `pagehide`: hands the copy to the store before it returns, without listing, reading or pruning. */
-    public writeNow(): void {
+    /**
+     * Hands the copy to the store before it returns, without listing or reading. Unless the page `isLeaving`, which
+     * leaves no later chance, that needs an earlier listing, and the slot is pruned in the write's turn.
+     */
+    public writeNow(isLeaving: boolean): void {
         const { job, _index: index } = this;
-        if (!job.prepareNow || !this._decide()) {
+        if (!job.prepareNow || !(isLeaving || index.isListed) || !this._decide()) {
             return;
         }
         const issues: IIssue[] = [];
@@ -89,8 +98,9 @@ export class Write<T extends object = object> {
             const copy = (this._copy = { ...admitted, ...createKey(index.prefix, admitted.slot, tags) });
             index.reserve(copy);
             this._unhide = index.hide(copy);
+            job.onParting?.(copy);
             this._announce();
-            void this._storeAsync(copy, job.prepareNow(copy.slot, issues), issues, false);
+            void this._storeAsync(copy, job.prepareNow(copy.slot, issues), issues, !isLeaving);
         } catch (error) {
             this._fail(error, issues);
         }
@@ -145,6 +155,7 @@ export class Write<T extends object = object> {
             this._resolve({ ...(await earlier.result), issues: [] });
             return;
         }
+        this._index.store.link.deferUploads?.(this.result);
         try {
             const created = this._index.createAsync(copy, file.bytes);
             // Only now may a repeat rely on this write: Firefox can stop a closing tab's script at any line.
@@ -155,6 +166,8 @@ export class Write<T extends object = object> {
             return;
         }
         if (shouldPrune) {
+            await this._turn;
+            this._unhide?.();
             await this._pruneAsync(copy, issues);
         }
         try {

@@ -1,6 +1,7 @@
 import type { Nullable } from "@babylonjs/core/types.js";
 import { checkText } from "../common/checks.js";
 import type { ISaveStore } from "../common/saveStore.js";
+import { storeLinks } from "../common/storeLink.js";
 import { Database, type IChunkedBlob, toChunks } from "./database.js";
 import { Journal } from "./journal.js";
 
@@ -25,6 +26,7 @@ export class IndexedDbStore implements ISaveStore {
     public constructor(databaseName = "babylon-continuity") {
         this._database = new Database(checkText("databaseName", databaseName));
         this._journal = new Journal(databaseName);
+        storeLinks.set(this, { place: `indexedDB:${databaseName}` });
     }
 
     /** The keys that start with `prefix`. */

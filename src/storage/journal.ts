@@ -12,8 +12,9 @@ const MaxLength = 5 * 2 ** 20;
 export class Journal {
     private readonly _prefix: string;
 
-    public constructor(databaseName: string) {
-        this._prefix = `babylon-continuity:${JSON.stringify(databaseName)}:`;
+    /** `name` is a database's, or any other JSON that keeps one journal apart from the rest. */
+    public constructor(name: unknown) {
+        this._prefix = `babylon-continuity:${JSON.stringify(name)}:`;
     }
 
     public keys(): string[] {

@@ -5,12 +5,12 @@ import { Extension, foldersOf, hashedTextsOf, hashesIn, keyOf, type Path, pathsO
 /** Write-once files by path: a folder on disk, or a prefix in a bucket. */
 export interface IFileTree {
     /** The paths of the files under `folders`, from the root. */
-    listAsync(folders: Path): Promise<Path[]>;
+    listAsync(folders: Path, signal?: AbortSignal): Promise<Path[]>;
     /** At most `maxBytes` of a file from `start` on; null when there is no such file. */
-    readAsync(path: Path, start: number, maxBytes: number): Promise<Nullable<Uint8Array>>;
+    readAsync(path: Path, start: number, maxBytes: number, signal?: AbortSignal): Promise<Nullable<Uint8Array>>;
     /** All or nothing. False when the file exists. */
-    createAsync(path: Path, bytes: Uint8Array): Promise<boolean>;
-    deleteAsync(path: Path): Promise<void>;
+    createAsync(path: Path, bytes: Uint8Array, signal?: AbortSignal): Promise<boolean>;
+    deleteAsync(path: Path, signal?: AbortSignal): Promise<void>;
 }
 
 const MaxKnownHashes = 30_000;
@@ -30,8 +30,8 @@ export class PathStore implements ISaveStore {
 
     public constructor(private readonly _tree: IFileTree) {}
 
-    public async listAsync(prefix: string): Promise<string[]> {
-        const paths = (await this._tree.listAsync(foldersOf(prefix))).filter((path) =>
+    public async listAsync(prefix: string, signal?: AbortSignal): Promise<string[]> {
+        const paths = (await this._tree.listAsync(foldersOf(prefix), signal)).filter((path) =>
             path.at(-1)!.endsWith(Extension),
         );
         if (this._texts.size > MaxKnownHashes) {
@@ -44,7 +44,7 @@ export class PathStore implements ISaveStore {
         learn(prefix);
         for (const path of paths) {
             if (!isKnown(path)) {
-                learn(await this._readLabelAsync(path).catch(() => ""));
+                learn(await this._readLabelAsync(path, signal).catch(() => ""));
             }
         }
         const keys = paths.flatMap((path) => {
@@ -60,17 +60,18 @@ export class PathStore implements ISaveStore {
         return keys.filter((key) => key.startsWith(prefix));
     }
 
-    public async readAsync(key: string, maxBytes = Infinity): Promise<Nullable<Uint8Array>> {
+    public async readAsync(key: string, maxBytes = Infinity, signal?: AbortSignal): Promise<Nullable<Uint8Array>> {
         const standInPath = this._standIns.get(key);
         if (standInPath) {
             return this._tree.readAsync(
                 standInPath,
-                labelOf(await this._readLabelAsync(standInPath), standInPath).length,
+                labelOf(await this._readLabelAsync(standInPath, signal), standInPath).length,
                 maxBytes,
+                signal,
             );
         }
         for (const path of pathsOf(key)) {
-            const bytes = await this._tree.readAsync(path, labelOf(key, path).length, maxBytes);
+            const bytes = await this._tree.readAsync(path, labelOf(key, path).length, maxBytes, signal);
             if (bytes) {
                 return bytes;
             }
@@ -78,27 +79,27 @@ export class PathStore implements ISaveStore {
         return null;
     }
 
-    public async createAsync(key: string, bytes: Uint8Array): Promise<boolean> {
+    public async createAsync(key: string, bytes: Uint8Array, signal?: AbortSignal): Promise<boolean> {
         const [path, earlierPath] = pathsOf(key);
         const file = Buffer.concat([labelOf(key, path), bytes]);
-        if (earlierPath && (await this._tree.readAsync(earlierPath, 0, 1))) {
+        if (earlierPath && (await this._tree.readAsync(earlierPath, 0, 1, signal))) {
             return false;
         }
-        return this._tree.createAsync(path, file);
+        return this._tree.createAsync(path, file, signal);
     }
 
-    public async deleteAsync(key: string): Promise<void> {
+    public async deleteAsync(key: string, signal?: AbortSignal): Promise<void> {
         const standInPath = this._standIns.get(key);
         for (const path of standInPath ? [standInPath] : pathsOf(key)) {
-            await this._tree.deleteAsync(path);
+            await this._tree.deleteAsync(path, signal);
         }
     }
 
     /** The key that a file starts with; some other text for a damaged or foreign file. */
-    private async _readLabelAsync(path: Path): Promise<string> {
-        const start = await this._tree.readAsync(path, 0, 4);
+    private async _readLabelAsync(path: Path, signal?: AbortSignal): Promise<string> {
+        const start = await this._tree.readAsync(path, 0, 4, signal);
         const length = start?.length === 4 ? Buffer.from(start).readUInt32LE() : Infinity;
-        const label = length <= MaxLabelLength ? await this._tree.readAsync(path, 4, length) : null;
+        const label = length <= MaxLabelLength ? await this._tree.readAsync(path, 4, length, signal) : null;
         return label ? Buffer.from(label).toString("utf16le") : "";
     }
 }

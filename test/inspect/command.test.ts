@@ -1,6 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { FileStore } from "babylon-continuity/node";
-import { cpSync, readFileSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
+import { CreateSeal } from "babylon-continuity/seal";
+import { cpSync, readFileSync, symlinkSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { runCommandAsync } from "../../src/cli/command.js";
 import { longSlot } from "../fixtures/game.js";
@@ -11,10 +12,12 @@ import { createGame, ok } from "../support/game.js";
 const fixture = "test/fixtures/format-1.save";
 const fixtureFolder = "test/fixtures/format-1-folder";
 
-async function run(...args) {
+const run = (...args) => runWith({}, ...args);
+
+async function runWith(env, ...args) {
     const printed = { out: "", err: "" };
     const [stdout, stderr] = ["out", "err"].map((name) => ({ write: (text) => (printed[name] += text) }));
-    return { status: await runCommandAsync(args, { stdout, stderr }), ...printed };
+    return { status: await runCommandAsync(args, { stdout, stderr, env }), ...printed };
 }
 const jsonOf = async (...args) => JSON.parse((await run(...args, "--json")).out);
 
@@ -124,4 +127,34 @@ test("no name or value in a save sends a control character to the terminal", asy
             expect((out + err).replaceAll("\n", "")).toMatch(/^[ -~]*$/);
         }
     }
+});
+
+test("list follows a linked folder, once, also when links go in a circle", async () => {
+    const [saves, synced] = [createFolder(), createFolder()];
+    symlinkSync(synced, join(saves, "test"));
+    symlinkSync(synced, join(saves, "twice"));
+    symlinkSync(saves, join(synced, "back"));
+    symlinkSync(join(saves, "nowhere"), join(saves, "dangling"));
+    const store = new FileStore(saves);
+    await ok(createGame({ store }).saves.saveAsync("Slot 1"));
+    expect((await jsonOf("list", saves)).map(({ slot }) => slot)).toEqual(["Slot 1"]);
+    expect(await store.listAsync("")).toContainEqual(expect.stringMatching(/^test\/default\/saves\/Slot 1@/));
+});
+
+test("sealed saves are read with the secret from the environment", async () => {
+    const folder = createFolder();
+    const { saves } = createGame({ store: new FileStore(folder), seal: CreateSeal("sésame") });
+    const { info } = await ok(saves.saveAsync("Slot 1", { summary: "in the harbour" }));
+    const file = join(folder, filesIn(folder)[0]);
+    const env = { BABYLON_CONTINUITY_SECRET: "sésame" };
+
+    const [{ slot, byteLength }] = JSON.parse((await runWith(env, "list", folder, "--json")).out);
+    expect([slot, byteLength]).toEqual(["Slot 1", info.byteLength]);
+    expect((await runWith(env, "show", file)).out).toContain("in the harbour");
+    expect((await runWith(env, "diff", file, fixture)).status).toBe(0);
+    expect(await run("show", file)).toMatchObject({
+        status: 1,
+        err: expect.stringContaining("Set BABYLON_CONTINUITY_SECRET"),
+    });
+    expect((await runWith({ BABYLON_CONTINUITY_SECRET: "other" }, "list", folder)).err).toContain("another secret");
 });

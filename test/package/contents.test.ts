@@ -79,7 +79,7 @@ test("only the entry points can be imported", () => {
 });
 
 test("the package imports each of its dependencies", () => {
-    const imported = importsFrom(project, "").map(({ path }) => path.split("/")[0]);
+    const imported = importsFrom(project, "").map(({ path }) => path.match(/^(@[^/]+\/)?[^/]*/)[0]);
 
     expect(Object.keys(manifest.dependencies).filter((name) => !imported.includes(name))).toEqual([]);
 });

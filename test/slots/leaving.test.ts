@@ -4,13 +4,23 @@ import { getEventListeners } from "node:events";
 import { runInNewContext } from "node:vm";
 import { makeSave } from "../format/support.js";
 import { settle } from "../support/scene.js";
-import { codesOf, createLatePicture, createSlots, expectOk, spoilBody, startGame, TestStore } from "./support.js";
+import {
+    codesOf,
+    createLatePicture,
+    createSlots,
+    expectOk,
+    merge,
+    spoilBody,
+    startGame,
+    TestStore,
+} from "./support.js";
 
 const globals: any = globalThis;
 
 function closePage() {
     delete globals.window;
     delete globals.document;
+    delete globals.localStorage;
 }
 
 afterEach(closePage);
@@ -311,4 +321,126 @@ test("no listener stays on the page after dispose", async () => {
     expect(count()).toEqual([1, 1, 1]);
     game.dispose();
     expect(count()).toEqual([0, 0, 0]);
+});
+
+/** A page that stays the global one, whose events set `window.event` as a browser's do, and that autosaves on leaving. */
+async function openLivePage(store: TestStore, items: object = {}) {
+    const window: any = new EventTarget();
+    const document = Object.assign(new EventTarget(), { visibilityState: "visible" });
+    const localStorage = Object.setPrototypeOf(items, {
+        getItem: (name) => items[name] ?? null,
+        setItem: (name, value) => (items[name] = value),
+        removeItem: (name) => delete items[name],
+    });
+    const options = { saves: { autosave: { onLeave: true } } };
+    const tab = await startGame(store, options, () => Object.assign(globals, { window, document, localStorage }));
+    const started = expectOk(await tab.game.continueAsync());
+    /** Gives how many writes the store got before the event ended. */
+    const send = (type: string) => {
+        store.calls = [];
+        document.visibilityState = type === "visibilitychange" ? "hidden" : document.visibilityState;
+        (["visibilitychange", "freeze"].includes(type) ? document : window).dispatchEvent(
+            (window.event = new Event(type)),
+        );
+        window.event = undefined;
+        return store.calls.filter(({ method }) => method === "create").length;
+    };
+    return { ...tab, started, send };
+}
+
+test.each(["beforeunload", "visibilitychange"])(
+    "the store has the autosave by the end of %s, and it is pruned if the page runs on",
+    async (type) => {
+        const store = new TestStore();
+        const { saves, state, send } = await openLivePage(store);
+        for (state.gold = 0; state.gold < 6; state.gold++) {
+            expectOk(await saves.autosaveAsync());
+        }
+        expect(send(type)).toBe(1);
+        expectOk(await saves.flushAsync());
+        expect([(await store.contents()).length, (await openLivePage(store)).state.gold]).toEqual([6, 6]);
+    },
+);
+
+test("a save that a hidden page begins is in the store by the end of freeze", async () => {
+    const { saves, send } = await openLivePage(new TestStore());
+    send("visibilitychange");
+    const saved = saves.saveAsync("a");
+    expect(send("freeze")).toBe(1);
+    expectOk(await saved);
+});
+
+test("the three events of leaving make one autosave, although frames are drawn between them", async () => {
+    const { play, send, slots } = await openLivePage(new TestStore());
+    const writes = ["beforeunload", "pagehide", "visibilitychange"].map((type) => (play(2), send(type)));
+    expect([writes, await slots()]).toEqual([[1, 0, 0], ["Autosave 1"]]);
+});
+
+test("the autosave of a hidden page meets the conflict with a tab that has saved meanwhile", async () => {
+    const store = new TestStore();
+    const other = await startGame(store);
+    const { saves, send } = await openLivePage(store);
+    await saves.listAsync();
+    await other.save("a", 1);
+    send("visibilitychange");
+    expect((await saves.flushAsync()).status).toBe("conflict");
+});
+
+test.each(["capture", "store"])(
+    "the next Continue names, once, a parting save that was cut off in the %s",
+    async (where) => {
+        const [store, items] = [new TestStore(), {}];
+        const { saves, state, send } = await openLivePage(store, items);
+        let isClosing = false;
+        const stop = () => {
+            while (isClosing);
+        };
+        saves.register({ id: "slow", save: () => (where === "capture" && stop(), 0), load() {} });
+        state.gold = 1;
+        expectOk(await saves.autosaveAsync());
+        state.gold = 2;
+        isClosing = true;
+        store.intercept = (_, proceed) => (stop(), proceed());
+        expect(() => runInNewContext("send('pagehide')", { send }, { timeout: 500 })).toThrow("timed out");
+        isClosing = false;
+        // What the stopped page would still do here never happens in a browser.
+        const [left, leftItems] = [new TestStore(), { ...items }];
+        await merge(store, left);
+
+        const next = await openLivePage(left, leftItems);
+        expect([next.state.gold, codesOf(next.started)]).toEqual([1, expect.arrayContaining(["saveFailed"])]);
+        expect(codesOf((await openLivePage(left, leftItems)).started)).not.toContain("saveFailed");
+    },
+);
+
+test("a parting save that reached the store is not named, although its page never heard so and its slot is deleted", async () => {
+    const [store, items] = [new TestStore(), {}];
+    (await openLivePage(store, items)).send("pagehide");
+    const leftItems = { ...items };
+    expect(Object.keys(leftItems)).toHaveLength(1);
+    const next = await openLivePage(store, leftItems);
+    expectOk(await next.saves.deleteAsync("Autosave 1"));
+    expect([codesOf(next.started), codesOf(await next.game.continueAsync()), Object.keys(leftItems)]).toEqual([
+        [],
+        [],
+        [],
+    ]);
+});
+
+test.each([
+    ["loaded at each visit", true, 3],
+    ["never loaded", false, 4],
+])("a named slot and profile data that are saved only in pagehide, and %s, are pruned", async (_, isLoaded, most) => {
+    const store = new TestStore();
+    for (let visit = 1; visit <= 9; visit++) {
+        const { saves, state, send, load } = await openTab(store);
+        await (isLoaded && load("a"));
+        await settle();
+        state.gold = visit;
+        send("pagehide", () => (saves.saveAsync("a"), saves.writeProfileAsync(visit)));
+        expectOk(await saves.flushAsync());
+        expect((await store.copiesOf("a")).length).toBeLessThanOrEqual(most);
+        expect((await store.copiesOf("profile")).length).toBeLessThanOrEqual(4);
+    }
+    expect(await (await startGame(store)).load("a")).toBe(9);
 });

@@ -61,3 +61,22 @@ test("a rename that is cut short at any call of the store leaves the save under 
     }
     expect([...outcomes]).toEqual(["1 notFound", "1 1", "notFound 1"]);
 });
+
+test.each([
+    ["one write", "create", 1],
+    ["one read", "read", 1],
+    ["every read", "read", Infinity],
+])("a rename deletes nothing when the store cuts %s short", async (_, method, times) => {
+    const store = new TestStore();
+    const { saves, save, load, slots } = await startGame(store);
+    await save("old", 50);
+    const [before, { createAsync, readAsync }] = [await store.contents(), store];
+    const cut = (call, bytes) => (call === method && bytes && times-- > 0 ? bytes.slice(0, -9) : bytes);
+    store.createAsync = (key, bytes) => createAsync(key, cut("create", bytes));
+    store.readAsync = async (key, maxBytes?) =>
+        maxBytes ? readAsync(key, maxBytes) : cut("read", await readAsync(key));
+
+    expect((await saves.renameAsync("old", "new")).status).toBe("storageFailed");
+    times = 0;
+    expect([await store.contents(), await slots(), await load("old")]).toEqual([before, ["old"], 50]);
+});

@@ -2,6 +2,8 @@
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { expect, test } from "@jest/globals";
 import { ListSavesAsync } from "babylon-continuity";
+import { FileStore } from "babylon-continuity/node";
+import { createFolder } from "../storage/folder.js";
 import { codesOf, expectOk, spoilBody, spoilFront, startGame, TestStore } from "./support.js";
 
 test("ListSavesAsync gives what the game's own listing gives, from the fronts alone", async () => {
@@ -51,4 +53,35 @@ test("continueAsync fails as a new game does, and starts none over a save that d
     await store.change("a", -1, spoilBody);
     const { game } = await startGame(store);
     expect([(await game.continueAsync()).status, game.isInProgress]).toEqual(["damaged", false]);
+});
+
+test("a new game and a listing see what a disposed game is still writing, also through another store object", async () => {
+    const folder = createFolder();
+    const first = await startGame(new FileStore(folder));
+    expectOk(await first.game.continueAsync());
+    expectOk(await first.saves.autosaveAsync());
+    first.state.gold = 500;
+    const last = first.saves.autosaveAsync();
+    first.game.scene.dispose();
+
+    const listing = ListSavesAsync({ gameId: "game", store: new FileStore(folder) });
+    const { game, saves, state } = await startGame(new FileStore(folder));
+    expectOk(await game.continueAsync());
+    expect([state.gold, (await saves.autosaveAsync()).status, (await last).status]).toEqual([
+        500,
+        "success",
+        "success",
+    ]);
+    expect(expectOk(await listing).slots[0].slot).toBe("Autosave 2");
+});
+
+test("a disposed game whose store hangs does not hold up a game on another store", async () => {
+    const store = new TestStore();
+    const first = await startGame(store);
+    const gate = store.holdUp(({ method }) => method === "create");
+    const saved = first.saves.saveAsync("a");
+    first.game.dispose();
+    expect(await (await startGame(new TestStore())).slots()).toEqual([]);
+    gate.release();
+    expectOk(await saved);
 });

@@ -1,0 +1,1 @@
+export { CreateSeal, type ISealOptions } from "./createSeal.js";
