@@ -2,7 +2,7 @@ import type { IChannel } from "../common/channel.js";
 import { check } from "../common/checks.js";
 import { decodeMessage, encodeMessage } from "../common/messageText.js";
 import { TransportChannel } from "../common/transportChannel.js";
-import { MessageType } from "./messageType.js";
+import { MayReconnect, MessageType } from "./protocol.js";
 
 /** What the channel uses of a joined `Room` of colyseus.js 0.16, or of @colyseus/sdk 0.17 and 0.18. */
 export interface IColyseusClientRoom {
@@ -17,7 +17,7 @@ export interface IColyseusClientRoom {
     /** From 0.17: calls back when the room has reconnected, until `clear`. */
     onReconnect?: { (callback: () => void): unknown; clear(): void };
     /** The room's socket. */
-    readonly connection?: { readonly isOpen: boolean };
+    readonly connection?: { readonly isOpen: boolean; close?(code: number): void };
     /** Leaves the room. */
     leave(): unknown;
 }
@@ -37,6 +37,7 @@ export function CreateColyseusClientChannel(room: IColyseusClientRoom): IChannel
     const channel = new TransportChannel({
         send: (message) => room.send(MessageType, encodeMessage(message)),
         close: () => void room.leave(),
+        drop: () => (room.connection?.close ? room.connection.close(MayReconnect) : void room.leave()),
         release: () => stopListening(),
     });
     const stopListening = room.onMessage(MessageType, (text) => channel.receive(decodeMessage(text)));

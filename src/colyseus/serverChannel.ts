@@ -2,7 +2,7 @@ import type { IChannel } from "../common/channel.js";
 import { check } from "../common/checks.js";
 import { decodeMessage, encodeMessage } from "../common/messageText.js";
 import { TransportChannel } from "../common/transportChannel.js";
-import { MessageType } from "./messageType.js";
+import { Consented, MayReconnect, MessageType } from "./protocol.js";
 
 /** What the channel uses of a `Client` on a Colyseus server, 0.16 to 0.18. */
 export interface IColyseusServerClient {
@@ -26,8 +26,6 @@ export interface IColyseusServerRoom {
     onMessage(type: string, callback: (client: IColyseusServerClient, message: unknown) => void): unknown;
 }
 
-/** Colyseus's close code for leaving on purpose. With none, clients from 0.17 on would reconnect by themselves. */
-const Consented = 4000;
 const Open = 1;
 
 /** Each room's channels by socket: Colyseus 0.16 keeps one handler per room and message type. */
@@ -57,9 +55,11 @@ export function CreateColyseusServerChannel(room: IColyseusServerRoom, client: I
     const onClose = (): void => channel.end();
     // A reconnection puts the new socket on the old client too, so that its `send` and `leave` would reach that one.
     const hasMoved = (): boolean => client.ref !== socket;
+    const closeWith = (code: number): void => (hasMoved() ? socket.close?.(code) : client.leave(code));
     const channel: TransportChannel = new TransportChannel({
         send: (message) => (hasMoved() ? channel.close() : client.send(MessageType, encodeMessage(message))),
-        close: () => (hasMoved() ? socket.close?.(Consented) : client.leave(Consented)),
+        close: () => closeWith(Consented),
+        drop: () => closeWith(MayReconnect),
         release: () => {
             socket.off("close", onClose);
             channels.delete(socket);

@@ -10,6 +10,8 @@ export interface IChannel {
     readonly onCloseObservable: Observable<void>;
     /** Closes both ends. */
     close(): void;
+    /** @internal For a transport that tells a drop from a leave: closes both ends as a drop, so that it may reconnect. */
+    _drop?(): void;
     /** @internal For a transport that reconnects by itself: if it does, it sends this message and disconnects. */
     _leaveOnReconnect?(message: unknown): void;
 }

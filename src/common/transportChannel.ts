@@ -7,6 +7,8 @@ export interface ITransport {
     send(message: unknown): void;
     /** Closes the connection, when this end asks for it. */
     close(): void;
+    /** Closes it in a way that lets the client reconnect. Default: `close`. */
+    drop?(): void;
     /** Lets go of the connection's listeners, whichever end closed. */
     release?(): void;
 }
@@ -32,6 +34,10 @@ export class TransportChannel implements IChannel {
 
     public close(): void {
         this._finish(() => this._transport.close());
+    }
+
+    public _drop(): void {
+        this._finish(() => (this._transport.drop ? this._transport.drop() : this._transport.close()));
     }
 
     /** A message has come from the other end. */

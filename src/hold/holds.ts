@@ -227,7 +227,8 @@ export class Holds implements IHoldable {
     private _addHold(reason: string, wait: Nullable<IWait>): boolean {
         if (
             !this._livePawn() ||
-            this._holdHost.isAllowed?.() === false ||
+            // Only a client itself knows that it has outrun its own streaming.
+            (wait?.until !== "cell" && this._holdHost.isAllowed?.() === false) ||
             (wait && this._testWait(wait.until) === null)
         ) {
             return false;

@@ -3,7 +3,7 @@ import type { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/char
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import { logIssue } from "../common/issues.js";
 import { ownerOf } from "../motion/bodyAdapter.js";
-import { loseContacts, trackContacts } from "../motion/contacts.js";
+import { type ISavedContacts, loseContacts, trackContacts } from "../motion/contacts.js";
 import type { Havok } from "../motion/internals.js";
 import { trackJoints } from "../motion/joints.js";
 import { Sleep, writeSleep } from "../motion/sleep.js";
@@ -59,7 +59,7 @@ interface IEntry {
 export interface IBodiesSnapshot {
     readonly world: readonly IMember[];
     readonly entries: ReadonlyMap<IMember, IEntry>;
-    readonly loadContacts: () => void;
+    readonly contacts: ISavedContacts;
     readonly records: readonly { member: IMember; state: IState; alive: IState | undefined }[];
 }
 
@@ -333,7 +333,7 @@ export class HavokBodies implements IWorldCalls {
             }
         }
         this._claimed.clear();
-        return { world: this._world, entries: new Map(this._entries), records, loadContacts: this._contacts.save() };
+        return { world: this._world, entries: new Map(this._entries), records, contacts: this._contacts.save() };
     }
 
     /** Throws when `load` could not put Babylon's side back. */
@@ -365,7 +365,7 @@ export class HavokBodies implements IWorldCalls {
         const absent = this.objects.rewind(time, () => (shapes ??= findShapes()));
         this._claimed.clear();
         this._entries = new Map(snapshot.entries);
-        snapshot.loadContacts();
+        this._contacts.load(snapshot.contacts);
         this._joints.invalidate();
         this._loadWorld(snapshot.world, time);
         for (const { member, state, alive } of records) {

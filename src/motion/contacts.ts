@@ -18,6 +18,14 @@ interface IContact {
 
 type Presence = "present" | "removed";
 
+/** A copy of a `ContactTracker`'s fields. */
+export interface ISavedContacts {
+    readonly open: readonly { contact: IContact; entries: number }[];
+    readonly lost: readonly IContact[];
+    readonly departed: readonly (readonly [PhysicsBody, Presence])[];
+    readonly justEntered: Set<IContact>;
+}
+
 /** Bodies this near each other may still touch. */
 const Margin = 0.05;
 
@@ -96,24 +104,25 @@ class ContactTracker {
         ]);
     }
 
-    /** Returns what puts the contacts back as they are now, for a rollback. */
-    public save(): () => void {
-        const all = [...this._all].map((contact) => ({ contact, entries: contact.entries }));
-        const [lost, departed, justEntered] = [[...this._lost], [...this._departed], this._justEntered];
-        return () => {
-            this._departed = new Map(departed.filter(([body]) => !body.isDisposed));
-            this._justEntered = justEntered;
-            this._all.clear();
-            this._open = new WeakMap();
-            this._lost.clear();
-            lost.forEach((contact) => this._lost.add(contact));
-            for (const { contact, entries } of all) {
-                this._add(contact).entries = entries;
-                if (contact.a.body.isDisposed || contact.b.body.isDisposed) {
-                    this._lost.add(contact);
-                }
+    /** The contacts as they are now, for a rollback or another peer. */
+    public save(): ISavedContacts {
+        const open = Array.from(this._all, (contact) => ({ contact, entries: contact.entries }));
+        return { open, lost: [...this._lost], departed: [...this._departed], justEntered: this._justEntered };
+    }
+
+    public load({ open, lost, departed, justEntered }: ISavedContacts): void {
+        this._departed = new Map(departed.filter(([body]) => !body.isDisposed));
+        this._justEntered = justEntered;
+        this._all.clear();
+        this._open = new WeakMap();
+        this._lost.clear();
+        lost.forEach((contact) => this._lost.add(contact));
+        for (const { contact, entries } of open) {
+            this._add(contact).entries = entries;
+            if (contact.a.body.isDisposed || contact.b.body.isDisposed) {
+                this._lost.add(contact);
             }
-        };
+        }
     }
 
     private _afterStep(events: readonly IEvent[]): void {

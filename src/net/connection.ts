@@ -88,10 +88,14 @@ export class Connection<In extends { type: string }, Out> {
         this._options.report({ code: "badMessage", message: `${this._options.peer} sent a bad message. ${reason}` });
     }
 
-    /** Ends the connection over `issue`. */
+    /** Ends the connection over `issue`, as a drop. */
     public fail(issue: Parameters<Report>[0]): void {
         if (this._isOpen) {
-            this._later(() => this._options.report(issue));
+            this._later(() => {
+                this._options.report(issue);
+                this._listeners.forEach((listener) => listener.dispose());
+                guard("Closing a channel", () => this._channel._drop?.(), this._options.report);
+            });
             this._end(issue.message);
         }
     }

@@ -22,7 +22,11 @@ const State = v.strictTuple([v.boolean(), Count, v.boolean(), Count, Duration, C
 const Hello = v.object({ type: v.literal("hello"), version: Count });
 const Heartbeat = [v.strictObject({ type: v.literal("ping") }), v.strictObject({ type: v.literal("pong") })];
 
+/** Between a `Match` and a `MatchRelay`. The type is short, since one goes to each peer at every tick. */
+const OfMatch = v.strictObject({ type: v.literal("m"), data: v.unknown() });
+
 const ToServer = [
+    OfMatch,
     Hello,
     ...Heartbeat,
     v.strictObject({ type: v.literal("ready"), name: Id, isReady: v.boolean() }),
@@ -31,6 +35,7 @@ const ToServer = [
 ];
 
 const ToClient = [
+    OfMatch,
     v.strictObject({ type: v.literal("check"), name: Id, entries: Entries, state: State }),
     /** The first entries of the "check" that follows. */
     v.strictObject({ type: v.literal("entries"), entries: Entries }),

@@ -14,6 +14,7 @@ import { ClientGame } from "./clientGame.js";
 import { Connection } from "./connection.js";
 import { createNetReporter } from "./issues.js";
 import { MaxArgsLength, MaxParticipants } from "./limits.js";
+import type { IMatchPort } from "./matchPort.js";
 import type { MessageOf, ToClientMessage, ToServerMessage } from "./messages.js";
 import { describeVersions, hello, parseToClient, ProtocolVersion, updateOf } from "./messages.js";
 import { checkChannel, checkChecks, checkTimeouts, servedGames } from "./setup.js";
@@ -35,13 +36,15 @@ const owners = new WeakMap<Continuity | ReadyCheck, NetClient>();
 
 /**
  * The client end of a network game, for one connection.
- * To reconnect, make a new one with the same game and checks, without disposing this one first.
+ * To reconnect, make a new one with the same game and checks, without disposing this one first. It takes a `Match` over too.
  */
 export class NetClient implements IDisposable {
     /** Fires once when the connection ends, other than by `dispose` or by a newer client taking over. */
     public readonly onDisconnectedObservable = new Observable<void>();
     /** Bad messages, a failed channel, a map that did not open. With a game they reach its `onIssueObservable` too. */
     public readonly onIssueObservable = new Observable<IIssue>();
+    /** @internal */
+    public readonly _matchPort: IMatchPort;
 
     private readonly _connection: Connection<ToClientMessage, ToServerMessage>;
     private readonly _copies = new Map<string, CheckCopy>();
@@ -79,6 +82,9 @@ export class NetClient implements IDisposable {
             onMessage: (message) => this._onMessage(message),
             onEnd: (reason) => this._disconnect(fail("disconnected", reason)),
         });
+        const previous = [game, ...checks].map((thing) => thing && owners.get(thing)).find(Boolean);
+        this._matchPort = previous?._matchPort ?? { connection: null, report: this._report, listener: null };
+        this._matchPort.report = this._report;
         if (link) {
             this._game = game;
             this._clientGame = this._takeOver(game)?._clientGame ?? new ClientGame(game);
@@ -118,6 +124,10 @@ export class NetClient implements IDisposable {
         this.onIssueObservable.clear();
         this._connection.leave({ type: "leave" });
         this._end(fail("disconnected", "This NetClient was disposed."));
+        if (this._matchPort.report === this._report) {
+            // No newer client has taken the match over.
+            this._matchPort.listener?.onClientDisposed();
+        }
         this._gameHook?.dispose();
         if (this._game && this._giveUp(this._game)) {
             this._clientGame?.dispose();
@@ -147,6 +157,7 @@ export class NetClient implements IDisposable {
         if (!this._isEnded) {
             this._isEnded = true;
             this._entries = [];
+            this._matchPort.connection = null;
             this._connection.close();
             this._settle(result);
             this._clientGame?.disconnect();
@@ -170,8 +181,13 @@ export class NetClient implements IDisposable {
             this._connection.refuse(`A ${message.type} message came out of turn.`);
         } else if (message.type === "synced") {
             this._connection.establish();
+            const send = (data: unknown): void => this._connection.send({ type: "m", data });
+            this._matchPort.connection = { playerId: this._playerId, send };
+            this._matchPort.listener?.onConnect();
             this._copies.forEach((copy) => copy.finishSync());
             this._settle(succeed({ playerId: this._playerId }));
+        } else if (message.type === "m") {
+            this._matchPort.listener?.onMessage(message.data);
         } else if (message.type === "forget") {
             this._copies.get(message.name)?.forget();
         } else if (message.type === "map") {

@@ -1,7 +1,7 @@
 import { Observable } from "@babylonjs/core/Misc/observable.js";
 import type { IDisposable } from "@babylonjs/core/scene.js";
 import type { IChannel } from "../common/channel.js";
-import { checkNumber, describe } from "../common/checks.js";
+import { check as checkArgument, checkNumber, describe } from "../common/checks.js";
 import type { IIssue, Report } from "../common/issues.js";
 import { listen } from "../common/listen.js";
 import { notify } from "../common/notify.js";
@@ -14,6 +14,7 @@ import { checkId, MaxTimerMs } from "../readiness/update.js";
 import { Connection, type ITimeouts } from "./connection.js";
 import { createNetReporter } from "./issues.js";
 import { Allowance, DefaultMessagesPerSecond } from "./limits.js";
+import type { IRelayPort } from "./matchPort.js";
 import { describeVersions, hello, parseToServer, ProtocolVersion, type ToServerMessage } from "./messages.js";
 import { Seat } from "./seat.js";
 import { ServerChecks } from "./serverChecks.js";
@@ -45,6 +46,8 @@ export class NetServer implements IDisposable {
     public readonly players: IParticipantSource;
     /** Bad messages, floods and failed channels. With a game they reach its `onIssueObservable` too. */
     public readonly onIssueObservable = new Observable<IIssue>();
+    /** @internal */
+    public readonly _relayPort: IRelayPort;
 
     private readonly _onAddedObservable = new Observable<{ id: string; isSpectator?: boolean }>();
     private readonly _onRemovedObservable = new Observable<{ id: string }>();
@@ -72,6 +75,7 @@ export class NetServer implements IDisposable {
         }
 
         this._report = createNetReporter(this.onIssueObservable, link);
+        this._relayPort = { seats: this._seats, report: this._report, listener: null };
         this.players = {
             onAddedObservable: this._onAddedObservable,
             onRemovedObservable: this._onRemovedObservable,
@@ -98,17 +102,29 @@ export class NetServer implements IDisposable {
 
     /**
      * The game has authenticated `playerId`. It becomes a remote player, and a participant of each check that has no
-     * source of its own and does not refuse it, unless the game has added it as a spectator.
+     * source of its own and does not refuse it, unless it is a spectator.
      * An id that has a seat resumes it, and its old channel is closed. After a failure the channel is still the caller's to close.
      */
-    public accept(playerId: string, channel: IChannel): Result {
+    public accept(
+        playerId: string,
+        channel: IChannel,
+        options: {
+            /**
+             * A spectator neither votes in checks nor plays in a match; default false. A seat that exists, and a player
+             * that the game has added as a spectator, keep their roles.
+             */
+            isSpectator?: boolean;
+        } = {},
+    ): Result {
         if (this._isDisposed) {
             return fail("invalidInput", "This NetServer is disposed.");
         }
         try {
             checkId("playerId", playerId);
             checkChannel(channel);
-            const seat = this._seats.get(playerId) ?? this._addSeat(playerId);
+            const { isSpectator = false } = options;
+            checkArgument(typeof isSpectator === "boolean", "isSpectator", "true or false", isSpectator);
+            const seat = this._seats.get(playerId) ?? this._addSeat(playerId, isSpectator);
             if (this._seats.get(playerId) !== seat) {
                 return fail("blocked", `An observer removed the player ${describe(playerId)} as it joined.`);
             }
@@ -146,6 +162,7 @@ export class NetServer implements IDisposable {
             return;
         }
         this._isDisposed = true;
+        this._relayPort.listener?.onServerDisposed();
         const ids = [...this._seats.keys()];
         // A listen server's own player stays in its game, and so in the checks that follow the game's players.
         const players = this._game?.players;
@@ -159,13 +176,13 @@ export class NetServer implements IDisposable {
         this.onIssueObservable.clear();
     }
 
-    private _addSeat(id: string): Seat {
-        const seat = new Seat(id, this._game?.players.get(id)?.isSpectator ?? false);
+    private _addSeat(id: string, isSpectator: boolean): Seat {
+        const seat = new Seat(id, isSpectator || (this._game?.players.get(id)?.isSpectator ?? false));
         // The seat comes first: the game may give the player a pawn at once, and its hold then asks this seat.
         this._seats.set(id, seat);
         try {
             if (this._game && !this._game.players.get(id)) {
-                this._game.players.add({ id, isLocal: false });
+                this._game.players.add({ id, isLocal: false, isSpectator });
             }
         } catch (error) {
             this._seats.delete(id);
@@ -187,7 +204,12 @@ export class NetServer implements IDisposable {
             parse: parseToServer,
             report: this._report,
             ...this._timeouts,
-            admit: (message) => (message?.type === "ground" && seat.takeAnswer()) || allowance.take(),
+            admit: (message) => {
+                const relay = this._relayPort.listener;
+                return message?.type === "m" && relay
+                    ? relay.admit(seat, message.data)
+                    : (message?.type === "ground" && seat.takeAnswer()) || allowance.take();
+            },
             onMessage: (message) => this._onMessage(seat, message),
             onEnd: () => this._drop(seat),
         });
@@ -198,6 +220,7 @@ export class NetServer implements IDisposable {
     private _hangUp(seat: Seat): void {
         seat.disconnect();
         this._serverGame?.distrust(seat);
+        this._relayPort.listener?.onHangUp(seat);
     }
 
     private _drop(seat: Seat): void {
@@ -218,6 +241,9 @@ export class NetServer implements IDisposable {
             this.kick(seat.id);
         } else if (!seat.isWelcomed) {
             seat.connection?.refuse("It came before the client's hello.");
+        } else if (message.type === "m") {
+            // A client's match may be made before the relay, which then invites it.
+            this._relayPort.listener?.onMessage(seat, message.data);
         } else if (message.type === "ground") {
             this._serverGame?.answer(seat, message.question);
         } else if (!this._checks.setReady(seat, message.name, message.isReady)) {

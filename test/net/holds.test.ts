@@ -102,6 +102,19 @@ describe("a load's hold on a remote player", () => {
     });
 });
 
+test("a client's player who outruns that machine's streaming waits at the edge, as one who plays alone", async () => {
+    const { run, join } = await createMatch();
+    const { own, scene, stall } = await join("slow");
+    await run(AWhile);
+    const resume = stall("east");
+    own.pawn = createBox(scene, "own pawn", { at: Places.east.asArray(), mass: 1 });
+    await run(AWhile * 3);
+    expect([own.holdReasons, own.pawn.position.y]).toEqual([["streaming"], expect.closeTo(1, 1)]);
+    resume();
+    await run(AWhile * 3);
+    expect([own.isHeld, own.pawn.position.y]).toEqual([false, expect.closeTo(0.5, 1)]);
+});
+
 describe("joining", () => {
     test("a client that joins while the world waits is held, and the world waits for it too", async () => {
         const { game, run, addMachine, join, resume } = await heldAfterLoad();

@@ -159,3 +159,19 @@ describe("a disposed check", () => {
         expect(copy.participants).toEqual([]);
     });
 });
+
+test("a spectator has a seat and follows the lobby, but has no vote, also with no game", async () => {
+    const { check, server, join } = createLobby();
+    const [serverEnd, channel] = CreateChannelPair();
+    expect(server.accept("eve", serverEnd, { isSpectator: "yes" as any })).toMatchObject({ status: "invalidInput" });
+    server.accept("eve", serverEnd, { isSpectator: true });
+    const copy = keep(new ReadyCheck());
+    keep(new NetClient(channel, { checks: [copy] }));
+    (await join("ann")).copy.setReady("ann");
+    await flush();
+    expect([[...server.players], check.participants, copy.hasExecuted]).toEqual([
+        [{ id: "eve", isSpectator: true }, { id: "ann" }],
+        ["ann"],
+        true,
+    ]);
+});
