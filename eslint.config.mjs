@@ -12,7 +12,7 @@ const rows = [
     ["flows"],
     ["plugin"],
     ["net", "gui", "node", "s3", "cloud", "seal", "colyseus", "inspect"],
-    ["cli"],
+    ["match", "cli"],
 ];
 
 const folderRules = rows.flatMap((row, index) =>

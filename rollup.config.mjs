@@ -19,7 +19,7 @@ rmSync("dist", { recursive: true, force: true });
 
 const input = Object.fromEntries(entryPoints.map(({ path }) => [path, `src/${path}.ts`]));
 
-// Whatever users do not install is bundled: upng-js in the worker.
+// Whatever users do not install is bundled: upng-js in the worker, and stdlib's functions in PortableMath.
 const installed = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
 const external = (id) => id.startsWith("node:") || installed.some((name) => `${id}/`.startsWith(`${name}/`));
 

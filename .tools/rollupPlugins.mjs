@@ -82,17 +82,20 @@ function licencesOf(ids) {
     const libraries = [...ids, ...worker.files].map(
         (id) => id.match(/^\0?(.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+)/)?.[1],
     );
-    return [".", ...new Set(libraries.filter(Boolean).sort())]
-        .map((folder) => {
-            const read = (file) => readFileSync(join(folder, file), "utf8").trim();
-            const { name, version, license } = JSON.parse(read("package.json"));
-            const file = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
-            if (!file) {
-                throw new Error(`${name} is bundled, but has no licence file to ship with it.`);
-            }
-            return `${name} ${version}, ${license}\n\n${read(file)}\n`;
-        })
-        .join(`\n${"-".repeat(80)}\n\n`);
+    // Libraries that share a licence's text, as stdlib's many packages do, are listed above one copy of it.
+    const titlesByText = new Map();
+    for (const folder of [".", ...new Set(libraries.filter(Boolean).sort())]) {
+        const read = (file) => readFileSync(join(folder, file), "utf8").trim();
+        const { name, version, license } = JSON.parse(read("package.json"));
+        const file = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
+        if (!file) {
+            throw new Error(`${name} is bundled, but has no licence file to ship with it.`);
+        }
+        titlesByText.set(read(file), [...(titlesByText.get(read(file)) ?? []), `${name} ${version}, ${license}`]);
+    }
+    return Array.from(titlesByText, ([text, titles]) => `${titles.join("\n")}\n\n${text}\n`).join(
+        `\n${"-".repeat(80)}\n\n`,
+    );
 }
 
 /** For a script that people copy out of the package alone. */

@@ -7,7 +7,7 @@ export interface ITransport {
     send(message: unknown): void;
     /** Closes the connection, when this end asks for it. */
     close(): void;
-    /** Closes it in a way that lets the client reconnect. Default: `close`. */
+    /** Closes it in a way that lets the client reconnect, for a transport on which `close` does not. */
     drop?(): void;
     /** Lets go of the connection's listeners, whichever end closed. */
     release?(): void;
@@ -37,7 +37,9 @@ export class TransportChannel implements IChannel {
     }
 
     public _drop(): void {
-        this._finish(() => (this._transport.drop ? this._transport.drop() : this._transport.close()));
+        if (this._transport.drop) {
+            this._finish(() => this._transport.drop?.());
+        }
     }
 
     /** A message has come from the other end. */

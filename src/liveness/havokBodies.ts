@@ -1,12 +1,15 @@
 import type { Node } from "@babylonjs/core/node.js";
 import type { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/characterController.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
+import type { Scene } from "@babylonjs/core/scene.js";
 import { logIssue } from "../common/issues.js";
+import { forEachInTree } from "../motion/adapters.js";
 import { ownerOf } from "../motion/bodyAdapter.js";
 import { type ISavedContacts, loseContacts, trackContacts } from "../motion/contacts.js";
-import type { Havok } from "../motion/internals.js";
+import { type Havok, havokOf } from "../motion/internals.js";
 import { trackJoints } from "../motion/joints.js";
 import { Sleep, writeSleep } from "../motion/sleep.js";
+import { refresh } from "../motion/suspend.js";
 import {
     ControllerInternals,
     type Handle,
@@ -15,16 +18,18 @@ import {
     type IControllerClock,
     type IControllerState,
     loadBody,
+    loadParent,
     loadSyncSettings,
     saveBody,
     setTransformOffset,
 } from "./havokInternals.js";
+import { HavokNames } from "./havokNames.js";
 import { HavokObjects, type IBatch, type ICall, type IHavokObject, type IWorldCalls } from "./havokObjects.js";
 import { compareLives, type Life } from "./life.js";
-import type { LivenessBehavior } from "./livenessBehavior.js";
+import { ownLifeOf } from "./nodeNames.js";
 
 /** A body, or one of its thin instances. Only the first of a body's instances has states. */
-interface IMember {
+export interface IMember {
     readonly object: IHavokObject;
     /** Babylon lists a body only after it has added it, so this is filled in later. */
     body?: PhysicsBody;
@@ -36,6 +41,8 @@ interface IMember {
     isInWorld: boolean;
     life?: Life;
     controller?: ControllerInternals;
+    /** What the last import has for its controller, which is known only once the game has used it. */
+    importedController?: IControllerState;
     /** Its state when it was new. */
     initial?: IState;
     /** The last state recorded while `isWanted` was true. A revived body takes its settings from it. */
@@ -44,13 +51,13 @@ interface IMember {
     spawned?: { state: IState; velocities: ICall[] };
 }
 
-interface IState {
+export interface IState {
     readonly body: IBodyState;
     readonly controller?: IControllerState;
 }
 
 /** How a new body enters the world. Havok ignores impulses on a body outside the world, so they wait here. */
-interface IEntry {
+export interface IEntry {
     readonly startsAsleep: boolean;
     readonly calls: readonly ICall[];
 }
@@ -70,7 +77,7 @@ function compareMembers(a: IMember, b: IMember): number {
 
 function lifeOf(body: PhysicsBody): Life | undefined {
     for (let node: Node | null = ownerOf(body); node; node = node.parent) {
-        const life = (node.getBehaviorByName("Liveness") as LivenessBehavior | null)?.life;
+        const life = ownLifeOf(node);
         if (life) {
             return life;
         }
@@ -91,8 +98,9 @@ function saveState(body: PhysicsBody, controller?: ControllerInternals): IState 
  */
 export class HavokBodies implements IWorldCalls {
     public readonly objects: HavokObjects;
+    public readonly names: HavokNames;
+    public readonly members = new Map<Handle, IMember>();
 
-    private readonly _members = new Map<Handle, IMember>();
     /** In the order in which they entered. The list is replaced, never changed, so that snapshots can share it. */
     private _world: readonly IMember[] = [];
     /** The members whose `isWanted` may differ from their `isInWorld`. */
@@ -118,20 +126,26 @@ export class HavokBodies implements IWorldCalls {
     public constructor(
         private readonly _internals: HavokInternals,
         private readonly _clock: IControllerClock,
-        plugin: Havok,
+        scene: Scene,
     ) {
+        const plugin = havokOf(scene) as Havok;
         // These two wrap the plugin's methods for good, so they come before the wrappers that `dispose` takes off.
         this._contacts = trackContacts(plugin);
         this._joints = trackJoints(plugin);
         this.objects = new HavokObjects(_internals, this);
+        this.names = new HavokNames(scene, _internals, this.objects);
+        _internals
+            .shapes()
+            .forEach((shape) => this.names.noteShape(this.objects.objectOf(shape._pluginData, "Shape"), shape));
         const { havok } = _internals;
         for (const handle of _internals.bodyHandles()) {
             const member = this._addMember(this.objects.objectOf(handle, "Body"));
             const [result] = havok.HP_Body_GetWorldTransformOffset(handle) as unknown[];
             member.isWanted = member.isInWorld = result === havok.Result.RESULT_OK;
-            this._identify(member);
+            this.names.noteBody(member.object, this._identify(member)!, member.index, member.life);
         }
-        this._world = [...this._members.values()].filter(({ isInWorld }) => isInWorld);
+        this.objects.noteOldJoints();
+        this._world = [...this.members.values()].filter(({ isInWorld }) => isInWorld);
     }
 
     /** Whether a body waits to enter or leave. */
@@ -140,12 +154,12 @@ export class HavokBodies implements IWorldCalls {
     }
 
     /** The bodies and thin instances in the world, in an order that peers share. */
-    public get inWorld(): readonly Readonly<Pick<IMember, "object" | "body" | "index" | "controller">>[] {
+    public get inWorld(): readonly Readonly<IMember>[] {
         return this._world;
     }
 
     public add(object: IHavokObject, startsAsleep: boolean): void {
-        let member = this._members.get(object.handle);
+        let member = this.members.get(object.handle);
         if (!member) {
             member = this._addMember(object);
             this._entries.set(member, { startsAsleep, calls: [] });
@@ -157,7 +171,7 @@ export class HavokBodies implements IWorldCalls {
     }
 
     public remove(handle: Handle): void {
-        const member = this._members.get(handle);
+        const member = this.members.get(handle);
         if (member) {
             this._identify(member);
             this._want(member, false);
@@ -170,7 +184,7 @@ export class HavokBodies implements IWorldCalls {
     }
 
     public defer(call: ICall): boolean {
-        const member = this._members.get(call.args[0] as Handle);
+        const member = this.members.get(call.args[0] as Handle);
         if (!member || member.isInWorld || !/Velocity|Impulse|Target|ActivationState/.test(call.name)) {
             return false;
         }
@@ -213,9 +227,18 @@ export class HavokBodies implements IWorldCalls {
     }
 
     public onBatchEnd({ objects }: IBatch): void {
-        for (const { handle } of objects) {
-            const member = this._members.get(handle);
+        for (const object of objects) {
+            const shape = object.kind === "Shape" && this._internals.shapeAt(object.handle);
+            if (shape) {
+                this.names.noteShape(object, shape);
+            }
+        }
+        for (const object of objects) {
+            const member = this.members.get(object.handle);
             const body = member && this._identify(member);
+            if (body) {
+                this.names.noteBody(object, body, member.index, member.life);
+            }
             if (body && member.index === 0) {
                 member.initial = saveState(body, member.controller);
                 member.alive ??= member.isWanted ? member.initial : undefined;
@@ -225,14 +248,30 @@ export class HavokBodies implements IWorldCalls {
 
     public addController(controller: PhysicsCharacterController): void {
         const internals = new ControllerInternals(controller, this._clock);
-        for (const member of this._members.values()) {
+        for (const member of this.members.values()) {
             if (this._identify(member) === internals.body) {
                 member.controller = internals;
                 this._controllerPlaces.set(member, undefined);
                 // Nothing has used it yet, so this is its state in every snapshot so far.
                 member.initial = { ...(member.initial ?? saveState(internals.body)), controller: internals.save() };
+                if (member.importedController) {
+                    internals.load(member.importedController);
+                }
             }
         }
+        internals.collectors.forEach((handle) => this.objects.noteCollector(handle));
+    }
+
+    /** The state of a member's controller in a snapshot, which may be from before the controller was known. */
+    public controllerStateOf(member: IMember, state: IState | undefined): IControllerState | undefined {
+        return state?.controller ?? member.importedController ?? member.initial?.controller;
+    }
+
+    /** A member is about to load another peer's state. Call it in that peer's order of members. */
+    public adopt(member: IMember, controller: IControllerState | undefined): void {
+        member.order = this._made++;
+        member.importedController = controller;
+        this._changed.add(member);
     }
 
     public endCreate(subject: object | undefined): void {
@@ -243,10 +282,11 @@ export class HavokBodies implements IWorldCalls {
     }
 
     /** Brings back what the subject's `create` made, as it was when `create` returned. */
-    public claim(subject: object): void {
-        const batch = this._batchesBySubject.get(subject);
+    public claim(life: Life): void {
+        const batch = this._batchesBySubject.get(life.subject);
+        this.names.noteOwner(batch?.objects ?? [], life);
         for (const object of batch?.objects ?? []) {
-            const member = this._members.get(object.handle);
+            const member = this.members.get(object.handle);
             if (member) {
                 this._claimed.add(member);
                 if (object.relist && !member.life) {
@@ -315,10 +355,10 @@ export class HavokBodies implements IWorldCalls {
 
     public save(): IBodiesSnapshot {
         const records: IBodiesSnapshot["records"][number][] = [];
-        for (const member of this._members.values()) {
+        for (const member of this.members.values()) {
             const { body, object } = member;
             if (object.releasedAt !== undefined) {
-                this._members.delete(object.handle);
+                this.members.delete(object.handle);
                 this._entries.delete(member);
                 this._controllerPlaces.delete(member);
             } else if (body && member.index === 0 && !object.relist) {
@@ -356,9 +396,7 @@ export class HavokBodies implements IWorldCalls {
         const records = snapshot.records.filter(({ member }) => member.object.releasedAt === undefined);
         let shapes: Set<unknown> | undefined;
         const findShapes = (): Set<unknown> => {
-            const newer = [...this._members.values()].filter(
-                ({ object }) => object.madeAt > time && !object.releasedAt,
-            );
+            const newer = [...this.members.values()].filter(({ object }) => object.madeAt > time && !object.releasedAt);
             const states = [...records.map(({ state }) => state), ...newer.map(({ initial }) => initial)];
             return new Set(states.map((state) => state?.body.shape));
         };
@@ -384,7 +422,7 @@ export class HavokBodies implements IWorldCalls {
         if (!this._internals.isDisposed) {
             this.startTick(Infinity);
         }
-        for (const { body, object, controller } of this._members.values()) {
+        for (const { body, object, controller } of this.members.values()) {
             controller?.dispose();
             // An absent body cannot be made again without this history, so dispose of it.
             if (object.relist && !this._internals.isDisposed) {
@@ -396,7 +434,7 @@ export class HavokBodies implements IWorldCalls {
 
     private _addMember(object: IHavokObject): IMember {
         const member: IMember = { object, index: 0, order: this._made++, isWanted: false, isInWorld: false };
-        this._members.set(object.handle, member);
+        this.members.set(object.handle, member);
         return member;
     }
 
@@ -406,7 +444,10 @@ export class HavokBodies implements IWorldCalls {
             Object.assign(member, this._internals.bodyAt(member.object.handle));
         }
         const body = member.body?.isDisposed ? undefined : member.body;
-        member.life = (body?.transformNode && lifeOf(body)) ?? member.life;
+        // A body that was carried by a subject for a while is no longer part of it, but a destroyed one stays so.
+        if (body?.transformNode && member.life?.status !== "destroyed") {
+            member.life = lifeOf(body);
+        }
         return body;
     }
 
@@ -445,7 +486,7 @@ export class HavokBodies implements IWorldCalls {
     }
 
     private _remake(object: IHavokObject): void {
-        const member = this._members.get(object.handle);
+        const member = this.members.get(object.handle);
         if (!object.relist) {
             return;
         }
@@ -519,18 +560,22 @@ export class HavokBodies implements IWorldCalls {
         this._world = world;
     }
 
-    private _loadState({ body, controller, initial, isWanted, alive }: IMember, state: IState): void {
+    private _loadState(member: IMember, state: IState): void {
+        const { body, controller, alive } = member;
         if (body) {
+            if (loadParent(body, state.body)) {
+                // Either parent may be dead.
+                this.startSuspension(undefined, false);
+                forEachInTree(body.transformNode, refresh);
+                this.endSuspension();
+            }
             loadBody(body, state.body);
             // While a body is out of the world, suspension owns its two sync settings.
-            if (isWanted && alive) {
+            if (member.isWanted && alive) {
                 loadSyncSettings(body, alive.body);
             }
         }
-        const controllerState = state.controller ?? initial?.controller;
-        if (controllerState) {
-            controller?.load(controllerState);
-        }
+        controller?.load(this.controllerStateOf(member, state)!);
     }
 
     /**
@@ -544,7 +589,7 @@ export class HavokBodies implements IWorldCalls {
      * | elsewhere in a step          | never, since the replay makes its own       |
      */
     private _planReturn(object: IHavokObject): void {
-        const member = this._members.get(object.handle);
+        const member = this.members.get(object.handle);
         const origin = object.recipe?.batch.origin;
         const hasNewLife = (each?: IMember): boolean => {
             const life = each && this._identify(each) && each.life;
@@ -569,7 +614,7 @@ export class HavokBodies implements IWorldCalls {
         } else if (member) {
             member.body?.dispose();
         } else if (
-            !this.objects.bodiesOf(object).some((each) => each.relist && hasNewLife(this._members.get(each.handle)))
+            !this.objects.bodiesOf(object).some((each) => each.relist && hasNewLife(this.members.get(each.handle)))
         ) {
             object.detach?.();
         }

@@ -1,24 +1,41 @@
+import type { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
+import type { Nullable } from "@babylonjs/core/types.js";
 import { check, checkInteger } from "../common/checks.js";
 import { listen } from "../common/listen.js";
-import { type Havok, havokOf } from "../motion/internals.js";
-import { HavokBodies, type IBodiesSnapshot } from "./havokBodies.js";
-import { HavokInternals, type IControllerClock, watchControllers } from "./havokInternals.js";
+import { failWith, type Result, succeed } from "../common/result.js";
+import { Hash } from "./hash.js";
+import { HavokBodies, type IBodiesSnapshot, type IMember, type IState } from "./havokBodies.js";
+import { describeSnapshot } from "./havokExport.js";
+import { PhysicsPack, physicsSchema } from "./havokFormat.js";
+import { HavokImport } from "./havokImport.js";
+import {
+    type HavokFunction,
+    HavokInternals,
+    type IControllerClock,
+    type IControllerState,
+    watchControllers,
+} from "./havokInternals.js";
+import type { HavokNames } from "./havokNames.js";
 import { checkTick } from "./options.js";
+import { pack, unpack } from "./packing.js";
 import { type IPhysicsHooks, physicsHooks } from "./physicsHooks.js";
+import { expireMatrices, steppedScenes } from "./worldMatrices.js";
 
-interface ISnapshot {
+export interface ISnapshot {
     readonly tick: number;
     /** See `HavokObjects.time`. */
     readonly time: number;
     readonly memory: Uint8Array;
     readonly bodies: IBodiesSnapshot;
     readonly clock: IControllerClock;
-    readonly loadGravity: () => void;
+    readonly gravity: number[];
 }
 
-const scenesInUse = /* @__PURE__ */ new WeakSet<Scene>();
+function vectorsOf(controller: IControllerState | undefined): Vector3[] {
+    return controller ? [controller.vectors._position, controller.vectors._velocity] : [];
+}
 
 /** The whole of a scene's Havok world, tick by tick. It takes over the stepping, and needs a Havok instance of its own. */
 export class HavokHistory implements IDisposable {
@@ -51,16 +68,16 @@ export class HavokHistory implements IDisposable {
     ) {
         check(typeof _scene?.getEngine === "function", "scene", "a Scene", _scene);
         this.historyTicks = checkInteger("historyTicks", options.historyTicks ?? 16);
-        if (scenesInUse.has(_scene)) {
+        if (steppedScenes.has(_scene)) {
             throw new Error("This scene has a HavokHistory already. Dispose of that one first.");
         }
         this._internals = new HavokInternals(_scene);
         this._clock = { steps: 0, seconds: this._internals.timeStep };
-        const bodies = (this._bodies = new HavokBodies(this._internals, this._clock, havokOf(_scene) as Havok));
+        const bodies = (this._bodies = new HavokBodies(this._internals, this._clock, _scene));
         const hooks: IPhysicsHooks = {
             onCreateStart: () => bodies.objects.startCreate(),
             onCreateEnd: (subject) => bodies.endCreate(subject),
-            onClaim: (subject) => bodies.claim(subject),
+            onClaim: (life) => bodies.claim(life),
             onSuspendStart: (life, isRemoved) => bodies.startSuspension(life, isRemoved),
             onSuspendEnd: () => bodies.endSuspension(),
             // A game that restores before it rewinds its tracker has had bodies moved by the liveness of the wrong tick.
@@ -69,15 +86,15 @@ export class HavokHistory implements IDisposable {
         const { physicsEnabled } = _scene;
         const listeners = [
             listen(_scene.onDisposeObservable, () => this.dispose()),
-            listen(_scene.onAfterRenderObservable, () => this._expireMatrices()),
+            listen(_scene.onAfterRenderObservable, () => expireMatrices(this._scene)),
         ];
         _scene.physicsEnabled = false;
-        scenesInUse.add(_scene);
+        steppedScenes.add(_scene);
         physicsHooks.add(hooks);
         this._cleanUps = [
             () => listeners.forEach((listener) => listener.dispose()),
             () => (_scene.physicsEnabled = physicsEnabled),
-            () => scenesInUse.delete(_scene),
+            () => steppedScenes.delete(_scene),
             () => physicsHooks.delete(hooks),
             watchControllers(_scene, (controller) => bodies.addController(controller)),
             () => bodies.dispose(),
@@ -89,6 +106,7 @@ export class HavokHistory implements IDisposable {
         check(Number.isFinite(seconds) && seconds > 0, "seconds", "a number above 0", seconds);
         this._checkUsable("step");
         const { _scene: scene, _bodies: bodies } = this;
+        bodies.names.closeLevel();
         this._restored = undefined;
         this._clock.seconds = seconds;
         this._isStepping = true;
@@ -102,7 +120,7 @@ export class HavokHistory implements IDisposable {
                 inWorld.map(({ body }) => body as PhysicsBody),
             );
             this._clock.steps++;
-            this._expireMatrices();
+            expireMatrices(this._scene);
             scene.onAfterPhysicsObservable.notifyObservers(scene);
         } finally {
             this._isStepping = false;
@@ -123,6 +141,8 @@ export class HavokHistory implements IDisposable {
         this._internals.checkUnshared();
         const { _snapshots: snapshots, _bodies: bodies } = this;
         const { objects } = bodies;
+        bodies.names.closeLevel();
+        expireMatrices(this._scene);
         this._restored = undefined;
         this._dropFrom(tick);
         if (snapshots.length > this.historyTicks) {
@@ -137,7 +157,7 @@ export class HavokHistory implements IDisposable {
             memory: this._copyMemory(),
             time: objects.time++,
             clock: { ...this._clock },
-            loadGravity: this._internals.saveGravity(),
+            gravity: this._internals.gravity,
         });
     }
 
@@ -158,26 +178,38 @@ export class HavokHistory implements IDisposable {
     public hash(): number {
         this._checkUsable("hash");
         this._bodies.flush();
-        const { direct } = this._bodies.objects;
-        const read = (name: string, handle: unknown): unknown => (direct[`HP_Body_Get${name}`](handle) as unknown[])[1];
-        const numbers: number[] = [];
-        for (const { object, controller } of this._bodies.inWorld) {
-            const [position, rotation] = read("QTransform", object.handle) as number[][];
-            const velocities = ["LinearVelocity", "AngularVelocity"].map((name) => read(name, object.handle));
-            numbers.push(...position, ...rotation, ...(velocities as number[][]).flat());
-            // A controller is known only once it has been used, so one at rest must count as one that is not known.
-            if (controller?.velocity.lengthSquared()) {
-                numbers.push(...controller.position.asArray(), ...controller.velocity.asArray());
-            }
+        return this._hash(this._bodies.inWorld, ({ controller, importedController: imported }) =>
+            controller ? [controller.position, controller.velocity] : vectorsOf(imported),
+        );
+    }
+
+    /** That tick's whole physics, for `import` on a peer that has built the same level. Null for a tick that it does not hold. */
+    public export(tick: number): Nullable<Uint8Array> {
+        return this.pack(checkTick(tick), true);
+    }
+
+    /**
+     * Replaces the world with what a peer has exported, and the history with that one tick. The scene must have the
+     * snapshot's bodies: those of the level, and of each spawn under the same key. Refuses another Havok, Babylon or
+     * level ("invalidInput"), a missing body ("notFound") and "damaged" bytes, with nothing changed.
+     */
+    public import(bytes: Uint8Array): Result<{ tick: number }> {
+        try {
+            this._checkUsable("import");
+            this._internals.checkUnshared();
+            const { _bodies: bodies } = this;
+            const { data, raw } = unpack(PhysicsPack, bytes, physicsSchema());
+            const incoming = new HavokImport(data, raw, bodies, this._internals);
+            bodies.names.closeLevel();
+            this.forget();
+            const { tick, clock, gravity } = data;
+            const snapshot = { bodies: incoming.apply(), memory: this._copyMemory(), time: bodies.objects.time++ };
+            this._snapshots.push({ ...snapshot, tick, clock, gravity });
+            this._load(this._snapshots[0]);
+            return succeed({ tick }, incoming.issues);
+        } catch (error) {
+            return failWith(error);
         }
-        // Machines differ in the bits of NaN.
-        const words = new Uint32Array(new Float64Array(numbers.map((each) => (isNaN(each) ? Infinity : each))).buffer);
-        let hash = 0x811c9dc5;
-        for (const word of words) {
-            hash = Math.imul(hash ^ word, 0x9e3779b1);
-            hash ^= hash >>> 15;
-        }
-        return hash >>> 0;
     }
 
     /** Frees the history and gives the stepping back to the scene. Disposing of the scene does it too. */
@@ -186,6 +218,37 @@ export class HavokHistory implements IDisposable {
         this._cleanUps = this._restored = undefined;
         this._snapshots.length = this._spareBuffers.length = 0;
         cleanUps?.forEach((cleanUp) => cleanUp());
+    }
+
+    /** @internal */
+    public get names(): HavokNames {
+        return this._bodies.names;
+    }
+
+    /**
+     * `export`, with a choice.
+     * @internal
+     */
+    public pack(tick: number, isDeflated: boolean): Nullable<Uint8Array> {
+        this._checkUsable("export");
+        const snapshot = this._snapshots.find((each) => each.tick === tick);
+        const data = snapshot && describeSnapshot(snapshot, this._bodies, this._internals);
+        return snapshot ? pack(PhysicsPack, data, snapshot.memory, isDeflated) : null;
+    }
+
+    /**
+     * The `hash` of a tick that it holds. A match takes one only when that tick is confirmed, not in each replay of it.
+     * @internal
+     */
+    public hashAt(tick: number): number {
+        const { bodies, memory } = this._snapshots.find((each) => each.tick === tick)!;
+        const states = new Map<IMember, IState>();
+        bodies.records.forEach(({ member, state }) => state.controller && states.set(member, state));
+        const controllerOf = (member: IMember): Vector3[] =>
+            vectorsOf(this._bodies.controllerStateOf(member, states.get(member)));
+        const own = this._copyMemory();
+        this._spareBuffers.push(own.buffer);
+        return this._internals.withMemory(memory, own, () => this._hash(bodies.world, controllerOf));
     }
 
     /**
@@ -213,7 +276,6 @@ export class HavokHistory implements IDisposable {
     public startTick(tick: number): void {
         this._bodies.objects.nextBatch({ origin: "step" });
         this._bodies.startTick(tick);
-        this._expireMatrices();
     }
 
     /**
@@ -223,6 +285,24 @@ export class HavokHistory implements IDisposable {
     public endTick(nextTick: number): void {
         this._bodies.objects.nextBatch({ origin: "betweenTicks", tick: nextTick });
         this._bodies.flush();
+    }
+
+    /** `controllerOf` gives the position and velocity of a member's controller, if it has one. */
+    private _hash(world: readonly IMember[], controllerOf: (member: IMember) => Vector3[]): number {
+        const { direct } = this._bodies.objects;
+        const read = <T>(get: HavokFunction, { object }: IMember): T => (get(object.handle) as [unknown, T])[1];
+        const hash = new Hash();
+        for (const member of world) {
+            read<number[][]>(direct.HP_Body_GetQTransform, member).forEach((part) => hash.addAll(part));
+            hash.addAll(read(direct.HP_Body_GetLinearVelocity, member));
+            hash.addAll(read(direct.HP_Body_GetAngularVelocity, member));
+            const vectors = controllerOf(member);
+            // A controller is known only once it has been used, so one at rest must count as one that is not known.
+            if (vectors[1]?.lengthSquared()) {
+                vectors.forEach((vector) => hash.addAll(vector.asArray()));
+            }
+        }
+        return hash.value;
     }
 
     private _snapshotToRestore(tick: number): ISnapshot | undefined {
@@ -240,8 +320,8 @@ export class HavokHistory implements IDisposable {
         // Memory that has grown since stays, and the allocator takes it again as it needs it.
         this._internals.havok.HEAPU8.set(snapshot.memory);
         Object.assign(this._clock, snapshot.clock);
-        snapshot.loadGravity();
-        this._expireMatrices();
+        this._internals.gravity = snapshot.gravity;
+        expireMatrices(this._scene);
         this._bodies.load(snapshot.bodies, snapshot.time);
         this._restored = snapshot;
     }
@@ -260,11 +340,6 @@ export class HavokHistory implements IDisposable {
         while ((this._snapshots.at(-1)?.tick ?? NaN) >= tick) {
             this._spareBuffers.push((this._snapshots.pop() as ISnapshot).memory.buffer);
         }
-    }
-
-    /** Babylon computes a world matrix once per render, and a replay has no renders between its ticks. */
-    private _expireMatrices(): void {
-        this._scene.incrementRenderId();
     }
 
     private _checkUsable(name: string): void {

@@ -1,15 +1,20 @@
 // Every use that `HavokHistory` makes of Babylon's and Havok's private members.
 // test/liveness/havokHistory.test.ts fails when an upgrade breaks one.
-import { Matrix, TmpVectors, type Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { AbstractEngine } from "@babylonjs/core/Engines/abstractEngine.js";
+import { Matrix, Quaternion, TmpVectors, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
+import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import type { Node } from "@babylonjs/core/node.js";
 import { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/characterController.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { PhysicsEngine } from "@babylonjs/core/Physics/v2/physicsEngine.js";
-import type { PhysicsShape } from "@babylonjs/core/Physics/v2/physicsShape.js";
+import { PhysicsShape } from "@babylonjs/core/Physics/v2/physicsShape.js";
 import type { Scene } from "@babylonjs/core/scene.js";
+import CRC32 from "crc-32";
 import type { Pawn } from "../common/types.js";
 import { shadow } from "../motion/adapter.js";
 import { ownerOf } from "../motion/bodyAdapter.js";
+import type { IInstance } from "../motion/internals.js";
 import { placeOf } from "../motion/kinds.js";
 
 /** Havok's name for one of its objects: the object's address in Havok's memory. */
@@ -36,7 +41,13 @@ interface IShape {
     _pluginData: Handle | undefined;
     _isDisposed: boolean;
     _isTrigger: boolean;
-    _material: unknown;
+    _material: object | undefined;
+}
+
+/** What Babylon keeps of a shape outside Havok's memory. */
+export interface IShapeSettings {
+    readonly isTrigger: boolean;
+    readonly material: object | undefined;
 }
 
 interface IConstraint {
@@ -50,7 +61,9 @@ interface IPlugin {
     _currentGravity: number[];
     _disableWorldRegions?: boolean;
     _fixedTimeStep: number;
-    _bodies: Map<bigint, { body: PhysicsBody; index: number }>;
+    _queryCollector: Handle;
+    _multiQueryCollector: Handle | undefined;
+    _bodies: Map<bigint, IInstance>;
     _shapes: Map<bigint, IShape>;
     _bodyCollisionObservable: Map<bigint, unknown>;
     _bodyCollisionEndedObservable: Map<bigint, unknown>;
@@ -65,9 +78,11 @@ interface IPlugin {
 
 /** Changes to Babylon's shapes and constraints, each with what undoes it on Babylon's side. */
 export interface IChangeListener {
-    onShapeChange(handle: Handle, undo: () => void): void;
+    onShapeChange(handle: Handle, before: IShapeSettings, undo: () => void): void;
     onShapeDispose(handle: Handle, shape: PhysicsShape, undo: () => void): void;
-    onConstraintAdd(handle: Handle, undo: () => void): void;
+    onConstraintAdd(handle: Handle, ends: readonly bigint[], undo: () => void): void;
+    /** Before any other call about a constraint. */
+    onConstraintUse(handle: Handle): void;
     onConstraintDispose(handle: Handle, undo: () => void): void;
 }
 
@@ -82,6 +97,12 @@ const Lookups = [
 /** Emscripten keeps its variables at the start of the memory, well within this many 32-bit words. */
 const StaticWords = 1 << 16;
 
+/** Havok's constants start at byte 1,024 of its memory, and go on well past this one. */
+const ConstantsEnd = 17 * 1024;
+
+/** The plugin's methods that take a constraint first, apart from those that make and dispose of one. */
+const ConstraintMethod = /^([gs]et(Enabled|CollisionsEnabled|Axis\w+)|getBodiesUsingConstraint)$/;
+
 function unsupported(what: string): Error {
     return new Error(`HavokHistory cannot work with this version of Babylon or Havok: ${what}.`);
 }
@@ -90,20 +111,29 @@ function unsupported(what: string): Error {
 export class HavokInternals {
     public readonly havok: HavokModule;
     public readonly world: Handle;
+    /** What two peers must share to exchange memory. Havok states no version, so that one is a hash of its constants. */
+    public readonly versions: { readonly havok: number; readonly babylon: string };
     private readonly _engine: PhysicsEngine;
     private readonly _plugin: IPlugin;
     /** The index in `HEAPU32` of the allocator's variable that holds the end of the used memory. */
     private readonly _breakIndex: number;
 
-    public constructor(scene: Scene) {
-        this._engine = scene.getPhysicsEngine?.() as PhysicsEngine;
+    public constructor(private readonly _scene: Scene) {
+        this._engine = _scene.getPhysicsEngine?.() as PhysicsEngine;
         if (this._engine?.getPhysicsPluginName() !== "HavokPlugin") {
             throw new Error("HavokHistory needs Havok: call scene.enablePhysics with a HavokPlugin first.");
         }
         const plugin = (this._plugin = this._engine.getPhysicsPlugin() as unknown as IPlugin);
         const havok = (this.havok = plugin._hknp);
         this.world = plugin.world as Handle;
-        for (const name of ["_hknp", "world", "_worldRegions", "_currentGravity", ...Lookups] as const) {
+        for (const name of [
+            "_hknp",
+            "world",
+            "_worldRegions",
+            "_currentGravity",
+            "_queryCollector",
+            ...Lookups,
+        ] as const) {
             if (!plugin[name]) {
                 throw unsupported(`HavokPlugin has no ${name}`);
             }
@@ -113,7 +143,7 @@ export class HavokInternals {
                 throw unsupported(`Havok's memory cannot be reached, as it has no ${name}`);
             }
         }
-        if (scene.floatingOriginMode && !plugin._disableWorldRegions) {
+        if (_scene.floatingOriginMode && !plugin._disableWorldRegions) {
             throw new Error(
                 "HavokHistory needs one Havok world, and a floating origin makes one for each region. " +
                     "Give HavokPlugin the option disableWorldRegions, or turn the floating origin off.",
@@ -121,6 +151,8 @@ export class HavokInternals {
         }
         this.checkUnshared();
         this._breakIndex = this._findBreak();
+        const constants = havok.HEAPU8.subarray(1024, ConstantsEnd);
+        this.versions = { havok: CRC32.buf(constants, this._breakIndex), babylon: AbstractEngine.Version };
     }
 
     /** Whether the scene's physics has been disabled or disposed. */
@@ -162,16 +194,112 @@ export class HavokInternals {
         }
     }
 
-    /** Returns what puts Babylon's copies of the gravity back to their present values. */
-    public saveGravity(): () => void {
-        const { _engine: engine, _plugin: plugin } = this;
-        const [vector, array] = [engine.gravity.clone(), plugin._currentGravity];
-        return () => {
-            if (plugin._currentGravity !== array) {
-                engine.gravity = vector.clone();
-                plugin._currentGravity = plugin._worldRegions[0].gravity = array;
+    /** Babylon's copy of the gravity. The array is replaced, never changed. */
+    public get gravity(): number[] {
+        return this._plugin._currentGravity;
+    }
+
+    public set gravity(value: number[]) {
+        const plugin = this._plugin;
+        if (plugin._currentGravity !== value) {
+            this._engine.gravity = Vector3.FromArray(value);
+            plugin._currentGravity = plugin._worldRegions[0].gravity = value;
+        }
+    }
+
+    /** The addresses of the two bodies of each joint, by the joint's address. */
+    public get joints(): Map<bigint, bigint[]> {
+        return this._plugin._constraintToBodyIdPair;
+    }
+
+    /** The addresses of the world and of the plugin's two query collectors; 0 for one that it lacks. */
+    public readRoots(): [number, number, number] {
+        const { _queryCollector, _multiQueryCollector } = this._plugin;
+        return [Number(this.world[0]), Number(_queryCollector[0]), Number(_multiQueryCollector?.[0] ?? 0)];
+    }
+
+    public writeRoots([world, collector, multiCollector]: readonly number[]): void {
+        this.world[0] = BigInt(world);
+        this._plugin._queryCollector[0] = BigInt(collector);
+        this._plugin._multiQueryCollector = multiCollector ? [BigInt(multiCollector)] : undefined;
+    }
+
+    /** Calls `read` while Havok has `memory` in place of its own, and then puts `own`, a copy of that, back. */
+    public withMemory<T>(memory: Uint8Array, own: Uint8Array, read: () => T): T {
+        const { havok } = this;
+        try {
+            if (memory.length > havok.HEAPU8.length) {
+                // Only an allocation makes the memory grow.
+                havok._malloc(memory.length);
             }
-        };
+            havok.HEAPU8.set(memory);
+            return read();
+        } finally {
+            havok.HEAPU8.set(own);
+        }
+    }
+
+    /** Whether Havok finds these bodies in another peer's memory, and steps its world without a trap. */
+    public canRun(memory: Uint8Array, world: number, bodies: readonly number[]): boolean {
+        const { havok } = this;
+        const succeeds = (result: unknown): boolean => [result].flat()[0] === havok.Result.RESULT_OK;
+        try {
+            return this.withMemory(
+                memory,
+                this.usedMemory().slice(),
+                () =>
+                    this.usedMemory().length === memory.length &&
+                    bodies.every((body) => succeeds(havok.HP_Body_GetQTransform([BigInt(body)]))) &&
+                    succeeds(havok.HP_World_Step([BigInt(world)], this.timeStep)),
+            );
+        } catch {
+            return false;
+        }
+    }
+
+    /** Every shape that is not disposed. */
+    public shapes(): PhysicsShape[] {
+        return [...this._plugin._shapes.values()] as unknown as PhysicsShape[];
+    }
+
+    public shapeAt(handle: Handle): PhysicsShape | undefined {
+        return this._plugin._shapes.get(handle[0]) as unknown as PhysicsShape | undefined;
+    }
+
+    /** A shape's type and bounds, as text. */
+    public describeShape(handle: Handle): string {
+        const origin = [
+            [0, 0, 0],
+            [0, 0, 0, 1],
+        ];
+        const [, bounds] = this.havok.HP_Shape_GetBoundingBox(handle, origin) as [unknown, number[][]];
+        return `shape ${this.shapeAt(handle)?.type} within ${bounds}`;
+    }
+
+    /** A `PhysicsShape` for a shape that is in Havok's memory already. */
+    public wrapShape(handle: Handle): PhysicsShape {
+        const shape = new PhysicsShape({ pluginData: handle }, this._scene);
+        this._plugin._shapes.set(handle[0], shape as unknown as IShape);
+        return shape;
+    }
+
+    public readShapeSettings(shape: PhysicsShape): IShapeSettings {
+        const { _isTrigger, _material } = shape as unknown as IShape;
+        return { isTrigger: _isTrigger, material: _material };
+    }
+
+    public writeShapeSettings(shape: PhysicsShape, { isTrigger, material }: IShapeSettings): void {
+        Object.assign(shape, { _isTrigger: isTrigger, _material: material });
+    }
+
+    /** For a shape that is no longer in Havok's memory, and cannot be made again. */
+    public markDisposed(shape: PhysicsShape): void {
+        Object.assign(shape, { _pluginData: undefined, _isDisposed: true });
+    }
+
+    /** Empties the plugin's lookups by address. */
+    public unlistAll(): void {
+        Lookups.forEach((name) => this._plugin[name].clear());
     }
 
     /** The handle of each body and thin instance, in the order of their making. */
@@ -193,8 +321,14 @@ export class HavokInternals {
     }
 
     /** Which body, and which of its thin instances, a handle names. */
-    public bodyAt(handle: Handle): { body: PhysicsBody; index: number } | undefined {
+    public bodyAt(handle: Handle): IInstance | undefined {
         return this._plugin._bodies.get(handle[0]);
+    }
+
+    /** The handle that Babylon holds for the body at an address. */
+    public bodyHandleAt(address: bigint): Handle | undefined {
+        const instance = this.bodyAt([address]);
+        return instance && dataOf(instance.body)[instance.index].hpBodyId;
     }
 
     /** Takes an object out of the plugin's lookups by address. The result puts it back, under its address by then. */
@@ -215,19 +349,33 @@ export class HavokInternals {
     public watchChanges(listener: IChangeListener): () => void {
         const plugin = this._plugin;
         const { initConstraint, disposeConstraint, disposeShape, setTrigger, setMaterial } = plugin;
+        const methods = plugin as unknown as Record<string, HavokFunction>;
+        const users: Record<string, HavokFunction> = {};
+        for (const name of Object.getOwnPropertyNames(Object.getPrototypeOf(plugin))) {
+            const method = ConstraintMethod.test(name) && methods[name];
+            if (method) {
+                users[name] = (constraint, ...rest) => {
+                    (constraint as IConstraint)._pluginData?.forEach((handle) => listener.onConstraintUse(handle));
+                    return method.call(plugin, constraint, ...rest);
+                };
+            }
+        }
+        const settingsOf = (shape: IShape): IShapeSettings => this.readShapeSettings(shape as unknown as PhysicsShape);
         return shadow(plugin, {
+            ...users,
             initConstraint: (constraint, ...rest) => {
                 const count = constraint._pluginData?.length ?? 0;
                 initConstraint.call(plugin, constraint, ...rest);
                 const handle = constraint._pluginData?.[count];
                 if (handle) {
-                    listener.onConstraintAdd(handle, () => {
+                    listener.onConstraintAdd(handle, this.joints.get(handle[0]) ?? [], () => {
                         constraint._pluginData = constraint._pluginData.filter((each) => each !== handle);
                     });
                 }
             },
             disposeConstraint: (constraint) => {
                 for (const handle of [...constraint._pluginData].reverse()) {
+                    listener.onConstraintUse(handle);
                     listener.onConstraintDispose(handle, () => constraint._pluginData.push(handle));
                 }
                 disposeConstraint.call(plugin, constraint);
@@ -241,12 +389,18 @@ export class HavokInternals {
                 });
             },
             setTrigger: (shape, isTrigger) => {
-                listener.onShapeChange(shape._pluginData as Handle, () => (shape._isTrigger = !isTrigger));
+                // Babylon has set its own flag already.
+                const before = { ...settingsOf(shape), isTrigger: !isTrigger };
+                listener.onShapeChange(shape._pluginData as Handle, before, () => (shape._isTrigger = !isTrigger));
                 setTrigger.call(plugin, shape, isTrigger);
             },
             setMaterial: (shape, material) => {
                 const { _material } = shape;
-                listener.onShapeChange(shape._pluginData as Handle, () => (shape._material = _material));
+                listener.onShapeChange(
+                    shape._pluginData as Handle,
+                    settingsOf(shape),
+                    () => (shape._material = _material),
+                );
                 setMaterial.call(plugin, shape, material);
             },
         });
@@ -283,8 +437,11 @@ export function setTransformOffset(body: PhysicsBody, index: number, offset: num
 
 /** What Babylon keeps of a body outside Havok's memory. */
 export interface IBodyState {
-    /** The node's position, then its rotation quaternion. */
+    /** The node's position, rotation quaternion and scaling, which `setParent` changes too. */
     readonly pose: readonly number[];
+    readonly parent: Node | null;
+    /** The mesh whose bone the parent is. */
+    readonly boneHost: TransformNode | null;
     readonly prestep: number;
     readonly disableSync: boolean;
     readonly shape: PhysicsShape | null;
@@ -293,11 +450,16 @@ export interface IBodyState {
 }
 
 export function saveBody(body: PhysicsBody): IBodyState {
-    const { position: p, rotationQuaternion: q } = body.transformNode;
+    const node = body.transformNode;
+    const { position: p, scaling: s } = node;
+    // Babylon gives each body's node a quaternion, which assigning `rotation` takes away again.
+    const q = node.rotationQuaternion ?? node.rotation.toQuaternion();
     const { disableSync, shape } = body;
     const instances: IBodyData[] = body._pluginDataInstances;
     return {
-        pose: q ? [p._x, p._y, p._z, q._x, q._y, q._z, q._w] : [p._x, p._y, p._z],
+        pose: [p._x, p._y, p._z, q._x, q._y, q._z, q._w, s._x, s._y, s._z],
+        parent: node.parent,
+        boneHost: node["_transformToBoneReferal"],
         prestep: body.getPrestepType(),
         disableSync,
         shape,
@@ -312,13 +474,26 @@ export function saveBody(body: PhysicsBody): IBodyState {
     };
 }
 
-/** Loads all but the two settings that `loadSyncSettings` loads. */
+/** Puts a body's node back under its parent. False when it is there already. */
+export function loadParent({ transformNode: node }: PhysicsBody, { parent, boneHost }: IBodyState): boolean {
+    if (node.parent === parent || parent?.isDisposed()) {
+        return false;
+    }
+    node.parent = parent;
+    node["_transformToBoneReferal"] = boneHost;
+    return true;
+}
+
+/** Loads all but what `loadParent` and `loadSyncSettings` load. */
 export function loadBody(body: PhysicsBody, { pose, shape, massProperties, instances }: IBodyState): void {
     const node = body.transformNode;
     node.position.set(pose[0], pose[1], pose[2]);
-    if (pose.length > 3) {
-        node.rotationQuaternion?.set(pose[3], pose[4], pose[5], pose[6]);
+    if (node.rotationQuaternion) {
+        node.rotationQuaternion.set(pose[3], pose[4], pose[5], pose[6]);
+    } else {
+        Quaternion.FromArray(pose, 3).toEulerAnglesToRef(node.rotation);
     }
+    node.scaling.set(pose[7], pose[8], pose[9]);
     (body as unknown as { _shape: unknown })._shape = shape;
     if (!instances) {
         body._pluginData.userMassProps = massProperties;
@@ -341,13 +516,20 @@ function matricesOf(body: PhysicsBody): Float32Array {
     return (body.transformNode as Mesh)._thinInstanceDataStorage.matrixData as Float32Array;
 }
 
+/** Where a character controller touches a body. */
+export interface IContact {
+    readonly bodyB: IInstance;
+}
+
 interface IController extends Record<string, unknown> {
     _scene: Scene;
     _body: PhysicsBody;
     _shape: PhysicsShape;
     _position: Vector3;
     _velocity: Vector3;
-    _manifold: object[];
+    _manifold: IContact[];
+    _startCollector: Handle;
+    _castCollector: Handle;
     setPosition(position: Vector3): void;
     _getInverseInertiaWorld(body: unknown): Matrix;
     _bodyPositionTracking: Map<number, { prevWorldMatrix: Matrix; frameId: number }>;
@@ -395,6 +577,10 @@ export class ControllerInternals {
 
     public get body(): PhysicsBody {
         return this._controller._body;
+    }
+
+    public get collectors(): Handle[] {
+        return [this._controller._startCollector, this._controller._castCollector];
     }
 
     public get position(): Vector3 {
@@ -454,7 +640,7 @@ export class ControllerInternals {
     }
 }
 
-function copyContacts(contacts: readonly object[]): object[] {
+function copyContacts(contacts: readonly IContact[]): IContact[] {
     return contacts.map((contact) => ({ ...contact }));
 }
 
@@ -476,7 +662,7 @@ export function watchControllers(scene: Scene, onUse: (controller: PhysicsCharac
         isWatchingControllers = true;
         const { prototype } = PhysicsCharacterController;
         const accessors = ["getPosition", "setPosition", "getVelocity", "setVelocity", "shape", "setShapeOptions"];
-        for (const name of [...accessors, "checkSupportToRef", "integrate", "moveWithCollisions"]) {
+        for (const name of [...accessors, "checkSupportToRef", "integrate", "moveWithCollisions", "dispose"]) {
             const property = Object.getOwnPropertyDescriptor(prototype, name);
             const part = property?.set ? "set" : "value";
             const method: HavokFunction | undefined = property?.[part];

@@ -1,6 +1,6 @@
 import type { PhysicsShape } from "@babylonjs/core/Physics/v2/physicsShape.js";
 import { shadow } from "../motion/adapter.js";
-import type { Handle, HavokModule, HavokFunction, HavokInternals } from "./havokInternals.js";
+import type { Handle, HavokModule, HavokFunction, HavokInternals, IShapeSettings } from "./havokInternals.js";
 
 type Kind = "Body" | "Shape" | "Constraint" | "QueryCollector";
 
@@ -28,10 +28,10 @@ export interface IBatch {
 export interface IHavokObject {
     readonly kind: Kind;
     /** The array that Babylon holds. Its address is 0 while the object is absent, and changes when it is made again. */
-    readonly handle: Handle;
+    handle: Handle;
     /** The `time` at which it was last made. */
     madeAt: number;
-    /** The calls that made the object, kept for as long as any snapshot is older than the object. */
+    /** The calls that made the object, kept while a snapshot is older than it, and for good for shapes and collectors. */
     recipe?: { readonly batch: IBatch; readonly calls: ICall[] };
     /** Set while it is absent, that is, since a restore went back to before it. Lists it with Babylon again. */
     relist?: () => void;
@@ -39,6 +39,14 @@ export interface IHavokObject {
     freedAt?: number;
     /** For a constraint: takes it off Babylon's `PhysicsConstraint`. */
     detach?: () => void;
+    /** For a constraint that was disposed: puts it back on Babylon's `PhysicsConstraint`. */
+    attach?: () => void;
+    /** For a constraint: the two bodies that it joins. */
+    ends?: IHavokObject[];
+    /** For a constraint of the level, which an import of an earlier tick may bring back long after it was freed. */
+    isKept?: boolean;
+    /** For a shape: Babylon's object. */
+    shape?: PhysicsShape;
 }
 
 /** The calls that involve the Havok world, which `HavokBodies` answers. */
@@ -52,6 +60,13 @@ export interface IWorldCalls {
     onBatchEnd(batch: IBatch): void;
 }
 
+interface IUndo {
+    readonly time: number;
+    /** For a change of a shape's settings. */
+    readonly shape?: { readonly handle: Handle; readonly before: IShapeSettings };
+    undo(shapesInUse: () => Set<unknown>): void;
+}
+
 /** For the functions that take data by address: each such argument's index, and the data's size in bytes. */
 const Buffers: Record<string, (args: number[]) => [number, number][]> = {
     HP_Shape_CreateConvexHull: (args) => [[0, args[1] * 12]],
@@ -62,6 +77,15 @@ const Buffers: Record<string, (args: number[]) => [number, number][]> = {
     HP_Shape_CreateHeightField: (args) => [[3, args[0] * args[1] * 4]],
 };
 
+const FirstTime = 1;
+/** How many hits each of a character controller's collectors holds. */
+const ControllerHits = 16;
+
+/** Shapes and collectors have no effect on the world by themselves, so an absent one is made again on first use. */
+function keepsRecipe({ kind }: IHavokObject): boolean {
+    return kind === "Shape" || kind === "QueryCollector";
+}
+
 /**
  * Keeps Babylon's handles valid while Havok's memory goes back in time, by wrapping Havok's functions.
  * An object that is newer than a restored snapshot is absent, and is made again from the calls that first made it.
@@ -69,11 +93,13 @@ const Buffers: Record<string, (args: number[]) => [number, number][]> = {
  */
 export class HavokObjects {
     /** Counts up with each snapshot, which holds the objects that were made up to its own time. */
-    public time = 1;
+    public time = FirstTime;
     /** While true, calls that would change an object are dropped. */
     public isMuted = false;
     /** Havok's own functions. */
     public readonly direct: Record<`HP_${string}`, HavokFunction> = {};
+    /** Every object that is in Havok's memory or may come back to it, oldest first. */
+    public readonly all = new Set<IHavokObject>();
 
     private readonly _havok: HavokModule;
     private readonly _byHandle = new WeakMap<Handle, IHavokObject>();
@@ -81,7 +107,10 @@ export class HavokObjects {
     private readonly _recent = new Set<IHavokObject>();
     private readonly _released = new Set<IHavokObject>();
     /** Changes on Babylon's side, oldest first. */
-    private _undos: { time: number; undo(shapesInUse: () => Set<unknown>): void }[] = [];
+    private _undos: IUndo[] = [];
+    /** The constraints that are older than this history, by their first address, until the game first uses them. */
+    private readonly _unseenJoints = new Map<bigint, IHavokObject>();
+    private _hasMoved = false;
     /** The open batches: one for the present part of the tick, then one for each `create` that is running. */
     private readonly _batches: IBatch[] = [{ origin: "step", objects: [], isOpen: true }];
     private readonly _unshadow: (() => void)[];
@@ -102,9 +131,76 @@ export class HavokObjects {
 
     /** The object that a handle names. One that is older than this history is noted when first asked for. */
     public objectOf(handle: Handle, kind: Kind): IHavokObject {
-        const object = this._byHandle.get(handle) ?? { kind, handle, madeAt: 0 };
-        this._byHandle.set(handle, object);
+        let object = this._byHandle.get(handle);
+        if (!object) {
+            this._byHandle.set(handle, (object = { kind, handle, madeAt: 0 }));
+            this.all.add(object);
+        }
         return object;
+    }
+
+    /** Notes the constraints that are older than this history. Nothing leads to Babylon's objects for them. */
+    public noteOldJoints(): void {
+        for (const [address, ends] of this._internals.joints) {
+            const joint = this.objectOf([address], "Constraint");
+            joint.ends = this._bodiesAt(ends);
+            joint.isKept = true;
+            this._unseenJoints.set(address, joint);
+        }
+    }
+
+    /** Notes a character controller's query collector. One that is older than this history has no recipe yet. */
+    public noteCollector(handle: Handle): void {
+        if (!this._byHandle.has(handle)) {
+            const object = this.objectOf(handle, "QueryCollector");
+            const batch: IBatch = { origin: "step", objects: [], isOpen: false };
+            object.recipe = { batch, calls: [{ name: "HP_QueryCollector_Create", args: [ControllerHits] }] };
+            if (this._hasMoved) {
+                handle[0] = 0n;
+                object.relist = () => {};
+            }
+        }
+    }
+
+    /** The settings that a shape had in the snapshot of `time`. */
+    public shapeSettingsAt({ handle, shape }: IHavokObject, time: number): IShapeSettings {
+        const change = this._undos.find((each) => each.time > time && each.shape?.handle === handle);
+        return change?.shape?.before ?? this._internals.readShapeSettings(shape!);
+    }
+
+    /**
+     * Call it once Havok has another peer's memory, in which these objects have these addresses. Any other shape or
+     * collector is absent if it can be made again, and everything else is gone.
+     */
+    public moveAll(addresses: ReadonlyMap<IHavokObject, bigint>): void {
+        const all = [...this.all];
+        const relists = all.map(({ relist, handle }) => relist ?? this._internals.unlist(handle, []));
+        this._internals.unlistAll();
+        this._recent.clear();
+        this._released.clear();
+        this._undos = [];
+        this._hasMoved = true;
+        all.forEach((object, index) => {
+            const address = addresses.get(object);
+            const isAbsent = object.releasedAt === undefined && (object.relist || keepsRecipe(object));
+            object.handle[0] = address ?? 0n;
+            object.relist = object.freedAt = undefined;
+            if (address !== undefined) {
+                object.madeAt = 0;
+                object.releasedAt = undefined;
+                object.attach?.();
+                object.attach = undefined;
+                relists[index]();
+            } else if (isAbsent && object.recipe) {
+                object.relist = relists[index];
+            } else {
+                object.releasedAt = 0;
+                this._forget(object);
+                if (object.shape) {
+                    this._internals.markDisposed(object.shape);
+                }
+            }
+        });
     }
 
     /** Ends the present part of the tick, and starts a batch for the next. By default it is of the same origin. */
@@ -140,6 +236,7 @@ export class HavokObjects {
         object.relist = undefined;
         object.madeAt = this.time;
         this._recent.add(object);
+        this.all.add(object);
         rest.forEach((call) => this._change(object.kind, call));
         if (object.releasedAt === undefined) {
             relist();
@@ -165,6 +262,9 @@ export class HavokObjects {
             object.freedAt = undefined;
             this._recent.delete(object);
             this._released.delete(object);
+            if (object.releasedAt !== undefined) {
+                this._forget(object);
+            }
         }
         for (const object of this._released) {
             object.freedAt = (object.freedAt ?? Infinity) > time ? undefined : object.freedAt;
@@ -187,11 +287,12 @@ export class HavokObjects {
                 // Havok may give the address to another object now.
                 object.handle[0] = 0n;
                 this._released.delete(object);
+                this._forget(object);
             }
         }
         for (const object of this._recent) {
             if (object.madeAt <= time && !object.recipe?.batch.isOpen) {
-                object.recipe = undefined;
+                object.recipe = keepsRecipe(object) ? object.recipe : undefined;
                 this._recent.delete(object);
             }
         }
@@ -290,11 +391,10 @@ export class HavokObjects {
         return kind === "Body" && this._world.defer(call) ? undefined : this.direct[call.name](...call.args);
     }
 
-    /** Shapes and collectors have no effect on the world by themselves, so they are made again on first use. */
     private _remakeShapes(args: readonly unknown[]): void {
         for (const arg of args) {
             const object = (arg as Handle | undefined)?.[0] === 0n ? this._byHandle.get(arg as Handle) : undefined;
-            if (object?.kind === "Shape" || object?.kind === "QueryCollector") {
+            if (object && keepsRecipe(object)) {
                 this.remake(object);
             }
         }
@@ -330,9 +430,24 @@ export class HavokObjects {
             this._world.remove(object.handle);
         }
         object.releasedAt = this.time;
-        if (!object.relist) {
+        if (object.relist) {
+            this._forget(object);
+        } else {
             this._released.add(object);
         }
+    }
+
+    private _forget(object: IHavokObject): void {
+        if (!object.isKept) {
+            this.all.delete(object);
+        }
+    }
+
+    private _bodiesAt(addresses: readonly bigint[]): IHavokObject[] {
+        return addresses.flatMap((address) => {
+            const handle = this._internals.bodyHandleAt(address);
+            return handle ? this.objectOf(handle, "Body") : [];
+        });
     }
 
     private _close(batch: IBatch): IBatch {
@@ -343,13 +458,13 @@ export class HavokObjects {
 
     private _watchChanges(): () => void {
         const unrelease = (object: IHavokObject): void => {
-            object.releasedAt = undefined;
+            object.releasedAt = object.attach = undefined;
             this._released.delete(object);
         };
         return this._internals.watchChanges({
-            onShapeChange: (handle, undo) => {
+            onShapeChange: (handle, before, undo) => {
                 if (!this._byHandle.get(handle)?.recipe?.batch.isOpen) {
-                    this._undos.push({ time: this.time, undo });
+                    this._undos.push({ time: this.time, shape: { handle, before }, undo });
                 }
             },
             // A disposed shape, such as a crouching controller's old one, comes back if a restored state uses it.
@@ -365,10 +480,23 @@ export class HavokObjects {
                     },
                 });
             },
-            onConstraintAdd: (handle, undo) => (this.objectOf(handle, "Constraint").detach = undo),
+            onConstraintAdd: (handle, ends, detach) => {
+                // What is made before the first snapshot is part of the level.
+                const isKept = this.time === FirstTime;
+                Object.assign(this.objectOf(handle, "Constraint"), { ends: this._bodiesAt(ends), detach, isKept });
+            },
+            onConstraintUse: (handle) => {
+                const joint = this._byHandle.has(handle) ? undefined : this._unseenJoints.get(handle[0]);
+                if (joint) {
+                    this._unseenJoints.delete(handle[0]);
+                    handle[0] = joint.handle[0];
+                    this._byHandle.set((joint.handle = handle), joint);
+                }
+            },
             // A joint that a step broke is whole again before that step.
             onConstraintDispose: (handle, undo) => {
                 const object = this.objectOf(handle, "Constraint");
+                object.attach = undo;
                 if (this._batches[0].origin === "step" && !object.relist && !this.isMuted) {
                     this._undos.push({ time: this.time, undo: () => (unrelease(object), undo()) });
                 }

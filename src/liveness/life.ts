@@ -41,6 +41,8 @@ export class Life<T extends object = object> {
     public confirmedSpawn: number | undefined = undefined;
     public confirmedDespawn: number | undefined = undefined;
     public predictions = None;
+    /** Whether it outlasts the history when dead: a `Match` may go back to any tick, and cannot build its level again. */
+    public isKept = false;
 
     public constructor(
         public readonly subject: T,
@@ -61,7 +63,7 @@ export class Life<T extends object = object> {
 
     /** The subject is destroyed once this tick has left the history. */
     public get endTick(): number {
-        return Math.min(this.despawnTick, this.isWithdrawn ? this.spawnTick : Infinity);
+        return this.isKept ? Infinity : Math.min(this.despawnTick, this.isWithdrawn ? this.spawnTick : Infinity);
     }
 
     /** Adds a prediction, unless an existing one that is at least as old implies it. */

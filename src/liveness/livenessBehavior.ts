@@ -2,7 +2,11 @@ import type { IDisposable } from "@babylonjs/core/scene.js";
 import { check } from "../common/checks.js";
 import { attachWaiting, NodeBehavior } from "../common/nodeBehavior.js";
 import type { Pawn } from "../common/types.js";
+import { forEachInTree, links } from "../motion/adapters.js";
+import { ownerOf } from "../motion/bodyAdapter.js";
 import { trackContacts } from "../motion/contacts.js";
+import type { ControllerAdapter } from "../motion/controllerAdapter.js";
+import { isUsable } from "../motion/havok.js";
 import { havokOf } from "../motion/internals.js";
 import { suspend } from "../motion/suspend.js";
 import type { Life } from "./life.js";
@@ -10,9 +14,22 @@ import type { LivenessTracker } from "./livenessTracker.js";
 import { checkLivenessOptions, type ILivenessOptions } from "./options.js";
 import { physicsHooks } from "./physicsHooks.js";
 
+/** Disposing of a node ends its suspension, which would give a linked controller's capsule back to the world. */
+function disposeControllers(root: Pawn): void {
+    forEachInTree(root, (node) => {
+        for (const { body, mover } of (links.get(node) ?? []) as Partial<ControllerAdapter>[]) {
+            if (body && mover && isUsable(body) && ownerOf(body) === node) {
+                mover.dispose();
+                // The game may dispose of it with its node too, and Babylon would free its collectors twice.
+                mover.dispose = () => {};
+            }
+        }
+    });
+}
+
 /**
- * Registers its node: while dead it is neither drawn nor in the physics world, and it is disposed once no rollback
- * can reach it. Removing the behavior deregisters the node and gives it back to the world.
+ * Registers its node: while dead it is neither drawn nor in the physics world, and it is disposed, with its linked
+ * character controller, once no rollback can reach it. Removing the behavior deregisters the node and gives it back to the world.
  */
 export class LivenessBehavior extends NodeBehavior {
     public readonly name: string = "Liveness";
@@ -63,6 +80,7 @@ export class LivenessBehavior extends NodeBehavior {
                     options.onDestroy?.(node);
                 } finally {
                     if (this.attachedNode === node) {
+                        disposeControllers(node);
                         node.dispose();
                     }
                 }
@@ -72,6 +90,9 @@ export class LivenessBehavior extends NodeBehavior {
     }
 
     protected _onDetach(node: Pawn): void {
+        if (this._removal && node.isDisposed()) {
+            disposeControllers(node);
+        }
         this._tracker.deregister(node);
         this._setRemoved(node, false);
     }

@@ -161,7 +161,7 @@ export class LivenessTracker<T extends object = object> {
     /** Destroys the subjects that ended before the threshold, by default `historyTicks` before the latest tick restored. */
     public destroyOldSubjects(thresholdTick = this._historyStart): void {
         this._threshold = checkTick(thresholdTick, "thresholdTick");
-        this._destroy(this._timeline.takeEnded(thresholdTick));
+        this.destroy(this._timeline.takeEnded(thresholdTick));
     }
 
     /** The subjects that are alive now, as a snapshot in an order that no rollback changes: by spawn tick, then key. */
@@ -211,7 +211,7 @@ export class LivenessTracker<T extends object = object> {
         this.catchUp?.();
         this._timeline.tick = 0;
         this.latestTick = this._threshold = undefined;
-        this._destroy([...this._lives.values()]);
+        this.destroy([...this._lives.values()]);
     }
 
     /** @internal */
@@ -222,6 +222,30 @@ export class LivenessTracker<T extends object = object> {
         }
         this.catchUp?.();
         return this._lives.get(subject);
+    }
+
+    /** @internal In the order of their registration. */
+    public lives(): Life[] {
+        this.catchUp?.();
+        return [...this._lives.values()];
+    }
+
+    /** @internal Sets fields of a life, and works out its span again. */
+    public amend(life: Life, fields: Partial<Life>): void {
+        this._timeline.change(life, () => Object.assign(life, fields));
+    }
+
+    /** @internal */
+    public destroy(lives: readonly Life[]): void {
+        for (const life of lives) {
+            this._remove(life, "destroyed");
+            this._destroyed.add(life.subject);
+        }
+        for (const life of lives) {
+            // The behavior comes last, because it disposes the node.
+            call(life.callbacks, "onDestroy", life);
+            call(life.hooks, "onDestroy", life);
+        }
     }
 
     private _add(subject: object, callbacks: ILivenessOptions<never>): Life {
@@ -257,7 +281,7 @@ export class LivenessTracker<T extends object = object> {
         if (life.from <= tick && tick <= life.despawnTick) {
             this._timeline.revive(life);
         }
-        physicsHooks.forEach((hooks) => hooks.onClaim(life.subject));
+        physicsHooks.forEach((hooks) => hooks.onClaim(life));
     }
 
     private _mark(subject: T, change: (life: Life) => void): void {
@@ -276,17 +300,5 @@ export class LivenessTracker<T extends object = object> {
         this._lives.delete(life.subject);
         this._keys.delete(life.key);
         this._timeline.remove(life);
-    }
-
-    private _destroy(lives: readonly Life[]): void {
-        for (const life of lives) {
-            this._remove(life, "destroyed");
-            this._destroyed.add(life.subject);
-        }
-        for (const life of lives) {
-            // The behavior comes last, because it disposes the node.
-            call(life.callbacks, "onDestroy", life);
-            call(life.hooks, "onDestroy", life);
-        }
     }
 }

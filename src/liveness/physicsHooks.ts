@@ -7,7 +7,7 @@ export interface IPhysicsHooks {
     /** `create` has returned the subject, or thrown. */
     onCreateEnd(subject: object | undefined): void;
     /** A step has spawned the subject, for the first time or in a replay. */
-    onClaim(subject: object): void;
+    onClaim(life: Life): void;
     /** A `LivenessBehavior` is about to take its node out of the world or put it back, or has just been attached. */
     onSuspendStart(life: Life | undefined, isRemoved: boolean): void;
     onSuspendEnd(): void;

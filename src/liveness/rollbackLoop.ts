@@ -7,6 +7,7 @@ import { LivenessTracker } from "./livenessTracker.js";
 import { checkTick } from "./options.js";
 import { type IDesync, SyncTest } from "./syncTest.js";
 import { type ITrackedState, Track } from "./track.js";
+import { enterTick, leaveTick } from "./worldMatrices.js";
 
 /** Options of a `RollbackLoop`. */
 export interface IRollbackLoopOptions {
@@ -26,6 +27,11 @@ export class RollbackLoop {
     public readonly liveness: LivenessTracker;
     /** Fires for each subject whose liveness or tracked state the sync test finds different, and for `physics`. */
     public readonly onDesyncObservable = new Observable<IDesync>();
+    /**
+     * The `owner` of the tracks that are added now.
+     * @internal
+     */
+    public trackOwner?: string;
 
     private readonly _options: IRollbackLoopOptions;
     private readonly _historyTicks: number;
@@ -71,7 +77,7 @@ export class RollbackLoop {
     public track<S>(subject: object, state: ITrackedState<S>): IDisposable {
         check(Object(subject) === subject, "subject", "an object", subject);
         check(typeof state?.save === "function" && typeof state.load === "function", "state", "{ save, load }", state);
-        const track = new Track(subject, state, this._tick);
+        const track = new Track(subject, state, this._tick, this.trackOwner);
         track.isNew = this.liveness.stepTick === undefined;
         if (!this._isDisposed) {
             this._tracks.add(track);
@@ -83,11 +89,7 @@ export class RollbackLoop {
     public advance(): void {
         const found = new Map<unknown, IDesync>();
         this._exclusively("advance", () => {
-            if (this._physics && !this._physics.canRestore(this._tick)) {
-                // The first tick: the game has set its world up since the loop was made or reset.
-                this.liveness.restoreLiveness(this._tick);
-                this._physics.record(this._tick);
-            }
+            this._recordFirstTick();
             this._historyStart = Math.max(this._historyStart, this._tick + 1 - this._historyTicks);
             this._runTick(false);
             if (this._syncTest) {
@@ -113,8 +115,9 @@ export class RollbackLoop {
         this._exclusively("reset", () => {
             this._tick = this._historyStart = this.liveness.latestTick = tick;
             this._syncTest?.forgetBefore();
-            this._physics?.forget();
+            // In this order, so that a tick which the physics has just imported is loaded again under its own liveness.
             this.liveness.rewind(tick);
+            this._physics?.forget();
             this._forEachTrack((track) => {
                 track.forget();
                 track.since = tick;
@@ -130,6 +133,29 @@ export class RollbackLoop {
         this._syncTest?.forgetBefore();
         this.onDesyncObservable.clear();
         this.liveness.reset();
+    }
+
+    /** @internal In the order in which they were added. */
+    public get tracks(): Iterable<Track> {
+        return this._tracks;
+    }
+
+    /** @internal Records the present tick as the first, which `advance` would do. */
+    public begin(): void {
+        this._exclusively("begin", () => this._recordFirstTick());
+    }
+
+    /** @internal Goes back to a tick in the history, and stays there. */
+    public rewindTo(tick: number): void {
+        this._exclusively("rewindTo", () => this._replay(tick, undefined, tick));
+    }
+
+    /** The game has set its world up since the loop was made or reset. */
+    private _recordFirstTick(): void {
+        if (this._physics && !this._physics.canRestore(this._tick)) {
+            this.liveness.restoreLiveness(this._tick);
+            this._physics.record(this._tick);
+        }
     }
 
     private _exclusively(name: string, work: () => void): void {
@@ -151,7 +177,7 @@ export class RollbackLoop {
         }
     }
 
-    private _replay(from: number, found?: Map<unknown, IDesync>): void {
+    private _replay(from: number, found?: Map<unknown, IDesync>, until = this._tick): void {
         const present = this._tick;
         if (from < present && this._physics?.canRestore(from) === false) {
             throw new Error(`The HavokHistory has lost tick ${from}. Leave its record and restore to the loop.`);
@@ -162,7 +188,7 @@ export class RollbackLoop {
             this._physics?.restore(from);
             this._forEachTrack((track) => track.rewind(from, track.life?.isLive ?? true));
         }
-        while (this._tick < present && !this._isDisposed) {
+        while (this._tick < until && !this._isDisposed) {
             this._runTick(true, found);
         }
         this._syncTest?.forgetBefore(present - this._syncTest.ticks);
@@ -181,11 +207,13 @@ export class RollbackLoop {
         });
 
         liveness.stepTick = tick;
+        enterTick();
         try {
             this._options.step(tick, isReplay);
         } catch (error) {
             this._errors?.push(error);
         }
+        leaveTick();
         liveness.catchUp?.();
         liveness.stepTick = undefined;
 

@@ -1,3 +1,4 @@
+import { isEngineObject } from "./engineObjects.js";
 import type { HavokHistory } from "./havokHistory.js";
 import type { LivenessTracker } from "./livenessTracker.js";
 import type { Track } from "./track.js";
@@ -95,6 +96,10 @@ export class SyncTest {
         if ("getScene" in value || (path.length > 0 && this._tracker.isRegistered(value))) {
             this._ids.set(value, this._ids.get(value) ?? this._nextId++);
             return names.get(value) ?? `subject ${this._ids.get(value)}`;
+        }
+        // Each replay makes its own joints, bodies and shapes, and the physics' hash covers what they do.
+        if (isEngineObject(value)) {
+            return value.constructor?.name;
         }
         const inner = [...path, value];
         return `[${partsOf(value).map((part) => this._print(part, names, inner))}]`;

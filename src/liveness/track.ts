@@ -26,6 +26,8 @@ export class Track {
         private readonly _state: ITrackedState<unknown>,
         /** Stands in for the spawn tick of a subject that is not registered. */
         public since: number,
+        /** The key of the match's spawn whose `create` added it. */
+        public readonly owner?: string,
     ) {
         this.takeStart();
     }
@@ -33,6 +35,17 @@ export class Track {
     /** The latest state that was recorded. */
     public get latest(): unknown {
         return this._records.length > 0 ? this._records[this._records.length - 1].value : this._start;
+    }
+
+    /** The state that a tick in the history began with. */
+    public valueAt(tick: number): unknown {
+        const record = this._records.findLast((each) => each.tick <= tick);
+        return record ? record.value : this._start;
+    }
+
+    /** Gives the subject a state from another peer. */
+    public load(value: unknown): void {
+        this._state.load(value);
     }
 
     /** Makes the present state the one that the subject starts from. */

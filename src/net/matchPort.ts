@@ -11,6 +11,8 @@ export interface IRelayListener {
     onMessage(seat: Seat, data: unknown): void;
     /** The seat's connection has ended. */
     onHangUp(seat: Seat): void;
+    onSeatAdded(seat: Seat): void;
+    onSeatRemoved(seat: Seat): void;
     onServerDisposed(): void;
 }
 
@@ -31,6 +33,8 @@ export interface IMatchListener {
 
 /** What a match uses of its client. It passes to the client that takes over, so a match outlasts a reconnection. */
 export interface IMatchPort {
+    /** The client that has it now. */
+    client: object;
     connection: Nullable<{ readonly playerId: string; send(data: unknown): void }>;
     report: Report;
     listener: Nullable<IMatchListener>;

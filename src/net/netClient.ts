@@ -83,8 +83,13 @@ export class NetClient implements IDisposable {
             onEnd: (reason) => this._disconnect(fail("disconnected", reason)),
         });
         const previous = [game, ...checks].map((thing) => thing && owners.get(thing)).find(Boolean);
-        this._matchPort = previous?._matchPort ?? { connection: null, report: this._report, listener: null };
-        this._matchPort.report = this._report;
+        this._matchPort = previous?._matchPort ?? {
+            client: this,
+            connection: null,
+            report: this._report,
+            listener: null,
+        };
+        Object.assign(this._matchPort, { client: this, report: this._report });
         if (link) {
             this._game = game;
             this._clientGame = this._takeOver(game)?._clientGame ?? new ClientGame(game);
@@ -124,8 +129,7 @@ export class NetClient implements IDisposable {
         this.onIssueObservable.clear();
         this._connection.leave({ type: "leave" });
         this._end(fail("disconnected", "This NetClient was disposed."));
-        if (this._matchPort.report === this._report) {
-            // No newer client has taken the match over.
+        if (this._matchPort.client === this) {
             this._matchPort.listener?.onClientDisposed();
         }
         this._gameHook?.dispose();

@@ -144,6 +144,7 @@ export class NetServer implements IDisposable {
         this._seats.delete(playerId);
         this._serverGame?.forget(seat);
         seat.disconnect();
+        this._relayPort.listener?.onSeatRemoved(seat);
         // A listen server's own player stays in its game.
         if (this._game?.players.get(playerId)?.isLocal === false) {
             this._game.players.remove(playerId);
@@ -187,6 +188,9 @@ export class NetServer implements IDisposable {
         } catch (error) {
             this._seats.delete(id);
             throw error;
+        }
+        if (this._seats.get(id) === seat) {
+            this._relayPort.listener?.onSeatAdded(seat);
         }
         this._checks.join(seat);
         if (this._seats.get(id) === seat) {
