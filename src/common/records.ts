@@ -119,6 +119,8 @@ export interface IStoredLineage {
     readonly floor: string;
     /** The stored copies that have lost a conflict, and are kept. */
     readonly losers: readonly string[];
+    /** The ids of the copies that its slot held, and each writer's last before those. Formats 1 and 2 do not say. */
+    readonly over?: readonly string[];
 }
 
 /** A whole save, without its picture. */

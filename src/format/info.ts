@@ -28,7 +28,11 @@ const matches = (pattern: RegExp, value: unknown): boolean => typeof value === "
 const isIdList = (value: unknown): boolean =>
     Array.isArray(value) && Array.from(value).every((id) => matches(/^\d{1,2000}-[0-9a-f]{12}$/, id));
 const isLineage = (value: unknown): boolean =>
-    isPlainObject(value) && isIdList(value.continues) && isIdList(value.losers) && matches(/^\d{1,2000}$/, value.floor);
+    isPlainObject(value) &&
+    isIdList(value.continues) &&
+    isIdList(value.losers) &&
+    isIdList(value.over ?? []) &&
+    matches(/^\d{1,2000}$/, value.floor);
 
 const MetaChecks: Record<keyof ISaveMeta, (value: unknown) => boolean> = {
     gameId: (value) => typeof value === "string",

@@ -131,8 +131,12 @@ export class Catalog {
 
 /** Whether `later` was certainly saved as the successor of `earlier`, which may then be pruned as its backup. */
 function replaces(later: ICopy, earlier: ICopy): boolean {
-    const isNamed = later.writer === earlier.writer || !!later.lineage?.names(earlier);
-    return isNamed && continues(later, earlier) && !later.lineage?.losers.has(idOf(earlier));
+    const isOfOneWriter = later.writer === earlier.writer;
+    // A rename on one device can bring a copy into a slot that another device has filled meanwhile.
+    const isRenamed = later.moved === "renamed" || earlier.moved === "renamed";
+    const isOver = (isOfOneWriter && !isRenamed) || (later.lineage?.isOver(earlier, isRenamed) ?? true);
+    const isNamed = isOfOneWriter || !!later.lineage?.names(earlier);
+    return isNamed && isOver && continues(later, earlier) && !later.lineage?.losers.has(idOf(earlier));
 }
 
 /** Such as "Slot 1 (conflict 5f1c-12)". It is the same on every device, and a valid name for a slot. */

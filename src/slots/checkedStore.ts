@@ -9,8 +9,8 @@ import { abortAfterAsync } from "./timeout.js";
 export const DefaultStoreTimeoutMs = 30_000;
 
 /**
- * A store whose calls begin at once, always settle, and fail only with "storageFull", "storageFailed" or, for a write
- * that a server refuses, "tooLarge". Its blobs are as they are stored: `seal` closes and opens them.
+ * A store whose calls begin at once, always settle, and fail with "storageFull" or "storageFailed". Only the cloud's
+ * stores can also find a write "tooLarge" or a read "damaged". Its blobs are as they are stored: `seal` closes and opens them.
  */
 export class CheckedStore {
     public readonly link: IStoreLink;
@@ -60,7 +60,7 @@ export class CheckedStore {
         try {
             return await abortAfterAsync(call, this._timeoutMs, " (saves.storeTimeoutMs)");
         } catch (error) {
-            if (what === "write" && error instanceof Failure && error.status === "tooLarge") {
+            if (error instanceof Failure && error.status === (what === "read" ? "damaged" : "tooLarge")) {
                 throw error;
             }
             const name = (error as Partial<Error> | undefined)?.name;

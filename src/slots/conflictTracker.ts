@@ -68,7 +68,7 @@ export class ConflictTracker {
         for (const id of [...lineage.losers, ...catalog.recordedLosers]) {
             lineage.losers[present.has(id) ? "add" : "delete"](id);
         }
-        return lineage.serialize(catalog.storedIn(slot));
+        return lineage.serialize([...catalog.storedIn(slot), ...(catalog.slots.get(slot)?.copies ?? [])]);
     }
 
     /** Throws "conflict" when `saved`, an automatic save that has just been stored, has met one. */

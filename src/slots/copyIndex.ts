@@ -6,7 +6,7 @@ import type { CheckedStore } from "./checkedStore.js";
 import { ConflictTracker } from "./conflictTracker.js";
 import { type ICopy, listedButMissing, MaxRelistings } from "./copies.js";
 import { EndedRuns, runIdOf } from "./endedRuns.js";
-import { createRandomId, type ICopyKey, type IOrder, maxCounter, parseKey, slotPrefixOf } from "./keys.js";
+import { createRandomId, type ICopyKey, type IOrder, LostSuffix, maxCounter, parseKey, slotPrefixOf } from "./keys.js";
 import { awaitLateWritesAsync } from "./lateWrites.js";
 import { SlotQueue } from "./queue.js";
 
@@ -167,6 +167,9 @@ export class CopyIndex {
     public async deleteAsync(copy: ICopy, removal?: Removal): Promise<void> {
         await this.store.deleteAsync(copy.key, removal);
         this.forget(copy);
+        if (copy.moved === "lost") {
+            await this.store.deleteAsync(copy.key + LostSuffix);
+        }
     }
 
     /** Records that a run has ended, and deletes what other tabs have saved of ended runs. */
@@ -195,6 +198,9 @@ export class CopyIndex {
             const listed = await this.store.listAsync(this.prefix);
             const whyNotSynced = this.store.link.whyNotSynced?.();
             const keys = this._parseKeys(listed);
+            const markers = new Set(listed.filter((key) => key.endsWith(LostSuffix)));
+            const withMarker = (copy: ICopy): ICopy =>
+                markers.has(copy.key + LostSuffix) ? { ...copy, moved: "lost" } : copy;
             const unread = keys.filter(({ key }) => !known.has(key));
             let hasGone = false;
             const work = async (): Promise<void> => {
@@ -209,7 +215,7 @@ export class CopyIndex {
             // A copy that has gone was pruned by another tab since the listing, so there is a newer one.
             if (!hasGone || relistings === MaxRelistings) {
                 return [
-                    new Map(keys.map(({ key }) => [key, known.get(key)!])),
+                    new Map(keys.map(({ key }) => [key, withMarker(known.get(key)!)])),
                     new EndedRuns(this.prefix, listed),
                     whyNotSynced,
                 ];

@@ -27,12 +27,14 @@ export interface ICopyKey extends IOrder, ITags {
 }
 
 export const MaxSlotLength = 128;
+/** After a copy's key, it makes that of the marker which says that the copy is "lost". Earlier releases tagged the key. */
+export const LostSuffix = ".lost";
 
 const KeyPattern = /^([^/]*)@(\d+)-(\d+)-([0-9a-f]{12})(-part)?(-import)?(?:-(renamed|lost))?$/;
 
 /** The start of every key of one profile's saves, data or reported conflicts. */
 export function prefixOf(gameId: string, profile: string, folder: "saves" | "data" | "reported"): string {
-    return `${escape(gameId)}/${escape(profile)}/${folder}/`;
+    return `${escapeName(gameId)}/${escapeName(profile)}/${folder}/`;
 }
 
 /** 12 hexadecimal digits. They are not from `Math.random`, which games and tests seed. */
@@ -40,14 +42,21 @@ export function createRandomId(): string {
     return crypto.getRandomValues(new BigUint64Array(1))[0].toString(16).padStart(12, "0").slice(-12);
 }
 
+export type Id = Pick<IOrder, "counter" | "writer">;
+
 /** How other saves name a copy. A rename does not change it. */
-export function idOf({ counter, writer }: Pick<IOrder, "counter" | "writer">): string {
+export function idOf({ counter, writer }: Id): string {
     return `${counter}-${writer}`;
+}
+
+export function parseId(id: string): Id {
+    const [counter, writer] = id.split("-");
+    return { counter: BigInt(counter), writer };
 }
 
 /** The start of every key of one slot. A slot whose name goes on with "@" has it too. */
 export function slotPrefixOf(prefix: string, slot: string): string {
-    return `${prefix}${escape(slot)}@`;
+    return `${prefix}${escapeName(slot)}@`;
 }
 
 export function createKey(prefix: string, slot: string, fields: IOrder & ITags): ICopyKey {
@@ -71,7 +80,7 @@ export function parseKey(prefix: string, key: string): ICopyKey | undefined {
         return undefined;
     }
     const [, name, counter, step, writer, part, imported, moved] = match;
-    const slot = name.replace(/%([0-9a-f]{4})/g, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
+    const slot = unescapeName(name);
     const copy = createKey(prefix, slot, {
         counter: BigInt(counter),
         step: BigInt(step),
@@ -100,6 +109,10 @@ export function maxCounter(a: bigint, b = 0n): bigint {
 /**
  * Keeps a name one segment of well-formed text that is never "." or "..", even in a store that takes keys for paths.
  */
-function escape(name: string): string {
+export function escapeName(name: string): string {
     return name.replace(/[%/\\.\p{Cc}\p{Cs}]/gu, (unit) => `%${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+export function unescapeName(name: string): string {
+    return name.replace(/%([0-9a-f]{4})/g, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
 }

@@ -1,5 +1,5 @@
 import type { IStoredLineage } from "../common/records.js";
-import { idOf, type IOrder, maxCounter } from "./keys.js";
+import { type Id, idOf, type IOrder, maxCounter, parseId } from "./keys.js";
 
 /** How many writers a save names, besides those in its own slot. This bounds the size of a save's front. */
 const MaxWriters = 64;
@@ -11,16 +11,16 @@ export class Lineage {
 
     /** For each writer, the highest counter that is continued. */
     private readonly _counters = new Map<string, bigint>();
+    /** What it was saved over; undefined where a save does not say. */
+    private _over: readonly Id[] | undefined;
     /** The highest counter among the writers that were dropped to bound the size. */
     private _floor = 0n;
 
-    public static Parse({ continues, floor, losers }: IStoredLineage): Lineage {
+    public static Parse({ continues, floor, losers, over }: IStoredLineage): Lineage {
         const lineage = new Lineage();
-        for (const id of continues) {
-            const [counter, writer] = id.split("-");
-            lineage._add(writer, BigInt(counter));
-        }
+        continues.forEach((id) => lineage.add(parseId(id)));
         lineage._floor = BigInt(floor);
+        lineage._over = over?.map(parseId);
         losers.forEach((id) => lineage.losers.add(id));
         return lineage;
     }
@@ -28,6 +28,18 @@ export class Lineage {
     /** Whether `copy` is certainly continued. Only such a copy may be pruned. */
     public names({ writer, counter }: IOrder): boolean {
         return counter <= this.counterOf(writer);
+    }
+
+    /**
+     * Whether it was saved over `copy`, or unless `isExact` over a later copy of that writer. `names` cannot tell: this
+     * device may have seen a writer's later saves in other slots, while `copy` had not been synced yet.
+     */
+    public isOver({ writer, counter }: Id, isExact: boolean): boolean {
+        return (
+            this._over?.some(
+                (id) => id.writer === writer && (isExact ? id.counter === counter : id.counter >= counter),
+            ) ?? true
+        );
     }
 
     /** The highest counter of `writer` that is certainly continued; -1 for none. */
@@ -41,7 +53,7 @@ export class Lineage {
     }
 
     /** Continues `copy`, and every earlier copy of its writer. */
-    public add({ writer, counter }: IOrder): void {
+    public add({ writer, counter }: Id): void {
         this._add(writer, counter);
     }
 
@@ -52,17 +64,27 @@ export class Lineage {
     }
 
     /** The form that a save holds: the latest writers, and the writers of the copies that the save `replaces`. */
-    public serialize(replaces: readonly IOrder[]): IStoredLineage {
+    public serialize(replaces: readonly (IOrder & { lineage?: Lineage })[]): IStoredLineage {
         const continues: string[] = [];
         let floor = this._floor;
-        for (const [writer, counter] of [...this._counters].sort(([, a], [, b]) => Number(b - a))) {
+        for (const { writer, counter } of this._latest()) {
             if (continues.length < MaxWriters || replaces.some((copy) => copy.writer === writer)) {
                 continues.push(idOf({ counter, writer }));
             } else {
                 floor = maxCounter(floor, counter);
             }
         }
-        return { continues, floor: String(floor), losers: [...this.losers] };
+        const earlier = new Lineage();
+        replaces.forEach(({ lineage }) => lineage?._over?.forEach((id) => earlier.add(id)));
+        const over = new Set([...replaces, ...earlier._latest().slice(0, MaxWriters)].map(idOf));
+        return { continues, floor: String(floor), losers: [...this.losers], over: [...over] };
+    }
+
+    /** Each writer's highest id, the highest first. */
+    private _latest(): Id[] {
+        return Array.from(this._counters, ([writer, counter]) => ({ writer, counter })).sort((a, b) =>
+            Number(b.counter - a.counter),
+        );
     }
 
     private _add(writer: string, counter: bigint): void {

@@ -5,7 +5,8 @@ import type { Removal } from "../common/storeLink.js";
 import type { Catalog } from "./catalog.js";
 import { type ICopy, noSaveIn } from "./copies.js";
 import type { CopyIndex } from "./copyIndex.js";
-import { createKey, type ITags } from "./keys.js";
+import { createKey, LostSuffix } from "./keys.js";
+import { createMarkerAsync } from "./marker.js";
 
 /** Deletes a slot's save and its backups, and with `withLosers` also the losers that were saved to it. */
 export async function deleteSlotAsync(index: CopyIndex, name: string, withLosers: boolean): Promise<void> {
@@ -34,26 +35,31 @@ export async function renameSlotAsync(index: CopyIndex, name: string, newName: s
     if (catalog.slots.has(newName)) {
         throw new Failure("invalidInput", `The name ${describe(newName)} is taken by a slot.`);
     }
-    await moveAsync(index, slot.copies, newName, "renamed");
+    await moveAsync(index, slot.copies, newName);
     await keepLosersOutAsync(index, catalog, name);
-    // The rename is made, so a listing that fails now only leaves the new name to the next one.
-    await index.listAsync().catch(() => {});
+    await relistAsync(index);
 }
 
-/** Tags the losers of a slot that has been emptied, so that none of them takes its name. */
+/**
+ * Marks the losers of a slot that has been emptied, so that none of them takes its name. A copy under another key
+ * would do that too, but it would bring back a loser that another device deletes meanwhile.
+ */
 async function keepLosersOutAsync(index: CopyIndex, catalog: Catalog, name: string): Promise<void> {
     const losers = catalog.losers.filter((copy) => copy.slot === name && copy.moved !== "lost" && index.has(copy));
-    // A full store must still allow a delete. A loser that is not tagged is kept all the same.
-    await moveAsync(index, losers, name, "lost").catch(() => {});
+    // A full store must still allow a delete. A loser that is not marked is kept all the same.
+    await Promise.allSettled(losers.map(({ key }) => createMarkerAsync(index.store, key + LostSuffix)));
+    if (losers.length > 0) {
+        await relistAsync(index);
+    }
+}
+
+/** The edit is made, so a listing that fails now only leaves its outcome to the next one. */
+function relistAsync(index: CopyIndex): Promise<unknown> {
+    return index.listAsync().catch(() => {});
 }
 
 /** Deletes the old keys only once all of the new ones are durable, and have read back whole. */
-async function moveAsync(
-    index: CopyIndex,
-    copies: readonly ICopy[],
-    slot: string,
-    moved: ITags["moved"],
-): Promise<void> {
+async function moveAsync(index: CopyIndex, copies: readonly ICopy[], slot: string): Promise<void> {
     const created: ICopy[] = [];
     try {
         for (const copy of copies) {
@@ -65,7 +71,7 @@ async function moveAsync(
                 );
             }
             if (bytes) {
-                const target = { ...copy, ...createKey(index.prefix, slot, { ...copy, moved }) };
+                const target = { ...copy, ...createKey(index.prefix, slot, { ...copy, moved: "renamed" }) };
                 await index.createAsync(target, bytes);
                 created.push(target);
                 await checkMovedAsync(index, copy, target, copy === copies[0]);

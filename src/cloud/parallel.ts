@@ -1,0 +1,24 @@
+/** Maps `items` in order, `width` at a time. The calls of each group begin in one task, so an `HttpStore` can batch them. */
+export async function mapInParallelAsync<T, R>(
+    items: readonly T[],
+    width: number,
+    work: (item: T) => Promise<R>,
+): Promise<R[]> {
+    const results: R[] = [];
+    for (const group of groupsOf(items, width)) {
+        results.push(...(await allAsync(group.map(work))));
+    }
+    return results;
+}
+
+function groupsOf<T>(items: readonly T[], length: number): T[][] {
+    return Array.from({ length: Math.ceil(items.length / length) }, (_, at) =>
+        items.slice(at * length, (at + 1) * length),
+    );
+}
+
+/** As `Promise.all`, but it waits for every promise, so that a failure leaves no work running behind it. */
+export async function allAsync<T>(promises: readonly Promise<T>[]): Promise<T[]> {
+    await Promise.allSettled(promises);
+    return Promise.all(promises);
+}
