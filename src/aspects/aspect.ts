@@ -1,59 +1,58 @@
 import type { Fields } from "../common/fields.js";
+import type { Entry } from "../state/entry.js";
 import type { References } from "../state/references.js";
-import type { TypeRegistry } from "../values/types.js";
 
 /** What an aspect knows of the entry that it is read or written for. */
 export interface IAspectContext {
-    readonly id: string;
-    /** The key of its owner's section. */
-    readonly section: string | undefined;
-    /** The `state` of its `SaveBehavior`. */
-    readonly state: object | undefined;
-    readonly references: References;
+    readonly entry: Entry;
+    /** Undefined while the built state is noted. */
+    readonly references: References | undefined;
 }
 
 /** One kind of state of one kind of target. To add a kind, write one of these and list it in `kinds.ts`. */
-export interface IAspect<Target, Value = unknown> {
+export interface IAspect<Target, Value = unknown, Held = undefined> {
     /** Its key in a record, so part of the format. */
     readonly name: string;
     /** Whether it is set before nodes are placed, since setting it moves them. */
     readonly movesNodes?: boolean;
-    /** Plain data, which may share memory with the target. Undefined when the target has no such state. */
-    read(target: Target): Value | undefined;
+    /** Whether a restore calls `write` also with the value that the target has. */
+    readonly isAlwaysWritten?: boolean;
+    /** The live objects that the target is built with, such as its colour. The other methods are given them. */
+    hold?(target: Target): Held;
+    /**
+     * Data that a save can hold, which may share memory with the target. Undefined when the target has no such state.
+     * It is called for every target in every capture, so it allocates nothing for the usual one.
+     */
+    read(target: Target, held: Held, context: IAspectContext): Value | undefined;
+    /** For a value that differs from session to session: whether play has left the target as it was built. */
+    isAsBuilt?(target: Target, held: Held): boolean;
     /** Whether a value from a file has the right shape. */
     fits(value: unknown): boolean;
-    /** Called only with a value that differs, and that it must not keep. Null stands for no such state. */
-    write(target: Target, value: Value | null): void;
+    /**
+     * Called with a value that differs, and that it must not keep. Null stands for no such state. It may return the key
+     * of a section that the value refers to, to be called again once that is built.
+     */
+    write(target: Target, value: Value | null, held: Held, context: IAspectContext): string | void;
+    /** Puts the target back as it was built. Default: `write` with what `read` gave then. */
+    reset?(target: Target, held: Held): void;
 }
 
-/** The same for state that refers to other objects. It keeps its target's initial state itself. */
-export interface ILinkedAspect<Target> {
-    readonly name: string;
-    noteInitial(target: Target, types: TypeRegistry | undefined, state: object | undefined): void;
-    completeInitial?(target: Target, types: TypeRegistry): void;
-    hashInitial(target: Target, seed: number): number;
-    /** A stored value; undefined when the target has no such state and had none. */
-    capture(target: Target, context: IAspectContext): unknown;
-    isInitial(target: Target, captured: unknown, context: IAspectContext): boolean;
-    fits(value: unknown): boolean;
-    /** Undefined stands for the initial state. */
-    apply(target: Target, saved: unknown, context: IAspectContext): void;
-    awaitedSections?(target: Target): ReadonlySet<string> | undefined;
-    relink?(target: Target, built: ReadonlySet<string>, context: IAspectContext): void;
-}
+/** An aspect of any value. */
+// eslint-disable-next-line @typescript-eslint/no-explicit-any
+export type Aspect<Target> = IAspect<Target, any, any>;
 
-/** An aspect of either sort. */
-export type Aspect<Target> = IAspect<Target> | ILinkedAspect<Target>;
-
-/** The aspect of a property that is a number or a flag. `onWritten` follows each change. */
+/**
+ * The aspect of a property that is a number or a flag. `onWritten` follows each change. For a kind of target that games
+ * have thousands of, give `read`: an engine reads a named property far faster than one whose name is in a variable.
+ */
 export function property<Target>(
     name: string,
     type: "number" | "boolean",
-    onWritten?: (target: Target) => void,
+    { onWritten, read }: { onWritten?(target: Target): void; read?(target: Target): number | boolean } = {},
 ): IAspect<Target> {
     return {
         name,
-        read: (target) => (typeof (target as Fields)[name] === type ? (target as Fields)[name] : undefined),
+        read: read ?? ((target) => (typeof (target as Fields)[name] === type ? (target as Fields)[name] : undefined)),
         fits: (value) => typeof value === type,
         write: (target, value) => {
             if (value !== null) {

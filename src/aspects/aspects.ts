@@ -1,155 +1,245 @@
-import type { Fields } from "../common/fields.js";
-import { messageOf } from "../common/issues.js";
+import { check } from "../common/checks.js";
+import { type Fields, isPlainObject } from "../common/fields.js";
 import { guard } from "../common/notify.js";
+import type { IStoredValue } from "../common/records.js";
+import type { Steps } from "../format/steps.js";
 import type { IAspects } from "../state/aspects.js";
+import { reportThrow } from "../state/callbacks.js";
 import type { Entry } from "../state/entry.js";
 import type { References } from "../state/references.js";
-import { copyStored, hashValue } from "../values/freeValues.js";
+import { ValueBinding } from "../values/binding.js";
+import { applyFlat } from "../values/flatValues.js";
+import type { IStateOptions } from "../values/savedValues.js";
+import { copyData, hashValue, isSameData } from "../values/storedData.js";
 import type { TypeRegistry } from "../values/types.js";
-import type { Aspect, IAspect, IAspectContext, ILinkedAspect } from "./aspect.js";
+import type { ValueCapture } from "../values/valueCapture.js";
+import type { Aspect, IAspectContext } from "./aspect.js";
 
-/** The aspects of one target, with their initial state. */
-export class Aspects<Target extends { dispose(): void }> implements IAspects {
-    private _initial: Fields = {};
-    private _last: Fields = this._initial;
+const NoSections: readonly string[] = [];
+const NoNames: readonly string[] = [];
 
-    /** `_entryOf` gives the target's entry, which is another once the game adds a `SaveBehavior` of its own. */
+/** A saved aspect that waits for a section to be built, with what the target had meanwhile. */
+interface IWaitingAspect {
+    readonly section: string;
+    readonly saved: unknown;
+    readonly meanwhile: unknown;
+}
+
+/** The aspects of one target, with their built state. */
+export class Aspects<Target extends { dispose(): void }> implements IAspects, IAspectContext {
+    public metadata: ValueBinding | undefined;
+    /** Of the capture or restore that is under way. Undefined while the built state is noted. */
+    public references: References | undefined;
+    /** In the order of the list: the objects that the target was built with, its built values, and the last ones read. */
+    private _held: unknown[] = [];
+    private _built: unknown[] = [];
+    private _values: unknown[] = [];
+    private _last: Fields = {};
+    private _waiting: Map<string, IWaitingAspect> | undefined;
+
+    /**
+     * `_entryOf` gives the target's entry, which is another once the game adds a `SaveBehavior` of its own. A node's
+     * `metadata` is saved under `_metadataOptions`.
+     */
     public constructor(
         private readonly _target: Target,
         private readonly _list: readonly Aspect<Target>[],
         private readonly _entryOf: (target: Target) => Entry,
+        private readonly _metadataOptions?: IStateOptions,
     ) {}
 
-    public get awaitedSections(): string[] {
-        const sections: string[] = [];
-        for (const aspect of this._list) {
-            (aspect as ILinkedAspect<Target>).awaitedSections?.(this._target)?.forEach((key) => sections.push(key));
-        }
-        return sections;
+    public get entry(): Entry {
+        return this._entryOf(this._target);
     }
 
-    public noteInitial(types?: TypeRegistry): void {
-        const initial: Fields = {};
-        for (const aspect of this._list) {
-            if (!("read" in aspect)) {
-                aspect.noteInitial(this._target, types, this._entryOf(this._target).values.state);
-                continue;
-            }
-            const value = keep(aspect.read(this._target), this._initial[aspect.name]);
-            if (value !== undefined) {
-                initial[aspect.name] = value;
-            }
-        }
-        this._initial = this._last = initial;
+    public get awaitedSections(): Iterable<string> {
+        const sections = this.metadata?.awaitedSections ?? NoSections;
+        return this._waiting
+            ? [...sections, ...Array.from(this._waiting.values(), ({ section }) => section)]
+            : sections;
     }
 
-    public completeInitial(types: TypeRegistry): void {
-        for (const aspect of this._list) {
-            if (!("read" in aspect)) {
-                aspect.completeInitial?.(this._target, types);
-            }
-        }
+    public noteBuilt(types: TypeRegistry | undefined): void {
+        const target = this._target;
+        this.references = undefined;
+        this._held = this._list.map((aspect) => aspect.hold?.(target));
+        this._built = this._list.map((aspect, at) => keep(aspect.read(target, this._held[at], this), this._built[at]));
+        this._values = [...this._built];
+        this.metadata?.leave();
+        this.metadata = this._hasMetadata ? this._bindMetadata(() => (target as Fields).metadata, types) : undefined;
+        this._last = this._fieldsOf(undefined, NoNames);
     }
 
-    public hashInitial(seed: number): number {
-        return this._list.reduce(
-            (hash, aspect) => ("read" in aspect ? hash : aspect.hashInitial(this._target, hash)),
-            hashValue({ value: this._initial }, seed),
-        );
+    public hashBuilt(seed: number): number {
+        const value = this._built.map((each, at) => (this._list[at].isAsBuilt ? null : each));
+        return hashValue({ value }, this.metadata?.hashBuilt(seed) ?? seed);
     }
 
-    public capture(references: References): Fields {
-        const context = this._contextOf(references);
-        const last = this._last;
-        let captured = last;
-        for (const aspect of this._list) {
-            const { name } = aspect;
-            const value = "read" in aspect ? this._read(aspect, last[name]) : aspect.capture(this._target, context);
-            if (!Object.is(value, last[name])) {
-                captured = { ...captured, [name]: value };
+    public capture(references: References, values: ValueCapture, scope: string): Fields {
+        const { _target: target, _list: list, _held: held, _values: last } = this;
+        let isChanged = false;
+        this.references = references;
+        for (let at = 0; at < list.length; at++) {
+            const value = list[at].read(target, held[at], this);
+            if (value !== last[at] || this._waiting) {
+                const next = this._toStored(value, at);
+                isChanged ||= !Object.is(next, last[at]);
+                last[at] = next;
             }
         }
-        return (this._last = captured);
-    }
-
-    public changesIn(captured: Fields, references: References): Fields | undefined {
-        const context = this._contextOf(references);
-        let changes: Fields | undefined;
-        for (const aspect of this._list) {
-            const [value, initial] = [captured[aspect.name], this._initial[aspect.name]];
-            const isInitial =
-                value === undefined ||
-                ("read" in aspect ? isSame(value, initial) : aspect.isInitial(this._target, value, context));
-            if (!isInitial) {
-                (changes ??= {})[aspect.name] = value;
-            }
+        this.references = undefined;
+        const binding = this.metadata ?? (this._hasMetadata ? this._needMetadata(references) : undefined);
+        const metadata = binding?.capture(`${this.entry.id}.metadata`, references, values, scope);
+        if (isChanged || metadata !== this._last.metadata) {
+            const touched = list.filter(
+                (aspect, at) => !(aspect.isAsBuilt?.(target, held[at]) ?? isSameData(last[at], this._built[at])),
+            );
+            const names = touched.map(({ name }) => name).concat(this._waiting ? [...this._waiting.keys()] : []);
+            this._last = this._fieldsOf(
+                metadata,
+                !metadata || binding!.isAsBuilt(metadata, references) ? names : [...names, "metadata"],
+            );
         }
-        return changes;
+        return this._last;
     }
 
     public apply(saved: Fields | undefined, phase: "beforePlaces" | "afterPlaces", references: References): void {
-        const target = this._target;
         const isBefore = phase === "beforePlaces";
-        if (saved?.isDisposed && this._entryOf(target).options.isImplicit) {
+        if (saved?.isDisposed && this.entry.options.isImplicit) {
             if (!isBefore) {
-                guard(`Disposing of "${this._entryOf(target).id}"`, () => target.dispose(), references.report);
+                guard(`Disposing of "${this.entry.id}"`, () => this._target.dispose(), references.report);
             }
             return;
         }
-        for (const aspect of this._list) {
-            try {
-                if (isBefore === ((aspect as IAspect<Target>).movesNodes === true)) {
-                    this._apply(aspect, saved?.[aspect.name], references);
-                }
-            } catch (error) {
-                const message = `Setting the ${aspect.name} of "${this._entryOf(target).id}" threw: ${messageOf(error)}`;
-                references.report({ code: "callbackFailed", message });
+        const list = this._list;
+        this._waiting = isBefore ? undefined : this._waiting;
+        for (let at = 0; at < list.length; at++) {
+            if (isBefore === (list[at].movesNodes === true)) {
+                this._apply(at, saved?.[list[at].name], saved?.touched, references);
             }
+        }
+        if (!isBefore && (saved?.metadata || this.metadata || this._hasMetadata)) {
+            this._applyMetadata(saved?.metadata, references);
         }
     }
 
-    public relink(built: ReadonlySet<string>, references: References): void {
-        for (const aspect of this._list) {
-            if (!("read" in aspect)) {
-                aspect.relink?.(this._target, built, this._contextOf(references));
+    public *relink(built: ReadonlySet<string>, references: References): Steps {
+        for (const [name, { section, saved, meanwhile }] of this._waiting ?? []) {
+            const at = this._list.findIndex((aspect) => aspect.name === name);
+            this.references = references;
+            if (built.has(section) && this._waiting!.delete(name) && isSameData(this._read(at), meanwhile)) {
+                this._apply(at, saved, undefined, references);
             }
         }
+        const binding = this.metadata ?? (this._hasMetadata ? this._needMetadata(references) : undefined);
+        yield* binding?.relink(built, `${this.entry.id}.metadata`, references) ?? [];
+    }
+
+    /** Whether the target is a node with metadata. That which is the `state` of its `SaveBehavior` is left to that. */
+    private get _hasMetadata(): boolean {
+        const metadata = this._metadataOptions && (this._target as Fields).metadata;
+        return metadata !== null && metadata !== undefined && metadata !== this.entry.values.state;
+    }
+
+    /** Most nodes have no metadata, and get no binding until they do. */
+    private _needMetadata(references: References): ValueBinding {
+        this.metadata ??= this._bindMetadata(() => null, references.types);
+        this.metadata.join(references);
+        return this.metadata;
+    }
+
+    private _bindMetadata(readBuilt: () => unknown, types: TypeRegistry | undefined): ValueBinding {
+        const node = this._target as Fields;
+        const field = { get: readBuilt, set: (value: unknown) => void (node.metadata = value) };
+        const binding = new ValueBinding({
+            skip: this._metadataOptions!.skip,
+            clocks: this._metadataOptions!.clocks,
+            field,
+        });
+        binding.noteBuilt(types);
+        field.get = () => node.metadata ?? null;
+        return binding;
+    }
+
+    private _applyMetadata(saved: unknown, references: References): void {
+        const binding = this.metadata ?? this._needMetadata(references);
+        const name = `${this.entry.id}.metadata`;
+        try {
+            const stored = (saved ?? undefined) as IStoredValue | undefined;
+            check(stored === undefined || isPlainObject(stored), "Its saved value", "well formed", stored);
+            if (!stored || !binding.isFlatNow(references.shares) || !applyFlat(binding.flat!, stored)) {
+                binding.prepare(stored, name, references).apply();
+            }
+        } catch (error) {
+            reportThrow(`Setting "${name}"`, error, references.report);
+        }
+    }
+
+    private _read(at: number): unknown {
+        return this._list[at].read(this._target, this._held[at], this);
     }
 
     /** Null says that the target has lost what it had at first, where undefined would bring that back. */
-    private _read(aspect: IAspect<Target>, last: unknown): unknown {
-        const value = keep(aspect.read(this._target), last);
-        if (value !== undefined || this._initial[aspect.name] === undefined) {
-            return value;
+    private _toStored(value: unknown, at: number): unknown {
+        const { name } = this._list[at];
+        const waiting = this._waiting?.get(name);
+        if (waiting && isSameData(value, waiting.meanwhile)) {
+            return waiting.saved;
+        }
+        this._waiting?.delete(name);
+        if (value !== undefined || this._built[at] === undefined) {
+            return keep(value, this._values[at]);
         }
         // A node that goes with other content has lost its buffers by the time that its state is kept.
-        return this._entryOf(this._target).node?.isDisposed() ? last : null;
+        return this.entry.node?.isDisposed() ? this._values[at] : null;
     }
 
-    private _apply(aspect: Aspect<Target>, saved: unknown, references: References): void {
-        if (saved !== undefined && saved !== null && !aspect.fits(saved)) {
-            throw new TypeError("Its saved value is malformed.");
-        }
-        if (!("read" in aspect)) {
-            return aspect.apply(this._target, saved, this._contextOf(references));
-        }
-        const value = saved === undefined ? this._initial[aspect.name] : saved;
-        if (!isSame(aspect.read(this._target) ?? null, value ?? null)) {
-            aspect.write(this._target, value ?? null);
-        }
+    private _fieldsOf(metadata: IStoredValue | undefined, touched: readonly string[]): Fields {
+        const fields: Fields = metadata ? { metadata } : {};
+        this._values.forEach((value, at) => value === undefined || (fields[this._list[at].name] = value));
+        fields.touched = touched.length > 0 ? touched : NoNames;
+        return fields;
     }
 
-    private _contextOf(references: References): IAspectContext {
-        const { id, owner, values } = this._entryOf(this._target);
-        return { id, section: owner?.key, state: values.state, references };
+    private _apply(at: number, saved: unknown, touched: unknown, references: References): void {
+        const { _target: target } = this;
+        const [aspect, held, built] = [this._list[at], this._held[at], this._built[at]];
+        this.references = references;
+        try {
+            if (saved === undefined && aspect.reset) {
+                return aspect.reset(target, held);
+            }
+            const value = (saved === undefined ? built : saved) ?? null;
+            if (value !== (built ?? null)) {
+                if (value !== null && !aspect.fits(value)) {
+                    throw new TypeError("Its saved value is malformed.");
+                }
+                if (
+                    !aspect.isAsBuilt &&
+                    Array.isArray(touched) &&
+                    !touched.includes(aspect.name) &&
+                    !isSameData(value, built)
+                ) {
+                    references.noteChanged(`${this.entry.id}.${aspect.name}`);
+                }
+            }
+            const present = aspect.read(target, held, this);
+            const section =
+                !aspect.isAlwaysWritten && isSameData(present ?? null, value)
+                    ? undefined
+                    : aspect.write(target, value, held, this);
+            if (typeof section === "string") {
+                (this._waiting ??= new Map()).set(aspect.name, { section, saved, meanwhile: keep(present, undefined) });
+            }
+        } catch (error) {
+            reportThrow(`Setting the ${aspect.name} of "${this.entry.id}"`, error, references.report);
+        } finally {
+            this.references = undefined;
+        }
     }
 }
 
 /** A private copy of a value, which is `previous` itself if they are equal. */
 function keep(value: unknown, previous: unknown): unknown {
-    return typeof value === "object" && value !== previous ? copyStored(value, previous, {}) : value;
-}
-
-function isSame(value: unknown, stored: unknown): boolean {
-    return Object.is(keep(value, stored), stored);
+    return isSameData(value, previous) ? previous : copyData(value);
 }

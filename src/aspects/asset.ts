@@ -1,8 +1,8 @@
 import type { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.js";
 import type { Material } from "@babylonjs/core/Materials/material.js";
 import type { Observable } from "@babylonjs/core/Misc/observable.js";
-import { Node } from "@babylonjs/core/node.js";
 import type { IParticleSystem } from "@babylonjs/core/Particles/IParticleSystem.js";
+import { Node } from "@babylonjs/core/node.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { listen } from "../common/listen.js";
@@ -12,7 +12,6 @@ import { Entry, type EntryOptions } from "../state/entry.js";
 import { keyOf } from "../state/metadata.js";
 import { contentOwnerOf, type Owner } from "../state/owner.js";
 import type { PendingRecords } from "../state/pending.js";
-import { NoValue } from "../values/freeValues.js";
 
 /** What `SaveAll` saves beside nodes. */
 export type AssetTarget = Material | AnimationGroup | IParticleSystem;
@@ -27,7 +26,7 @@ export interface IFoundAsset {
     readonly isListed: boolean;
 }
 
-/** The latest `Asset` of each target. It outlives its owner, since content leaves its materials behind. */
+/** The latest `Asset` of each target. It outlives its owner, since later content may use a material again. */
 export const assets = new WeakMap<object, Asset>();
 const watchedScenes = new WeakSet<Scene>();
 
@@ -36,6 +35,7 @@ export class Asset implements IAsset {
     public readonly target: AssetTarget;
     public readonly host: Nullable<Node>;
     public readonly entry: Entry;
+    public readonly description: string;
     public readonly mayBeShared: boolean;
     private readonly _isListed: boolean;
     /** The key of the content that had it before, and whether other content has it too. */
@@ -58,7 +58,9 @@ export class Asset implements IAsset {
         this._formerKey = former?.entry.formerRef?.section;
         this._isShared = former?.isSaved === true;
         former?.stop();
-        this.entry = Object.assign(new Entry(options), { id: `${kind}:${target.name}`, asset: this });
+        const id = `${kind}:${target.name}`;
+        this.description = `the ${kind.replace(/[A-Z]/, (letter) => ` ${letter.toLowerCase()}`)} "${target.name}"`;
+        this.entry = Object.assign(new Entry(options), { id, name: id, asset: this });
         this.entry.aspects = former?.entry.aspects;
         assets.set(target, this);
         if (host) {
@@ -99,18 +101,24 @@ export class Asset implements IAsset {
         if (!this.mayBeShared || this._isShared || !host || !this.host) {
             return false;
         }
-        return owner ? !!owner.content && contentOwnerOf(host) !== owner : topOf(host) !== topOf(this.host);
+        return owner && !this.entry.isDoubtful
+            ? !!owner.content && contentOwnerOf(host) !== owner
+            : topOf(host) !== topOf(this.host);
     }
 
     public belongsTo(owner: Owner, pending: PendingRecords): boolean {
         if (owner.key === this._formerKey) {
             // The game has kept it while its content was built again, so it takes its record or else is reset.
-            this.entry.pendingValue = NoValue;
+            this.entry.restoring = "replaced";
             return true;
         }
+        if (this._formerKey !== undefined) {
+            // It is in use again with other content, so what was kept with the first is out of date.
+            pending.take(this._formerKey, this.entry.name);
+        }
         const { uniqueId } = this.target as Material;
-        const { id } = this.entry;
-        const wasShared = this.mayBeShared && pending.get(keyOf("game"), id) && !pending.get(owner.key, id);
+        const { name } = this.entry;
+        const wasShared = this.mayBeShared && pending.get(keyOf("game"), name) && !pending.get(owner.key, name);
         return this._isListed || (!this._isShared && !wasShared && uniqueId > owner.firstUniqueId);
     }
 

@@ -4,14 +4,13 @@ import type { Light } from "@babylonjs/core/Lights/light.js";
 import type { Material } from "@babylonjs/core/Materials/material.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
-import type { Node } from "@babylonjs/core/node.js";
 import type { IParticleSystem } from "@babylonjs/core/Particles/IParticleSystem.js";
+import type { Node } from "@babylonjs/core/node.js";
 import { isLight } from "../motion/kinds.js";
 import { type Aspect, property } from "./aspect.js";
 import type { AssetTarget, IFoundAsset } from "./asset.js";
 import { color, colorNamesOf } from "./colors.js";
 import { materialChoice, subMaterials } from "./materialChoice.js";
-import { metadata } from "./metadata.js";
 import { morphWeights } from "./morphWeights.js";
 import { particles } from "./particles.js";
 import { playback } from "./playback.js";
@@ -32,14 +31,21 @@ let kinds: IKinds | undefined;
 const byMaterialClass = new WeakMap<object, readonly Aspect<Material>[]>();
 
 function aspectsByKind(): IKinds {
-    const instance = (): Aspect<AbstractMesh>[] => [metadata, property("isVisible", "boolean")];
+    const instance = (): Aspect<AbstractMesh>[] => [
+        property("isVisible", "boolean", { read: (mesh) => mesh.isVisible }),
+    ];
     return (kinds ??= {
-        node: [metadata],
+        node: [],
         // An instance has all else from its source mesh.
         instance: instance(),
-        mesh: [...instance(), property("visibility", "number"), materialChoice, morphWeights, thinInstances],
+        mesh: [
+            ...instance(),
+            property("visibility", "number", { read: (mesh) => mesh.visibility }),
+            materialChoice,
+            morphWeights,
+            thinInstances,
+        ],
         light: [
-            metadata,
             ...["intensity", "range", "radius", "angle", "innerAngle", "exponent"].map((name) =>
                 property(name, "number"),
             ),
@@ -62,11 +68,12 @@ export function aspectsOfAsset({ kind, target }: IFoundAsset): readonly Aspect<A
     return list as readonly Aspect<AssetTarget>[];
 }
 
-function aspectsOfMaterial(material: Material): readonly Aspect<Material>[] {
+/** The aspects of a material. */
+export function aspectsOfMaterial(material: Material): readonly Aspect<Material>[] {
     let list = byMaterialClass.get(material.constructor);
     if (!list) {
         list = [
-            property("alpha", "number", refresh),
+            property<Material>("alpha", "number", { onWritten: refresh }),
             ...colorNamesOf(material).map((name) => color(name, refresh)),
             ...("subMaterials" in material ? [subMaterials as Aspect<Material>] : []),
         ];

@@ -1,5 +1,5 @@
-import type { AssetContainer } from "@babylonjs/core/assetContainer.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import type { AssetContainer } from "@babylonjs/core/assetContainer.js";
 import type { Node } from "@babylonjs/core/node.js";
 import { type IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
@@ -14,13 +14,18 @@ import { contentOwnerOf } from "../state/owner.js";
 import { groupPart } from "../state/parts.js";
 import type { References } from "../state/references.js";
 import { SaveBehavior } from "../state/saveBehavior.js";
+import { checkSavedValues, type IStateOptions } from "../values/savedValues.js";
 import { Aspects } from "./aspects.js";
 import { Asset, assets, type IFoundAsset } from "./asset.js";
+import { ContentState } from "./contentState.js";
+import { looks } from "./heldLooks.js";
 import { aspectsOfAsset, aspectsOfNode } from "./kinds.js";
 import { assetsIn, nodesIn, sceneOf } from "./things.js";
 
 /** What `SaveAll` covers, and how it is saved. */
-export interface ISaveAllOptions {
+export interface ISaveAllOptions extends IStateOptions {
+    /** The game's own objects, such as `{ towers, waves, stats }`, saved as one `state` with this content. Default: none. */
+    state?: object;
     /** Asked once for each node, material, animation group and particle system. Default: all are saved. */
     filter?(thing: object): boolean;
     /** The part that they are saved in, as for a `SaveBehavior`. Default: none. */
@@ -47,7 +52,8 @@ const filtered = new WeakSet<object>();
 export function SaveAll(target: Scene | AssetContainer | TransformNode, options: ISaveAllOptions = {}): IDisposable {
     const isTarget = target instanceof Scene || isContent(target);
     check(isTarget, "SaveAll's target", "a Scene, an AssetContainer or a TransformNode", target);
-    const { filter, group, changesOnly } = options;
+    const { filter, group, changesOnly, state, skip, clocks } = options;
+    checkSavedValues({ state, skip, clocks });
     checkCallback("filter", filter);
     check(changesOnly === undefined || typeof changesOnly === "boolean", "changesOnly", "a boolean", changesOnly);
     if (group !== undefined) {
@@ -63,8 +69,17 @@ export function SaveAll(target: Scene | AssetContainer | TransformNode, options:
 
     const entryOptions: EntryOptions = { group, changesOnly, isImplicit: true };
     const registry = registryOf(scene);
+    // First, so that the instances in it are its own, and not those of the metadata that leads to them.
+    const gameState =
+        state &&
+        new ContentState(
+            { state, skip, clocks, group, changesOnly },
+            target === scene ? null : (nodes[0] ?? null),
+            scene,
+        );
     const added = newAssets.map((found) => addAsset(found, entryOptions, scene));
-    newNodes.forEach((node) => addNode(node, entryOptions));
+    newNodes.forEach((node) => addNode(node, entryOptions, { skip, clocks }));
+    registry.looks = looks;
     const call: { options?: ISaveAllOptions } = { options };
     [...nodes, ...(target === scene ? [scene] : [])].forEach((each) => calls.set(each, call));
     registry.findUnsaved = (references) => findLater(scene, references);
@@ -72,12 +87,14 @@ export function SaveAll(target: Scene | AssetContainer | TransformNode, options:
 
     return disposeOnce(() => {
         call.options = undefined;
+        gameState?.stop();
         for (const asset of added.filter((each) => assets.get(each.target) === each)) {
             asset.stop();
             assets.delete(asset.target);
         }
         for (const node of newNodes.filter((each) => !each.isDisposed() && entries.has(each))) {
             const entry = entries.get(node)!;
+            entry.aspects?.metadata?.leave();
             entry.aspects = undefined;
             if (entry.options.isImplicit) {
                 node.removeBehavior(SaveBehavior.Get(node)!);
@@ -97,18 +114,22 @@ function addAsset(found: IFoundAsset, options: EntryOptions, scene: Scene): Asse
     if (!asset.entry.aspects) {
         const aspects = new Aspects(found.target, aspectsOfAsset(found), (target) => assets.get(target)!.entry);
         asset.entry.aspects = aspects;
-        aspects.noteInitial();
+        aspects.noteBuilt(undefined);
     }
     return asset;
 }
 
-function addNode(node: Node, options: EntryOptions): void {
+function addNode(node: Node, options: EntryOptions, metadataOptions: IStateOptions): void {
     if (!SaveBehavior.Get(node)) {
         node.addBehavior(new SaveBehavior(options), true);
     }
-    const aspects = new Aspects(node, aspectsOfNode(node), entryOfNode);
-    entryOfNode(node).aspects = aspects;
-    aspects.noteInitial(registryOf(node.getScene()).listener?.types);
+    const aspects = new Aspects(node, aspectsOfNode(node), entryOfNode, metadataOptions);
+    const [entry, context] = [entryOfNode(node), registryOf(node.getScene()).listener?.context];
+    entry.aspects = aspects;
+    aspects.noteBuilt(context?.types);
+    if (entry.owner && context) {
+        entry.join(context);
+    }
 }
 
 function entryOfNode(node: Node): Entry {

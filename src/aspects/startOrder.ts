@@ -1,23 +1,22 @@
 import type { Animatable } from "@babylonjs/core/Animations/animatable.core.js";
 import type { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.js";
 import type { Scene } from "@babylonjs/core/scene.js";
-import type { ILinkedAspect } from "./aspect.js";
+import type { IAspect } from "./aspect.js";
 
-const initials = new WeakMap<AnimationGroup, number | undefined>();
 /** For each scene that is about to be sorted, the saved ranks of the animatables that were restored. */
 const ranksByScene = new WeakMap<Scene, Map<Animatable, number>>();
 
 /** A started group's rank among the scene's animations. Of two groups that move the same thing, the later one wins. */
-export const startOrder: ILinkedAspect<AnimationGroup> = {
+export const startOrder: IAspect<AnimationGroup, number, number | undefined> = {
     name: "startOrder",
-    noteInitial: (group) => void initials.set(group, rankOf(group)),
+    isAlwaysWritten: true,
+    hold: rankOf,
+    read: rankOf,
     // The rank depends on what else the scene holds, so it tells nothing of how the content was built.
-    hashInitial: (_, seed) => seed,
-    capture: rankOf,
-    isInitial: (group) => !group.isPlaying && initials.get(group) !== undefined,
+    isAsBuilt: (group, built) => !group.isStarted || (!group.isPlaying && built !== undefined),
     fits: (value) => typeof value === "number",
-    apply: (group, saved) => {
-        const rank = (saved as number | null | undefined) ?? initials.get(group);
+    write: (group, saved, built) => {
+        const rank = saved ?? built;
         if (rank !== undefined) {
             const ranks = ranksToSortBy(group.getScene());
             group.animatables.forEach((animatable) => ranks.set(animatable, rank));

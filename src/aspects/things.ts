@@ -1,15 +1,16 @@
 // What there is to save in a scene, a container or a tree.
-import type { AssetContainer } from "@babylonjs/core/assetContainer.js";
 import type { Camera } from "@babylonjs/core/Cameras/camera.js";
 import type { Material } from "@babylonjs/core/Materials/material.js";
 import type { MultiMaterial } from "@babylonjs/core/Materials/multiMaterial.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import type { AssetContainer } from "@babylonjs/core/assetContainer.js";
 import { Node } from "@babylonjs/core/node.js";
 import { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { isCamera, isLight } from "../motion/kinds.js";
 import { rootsOf } from "../state/content.js";
+import { groupsMoving } from "./animationIndex.js";
 import type { AssetTarget, IFoundAsset } from "./asset.js";
 
 /** What `SaveAll` takes. */
@@ -71,10 +72,17 @@ export function assetsIn(target: Target, nodes: readonly Node[]): IFoundAsset[] 
     };
     const isGone = (thing: unknown): boolean => thing instanceof Node && thing.isDisposed();
     const listed = new Set<unknown>(lists && [...lists.animationGroups, ...lists.particleSystems]);
-    for (const group of new Set([...(lists?.animationGroups ?? []), ...scene.animationGroups])) {
+    const bones = [...new Set(nodes.map((node) => (node as AbstractMesh).skeleton))].flatMap(
+        (skeleton) => skeleton?.bones ?? [],
+    );
+    const moving =
+        lists === scene
+            ? []
+            : groupsMoving(scene, [...nodes, ...bones, ...hostOfMorphs.keys(), ...found.keys()] as object[]);
+    for (const group of new Set([...(lists?.animationGroups ?? []), ...moving])) {
         const moved = group.targetedAnimations.map((each): unknown => each.target);
         const host = moved.reduce<Node | undefined>((first, thing) => first ?? hostOf(thing), undefined);
-        // Content that is a node leaves its groups behind when it is unloaded.
+
         if (host || (listed.has(group) && !(moved.length > 0 && moved.every(isGone)))) {
             add("animationGroup", group, host ?? null, listed.has(group));
         }

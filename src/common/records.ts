@@ -29,10 +29,31 @@ export const MarkKind = {
     savedBy: 2,
     /** Data: the names of the initial fields that the game had deleted. */
     deleted: 3,
-    /** Deletions are known for this object only, so the objects in it take no defaults. Data: true. */
+    /** Of a value whose origin is not recorded: deletions are known only here, so nothing deeper takes defaults. Data: true. */
     isWhole: 4,
     /** Data: the start and the length of each run of holes in an array. */
     holes: 5,
+    /**
+     * It is the object that the game was built with. Data: true if it and all in it are as built. Otherwise one
+     * character for each field, "=" as built, "~" changed or "+" added, and none for an object without fields.
+     */
+    built: 6,
+    /** Data: the keys that lead to it in the built value, when those are not the keys that lead to it now. */
+    builtAt: 7,
+    /** Other values hold it too. Data: the id that it has in all of them. */
+    shared: 8,
+    /** It stands for something that a save cannot hold, such as a function. Data: what that is, for messages. */
+    unsaved: 9,
+    /** Its class has a `create`, whose args are its first field. Data: the class's name in `types`. */
+    created: 10,
+    /** It stands for a node that an instance holds. Data: the node's state. */
+    node: 11,
+    /** Data: the names of the fields that hold a distance from a clock's present. */
+    clocks: 12,
+    /** It is an instance of a class that `types` lacks, so it can only be filled. Data: the class's name. */
+    part: 13,
+    /** Of the root: the value is from an earlier version of the game, so what is as built follows this one. Data: true. */
+    isPatched: 14,
 } as const;
 
 /** A game's value as a save holds it. */

@@ -2,6 +2,7 @@ import type { IIssue, Report } from "../common/issues.js";
 import { type Failed, Failure, failWith, type Result, succeed } from "../common/result.js";
 import type { IFlowContext } from "./context.js";
 
+/** A result holds this many issues at most. The observable hears of all. */
 const MaxIssues = 100;
 
 /** One public call that returns a `Result`. Its issues go to the game as they come, and into that result. */
@@ -11,7 +12,7 @@ export class Call {
     public constructor(private readonly _context: IFlowContext) {}
 
     public readonly report: Report = (issue) => {
-        if (!this._issues.has(issue.message) && this._issues.size < MaxIssues) {
+        if (!this._issues.has(issue.message)) {
             this._issues.set(issue.message, issue);
             this._context.report(issue);
         }
@@ -41,17 +42,25 @@ export class Call {
     }
 
     public succeed<T extends object>(fields: T): Result<T> {
-        return succeed(fields, [...this._issues.values()]);
+        return succeed(fields, this._listed());
     }
 
     public fail(error: unknown): Failed {
-        return failWith(error, [...this._issues.values()]);
+        return failWith(error, this._listed());
     }
 
     /** An inner result as this call's. */
     public finish<T extends object>(result: Result<T>): Result<T> {
         result.issues.forEach(this.report);
-        return { ...result, issues: [...this._issues.values()] };
+        return { ...result, issues: this._listed() };
+    }
+
+    /** Past the limit, the first issue of each code is still listed. */
+    private _listed(): IIssue[] {
+        const codes = new Set<string>();
+        return [...this._issues.values()].filter(
+            ({ code }, index) => codes.size < codes.add(code).size || index < MaxIssues,
+        );
     }
 }
 

@@ -1,7 +1,7 @@
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Report } from "../common/issues.js";
 import type { IRecord, ISection } from "../common/records.js";
-import { checkedRecords, extraOf, metadataOf, sectionOf } from "../state/metadata.js";
+import { checkedRecords, extraOf, metadataOf, Origin, sectionOf } from "../state/metadata.js";
 import { filterRecords } from "../state/parts.js";
 import { PendingRecords } from "../state/pending.js";
 import { positionOf, withoutPlace } from "../state/places.js";
@@ -36,10 +36,20 @@ export function captureCarried(
         next.setMetadata(key, { ...next.metadataOf(key)!, ...owner, isWhole: false, isKeptWhole: true });
     }
     // Builders may make other content in another cycle.
-    next.list().forEach(
-        ([key, metadata]) => metadata.built && next.setMetadata(key, { ...metadata, built: undefined }),
-    );
-    return next.sections();
+    next.list().forEach(([key, metadata]) => metadata.hash && next.setMetadata(key, { ...metadata, hash: undefined }));
+    // What is carried or kept stays as it is, whatever they make.
+    const asTouched = (record: IRecord): IRecord => {
+        const { origin = 0, aspects } = extraOf(record);
+        const extra = {
+            ...record.extra,
+            origin: origin & ~Origin.placeAsBuilt,
+            ...(aspects && { aspects: { ...aspects, touched: undefined } }),
+        };
+        return { ...record, extra };
+    };
+    return next
+        .sections()
+        .map((section) => sectionOf(section.key, metadataOf(section), section.records.map(asTouched)));
 }
 
 function keepAreasOf(sections: readonly ISection[]): Map<Nullable<string> | undefined, Bounds[]> {

@@ -26,7 +26,7 @@ export interface IEvents {
     readonly loadStarted: Observable<{ slot: Nullable<string> }>;
     readonly loadProgress: Observable<{ phase: LoadPhase; progress: number }>;
     readonly loadFinished: Observable<{ slot: Nullable<string>; result: Result }>;
-    readonly mapStarted: Observable<{ map: Nullable<string>; scene: Scene }>;
+    readonly mapStarted: Observable<{ map: Nullable<string>; scene: Scene; isFirstVisit: boolean }>;
     readonly ready: Observable<{ slot: Nullable<string> }>;
 }
 

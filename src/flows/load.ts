@@ -4,8 +4,8 @@ import { Failure, type Result } from "../common/result.js";
 import { type IScope, type ISlotInfo, type SaveKind, SaveKinds } from "../common/slotInfo.js";
 import { decodeAhead } from "../format/chunks.js";
 import { runSlicedAsync, type Steps } from "../format/steps.js";
-import type { IReadSave } from "../slots/slots.js";
-import { checkedRecords, metadataOf } from "../state/metadata.js";
+import type { IReadSave } from "../slots/profile.js";
+import { checkRecords, metadataOf } from "../state/metadata.js";
 import { has, intersect, type Parts, partsOf, selectParts } from "../state/parts.js";
 import { type Call, callAsync } from "./call.js";
 import type { IFlowContext } from "./context.js";
@@ -146,7 +146,7 @@ export class Loads {
             const { map: its = destination, cell } = metadataOf(section);
             if (its === destination && (cell === undefined || (its === maps.map && cells.ownerOf(cell)))) {
                 yield* decodeAhead([section]);
-                checkedRecords(section);
+                yield* checkRecords(section);
             }
         }
     }

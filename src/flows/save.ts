@@ -3,7 +3,8 @@ import { guard, notify } from "../common/notify.js";
 import type { ISave } from "../common/records.js";
 import { Failure, type Result } from "../common/result.js";
 import type { IScope, ISlotInfo, SaveKind } from "../common/slotInfo.js";
-import { type IThumbnailHold, isThumbnailHold } from "../pictures/thumbnailHold.js";
+import { nextTaskAsync, runSlicedAsync, type Steps } from "../format/steps.js";
+import { isThumbnailHold, type IThumbnailHold } from "../pictures/thumbnailHold.js";
 import { Player } from "../players/player.js";
 import { notInProgress } from "../playthrough/playthrough.js";
 import { has, hasAnyPlayer, type Parts, partsOf } from "../state/parts.js";
@@ -106,7 +107,8 @@ async function writeAsync(
         throw listing?.ok && listing.slots.length > 0 ? notInProgress() : noMapFailure();
     }
 
-    const save = captureSave(context, call, kind, parts, summary);
+    let checked: Promise<void> | undefined;
+    const save = captureSave(context, call, kind, parts, summary, (check) => (checked = checkSoonAsync(check)));
     const earlier = playthrough.checkpoint;
     if (kind === "checkpoint") {
         playthrough.checkpoint = parts && earlier ? combine(earlier, save, context.settings, call.report) : save;
@@ -123,6 +125,7 @@ async function writeAsync(
         onSlot,
         onlyIfNoSave,
     });
+    await checked;
     if (written.ok) {
         claimSlot(written.info.slot);
         if (has(parts, "world") && epoch === playthrough.epoch) {
@@ -138,6 +141,11 @@ async function writeAsync(
         playthrough.checkpoint = earlier;
     }
     return written;
+}
+
+/** Takes the first step now, which is all of a small game's, and the others in slices. */
+function checkSoonAsync(check: Steps): Promise<void> | undefined {
+    return check.next().done ? undefined : nextTaskAsync().then(() => runSlicedAsync(check));
 }
 
 function refuseIfNotWhole({ requests, playthrough, worldParts }: IFlowContext, parts: Parts): void {
@@ -162,6 +170,7 @@ function captureSave(
     kind: SaveKind,
     parts: Parts,
     summary: unknown,
+    defer?: (check: Steps) => void,
 ): ISave {
     const copy = (value: unknown): unknown => copyPlainValue(value, "summary");
     if (!input.isHeard(worldParts.maps.scene)) {
@@ -186,5 +195,5 @@ function captureSave(
                 ? guard("getSummary", () => copy(settings.getSummary?.()), call.report)
                 : copy(summary),
     };
-    return { meta, sections: world.capture(parts, "strict", call.report) };
+    return { meta, sections: world.capture(parts, "strict", call.report, defer) };
 }

@@ -81,7 +81,7 @@ export async function runTransitionAsync(
         world.replace(plan, report);
     }
     let fields = {};
-    world.apply(plan, report, () => {
+    world.apply(plan, report, (isFirstVisit) => {
         if (context.isDisposed) {
             return;
         }
@@ -97,7 +97,8 @@ export async function runTransitionAsync(
         }
         request.onStarting();
         if (plan.isQuit ? plan.map !== null : isBuilt || reason === "newGame") {
-            notify(events.mapStarted, { map: worldParts.maps.map, scene: worldParts.maps.scene }, context.report);
+            const { map, scene } = worldParts.maps;
+            notify(events.mapStarted, { map, scene, isFirstVisit: isFirstVisit && !plan.isQuit }, context.report);
         }
     });
     request.succeed(fields);

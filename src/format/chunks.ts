@@ -28,9 +28,45 @@ export interface IContent {
     parts: readonly string[] | undefined;
     /** Whether `records` is dropped once there is a chunk. */
     isCompact: boolean;
+    /** For what this game has captured: the records, or what makes each of them when it is first wanted. */
+    captured?: readonly (IRecord | IRecordSource)[];
+    /** Whether the records are known to be well formed. */
+    isChecked?: boolean;
 }
 
+/** A record that has been read from the game, and is made only when it is wanted. */
+export interface IRecordSource {
+    readonly part: string;
+    toRecord(): IRecord;
+}
+
+const RecordsPerStep = 256;
+
 const contents = new WeakMap<ISection, IContent>();
+
+/** A section that this game has captured. A capture makes thousands, so it is one small object and its content. */
+export class CapturedSection implements ISection {
+    public readonly content: IContent;
+
+    public constructor(
+        public readonly key: string,
+        public readonly owner: ISection["owner"],
+        captured: NonNullable<IContent["captured"]>,
+    ) {
+        this.content = {
+            records: undefined,
+            chunk: undefined,
+            parts: undefined,
+            isCompact: false,
+            captured,
+            isChecked: true,
+        };
+    }
+
+    public get records(): readonly IRecord[] {
+        return this.content.records ?? runNow(decode(this.content));
+    }
+}
 
 // Enumerable and on each section itself, so that `{ ...section }` has the records.
 const RecordsGetter: PropertyDescriptor = {
@@ -47,7 +83,7 @@ let lastShared: { block: Uint8Array; plain: Uint8Array } | undefined;
 /** The distinct parts of a section's records. It decodes nothing. */
 export function partsIn(section: ISection): readonly string[] {
     const content = contentOf(section);
-    return (content.parts ??= distinctParts(content.records!));
+    return (content.parts ??= distinctParts(content.records ?? content.captured!));
 }
 
 /**
@@ -65,8 +101,8 @@ export function referencesIn(section: ISection): readonly string[] {
 /** Decodes these sections' records, so that using them later takes no time. Throws "damaged" for a malformed chunk. */
 export function* decodeAhead(sections: Iterable<ISection>): Steps {
     for (const section of sections) {
-        const content = contents.get(section);
-        if (content && !content.records) {
+        const content = contentOf(section);
+        if (!content.records) {
             yield* decode(content);
             yield;
         }
@@ -83,13 +119,9 @@ export function withMetadata(section: ISection, key: string, owner: ISection["ow
  * kept long and seldom read. Its `records` are then decoded anew, as other objects.
  */
 export function compacted(section: ISection): ISection {
-    const { records, chunk, parts } = contentOf(section);
-    return sectionOf(section.key, section.owner, {
-        records: chunk ? undefined : records,
-        chunk,
-        parts,
-        isCompact: true,
-    });
+    const { chunk, parts, isChecked } = contentOf(section);
+    const records = chunk ? undefined : section.records;
+    return sectionOf(section.key, section.owner, { records, chunk, parts, isCompact: true, isChecked });
 }
 
 /** A section whose `records` come from `content`. */
@@ -101,7 +133,7 @@ export function sectionOf(key: string, owner: ISection["owner"], content: IConte
 
 /** What is known of a section's records. */
 export function contentOf(section: ISection): IContent {
-    let content = contents.get(section);
+    let content = section instanceof CapturedSection ? section.content : contents.get(section);
     if (!content) {
         content = { records: section.records, chunk: undefined, parts: undefined, isCompact: false };
         contents.set(section, content);
@@ -111,7 +143,7 @@ export function contentOf(section: ISection): IContent {
 
 /** Gives `content` a chunk. */
 export function* encode(content: IContent): Steps {
-    const records = content.records!;
+    const records = content.records ?? (yield* decode(content));
     const out = yield* writeRecords(records);
     const plain = out.toPlain();
     if (!plain) {
@@ -144,6 +176,16 @@ export function plainOf({ form, bytes, start, length }: IChunk): Uint8Array {
 }
 
 function* decode(content: IContent): Steps<readonly IRecord[]> {
+    const { captured } = content;
+    if (captured) {
+        const records: IRecord[] = [];
+        for (const each of captured) {
+            if (records.push("toRecord" in each ? each.toRecord() : each) % RecordsPerStep === 0) {
+                yield;
+            }
+        }
+        return (content.records ??= records);
+    }
     const chunk = content.chunk!;
     const input =
         chunk.form === "blocks"
@@ -157,7 +199,7 @@ function* decode(content: IContent): Steps<readonly IRecord[]> {
     return (content.records ??= records);
 }
 
-function distinctParts(records: readonly IRecord[]): string[] {
+function distinctParts(records: readonly { readonly part: string }[]): string[] {
     const parts = new Set<string>();
     let last: string | undefined;
     for (const { part } of records) {

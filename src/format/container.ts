@@ -5,7 +5,7 @@ import { checkSize, expectThat } from "./faults.js";
 import type { Steps } from "./steps.js";
 
 /** The version of the byte layout, which is separate from the game's `version`. */
-const FormatVersion = 2;
+const FormatVersion = 3;
 /** In place of the format version, in a sealed file. A reader that knows no seals takes it for a newer format. */
 export const SealedVersion = 0x1_0001;
 

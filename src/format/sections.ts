@@ -1,10 +1,10 @@
 // A section's records as tokens and back.
 // Ids are not checked for duplicates: records come from a map by id and go into one, and a third map would be slow.
 import { describe } from "../common/checks.js";
+import { isPlainObject } from "../common/fields.js";
 import type { IRecord, Marks } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { Columns, writeColumns } from "./columns.js";
-import { isPlainObject } from "../common/fields.js";
 import { expectThat } from "./faults.js";
 import { readValue } from "./readValue.js";
 import type { Steps } from "./steps.js";
@@ -49,6 +49,7 @@ export function* writeRecords(records: readonly IRecord[]): Steps<TokenWriter> {
         () => `The largest record so far is ${describe(out.size - start > largestSize ? lastId : largestId)}.`,
     );
     const hasColumns = records.length >= MinRecordsForColumns;
+    const earlier: IEarlier = { numbers: new Map(), sizes: [], values: [] };
     out.put(records.length);
     if (hasColumns) {
         yield* writeColumns(out, records, "transform", QuaternionLength);
@@ -74,10 +75,10 @@ export function* writeRecords(records: readonly IRecord[]): Steps<TokenWriter> {
             yield* writeValue(out, record.value);
         }
         if (record.extra) {
-            yield* writeValue(out, record.extra);
+            yield* writeShared(out, record.extra, earlier);
         }
         if (record.marks) {
-            yield* writeValue(out, record.marks);
+            yield* writeShared(out, record.marks, earlier);
         }
         if (out.size - start > largestSize) {
             largestSize = out.size - start;
@@ -106,6 +107,7 @@ export function* readRecordList(input: TokenReader, count: number, columns?: Rec
     const nextRow = (from: Columns | undefined, length: number): number[] =>
         from ? from.nextRow(length) : input.nextNumbers(length);
     const records: IRecord[] = [];
+    const earlier: IEarlier = { numbers: new Map(), sizes: [], values: [] };
     let id = "";
     while (records.length < count) {
         const first = input.nextCount();
@@ -115,7 +117,7 @@ export function* readRecordList(input: TokenReader, count: number, columns?: Rec
         expectThat(shared <= id.length, "a record's id is malformed");
         id = id.slice(0, shared) + input.nextText();
         const transformLength = flags & Flag.Quaternion ? QuaternionLength : EulerLength;
-        let record: IRecord = {
+        const record: IRecord = {
             id,
             part: input.nextName(),
             isEnabled: (flags & Flag.Enabled) !== 0,
@@ -124,15 +126,45 @@ export function* readRecordList(input: TokenReader, count: number, columns?: Rec
             transform: flags & Flag.Transform ? nextRow(columns?.[0], transformLength) : null,
             velocity: flags & Flag.Velocity ? nextRow(columns?.[1], VelocityLength) : null,
             value: input.hasPlainValue ? input.next() : yield* readValue(input),
-            extra: flags & Flag.Extra ? ((yield* readValue(input)) as IRecord["extra"]) : undefined,
+            extra: flags & Flag.Extra ? ((yield* readShared(input, earlier)) as IRecord["extra"]) : undefined,
+            marks: flags & Flag.Marks ? ((yield* readShared(input, earlier)) as Marks) : undefined,
         };
-        if (flags & Flag.Marks) {
-            record = { ...record, marks: (yield* readValue(input)) as Marks };
-        }
         expectThat(isWellFormed(record) && flagsOf(record) === flags, "a record is malformed");
         records.push(record);
     }
     return records;
+}
+
+/** The extra fields and the marks that a chunk has had so far, each with its unpacked size. */
+interface IEarlier {
+    readonly numbers: Map<object, number>;
+    readonly sizes: number[];
+    readonly values: unknown[];
+}
+
+/** Many records have the same extra fields or marks. Each of those is written once, and by its number from then on. */
+function* writeShared(out: TokenWriter, value: object, { numbers, sizes }: IEarlier): Steps {
+    const [number, start] = [numbers.get(value), out.size];
+    if (number === undefined) {
+        yield* writeValue(out, value);
+        numbers.set(value, sizes.push(out.size - start) - 1);
+    } else {
+        out.put(number);
+        out.count(sizes[number]);
+    }
+}
+
+function* readShared(input: TokenReader, { sizes, values }: IEarlier): Steps<unknown> {
+    const start = input.sizeLeft;
+    const value = input.hasPlainValue ? input.next() : yield* readValue(input);
+    if (typeof value === "number") {
+        expectThat(value in sizes, "a record is malformed");
+        input.count(sizes[value]);
+        return values[value];
+    }
+    sizes.push(start - input.sizeLeft);
+    values.push(value);
+    return value;
 }
 
 /** How many characters two ids start with alike. Default ids are paths, so a child's starts with its parent's. */

@@ -18,6 +18,10 @@ export class TokenReader {
         private _tokens: Token[] = [],
     ) {}
 
+    public get sizeLeft(): number {
+        return this._sizeLeft;
+    }
+
     /** Whether `next` gives a whole value, with no pause due: the fast way around `readValue`. */
     public get hasPlainValue(): boolean {
         return !this._isPauseDue && this._index < this._tokens.length && typeof this._tokens[this._index] !== "object";

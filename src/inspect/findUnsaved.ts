@@ -6,11 +6,11 @@ import type { ISave, ISection } from "../common/records.js";
 import { Failure, failWith, type Result } from "../common/result.js";
 import type { Call } from "../flows/call.js";
 import type { Continuity } from "../plugin/continuity.js";
-import { ValueEditor } from "../values/freeValues.js";
+import { ValueEditor } from "../values/editor.js";
 import type { IDifference } from "./diffSaves.js";
 import { existenceHint, propertyHint } from "./hints.js";
-import { compare, type Mismatch, Reader, show, whole } from "./readings.js";
 import { type ISubject, SceneReader } from "./readScene.js";
+import { compare, type Mismatch, Reader, show, whole } from "./readings.js";
 import { Trial } from "./trial.js";
 
 /** What `FindUnsavedAsync` reads beside the scene. */

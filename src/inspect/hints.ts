@@ -1,8 +1,8 @@
 // For each difference that the checker finds, a sentence on the line to add.
 import type { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.js";
 import type { Node } from "@babylonjs/core/node.js";
-import type { Mismatch } from "./readings.js";
 import type { ISubject, SubjectKind } from "./readScene.js";
+import type { Mismatch } from "./readings.js";
 
 /** What a hint needs to know beside the difference itself. */
 export interface IHintContext {

@@ -10,7 +10,7 @@ import type { ISaveInfo } from "../format/info.js";
 import { decodeFront, decodeSave, type IFront } from "../format/saveFile.js";
 import { type ISeal, NoSeal } from "../format/seal.js";
 import { runSlicedAsync, type Steps } from "../format/steps.js";
-import { ValueEditor } from "../values/freeValues.js";
+import { ValueEditor } from "../values/editor.js";
 import { type PlainObject, type PlainValue, primitiveToPlain, toPlain } from "./plainValue.js";
 
 /** A whole save as plain data, without its picture's bytes. */
@@ -159,8 +159,12 @@ function recordViewOf(record: IRecord): IRecordView {
     if (hasValue(record)) {
         view.value = storedToPlain(record, "value");
     }
-    if (record.extra) {
-        view.extra = extraViewOf(record.extra);
+    // What says only how a record stands to the built game would show as a change beside every real one.
+    const extra = Object.fromEntries(
+        Object.entries(record.extra ?? {}).filter(([name]) => name !== "origin" && name !== "home"),
+    );
+    if (Object.keys(extra).length > 0) {
+        view.extra = extraViewOf(extra);
     }
     return view;
 }
@@ -168,6 +172,9 @@ function recordViewOf(record: IRecord): IRecordView {
 function extraViewOf(extra: Fields): PlainObject {
     const view = fieldsToPlain(extra, "extra");
     const metadata = isPlainObject(extra.aspects) ? extra.aspects.metadata : undefined;
+    if (isPlainObject(view.aspects)) {
+        delete view.aspects.touched;
+    }
     if (isPlainObject(metadata) && metadata.marks) {
         // A node's metadata is a value of the game's, whose marks tell of its classes and shared objects.
         const value = storedToPlain(metadata as unknown as IStoredValue, "extra.aspects.metadata.value");

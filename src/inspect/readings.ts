@@ -4,7 +4,8 @@ import { Node } from "@babylonjs/core/node.js";
 import { isPlainObject } from "../common/fields.js";
 import { SavedRef } from "../common/records.js";
 import { shapeOf } from "../values/classFields.js";
-import { bytesOf, leafKindOf, numbersOf, tagOf } from "../values/leaves.js";
+import { tagOf } from "../values/kinds.js";
+import { bytesOf, leafKindOf, numbersOf } from "../values/leaves.js";
 import { pathTo } from "./plainValue.js";
 
 /** One value at one moment. */

@@ -98,7 +98,7 @@ export class Trial {
 
     private _missing(): string | undefined {
         const cell = [...this._cells].find((id) => !this._game.world.isCellLoaded(id));
-        const isRestoring = this._runtime.worldParts.state.applier.unfinished > 0;
+        const isRestoring = this._runtime.worldParts.state.callbacks.unfinished > 0;
         return cell !== undefined ? `the cell "${cell}"` : isRestoring ? "a load or onRestored callback" : undefined;
     }
 }

@@ -1,10 +1,9 @@
 import type { Camera } from "@babylonjs/core/Cameras/camera.js";
 import { Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
-import type { Nullable } from "@babylonjs/core/types.js";
 import type { Pawn } from "../common/types.js";
-import { adaptersOf, forEachInTree } from "./adapters.js";
-import { sensorOffsetOf } from "./internals.js";
+import { adaptersOf, forEachInTree, links } from "./adapters.js";
+import { dropWorldMatrix, sensorOffsetOf } from "./internals.js";
 import {
     bodyOf,
     type IPosed,
@@ -19,6 +18,7 @@ import {
 } from "./kinds.js";
 import { moveTogether } from "./moveTogether.js";
 import { carryAlong, localPositionOf, moveAdapters, movePin, speaksForItself } from "./position.js";
+import { hasSuspension } from "./suspend.js";
 
 /** A vector or a quaternion. */
 interface IParts {
@@ -48,9 +48,52 @@ export function readTransform(node: Pawn): number[] {
     return toNumbers(position, Vector3.OneReadOnly, rotationQuaternion ?? rotation ?? Vector3.ZeroReadOnly);
 }
 
-/** The same, but `previous` itself while that still holds, so that a node at rest costs no allocation. */
-export function rereadTransform(node: Pawn, previous: Nullable<readonly number[]> | undefined): readonly number[] {
-    return previous && node instanceof TransformNode && hasTransform(node, previous) ? previous : readTransform(node);
+/** The vectors that a node's transform is in. The game may hold them, or share them with other nodes. */
+export type Vectors = readonly [position: unknown, scaling: unknown, rotation: unknown, quaternion: unknown];
+
+/** A bit for each of `Vectors`, in that order. */
+const VectorNames = ["position", "scaling", "rotation", "rotationQuaternion"] as const;
+
+/** The vectors of a node. A camera's and a light's count too, where it has them. */
+export function vectorsOf(node: Pawn): Vectors {
+    const { position, scaling, rotation, rotationQuaternion } = node as TransformNode;
+    return [position, scaling, rotation, rotationQuaternion];
+}
+
+/** A bit for each of a node's vectors that is no longer the one of `built`. */
+export function replacedVectorsOf(node: Pawn, built: Vectors): number {
+    const { position, scaling, rotation, rotationQuaternion: quaternion } = node as TransformNode;
+    return (
+        (position === built[0] ? 0 : 1) |
+        (scaling === built[1] ? 0 : 2) |
+        (rotation === built[2] ? 0 : 4) |
+        (quaternion === built[3] ? 0 : 8)
+    );
+}
+
+/**
+ * Gives a node the vectors that a transform is then written into: its `built` ones, and new ones for those that had
+ * been `replaced`. So a load neither cuts off a vector that the game holds, nor writes into one that it shares.
+ * Returns whether the node has other vectors now.
+ */
+export function restoreVectors(node: Pawn, built: Vectors, replaced: number): boolean {
+    const differing = replacedVectorsOf(node, built) | replaced;
+    for (let index = 0; differing >> index > 0; index++) {
+        const name = VectorNames[index];
+        const present = (node as TransformNode)[name];
+        const vector = replaced & (1 << index) ? present?.clone() : (built[index] as typeof present);
+        // A quaternion that is no longer wanted is for `writeTransform` to take away, and an orbit camera owns its position.
+        if (differing & (1 << index) && (vector || present) && !readOrbit(node)) {
+            // Assigning a rotation takes the quaternion away.
+            const quaternion = (node as IPosed).rotationQuaternion;
+            Object.assign(
+                node,
+                { [name]: vector ?? present!.clone() },
+                index === 2 && { rotationQuaternion: quaternion },
+            );
+        }
+    }
+    return differing !== 0;
 }
 
 function toNumbers(p: IParts, s: IParts, r: IParts): number[] {
@@ -58,6 +101,26 @@ function toNumbers(p: IParts, s: IParts, r: IParts): number[] {
     return w === undefined
         ? [p.x, p.y, p.z, s.x, s.y, s.z, r.x, r.y, r.z]
         : [p.x, p.y, p.z, s.x, s.y, s.z, r.x, r.y, r.z, w];
+}
+
+/** One that has these numbers already is left alone, since it may be a frozen constant. */
+function setVector(vector: Vector3, transform: readonly number[], at: number): void {
+    if (!isAt(vector, transform, at)) {
+        vector.set(transform[at], transform[at + 1], transform[at + 2]);
+    }
+}
+
+/** Whether a node is a mesh or transform node that nothing holds, drives or simulates, so that its vectors say all. */
+export function isInert(node: Pawn): node is TransformNode {
+    return node instanceof TransformNode && !bodyOf(node) && !links.has(node) && !hasSuspension(node);
+}
+
+/** `writeTransform` for a node that `isInert` and has no children. */
+export function writeInertTransform(node: TransformNode, transform: readonly number[]): void {
+    setVector(node.position, transform, 0);
+    setVector(node.scaling, transform, 3);
+    writeRotation(node, transform);
+    dropWorldMatrix(node);
 }
 
 function isAt(parts: IParts, transform: readonly number[], at: number): boolean {
@@ -84,14 +147,15 @@ export function writeTransform(node: Pawn, transform: readonly number[]): void {
 }
 
 /** The same, but for the node and its pin alone. Returns whether it has moved, so that `moveAdapters` is due in its tree. */
-export function writeOwnTransform(node: Pawn, transform: readonly number[]): boolean {
+export function writeOwnTransform(node: Pawn, transform: readonly number[], isForced = false): boolean {
     if (node instanceof TransformNode) {
-        if (hasTransform(node, transform)) {
+        // A node that was given its built vectors back may have that transform, while its body is still elsewhere.
+        if (hasTransform(node, transform) && !isForced) {
             return false;
         }
-        node.scaling.set(transform[3], transform[4], transform[5]);
+        setVector(node.scaling, transform, 3);
     }
-    placeOf(node).set(transform[0], transform[1], transform[2]);
+    setVector(placeOf(node), transform, 0);
     const orbit = readOrbit(node);
     // A `FollowCamera` may get its target only after the load.
     if (transform.length === 9 && transform[8] > 0 && (orbit || isFollowCamera(node))) {
@@ -122,7 +186,7 @@ function writeRotation(node: Pawn, transform: readonly number[]): void {
         Quaternion.FromEulerAnglesToRef(transform[6], transform[7], transform[8], posed.rotationQuaternion);
     } else {
         posed.rotationQuaternion &&= null;
-        posed.rotation.set(transform[6], transform[7], transform[8]);
+        setVector(posed.rotation, transform, 6);
     }
 }
 

@@ -1,7 +1,7 @@
 import { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
-import type { Node } from "@babylonjs/core/node.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
+import type { Node } from "@babylonjs/core/node.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { disposeOnce, listen } from "../common/listen.js";
@@ -44,6 +44,11 @@ export function suspend(node: Pawn, mode: SuspensionMode): IDisposable {
 /** The node's own enabled flag as the game set it. On a removed node, `setEnabled` waits until it comes back. */
 export function isEnabled(node: Pawn): boolean {
     return suspensions.get(node)?.wasEnabled ?? node.isEnabled(false);
+}
+
+/** Whether the node itself is paused, pinned or removed. */
+export function hasSuspension(node: Node): boolean {
+    return suspensions.has(node);
 }
 
 /** Whether the node or an ancestor is out of the game. */

@@ -7,7 +7,7 @@ import type { IStoredValue } from "../common/records.js";
 import type { Player } from "../players/player.js";
 import type { Continuity } from "../plugin/continuity.js";
 import { type IGameLink, linkOf } from "../plugin/link.js";
-import { isSameValue } from "../values/freeValues.js";
+import { isSameValue } from "../values/storedData.js";
 import { mapMessages } from "./mapArgs.js";
 import type { MessageOf, ToClientMessage } from "./messages.js";
 import type { Seat } from "./seat.js";

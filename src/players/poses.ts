@@ -3,11 +3,11 @@ import type { Node } from "@babylonjs/core/node.js";
 import { isPlainObject } from "../common/fields.js";
 import type { IRecord, ISection } from "../common/records.js";
 import { readBodyState } from "../motion/bodyState.js";
-import { readTransform, teleport } from "../motion/place.js";
+import { readTransform, replacedVectorsOf, teleport } from "../motion/place.js";
 import { readVelocity } from "../motion/velocity.js";
 import { readView, writeView } from "../motion/view.js";
 import type { GameState } from "../state/gameState.js";
-import { blankRecord, extraOf, keyOf, type RecordExtra, sectionOf } from "../state/metadata.js";
+import { blankRecord, extraOf, keyOf, Origin, type RecordExtra, sectionOf } from "../state/metadata.js";
 import type { PendingRecords } from "../state/pending.js";
 import { applyPlaces, mayGetParent, parentFields, positionOf, reparent, reportOrphan } from "../state/places.js";
 import type { References } from "../state/references.js";
@@ -28,13 +28,15 @@ export function capturePose(player: Player, references: References): ISection {
     const records = new Map<string, IRecord>();
     if (pawn) {
         const ref = references.savedRefOf(pawn);
-        const { initialParent, initialBone } = starts.initialParentOf(pawn);
+        const { initialParent, initialBone, vectors } = starts.initialParentOf(pawn);
+        const replaced = vectors ? replacedVectorsOf(pawn, vectors) : 0;
         const body = readBodyState(pawn);
         const extra: RecordExtra = {
             map,
             ...(ref ? { pawn: ref } : { pawnId: pawn.id }),
             ...((pawn.parent !== initialParent || initialBone) && parentFields(pawn, references)),
             ...(body && { body }),
+            ...(replaced && { origin: replaced * Origin.replaced }),
             ...(!world.isBetweenMaps && footingFields(player, pawn, references)),
         };
         const place = { transform: readTransform(pawn), velocity: readVelocity(pawn) };
@@ -156,7 +158,8 @@ export function placeAtStart(player: Player, references: References): void {
     }
     if (start) {
         const record = { ...blankRecord("pawn", "players"), transform: start.transform };
-        applyPlaces([{ node: start.pawn, record, initialParent: start.parent, initialBone: start.bone }], references);
+        const { pawn: node, parent: initialParent, bone: initialBone, vectors } = start;
+        applyPlaces([{ node, record, initialParent, initialBone, vectors }], references);
         if (view) {
             writeView(view, undefined);
         }

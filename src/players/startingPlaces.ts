@@ -3,9 +3,10 @@ import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Pawn } from "../common/types.js";
 import { type BoneName, parentOf, readBone } from "../motion/bones.js";
-import { readTransform } from "../motion/place.js";
+import { readTransform, type Vectors, vectorsOf } from "../motion/place.js";
 import { readView } from "../motion/view.js";
 import type { Anchor, RecordExtra } from "../state/metadata.js";
+import type { IPlacement } from "../state/places.js";
 
 /** Where a pawn stood at some time. */
 export interface IStart {
@@ -13,13 +14,20 @@ export interface IStart {
     readonly parent: Nullable<Node>;
     readonly bone: BoneName | undefined;
     readonly transform: readonly number[];
+    readonly vectors: Vectors;
 }
 
 /** Every node that has been some player's pawn or camera. */
 export const playersNodes = new WeakSet<Node>();
 
 function startOf(pawn: Pawn): IStart {
-    return { pawn, parent: parentOf(pawn), bone: readBone(pawn), transform: readTransform(pawn) };
+    return {
+        pawn,
+        parent: parentOf(pawn),
+        bone: readBone(pawn),
+        transform: readTransform(pawn),
+        vectors: vectorsOf(pawn),
+    };
 }
 
 /** A player's initial state: where a new game puts it, and a load of a save that does not know it. */
@@ -51,10 +59,10 @@ export class StartingPlaces {
         return this._arrival !== undefined;
     }
 
-    /** A pawn's parent and bone when the player first had it. */
-    public initialParentOf(pawn: Nullable<Pawn>): { initialParent: Nullable<Node>; initialBone?: BoneName } {
+    /** A pawn's parent, bone and vectors when the player first had it. */
+    public initialParentOf(pawn: Nullable<Pawn>): Omit<IPlacement, "node" | "record"> {
         const first = this._firsts.find((each) => each.pawn === pawn);
-        return { initialParent: first?.parent ?? null, initialBone: first?.bone };
+        return { initialParent: first?.parent ?? null, initialBone: first?.bone, vectors: first?.vectors };
     }
 
     public notePawn(pawn: Nullable<Pawn>): void {

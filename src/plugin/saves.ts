@@ -17,8 +17,8 @@ import {
     renameAsync,
     setProfile,
 } from "../flows/slotCare.js";
-import { copyPlainValue } from "../values/freeValues.js";
 import { Entry } from "../state/entry.js";
+import { copyPlainValue } from "../values/freeValues.js";
 import type { SavedValues } from "../values/savedValues.js";
 import type { Runtime } from "./runtime.js";
 

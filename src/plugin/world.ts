@@ -2,6 +2,7 @@ import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Observable } from "@babylonjs/core/Misc/observable.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
+import { runAtOnce } from "../common/asyncSteps.js";
 import { check, checkText } from "../common/checks.js";
 import type { Result } from "../common/result.js";
 import type { Pawn } from "../common/types.js";
@@ -15,9 +16,10 @@ import type { Runtime } from "./runtime.js";
 export class World {
     /**
      * Fires once the map is built and its saved values are set: start gameplay here. It fires for every new game,
-     * and not for a load that keeps the map.
+     * and not for a load that keeps the map. `isFirstVisit` is true once for a map in a playthrough, and never on a
+     * load or a return.
      */
-    public readonly onMapStartedObservable: Observable<{ map: Nullable<string>; scene: Scene }>;
+    public readonly onMapStartedObservable: Observable<{ map: Nullable<string>; scene: Scene; isFirstVisit: boolean }>;
     /** Fires once a load has finished and its players stand on loaded ground. `slot` is null after a travel. */
     public readonly onReadyObservable: Observable<{ slot: Nullable<string> }>;
     private readonly _runtime: Runtime;
@@ -91,10 +93,22 @@ export class World {
 
     /**
      * Builds an object from a prefab, which saves then hold and loads build again. Its root gets a `SaveBehavior` if it
-     * has none.
+     * has none. It throws for a prefab that returns a promise.
      */
     public spawn<T extends TransformNode = TransformNode>(prefab: string, options?: ISpawnOptions): T {
         this._runtime.checkAlive();
-        return this._runtime.worldParts.spawns.spawn(prefab, options) as T;
+        return runAtOnce(this._runtime.worldParts.spawns.spawn(prefab, options, false)) as T;
+    }
+
+    /**
+     * `spawn` for any prefab. It rejects with what the prefab throws, and if a load, travel or new game comes before the
+     * prefab has returned; the object is then disposed.
+     */
+    public async spawnAsync<T extends TransformNode = TransformNode>(
+        prefab: string,
+        options?: ISpawnOptions,
+    ): Promise<T> {
+        this._runtime.checkAlive();
+        return (await runAtOnce(this._runtime.worldParts.spawns.spawn(prefab, options, true))) as T;
     }
 }

@@ -2,7 +2,10 @@
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Fields } from "../common/fields.js";
+import type { Steps } from "../format/steps.js";
+import type { ValueBinding } from "../values/binding.js";
 import type { TypeRegistry } from "../values/types.js";
+import type { ValueCapture } from "../values/valueCapture.js";
 import type { Entry } from "./entry.js";
 import type { Owner } from "./owner.js";
 import type { PendingRecords } from "./pending.js";
@@ -10,26 +13,26 @@ import type { References } from "./references.js";
 
 /** What an entry saves of its target beside the place and the game's values. A record holds them by name. */
 export interface IAspects {
-    /** The sections whose nodes some references wait for. */
-    readonly awaitedSections: readonly string[];
-    /** Takes the target as it is now for its initial state. */
-    noteInitial(types: TypeRegistry): void;
-    /** Notes again what could not be read without the game's `types`, as before there is a plugin. */
-    completeInitial(types: TypeRegistry): void;
-    /** A hash of the initial state that goes on from `seed`. */
-    hashInitial(seed: number): number;
-    /** The same object for as long as nothing changes. */
-    capture(references: References): Fields | undefined;
-    /** Those of the captured aspects that differ from the initial ones. */
-    changesIn(captured: Fields, references: References): Fields | undefined;
-    /** Sets the aspects of one phase. Those that `saved` lacks go back to their initial state. */
+    /** The sections whose objects some references wait for. */
+    readonly awaitedSections: Iterable<string>;
+    /** The node's `metadata`, if it has or had any. */
+    readonly metadata: ValueBinding | undefined;
+    /** Takes the target as it is now for its built state. */
+    noteBuilt(types: TypeRegistry | undefined): void;
+    /** A hash of the built state that goes on from `seed`. */
+    hashBuilt(seed: number): number;
+    /** The same object for as long as nothing changes. Its field `touched` names those that differ from the built ones. */
+    capture(references: References, values: ValueCapture, scope: string): Fields;
+    /** Sets the aspects of one phase. Those that `saved` lacks go back to their built state. */
     apply(saved: Fields | undefined, phase: "beforePlaces" | "afterPlaces", references: References): void;
-    /** Gives references the nodes of sections that were just `built`. */
-    relink(built: ReadonlySet<string>, references: References): void;
+    /** Gives references the objects of sections that were just `built`. */
+    relink(built: ReadonlySet<string>, references: References): Steps;
 }
 
-/** An entry's target that is no node: a material, an animation group or a particle system. */
+/** An entry's target that is no node, such as a material, an animation group or a particle system. */
 export interface IAsset {
+    /** What it is, as a message says it: `the material "gold"`. */
+    readonly description: string;
     /** The node that it came with. */
     readonly host: Nullable<Node>;
     /** The nodes that have it or are moved by it now. */

@@ -1,29 +1,27 @@
-// Saved nodes that have no owner yet, and the builds that may still claim them.
-import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+// Saved nodes that have no owner yet, and the calls of builders, loaders and prefabs.
+import type { Material } from "@babylonjs/core/Materials/material.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
+import type { Fields } from "../common/fields.js";
 import type { IIssue } from "../common/issues.js";
 import { soon } from "../common/soon.js";
-import type { TypeRegistry } from "../values/types.js";
+import type { IValueContext } from "../values/context.js";
+import { newerIn } from "./content.js";
 import type { Entry } from "./entry.js";
 import type { References } from "./references.js";
 
 /** When and where a saved node came. */
 export interface IArrival {
-    /** How many saved nodes had come before it, in any scene. */
-    readonly count: number;
     /** The same object for nodes that came in one step. */
     readonly batch: object;
     /** Its parent when it was last looked at, since a node loses that as it is disposed. For an asset, its host. */
     parent: Nullable<Node>;
-    /** Whether it has outlasted the step that made it without getting an owner. */
-    hasWaited?: boolean;
 }
 
 /** What the plugin does when a scene's saved nodes change. */
 export interface IRegistryListener {
-    readonly types: TypeRegistry;
+    readonly context: Pick<IValueContext, "types" | "shares">;
     onAdded(): void;
     onAspectsAdded(entries: readonly Entry[]): void;
     /** The node was disposed, or else its behavior removed. */
@@ -33,7 +31,6 @@ export interface IRegistryListener {
     onUnloading(entry: Entry): void;
 }
 
-let arrivals = 0;
 let batch = {};
 const startNextBatch = /* @__PURE__ */ soon(() => (batch = {}));
 
@@ -44,9 +41,16 @@ export class Registry {
     /** Set by `SaveAll`: names what has come since. */
     public findUnsaved: ((references: References) => IIssue[]) | undefined;
 
+    /** Set by `SaveAll`: reads and writes how a node looks that an instance holds. */
+    public looks:
+        | {
+              read(node: Node, references: References): Fields | undefined;
+              write(node: Node, looks: Fields, references: References): void;
+          }
+        | undefined;
+
     public add(entry: Entry): void {
         this.unassigned.set(entry, {
-            count: arrivals++,
             batch,
             parent: entry.asset ? entry.asset.host : entry.node!.parent,
         });
@@ -79,8 +83,14 @@ export interface IBuild {
     /** Nodes with a lower `uniqueId` were there before it. */
     readonly firstUniqueId: number;
     /** What was spawned inside `run`. It is part of the content, wherever it is put. */
-    readonly spawned: TransformNode[];
-    /** Calls the builder. */
+    readonly spawned: Node[];
+    /** The materials that were made inside `watch`. */
+    readonly materials: Material[];
+    /** Whether its content has been taken in, or disposed, so that no other node is its. */
+    isAdopted: boolean;
+    /** Calls a map's builder. */
+    watch<T>(builder: () => T): T;
+    /** The same for a loader or a prefab, whose spawns are part of its content. */
     run<T>(builder: () => T): T;
     /** Nobody wants its content any more, though it may still be making some. */
     abort(): void;
@@ -88,21 +98,22 @@ export interface IBuild {
     end(): void;
 }
 
-/** The builds under way. Until one returns its content, nobody knows which of the new saved nodes are its own. */
+/** The builds under way. */
 export class Builds {
     /** The build whose `run` is on the stack. */
     public current: IBuild | undefined;
-    /** Each with the count of arrivals at its start. */
-    private readonly _running = new Map<IBuild, number>();
+    private readonly _running = new Set<IBuild>();
 
-    /** The count of the first arrival that may belong to a build, of those that are still `wanted` or of `any`. */
-    public firstClaimable(builds: "wanted" | "any"): number {
-        for (const [{ signal }, count] of this._running) {
-            if (builds === "any" || !signal.aborted) {
-                return count;
-            }
-        }
-        return Infinity;
+    /** The builds under way that began before a node was made, if there are any. */
+    public before({ uniqueId }: Node): IBuild[] | undefined {
+        const builds =
+            this._running.size > 0 ? [...this._running].filter(({ firstUniqueId }) => firstUniqueId < uniqueId) : [];
+        return builds.length > 0 ? builds : undefined;
+    }
+
+    /** Whether a build is under way, and its content is still wanted. */
+    public isWanted(build: IBuild): boolean {
+        return this._running.has(build) && !build.signal.aborted;
     }
 
     public begin(scene: Scene): IBuild {
@@ -112,11 +123,19 @@ export class Builds {
             signal: controller.signal,
             firstUniqueId: scene.getUniqueId(),
             spawned: [],
+            materials: [],
+            isAdopted: false,
+            watch: (builder) => {
+                const first = scene.getUniqueId();
+                const result = builder();
+                build.materials.push(...newerIn(scene.materials, first), ...newerIn(scene.multiMaterials, first));
+                return result;
+            },
             run: (builder) => {
                 const outer = this.current;
                 this.current = build;
                 try {
-                    return builder();
+                    return build.watch(builder);
                 } finally {
                     this.current = outer;
                 }
@@ -128,7 +147,7 @@ export class Builds {
                 build.run(() => build.spawned.splice(0).forEach((node) => node.isDisposed() || node.dispose()));
             },
         };
-        this._running.set(build, arrivals);
+        this._running.add(build);
         return build;
     }
 }

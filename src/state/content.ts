@@ -1,5 +1,6 @@
-import type { AssetContainer } from "@babylonjs/core/assetContainer.js";
+import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import type { AssetContainer } from "@babylonjs/core/assetContainer.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import { check } from "../common/checks.js";
@@ -58,4 +59,25 @@ export function walk(node: Node, visit: (node: Node) => boolean): void {
     if (visit(node)) {
         node.getChildren().forEach((child) => walk(child, visit));
     }
+}
+
+/** The instances and clones that have been made from a mesh. */
+export function dependentsOf(node: Node): Node[] {
+    const { instances = [], cloneMeshMap, geometry } = node as Mesh;
+    const sharers = (node as Mesh).source ? [] : (geometry?.meshes ?? []).filter((mesh) => mesh.source === node);
+    return [...instances, ...sharers, ...Object.values(cloneMeshMap ?? {}).flatMap((each) => each ?? [])];
+}
+
+/** The items of one of a scene's lists that are newer than `uniqueId`. Babylon appends each, so only the end is read. */
+export function newerIn<T extends { uniqueId: number }>(list: readonly T[], uniqueId: number): T[] {
+    let start = list.length;
+    while (start > 0 && list[start - 1].uniqueId > uniqueId) {
+        start--;
+    }
+    return list.slice(start);
+}
+
+/** A scene's nodes that are newer than `uniqueId`. */
+export function newerNodesIn({ meshes, transformNodes, lights }: Scene, uniqueId: number): Node[] {
+    return [meshes, transformNodes, lights].flatMap((list) => newerIn<Node>(list, uniqueId));
 }

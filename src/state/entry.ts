@@ -3,19 +3,24 @@ import type { IDisposable } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { checkCallback } from "../common/checks.js";
 import type { Fields } from "../common/fields.js";
-import type { IRecord, IStoredValue, SavedRef } from "../common/records.js";
+import type { IRecord, SavedRef } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
 import { readBodyState } from "../motion/bodyState.js";
 import { type BoneName, parentOf, readBone } from "../motion/bones.js";
-import { readTransform } from "../motion/place.js";
+import { readTransform, type Vectors, vectorsOf } from "../motion/place.js";
 import { isEnabled, suspend } from "../motion/suspend.js";
 import { readVelocity } from "../motion/velocity.js";
 import { ValueBinding } from "../values/binding.js";
+import type { IValueContext } from "../values/context.js";
 import type { SavedValues } from "../values/savedValues.js";
 import type { IAspects, IAsset } from "./aspects.js";
+import type { IBuild } from "./builds.js";
+import type { Row } from "./columns.js";
 import { type Anchor, blankRecord, extraOf } from "./metadata.js";
+import { noteMake } from "./namesakes.js";
 import type { Owner } from "./owner.js";
 import { groupPart } from "./parts.js";
+import type { IApplyJob } from "./restore.js";
 
 /** All that the game can say of a saved node or handler. */
 export type EntryOptions = {
@@ -33,6 +38,8 @@ export type EntryOptions = {
 export const entries = new WeakMap<Node, Entry>();
 
 const Blank = /* @__PURE__ */ blankRecord("", "world");
+const NoVectors: Vectors = [null, null, null, null];
+
 let count = 0;
 
 /** One saved object: a node with its values, an asset, or a handler's or player's values alone. */
@@ -53,12 +60,16 @@ export class Entry {
     public id: string;
     /** Null until it is known whose it is, and once it has left the game. */
     public owner: Nullable<Owner> = null;
-    /** Whether it came during a build that failed or was aborted, so that it may be that build's leftover. */
-    public isOwnerUncertain = false;
+    /** Its id before namesakes were told apart. */
+    public name: string;
+    /** The builds that were under way when its node was made, and that may still return it or have left it behind. */
+    public builds: readonly IBuild[] | undefined;
+    /** The record that it has taken while a build might still claim it. */
+    public borrowed: IRecord | undefined;
     /** Whether its cell's loader made it after returning, so that it comes after the rest of the cell. */
     public isLate = false;
-    /** Whether its initial state is uncertain, so that `changesOnly` cannot go by it. */
-    public isStoredWhole = false;
+    /** Whether its record holds only what differs from its built state. */
+    public isChangesOnly = false;
     /** Once it has been unloaded: the name under which it will come back. */
     public formerRef: SavedRef | undefined;
     /** Its node's state as it was built. The initial values are in `values`. */
@@ -66,32 +77,59 @@ export class Entry {
     /** For a node on a bone, the node that the bone moves with. */
     public initialParent: Nullable<Node> = null;
     public initialBone: BoneName | undefined;
-    /** Whether its body changed right after it was marked, which may have been play rather than set-up. */
-    public isInitialBodyUncertain = false;
-    /** Its last record, which the next capture reuses if nothing has changed. */
-    public lastRecord: IRecord | undefined;
+    /** The vectors that its node was built with. */
+    public vectors: Vectors = NoVectors;
+    /** Whether its built place cannot be relied on: it is a spawn's root, or its body changed right after it was marked. */
+    public isPlaceUncertain = false;
+    /** Its last row, which the next capture reuses if nothing has changed. */
+    public row: Row | undefined;
     /**
-     * A value that it has yet to take, since its `load` is deferred, under way or has failed. Saves hold this one.
-     * `NoValue` itself says that the next restore resets the object, unless a record is pending for it.
+     * How far a restore has come with it. "replaced": a load or a new game has replaced its state, so the next restore
+     * gives it its pending record, or else resets it. A job: it has yet to take that job's value, since its `load` is
+     * deferred, under way or has failed. Saves hold that value meanwhile.
      */
-    public pendingValue: IStoredValue | undefined;
-    /** After a failed `load`: its own value at the first save since. */
-    public loadFailure: { value?: IStoredValue } | undefined;
+    public restoring: "replaced" | IApplyJob | undefined;
     /** Its saved parent, while that is in an unloaded cell. */
     public pendingParent: Anchor[] | undefined;
     private _removal: Nullable<IDisposable> = null;
+    private readonly _isPatient: boolean;
 
     public constructor(public readonly options: EntryOptions) {
         this.values = new ValueBinding(options);
         checkCallback("onDestroyed", options.onDestroyed);
-        this.id = options.id ?? "";
+        this.name = this.id = options.id ?? "";
         this.group = options.group === undefined ? undefined : groupPart(options.group);
         this.savesPlace = options.transform !== false;
+        this._isPatient = options.afterStart === true;
     }
 
     /** Whether it may be missing at a load without that being an issue. */
     public get mayBeAbsent(): boolean {
-        return this.node === null || this.isOwnerUncertain || this.isLate || this.options.afterStart === true;
+        return this.node === null || this.isLate || this._isPatient || this.isDoubtful;
+    }
+
+    /** Whether its node may be part of some content that is still loading, or whose build failed or was aborted. */
+    public get isDoubtful(): boolean {
+        return this.builds !== undefined && this.builds.some(({ isAdopted }) => !isAdopted);
+    }
+
+    /** Whether its record has none of the rare fields, as long as its node keeps its parent and no player has it. */
+    public get isOrdinary(): boolean {
+        return !this.pendingParent && !this.initialBone && this.group === undefined && !this.builds;
+    }
+
+    /** It has come into a game. */
+    public join(context: Pick<IValueContext, "types" | "shares">): void {
+        this.values.join(context);
+        this.aspects?.metadata?.join(context);
+    }
+
+    /** It has left its game. With a `context`, the instances that play made in its values go too. */
+    public leave(context?: IValueContext): void {
+        this.owner = null;
+        this.row = undefined;
+        this.values.leave(this.id, context);
+        this.aspects?.metadata?.leave();
     }
 
     public get isDestroyed(): boolean {
@@ -114,6 +152,8 @@ export class Entry {
         if (node) {
             this.initialParent = parentOf(node);
             this.initialBone = readBone(node);
+            this.vectors = vectorsOf(node);
+            noteMake(node);
             const body = this.savesPlace && readBodyState(node);
             this.initial = {
                 ...Blank,
@@ -131,8 +171,8 @@ export class Entry {
         const body = this.node && this.savesPlace && readBodyState(this.node);
         if (body) {
             const [type, gravity, sleep] = extraOf(this.initial).body ?? body;
-            this.isInitialBodyUncertain ||= type !== body[0] || gravity !== body[1];
-            this.initial = { ...this.initial, extra: { body: [body[0], body[1], sleep] } };
+            this.isPlaceUncertain ||= type !== body[0] || gravity !== body[1];
+            this.initial = { ...this.initial, extra: { ...this.initial.extra, body: [body[0], body[1], sleep] } };
         }
     }
 }
@@ -141,10 +181,15 @@ export class Entry {
  * A node's default id: its path of ids. Below `root`, the one top node of some content, the path leaves that out, so
  * that the root may be named anew each time.
  */
-export function defaultId(node: Node, root?: Node, parent = node.parent): string {
-    let id = node.id;
+export function defaultId(
+    node: Node,
+    root?: Node,
+    parent = node.parent,
+    idOf = (each: Node): string => each.id,
+): string {
+    let id = idOf(node);
     for (let each = node === root ? null : parent; each && each !== root; each = each.parent) {
-        id = `${each.id}/${id}`;
+        id = `${idOf(each)}/${id}`;
     }
     return id;
 }

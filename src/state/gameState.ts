@@ -3,13 +3,17 @@ import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Report } from "../common/issues.js";
 import type { Pawn } from "../common/types.js";
+import { Shares } from "../values/shares.js";
 import type { TypeRegistry } from "../values/types.js";
-import { Applier } from "./apply.js";
+import { Callbacks } from "./callbacks.js";
 import { Capture } from "./capture.js";
+import { Page } from "./columns.js";
 import { type IOwnersListener, Owners } from "./owners.js";
 import { PendingRecords } from "./pending.js";
 import { References } from "./references.js";
+import { Relinker } from "./relinker.js";
 import type { Renames } from "./renames.js";
+import { Restore } from "./restore.js";
 
 /** The plugin's settings, as far as this folder reads them. */
 export interface IStateSettings {
@@ -44,7 +48,11 @@ export interface IWorldView {
 export class GameState {
     public readonly pending: PendingRecords;
     public readonly owners: Owners;
-    public readonly applier = new Applier(this);
+    public readonly callbacks: Callbacks;
+    public readonly relinker = new Relinker(this);
+    public readonly shares = new Shares();
+    /** Where the next changed rows go. */
+    public page = new Page();
 
     public constructor(
         homeScene: Scene,
@@ -54,7 +62,15 @@ export class GameState {
         listener: IOwnersListener,
     ) {
         this.pending = new PendingRecords(report);
+        this.callbacks = new Callbacks(settings, report, ({ restoring }) =>
+            new Restore(this, typeof restoring === "object" ? [restoring] : [], report, true).loadValues(),
+        );
         this.owners = new Owners(this, homeScene, listener);
+    }
+
+    public tick(elapsedMs: number): void {
+        this.relinker.tick();
+        this.callbacks.tick(elapsedMs, !this.world.isBetweenMaps);
     }
 
     /** For looking nodes up, with no change to anything. */

@@ -1,5 +1,6 @@
+import type { IStoredValue } from "../common/records.js";
 import type { ValueBinding } from "../values/binding.js";
-import { isSameValue, NoValue } from "../values/freeValues.js";
+import { isSameValue, NoValue } from "../values/storedData.js";
 import type { Entry } from "./entry.js";
 import { keyOf } from "./metadata.js";
 import type { Owner } from "./owner.js";
@@ -10,15 +11,15 @@ import type { Parts } from "./parts.js";
  * outside. Added again, such an object would otherwise take the last visit's values for its initial ones.
  */
 export class InitialValues {
-    private readonly _kept = new WeakMap<object, { values: ValueBinding; time: number }>();
+    private readonly _kept = new WeakMap<object, { values: ValueBinding; last: IStoredValue; time: number }>();
     /** When each part, or each section, was last replaced; null stands for all of them. */
     private readonly _replacedAt = new Map<string | null, number>();
     private _time = 0;
 
     /** An entry is being unloaded. */
-    public remember({ values }: Entry): void {
+    public remember({ values, row }: Entry): void {
         if (values.state) {
-            this._kept.set(values.state, { values, time: this._time });
+            this._kept.set(values.state, { values, last: row?.toRecord() ?? NoValue, time: this._time });
         }
     }
 
@@ -41,10 +42,10 @@ export class InitialValues {
         const isStale = names.some((name) => (this._replacedAt.get(name) ?? 0) > kept.time);
         // Outside a builder, a game that has set the object since has set it for the new game.
         const isBuilt = metadata.kind !== "game" && metadata.kind !== "player";
-        if (isStale && !isBuilt && !isSameValue(entry.values.last, kept.values.last)) {
+        if (isStale && !isBuilt && !isSameValue(entry.values.peek() ?? NoValue, kept.last)) {
             return;
         }
-        entry.values.takeInitialFrom(kept.values);
-        entry.pendingValue = isStale ? NoValue : undefined;
+        entry.values.takeBuiltFrom(kept.values);
+        entry.restoring = isStale ? "replaced" : undefined;
     }
 }

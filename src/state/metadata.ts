@@ -3,6 +3,8 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import { type Fields, isPlainObject } from "../common/fields.js";
 import { type IRecord, type ISection, type IStoredValue, type Marks, SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
+import { CapturedSection, contentOf } from "../format/chunks.js";
+import { runNow, type Steps } from "../format/steps.js";
 import type { BodyState } from "../motion/bodyAdapter.js";
 import { isBodyState } from "../motion/bodyState.js";
 import type { BoneName } from "../motion/bones.js";
@@ -42,8 +44,18 @@ export type OwnerMetadata = {
     strays?: number[][];
     /** A cell that the game itself took out of its map, and may add again. */
     isRemoved?: boolean;
-    /** Under `changesOnly`: the game's version, the number of objects, and a hash of their initial state. */
-    built?: number[];
+    /** Under `changesOnly`: the game's version, the number of objects, and a hash of their built state. */
+    hash?: number[];
+    /** The objects that share a name: for each, that name, its id, and hashes of what it is and where it was built. */
+    namesakes?: (string | number)[];
+    /** A map's grids: for each its id, its cells' size, and the x and z of its origin. */
+    grids?: (string | number)[];
+    /** A hash of the ids and boxes of a map's cells and grids. */
+    layout?: number;
+    /** A cell of a grid whose cells have another size or origin now: its box, min then max. */
+    formerBox?: number[];
+    /** A spawn that is kept with its cell because of a joint or a parent, wherever it lies. */
+    isAnchored?: boolean;
 };
 
 /** A way to a node: down `path`, by ids, from a saved node, a section's content, a player's pawn, or else the scene.
@@ -70,7 +82,11 @@ export type RecordExtra = {
     isValueOnly?: boolean;
     /** A migration moved the object: once it is placed, it goes to `at`. */
     isMoved?: boolean;
-    /** Under `changesOnly` or after a migration: which of "place" and "enabled" were as built, and so are left out. */
+    /** The bits of `Origin` that hold for it. */
+    origin?: number;
+    /** For an object of a cell that has been moved: the world position that it was built at. */
+    home?: number[];
+    /** Under `changesOnly` or after a patch: which of "place" and "enabled" were as built, and so are left out. */
     initial?: string[];
     /** What `SaveAll` saves beside the rest, by each aspect's name. One that is left out is as it was built. */
     aspects?: Fields;
@@ -84,6 +100,19 @@ export type RecordExtra = {
     pawn?: SavedRef;
     pawnId?: string;
 };
+
+/** How a record stands to the way that its object was built. Saves hold these numbers. */
+export const Origin = {
+    /** Play had not changed its place, whether it is enabled, or its value. */
+    placeAsBuilt: 1,
+    enabledAsBuilt: 2,
+    valueAsBuilt: 4,
+    /** Its position, scaling or rotation was no longer the object that it was built with: `Replaced`, times this. */
+    replaced: 8,
+} as const;
+
+/** Starts the key of a section with `formerBox`. */
+export const FormerPrefix = "former:";
 
 /** The key of a section. `id` is the player's, the cell's or the spawn's. */
 export function keyOf(kind: OwnerMetadata["kind"], id = "", map: Nullable<string> = null): string {
@@ -169,7 +198,10 @@ const OwnerTests: Record<string, Test> = {
     builtSpawns: isTexts,
     keepAreas: (value) => isList(value, (each) => isNumbers(each, 6)),
     strays: (value) => isList(value, (each) => isNumbers(each, 3)),
-    built: (value) => isNumbers(value, 3),
+    hash: (value) => isNumbers(value, 3),
+    namesakes: (value) => isRows(value, ["string", "string", "number", "number"]),
+    grids: (value) => isRows(value, ["string", "number", "number", "number"]),
+    formerBox: (value) => isNumbers(value, 6),
 };
 const ExtraTests: Record<string, Test> = {
     at: (value) => isNumbers(value, 3),
@@ -178,6 +210,8 @@ const ExtraTests: Record<string, Test> = {
     parent: (value) => isList(value, isAnchor),
     world: isTransform,
     initial: isTexts,
+    origin: Number.isInteger,
+    home: (value) => isNumbers(value, 3),
     aspects: isPlainObject,
     pawn: isRef,
     pawnId: isText,
@@ -195,23 +229,41 @@ export function checkMetadata(section: ISection): void {
 
 /** The records of a section that may come from a file. Throws "damaged" unless they have the right shapes. */
 export function checkedRecords(section: ISection): readonly IRecord[] {
-    const { records } = section;
-    if (!checked.has(records)) {
-        for (const record of records) {
-            expectShape(!record.extra || fits(record.extra, ExtraTests), section);
-            checkMarks(record);
-        }
-        checked.add(records);
+    if (!contentOf(section).isChecked) {
+        runNow(checkRecords(section));
     }
-    return records;
+    return section.records;
 }
 
-const checked = new WeakSet<readonly IRecord[]>();
+/** The check of `checkedRecords`, which then has nothing left to do. */
+export function* checkRecords(section: ISection): Steps {
+    const content = contentOf(section);
+    let count = 0;
+    for (const record of content.isChecked ? [] : section.records) {
+        expectShape(!record.extra || fits(record.extra, ExtraTests), section);
+        checkMarks(record);
+        if (++count % 256 === 0) {
+            yield;
+        }
+    }
+    content.isChecked = true;
+}
 
 /** A section of records that this game captured, which need no check. */
 export function sectionOf(key: string, owner: OwnerMetadata, records: readonly IRecord[]): ISection {
-    checked.add(records);
-    return { key, owner, records };
+    const section = new CapturedSection(key, owner, records);
+    section.content.records = records;
+    return section;
+}
+
+/** Whether a list is made of rows whose items have these types. */
+function isRows(value: unknown, types: readonly string[]): boolean {
+    const { length } = types;
+    return (
+        Array.isArray(value) &&
+        value.length % length === 0 &&
+        value.every((each, at) => typeof each === types[at % length])
+    );
 }
 
 function expectShape(isRight: boolean, { key }: ISection): void {

@@ -3,9 +3,10 @@ import { messageOf, type Report } from "../common/issues.js";
 import { type ISave, type ISection, SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import type { TypeRegistry } from "../values/types.js";
-import { extraOf, keyOf, metadataOf, sectionOf } from "./metadata.js";
+import { patched } from "./builtState.js";
+import { checkedRecords, extraOf, keyOf, metadataOf, sectionOf } from "./metadata.js";
 import { type IMigrationEdit, MigrationTurn, SectionDraft } from "./migrationEdit.js";
-import { mapReferences } from "./renames.js";
+import { mapReferences, parseKey } from "./renames.js";
 
 /** Whose values a migration is given. With no field set, they are the game's own. */
 export interface IMigrationOwner {
@@ -48,6 +49,9 @@ export function migrate(save: ISave, { version, migrations, types }: IMigrationS
             throw new Failure("invalidInput", `The migration from version ${from} failed: ${messageOf(error)}`);
         }
     }
+    if (save.meta.version < version) {
+        sections = sections.map((each) => sectionOf(each.key, metadataOf(each), checkedRecords(each).map(patched)));
+    }
     return { meta: { ...save.meta, version }, sections };
 }
 
@@ -78,10 +82,22 @@ function runMigration(
         }
     }
     poses.forEach((pose) => pose.shareMoveWithPawn(drafts));
+    // Under `changesOnly` a cell that play has not changed has no section, and others may still refer to its objects.
+    const referred = [...drafts.values()].flatMap((draft) => draft.referredSections).filter((key) => !drafts.has(key));
+    const added = new Set(referred);
+    for (const key of added) {
+        const { kind, map, name } = parseKey(key);
+        if (kind === "cell") {
+            const draft = new SectionDraft(sectionOf(key, { kind, map, cell: name }, []), types);
+            drafts.set(key, draft);
+            migration(draft.values, { ...(map !== null && { map }), cell: name }, new MigrationTurn(draft, {}));
+        }
+    }
     const follow = (ref: SavedRef): SavedRef =>
         new SavedRef(ref.section, drafts.get(ref.section)?.idNowOf(ref.id) ?? ref.id);
     return [...drafts.values()]
         .flatMap((draft) => draft.toSection(report) ?? [])
+        .filter((section) => !added.has(section.key) || section.records.length > 0)
         .map((section) => mapReferences(followMaterials(section, drafts), follow));
 }
 
@@ -95,7 +111,7 @@ function followMaterials(section: ISection, drafts: ReadonlyMap<string, SectionD
     };
     const records = section.records.map((record) => {
         const aspects = { ...extraOf(record).aspects };
-        if (aspects.material) {
+        if (typeof aspects.material === "string") {
             aspects.material = idNowOf(aspects.material);
         } else if (Array.isArray(aspects.subMaterials)) {
             aspects.subMaterials = aspects.subMaterials.map(idNowOf);

@@ -4,8 +4,10 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import { check, checkText, checkVector, describe } from "../common/checks.js";
 import { isPlainObject } from "../common/fields.js";
 import type { Report } from "../common/issues.js";
-import { hasValue, type IRecord, type ISection, type IStoredValue } from "../common/records.js";
-import { ValueEditor } from "../values/freeValues.js";
+import { hasValue, type IRecord, type ISection, type IStoredValue, SavedRef } from "../common/records.js";
+import { ValueEditor } from "../values/editor.js";
+import { isSameValue } from "../values/storedData.js";
+import { forEachObject, itemsOf } from "../values/tree.js";
 import type { TypeRegistry } from "../values/types.js";
 import {
     argsFields,
@@ -15,6 +17,7 @@ import {
     describeOwner,
     extraOf,
     metadataOf,
+    Origin,
     type OwnerMetadata,
     sectionOf,
 } from "./metadata.js";
@@ -82,11 +85,15 @@ export class SectionDraft {
     /** Its ids are those that have a record afterwards. */
     public readonly values = new TracedValues();
     public args: unknown;
-
+    /** The keys of the sections that its values, parents and args refer to. */
+    public readonly referredSections: string[] = [];
     private readonly _key: string;
     private readonly _editor: ValueEditor;
     /** By present id, each with the value that it was opened as. */
-    private readonly _records = new Map<string, { record: IRecord; opened: unknown; movedTo?: Nullable<Vector3> }>();
+    private readonly _records = new Map<
+        string,
+        { record: IRecord; stored?: IStoredValue; opened: unknown; movedTo?: Nullable<Vector3> }
+    >();
     /** Between the ids that objects were saved under and those that they have now, where the two differ. */
     private readonly _newIds = new Map<string, string>();
     private readonly _oldIds = new Map<string, string>();
@@ -96,9 +103,13 @@ export class SectionDraft {
         this._editor = new ValueEditor(types);
         this.metadata = metadataOf(section);
         this.args = this._editor.open(argsOf(this.metadata));
+        const data = [this.metadata.args, checkedRecords(section).map(({ value, extra }) => [value, extra])];
+        forEachObject(data, (object) =>
+            itemsOf(object).forEach((item) => item instanceof SavedRef && this.referredSections.push(item.section)),
+        );
         for (const record of checkedRecords(section)) {
             const opened = this._editor.open(nodeMetadataOf(record) ?? record);
-            this._records.set(record.id, { record, opened });
+            this._records.set(record.id, { record, stored: record, opened });
             this.values.set(record.id, opened);
         }
     }
@@ -149,8 +160,8 @@ export class SectionDraft {
         }
         const was = this._recordOf(id);
         const at = position?.clone() ?? null;
-        const opened = this._records.get(id)?.opened;
-        this._records.set(id, { record: movedRecord(was, at), opened, movedTo: at });
+        const { opened, stored } = this._records.get(id) ?? {};
+        this._records.set(id, { record: movedRecord(was, at), stored, opened, movedTo: at });
 
         const { kind, root, start, strays = [] } = this.metadata;
         if (kind === "cell" && at) {
@@ -197,14 +208,27 @@ export class SectionDraft {
             this._reportIfMoved(id, value, report);
             const nodeMetadata = nodeMetadataOf(record);
             if (!nodeMetadata) {
-                return { ...record, id, marks: undefined, ...editor.close(value, id, record) };
+                const stored = editor.close(value, id, this._records.get(id)?.stored ?? record);
+                const { origin } = extraOf(record);
+                const isTouched = origin !== undefined && !isSameValue(stored, record);
+                const extra = isTouched ? { ...record.extra, origin: origin & ~Origin.valueAsBuilt } : record.extra;
+                return { ...record, id, marks: undefined, ...stored, extra };
             }
             check(isPlainObject(value), `The metadata of ${describe(id)}`, "a plain object", value);
             const stored = { ...nodeMetadata, marks: undefined, ...editor.close(value, id, nodeMetadata) };
+            const { aspects } = extraOf(record);
+            const isTouched = Array.isArray(aspects!.touched) && !isSameValue(stored, nodeMetadata);
             return {
                 ...record,
                 id,
-                extra: { ...record.extra, aspects: { ...extraOf(record).aspects, metadata: stored } },
+                extra: {
+                    ...record.extra,
+                    aspects: {
+                        ...aspects,
+                        metadata: stored,
+                        ...(isTouched && { touched: [...(aspects!.touched as string[]), "metadata"] }),
+                    },
+                },
             };
         });
         const root = metadata.root && this.idNowOf(metadata.root);
@@ -212,7 +236,9 @@ export class SectionDraft {
             return undefined;
         }
         const args = argsFields(editor.close(this.args, "args"));
-        const fields = Object.entries({ ...metadata, root, args: undefined, argsMarks: undefined, ...args });
+        // A rename says which object is which, and the game's own numbering must not undo that.
+        const namesakes = this._newIds.size > 0 ? undefined : metadata.namesakes;
+        const fields = Object.entries({ ...metadata, root, namesakes, args: undefined, argsMarks: undefined, ...args });
         const owner = Object.fromEntries(fields.filter(([, value]) => value !== undefined)) as OwnerMetadata;
         return sectionOf(this._key, owner, records);
     }
@@ -243,14 +269,17 @@ export class SectionDraft {
 /** The `metadata` object that `SaveAll` saved of a node with no value of its own. A migration takes it for its value. */
 function nodeMetadataOf(record: IRecord): IStoredValue | undefined {
     const stored = hasValue(record) ? undefined : extraOf(record).aspects?.metadata;
-    return isPlainObject(stored) && stored.form !== "whole" ? (stored as unknown as IStoredValue) : undefined;
+    return isPlainObject(stored) && stored.form !== "whole" && isPlainObject(stored.value)
+        ? (stored as unknown as IStoredValue)
+        : undefined;
 }
 
 /** A record whose object goes to the world position `at` once it has been placed, or with null to its initial place. */
 function movedRecord(record: IRecord, at: Nullable<Vector3>): IRecord {
     const { isValueOnly, initial = isValueOnly ? ["place", "enabled"] : [], map } = extraOf(record);
     if (at) {
-        const extra = { ...record.extra, isValueOnly: undefined, initial, at: at.asArray(), isMoved: true };
+        const origin = (extraOf(record).origin ?? 0) & ~Origin.placeAsBuilt;
+        const extra = { ...record.extra, isValueOnly: undefined, initial, origin, at: at.asArray(), isMoved: true };
         return { ...record, velocity: null, extra };
     }
     const placeless = withoutPlace(record);

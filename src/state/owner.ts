@@ -1,18 +1,13 @@
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
-import type { IIssue } from "../common/issues.js";
-import type { IRecord, ISection } from "../common/records.js";
+import type { IIssue, Report } from "../common/issues.js";
+import type { IRecord } from "../common/records.js";
+import type { CapturedSection } from "../format/chunks.js";
 import type { Content } from "./content.js";
 import type { Entry } from "./entry.js";
+import type { IMade } from "./leftovers.js";
 import { describeOwner, listNames, type OwnerMetadata } from "./metadata.js";
-
-/** Nodes that share a name and an id. */
-interface INamesakes {
-    readonly second: Entry;
-    /** The batch that is being numbered, and the last number given in it. */
-    batch: object;
-    count: number;
-}
+import { differInShape, Namesakes } from "./namesakes.js";
 
 /** The map, cell or spawn whose content holds each node. */
 export const contentOwners = new WeakMap<Node, Owner>();
@@ -47,10 +42,16 @@ export class Owner {
     /** What has a higher `uniqueId` was made by its builder, or later. */
     public firstUniqueId = 0;
     /** Its last section, which the next capture reuses if nothing has changed. */
-    public lastSection: ISection | undefined;
+    public lastSection: CapturedSection | undefined;
+    /** What its builder made beside the content, and the nodes that a prefab made outside its root. */
+    public made: IMade[] = [];
+    public looseNodes: readonly Node[] = [];
+    /** Undefined until two of its objects share a name. */
+    public namesakes: Namesakes | undefined;
     /** From when it stops being saved. */
     public isClosed = false;
-    private _namesakes: Map<string, INamesakes> | undefined;
+    /** The last number that was given for each name. */
+    private _counts: Map<string, number> | undefined;
 
     public constructor(
         public key: string,
@@ -65,21 +66,56 @@ export class Owner {
      */
     public add(entry: Entry, batch?: object, hasRecord?: (id: string) => boolean): IIssue | undefined {
         entry.owner = this;
-        const numbered = batch ? this._number(entry, batch, hasRecord!) : undefined;
+        entry.isChangesOnly =
+            (entry.node !== null || !!entry.asset) && (entry.options.changesOnly ?? this.isChangesOnly);
+        const first = batch && this.entries.get(entry.name);
+        if (batch) {
+            this._number(entry, batch, hasRecord!);
+        }
         if (this.entries.has(entry.id)) {
             this.duplicates.add(entry);
             return this.duplicateIssue(entry);
         }
-        if (this.disposed.delete(entry.id)) {
+        const isAgain = this.disposed.delete(entry.id);
+        if (isAgain) {
             (this.recreated ??= new Set()).add(entry.id);
         }
         this.entries.set(entry.id, entry);
-        return numbered;
+        if (batch && (entry.id !== entry.name || this.namesakes?.has(entry.name))) {
+            const namesakes = (this.namesakes ??= new Namesakes());
+            void (first && (first.node ?? first.asset) && !namesakes.has(entry.name) && namesakes.add(first));
+            namesakes.add(entry, isAgain || hasRecord!(entry.id));
+        }
+        return undefined;
+    }
+
+    /** Gives namesakes the ids that they had in the session that `saved` is from, if they `mayMove`. */
+    public matchNamesakes(saved: OwnerMetadata | undefined, mayMove: (entry: Entry) => boolean, report: Report): void {
+        const inDoubt: string[] = [];
+        const moves =
+            saved?.namesakes && (this.namesakes ??= new Namesakes()).match(saved.namesakes, this, mayMove, inDoubt);
+        const moved = Array.from(moves ?? [], ([id, newId]) => {
+            const [entry, record] = [this.entries.get(id), this.disposed.get(id)];
+            this.entries.delete(id);
+            this.disposed.delete(id);
+            return { newId, entry, record };
+        });
+        for (const { newId, entry, record } of moved) {
+            void (entry && this.entries.set((entry.id = newId), entry));
+            void (record && this.disposed.set(newId, { ...record, id: newId }));
+        }
+        if (inDoubt.length > 0) {
+            const cause = `In ${describeOwner(this.metadata)}, the objects called ${listNames(inDoubt)} are built differently than when they were saved`;
+            report({
+                code: "duplicateId",
+                message: `${cause}, so only their order tells them apart. Give each an id of its own.`,
+            });
+        }
     }
 
     /** Removes an entry, and leaves `lastRecord` in its place. Returns the duplicate that takes over its id. */
     public remove(entry: Entry, lastRecord?: IRecord): Entry | undefined {
-        entry.owner = null;
+        entry.leave();
         if (this.duplicates.delete(entry)) {
             return undefined;
         }
@@ -101,7 +137,8 @@ export class Owner {
 
     /** What `validate()` says about its ids. */
     public idIssues(): IIssue[] {
-        const issues = Array.from(this._namesakes ?? [], ([id, { second }]) => this._namesakeIssue(id, second));
+        const outcome = "They are built alike, so saves tell them apart only by the order in which they are made";
+        const issues = (this.namesakes?.ties() ?? []).map((entry) => this._clash(entry.name, entry, outcome));
         if (this.recreated?.size) {
             const where = `In ${describeOwner(this.metadata)}, ${listNames([...this.recreated])}`;
             const advice = "A save made in between has it destroyed. To stream a node, call its behavior's unload().";
@@ -111,33 +148,33 @@ export class Owner {
     }
 
     /**
-     * Numbers a node whose id a node of its name has taken, as in "coin#2", and returns the issue for the first of each id.
-     * Nodes of one name that are made together, as in a loop, come in the same order in every session. One that comes
-     * later takes a number only if that has a record without an object, and is otherwise a duplicate.
+     * Numbers a node whose id a node of its name has taken, as in "coin#2". One that comes later than the first may be
+     * meant to replace it, so it takes a number only if it is another thing, or that number has a record without an object.
      */
-    private _number(entry: Entry, batch: object, hasRecord: (id: string) => boolean): IIssue | undefined {
+    private _number(entry: Entry, batch: object, hasRecord: (id: string) => boolean): void {
         const { id } = entry;
         const first = this.entries.get(id);
         batches.set(entry, batch);
-        if (!first || (entry.options.id !== undefined && first.node?.name !== entry.node!.name)) {
-            return undefined;
+        if (!first) {
+            this._counts?.delete(id);
         }
-        const known = this._namesakes?.get(id);
-        let count = known?.batch === batch ? known.count + 1 : 2;
+        if (
+            !first ||
+            !(first.node ?? first.asset) ||
+            (entry.options.id !== undefined && first.node?.name !== entry.node!.name)
+        ) {
+            return;
+        }
+        const isTogether = batches.get(first) === batch;
+        let count = isTogether ? (this._counts?.get(id) ?? 1) + 1 : 2;
         while (this.entries.has(`${id}#${count}`)) {
             count++;
         }
         const numbered = `${id}#${count}`;
-        if (batches.get(first) !== batch && !this.disposed.has(numbered) && !hasRecord(numbered)) {
-            return undefined;
+        if (isTogether || this.disposed.has(numbered) || hasRecord(numbered) || differInShape(first, entry)) {
+            entry.id = numbered;
+            (this._counts ??= new Map()).set(id, count);
         }
-        entry.id = numbered;
-        (this._namesakes ??= new Map()).set(id, { second: known?.second ?? entry, batch, count });
-        return known ? undefined : this._namesakeIssue(id, entry);
-    }
-
-    private _namesakeIssue(id: string, second: Entry): IIssue {
-        return this._clash(id, second, "Saves tell them apart only by the order in which they are made");
     }
 
     private _clash(id: string, entry: Entry, outcome: string): IIssue {
@@ -145,7 +182,7 @@ export class Owner {
             each?.node
                 ? `the node "${each.node.name}"`
                 : each?.asset
-                  ? "an asset"
+                  ? each.asset.description
                   : each
                     ? "a handler"
                     : "a node that has gone",
@@ -157,5 +194,5 @@ export class Owner {
 
 /** Whether an entry that has an owner is the root of a spawned prefab. */
 export function isSpawnRoot({ owner, node }: Entry): boolean {
-    return owner!.metadata.kind === "spawn" && owner!.roots[0] === node;
+    return owner?.metadata.kind === "spawn" && owner.roots[0] === node;
 }

@@ -6,18 +6,23 @@ import { attachWaiting, attachWaitingOn } from "../common/nodeBehavior.js";
 import { SavedRef } from "../common/records.js";
 import { soon } from "../common/soon.js";
 import type { Pawn } from "../common/types.js";
-import { isSameValue } from "../values/freeValues.js";
+import { treeOf } from "../motion/bones.js";
+import { readTransform } from "../motion/place.js";
 import { assetsByHost } from "./aspects.js";
-import { Builds, type IArrival, type IBuild, type Registry, registryOf } from "./builds.js";
-import { isChangesOnly, withHashOf } from "./changesOnly.js";
+import { Builds, type IArrival, type IBuild, type IRegistryListener, type Registry, registryOf } from "./builds.js";
+import { withHashOf } from "./builtState.js";
 import { addToScene, type Content, rootsOf, walk } from "./content.js";
 import { defaultId, entries, type Entry } from "./entry.js";
 import type { GameState } from "./gameState.js";
 import { InitialValues } from "./initialValues.js";
-import { keyOf } from "./metadata.js";
+import { Leftovers } from "./leftovers.js";
+import { extraOf, keyOf } from "./metadata.js";
+import { spawnedAs } from "./namesakes.js";
 import { contentOwnerOf, contentOwners, Owner } from "./owner.js";
 import { Removals } from "./removals.js";
+import { jobOf, Restore } from "./restore.js";
 import { Unloader } from "./unloader.js";
+import { WorldMatrices } from "./worldMatrices.js";
 
 /** What the world does when entries come and go. */
 export interface IOwnersListener {
@@ -31,7 +36,7 @@ export interface IOwnersListener {
 
 /**
  * Whose each saved object is. A node is the owner's whose builder returned it, or whose content it is put under.
- * Any other is its scene's owner's, as soon as no build under way can claim it.
+ * Any other is its scene's owner's at once, and changes owners if a build that is under way returns it later.
  */
 export class Owners {
     public readonly game: Owner;
@@ -39,6 +44,9 @@ export class Owners {
     public readonly initialValues = new InitialValues();
     public readonly unloader: Unloader;
     public readonly removals: Removals;
+    public readonly leftovers: Leftovers;
+    /** By a former cell's key and an id in it: the entry that has taken that record. */
+    private readonly _heirs = new Map<string, WeakRef<Entry>>();
     private readonly _byKey = new Map<string, Owner>();
     /** Each watched scene's registry, with the owner of the nodes that no content holds. */
     private readonly _scenes = new Map<Registry, Owner>();
@@ -53,6 +61,7 @@ export class Owners {
     ) {
         this.unloader = new Unloader(_state, _homeScene, _listener);
         this.removals = new Removals(_state, _listener);
+        this.leftovers = new Leftovers(_state.report);
         this.game = new Owner(keyOf("game"), { kind: "game" }, _state.settings.changesOnly);
         this.open(this.game);
         this._watch(_homeScene, this.game);
@@ -73,17 +82,20 @@ export class Owners {
     }
 
     /** The same, one by one, while owners and entries come and go. */
-    public *eachEntry(): Iterator<Entry> {
+    public *eachEntry(): Iterable<Entry> {
         for (const owner of this._byKey.values()) {
             yield* owner.entries.values();
         }
     }
 
-    /** The saved nodes that a build under way may still claim, each with the owner that it gets if none does. */
-    public undecided(): [Entry, Owner][] {
-        return [...this._scenes].flatMap(([{ unassigned }, owner]) =>
-            Array.from(unassigned.keys(), (entry): [Entry, Owner] => [entry, owner]),
-        );
+    /** The entry that has taken the record of an object of a former cell. */
+    public heirOf(key: string, id: string): Entry | undefined {
+        const heir = this._heirs.get(`${key} ${id}`)?.deref();
+        return heir?.owner ? heir : undefined;
+    }
+
+    public setHeir(key: string, id: string, entry: Entry): void {
+        this._heirs.set(`${key} ${id}`, new WeakRef(entry));
     }
 
     /** Starts saving an owner that has no content. */
@@ -100,7 +112,7 @@ export class Owners {
 
     /** Adds a handler or a player's values until disposed. Its value then stays pending for the next with its id. */
     public addHandler(owner: Owner, entry: Entry): IDisposable {
-        entry.values.noteInitial(entry.id, this._state.settings.types);
+        entry.join(this._context);
         this.initialValues.recall(entry, owner);
         this._add(owner, entry);
         this.unloader.resumeHandler(owner, entry);
@@ -108,53 +120,55 @@ export class Owners {
         return disposeOnce(() => entry.owner && this.unloader.unloadEntry(entry));
     }
 
-    /** Gives an owner to each new saved node that no build under way may still claim. */
+    /** Gives an owner to each new saved node. */
     public assign(): void {
         attachWaiting();
         const joined: Entry[] = [];
         const disposed: Entry[] = [];
-        const [firstWanted, first] = [this.builds.firstClaimable("wanted"), this.builds.firstClaimable("any")];
+
         for (const [{ unassigned }, sceneOwner] of this._scenes) {
             for (const [entry, arrival] of unassigned) {
                 const { node, asset } = entry;
                 arrival.parent = !node || node.isDisposed() ? arrival.parent : node.parent;
                 const holder = contentOwners.get(node!) ?? contentOwnerOf(arrival.parent);
-                if (holder || arrival.count < firstWanted) {
-                    unassigned.delete(entry);
-                    entry.isOwnerUncertain = !holder && arrival.count >= first;
-                    const isInContent =
-                        holder !== undefined && (!asset || asset.belongsTo(holder, this._state.pending));
-                    if (this._join(isInContent ? holder : sceneOwner, entry, arrival, isInContent)) {
-                        ((node ?? asset!).isDisposed() ? disposed : joined).push(entry);
-                    }
-                } else {
-                    arrival.hasWaited = true;
+                const made = node ?? asset!.host;
+                unassigned.delete(entry);
+                entry.builds = holder || !made ? undefined : this.builds.before(made);
+                const isInContent = holder !== undefined && (!asset || asset.belongsTo(holder, this._state.pending));
+                if (this._join(isInContent ? holder : sceneOwner, entry, arrival, isInContent)) {
+                    ((node ?? asset!).isDisposed() ? disposed : joined).push(entry);
                 }
             }
         }
         // Only now, so that the namesakes that came with them have their numbers.
-        disposed.forEach((entry) => this.removals.recordDisposal(entry, entry.owner!));
+        for (const entry of disposed) {
+            const isKnown = this.removals.noteIfLoading(entry) || !entry.isDoubtful;
+            void (isKnown ? this.removals.recordDisposal(entry, entry.owner!) : entry.owner!.remove(entry));
+        }
         if (joined.length > 0) {
             this._listener.onJoined(joined);
         }
     }
 
     /** Makes the saved nodes of what a builder returned the owner's, with their present state as the initial one. */
-    public adopt(owner: Owner, content: Content, build: IBuild): void {
+    public adopt(owner: Owner, content: Content, build: IBuild, looseNodes: readonly Node[] = []): void {
         addToScene(content);
         owner.content = content;
         owner.roots = rootsOf(content);
         owner.firstUniqueId = build.firstUniqueId;
         this.open(owner);
-        this.adoptMore(owner, [...owner.roots, ...build.spawned.splice(0)], build);
+        owner.looseNodes = looseNodes;
+        this.adoptMore(owner, [...owner.roots, ...looseNodes, ...build.spawned.splice(0)], build);
     }
 
     /** The same for trees that join some content later. Returns their entries. */
     public adoptMore(owner: Owner, roots: readonly Node[], build: IBuild): Entry[] {
         const nodes = this._claim(owner, roots, build);
         const assets = nodes.flatMap((node) => assetsByHost.get(node) ?? []);
+        const matrices = new WorldMatrices();
+        this._noteMade(owner, nodes, build);
         return [
-            ...nodes.flatMap((node) => this._adoptNode(owner, node) ?? []),
+            ...nodes.flatMap((node) => this._adoptNode(owner, node, matrices) ?? []),
             ...assets.filter((entry) => this._adoptAsset(owner, entry, build.scene)),
         ];
     }
@@ -165,7 +179,7 @@ export class Owners {
         this.open(owner);
         for (const entry of [...registryOf(scene).unassigned.keys()]) {
             if (entry.node) {
-                this._adoptNode(owner, entry.node);
+                this._adoptNode(owner, entry.node, new WorldMatrices());
             } else {
                 this._adoptAsset(owner, entry, scene);
             }
@@ -178,7 +192,10 @@ export class Owners {
         const owner = new Owner("", { kind: "map" });
         owner.content = content;
         owner.roots = rootsOf(content);
-        for (const node of this._claim(owner, [...owner.roots, ...build.spawned.splice(0)], build)) {
+        const nodes = this._claim(owner, [...owner.roots, ...build.spawned.splice(0)], build);
+        this._noteMade(owner, nodes, build);
+        for (const node of nodes) {
+            assetsByHost.get(node)?.forEach((asset) => asset.isDoubtful && this._releaseEntry(asset, build.scene));
             const entry = this._release(node);
             if (entry) {
                 owner.add(entry);
@@ -198,11 +215,20 @@ export class Owners {
     public forget(owner: Owner): void {
         for (const entry of [...owner.entries.values(), ...owner.duplicates]) {
             entry.formerRef = owner.duplicates.has(entry) ? undefined : new SavedRef(owner.key, entry.id);
-            entry.owner = null;
             this.initialValues.remember(entry);
+            entry.leave();
         }
+        this._state.relinker.noteUnloaded(owner.key);
+        owner.made.splice(0).forEach((made) => this.leftovers.release(made));
         owner.entries.clear();
-        Object.assign(owner, { isClosed: true, roots: [], content: undefined, lastSection: undefined });
+        Object.assign(owner, {
+            isClosed: true,
+            roots: [],
+            looseNodes: [],
+            content: undefined,
+            lastSection: undefined,
+            namesakes: undefined,
+        });
         if (this._byKey.get(owner.key) === owner) {
             this._byKey.delete(owner.key);
         }
@@ -219,36 +245,47 @@ export class Owners {
         this._scenes.forEach((_, registry) => (registry.listener = null));
         this._scenes.clear();
         for (const entry of [...this.game.entries.values(), ...this.game.duplicates]) {
-            entry.owner = null;
-            entry.pendingValue = undefined;
+            entry.leave();
+            entry.restoring = undefined;
+            entry.id = entry.name;
             if (entry.node || entry.asset) {
                 registryOf(this._homeScene).add(entry);
             }
         }
         this.game.entries.clear();
         this._byKey.clear();
+        this.leftovers.dispose();
+    }
+
+    private get _context(): IRegistryListener["context"] {
+        return { types: this._state.settings.types, shares: this._state.shares };
+    }
+
+    /** Notes what a build has made beside `nodes`. A container lists that itself. */
+    private _noteMade(owner: Owner, nodes: readonly Node[], build: IBuild): void {
+        const { kind, map, cell, prefab } = owner.metadata;
+        const maker = `${kind} ${prefab ?? cell?.replace(/:-?\d+,-?\d+$/, "") ?? map}`;
+        const made = this.leftovers.adopt(maker, nodes, build);
+        void (made && owner.made.push(made));
+        build.isAdopted = true;
     }
 
     private _watch(scene: Scene, owner: Owner): void {
         const registry = registryOf(scene);
         this._scenes.set(registry, owner);
         registry.listener = {
-            types: this._state.settings.types,
+            context: this._context,
             onAdded: () => this._assignSoon(),
             onAspectsAdded: (added) => {
                 const references = this._state.references();
-                added.forEach((entry) => entry.pendingAspects && this._state.applier.applyAspects(entry, references));
+                added.forEach((entry) => entry.pendingAspects && this._state.relinker.applyAspects(entry, references));
             },
             onRemoved: (entry, isDisposed) => this.removals.onRemoved(entry, isDisposed, registry),
             onDestroyed: (entry) => this.removals.onDestroyed(entry),
             onUnloading: (entry) => {
                 this.assign();
                 // A node that the game unloads is no cell's, even if one is still loading.
-                for (const [each, arrival] of registry.unassigned) {
-                    if (each === entry || each.node?.isDescendantOf(entry.node!)) {
-                        this._join(owner, each, arrival, false);
-                    }
-                }
+                treeOf(entry.node!).forEach((node) => entries.has(node) && (entries.get(node)!.builds = undefined));
                 this.unloader.unloadTree(entry.node!);
             },
         };
@@ -257,18 +294,17 @@ export class Owners {
 
     /** Returns whether the entry is the owner's now. */
     private _join(owner: Owner, entry: Entry, { parent, batch }: IArrival, isInContent: boolean): boolean {
-        if (owner.isClosed || ((entry.node ?? entry.asset!).isDisposed() && entry.isOwnerUncertain)) {
+        if (owner.isClosed) {
             return false;
         }
-        entry.id = isInContent && entry.node ? idWithin(owner, entry, parent) : entry.id;
-        entry.noteBodySetUp();
-        if (!entry.values.hasInitial) {
-            entry.values.noteInitial(entry.id, this._state.settings.types);
+        if (isInContent && entry.node) {
+            nameWithin(owner, entry, parent);
         }
-        entry.aspects?.completeInitial(this._state.settings.types);
+        entry.noteBodySetUp();
+        entry.join(this._context);
         this.initialValues.recall(entry, owner);
         this._add(owner, entry, batch);
-        if (owner === this.game && isChangesOnly(entry) && !this._hashedGameIds.has(entry.id)) {
+        if (owner === this.game && entry.isChangesOnly && !entry.builds && !this._hashedGameIds.has(entry.id)) {
             this._hashedGameIds.add(entry.id);
             owner.metadata = withHashOf(entry, owner.metadata, this._state.settings.version);
         }
@@ -278,30 +314,40 @@ export class Owners {
         return true;
     }
 
-    private _adoptNode(owner: Owner, node: Node): Entry | undefined {
-        const hasWaited = registryOf(node.getScene()).unassigned.get(entries.get(node)!)?.hasWaited;
+    private _adoptNode(owner: Owner, node: Node, matrices: WorldMatrices): Entry | undefined {
+        const hasWaited = entries.get(node)?.builds !== undefined;
         const entry = this._release(node);
         if (entry) {
             const { settings, world } = this._state;
-            const earlier = entry.values.last;
-            entry.isOwnerUncertain = false;
-            entry.id = idWithin(owner, entry, node.parent);
-            entry.values.noteInitial(entry.id, settings.types);
+            const isCell = owner.metadata.kind === "cell";
             // It has been in the scene while its cell loaded, so the change may be the player's rather than the loader's.
-            entry.isStoredWhole =
-                hasWaited === true && owner.metadata.kind === "cell" && !isSameValue(earlier, entry.values.last);
+            const isStoredWhole = hasWaited && isCell && !entry.values.isAsBuiltNow();
+            nameWithin(owner, entry, node.parent);
+            if (!isStoredWhole) {
+                entry.values.noteBuilt(settings.types);
+            }
             this.initialValues.recall(entry, owner);
             const wasDestroyed = entry.initial.isDestroyed;
             entry.noteInitialNode();
-            entry.aspects?.noteInitial(settings.types);
+            entry.isPlaceUncertain = owner.metadata.kind === "spawn" && node === owner.roots[0];
+            if (isCell) {
+                const home = matrices.toWorld(
+                    entry.initial.transform ?? readTransform(node as Pawn),
+                    entry.initialParent,
+                );
+                entry.initial = { ...entry.initial, extra: { ...entry.initial.extra, home } };
+            }
+            entry.aspects?.noteBuilt(settings.types);
+            entry.join(this._context);
             this._add(owner, entry, owner);
-            if (entry.isDestroyed && owner.metadata.kind === "cell") {
+            entry.isChangesOnly &&= !isStoredWhole;
+            if (entry.isDestroyed && isCell) {
                 // The player may have taken it while the rest of the cell was loading.
                 entry.initial = { ...entry.initial, isDestroyed: wasDestroyed };
                 this.removals.keepDestroyed(entry, owner);
             }
             // Where a builder puts a pawn depends on how the player arrives.
-            if (isChangesOnly(entry) && !world.pawns.has(node)) {
+            if (entry.isChangesOnly && !world.pawns.has(node)) {
                 owner.metadata = withHashOf(entry, owner.metadata, settings.version);
             }
         }
@@ -310,21 +356,25 @@ export class Owners {
 
     /** Returns whether the asset is the owner's now. */
     private _adoptAsset(owner: Owner, entry: Entry, scene: Scene): boolean {
-        const { unassigned } = registryOf(scene);
-        if (
-            !unassigned.has(entry) ||
-            entry.asset!.isDisposed() ||
-            !entry.asset!.belongsTo(owner, this._state.pending)
-        ) {
+        const isFree = registryOf(scene).unassigned.has(entry) || (entry.builds !== undefined && entry.owner !== null);
+        if (!isFree || entry.asset!.isDisposed()) {
+            return false;
+        }
+        const record = entry.borrowed;
+        if (record || !entry.asset!.belongsTo(owner, this._state.pending)) {
+            entry.builds = undefined;
             return false;
         }
         const { types, version } = this._state.settings;
-        unassigned.delete(entry);
-        if (!entry.pendingValue) {
-            entry.aspects!.noteInitial(types);
+        this._releaseEntry(entry, scene);
+        if (!entry.restoring) {
+            entry.aspects?.noteBuilt(types);
+            entry.values.noteBuilt(types);
+            this.initialValues.recall(entry, owner);
         }
+        entry.join(this._context);
         this._add(owner, entry, owner);
-        if (isChangesOnly(entry) && !entry.asset!.mayBeShared) {
+        if (entry.isChangesOnly && !entry.asset!.mayBeShared) {
             owner.metadata = withHashOf(entry, owner.metadata, version);
         }
         return true;
@@ -335,15 +385,32 @@ export class Owners {
         attachWaitingOn(node as Pawn);
         const entry = entries.get(node);
         if (entry) {
-            registryOf(node.getScene()).unassigned.delete(entry);
-            entry.owner?.remove(entry);
+            this._releaseEntry(entry, node.getScene());
         }
         return entry;
     }
 
+    /** An entry that has taken a record of the game's, which was not its own after all, gives that back. */
+    private _releaseEntry(entry: Entry, scene: Scene): void {
+        const { owner, borrowed } = entry;
+        registryOf(scene).unassigned.delete(entry);
+        if (owner && borrowed) {
+            const restore = new Restore(this._state, [jobOf(entry, entry.initial)], this._state.report);
+            restore.applyNodes();
+            restore.applyValues();
+            void (extraOf(borrowed).isDoubtful || this._state.pending.putRecord(owner.key, owner.metadata, borrowed));
+        }
+        owner?.namesakes?.remove(entry);
+        const heir = owner?.remove(entry);
+        Object.assign(entry, { id: entry.name, builds: undefined, borrowed: undefined });
+        if (heir && !heir.isDoubtful) {
+            this._listener.onJoined([heir]);
+        }
+    }
+
     private _add(owner: Owner, entry: Entry, batch?: object): void {
         const issue = owner.add(entry, batch, (id) => this._state.pending.get(owner.key, id) !== undefined);
-        if (issue && !entry.isOwnerUncertain) {
+        if (issue && !entry.isDoubtful) {
             this._state.report(issue);
         }
     }
@@ -370,8 +437,11 @@ export class Owners {
     }
 }
 
-/** An entry's id within some content, unless the game gave one. */
-function idWithin({ roots, metadata }: Owner, { node, options }: Entry, parent: Node | null): string {
+/** Gives an entry its id within some content, unless the game gave one. */
+function nameWithin({ roots, metadata }: Owner, entry: Entry, parent: Node | null): void {
+    const { node, options } = entry;
     const root = roots.length === 1 ? roots[0] : undefined;
-    return options.id ?? (node === root ? (metadata.prefab ?? node.id) : defaultId(node!, root, parent));
+    const given = options.id ?? (node === root ? (metadata.prefab ?? node.id) : undefined);
+    entry.id = given ?? defaultId(node!, root, parent);
+    entry.name = given ?? defaultId(node!, root, parent, (each) => spawnedAs.get(each)?.id ?? each.id);
 }

@@ -4,13 +4,15 @@ import { partsIn, withMetadata } from "../format/chunks.js";
 import { checkedRecords, extraOf, keyOf, metadataOf, type OwnerMetadata, sectionOf } from "./metadata.js";
 import { asIncomplete, emptied, filterRecords, has, isRecordIn, type Parts, shareOf } from "./parts.js";
 
+const NoRecords: readonly IRecord[] = [];
+
 /** One owner's pending records, as a section, by id, or both. Each form is made from the other when it is wanted. */
 interface IPending {
     readonly metadata: OwnerMetadata;
     section: ISection | undefined;
     byId: Map<string, IRecord> | undefined;
-    /** Its keys in the index. */
-    readonly awaits: readonly string[];
+    /** Its keys in the index, once there is one. */
+    awaits: readonly string[] | undefined;
 }
 
 /**
@@ -19,8 +21,11 @@ interface IPending {
  */
 export class PendingRecords {
     private readonly _owners = new Map<string, IPending>();
-    /** From the key of a player, cell or map to the keys of the sections that wait for it. */
-    private readonly _index = new Map<string, Set<string>>();
+    /**
+     * From the key of a player, cell or map to the keys of the sections that wait for it. It is made when it is first
+     * wanted, since most of what a load brings is taken at once.
+     */
+    private _index: Map<string, Set<string>> | undefined;
 
     public constructor(private readonly _report: Report) {}
 
@@ -39,6 +44,10 @@ export class PendingRecords {
      * For a player, also the keys of the cells that hold something that the player carries.
      */
     public waitingFor(key: string): string[] {
+        if (!this._index) {
+            this._index = new Map();
+            this._owners.forEach((pending, each) => this._addToIndex(each, pending));
+        }
         return [...(this._index.get(key) ?? [])];
     }
 
@@ -49,7 +58,7 @@ export class PendingRecords {
 
     public recordsOf(key: string): readonly IRecord[] {
         const pending = this._owners.get(key);
-        return pending ? this._read(this._sectionOf(key, pending)) : [];
+        return pending ? this._read(this._sectionOf(key, pending)) : NoRecords;
     }
 
     /** Whether a section has records of `part`. It decodes nothing. */
@@ -130,7 +139,8 @@ export class PendingRecords {
     public replace(parts: Parts, sections: readonly ISection[]): void {
         if (parts === null) {
             this._owners.clear();
-            this._index.clear();
+            this._index = undefined;
+            return sections.forEach((section) => this._set(section));
         }
         const incoming = new Set(parts && sections.map(({ key }) => key));
         this.sections().forEach((section) => this._removeParts(section, parts, incoming.has(section.key)));
@@ -165,19 +175,23 @@ export class PendingRecords {
 
     private _set(section: ISection): void {
         const { key } = section;
-        const awaits = this._awaitedBy(section);
+        const pending = { metadata: metadataOf(section), section, byId: undefined, awaits: undefined };
         this._unindex(key);
-        this._owners.set(key, { metadata: metadataOf(section), section, byId: undefined, awaits });
-        for (const awaited of awaits) {
-            this._index.set(awaited, (this._index.get(awaited) ?? new Set<string>()).add(key));
-        }
+        this._owners.set(key, pending);
+        this._addToIndex(key, pending);
+    }
+
+    private _addToIndex(key: string, pending: IPending): void {
+        const index = this._index;
+        pending.awaits = index && this._awaitedBy(this._sectionOf(key, pending));
+        pending.awaits?.forEach((awaited) => index!.set(awaited, (index!.get(awaited) ?? new Set<string>()).add(key)));
     }
 
     private _unindex(key: string): void {
-        for (const awaited of this._owners.get(key)?.awaits ?? []) {
-            const keys = this._index.get(awaited);
+        for (const awaited of (this._index && this._owners.get(key)?.awaits) ?? []) {
+            const keys = this._index!.get(awaited);
             if (keys?.delete(key) && keys.size === 0) {
-                this._index.delete(awaited);
+                this._index!.delete(awaited);
             }
         }
     }

@@ -1,5 +1,6 @@
 // A record's place: its transform, velocity, body state and parent.
 import { Matrix, Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Report } from "../common/issues.js";
@@ -10,12 +11,19 @@ import { forEachInTrees } from "../motion/adapters.js";
 import { writeBodyState } from "../motion/bodyState.js";
 import { type BoneName, isPartOf, parentMatrixOf, parentOf, readBone, writeParent } from "../motion/bones.js";
 import { moveTogether } from "../motion/moveTogether.js";
-import { readTransform, teleport, worldPositionOf, writeOwnTransform } from "../motion/place.js";
+import {
+    readTransform,
+    restoreVectors,
+    teleport,
+    type Vectors,
+    worldPositionOf,
+    writeOwnTransform,
+} from "../motion/place.js";
 import { moveAdapters } from "../motion/position.js";
 import { suspend } from "../motion/suspend.js";
 import { writeVelocity } from "../motion/velocity.js";
 import { entries } from "./entry.js";
-import { type Anchor, extraOf, type RecordExtra } from "./metadata.js";
+import { type Anchor, extraOf, Origin, type RecordExtra } from "./metadata.js";
 import type { References } from "./references.js";
 
 /** A node, the record whose place it takes, and the parent that it has when the record names none. */
@@ -24,6 +32,8 @@ export interface IPlacement {
     readonly record: IRecord;
     readonly initialParent: Nullable<Node>;
     readonly initialBone?: BoneName;
+    /** The vectors that the node was built with. */
+    readonly vectors?: Vectors;
 }
 
 /** Where a record's object is in the world; null when it has no place. */
@@ -41,6 +51,7 @@ export function withoutPlace(record: IRecord): IRecord {
         world: undefined,
         isLoose: undefined,
         isMoved: undefined,
+        origin: record.extra && (extraOf(record).origin ?? 0) & ~Origin.placeAsBuilt,
     };
     return { ...record, transform: null, velocity: null, extra: { ...record.extra, ...none } };
 }
@@ -54,7 +65,11 @@ export function parentFields(node: Pawn, references: References): RecordExtra {
 /** Takes a node from its parent, or gives it one, and leaves it where it is in the world. */
 export function reparent(node: Pawn, parent: Nullable<Node>, bone?: BoneName): void {
     const pause = suspend(node, "pause");
-    if ("setParent" in node && (bone || readBone(node))) {
+    // Babylon's `setParent` knows no bones, and gives a wrong place under a mesh with thin instances.
+    if (
+        "setParent" in node &&
+        (bone || readBone(node) || [node, node.parent, parent].some((each) => (each as Mesh | null)?.hasThinInstances))
+    ) {
         const world = node.computeWorldMatrix(true).clone();
         writeParent(node, parent, bone);
         world.multiply(Matrix.Invert(parentMatrixOf(node) ?? Matrix.Identity())).decomposeToTransformNode(node);
@@ -131,7 +146,11 @@ function place<T extends IPlacement>(placements: readonly T[], references: Refer
     const written = placements.filter((placement) => {
         const { node, record } = placement;
         const world = orphans.has(placement) ? extraOf(record).world : undefined;
-        return attempt(placement, () => writeOwnTransform(node, world ?? record.transform!));
+        const replaced = Math.floor((extraOf(record).origin ?? 0) / Origin.replaced);
+        const { vectors } = placement;
+        return attempt(placement, () =>
+            writeOwnTransform(node, world ?? record.transform!, vectors && restoreVectors(node, vectors, replaced)),
+        );
     });
     forEachInTrees(
         written.map(({ node }) => node),

@@ -1,15 +1,21 @@
 import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
+import type { Fields } from "../common/fields.js";
 import type { Report } from "../common/issues.js";
+import { guard } from "../common/notify.js";
 import { SavedRef } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
 import { parentOf, readBone } from "../motion/bones.js";
 import type { IValueContext } from "../values/context.js";
+import type { Shares } from "../values/shares.js";
 import type { TypeRegistry } from "../values/types.js";
+import { changedIssue } from "./builtState.js";
+import { newerNodesIn } from "./content.js";
 import { entries, type Entry } from "./entry.js";
 import type { GameState } from "./gameState.js";
-import { type Anchor, keyOf, startOf } from "./metadata.js";
+import { disposeHeld, readHeld, writeHeld } from "./heldNodes.js";
+import { type Anchor, FormerPrefix, keyOf, startOf } from "./metadata.js";
 import { contentOwners } from "./owner.js";
 
 const PosePrefix = /* @__PURE__ */ keyOf("pose");
@@ -20,6 +26,8 @@ const PosePrefix = /* @__PURE__ */ keyOf("pose");
  */
 export class References implements IValueContext {
     public readonly types: TypeRegistry;
+    public readonly shares: Shares;
+    private _changed: string[] | undefined;
     private _carriers: Map<Node, string | undefined> | undefined;
     private _children: Map<readonly Node[] | Node, Map<string, Node>> | undefined;
 
@@ -30,6 +38,43 @@ export class References implements IValueContext {
         public readonly pawns: ReadonlyMap<Node, string> = state.world.pawns,
     ) {
         this.types = state.settings.types;
+        this.shares = state.shares;
+    }
+
+    public noteChanged(name: string): void {
+        (this._changed ??= []).push(name);
+    }
+
+    /** Makes one issue of all that `noteChanged` has been told. */
+    public reportChanged(): void {
+        if (this._changed?.length) {
+            this.report(changedIssue(this._changed.splice(0)));
+        }
+    }
+
+    public readHeld(node: Node): Fields {
+        return readHeld(node, this);
+    }
+
+    public writeHeld(node: Node, state: Fields, name: string): void {
+        guard(`Setting "${node.name}" of "${name}"`, () => writeHeld(node, state, this), this.report);
+    }
+
+    public disposeHeld(nodes: Iterable<Node>): void {
+        disposeHeld(nodes, this);
+    }
+
+    /** What the code spawns is disposed again, since the load builds the saved spawns itself. */
+    public watchNodes<T>(made: Set<Node>, run: () => T): T {
+        const { scene } = this.state.world;
+        const build = this.state.owners.builds.begin(scene);
+        try {
+            return build.run(run);
+        } finally {
+            newerNodesIn(scene, build.firstUniqueId).forEach((node) => made.add(node));
+            build.isAdopted = true;
+            build.end();
+        }
     }
 
     /** The player whose pawn `node` is, or is under. */
@@ -73,7 +118,9 @@ export class References implements IValueContext {
     public nodeOf({ section, id }: SavedRef): Nullable<Pawn> {
         return section.startsWith(PosePrefix)
             ? (this.state.world.pawnOf(section.slice(PosePrefix.length)) ?? null)
-            : (this.state.owners.get(section)?.entries.get(id)?.node ?? null);
+            : (this.state.owners.get(section)?.entries.get(id)?.node ??
+                  this.state.owners.heirOf(section, id)?.node ??
+                  null);
     }
 
     /** Whether a node that is not there now may be built later. Without an id, whether its section may. */
@@ -82,6 +129,12 @@ export class References implements IValueContext {
         if (owners.get(section)) {
             const record = id === undefined ? undefined : pending.get(section, id);
             return record !== undefined && record.mayBeAbsent;
+        }
+        if (section.startsWith(FormerPrefix)) {
+            return (
+                pending.get(section, id ?? "") !== undefined ||
+                (id === undefined && pending.metadataOf(section) !== undefined)
+            );
         }
         return pending.metadataOf(section) !== undefined || /^(map|cell):/.test(section);
     }

@@ -3,8 +3,7 @@ import { hasValue, type IRecord } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
 import { treeOf } from "../motion/bones.js";
 import { readTransform } from "../motion/place.js";
-import { NoValue } from "../values/freeValues.js";
-import { type Registry, registryOf } from "./builds.js";
+import type { Registry } from "./builds.js";
 import { Capture } from "./capture.js";
 import { defaultId, entries, type Entry } from "./entry.js";
 import type { GameState } from "./gameState.js";
@@ -16,6 +15,8 @@ export class Removals {
     /** What a player's nodes were like when it left. Games then dispose of them, which is no death. */
     private readonly _leftBehind = new WeakMap<Entry, { player: string; record: IRecord }>();
 
+    private _hasLeftBehind = false;
+
     public constructor(
         private readonly _state: GameState,
         private readonly _listener: IOwnersListener,
@@ -26,16 +27,18 @@ export class Removals {
         for (const entry of treeOf(pawn).flatMap((node) => entries.get(node) ?? [])) {
             if (entry.owner === this._state.owners.game) {
                 this._leftBehind.set(entry, { player, record: recordOf(entry) });
+                this._hasLeftBehind = true;
             }
         }
     }
 
     /** A load or a new game has replaced an entry's state. The next restore resets it, unless it has a record. */
     public markReplaced(entry: Entry): void {
-        entry.pendingValue = NoValue;
+        entry.restoring = "replaced";
         entry.pendingAspects = undefined;
-        entry.loadFailure = undefined;
-        this._leftBehind.delete(entry);
+        if (this._hasLeftBehind) {
+            this._leftBehind.delete(entry);
+        }
     }
 
     /** A node was disposed of, or lost its `SaveBehavior`. */
@@ -43,23 +46,21 @@ export class Removals {
         const { builds, unloader } = this._state.owners;
         const { owner } = entry;
         const arrival = registry.unassigned.get(entry);
-        if (arrival) {
-            // What the game disposes of while a cell loads stays unassigned, until it is known whose loss it is.
-            const isInBuild = builds.current !== undefined || contentOwnerOf(arrival.parent) !== undefined;
-            if (!isDisposed || isInBuild || this._state.world.isBetweenMaps) {
-                registry.unassigned.delete(entry);
-            } else if (arrival.count < builds.firstClaimable("any")) {
-                this._state.owners.assign();
-            } else {
-                this._onDestroyedWhileLoading(entry);
-            }
+        // What a builder disposes of was never part of the game.
+        const isInBuild = builds.current !== undefined || this._state.world.isBetweenMaps;
+        if (arrival && (!isDisposed || isInBuild || contentOwnerOf(arrival.parent))) {
+            registry.unassigned.delete(entry);
+            entry.leave();
+        } else if (arrival) {
+            this._state.owners.assign();
         }
         if (!owner) {
             return;
         }
+        const isLoading = isDisposed && !isInBuild && this.noteIfLoading(entry);
         const noted = this._leftBehind.get(entry);
         const left = noted && this._state.world.pawnOf(noted.player) === undefined ? noted.record : undefined;
-        if (isDisposed && (left || (unloader.isUnloading && !entry.isOwnerUncertain))) {
+        if (isDisposed && (left || (unloader.isUnloading && !entry.isDoubtful))) {
             if (!left && entry.node) {
                 unloader.reportCollateral(entry.node, "was disposed as other content was unloaded");
             }
@@ -67,12 +68,18 @@ export class Removals {
         } else if (isSpawnRoot(entry)) {
             owner.remove(entry);
             this._listener.onSpawnEnded(owner, "removed");
-        } else if (isDisposed && !entry.isOwnerUncertain) {
+        } else if (isDisposed && (isLoading || !entry.isDoubtful)) {
             this.recordDisposal(entry, owner);
-        } else if (!isDisposed && entry.options.isImplicit && hasValue(entry.pendingValue ?? NoValue)) {
+        } else if (
+            !isDisposed &&
+            entry.options.isImplicit &&
+            typeof entry.restoring === "object" &&
+            hasValue(entry.restoring.record)
+        ) {
             // The game's own behavior takes over, and gets the value that has waited for it.
             unloader.unloadEntry(entry);
         } else {
+            owner.namesakes?.remove(entry);
             owner.remove(entry);
         }
     }
@@ -89,37 +96,36 @@ export class Removals {
 
     /** The game has called `destroy()`. */
     public onDestroyed(entry: Entry): void {
-        const { owner } = entry;
-        if (owner) {
-            this.keepDestroyed(entry, owner);
-        } else if (this._state.owners.builds.current) {
+        const { builds } = this._state.owners;
+        if (builds.current && (!entry.owner || entry.isDoubtful)) {
             // A loader that destroys its own node builds it that way.
             entry.initial = { ...entry.initial, isDestroyed: true };
         } else {
-            this._onDestroyedWhileLoading(entry);
+            void (!entry.owner && builds.before(entry.node!) && this._state.owners.assign());
+            this.noteIfLoading(entry);
         }
-        this._state.applier.notifyDestroyed(entry, this._state.report);
+        if (entry.owner) {
+            this.keepDestroyed(entry, entry.owner);
+        }
+        this._state.callbacks.notifyDestroyed(entry, this._state.report);
         if (entry.owner && isSpawnRoot(entry)) {
             this._listener.onSpawnEnded(entry.owner, "destroyed");
         }
     }
 
-    /** The loader has not said yet what its root is, so the id may or may not start with the top node's. */
-    private _onDestroyedWhileLoading(entry: Entry): void {
-        const { node, options } = entry;
-        const unassigned = node && registryOf(node.getScene()).unassigned;
-        const arrival = unassigned?.get(entry);
-        if (!arrival || arrival.count < this._state.owners.builds.firstClaimable("wanted")) {
-            return;
+    /**
+     * The game has removed a node. Returns whether that may be part of a cell that is still loading, which is then told.
+     * The loader has not said yet what its root is, so the id may or may not start with the top node's.
+     */
+    public noteIfLoading(entry: Entry): boolean {
+        const { node, options, owner } = entry;
+        if (!node || !entry.builds?.some((build) => this._state.owners.builds.isWanted(build))) {
+            return false;
         }
-        const parent = node!.isDisposed() ? arrival.parent : node!.parent;
-        const path = defaultId(node!, undefined, parent);
+        const parent = node.isDisposed() ? entry.initialParent : node.parent;
+        const path = defaultId(node, undefined, parent);
         // Which of several namesakes it is cannot be told yet.
-        if (
-            ![...unassigned!.keys()].some(
-                (each) => each !== entry && each.node?.id === node!.id && each.node.parent === parent,
-            )
-        ) {
+        if (!owner?.namesakes?.has(entry.name)) {
             let top = parent;
             while (top?.parent) {
                 top = top.parent;
@@ -129,6 +135,7 @@ export class Removals {
             const position = parent ? Vector3.TransformCoordinates(local, parent.computeWorldMatrix(true)) : local;
             this._listener.onDestroyedWhileLoading(ids, position);
         }
+        return true;
     }
 
     /** A record that the node has yet to take must not bring it back. */

@@ -4,7 +4,7 @@ import { isPlainObject } from "../common/fields.js";
 import type { Report } from "../common/issues.js";
 import { type IRecord, type ISave, type ISection, SavedRef } from "../common/records.js";
 import { referencesIn } from "../format/chunks.js";
-import { copyPlainValue } from "../values/freeValues.js";
+import { copyData } from "../values/storedData.js";
 import {
     checkedRecords,
     describeOwner,
@@ -94,7 +94,7 @@ export function applyRenames(save: ISave, { maps, cells, prefabs }: Renames, rep
     };
     const metadataNowOf = (section: ISection): OwnerMetadata => {
         const metadata = metadataOf(section);
-        const { map, cell, prefab, root, builtSpawns } = metadata;
+        const { map, cell, prefab, root, builtSpawns, grids } = metadata;
         return {
             ...metadata,
             ...(map && { map: mapOf(map) }),
@@ -103,6 +103,7 @@ export function applyRenames(save: ISave, { maps, cells, prefabs }: Renames, rep
             // By default a spawn's root has its prefab's name as its id.
             ...(root && root === prefab && { root: prefabOf(root) }),
             ...(builtSpawns && { builtSpawns: builtSpawns.map(keyNowOf) }),
+            ...(grids && { grids: grids.map((each) => cells.get(each as string) ?? each) }),
         };
     };
     const hasOldName = (section: ISection): boolean => {
@@ -154,7 +155,7 @@ export function applyRenames(save: ISave, { maps, cells, prefabs }: Renames, rep
 
 /** A copy of a section with each reference to a node replaced. */
 export function mapReferences(section: ISection, replace: (ref: SavedRef) => SavedRef): ISection {
-    const copy = <T>(data: T): T => copyPlainValue(data, "", replace) as T;
+    const copy = <T>(data: T): T => copyData(data, (ref) => replace(ref as SavedRef));
     const records = section.records.map((record) => ({
         ...record,
         value: copy(record.value),
@@ -164,7 +165,12 @@ export function mapReferences(section: ISection, replace: (ref: SavedRef) => Sav
 }
 
 /** The names in the key of a map, a cell, or a spawn that a map's builder made. No `kind` for any other. */
-function parseKey(key: string): { kind?: "map" | "cell" | "spawn"; map: string | null; name: string; count?: number } {
+export function parseKey(key: string): {
+    kind?: "map" | "cell" | "spawn";
+    map: string | null;
+    name: string;
+    count?: number;
+} {
     const [, kind, map, name] = /^(map|cell):(null|"(?:[^"\\]|\\.)*"):(.*)$/s.exec(key) ?? [];
     if (kind) {
         return { kind: kind as "map" | "cell", map: JSON.parse(map), name };

@@ -94,7 +94,7 @@ export class SaveBehavior<T = unknown, State extends object = object> extends No
     /** Called by `addBehavior`. */
     public override init(): void {
         super.init();
-        this._entry.values.noteInitial(this._entry.id);
+        this._entry.values.noteBuilt();
         this._hasInitialValues = true;
     }
 
@@ -109,14 +109,14 @@ export class SaveBehavior<T = unknown, State extends object = object> extends No
         }
         const entry = this._entry;
         entry.node = node;
-        entry.id = entry.options.id ?? defaultId(node);
+        entry.name = entry.id = entry.options.id ?? defaultId(node);
         if (!this._hasInitialValues) {
-            entry.values.noteInitial(entry.id);
+            entry.values.noteBuilt();
         }
         entry.noteInitialNode();
         if (former?.options.isImplicit) {
-            const { aspects, initial, initialParent } = former;
-            Object.assign(entry, { aspects, initial, initialParent });
+            const { aspects, initial, initialParent, vectors } = former;
+            Object.assign(entry, { aspects, initial, initialParent, vectors });
         }
         this._isDisposed = false;
         behaviors.set(node, this);

@@ -1,4 +1,5 @@
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
+import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { Node } from "@babylonjs/core/node.js";
 import { Scene } from "@babylonjs/core/scene.js";
 import { guard } from "../common/notify.js";
@@ -7,7 +8,7 @@ import type { Pawn } from "../common/types.js";
 import { attachedToBonesOf } from "../motion/bones.js";
 import { endingContacts } from "../motion/contacts.js";
 import type { ValueBinding } from "../values/binding.js";
-import { isSameValue } from "../values/freeValues.js";
+import { isSameValue, NoValue } from "../values/storedData.js";
 import { registryOf } from "./builds.js";
 import { Capture } from "./capture.js";
 import { type Content, walk } from "./content.js";
@@ -46,14 +47,28 @@ export class Unloader {
             owner.content
                 ? [
                       ...owner.roots,
+                      ...owner.looseNodes,
                       ...[...owner.entries.values(), ...owner.duplicates].flatMap(({ node }) => node ?? []),
                   ]
                 : [],
         );
         owners.forEach((owner, index) => this._separate(owner, tops[index], closing));
         const contents = owners.flatMap(({ content }) => content ?? []);
+        const { leftovers } = this._state.owners;
+        for (const content of contents) {
+            if (!(content instanceof TransformNode)) {
+                leftovers.spare(content, (node) => closing.has(contentOwners.get(node)!));
+            }
+        }
+        const going = this._state.settings.types.hasFactories
+            ? owners.flatMap((owner) => [...owner.entries.values()])
+            : [];
         owners.forEach((owner) => this._state.owners.forget(owner));
-        this.disposeUnloaded([...contents, ...tops.flat()], beforeDisposal);
+        this.disposeUnloaded([...contents, ...tops.flat()], () => {
+            beforeDisposal?.();
+            going.forEach((entry) => entry.leave(this._state.references()));
+        });
+        leftovers.sweep();
     }
 
     /** Disposes of things that are only being unloaded. Nothing that goes or is spawned meanwhile counts as gameplay. */
@@ -69,6 +84,7 @@ export class Unloader {
             }
             attempt(() => (thing instanceof Node && thing.isDisposed()) || thing.dispose());
         }
+        build.isAdopted = true;
         build.end();
         this._unloadDepth--;
     }
@@ -112,6 +128,7 @@ export class Unloader {
             }
             entry.formerRef = new SavedRef(owner.key, entry.id);
             this._state.owners.initialValues.remember(entry);
+            void (entry.node && this._state.relinker.noteUnloaded(owner.key));
         }
         const heir = owner.remove(entry);
         if (heir) {
@@ -124,10 +141,10 @@ export class Unloader {
         const { pending } = this._state;
         const record = pending.get(owner.key, entry.id);
         const earlier = record && this._leftByHandlers.get(record);
-        if (earlier && isSameValue(record, entry.values.last)) {
+        if (earlier && isSameValue(record, entry.values.peek() ?? NoValue)) {
             // It reads what the earlier handler did, so its present value is no initial one, and it needs no `load`.
             // That also ends the cycle of a `load` that makes its component register again.
-            entry.values.takeInitialFrom(earlier);
+            entry.values.takeBuiltFrom(earlier);
             pending.take(owner.key, entry.id);
         }
     }
@@ -161,9 +178,11 @@ export class Unloader {
         const references = this._state.references();
         for (const node of foreign) {
             const entry = entries.get(node);
-            if (entry && owner.metadata.kind === "cell") {
+            const isKeptSpawn =
+                owner.metadata.kind === "spawn" && this._state.pending.metadataOf(owner.key)?.cell !== undefined;
+            if (entry && (owner.metadata.kind === "cell" || isKeptSpawn)) {
                 entry.pendingParent = references.anchorsOfParent(node);
-                this._state.applier.noteWaiting(entry);
+                this._state.relinker.noteWaiting(entry);
             }
         }
         foreign.forEach((node) => guard("An observer", () => reparent(node as Pawn, null), this._state.report));

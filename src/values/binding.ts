@@ -1,301 +1,342 @@
-import type { Node } from "@babylonjs/core/node.js";
-import type { Nullable } from "@babylonjs/core/types.js";
-import { type Fields, isPlainObject, setField } from "../common/fields.js";
-import { messageOf } from "../common/issues.js";
-import { hasValue, type IStoredValue, SavedRef } from "../common/records.js";
+import { Node } from "@babylonjs/core/node.js";
+import { type AsyncSteps, isThenable, runAtOnce } from "../common/asyncSteps.js";
+import { isPlainObject } from "../common/fields.js";
+import { messageOf, type Report } from "../common/issues.js";
+import { hasValue, type IStoredValue, MarkKind, type SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
-import { hasGetter, type IClassShape, isComputed, shapeOf, symbolKeyOf } from "./classFields.js";
-import { findNode, type IValueContext, storeNode } from "./context.js";
-import { compareFlat, flatKeysOf, flatSizeOf } from "./flatState.js";
-import { copyStored, hashValue, isSameMarks, NoValue } from "./freeValues.js";
+import type { Steps } from "../format/steps.js";
+import { Built, BuiltValue } from "./built.js";
+import type { IFieldRules } from "./contents.js";
+import { type IValueContext, storeNode } from "./context.js";
+import { Instances, wantedBy } from "./created.js";
+import { flatValueOf, isFlat, readFlat } from "./flatValues.js";
+import { isObject } from "./kinds.js";
+import { nameLosses } from "./losses.js";
+import { relink } from "./relink.js";
 import { type IReviveOptions, Reviver } from "./reviver.js";
-import { checkSavedValues, type SavedValues } from "./savedValues.js";
-import type { SizeTotal } from "./size.js";
-import { forEachObject, isNodeOrRef, itemsOf, type ITree, nodesIn, toStored, toTree } from "./tree.js";
-import type { TypeRegistry } from "./types.js";
-import { WaitingRefs } from "./waitingRefs.js";
-import { type IWalkOptions, ValueWalker } from "./walker.js";
+import { checkSavedValues, type IStateOptions, type SavedValues } from "./savedValues.js";
+import { type IRestore, type Shares, ValueStatus } from "./shares.js";
+import { copyData, hashValue, isSameData, isSameValue, NoValue } from "./storedData.js";
+import { rootMarkOf, toTree } from "./tree.js";
+import { ValueCapture } from "./valueCapture.js";
+import { followPair, readBox, setWaiting, takeWaiting, waitingIn } from "./waiting.js";
+import { copyInitial, ValueWalker } from "./walker.js";
 
 const NoSections: ReadonlySet<string> = new Set();
-const keepNode = (node: Node): Node => node;
 
-/** The values of one saved object: its `state`, or its `save` and `load` pair. Messages call the object `name`. */
+/** The options of a value that is a field of something else, as a node's `metadata` is. */
+export interface IFieldValue extends IStateOptions {
+    readonly field: { get(): unknown; set(value: unknown): void };
+}
+
+/** A restore of one value that has been checked, and whose instances are still to be made. */
+export interface IPrepared {
+    /** Takes the old instances out, and makes the saved ones. Throws what the game's code throws. */
+    create(): AsyncSteps;
+    /** Gives the object its values. Returns what the game's `load` returned, and throws what the game's code throws. */
+    apply(references?: IValueContext): unknown;
+}
+
+/** The value of one saved object: its `state`, its `save` and `load` pair, or a field. Messages call the object `name`. */
 export class ValueBinding {
     public readonly state: object | undefined;
     public readonly hasValues: boolean;
-
-    /** The game's `fields`. */
-    private readonly _keys: readonly string[] | undefined;
-    private readonly _shape: IClassShape;
-    /** The accessors that are saved beside the enumerable fields of `state`. */
-    private readonly _accessors: readonly string[];
-    /** It holds nodes rather than references, since they may have no ids yet when it is noted. */
-    private _initial: (ITree & { readonly stored: IStoredValue }) | undefined;
-    /** What was last captured or applied. */
+    /** The object whose fields are all flat, with their names and built values, if the value was such an object at first. */
+    public flat: Built | undefined;
+    /** The sections whose nodes some references wait for. */
+    public awaitedSections = NoSections;
+    /** Whether it held a node when it was last read or restored. */
+    public hasNodes = false;
+    private readonly _status = new ValueStatus();
+    private _rules: IFieldRules;
+    /** What a `state` or a field was built with. */
+    private _built: BuiltValue | undefined;
+    /** The value at first. It holds nodes rather than references, since they may have no ids yet when it is noted. */
+    private _initial: IStoredValue | undefined;
+    /** What was last walked or applied, with which the next walk shares all that is equal. */
     private _last = NoValue;
-    private _waiting: WaitingRefs | undefined;
-    /** The keys of a `state` that was flat at first, and `_last` while that is flat with those keys too. */
-    private _flatKeys: readonly string[] | undefined;
-    private _flatLast: IStoredValue | undefined;
+    private _instances: Instances | undefined;
 
     /** Throws an error that names the first bad option. */
-    public constructor(private readonly _options: SavedValues<unknown>) {
-        checkSavedValues(_options);
-        const { state, fields, save } = _options;
+    public constructor(private readonly _options: SavedValues<unknown> | IFieldValue) {
+        const { state, fields, save, skip, clocks } = _options as SavedValues<unknown>;
+        checkSavedValues(_options as SavedValues<unknown>);
         this.state = state;
-        this.hasValues = state !== undefined || save !== undefined;
-        this._keys = fields?.map(String);
-        this._shape = shapeOf(state && !fields ? Object.getPrototypeOf(state) : null);
-        const unlisted = Object.getOwnPropertyNames(state ?? {}).filter(
-            (key) => hasGetter(state, key) && !isComputed(state, key) && !{}.propertyIsEnumerable.call(state, key),
-        );
-        this._accessors = unlisted.length > 0 ? [...this._shape.accessors, ...unlisted] : this._shape.accessors;
-    }
-
-    public get hasInitial(): boolean {
-        return this._initial !== undefined;
-    }
-
-    /** The values that were last noted, captured or applied. */
-    public get last(): IStoredValue {
-        return this._last;
-    }
-
-    /** The sections whose nodes some references wait for. */
-    public get awaitedSections(): ReadonlySet<string> {
-        return this._waiting?.sections ?? NoSections;
-    }
-
-    /** Takes the values as they are now for the initial ones. */
-    public noteInitial(name: string, types?: TypeRegistry): void {
-        const isPlain = !this._keys && this._accessors.length + this._shape.hiddenFields.length === 0;
-        this._flatKeys = this.state && isPlain ? flatKeysOf(this.state) : undefined;
-        const flat = this._captureFlat();
-        if (flat) {
-            this._initial = { value: flat.value, marks: undefined, stored: flat };
-        } else if (this.hasValues) {
-            try {
-                const walker = new ValueWalker(name, { types, node: keepNode, isBuilt: !!this.state });
-                const tree = walker.finish(this._copy(walker, this._initial?.value));
-                this._last = toStored(tree);
-                this._initial = { value: tree.value, marks: tree.marks, stored: this._last };
-            } catch {
-                // Values that cannot be read yet have no initial state. If it stays so, the first save says why.
-            }
-        }
-    }
-
-    public takeInitialFrom(other: ValueBinding): void {
-        this._initial = other._initial;
-        this._flatKeys &&= other._flatKeys;
-        this._flatLast = undefined;
-    }
-
-    /** A hash of the initial values that goes on from `seed`. A node in them counts by its `id`. */
-    public hashInitial(seed: number): number {
-        return hashValue(this._initial?.stored ?? NoValue, seed);
-    }
-
-    /** The values as a save holds them: the same object for as long as they do not change. Throws only a `Failure`. */
-    public capture(name: string, context: IValueContext, total?: SizeTotal): IStoredValue {
-        const flat = this._captureFlat();
-        if (flat) {
-            total?.add(name, flatSizeOf(flat.value as Fields));
-        }
-        return flat ?? (this.hasValues ? this._walk(name, context, total) : NoValue);
-    }
-
-    /** Whether `stored`, which `capture` gave, equals the initial values. */
-    public isInitial(stored: IStoredValue, context: IValueContext): boolean {
-        const initial = this._initial?.stored;
-        if (!initial || initial === stored) {
-            return initial === stored || !this.hasValues;
-        }
-        const options = { node: (node: Node) => context.refOf(node) ?? node };
-        return (
-            Object.is(copyStored(initial.value, stored.value, options), stored.value) && isSameMarks(initial, stored)
-        );
-    }
-
-    /**
-     * Gives the object stored values, or its initial ones if there are none. Returns what the game's `load` returned.
-     * Throws what the game's code throws, or a `Failure` for values that this version of the game cannot make.
-     */
-    public apply(stored: IStoredValue | undefined, name: string, context: IValueContext): unknown {
-        if (stored && this._applyFlat(stored)) {
-            return undefined;
-        }
-        const isSaved = stored !== undefined && hasValue(stored) && !(this.state && stored.value === undefined);
-        const tree = this.hasValues && (isSaved ? toTree(stored) : this._initial);
-        if (!tree) {
-            this._waiting = undefined;
-            return undefined;
-        }
-        if (this.state && !isPlainObject(tree.value)) {
-            throw new Failure(
-                "invalidInput",
-                `The saved value of "${name}" has no fields, so its state cannot take it.`,
-            );
-        }
-        const { value, marks } = isSaved ? stored : NoValue;
-        this._last = isSaved ? { value, ...(marks && { marks }) } : this._initial!.stored;
-        return this._revive(tree, name, {
-            types: context.types,
-            find: (leaf) => findNode(leaf, name, context),
-            initial: this.state && this._initial,
-        });
-    }
-
-    /**
-     * Gives the values the nodes of the sections that were just `built`: for the references that waited, and in place
-     * of the disposed nodes that those replace. Returns and throws as `apply` does.
-     */
-    public relink(built: ReadonlySet<string>, name: string, context: IValueContext): unknown {
-        const isDue = (leaf: unknown): boolean => {
-            const ref =
-                leaf instanceof SavedRef
-                    ? leaf
-                    : isNodeOrRef(leaf) && (leaf as Node).isDisposed() && context.refOf(leaf as Node);
-            return !!ref && built.has(ref.section);
+        this.hasValues = state !== undefined || save !== undefined || "field" in _options;
+        this._rules = {
+            state,
+            fields: fields?.map(String),
+            skip: skip?.length ? new Set(skip) : undefined,
+            clocks: clocks && new Map(Object.entries(clocks)),
+            isLenient: "field" in _options,
         };
-        const { types } = context;
-        const isAwaited = [...this.awaitedSections].some((section) => built.has(section));
-        if (!isAwaited && !this._holdsNode(isDue, types)) {
-            return undefined;
-        }
-        const originals = new Map<object, unknown>();
-        const tree = this._withWaiting(new ValueWalker(name, { types, originals, node: keepNode }), originals);
-        const find = (leaf: Node | SavedRef): Nullable<Node> | SavedRef =>
-            isDue(leaf) ? findNode(leaf, name, context) : leaf;
-
-        // A state's objects take the nodes in place, unless one of them is frozen or only its type's `load` can make it.
-        const holders: object[] = [];
-        let isInPlace = this.state !== undefined;
-        forEachObject(tree.value, (object) => {
-            const holdsNode = itemsOf(object).some((item) => item instanceof SavedRef || isDue(item));
-            const isSealed =
-                tree.marks?.get(object)?.savedBy === undefined
-                    ? holdsNode && Object.isFrozen(originals.get(object))
-                    : nodesIn(object).some((item) => item instanceof SavedRef || isDue(item));
-            isInPlace &&= !isSealed;
-            if (holdsNode && object !== tree.value) {
-                holders.push(object);
-            }
-        });
-        return isInPlace
-            ? this._revive(tree, name, { types, find }, new Map(originals), holders)
-            : this._revive(tree, name, { types, find });
     }
 
-    private _captureFlat(): IStoredValue | undefined {
-        const { _flatKeys: keys, _last: last } = this;
-        const state = this.state as Fields;
-        const hasLast = last === this._flatLast;
-        const isSame =
-            keys && !this._waiting ? compareFlat(state, keys, hasLast ? (last.value as Fields) : state) : undefined;
-        if (isSame && hasLast) {
-            return last;
-        }
-        // Looking for symbols takes longer than comparing, so only a state that has changed pays for it.
-        return isSame === undefined || symbolKeyOf(state)
-            ? undefined
-            : (this._last = this._flatLast = { value: { ...state } });
+    /** The live value. For a pair it calls `save`. */
+    private get _live(): unknown {
+        const options = this._options as SavedValues<unknown> & Partial<IFieldValue>;
+        return this.state ?? (options.field ? options.field.get() : options.save!());
     }
 
-    /** Returns whether the state and the stored value are both flat, so that it has done the work. */
-    private _applyFlat({ value, marks }: IStoredValue): boolean {
-        const keys = this._flatKeys;
-        const state = this.state as Fields;
-        if (
-            !keys ||
-            marks ||
-            !isPlainObject(value) ||
-            !compareFlat(value, keys, value) ||
-            !compareFlat(state, keys, state)
-        ) {
-            return false;
-        }
-        Object.assign(state, value);
-        this._last = this._flatLast = { value };
-        this._waiting = undefined;
-        return true;
+    /** The value as it is now, with its nodes themselves; undefined if it cannot be read. */
+    public peek(): IStoredValue | undefined {
+        const { _rules: rules, _built: built } = this;
+        return this.hasValues ? copyInitial(() => this._live, rules, built) : NoValue;
     }
 
-    private _walk(name: string, context: IValueContext, total?: SizeTotal): IStoredValue {
-        const { types, report } = context;
-        const last = this._last;
-        const node = (each: Node): SavedRef => storeNode(each, name, context);
-        const originals = this._waiting && new Map<object, unknown>();
-        const initial = this.state && this._initial;
-        const walker = new ValueWalker(name, { types, report, initial, originals, node: originals ? keepNode : node });
-        let stored: IStoredValue;
+    /** Takes the value as it is now for the one that the game was built with. */
+    public noteBuilt(types = this._rules.types): void {
+        if (!this.hasValues) {
+            return;
+        }
+        const rules = (this._rules = { ...this._rules, types });
+        this._built?.release();
         try {
-            if (originals) {
-                const { value, marks } = toStored(this._withWaiting(walker, originals));
-                stored = { value: copyStored(value, last.value, { node }), ...(marks && { marks }) };
-            } else {
-                stored = toStored(walker.finish(this._copy(walker, last.value)));
+            this._built = this.state || rules.isLenient ? new BuiltValue(this._status, this._live, rules) : undefined;
+        } catch {
+            // A value that cannot be read yet has no built state. If it stays so, the first save says why.
+            this._built = undefined;
+        }
+        this._noteFlat();
+        this._instances ??= this.flat ? undefined : new Instances();
+        this._initial = this.flat ? undefined : this.peek();
+        this._last = this._initial ?? NoValue;
+    }
+
+    /** The value has come into a game. What could not be noted without that game's `types` is noted now. */
+    public join({ types, shares }: Pick<IValueContext, "types" | "shares">): void {
+        const needsTypes =
+            !this._rules.types && this._built?.all.some(({ live, holder }) => holder && types.of(live)?.pair);
+        this._status.game = shares;
+        if (this.hasValues && (needsTypes || !(this._built ?? this._initial))) {
+            this.noteBuilt(types);
+        } else if (this.hasValues) {
+            this._rules = { ...this._rules, types };
+            this._built?.hold(this._status);
+        }
+    }
+
+    /** The value has left its game. With a `context`, the instances that play made in it go too. */
+    public leave(name = "", context?: IValueContext): void {
+        if (context?.types.hasFactories && this._built) {
+            this._status.restore = { isLoad: false };
+            this._instances?.dispose(this._live, name, this._reviveOptions(context));
+        }
+        this._status.game = undefined;
+        this._built?.release();
+    }
+
+    /** Goes on from an earlier binding of the same value. */
+    public takeBuiltFrom(other: ValueBinding): void {
+        const isSameState = other.state === this.state;
+        this._built?.release();
+        this._built = isSameState || !this.state ? other._built : this._built;
+        this._initial = isSameState || !this.state ? other._initial : this._initial;
+        this._instances = other._instances ?? this._instances;
+        this._built?.hold(this._status);
+        this._noteFlat();
+    }
+
+    /** A hash of the built value that goes on from `seed`. A node in it counts by its `id`. */
+    public hashBuilt(seed: number): number {
+        return hashValue(this.flat ? flatValueOf(this.flat, this.flat.items, 0) : (this._initial ?? NoValue), seed);
+    }
+
+    /** Whether the value is its `flat` object, and nothing but that object's fields need be stored or restored. */
+    public isFlatNow(shares: Shares): boolean {
+        const { flat } = this;
+        return (
+            flat !== undefined &&
+            this.awaitedSections.size === 0 &&
+            (this.state !== undefined || this._live === flat.live) &&
+            shares.idOf(flat.live) === undefined
+        );
+    }
+
+    /** The value as a save holds it: the same object for as long as it does not change. Throws only a `Failure`. */
+    public capture(name: string, context: IValueContext, capture: ValueCapture, scope: string): IStoredValue {
+        if (!this.hasValues) {
+            return NoValue;
+        }
+        const flat = this._captureFlat(name, context, capture);
+        if (flat) {
+            return flat;
+        }
+        const { _rules: rules, _built: built, _status: status } = this;
+        const node = (each: Node): SavedRef => storeNode(each, name, context);
+        const walker = new ValueWalker(name, { rules, built, node, within: { context, capture, scope, status } });
+        try {
+            const box = this.state ? undefined : this._readBox();
+            const live = box ? (waitingIn(box)?.slots?.get("value") ?? box.value) : this.state;
+            this._last = walker.store(live, this._last);
+            if (isObject(live)) {
+                capture.checks.push(() => this.nameLosses(name, context.report, live));
             }
         } catch (error) {
             throw error instanceof Failure
                 ? error
                 : new Failure("invalidInput", `Saving "${name}" threw: ${messageOf(error)}`);
         }
-        total?.add(name, walker.size);
-        for (const field of this._shape.hiddenFields) {
-            const message = `The private field ${field} of "${name}" is not saved. Give it a getter and a setter, or list fields.`;
-            report({ code: "unsavableValue", message });
-        }
-        return Object.is(stored.value, last.value) && isSameMarks(stored, last) ? last : (this._last = stored);
+        capture.addSize(name, walker.size);
+        this.awaitedSections = walker.awaited ?? NoSections;
+        this.hasNodes = walker.hasNodes;
+        return this._last;
     }
 
-    /** With `made`, the tree's objects are live already, and only the root and the `holders` are filled again. */
-    private _revive(
-        tree: ITree,
+    /** Reports what the live value holds that a save has no place for. */
+    public nameLosses(name: string, report: Report, live = this._live): Steps {
+        return nameLosses(live, name, this._rules, this._built, report);
+    }
+
+    /** Whether `stored`, which `capture` gave, is the value as it was built. */
+    public isAsBuilt(stored: IStoredValue, context: IValueContext): boolean {
+        const { _initial: initial, _built: built } = this;
+        if (built?.root instanceof Built || !initial || !this.hasValues) {
+            return (
+                !this.hasValues ||
+                (rootMarkOf(stored, MarkKind.built) === true &&
+                    !rootMarkOf(stored, MarkKind.builtAt) &&
+                    !this._isShared(stored))
+            );
+        }
+        const value = this.hasNodes
+            ? copyData(initial.value, (leaf) => (leaf instanceof Node && context.refOf(leaf)) || leaf)
+            : initial.value;
+        return stored === initial || (isSameData(value, stored.value) && isSameData(initial.marks, stored.marks));
+    }
+
+    /** Whether the live value is as it was built. */
+    public isAsBuiltNow(): boolean {
+        const now = this.peek() ?? NoValue;
+        return this._built ? rootMarkOf(now, MarkKind.built) === true : isSameValue(now, this._initial ?? NoValue);
+    }
+
+    /** Says that the value is part of a restore, before any value of that restore is prepared. */
+    public enter(restore: IRestore): void {
+        this._status.restore = restore;
+    }
+
+    /**
+     * Checks that the object can take a stored value, or with none its built one. Throws a `Failure` if this version of
+     * the game cannot make it. It changes nothing.
+     */
+    public prepare(stored: IStoredValue | undefined, name: string, context: IValueContext): IPrepared {
+        const isSaved = stored !== undefined && hasValue(stored) && !(this.state && stored.value === undefined);
+        const isReset = !isSaved && this._built !== undefined;
+        const source = isSaved ? stored : this._initial;
+        if (isSaved && this.state && !isPlainObject(stored.value)) {
+            throw new Failure(
+                "invalidInput",
+                `The saved value of "${name}" has no fields, so its state cannot take it.`,
+            );
+        }
+        const options = this._reviveOptions(context);
+        const reviver = new Reviver(toTree(isReset || !source ? NoValue : source), name, options);
+        reviver.prepare();
+        const instances = context.types.hasFactories ? (this._instances ??= new Instances()) : undefined;
+        const read = (): unknown => (this._built ? this._live : undefined);
+        return {
+            *create() {
+                if (instances) {
+                    const wanted = wantedBy(reviver, isReset);
+                    yield* instances.create(reviver, wanted, instances.takeOut(read(), name, options, wanted));
+                }
+            },
+            apply: (references = context) => {
+                if (!isReset && !source) {
+                    return undefined;
+                }
+                const value = isReset ? reviver.reset() : reviver.revive(read(), (source as { form?: string }).form);
+                this._last = isSaved
+                    ? { value: stored.value, ...(stored.marks && { marks: stored.marks }) }
+                    : (this._initial ?? NoValue);
+                this.awaitedSections = reviver.awaited;
+                this.hasNodes = reviver.hasNodes;
+                if (reviver.changedKey !== undefined) {
+                    references.noteChanged(reviver.changedKey ? `${name}.${reviver.changedKey}` : name);
+                }
+                return this.state ? undefined : this._set(value);
+            },
+        };
+    }
+
+    /**
+     * Gives the value the nodes of the sections that were just `built`. Returns undefined if it had no use for them, and
+     * otherwise what the game's `load` returned, if that was called.
+     */
+    public *relink(
+        built: ReadonlySet<string>,
         name: string,
-        options: IReviveOptions,
-        made?: Map<object, unknown>,
-        holders: object[] = [],
-    ): unknown {
-        const reviver = new Reviver(tree, name, options, made);
-        holders.forEach((holder) => reviver.fill(holder));
-        const value = this.state ? reviver.reviveInto(this.state, this._keys) : reviver.revive();
-        this._waiting = reviver.waiting.size > 0 ? new WaitingRefs(tree, reviver.made, reviver.waiting) : undefined;
-        return this._options.load?.(value);
+        context: IValueContext,
+    ): Steps<{ result: unknown } | undefined> {
+        const box = this.state ? { value: this.state } : this._readBox();
+        const before = box.value;
+        const { isFound, needsRestore, awaited } = yield* relink(
+            box,
+            built,
+            name,
+            this._reviveOptions(context),
+            !this._built,
+        );
+        this.awaitedSections = awaited;
+        if (needsRestore) {
+            const silent = Object.create(context, { report: { value: () => undefined } }) as IValueContext;
+            const prepared = this.prepare(this.capture(name, silent, new ValueCapture(), ""), name, context);
+            runAtOnce(prepared.create());
+            return { result: prepared.apply() };
+        }
+        if (box.value !== before) {
+            this._set(box.value);
+        }
+        return isFound ? { result: undefined } : undefined;
     }
 
-    private _holdsNode(test: (node: Node) => boolean, types: TypeRegistry): boolean {
-        let isFound = false;
-        const options: IWalkOptions = { types, node: (node) => (isFound ||= test(node)) };
-        try {
-            if (this.hasValues) {
-                this._copy(new ValueWalker("", options), this._last.value);
-            }
-        } catch {
-            // What is wrong with a value is for a save to say.
+    private _captureFlat(
+        name: string,
+        { shares, report }: IValueContext,
+        capture: ValueCapture,
+    ): IStoredValue | undefined {
+        const items: unknown[] = [];
+        if (!this.isFlatNow(shares) || !readFlat(this.flat!, items, 0)) {
+            return undefined;
         }
-        return isFound;
+        const stored = flatValueOf(this.flat!, items, 0);
+        if (stored.marks !== this._last.marks || !isSameData(stored.value, this._last.value)) {
+            this._last = stored;
+            capture.checks.push(() => this.nameLosses(name, report));
+        }
+        return this._last;
     }
 
-    /** A new tree of the live values, with the references that wait at their places. */
-    private _withWaiting(walker: ValueWalker, originals: Map<object, unknown>): ITree {
-        const copy = this._copy(walker, undefined);
-        const [tree, waiting] = this._waiting?.putInto(copy, walker, originals) ?? [walker.finish(copy)];
-        this._waiting = waiting;
-        return tree;
+    private _isShared({ marks = [] }: IStoredValue): boolean {
+        return marks.some((kind, at) => at % 3 === 1 && kind === MarkKind.shared);
     }
 
-    private _copy(walker: ValueWalker, previous: unknown): unknown {
-        const state = this.state as Fields | undefined;
-        if (!state) {
-            return walker.copy(this._options.save!(), previous);
-        }
-        const fields: Fields = this._keys ? {} : { ...state };
-        for (const key of this._keys ?? this._accessors) {
-            if (key in state) {
-                setField(fields, key, state[key]);
-            }
-        }
-        return walker.copyState(state, fields, previous);
+    private _noteFlat(): void {
+        const { _built: built, _rules: rules } = this;
+        const root =
+            built?.root instanceof Built && !rules.fields && !rules.skip && !rules.clocks ? built.root : undefined;
+        this.flat = root && isFlat(root) ? root : undefined;
+    }
+
+    private _readBox(): { value: unknown } {
+        return readBox(this._status, () => this._live);
+    }
+
+    /** Hands a live value to a field or to `load`. */
+    private _set(value: unknown): unknown {
+        const options = this._options as SavedValues<unknown> & Partial<IFieldValue>;
+        const box = { value };
+        setWaiting(box, this.awaitedSections.size > 0 ? takeWaiting(box) : undefined);
+        const follow = (): void =>
+            this.awaitedSections.size > 0
+                ? followPair(this._status, box, () => this._live)
+                : setWaiting(this._status, undefined);
+        const result: unknown = options.field ? options.field.set(box.value) : options.load!(box.value);
+        return isThenable(result) ? result.then(follow) : follow();
+    }
+
+    private _reviveOptions(context: IValueContext): IReviveOptions {
+        return { rules: this._rules, context, built: this._built, status: this._status };
     }
 }

@@ -25,8 +25,11 @@ export function shapeOf(prototype: object | null): IClassShape {
         const descriptors = Object.getOwnPropertyDescriptors(prototype) as Record<string, PropertyDescriptor>;
         const pairs = Object.entries(descriptors).filter(([, { get, set }]) => get && set);
         // Only a class's source text tells of its private fields.
-        const own = privateFieldsIn(String(descriptors["constructor"]?.value));
-        const exposed = privateFieldsIn(pairs.map(([, { get, set }]) => `${get} ${set}`).join(" "));
+        const source = String(descriptors["constructor"]?.value);
+        const compiled = compiledPrivateFieldsIn(source);
+        const own = [...privateFieldsIn(source), ...compiled];
+        const accessorSource = pairs.map(([, { get, set }]) => `${get} ${set}`).join(" ");
+        const exposed = [...privateFieldsIn(accessorSource), ...accessorSource.split(/[^\w$]+/)];
         shape = {
             accessors: [
                 ...base.accessors.filter((key) => !Object.hasOwn(prototype, key)),
@@ -44,6 +47,36 @@ function privateFieldsIn(source: string): string[] {
     return [...new Set(source.match(/(?<=this\.)#[\p{ID_Continue}$]+(?![\p{ID_Continue}$(])/gu))];
 }
 
+/**
+ * A bundler turns a private field into a `WeakMap` outside the class, which the class uses only as in `map.get(this)` or
+ * `helper(this, map)`. A name that the class uses in any other way is none.
+ */
+function compiledPrivateFieldsIn(source: string): string[] {
+    const names = source.match(/(?<=[\w$]\(this, ?)[A-Za-z_$][\w$]*(?=[,)])|(?<![\w$.])[\w$]+(?=\.set\(this,)/g);
+    return [...new Set(names)].filter((name) => {
+        const escaped = name.replaceAll("$", "\\$");
+        const uses = source.match(new RegExp(`(?<![\\w$.])${escaped}(?![\\w$])`, "g"))!.length;
+        const asMap = `(?<![\\w$.])(?:[\\w$]+\\([\\w$]+, ?${escaped}(?![\\w$]|[^()]*\\) ?(?:\\{|=>))|${escaped}\\.[gs]et\\(this)`;
+        const isLiteral = /^(true|false|null|undefined|this)$/.test(name);
+        return !isLiteral && uses > 1 && source.match(new RegExp(asMap, "g"))?.length === uses;
+    });
+}
+
+/**
+ * The accessors that are saved beside an object's own fields. Those of a `state` all are. Those of an instance in it only
+ * repeat its fields, unless it has private ones.
+ */
+export function accessorsOf(live: object, isState: boolean): readonly string[] {
+    const { accessors, privateFields } = shapeOf(Object.getPrototypeOf(live));
+    if (!isState) {
+        return privateFields.length > 0 ? accessors : EmptyShape.accessors;
+    }
+    const unlisted = Object.getOwnPropertyNames(live).filter(
+        (key) => hasGetter(live, key) && !isComputed(live, key) && !{}.propertyIsEnumerable.call(live, key),
+    );
+    return unlisted.length > 0 ? [...accessors, ...unlisted] : accessors;
+}
+
 /** Whether a field of `object`, its own or inherited, has a getter. */
 export function hasGetter(object: object, key: string): boolean {
     return key !== "__proto__" && lookups.__lookupGetter__.call(object, key) !== undefined;
@@ -54,20 +87,45 @@ export function isComputed(object: object, key: string): boolean {
     return hasGetter(object, key) && lookups.__lookupSetter__.call(object, key) === undefined;
 }
 
-/** The first symbol under which `object` has an enumerable field of its own. */
-export function symbolKeyOf(object: object): symbol | undefined {
-    return Object.getOwnPropertySymbols(object).find((key) => ({}).propertyIsEnumerable.call(object, key));
-}
-
 // These two standard methods search the prototypes too, and allocate no descriptor.
 const lookups = Object.prototype as Record<"__lookupGetter__" | "__lookupSetter__", (key: string) => unknown>;
 
-/** Makes `target` have exactly `fields`, among the keys `within`. Setters run last, and only where they change something. */
-export function assignFields(target: object, fields: Fields, within: readonly string[] = Object.keys(target)): void {
+/** The quick way for an object that has these fields already. Returns false, perhaps part of the way, for any other. */
+function assignSameFields(object: Fields, fields: Fields): boolean {
+    const keys = Object.keys(object);
+    let count = 0;
+    for (const key in fields) {
+        const item = fields[key];
+        if (key !== keys[count++]) {
+            return false;
+        }
+        if (!Object.is(object[key], item)) {
+            if (hasGetter(object, key)) {
+                return false;
+            }
+            object[key] = item;
+        }
+    }
+    return count === keys.length;
+}
+
+/**
+ * Makes `target` have exactly `fields`, in their order, among its keys that are `within` the value. Setters run last,
+ * and only where they change something.
+ */
+export function assignFields(target: object, fields: Fields, within?: (key: string) => boolean): void {
     const object = target as Fields;
-    for (const key of within) {
-        if (!Object.hasOwn(fields, key) && !hasGetter(target, key)) {
-            delete object[key];
+    if (!within && assignSameFields(object, fields)) {
+        return;
+    }
+    const wanted = Object.keys(fields).filter((key) => !hasGetter(target, key));
+    let next = 0;
+    for (const key of Object.keys(target)) {
+        if (key === wanted[next]) {
+            next++;
+        } else if (!hasGetter(target, key) && (!within || within(key))) {
+            // One that is only out of order is added again below.
+            Reflect.deleteProperty(target, key);
         }
     }
     const setters: string[] = [];

@@ -1,30 +1,23 @@
 // The objects that a save holds whole: vectors and colours, dates and binary data.
-// Built-in classes are told by tag rather than `instanceof`, since a value may come from another realm.
-import { MathTypes } from "../format/tokens.js";
+import { isObject, kindOf, tagOf } from "./kinds.js";
 
 /** A typed array or an `ArrayBuffer`. */
 export type Binary = ArrayBuffer | ArrayBufferView;
-type MathValue = { clone(): object; asArray(): number[] };
 
-/** The name of the built-in class that `value` is or extends, such as "Map"; "Object" for most others. */
-export function tagOf(value: unknown): string {
-    return Object.prototype.toString.call(value).slice(8, -1);
-}
+type MathValue = { clone(): object; asArray(): number[]; set(...numbers: number[]): unknown };
 
-/** What kind of leaf an object is, if any. A subclass of `Date` or of a vector is none, since it would lose its class. */
+/** What kind of leaf an object is, if any. */
 export function leafKindOf(value: object): "math" | "date" | "binary" | undefined {
-    const { constructor } = value;
-    if (MathTypes.some(([Type]) => constructor === Type)) {
-        return "math";
-    }
-    const tag = tagOf(value);
-    if (ArrayBuffer.isView(value) ? tag !== "DataView" : tag === "ArrayBuffer") {
-        return "binary";
-    }
-    return tag === "Date" && constructor.name === tag ? "date" : undefined;
+    return kindOf(value).kind !== "leaf"
+        ? undefined
+        : "asArray" in value
+          ? "math"
+          : "getTime" in value
+            ? "date"
+            : "binary";
 }
 
-/** A copy of a leaf, in memory of its own. */
+/** A copy of a leaf, of its base class and in memory of its own. */
 export function copyLeaf(leaf: object): object {
     switch (leafKindOf(leaf)) {
         case "math":
@@ -34,7 +27,7 @@ export function copyLeaf(leaf: object): object {
         default:
             return ArrayBuffer.isView(leaf)
                 ? new (globalThis as unknown as Record<string, new (from: object) => object>)[tagOf(leaf)](leaf)
-                : (leaf as ArrayBuffer).slice(0);
+                : bytesOf(leaf as ArrayBuffer).slice().buffer;
     }
 }
 
@@ -43,22 +36,36 @@ export function numbersOf(leaf: object): number[] {
     return "asArray" in leaf ? (leaf as MathValue).asArray() : [(leaf as Date).getTime()];
 }
 
-/** Whether `other` is a leaf of the same class and content. */
-export function isSameLeaf(leaf: object, other: unknown): boolean {
-    const kind = leafKindOf(leaf);
-    if (kind === "binary") {
-        return hasSameLayout(leaf as Binary, other) && hasSameBytes(leaf as Binary, other);
-    }
-    if (kind === "math" ? (other as object | undefined)?.constructor !== leaf.constructor : tagOf(other) !== "Date") {
+/** Whether `leaf` can take the content of `copy`, since it is of that class or a subclass, and as long. */
+export function fitsLeaf(leaf: unknown, copy: object): leaf is object {
+    return "asArray" in copy
+        ? leaf instanceof copy.constructor
+        : kindOf(copy).kind === "leaf" &&
+              tagOf(leaf) === tagOf(copy) &&
+              (leaf as Binary).byteLength === (copy as Binary).byteLength;
+}
+
+/** Whether `copy` is what `copyLeaf` would give. */
+export function isSameLeaf(leaf: object, copy: unknown): boolean {
+    if (!isObject(copy) || !fitsLeaf(leaf, copy)) {
         return false;
     }
-    const numbers = numbersOf(other as object);
+    if ("byteLength" in leaf) {
+        return hasSameBytes(leaf as Binary, copy as Binary);
+    }
+    const numbers = numbersOf(copy);
     return numbersOf(leaf).every((each, index) => Object.is(each, numbers[index]));
 }
 
-/** Whether `other` is binary data of the same type and length. */
-export function hasSameLayout(binary: Binary, other: unknown): other is Binary {
-    return tagOf(other) === tagOf(binary) && (other as Binary).byteLength === binary.byteLength;
+/** Gives `leaf` the content of a `copy` that fits it. One that has it already is not written, as it may be frozen. */
+export function fillLeaf(leaf: object, copy: object): void {
+    if ("byteLength" in leaf) {
+        bytesOf(leaf as Binary).set(bytesOf(copy as Binary));
+    } else if ("getTime" in leaf) {
+        (leaf as Date).setTime((copy as Date).getTime());
+    } else if (!isSameLeaf(leaf, copy)) {
+        (leaf as MathValue).set(...numbersOf(copy));
+    }
 }
 
 /** A view of the bytes themselves. */

@@ -1,217 +1,600 @@
-import type { Node } from "@babylonjs/core/node.js";
-import type { Nullable } from "@babylonjs/core/types.js";
+import { Node } from "@babylonjs/core/node.js";
 import { type Fields, isPlainObject, setField } from "../common/fields.js";
-import { SavedRef } from "../common/records.js";
+import { type IStoredValue, SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
+import { Built, BuiltValue } from "./built.js";
 import { assignFields, hasGetter } from "./classFields.js";
-import { type Binary, bytesOf, copyLeaf, hasSameLayout, leafKindOf, tagOf } from "./leaves.js";
-import { follow, type IMark, isNodeOrRef, type ITree } from "./tree.js";
-import type { IRegisteredType, TypeRegistry } from "./types.js";
+import { type IFieldRules, kindUnder } from "./contents.js";
+import { findNode, type IValueContext } from "./context.js";
+import { isObject, kindOf, type ObjectKind } from "./kinds.js";
+import { copyLeaf, fillLeaf, fitsLeaf, isSameLeaf } from "./leaves.js";
+import type { ValueStatus } from "./shares.js";
+import { collectionOf, isSameData } from "./storedData.js";
+import { ArgsKey, type IMark, isNodeOrRef, itemsOf, type ITree, keyAt, toTree } from "./tree.js";
+import type { IRegisteredType } from "./types.js";
+import { fillItems, followPair, setWaiting, takeWaiting } from "./waiting.js";
+import { copyInitial } from "./walker.js";
 
 /** How a tree is made live. */
 export interface IReviveOptions {
-    readonly types?: TypeRegistry;
-    /** The node for a reference or a node of the tree; a reference where it has to wait. Without it, they stay. */
-    find?(leaf: Node | SavedRef): Nullable<Node> | SavedRef;
-    /** The initial value, which gives the fields that the tree does not know. */
-    readonly initial?: ITree;
-    /** Given this, no class is made: instances stay plain objects, and it is filled with their marks. */
-    readonly marksOf?: Map<object, IMark>;
+    readonly rules: IFieldRules;
+    readonly context: IValueContext;
+    /** What the value is built with in this game. */
+    readonly built?: BuiltValue;
+    /** For the value of a saved object, which is part of a restore. */
+    readonly status?: ValueStatus;
 }
 
-/** Makes the live objects of one tree. */
+/** What a stand-in gives when the live value is to keep what it has. */
+const Kept = {};
+
+let reviveCount = 0;
+
+/**
+ * Makes one stored value live: identity first, then content. An object that the game was built with is put back and
+ * filled, and any other is made anew.
+ */
 export class Reviver {
-    /** The references that wait for their nodes, by the items of the tree that they are for. */
-    public readonly waiting = new Map<object, SavedRef>();
+    /** The live object of each stored one that was wanted before its turn, or may be wanted again. */
+    public readonly made = new Map<object, unknown>();
+    /** The sections of the references that wait. */
+    public readonly awaited = new Set<string>();
+    public hasNodes = false;
+    /** A field that was saved as built, and that this game builds differently. */
+    public changedKey: string | undefined;
+    private readonly _id = ++reviveCount;
+    private readonly _marks: ITree["marks"];
+    private readonly _isPatched: boolean;
+    /** The stored objects whose live ones have been filled, or are not this value's to fill. */
+    private readonly _done = new Set<object>();
+    private readonly _resets: Built[] = [];
+    /** The live objects that `_unrecorded` has filled. */
+    private readonly _filledOld = new Set<unknown>();
+    /** How many references have had to wait so far. */
+    private _waitCount = 0;
+    private _isPeeking = false;
+    /** Clocks are read last, since one may be a field of this value. */
+    private readonly _timed: (() => void)[] = [];
 
-    /** Changes to objects of the running game, by object. They wait until all else is made, since that may throw. */
-    private _changes = new Map<object, () => void>();
-    private _defaults: Reviver | undefined;
-
-    /** `made` has the live value of each object of the tree, and may start with some. */
     public constructor(
-        private readonly _tree: ITree,
-        private readonly _name: string,
-        private readonly _options: IReviveOptions,
-        public readonly made = new Map<object, unknown>(),
-    ) {}
-
-    /** A live copy of the whole tree. */
-    public revive(): unknown {
-        return this._item(this._tree.value, undefined, undefined);
+        public readonly tree: ITree,
+        public readonly name: string,
+        public readonly options: IReviveOptions,
+    ) {
+        this._marks = tree.marks;
+        this._isPatched = tree.marks?.get(tree.value as object)?.isPatched === true;
     }
 
-    /** Gives `state` the fields of the tree's root, or those of them that are among `keys`. */
-    public reviveInto(state: object, keys: readonly string[] | undefined): void {
-        const root = this._tree.value as Fields;
-        this.made.set(root, state);
-        // Claimed first, so that no other object of the tree is restored into it.
-        this._changes.set(state, () => undefined);
-        const fields = this._fields(root, state, this._options.initial?.value, keys);
-        this._changes.forEach((change) => change());
-        assignFields(state, fields, keys);
-    }
-
-    /** Puts the contents of an object of the tree into the live object that `made` has for it. */
-    public fill(stored: object, old?: unknown, initial?: unknown): void {
-        const live = this.made.get(stored) as object;
-        if (Array.isArray(stored)) {
-            const items = live as unknown[];
-            const oldItems = Array.isArray(old) ? old : undefined;
-            stored.forEach((item, index) => (items[index] = this._item(item, oldItems?.[index], undefined)));
-            const holes = this._tree.marks?.get(stored)?.holes ?? [];
-            for (let run = 0, index = 0; run < holes.length; run += 2) {
-                const end = Math.min(holes[run] + holes[run + 1], stored.length);
-                for (index = Math.max(index, holes[run]); index < end; index++) {
-                    delete items[index];
-                }
+    /** Throws for a class that this game cannot make, and finds the shared objects that are there already. It changes no object. */
+    public prepare(): void {
+        const { context, status } = this.options;
+        for (const stored of this.tree.notable) {
+            const mark = this._marks!.get(stored)!;
+            const built = this.builtOf(stored);
+            const name = mark.savedBy ?? mark.created ?? mark.type;
+            if (typeof name === "string" && (!built || mark.savedBy !== undefined)) {
+                this.typeOf(mark);
             }
-        } else if (stored instanceof Set || stored instanceof Map) {
-            const collection = live as Set<unknown> | Map<unknown, unknown>;
-            const oldMap = tagOf(old) === "Map" ? (old as Map<unknown, unknown>) : undefined;
-            collection.clear();
-            for (const [storedKey, storedValue] of stored.entries()) {
-                const key = this._item(storedKey, undefined, undefined);
-                const value = stored instanceof Map ? this._item(storedValue, oldMap?.get(key), undefined) : key;
-                if (!this.waiting.has(storedKey)) {
-                    if ("add" in collection) {
-                        collection.add(key);
-                    } else {
-                        collection.set(key, value);
-                    }
-                }
-            }
-        } else {
-            const fields = this._fields(stored as Fields, old, initial);
-            if (live === old) {
-                this._changes.set(live, () => assignFields(live, fields));
-            } else {
-                assignFields(live, fields);
+            if (built && mark.shared !== undefined && status) {
+                context.shares.set(built.live, status, mark.shared);
             }
         }
     }
 
-    /** `old` is what the running game has at the same place, and `initial` what the initial tree has there. */
-    private _item(item: unknown, old: unknown, initial: unknown): unknown {
-        if (typeof item !== "object" || item === null) {
-            return item;
+    /**
+     * The live value. `old` is what the game has in its place now. A reference that waits is returned as it is.
+     * Metadata whose origin is not recorded has a `form`: the "same" object as at first, an "other", or "whole" in a field.
+     */
+    public revive(old?: unknown, form?: string): unknown {
+        const { value } = this.tree;
+        const { built, rules } = this.options;
+        const root = built?.root instanceof Built ? built.root : undefined;
+        const isRecorded = this._marks?.get(value as object)?.built !== undefined;
+        const filled = rules.state ?? (form === "same" && root?.kind === "plain" ? root.live : undefined);
+        if (filled && !isRecorded) {
+            this.made.set(value as object, filled);
+            this._fill(value as object, filled, root ?? NothingBuilt, undefined);
+            return this._finish(filled);
         }
-        const stored = follow(this._tree, item) as object;
-        if (!this.made.has(stored)) {
-            this._make(stored, old, initial);
+        if (form !== undefined) {
+            const fields = this._finish(
+                this._unrecorded(value as object, form === "whole" ? undefined : root, undefined),
+            ) as Fields;
+            return form !== "whole" ? fields : Object.hasOwn(fields, "metadata") ? fields.metadata : old;
         }
-        return this.made.get(stored);
+        const live = this._item(value, built?.root, old, false);
+        return this._finish(live === Kept ? old : live);
     }
 
-    private _make(stored: object, old: unknown, initial: unknown): void {
-        const { made } = this;
-        const { find, marksOf } = this._options;
-        const mark = this._tree.marks?.get(stored);
-        if (isNodeOrRef(stored)) {
-            const found = find ? find(stored) : stored;
-            if (find && found instanceof SavedRef) {
-                this.waiting.set(stored, found);
-            }
-            made.set(stored, this.waiting.has(stored) ? null : found);
-        } else if (mark?.savedBy !== undefined && !marksOf) {
-            const { pair } = this._typeOf(mark.savedBy, true);
-            made.set(stored, pair!.load(this._item((stored as Fields).value, undefined, undefined)));
-        } else if (isPlainObject(stored)) {
-            const live = this._blank(stored, mark, old);
-            if (mark) {
-                marksOf?.set(live, mark);
-            }
-            made.set(stored, live);
-            this.fill(stored, old, initial);
-        } else if (Array.isArray(stored) || stored instanceof Set || stored instanceof Map) {
-            made.set(stored, Array.isArray(stored) ? [] : stored instanceof Set ? new Set() : new Map());
-            this.fill(stored, old);
-        } else if (leafKindOf(stored) === "binary" && hasSameLayout(stored as Binary, old) && !this._changes.has(old)) {
-            this._changes.set(old, () => bytesOf(old).set(bytesOf(stored as Binary)));
-            made.set(stored, old);
-        } else {
-            made.set(stored, copyLeaf(stored));
+    /** The value as it was built. */
+    public reset(): unknown {
+        return this._finish(this._asBuilt(this.options.built!.root));
+    }
+
+    /** A live copy of one item of the tree, in which built objects stay as they are now. */
+    public peek(stored: unknown): unknown {
+        const other = new Reviver(this.tree, this.name, { ...this.options, status: undefined });
+        this.made.forEach((live, each) => other.bind(each, live, true));
+        other._isPeeking = true;
+        const live = other._finish(other._item(stored, undefined, undefined, false));
+        return live === Kept || live instanceof SavedRef ? null : live;
+    }
+
+    /** Says which live object a stored one is. */
+    public bind(stored: object, live: unknown, isFilled = false): void {
+        const { context, status } = this.options;
+        const shared = this._marks?.get(stored)?.shared;
+        this.made.set(stored, live);
+        if (isFilled) {
+            this._done.add(stored);
+        }
+        if (shared !== undefined && status && isObject(live)) {
+            context.shares.set(live, status, shared);
         }
     }
 
-    /** The object that takes the fields of `stored`: a new one, unless the old one has accessors that a new one would lack. */
-    private _blank(stored: Fields, mark: IMark | undefined, old: unknown): object {
-        const name = this._options.marksOf ? undefined : mark?.type;
-        const blank =
-            name === undefined ? {} : Object.create(name === null ? null : this._typeOf(name, false).prototype);
-        const isAlike = name ? Object.getPrototypeOf(Object(old)) === Object.getPrototypeOf(blank) : isPlainObject(old);
-        const isOwnGetter = (key: string): boolean =>
-            hasGetter(old as object, key) && Object.hasOwn(old as object, key);
-        if (isAlike && !this._changes.has(old as object) && Object.keys(stored).some(isOwnGetter)) {
-            this._changes.set(old as object, () => undefined);
-            return old as object;
-        }
-        return blank;
+    /** The built object of a stored one that is linked, shared or created. */
+    public builtOf(stored: object): Built | undefined {
+        const path = this._marks?.get(stored)?.builtAt;
+        const built = path && this.options.built?.at(path);
+        return built instanceof Built ? built : undefined;
     }
 
-    private _typeOf(name: string, isPair: boolean): IRegisteredType {
-        const type = this._options.types?.byName.get(name);
-        if (!type || (type.pair !== undefined) !== isPair) {
-            const how = isPair ? "with save and load" : "as a bare class";
-            const message = `"${this._name}" holds a ${JSON.stringify(name)}, which is not in types ${how}.`;
-            throw new Failure("invalidInput", message);
+    /** The shared object that another value has, if this one is not to replace it. */
+    public findShared({ shared }: IMark): object | undefined {
+        const { context, status } = this.options;
+        return context.shares.get(shared, (holder) => holder !== status);
+    }
+
+    /** The entry in `types` that a mark names. Throws unless the game has it, and in the same form. */
+    public typeOf({ type: bare, savedBy, created }: IMark): IRegisteredType {
+        const name = (savedBy ?? created ?? bare)!;
+        const type = this.options.context.types.byName.get(name);
+        if (!type || !type.pair !== (savedBy === undefined) || !type.factory !== (created === undefined)) {
+            const how =
+                savedBy !== undefined
+                    ? "with save and load"
+                    : created !== undefined
+                      ? "with create"
+                      : "as a bare class";
+            throw new Failure(
+                "invalidInput",
+                `"${this.name}" holds a ${JSON.stringify(name)}, which is not in types ${how}.`,
+            );
         }
         return type;
     }
 
-    /** The live fields of `stored`, with the initial ones that it does not know. */
-    private _fields(stored: Fields, old: unknown, initialItem: unknown, keys?: readonly string[]): Fields {
-        const mark = this._tree.marks?.get(stored);
-        const initial = this._initialFor(stored, mark, initialItem);
-        const oldAt = (key: string, item: unknown): unknown =>
-            typeof item === "object" &&
-            Object(old) === old &&
-            (key !== "__proto__" || Object.hasOwn(old as object, key))
-                ? (old as Fields)[key]
-                : undefined;
-        const fields: Fields = {};
-        for (const key of Object.keys(stored)) {
-            if (!keys || keys.includes(key)) {
-                const inner = initial && !mark?.isWhole && Object.hasOwn(initial, key) ? initial[key] : undefined;
-                setField(fields, key, this._item(stored[key], oldAt(key, stored[key]), inner));
+    private _finish(value: unknown): unknown {
+        // A link may lead into a part of the tree that was not read, such as a field that is skipped now.
+        for (const [stored, live] of this.made) {
+            if (!this._done.has(stored) && this._marks?.get(stored)?.isLinked) {
+                this._fill(stored, live, this.builtOf(stored), this._marks.get(stored)!.built);
             }
         }
-        let deleted: Set<string> | undefined;
-        for (const key of Object.keys(initial ?? {})) {
-            if (!Object.hasOwn(stored, key) && !(deleted ??= new Set(mark?.deleted)).has(key)) {
-                setField(fields, key, this._default(initial![key], oldAt(key, initial![key])));
+        for (const built of this._resets) {
+            this._resetContents(built);
+        }
+        this._timed.forEach((set) => set());
+        return value;
+    }
+
+    /** `here` is what the built value has at this place, and `old` what the live one has. */
+    private _item(item: unknown, here: unknown, old: unknown, isInAsBuilt: boolean): unknown {
+        if (typeof item !== "object" || item === null) {
+            return item;
+        }
+        if (item instanceof SavedRef || item instanceof Node) {
+            return this._find(item);
+        }
+        const mark = this._marks?.get(item);
+        if (mark?.link) {
+            const target = this._marks!.get(mark.link)!;
+            return this.made.has(mark.link)
+                ? this.made.get(mark.link)
+                : this._make(mark.link, target, this.builtOf(mark.link), old);
+        }
+        const origin = mark?.built ?? (isInAsBuilt || undefined);
+        // A migration may have moved a field to where the new version builds it.
+        const found =
+            origin === undefined ? undefined : ((mark?.builtAt && this.options.built?.at(mark.builtAt)) ?? here);
+        if (mark?.unsaved !== undefined && found !== undefined && !(found instanceof Built)) {
+            return found;
+        }
+        const built = found instanceof Built && this._isSame(item, mark, found, origin!) ? found : undefined;
+        if (built && origin === true && this._isPatched && !this._isPeeking) {
+            this._done.add(item);
+            built.claim = mark?.isLinked && this.made.has(item) ? 0 : built.claim;
+            return this._asBuilt(built);
+        }
+        const live =
+            this.made.size > 0 && this.made.has(item) ? this.made.get(item) : this._make(item, mark, built, old);
+        this._fill(item, live, built?.live === live ? built : undefined, origin);
+        return live;
+    }
+
+    /** A patch may have put other items into a list, so an item there is the built one only if its untouched texts say so. */
+    private _isSame(stored: object, mark: IMark | undefined, built: Built, origin: true | string): boolean {
+        if (!this._isPatched || typeof built.key !== "number" || mark?.part !== undefined || !isPlainObject(stored)) {
+            return true;
+        }
+        return Object.entries(stored).every(
+            ([key, item], at) =>
+                typeof item !== "string" || (origin !== true && origin[at] !== "=") || (built.at(key) ?? item) === item,
+        );
+    }
+
+    /** The live object of a stored one, which is still to be filled. */
+    private _make(stored: object, mark: IMark | undefined, built: Built | undefined, old: unknown): unknown {
+        let live: unknown;
+        if (built && built.claim !== this._id && this._fits(stored, mark, built)) {
+            built.claim = this._id;
+            live = built.live;
+        } else if (!mark) {
+            return blankOf(stored);
+        } else {
+            live = this.findShared(mark);
+            if (live && !this.options.status?.restore?.isLoad && mark.shared !== undefined) {
+                // It has been in the game meanwhile, so it is newer than this copy.
+                this._done.add(stored);
+            }
+            live ??= this._makeAnew(stored, mark, old);
+        }
+        if (mark?.isLinked || mark?.shared !== undefined) {
+            this.bind(stored, live);
+        }
+        return live;
+    }
+
+    /** Whether a built object can take the content of a stored one. */
+    private _fits(stored: object, mark: IMark | undefined, { live, kind, copy }: Built): boolean {
+        const { rules } = this.options;
+        if (mark?.savedBy !== undefined) {
+            const data = copyInitial(() => rules.types!.of(live)!.pair!.save(live), rules);
+            return data !== undefined && isSameData((stored as Fields).value, data.value) && copy !== undefined;
+        }
+        if (mark?.unsaved !== undefined || live === rules.state) {
+            return true;
+        }
+        const liveKind = kindUnder(live, rules);
+        if (!isPlainObject(stored)) {
+            return (
+                liveKind === kindOf(stored).kind && (kind !== "leaf" || fitsLeaf(live, stored)) && mayTake(live, stored)
+            );
+        }
+        const isInstance = (mark?.type ?? mark?.part ?? mark?.created ?? null) !== null;
+        const isOfType =
+            typeof mark?.type !== "string" ||
+            rules.types!.of(live)?.prototype === rules.types!.byName.get(mark.type)?.prototype ||
+            !rules.types!.byName.has(mark.type);
+        return (
+            (isInstance ? liveKind === "instance" && isOfType : liveKind === "plain" || !mark?.builtAt?.length) &&
+            /plain|instance/.test(liveKind) &&
+            mayTake(live, stored)
+        );
+    }
+
+    private _makeAnew(stored: object, mark: IMark, old: unknown): unknown {
+        const { context, rules } = this.options;
+        if (mark.savedBy !== undefined) {
+            const { pair } = this.typeOf(mark);
+            const box = { value: this._item((stored as Fields).value, undefined, undefined, false) };
+            setWaiting(box, takeWaiting(box));
+            const live = pair!.load(box.value);
+            followPair(live, box, () => pair!.save(live));
+            return live;
+        }
+        const what = mark.unsaved ?? (mark.node ? `the node "${mark.node.name}"` : (mark.part ?? mark.created));
+        if (what !== undefined) {
+            if (mark.unsaved === undefined || old === undefined || old === null) {
+                const cause = (mark.unsaved ?? mark.node) ? what : `a ${what}`;
+                const advice = mark.part === undefined ? "" : ` Add ${what} to the option types.`;
+                const message = `"${this.name}" held ${cause}, which this game has not made again.${advice}`;
+                context.report({ code: mark.node ? "missingReference" : "unsavableValue", message });
+            }
+            return mark.node || (mark.unsaved === undefined && !rules.isLenient) ? null : Kept;
+        }
+        if (mark.type === undefined) {
+            return blankOf(stored);
+        }
+        const prototype = mark.type === null ? null : this.typeOf(mark).prototype;
+        return isPlainObject(stored) ? Object.create(prototype) : Object.setPrototypeOf(copyLeaf(stored), prototype);
+    }
+
+    /** `origin` is the mark `built` of a stored object. It is undefined, with a `built`, if the save does not say. */
+    private _fill(stored: object, live: unknown, built: Built | undefined, origin: true | string | undefined): void {
+        if (this.made.size > 0 && this.made.has(stored) && this._done.size === this._done.add(stored).size) {
+            return;
+        }
+        const mark = this._marks?.get(stored);
+        if (!isObject(live) || live === Kept || (mark && (mark.unsaved ?? mark.savedBy) !== undefined)) {
+            return;
+        }
+        if (mark?.node) {
+            return this.options.context.writeHeld(live as Node, mark.node, this.name);
+        }
+        if (built && !this._mayFill(built)) {
+            return;
+        }
+        const { kind } = kindOf(stored);
+        if (kind === "plain") {
+            // Metadata does not enter an instance that another value was built with first.
+            const entered = built?.kind === "foreign" ? BuiltValue.HomeOf(live) : built;
+            this._fillFields(stored as Fields, live as Fields, mark, entered, origin);
+        } else if (kind !== "leaf") {
+            this._fillItems(stored, live, kind, mark, built, origin === true);
+        } else if (built || this.made.has(stored)) {
+            this._noteChange(origin === true && !isSameLeaf(stored, built?.copy), built?.key);
+            fillLeaf(live, stored);
+        }
+    }
+
+    /** An object that another value was built with first is that value's, unless both are being restored. */
+    private _mayFill({ live, holder, value }: Built): boolean {
+        const { status } = this.options;
+        const home = holder && BuiltValue.HomeOf(live);
+        const other =
+            home && home.value !== value && home.value.status.game === status?.game ? home.value.status : undefined;
+        return (
+            !this._isPeeking &&
+            (!other || other.restore === status?.restore || (!!status?.restore?.isLoad && !!home!.holder))
+        );
+    }
+
+    private _fillFields(
+        stored: Fields,
+        live: Fields,
+        mark: IMark | undefined,
+        built: Built | undefined,
+        origin: true | string | undefined,
+    ): void {
+        const { rules } = this.options;
+        const within = fieldFilterOf(live, rules);
+        const fields = { ...stored };
+        const waitCount = this._waitCount;
+        let [at, found] = [0, 0];
+        let isOtherBuild = false;
+        for (const key in stored) {
+            const item = stored[key];
+            const state = origin === true ? "=" : origin?.[at++];
+            const index = !built ? -1 : built.keys[found] === key ? found : built.indexOf(key);
+            const here = index < 0 ? undefined : built!.items[index];
+            const isItem = typeof item === "object" && item !== null;
+            found += index < 0 ? 0 : 1;
+            if (key === ArgsKey || (within && !within(key))) {
+                delete fields[key];
+            } else if (built && state === "=" && this._isPatched && this._isUntouched(item, origin!)) {
+                void (index < 0 ? delete fields[key] : (fields[key] = this._asBuilt(here, key)));
+            } else if (isItem) {
+                const old = key === "__proto__" && !Object.hasOwn(live, key) ? undefined : live[key];
+                const value =
+                    built && origin === undefined
+                        ? this._unrecorded(item, mark?.isWhole ? undefined : here, old)
+                        : this._item(item, here, old, origin === true);
+                void (value === Kept && !(key in live)
+                    ? delete fields[key]
+                    : (fields[key] = value === Kept ? old : value));
+            } else if (mark?.clocks?.includes(key)) {
+                this._timed.push(() => (live[key] = (item as number) + (rules.clocks?.get(key)?.() ?? 0)));
+            } else if (built && state === "=" && item !== here) {
+                this._noteChange(!Object.is(item, here), key);
+            }
+            isOtherBuild ||=
+                built !== undefined &&
+                index < 0 &&
+                state !== undefined &&
+                state !== "+" &&
+                key !== ArgsKey &&
+                (!within || within(key));
+        }
+        // What the build has in addition keeps its built state. One that also lacks something is another build altogether.
+        isOtherBuild &&= !this._isPatched;
+        this._noteChange(isOtherBuild, built?.key);
+        if (built && found < built.keys.length && !isOtherBuild) {
+            const deleted = new Set(mark?.deleted);
+            built.keys.forEach((key, index) => {
+                if (!Object.hasOwn(stored, key) && !deleted.has(key)) {
+                    setField(fields, key, this._asBuilt(built.items[index], key));
+                }
+            });
+        }
+        // An instance that `create` has made keeps the fields that a patch has given its class.
+        const isCreated = !built && mark !== undefined && (mark.created ?? mark.part) !== undefined;
+        this._assign(
+            live,
+            fields,
+            isCreated ? (key) => Object.hasOwn(fields, key) : within,
+            this._waitCount > waitCount,
+        );
+    }
+
+    /** Whether a field that still has what it was built with is untouched all through. */
+    private _isUntouched(item: unknown, origin: true | string): boolean {
+        const mark = isObject(item) ? this._marks!.get(item) : undefined;
+        return origin === true || mark?.built === undefined || mark.built === true;
+    }
+
+    private _fillItems(
+        stored: object,
+        live: object,
+        kind: ObjectKind,
+        mark: IMark | undefined,
+        built: Built | undefined,
+        isAsBuilt: boolean,
+    ): void {
+        const [items, waitCount] = [itemsOf(stored), this._waitCount];
+        let copy: unknown[] | undefined;
+        let old: readonly unknown[] | undefined;
+        let isChanged = isAsBuilt && built !== undefined && built.items.length !== items.length;
+        for (let at = 0; at < items.length; at++) {
+            const item = items[at];
+            if (typeof item === "object" && item !== null) {
+                const key = kind === "list" ? at : keyAt(kind, items, at);
+                const here = typeof key === "number" ? built?.items[at] : built?.at(key);
+                old ??= kind === "list" ? (live as unknown[]) : itemsOf(live);
+                const value = this._item(item, here, old[at], isAsBuilt);
+                (copy ??= items.slice())[at] =
+                    value !== Kept ? value : isForeign(old[at]) ? old[at] : kind === "map" ? null : Kept;
+            } else if (isAsBuilt && built) {
+                isChanged ||= !Object.is(item, built.items[at]);
             }
         }
-        return fields;
+        this._noteChange(isChanged, built?.key);
+        fillItems(
+            live,
+            kind,
+            copy?.includes(Kept) ? copy.filter((item) => item !== Kept) : (copy ?? items),
+            this._waitCount > waitCount,
+        );
+        const holes = mark?.holes ?? [];
+        for (let run = 0, index = 0; run < holes.length; run += 2) {
+            const end = Math.min(holes[run] + holes[run + 1], items.length);
+            for (index = Math.max(index, holes[run]); index < end; index++) {
+                delete (live as unknown[])[index];
+            }
+        }
     }
 
-    /** The initial object that may give `stored` its defaults. */
-    private _initialFor(stored: Fields, mark: IMark | undefined, item: unknown): Fields | undefined {
-        const tree = this._options.initial;
-        const initial = follow(tree, item);
-        if (!isPlainObject(initial) || stored === this._tree.value) {
-            return isPlainObject(initial) ? initial : undefined;
+    /**
+     * An item of a value whose origin is not recorded: one of formats 1 and 2, or an import. It is made anew, with the
+     * fields that it lacks from the built object at its place. Only typed arrays and objects with getters are filled.
+     */
+    private _unrecorded(stored: object, here: unknown, old: unknown): unknown {
+        const mark = this._marks?.get(stored);
+        const { kind } = kindOf(stored);
+        if (
+            isNodeOrRef(stored) ||
+            this.made.has(stored) ||
+            (mark && (mark.link ?? mark.savedBy ?? mark.created ?? mark.unsaved ?? mark.node))
+        ) {
+            return this._item(stored, undefined, old, false);
         }
-        const initialMark = tree!.marks?.get(initial);
-        const isSameClass = initialMark?.savedBy === undefined && (initialMark?.type ?? null) === (mark?.type ?? null);
-        // With no key in common, this is a dictionary that the game fills anew in each session, as with random ids.
-        const known = [...Object.keys(stored), ...(mark?.deleted ?? [])];
-        const wasEmpty = known.length === 0 || mark?.deleted?.length === 0;
-        return isSameClass && (wasEmpty || known.some((key) => Object.hasOwn(initial, key))) ? initial : undefined;
+        const isOwnGetter = (key: string): boolean =>
+            hasGetter(old as object, key) && Object.hasOwn(old as object, key);
+        const isFilled =
+            isObject(old) &&
+            !this._filledOld.has(old) &&
+            (kind === "plain"
+                ? Object.keys(stored).some(isOwnGetter)
+                : "byteLength" in stored && fitsLeaf(old, stored));
+        const live = isFilled ? old : this._make(stored, mark, undefined, old);
+        this._filledOld.add(live);
+        if (kind === "plain" || kind === "leaf") {
+            // With no key in common, this is a dictionary that the game fills anew in each session.
+            const known = [...Object.keys(kind === "plain" ? stored : {}), ...(mark?.deleted ?? [])];
+            const isAlike =
+                here instanceof Built &&
+                here.kind === kindOf(live as object).kind &&
+                (known.length === 0 || mark?.deleted?.length === 0 || known.some((key) => here.indexOf(key) >= 0));
+            this.bind(stored, live, true);
+            void (kind === "leaf"
+                ? fillLeaf(live as object, stored)
+                : this._fillFields(stored as Fields, live as Fields, mark, isAlike ? here : NothingBuilt, undefined));
+        } else {
+            const oldItems = isObject(old) && kindOf(old).kind === kind ? itemsOf(old) : [];
+            this.bind(stored, live);
+            itemsOf(stored).forEach((item, at) => isObject(item) && this._unrecorded(item, undefined, oldItems[at]));
+            this._fill(stored, live, undefined, undefined);
+        }
+        return live;
     }
 
-    private _default(item: unknown, old: unknown): unknown {
-        if (!this._defaults) {
-            const { initial, types, find } = this._options;
-            const made = new Map([[initial!.value as object, this.made.get(this._tree.value as object)]]);
-            // Only the tree's own references can wait.
-            const findNow = (leaf: Node | SavedRef): Nullable<Node> => {
-                const found = find!(leaf);
-                return found instanceof SavedRef ? null : found;
-            };
-            this._defaults = new Reviver(initial!, this._name, { types, find: findNow }, made);
-            this._defaults._changes = this._changes;
+    /** The live form of an item of the built value. An object's contents follow once the saved ones are all set. */
+    private _asBuilt(item: unknown, key?: string): unknown {
+        const { built, rules } = this.options;
+        if (item instanceof Node) {
+            return this._find(item);
         }
-        return this._defaults._item(item, old, undefined);
+        if (!(item instanceof Built)) {
+            const then = key === undefined || !item || typeof item !== "number" ? undefined : built!.clocks?.get(key);
+            return then === undefined ? item : (item as number) - then + rules.clocks!.get(key!)!();
+        }
+        const { live, copy, kind } = item;
+        if (kind === "foreign" && copy && !this._fits(copy, { savedBy: "" }, item)) {
+            const data = new Reviver(toTree(copy as IStoredValue), this.name, {
+                rules,
+                context: this.options.context,
+            }).revive();
+            return rules.types!.of(live)!.pair!.load(data instanceof SavedRef ? null : data);
+        }
+        if (item.reset !== this._id) {
+            item.reset = this._id;
+            this._resets.push(item);
+        }
+        return live;
     }
+
+    private _resetContents(built: Built): void {
+        const { live, kind, keys, items, copy } = built;
+        if (built.claim === this._id || kind === "foreign" || built.isOthersState || !this._mayFill(built)) {
+            return;
+        }
+        const waitCount = this._waitCount;
+        const values = items.map((item, at) => this._asBuilt(item, keys[at]));
+        if (kind === "leaf") {
+            void (fitsLeaf(live, copy!) && fillLeaf(live, copy!));
+        } else if (kind === "plain" || kind === "instance") {
+            const fields = Object.fromEntries(keys.map((key, at) => [key, values[at]]));
+            this._assign(live, fields, fieldFilterOf(live, this.options.rules), this._waitCount > waitCount);
+        } else if (!Object.isFrozen(live) || kind !== "list") {
+            fillItems(live, kind, values, this._waitCount > waitCount);
+        }
+    }
+
+    private _assign(
+        live: object,
+        fields: Fields,
+        within: ((key: string) => boolean) | undefined,
+        hasWaiting: boolean,
+    ): void {
+        const waiting = hasWaiting ? takeWaiting(fields) : undefined;
+        if (!Object.isFrozen(live)) {
+            assignFields(live, fields, within);
+        }
+        setWaiting(live, waiting);
+    }
+
+    private _find(leaf: Node | SavedRef): unknown {
+        const found = findNode(leaf, this.name, this.options.context);
+        this.hasNodes = true;
+        if (found instanceof SavedRef) {
+            this.awaited.add(found.section);
+            this._waitCount++;
+        }
+        return found;
+    }
+
+    private _noteChange(isChanged: boolean, key: string | number | undefined): void {
+        if (isChanged && !this._isPatched) {
+            this.changedKey ??= String(key ?? "");
+        }
+    }
+}
+
+/** Stands for the built object of one that has none. */
+const NothingBuilt = /* @__PURE__ */ new Built(undefined as never, {}, "plain", undefined, "");
+
+/** Which of an object's fields belong to the value; undefined if all do. */
+function fieldFilterOf(live: object, { state, fields, skip }: IFieldRules): ((key: string) => boolean) | undefined {
+    const listed = live === state ? fields : undefined;
+    return listed || skip ? (key) => !skip?.has(key) && (!listed || listed.includes(key)) : undefined;
+}
+
+/** A new object for a stored one of no class. A leaf has its content already. */
+function blankOf(stored: object): object {
+    const { kind } = kindOf(stored);
+    return kind === "plain" ? { ...stored } : kind === "leaf" ? copyLeaf(stored) : collectionOf(kind, []);
+}
+
+/** A frozen object can be put back only if it needs no writing. */
+function mayTake(live: object, stored: object): boolean {
+    return (
+        Object.isExtensible(live) ||
+        !Object.isFrozen(live) ||
+        Object.entries(stored).every(([key, item]) => isObject(item) || Object.is(item, (live as Fields)[key]))
+    );
+}
+
+function isForeign(item: unknown): boolean {
+    return isObject(item) && kindOf(item).kind === "foreign";
 }

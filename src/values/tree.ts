@@ -1,8 +1,12 @@
-// A stored value while it is worked on: the same tree, with its marks by object rather than by number.
+// A stored value while it is read: the same tree, with its marks by object rather than by number.
 import { Node } from "@babylonjs/core/node.js";
-import { isPlainObject } from "../common/fields.js";
-import { type IStoredValue, MarkKind, SavedRef } from "../common/records.js";
+import { type Fields, isPlainObject } from "../common/fields.js";
+import { type IStoredValue, MarkKind, type Marks, SavedRef } from "../common/records.js";
 import { expectThat } from "../format/faults.js";
+import { isObject, kindOf, type ObjectKind } from "./kinds.js";
+
+/** The keys that lead from a value's root to something in it. A member of a collection goes by its index. */
+export type Path = readonly (string | number)[];
 
 /** What is said of one object of a tree. `MarkKind` explains each field. */
 export interface IMark {
@@ -13,110 +17,173 @@ export interface IMark {
     deleted?: readonly string[];
     isWhole?: true;
     holes?: readonly number[];
+    built?: true | string;
+    /** In a tree, every built object that is linked, shared or created has it. */
+    builtAt?: Path;
+    shared?: string;
+    unsaved?: string;
+    created?: string;
+    node?: Fields;
+    clocks?: readonly string[];
+    part?: string;
+    isPatched?: true;
+    /** Whether a link leads to it. */
+    isLinked?: true;
 }
 
 /** A value in which no object occurs twice. Where it refers to a node, it holds a reference or the node itself. */
 export interface ITree {
     readonly value: unknown;
     readonly marks: ReadonlyMap<object, IMark> | undefined;
+    /** The objects that name a class or are shared, which a restore must look at before it changes anything. */
+    readonly notable: readonly object[];
 }
 
-const KindNames = Object.keys(MarkKind) as (keyof IMark)[];
+/** The field under which an instance with a `create` is stored with its args. */
+export const ArgsKey = "#args";
+
+const KindNames = /* @__PURE__ */ Object.keys(MarkKind) as (keyof typeof MarkKind)[];
+const Malformed = "a value's marks are malformed";
+
+/** A load checks its values ahead of the frame that applies them, which then finds them here. */
+const trees = new WeakMap<Marks, ITree>();
 
 /** Whether an item of a tree stands for a node. */
 export function isNodeOrRef(item: unknown): item is Node | SavedRef {
     return item instanceof SavedRef || item instanceof Node;
 }
 
-/** What an object of a tree holds directly, in stored order. */
+/** What a list or a collection holds, or a plain object's values, in stored order. A `Map` gives each key before its value. */
 export function itemsOf(object: object): readonly unknown[] {
-    if (Array.isArray(object)) {
-        return object;
+    switch (kindOf(object).kind) {
+        case "list":
+            return object as unknown[];
+        case "plain":
+            return Object.values(object);
+        case "set":
+            return [...(object as Set<unknown>)];
+        case "map": {
+            const items: unknown[] = [];
+            (object as Map<unknown, unknown>).forEach((value, key) => items.push(key, value));
+            return items;
+        }
+        default:
+            return [];
     }
-    if (object instanceof Map) {
-        return [...object].flat();
-    }
-    return object instanceof Set ? [...object] : isPlainObject(object) ? Object.values(object) : [];
 }
 
 /** Visits each object of a tree before its contents, leaving out nodes and references. */
 export function forEachObject(item: unknown, visit: (object: object) => void): void {
     if (typeof item === "object" && item !== null && !isNodeOrRef(item)) {
         visit(item);
-        itemsOf(item).forEach((each) => forEachObject(each, visit));
-    }
-}
-
-/** The nodes and references in a tree. */
-export function nodesIn(value: unknown): (Node | SavedRef)[] {
-    const found: (Node | SavedRef)[] = [];
-    forEachObject([value], (object) => itemsOf(object).forEach((item) => isNodeOrRef(item) && found.push(item)));
-    return found;
-}
-
-/** The item of a tree that `item` stands for: itself, unless it is a link. */
-export function follow(tree: ITree | undefined, item: unknown): unknown {
-    return tree?.marks?.get(item as object)?.link ?? item;
-}
-
-/** Numbers a tree's marks. */
-export function toStored({ value, marks }: ITree): IStoredValue {
-    if (!marks) {
-        return value === undefined ? { value, marks: [] } : { value };
-    }
-    const numbers = new Map<object, number>();
-    let count = 0;
-    const targets = new Set(Array.from(marks.values(), ({ link }) => link));
-    forEachObject(value, (object) => {
-        if (marks.has(object) || targets.has(object)) {
-            numbers.set(object, count);
-        }
-        count++;
-    });
-    const list: unknown[] = [];
-    for (const [object, number] of numbers) {
-        const mark = marks.get(object);
-        for (const kind of KindNames) {
-            if (mark?.[kind] !== undefined) {
-                list.push(number, MarkKind[kind], kind === "link" ? numbers.get(mark.link!) : mark[kind]);
-            }
+        const items = itemsOf(item);
+        for (let index = 0; index < items.length; index++) {
+            forEachObject(items[index], visit);
         }
     }
-    return { value, marks: list };
+}
+
+/** The data of a mark of a value's root. */
+export function rootMarkOf({ marks = [] }: IStoredValue, kind: number): unknown {
+    for (let at = 0; marks[at] === 0; at += 3) {
+        if (marks[at + 1] === kind) {
+            return marks[at + 2];
+        }
+    }
+    return undefined;
 }
 
 /** Finds the objects that a stored value's marks are about. Throws "damaged" for marks that do not fit the value. */
 export function toTree({ value, marks: list }: IStoredValue): ITree {
     if (!list?.length) {
-        return { value, marks: undefined };
+        return { value, marks: undefined, notable: [] };
+    }
+    const known = trees.get(list);
+    if (known && known.value === value) {
+        return known;
     }
     const objects: object[] = [];
     forEachObject(value, (object) => objects.push(object));
     const objectAt = (number: unknown): object | undefined =>
         typeof number === "number" ? objects[number] : undefined;
     const marks = new Map<object, IMark>();
+    const markOf = (object: object): IMark => marks.get(object) ?? marks.set(object, {}).get(object)!;
+    const notable = new Set<object>();
+    const targets: object[] = [];
     for (let at = 0; at < list.length; at += 3) {
         const object = objectAt(list[at]);
-        const kind = KindNames.find((name) => MarkKind[name] === list[at + 1]);
+        const kind = typeof list[at + 1] === "number" ? KindNames[list[at + 1] as number] : undefined;
         const data = kind === "link" ? objectAt(list[at + 2]) : list[at + 2];
-        expectThat(!!object && !!kind && fits(object, kind, data), "a value's marks are malformed");
-        marks.set(object, { ...marks.get(object), [kind]: data });
+        expectThat(!!object && !!kind && fits(object, kind, data), Malformed);
+        (markOf(object) as Fields)[kind] = data;
+        if (kind === "link") {
+            targets.push(data as object);
+        } else if (kind === "type" || kind === "savedBy" || kind === "created" || kind === "shared") {
+            notable.add(object);
+        }
     }
-    marks.forEach(({ link }) => expectThat(!link || !marks.get(link)?.link, "a value's marks are malformed"));
-    return { value, marks };
+    for (const target of targets) {
+        expectThat(!markOf(target).link, Malformed);
+        markOf(target).isLinked = true;
+    }
+    if (targets.length + notable.size > 0) {
+        addBuiltPaths(value, marks, [], false);
+    }
+    const tree = { value, marks, notable: [...notable] };
+    if (objects.length > 1) {
+        trees.set(list, tree);
+    }
+    return tree;
 }
 
-function fits(object: object, kind: keyof IMark, data: unknown): boolean {
-    const isListOf = (test: (item: unknown) => boolean): boolean => Array.isArray(data) && data.every(test);
-    if (kind === "holes") {
-        return Array.isArray(object) && isListOf(Number.isSafeInteger);
+/** The key by which a path names the item at `index` of `itemsOf`. A `Map`'s value goes by its key, if that is a text. */
+export function keyAt(kind: ObjectKind, items: readonly unknown[], index: number): string | number {
+    const key = kind === "map" && index % 2 === 1 ? items[index - 1] : undefined;
+    return typeof key === "string" ? key : typeof key === "number" ? `#${key}` : index;
+}
+
+/** Gives a built path to the objects that a restore may want before it has come to their places. */
+function addBuiltPaths(item: unknown, marks: Map<object, IMark>, place: Path, isInBuilt: boolean): void {
+    const object = item as object;
+    const mark = marks.get(object);
+    const built = mark?.built ?? (isInBuilt || undefined);
+    const path = mark?.builtAt ?? place;
+    if (mark && built !== undefined && (mark.isLinked || (mark.shared ?? mark.created) !== undefined)) {
+        Object.assign(mark, { built, builtAt: path });
     }
-    const isData = {
-        link: data !== undefined,
-        type: typeof data === "string" || data === null,
-        savedBy: typeof data === "string",
-        deleted: isListOf((key) => typeof key === "string"),
-        isWhole: data === true,
-    }[kind];
-    return isData && isPlainObject(object);
+    const { kind } = kindOf(object);
+    const keys = kind === "plain" ? Object.keys(object) : undefined;
+    itemsOf(object).forEach((each, index, items) => {
+        if (isObject(each) && !isNodeOrRef(each)) {
+            const key = keys?.[index] ?? keyAt(kind, items, index);
+            const isBuilt = built === true && key !== ArgsKey && mark?.savedBy === undefined;
+            addBuiltPaths(each, marks, built === undefined ? place : [...path, key], isBuilt);
+        }
+    });
+}
+
+function fits(object: object, kind: keyof typeof MarkKind, data: unknown): boolean {
+    const isText = (item: unknown): boolean => typeof item === "string";
+    const isListOf = (test: (item: unknown) => boolean): boolean => Array.isArray(data) && data.every(test);
+    switch (kind) {
+        case "built":
+            return data === true || isText(data);
+        case "builtAt":
+            return isListOf((key) => isText(key) || typeof key === "number");
+        case "shared":
+            return isText(data);
+        case "isPatched":
+            return data === true;
+        case "holes":
+            return Array.isArray(object) && isListOf(Number.isSafeInteger);
+        case "type":
+            return isPlainObject(object) ? isText(data) || data === null : isText(data) && ArrayBuffer.isView(object);
+        case "deleted":
+        case "clocks":
+            return isPlainObject(object) && isListOf(isText);
+        default: {
+            const fitsKind = kind === "isWhole" ? data === true : kind === "node" ? isPlainObject(data) : isText(data);
+            return isPlainObject(object) && (kind === "link" ? data !== undefined : fitsKind);
+        }
+    }
 }

@@ -1,142 +1,147 @@
 import { Node } from "@babylonjs/core/node.js";
-import { type Fields, isPlainObject } from "../common/fields.js";
-import { messageOf, type Report } from "../common/issues.js";
-import { MaxDepth, MaxUnpackedBytes, SavedRef } from "../common/records.js";
+import type { Fields } from "../common/fields.js";
+import { messageOf } from "../common/issues.js";
+import { type IStoredValue, MarkKind, MaxDepth, MaxUnpackedBytes, SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
-import { Kind, sizeOf } from "../format/tokens.js";
-import { isComputed, shapeOf, symbolKeyOf } from "./classFields.js";
-import { type Binary, copyLeaf, isSameLeaf, leafKindOf, numbersOf, tagOf } from "./leaves.js";
-import { builtBinaries, findOverlap, type IPlacedBinary } from "./overlaps.js";
-import { SizeLimit } from "./size.js";
-import { follow, type IMark, type ITree } from "./tree.js";
-import type { IRegisteredType, TypeRegistry } from "./types.js";
+import { Built, BuiltValue } from "./built.js";
+import { shapeOf } from "./classFields.js";
+import { fieldsOf, type IFieldRules, kindUnder, pathOf, subjectOf } from "./contents.js";
+import { type IValueContext, storeNode } from "./context.js";
+import { classNameOf, isObject, kindOf, type ObjectKind, tagOf } from "./kinds.js";
+import { type Binary, copyLeaf, isSameLeaf } from "./leaves.js";
+import type { ValueStatus } from "./shares.js";
+import { collectionOf, isSameData, NoValue } from "./storedData.js";
+import { ArgsKey, type IMark, itemsOf, keyAt } from "./tree.js";
+import type { IRegisteredType } from "./types.js";
+import { SizeLimit, type ValueCapture } from "./valueCapture.js";
+import { itemsWithWaiting, readBox, Waiting, waitingIn } from "./waiting.js";
 
 /** How one walk treats what it meets. */
 export interface IWalkOptions {
-    readonly types?: TypeRegistry;
+    readonly rules: IFieldRules;
+    /** What the value was built with. */
+    readonly built?: BuiltValue;
     /** What the copy holds for a node. Without it, nodes are refused. */
     node?(node: Node): unknown;
-    /** What the copy holds for a reference. Without it, references are refused. */
-    ref?(ref: SavedRef): unknown;
-    /** Hears of what is saved, but will not come back quite as it is. */
-    readonly report?: Report;
-    /** The initial value, against which deleted fields are found. */
-    readonly initial?: ITree;
-    /** Whether the value is a `state` as the game builds it. */
-    readonly isBuilt?: boolean;
+    /** For the value of a saved object: the game, and the capture with the value's scope in it. */
+    readonly within?: {
+        readonly context: IValueContext;
+        readonly capture: ValueCapture;
+        readonly scope: string;
+        readonly status: ValueStatus;
+    };
     /** Marks that objects bring along, as those of a migration do. */
     readonly marksOf?: ReadonlyMap<object, IMark>;
-    /** Is filled with the live object of each object of the copy. */
-    readonly originals?: Map<object, unknown>;
     /** For a copy that has no marks: a shared object is copied each time, and a cycle is refused. */
     readonly isPlain?: boolean;
-    /** For data that is stored already, and so has passed the limits. */
-    readonly isUnlimited?: boolean;
-    /** Whether objects count as the same with their fields in another order. */
-    readonly ignoresOrder?: boolean;
 }
 
 // The sizes that the writer counts.
-const ItemBytes = sizeOf(0);
-const ObjectBytes = sizeOf([Kind.Object, 0]);
-const CollectionBytes = sizeOf([Kind.Map, 0]);
-const MarkBytes = 5 * ItemBytes;
+const ItemBytes = 8;
+const ObjectBytes = 64;
+const CollectionBytes = 192;
 
 /** A refusal names this many fields at most. */
 const MaxProblems = 20;
 
-// In `_copies`, for an object whose contents are being walked.
-const Open = {};
-const OpenInPair = {};
+/** The marks that an object of a migration keeps. The walk finds the others anew. */
+const KeptMarks = ["type", "savedBy", "isWhole", "shared", "unsaved", "created", "node", "clocks", "part"] as const;
 
-/** The copy of each object that a walk has met. Most values have a few objects, for which a list is faster than a map. */
-class Copies {
-    private readonly _pairs: (object | undefined)[] = [];
-    private _more: Map<object, object | undefined> | undefined;
+/** What the walk is inside of, which decides what becomes of something that cannot be saved. */
+const Inside = {
+    /** Plain data: it is refused. */
+    data: 0,
+    /** A built instance, or metadata: it is named. */
+    built: 1,
+    /** An instance with a `create`: that makes it again. */
+    created: 2,
+} as const;
+type Inside = (typeof Inside)[keyof typeof Inside];
 
-    public get(live: object): object | undefined {
-        const at = this._indexOf(live);
-        return at < this._pairs.length ? this._pairs[at + 1] : this._more?.get(live);
-    }
-
-    public set(live: object, copy: object | undefined): void {
-        const at = this._indexOf(live);
-        if (at < 16) {
-            this._pairs[at] = live;
-            this._pairs[at + 1] = copy;
-        } else if (copy) {
-            (this._more ??= new Map()).set(live, copy);
-        } else {
-            this._more?.delete(live);
-        }
-    }
-
-    private _indexOf(live: object): number {
-        let at = 0;
-        while (at < this._pairs.length && this._pairs[at] !== live) {
-            at += 2;
-        }
-        return at;
-    }
-}
+let walkCount = 0;
 
 /**
- * The one walk over a live value. It checks the value and copies it into a tree. Given an earlier copy, it returns each
- * part of that copy that has not changed, so comparing is this walk too: the result is the earlier copy itself.
+ * The one walk that stores a live value. It checks the value, copies it into a tree, and marks where each object came
+ * from. Given an earlier copy, it returns each part of that copy that has not changed.
  */
 export class ValueWalker {
     /** The unpacked size so far, in bytes. */
     public size = 0;
-
-    private readonly _copies = new Copies();
-    private _marks: Map<object, IMark> | undefined;
-    /** Each link of the copy, with the live object that it stands for. */
-    private _links: [object, object][] | undefined;
-    private _binaries: IPlacedBinary[] | undefined;
+    /** Whether the item that was walked last is as it was built, with all that it holds. */
+    public isAsBuilt = false;
+    /** The sections of the references that wait. */
+    public awaited: Set<string> | undefined;
+    /** Whether it has met a node. */
+    public hasNodes = false;
+    private readonly _id = ++walkCount;
+    private readonly _marks: unknown[] = [];
+    private readonly _seen: Map<object, number>;
+    private readonly _start: number;
+    private _count = 0;
+    private _inside: Inside;
+    private _isInShared = false;
+    /** Instances that `types` lacks, which were taken for parts of an instance with a `create`. */
+    private _parts: Set<object> | undefined;
+    /** The objects whose contents are being walked and that nothing inside may lead back to. */
+    private _open: Map<object, string> | undefined;
+    private _readings: Map<string, number> | undefined;
     private _problems: string[] | undefined;
     /** The way from the value's root to where the walk is. */
     private readonly _path: (string | number)[] = [];
+    /** For each step of that way: the built object that it is taken from, and whether it is to a field. */
+    private readonly _holders: (Built | undefined)[] = [];
+    private readonly _isField: boolean[] = [];
 
     /** Messages call the value `_name`. */
     public constructor(
         private readonly _name: string,
         private readonly _options: IWalkOptions,
-    ) {}
-
-    /** Copies a value. `finish` must follow. */
-    public copy(value: unknown, previous?: unknown): unknown {
-        return this._item(value, previous, undefined, 0);
+    ) {
+        const { within, rules } = _options;
+        this._seen = within?.capture.seen ?? new Map();
+        this._start = within?.capture.count ?? 0;
+        this._inside = rules.isLenient ? Inside.built : Inside.data;
     }
 
-    /** Copies the `fields` that were read from a `state` object, which may be of any class. `finish` must follow. */
-    public copyState(state: object, fields: Fields, previous?: unknown): unknown {
-        this._copies.set(state, Open);
-        this._checkSymbols(fields, 0);
-        return this._close(state, this._fields(fields, previous, this._options.initial?.value, 0));
-    }
-
-    /** The tree of a copy. Throws a `Failure` that names each field that cannot be saved. */
-    public finish(value: unknown): ITree {
+    /** Stores a value. Throws a `Failure` that names each field that cannot be saved. */
+    public store(root: unknown, previous: IStoredValue = NoValue): IStoredValue {
+        const { within, built } = this._options;
+        if (within) {
+            within.status.walked = { name: this._name, scope: within.scope, start: this._start };
+            within.capture.walked.push(within.status.walked);
+        }
+        if (built) {
+            built.live = root;
+        }
+        let value: unknown;
+        try {
+            value = this._item(root, previous.value, built?.root, 0);
+        } finally {
+            if (within) {
+                within.capture.count += this._count;
+            }
+        }
         if (this._problems) {
             throw new Failure("invalidInput", this._problems.join(" "));
         }
-        this._links?.forEach(([link, live]) => this._mark(link, { link: this._copies.get(live) }));
-        this._spend(0, 0);
-        const overlap = this._binaries && findOverlap(this._binaries);
-        if (overlap) {
-            const [first, second] = overlap.map(({ path }) => path.join("."));
-            this._warn(
-                `The fields ${first} and ${second} of "${this._name}" share memory, but will load apart. Save one, and make the other from it.`,
-            );
+        this._spend(this._marks.length * ItemBytes, 0);
+        const list = this._marks;
+        for (let at = 2; at < list.length; at += 3) {
+            // A link may come before the built object that it stands for.
+            list[at] = list[at] instanceof Built ? (list[at] as Built).number : list[at];
         }
-        return { value, marks: this._marks };
+        const marks = list.length > 0 || value === undefined ? list : undefined;
+        const isSame = Object.is(value, previous.value) && isSameData(marks, previous.marks);
+        return isSame ? previous : marks ? { value, marks } : { value };
     }
 
-    private _item(item: unknown, previous: unknown, initial: unknown, depth: number): unknown {
+    /** `here` is what the built value had at this place. */
+    private _item(item: unknown, previous: unknown, here: unknown, depth: number): unknown {
         switch (typeof item) {
             case "object":
+            case "function":
                 if (item !== null) {
-                    return this._object(item, previous, initial, depth);
+                    return this._object(item, previous, here, depth);
                 }
                 break;
             case "string":
@@ -152,269 +157,516 @@ export class ValueWalker {
             case "number":
                 this.size += Object.is(item, -0) ? ObjectBytes - ItemBytes : 0;
                 break;
-            case "function":
             case "symbol":
-                return this._refuse(depth, `is a ${typeof item}, which cannot be saved`);
+                return this._unsaved("a symbol", item === here, previous, this._count++, depth);
         }
         this.size += ItemBytes;
+        this.isAsBuilt = Object.is(item, here);
         return item;
     }
 
-    private _object(live: object, previous: unknown, initial: unknown, depth: number): unknown {
-        const options = this._options;
-        if (live instanceof Node ? options.node : live instanceof SavedRef && options.ref) {
-            const copy = live instanceof Node ? options.node!(live) : options.ref!(live as SavedRef);
-            const isRef = copy instanceof SavedRef;
-            this.size += ObjectBytes + 2 * ItemBytes + (isRef ? copy.id.length : 0);
-            const isSame = isRef && previous instanceof SavedRef && previous.section === copy.section;
-            return isSame && previous.id === copy.id ? previous : copy;
+    private _object(live: object, previous: unknown, here: unknown, depth: number): unknown {
+        const isInPlace = here instanceof Built && here.live === live;
+        const kind = isInPlace ? here.kind : kindUnder(live, this._options.rules);
+        if (kind === "node" || (!isInPlace && live instanceof SavedRef)) {
+            return this._node(live as Node | SavedRef, previous, here, depth);
         }
-        const known = this._copies.get(live);
-        if (known) {
-            return this._link(live, known, previous, depth);
+        const anyHome = isInPlace ? undefined : BuiltValue.HomeOf(live);
+        const home = anyHome?.value.status.game === this._options.within?.context.shares ? anyHome : undefined;
+        const built = isInPlace ? here : this._options.built?.get(live);
+        const earlier = built ? undefined : this._seen.get(live);
+        const number = this._count++;
+        // A built object is stored at its place nearest to the root for as long as it is there, so that nothing nests deep.
+        const isLink = built
+            ? built.walk === this._id || (!(isInPlace && this._isAtHome(built, depth)) && built.isAtItsPlace)
+            : earlier !== undefined && earlier >= this._start;
+        if (isLink) {
+            return this._link(live, number, built ?? earlier! - this._start, isInPlace, previous, depth);
         }
-        if (depth >= MaxDepth && !options.isUnlimited && !leafKindOf(live)) {
-            throw this._tooLarge(depth, `nests more than ${MaxDepth} deep`);
+        if (built) {
+            built.walk = this._id;
+            built.number = number;
+        } else {
+            this._seen.set(live, this._start + number);
         }
-        this._copies.set(live, Open);
-        return this._close(live, this._contents(live, previous, initial, depth));
-    }
-
-    private _close(live: object, copy: object): object {
-        const { isPlain, originals, marksOf } = this._options;
-        this._copies.set(live, isPlain ? undefined : copy);
-        originals?.set(copy, live);
-        const mark = marksOf?.get(live);
-        return mark ? this._mark(copy, mark) : copy;
-    }
-
-    private _link(live: object, known: object, previous: unknown, depth: number): object {
-        if (known === OpenInPair) {
-            return this._refuse(depth, "leads back to the instance whose save returned it, which load could not make");
+        const [inside, isInShared] = [this._inside, this._isInShared];
+        const markAt = this._marks.length;
+        if (built) {
+            this._mark(number, MarkKind.built, "");
+            this._inside = kind === "instance" || inside !== Inside.data ? Inside.built : inside;
+            if (!isInPlace) {
+                this._mark(number, MarkKind.builtAt, pathOf(built));
+            }
         }
+        this._share(live, number, built ? undefined : home, earlier, depth);
+        const copy = this._contents(live, built?.kind ?? kind, built, home, number, markAt, previous, depth);
+        if (built && this.isAsBuilt) {
+            this._markAsBuilt(markAt);
+        }
+        this.isAsBuilt &&= isInPlace;
+        this._inside = inside;
+        this._isInShared = isInShared;
         if (this._options.isPlain) {
-            return this._refuse(depth, "contains itself, which cannot be saved here");
-        }
-        const link = this._fields({}, previous, undefined, depth);
-        (this._links ??= []).push([link, live]);
-        this._options.originals?.set(link, live);
-        return link;
-    }
-
-    private _contents(live: object, previous: unknown, initial: unknown, depth: number): object {
-        const prototype: object | null = Object.getPrototypeOf(live);
-        // The prototype of all arrays is an array, in any realm; a subclass's is not.
-        if (Array.isArray(live) && Array.isArray(prototype)) {
-            return this._array(live, previous, depth);
-        }
-        if (isPlainObject(live)) {
-            const copy = this._ownFields(live, previous, initial, depth);
-            return prototype === null ? this._mark(copy, { type: null }) : copy;
-        }
-        const type = this._options.types?.byPrototype.get(prototype!);
-        const leafKind = leafKindOf(live);
-        if (leafKind && !type?.pair) {
-            const isBinary = leafKind === "binary";
-            if (isBinary && this._options.isBuilt) {
-                builtBinaries.add(live as Binary);
-            } else if (isBinary && this._options.report) {
-                (this._binaries ??= []).push({ binary: live as Binary, path: this._path.slice(0, depth) });
-            }
-            const bytes = isBinary ? (live as Binary).byteLength * 1.004 : numbersOf(live).length * ItemBytes;
-            this._spend(bytes + (isBinary ? CollectionBytes + 9 * ItemBytes : ObjectBytes), depth);
-            const copy = isSameLeaf(live, previous) ? (previous as object) : copyLeaf(live);
-            if (!isBinary && this._options.report) {
-                this._checkNamedField(
-                    Object.keys(live).find((key) => !(key in copy)),
-                    depth,
-                );
-            }
-            return copy;
-        }
-        const tag = tagOf(live);
-        const className = live.constructor?.name || "a class with no name";
-        if (tag === className && (tag === "Set" || tag === "Map") && !type?.pair) {
-            return this._collection(live as Set<unknown>, tag, previous, depth);
-        }
-        if (type) {
-            return this._instance(live, type, previous, initial, depth);
-        }
-        const isListable = this._options.types && tag === "Object";
-        return this._refuse(
-            depth,
-            `is an instance of ${className}, which cannot be saved${isListable ? " unless it is in types" : ""}`,
-        );
-    }
-
-    private _instance(live: object, type: IRegisteredType, previous: unknown, initial: unknown, depth: number): object {
-        const { name, pair, prototype } = type;
-        if (pair) {
-            this._copies.set(live, OpenInPair);
-            let value: unknown;
-            try {
-                value = pair.save(live);
-            } catch (error) {
-                return this._refuse(depth, `is a ${name}, whose save threw: ${messageOf(error)}`);
-            }
-            return this._mark(this._fields({ value }, previous, undefined, depth), { savedBy: name });
-        }
-        const [hidden] = shapeOf(prototype).privateFields;
-        if (hidden || tagOf(live) !== "Object") {
-            const why = hidden ? `has the private field ${hidden}` : `extends ${tagOf(live)}`;
-            return this._refuse(depth, `is a ${name}, which ${why}, so its entry in types needs save and load`);
-        }
-        return this._mark(this._ownFields(live, previous, initial, depth), { type: name });
-    }
-
-    private _ownFields(live: object, previous: unknown, initial: unknown, depth: number): Fields {
-        // A load keeps the getters of an object that the game builds itself, but has none for one that came later.
-        const computed = this._options.report && !initial && Object.keys(live).find((key) => isComputed(live, key));
-        if (computed) {
-            const message = `${this._subject(depth)} has the getter ${computed}, which will load as a fixed value.`;
-            this._warn(`${message} Use a class in types.`);
-        }
-        this._checkSymbols(live, depth);
-        // A spread is the quickest copy, and keeps `__proto__` as data.
-        return this._fields({ ...live }, previous, initial, depth);
-    }
-
-    private _checkSymbols(object: object, depth: number): void {
-        const symbol = this._options.report && symbolKeyOf(object);
-        if (symbol) {
-            this._warn(
-                `${this._subject(depth)} has a field under ${String(symbol)}, which is not saved. Give it a name.`,
-            );
-        }
-    }
-
-    /** A save has no place for the fields of an array, a collection, a date or a vector. */
-    private _checkNamedField(key: string | undefined, depth: number): void {
-        if (key !== undefined) {
-            this._warn(`${this._subject(depth)} has the field ${key}, which is not saved. Keep it in a plain object.`);
-        }
-    }
-
-    private _warn(message: string): void {
-        this._options.report!({ code: "unsavableValue", message });
-    }
-
-    /** Turns `copy`, a shallow copy, into a deep one. */
-    private _fields(copy: Fields, previous: unknown, initial: unknown, depth: number): Fields {
-        const keys = Object.keys(copy);
-        this._spend(ObjectBytes + keys.length * ItemBytes, depth);
-        const old = isPlainObject(previous) && this._hasKeys(previous, keys) ? previous : undefined;
-        const followed = follow(this._options.initial, initial);
-        const defaults = followed === old || isPlainObject(followed) ? (followed as Fields | undefined) : undefined;
-        let isSame = old !== undefined;
-        // Engines read a field fastest in a `for…in` over its object.
-        for (const key in copy) {
-            let item = copy[key];
-            if ((typeof item === "number" && item !== 0) || typeof item === "boolean") {
-                this.size += ItemBytes;
-            } else {
-                this._path[depth] = key;
-                const inner = typeof item === "object" && defaults && Object.hasOwn(defaults, key);
-                item = copy[key] = this._item(item, old?.[key], inner ? defaults[key] : undefined, depth + 1);
-            }
-            isSame &&= Object.is(item, old![key]);
-        }
-        const result = isSame ? old! : copy;
-        if (defaults && defaults !== old && !this._hasKeys(defaults, keys)) {
-            const initialKeys = Object.keys(defaults);
-            const deleted = initialKeys.filter((key) => !Object.hasOwn(copy, key));
-            if (deleted.length > 0 || (depth > 0 && initialKeys.length === 0)) {
-                this.size += deleted.reduce((sum, key) => sum + ItemBytes + key.length, ObjectBytes);
-                this._mark(result, { deleted });
-            }
-        }
-        return result;
-    }
-
-    private _hasKeys(object: Fields, keys: readonly string[]): boolean {
-        let count = 0;
-        for (const key in object) {
-            if (key !== keys[count++] && !(this._options.ignoresOrder && keys.includes(key))) {
-                return false;
-            }
-        }
-        return count === keys.length;
-    }
-
-    private _array(live: readonly unknown[], previous: unknown, depth: number): readonly unknown[] {
-        this._spend(ObjectBytes, depth);
-        const copy = this._items(live, Array.isArray(previous) ? previous : undefined, depth, (index) => index);
-        let holes: number[] | undefined;
-        let count = live.length;
-        for (let index = copy.indexOf(undefined); index >= 0; index = copy.indexOf(undefined, index + 1)) {
-            if (index in live) {
-                continue;
-            }
-            count--;
-            if (holes && holes.at(-2)! + holes.at(-1)! === index) {
-                holes[holes.length - 1]++;
-            } else {
-                (holes ??= []).push(index, 1);
-            }
-        }
-        // Counting the values is far quicker than listing the keys, among which the named ones come last.
-        if (this._options.report && Object.values(live).length > count) {
-            this._checkNamedField(Object.keys(live).pop(), depth);
-        }
-        this.size += holes ? ObjectBytes + holes.length * ItemBytes : 0;
-        return holes ? this._mark(copy, { holes }) : copy;
-    }
-
-    private _collection(live: Iterable<unknown>, tag: "Set" | "Map", previous: unknown, depth: number): object {
-        this._spend(CollectionBytes, depth);
-        this._checkNamedField(this._options.report && Object.keys(live)[0], depth);
-        const isMap = tag === "Map";
-        const flatten = (collection: Iterable<unknown>): unknown[] => [...collection].flat(isMap ? 1 : 0);
-        const items = flatten(live);
-        const old = tagOf(previous) === tag ? flatten(previous as Iterable<unknown>) : undefined;
-        const copy = this._items(items, old, depth, (index) => {
-            const key = items[index & ~1];
-            return !isMap ? index : typeof key === "string" || typeof key === "number" ? key : index >> 1;
-        });
-        if (copy === old) {
-            return previous as object;
-        }
-        return isMap
-            ? new Map(Array.from({ length: copy.length / 2 }, (_, entry) => [copy[2 * entry], copy[2 * entry + 1]]))
-            : new Set(copy);
-    }
-
-    private _items(
-        live: readonly unknown[],
-        old: readonly unknown[] | undefined,
-        depth: number,
-        keyAt: (index: number) => string | number,
-    ): readonly unknown[] {
-        // A list that is far too long is refused before it is copied.
-        this._spend(live.length * ItemBytes, depth);
-        this.size -= live.length * ItemBytes;
-        let copy: unknown[] | undefined = old?.length === live.length ? undefined : [];
-        for (let index = 0; index < live.length; index++) {
-            this._path[depth] = keyAt(index);
-            const item = this._item(live[index], old?.[index], undefined, depth + 1);
-            if (!copy && !Object.is(item, old![index])) {
-                copy = old!.slice(0, index);
-            }
-            copy?.push(item);
-        }
-        return copy ?? old!;
-    }
-
-    private _mark<T extends object>(copy: T, mark: IMark): T {
-        if (!this._options.isPlain) {
-            this.size += MarkBytes + (mark.type ?? mark.savedBy ?? "").length;
-            (this._marks ??= new Map()).set(copy, { ...this._marks.get(copy), ...mark });
+            this._seen.delete(live);
         }
         return copy;
     }
 
+    /** Whether the walk has come to a built object by the keys that are nearest to the root. */
+    private _isAtHome({ holder, key }: Built, depth: number): boolean {
+        return depth === 0 || (this._holders[depth - 1] === holder && this._path[depth - 1] === key);
+    }
+
+    private _contents(
+        live: object,
+        kind: ObjectKind,
+        built: Built | undefined,
+        home: Built | undefined,
+        number: number,
+        markAt: number,
+        previous: unknown,
+        depth: number,
+    ): object {
+        const { rules, marksOf } = this._options;
+        if (depth >= MaxDepth && kind !== "leaf") {
+            throw this._tooLarge(depth, `nests more than ${MaxDepth} deep`);
+        }
+        const own = marksOf?.get(live);
+        if (own) {
+            KeptMarks.forEach((name) => own[name] === undefined || this._mark(number, MarkKind[name], own[name]));
+            if (own.deleted && !built) {
+                this._mark(number, MarkKind.deleted, own.deleted);
+            }
+        }
+        if (kind === "plain") {
+            if (Object.getPrototypeOf(live) === null) {
+                this._mark(number, MarkKind.type, null);
+            }
+            return this._fields(live, fieldsOf(live, kind, rules), built, number, markAt, previous, depth);
+        }
+        const { isSubclass } = kindOf(live);
+        const isState = live === rules.state;
+        const type = isState || (kind === "list" && !isSubclass) ? undefined : rules.types?.of(live);
+        if (type?.pair) {
+            return this._pair(live, type, built, number, previous, depth);
+        }
+        if (kind === "foreign" || (kind === "instance" && !isState && this._isOthers(built, home, type))) {
+            return this._foreign(live, built, home, number, previous, depth);
+        }
+        if (kind === "instance") {
+            return this._instance(live, type, built, number, markAt, previous, depth);
+        }
+        if (isSubclass && ArrayBuffer.isView(live)) {
+            this._binarySubclass(live, type, built, number, depth);
+        } else if (isSubclass && !built) {
+            const base = kind === "leaf" ? classNameOf(copyLeaf(live)) : tagOf(live);
+            const why = `extends ${base}, so its entry in types needs save and load`;
+            return this._refuse(depth, `is an instance of ${classNameOf(live)}, which ${why}`, number);
+        }
+        if (kind !== "leaf") {
+            return this._items(live, kind, built, number, previous, depth);
+        }
+        const bytes = "byteLength" in live ? (live as Binary).byteLength * 1.004 + CollectionBytes : 0;
+        this._spend(bytes + 2 * ObjectBytes, depth);
+        this.isAsBuilt = built !== undefined && isSameLeaf(live, built.copy);
+        return isSameLeaf(live, previous) ? (previous as object) : this.isAsBuilt ? built!.copy! : copyLeaf(live);
+    }
+
+    /** Whether an instance is for another value to save: it is that value's `state`, or only that value can make it. */
+    private _isOthers(built: Built | undefined, home: Built | undefined, type?: IRegisteredType): boolean {
+        const { within, rules } = this._options;
+        if (built) {
+            return built.isOthersState;
+        }
+        const isBare = type !== undefined && !type.factory;
+        return within !== undefined && !isBare && (home !== undefined || rules.isLenient === true);
+    }
+
+    private _instance(
+        live: object,
+        type: IRegisteredType | undefined,
+        built: Built | undefined,
+        number: number,
+        markAt: number,
+        previous: unknown,
+        depth: number,
+    ): object {
+        const { rules, within } = this._options;
+        let fields = fieldsOf(live, "instance", rules);
+        const [hidden] =
+            built || this._inside === Inside.created ? [] : shapeOf(Object.getPrototypeOf(live)).privateFields;
+        if (type?.factory && (within || built)) {
+            try {
+                fields = { [ArgsKey]: type.factory.args?.(live), ...fields };
+            } catch (error) {
+                return this._refuse(depth, `is a ${type.name}, whose args threw: ${messageOf(error)}`, number);
+            }
+            this._mark(number, MarkKind.created, type.name);
+            this._inside = built ? Inside.built : Inside.created;
+        } else if (type && !type.factory && !hidden) {
+            this._mark(number, MarkKind.type, type.name);
+        } else if (type && !built) {
+            const why = type.factory
+                ? "has a create, so only a state can hold it"
+                : `has the private field ${hidden}, so its entry in types needs save and load`;
+            return this._refuse(depth, `is a ${type.name}, which ${why}`, number);
+        } else if (built || this._isInField(depth)) {
+            if (depth > 0) {
+                this._mark(number, MarkKind.part, classNameOf(live));
+            }
+            if (!built) {
+                (this._parts ??= new Set()).add(live);
+            }
+        } else {
+            return this._refuseClass(live, depth, number);
+        }
+        return this._fields(live, fields, built, number, markAt, previous, depth);
+    }
+
+    /** Whether the walk is at a field inside an instance with a `create`, which may have made what that field holds. */
+    private _isInField(depth: number): boolean {
+        return this._inside === Inside.created && this._isField[depth - 1];
+    }
+
+    private _pair(
+        live: object,
+        { name, pair }: IRegisteredType,
+        built: Built | undefined,
+        number: number,
+        previous: unknown,
+        depth: number,
+    ): object {
+        let box: Fields;
+        try {
+            box = readBox(live, () => pair!.save(live));
+        } catch (error) {
+            return this._refuse(depth, `is a ${name}, whose save threw: ${messageOf(error)}`, number);
+        }
+        this._mark(number, MarkKind.savedBy, name);
+        (this._open ??= new Map()).set(
+            live,
+            "leads back to the instance whose save returned it, which load could not make",
+        );
+        this._inside = Inside.data;
+        const copy = this._fields(box, { ...box }, undefined, number, 0, previous, depth);
+        this._open.delete(live);
+        this.isAsBuilt = built?.copy !== undefined && isSameData(copy.value, (built.copy as IStoredValue).value);
+        return copy;
+    }
+
+    private _binarySubclass(
+        live: object,
+        type: IRegisteredType | undefined,
+        built: Built | undefined,
+        number: number,
+        depth: number,
+    ): void {
+        if (type) {
+            this._mark(number, MarkKind.type, type.name);
+        } else if (!built) {
+            const outcome = `which will load as a ${tagOf(live)} unless it is in types`;
+            this._warn(depth, `is an instance of ${classNameOf(live)}, ${outcome}`);
+        }
+    }
+
+    /** Turns `copy`, a shallow copy of the fields of `live`, into a deep one. */
+    private _fields(
+        live: object,
+        copy: Fields,
+        built: Built | undefined,
+        number: number,
+        markAt: number,
+        previous: unknown,
+        depth: number,
+    ): Fields {
+        const { clocks } = this._options.rules;
+        const waiting = waitingIn(live);
+        waiting?.slots?.forEach((ref, key) => Object.hasOwn(copy, key as string) && (copy[key as string] = ref));
+        const timed = clocks && [...clocks.keys()].filter((key) => Number.isFinite(copy[key]) && copy[key] !== 0);
+        if (timed?.length) {
+            this._mark(number, MarkKind.clocks, timed);
+        }
+        const old = hasSameKeys(copy, previous) ? previous : undefined;
+        const deletedAt = this._marks.length;
+        let [count, found, states] = [0, 0, ""];
+        let isSame = old !== undefined;
+        let isAsBuilt = built !== undefined;
+        // Engines read a field fastest in a `for…in` over its object.
+        for (const key in copy) {
+            let item = copy[key];
+            const index = !built ? -1 : built.keys[found] === key ? found : built.indexOf(key);
+            const here = index < 0 ? undefined : built!.items[index];
+            let isKept = item === here;
+            if ((typeof item === "number" && item !== 0 && !timed?.includes(key)) || typeof item === "boolean") {
+                this.size += ItemBytes;
+                this.isAsBuilt = isKept;
+            } else {
+                const raw = item;
+                this._path[depth] = key;
+                this._holders[depth] = built;
+                this._isField[depth] = key !== ArgsKey;
+                item = this._item(raw, old?.[key], here, depth + 1);
+                isKept = this.isAsBuilt || (here instanceof Built && here.live === raw);
+                copy[key] = item = timed?.includes(key) ? (raw as number) - this._readClock(key) : item;
+            }
+            if (built && key !== ArgsKey) {
+                isAsBuilt &&= this.isAsBuilt && index === found;
+                found += index < 0 ? 0 : 1;
+            }
+            states += !built ? "" : index < 0 ? "+" : isKept ? "=" : "~";
+            isSame &&= Object.is(item, old![key]);
+            count++;
+        }
+        this._spend(ObjectBytes + count * ItemBytes + states.length, depth);
+        if (built) {
+            this._marks[markAt + 2] = states;
+            if (found < built.keys.length) {
+                const deleted = built.keys.filter((key) => !Object.hasOwn(copy, key));
+                this._marks.splice(deletedAt, 0, number, MarkKind.deleted, deleted);
+                this.size += deleted.reduce((sum, key) => sum + ItemBytes + key.length, ObjectBytes);
+            }
+        }
+        this.isAsBuilt = isAsBuilt && found === built!.keys.length;
+        if (waiting) {
+            delete (copy as Record<symbol, unknown>)[Waiting];
+        }
+        return isSame ? old! : copy;
+    }
+
+    private _items(
+        live: object,
+        kind: ObjectKind,
+        built: Built | undefined,
+        number: number,
+        previous: unknown,
+        depth: number,
+    ): object {
+        // A list that is far too long is refused before it is copied.
+        const length =
+            kind === "list" ? (live as unknown[]).length : (live as Set<unknown>).size * (kind === "map" ? 2 : 1);
+        this._spend((kind === "list" ? ObjectBytes : CollectionBytes) + length * ItemBytes, depth);
+        const items = itemsWithWaiting(live, kind);
+        const old = isObject(previous) && kindOf(previous).kind === kind ? itemsOf(previous) : undefined;
+        const builtItems = built?.items;
+        const holesAt = this._marks.length;
+        const copy = Array.prototype.slice.call(kindOf(items).isSubclass ? [...items] : items) as unknown[];
+        let holes: number[] | undefined;
+        let isSame = old?.length === copy.length;
+        let isAsBuilt = builtItems?.length === copy.length;
+        for (let index = 0; index < copy.length; index++) {
+            let item = copy[index];
+            if (typeof item === "number" && item !== 0) {
+                isAsBuilt &&= item === builtItems![index] || (item !== item && Object.is(builtItems![index], NaN));
+            } else {
+                if (item === undefined && !(index in copy)) {
+                    const isRun = holes !== undefined && holes.at(-2)! + holes.at(-1)! === index;
+                    (holes ??= []).push(...(isRun ? [holes.pop()! + 1] : [index, 1]));
+                }
+                const key = kind === "list" ? index : keyAt(kind, items, index);
+                this._path[depth] = key;
+                this._holders[depth] = built;
+                this._isField[depth] = false;
+                const here = typeof key === "number" ? builtItems?.[index] : built?.at(key);
+                this.size -= ItemBytes;
+                copy[index] = item = this._item(item, old?.[index], here, depth + 1);
+                isAsBuilt &&= this.isAsBuilt;
+            }
+            isSame &&= Object.is(item, old![index]);
+        }
+        if (holes) {
+            this._marks.splice(holesAt, 0, number, MarkKind.holes, holes);
+            this.size += ObjectBytes + holes.length * ItemBytes;
+        }
+        this.isAsBuilt = isAsBuilt;
+        return isSame ? (previous as object) : collectionOf(kind, copy);
+    }
+
+    private _node(live: Node | SavedRef, previous: unknown, here: unknown, depth: number): unknown {
+        const { within, node, isPlain } = this._options;
+        if (isPlain || (!node && live instanceof Node)) {
+            return this._refuse(depth, `is an instance of ${classNameOf(live)}, which cannot be saved`, this._count++);
+        }
+        this.hasNodes = true;
+        if (live instanceof SavedRef) {
+            (this.awaited ??= new Set()).add(live.section);
+        } else if (within && !within.context.refOf(live)) {
+            if (live === here && !live.isDisposed()) {
+                return this._unsaved("a node", true, previous, this._count++, depth);
+            }
+            if (within.context.types.hasFactories) {
+                return this._heldNode(live, previous, depth);
+            }
+        }
+        const copy = live instanceof Node ? node!(live) : live;
+        this.size += ObjectBytes + 2 * ItemBytes + (copy instanceof SavedRef ? copy.id.length : 0);
+        // A node that has been built again is the one that the value was built with.
+        this.isAsBuilt =
+            live === here ||
+            (here instanceof Node && here.isDisposed() && isSameData(copy, within?.context.refOf(here)));
+        return isSameData(copy, previous) ? previous : copy;
+    }
+
+    /** A node that nothing else saves. It comes back if an instance with a `create` holds it. */
+    private _heldNode(node: Node, previous: unknown, depth: number): object {
+        const { context, capture } = this._options.within!;
+        const [number, earlier] = [this._count++, this._seen.get(node) ?? -1];
+        if (this._inside === Inside.created) {
+            capture.heldNodes.add(node);
+        } else {
+            capture.checks.push(() => void (capture.heldNodes.has(node) || storeNode(node, this._name, context)));
+        }
+        if (earlier >= this._start) {
+            return this._link(node, number, earlier - this._start, false, previous, depth);
+        }
+        this._seen.set(node, this._start + number);
+        this._share(node, number, undefined, earlier < 0 ? undefined : earlier, depth);
+        this._mark(number, MarkKind.node, context.readHeld(node));
+        this.size += 16 * ObjectBytes;
+        return this._standIn(previous, false);
+    }
+
+    private _foreign(
+        live: object,
+        built: Built | undefined,
+        home: Built | undefined,
+        number: number,
+        previous: unknown,
+        depth: number,
+    ): object {
+        const { within } = this._options;
+        const what = typeof live === "function" ? "a function" : `an instance of ${classNameOf(live)}`;
+        const isInstance = kindOf(live).kind === "instance";
+        if (!built && within && (home || (isInstance && within.context.types.of(live)))) {
+            // Another value stores it, and this one only its id.
+            const { capture, context } = within;
+            if (!home) {
+                this._seen.delete(live);
+                this._identify(live, number);
+                const warning = `${subjectOf(this._name, this._path.slice(0, depth))} is ${what}, which no state holds, so it is not saved.`;
+                capture.checks.push(
+                    () => void (capture.seen.has(live) || context.report({ code: "unsavableValue", message: warning })),
+                );
+            }
+            return this._unsaved(what, undefined, previous, number, depth);
+        }
+        return this._unsaved(what, built !== undefined, previous, number, depth);
+    }
+
+    /** Something that a save cannot hold. `isBuilt` is undefined for what another value stores. */
+    private _unsaved(
+        what: string,
+        isBuilt: boolean | undefined,
+        previous: unknown,
+        number: number,
+        depth: number,
+    ): object {
+        if (isBuilt === false && this._inside === Inside.data) {
+            return this._refuse(depth, `is ${what}, which cannot be saved`, number);
+        }
+        if (isBuilt === false && this._inside === Inside.built) {
+            this._warn(
+                depth,
+                `is ${what}, which cannot be saved, and the game was not built with it. If that is no loss, add the field to skip`,
+            );
+        }
+        this._mark(number, MarkKind.unsaved, what);
+        if (isBuilt && (what === "a symbol" || what === "a node")) {
+            this._mark(number, MarkKind.built, true);
+        }
+        return this._standIn(previous, isBuilt === true);
+    }
+
+    private _link(
+        live: object,
+        number: number,
+        target: Built | number,
+        isInPlace: boolean,
+        previous: unknown,
+        depth: number,
+    ): object {
+        const problem = this._options.isPlain ? "contains itself, which cannot be saved here" : this._open?.get(live);
+        if (problem) {
+            return this._refuse(depth, problem, number);
+        }
+        if (this._parts?.has(live) && !this._isInField(depth)) {
+            return this._refuseClass(live, depth, number);
+        }
+        this._mark(number, MarkKind.link, target);
+        return this._standIn(previous, isInPlace);
+    }
+
+    /** Gives an object that another value holds too the id that it has in both. */
+    private _share(
+        live: object,
+        number: number,
+        home: Built | undefined,
+        earlier: number | undefined,
+        depth: number,
+    ): void {
+        const { within } = this._options;
+        if (!within || (earlier === undefined && home === undefined && !within.context.shares.isInUse)) {
+            return;
+        }
+        const { capture, context, scope } = within;
+        const isShared = earlier !== undefined || home !== undefined;
+        if (isShared || context.shares.idOf(live) !== undefined) {
+            this._identify(live, number);
+        }
+        const other =
+            earlier === undefined ? (isShared ? home!.value.status.walked : undefined) : capture.walkOf(earlier);
+        // What the game was built with stays in the game, so it is always there for a cell's or a map's value to find.
+        if (other && other.scope !== scope && !this._isInShared && (earlier !== undefined || other.scope !== "game")) {
+            const outcome =
+                "If one of the two is unloaded, it may load as it was then. Keep it in one, and its id in the other";
+            this._warn(depth, `is also in "${other.name}", of another map or cell. ${outcome}`);
+        }
+        this._isInShared ||= isShared;
+    }
+
+    private _identify(live: object, number: number): void {
+        const { capture, context, status } = this._options.within!;
+        capture.isStale ||= context.shares.idOf(live) === undefined;
+        if (this._marks.at(-3) !== number || this._marks.at(-2) !== MarkKind.shared) {
+            this._mark(number, MarkKind.shared, context.shares.set(live, status));
+        }
+    }
+
+    /** One mark says that the object and all in it are as built, in place of the marks of those. */
+    private _markAsBuilt(markAt: number): void {
+        const marks = this._marks;
+        let end = markAt + 3;
+        marks[markAt + 2] = true;
+        for (let at = end; at < marks.length; at += 3) {
+            // One that is followed by `builtAt` is in the args of a `create`.
+            if (marks[at + 1] !== MarkKind.built || marks[at + 4] === MarkKind.builtAt) {
+                marks.copyWithin(end, at, at + 3);
+                end += 3;
+            }
+        }
+        marks.length = end;
+    }
+
+    private _standIn(previous: unknown, isAsBuilt: boolean): object {
+        const empty = {};
+        this.size += ObjectBytes;
+        this.isAsBuilt = isAsBuilt;
+        return hasSameKeys(empty, previous) ? previous : empty;
+    }
+
+    private _readClock(name: string): number {
+        const readings = (this._readings ??= new Map());
+        return readings.get(name) ?? readings.set(name, this._options.rules.clocks!.get(name)!()).get(name);
+    }
+
+    private _mark(number: number, kind: number, data: unknown): void {
+        if (!this._options.isPlain) {
+            this._marks.push(number, kind, data);
+        }
+    }
+
     private _spend(bytes: number, depth: number): void {
         this.size += bytes;
-        if (this.size > MaxUnpackedBytes && !this._options.isUnlimited) {
+        if (this.size > MaxUnpackedBytes) {
             throw this._tooLarge(depth, `takes the save past ${SizeLimit}`);
         }
     }
@@ -424,15 +676,61 @@ export class ValueWalker {
         return new Failure("tooLarge", problems.join(" "));
     }
 
+    private _refuseClass(live: object, depth: number, number: number): object {
+        const name = classNameOf(live);
+        const line = `Add \`${name}\` to the option types, or if its constructor does things: \`${name}: { type: ${name}, args, create }\``;
+        return this._refuse(
+            depth,
+            `is an instance of ${name}, which cannot be saved${this._options.rules.types ? `. ${line}` : ""}`,
+            number,
+        );
+    }
+
     /** Notes a problem and returns a stand-in, so that the walk goes on and finds the others. */
-    private _refuse(depth: number, problem: string): object {
-        if ((this._problems ??= []).push(`${this._subject(depth)} ${problem}.`) === MaxProblems) {
+    private _refuse(depth: number, problem: string, number: number): object {
+        if (this._options.rules.isLenient && this._options.within) {
+            this._warn(depth, problem);
+            this._mark(number, MarkKind.unsaved, "something that cannot be saved");
+        } else if ((this._problems ??= []).push(`${this._subject(depth)} ${problem}.`) === MaxProblems) {
             throw new Failure("invalidInput", `${this._problems.join(" ")} There may be more.`);
         }
-        return {};
+        return this._standIn(undefined, false);
+    }
+
+    private _warn(depth: number, problem: string): void {
+        const { capture, context } = this._options.within ?? {};
+        const kind = `${this._path.slice(0, depth).findLast((key) => typeof key === "string")} ${problem}`;
+        if (capture && capture.named.size < capture.named.add(kind).size) {
+            context!.report({ code: "unsavableValue", message: `${this._subject(depth)} ${problem}.` });
+        }
     }
 
     private _subject(depth: number): string {
-        return `${depth > 0 ? `The field ${this._path.slice(0, depth).join(".")}` : "The value"} of "${this._name}"`;
+        return subjectOf(this._name, this._path.slice(0, depth));
+    }
+}
+
+/** Whether `other` is a plain object with the keys of `fields`, in their order. */
+function hasSameKeys(fields: Fields, other: unknown): other is Fields {
+    if (!isObject(other) || Object.getPrototypeOf(other) !== Object.prototype) {
+        return false;
+    }
+    const keys = Object.keys(other);
+    let count = 0;
+    for (const key in fields) {
+        if (key !== keys[count++]) {
+            return false;
+        }
+    }
+    return count === keys.length;
+}
+
+/** What `save` returns now, as a stored value that holds its nodes themselves. Undefined if it cannot be read yet. */
+export function copyInitial(save: () => unknown, rules: IFieldRules, built?: BuiltValue): IStoredValue | undefined {
+    try {
+        return new ValueWalker("", { rules, built, node: (node) => node }).store(save());
+    } catch {
+        // If it stays so, the first save says why.
+        return undefined;
     }
 }

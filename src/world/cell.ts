@@ -20,6 +20,8 @@ export interface ICellContext {
     args: unknown;
     /** Spawns as part of this cell's content, also after an `await`: it is never made twice. */
     spawn(prefab: string, options?: ISpawnOptions): TransformNode;
+    /** `spawn` for any prefab, also one that returns a promise. */
+    spawnAsync(prefab: string, options?: ISpawnOptions): Promise<TransformNode>;
 }
 
 /** A part of a map that loads while a pawn is near. */
@@ -46,8 +48,8 @@ export interface IGridOptions {
     origin?: { x: number; z: number };
     /** A cell is loaded while a pawn is this near it, in scene units; default 100, and at most 100 cells. */
     loadRange?: number;
-    /** As `saves.changesOnly`, for this grid's cells. It has no default, since only the game knows. */
-    changesOnly: boolean;
+    /** As `saves.changesOnly`, for this grid's cells. Default: that option. */
+    changesOnly?: boolean;
     /** Builds a cell, anew each time. */
     load(context: ICellContext & { x: number; z: number }): Content | Promise<Content>;
     /** Called after a cell's state is kept and before its content is disposed. */
@@ -61,6 +63,7 @@ export interface ICell {
     readonly range: number;
     /** Undefined follows `saves.changesOnly`. */
     readonly changesOnly?: boolean;
+    readonly isOfGrid?: boolean;
     load(context: ICellContext): Content | Promise<Content>;
     unload(content: Content): void;
 }
@@ -79,8 +82,8 @@ export function cellOf(options: ICellOptions): ICell {
 }
 
 /** Whether a position is in a cell. */
-export function contains({ bounds }: ICell, position: Vector3): boolean {
-    return distanceTo(bounds, position) === 0;
+export function contains(cell: ICell | undefined, position: Vector3): boolean {
+    return cell !== undefined && distanceTo(cell.bounds, position) === 0;
 }
 
 /** A cell's saved nodes that the game has moved out of its box. */
@@ -109,10 +112,15 @@ export class Grid {
         const { cellSize, origin = { x: 0, z: 0 }, changesOnly } = _options;
         check(cellSize > 0 && Number.isFinite(cellSize), "cellSize", "a number above 0", cellSize);
         check(Number.isFinite(origin?.x) && Number.isFinite(origin.z), "origin", "a finite x and z", origin);
-        check(typeof changesOnly === "boolean", "A grid's changesOnly", "true or false", changesOnly);
+        check(typeof (changesOnly ?? false) === "boolean", "A grid's changesOnly", "true or false", changesOnly);
         this._size = cellSize;
         this._origin = { x: origin.x, z: origin.z };
         this._range = checkNumber("loadRange", checkLoader(`the grid "${this.id}"`, _options), 0, 100 * cellSize);
+    }
+
+    /** Its id, its cells' size, and the x and z of its origin. */
+    public get geometry(): (string | number)[] {
+        return [this.id, this._size, this._origin.x, this._origin.z];
     }
 
     /** Its cell with this id. */
@@ -161,6 +169,7 @@ export class Grid {
             ],
             range: this._range,
             changesOnly: options.changesOnly,
+            isOfGrid: true,
             load: (context) => options.load({ ...context, x, z }),
             unload: (content) => options.unload?.(content, { x, z }),
         };

@@ -1,6 +1,8 @@
 import type { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { IDisposable } from "@babylonjs/core/scene.js";
+import CRC32 from "crc-32";
+import { type AsyncSteps, runAtOnce } from "../common/asyncSteps.js";
 import { messageOf } from "../common/issues.js";
 import { disposeOnce } from "../common/listen.js";
 import { guard } from "../common/notify.js";
@@ -12,7 +14,15 @@ import { blankRecord, keyOf, sectionOf } from "../state/metadata.js";
 import { Owner } from "../state/owner.js";
 import { checkNotRenamed } from "../state/renames.js";
 import { around, type Bounds, BoxIndex, grown, overlaps } from "./boxes.js";
-import { cellOf, Grid, type ICell, type ICellOptions, type IGridOptions, unloadRangeOf } from "./cell.js";
+import {
+    cellOf,
+    Grid,
+    type ICell,
+    type ICellContext,
+    type ICellOptions,
+    type IGridOptions,
+    unloadRangeOf,
+} from "./cell.js";
 import type { ISpawnOptions } from "./spawns.js";
 
 const FirstRetryMs = 500;
@@ -29,8 +39,16 @@ export interface ILoadedCell {
 export interface ICellsHost {
     /** A copy of the open map's args. */
     args(): unknown;
-    spawn(prefab: string, options?: ISpawnOptions): TransformNode;
+    /** Runs a prefab as part of some content. It may return a promise only if it `mayWait`. */
+    spawn(
+        prefab: string,
+        options: ISpawnOptions | undefined,
+        build: IBuild,
+        mayWait: boolean,
+    ): AsyncSteps<TransformNode>;
     onAdded(): void;
+    /** A cell is about to be built. */
+    onLoading(): void;
     onLoaded(loaded: ILoadedCell): void;
     /** Its loader has spawned more, after it returned. */
     onJoined(entries: Entry[]): void;
@@ -64,6 +82,17 @@ export class Cells {
     /** Whether the map has no cells at all. */
     public get isEmpty(): boolean {
         return this._added.size + this._grids.size === 0;
+    }
+
+    /** The `geometry` of each grid. */
+    public get grids(): (string | number)[] {
+        return [...this._grids].flatMap(({ geometry }) => geometry);
+    }
+
+    /** A hash of the ids and boxes of the cells and grids. */
+    public get layout(): number {
+        const rows = [...Array.from(this._added.values(), ({ id, bounds }) => [id, ...bounds]), this.grids];
+        return rows.reduce((sum, row) => (sum + CRC32.str(row.join())) | 0, 0);
     }
 
     /** The key of a cell's section. */
@@ -194,6 +223,7 @@ export class Cells {
 
     /** A loader that returns its content at once is done when this returns. */
     public load(cell: ICell): void {
+        this._host.onLoading();
         const { owners, settings, world } = this._state;
         const { scene, map } = world;
         const { id, changesOnly = settings.changesOnly } = cell;
@@ -202,15 +232,36 @@ export class Cells {
         this._loading.set(id, { cell, build });
         let isOver = false;
         const counts = new Map<string, number>();
-        const make = (prefab: string, options?: ISpawnOptions): TransformNode => {
-            const root = this._host.spawn(prefab, options);
-            // Numbered as they come, so that each keeps its id whatever becomes of the earlier ones.
-            const count = counts.set(root.id, (counts.get(root.id) ?? 0) + 1).get(root.id)!;
-            root.id = count > 1 ? `${root.id} ${count}` : root.id;
-            return root;
+        const { _host: host } = this;
+        const join = (part: IBuild): void => {
+            if (!isOver) {
+                build.spawned.push(...part.spawned.splice(0));
+                build.materials.push(...part.materials);
+                part.isAdopted = true;
+            } else if (owner.content) {
+                const late = owners.adoptMore(owner, part.spawned.splice(0), part);
+                late.forEach((entry) => (entry.isLate = true));
+                host.onJoined(late);
+            }
         };
-        const spawn = (prefab: string, options?: ISpawnOptions): TransformNode =>
-            isOver ? this._spawnLate(owner, () => make(prefab, options)) : build.run(() => make(prefab, options));
+        const spawn = function* (
+            prefab: string,
+            options: ISpawnOptions | undefined,
+            mayWait: boolean,
+        ): AsyncSteps<TransformNode> {
+            const part = owners.builds.begin(scene);
+            try {
+                const root = yield* host.spawn(prefab, options, part, mayWait);
+                // Numbered as they come, so that each keeps its id whatever becomes of the earlier ones.
+                const count = counts.set(root.id, (counts.get(root.id) ?? 0) + 1).get(root.id)!;
+                root.id = count > 1 ? `${root.id} ${count}` : root.id;
+                join(part);
+                return root;
+            } finally {
+                // If the cell has gone, this disposes of the node.
+                part.end();
+            }
+        };
         const onFailed = (error: unknown): void => {
             isOver = true;
             this._onFailed(id, build, error);
@@ -240,7 +291,14 @@ export class Cells {
         };
         let result: Content | Promise<Content>;
         try {
-            result = build.run(() => cell.load({ scene, signal: build.signal, args: this._host.args(), spawn }));
+            const context: ICellContext = {
+                scene,
+                signal: build.signal,
+                args: host.args(),
+                spawn: (prefab, options) => runAtOnce(spawn(prefab, options, false)) as TransformNode,
+                spawnAsync: async (prefab, options) => runAtOnce(spawn(prefab, options, true)),
+            };
+            result = build.run(() => cell.load(context));
         } catch (error) {
             return onFailed(error);
         }
@@ -375,23 +433,6 @@ export class Cells {
             }
             this._failed.delete(id);
             this.indexStrays(id);
-        }
-    }
-
-    private _spawnLate(owner: Owner, make: () => TransformNode): TransformNode {
-        const { owners, world } = this._state;
-        const build = owners.builds.begin(world.scene);
-        try {
-            const root = build.run(make);
-            // If the cell has gone, the end of the build disposes of the node.
-            if (owner.content) {
-                const entries = owners.adoptMore(owner, build.spawned.splice(0), build);
-                entries.forEach((entry) => (entry.isLate = true));
-                this._host.onJoined(entries);
-            }
-            return root;
-        } finally {
-            build.end();
         }
     }
 

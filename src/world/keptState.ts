@@ -2,9 +2,10 @@ import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Report } from "../common/issues.js";
-import type { IRecord, ISection } from "../common/records.js";
+import type { ISection } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
-import { compacted } from "../format/chunks.js";
+import { compacted, partsIn } from "../format/chunks.js";
+import { runNow } from "../format/steps.js";
 import { parentOf, treeOf } from "../motion/bones.js";
 import { nodesJoinedTo } from "../motion/joints.js";
 import { worldPositionOf } from "../motion/place.js";
@@ -38,33 +39,18 @@ export class KeptState {
     public capture(capture: Capture, parts: Parts): readonly ISection[] {
         const { owners, pending } = this._state;
         const { references } = capture;
-        const live = new Map<string, ISection>();
+        const live: ISection[] = [];
         for (const owner of owners.all()) {
-            owner.duplicates.forEach(
-                (entry) => entry.isOwnerUncertain || references.report(owner.duplicateIssue(entry)),
-            );
-            live.set(owner.key, this._sectionOf(owner, capture, parts));
-        }
-        // A node that a cell still loading may claim is saved as the game's, in case it is.
-        const undecided = new Map<string, Map<string, IRecord>>();
-        for (const [entry, { key }] of owners.undecided()) {
-            const record = (entry.node ?? entry.asset!).isDisposed()
-                ? capture.disposedRecord(entry)
-                : capture.record(entry);
-            const records = undecided.get(key) ?? new Map(live.get(key)?.records.map((each) => [each.id, each]));
-            if (!records.has(record.id)) {
-                records.set(record.id, { ...record, extra: { ...record.extra, isDoubtful: true } });
+            for (const entry of owner.duplicates.size > 0 ? owner.duplicates : []) {
+                void (entry.isDoubtful || references.report(owner.duplicateIssue(entry)));
             }
-            undecided.set(key, records);
+            const section = this._sectionOf(owner, capture, parts);
+            void (isWorthKeeping(section) && live.push(section));
         }
-        for (const [key, records] of [...undecided].filter(([each]) => live.has(each))) {
-            live.set(key, sectionOf(key, metadataOf(live.get(key)!), [...records.values()]));
-        }
-        for (const player of [...this._players].filter(({ id }) => has(parts, "players", id))) {
-            live.set(poseKey(player), capturePose(player, references));
-        }
-        const kept = pending.sections().filter(({ key }) => !live.has(key));
-        return selectParts([...live.values()].filter(isWorthKeeping).concat(kept), parts);
+        const present = [...this._players].filter(({ id }) => has(parts, "players", id));
+        const poses = new Map(present.map((player) => [poseKey(player), capturePose(player, references)]));
+        const kept = pending.sections().filter(({ key }) => !owners.get(key) && !poses.has(key));
+        return selectParts(live.concat([...poses.values()], kept), parts);
     }
 
     /** Keeps the state of the map, its cells and its spawns, but for the spawns on pawns that `comeAlong`. */
@@ -197,7 +183,7 @@ export class KeptState {
         );
         for (const entry of placed.map((node) => entries.get(node)!)) {
             entry.pendingParent = references.anchorsOfParent(entry.node!);
-            this._state.applier.noteWaiting(entry);
+            this._state.relinker.noteWaiting(entry);
             reparent(entry.node!, null);
         }
     }
@@ -205,6 +191,12 @@ export class KeptState {
     private _keep(owner: Owner, capture: Capture, home?: ISpawnHome): void {
         const { pending, world } = this._state;
         let section = this._sectionOf(owner, capture, null, home);
+        if (capture.values.isStale) {
+            // An object turned out to be shared after a value with it was read.
+            capture = capture.again();
+            section = this._sectionOf(owner, capture, null, home);
+        }
+        runNow(capture.check());
         const { kind, isPawn, root } = metadataOf(section);
         if (isPawn && world.isBetweenMaps && this._state.world.pawns === capture.references.pawns) {
             // Its player leaves while a map is built, so its place holds in neither map.
@@ -223,7 +215,17 @@ export class KeptState {
         const cell = owner.metadata.kind === "cell" ? this._cells.get(owner.metadata.cell!) : undefined;
         const strays = cell && straysOf(cell, owner).map((node) => worldPositionOf(node, new Vector3()).asArray());
         const metadata = spawn ? this._spawnPlaces.locate(spawn, capture.references, home) : owner.metadata;
-        return capture.section(owner, strays?.length ? { ...metadata, strays } : metadata, parts);
+        const namesakes =
+            owner.namesakes?.store(this._state.pending.metadataOf(owner.key)?.namesakes) ??
+            (spawn ? undefined : this._state.pending.metadataOf(owner.key)?.namesakes);
+        const isUsual = !strays?.length && !namesakes?.length;
+        return capture.section(
+            owner,
+            isUsual
+                ? metadata
+                : { ...metadata, ...(strays?.length && { strays }), ...(namesakes?.length && { namesakes }) },
+            parts,
+        );
     }
 
     /** Only its own map can build a placed object, so one that a player has picked up stays behind. */
@@ -256,5 +258,5 @@ function isEachUpTo(top: Node, node: Nullable<Node>, passes: (node: Node) => boo
 
 /** A cell with no records is built as new anyway, so an untouched one costs nothing. */
 function isWorthKeeping(section: ISection): boolean {
-    return metadataOf(section).kind !== "cell" || section.records.length > 0;
+    return metadataOf(section).kind !== "cell" || partsIn(section).length > 0;
 }

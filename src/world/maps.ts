@@ -7,7 +7,8 @@ import { checkContent, isContent } from "../state/content.js";
 import type { GameState } from "../state/gameState.js";
 import { argsFields, argsOf, keyOf } from "../state/metadata.js";
 import { Owner } from "../state/owner.js";
-import { NoValue, reviveValue } from "../values/freeValues.js";
+import { reviveValue } from "../values/freeValues.js";
+import { NoValue } from "../values/storedData.js";
 import { boundsOf, type IBox } from "./boxes.js";
 
 /** The world's state machine: open → left → building → built → open, or building → failed. Any may be left. */
@@ -148,7 +149,7 @@ export class Maps {
         let ownScenes: Scene[] = [];
         signal.addEventListener("abort", () => (ownScenes = scenes.filter((each) => !olderScenes.has(each))));
         try {
-            const built = await builder(signal, () => !signal.aborted && !owner.isClosed);
+            const built = await build.watch(() => builder(signal, () => !signal.aborted && !owner.isClosed));
             if (signal.aborted) {
                 this._discard(built, build);
             } else {
@@ -211,6 +212,7 @@ export class Maps {
             throw new Error("It must return the content that it built, or a new scene of its own.");
         } else {
             this._state.owners.adoptScene(owner, built);
+            build.isAdopted = true;
             this._scene = built;
         }
     }

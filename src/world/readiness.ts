@@ -60,7 +60,7 @@ export class Readiness {
     public get isReady(): boolean {
         const { authority } = this._host;
         return (
-            authority.isClient || (!this._waiting && !this._host.isLoading() && this._state.applier.unfinished === 0)
+            authority.isClient || (!this._waiting && !this._host.isLoading() && this._state.callbacks.unfinished === 0)
         );
     }
 
@@ -141,7 +141,7 @@ export class Readiness {
         }
         const held = [...this._players].filter((player) => player.isHeldFor(wait.reason));
         const pawnless = [...wait.pawnless.keys()].filter(({ isPresent }) => isPresent).length;
-        const isOver = held.length + pawnless + this._state.applier.unfinished === 0;
+        const isOver = held.length + pawnless + this._state.callbacks.unfinished === 0;
         const progress = isOver ? 1 : this._progressOf(held, pawnless);
         if (wait.reason === "load" && progress > wait.progress) {
             wait.progress = progress;
@@ -184,7 +184,7 @@ export class Readiness {
             const cells = pawn ? this._streaming.cellsAround(worldPositionOf(pawn, new Vector3())) : [];
             return cells.filter(({ id }) => this._cells.ownerOf(id)).length / Math.max(1, cells.length);
         });
-        const { unfinished, deferredTotal } = this._state.applier;
+        const { unfinished, deferredTotal } = this._state.callbacks;
         if (unfinished > 0) {
             shares.push(1 - unfinished / Math.max(unfinished, deferredTotal));
         }

@@ -72,7 +72,7 @@ export function settleDisposed({ pending, owners }: GameState, parts: Parts, rep
             } else if (record || has(parts, last.part, extraOf(last).player)) {
                 owner.disposed.delete(id);
                 // `reportMissing` names the others.
-                if (!record || record.mayBeAbsent) {
+                if ((!record || record.mayBeAbsent) && !extraOf(last).isDoubtful) {
                     lost.push(id);
                 }
             }

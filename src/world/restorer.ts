@@ -4,14 +4,13 @@ import type { IRecord } from "../common/records.js";
 import type { Player } from "../players/player.js";
 import type { Players } from "../players/players.js";
 import { hasPendingPose, placeAtStart, placeSaved, possessSaved, sectionsAwaitedBy } from "../players/poses.js";
-import { type IApplyJob, jobOf } from "../state/apply.js";
-import { contentChange } from "../state/changesOnly.js";
+import { contentChange } from "../state/builtState.js";
 import type { Entry } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
 import type { Owner } from "../state/owner.js";
 import { withoutPlace } from "../state/places.js";
 import type { References } from "../state/references.js";
-import { NoValue } from "../values/freeValues.js";
+import { type IApplyJob, jobOf, Restore } from "../state/restore.js";
 import type { SpawnPlaces } from "./spawnPlaces.js";
 
 /** What one restore covers. All of it may be left out. */
@@ -21,6 +20,8 @@ export interface IRestoreRequest {
     readonly entries?: readonly Entry[];
     /** The keys of pending spawns, which are built again if they belong in the scene. */
     readonly spawns?: readonly string[];
+    /** Spawns that have been built again already. */
+    readonly respawned?: readonly Owner[];
     /** The players who take their pending poses. */
     readonly players?: readonly Player[];
     /** The keys of sections that have just been built, which references may be waiting for. */
@@ -49,17 +50,19 @@ export class Restorer {
     /** Returns the entries that it has set, and the players that it has given other pawns. */
     public restore(request: IRestoreRequest): { entries: Entry[]; players: Player[] } {
         const state = this._state;
-        const { applier, pending, world } = state;
+        const { relinker, pending, world } = state;
         const { transition, report = state.report } = request;
-        const mayBuild = request.built?.length || request.spawns?.length;
+        const mayBuild = request.built?.length || request.spawns?.length || request.respawned?.length;
         const players = [...new Set([...(request.players ?? []), ...(mayBuild ? this._waitingPlayers : [])])];
         const pawns = players.map(({ pawn }) => pawn);
         const unknown = transition?.replacedPlayers.filter((player) => !hasPendingPose(pending, player)) ?? [];
 
-        const respawned = this._respawnAndPossess(request.spawns ?? [], players, unknown, state.beginApply(report));
+        const respawned = this._respawnAndPossess(request, players, unknown, state.beginApply(report));
         const references = state.references(report);
         const jobs = this._takeJobs(request, respawned, references);
-        applier.applyNodes(jobs, references);
+        const restore = new Restore(state, jobs, report, transition !== undefined);
+        restore.createInstances();
+        restore.applyNodes();
         unknown.forEach((player) => placeAtStart(player, state.references(report)));
         // A load of the players alone takes along the saved bodies that are joined to their pawns.
         const hasOwnPlace = transition && ((node: Node) => jobs.some(({ entry }) => entry.node === node));
@@ -73,9 +76,9 @@ export class Restorer {
         }
         const built = new Set([...(request.built ?? []), ...respawned.map(({ key }) => key)]);
         if (built.size > 0) {
-            applier.relink(built, state.references(report), transition ? "all" : "some");
+            relinker.relink(built, state.references(report), transition !== undefined);
         }
-        applier.applyValues(jobs, state.references(report));
+        restore.applyValues();
         return {
             entries: jobs.map(({ entry }) => entry),
             players: players.filter((player, index) => player.pawn !== pawns[index]),
@@ -84,13 +87,16 @@ export class Restorer {
 
     /** A spawn that is a pawn is built first; what its player carries is built once the player has it. */
     private _respawnAndPossess(
-        keys: readonly string[],
+        request: IRestoreRequest,
         players: readonly Player[],
         unknown: readonly Player[],
         references: References,
     ): Owner[] {
         const { pending, world } = this._state;
-        const respawned = this._spawnPlaces.respawn(keys, references);
+        const respawned = [
+            ...(request.respawned ?? []),
+            ...this._spawnPlaces.respawn(request.spawns ?? [], references),
+        ];
         const pawnless = players.filter(({ pawn }) => !pawn);
         unknown.forEach((player) => player.possess(player.starts.start?.pawn ?? player.pawn));
         players.forEach((player) => possessSaved(player, references));
@@ -104,15 +110,31 @@ export class Restorer {
         return [...respawned, ...this._spawnPlaces.respawn(carried, references)];
     }
 
+    /**
+     * A material that is made on first use is its first user's, and the game's once other content has used it too. So it
+     * may have the other of the two owners now than at the save.
+     */
+    private _sharedAssetFor({ id }: IRecord, owner: Owner, { transition }: IRestoreRequest): Entry | undefined {
+        const { owners, pending } = this._state;
+        const isDue = (entry: Entry | undefined): boolean =>
+            entry?.asset?.mayBeShared === true && entry.restoring === "replaced" && !pending.get(entry.owner!.key, id);
+        const others =
+            !transition || !id.startsWith("material:") ? [] : owner === owners.game ? owners.all() : [owners.game];
+        return others.map(({ entries }) => entries.get(id)).find(isDue);
+    }
+
     /** Pairs entries with their records. None of the game's code runs meanwhile. */
     private _takeJobs(request: IRestoreRequest, respawned: readonly Owner[], references: References): IApplyJob[] {
-        const { pending } = this._state;
+        const { pending, owners } = this._state;
         const { transition } = request;
         const jobs: IApplyJob[] = [];
         const add = (entry: Entry, saved: IRecord): true => {
             const { initial, node } = entry;
             const isPawn = transition !== undefined && references.pawns.has(node!);
             let record = saved;
+            if (entry.builds && saved !== initial && entry.builds.some((build) => owners.builds.isWanted(build))) {
+                entry.borrowed = saved;
+            }
             if (isPawn && transition.keepsPawnPlaces) {
                 record = withoutPlace(saved);
             } else if (!isPawn && transition && saved.transform === null && initial.transform) {
@@ -123,8 +145,8 @@ export class Restorer {
             return true;
         };
         const addIfReset = (entry: Entry): void => {
-            const { pendingValue, initial, node, owner } = entry;
-            if (pendingValue === NoValue) {
+            const { restoring, initial, node, owner } = entry;
+            if (restoring === "replaced") {
                 // Gear is put on its pawn after it is spawned, so its initial place is not the one to go back to.
                 const isGear = owner!.metadata.root === entry.id && references.playerOf(node!.parent) !== undefined;
                 if (isGear) {
@@ -135,15 +157,31 @@ export class Restorer {
             }
         };
         const changes = [];
-        for (const { key, entries, metadata } of new Set([...(request.owners ?? []), ...respawned])) {
-            changes.push(contentChange(pending.metadataOf(key), metadata));
+        const resets: Map<string, Entry>[] = [];
+        const all =
+            respawned.length > 0 ? [...new Set([...(request.owners ?? []), ...respawned])] : (request.owners ?? []);
+        for (const owner of all) {
+            const { key, entries, metadata } = owner;
+            const saved = pending.metadataOf(key);
+            changes.push(contentChange(saved, metadata));
+            owner.matchNamesakes(saved, () => true, references.report);
+            let count = 0;
             pending.takeEach(key, (record) => {
-                const entry = entries.get(record.id);
+                const own = entries.get(record.id);
+                const entry = own ?? this._sharedAssetFor(record, owner, request);
+                count += own ? 1 : 0;
                 return entry !== undefined && add(entry, record);
             });
-            entries.forEach(addIfReset);
+            if (count !== entries.size) {
+                resets.push(entries);
+            }
         }
-        for (const entry of request.entries ?? []) {
+        resets.forEach((entries) => entries.forEach(addIfReset));
+        const joined = new Set(request.entries);
+        for (const owner of new Set(request.entries?.flatMap((entry) => entry.owner ?? []))) {
+            owner.matchNamesakes(pending.metadataOf(owner.key), (entry) => joined.has(entry), references.report);
+        }
+        for (const entry of joined) {
             if (entry.owner?.entries.get(entry.id) === entry) {
                 const record = pending.take(entry.owner.key, entry.id);
                 if (record) {

@@ -8,9 +8,9 @@ import type { Owner } from "../state/owner.js";
 import { has, isPlayerIdsOnly, type Parts } from "../state/parts.js";
 import { positionOf } from "../state/places.js";
 import type { References } from "../state/references.js";
-import { isSameValue } from "../values/freeValues.js";
+import { isSameValue } from "../values/storedData.js";
 import { distanceTo } from "./boxes.js";
-import type { ICell } from "./cell.js";
+import { contains, type ICell } from "./cell.js";
 import type { Cells } from "./cells.js";
 import type { Maps } from "./maps.js";
 import { staysInScene } from "./spawnRules.js";
@@ -51,8 +51,18 @@ export class SpawnPlaces {
                 ? this._cells.loadedAt(worldPositionOf(this._spawns.carrierOf(spawn), new Vector3()))?.id
                 : cellId;
         const was = owner.metadata;
-        if (was.player !== player || was.isPawn !== isPawn || was.map !== map || was.cell !== cell) {
-            const fields = Object.entries({ ...was, player, isPawn, map, cell });
+        const isAnchored =
+            cellId !== undefined && !contains(this._cells.get(cellId), worldPositionOf(root, new Vector3()))
+                ? true
+                : undefined;
+        if (
+            was.player !== player ||
+            was.isPawn !== isPawn ||
+            was.map !== map ||
+            was.cell !== cell ||
+            was.isAnchored !== isAnchored
+        ) {
+            const fields = Object.entries({ ...was, player, isPawn, map, cell, isAnchored });
             owner.metadata = Object.fromEntries(fields.filter(([, value]) => value !== undefined)) as OwnerMetadata;
         }
         return owner.metadata;
@@ -69,6 +79,18 @@ export class SpawnPlaces {
         const counts = new Map<string, number>();
         const misplaced = this._spawns.all().filter((spawn) => {
             const { owner, root, isJustBuilt } = spawn;
+            // Most spawns of a load into the running game have a record that puts them in this map and in no cell.
+            const next = !isJustBuilt && !isBetweenMaps && this._cells.isEmpty && pending.metadataOf(owner.key);
+            if (
+                next &&
+                next.map === map &&
+                next.cell === undefined &&
+                next.player === undefined &&
+                root.getScene() === scene &&
+                pending.rootOf(owner.key)
+            ) {
+                return false;
+            }
             const player = this._players.get(references.playerOf(root) ?? "");
             // Format 1 knows a player's gear by this key.
             const plainKey = spawn.built?.key;
@@ -85,7 +107,7 @@ export class SpawnPlaces {
                 metadata &&
                 root.getScene() === scene &&
                 (!isJustBuilt || isSameValue(argsOf(owner.metadata), argsOf(metadata))) &&
-                this._belongsHere(owner.key);
+                this.belongsHere(owner.key);
             // The map's state was dropped, so the record is of an object that was taken out of the earlier map.
             const isAnothers = isJustBuilt && metadata && !fits && !isKnown && metadata.map !== map;
             if (isAnothers) {
@@ -125,7 +147,10 @@ export class SpawnPlaces {
             kind === "spawn" &&
             (player !== undefined ||
                 (map === world.map && (cell === undefined || near.has(key) || !this._cells.get(cell))));
-        return pending.list().flatMap((each) => (isCandidate(each) ? each[0] : []));
+        return pending
+            .list()
+            .filter((each) => isCandidate(each) && !this._spawns.get(each[0]))
+            .map(([key]) => key);
     }
 
     /** The same once a cell has loaded. Cells may overlap, so a spawn of a neighbour may be in this one too. */
@@ -146,7 +171,7 @@ export class SpawnPlaces {
             }
             if (!pending.rootOf(key)) {
                 pending.delete(key);
-            } else if (this._belongsHere(key)) {
+            } else if (this.belongsHere(key)) {
                 return this._spawns.respawn(key, references)?.owner ?? [];
             } else if (metadata.player === undefined && !this._cells.get(metadata.cell ?? "")) {
                 this._unfiled.add(key);
@@ -169,7 +194,8 @@ export class SpawnPlaces {
         }
     }
 
-    private _belongsHere(key: string): boolean {
+    /** Whether a pending spawn should be in the scene now. */
+    public belongsHere(key: string): boolean {
         const { pending, world } = this._state;
         const { map, cell, player, isPawn } = pending.metadataOf(key)!;
         if (player !== undefined) {

@@ -1,26 +1,35 @@
-import type { Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { type Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
+import { type AsyncSteps, isThenable, runAtOnce } from "../common/asyncSteps.js";
 import { check, checkVector, describe } from "../common/checks.js";
-import { messageOf } from "../common/issues.js";
+import { guard } from "../common/notify.js";
+import type { IStoredValue } from "../common/records.js";
 import { parentOf } from "../motion/bones.js";
 import { readTransform, teleport, writeTransform } from "../motion/place.js";
 import { readVelocity, writeVelocity } from "../motion/velocity.js";
-import { checkContent } from "../state/content.js";
+import type { IBuild } from "../state/builds.js";
+import { checkContent, dependentsOf, isContent, newerNodesIn } from "../state/content.js";
 import { entries, type Entry } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
 import { argsFields, argsOf, keyOf, type OwnerMetadata } from "../state/metadata.js";
+import { spawnedAs } from "../state/namesakes.js";
 import { contentOwners, Owner } from "../state/owner.js";
 import type { References } from "../state/references.js";
 import { SaveBehavior } from "../state/saveBehavior.js";
 import { reviveValue, storeValue } from "../values/freeValues.js";
+import { hashValue, isSameValue, NoValue } from "../values/storedData.js";
+import { copyInitial } from "../values/walker.js";
 import type { Maps } from "./maps.js";
 
-/** Builds an object for `world.spawn`, and again for a load, from the `args` that it was spawned with. */
+/**
+ * Builds an object for `world.spawn`, and again for a load, from the `args` that it was spawned with. One that returns a
+ * promise needs `spawnAsync`. A load waits for it: the world is not ready, and saves keep its record meanwhile.
+ */
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- each prefab declares its own arguments
-export type Prefab = (scene: Scene, args: any) => TransformNode;
+export type Prefab = (scene: Scene, args: any) => TransformNode | Promise<TransformNode>;
 
 /** How and where to spawn. */
 export interface ISpawnOptions {
@@ -47,6 +56,8 @@ export interface ISpawn {
 export class Spawns {
     /** By section key, oldest first. */
     private readonly _live = new Map<string, ISpawn>();
+    /** The pending spawns whose async prefabs are running, each with the args that it is built from. */
+    private readonly _coming = new Map<string, IStoredValue>();
     /** How many of each prefab a map's builder has spawned. */
     private readonly _builderCounts = new WeakMap<Owner, Map<string, number>>();
     // Keys never repeat between sessions, since part saves of different sessions are merged.
@@ -54,12 +65,18 @@ export class Spawns {
     private _count = 0;
     /** How many calls that add a player are on the stack. */
     private _joinDepth = 0;
+    private _isDisposed = false;
+    /** Rises whenever a load or a new game replaces the world. */
+    public epoch = 0;
 
     public constructor(
         private readonly _state: GameState,
         private readonly _maps: Maps,
         private readonly _prefabs: ReadonlyMap<string, Prefab>,
         private readonly _onSpawned: (spawn: ISpawn) => void,
+        /** Whether a pending spawn still belongs in the scene, once its async prefab has returned. */
+        private readonly _isWanted: (key: string) => boolean,
+        private readonly _onRespawned: (spawn: ISpawn) => void,
     ) {}
 
     public get(key: string): ISpawn | undefined {
@@ -94,68 +111,88 @@ export class Spawns {
         }
     }
 
-    public spawn(prefab: string, { args, position, rotation }: ISpawnOptions = {}): TransformNode {
-        if (!this._prefabs.has(prefab)) {
-            throw new Error(`There is no prefab ${describe(prefab)}. Add it to the option prefabs.`);
-        }
-        if (position) {
-            checkVector("position", position);
-        }
-        const place = (root: TransformNode): void => {
-            if (position || rotation) {
-                const velocity = readVelocity(root);
-                teleport(root, position ?? root.getAbsolutePosition().clone(), rotation);
-                writeVelocity(root, velocity);
-            }
-        };
+    /** The prefab may return a promise only if it `mayWait`. */
+    public *spawn(prefab: string, options: ISpawnOptions | undefined, mayWait: boolean): AsyncSteps<TransformNode> {
         // A prefab or a cell's loader spawns this again whenever it runs, so it is that one's content.
         const outer = this._state.owners.builds.current;
         if (outer) {
-            const root = this._make(prefab, args, outer.scene, place);
-            outer.spawned.push(root);
-            return root;
+            return yield* this.spawnWithin(prefab, options, outer, mayWait);
         }
-        const stored = storeValue(args, `${prefab}'s args`, this._state.beginCapture("strict").references);
-        const { builderScene } = this._maps;
+        const place = this._check(prefab, options);
+        const stored = storeValue(options?.args, `${prefab}'s args`, this._state.beginCapture("strict").references);
+        const { builderScene, owner: mapOwner } = this._maps;
+        const { epoch } = this;
         const isFromJoin = this._joinDepth > 0;
         const built = builderScene && !isFromJoin ? this._nextOfBuilder(prefab) : undefined;
-        const key = built && !this._live.has(built.key) ? built.key : this._newKey();
         const metadata = { kind: "spawn", prefab, ...argsFields(stored), ...(isFromJoin && { isFromJoin }) } as const;
-        const spawn = this._build(key, metadata, args, built ? builderScene! : this._scene(), place);
-        Object.assign(spawn, { isJustBuilt: built !== undefined, built });
+        const keyNow = (): string | undefined => {
+            const isCurrent =
+                !mayWait ||
+                isFromJoin ||
+                (mapOwner === this._maps.owner && (built ? !mapOwner.isClosed : epoch === this.epoch));
+            return !isCurrent ? undefined : built && !this._live.has(built.key) ? built.key : this._newKey();
+        };
+        const spawn = yield* this._build(
+            keyNow,
+            metadata,
+            options?.args,
+            built ? builderScene! : this._scene(),
+            place,
+            mayWait,
+        );
+        if (!spawn) {
+            throw new Error(
+                `The "${prefab}" was disposed, since a load, travel or new game came while its prefab ran.`,
+            );
+        }
+        Object.assign(spawn, { isJustBuilt: built !== undefined && this._maps.isBetweenMaps, built });
         this._onSpawned(spawn);
         return spawn.root;
     }
 
-    /** Builds a pending spawn again, for it to take its records. If that fails, they stay pending. */
+    /** Runs a prefab as part of the content of `build`. */
+    public *spawnWithin(
+        prefab: string,
+        options: ISpawnOptions | undefined,
+        build: IBuild,
+        mayWait: boolean,
+    ): AsyncSteps<TransformNode> {
+        const place = this._check(prefab, options);
+        const [root, looseNodes] = yield* this._make(prefab, options?.args, build, place, mayWait);
+        const args = copyInitial(() => options?.args, { types: this._state.settings.types }) ?? NoValue;
+        spawnedAs.set(root, { id: root.id, hash: hashValue(args, hashValue({ value: prefab })) });
+        build.spawned.push(root, ...looseNodes);
+        return root;
+    }
+
+    /**
+     * Builds a pending spawn again, for it to take its records. If that fails, they stay pending. One whose prefab is
+     * async is not returned, but announced once it is there.
+     */
     public respawn(key: string, references: References): ISpawn | undefined {
-        const { pending } = this._state;
+        const { pending, callbacks } = this._state;
         const metadata = pending.metadataOf(key)!;
-        const { prefab, root, start } = metadata;
+        const { prefab } = metadata;
         if (!this._prefabs.has(prefab!)) {
             const message = `The save has a "${prefab}", but the game has no such prefab.`;
             return void references.report({ code: "missingPrefab", message });
         }
-        try {
-            const args = reviveValue(argsOf(metadata), `${prefab}'s args`, references);
-            const spawn = this._build(
-                key,
-                metadata,
-                args,
-                this._scene(),
-                (node) => start && writeTransform(node, start),
-            );
-            // The prefab may name its root differently than it did when this was saved.
-            const { id } = spawn.rootEntry;
-            if (id !== root) {
-                pending.putRecord(key, metadata, { ...pending.take(key, root!)!, id });
-                pending.setMetadata(key, { ...metadata, root: id });
-            }
-            return spawn;
-        } catch (error) {
-            const message = `The prefab "${prefab}" threw: ${messageOf(error)}`;
-            return void references.report({ code: "callbackFailed", message });
+        if (this._coming.has(key) && isSameValue(this._coming.get(key)!, argsOf(metadata))) {
+            return undefined;
         }
+        const what = `The prefab "${prefab}"`;
+        const result = guard(what, () => runAtOnce(this._respawn(key, metadata, references)), references.report);
+        if (!isThenable(result)) {
+            return result;
+        }
+        const args = argsOf(metadata);
+        const end = (): unknown => this._coming.get(key) === args && this._coming.delete(key);
+        this._coming.set(key, args);
+        callbacks.await(
+            what,
+            (result as Promise<ISpawn | undefined>).finally(end).then((spawn) => spawn && this._onRespawned(spawn)),
+        );
+        return undefined;
     }
 
     /** Gives a spawn `key` if that is free, and otherwise a new one. */
@@ -170,25 +207,87 @@ export class Spawns {
         return spawns.filter(({ owner }) => this._live.delete(owner.key)).map(({ owner }) => owner);
     }
 
+    /** What async prefabs return from now on is disposed. */
+    public dispose(): void {
+        this._isDisposed = true;
+    }
+
     /** Between maps the scene on screen may be about to go, so the game's own is the safe one. */
     private _scene(): Scene {
         return this._maps.isBetweenMaps && this._maps.phase !== "built" ? this._maps.homeScene : this._maps.scene;
     }
 
-    /** Runs a prefab and adopts what it made, after `place` has had it. Throws what the prefab throws. */
-    private _build(
-        key: string,
+    /** Throws on bad arguments. Returns what puts the root where they say. */
+    private _check(prefab: string, { position, rotation }: ISpawnOptions = {}): (root: TransformNode) => void {
+        if (!this._prefabs.has(prefab)) {
+            throw new Error(`There is no prefab ${describe(prefab)}. Add it to the option prefabs.`);
+        }
+        // Copies, since the game may use its own again while an async prefab runs.
+        const at = position && Vector3.FromArray([checkVector("position", position).x, position.y, position.z]);
+        const turn = rotation?.clone();
+        return (root) => {
+            if (at || turn) {
+                const velocity = readVelocity(root);
+                teleport(root, at ?? root.getAbsolutePosition().clone(), turn);
+                writeVelocity(root, velocity);
+            }
+        };
+    }
+
+    private *_respawn(key: string, metadata: OwnerMetadata, references: References): AsyncSteps<ISpawn | undefined> {
+        const { pending } = this._state;
+        const { prefab, start } = metadata;
+        const args = reviveValue(argsOf(metadata), `${prefab}'s args`, references);
+        const scene = this._scene();
+        const keyNow = (): string | undefined => {
+            const isCurrent =
+                !this._coming.has(key) ||
+                (this._isWanted(key) &&
+                    scene === this._scene() &&
+                    isSameValue(argsOf(metadata), argsOf(pending.metadataOf(key))));
+            return isCurrent && !this._live.has(key) ? key : undefined;
+        };
+        const spawn = yield* this._build(
+            keyNow,
+            metadata,
+            args,
+            scene,
+            (node) => start && writeTransform(node, start),
+            true,
+        );
+        // The prefab may name its root differently than it did when this was saved.
+        const saved = pending.metadataOf(key);
+        if (spawn && saved && spawn.rootEntry.id !== saved.root) {
+            const { id } = spawn.rootEntry;
+            pending.putRecord(key, saved, { ...pending.take(key, saved.root!)!, id });
+            pending.setMetadata(key, { ...saved, root: id });
+        }
+        return spawn;
+    }
+
+    /**
+     * Runs a prefab and adopts what it made, after `place` has had it. Throws what the prefab throws. If `keyNow` then
+     * gives no key, the spawn is no longer wanted, and is disposed.
+     */
+    private *_build(
+        keyNow: () => string | undefined,
         metadata: OwnerMetadata,
         args: unknown,
         scene: Scene,
         place: (root: TransformNode) => void,
-    ): ISpawn {
+        mayWait: boolean,
+    ): AsyncSteps<ISpawn | undefined> {
         const { owners, settings } = this._state;
-        const owner = new Owner(key, { ...metadata, built: undefined }, settings.changesOnly);
         const build = owners.builds.begin(scene);
         try {
-            const root = build.run(() => this._make(metadata.prefab!, args, scene, place));
-            owners.adopt(owner, root, build);
+            const [root, looseNodes] = yield* this._make(metadata.prefab!, args, build, place, mayWait);
+            const key = this._isDisposed ? undefined : keyNow();
+            if (key === undefined) {
+                build.spawned.push(...looseNodes);
+                return void owners.discard(root, build);
+            }
+            const owner = new Owner(key, { ...metadata, hash: undefined, namesakes: undefined }, settings.changesOnly);
+            owners.adopt(owner, root, build, looseNodes);
             const rootEntry = entries.get(root)!;
             const start = rootEntry.savesPlace ? {} : { start: readTransform(root) };
             owner.metadata = { ...owner.metadata, ...start, root: rootEntry.id };
@@ -200,15 +299,39 @@ export class Spawns {
         }
     }
 
-    private _make(prefab: string, args: unknown, scene: Scene, place: (root: TransformNode) => void): TransformNode {
-        const root = this._prefabs.get(prefab)!(scene, args);
+    /** Returns the root, and the nodes outside it that the prefab made before it first waited. */
+    private *_make(
+        prefab: string,
+        args: unknown,
+        build: IBuild,
+        place: (root: TransformNode) => void,
+        mayWait: boolean,
+    ): AsyncSteps<[TransformNode, Node[]]> {
+        const { scene } = build;
+        const firstUniqueId = scene.getUniqueId();
+        const result = build.run(() => this._prefabs.get(prefab)!(scene, args));
+        const made = newerNodesIn(scene, firstUniqueId);
+        if (!mayWait && isThenable(result)) {
+            result.then(
+                (late) => isContent(late) && this._state.owners.discard(late, build),
+                () => undefined,
+            );
+            throw new Error(`The prefab "${prefab}" returns a promise, so call spawnAsync for it.`);
+        }
+        const root: unknown = yield result;
         check(root instanceof TransformNode, `What the prefab "${prefab}" returns`, "a TransformNode", root);
         checkContent(root, scene);
         place(root);
         if (!SaveBehavior.Get(root)) {
             root.addBehavior(new SaveBehavior(), true);
         }
-        return root;
+        // What the root hangs on or is made from is there for later spawns too.
+        const isShared = (node: Node): boolean =>
+            [node, ...node.getDescendants()].some((each) => each === root || dependentsOf(each).length > 0);
+        const isTop = (node: Node): boolean => !node.parent || node.parent.uniqueId < firstUniqueId;
+        const isLoose = (node: Node): boolean =>
+            isTop(node) && !node.isDisposed() && !build.spawned.includes(node) && !isShared(node);
+        return [root, made.filter(isLoose)];
     }
 
     private _newKey(): string {

@@ -10,8 +10,8 @@ import { playersNodes } from "../players/startingPlaces.js";
 import type { Entry } from "../state/entry.js";
 import { GameState, type IStateSettings, type IWorldView } from "../state/gameState.js";
 import type { Owner } from "../state/owner.js";
-import { NoValue } from "../values/freeValues.js";
 import { Cells, type ILoadedCell } from "./cells.js";
+import { FormerCells } from "./formerCells.js";
 import { KeptState } from "./keptState.js";
 import { Maps } from "./maps.js";
 import { PausedBodies } from "./pausedBodies.js";
@@ -37,6 +37,7 @@ export class WorldParts {
     public readonly state: GameState;
     public readonly maps: Maps;
     public readonly cells: Cells;
+    public readonly formerCells: FormerCells;
     public readonly streaming: Streaming;
     public readonly spawns: Spawns;
     public readonly spawnPlaces: SpawnPlaces;
@@ -66,14 +67,26 @@ export class WorldParts {
             onSpawnEnded: (owner, how) => this._onSpawnEnded(owner, how),
         }));
         const maps = (this.maps = new Maps(scene, state));
-        const spawns = (this.spawns = new Spawns(state, maps, settings.prefabs, ({ owner, root }) => {
-            this.cells.onSpawned(owner.metadata.prefab!, root);
-            this._onJoined([...owner.entries.values()]);
-        }));
+        const spawns = (this.spawns = new Spawns(
+            state,
+            maps,
+            settings.prefabs,
+            ({ owner, root }) => {
+                this.cells.onSpawned(owner.metadata.prefab!, root);
+                this._onJoined([...owner.entries.values()]);
+            },
+            (key) => state.pending.rootOf(key) !== undefined && this.spawnPlaces.belongsHere(key),
+            ({ owner }) => {
+                const player = players.get(owner.metadata.player ?? "");
+                this.restore({ respawned: [owner], players: player && [player] });
+            },
+        ));
         const cells = (this.cells = new Cells(state, {
             args: () => maps.copyArgs(),
-            spawn: (prefab, options) => spawns.spawn(prefab, options),
+            spawn: (prefab, options, build, mayWait) => spawns.spawnWithin(prefab, options, build, mayWait),
+            onLoading: () => this.formerCells.refileIfDue(),
             onAdded: () => {
+                this.formerCells.invalidate();
                 this.streaming.invalidate();
                 this.pausedBodies.checkAllSoon();
             },
@@ -85,6 +98,7 @@ export class WorldParts {
             },
             onChanged: () => this.streaming.invalidate(),
         }));
+        this.formerCells = new FormerCells(state, maps, cells);
         this.streaming = new Streaming(state, players, cells, settings.hold.radius);
         this.spawnPlaces = new SpawnPlaces(state, maps, players, spawns, cells);
         this.keptState = new KeptState(state, players, cells, spawns, this.spawnPlaces);
@@ -104,7 +118,7 @@ export class WorldParts {
                 this.streaming.update();
                 playerSync.tick(settings.hold);
                 this.pausedBodies.tick();
-                state.applier.tick(elapsedMs);
+                state.tick(elapsedMs);
                 this.readiness.tick(elapsedMs);
             }),
         );
@@ -126,10 +140,12 @@ export class WorldParts {
     private _onJoined(entries: readonly Entry[]): void {
         const { pending } = this.state;
         const due = entries.filter(
-            ({ owner, id, node, asset, pendingValue }) =>
+            ({ owner, id, name, node, asset, restoring }) =>
                 owner &&
                 !((node ?? asset) && this.maps.isBetweenMaps) &&
-                (pendingValue === NoValue || pending.get(owner.key, id)),
+                (restoring === "replaced" ||
+                    pending.get(owner.key, id) ||
+                    pending.metadataOf(owner.key)?.namesakes?.includes(name)),
         );
         if (due.length > 0) {
             this.restore({ entries: due, built: due.flatMap(({ node, owner }) => (node ? owner!.key : [])) });
@@ -137,9 +153,16 @@ export class WorldParts {
         this.pausedBodies.checkEntries(entries);
     }
 
-    private _onCellLoaded({ cell, owner }: ILoadedCell): void {
-        const { state, cells, pausedBodies } = this;
-        this.restore({ owners: [owner], spawns: this.spawnPlaces.candidatesIn(cell), built: [owner.key] });
+    private _onCellLoaded(loaded: ILoadedCell): void {
+        const { state, cells, formerCells, pausedBodies } = this;
+        const { cell, owner } = loaded;
+        formerCells.claim(loaded);
+        this.restore({
+            owners: [owner],
+            spawns: this.spawnPlaces.candidatesIn(cell),
+            built: [owner.key, ...formerCells.near(cell)],
+        });
+        formerCells.reportLeft(cell, state.report);
         pausedBodies.checkEntries(owner.entries.values());
         pausedBodies.checkCells(cells.touching(cell.bounds).map(({ id }) => id));
         state.beginApply();
@@ -158,7 +181,16 @@ export class WorldParts {
             if (how === "destroyed") {
                 state.owners.unloader.close([owner]);
             } else {
+                const { looseNodes } = owner;
+                const entries = [...owner.entries.values(), spawn.rootEntry];
                 state.owners.forget(owner);
+                // A root that has only lost its behavior stays in the scene, with all that it has.
+                if (spawn.root.isDisposed()) {
+                    state.owners.unloader.disposeUnloaded(looseNodes, () =>
+                        entries.forEach((entry) => entry.leave(state.references())),
+                    );
+                    state.owners.leftovers.sweepSoon();
+                }
             }
         }
     }

@@ -3,12 +3,13 @@ import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { IIssue, Report } from "../common/issues.js";
 import type { ISection, IStoredValue } from "../common/records.js";
+import { runNow, type Steps } from "../format/steps.js";
 import type { Player } from "../players/player.js";
 import { poseKey } from "../players/poses.js";
 import { argsOf, keyOf, metadataOf } from "../state/metadata.js";
 import { contentOwners, type Owner } from "../state/owner.js";
 import { has, isPlayerIdsOnly, type Parts } from "../state/parts.js";
-import { isSameValue, NoValue } from "../values/freeValues.js";
+import { isSameData, isSameValue, NoValue } from "../values/storedData.js";
 import type { IBox } from "./boxes.js";
 import type { ICellOptions, IGridOptions } from "./cell.js";
 import {
@@ -58,10 +59,27 @@ export class WorldState {
         private readonly _mapNames: ReadonlySet<string>,
     ) {}
 
-    /** The game as it is now. A "strict" capture throws on a value that cannot be saved. */
-    public capture(parts: Parts, mode: "strict" | "lenient", report: Report): readonly ISection[] {
-        const { state, keptState } = this._parts;
-        return keptState.capture(state.beginCapture(mode, report), parts);
+    /**
+     * The game as it is now. A "strict" capture throws on a value that cannot be saved. What its values lose is reported
+     * before this returns, unless `defer` takes that work.
+     */
+    public capture(
+        parts: Parts,
+        mode: "strict" | "lenient",
+        report: Report,
+        defer: (check: Steps) => void = runNow,
+    ): readonly ISection[] {
+        const { state, keptState, formerCells } = this._parts;
+        formerCells.refileIfDue();
+        const said = new Set<string>();
+        let capture = state.beginCapture(mode, (issue) => said.size < said.add(issue.message).size && report(issue));
+        let sections = keptState.capture(capture, parts);
+        if (capture.values.isStale) {
+            // An object turned out to be shared after a value with it was read.
+            sections = keptState.capture((capture = capture.again()), parts);
+        }
+        defer(capture.check());
+        return sections;
     }
 
     /**
@@ -136,8 +154,17 @@ export class WorldState {
         // What cannot take the new records as it is, is unloaded now and built again later.
         const args = this._argsOf(destination);
         const isOtherMap = !maps.isBetweenMaps && !isSameValue(args, maps.args);
+        // The loaded cells of a grid that has changed since the save must look for their records by place.
+        const savedGrids = sections.find(({ key }) => key === maps.owner.key)?.owner.grids;
+        const isOtherGrid = savedGrids !== undefined && !cells.isEmpty && !isSameData(savedGrids, cells.grids);
         const incomplete = findIncomplete(owners.all(), { parts, sections });
-        cells.unload(cells.loaded().flatMap(({ cell, owner }) => (isOtherMap || incomplete.has(owner) ? cell : [])));
+        cells.unload(
+            cells
+                .loaded()
+                .flatMap(({ cell, owner }) =>
+                    isOtherMap || (isOtherGrid && cell.isOfGrid) || incomplete.has(owner) ? cell : [],
+                ),
+        );
         keptState.unloadSpawns(spawns.all().filter(({ owner }) => incomplete.has(owner)));
         if (isOtherMap) {
             maps.args = args;
@@ -146,11 +173,19 @@ export class WorldState {
         const references = state.beginApply(report);
         pending.replace(parts, sections);
         owners.initialValues.onReplaced(parts);
-        for (const entry of owners.allEntries()) {
-            if (!parts || has(parts, references.partOf(entry), references.playerOfEntry(entry))) {
-                owners.removals.markReplaced(entry);
+        void (parts === null && state.shares.clear());
+        spawns.epoch += has(parts, "world") ? 1 : 0;
+        for (const owner of owners.all()) {
+            for (const entry of owner.entries.values()) {
+                if (!parts || has(parts, references.partOf(entry), references.playerOfEntry(entry))) {
+                    owners.removals.markReplaced(entry);
+                }
+            }
+            if (owner.disposed.size > 0) {
+                owner.matchNamesakes(pending.metadataOf(owner.key), () => true, report);
             }
         }
+        this._parts.formerCells.invalidate();
         this._replaced = parts;
         settleDisposed(state, parts, report);
     }
@@ -159,7 +194,7 @@ export class WorldState {
      * Gives the pending records to what is in the scene. Unless the world is between maps, it then calls `start`, in
      * which the game may make more objects, and names the records that no object has taken.
      */
-    public apply(destination: IDestination, report: Report, start?: () => void): void {
+    public apply(destination: IDestination, report: Report, start?: (isFirstVisit: boolean) => void): void {
         const { state, maps, cells, players, spawns, spawnPlaces, playerSync, pausedBodies } = this._parts;
         const { reason } = destination;
         const replaced = this._replaced;
@@ -175,6 +210,8 @@ export class WorldState {
         if (isBuilt && reason !== "load") {
             this._dropReplacedPawns();
         }
+        this._parts.formerCells.refileIfDue();
+        const isFirstVisit = reason !== "load" && state.pending.metadataOf(maps.owner.key)?.isWhole !== true;
         const built = isBuilt ? [maps.owner, ...spawns.all().map(({ owner }) => owner)] : [];
         this._dispose(spawnPlaces.findMisplaced(state.beginApply(), replaced, reason === "load"), report);
         cells.indexAllStrays();
@@ -191,7 +228,7 @@ export class WorldState {
         });
         pausedBodies.checkAll();
         if (start) {
-            start();
+            start(isFirstVisit);
             maps.disposeLeftScenes();
             state.beginApply();
             const owners = state.owners.all().filter((owner) => reason === "load" || owner !== state.owners.game);
@@ -229,6 +266,7 @@ export class WorldState {
         hooks.moveTo(null);
         readiness.dispose();
         maps.leave();
+        spawns.dispose();
         players.dispose();
         this._close();
         state.owners.unloader.close(spawns.remove(spawns.all()));
@@ -355,7 +393,7 @@ export class WorldState {
         const { state, spawns } = this._parts;
         const ended = misplaced.filter(({ owner }) => !state.pending.metadataOf(owner.key));
         state.owners.unloader.close(spawns.remove(misplaced), () =>
-            ended.forEach(({ rootEntry }) => state.applier.notifyDestroyed(rootEntry, report)),
+            ended.forEach(({ rootEntry }) => state.callbacks.notifyDestroyed(rootEntry, report)),
         );
     }
 }

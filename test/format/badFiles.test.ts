@@ -26,9 +26,9 @@ test("a file that is cut off anywhere is damaged", () => {
 
 test("a later format is told from damage by its first 16 bytes, whatever follows", () => {
     const later = file.slice();
-    later[8] = 3;
+    later[8] = 4;
     expect(statusOf(() => decode(later))).toBe("damaged");
-    expect(() => decode(repair(later).slice(0, 16))).toThrow("format version 3");
+    expect(() => decode(repair(later).slice(0, 16))).toThrow("format version 4");
     expect(statusOf(() => decode(later))).toBe("newerVersion");
 });
 

@@ -26,7 +26,7 @@ async function resaved() {
     await ok(game.saves.saveAsync("b"));
     const { bytes } = await ok(game.saves.exportAsync("b"));
     scene.getEngine().dispose();
-    expect((await ok(ReadSaveAsync(bytes))).save.info.formatVersion).toBe(2);
+    expect((await ok(ReadSaveAsync(bytes))).save.info.formatVersion).toBe(3);
     return bytes;
 }
 

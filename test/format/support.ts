@@ -19,6 +19,7 @@ export const makeRecord = (fields = {}): any => ({
     velocity: null,
     value: undefined,
     extra: undefined,
+    marks: undefined,
     ...fields,
 });
 

@@ -160,7 +160,6 @@ test("the metadata that SaveAll saves shows its classes and shared objects", asy
     const { save } = await ok(ReadSaveAsync((await ok(saves.exportAsync("a"))).bytes));
     const door = save.sections.flatMap(({ records }) => records).find(({ id }) => id === "door");
     expect(door.extra.aspects.metadata).toEqual({
-        form: "same",
         value: { key: { $class: "Key", teeth: 3 }, spare: { $type: "link", to: "extra.aspects.metadata.value.key" } },
     });
 });

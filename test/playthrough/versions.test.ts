@@ -91,7 +91,8 @@ test("in a game with no maps, a migration meets the game's own values once", asy
 
 test("a renamed object keeps its place and the references to it", async () => {
     const old = createGame();
-    registered(old.saves, "quest", {}).target = createThing(old.scene, "box", { gold: 5 }, { at: [3, 0, 0] });
+    const box = (registered(old.saves, "quest", {}).target = createThing(old.scene, "box"));
+    [box.metadata.gold, box.position.x] = [5, 3];
     createThing(old.scene, "cut");
     await ok(old.saves.saveAsync("a"));
     const update = (values, _, edit) => (values.delete("cut"), edit.rename("box", "chest"));
@@ -104,7 +105,7 @@ test("a renamed object keeps its place and the references to it", async () => {
 test("objects with no values are renamed too, each to its own new id", async () => {
     const old = createGame();
     SaveBehavior.Get(createSaved(old.scene, "cut"))!.destroy();
-    createSaved(old.scene, "box", { at: [3, 0, 0] });
+    createSaved(old.scene, "box").position.x = 3;
     await ok(old.saves.saveAsync("a"));
     const update = (values, _, edit) => (values.delete("cut"), edit.rename("box", "crate"));
     const { scene, saves } = createGame({ store: old.store, version: 2, migrations: { 1: update } });

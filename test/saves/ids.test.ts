@@ -114,12 +114,14 @@ test("a behavior added while the scene is loading is saved and loaded at once", 
     expect([chest.metadata.gold, chest.position.x, codesOf(issues)]).toEqual([1, 1, []]);
 });
 
-test("namesakes made in one step are numbered, so each is saved, with one issue that validate() lists too", async () => {
+test("namesakes made in one step are each saved, and validate() names those that are built alike", async () => {
     const { game, scene, saves, issues } = createGame();
     const coins = [0, 1].map((x) => createSaved(scene, "coin", { at: [x, 0, 0] }));
     await ok(saves.saveAsync("a"));
     coins.forEach((coin) => (coin.position.x = 9));
     await ok(saves.loadAsync("a"));
     expect(coins.map((coin) => coin.position.x)).toEqual([0, 1]);
-    expect([codesOf(issues), codesOf(game.validate())]).toEqual([["duplicateId"], ["duplicateId"]]);
+    expect([issues, game.validate()]).toEqual([[], []]);
+    [0, 0].forEach(() => createSaved(scene, "gem"));
+    expect(codesOf(game.validate())).toEqual(["duplicateId"]);
 });

@@ -284,14 +284,16 @@ describe("what the game has disposed of", () => {
 });
 
 describe("metadata", () => {
-    test("that cannot be saved is skipped with one issue, and stays on its node", async () => {
+    test("that cannot be saved stays on its node, and is named once if play has put it there", async () => {
         const build = (scene) =>
             ["a", "b"].map((name) => Object.assign(createBox(scene, name), { metadata: { hp: 3, onHit() {}, scene } }));
         const first = session(build);
         first.made[1].metadata.hp = 1;
+        expect((await ok(first.saves.saveAsync("a"))).issues).toEqual([]);
+        first.made.forEach(({ metadata }) => (metadata.onHit = () => {}));
         const { issues } = await ok(first.saves.saveAsync("a"));
-        expect(codesOf(issues)).toEqual(["unsavableValue", "unsavableValue"]);
-        expect(issues[0].message).toContain("a.metadata.onHit");
+        expect(codesOf(issues)).toEqual(["unsavableValue"]);
+        expect(issues[0].message).toContain('onHit of "a.metadata"');
         const { saves, made, scene } = session(build, first.store);
         await ok(saves.loadAsync("a"));
         expect([made[1].metadata.hp, typeof made[1].metadata.onHit]).toEqual([1, "function"]);

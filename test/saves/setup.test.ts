@@ -79,7 +79,7 @@ test("validate() lists every fault of the set-up at once", () => {
     const options = { physics: true, hold: { groundMask: 0 }, migrations: { 1() {} } };
     const { game, scene, saves } = createGame(options);
     ["oak", "elm"].forEach((name) => createSaved(scene, name, { id: "tree" }));
-    registered(saves, "quests", { onDone() {} });
+    registered(saves, "quests", {}).onDone = () => {};
     const expected = ["duplicateId", "noGroundTypes", "unsavableValue", "unusedMigration"];
     expect(codesOf(game.validate()).sort()).toEqual(expected);
 });

@@ -151,15 +151,15 @@ test.each<any>([
     ["a pair whose save throws", new Sword(), { Sword: { ...selfish, save: () => JSON.parse("") } }, /save threw/],
 ])("%s is refused by name, and validate() says the same", async (_, item, types, message) => {
     const { game, saves } = createGame({ types });
-    registered(saves, "hero", { bag: [item] });
+    registered(saves, "hero", {}).bag = [item];
     const result = await refused(saves.saveAsync("a"), "invalidInput", /bag\.0.* of "hero"/, message);
     expect(game.validate()).toEqual([{ code: "unsavableValue", message: result.message }]);
 });
 
 test("validate() names every field that a save would refuse", () => {
     const { game, saves } = createGame();
-    registered(saves, "hero", { onHit() {}, bag: new Map([["left", new Sword()]]) });
-    registered(saves, "door", { lock: { key: Symbol() } });
+    Object.assign(registered(saves, "hero", {}), { onHit() {}, bag: new Map([["left", new Sword()]]) });
+    registered(saves, "door", { lock: {} }).lock.key = Symbol();
     expect(
         game
             .validate()

@@ -2,11 +2,12 @@ import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { MarkKind, marksOfFormat1, SavedRef } from "../../src/common/records.js";
-import { ValueBinding } from "../../src/values/binding.js";
-import { checkMarks, hashValue, isSameValue, storeValue } from "../../src/values/freeValues.js";
+import { checkMarks, storeValue } from "../../src/values/freeValues.js";
+import { hashValue, isSameValue } from "../../src/values/storedData.js";
 import { TypeRegistry } from "../../src/values/types.js";
 import { refused, registered } from "../saves/support.js";
 import { createGame, ok } from "../support/game.js";
+import { encode, makeRecord, makeSave } from "../format/support.js";
 import { reload } from "./support.js";
 
 test("typed arrays of the same type and length are filled in place, at any depth", async () => {
@@ -80,7 +81,13 @@ test.each<any>([
         { arm: { bolts: 2 } },
     ],
     ["a dictionary has new random keys", { foes: { x1: 1 } }, () => {}, { foes: { y2: 1 } }, { foes: { x1: 1 } }],
-    ["a list's items differ", { list: [{ a: 1 }] }, () => {}, { list: [{ a: 1, b: 2 }, {}] }, { list: [{ a: 1 }] }],
+    [
+        "a list's items differ",
+        { list: [{ a: 1 }] },
+        () => {},
+        { list: [{ a: 1, b: 2 }, {}] },
+        { list: [{ a: 1, b: 2 }] },
+    ],
 ])("defaults after a patch: %s", async (_, initial, play, patched, expected) => {
     const { state, saves } = await reload({ build: () => initial, play, rebuild: () => patched });
     expect(state).toEqual(expected);
@@ -149,8 +156,8 @@ function describeGraph(value, seen = new Map()) {
     }
     seen.set(value, seen.size);
     const entries = value instanceof Map || value instanceof Set ? [...value.entries()] : Object.entries(value);
-    const ordered = seen.size === 1 ? entries.sort(([a], [b]) => a.localeCompare(b)) : entries;
-    const own = value instanceof Date ? value.getTime() : ordered.flat().map((item) => describeGraph(item, seen));
+
+    const own = value instanceof Date ? value.getTime() : entries.flat().map((item) => describeGraph(item, seen));
     return [Object.getPrototypeOf(value)?.constructor.name, own];
 }
 
@@ -159,7 +166,8 @@ test("any graph comes back from a file as it was, over any initial state and any
         const { saves, scene } = createGame({ types });
         const state = registered(saves, "it", grow({}, initial));
         const expected = describeGraph(grow(state, saved));
-        const { bytes } = await ok(saves.saveAsync("a").then(() => saves.exportAsync("a")));
+        await ok(saves.saveAsync("a"));
+        const { bytes } = await ok(saves.exportAsync("a"));
         grow(state, later);
         await ok(saves.importAsync("b", bytes));
         expect((await ok(saves.loadAsync("b"))).issues).toEqual([]);
@@ -169,44 +177,64 @@ test("any graph comes back from a file as it was, over any initial state and any
     await fc.assert(fc.asyncProperty(plan, plan, plan, check), { seed: 13, numRuns: 100 });
 });
 
-test("a capture is the earlier object exactly when nothing has changed", () => {
-    const check = (initial, change) => {
-        const state = grow({}, initial);
-        const binding = new ValueBinding({ state });
-        binding.noteInitial("it", context.types);
-        const [first, before] = [binding.capture("it", context), describeGraph(state)];
-        expect([binding.capture("it", context) === first, binding.isInitial(first, context)]).toEqual([true, true]);
-        const second = (grow(state, change), binding.capture("it", context));
-        const isSame = JSON.stringify(describeGraph(state), replacer) === JSON.stringify(before, replacer);
-        expect([second === first, binding.isInitial(second, context)]).toEqual([isSame, isSame]);
-        binding.apply(first, "it", context);
-        expect(describeGraph(state)).toEqual(before);
-    };
-    const replacer = (_, item) => (Object(item) === item ? item : `${typeof item} ${item}`);
-    fc.assert(fc.property(plan, plan, check), { seed: 13, numRuns: 500 });
-});
+const containersOf = (value, found = new Set<any>()) => {
+    if (Object(value) === value && found.size < found.add(value).size && !(value instanceof Box)) {
+        const items = value instanceof Map || value instanceof Set ? [...value].flat() : Object.values(value);
+        items.forEach((item) => containersOf(item, found));
+    }
+    return [...found];
+};
 
-test("a flat state is captured, counted and applied as the walker would", () => {
-    const flat = fc.dictionary(fc.constantFrom("a", "b", "c"), fc.constantFrom<unknown>(0, NaN, "text", true, null), {
-        noNullPrototype: true,
-    });
-    const check = (initial, changes) => {
-        // Listing the fields takes the walker's way.
-        const [quick, walked] = [undefined, ["a", "b", "c"]].map((fields) => {
-            const state = { ...initial };
-            const binding = new ValueBinding({ state, fields });
-            binding.noteInitial("it");
-            const sizes: number[] = [];
-            const total: any = { add: (_, size) => sizes.push(size) };
-            const saves = changes.map(
-                (change) => (Object.assign(state, change), binding.capture("it", context, total)),
-            );
-            return [sizes, saves, saves.map((save) => (binding.apply(save, "it", context), { ...state }))];
+/** Moves objects about among the containers of a graph, and deletes some of their items. */
+function shuffle(root, moves) {
+    const all = containersOf(root).filter((each) => !(each instanceof Box));
+    const containers = all.filter(
+        (each) => !(each instanceof Vector3 || each instanceof Date || ArrayBuffer.isView(each)),
+    );
+    for (const [from, key, to, isOdd] of moves) {
+        const [container, item] = [containers[from % containers.length], all[to % all.length]];
+        if (Array.isArray(container)) {
+            void (isOdd ? container.shift() : container.unshift(item));
+        } else if (container instanceof Map || container instanceof Set) {
+            void (isOdd
+                ? container.delete([...container.keys()][0])
+                : "add" in container
+                  ? container.add(item)
+                  : container.set(key, item));
+        } else if (key !== "__proto__") {
+            void (isOdd ? delete container[key] : (container[key] = item));
+        }
+    }
+}
+
+test.each([{}, { version: 2, migrations: { 1() {} } }])(
+    "wherever play moves the built objects, a restart with %j has its own in their places, and a new game resets them",
+    async (later) => {
+        const moves = fc.array(edge, { maxLength: 8 });
+        const check = async (initial, added, moved) => {
+            const first = createGame({ types });
+            const state = registered(first.saves, "it", grow({}, initial));
+            const [built, asBuilt] = [containersOf(state), describeGraph(state)];
+            shuffle(grow(state, added), moved);
+            await ok(first.saves.saveAsync("a"));
+            const second = createGame({ types, store: first.store, ...later });
+            const other = registered(second.saves, "it", grow({}, initial));
+            const otherBuilt = containersOf(other);
+            expect((await ok(second.saves.loadAsync("a"))).issues).toEqual([]);
+            expect(describeGraph(other)).toEqual(describeGraph(state));
+            const indices = (root, among) => containersOf(root).map((each) => among.indexOf(each));
+            expect(indices(other, otherBuilt)).toEqual(indices(state, built));
+            await ok(second.game.startNewGameAsync());
+            expect(containersOf(other).every((each, at) => each === otherBuilt[at])).toBe(true);
+            expect(describeGraph(other)).toEqual(asBuilt);
+            [first, second].forEach(({ scene }) => scene.dispose());
+        };
+        await fc.assert(fc.asyncProperty(plan, plan, moves, check), {
+            seed: 13,
+            numRuns: Number(process.env.RUNS ?? 100),
         });
-        expect(quick).toEqual(walked);
-    };
-    fc.assert(fc.property(flat, fc.array(flat), check), { seed: 13, numRuns: 200 });
-});
+    },
+);
 
 test("values are the same whatever the order of their fields, and differ by class", () => {
     const same = (a, b) => isSameValue(storeValue(a, "a", context), storeValue(b, "b", context));
@@ -239,11 +267,17 @@ test.each([
     expect(() => checkMarks({ value: { a: {}, b: [], c: new SavedRef("", "") }, marks })).toThrow(/damaged/);
 });
 
-test("a nested value of format 1 replaces the initial one whole", () => {
-    const state = { bag: { rope: 1, map: 1 }, added: 1, dropped: 1 };
-    const binding = new ValueBinding({ state });
-    binding.noteInitial("it");
+test("a nested value of format 1 replaces the initial one whole", async () => {
+    const { saves } = createGame({ gameId: "game" });
+    const state = registered(saves, "chest", { bag: { rope: 1, map: 1 }, added: 1, dropped: 1 });
     const value = { bag: { map: 2 } };
-    binding.apply({ value, marks: marksOfFormat1(value, { deleted: ["dropped"] }) }, "it", context);
+    const records = [makeRecord({ value, marks: marksOfFormat1(value, { deleted: ["dropped"] }) })];
+    await ok(
+        saves.importAsync(
+            "a",
+            encode({ ...makeSave(0), sections: [{ key: "game:", owner: { kind: "game" }, records }] }),
+        ),
+    );
+    await ok(saves.loadAsync("a"));
     expect(state).toEqual({ bag: { map: 2 }, added: 1 });
 });

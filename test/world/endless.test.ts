@@ -81,7 +81,7 @@ test("without changesOnly a grid keeps every cell whole", async () => {
     expect([later.rock().position.y, later.rock().metadata.gold]).toEqual([0, 1]);
 });
 
-test("what is not stored follows a patch, and a value is stored whole", async () => {
+test("what is not stored follows a patch, also within a value", async () => {
     const first = await createLand();
     const changes = [(rock) => (rock.metadata.gold = 9), (rock) => (rock.position.y = 7), destroy, () => {}];
     for (const [x, change] of changes.entries()) {
@@ -103,7 +103,7 @@ test("what is not stored follows a patch, and a value is stored whole", async ()
             ]),
         );
     }
-    expect([rocks, later.issues]).toEqual([[[[3, false, 9, 1]], [[7, false, 2, 2]], [], [[3, false, 2, 2]]], []]);
+    expect([rocks, later.issues]).toEqual([[[[3, false, 9, 2]], [[7, false, 2, 2]], [], [[3, false, 2, 2]]], []]);
 });
 
 test("a load in a cell that stays loaded undoes changes that the save does not hold", async () => {
@@ -139,12 +139,12 @@ test("saves.changesOnly covers the game's own nodes and spawns, but no handler",
     world.spawn("barrel", { position: v(4) });
     await ok(saves.saveAsync("a"));
     expect(codesOf(await ok(start(1, { store }).saves.loadAsync("a")))).toEqual([]);
-    expect(codesOf(await ok(start(2, { store }).saves.loadAsync("a")))).toEqual(["contentChanged", "contentChanged"]);
+    expect(codesOf(await ok(start(2, { store }).saves.loadAsync("a")))).toEqual(Array(3).fill("contentChanged"));
     const patched = start(2, { store, version: 2 });
     expect(codesOf(await ok(patched.saves.loadAsync("a")))).toEqual([]);
     const barrel = one(patched.game, "barrel");
     expect([patched.purse.gold, patched.door.position.x, barrel.position.x, barrel.metadata.gold]).toEqual([
-        1, 2, 4, 2,
+        2, 2, 4, 2,
     ]);
 });
 
@@ -161,7 +161,7 @@ test("a grid that is disposed and added again keeps its state, and is not named 
 
 test.each([
     [{ cellSize: 0 }, /cellSize/],
-    [{ changesOnly: undefined }, /changesOnly/],
+    [{ changesOnly: "yes" }, /changesOnly/],
     [{ loadRange: Infinity }, /loadRange/],
     [{ origin: { x: NaN, z: 0 } }, /origin/],
     [{ load: null }, /load/],

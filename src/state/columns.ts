@@ -1,0 +1,148 @@
+// What a capture reads of each object goes into columns: one array of numbers for places and flags, and one array for
+// flat fields. Records are made from them later, in the slices that encode a save, or never.
+import type { Nullable } from "@babylonjs/core/types.js";
+import type { Fields } from "../common/fields.js";
+import type { IRecord, IStoredValue } from "../common/records.js";
+import type { IRecordSource } from "../format/chunks.js";
+import type { BodyState } from "../motion/bodyAdapter.js";
+import { Built } from "../values/built.js";
+import { flatValueOf } from "../values/flatValues.js";
+import { extraOf, Origin, type RecordExtra } from "./metadata.js";
+
+const NumbersPerPage = 4096;
+
+/** The first number of a row: its flags. A transform, a world position, a velocity and a body's state may follow. */
+export const Flag = {
+    isEnabled: 1,
+    isDestroyed: 2,
+    mayBeAbsent: 4,
+    hasTransform: 8,
+    hasQuaternion: 16,
+    hasWorldPosition: 32,
+    hasVelocity: 64,
+    hasBody: 128,
+    valueAsBuilt: 256,
+    /** Its built place says nothing of where the next session builds it, as for a spawn. */
+    isPlaceUncertain: 512,
+    /** The bits of `replacedVectorsOf`, times this. */
+    replaced: 1024,
+} as const;
+
+/** The most numbers of a row. */
+const MaxRowLength = 1 + 10 + 3 + 6 + 3;
+
+/** The rows that have changed, in the order in which they were read. A row is never written again, so saves share it. */
+export class Page {
+    public readonly numbers = new Float64Array(NumbersPerPage);
+    public readonly items: unknown[] = [];
+    /** Where the next row starts. */
+    public end = 0;
+    public itemsEnd = 0;
+
+    public get isFull(): boolean {
+        return this.end > NumbersPerPage - MaxRowLength;
+    }
+}
+
+/** The `extra` of the many records that have nothing in it but their origin, by that number. */
+const originExtras: RecordExtra[] = [];
+
+/** One object as a capture has read it. The next capture reuses it if nothing has changed. */
+export class Row implements IRecordSource {
+    /** What a save holds of it under `changesOnly`; null for nothing. */
+    public changes: IRecord | null | undefined = undefined;
+    private _record: IRecord | undefined = undefined;
+
+    /** The value is `value` if that is stored, and else in the page's items, as the fields of that flat object. */
+    public constructor(
+        public readonly page: Page,
+        public readonly start: number,
+        public readonly itemsStart: number,
+        public readonly id: string,
+        public readonly part: string,
+        public readonly initial: IRecord,
+        public readonly value: Built | IStoredValue,
+        public readonly aspects: Fields | undefined,
+        public readonly rare: RecordExtra | undefined,
+    ) {}
+
+    /** Whether it has the numbers and the items that have just been read into the free end of `page`. */
+    public equals(page: Page, length: number, itemCount: number): boolean {
+        const { numbers, items } = this.page;
+        const { start, itemsStart } = this;
+        for (let index = 0; index < length; index++) {
+            if (!Object.is(numbers[start + index], page.numbers[page.end + index])) {
+                return false;
+            }
+        }
+        for (let index = 0; index < itemCount; index++) {
+            if (!Object.is(items[itemsStart + index], page.items[page.itemsEnd + index])) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    public toRecord(): IRecord {
+        return (this._record ??= this._makeRecord());
+    }
+
+    private _makeRecord(): IRecord {
+        const { page, id, part, initial, aspects, rare } = this;
+        const flags = page.numbers[this.start];
+        let next = this.start + 1;
+        const take = (flag: number, length: number): number[] | null => {
+            const numbers = flags & flag ? new Array<number>(length) : null;
+            for (let index = 0; numbers && index < length; index++) {
+                numbers[index] = page.numbers[next++];
+            }
+            return numbers;
+        };
+        const transform = take(Flag.hasTransform, flags & Flag.hasQuaternion ? 10 : 9);
+        const at = take(Flag.hasWorldPosition, 3);
+        const velocity = take(Flag.hasVelocity, 6);
+        const body = take(Flag.hasBody, 3) as BodyState | null;
+        const isFlat = this.value instanceof Built;
+        const { value, marks } = isFlat ? flatValueOf(this.value, page.items, this.itemsStart) : this.value;
+        const isEnabled = (flags & Flag.isEnabled) !== 0;
+        const { home, body: builtBody } = extraOf(initial);
+        const isPlaceAsBuilt =
+            !rare?.parent &&
+            !(flags & Flag.isPlaceUncertain) &&
+            isSameNumbers(transform, initial.transform) &&
+            isSameNumbers(velocity, initial.velocity) &&
+            isSameNumbers(body, builtBody ?? null);
+        const origin =
+            (isPlaceAsBuilt ? Origin.placeAsBuilt : 0) |
+            (isEnabled === initial.isEnabled ? Origin.enabledAsBuilt : 0) |
+            ((isFlat ? marks![2] === true : flags & Flag.valueAsBuilt) ? Origin.valueAsBuilt : 0) |
+            (Math.floor(flags / Flag.replaced) * Origin.replaced);
+        const isAway = home && !isSameNumbers(home, at ?? transform?.slice(0, 3) ?? null);
+        const extra =
+            rare || aspects || at || body || isAway
+                ? {
+                      ...(at && { at }),
+                      ...rare,
+                      ...(body && { body }),
+                      ...(isAway && { home }),
+                      ...(aspects && { aspects }),
+                      origin,
+                  }
+                : (originExtras[origin] ??= { origin });
+        const [isDestroyed, mayBeAbsent] = [(flags & Flag.isDestroyed) !== 0, (flags & Flag.mayBeAbsent) !== 0];
+        return { id, part, isEnabled, isDestroyed, mayBeAbsent, transform, velocity, value, extra, marks };
+    }
+}
+
+/** Whether two lists of numbers are equal, or both null. */
+export function isSameNumbers(a: Nullable<readonly number[]>, b: Nullable<readonly number[]>): boolean {
+    if (!a || !b || a.length !== b.length) {
+        return a === b;
+    }
+    for (let index = 0; index < a.length; index++) {
+        if (a[index] !== b[index]) {
+            return false;
+        }
+    }
+    return true;
+}

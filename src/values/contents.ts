@@ -1,0 +1,126 @@
+// What a live object holds, and the one traversal of live values for all that is no capture.
+import { type Fields, setField } from "../common/fields.js";
+import type { Steps } from "../format/steps.js";
+import { accessorsOf } from "./classFields.js";
+import { isObject, kindOf, type ObjectKind, tagOf } from "./kinds.js";
+import type { Path } from "./tree.js";
+import type { TypeRegistry } from "./types.js";
+import { readBox, waitingIn } from "./waiting.js";
+
+/** Which fields of a game's objects are its value's. */
+export interface IFieldRules {
+    readonly types?: TypeRegistry;
+    /** The `state`, whose accessors count too, and the `fields` that it is limited to. */
+    readonly state?: object;
+    readonly fields?: readonly string[];
+    readonly skip?: ReadonlySet<string>;
+    readonly clocks?: ReadonlyMap<string, () => number>;
+    /** For a node's `metadata`, in which nothing that cannot be saved fails a save. */
+    readonly isLenient?: boolean;
+}
+
+/** An object that a traversal has come to. */
+export interface IVisit {
+    readonly live: object;
+    readonly kind: ObjectKind;
+    readonly holder: IVisit | undefined;
+    readonly key: string | number;
+}
+
+/** How many items a traversal reads between two pauses. */
+const ItemsPerStep = 512;
+
+/** A shallow copy of the fields of a plain object or an instance that belong to the value. */
+export function fieldsOf(live: object, kind: ObjectKind, { state, fields: listed, skip }: IFieldRules): Fields {
+    const isListed = live === state && listed !== undefined;
+    // A spread is the quickest copy, and keeps `__proto__` as data.
+    const fields: Fields = isListed ? {} : { ...live };
+    if (kind !== "plain" || live === state) {
+        for (const key of isListed ? listed : accessorsOf(live, live === state)) {
+            if (key in live) {
+                setField(fields, key, (live as Fields)[key]);
+            }
+        }
+    }
+    skip?.forEach((key) => key in fields && delete fields[key]);
+    return fields;
+}
+
+/** An object's kind under a game's rules: a `state` and the classes in `types` are entered, whatever they look like. */
+export function kindUnder(live: object, { state, types }: IFieldRules): ObjectKind {
+    const { kind } = kindOf(live);
+    const isEntered =
+        (kind === "foreign" || kind === "node") && (live === state || (kind === "foreign" && types?.of(live)));
+    return isEntered && tagOf(live) === "Object" ? "instance" : kind;
+}
+
+/**
+ * Visits each object that `root` leads to, once and nearest first. It enters those for which `visit` returns true, and
+ * an instance with a `save` by way of what that returns. It may be paused, also inside a large collection.
+ */
+export function* traverse(root: unknown, rules: IFieldRules, visit: (it: IVisit) => boolean): Steps {
+    const seen = new Set<unknown>();
+    const queue: IVisit[] = [];
+    const add = (live: unknown, holder: IVisit | undefined, key: string | number): void => {
+        if (isObject(live)) {
+            const kind = kindUnder(live, rules);
+            // A node is visited at each of its places, since each may need another node.
+            if (kind === "node" || seen.size < seen.add(live).size) {
+                queue.push({ live, kind, holder, key });
+            }
+        }
+    };
+    add(root, undefined, "");
+    let count = 0;
+    for (const it of queue) {
+        const { live, kind } = it;
+        const pair = visit(it) ? kind !== "plain" && live !== rules.state && rules.types?.of(live)?.pair : null;
+        if (pair) {
+            add(
+                readBox(live, () => pair.save(live)),
+                it,
+                "value",
+            );
+        } else if (pair !== null && (kind === "plain" || kind === "instance")) {
+            const fields = fieldsOf(live, kind, rules);
+            for (const key of Object.keys(fields)) {
+                add(fields[key], it, key);
+                if (++count % ItemsPerStep === 0) {
+                    yield;
+                }
+            }
+        } else if (pair !== null && (kind === "list" || kind === "set" || kind === "map")) {
+            let index = 0;
+            waitingIn(live)?.members?.forEach(([key, value]) => add(value, it, key.id));
+            for (const item of live as Iterable<unknown>) {
+                if (kind === "map") {
+                    add((item as unknown[])[0], it, index++);
+                    add(
+                        (item as unknown[])[1],
+                        it,
+                        isObject((item as unknown[])[0]) ? index - 1 : ((item as unknown[])[0] as string),
+                    );
+                } else {
+                    add(item, it, index++);
+                }
+                if (++count % ItemsPerStep === 0) {
+                    yield;
+                }
+            }
+        }
+    }
+}
+
+/** How a message calls the thing at `path` of the value `name`. */
+export function subjectOf(name: string, path: Path): string {
+    return `${path.length > 0 ? `The field ${path.map(String).join(".")}` : "The value"} of "${name}"`;
+}
+
+/** The keys that lead to a visited object. */
+export function pathOf(visit: { readonly key: string | number; readonly holder: unknown }): Path {
+    const path: (string | number)[] = [];
+    for (let each = visit; each.holder; each = each.holder as typeof visit) {
+        path.unshift(each.key);
+    }
+    return path;
+}

@@ -1,0 +1,106 @@
+// Most states are a few numbers, flags and short texts. A capture keeps those in columns, and this file gives what the
+// walker and the reviver would for them, at a fraction of the cost.
+import type { Fields } from "../common/fields.js";
+import { type IStoredValue, MarkKind, type Marks } from "../common/records.js";
+import type { Built } from "./built.js";
+import { shapeOf } from "./classFields.js";
+
+/** The most characters of a flat text. */
+const MaxTextLength = 256;
+const MaxFlatFields = 30;
+
+/** The marks of flat values, by the number of their fields and a bit for each that has changed. */
+const marksByChanges = new Map<number, Marks>();
+
+/** Whether a field's value is one that columns hold. */
+export function isFlatItem(item: unknown): boolean {
+    return (
+        typeof item === "number" ||
+        typeof item === "boolean" ||
+        item === null ||
+        item === undefined ||
+        (typeof item === "string" && item.length <= MaxTextLength)
+    );
+}
+
+/** Whether a built object has only flat fields of its own, which can all be assigned. */
+export function isFlat({ live, kind, keys, items }: Built): boolean {
+    const isData = (key: string): boolean =>
+        key !== "__proto__" && !!Object.getOwnPropertyDescriptor(live, key)?.writable;
+    const prototype: object | null = Object.getPrototypeOf(live);
+    return (
+        (kind === "plain" ? prototype !== null : kind === "instance" && shapeOf(prototype).hiddenFields.length === 0) &&
+        keys.length <= MaxFlatFields &&
+        items.every(isFlatItem) &&
+        keys.every(isData) &&
+        Object.getOwnPropertySymbols(live).length === 0
+    );
+}
+
+/** Reads a flat object's fields into `items`, from `start` on. Returns false if it has other fields now, or one that is not flat. */
+export function readFlat({ live, keys }: Built, items: unknown[], start: number): boolean {
+    let count = 0;
+    // Engines read a field fastest in a `for…in` over its object.
+    for (const key in live) {
+        const item = (live as Fields)[key];
+        if (key !== keys[count] || !isFlatItem(item)) {
+            return false;
+        }
+        items[start + count++] = item;
+    }
+    return count === keys.length;
+}
+
+/** The stored value of a flat object whose fields were read into `items`, from `start` on. */
+export function flatValueOf(
+    { keys, items: builtItems }: Built,
+    items: readonly unknown[],
+    start: number,
+): IStoredValue {
+    const value: Fields = {};
+    let changes = 1;
+    for (let index = 0; index < keys.length; index++) {
+        const item = (value[keys[index]] = items[start + index]);
+        changes = 2 * changes + (Object.is(item, builtItems[index]) ? 0 : 1);
+    }
+    let marks = marksByChanges.get(changes);
+    if (!marks) {
+        const states = changes.toString(2).slice(1).replaceAll("0", "=").replaceAll("1", "~");
+        marks = [0, MarkKind.built, !states.includes("~") || states];
+        // The few usual ones come first.
+        void (marksByChanges.size < 4096 && marksByChanges.set(changes, marks));
+    }
+    return { value, marks };
+}
+
+/** Fills a flat object, if the stored value is flat with the same fields and agrees with how it is built. Returns whether it did. */
+export function applyFlat({ live, keys, items }: Built, { value, marks }: IStoredValue): boolean {
+    if (marks?.length !== 3 || marks[1] !== MarkKind.built || typeof value !== "object" || value === null) {
+        return false;
+    }
+    const states = marks[2] as true | string;
+    let count = 0;
+    for (const key in value) {
+        const item = (value as Fields)[key];
+        const isUntouched = states === true || states[count] === "=";
+        if (
+            key !== keys[count] ||
+            (typeof item === "object" && item !== null) ||
+            (isUntouched && item !== items[count])
+        ) {
+            return false;
+        }
+        count++;
+    }
+    let liveCount = 0;
+    for (const key in live) {
+        if (key !== keys[liveCount++]) {
+            return false;
+        }
+    }
+    if (count !== keys.length || liveCount !== count) {
+        return false;
+    }
+    Object.assign(live, value);
+    return true;
+}

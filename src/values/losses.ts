@@ -1,0 +1,123 @@
+// What a value holds that a save has no place for, and that a walk would take too long to look for.
+import type { Report } from "../common/issues.js";
+import type { Steps } from "../format/steps.js";
+import { BuiltValue } from "./built.js";
+import { isComputed, shapeOf } from "./classFields.js";
+import { type IFieldRules, type IVisit, pathOf, subjectOf, traverse } from "./contents.js";
+import { classNameOf, kindOf, type ObjectKind } from "./kinds.js";
+import { type Binary, bytesOf, copyLeaf } from "./leaves.js";
+import { Waiting } from "./waiting.js";
+
+/** Reports each such thing in the value `name`. */
+export function* nameLosses(
+    root: unknown,
+    name: string,
+    rules: IFieldRules,
+    built: BuiltValue | undefined,
+    report: Report,
+): Steps {
+    const warn = (message: string): void => report({ code: "unsavableValue", message });
+    const binaries: IVisit[] = [];
+    const found = new Set<unknown>();
+    const visit = (it: IVisit): boolean => {
+        const { live, kind } = it;
+        const own = built?.get(live);
+        const type = kind === "plain" || live === rules.state ? undefined : rules.types?.of(live);
+        const isOthers = own
+            ? own.kind === "foreign"
+            : kind === "instance" && (!!BuiltValue.HomeOf(live) || (rules.isLenient && (!type || type.factory)));
+        found.add(live);
+        if (type?.pair || kind === "node" || kind === "foreign" || isOthers) {
+            return type?.pair !== undefined;
+        }
+        const loss = lossOf(live, kind, own !== undefined, rules);
+        if (loss) {
+            warn(`${subjectOf(name, pathOf(it))} ${loss}.`);
+        }
+        const isListed = live === rules.state && rules.fields;
+        for (const field of kind === "instance" && !isListed ? shapeOf(Object.getPrototypeOf(live)).hiddenFields : []) {
+            const advice = `Give it a getter and a setter, or ${it.holder ? "its class a save and a load" : "list fields"}`;
+            warn(`The private field ${[...pathOf(it), field].join(".")} of "${name}" is not saved. ${advice}.`);
+        }
+        if (kind === "leaf" && "byteLength" in live) {
+            binaries.push(it);
+        }
+        return true;
+    };
+    try {
+        yield* traverse(root, rules, visit);
+    } catch {
+        // What a getter or a `save` throws is for the walk to say.
+        return;
+    }
+    const overlap = findOverlap(binaries, (binary) => built?.get(binary) !== undefined);
+    if (overlap) {
+        const [first, second] = overlap.map((each) => pathOf(each).join("."));
+        warn(
+            `The fields ${first} and ${second} of "${name}" share memory, but will load apart. Save one, and make the other from it.`,
+        );
+    }
+    // The object that owns a mesh is often in its metadata alone, and takes itself out as it dies.
+    for (const each of rules.isLenient ? (built?.all ?? []) : []) {
+        if (
+            each.kind === "instance" &&
+            each.holder === built!.root &&
+            !found.has(each.live) &&
+            BuiltValue.HomeOf(each.live) === each
+        ) {
+            const cause = `no longer holds its ${classNameOf(each.live)}, so that is not saved`;
+            warn(`${subjectOf(name, [each.key])} ${cause}. Put it in a state.`);
+        }
+    }
+}
+
+function lossOf(live: object, kind: ObjectKind, isBuilt: boolean, { state, fields }: IFieldRules): string | undefined {
+    if (kind !== "plain" && kind !== "instance") {
+        const key = namedFieldOf(live, kind);
+        return key === undefined ? undefined : `has the field ${key}, which is not saved. Keep it in a plain object`;
+    }
+    // A load keeps the getters of an object that the game builds itself, but has none for one that came later.
+    const computed = !isBuilt && Object.keys(live).find((key) => isComputed(live, key));
+    if (computed) {
+        return `has the getter ${computed}, which will load as a fixed value. Use a class in types`;
+    }
+    const symbols = live === state && fields ? [] : Object.getOwnPropertySymbols(live);
+    const symbol = symbols.find((key) => key !== Waiting && {}.propertyIsEnumerable.call(live, key));
+    return symbol && `has a field under ${String(symbol)}, which is not saved. Give it a name`;
+}
+
+function namedFieldOf(live: object, kind: ObjectKind): string | undefined {
+    if (kind === "list" || ArrayBuffer.isView(live)) {
+        const count =
+            kind === "list" ? (live as unknown[]).reduce<number>((sum) => sum + 1, 0) : (live as Uint8Array).length;
+        // Counting the values is far quicker than listing the keys, among which the named ones come last.
+        const isAsked = kind === "list" || kindOf(live).isSubclass;
+        return isAsked && Object.values(live).length > count ? Object.keys(live).pop() : undefined;
+    }
+    const copy = "asArray" in live ? copyLeaf(live) : {};
+    return Object.keys(live).find((key) => !(key in copy));
+}
+
+/** A save holds each typed array by itself, so two that share bytes do so after a load only if both are filled in place. */
+function findOverlap(all: readonly IVisit[], isBuilt: (binary: object) => boolean): [IVisit, IVisit] | undefined {
+    const ranges = all.map((visit) => ({ visit, bytes: bytesOf(visit.live as Binary) }));
+    const endOf = ({ bytes }: (typeof ranges)[0]): number => bytes.byteOffset + bytes.length;
+    // For each buffer, the range so far that reaches furthest.
+    const furthest = new Map<ArrayBufferLike, (typeof ranges)[0]>();
+    for (const range of ranges.sort((a, b) => a.bytes.byteOffset - b.bytes.byteOffset)) {
+        const { buffer, byteOffset, length } = range.bytes;
+        const other = furthest.get(buffer);
+        if (
+            other &&
+            length > 0 &&
+            byteOffset < endOf(other) &&
+            ![range, other].every(({ visit }) => isBuilt(visit.live))
+        ) {
+            return [range.visit, other.visit];
+        }
+        if (!other || endOf(range) > endOf(other)) {
+            furthest.set(buffer, range);
+        }
+    }
+    return undefined;
+}

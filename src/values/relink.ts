@@ -1,0 +1,69 @@
+import { Node } from "@babylonjs/core/node.js";
+import { SavedRef } from "../common/records.js";
+import type { Steps } from "../format/steps.js";
+import { BuiltValue } from "./built.js";
+import { assignFields } from "./classFields.js";
+import { fieldsOf, type IVisit, traverse } from "./contents.js";
+import { findNode } from "./context.js";
+import type { IReviveOptions } from "./reviver.js";
+import { fillItems, itemsWithWaiting, setWaiting, takeWaiting, waitingIn } from "./waiting.js";
+
+/** What a search of one value has found. */
+export interface IRelinked {
+    /** Whether it held a node or a reference that was due. */
+    isFound: boolean;
+    /** Whether one of those is in an object that cannot take a node in place: a frozen one, or what a `save` returned. */
+    needsRestore: boolean;
+    /** The sections of the references that still wait. */
+    readonly awaited: Set<string>;
+}
+
+/**
+ * Gives the objects of a live value the nodes of the sections that have just been `built`: for the references that
+ * waited, and in place of the disposed nodes that those replace. With `isCopy` it only looks.
+ */
+export function* relink(
+    box: object,
+    built: ReadonlySet<string>,
+    name: string,
+    { rules, context, built: own }: IReviveOptions,
+    isCopy: boolean,
+): Steps<IRelinked> {
+    const result: IRelinked = { isFound: false, needsRestore: false, awaited: new Set() };
+    const isDue = (item: unknown): item is Node | SavedRef => {
+        const ref = item instanceof SavedRef ? item : item instanceof Node && item.isDisposed() && context.refOf(item);
+        return !!ref && built.has(ref.section);
+    };
+    const holders = new Set<IVisit>();
+    yield* traverse(box, rules, (it) => {
+        const waiting = it.kind === "node" ? undefined : waitingIn(it.live);
+        for (const ref of [...(waiting?.slots?.values() ?? []), ...(waiting?.members?.flat() ?? [])]) {
+            void (isDue(ref) ? holders.add(it) : ref instanceof SavedRef && result.awaited.add(ref.section));
+        }
+        if (it.kind === "node" && isDue(it.live)) {
+            holders.add(it.holder!);
+        }
+        return !(rules.isLenient && it.kind === "instance" && BuiltValue.HomeOf(it.live) !== own?.get(it.live));
+    });
+    const isMade = (it: IVisit | undefined): boolean =>
+        it !== undefined && (rules.types!.of(it.live)?.pair !== undefined || isMade(it.holder));
+    result.isFound = holders.size > 0;
+    result.needsRestore = [...holders].some((it) => isCopy || Object.isFrozen(it.live) || isMade(it));
+    const resolve = (item: unknown): unknown => {
+        const found = isDue(item) ? findNode(item, name, context) : item;
+        void (found instanceof SavedRef && result.awaited.add(found.section));
+        return found;
+    };
+    for (const { live, kind } of result.needsRestore ? [] : holders) {
+        if (kind === "plain" || kind === "instance") {
+            const slots = waitingIn(live)?.slots;
+            const fields = fieldsOf(live, kind, rules);
+            Object.keys(fields).forEach((key) => (fields[key] = resolve(slots?.get(key) ?? fields[key])));
+            setWaiting(live, takeWaiting(fields));
+            assignFields(live, fields, () => false);
+        } else {
+            fillItems(live, kind, itemsWithWaiting(live, kind).map(resolve), true);
+        }
+    }
+    return result;
+}
