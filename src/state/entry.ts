@@ -17,7 +17,6 @@ import type { IAspects, IAsset } from "./aspects.js";
 import type { IBuild } from "./builds.js";
 import type { Row } from "./columns.js";
 import { type Anchor, blankRecord, extraOf } from "./metadata.js";
-import { noteMake } from "./namesakes.js";
 import type { Owner } from "./owner.js";
 import { groupPart } from "./parts.js";
 import type { IApplyJob } from "./restore.js";
@@ -36,6 +35,9 @@ export type EntryOptions = {
 
 /** The entry of each node that has or had one. It outlives the node, so that a value can still name it. */
 export const entries = new WeakMap<Node, Entry>();
+
+/** The names of the saved children that each node was built with, wherever play has taken them since. */
+export const savedChildNames = new WeakMap<Node, Set<string>>();
 
 const Blank = /* @__PURE__ */ blankRecord("", "world");
 const NoVectors: Vectors = [null, null, null, null];
@@ -153,7 +155,12 @@ export class Entry {
             this.initialParent = parentOf(node);
             this.initialBone = readBone(node);
             this.vectors = vectorsOf(node);
-            noteMake(node);
+            if (node.parent) {
+                savedChildNames.set(
+                    node.parent,
+                    (savedChildNames.get(node.parent) ?? new Set<string>()).add(node.name),
+                );
+            }
             const body = this.savesPlace && readBodyState(node);
             this.initial = {
                 ...Blank,

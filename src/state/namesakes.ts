@@ -7,7 +7,7 @@ import CRC32 from "crc-32";
 import type { Pawn } from "../common/types.js";
 import { readTransform } from "../motion/place.js";
 import { isSameData } from "../values/storedData.js";
-import { entries, type Entry } from "./entry.js";
+import { entries, type Entry, savedChildNames } from "./entry.js";
 import type { OwnerMetadata } from "./metadata.js";
 import type { Owner } from "./owner.js";
 
@@ -26,9 +26,8 @@ interface INamesake extends IMake {
 /** For a root that a loader has spawned: its id before it was numbered, and a hash of its prefab and args. */
 export const spawnedAs = new WeakMap<Node, { readonly id: string; readonly hash: number }>();
 
+/** By node, or for a saved one by its `vectors`, which are others whenever its built state is noted anew. */
 const makes = new WeakMap<object, IMake>();
-/** The names of the saved children that each node was built with, wherever play has taken them since. */
-const savedChildNames = new WeakMap<Node, Set<string>>();
 
 /** The ways to match, best first. Each gives the key by which it compares, and says whether order may break a tie. */
 const Passes: readonly [keyOf: (make: IMake) => unknown, allowsTies: boolean][] = [
@@ -170,9 +169,9 @@ function makeOf({ node, asset }: Entry): IMake {
 
 /** A node's shape is its children's names, its vertex count, its prefab and args, and its parent's shape. */
 function makeOfNode(node: Nullable<Node>): IMake {
-    let make = node ? makes.get(node) : { shape: 0, place: 0 };
+    const entry = entries.get(node!);
+    let make = node ? makes.get(entry?.vectors ?? node) : { shape: 0, place: 0 };
     if (!make) {
-        const entry = entries.get(node!);
         const above = makeOfNode(entry ? entry.initialParent : node!.parent);
         const unsaved = node!.getChildren((child) => !entries.has(child)).map(({ name }) => name);
         const names = [...new Set([...unsaved, ...(savedChildNames.get(node!) ?? [])])].sort();
@@ -181,16 +180,7 @@ function makeOfNode(node: Nullable<Node>): IMake {
             .slice(0, 3)
             .map((each) => Math.round(each * 1000));
         make = { shape: CRC32.str(JSON.stringify(shape), above.shape), place: CRC32.str(position.join(), above.place) };
-        makes.set(node!, make);
+        makes.set(entry?.vectors ?? node!, make);
     }
     return make;
-}
-
-/** Says that a saved node's built state is being noted. */
-export function noteMake(node: Node): void {
-    const { parent, name } = node;
-    makes.delete(node);
-    if (parent && !makes.has(parent)) {
-        savedChildNames.set(parent, (savedChildNames.get(parent) ?? new Set<string>()).add(name));
-    }
 }

@@ -92,7 +92,10 @@ export class ValueBinding {
         const rules = (this._rules = { ...this._rules, types });
         this._built?.release();
         try {
-            this._built = this.state || rules.isLenient ? new BuiltValue(this._status, this._live, rules) : undefined;
+            this._built =
+                this.state || rules.isLenient
+                    ? new BuiltValue(this._status, this._live, rules, copyInitial)
+                    : undefined;
         } catch {
             // A value that cannot be read yet has no built state. If it stays so, the first save says why.
             this._built = undefined;

@@ -1,12 +1,12 @@
 // A value as the game built it: which objects it had, where, and what each of them held.
 import type { Fields } from "../common/fields.js";
+import type { IStoredValue } from "../common/records.js";
 import { fieldsOf, type IFieldRules, kindUnder } from "./contents.js";
 import { isObject, type ObjectKind } from "./kinds.js";
 import { copyLeaf } from "./leaves.js";
 import type { ValueStatus } from "./shares.js";
 import { isSameData } from "./storedData.js";
 import { itemsOf, keyAt, type Path } from "./tree.js";
-import { copyInitial } from "./walker.js";
 
 /** The built value that each object belongs to: the one whose root it is, or else the oldest that is still in a game. */
 const homes = new WeakMap<object, Built>();
@@ -87,11 +87,12 @@ export class BuiltValue {
     public readonly clocks: ReadonlyMap<string, number> | undefined;
     private _byLive: Map<object, Built> | undefined;
 
-    /** With no `rules`, the caller adds the objects. */
+    /** `_store` copies what a type's `save` returns. With no `rules`, the caller adds the objects. */
     public constructor(
         public status: ValueStatus,
         root?: unknown,
         rules?: IFieldRules,
+        private readonly _store?: (save: () => unknown, rules: IFieldRules) => IStoredValue | undefined,
     ) {
         this.clocks = rules?.clocks && new Map(Array.from(rules.clocks, ([name, clock]) => [name, clock()]));
         if (rules) {
@@ -167,7 +168,7 @@ export class BuiltValue {
         const pair = live !== rules.state && kind !== "plain" && rules.types?.of(live)?.pair;
         if (pair) {
             built.kind = "foreign";
-            built.copy = copyInitial(() => pair.save(live), rules);
+            built.copy = this._store!(() => pair.save(live), rules);
         } else if (kind === "leaf") {
             built.copy = copyLeaf(live);
         } else if (kind !== "foreign") {

@@ -188,7 +188,10 @@ export function fillItems(live: object, kind: ObjectKind, items: readonly unknow
         }
         for (let at = 0; at < items.length; at++) {
             const item = slots ? orNull(items[at], at) : items[at];
-            if (item === undefined ? !(at in list) || list[at] !== item : !Object.is(list[at], item)) {
+            if (item === undefined && !(at in items)) {
+                list.length = Math.max(list.length, at + 1);
+                delete list[at];
+            } else if (item === undefined ? !(at in list) || list[at] !== item : !Object.is(list[at], item)) {
                 list[at] = item;
             }
         }
