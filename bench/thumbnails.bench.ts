@@ -1,6 +1,8 @@
 // How long one picture keeps the main thread in a running render loop. Chromium's trace gives the length of every
 // task, waits for the GPU included; a picture's cost is what the tasks take beyond those of as many ordinary frames.
+import UPNG from "upng-js";
 import { launch, servePage } from "../.tools/chromium.mjs";
+import { encodePng } from "../src/pictures/png.js";
 import { median, report } from "./figures.js";
 
 const Rounds = 7;
@@ -31,6 +33,28 @@ function spansOf(trace: Buffer): ISpan[] {
         });
 }
 
+/** Encoding is most of the time until a picture is finished. The baseline is upng-js's own call. */
+function reportEncoding(): void {
+    const [width, height] = [320, 180];
+    const data = Uint8ClampedArray.from({ length: width * height * 4 }, (_, at) => {
+        const [x, y, channel] = [(at >> 2) % width, Math.floor(at / 4 / width), at % 4];
+        return channel === 3 ? 255 : 128 + 120 * Math.sin(x / (11 + channel * 5) + y / 9) * Math.cos(y / 17 - x / 41);
+    });
+    const ways = [
+        () => encodePng({ width, height, data }),
+        () => UPNG.encode([data.buffer], width, height, 0, [], true),
+    ];
+    const rounds = Array.from({ length: Rounds }, () =>
+        ways.map((way) => {
+            const start = performance.now();
+            return { bytes: way().byteLength, ms: performance.now() - start };
+        }),
+    );
+    const [ours, theirs] = [0, 1].map((way) => median(rounds.map((round) => round[way].ms)));
+    const detail = `${ours.toFixed(0)} ms and ${rounds[0][0].bytes} bytes against ${theirs.toFixed(0)} and ${rounds[0][1].bytes}`;
+    report("encoding a picture / UPNG.encode", ours / theirs, { atMost: 0.5 }, detail);
+}
+
 const cases = [
     { name: "WebGL2", engine: "WebGL2", setup: {}, target: { atMost: 1 / 20 } },
     { name: "WebGPU", engine: "WebGPU", setup: {}, target: { atMost: 1 / 20 } },
@@ -54,6 +78,8 @@ const cases = [
         target: {},
     },
 ];
+
+reportEncoding();
 
 const server = await servePage("bench/pages/thumbnails.ts");
 const browser = await launch({ webGpu: true });

@@ -34,6 +34,7 @@ export type IssueCode =
     | "stateDropped"
     | "thumbnailSkipped"
     | "unclaimedState"
+    | "unlinkedController"
     | "unsavableValue"
     | "unsavedObject"
     | "unusedMigration"

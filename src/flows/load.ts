@@ -4,6 +4,7 @@ import { Failure, type Result } from "../common/result.js";
 import { type IScope, type ISlotInfo, type SaveKind, SaveKinds } from "../common/slotInfo.js";
 import { decodeAhead } from "../format/chunks.js";
 import { runSlicedAsync, type Steps } from "../format/steps.js";
+import { controllerWatches } from "../motion/controllerWatches.js";
 import type { IReadSave } from "../slots/profile.js";
 import { checkRecords, metadataOf } from "../state/metadata.js";
 import { has, intersect, type Parts, partsOf, selectParts } from "../state/parts.js";
@@ -135,6 +136,7 @@ export class Loads {
             return { info };
         });
         await runSlicedAsync(this._decodeAhead(plan));
+        await controllerWatches.get(this._context.worldParts.maps.scene)?.prepareForLoadAsync();
         return { ...plan, slot };
     }
 

@@ -3,6 +3,7 @@ import { guard, notify } from "../common/notify.js";
 import type { ISave } from "../common/records.js";
 import { Failure, type Result } from "../common/result.js";
 import type { IScope, ISlotInfo, SaveKind } from "../common/slotInfo.js";
+import { controllerWatches } from "../motion/controllerWatches.js";
 import { nextTaskAsync, runSlicedAsync, type Steps } from "../format/steps.js";
 import { isThumbnailHold, type IThumbnailHold } from "../pictures/thumbnailHold.js";
 import { Player } from "../players/player.js";
@@ -74,13 +75,13 @@ export function addRewindPoint(context: IFlowContext): Result {
 }
 
 /** The whole game as it is now, for a save that stays in memory. Throws what refuses it. */
-export function captureWhole(context: IFlowContext, call: Call): ISave {
+export function captureWhole(context: IFlowContext, call: Call, hasSummary = false): ISave {
     call.refuseWithoutAuthority();
     refuseIfNotWhole(context, null);
     if (hasNoMap(context)) {
         throw noMapFailure();
     }
-    return captureSave(context, call, "auto", null, null);
+    return captureSave(context, call, "auto", null, hasSummary ? undefined : null);
 }
 
 async function writeAsync(
@@ -176,6 +177,7 @@ function captureSave(
     if (!input.isHeard(worldParts.maps.scene)) {
         playthrough.onInput();
     }
+    controllerWatches.get(worldParts.maps.scene)?.findUnlinked("save").forEach(call.report);
     const { playTimeMs, activeTimeMs } = playthrough;
     const meta = {
         gameId: settings.gameId,

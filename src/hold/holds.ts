@@ -9,7 +9,9 @@ import type { Report } from "../common/issues.js";
 import { listen } from "../common/listen.js";
 import { notify } from "../common/notify.js";
 import type { Pawn } from "../common/types.js";
+import { controllerOf } from "../motion/adapters.js";
 import { collidersOfFrame } from "../motion/colliders.js";
+import { controllerWatches } from "../motion/controllerWatches.js";
 import { findFooting, type IFooting } from "../motion/footing.js";
 import { pawns } from "../motion/ground.js";
 import { teleport } from "../motion/place.js";
@@ -23,7 +25,7 @@ import { PawnStop } from "./pawnStop.js";
 const LiftAfterMs = 1000;
 
 /** The furthest that a pawn is taken to walk in one frame, in scene units. */
-const MaxStep = 3;
+export const MaxStep = 3;
 
 /** A hold that ends by itself. */
 interface IWait {
@@ -173,7 +175,9 @@ export class Holds implements IHoldable {
         check(length > 0 && length < Infinity, "rotation", "a finite Quaternion that is not zero", rotation);
         const pawn = this._livePawn();
         if (pawn) {
+            controllerWatches.get(pawn.getScene())?.standInFor(pawn)?.notePlace();
             teleport(pawn, position, rotation);
+            controllerOf(pawn)?.place(true);
             this._savedFooting = {};
             this.hold({ reason: "teleport" });
         }

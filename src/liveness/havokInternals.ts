@@ -5,7 +5,7 @@ import { Matrix, Quaternion, TmpVectors, Vector3 } from "@babylonjs/core/Maths/m
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Node } from "@babylonjs/core/node.js";
-import { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/characterController.js";
+import type { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/characterController.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { PhysicsEngine } from "@babylonjs/core/Physics/v2/physicsEngine.js";
 import { PhysicsShape } from "@babylonjs/core/Physics/v2/physicsShape.js";
@@ -14,6 +14,7 @@ import CRC32 from "crc-32";
 import type { Pawn } from "../common/types.js";
 import { shadow } from "../motion/adapter.js";
 import { ownerOf } from "../motion/bodyAdapter.js";
+import { addUseListener } from "../motion/controllerUse.js";
 import type { IInstance } from "../motion/internals.js";
 import { placeOf } from "../motion/kinds.js";
 
@@ -651,33 +652,15 @@ function copyPlatforms(platforms: IControllerState["platforms"]): IControllerSta
 }
 
 const controllerListeners = /* @__PURE__ */ new WeakMap<Scene, (controller: PhysicsCharacterController) => void>();
-let isWatchingControllers = false;
 
-/**
- * Calls back just before each of a scene's character controllers is first used, until the result is called.
- * Nothing leads from a scene or a body to its controller, so this wraps the methods of the class.
- */
+function onControllerUse(controller: PhysicsCharacterController): void {
+    // A `ControllerInternals` replaces `_scene`, so this finds a listener only once.
+    controllerListeners.get((controller as unknown as IController)._scene)?.(controller);
+}
+
+/** Calls back just before each of a scene's character controllers is first used, until the result is called. */
 export function watchControllers(scene: Scene, onUse: (controller: PhysicsCharacterController) => void): () => void {
-    if (!isWatchingControllers) {
-        isWatchingControllers = true;
-        const { prototype } = PhysicsCharacterController;
-        const accessors = ["getPosition", "setPosition", "getVelocity", "setVelocity", "shape", "setShapeOptions"];
-        for (const name of [...accessors, "checkSupportToRef", "integrate", "moveWithCollisions", "dispose"]) {
-            const property = Object.getOwnPropertyDescriptor(prototype, name);
-            const part = property?.set ? "set" : "value";
-            const method: HavokFunction | undefined = property?.[part];
-            if (method) {
-                Object.defineProperty(prototype, name, {
-                    ...property,
-                    [part](this: PhysicsCharacterController, ...args: unknown[]) {
-                        // A `ControllerInternals` replaces `_scene`, so this finds a listener only once.
-                        controllerListeners.get((this as unknown as IController)._scene)?.(this);
-                        return method.apply(this, args);
-                    },
-                });
-            }
-        }
-    }
+    addUseListener(onControllerUse);
     controllerListeners.set(scene, onUse);
     return () => controllerListeners.delete(scene);
 }

@@ -1,3 +1,5 @@
+import type { Fields } from "../common/fields.js";
+
 /** What the suspensions of a node and its ancestors ask for, as bits. */
 export type MotionState = number;
 /** No suspension. */
@@ -21,13 +23,41 @@ export interface IAdapter {
     writeVelocity?(velocity: readonly number[] | null): void;
 }
 
-/** Puts `methods` in front of an object's own, and returns what undoes that. */
-export function shadow<T extends object>(target: T, methods: Partial<T>): () => void {
-    const originals: Partial<T> = {};
-    for (const name in methods) {
-        originals[name] = target[name];
+type Method = (this: unknown, ...args: unknown[]) => unknown;
+
+/** The replacements that have been undone, each with what it now passes its calls on to. */
+const undone = new WeakMap<Method, unknown>();
+
+/**
+ * Replaces members of one object, and returns what undoes that. A wrapper that the game adds meanwhile stays, and then
+ * reaches the original method through ours. Shadows of one method can be undone in any order.
+ */
+export function shadow<T extends object>(target: T, members: Partial<T>): () => void {
+    const undos = Object.entries(members).map(([name, value]) => replace(target as Fields, name, value));
+    return () => undos.splice(0).forEach((undo) => undo());
+}
+
+function replace(target: Fields, name: string, value: unknown): () => void {
+    let original = target[name];
+    if (typeof original === "function" && !Object.hasOwn(target, name)) {
+        // `delete` would make every later access to the object slow, so this stays in place of the inherited method.
+        // It looks that up at each call, since the game may wrap it on the class.
+        original = function (this: unknown, ...args: unknown[]): unknown {
+            return Object.getPrototypeOf(target)[name].apply(this, args);
+        };
     }
-    Object.assign(target, methods);
-    // Assigned back rather than deleted: `delete` would make every later access to the object slow.
-    return () => void Object.assign(target, originals);
+    let current = value;
+    const forward: Method = function (...args) {
+        return (current as Method).apply(this, args);
+    };
+    const installed = (target[name] = typeof value === "function" ? forward : value);
+    return () => {
+        while (undone.has(original as Method)) {
+            original = undone.get(original as Method);
+        }
+        undone.set(forward, (current = original));
+        if (target[name] === installed) {
+            target[name] = original;
+        }
+    };
 }

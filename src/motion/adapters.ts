@@ -4,10 +4,11 @@ import type { IAdapter } from "./adapter.js";
 import { bodyAdapterOf, ownerOf } from "./bodyAdapter.js";
 import { cameraAdapterOf } from "./cameraAdapter.js";
 import type { ControllerAdapter } from "./controllerAdapter.js";
+import { controllerWatches } from "./controllerWatches.js";
 import { hasChildren } from "./internals.js";
 import { bodyOf, isCamera } from "./kinds.js";
 
-/** What `LinkMover` has linked to each node. A list is replaced, never changed. */
+/** The movers that are linked to each node. A list is replaced, never changed. */
 export const links = new WeakMap<Node, readonly IAdapter[]>();
 
 const None: readonly never[] = [];
@@ -17,7 +18,9 @@ export function adaptersOf(node: Node): readonly IAdapter[] {
     const linked = links.get(node) ?? None;
     const body = bodyOf(node);
     const own = body && ownerOf(body) === node ? bodyAdapterOf(body) : isCamera(node) ? cameraAdapterOf(node) : null;
-    return own ? [...linked, own] : linked;
+    const known = own ? [...linked, own] : linked;
+    const standIn = controllerWatches.get(node.getScene())?.standInFor(node);
+    return standIn ? [...known, standIn] : known;
 }
 
 /** The character controller that is linked to a node. */

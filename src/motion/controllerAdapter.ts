@@ -11,6 +11,14 @@ import { addController, forgetSurroundings } from "./platforms.js";
 /** Adding and subtracting the offset rounds; a difference this small is no movement. */
 const Rounding = 1e-9;
 
+/** Where a node was built, and where its controller began, for a node that was not built at its controller's place. */
+export interface IStart {
+    /** Within the node's parent. */
+    readonly node: Vector3;
+    /** In the world. */
+    readonly controller: Vector3;
+}
+
 /** A `PhysicsCharacterController`. It has no pause of its own, so its moving methods are shadowed. */
 export class ControllerAdapter implements IAdapter {
     /** What rays hit in place of the controller. */
@@ -26,6 +34,7 @@ export class ControllerAdapter implements IAdapter {
         private readonly _node: Pawn,
         public readonly mover: PhysicsCharacterController,
         private readonly _offset: Vector3,
+        private readonly _start?: IStart,
     ) {
         this.body = partsOf(mover).body;
         bodyAdapterOf(this.body).linkedNode = _node;
@@ -79,12 +88,16 @@ export class ControllerAdapter implements IAdapter {
         bodyAdapterOf(this.body).setState(state);
     }
 
-    public place(): void {
+    /** A node that goes back to where it was built takes its controller to its start, unless `isTeleport`. */
+    public place(isTeleport = false): void {
         const position = worldPlaceOf(this._node).addInPlace(this._offset);
-        if (position.equalsWithEpsilon(this.mover.getPosition(), Rounding)) {
+        const current = this.mover.getPosition();
+        // A game may have made the controller's own vector the node's position.
+        if (current !== placeOf(this._node) && position.equalsWithEpsilon(current, Rounding)) {
             this._remember();
         } else {
-            this.mover.setPosition(position);
+            const start = !isTeleport && this._start?.node.equals(placeOf(this._node)) && this._start.controller;
+            this.mover.setPosition(start || position);
             this._afterMove();
         }
     }

@@ -67,9 +67,13 @@ export class GroundProbe {
         this._body = body && isUsable(body) ? body : null;
     }
 
-    /** False where nothing could be ground and the pawn does not fall, so that a wait would only freeze it. */
+    /** False with no gravity, and where nothing could be ground and the pawn does not fall: a wait would only freeze it. */
     public get needsGround(): boolean {
         const pawn = this._pawn;
+        const gravity = (this._body || !walks(pawn) ? this._gravity : undefined) ?? pawn.getScene().gravity;
+        if (gravity.lengthSquared() === 0) {
+            return false;
+        }
         return this._havok !== null || walks(pawn) || this._colliders.all.some((mesh) => !isPartOf(mesh, pawn));
     }
 

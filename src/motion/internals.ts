@@ -279,6 +279,11 @@ export function dropWorldMatrix(node: Node): void {
     cache._isDirty = true;
 }
 
+/** Whether a node's position has been written, even with the same value, since its world matrix was computed. */
+export function isPositionWritten(node: TransformNode): boolean {
+    return node.position._isDirty;
+}
+
 /** For a node that is attached to a bone, the node that the skeleton moves with. */
 export function boneHostOf(node: Node): Nullable<TransformNode> {
     return (node as TransformNode)["_transformToBoneReferal"] ?? null;

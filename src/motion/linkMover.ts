@@ -7,6 +7,8 @@ import type { Pawn } from "../common/types.js";
 import { Free, type IAdapter } from "./adapter.js";
 import { links } from "./adapters.js";
 import { ControllerAdapter } from "./controllerAdapter.js";
+import { controllerWatches, linkedByGame } from "./controllerWatches.js";
+import { partsOf } from "./internals.js";
 import { type IMover, MoverAdapter } from "./moverAdapter.js";
 import { moverListeners } from "./movers.js";
 import { refresh } from "./suspend.js";
@@ -18,7 +20,8 @@ export interface ILinkMoverOptions {
 }
 
 /**
- * Says once what moves a node; holds, saves and liveness all go through it. Physics bodies and cameras need none.
+ * Says once what moves a node; holds, saves and liveness all go through it. Physics bodies and cameras need none. Nor
+ * does a controller whose position the game copies to the node, under a `Continuity`.
  * The link ends with the node, when the result is disposed, or when the same mover is linked to the node again.
  */
 export function LinkMover(
@@ -32,11 +35,20 @@ export function LinkMover(
     const isMover = typeof stop === "function" && typeof resume === "function";
     const isController = typeof (mover as PhysicsCharacterController)?.integrate === "function";
     check(isMover || isController, "mover", "a PhysicsCharacterController or an object with stop and resume", mover);
+    if (!isMover) {
+        const helper = partsOf(mover as PhysicsCharacterController).body.transformNode;
+        linkedByGame.add(helper);
+        controllerWatches.get(helper.getScene())?.forget(helper);
+    }
     const adapter = isMover
         ? new MoverAdapter(node, mover as IMover, offset)
         : new ControllerAdapter(node, mover as PhysicsCharacterController, offset);
+    return link(node, adapter);
+}
 
-    const earlier = links.get(node)?.find((other) => other.mover === mover);
+/** Adds a mover to a node, in place of an earlier link of the same mover. */
+export function link(node: Pawn, adapter: IAdapter): IDisposable {
+    const earlier = links.get(node)?.find((other) => other.mover === adapter.mover);
     unlink(node, earlier);
     links.set(node, [...(links.get(node) ?? []), adapter]);
     refresh(node);

@@ -3,6 +3,7 @@ import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Pawn } from "../common/types.js";
 import { adaptersOf, controllerOf, forEachInTree, links } from "./adapters.js";
+import { controllerWatches } from "./controllerWatches.js";
 import { dropWorldMatrix } from "./internals.js";
 import { orbitsMesh, placeOf } from "./kinds.js";
 
@@ -64,6 +65,8 @@ export function addPin(node: Pawn): void {
 export function enforcePin(node: Pawn): void {
     const pin = pins.get(node);
     if (pin) {
+        // The write that is about to be undone may be the one that shows the node's controller.
+        controllerWatches.get(node.getScene())?.finder?.findNodes();
         const byController = controllerOf(node)?.readPosition(new Vector3());
         const position = localPositionOf(node, new Vector3());
         const place = placeOf(node);

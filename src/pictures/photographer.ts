@@ -14,7 +14,7 @@ import { drawnCamerasOf, framingOf, type IFraming, isCompiling } from "./framing
 import { HiddenMenus, type IHiddenMenus } from "./hiddenMenus.js";
 import type { PictureCodec } from "./pictureCodec.js";
 import { type IRegion, regionOf } from "./region.js";
-import { Shot, skipped, type View } from "./shot.js";
+import { type Shot, skipped, type View } from "./shot.js";
 import type { TargetReader } from "./targetReader.js";
 import type { ThumbnailSettings } from "./thumbnailOptions.js";
 
@@ -46,15 +46,14 @@ export class Photographer {
         private readonly _host: { report: Report; location: () => Nullable<string> },
     ) {}
 
-    /** Pictures the viewport of `view`'s camera in the next frame; with no camera, that of the first one drawn. */
-    public shoot(view: View): Shot {
-        const shot = new Shot(view);
+    /** Pictures the viewport of the shot's camera in the next frame; with no camera, that of the first one drawn. */
+    public shoot(shot: Shot): void {
         if (isContextLost(this.scene.getEngine())) {
-            shot.settle(skipped(LostContext));
-            return shot;
+            return shot.settle(skipped(LostContext));
         }
+        shot.delay = "no frame was drawn";
         this._codec.prepare();
-        this._waiting.set(shot, { camera: view(), frameId: this.scene.getFrameId() + 1 });
+        this._waiting.set(shot, { camera: shot.view!(), frameId: this.scene.getFrameId() + 1 });
         shot.wait(this._settings.maxWaitMs, () => {
             this._waiting.delete(shot);
             this._stopIfIdle();
@@ -63,7 +62,6 @@ export class Photographer {
         if (this._settings.source === "renderTarget") {
             this._loadTargetReader();
         }
-        return shot;
     }
 
     /** Gives up on the frames that have not come; `reason` is what happened first. */

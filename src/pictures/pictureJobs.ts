@@ -50,7 +50,7 @@ async function decodeAsync({ bytes, mimeType }: IPicture): Promise<IPixels> {
     return { width, height, data: draw(bitmap, width, height, "transparent").getImageData(0, 0, width, height).data };
 }
 
-/** Draws `bitmap` over `background`, and closes it. */
+/** Draws `bitmap` over `background` at this size, and closes it. */
 function draw(
     bitmap: ImageBitmap,
     width: number,
@@ -58,11 +58,19 @@ function draw(
     background: string,
 ): OffscreenCanvasRenderingContext2D {
     try {
-        const context = new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true })!;
-        context.fillStyle = background;
-        context.fillRect(0, 0, width, height);
-        context.drawImage(bitmap, 0, 0, width, height);
-        return context;
+        // A step that shrinks by more than half would skip pixels, and leave jagged edges.
+        let source: ImageBitmap | OffscreenCanvas = bitmap;
+        for (let scale = 2 ** Math.max(Math.ceil(Math.log2(bitmap.width / width)) - 1, 0); ; scale /= 2) {
+            const canvas = new OffscreenCanvas(width * scale, height * scale);
+            const context = canvas.getContext("2d", { willReadFrequently: true })!;
+            context.fillStyle = background;
+            context.fillRect(0, 0, canvas.width, canvas.height);
+            context.drawImage(source, 0, 0, canvas.width, canvas.height);
+            if (scale === 1) {
+                return context;
+            }
+            source = canvas;
+        }
     } finally {
         bitmap.close();
     }

@@ -18,7 +18,7 @@ export class Shot {
     /** Null until it has settled. */
     public outcome: Nullable<IPictureOutcome> = null;
     /** Why it is still waiting; completes "because … within the longest wait". */
-    public delay = "no frame was drawn";
+    public delay = "its code did not download";
     private _resolve!: (outcome: IPictureOutcome) => void;
     /** Set while it waits for its frame. */
     private _wait: Nullable<{ maxWaitMs: number; onEnd: () => void }> = null;

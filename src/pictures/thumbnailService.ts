@@ -6,8 +6,8 @@ import type { IPendingPicture } from "../common/picture.js";
 import { fail, failWith, type Result, succeed } from "../common/result.js";
 import type { SaveKind } from "../common/slotInfo.js";
 import { drawsPixels } from "./engineAccess.js";
+import { downloadPhotographerAsync, LazyPhotographer } from "./lazyPhotographer.js";
 import { type OwnPicture, shotOfOwnPicture } from "./ownPicture.js";
-import { Photographer } from "./photographer.js";
 import { PictureCodec } from "./pictureCodec.js";
 import { RecentPicture } from "./recentPicture.js";
 import { type Shot, type View, waitFor } from "./shot.js";
@@ -36,7 +36,7 @@ export class ThumbnailService {
     private readonly _settings: ThumbnailSettings;
     private readonly _codec: PictureCodec;
     private readonly _textures: Textures;
-    private _photographer: Nullable<Photographer> = null;
+    private _photographer: Nullable<LazyPhotographer> = null;
     /** The picture for the next manual or quick save. */
     private _next: Nullable<Shot> = null;
     private _recent?: RecentPicture;
@@ -55,6 +55,13 @@ export class ThumbnailService {
         this._codec = new PictureCodec(this._settings, _host.report);
         this._textures = new Textures(_host.scene, this._codec);
         this.slotPictures = new SlotPictures(_host.readPictureAsync, this._textures);
+    }
+
+    /** Starts to download the code that takes pictures, so that it is there by the first save. */
+    public prepare(): void {
+        if (this._settings.kinds.length > 0 && drawsPixels(this._host.scene().getEngine())) {
+            void downloadPhotographerAsync();
+        }
     }
 
     /** Called by each save once nothing can refuse it. Null when this save takes no picture. */
@@ -184,7 +191,7 @@ export class ThumbnailService {
         }
         if (this._photographer?.scene !== scene) {
             this._photographer?.dispose("the map changed");
-            this._photographer = new Photographer(scene, this._settings, this._codec, host);
+            this._photographer = new LazyPhotographer(scene, this._settings, this._codec, host);
         }
         return this._photographer.shoot(() => view() ?? host.firstCamera());
     }

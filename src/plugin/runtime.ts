@@ -12,7 +12,9 @@ import type { IEvents, IFlowContext } from "../flows/context.js";
 import { followMapAsync } from "../flows/newGame.js";
 import { Requests } from "../flows/requests.js";
 import { combine } from "../flows/savedGame.js";
+import { leaveFailedCell } from "../hold/failedCells.js";
 import { addGroundTest } from "../hold/groundTests.js";
+import { ControllerWatch } from "../motion/controllerWatch.js";
 import { ThumbnailService } from "../pictures/thumbnailService.js";
 import type { IThumbnailOptions } from "../pictures/thumbnailOptions.js";
 import { Player } from "../players/player.js";
@@ -73,6 +75,9 @@ export class Runtime implements IFlowContext, IGameLink {
             onProgress: (progress) => notify(events.loadProgress, { phase: "waitingForWorld", progress }, report),
             onReady: (slot) => notify(events.ready, { slot }, report),
         });
+        this.worldParts.hooks.add((each) => new ControllerWatch(each));
+        this.worldParts.hooks.add((each) => everyFrame(each, (ms) => this._leaveFailedCells(ms)));
+        this.thumbnails.prepare();
         this.world = new WorldState(this.worldParts, new Set(settings.maps.keys()));
         this.slots = new Slots({
             ...settings,
@@ -142,5 +147,12 @@ export class Runtime implements IFlowContext, IGameLink {
         this.world.dispose(dyingScene);
         this.playthrough.forget();
         [this.onDisposeObservable, ...Object.values(this.events)].forEach((observable) => observable.clear());
+    }
+
+    private _leaveFailedCells(elapsedMs: number): void {
+        const { cells, players } = this.worldParts;
+        for (const player of cells.isEmpty ? [] : players) {
+            leaveFailedCell(player, elapsedMs, (position) => cells.hasFailedAt(position));
+        }
     }
 }

@@ -120,6 +120,11 @@ export class Cells {
         return this._loaded.has(id) || this._loading.has(id);
     }
 
+    /** Whether the last load of the cell at a position has failed. */
+    public hasFailedAt(position: Vector3): boolean {
+        return this._failed.has(this.unloadedAt(position)?.id ?? "");
+    }
+
     /** Whether a cell that has failed must wait before it is tried again. */
     public isAwaitingRetry(id: string): boolean {
         return (this._failed.get(id)?.waitMs ?? 0) > 0;

@@ -232,3 +232,25 @@ describe.each(engines)("on %s", (engine) => {
         expectCard(seen.card, 1, 18);
     });
 });
+
+test.each(engines)(
+    "on %s a picture is filtered, also by a browser that scales a canvas with few samples",
+    async (engine) => {
+        const greys = await run({ engine, size: [512, 288] }, async (stage, kit) => {
+            // Every eighth column is white, so each pixel of the picture covers one of them.
+            const columns = Uint8Array.from({ length: 512 * 4 }, (_, at) => (at % 4 === 3 || at % 32 < 4 ? 255 : 0));
+            const layer = new kit.Layer("stripes", null, stage.scene, false);
+            layer.texture = kit.RawTexture.CreateRGBATexture(columns, 512, 1, stage.scene, false, false, 1);
+            await stage.steady();
+            const create = window.createImageBitmap;
+            window.createImageBitmap = (...args: any[]) =>
+                create.apply(
+                    window,
+                    args.map((each) => (each.resizeQuality ? { ...each, resizeQuality: "low" } : each)) as any,
+                );
+            const picture = await stage.shoot().finally(() => (window.createImageBitmap = create));
+            return [0.2, 0.5, 0.8].map((x) => kit.colorAt(picture, x, 0.5)[0]);
+        });
+        expectNear(greys, [32, 32, 32], 6);
+    },
+);

@@ -194,3 +194,17 @@ describe("in a scene with neither physics nor colliding meshes", () => {
         expect(waits(pawn)).toBe(true);
     });
 });
+
+test.each([
+    ["Havok's", true, (scene) => scene.getPhysicsEngine().setGravity(v())],
+    ["the scene's", false, (scene) => scene.gravity.setAll(0)],
+])("a teleport waits for no ground once %s gravity is zero", (_, physics, endGravity) => {
+    const scene = createScene({ physics });
+    const ship = createBox(scene, "ship", { mass: physics ? 1 : undefined });
+    ship.checkCollisions = !physics;
+    const { hold: holds } = addHold(ship);
+    expect(holds.teleport(v(500))).toBe(true);
+    endGravity(scene);
+    render(scene, 1);
+    expect([holds.isHeld, holds.teleport(v(900))]).toEqual([false, false]);
+});

@@ -44,6 +44,14 @@ test.each(["slow", "broken"])("a player who walks into a %s cell is held until i
     expect([hero.position.x > 10.5, hero.position.y]).toEqual([true, expect.closeTo(0.5, 1)]);
 });
 
+test("a player who is held at a cell that fails is put back on its last step, and can walk away", async () => {
+    const { game, scene, player, hero, released } = await walkEast(({ broken }) => broken.add("east"));
+    scene.onBeforeRenderObservable.add(() => hero.physicsBody.setLinearVelocity(v(-3)));
+    await play(game, 110);
+    expect([player.isHeld, released.map(({ timedOut }) => timedOut)]).toEqual([false, [false]]);
+    expect([hero.position.x < 9, hero.position.y]).toEqual([true, expect.closeTo(0.5, 1)]);
+});
+
 test("the game can still put that player elsewhere by writing its position", async () => {
     const { game, player, hero } = await walkEast(({ slow }) => slow.add("east"));
     hero.position.x = -5;
