@@ -8,7 +8,7 @@ import { LoadingOverlay, LobbyPanel } from "babylon-continuity/gui";
 import { createGame } from "./game/createGame.js";
 import { startThings } from "./game/things.js";
 import { createScene } from "./page/createScene.js";
-import { askAsync, closeDialog, isAsking, say, steerDialog } from "./page/dialogs.js";
+import { askAsync, choose, closeDialog, isAsking, placeNotices, say, steerDialog } from "./page/dialogs.js";
 import { showFailure, showFailuresOf } from "./page/failures.js";
 import { canvas, find } from "./page/html.js";
 import { Idle, readIntents } from "./page/input.js";
@@ -63,7 +63,7 @@ const overlay = new LoadingOverlay(game, { heldReasons: ["load", "travel", "tele
 const trophies = { crystals: 0 };
 game.saves.register({ id: "trophies", group: "trophies", state: trophies });
 
-showFailuresOf(game);
+showFailuresOf(game, () => (isAsking() ? choose("Load") : isPlaying && locals[0].menu.open()));
 game.saves.onSaveFinishedObservable.add(({ result }) => {
     if (result.ok && result.info.kind === "checkpoint") {
         say("Checkpoint saved. Retry brings you back here.");
@@ -118,7 +118,11 @@ scene.onBeforeRenderObservable.add(() => {
         local.hero.crown.setEnabled(trophies.crystals > 0);
         local.show(!isOpenToInput);
     });
-    showTouchControls(isOpenToInput && !locals[0].menu.isOpen);
+    showTouchControls(
+        isOpenToInput && !locals[0].menu.isOpen,
+        locals.some(({ player }) => player.isHeld),
+    );
+    placeNotices(locals.map(({ menu }) => !isOpenToInput || menu.isOpen));
     // The place name that the next save records.
     game.saves.location = [...new Set(locals.map(({ place }) => place))].join(" and ") || null;
 });

@@ -43,10 +43,12 @@ const ruinsGrid = [0, 4];
 
 const SteppeSeed = 20_261;
 
-/** The id of the cell under a point of the island; nothing in the camp or at sea. */
-export function islandCellAt({ x, z }: Vector3): string | undefined {
-    const isHere = ([east, north]: number[]) => Math.round(x / CellSize) === east && Math.round(z / CellSize) === north;
-    return isHere(ruinsGrid) ? "Old Ruins" : plots.find(({ grid }) => isHere(grid))?.id;
+const places = [{ id: "Camp", grid: [0, 0] }, ...plots, { id: "Old Ruins", grid: ruinsGrid }];
+
+/** The name of the land that is nearest to a point of the island. A shore reaches beyond its cell. */
+export function islandPlaceAt({ x, z }: Vector3): string {
+    const distanceTo = ([east, north]: number[]) => Math.hypot(x - east * CellSize, z - north * CellSize);
+    return places.reduce((best, place) => (distanceTo(place.grid) < distanceTo(best.grid) ? place : best)).id;
 }
 
 const centreOf = ([east, north]: number[]) => new Vector3(east * CellSize, 0, north * CellSize);

@@ -13,7 +13,17 @@ export function say(text: string): void {
     messageTimer = window.setTimeout(() => (find("#message").textContent = ""), 4500);
 }
 
+/** Keeps the notices off the screens. `isCovered` says for each player, from the left, whether one fills their part. */
+export function placeNotices(isCovered: readonly boolean[]): void {
+    const notices = find("#notices");
+    notices.hidden = isCovered.every(Boolean);
+    notices.style.left = isCovered[0] ? "50%" : "";
+    notices.style.right = isCovered[1] ? "50%" : "";
+}
+
 const dialog = find("#dialog");
+/** The button that last had the focus. */
+let selected: HTMLButtonElement | undefined;
 const buttons = () => [...dialog.querySelectorAll("button")];
 
 export const isAsking = () => !dialog.hidden;
@@ -35,6 +45,7 @@ export function askAsync<T extends string>(
             button.textContent = button.ariaLabel = label;
             button.appendChild(document.createElement("small")).textContent = button.ariaDescription =
                 details[label] ?? "";
+            button.onfocus = () => (selected = button);
             button.onpointermove = () => button.focus();
             button.onclick = () => {
                 closeDialog();
@@ -45,6 +56,13 @@ export function askAsync<T extends string>(
         find("div", dialog).replaceChildren(...labels.map(createButton));
         buttons()[labels.indexOf(first)]?.focus();
     });
+}
+
+/** Presses a button of the dialog, if it has one with this label. */
+export function choose(label: string): void {
+    buttons()
+        .find(({ ariaLabel }) => ariaLabel === label)
+        ?.click();
 }
 
 export function closeDialog(): void {
@@ -69,8 +87,9 @@ dialog.onkeydown = (event) => {
     }
 };
 
-// After a click on a switch, the keys are the game's again.
-find("header").onpointerup = () => setTimeout(() => (isAsking() ? buttons()[0] : canvas)?.focus());
+// A click beside the dialog leaves its selection as it was. After one on a switch, the keys are the game's again.
+document.body.onpointerup = ({ target }) =>
+    setTimeout(() => (isAsking() ? selected : find("header").contains(target as Node) ? canvas : null)?.focus());
 
 let stepBefore = 0;
 

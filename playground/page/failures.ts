@@ -1,24 +1,35 @@
-// Shows each failure for as long as it lasts.
+// Shows each failure for as long as it lasts, in a bar above the game, where it covers nothing.
 import type { Continuity } from "babylon-continuity";
 import { say } from "./dialogs.js";
-import { find } from "./html.js";
+import { canvas, find } from "./html.js";
 
-const lines = new Map<string, HTMLElement>();
+const lines = new Map<string, { text: string; line: HTMLElement }>();
 
-/** Shows a line until `topic` is given no text. */
-export function showFailure(topic: string, text?: string): void {
-    const line = lines.get(topic) ?? document.createElement("p");
-    if (text === undefined) {
-        line.remove();
-        lines.delete(topic);
-    } else if (line.textContent !== text) {
-        line.textContent = text;
-        lines.set(topic, find("#failures").appendChild(line));
+/** Shows a line until the player dismisses it, or `topic` is given no text. `actions` are buttons, by their labels. */
+export function showFailure(topic: string, text?: string, actions: Record<string, () => void> = {}): void {
+    if (lines.get(topic)?.text === text) {
+        return;
+    }
+    lines.get(topic)?.line.remove();
+    lines.delete(topic);
+    if (text !== undefined) {
+        const line = find("#failures").appendChild(document.createElement("div"));
+        line.appendChild(document.createElement("p")).textContent = text;
+        for (const [label, act] of Object.entries({ ...actions, Dismiss: () => {} })) {
+            const button = line.appendChild(document.createElement("button"));
+            button.textContent = label;
+            button.onclick = () => {
+                line.remove();
+                canvas.focus();
+                act();
+            };
+        }
+        lines.set(topic, { text, line });
     }
 }
 
-/** Listens to a game for what the players must know. */
-export function showFailuresOf(game: Continuity): void {
+/** Listens to a game for what the players must know. `openSaves` shows the list of saves. */
+export function showFailuresOf(game: Continuity, openSaves: () => void): void {
     const failedCells = new Map<string, string>();
     game.onIssueObservable.add(({ code, message }) => {
         console.warn(`${code}: ${message}`);
@@ -36,8 +47,14 @@ export function showFailuresOf(game: Continuity): void {
 
     const conflict = "Another tab has saved this game too. Both saves are kept, and Continue takes the longer one.";
     game.saves.onSaveFinishedObservable.add(({ result }) => {
-        showFailure("conflict", result.status === "conflict" ? conflict : undefined);
+        showFailure("conflict", result.status === "conflict" ? conflict : undefined, { "Show saves": openSaves });
+        // A save that fails again is shown again, also when the player has dismissed the last one.
+        ["save", "call"].forEach((topic) => showFailure(topic));
         showFailure("save", result.ok || result.status === "conflict" ? undefined : `Not saved. ${result.message}`);
     });
-    game.saves.onLoadFinishedObservable.add(({ result }) => result.ok && showFailure("conflict"));
+    game.saves.onLoadFinishedObservable.add(({ result }) => {
+        if (result.ok) {
+            ["conflict", "call"].forEach((topic) => showFailure(topic));
+        }
+    });
 }

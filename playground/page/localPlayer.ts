@@ -5,7 +5,7 @@ import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Continuity, Player } from "babylon-continuity";
 import { SlotScreen } from "babylon-continuity/gui";
 import { createHero, HeroColors, type IHero } from "../game/hero.js";
-import { islandCellAt } from "../game/island.js";
+import { islandPlaceAt } from "../game/island.js";
 import { steppeCellAt } from "../game/steppe.js";
 import { beside } from "../game/streaming.js";
 import { templeCellAt } from "../game/temple.js";
@@ -48,15 +48,11 @@ export class LocalPlayer {
         return (this.player.pawn as TransformNode | null) ?? this.hero.node;
     }
 
-    private get _cell(): string | undefined {
-        const { map } = this._game.world;
-        const cellAt = map === "temple" ? templeCellAt : map === "steppe" ? steppeCellAt : islandCellAt;
-        return cellAt(this._pawn.getAbsolutePosition());
-    }
-
     /** The name of where the player is. */
     public get place(): string {
-        return this._cell ?? "Camp";
+        const { map } = this._game.world;
+        const placeAt = map === "temple" ? templeCellAt : map === "steppe" ? steppeCellAt : islandPlaceAt;
+        return placeAt(this._pawn.getAbsolutePosition());
     }
 
     /** Plays one frame. `inPlay` are the things of the world that are loaded and not destroyed. */

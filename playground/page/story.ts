@@ -29,11 +29,14 @@ async function describeLatestAsync(game: Continuity): Promise<string | undefined
     const listing = await game.saves.listAsync();
     const latest = listing.ok ? listing.slots.find(({ isPartial }) => !isPartial) : undefined;
     const savedAt = latest?.savedAt.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
-    return latest && [latest.slot, latest.location, savedAt].filter(Boolean).join(" · ");
+    const cycle = latest?.newGamePlusCycle && `New Game+ ${latest.newGamePlusCycle}`;
+    return latest && [latest.slot, latest.location, cycle, savedAt].filter(Boolean).join(" · ");
 }
 
 async function confirmNewGameAsync(): Promise<boolean> {
-    const text = "Continue will then open the new game. Your saves stay under Load.";
+    const text =
+        "Continue will then open the new game, and its autosaves will replace the older ones. The saves that you " +
+        "made yourself stay under Load, and so do the last game's newest autosave and its checkpoint.";
     return (await askAsync("Start over?", text, ["Back", "Start over"])) === "Start over";
 }
 
@@ -75,7 +78,8 @@ export async function runEndingAsync(game: Continuity, trophies: { crystals: num
     trophies.crystals = game.saves.newGamePlusCycle + 1;
     const text =
         "New Game+ starts the island afresh. You keep your crown, and the coins that you left in the camp's blue stash.";
-    const choice = await askAsync("The crystal is yours!", text, ["New Game+", "Keep exploring"]);
+    // Enter also takes the crystal, so a second press must not start anything.
+    const choice = await askAsync("The crystal is yours!", text, ["New Game+", "Keep exploring"], "Keep exploring");
     if (choice === "New Game+") {
         worked(await game.startNewGamePlusAsync({ carry: { groups: ["trophies"] }, map: "island" }));
     }

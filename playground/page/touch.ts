@@ -8,8 +8,9 @@ export const touch = { x: 0, z: 0, tapped: new Set<string>() };
 
 export const isTouchScreen = () => matchMedia("(pointer: coarse)").matches;
 
-/** They make room for menus and dialogs. */
-export function showTouchControls(isShown: boolean): void {
+/** They make room for menus and dialogs, and for the notice of a player who `isHeld`. */
+export function showTouchControls(isShown: boolean, isHeld: boolean): void {
+    controls.classList.toggle("held", isHeld);
     controls.hidden = !(isShown && isTouchScreen());
     if (controls.hidden) {
         tilt(0, 0);

@@ -16,6 +16,8 @@ const repeats = (command: MenuCommand): boolean => command in padAxes;
 
 /** Turns one player's keys and gamepad into menu commands, until disposed. */
 export class MenuInput {
+    /** Whether Tab is kept from moving the focus to a control of the page, which would then take the game's keys. */
+    public keepsFocus = false;
     private readonly _window: Nullable<Window>;
     /**
      * The time until each held button repeats, by gamepad and command. Other players' gamepads are in it too,
@@ -34,6 +36,7 @@ export class MenuInput {
         this._window = engine.getHostWindow();
         this._device = this._window?.matchMedia("(pointer: coarse)").matches ? "touch" : "keys";
         listening.push(this);
+        this._releasePointer();
         // In the capture phase the key that opened the menu has passed, and the key that closes it can be stopped
         // before the game's own listener opens the menu again.
         this._window?.addEventListener("keydown", this._onKeyDown, true);
@@ -51,6 +54,8 @@ export class MenuInput {
 
     /** Reads the gamepads; call it once a frame. */
     public poll(elapsedMs: number): void {
+        // A game may lock it again at each click on its canvas.
+        this._releasePointer();
         const before = this._held;
         this._held = new Map();
         for (const { id, pad, command } of this._readPads()) {
@@ -70,6 +75,13 @@ export class MenuInput {
     public dispose(): void {
         this._window?.removeEventListener("keydown", this._onKeyDown, true);
         listening.splice(0, listening.length, ...listening.filter((input) => input !== this));
+    }
+
+    /** A locked pointer cannot reach a menu. */
+    private _releasePointer(): void {
+        if (this._window?.document.pointerLockElement) {
+            this._window.document.exitPointerLock();
+        }
     }
 
     /** The commands that are held down on any gamepad. */
@@ -103,6 +115,8 @@ export class MenuInput {
                 this._device = "keys";
                 this._onCommand(command);
             }
+        } else if (this.keepsFocus && event.code === "Tab" && !isShortcut && !isForPage(event)) {
+            event.preventDefault();
         }
     };
 }
@@ -112,8 +126,8 @@ function isDown(pad: Gamepad, command: MenuCommand): boolean {
     return pad.buttons[padButtons[command]]?.pressed || pad.axes[axis] * side > StickThreshold;
 }
 
-/** Whether the key is for a field of the page, such as a chat box, or for a modal dialog. */
+/** Whether the key is for a field of the page, such as a chat box, or for a dialog. */
 function isForPage(event: KeyboardEvent): boolean {
     const [target] = event.composedPath() as Partial<HTMLElement>[];
-    return target.matches?.(":read-write, select, dialog:modal, dialog:modal *") ?? false;
+    return target.matches?.(":read-write, select, dialog:modal, dialog:modal *, [popover][role=dialog] *") ?? false;
 }

@@ -62,6 +62,7 @@ export class SlotMenu {
         this._state = new SlotState(actions, _game.saves.run !== null);
         this._hold = actions.includes("save") ? _game.thumbnails.captureHold(player) : null;
         this._input = new MenuInput(_host.scene.getEngine(), getBindings, (command) => this._obey(command));
+        this._input.keepsFocus = true;
         this._surface = new Surface(_host, {
             name: player ? `SlotScreen ${player.id}` : "SlotScreen",
             theme,
@@ -87,6 +88,7 @@ export class SlotMenu {
         this._input.poll(elapsedMs);
         if (!this._isClosed) {
             this._surface.show();
+            this._nameDialog?.place();
         }
     }
 
@@ -118,12 +120,7 @@ export class SlotMenu {
         const state = this._state;
         this._surface.invalidate();
         if (this._nameDialog) {
-            // Only a gamepad gets here: the dialog has the keys.
-            return command === "confirm"
-                ? this._nameDialog.accept()
-                : command === "back"
-                  ? this._nameDialog.cancel()
-                  : undefined;
+            return this._nameDialog.obey(command);
         }
         if (command === "back") {
             return state.question ? this._answer(false) : this._close();
@@ -177,8 +174,12 @@ export class SlotMenu {
     private _askName(action: "save" | "rename", slot: string, use: (name: string) => unknown): void {
         const { theme, strings, player } = this._settings;
         const engine = this._host.scene.getEngine();
-        const canvas = engine.getRenderingCanvasClientRect()!;
-        const { x = 0, y = 0, width = 1, height = 1 } = player?.camera?.viewport ?? {};
+        const getPlace = (): { x: number; y: number; width: number } => {
+            const canvas = engine.getRenderingCanvasClientRect()!;
+            const { x = 0, y = 0, width = 1, height = 1 } = player?.camera?.viewport ?? {};
+            const top = canvas.top + (1 - y - height) * canvas.height;
+            return { x: canvas.left + (x + width / 2) * canvas.width, y: top, width: width * canvas.width };
+        };
         const findProblem = (name: string): string | undefined => {
             if (name === "" || [...name].length > MaxNameLength) {
                 return strings.badName;
@@ -190,11 +191,8 @@ export class SlotMenu {
                 theme,
                 words: { title: strings.namePrompt, accept: strings[action], cancel: strings.cancel },
                 name: slot || firstFreeName(this._takenNames(), strings.newSlotName),
-                place: {
-                    x: canvas.left + (x + width / 2) * canvas.width,
-                    y: canvas.top + (1 - y - height) * canvas.height,
-                    width: width * canvas.width,
-                },
+                isKeyboardShared: player !== undefined && this._host.localPlayers.length > 1,
+                getPlace,
                 findProblem,
                 onEnd: (name) => {
                     this._change(() => (this._nameDialog = null));

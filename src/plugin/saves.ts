@@ -127,7 +127,7 @@ export class Saves {
         return saveAsync(this._runtime, "auto", undefined, options);
     }
 
-    /** Saves to "Checkpoint", and keeps a copy in memory for `retryAsync`. */
+    /** Saves to "Checkpoint", or "Checkpoint 2" and up beside an earlier playthrough's, and keeps a copy in memory for `retryAsync`. */
     public checkpointAsync(options?: ISaveOptions): Promise<Result<{ info: ISlotInfo }>> {
         return saveAsync(this._runtime, "checkpoint", undefined, options);
     }

@@ -26,7 +26,7 @@ export function chooseAutomaticSlot(
         return base.name;
     }
 
-    const kept = isAutosave ? findEarlierPlaythroughs(replaceable, meta) : [];
+    const kept = findEarlierPlaythroughs(replaceable, meta);
     const count = isAutosave ? Math.max(autosaveSlots - Math.min(kept.length, 1), 1) : 1;
     const rotating: ISlot[] = [];
     for (let number = 1; rotating.length < count; number++) {
@@ -42,7 +42,7 @@ export function chooseAutomaticSlot(
 }
 
 /**
- * The newest autosave of the last playthrough, in case the new game was started by mistake. In case of two such
+ * The newest of `slots` of the last playthrough, in case the new game was started by mistake. In case of two such
  * mistakes, also that of the longest playthrough, until the current one is as long.
  */
 function findEarlierPlaythroughs(slots: readonly ISlot[], current: ISaveMeta): ISlot[] {

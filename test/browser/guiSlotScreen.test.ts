@@ -472,3 +472,59 @@ test("a name can be typed while the canvas is fullscreen", async () => {
     await user.page.getByRole("button", { name: "Save" }).click();
     await user.sees(Screen, "Saved “Full”.");
 });
+
+test("it releases the pointer, also from a game that locks it again", async () => {
+    const user = await start(
+        `window.menu = new SlotScreen(game);
+        const canvas = document.querySelector("canvas");
+        canvas.onclick = () => (window.locking = canvas.requestPointerLock())`,
+        { context: {} },
+    );
+    await user.page.locator("canvas").click();
+    await user.until("document.pointerLockElement !== null");
+    await user.run("menu.open()");
+    await user.until("document.pointerLockElement === null");
+    await user.click(Screen, "Save");
+    await user.sees(Screen, "Saved “Save 1”.");
+    await user.run("locking");
+    await user.until("document.pointerLockElement === null");
+});
+
+test("the name dialog stays on the screen when a phone turns", async () => {
+    const user = await start(openOne, { context: { width: 640, height: 320 } });
+    await user.click(Screen, "Save as…");
+    for (const [width, height] of [
+        [320, 640],
+        [640, 200],
+    ]) {
+        await user.page.setViewportSize({ width, height });
+        await user.frames();
+        const box = (await user.page.getByRole("dialog").boundingBox())!;
+        expect([box.x >= 0, box.y >= 0, box.x + box.width <= width, box.y + box.height <= height]).not.toContain(false);
+    }
+});
+
+test("in split screen a player spells a name with their own keys, and the other keeps theirs", async () => {
+    const user = await start(
+        `new SlotScreen(game, { player: game.players.get("p2") }).open();
+        window.heard = []; document.onkeydown = (event) => void heard.push(event.code)`,
+        { layout: "beside", context: { width: 900, height: 500 } },
+    );
+    const screen = "SlotScreen p2";
+    await user.sees(screen, "Save 1");
+    await user.press("ArrowRight", "Enter");
+    // Down from the Save button wraps to the digit 0, and the letter j is below that.
+    await user.press("KeyW", "ArrowDown", "ArrowDown", "Enter", "Space", "ArrowRight", "Enter", "Escape");
+    expect(await user.page.getByRole("textbox").inputValue()).toBe("Ja");
+    await user.page.getByText("m", { exact: true }).click();
+    await user.press("ArrowRight", "ArrowRight", "ArrowRight", "ArrowDown", "ArrowDown", "KeyA", "Enter");
+    await user.sees(screen, "Saved “Jam”.");
+    expect(await user.run("heard")).toEqual(["KeyW", "Space", "Escape", "KeyA"]);
+
+    // A click into the field takes the whole keyboard.
+    await user.click(screen, "Save as…");
+    await user.page.getByRole("textbox").click({ clickCount: 3 });
+    await user.page.keyboard.type("Swan\n");
+    await user.sees(screen, "Saved “Swan”.");
+    expect(await user.run("heard.length")).toBe(4);
+});

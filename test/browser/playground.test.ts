@@ -18,9 +18,11 @@ function steady() {
     const page = window as any;
     const { game } = page.playground;
     game.scene.getEngine().getDeltaTime = () => ([...game.players].some(({ isHeld }) => isHeld) ? 16 : 100);
-    const line = document.querySelector("#notices");
     page.messages = [];
-    new MutationObserver(() => page.messages.push(line.textContent)).observe(line, { childList: true, subtree: true });
+    for (const line of document.querySelectorAll("#notices, #failures")) {
+        const observer = new MutationObserver(() => page.messages.push(line.textContent));
+        observer.observe(line, { childList: true, subtree: true });
+    }
 }
 
 /** Opens the playground, and adds what a player does there. */
@@ -258,6 +260,35 @@ test("where the browser blocks storage, a save and a checkpoint fail with the ca
     );
 });
 
+test("notices keep off the save menu, a failure goes when it is dismissed or mended, and Tab stays in the menu", async () => {
+    const user = await open("", { width: 320, height: 568 });
+    const { page } = user;
+    const failure = page.getByRole("alert").getByText("full").first();
+    await user.begin();
+    await user.run(`{ const { add, put } = IDBObjectStore.prototype;
+        const full = () => { throw new DOMException("The disk is full.", "QuotaExceededError"); };
+        window.setFull = (isFull) => Object.assign(IDBObjectStore.prototype, isFull ? { add: full, put: full } : { add, put });
+        void setFull(true); }`);
+    await user.choose("Quit to title");
+    await failure.waitFor();
+    await user.press("KeyR");
+    await user.reads("Reach the flag first.");
+    await user.press("Escape");
+    await user.sees(FirstMenu, "Save 1");
+    const [bar, canvas] = await Promise.all(["#failures", "canvas"].map((each) => page.locator(each).boundingBox()));
+    expect([bar!.y + bar!.height <= canvas!.y + 0.5, await page.locator("#notices").isHidden()]).toEqual([true, true]);
+
+    await user.press("Tab", "Shift+Tab", "Shift+Tab");
+    expect(await user.run("document.activeElement.tagName")).toBe("CANVAS");
+    const count = await page.getByRole("button", { name: "Dismiss" }).count();
+    await page.getByRole("button", { name: "Dismiss" }).first().click();
+    expect(await page.getByRole("button", { name: "Dismiss" }).count()).toBe(count - 1);
+    await user.run("void setFull(false)");
+    await user.press("Space");
+    await user.sees(FirstMenu, "Saved “Save 1”.");
+    expect(await page.locator("#failures").textContent()).toBe("");
+});
+
 test("the flag is a checkpoint, and a retry undoes what came after it", async () => {
     const user = await open();
     await user.begin();
@@ -292,6 +323,9 @@ test("the modelled ruins lead to the second map, whose ending starts New Game+ w
     await user.page.locator("canvas").click();
     await user.walk("KeyW", `${pawn}.position.z > 25`);
     await user.use("Take the crystal");
+    // Enter is Use too, and a second press of it starts nothing.
+    await user.press("Enter");
+    await user.use("Take the crystal");
     await user.page.getByRole("button", { name: "New Game+" }).click();
     await user.page.getByText("Camp · New Game+ 1").waitFor();
     await user.until(`${canPlay} && playground.game.world.isCellLoaded("Meadow")`);
@@ -301,6 +335,15 @@ test("the modelled ruins lead to the second map, whose ending starts New Game+ w
     await user.jumpTo(-4, 2);
     await user.use("Take from the stash (2 inside)");
     expect(await user.coins()).toBe(2);
+
+    // This shore is outside every cell.
+    await user.jumpTo(-14, 74);
+    await user.frames();
+    await user.choose("Quit to title");
+    const next = user.page.getByRole("button", { name: "Continue" });
+    expect(await next.textContent()).toMatch(/· Cherry Orchard · New Game\+ 1 ·/);
+    await user.page.mouse.click(5, 390);
+    await user.until(`document.activeElement.ariaLabel === "Continue"`);
 });
 
 test("two players move apart and save at once, each with their own picture", async () => {
@@ -424,6 +467,8 @@ test("a failed download is shown for as long as it lasts", async () => {
     await page.route("**/ruins.glb", spoil);
     await user.jumpTo(0, 78);
     await page.getByRole("alert").getByText("Old Ruins").waitFor();
+    await user.walk("KeyW", "playground.locals[0].player.isHeld");
+    await user.walk("KeyS", `${pawn}.position.z < 80`);
     await page.unroute("**/ruins.glb");
     await page.getByRole("alert").getByText("Old Ruins").waitFor({ state: "detached" });
     expect(await user.run(`playground.game.world.isCellLoaded("Old Ruins")`)).toBe(true);

@@ -25,6 +25,23 @@ test.each([1, 3])("a new game keeps the last playthrough's newest autosave, with
     expect([await mistake.load(slots[3]), (await mistake.slots()).length]).toEqual([4, Math.max(autosaveSlots, 2)]);
 });
 
+test("a new game's checkpoints leave the last playthrough's alone, and take one slot", async () => {
+    const store = new TestStore();
+    const slots: string[] = [];
+    let player;
+    for (const golds of [
+        [1, 2],
+        [-1, -2, -3],
+    ]) {
+        player = await startAnew(store);
+        for (player.state.gold of golds) {
+            slots.push(expectOk(await player.saves.checkpointAsync()).info.slot);
+        }
+    }
+    expect(slots).toEqual(["Checkpoint", "Checkpoint", "Checkpoint 2", "Checkpoint 2", "Checkpoint 2"]);
+    expect([await player.load("Checkpoint"), await player.load("Checkpoint 2")]).toEqual([2, -3]);
+});
+
 test("a second new game keeps it too", async () => {
     const store = new TestStore();
     const real = await startAnew(store);
