@@ -11,7 +11,6 @@ import { notify } from "../common/notify.js";
 import type { Pawn } from "../common/types.js";
 import { controllerOf } from "../motion/adapters.js";
 import { collidersOfFrame } from "../motion/colliders.js";
-import { controllerWatches } from "../motion/controllerWatches.js";
 import { findFooting, type IFooting } from "../motion/footing.js";
 import { pawns } from "../motion/ground.js";
 import { teleport } from "../motion/place.js";
@@ -175,7 +174,6 @@ export class Holds implements IHoldable {
         check(length > 0 && length < Infinity, "rotation", "a finite Quaternion that is not zero", rotation);
         const pawn = this._livePawn();
         if (pawn) {
-            controllerWatches.get(pawn.getScene())?.standInFor(pawn)?.notePlace();
             teleport(pawn, position, rotation);
             controllerOf(pawn)?.place(true);
             this._savedFooting = {};

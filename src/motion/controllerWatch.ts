@@ -72,13 +72,10 @@ export class ControllerWatch implements IDisposable {
             return [];
         }
         void this._downloadAsync();
-        const [first] = helpers[0];
-        const place = first.position.asArray().map((number) => Math.round(number * 10) / 10);
-        const others = helpers.length > 1 ? `, nor are ${helpers.length - 1} more` : "";
+        const place = helpers[0][0].position.asArray().map(Math.round).join(", ");
         const message =
-            `The PhysicsCharacterController near (${place.join(", ")}) is not linked to a node${others}, so loads and ` +
-            "holds do not reach it. It is linked in the first frame that copies its position to a node. If your game " +
-            `moves the node in another way, call LinkMover(node, controller).${this._failure}`;
+            `The PhysicsCharacterController near (${place}), 1 of ${helpers.length} with no node, is not saved. ` +
+            `Copy its position to a node in each frame, or call LinkMover(node, controller).${this._failure}`;
         return [{ code: "unlinkedController", message }];
     }
 
@@ -114,7 +111,7 @@ export class ControllerWatch implements IDisposable {
                         : undefined;
                 this._failure = "";
             } catch (error) {
-                this._failure = ` The code that links controllers did not download: ${messageOf(error)}`;
+                this._failure = ` A download failed: ${messageOf(error)}`;
             }
             this._download = this.finder && this._download;
         })());

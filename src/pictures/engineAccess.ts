@@ -24,11 +24,6 @@ function internalsOf(engine: AbstractEngine): IEngineInternals {
     return engine as unknown as IEngineInternals;
 }
 
-/** Whether the engine draws pixels. `NullEngine` does not, even when it is given a canvas. */
-export function drawsPixels(engine: AbstractEngine): boolean {
-    return !!engine.getRenderingCanvas() && (engine.isWebGPU || !!internalsOf(engine)._gl);
-}
-
 /** Whether the graphics context is lost. WebGL knows it before the engine has had the event. */
 export function isContextLost(engine: AbstractEngine): boolean {
     const { _gl, _contextWasLost } = internalsOf(engine);

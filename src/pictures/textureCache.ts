@@ -4,7 +4,7 @@ import type { Scene } from "@babylonjs/core/scene.js";
 import { messageOf } from "../common/issues.js";
 import type { IPicture } from "../common/picture.js";
 import { Failure } from "../common/result.js";
-import { drawsPixels } from "./engineAccess.js";
+import { drawsPixels } from "./drawsPixels.js";
 import type { IPixels } from "./pictureJobs.js";
 import type { PictureCodec } from "./pictureCodec.js";
 import type { ISize } from "./region.js";

@@ -5,7 +5,7 @@ import type { Report } from "../common/issues.js";
 import type { IPendingPicture } from "../common/picture.js";
 import { fail, failWith, type Result, succeed } from "../common/result.js";
 import type { SaveKind } from "../common/slotInfo.js";
-import { drawsPixels } from "./engineAccess.js";
+import { drawsPixels } from "./drawsPixels.js";
 import { downloadPhotographerAsync, LazyPhotographer } from "./lazyPhotographer.js";
 import { type OwnPicture, shotOfOwnPicture } from "./ownPicture.js";
 import { PictureCodec } from "./pictureCodec.js";

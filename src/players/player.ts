@@ -9,6 +9,7 @@ import { disposeOnce } from "../common/listen.js";
 import type { IAuthority, Pawn } from "../common/types.js";
 import type { IHoldOptions } from "../hold/holdOptions.js";
 import { Holds } from "../hold/holds.js";
+import { controllerWatches } from "../motion/controllerWatches.js";
 import { writeView } from "../motion/view.js";
 import { Entry } from "../state/entry.js";
 import { keyOf } from "../state/metadata.js";
@@ -142,6 +143,9 @@ export class Player extends Holds {
     /** Moves the pawn at once, at rest, and holds it until its ground has loaded. Returns whether it is held. */
     public override teleport(position: Vector3, rotation?: Quaternion): boolean {
         this.starts.pendingPlatform = undefined;
+        if (this.pawn) {
+            controllerWatches.get(this.pawn.getScene())?.standInFor(this.pawn)?.notePlace();
+        }
         const isHeld = super.teleport(position, rotation);
         if (this.camera && this.camera !== this.pawn) {
             writeView(this.camera, undefined);

@@ -3,7 +3,7 @@ import { FreeCamera } from "@babylonjs/core/Cameras/freeCamera.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/characterController.js";
 import { expect, test } from "@jest/globals";
-import { HoldBehavior, LinkMover, MemoryStore, SaveAll } from "babylon-continuity";
+import { LinkMover, MemoryStore, SaveAll } from "babylon-continuity";
 import { controllerWatches } from "../../src/motion/controllerWatches.js";
 import { codesOf, createGame, ok, play } from "../support/game.js";
 import { createBox, createGround, render } from "../support/scene.js";
@@ -135,10 +135,9 @@ test("a controller that a prefab makes during a load gets its saved place", asyn
 });
 
 test("a teleport before the first frame moves the controller, and so does one to where its node was built", async () => {
-    const { scene } = createGame({ physics: true });
+    const { scene, players } = createGame({ physics: true });
     const { node, controller } = createWalker(scene, "hero", v(9, 9, 9));
-    const holds = new HoldBehavior();
-    node.addBehavior(holds);
+    const holds = players.add({ id: "p1", pawn: node });
     holds.teleport(v(100, 5, 0));
     await downloadedAsync(scene);
     render(scene, 20);
