@@ -9,7 +9,7 @@ import { watchPhysics } from "../motion/watchPhysics.js";
 import type { IHoldable, IHoldRequest } from "./holdable.js";
 import type { IHoldOptions } from "./holdOptions.js";
 import { Holds } from "./holds.js";
-import { validateHolds } from "./validate.js";
+import { validateGroundMask } from "./validate.js";
 
 /** Keeps its node still until the ground below it has loaded, or until released. Works alone, with no `Continuity`. */
 export class HoldBehavior extends NodeBehavior implements IHoldable {
@@ -58,9 +58,7 @@ export class HoldBehavior extends NodeBehavior implements IHoldable {
         this._physicsWatch = watchPhysics(node.getScene());
         this._holds.setPawn(node);
         // Physics and colliding meshes may still be on their way, so their absence is no issue yet.
-        validateHolds(this._options, node.getScene())
-            .filter(({ code }) => code !== "noPhysics")
-            .forEach(this._report);
+        validateGroundMask(this._options).forEach(this._report);
     }
 
     protected _onDetach(): void {

@@ -3,6 +3,7 @@ import { Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Pawn } from "../common/types.js";
 import { adaptersOf, forEachInTree, links } from "./adapters.js";
+import { controllerWatches } from "./controllerWatches.js";
 import { dropWorldMatrix, sensorOffsetOf } from "./internals.js";
 import {
     bodyOf,
@@ -112,7 +113,10 @@ function setVector(vector: Vector3, transform: readonly number[], at: number): v
 
 /** Whether a node is a mesh or transform node that nothing holds, drives or simulates, so that its vectors say all. */
 export function isInert(node: Pawn): node is TransformNode {
-    return node instanceof TransformNode && !bodyOf(node) && !links.has(node) && !hasSuspension(node);
+    const mayGetController = controllerWatches.get(node.getScene())?.unlinked.size;
+    return (
+        node instanceof TransformNode && !bodyOf(node) && !links.has(node) && !hasSuspension(node) && !mayGetController
+    );
 }
 
 /** `writeTransform` for a node that `isInert` and has no children. */
