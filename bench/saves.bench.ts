@@ -1,19 +1,13 @@
 // Saves and loads of 10,000 moved instances beside JSON records, their growth to 100,000, and listing 100 slots.
 // Node saves to a FileStore and Chromium to IndexedDB, while the baseline stops at a text in memory.
-import { FileStore } from "babylon-continuity/node";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { getHeapStatistics } from "node:v8";
-import { chromium } from "playwright-core";
-import { launchOptions, servePage } from "../.tools/chromium.mjs";
 import { report } from "./figures.js";
+import { type Measure, onEachPlatform } from "./platforms.js";
 import * as work from "./savesWork.js";
 
 const ms = (value: number) => `${value.toFixed(1)} ms`;
 const kb = (value: number) => `${Math.round(value / 1000)} KB`;
 
-async function reportAll(where: string, measure: (name: keyof typeof work, ...args: unknown[]) => Promise<any>) {
+async function reportAll(where: string, measure: Measure<typeof work>) {
     const ratio = (name: string, ours: number, theirs: number, atMost?: number, show = ms) =>
         report(`${where}: ${name}`, ours / theirs, { atMost }, `${show(ours)} / ${show(theirs)}`);
 
@@ -43,39 +37,4 @@ async function reportAll(where: string, measure: (name: keyof typeof work, ...ar
     ratio("peak memory, 100,000 objects to 10,000", many.peak, few.peak, 12, kb);
 }
 
-async function runInNode(folder: string) {
-    const platform: work.IPlatform = {
-        store: new FileStore(folder),
-        nextTask: (callback) => void setImmediate(callback),
-        memory: (collect) => {
-            if (collect) {
-                globalThis.gc!();
-            }
-            const { used_heap_size, external_memory } = getHeapStatistics();
-            return used_heap_size + external_memory;
-        },
-    };
-    await reportAll("Node", (name, ...args) => (work[name] as any)(platform, ...args));
-}
-
-async function runInChromium(folder: string) {
-    // An isolated page has a clock that is fine enough.
-    const headers = { "cross-origin-opener-policy": "same-origin", "cross-origin-embedder-policy": "require-corp" };
-    const server = await servePage("bench/pages/saves.ts", { headers });
-    const options = launchOptions();
-    options.args.push("--js-flags=--expose-gc", "--enable-precise-memory-info");
-    const browser = await chromium.launchPersistentContext(folder, options);
-    try {
-        const page = await browser.newPage();
-        await page.goto(server.url);
-        await reportAll("Chromium", (...args) => page.evaluate((args) => (window as any).measure(...args), args));
-    } finally {
-        await browser.close();
-        await server.close();
-    }
-}
-
-for (const run of [runInChromium, runInNode]) {
-    const folder = mkdtempSync(join(tmpdir(), "continuity-"));
-    await run(folder).finally(() => rmSync(folder, { recursive: true, force: true, maxRetries: 10 }));
-}
+await onEachPlatform(work, reportAll);

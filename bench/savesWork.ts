@@ -20,7 +20,7 @@ export interface IPlatform {
     memory(collect?: boolean): number;
 }
 
-function must<T>(result: Result<T>) {
+export function must<T>(result: Result<T>) {
     if (!result.ok || result.issues.length > 0) {
         throw new Error(JSON.stringify(result));
     }
@@ -28,7 +28,7 @@ function must<T>(result: Result<T>) {
 }
 
 /** Runs `work` beside a task that repeats without a pause. The longest gap between two of those is the stall. */
-function watch(platform: IPlatform, work: () => unknown, onBeat = () => {}) {
+export function watch(platform: IPlatform, work: () => unknown, onBeat = () => {}) {
     return new Promise<{ stall: number; total: number }>((resolve, reject) => {
         const start = performance.now();
         let [last, stall, isDone] = [start, 0, false];
@@ -44,9 +44,14 @@ function watch(platform: IPlatform, work: () => unknown, onBeat = () => {}) {
 }
 
 /** `count` instances with three state fields each, and the baseline's way to save and load them. */
-function createWorld(platform: IPlatform, count: number) {
+export function createWorld(platform: IPlatform, count: number, options = {}) {
     const scene = new Scene(new NullEngine());
-    const { saves } = new Continuity(scene, { gameId: `${count}`, store: platform.store, thumbnails: { kinds: [] } });
+    const { saves } = new Continuity(scene, {
+        gameId: `${count}`,
+        store: platform.store,
+        thumbnails: { kinds: [] },
+        ...options,
+    });
     const source = CreateBox("crate", {}, scene);
     const objects = Array.from({ length: count }, (_, index) => {
         const node = source.createInstance(`crate${index}`);

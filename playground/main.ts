@@ -16,6 +16,7 @@ import { LocalPlayer } from "./page/localPlayer.js";
 import { showSaveSize } from "./page/saveSize.js";
 import { runEndingAsync, runTitleAsync, worked } from "./page/story.js";
 import { settings } from "./page/switches.js";
+import { openSyncedStore } from "./page/sync.js";
 import { showTouchControls } from "./page/touch.js";
 import { joinAsync } from "./server/join.js";
 
@@ -53,8 +54,9 @@ const havok = await downloadAsync("/HavokPhysics.wasm")
 const game = createGame(scene, havok, host, {
     // Without a graphics card, a frame can take longer than the default wait for a picture.
     thumbnails: { maxWaitMs: 10_000 },
+    store: openSyncedStore(),
     // A server saves by itself.
-    saves: { autosave: { onLeave: !settings.server } },
+    saves: { autosave: settings.server ? {} : { onLeave: true, everyMs: settings.autosaveMs } },
     ...(!settings.holds && { hold: { when: "off" } }),
 });
 const overlay = new LoadingOverlay(game, { heldReasons: ["load", "travel", "teleport", "streaming"] });

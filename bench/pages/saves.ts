@@ -1,4 +1,5 @@
 import { IndexedDbStore } from "babylon-continuity";
+import * as cloudWork from "../cloudWork.js";
 import * as work from "../savesWork.js";
 
 const { port1, port2 } = new MessageChannel();
@@ -17,4 +18,4 @@ const platform: work.IPlatform = {
     },
 };
 
-Object.assign(window, { measure: (name, ...args) => work[name](platform, ...args) });
+Object.assign(window, { measure: (name, ...args) => ({ ...work, ...cloudWork })[name](platform, ...args) });

@@ -36,7 +36,9 @@ export function showFailuresOf(game: Continuity, openSaves: () => void): void {
         if (code === "cellFailed") {
             failedCells.set(message.split('"')[1], message);
         } else if (code === "conflictKept") {
-            say("This game was also played in another tab. That progress is kept under Load.");
+            say("This game was also played in another tab or browser. That progress is kept under Load.");
+        } else if (code === "saveFailed" && !game.isInProgress) {
+            say(message);
         }
     });
     game.world.onMapStartedObservable.add(() => failedCells.clear());

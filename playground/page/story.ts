@@ -47,6 +47,16 @@ async function chooseSaveAsync(game: Continuity): Promise<void> {
     screen.dispose();
 }
 
+/** Resolves to undefined if another tab or browser changes the saves before the player has chosen. */
+async function unlessSlotsChange<T>(game: Continuity, choice: Promise<T>): Promise<T | undefined> {
+    let stop = () => {};
+    const changed = new Promise<undefined>((resolve) => {
+        const observer = game.saves.onSlotsChangedObservable.add(() => resolve(undefined));
+        stop = () => observer.remove();
+    });
+    return Promise.race([choice, changed]).finally(stop);
+}
+
 /** Shows the title until a game has begun. */
 export async function runTitleAsync(game: Continuity): Promise<void> {
     const text =
@@ -55,8 +65,11 @@ export async function runTitleAsync(game: Continuity): Promise<void> {
     while (!game.isInProgress) {
         const latest = await describeLatestAsync(game);
         const labels = [...(latest ? ["Continue"] : []), "New game", "Load", "Add or remove player 2"];
-        const choice = await askAsync("Crystal Island", text, labels, focus, { Continue: latest });
-        focus = choice;
+        const choice = await unlessSlotsChange(
+            game,
+            askAsync("Crystal Island", text, labels, focus, { Continue: latest }),
+        );
+        focus = choice ?? focus;
         if (choice === "Continue") {
             if (await waitUntilReadyAsync(game)) {
                 worked(await game.saves.loadLatestAsync());
@@ -67,7 +80,7 @@ export async function runTitleAsync(game: Continuity): Promise<void> {
             }
         } else if (choice === "Load") {
             await chooseSaveAsync(game);
-        } else {
+        } else if (choice) {
             settings.togglePlayers();
         }
     }

@@ -12,6 +12,9 @@ document.body.classList.toggle("on-server", !!server);
 
 export const settings = {
     server,
+    syncCode: query.get("sync")?.trim(),
+    saveServer: query.get("saves")?.trim() || "http://127.0.0.1:2567/saves",
+    autosaveMs: Math.min(Math.max(Number(query.get("autosave")) || 30, 1), 86_400) * 1000,
     holds: holdsBox.checked,
     get streamingDelayMs() {
         return slider.valueAsNumber;
@@ -23,7 +26,7 @@ export const settings = {
     onPlayersChanged: (callback: () => void) => playersBox.addEventListener("change", callback),
 };
 
-function remember(name: string, value: string | false): void {
+export function remember(name: string, value: string | false): void {
     if (value === false) {
         query.delete(name);
     } else {

@@ -1,4 +1,5 @@
 // A dedicated server for the playground: `npm run server`, then open the playground with ?server=ws://127.0.0.1:2567.
+// It also keeps the saves of the playground's "Sync saves" switch, at /saves.
 //   PORT         the port on 127.0.0.1, default 2567; 0 takes a free one
 //   SAVES_DIR    the folder of the saves, default .saves
 //   S3_BUCKET    keeps the saves in this bucket instead; the AWS SDK reads its region and credentials as usual
@@ -20,6 +21,7 @@ import { Redis } from "ioredis";
 import { IslandRoom } from "./islandRoom.js";
 import { createLocalLeases, createRedisLeases } from "./leases.js";
 import { matchByLease } from "./matchmaking.js";
+import { serveSaves } from "./saves.js";
 
 const Host = "127.0.0.1";
 
@@ -59,13 +61,14 @@ async function startAsync(env: NodeJS.ProcessEnv): Promise<void> {
         throw new Error(`PORT must be a number from 0 to 65535, but is "${PORT}".`);
     }
     Logger.LogLevels = Logger.WarningLogLevel;
-    const http = createServer((_, response) => response.end("This is the playground's game server.\n"));
+    const store = await openStoreAsync(env);
+    const http = createServer(serveSaves(store));
     const server = new Server({
         transport: new WebSocketTransport({ server: http }),
         greet: false,
         ...(REDIS_URL && clusterOptions(REDIS_URL, port)),
     });
-    const host = { store: await openStoreAsync(env), havok: await LoadHavokAsync() };
+    const host = { store, havok: await LoadHavokAsync() };
     // Each world has a room, and saves, of its own. Matchmaking adds the room's lease to these options.
     server.define("island", IslandRoom, { host } as Parameters<IslandRoom["onCreate"]>[0]);
     matchByLease(REDIS_URL ? createRedisLeases(new Redis(REDIS_URL)) : createLocalLeases());

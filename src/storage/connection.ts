@@ -1,5 +1,3 @@
-import { openDB, unwrap } from "idb";
-
 /** The object store of each blob's length, by key. */
 export const Lengths = "lengths";
 /** The object store of the blobs' bytes, by `[key, index]`. */
@@ -79,19 +77,23 @@ export class Connection {
 
     private _connectAsync(timeoutMs: number): Promise<IDBDatabase> {
         return new Promise((resolve, reject) => {
-            const forget = (): void => this._forget(database);
-            let database: IDBDatabase;
-            const opened = openDB(this._name, 1, {
-                upgrade: (created) => [Lengths, Chunks].forEach((name) => created.createObjectStore(name)),
-                // Another tab wants to delete or upgrade the database, and would wait for us for ever.
-                blocking: forget,
-                terminated: forget,
-            }).then((wrapped) => (database = unwrap(wrapped)));
+            const request = indexedDB.open(this._name, 1);
+            const forget = (): void => this._forget(request.result);
             const timer = setTimeout(() => {
                 reject(new DOMException("IndexedDB does not answer.", "UnknownError"));
-                opened.then(forget, () => {});
+                request.addEventListener("success", forget);
             }, timeoutMs);
-            opened.then(resolve, reject).finally(() => clearTimeout(timer));
+            request.onupgradeneeded = () => [Lengths, Chunks].forEach((name) => request.result.createObjectStore(name));
+            request.addEventListener("error", () => {
+                clearTimeout(timer);
+                reject(request.error);
+            });
+            request.addEventListener("success", () => {
+                clearTimeout(timer);
+                // Another tab that wants to delete or upgrade the database would wait for us for ever.
+                request.result.onversionchange = request.result.onclose = forget;
+                resolve(request.result);
+            });
         });
     }
 

@@ -27,7 +27,8 @@ function steady() {
 
 /** Opens the playground, and adds what a player does there. */
 async function open(path = "", size: any = { width: 480, height: 400 }) {
-    const user = await openPage(path, size);
+    // Autosaves by time would make the slots depend on how many frames this machine draws.
+    const user = await openPage(`${path}${path ? "&" : "?"}autosave=86400`, size);
     const { page, run, until } = user;
     const atTitle = async () => {
         await page.getByRole("button", { name: "New game" }).waitFor();

@@ -1,0 +1,85 @@
+// A SyncedStore and a seal, each beside the same game without it; and how many accounts one save server serves.
+// Node saves to a FileStore and Chromium to IndexedDB.
+import { HttpStore, SyncedStore } from "babylon-continuity/cloud";
+import { MemoryStore } from "babylon-continuity";
+import { spawn } from "node:child_process";
+import { randomBytes, randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import * as work from "./cloudWork.js";
+import { report } from "./figures.js";
+import { type Measure, onEachPlatform } from "./platforms.js";
+
+const ms = (value: number) => `${value.toFixed(1)} ms`;
+
+async function reportAll(where: string, measure: Measure<typeof work>) {
+    const ratio = (name: string, ours: number, theirs: number, atMost?: number) =>
+        report(`${where}: ${name}`, ours / theirs, { atMost }, `${ms(ours)} / ${ms(theirs)}`);
+
+    for (const count of [100, 10_000]) {
+        const [open, sealed] = await measure("measureSeal", count);
+        ratio(`a sealed save of ${count} objects from call to result, to an open one`, sealed.total, open.total, 1.1);
+        // Two games that do the same differ by this much.
+        ratio("the same of their longest stalls", sealed.stall, open.stall, 1.05);
+        const [local, synced] = await measure("measureSyncedSave", count);
+        ratio(`a synced save of ${count} objects from call to result, to a local one`, synced.total, local.total, 1.1);
+    }
+    for (const slots of [3, 200]) {
+        const { requests, local, known, fresh } = await measure("measureRequests", slots);
+        const beside = (synced: { ms: number }) => `${ms(synced.ms)}, beside ${ms(local.ms)} with no server`;
+        report(`${where}: requests of an autosave, ${slots} slots`, requests, { atMost: 3 });
+        report(`${where}: round trips of Continue when nothing is new`, known.roundTrips, { atMost: 1 }, beside(known));
+        report(`${where}: round trips of Continue on a new device`, fresh.roundTrips, { atMost: 3 }, beside(fresh));
+    }
+}
+
+/** An account is served with the three requests of one autosave of 50 KB, among six such copies. */
+async function reportServer(folder: string) {
+    const env = { ...process.env, PORT: "0", SAVES_DIR: folder, S3_BUCKET: "", REDIS_URL: "" };
+    const server = spawn(process.execPath, [".tools/run.mjs", "playground/server/main.ts"], {
+        env,
+        stdio: ["ignore", "pipe", "inherit"],
+    });
+    try {
+        const url = `http:${/(?<=ws:)\S+/.exec(`${await once(server.stdout, "data")}`)}/saves`;
+        const bytes = randomBytes(50_000);
+        const accounts = Array.from({ length: 32 }, () => {
+            const authorization = `Bearer ${randomUUID()}`;
+            return new SyncedStore({
+                remote: new HttpStore(url, { headers: () => ({ authorization }) }),
+                local: new MemoryStore(),
+                account: "player",
+            });
+        });
+        const autosave = async (from: number, to: number, store: SyncedStore) => {
+            for (let copy = from; copy < to; copy++) {
+                await store.createAsync(`game/default/saves/Autosave@${copy}`, bytes);
+                await store.deleteAsync(`game/default/saves/Autosave@${copy - 6}`);
+                const result = await store.syncAsync();
+                if (!result.ok) {
+                    throw new Error(result.message);
+                }
+            }
+        };
+        await Promise.all(accounts.map((store) => autosave(0, 10, store)));
+        const start = performance.now();
+        await Promise.all(accounts.map((store) => autosave(10, 40, store)));
+        const perSecond = (accounts.length * 30 * 1000) / (performance.now() - start);
+        report(
+            "accounts that one process serves a second, over a FileStore",
+            perSecond,
+            {},
+            "with the clients on the same machine",
+        );
+        accounts.forEach((store) => store.dispose());
+    } finally {
+        server.kill();
+        await once(server, "close");
+    }
+}
+
+await onEachPlatform(work, reportAll);
+const folder = mkdtempSync(join(tmpdir(), "continuity-"));
+await reportServer(folder).finally(() => rmSync(folder, { recursive: true, force: true }));
