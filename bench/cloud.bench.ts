@@ -21,8 +21,7 @@ async function reportAll(where: string, measure: Measure<typeof work>) {
     for (const count of [100, 10_000]) {
         const [open, sealed] = await measure("measureSeal", count);
         ratio(`a sealed save of ${count} objects from call to result, to an open one`, sealed.total, open.total, 1.1);
-        // Two games that do the same differ by this much.
-        ratio("the same of their longest stalls", sealed.stall, open.stall, 1.05);
+        ratio("the same of their longest stalls", sealed.stall, open.stall, 1);
         const [local, synced] = await measure("measureSyncedSave", count);
         ratio(`a synced save of ${count} objects from call to result, to a local one`, synced.total, local.total, 1.1);
     }

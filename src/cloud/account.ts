@@ -34,7 +34,7 @@ export class Account {
 
     public constructor(
         private readonly _store: ISaveStore,
-        name: string,
+        public readonly name: string,
         private readonly _limits: IAccountLimits,
     ) {
         this._root = `accounts/${escapeName(name)}/`;

@@ -4,6 +4,7 @@ import { notify } from "../common/notify.js";
 import type { ISaveStore } from "../common/saveStore.js";
 import { escapeName } from "../slots/keys.js";
 import { withTimeoutAsync } from "../slots/timeout.js";
+import { HttpStore, namedError } from "./httpStore.js";
 import { Ledger } from "./ledger.js";
 import { LocalCopies } from "./localCopies.js";
 import { allAsync } from "./parallel.js";
@@ -11,7 +12,7 @@ import { Pull } from "./pull.js";
 import { dropUnsentAsync, Push } from "./push.js";
 import { RemoteCopies } from "./remoteCopies.js";
 import { Replica } from "./replica.js";
-import { SyncLoop } from "./syncLoop.js";
+import { type ISyncProgress, SyncLoop } from "./syncLoop.js";
 import type { ISyncParts } from "./syncParts.js";
 import { AccountsPrefix } from "./takeOver.js";
 
@@ -40,12 +41,15 @@ export class AccountSync implements IDisposable {
         this.replica = new Replica(copies);
         this._parts = {
             local: copies,
-            remote: new RemoteCopies(remote, `synced/${name}/`),
+            remote: new RemoteCopies(
+                remote instanceof HttpStore ? remote.pinned((owner) => this._checkOwnerAsync(account, owner)) : remote,
+                `synced/${name}/`,
+            ),
             ledger: new Ledger(local, `${AccountsPrefix}${name}/ledger/`),
             replica: this.replica,
         };
         this.loop = new SyncLoop({
-            runAsync: (onAnswer) => this._syncAsync(onAnswer),
+            runAsync: (progress) => this._syncAsync(progress),
             abort: () => this._parts.remote.abort(),
         });
         this._firstSurvey = Promise.race([
@@ -81,13 +85,26 @@ export class AccountSync implements IDisposable {
         this.onChangedObservable.clear();
     }
 
+    /**
+     * A page's cookie can come to be another player's while this account still has saves to upload. So the first sync
+     * records whom the server took it for, and a server's account of the very same name is always accepted.
+     */
+    private async _checkOwnerAsync(account: string, owner: string): Promise<void> {
+        const state = await this._parts.ledger.updateAsync((latest) => {
+            latest.owner = owner === account ? owner : (latest.owner ?? owner);
+        });
+        if (state.owner !== owner) {
+            throw namedError("NotAllowedError", "Another account is signed in at the save server.");
+        }
+    }
+
     /** Twice, for the deletes that a save begins and does not wait for. Not until there is none, which may be never. */
     private async _settleWorkAsync(): Promise<void> {
         await Promise.all(this._work);
         await Promise.all(this._work);
     }
 
-    private async _syncAsync(onAnswer: () => void): Promise<void> {
+    private async _syncAsync({ onAnswer, onScan }: ISyncProgress): Promise<void> {
         const parts = this._parts;
         for (let round = 1; round <= MaxRounds; round++) {
             const listing = parts.remote.listAsync().then((ids) => (onAnswer(), ids));
@@ -102,7 +119,12 @@ export class AccountSync implements IDisposable {
                     this._onSurveyed();
                     notify(this.onChangedObservable, undefined);
                 }
-                await allAsync([pull.applyAsync(), this._settleWorkAsync().then(() => push.runAsync())]);
+                await allAsync([
+                    pull.applyAsync(),
+                    this._settleWorkAsync()
+                        .then(onScan)
+                        .then(() => push.runAsync()),
+                ]);
             } finally {
                 if (pull.hasChangedCopies) {
                     notify(this.onChangedObservable, undefined);

@@ -51,6 +51,7 @@ export class HttpStore implements ISaveStore {
     private readonly _url: string;
     private readonly _options: IHttpStoreOptions;
     private _batch: IBatch | undefined;
+    private _pin: { account?: string; checkAsync(account: string): Promise<void> } | undefined;
 
     /** `url` is where the handler is served. In a page it may be relative. */
     public constructor(url: string, options: IHttpStoreOptions = {}) {
@@ -64,7 +65,12 @@ export class HttpStore implements ISaveStore {
 
     /** The account's keys that start with `prefix`. */
     public async listAsync(prefix: string, signal?: AbortSignal): Promise<string[]> {
-        return (await this._sendAsync({ call: "list", prefix }, signal)).answer.keys!;
+        const { keys, account } = (await this._sendAsync({ call: "list", prefix }, signal)).answer;
+        if (this._pin) {
+            await this._pin.checkAsync(account!);
+            this._pin.account = account;
+        }
+        return keys!;
     }
 
     /** The blob, or its first `maxBytes`; null when there is none. Short reads that begin together share a request. */
@@ -104,6 +110,14 @@ export class HttpStore implements ISaveStore {
         await this._sendAsync({ call: "delete", key }, signal);
     }
 
+    /** @internal This store, for one account: `checkAsync` may refuse a listing's account, and other calls reach only that one. */
+    public pinned(checkAsync: (account: string) => Promise<void>): ISaveStore {
+        const store: HttpStore = Object.create(this);
+        store._batch = undefined;
+        store._pin = { checkAsync };
+        return store;
+    }
+
     private async _readInBatchAsync(key: string, maxBytes: number, signal?: AbortSignal): Promise<Blobs[0]> {
         // JSON takes at most six bytes for a UTF-16 unit.
         const headLength = 6 * key.length + 64;
@@ -126,7 +140,7 @@ export class HttpStore implements ISaveStore {
             this._batch = undefined;
             return this._readAsync({ call: "readStarts", reads }, controller.signal);
         });
-        return { reads, blobs, controller, wanted: 0, headLength: 0 };
+        return { reads, blobs, controller, wanted: 0, headLength: 6 * (this._pin?.account?.length ?? 0) + 64 };
     }
 
     private async _readAsync(call: Call, signal?: AbortSignal): Promise<Blobs> {
@@ -149,7 +163,7 @@ export class HttpStore implements ISaveStore {
         signal?: AbortSignal,
         ...bytes: Uint8Array[]
     ): Promise<{ answer: IAnswer; bytes: Uint8Array }> {
-        const body = writeFrame(call, ...bytes);
+        const body = writeFrame({ ...call, account: call.call === "list" ? undefined : this._pin?.account }, ...bytes);
         const { headers: getHeaders, fetch: send = fetch } = this._options;
         const headers = new Headers(getHeaders && (await getHeaders()));
         headers.set("content-type", ContentType);
@@ -188,6 +202,6 @@ function errorOf({ ok, status }: Response, message = `The save server answered w
     );
 }
 
-function namedError(name: string, message: string): Error {
+export function namedError(name: string, message: string): Error {
     return Object.assign(new Error(message), { name });
 }

@@ -8,6 +8,8 @@ import { DeletedIds, type Heads, HeadsSchema, RunsSchema } from "./uploadIds.js"
 /** What a device knows of one account's uploads. */
 export interface ILedgerState {
     readonly device: string;
+    /** The name under which a save server knows the account. */
+    owner?: string;
     readonly heads: Heads;
     readonly deleted: DeletedIds;
     /** The id of each copy that was made on this device, by its local name. A download has its id in its name. */
@@ -18,6 +20,7 @@ export interface ILedgerState {
 
 const StoredSchema = v.object({
     device: v.string(),
+    owner: v.optional(v.string()),
     heads: HeadsSchema,
     deleted: RunsSchema,
     ids: v.array(v.tuple([v.string(), v.string()])),
@@ -111,9 +114,10 @@ export class Ledger {
     }
 }
 
-function stateOf({ device, heads, deleted, ids, notices }: Stored): ILedgerState {
+function stateOf({ device, owner, heads, deleted, ids, notices }: Stored): ILedgerState {
     return {
         device,
+        owner,
         heads: { ...heads },
         deleted: new DeletedIds(deleted),
         ids: new Map(ids),
@@ -121,9 +125,10 @@ function stateOf({ device, heads, deleted, ids, notices }: Stored): ILedgerState
     };
 }
 
-function storedOf({ device, heads, deleted, ids, notices }: ILedgerState): Stored {
+function storedOf({ device, owner, heads, deleted, ids, notices }: ILedgerState): Stored {
     return {
         device,
+        owner,
         heads: { ...heads },
         deleted: deleted.toRuns(),
         ids: [...ids],

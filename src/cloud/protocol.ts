@@ -16,7 +16,7 @@ export const FailedRead = -1;
 const Key = v.pipe(v.string(), v.maxLength(MaxKeyLength));
 const Count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 
-export const CallSchema = v.variant("call", [
+const OneCall = v.variant("call", [
     v.object({ call: v.literal("list"), prefix: Key }),
     v.object({ call: v.literal("read"), key: Key, maxBytes: v.optional(Count) }),
     v.object({
@@ -31,11 +31,16 @@ export const CallSchema = v.variant("call", [
     v.object({ call: v.literal("delete"), key: Key }),
 ]);
 
+/** A call that names an `account` is refused when another is signed in. */
+export const CallSchema = v.intersect([OneCall, v.object({ account: v.optional(v.string()) })]);
+
 export type Call = v.InferOutput<typeof CallSchema>;
 
 /** The head of an answer. Each call fills in its own field. */
 export interface IAnswer {
     readonly keys?: string[];
+    /** With `keys`: whose they are. */
+    readonly account?: string;
     /** Of each blob in the frame's bytes; null for one that does not exist. */
     readonly lengths?: (number | null)[];
     readonly isCreated?: boolean;

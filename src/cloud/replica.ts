@@ -22,7 +22,8 @@ export class Replica {
 
     public async readAsync(key: string, maxBytes?: number, signal?: AbortSignal): Promise<Nullable<Uint8Array>> {
         const read = (copy: ILocalCopy): Promise<Nullable<Uint8Array>> =>
-            this.early.get(copy.name)?.readAsync(maxBytes) ?? this._copies.readAsync(copy, maxBytes, signal);
+            (copy.hasBlob ? undefined : this.early.get(copy.name))?.readAsync(maxBytes) ??
+            this._copies.readAsync(copy, maxBytes, signal);
         const known = this._known.get(key);
         const bytes = known && !this.hidden.has(known.name) && (await read(known));
         if (bytes) {

@@ -47,7 +47,11 @@ export function CreateSaveHandler(options: ISaveHandlerOptions): (request: Reque
                 throw new Refusal(415, `The save server takes only a body of the type ${ContentType}.`);
             }
             const body = new Body(request.body.getReader());
-            return await answerAsync(new Account(store, name, limits), await body.readCallAsync(), body);
+            const call = await body.readCallAsync();
+            if ((call.account ?? name) !== name) {
+                throw new Refusal(401, "Another account is signed in at the save server.");
+            }
+            return await answerAsync(new Account(store, name, limits), call, body);
         } catch (error) {
             const { status, message } = error instanceof Refusal ? error : hide(error);
             return respond({ error: message }, [], status);
@@ -58,7 +62,7 @@ export function CreateSaveHandler(options: ISaveHandlerOptions): (request: Reque
 async function answerAsync(account: Account, call: Call, body: Body): Promise<Response> {
     switch (call.call) {
         case "list":
-            return respond({ keys: await account.listAsync(call.prefix) });
+            return respond({ keys: await account.listAsync(call.prefix), account: account.name });
         case "read":
             return respondWithBlobs([await account.readAsync(call.key, call.maxBytes)]);
         case "readStarts": {

@@ -10,10 +10,17 @@ import { fail, type Failed, Failure, type Result, succeed } from "../common/resu
  */
 export type SyncStatus = "synced" | "syncing" | "offline" | "signedOut" | "full";
 
+/** What a running sync tells its loop. */
+export interface ISyncProgress {
+    onAnswer(): void;
+    /** It is about to find all that has been written so far. */
+    onScan(): void;
+}
+
 /** What a `SyncLoop` runs. */
 export interface ISync {
-    /** One sync, both ways. It calls `onAnswer` when the remote first answers, and throws what stops it. */
-    runAsync(onAnswer: () => void): Promise<void>;
+    /** One sync, both ways. It throws what stops it. */
+    runAsync(progress: ISyncProgress): Promise<void>;
     /** Fails the calls of the remote that are under way. */
     abort(): void;
 }
@@ -37,7 +44,7 @@ export class SyncLoop implements IDisposable {
     private _next: Promise<Result> | undefined;
     private _isUnanswered = false;
     private _isRestarting = false;
-    /** Whether something was written since the last sync began. */
+    /** Whether something was written that no sync has looked for yet. */
     private _isDirty = false;
     private _failures = 0;
     private _timer: ReturnType<typeof setTimeout> | undefined;
@@ -68,14 +75,8 @@ export class SyncLoop implements IDisposable {
     public onWrite(ready: Promise<unknown>): void {
         this._isDirty = true;
         this._show(this.status === "synced" ? "syncing" : this.status);
-        void ready.then(() => {
-            if (this._isDirty && globalThis.document?.visibilityState === "hidden") {
-                // A hidden page's timers are slow, and it may be frozen soon.
-                void this._queueAsync();
-            } else if (this._isDirty) {
-                this._startIn(WriteDelayMs);
-            }
-        });
+        // A running sync may still find it, and otherwise starts the next.
+        void ready.then(() => this._isDirty && !this._running && this._startAfterWrite());
     }
 
     /** Shows as offline if the running sync has had no answer yet. */
@@ -110,7 +111,9 @@ export class SyncLoop implements IDisposable {
             this._isUnanswered = false;
             this._show(this.status === "full" ? "full" : "syncing");
         };
-        const [status, failure] = await this._sync.runAsync(onAnswer).then((): Outcome => ["synced"], outcomeOf);
+        const [status, failure] = await this._sync
+            .runAsync({ onAnswer, onScan: () => (this._isDirty = false) })
+            .then((): Outcome => ["synced"], outcomeOf);
         clearTimeout(silence);
         this._isUnanswered = false;
         this._running = undefined;
@@ -119,7 +122,9 @@ export class SyncLoop implements IDisposable {
         }
         this.failure = failure;
         this._failures = failure ? this._failures + 1 : 0;
-        if (failure && !this._isDirty) {
+        if (this._isDirty) {
+            this._startAfterWrite();
+        } else if (failure) {
             // The random share keeps all players from returning to a restarted server at once.
             const delayMs = Math.min(FirstRetryMs * 2 ** (this._failures - 1), LastRetryMs) * (1 - randomShare() / 2);
             // In Node a retry must not keep the process alive.
@@ -127,6 +132,15 @@ export class SyncLoop implements IDisposable {
         }
         this._show(!failure && (this._isDirty || this._next) ? "syncing" : status);
         return failure ?? succeed({});
+    }
+
+    private _startAfterWrite(): void {
+        if (globalThis.document?.visibilityState === "hidden") {
+            // A hidden page's timers are slow, and it may be frozen soon.
+            void this._queueAsync();
+        } else {
+            this._startIn(WriteDelayMs);
+        }
     }
 
     private _startIn(delayMs: number): ReturnType<typeof setTimeout> | undefined {

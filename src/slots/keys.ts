@@ -27,6 +27,11 @@ export interface ICopyKey extends IOrder, ITags {
 }
 
 export const MaxSlotLength = 128;
+/**
+ * How far a write in `pagehide` counts ahead, as it cannot list what another tab has written since the last listing.
+ * It decides among copies without a lineage, such as profile data.
+ */
+export const UnlistedLead = 1_000_000n;
 /** After a copy's key, it makes that of the marker which says that the copy is "lost". Earlier releases tagged the key. */
 export const LostSuffix = ".lost";
 

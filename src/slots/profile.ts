@@ -63,9 +63,8 @@ export class Profile {
             () => {},
         );
         for (const index of [this.saves, this.data]) {
-            // For slots that are saved in `pagehide` and never loaded. The first spare copy is left to a load or a save.
             index.opened.then(
-                () => pruneOverfull(_context, index, index.stored.slots.values(), _context.backups + 2),
+                () => pruneOverfull(_context, index),
                 () => {},
             );
         }

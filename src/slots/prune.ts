@@ -1,10 +1,10 @@
 import { Failure } from "../common/result.js";
 import { readHeader, readPart } from "../format/container.js";
 import { runSlicedAsync } from "../format/steps.js";
-import type { ISlot } from "./catalog.js";
 import type { ISlotContext } from "./context.js";
 import { type ICopy, isAutomatic, isDamage, openAsync } from "./copies.js";
 import type { CopyIndex } from "./copyIndex.js";
+import { UnlistedLead } from "./keys.js";
 import { checkpointIdOf } from "./reading.js";
 
 /** A "foreign" copy may be sound to another build of the game: it is of a newer version, or its seal does not open. */
@@ -36,13 +36,17 @@ export async function pruneAsync(context: ISlotContext, index: CopyIndex, writte
 }
 
 /**
- * Prunes the slots that have more than `most` copies, since a page that is being left cannot. A failure shows at the
- * slot's next save.
+ * Prunes the slots that leaving pages have filled, for those that are never loaded. One spare copy is left to a load
+ * or a save, and a failure shows at the slot's next save.
  */
-export function pruneOverfull(context: ISlotContext, index: CopyIndex, slots: Iterable<ISlot>, most: number): void {
-    for (const { copies } of slots) {
-        if (copies.length > most) {
-            pruneAsync(context, index, copies[0]).catch(() => {});
+export function pruneOverfull(context: ISlotContext, index: CopyIndex): void {
+    for (const { copies } of index.stored.slots.values()) {
+        const [newest, before] = copies;
+        if (
+            copies.length > context.backups + 2 &&
+            (isAutomatic(newest) || newest.counter - before.counter >= UnlistedLead)
+        ) {
+            pruneAsync(context, index, newest).catch(() => {});
         }
     }
 }

@@ -4,17 +4,12 @@ import { Failure, failWith, type Result, succeed } from "../common/result.js";
 import type { ISlotContext } from "./context.js";
 import type { ICopy } from "./copies.js";
 import type { CopyIndex } from "./copyIndex.js";
-import { createKey, type ICopyKey } from "./keys.js";
+import { createKey, type ICopyKey, UnlistedLead } from "./keys.js";
 import { pruneAsync } from "./prune.js";
 import { withTimeoutAsync } from "./timeout.js";
 
 /** How long a result waits for pruning, which then goes on in the background. */
 const PruneWaitMs = 1000;
-/**
- * How far a write in `pagehide` counts ahead, as it cannot list what another tab has written since the last listing.
- * It decides among copies without a lineage, such as profile data.
- */
-const UnlistedLead = 1_000_000n;
 
 /** A file to store, and what the call gives back for it. */
 export interface IPrepared<T> {

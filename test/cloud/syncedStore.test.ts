@@ -499,6 +499,38 @@ test("the first account takes over this game's saves from before, and no account
     expect(await guest.store.listAsync("")).toHaveLength(1);
 });
 
+test.each(["between syncs", "in the middle of a sync"])(
+    "when another player signs in at the server %s, nothing is uploaded to that account",
+    async (when) => {
+        let [signedIn, next] = ["user 1", "user 1"];
+        const server = createServer({ authenticate: () => [signedIn, (signedIn = next)][0] });
+        const { save, sync, store } = await openDevice(server.connect());
+        await save("a", 1);
+        await sync();
+        await save("b", 2);
+        [signedIn, next] = [when === "between syncs" ? "user 2" : "user 1", "user 2"];
+        expect([(await store.syncAsync()).ok, store.status, await server.store.listAsync("accounts/user 2/")]).toEqual([
+            false,
+            "signedOut",
+            [],
+        ]);
+        signedIn = next = "user 1";
+        await sync();
+        expect(await (await openDevice(server.connect())).slots()).toEqual(["b", "a"]);
+    },
+);
+
+test("a sync that is asked for while a pruned copy is still being removed is the autosave's only one", async () => {
+    const link = createLink(new MemoryStore());
+    const { save, sync, store } = await openDevice(link, { local: new FileStore(createFolder()) });
+    for (const gold of [1, 2, 3]) {
+        link.calls = [];
+        await save("a", gold);
+        await sync();
+    }
+    expect([store.status, link.calls]).toEqual(["synced", ["listAsync", "createAsync", "deleteAsync"]]);
+});
+
 test("syncAsync alone takes over the saves of a local store that was passed", async () => {
     const [local, remote] = [new MemoryStore(), new MemoryStore()];
     await (await startGame(local)).save("a", 1);

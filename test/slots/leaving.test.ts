@@ -4,6 +4,7 @@ import { getEventListeners } from "node:events";
 import { runInNewContext } from "node:vm";
 import { makeSave } from "../format/support.js";
 import { settle } from "../support/scene.js";
+import { until } from "../support/until.js";
 import {
     codesOf,
     createLatePicture,
@@ -335,6 +336,7 @@ async function openLivePage(store: TestStore, items: object = {}) {
     const options = { saves: { autosave: { onLeave: true } } };
     const tab = await startGame(store, options, () => Object.assign(globals, { window, document, localStorage }));
     const started = expectOk(await tab.game.continueAsync());
+    await tab.slots();
     /** Gives how many writes the store got before the event ended. */
     const send = (type: string) => {
         store.calls = [];
@@ -435,12 +437,12 @@ test.each([
     for (let visit = 1; visit <= 9; visit++) {
         const { saves, state, send, load } = await openTab(store);
         await (isLoaded && load("a"));
-        await settle();
+        await until(
+            async () => (await store.copiesOf("a")).length < most && (await store.copiesOf("profile")).length < 4,
+        );
         state.gold = visit;
         send("pagehide", () => (saves.saveAsync("a"), saves.writeProfileAsync(visit)));
         expectOk(await saves.flushAsync());
-        expect((await store.copiesOf("a")).length).toBeLessThanOrEqual(most);
-        expect((await store.copiesOf("profile")).length).toBeLessThanOrEqual(4);
     }
     expect(await (await startGame(store)).load("a")).toBe(9);
 });
