@@ -435,8 +435,8 @@ test.each([
 ])("a named slot and profile data that are saved only in pagehide, and %s, are pruned", async (_, isLoaded, most) => {
     const store = new TestStore();
     for (let visit = 1; visit <= 9; visit++) {
-        const { saves, state, send, load } = await openTab(store);
-        await (isLoaded && load("a"));
+        const { saves, state, send, load, slots } = await openTab(store);
+        await (isLoaded ? load("a") : slots());
         await until(
             async () => (await store.copiesOf("a")).length < most && (await store.copiesOf("profile")).length < 4,
         );
