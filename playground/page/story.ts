@@ -60,7 +60,8 @@ async function unlessSlotsChange<T>(game: Continuity, choice: Promise<T>): Promi
 /** Shows the title until a game has begun. */
 export async function runTitleAsync(game: Continuity): Promise<void> {
     const text =
-        "Find the crystal beyond the ruins to the north. Leave whenever you like: you come back to the very same spot.";
+        "Find the crystal beyond the ruins to the north. Leave whenever you like: you come back to the very same spot." +
+        (settings.syncCode ? " To continue in another browser, open this page's address there." : "");
     let focus: string | undefined;
     while (!game.isInProgress) {
         const latest = await describeLatestAsync(game);

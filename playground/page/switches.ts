@@ -12,7 +12,9 @@ document.body.classList.toggle("on-server", !!server);
 
 export const settings = {
     server,
-    syncCode: query.get("sync")?.trim(),
+    get syncCode() {
+        return query.get("sync")?.trim();
+    },
     saveServer: query.get("saves")?.trim() || "http://127.0.0.1:2567/saves",
     autosaveMs: Math.min(Math.max(Number(query.get("autosave")) || 30, 1), 86_400) * 1000,
     holds: holdsBox.checked,

@@ -1,6 +1,5 @@
 // "Sync saves": keeps the saves on the server of `npm run server` too, so that another browser can go on with them.
 import { HttpStore, SyncedStore, type SyncStatus } from "babylon-continuity/cloud";
-import { say } from "./dialogs.js";
 import { find } from "./html.js";
 import { remember, settings } from "./switches.js";
 
@@ -41,7 +40,6 @@ export function openSyncedStore(): SyncedStore | undefined {
     recall("code", code);
     recall("isOn", "yes");
     remember("sync", code);
-    say("Open this page's address in another browser to continue there.");
 
     const headers = () => ({ authorization: `Bearer ${encodeURIComponent(code)}` });
     // The name is part of the store's keys, so it is not the whole secret.
