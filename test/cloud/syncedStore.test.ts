@@ -256,6 +256,39 @@ test("a slot that is renamed to a name under which another device has just saved
     expect(await phone.load((await phone.slots())[1])).toBe(1);
 });
 
+test("a save that the server refused is kept when another device, which has its later saves, uses its slot", async () => {
+    const server = createServer({ maxSaveBytes: 10_000 });
+    const desk = await openDevice(server.connect());
+    await desk.save("a", ballast(20_000));
+    await desk.save("b", 1);
+    await desk.store.syncAsync();
+    const phone = await openDevice(server.connect());
+    await phone.save("a", 2);
+    await phone.sync();
+    await desk.store.syncAsync();
+    expect(await desk.slots()).toContainEqual(expect.stringMatching(/^a \(conflict/));
+});
+
+test("a conflict's loser that one device deletes stays deleted when another deletes the winner", async () => {
+    const remote = new MemoryStore();
+    const link = Object.assign(createLink(remote), { isOnline: false });
+    const [desk, phone] = [await openDevice(remote), await openDevice(link)];
+    const meetAsync = async () => {
+        link.isOnline = true;
+        for (const { sync } of [desk, phone, desk]) {
+            await sync();
+        }
+        link.isOnline = false;
+    };
+    await Promise.all([desk.save("a", 1), phone.save("a", 2)]);
+    await meetAsync();
+    const [winner, loser] = await desk.slots();
+    expectOk(await desk.saves.deleteAsync(winner));
+    expectOk(await phone.saves.deleteAsync(loser));
+    await meetAsync();
+    expect([await desk.slots(), await phone.slots()]).toEqual([[], []]);
+});
+
 test("two tabs share one device, and upload each save once", async () => {
     const remote = new MemoryStore();
     const first = await openDevice(remote);
