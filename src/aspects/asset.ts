@@ -41,7 +41,7 @@ export class Asset implements IAsset {
     /** The key of the content that had it before, and whether other content has it too. */
     private readonly _formerKey: string | undefined;
     private readonly _isShared: boolean;
-    private readonly _onDispose: IDisposable | undefined;
+    private _onDispose: IDisposable | undefined;
     private _isDisposed = false;
 
     /** Starts saving the asset. One that was saved before, with other content, keeps its initial state. */
@@ -66,9 +66,8 @@ export class Asset implements IAsset {
         if (host) {
             assetsByHost.set(host, [...(assetsByHost.get(host) ?? []), this.entry]);
         }
-        if ("onDisposeObservable" in target) {
-            this._onDispose = listen(target.onDisposeObservable as Observable<unknown>, () => this._end(true));
-        } else if (!watchedScenes.has(_scene)) {
+        this.resume();
+        if (!("onDisposeObservable" in target) && !watchedScenes.has(_scene)) {
             watchedScenes.add(_scene);
             // A group has no event for its disposal, but loses its animations just before it leaves the scene.
             _scene.onAnimationGroupRemovedObservable.add((group) => {
@@ -124,6 +123,15 @@ export class Asset implements IAsset {
 
     public isDisposed(): boolean {
         return this._isDisposed;
+    }
+
+    /** Watches for its disposal, at first and once a load has brought it back. */
+    public resume(): void {
+        const { target } = this;
+        this._isDisposed = false;
+        if ("onDisposeObservable" in target) {
+            this._onDispose = listen(target.onDisposeObservable as Observable<unknown>, () => this._end(true));
+        }
     }
 
     /** Stops saving it. */

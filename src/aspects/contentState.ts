@@ -35,6 +35,13 @@ export class ContentState implements IAsset {
         return false;
     }
 
+    /** Takes it as it is now for the state that the game was built with. */
+    public noteBuilt(): void {
+        const { context } = registryOf(this._scene).listener!;
+        this.entry.values.noteBuilt(context.types);
+        this.entry.join(context);
+    }
+
     /** Stops saving it. */
     public stop(): void {
         registryOf(this._scene).remove(this.entry, false);

@@ -1,25 +1,24 @@
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { AssetContainer } from "@babylonjs/core/assetContainer.js";
-import type { Node } from "@babylonjs/core/node.js";
+import { Node } from "@babylonjs/core/node.js";
 import { type IDisposable, Scene } from "@babylonjs/core/scene.js";
-import type { Nullable } from "@babylonjs/core/types.js";
 import { check, checkCallback } from "../common/checks.js";
-import type { IIssue } from "../common/issues.js";
 import { disposeOnce } from "../common/listen.js";
-import { registryOf } from "../state/builds.js";
+import { currentBatch, registryOf } from "../state/builds.js";
 import { isContent } from "../state/content.js";
 import { entries, type Entry, type EntryOptions } from "../state/entry.js";
-import { listNames } from "../state/metadata.js";
 import { contentOwnerOf } from "../state/owner.js";
 import { groupPart } from "../state/parts.js";
-import type { References } from "../state/references.js";
 import { SaveBehavior } from "../state/saveBehavior.js";
 import { checkSavedValues, type IStateOptions } from "../values/savedValues.js";
 import { Aspects } from "./aspects.js";
 import { Asset, assets, type IFoundAsset } from "./asset.js";
+import { ClosedWorld, type ICover } from "./closedWorld.js";
 import { ContentState } from "./contentState.js";
+import type { Thing } from "./disposedContent.js";
 import { looks } from "./heldLooks.js";
 import { aspectsOfAsset, aspectsOfNode } from "./kinds.js";
+import { calls, filtered, LateContent } from "./lateContent.js";
 import { assetsIn, nodesIn, sceneOf } from "./things.js";
 
 /** What `SaveAll` covers, and how it is saved. */
@@ -34,19 +33,14 @@ export interface ISaveAllOptions extends IStateOptions {
     changesOnly?: boolean;
 }
 
-/** The call that has last seen each scene and each node, for naming what came later. */
-const calls = new WeakMap<Scene | Node, { options?: ISaveAllOptions }>();
-/** What a filter has left out. */
-const filtered = new WeakSet<object>();
-
 /**
- * Saves whatever changes in `target`, with no marking, until the result is disposed. It covers what is there at the
- * call: nodes (place, parent, enabled, disposed, visibility, which material, morph weights, thin instances,
+ * Saves whatever changes in `target`, with no marking, until the result is disposed. It covers
+ * nodes (place, parent, enabled, disposed, visibility, which material, morph weights, thin instances,
  * `metadata`), lights, materials' colours and alpha, animation groups (playing, frame, speed, loop, weight) and whether
  * particle systems run.
  *
- * Call it once content has loaded, and in a builder or loader on what that returns; `validate()` names what came
- * later. Metadata that cannot be saved is skipped with an issue. Pawns' places and players' views stay the players'.
+ * A scene is covered as it is when the game first loads or starts, and any other target as it is at the call: in a
+ * builder or loader, call it last. Each save names what came later. Metadata that cannot be saved is skipped with an issue. Pawns' places and players' views stay the players'.
  * A node that has a `SaveBehavior` keeps it with its settings, and gains the rest.
  */
 export function SaveAll(target: Scene | AssetContainer | TransformNode, options: ISaveAllOptions = {}): IDisposable {
@@ -62,13 +56,41 @@ export function SaveAll(target: Scene | AssetContainer | TransformNode, options:
 
     const scene = sceneOf(target);
     const nodes = nodesIn(target);
-    const passes = (thing: object): boolean => !filter || filter(thing) || !filtered.add(thing);
-    // The game's filter may throw, so it runs before anything changes.
-    const newNodes = nodes.filter((node) => !entries.get(node)?.aspects && passes(node));
-    const newAssets = assetsIn(target, nodes).filter((found) => isNew(found) && passes(found.target));
-
-    const entryOptions: EntryOptions = { group, changesOnly, isImplicit: true };
     const registry = registryOf(scene);
+    const world = ClosedWorld.Of(scene);
+    const entryOptions: EntryOptions = { group, changesOnly, isImplicit: true };
+    const [newNodes, added]: [Node[], Asset[]] = [[], []];
+    const passes = (thing: Thing): boolean => {
+        world.disposed.intercept(thing);
+        return !filter || filter(thing) || !filtered.add(thing);
+    };
+    // The game's filter may throw, so it runs before anything changes.
+    const select = (among: readonly Node[], found: readonly IFoundAsset[]): [Node[], IFoundAsset[]] => [
+        among.filter((node) => !entries.get(node)?.aspects && passes(node)),
+        found.filter((each) => isNew(each) && passes(each.target)),
+    ];
+    const cover = (seen: readonly Node[], [chosen, found]: [Node[], IFoundAsset[]]): void => {
+        found.forEach((each) => added.push(addAsset(each, entryOptions, scene)));
+        chosen.forEach((node) => (newNodes.push(node), addNode(node, entryOptions, { skip, clocks })));
+        seen.forEach((node) => calls.set(node, call));
+        registry.listener?.onAspectsAdded(chosen.map(entryOfNode));
+    };
+    const call: ICover = {
+        options,
+        add: (things) => {
+            const among = things.filter((thing) => thing instanceof Node);
+            const found = among.length < things.length ? assetsIn(scene, []) : [];
+            cover(
+                among,
+                select(
+                    among,
+                    found.filter((each) => things.includes(each.target)),
+                ),
+            );
+        },
+    };
+
+    const first = select(nodes, assetsIn(target, nodes));
     // First, so that the instances in it are its own, and not those of the metadata that leads to them.
     const gameState =
         state &&
@@ -77,13 +99,28 @@ export function SaveAll(target: Scene | AssetContainer | TransformNode, options:
             target === scene ? null : (nodes[0] ?? null),
             scene,
         );
-    const added = newAssets.map((found) => addAsset(found, entryOptions, scene));
-    newNodes.forEach((node) => addNode(node, entryOptions, { skip, clocks }));
     registry.looks = looks;
-    const call: { options?: ISaveAllOptions } = { options };
-    [...nodes, ...(target === scene ? [scene] : [])].forEach((each) => calls.set(each, call));
-    registry.findUnsaved = (references) => findLater(scene, references);
-    registry.listener?.onAspectsAdded(newNodes.map((node) => entries.get(node)!));
+    cover(nodes, first);
+    if (target === scene) {
+        calls.set(scene, call);
+        const batch = currentBatch();
+        call.close = () => {
+            const { state: game } = registry.listener!;
+            const late = new LateContent(scene, game.world, new Set()).nodes().filter((node) => !contentOwnerOf(node));
+            const isShared = ({ host }: IFoundAsset): boolean => !contentOwnerOf(host);
+            const hosts = late.length > 0 || hasNewAssets(scene) ? nodesIn(scene) : undefined;
+            const found = hosts
+                ? assetsIn(scene, hosts).filter((each) => !assets.has(each.target) && isShared(each))
+                : [];
+            const chosen = select(late, found);
+            gameState?.noteBuilt();
+            game.owners.assign();
+            cover(late, chosen);
+            // Namesakes are numbered only if they came together.
+            registry.unassigned.forEach((arrival) => Object.assign(arrival, { batch }));
+        };
+        void (registry.isClosed || world.open.push(call));
+    }
 
     return disposeOnce(() => {
         call.options = undefined;
@@ -101,6 +138,12 @@ export function SaveAll(target: Scene | AssetContainer | TransformNode, options:
             }
         }
     });
+}
+
+function hasNewAssets({ materials, multiMaterials, animationGroups, particleSystems }: Scene): boolean {
+    const isSeen = (asset: Thing): boolean =>
+        assets.has(asset) || filtered.has(asset) || asset.name === "default material";
+    return ![materials, multiMaterials, animationGroups, particleSystems].every((list) => list.every(isSeen));
 }
 
 /** Whether an asset needs an entry: it has none, or turns out to be shared, or is in use again after its content went. */
@@ -134,29 +177,4 @@ function addNode(node: Node, options: EntryOptions, metadataOptions: IStateOptio
 
 function entryOfNode(node: Node): Entry {
     return entries.get(node)!;
-}
-
-/** The issue about what has come into a covered scene or tree since the call, and is not saved. */
-function findLater(scene: Scene, { state }: References): IIssue[] {
-    const isWanted = (thing: object, host: Nullable<Node>): boolean => {
-        let above = host;
-        while (above && !calls.get(above)?.options) {
-            above = above.parent;
-        }
-        const { options } = calls.get(above ?? scene) ?? {};
-        // A spawn is made again by its prefab, which says itself what of it is saved.
-        const isInSpawn =
-            contentOwnerOf(host)?.metadata.kind === "spawn" && contentOwnerOf(above) !== contentOwnerOf(host);
-        return !!options && !isInSpawn && !filtered.has(thing) && (!options.filter || options.filter(thing));
-    };
-    const nodes = nodesIn(scene);
-    const names = [
-        ...nodes.filter((node) => !entries.has(node) && !state.world.isPlayersNode(node) && isWanted(node, node)),
-        ...assetsIn(scene, nodes).flatMap(({ target, host }) =>
-            !assets.has(target) && isWanted(target, host) ? target : [],
-        ),
-    ].map(({ name }) => name);
-    const advice = "Call SaveAll on what each session builds, spawn what play makes, or leave it out with a filter.";
-    const message = `${listNames(names)} came after SaveAll was called, so saves leave it out. ${advice}`;
-    return names.length > 0 ? [{ code: "unsavedObject", message }] : [];
 }

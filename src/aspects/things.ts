@@ -1,5 +1,4 @@
 // What there is to save in a scene, a container or a tree.
-import type { Camera } from "@babylonjs/core/Cameras/camera.js";
 import type { Material } from "@babylonjs/core/Materials/material.js";
 import type { MultiMaterial } from "@babylonjs/core/Materials/multiMaterial.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
@@ -8,6 +7,7 @@ import type { AssetContainer } from "@babylonjs/core/assetContainer.js";
 import { Node } from "@babylonjs/core/node.js";
 import { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
+import { isHelperNode } from "../motion/helperNodes.js";
 import { isCamera, isLight } from "../motion/kinds.js";
 import { rootsOf } from "../state/content.js";
 import { groupsMoving } from "./animationIndex.js";
@@ -27,9 +27,12 @@ export function nodesIn(target: Target): Node[] {
         target instanceof Scene
             ? [...target.transformNodes, ...target.meshes, ...target.lights, ...target.cameras]
             : rootsOf(target).flatMap((root) => [root, ...root.getDescendants()]);
-    const isSavable = (node: Node): boolean =>
-        node instanceof TransformNode || isLight(node) || (isCamera(node) && !(node as Camera).isRigCamera);
     return [...new Set(nodes)].filter((node) => isSavable(node) && !node.isDisposed()).sort(byAge);
+}
+
+/** Whether a node is of a kind that is saved, and the game's rather than Babylon's. */
+export function isSavable(node: Node): boolean {
+    return (node instanceof TransformNode || isLight(node) || isCamera(node)) && !isHelperNode(node);
 }
 
 /** A target's assets: those that it lists, and those that its `nodes` have, are moved by or emit. */

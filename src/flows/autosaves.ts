@@ -1,4 +1,5 @@
 import type { IDisposable } from "@babylonjs/core/scene.js";
+import { shadow } from "../motion/adapter.js";
 import type { IFlowContext } from "./context.js";
 import { saveAsync } from "./save.js";
 
@@ -6,7 +7,7 @@ import { saveAsync } from "./save.js";
 export interface IAutosaveOptions {
     /** Milliseconds of play time between autosaves. One that is `busy` or `blocked` is made as soon as it can be. */
     everyMs?: number;
-    /** When the page is hidden or left, and in `quitAsync`. Default false. */
+    /** When the page is hidden or left, in `quitAsync`, and as the scene or the game is disposed. Default false. */
     onLeave?: boolean;
     /** Once the world is ready after a travel. Default false. */
     onTravel?: boolean;
@@ -18,6 +19,7 @@ export class Autosaves implements IDisposable {
     private _sinceMs = 0;
     private _epoch = 0;
     private _isDue = false;
+    private _hasEnded = false;
     private readonly _listening = new AbortController();
 
     public constructor(private readonly _context: IFlowContext) {
@@ -34,6 +36,11 @@ export class Autosaves implements IDisposable {
                 () => document.visibilityState === "hidden" && leave(),
                 options,
             );
+            // A scene has stopped its animations and dropped its camera by the time that it announces its disposal.
+            _context.worldParts.hooks.add((scene) => {
+                const { dispose } = scene;
+                return { dispose: shadow(scene, { dispose: () => (this.onEnding(), dispose.call(scene)) }) };
+            });
         }
     }
 
@@ -59,6 +66,15 @@ export class Autosaves implements IDisposable {
             void worldParts.readiness
                 .whenReadyAsync()
                 .then((isReady) => isReady && epoch === playthrough.epoch && this._save());
+        }
+    }
+
+    /** The scene or the game is about to be disposed. */
+    public onEnding(): void {
+        const { settings, playthrough, authority } = this._context;
+        if (!this._hasEnded && settings.autosave.onLeave && playthrough.isInProgress && !authority.isClient) {
+            this._hasEnded = true;
+            this._save(true);
         }
     }
 

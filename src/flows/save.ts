@@ -108,6 +108,10 @@ async function writeAsync(
         throw listing?.ok && listing.slots.length > 0 ? notInProgress() : noMapFailure();
     }
 
+    if (isOfPlay && kind === "auto") {
+        context.world.refuseIfTornDown(call.report);
+    }
+
     let checked: Promise<void> | undefined;
     const save = captureSave(context, call, kind, parts, summary, (check) => (checked = checkSoonAsync(check)));
     const earlier = playthrough.checkpoint;

@@ -136,6 +136,7 @@ export class Runtime implements IFlowContext, IGameLink {
 
     /** `dyingScene` is being disposed by the game. */
     public dispose(dyingScene: Nullable<Scene>): void {
+        this.autosaves.onEnding();
         this.isDisposed = true;
         this.worldParts.readiness.dispose();
         this.requests.dispose();

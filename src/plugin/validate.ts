@@ -2,7 +2,6 @@ import type { IIssue } from "../common/issues.js";
 import type { IHoldOptions } from "../hold/holdOptions.js";
 import { validateHolds } from "../hold/validate.js";
 import { controllerWatches } from "../motion/controllerWatches.js";
-import { registryOf } from "../state/builds.js";
 import type { Runtime } from "./runtime.js";
 
 /** What is wrong with a game's set-up. It makes a trial capture, which finds what a save would. */
@@ -11,7 +10,6 @@ export function validate({ world, worldParts, settings }: Runtime, hold: IHoldOp
     issues.push(...(controllerWatches.get(worldParts.maps.scene)?.findUnlinked("validate") ?? []));
     world.capture(null, "lenient", (issue) => issues.push(issue));
     issues.push(...worldParts.state.owners.all().flatMap((owner) => owner.idIssues()), ...world.findUnclaimed(true));
-    issues.push(...(registryOf(worldParts.maps.scene).findUnsaved?.(worldParts.state.references()) ?? []));
     for (const from of Object.keys(settings.migrations).filter((key) => Number(key) >= settings.version)) {
         const message = `migrations[${from}] never runs, since the game's version is ${settings.version}.`;
         issues.push({ code: "unusedMigration", message });

@@ -4,11 +4,14 @@ import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Fields } from "../common/fields.js";
-import type { IIssue } from "../common/issues.js";
+import type { Report } from "../common/issues.js";
 import { soon } from "../common/soon.js";
 import type { IValueContext } from "../values/context.js";
+import type { Capture } from "./capture.js";
 import { newerIn } from "./content.js";
 import type { Entry } from "./entry.js";
+import type { GameState } from "./gameState.js";
+import type { Parts } from "./parts.js";
 import type { References } from "./references.js";
 
 /** When and where a saved node came. */
@@ -21,6 +24,7 @@ export interface IArrival {
 
 /** What the plugin does when a scene's saved nodes change. */
 export interface IRegistryListener {
+    readonly state: GameState;
     readonly context: Pick<IValueContext, "types" | "shares">;
     onAdded(): void;
     onAspectsAdded(entries: readonly Entry[]): void;
@@ -31,15 +35,40 @@ export interface IRegistryListener {
     onUnloading(entry: Entry): void;
 }
 
+/** What `SaveAll` does about things that come into a scene or are disposed of. Other games do not bundle it. */
+export interface IClosedWorld {
+    /** A load, travel or new game begins. The first covers what has come since the call. */
+    beforeTransition(state: GameState, report: Report): void;
+    /** Gives what the game has built again the place of what it disposed of. */
+    beforeCapture(state: GameState, report: Report): void;
+    /** Names what is in the scene and not in a capture. */
+    nameUnsaved(capture: Capture): void;
+    /** Throws if the game has disposed of its whole level. */
+    refuseIfTornDown(state: GameState, report: Report): void;
+    /** Brings back the disposed things that the new records of `parts` call for. */
+    revive(state: GameState, parts: Parts, report: Report): void;
+    /** A `create` has made a built instance again, with `node` in the field that held `old`. */
+    replaceNode(old: Node, node: Node, state: GameState): void;
+    /** Frees what was kept for later loads. */
+    dispose(): void;
+}
+
 let batch = {};
 const startNextBatch = /* @__PURE__ */ soon(() => (batch = {}));
+
+/** The batch of the nodes that come in this step. */
+export function currentBatch(): object {
+    return batch;
+}
 
 /** A scene's saved nodes that no owner has taken yet. It works with no plugin, so that either may come first. */
 export class Registry {
     public readonly unassigned = new Map<Entry, IArrival>();
     public listener: Nullable<IRegistryListener> = null;
-    /** Set by `SaveAll`: names what has come since. */
-    public findUnsaved: ((references: References) => IIssue[]) | undefined;
+    /** Set by `SaveAll`. */
+    public closedWorld: IClosedWorld | undefined;
+    /** Whether the game has saved, loaded or started, so that what comes now is play's. */
+    public isClosed = false;
 
     /** Set by `SaveAll`: reads and writes how a node looks that an instance holds. */
     public looks:

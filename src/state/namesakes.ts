@@ -107,6 +107,8 @@ export class Namesakes {
             const settle = (each: INamesake, id: string): false => {
                 void (id !== each.id && moves.set(each.id, id));
                 taken.add((each.id = id));
+                // A disposed one may come back.
+                void (each.entry && !each.entry.owner && (each.entry.id = id));
                 return false;
             };
             for (const [index, [keyOf, allowsTies]] of Passes.entries()) {

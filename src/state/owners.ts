@@ -244,6 +244,7 @@ export class Owners {
     public dispose(): void {
         this._scenes.forEach((_, registry) => (registry.listener = null));
         this._scenes.clear();
+        registryOf(this._homeScene).closedWorld?.dispose();
         for (const entry of [...this.game.entries.values(), ...this.game.duplicates]) {
             entry.leave();
             entry.restoring = undefined;
@@ -274,6 +275,7 @@ export class Owners {
         const registry = registryOf(scene);
         this._scenes.set(registry, owner);
         registry.listener = {
+            state: this._state,
             context: this._context,
             onAdded: () => this._assignSoon(),
             onAspectsAdded: (added) => {

@@ -10,6 +10,7 @@ import { parentOf, readBone } from "../motion/bones.js";
 import type { IValueContext } from "../values/context.js";
 import type { Shares } from "../values/shares.js";
 import type { TypeRegistry } from "../values/types.js";
+import { registryOf } from "./builds.js";
 import { changedIssue } from "./builtState.js";
 import { newerNodesIn } from "./content.js";
 import { entries, type Entry } from "./entry.js";
@@ -62,6 +63,10 @@ export class References implements IValueContext {
 
     public disposeHeld(nodes: Iterable<Node>): void {
         disposeHeld(nodes, this);
+    }
+
+    public replaceNode(old: Node, node: Node): void {
+        registryOf(node.getScene()).closedWorld?.replaceNode(old, node, this.state);
     }
 
     /** What the code spawns is disposed again, since the load builds the saved spawns itself. */

@@ -20,6 +20,8 @@ export interface IValueContext {
     watchNodes<T>(made: Set<Node>, run: () => T): T;
     /** Disposes of what instances have left behind, but for the nodes that are saved or that others are made from. */
     disposeHeld(nodes: Iterable<Node>): void;
+    /** A `create` has made a built instance again, with `node` in the field that held `old`. */
+    replaceNode(old: Node, node: Node): void;
     /** The reference to a saved node or a pawn, also to a node that was disposed with its cell or map. */
     refOf(node: Node): SavedRef | undefined;
     nodeOf(ref: SavedRef): Nullable<Node>;

@@ -8,7 +8,7 @@ import { type Fields, isPlainObject } from "../common/fields.js";
 import { guard } from "../common/notify.js";
 import { MaxDepth } from "../common/records.js";
 import { runNow } from "../format/steps.js";
-import { type Built, BuiltValue } from "./built.js";
+import { Built, BuiltValue } from "./built.js";
 import { type IFieldRules, type IVisit, kindUnder, traverse } from "./contents.js";
 import { isObject, kindOf } from "./kinds.js";
 import { fitsLeaf } from "./leaves.js";
@@ -112,7 +112,11 @@ export class Instances {
         try {
             for (const each of [...wanted].filter((one) => !present.has(one))) {
                 const { name, factory } = context.types.of(each.live)!;
+                const before = nodesOf(each);
                 built!.replace(each, yield* make(name, factory!, factory!.args?.(each.live)), rules);
+                for (const [path, node] of nodesOf(each)) {
+                    void (nodes.has(node) && before.has(path) && context.replaceNode(before.get(path)!, node));
+                }
             }
             for (const stored of notable) {
                 yield* create(stored);
@@ -144,6 +148,19 @@ export function wantedBy(reviver: Reviver, isReset: boolean): Set<Built> {
         built!.get(each.live) === each &&
         !!context.types.of(each.live)?.factory;
     return new Set(candidates.filter(isCreated));
+}
+
+/** The nodes that a built object and its own parts were built with, by their paths. */
+function nodesOf(built: Built, path = "", found = new Map<string, Node>()): Map<string, Node> {
+    built.items.forEach((item, at) => {
+        const own = `${path}.${built.keys[at] ?? at}`;
+        if (item instanceof Node) {
+            found.set(own, item);
+        } else if (item instanceof Built && item.holder === built) {
+            nodesOf(item, own, found);
+        }
+    });
+    return found;
 }
 
 /**

@@ -6,6 +6,7 @@ import type { ISection, IStoredValue } from "../common/records.js";
 import { runNow, type Steps } from "../format/steps.js";
 import type { Player } from "../players/player.js";
 import { poseKey } from "../players/poses.js";
+import { type Registry, registryOf } from "../state/builds.js";
 import { argsOf, keyOf, metadataOf } from "../state/metadata.js";
 import { contentOwners, type Owner } from "../state/owner.js";
 import { has, isPlayerIdsOnly, type Parts } from "../state/parts.js";
@@ -69,8 +70,9 @@ export class WorldState {
         report: Report,
         defer: (check: Steps) => void = runNow,
     ): readonly ISection[] {
-        const { state, keptState, formerCells } = this._parts;
+        const { state, maps, keptState, formerCells } = this._parts;
         formerCells.refileIfDue();
+        this._registry.closedWorld?.beforeCapture(state, report);
         const said = new Set<string>();
         let capture = state.beginCapture(mode, (issue) => said.size < said.add(issue.message).size && report(issue));
         let sections = keptState.capture(capture, parts);
@@ -78,8 +80,17 @@ export class WorldState {
             // An object turned out to be shared after a value with it was read.
             sections = keptState.capture((capture = capture.again()), parts);
         }
+        if (has(parts, "world")) {
+            this._registry.isClosed ||= mode === "strict";
+            registryOf(maps.scene).closedWorld?.nameUnsaved(capture);
+        }
         defer(capture.check());
         return sections;
+    }
+
+    /** Throws if the game has torn its level down, as for an end screen. */
+    public refuseIfTornDown(report: Report): void {
+        this._registry.closedWorld?.refuseIfTornDown(this._parts.state, report);
     }
 
     /**
@@ -91,6 +102,10 @@ export class WorldState {
         const { reason, replacement } = destination;
         if (replacement && isPlayerIdsOnly(replacement.parts) && !maps.isBetweenMaps) {
             return false;
+        }
+        if (!replacement || has(replacement.parts, "world")) {
+            this._registry.closedWorld?.beforeTransition(state, report);
+            this._registry.isClosed = true;
         }
         readiness.cancel();
         cells.abortLoads();
@@ -187,6 +202,7 @@ export class WorldState {
         }
         this._parts.formerCells.invalidate();
         this._replaced = parts;
+        this._registry.closedWorld?.revive(state, parts, report);
         settleDisposed(state, parts, report);
     }
 
@@ -274,6 +290,10 @@ export class WorldState {
         maps.dispose(dyingScene);
         state.pending.replace(null, []);
         state.owners.dispose();
+    }
+
+    private get _registry(): Registry {
+        return registryOf(this._parts.maps.homeScene);
     }
 
     private _mapOf({ map }: IDestination): Nullable<string> {

@@ -252,7 +252,7 @@ test.each([false, true])(
 );
 
 describe("what the game has disposed of", () => {
-    test("is disposed of by a load, and named by the load of an older save", async () => {
+    test("is disposed of by a load, and brought back by the load of an older save", async () => {
         const first = session(buildLevel);
         await ok(first.saves.saveAsync("before"));
         ["coin", "fire", "opening", "lamp"].forEach((name) => first.made[name].dispose());
@@ -264,8 +264,10 @@ describe("what the game has disposed of", () => {
             expect([scene.particleSystems, scene.animationGroups, scene.lights]).toEqual([[], [], []]);
             await ok(saves.saveAsync("after"));
         }
-        const { issues } = await ok(saves.loadAsync("before"));
-        expect(issues.map(({ message }) => message).join()).toMatch(/particleSystem:fire.*level\/coin/);
+        expect((await ok(saves.loadAsync("before"))).issues).toEqual([]);
+        expect([made.coin.isDisposed(), made.opening.targetedAnimations.length]).toEqual([false, 1]);
+        const lists = [scene.particleSystems, scene.animationGroups, scene.lights];
+        expect(lists.flat().map(({ name }) => name)).toEqual(["fire", "slide", "lamp"]);
     });
 
     test("comes back with its map", async () => {

@@ -1,0 +1,175 @@
+// Under `SaveAll`, each thing in a scene is saved, made again by `create` or a prefab, left out by `filter`, or named.
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
+import { Node } from "@babylonjs/core/node.js";
+import type { Scene } from "@babylonjs/core/scene.js";
+import type { Report } from "../common/issues.js";
+import { guard } from "../common/notify.js";
+import { Failure } from "../common/result.js";
+import { type IClosedWorld, registryOf } from "../state/builds.js";
+import type { Capture } from "../state/capture.js";
+import { defaultId, entries, type Entry } from "../state/entry.js";
+import type { GameState } from "../state/gameState.js";
+import type { Parts } from "../state/parts.js";
+import { assets } from "./asset.js";
+import { DisposedContent, rejoin, type Thing } from "./disposedContent.js";
+import { callAbove, calls, type ICall, LateContent, lateIssue } from "./lateContent.js";
+
+/** A game with fewer meshes than this may well lose them all in play. */
+const MinMeshesOfLevel = 3;
+
+/** A call of `SaveAll`, as far as it can cover more later. */
+export interface ICover extends ICall {
+    /** Covers these nodes and assets too. */
+    add(things: readonly Thing[]): void;
+    /** For a whole scene: covers what has come since the call, and notes its `state` as built. */
+    close?(): void;
+}
+
+/** What `SaveAll` does for one scene as the game saves, loads and starts. */
+export class ClosedWorld implements IClosedWorld {
+    public readonly disposed: DisposedContent;
+    /** The calls that are waiting for the game's first load or start. */
+    public readonly open: ICover[] = [];
+    private readonly _logged = new Set<string>();
+    /** The nodes that instances with a `create` are known to hold, or to have held. */
+    private readonly _held = new WeakSet<Node>();
+
+    /** The one of a scene, which this makes if need be. */
+    public static Of(scene: Scene): ClosedWorld {
+        return (registryOf(scene).closedWorld ??= new ClosedWorld(scene)) as ClosedWorld;
+    }
+
+    private constructor(private readonly _scene: Scene) {
+        this.disposed = new DisposedContent(_scene);
+    }
+
+    public beforeTransition(state: GameState, report: Report): void {
+        const closing = registryOf(this._scene).isClosed ? [] : this.open;
+        guard("SaveAll's filter", () => this._adoptRebuilt(state), report);
+        if (closing.length > 0) {
+            this.disposed.markEarly();
+            closing.forEach((call) => guard("SaveAll's filter", () => call.options && call.close!(), report));
+        }
+        this.open.length = 0;
+    }
+
+    public beforeCapture(state: GameState, report: Report): void {
+        guard("SaveAll's filter", () => this._adoptRebuilt(state), report);
+    }
+
+    public nameUnsaved({ references: { state, report }, values }: Capture): void {
+        const late = new LateContent(this._scene, state.world, values.heldNodes);
+        const things = guard("SaveAll's filter", () => [...late.nodes(), ...late.assets()], report);
+        if (things?.length) {
+            report(lateIssue(things, this._logged));
+        }
+    }
+
+    public refuseIfTornDown(state: GameState, report: Report): void {
+        const isLevel = (mesh: AbstractMesh): boolean =>
+            entries.has(mesh) &&
+            mesh.isVisible &&
+            !mesh.infiniteDistance &&
+            mesh.getTotalVertices() > 0 &&
+            mesh.isEnabled() &&
+            !state.world.isPlayersNode(mesh);
+        const isCleared = (): boolean =>
+            !this._scene.meshes.some(isLevel) &&
+            [...this.disposed.kept.keys()].filter(({ node }) => node && "isPickable" in node).length >=
+                MinMeshesOfLevel;
+        if (isCleared() && (this.beforeCapture(state, report), isCleared())) {
+            const message = "The game has disposed of all that it built to be seen, so no autosave records that.";
+            report({ code: "skippedSave", message });
+            throw new Failure("notInProgress", message);
+        }
+    }
+
+    public revive(state: GameState, parts: Parts, report: Report): void {
+        this.disposed.revive(state, parts, report);
+    }
+
+    public replaceNode(old: Node, node: Node, state: GameState): void {
+        const pairs: [Entry, Node][] = [];
+        const pair = (former: Node, heir: Node): void => {
+            const entry = entries.get(former);
+            const children = heir.getChildren();
+            if (entry?.options.isImplicit && !entries.has(heir)) {
+                pairs.push([entry, heir]);
+            }
+            for (const child of former.getChildren()) {
+                const index = children.findIndex(({ name }) => name === child.name);
+                void (index >= 0 && pair(child, children.splice(index, 1)[0]));
+            }
+        };
+        pair(old, node);
+        if (pairs.length > 0) {
+            old.dispose();
+            pairs.forEach(([entry, heir]) => this.disposed.kept.has(entry) && this._replace(entry, heir, state));
+        }
+    }
+
+    public dispose(): void {
+        [...this.disposed.kept.keys()].forEach((entry) => this.disposed.release(entry));
+    }
+
+    /** Gives what the game has built again the place of the disposed thing of its name, class and size. */
+    private _adoptRebuilt(state: GameState): void {
+        if (this.disposed.kept.size === 0) {
+            return;
+        }
+        const vacant = new Map<string, Entry[]>();
+        for (const [entry, { thing }] of this.disposed.kept) {
+            if (!state.owners.game.disposed.has(entry.id)) {
+                // The game has given the new one a `SaveBehavior`, or called `SaveAll` on it.
+                this.disposed.release(entry);
+            } else if (entry.options.isImplicit) {
+                const key = makeOf(thing, entry.name);
+                void (vacant.get(key)?.push(entry) ?? vacant.set(key, [entry]));
+            }
+        }
+        const late = new LateContent(this._scene, state.world, this._held);
+        const find = (): Thing[] => [...late.nodes(), ...late.assets()].filter((thing) => vacant.has(makeOf(thing)));
+        let found = find();
+        if (found.length > 0 && state.settings.types.hasFactories) {
+            const capture = state.beginCapture("lenient", () => undefined);
+            const holders = state.owners.allEntries().filter((each) => each.values.hasValues || each.aspects?.metadata);
+            holders.forEach((entry) => capture.record(entry));
+            capture.values.heldNodes.forEach((node) => this._held.add(node));
+            found = find();
+        }
+        vacant.forEach((list) => list.sort((a, b) => b.order - a.order));
+        // Assets first, since a mesh notes which material it has.
+        for (const thing of found.sort((a, b) => Number(a instanceof Node) - Number(b instanceof Node))) {
+            const old = vacant.get(makeOf(thing))!.pop();
+            void (old && this._replace(old, thing, state));
+        }
+    }
+
+    private _replace(old: Entry, thing: Thing, state: GameState): void {
+        const { owners } = state;
+        const registry = registryOf(this._scene);
+        const own = calls.get(old.node ?? old.asset!.host ?? this._scene);
+        const call = (own?.options ? own : callAbove(null, this._scene)) as ICover | undefined;
+        call?.add([thing]);
+        const entry = thing instanceof Node ? entries.get(thing) : assets.get(thing)?.entry;
+        if (entry && registry.unassigned.delete(entry)) {
+            // The next session builds the old one, so that is what play is compared with.
+            const { id, name, initial, initialParent } = old;
+            const parent = initialParent?.isDisposed() ? entry.initialParent : initialParent;
+            Object.assign(entry, { id, name, initial, initialParent: parent });
+            rejoin(entry, state);
+            void (owners.game.namesakes?.has(name) && owners.game.namesakes.add(entry, true));
+            // A restore that has given the old one a saved record passes that on itself, and then does the same.
+            if (old.node && !(typeof old.restoring === "object" && old.restoring.record.id)) {
+                old.formerRef = state.references().savedRefOf(thing as Node);
+            }
+            this.disposed.release(old);
+        }
+    }
+}
+
+/** What a rebuilt thing has in common with the one before it. `path` is a node's path of ids when it was built. */
+function makeOf(thing: Thing, path?: string): string {
+    const name = thing instanceof Node ? (path ?? defaultId(thing)) : thing.name;
+    return `${thing.getClassName()} ${(thing as AbstractMesh).getTotalVertices?.()} ${name}`;
+}
