@@ -27,11 +27,12 @@ const CallSaveAll = "Call SaveAll(scene) once it is there, or SaveAll on the con
 /** The hint for a thing that is there on one side only. */
 export function existenceHint({ kind, id }: ISubject, isGone: boolean): string {
     if (kind !== "node") {
-        return `${isGone ? "Make it again" : "Dispose of it"} in an onRestored, by a saved value that says whether it is there.`;
+        const advice = `${isGone ? "Make it again" : "Dispose of it"} in an onRestored, by a saved value that says whether it is there.`;
+        return isGone && kind === "animationGroup" ? `${advice} Or call SaveAll(scene).` : advice;
     }
     const name = variableFor(id);
     return isGone
-        ? `A load cannot bring back what was disposed. Add ${name}.addBehavior(new SaveBehavior()), and call SaveBehavior.Get(${name}).destroy() in place of dispose().`
+        ? `To have a load bring back what was disposed, call SaveAll(scene). Or add ${name}.addBehavior(new SaveBehavior()), and call SaveBehavior.Get(${name}).destroy() in place of dispose().`
         : `A load does not know of it. Make it from a prefab, with game.world.spawn(${JSON.stringify(name)}), or dispose of it in an onRestored.`;
 }
 

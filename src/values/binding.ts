@@ -172,7 +172,7 @@ export class ValueBinding {
             const box = this.state ? undefined : this._readBox();
             const live = box ? (waitingIn(box)?.slots?.get("value") ?? box.value) : this.state;
             this._last = walker.store(live, this._last);
-            if (isObject(live)) {
+            if (isObject(live) || built?.root instanceof Built) {
                 capture.checks.push(() => this.nameLosses(name, context.report, live));
             }
         } catch (error) {

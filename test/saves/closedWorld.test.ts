@@ -102,6 +102,18 @@ describe("what play makes", () => {
     });
 });
 
+test("a changed instance that has taken itself out of its mesh's metadata is named", async () => {
+    const { scene, saves } = createGame();
+    const keeper = new (class Keeper {
+        isAwake = true;
+    })();
+    const mesh = Object.assign(createBox(scene, "keeper"), { metadata: { keeper } as any });
+    SaveAll(scene);
+    keeper.isAwake = false;
+    mesh.metadata = null;
+    expect(await messagesOf(saves.saveAsync("a"))).toContain("Keeper");
+});
+
 describe("an autosave", () => {
     const boot = (store?, options = {}) => {
         const session = createGame({ store, ...options });
