@@ -5,7 +5,8 @@ import { Continuity, type IContinuityOptions, type ISaveStore, MemoryStore } fro
 import { CreateSaveHandler, HttpStore, SyncedStore } from "babylon-continuity/cloud";
 import { CreateSeal } from "babylon-continuity/seal";
 import { median } from "./figures.js";
-import { createWorld, type IPlatform, must, watch } from "./savesWork.js";
+import { markedObjects } from "./savesKinds.js";
+import { type IPlatform, must, watch } from "./savesWork.js";
 
 export const RoundTripMs = 100;
 
@@ -46,7 +47,7 @@ async function compareSaves(
     between = async () => {},
 ) {
     const worlds = variants.map((options, index) =>
-        createWorld(platform, count, { gameId: `${count}-${index}`, ...options }),
+        markedObjects(platform.store, count, { gameId: `${count}-${index}`, ...options }),
     );
     const samples = worlds.map(() => [] as { stall: number; total: number }[]);
     for (let round = 0; round < 47; round++) {

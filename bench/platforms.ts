@@ -1,6 +1,6 @@
 // Runs measurements in Chromium, on IndexedDB, and in Node, on a FileStore. pages/saves.ts holds those that a page can run.
-import { FileStore } from "babylon-continuity/node";
-import { mkdtempSync, rmSync } from "node:fs";
+import { FileStore, LoadHavokAsync } from "babylon-continuity/node";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { getHeapStatistics } from "node:v8";
@@ -16,6 +16,7 @@ async function runInNode(folder: string, work: object, reportAll: ReportAll) {
     const platform: IPlatform = {
         store: new FileStore(folder),
         nextTask: (callback) => void setImmediate(callback),
+        loadHavok: LoadHavokAsync,
         memory: (collect) => {
             if (collect) {
                 globalThis.gc!();
@@ -30,7 +31,8 @@ async function runInNode(folder: string, work: object, reportAll: ReportAll) {
 async function runInChromium(folder: string, _work: object, reportAll: ReportAll) {
     // An isolated page has a clock that is fine enough.
     const headers = { "cross-origin-opener-policy": "same-origin", "cross-origin-embedder-policy": "require-corp" };
-    const server = await servePage("bench/pages/saves.ts", { headers });
+    const files = { "/HavokPhysics.wasm": readFileSync("node_modules/@babylonjs/havok/lib/esm/HavokPhysics.wasm") };
+    const server = await servePage("bench/pages/saves.ts", { headers, files });
     const options = launchOptions();
     options.args.push("--js-flags=--expose-gc", "--enable-precise-memory-info");
     const browser = await chromium.launchPersistentContext(folder, options);

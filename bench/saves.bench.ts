@@ -12,9 +12,9 @@ async function reportAll(where: string, measure: Measure<typeof work>) {
         report(`${where}: ${name}`, ours / theirs, { atMost }, `${show(ours)} / ${show(theirs)}`);
 
     const { first, usual, serializerSave, serializerBytes } = await measure("measureStalls");
-    ratio("longest stall of a save, to JSON's", usual.saveStall, usual.jsonSave, 0.5);
-    ratio("the same with 1 % changed", usual.fewStall, usual.fewJson, 0.35);
-    ratio("longest stall of a load, to JSON's", usual.loadStall, usual.jsonLoad, 0.75);
+    ratio("longest stall of a save, to JSON's", usual.saveStall, usual.jsonSave, 0.4);
+    ratio("the same with 1 % changed", usual.fewStall, usual.fewJson, 0.3);
+    ratio("longest stall of a load, to JSON's", usual.loadStall, usual.jsonLoad, 0.4);
     ratio("bytes, to JSON's", usual.bytes, usual.jsonBytes, 0.3, kb);
     ratio("stall of the very first save, to JSON's first", first.saveStall, first.jsonSave, 1);
     ratio("stall of the very first load, to JSON's first", first.loadStall, first.jsonLoad, 1);
@@ -22,6 +22,25 @@ async function reportAll(where: string, measure: Measure<typeof work>) {
     ratio("a load from call to result, to JSON's stall", usual.loadTotal, usual.jsonLoad);
     ratio("SceneSerializer's stall, to JSON's", serializerSave, usual.jsonSave);
     ratio("SceneSerializer's bytes, to JSON's", serializerBytes, usual.jsonBytes, undefined, kb);
+
+    for (const [kind, name, atMost] of [
+        ["spawns", "3,000 spawns", 1],
+        ["unmarkedMeshes", "10,000 meshes under SaveAll", 1],
+        ["havokBodies", "3,000 Havok bodies", 1.5],
+        ["nestedObjects", "a state built with 10,000 nested objects", 1.5],
+        ["nestedObjectsOfPlay", "a state of 10,000 nested objects that play made", 1.5],
+    ] as const) {
+        const { saveStall, jsonSave, loadStall, jsonLoad } = await measure("measureKind", kind);
+        ratio(`${name}: stall of a save`, saveStall, jsonSave, atMost);
+        ratio(`${name}: stall of a load`, loadStall, jsonLoad, atMost);
+    }
+    for (const [kind, name] of [
+        ["longText", "a text of 2 MB"],
+        ["manyNumbers", "500,000 numbers"],
+    ]) {
+        const { saveTotal, jsonSave } = await measure("measureKind", kind);
+        ratio(`${name}: a save from call to result`, saveTotal, jsonSave, 10);
+    }
 
     const slots = await measure("measureSlots");
     const sizes = `${kb(slots.largeBytes)} to ${kb(slots.smallBytes)}`;

@@ -8,6 +8,7 @@ import { SceneSerializer } from "@babylonjs/core/Misc/sceneSerializer.js";
 import { Scene } from "@babylonjs/core/scene.js";
 import { Continuity, type ISaveStore, type Result, SaveBehavior } from "babylon-continuity";
 import { median, time } from "./figures.js";
+import * as kinds from "./savesKinds.js";
 
 Logger.LogLevels = Logger.NoneLogLevel;
 
@@ -18,6 +19,7 @@ export interface IPlatform {
     nextTask(callback: () => void): void;
     /** Bytes in use, after a collection if asked. */
     memory(collect?: boolean): number;
+    loadHavok(): Promise<unknown>;
 }
 
 export function must<T>(result: Result<T>) {
@@ -43,65 +45,11 @@ export function watch(platform: IPlatform, work: () => unknown, onBeat = () => {
     });
 }
 
-/** `count` instances with three state fields each, and the baseline's way to save and load them. */
-export function createWorld(platform: IPlatform, count: number, options = {}) {
-    const scene = new Scene(new NullEngine());
-    const { saves } = new Continuity(scene, {
-        gameId: `${count}`,
-        store: platform.store,
-        thumbnails: { kinds: [] },
-        ...options,
-    });
-    const source = CreateBox("crate", {}, scene);
-    const objects = Array.from({ length: count }, (_, index) => {
-        const node = source.createInstance(`crate${index}`);
-        const state = { health: 100, isOpen: false, loot: "none" };
-        node.addBehavior(new SaveBehavior({ state }), true);
-        return { node, state };
-    });
-    const byId = new Map(objects.map((object) => [object.node.id, object]));
-    return {
-        scene,
-        saves,
-        checksum: () => objects.reduce((sum, { node, state }) => sum + node.position.x + state.health, 0),
-        moveAll(share = 1) {
-            for (const { node, state } of objects.slice(0, count * share)) {
-                node.position.set(Math.random() * 1000 - 500, Math.random() * 50, Math.random() * 1000 - 500);
-                node.rotation.y = Math.random() * 2 * Math.PI;
-                state.health = Math.floor(Math.random() * 100);
-                state.isOpen = Math.random() < 0.5;
-                state.loot = ["none", "gold", "sword"][Math.floor(Math.random() * 3)];
-            }
-        },
-        toJson: () =>
-            JSON.stringify(
-                objects.map(({ node, state }) => ({
-                    id: node.id,
-                    position: node.position.asArray(),
-                    rotation: node.rotation.asArray(),
-                    scaling: node.scaling.asArray(),
-                    enabled: node.isEnabled(false),
-                    state,
-                })),
-            ),
-        fromJson(json: string) {
-            for (const record of JSON.parse(json)) {
-                const { node, state } = byId.get(record.id)!;
-                node.position.fromArray(record.position);
-                node.rotation.fromArray(record.rotation);
-                node.scaling.fromArray(record.scaling);
-                node.setEnabled(record.enabled);
-                Object.assign(state, record.state);
-            }
-        },
-    };
-}
-
 const mediansOf = (rounds: Record<string, number>[]) =>
     Object.fromEntries(Object.keys(rounds[0]).map((name) => [name, median(rounds.map((round) => round[name]))]));
 
 /** One save and one load, with every object moved before each. */
-async function saveAndLoad(platform: IPlatform, world: ReturnType<typeof createWorld>, before = () => {}, onBeat?) {
+async function saveAndLoad(platform: IPlatform, world: kinds.IWorld, before = () => {}, onBeat?) {
     let bytes = 0;
     const save = async () => (bytes = must(await world.saves.saveAsync("a")).info.byteLength);
     world.moveAll();
@@ -124,7 +72,7 @@ async function saveAndLoad(platform: IPlatform, world: ReturnType<typeof createW
 }
 
 /** The same by the baseline. */
-async function stringifyAndParse(platform: IPlatform, world: ReturnType<typeof createWorld>) {
+async function stringifyAndParse(platform: IPlatform, world: kinds.IWorld) {
     let json = "";
     world.moveAll();
     const jsonSave = (await watch(platform, () => (json = world.toJson()))).stall;
@@ -135,7 +83,7 @@ async function stringifyAndParse(platform: IPlatform, world: ReturnType<typeof c
 
 /** Stalls and sizes at 10,000 objects, each round beside the baseline's. */
 export async function measureStalls(platform: IPlatform) {
-    const world = createWorld(platform, 10_000);
+    const world = kinds.markedObjects(platform.store);
     // What is left over from building the scene is no part of its first save.
     await new Promise((resolve) => setTimeout(resolve, 2000));
     const rounds: Record<string, number>[] = [];
@@ -154,9 +102,20 @@ export async function measureStalls(platform: IPlatform) {
     return { first: rounds[0], usual: mediansOf(rounds), serializerSave, serializerBytes };
 }
 
+/** The same for one of the other kinds of game. */
+export async function measureKind(platform: IPlatform, kind: string) {
+    const world: kinds.IWorld = kinds[kind](platform.store, kind === "havokBodies" ? await platform.loadHavok() : undefined);
+    const rounds: Record<string, number>[] = [];
+    for (let round = 0; round < 15; round++) {
+        rounds.push({ ...(await saveAndLoad(platform, world)), ...(await stringifyAndParse(platform, world)) });
+    }
+    world.scene.getEngine().dispose();
+    return mediansOf(rounds);
+}
+
 /** The time of a save and a load beside the baseline's, and the most memory that either adds to the scene's. */
 export async function measureGrowth(platform: IPlatform, count: number) {
-    const world = createWorld(platform, count);
+    const world = kinds.markedObjects(platform.store, count);
     // A page frees the buffers of earlier work a while after a collection, which would hide what this work adds.
     platform.memory(true);
     await new Promise((resolve) => setTimeout(resolve, 2000));

@@ -1,3 +1,4 @@
+import HavokPhysics from "@babylonjs/havok";
 import { IndexedDbStore } from "babylon-continuity";
 import * as cloudWork from "../cloudWork.js";
 import * as work from "../savesWork.js";
@@ -6,6 +7,7 @@ const { port1, port2 } = new MessageChannel();
 
 const platform: work.IPlatform = {
     store: new IndexedDbStore(),
+    loadHavok: () => HavokPhysics({ locateFile: () => "/HavokPhysics.wasm" }),
     nextTask: (callback) => {
         port1.onmessage = callback;
         port2.postMessage(0);
