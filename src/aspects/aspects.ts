@@ -9,14 +9,18 @@ import type { Entry } from "../state/entry.js";
 import type { References } from "../state/references.js";
 import { ValueBinding } from "../values/binding.js";
 import { applyFlat } from "../values/flatValues.js";
+import { isObject } from "../values/kinds.js";
 import type { IStateOptions } from "../values/savedValues.js";
 import { copyData, hashValue, isSameData } from "../values/storedData.js";
 import type { TypeRegistry } from "../values/types.js";
-import type { ValueCapture } from "../values/valueCapture.js";
+import type { Scope, ValueCapture } from "../values/valueCapture.js";
 import type { Aspect, IAspectContext } from "./aspect.js";
 
 const NoSections: readonly string[] = [];
 const NoNames: readonly string[] = [];
+
+/** By the first object that a target was built with, such as its material: the built state of the last such target. */
+const twins = new WeakMap<object, { list: object; held: unknown[]; built: unknown[]; last: Fields }>();
 
 /** A saved aspect that waits for a section to be built, with what the target had meanwhile. */
 interface IWaitingAspect {
@@ -34,7 +38,7 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
     private _held: unknown[] = [];
     private _built: unknown[] = [];
     private _values: unknown[] = [];
-    private _last: Fields = {};
+    public last: Fields = {};
     private _waiting: Map<string, IWaitingAspect> | undefined;
 
     /**
@@ -62,12 +66,21 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
     public noteBuilt(types: TypeRegistry | undefined): void {
         const target = this._target;
         this.references = undefined;
-        this._held = this._list.map((aspect) => aspect.hold?.(target));
-        this._built = this._list.map((aspect, at) => keep(aspect.read(target, this._held[at], this), this._built[at]));
-        this._values = [...this._built];
+        const held = this._list.map((aspect) => aspect.hold?.(target));
+        const built = this._list.map((aspect, at) => keep(aspect.read(target, held[at], this), this._built[at]));
+        // Targets that are built alike share all this, which keeps a capture in the processor's cache.
+        const key = held.find(isObject) ?? this._list;
+        const twin = twins.get(key);
+        const isTwin =
+            twin?.list === this._list &&
+            held.every((each, at) => each === twin.held[at]) &&
+            isSameData(built, twin.built);
+        this._held = isTwin ? twin.held : held;
+        this._values = this._built = isTwin ? twin.built : built;
+        this.last = isTwin ? twin.last : this._fieldsOf(undefined, NoNames);
+        twins.set(key, isTwin ? twin : { list: this._list, held, built, last: this.last });
         this.metadata?.leave();
         this.metadata = this._hasMetadata ? this._bindMetadata(() => (target as Fields).metadata, types) : undefined;
-        this._last = this._fieldsOf(undefined, NoNames);
     }
 
     public hashBuilt(seed: number): number {
@@ -75,32 +88,60 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
         return hashValue({ value }, this.metadata?.hashBuilt(seed) ?? seed);
     }
 
-    public capture(references: References, values: ValueCapture, scope: string): Fields {
-        const { _target: target, _list: list, _held: held, _values: last } = this;
+    public capture(references: References, values: ValueCapture, scope: Scope): Fields {
+        const { _target: target, _list: list, _held: held } = this;
+        let last = this._values;
         let isChanged = false;
         this.references = references;
         for (let at = 0; at < list.length; at++) {
             const value = list[at].read(target, held[at], this);
             if (value !== last[at] || this._waiting) {
                 const next = this._toStored(value, at);
-                isChanged ||= !Object.is(next, last[at]);
-                last[at] = next;
+                if (!Object.is(next, last[at])) {
+                    last = this._values = isChanged ? last : [...last];
+                    last[at] = next;
+                    isChanged = true;
+                }
             }
         }
         this.references = undefined;
         const binding = this.metadata ?? (this._hasMetadata ? this._needMetadata(references) : undefined);
         const metadata = binding?.capture(`${this.entry.id}.metadata`, references, values, scope);
-        if (isChanged || metadata !== this._last.metadata) {
+        if (isChanged || (binding && metadata !== this.last.metadata)) {
             const touched = list.filter(
                 (aspect, at) => !(aspect.isAsBuilt?.(target, held[at]) ?? isSameData(last[at], this._built[at])),
             );
             const names = touched.map(({ name }) => name).concat(this._waiting ? [...this._waiting.keys()] : []);
-            this._last = this._fieldsOf(
+            this.last = this._fieldsOf(
                 metadata,
                 !metadata || binding!.isAsBuilt(metadata, references) ? names : [...names, "metadata"],
             );
         }
-        return this._last;
+        return this.last;
+    }
+
+    public expect(saved: Fields | undefined): readonly unknown[] | undefined {
+        const { _list: list, _built: built } = this;
+        const expected = list.map(({ name }, at) =>
+            saved?.[name] === undefined ? built[at] : (saved[name] ?? undefined),
+        );
+        const isKnown = (name: string, at: number): boolean =>
+            isSameData(expected[at], built[at]) || !!(saved?.touched as string[])?.includes?.(name);
+        const isUsual =
+            !saved?.isDisposed && list.every(({ name, isAlwaysWritten }, at) => !isAlwaysWritten && isKnown(name, at));
+        return !isUsual ? undefined : isSameData(expected, built) ? built : expected;
+    }
+
+    public reads(expected: readonly unknown[], references: References): boolean {
+        const { _target: target, _list: list, _held: held } = this;
+        let isSame = !this._waiting?.size;
+        this.references = references;
+        for (let at = 0; isSame && at < list.length; at++) {
+            const value = list[at].read(target, held[at], this);
+            isSame = value === expected[at] || isSameData(value, expected[at]);
+        }
+        this.references = undefined;
+        return isSame;
     }
 
     public apply(saved: Fields | undefined, phase: "beforePlaces" | "afterPlaces", references: References): void {
@@ -118,8 +159,8 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
                 this._apply(at, saved?.[list[at].name], saved?.touched, references);
             }
         }
-        if (!isBefore && (saved?.metadata || this.metadata || this._hasMetadata)) {
-            this._applyMetadata(saved?.metadata, references);
+        if (!isBefore) {
+            this.applyMetadata(saved?.metadata, references);
         }
     }
 
@@ -161,7 +202,10 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
         return binding;
     }
 
-    private _applyMetadata(saved: unknown, references: References): void {
+    public applyMetadata(saved: unknown, references: References): void {
+        if (!saved && !this.metadata && !this._hasMetadata) {
+            return;
+        }
         const binding = this.metadata ?? this._needMetadata(references);
         const name = `${this.entry.id}.metadata`;
         try {

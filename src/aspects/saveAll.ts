@@ -133,6 +133,7 @@ export function SaveAll(target: Scene | AssetContainer | TransformNode, options:
             const entry = entries.get(node)!;
             entry.aspects?.metadata?.leave();
             entry.aspects = undefined;
+            entry.settle();
             if (entry.options.isImplicit) {
                 node.removeBehavior(SaveBehavior.Get(node)!);
             }
@@ -172,6 +173,7 @@ function addNode(node: Node, options: EntryOptions, metadataOptions: IStateOptio
     aspects.noteBuilt(context?.types);
     if (entry.owner && context) {
         entry.join(context);
+        entry.settle();
     }
 }
 

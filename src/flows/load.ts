@@ -6,6 +6,7 @@ import { decodeAhead } from "../format/chunks.js";
 import { runSlicedAsync, type Steps } from "../format/steps.js";
 import { controllerWatches } from "../motion/controllerWatches.js";
 import type { IReadSave } from "../slots/profile.js";
+import { DirectLoad } from "../state/directLoad.js";
 import { checkRecords, metadataOf } from "../state/metadata.js";
 import { has, intersect, type Parts, partsOf, selectParts } from "../state/parts.js";
 import { type Call, callAsync } from "./call.js";
@@ -53,7 +54,7 @@ export class Loads {
                 if (!checkpoint) {
                     throw new Failure("notFound", "There is no checkpoint in memory to retry from.");
                 }
-                return this._planOf(checkpoint, null, () => ({}));
+                return this._prepareAsync(this._planOf(checkpoint, null, () => ({})));
             }),
         );
     }
@@ -67,10 +68,11 @@ export class Loads {
                 if (steps > points.length) {
                     throw new Failure("notFound", `Cannot go back ${steps} rewind points: there are ${points.length}.`);
                 }
-                return this._planOf(points[points.length - steps], null, () => {
+                const plan = this._planOf(points[points.length - steps], null, () => {
                     playthrough.rewindPoints = epoch === playthrough.epoch ? points.slice(0, -steps) : [];
                     return {};
                 });
+                return this._prepareAsync(plan);
             });
         });
     }
@@ -135,14 +137,19 @@ export class Loads {
             playthrough.currentSlot = own;
             return { info };
         });
-        await runSlicedAsync(this._decodeAhead(plan));
+        return { ...(await this._prepareAsync(plan)), slot };
+    }
+
+    /** Does in slices what need not be done in the frame that applies the load. */
+    private async _prepareAsync<T extends object>(plan: IPlan<T>): Promise<IPlan<T>> {
+        const direct = await runSlicedAsync(this._decodeAhead(plan));
         await controllerWatches.get(this._context.worldParts.maps.scene)?.prepareForLoadAsync();
-        return { ...plan, slot };
+        return { ...plan, replacement: { ...plan.replacement!, direct } };
     }
 
     /** Decodes and checks what the load will apply at once. Other maps, and cells that are not loaded, stay encoded. */
-    private *_decodeAhead({ map, replacement }: IPlan): Steps {
-        const { maps, cells } = this._context.worldParts;
+    private *_decodeAhead({ map, replacement }: IPlan): Steps<DirectLoad | undefined> {
+        const { state, maps, cells } = this._context.worldParts;
         const destination = map === undefined ? maps.lastOpened : map;
         for (const section of replacement!.sections) {
             const { map: its = destination, cell } = metadataOf(section);
@@ -151,6 +158,8 @@ export class Loads {
                 yield* checkRecords(section);
             }
         }
+        const isDirect = replacement!.parts === null && destination === maps.map && !maps.isBetweenMaps;
+        return isDirect ? yield* DirectLoad.Plan(state, replacement!.sections) : undefined;
     }
 
     private _planOf<T extends object>(save: ISave, wanted: Parts, onApplied: () => T): IPlan<T> {

@@ -39,8 +39,8 @@ export function decodeTokens(plain: Uint8Array): Token[] {
 }
 
 /** The block for `plain`, which must be shorter than 64 KiB. */
-export function packBlock(plain: Uint8Array): Uint8Array {
-    const isKeptPlain = plain.length < MinDeflatedLength || isNoise(plain);
+export function packBlock(plain: Uint8Array, staysPlain = false): Uint8Array {
+    const isKeptPlain = staysPlain || plain.length < MinDeflatedLength || isNoise(plain);
     const deflated = isKeptPlain ? plain : deflateSync(plain, { level: 2, mem: 1 });
     const stored = deflated.length < plain.length ? deflated : plain;
     const block = new Uint8Array(HeaderLength + stored.length);

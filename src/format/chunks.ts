@@ -44,23 +44,26 @@ const RecordsPerStep = 256;
 
 const contents = new WeakMap<ISection, IContent>();
 
-/** A section that this game has captured. A capture makes thousands, so it is one small object and its content. */
+/** A section that this game has captured. A capture makes thousands, so it is one small object until it is first read. */
 export class CapturedSection implements ISection {
-    public readonly content: IContent;
+    private _content: IContent | undefined = undefined;
 
     public constructor(
         public readonly key: string,
         public readonly owner: ISection["owner"],
-        captured: NonNullable<IContent["captured"]>,
-    ) {
-        this.content = {
+        public readonly captured: NonNullable<IContent["captured"]>,
+    ) {}
+
+    public get content(): IContent {
+        const { captured } = this;
+        return (this._content ??= {
             records: undefined,
             chunk: undefined,
             parts: undefined,
             isCompact: false,
             captured,
             isChecked: true,
-        };
+        });
     }
 
     public get records(): readonly IRecord[] {

@@ -1,7 +1,8 @@
+import { type Fields, setField } from "../common/fields.js";
 import { SavedRef } from "../common/records.js";
 import { readBinary } from "./binary.js";
-import { type Fields, setField } from "../common/fields.js";
 import { checkDepth, damaged, expectThat } from "./faults.js";
+import { readNumbers, readUtf8 } from "./longValues.js";
 import type { Steps } from "./steps.js";
 import type { TokenReader } from "./tokenReader.js";
 import { Kind, MathTypes } from "./tokens.js";
@@ -60,6 +61,11 @@ export function* readValue(input: TokenReader, depth = 0): Steps<unknown> {
         }
         case Kind.Text:
             return yield* input.nextPieces(count);
+        case Kind.Utf8:
+            return yield* readUtf8(input, count);
+        case Kind.Numbers:
+            checkDepth(depth);
+            return yield* readNumbers(input, count);
         case Kind.Binary:
             return yield* readBinary(input, count);
         default:

@@ -67,6 +67,14 @@ export class TokenWriter {
         this.put(bytes);
     }
 
+    /** The same for bytes that are not worth the time that it takes to deflate them. */
+    public putPlainBytes(bytes: Uint8Array): void {
+        this.endBlock();
+        this.count(sizeOf(bytes));
+        this.blocks.push(packBlock(encodeTokens([bytes]), true));
+        this._isPauseDue = true;
+    }
+
     public putNumber(value: number): void {
         this.put(Object.is(value, -0) ? [Kind.NegativeZero, 0] : value);
     }

@@ -21,6 +21,8 @@ export const Kind = {
     Reference: 8,
     Math: 9,
     Binary: 10,
+    Utf8: 11,
+    Numbers: 12,
 } as const;
 
 /** Babylon's types, by the count of a `Math` marker, each with its number of components. */

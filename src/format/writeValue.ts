@@ -1,11 +1,12 @@
+import { isPlainObject } from "../common/fields.js";
 import { SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { writeBinary } from "./binary.js";
-import { isPlainObject } from "../common/fields.js";
 import { checkDepth } from "./faults.js";
+import { isLongNumbers, isLongText, writeNumbers, writeUtf8 } from "./longValues.js";
 import type { Steps } from "./steps.js";
-import { BinaryTypes, Kind, MathTypes } from "./tokens.js";
 import { isSingleToken, type TokenWriter } from "./tokenWriter.js";
+import { BinaryTypes, Kind, MathTypes } from "./tokens.js";
 
 /** Writes a stored value that lies inside `depth` containers. */
 export function* writeValue(out: TokenWriter, value: unknown, depth = 0): Steps {
@@ -24,11 +25,13 @@ export function* writeValue(out: TokenWriter, value: unknown, depth = 0): Steps 
             }
         }
     } else if (Array.isArray(value)) {
-        yield* writeItems(out, Kind.Array, value.length, value, depth);
+        yield* isLongNumbers(value)
+            ? writeNumbers(out, value, depth)
+            : writeItems(out, Kind.Array, value.length, value, depth);
     } else if (isSingleToken(value)) {
         out.put(value);
     } else if (typeof value === "string") {
-        yield* out.putPieces(value);
+        yield* isLongText(value) ? writeUtf8(out, value) : out.putPieces(value);
     } else if (value instanceof Set) {
         yield* writeItems(out, Kind.Set, value.size, value, depth);
     } else if (value instanceof Map) {

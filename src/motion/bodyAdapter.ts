@@ -1,22 +1,25 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
-import type { Node } from "@babylonjs/core/node.js";
 import type { PhysicsMotionType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
+import type { Node } from "@babylonjs/core/node.js";
 import { Free, type IAdapter, type MotionState, Removed, shadow, Stopped } from "./adapter.js";
+import { isAwake } from "./bodyQueries.js";
 import { frozenBodies, hasContacts } from "./contacts.js";
 import {
     AnimatedMotion,
+    DynamicMotion,
     isUsable,
     placeBody,
     placeInstances,
+    placeMovedBody,
     putBack,
     reinsert,
     StaticMotion,
     takeOut,
 } from "./havok.js";
-import { dataOf } from "./internals.js";
+import { dataOf, EventType } from "./internals.js";
 import { forgetPlatform } from "./platforms.js";
-import { readSleep, Sleep, writeSleep } from "./sleep.js";
+import { forgetSleep, readSleep, Sleep, writeSleep } from "./sleep.js";
 
 /** What the game can change about a body and saves hold, beside its place and velocity. */
 export type BodyState = readonly [motionType: PhysicsMotionType, gravityFactor: number, sleep: Sleep];
@@ -32,6 +35,7 @@ interface IKept {
 export const InstanceLength = 9;
 
 const AtRest = [0, 0, 0, 0, 0, 0];
+const scratch = /* @__PURE__ */ new Vector3();
 const adapters = new WeakMap<PhysicsBody, BodyAdapter>();
 
 /** The one adapter of a body. */
@@ -146,6 +150,49 @@ export class BodyAdapter implements IAdapter {
             body.setGravityFactor(gravityFactor, index);
         }
         this._setSleep(sleep, index);
+    }
+
+    /** For `freeBodyOf`: writes what `readVelocity` and then `readState` give from `at` on, and returns how many numbers. */
+    public readInto(numbers: Float64Array, at: number): number {
+        const body = this._body;
+        const type = body.getMotionType();
+        let end = at;
+        for (let part = 0; part < 2 && type !== StaticMotion; part++) {
+            void (part === 0 ? body.getLinearVelocityToRef(scratch) : body.getAngularVelocityToRef(scratch));
+            numbers[end++] = scratch.x;
+            numbers[end++] = scratch.y;
+            numbers[end++] = scratch.z;
+        }
+
+        const isMoving = end > at && (numbers[at] !== 0 || numbers[at + 1] !== 0 || numbers[at + 2] !== 0);
+        numbers[end++] = type;
+        numbers[end++] = body.getGravityFactor();
+        numbers[end++] = type !== DynamicMotion || (isMoving && isAwake(body)) ? Sleep.awake : readSleep(body);
+        return end - at;
+    }
+
+    /** For `freeBodyOf`: takes the body to its node if that `hasMoved`, and gives it a state and a velocity. */
+    public restore(hasMoved: boolean, state: BodyState | undefined, velocity: readonly number[] | null): void {
+        const body = this._body;
+        const isFalling =
+            hasMoved &&
+            state?.[0] === DynamicMotion &&
+            state[2] === Sleep.awake &&
+            body.getEventMask() !== EventType.finished;
+        if (isFalling && body.getMotionType() === DynamicMotion) {
+            placeMovedBody(body);
+            forgetSleep(body);
+            body.setGravityFactor(state[1]);
+        } else {
+            void (hasMoved && this.place());
+            void (state && this.writeState(state));
+        }
+        this._setVelocity(velocity ?? AtRest);
+    }
+
+    /** Whether nothing has stopped it or taken it out of the world. */
+    public get isFree(): boolean {
+        return this._state === Free && !this.linkedNode;
     }
 
     /** The state and then the velocity of each thin instance. */
@@ -302,7 +349,7 @@ export class BodyAdapter implements IAdapter {
     }
 
     private _setVelocity(velocity: readonly number[], index?: number): void {
-        this._body.setLinearVelocity(Vector3.FromArray(velocity), index);
-        this._body.setAngularVelocity(Vector3.FromArray(velocity, 3), index);
+        this._body.setLinearVelocity(scratch.fromArray(velocity), index);
+        this._body.setAngularVelocity(scratch.fromArray(velocity, 3), index);
     }
 }

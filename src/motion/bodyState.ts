@@ -1,6 +1,7 @@
 import type { Pawn } from "../common/types.js";
-import { bodyAdapterOf, type BodyState, InstanceLength } from "./bodyAdapter.js";
+import { type BodyAdapter, bodyAdapterOf, type BodyState, InstanceLength } from "./bodyAdapter.js";
 import { isUsable } from "./havok.js";
+import { joinedTo } from "./joints.js";
 import { bodyOf } from "./kinds.js";
 
 /**
@@ -47,4 +48,12 @@ export function areInstanceBodies(numbers: Float32Array): boolean {
 export function isBodyState(state: unknown): state is BodyState {
     const isChoice = (value: unknown): boolean => value === 0 || value === 1 || value === 2;
     return Array.isArray(state) && isChoice(state[0]) && Number.isFinite(state[1]) && isChoice(state[2]);
+}
+
+/** The adapter of a node's own body, if that is in the world by itself: not stopped, joined to another or one of many. */
+export function freeBodyOf(node: Pawn): BodyAdapter | undefined {
+    const body = bodyOf(node)!;
+    const adapter =
+        isUsable(body) && body.numInstances === 0 && joinedTo(body).length === 0 ? bodyAdapterOf(body) : undefined;
+    return adapter?.isFree ? adapter : undefined;
 }

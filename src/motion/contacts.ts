@@ -94,7 +94,7 @@ class ContactTracker {
     public lose(body: PhysicsBody, afterwards: Presence): void {
         if (!this.isMuted) {
             this._departed.set(body, afterwards);
-            this.contactsOf(body).forEach((contact) => this._lost.add(contact));
+            (this._all.size > 0 ? this.contactsOf(body) : []).forEach((contact) => this._lost.add(contact));
         }
     }
 

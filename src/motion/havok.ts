@@ -79,6 +79,14 @@ export function placeBody(body: PhysicsBody, isStatic: boolean): boolean {
     return hasMoved;
 }
 
+/** `placeBody` for a body that is not static, and whose node is known to have moved. It is awake afterwards. */
+export function placeMovedBody(body: PhysicsBody): void {
+    moveToNode(body, false);
+    if (body.getEventMask() !== EventType.finished) {
+        reinsert(body);
+    }
+}
+
 /** Gives a body as many thin instances as its mesh has, and teleports each to its matrix. */
 export function placeInstances(body: PhysicsBody): void {
     // With none, Babylon keeps the old instances, and would teleport the body to the mesh itself.

@@ -1,19 +1,19 @@
 // Every private member of Babylon and Havok that this folder and `SaveAll` use. A version that lacks one gets a clear
 // error, and test/motion/engine.test.ts or test/saves/saveAll.test.ts fails when an upgrade changes what one does.
 import type { Animatable } from "@babylonjs/core/Animations/animatable.core.js";
-import type { ArcFollowCamera } from "@babylonjs/core/Cameras/followCamera.js";
 import type { Camera } from "@babylonjs/core/Cameras/camera.js";
+import type { ArcFollowCamera } from "@babylonjs/core/Cameras/followCamera.js";
 import { Quaternion, type Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
-import type { Node } from "@babylonjs/core/node.js";
 import type { IParticleSystem } from "@babylonjs/core/Particles/IParticleSystem.js";
 import type { PhysicsRaycastResult } from "@babylonjs/core/Physics/physicsRaycastResult.js";
+import type { HavokPlugin } from "@babylonjs/core/Physics/v2/Plugins/havokPlugin.js";
 import type { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/characterController.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { PhysicsConstraint } from "@babylonjs/core/Physics/v2/physicsConstraint.js";
-import type { HavokPlugin } from "@babylonjs/core/Physics/v2/Plugins/havokPlugin.js";
+import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { HavokPhysicsWithBindings } from "@babylonjs/havok";
@@ -253,13 +253,13 @@ export function partsOf(controller: PhysicsCharacterController): {
 
 // ---------------------------------------------------------------- Nodes
 
-const checkedScenes = new WeakSet<Scene>();
+let areNodesChecked = false;
 
-/** Checks once for each scene, since the members below are read for every node of a load. */
+/** Checks only once, since the members below are read for every node of a load. */
 function privateOf(node: Node): { _children: Nullable<Node[]>; _currentRenderId: number; _isDirty: boolean } {
-    if (!checkedScenes.has(node.getScene())) {
+    if (!areNodesChecked) {
         need(node, "_children _currentRenderId _isDirty");
-        checkedScenes.add(node.getScene());
+        areNodesChecked = true;
     }
     return node as never;
 }

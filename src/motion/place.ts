@@ -1,6 +1,7 @@
 import type { Camera } from "@babylonjs/core/Cameras/camera.js";
 import { Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import type { Node } from "@babylonjs/core/node.js";
 import type { Pawn } from "../common/types.js";
 import { adaptersOf, forEachInTree, links } from "./adapters.js";
 import { controllerWatches } from "./controllerWatches.js";
@@ -50,25 +51,35 @@ export function readTransform(node: Pawn): number[] {
 }
 
 /** The vectors that a node's transform is in. The game may hold them, or share them with other nodes. */
-export type Vectors = readonly [position: unknown, scaling: unknown, rotation: unknown, quaternion: unknown];
+export interface IVectors {
+    readonly builtPosition: unknown;
+    readonly builtScaling: unknown;
+    readonly builtRotation: unknown;
+    readonly builtQuaternion: unknown;
+}
 
-/** A bit for each of `Vectors`, in that order. */
+/** A bit stands for each of these, in this order. */
 const VectorNames = ["position", "scaling", "rotation", "rotationQuaternion"] as const;
 
 /** The vectors of a node. A camera's and a light's count too, where it has them. */
-export function vectorsOf(node: Pawn): Vectors {
+export function vectorsOf(node: Pawn): IVectors {
     const { position, scaling, rotation, rotationQuaternion } = node as TransformNode;
-    return [position, scaling, rotation, rotationQuaternion];
+    return {
+        builtPosition: position,
+        builtScaling: scaling,
+        builtRotation: rotation,
+        builtQuaternion: rotationQuaternion,
+    };
 }
 
-/** A bit for each of a node's vectors that is no longer the one of `built`. */
-export function replacedVectorsOf(node: Pawn, built: Vectors): number {
+/** A bit for each of a node's vectors that is no longer the `built` one. */
+export function replacedVectorsOf(node: Pawn, built: IVectors): number {
     const { position, scaling, rotation, rotationQuaternion: quaternion } = node as TransformNode;
     return (
-        (position === built[0] ? 0 : 1) |
-        (scaling === built[1] ? 0 : 2) |
-        (rotation === built[2] ? 0 : 4) |
-        (quaternion === built[3] ? 0 : 8)
+        (position === built.builtPosition ? 0 : 1) |
+        (scaling === built.builtScaling ? 0 : 2) |
+        (rotation === built.builtRotation ? 0 : 4) |
+        (quaternion === built.builtQuaternion ? 0 : 8)
     );
 }
 
@@ -77,12 +88,13 @@ export function replacedVectorsOf(node: Pawn, built: Vectors): number {
  * been `replaced`. So a load neither cuts off a vector that the game holds, nor writes into one that it shares.
  * Returns whether the node has other vectors now.
  */
-export function restoreVectors(node: Pawn, built: Vectors, replaced: number): boolean {
+export function restoreVectors(node: Pawn, built: IVectors, replaced: number): boolean {
     const differing = replacedVectorsOf(node, built) | replaced;
     for (let index = 0; differing >> index > 0; index++) {
         const name = VectorNames[index];
         const present = (node as TransformNode)[name];
-        const vector = replaced & (1 << index) ? present?.clone() : (built[index] as typeof present);
+        const own = [built.builtPosition, built.builtScaling, built.builtRotation, built.builtQuaternion][index];
+        const vector = replaced & (1 << index) ? present?.clone() : (own as typeof present);
         // A quaternion that is no longer wanted is for `writeTransform` to take away, and an orbit camera owns its position.
         if (differing & (1 << index) && (vector || present) && !readOrbit(node)) {
             // Assigning a rotation takes the quaternion away.
@@ -105,40 +117,55 @@ function toNumbers(p: IParts, s: IParts, r: IParts): number[] {
 }
 
 /** One that has these numbers already is left alone, since it may be a frozen constant. */
-function setVector(vector: Vector3, transform: readonly number[], at: number): void {
+function setVector(vector: Vector3, transform: ArrayLike<number>, at: number): void {
     if (!isAt(vector, transform, at)) {
         vector.set(transform[at], transform[at + 1], transform[at + 2]);
     }
 }
 
-/** Whether a node is a mesh or transform node that nothing holds, drives or simulates, so that its vectors say all. */
-export function isInert(node: Pawn): node is TransformNode {
-    const mayGetController = controllerWatches.get(node.getScene())?.unlinked.size;
+/** Whether a node is held, or linked to a controller or a mover, so that its own vectors may not say where it is. */
+export function isDriven(node: Node): boolean {
+    return hasSuspension(node) || links.has(node);
+}
+
+/** Whether a scene has a controller whose node is not known yet, so that only `writeTransform` may move a node. */
+export function hasUnlinkedController(scene: Scene): boolean {
+    return Boolean(controllerWatches.get(scene)?.unlinked.size);
+}
+
+/** Whether a node's own vectors have the transform of `length` numbers that starts at `at`. */
+export function hasVectors(node: TransformNode, numbers: ArrayLike<number>, at: number, length: number): boolean {
+    const quaternion = node.rotationQuaternion;
     return (
-        node instanceof TransformNode && !bodyOf(node) && !links.has(node) && !hasSuspension(node) && !mayGetController
+        isAt(node.position, numbers, at) &&
+        isAt(node.scaling, numbers, at + 3) &&
+        isAt(quaternion ?? node.rotation, numbers, at + 6) &&
+        (length === 10 ? quaternion?.w === numbers[at + 9] : !quaternion)
     );
 }
 
-/** `writeTransform` for a node that `isInert` and has no children. */
-export function writeInertTransform(node: TransformNode, transform: readonly number[]): void {
-    setVector(node.position, transform, 0);
-    setVector(node.scaling, transform, 3);
-    writeRotation(node, transform);
+/** The same written into a node that is not `isDriven`. Its body and its descendants are left to the caller. */
+export function writeVectors(node: TransformNode, numbers: ArrayLike<number>, at: number, length: number): void {
+    setVector(node.position, numbers, at);
+    setVector(node.scaling, numbers, at + 3);
+    if (length === 9 && !node.rotationQuaternion) {
+        setVector(node.rotation, numbers, at + 6);
+    } else if (length === 10 && node.rotationQuaternion) {
+        node.rotationQuaternion.set(numbers[at + 6], numbers[at + 7], numbers[at + 8], numbers[at + 9]);
+    } else {
+        writeRotation(node, Array.prototype.slice.call(numbers, at, at + length));
+    }
     dropWorldMatrix(node);
 }
 
-function isAt(parts: IParts, transform: readonly number[], at: number): boolean {
+function isAt(parts: IParts, transform: ArrayLike<number>, at: number): boolean {
     return parts.x === transform[at] && parts.y === transform[at + 1] && parts.z === transform[at + 2];
 }
 
 /** Whether the node, and its pin or controller if it has one, have that transform already. */
 function hasTransform(node: TransformNode, transform: readonly number[]): boolean {
-    const rotation: IParts = node.rotationQuaternion ?? node.rotation;
     return (
-        isAt(node.position, transform, 0) &&
-        isAt(node.scaling, transform, 3) &&
-        isAt(rotation, transform, 6) &&
-        (transform.length === 10 ? rotation.w === transform[9] : rotation.w === undefined) &&
+        hasVectors(node, transform, 0, transform.length) &&
         (speaksForItself(node) || isAt(localPositionOf(node, scratch), transform, 0))
     );
 }

@@ -52,6 +52,12 @@ export function writeSleep(body: PhysicsBody, sleep: Sleep, index = 0): void {
     }
 }
 
+/** A body that `writeSleep` was about to put to sleep stays awake. */
+export function forgetSleep(body: PhysicsBody): void {
+    const pending = sleepers.get(havokOfBody(body));
+    void (pending?.size && pending.delete(instanceAt(body, 0)!));
+}
+
 function watchSteps(havok: Havok): Map<IInstance, Sleep> {
     const pending = new Map<IInstance, Sleep>();
     sleepers.set(havok, pending);

@@ -3,7 +3,7 @@ import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Pawn } from "../common/types.js";
 import { type BoneName, parentOf, readBone } from "../motion/bones.js";
-import { readTransform, type Vectors, vectorsOf } from "../motion/place.js";
+import { type IVectors, readTransform, vectorsOf } from "../motion/place.js";
 import { readView } from "../motion/view.js";
 import type { Anchor, RecordExtra } from "../state/metadata.js";
 import type { IPlacement } from "../state/places.js";
@@ -14,7 +14,7 @@ export interface IStart {
     readonly parent: Nullable<Node>;
     readonly bone: BoneName | undefined;
     readonly transform: readonly number[];
-    readonly vectors: Vectors;
+    readonly vectors: IVectors;
 }
 
 /** Every node that has been some player's pawn or camera. */

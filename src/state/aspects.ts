@@ -5,7 +5,7 @@ import type { Fields } from "../common/fields.js";
 import type { Steps } from "../format/steps.js";
 import type { ValueBinding } from "../values/binding.js";
 import type { TypeRegistry } from "../values/types.js";
-import type { ValueCapture } from "../values/valueCapture.js";
+import type { Scope, ValueCapture } from "../values/valueCapture.js";
 import type { Entry } from "./entry.js";
 import type { Owner } from "./owner.js";
 import type { PendingRecords } from "./pending.js";
@@ -17,12 +17,19 @@ export interface IAspects {
     readonly awaitedSections: Iterable<string>;
     /** The node's `metadata`, if it has or had any. */
     readonly metadata: ValueBinding | undefined;
+    /** What `capture` gave last, or would give for the built state. */
+    readonly last: Fields;
+    /** What `reads` compares with to tell that the target has `saved` already; undefined if only `apply` can tell. */
+    expect(saved: Fields | undefined): readonly unknown[] | undefined;
+    reads(expected: readonly unknown[], references: References): boolean;
+    /** The part of `apply` that sets the metadata. */
+    applyMetadata(saved: unknown, references: References): void;
     /** Takes the target as it is now for its built state. */
     noteBuilt(types: TypeRegistry | undefined): void;
     /** A hash of the built state that goes on from `seed`. */
     hashBuilt(seed: number): number;
     /** The same object for as long as nothing changes. Its field `touched` names those that differ from the built ones. */
-    capture(references: References, values: ValueCapture, scope: string): Fields;
+    capture(references: References, values: ValueCapture, scope: Scope): Fields;
     /** Sets the aspects of one phase. Those that `saved` lacks go back to their built state. */
     apply(saved: Fields | undefined, phase: "beforePlaces" | "afterPlaces", references: References): void;
     /** Gives references the objects of sections that were just `built`. */

@@ -1,4 +1,5 @@
-import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { type Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { messageOf } from "../common/issues.js";
@@ -6,23 +7,25 @@ import type { IRecord, ISection, IStoredValue } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
 import { CapturedSection } from "../format/chunks.js";
 import type { Steps } from "../format/steps.js";
-import { readBodyState } from "../motion/bodyState.js";
+import { freeBodyOf, readBodyState } from "../motion/bodyState.js";
 import { parentOf } from "../motion/bones.js";
-import { isInert, readTransform, replacedVectorsOf, worldPositionOf } from "../motion/place.js";
+import { bodyOf } from "../motion/kinds.js";
+import { isDriven, readTransform, replacedVectorsOf, worldPositionOf } from "../motion/place.js";
 import { isEnabled } from "../motion/suspend.js";
 import { readVelocity } from "../motion/velocity.js";
 import type { Built } from "../values/built.js";
 import { readFlat } from "../values/flatValues.js";
 import { isSameData, isSameValue, NoValue } from "../values/storedData.js";
-import { ValueCapture } from "../values/valueCapture.js";
+import { type Scope, ValueCapture } from "../values/valueCapture.js";
 import { changesOf } from "./builtState.js";
 import { Flag, Page, Row } from "./columns.js";
-import type { Entry } from "./entry.js";
+import { entries, type Entry } from "./entry.js";
 import { extraOf, Origin, type OwnerMetadata, type RecordExtra } from "./metadata.js";
 import { isSpawnRoot, type Owner } from "./owner.js";
 import { has, type Parts } from "./parts.js";
 import { parentFields } from "./places.js";
 import type { References } from "./references.js";
+import { readUsualRow, readVectors } from "./usualRows.js";
 import { WorldMatrices } from "./worldMatrices.js";
 
 const point = /* @__PURE__ */ new Vector3();
@@ -33,8 +36,11 @@ const point = /* @__PURE__ */ new Vector3();
  */
 export class Capture {
     public readonly values = new ValueCapture();
-    /** The scope of the owner that is being read. */
-    private _scope = "game";
+    /** Of the owner that is being read. */
+    private _metadata: OwnerMetadata = { kind: "game" };
+    /** The parent of the last usual row, with its world matrix; undefined for one that a player has. */
+    private _parent: Nullable<Node> = null;
+    private _parentMatrix: Nullable<Matrix> | undefined = null;
     private readonly _matrices = new WorldMatrices();
     /** The entries whose flat values have changed. */
     private readonly _changed: Entry[] = [];
@@ -49,23 +55,24 @@ export class Capture {
         private readonly _mode: "strict" | "lenient",
     ) {
         this._page = references.state.page;
+        for (const pawn of references.pawns.keys()) {
+            entries.get(pawn)?.unsettle();
+        }
     }
 
     /** An owner's objects of `parts`. A pending record wins over its object, which has not taken it yet. */
     public section(owner: Owner, metadata: OwnerMetadata, parts: Parts = null): ISection {
         const { references } = this;
+        references.state.direct?.flush(references.report);
         const pending = references.state.pending.recordsOf(owner.key);
         const pendingIds = pending.length > 0 ? new Set(pending.map(({ id }) => id)) : undefined;
         const rows: (Row | IRecord)[] = pendingIds ? [...pending] : [];
-        this._scope = scopeOf(metadata);
+        this._metadata = metadata;
         for (const entry of owner.entries.values()) {
             const isWanted = !parts || has(parts, references.partOf(entry), references.playerOfEntry(entry));
             if (isWanted && !pendingIds?.has(entry.id)) {
-                const row = this._read(entry);
-                const stored =
-                    entry.isChangesOnly && row.part !== "players"
-                        ? (row.changes ??= changesOf(entry, row.toRecord()))
-                        : row;
+                const row = this._readUsual(entry) ?? this._read(entry);
+                const stored = entry.isChangesOnly && row.part !== "players" ? changesIn(entry, row) : row;
                 if (stored) {
                     rows.push(stored);
                 }
@@ -77,7 +84,7 @@ export class Capture {
         const last = owner.lastSection;
         const isSame =
             last?.key === owner.key &&
-            isSameList(last.content.captured!, rows) &&
+            isSameList(last.captured, rows) &&
             (last.owner === metadata || isSameData(last.owner, metadata, true));
         return isSame ? last : (owner.lastSection = new CapturedSection(owner.key, metadata, rows));
     }
@@ -89,6 +96,7 @@ export class Capture {
 
     /** All of an entry's state. */
     public record(entry: Entry): IRecord {
+        this.references.state.direct?.flush(this.references.report);
         return this._read(entry).toRecord();
     }
 
@@ -113,32 +121,73 @@ export class Capture {
 
     /** Names what the captured values lose. It changes nothing, so it may follow in slices. */
     public *check(): Steps {
-        for (const [index, { values, id }] of this._changed.splice(0).entries()) {
-            if (Object.getOwnPropertySymbols(values.flat?.live ?? {}).length > 0) {
+        for (let index = 0; index < this._changed.length; index++) {
+            const { values, id } = this._changed[index];
+            if (Object.getOwnPropertySymbols(values.state ?? {}).length > 0) {
                 yield* values.nameLosses(id, this.references.report);
-            } else if (index % 256 === 255) {
+            } else if (index % 64 === 63) {
                 yield;
             }
         }
+        this._changed.length = 0;
         yield* this.values.check();
     }
 
-    /** Reads an entry into the free end of the page, which becomes its row unless it has an equal one. */
+    private _readUsual(entry: Entry): Row | undefined {
+        const { shape, aspects, initialParent: parent } = entry;
+        const node = entry.node!;
+        const { references } = this;
+        if (
+            !shape ||
+            entry.restoring ||
+            entry.pendingParent ||
+            node.parent !== parent ||
+            bodyOf(node) ||
+            isDriven(node)
+        ) {
+            return undefined;
+        }
+        if (parent !== this._parent) {
+            this._parent = parent;
+            this._parentMatrix =
+                references.playerOf(parent) === undefined ? parent && this._matrices.of(parent) : undefined;
+        }
+        const isShared =
+            references.shares.isInUse && entry.flatState && references.shares.idOf(entry.flatState) !== undefined;
+        if (this._parentMatrix === undefined || isShared || entry.pendingAspects) {
+            return undefined;
+        }
+        // The walk of its metadata may call the game's code, so the row is read after it.
+        const matrix = this._parentMatrix;
+        if (aspects && aspects.capture(references, this.values, scopeOf(this._metadata)) !== shape.aspects) {
+            entry.settle();
+        }
+        const last = entry.row;
+        const row = entry.shape && readUsualRow(entry, entry.shape, this._freePage(), matrix);
+        if (row && row !== last && entry.flatState) {
+            this._changed.push(entry);
+        }
+        return row;
+    }
+
+    /** Reads any entry into the free end of the page, which becomes its row unless it has an equal one. */
     private _read(entry: Entry): Row {
         const { node, values, row: last } = entry;
         const { references } = this;
         // The game's own code runs first, since it may start a capture of its own.
         const flat = !entry.restoring && values.isFlatNow(references.shares) ? values.flat : undefined;
-        const aspects = entry.pendingAspects ?? entry.aspects?.capture(references, this.values, this._scope);
+        const aspects =
+            entry.pendingAspects ?? entry.aspects?.capture(references, this.values, scopeOf(this._metadata));
+        entry.builds = entry.isDoubtful ? entry.builds : undefined;
         let page = this._freePage();
         let value: Built | IStoredValue = flat!;
         let flags = entry.isDestroyed ? Flag.isDestroyed : 0;
-        if (!flat || !readFlat(flat, page.items, page.itemsEnd)) {
+        if (!flat || !readFlat(flat.live, flat.keys, page.items, page.itemsEnd)) {
             value = this._valueOf(entry);
             flags |= !entry.restoring && values.isAsBuilt(value, references) ? Flag.valueAsBuilt : 0;
             page = this._freePage();
         }
-        flags |= (entry.mayBeAbsent ? Flag.mayBeAbsent : 0) | (entry.isPlaceUncertain ? Flag.isPlaceUncertain : 0);
+        flags |= entry.fixedFlags;
 
         // A node that is being disposed has lost its parent already.
         const parent = node && (node.parent ? parentOf(node) : node.isDisposed() ? entry.initialParent : null);
@@ -152,25 +201,33 @@ export class Capture {
             entry.isOrdinary &&
             (!parent || parent === node!.parent);
         let rare = isUsual ? undefined : this._rareFields(entry, parent, player);
-        rare = rare && last && isSameData(rare, last.rare) ? last.rare : rare;
+        const was = last?.shape;
+        rare = rare && was && isSameData(rare, was.rare) ? was.rare : rare;
         const part = entry.group ?? (player === undefined ? "world" : "players");
         const itemCount = value === flat ? flat.keys.length : 0;
-        if (
-            last !== undefined &&
-            last.value === value &&
-            last.aspects === aspects &&
-            last.rare === rare &&
-            last.part === part &&
-            last.id === entry.id &&
-            last.initial === entry.initial &&
-            last.equals(page, length, itemCount)
-        ) {
-            return last;
+        const { id, initial } = entry;
+        const isSameShape =
+            was?.value === value &&
+            was.aspects === aspects &&
+            was.rare === rare &&
+            was.part === part &&
+            was.id === id &&
+            was.initial === initial;
+        if (isUsual && !entry.shape) {
+            entry.settle();
+        }
+        if (isSameShape && last!.equals(page, length, itemCount)) {
+            return last!;
         }
         if (itemCount > 0) {
             this._changed.push(entry);
         }
-        const row = new Row(page, page.end, page.itemsEnd, entry.id, part, entry.initial, value, aspects, rare);
+        const row = new Row(
+            page,
+            page.end,
+            page.itemsEnd,
+            isSameShape ? was : { id, part, initial, value, aspects, rare },
+        );
         page.end += length;
         page.itemsEnd += itemCount;
         return (entry.row = row);
@@ -190,26 +247,8 @@ export class Capture {
     ): number {
         let flags = given;
         let end = start + 1;
-        const isPlain = isInert(node);
-        if (isPlain) {
-            const { position, scaling } = node;
-            const quaternion = node.rotationQuaternion;
-            const rotation = quaternion ?? node.rotation;
-            numbers[end++] = position.x;
-            numbers[end++] = position.y;
-            numbers[end++] = position.z;
-            numbers[end++] = scaling.x;
-            numbers[end++] = scaling.y;
-            numbers[end++] = scaling.z;
-            numbers[end++] = rotation.x;
-            numbers[end++] = rotation.y;
-            numbers[end++] = rotation.z;
-            if (quaternion) {
-                numbers[end++] = quaternion.w;
-            }
-        } else {
-            end = append(numbers, end, readTransform(node));
-        }
+        const isPlain = node instanceof TransformNode && !isDriven(node);
+        end = isPlain ? readVectors(node, numbers, end) : append(numbers, end, readTransform(node));
         flags |= (isPlain ? node.isEnabled(false) : isEnabled(node)) ? Flag.isEnabled : 0;
         const matrix = parent && this._matrices.of(parent);
         const hasWorldPosition = matrix || !entry.savesPlace || (parent && node.parent && parent !== node.parent);
@@ -218,7 +257,7 @@ export class Capture {
         }
         if (entry.savesPlace) {
             flags |= Flag.hasTransform | (end - start > 10 ? Flag.hasQuaternion : 0);
-            flags |= replacedVectorsOf(node, entry.vectors) * Flag.replaced;
+            flags |= replacedVectorsOf(node, entry) * Flag.replaced;
         } else {
             end = start + 1;
         }
@@ -233,7 +272,12 @@ export class Capture {
             numbers[end++] = point.y;
             numbers[end++] = point.z;
         }
-        if (!isPlain && entry.savesPlace) {
+        const free = isPlain && entry.savesPlace ? bodyOf(node) && freeBodyOf(node) : undefined;
+        if (free) {
+            const length = free.readInto(numbers, end);
+            flags |= Flag.hasBody | (length > 3 ? Flag.hasVelocity : 0);
+            end += length;
+        } else if (free === undefined && entry.savesPlace) {
             const [velocity, body] = [readVelocity(node), readBodyState(node)];
             flags |= (velocity ? Flag.hasVelocity : 0) | (body ? Flag.hasBody : 0);
             end = append(numbers, append(numbers, end, velocity), body);
@@ -316,7 +360,7 @@ export class Capture {
 
     private _liveValueOf(entry: Entry, mode: "strict" | "lenient"): IStoredValue {
         try {
-            const stored = entry.values.capture(entry.id, this.references, this.values, this._scope);
+            const stored = entry.values.capture(entry.id, this.references, this.values, scopeOf(this._metadata));
             // The game may have moved an object in which a reference waits from another value into this one.
             if (entry.values.awaitedSections.size > 0) {
                 this.references.state.relinker.noteWaiting(entry);
@@ -332,9 +376,13 @@ export class Capture {
     }
 }
 
+function changesIn(entry: Entry, row: Row): IRecord | null {
+    return (entry.changes = entry.changes?.[0] === row ? entry.changes : [row, changesOf(entry, row.toRecord())])[1];
+}
+
 /** What an owner is loaded and unloaded with. A spawn goes with its player, its cell or its map. */
-function scopeOf({ map, cell }: OwnerMetadata): string {
-    return cell === undefined ? (typeof map === "string" ? `map ${map}` : "game") : `cell ${cell}`;
+function scopeOf({ map, cell }: OwnerMetadata): Scope {
+    return cell ?? map ?? null;
 }
 
 function append(numbers: Float64Array, start: number, values: Nullable<readonly number[]>): number {

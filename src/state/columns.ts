@@ -46,25 +46,34 @@ export class Page {
 
 /** The `extra` of the many records that have nothing in it but their origin, by that number. */
 const originExtras: RecordExtra[] = [];
+/** The same for those with aspects too, which meshes that look alike share. */
+const aspectExtras = new WeakMap<Fields, RecordExtra>();
+
+/** What the rows of an entry have in common from one capture to the next, unless something rare has changed. */
+export interface IRowShape {
+    readonly id: string;
+    readonly part: string;
+    readonly initial: IRecord;
+    /** The stored value, or the flat object whose fields are among the page's items. */
+    readonly value: Built | IStoredValue;
+    readonly aspects: Fields | undefined;
+    readonly rare: RecordExtra | undefined;
+}
 
 /** One object as a capture has read it. The next capture reuses it if nothing has changed. */
 export class Row implements IRecordSource {
-    /** What a save holds of it under `changesOnly`; null for nothing. */
-    public changes: IRecord | null | undefined = undefined;
     private _record: IRecord | undefined = undefined;
 
-    /** The value is `value` if that is stored, and else in the page's items, as the fields of that flat object. */
     public constructor(
         public readonly page: Page,
         public readonly start: number,
         public readonly itemsStart: number,
-        public readonly id: string,
-        public readonly part: string,
-        public readonly initial: IRecord,
-        public readonly value: Built | IStoredValue,
-        public readonly aspects: Fields | undefined,
-        public readonly rare: RecordExtra | undefined,
+        public readonly shape: IRowShape,
     ) {}
+
+    public get part(): string {
+        return this.shape.part;
+    }
 
     /** Whether it has the numbers and the items that have just been read into the free end of `page`. */
     public equals(page: Page, length: number, itemCount: number): boolean {
@@ -88,7 +97,8 @@ export class Row implements IRecordSource {
     }
 
     private _makeRecord(): IRecord {
-        const { page, id, part, initial, aspects, rare } = this;
+        const { page } = this;
+        const { id, part, initial, value: source, aspects, rare } = this.shape;
         const flags = page.numbers[this.start];
         let next = this.start + 1;
         const take = (flag: number, length: number): number[] | null => {
@@ -102,8 +112,8 @@ export class Row implements IRecordSource {
         const at = take(Flag.hasWorldPosition, 3);
         const velocity = take(Flag.hasVelocity, 6);
         const body = take(Flag.hasBody, 3) as BodyState | null;
-        const isFlat = this.value instanceof Built;
-        const { value, marks } = isFlat ? flatValueOf(this.value, page.items, this.itemsStart) : this.value;
+        const isFlat = source instanceof Built;
+        const { value, marks } = isFlat ? flatValueOf(source, page.items, this.itemsStart) : source;
         const isEnabled = (flags & Flag.isEnabled) !== 0;
         const { home, body: builtBody } = extraOf(initial);
         const isPlaceAsBuilt =
@@ -118,17 +128,23 @@ export class Row implements IRecordSource {
             ((isFlat ? marks![2] === true : flags & Flag.valueAsBuilt) ? Origin.valueAsBuilt : 0) |
             (Math.floor(flags / Flag.replaced) * Origin.replaced);
         const isAway = home && !isSameNumbers(home, at ?? transform?.slice(0, 3) ?? null);
+        const last = aspects && !(rare || at || body || isAway) ? aspectExtras.get(aspects) : undefined;
         const extra =
-            rare || aspects || at || body || isAway
-                ? {
-                      ...(at && { at }),
-                      ...rare,
-                      ...(body && { body }),
-                      ...(isAway && { home }),
-                      ...(aspects && { aspects }),
-                      origin,
-                  }
-                : (originExtras[origin] ??= { origin });
+            last?.origin === origin
+                ? last
+                : rare || aspects || at || body || isAway
+                  ? {
+                        ...(at && { at }),
+                        ...rare,
+                        ...(body && { body }),
+                        ...(isAway && { home }),
+                        ...(aspects && { aspects }),
+                        origin,
+                    }
+                  : (originExtras[origin] ??= { origin });
+        if (aspects && extra !== last && !(rare || at || body || isAway)) {
+            aspectExtras.set(aspects, extra);
+        }
         const [isDestroyed, mayBeAbsent] = [(flags & Flag.isDestroyed) !== 0, (flags & Flag.mayBeAbsent) !== 0];
         return { id, part, isEnabled, isDestroyed, mayBeAbsent, transform, velocity, value, extra, marks };
     }

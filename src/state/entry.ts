@@ -1,3 +1,4 @@
+import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { IDisposable } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
@@ -7,16 +8,18 @@ import type { IRecord, SavedRef } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
 import { readBodyState } from "../motion/bodyState.js";
 import { type BoneName, parentOf, readBone } from "../motion/bones.js";
-import { readTransform, type Vectors, vectorsOf } from "../motion/place.js";
+import { type IVectors, readTransform, vectorsOf } from "../motion/place.js";
 import { isEnabled, suspend } from "../motion/suspend.js";
 import { readVelocity } from "../motion/velocity.js";
 import { ValueBinding } from "../values/binding.js";
 import type { IValueContext } from "../values/context.js";
 import type { SavedValues } from "../values/savedValues.js";
+import { NoValue } from "../values/storedData.js";
 import type { IAspects, IAsset } from "./aspects.js";
 import type { IBuild } from "./builds.js";
-import type { Row } from "./columns.js";
+import { Flag, type IRowShape, type Row } from "./columns.js";
 import { type Anchor, blankRecord, extraOf } from "./metadata.js";
+import type { IMake } from "./namesakes.js";
 import type { Owner } from "./owner.js";
 import { groupPart } from "./parts.js";
 import type { IApplyJob } from "./restore.js";
@@ -40,24 +43,50 @@ export const entries = new WeakMap<Node, Entry>();
 export const savedChildNames = new WeakMap<Node, Set<string>>();
 
 const Blank = /* @__PURE__ */ blankRecord("", "world");
-const NoVectors: Vectors = [null, null, null, null];
+const NoKeys: readonly string[] = [];
 
 let count = 0;
 
 /** One saved object: a node with its values, an asset, or a handler's or player's values alone. */
-export class Entry {
+export class Entry implements IVectors {
+    // What a capture reads of every entry comes first, so that it lies together in memory.
+    public node: Nullable<Pawn> = null;
+    /** Set while the entry is one that `readUsualRow` may read: what its rows then have in common, and their fixed flags. */
+    public shape: IRowShape | undefined;
+    public usualFlags = 0;
+    /** Its `state` with that one's keys, if it has a `shape` and a state. */
+    public flatState: object | undefined;
+    public flatKeys: readonly string[] = NoKeys;
+    /** Its last row, which the next capture reuses if nothing has changed. */
+    public row: Row | undefined;
+    /**
+     * How far a restore has come with it. "replaced": a load or a new game has replaced its state, so the next restore
+     * gives it its pending record, or else resets it. A job: it has yet to take that job's value, since its `load` is
+     * deferred, under way or has failed. Saves hold that value meanwhile.
+     */
+    public restoring: "replaced" | IApplyJob | undefined;
+    public aspects: IAspects | undefined;
+    /** Saved aspects that it has yet to take, as when `SaveAll` has not been called so far. Saves hold these. */
+    public pendingAspects: Fields | undefined;
+    /** Its saved parent, while that is in an unloaded cell. */
+    public pendingParent: Anchor[] | undefined;
+    /** For a node on a bone, the node that the bone moves with. */
+    public initialParent: Nullable<Node> = null;
+    /** The vectors that its node was built with. */
+    public builtPosition: unknown;
+    public builtScaling: unknown;
+    public builtRotation: unknown;
+    public builtQuaternion: unknown;
+    /** Whether its record holds only what differs from its built state. */
+    public isChangesOnly = false;
     /** Values load in this order, which is the one in which the game added them. */
     public readonly order = count++;
     public readonly values: ValueBinding;
     /** The part that its group is. */
     public readonly group: string | undefined;
     public readonly savesPlace: boolean;
-    public node: Nullable<Pawn> = null;
     /** In place of a node. */
     public asset: IAsset | undefined;
-    public aspects: IAspects | undefined;
-    /** Saved aspects that it has yet to take, as when `SaveAll` has not been called so far. Saves hold these. */
-    public pendingAspects: Fields | undefined;
     /** Unique within the owner. */
     public id: string;
     /** Null until it is known whose it is, and once it has left the game. */
@@ -70,29 +99,17 @@ export class Entry {
     public borrowed: IRecord | undefined;
     /** Whether its cell's loader made it after returning, so that it comes after the rest of the cell. */
     public isLate = false;
-    /** Whether its record holds only what differs from its built state. */
-    public isChangesOnly = false;
     /** Once it has been unloaded: the name under which it will come back. */
     public formerRef: SavedRef | undefined;
     /** Its node's state as it was built. The initial values are in `values`. */
     public initial: IRecord = Blank;
-    /** For a node on a bone, the node that the bone moves with. */
-    public initialParent: Nullable<Node> = null;
     public initialBone: BoneName | undefined;
-    /** The vectors that its node was built with. */
-    public vectors: Vectors = NoVectors;
     /** Whether its built place cannot be relied on: it is a spawn's root, or its body changed right after it was marked. */
     public isPlaceUncertain = false;
-    /** Its last row, which the next capture reuses if nothing has changed. */
-    public row: Row | undefined;
-    /**
-     * How far a restore has come with it. "replaced": a load or a new game has replaced its state, so the next restore
-     * gives it its pending record, or else resets it. A job: it has yet to take that job's value, since its `load` is
-     * deferred, under way or has failed. Saves hold that value meanwhile.
-     */
-    public restoring: "replaced" | IApplyJob | undefined;
-    /** Its saved parent, while that is in an unloaded cell. */
-    public pendingParent: Anchor[] | undefined;
+    /** Under `changesOnly`: a row, and what a save holds of it; null for nothing. */
+    public changes: [Row, IRecord | null] | undefined;
+    /** How it was built, once that has been needed to tell it from a namesake. */
+    public make: IMake | undefined;
     private _removal: Nullable<IDisposable> = null;
     private readonly _isPatient: boolean;
 
@@ -120,6 +137,32 @@ export class Entry {
         return !this.pendingParent && !this.initialBone && this.group === undefined && !this.builds;
     }
 
+    /** The flags of its row that say nothing of its node. */
+    public get fixedFlags(): number {
+        return (this.mayBeAbsent ? Flag.mayBeAbsent : 0) | (this.isPlaceUncertain ? Flag.isPlaceUncertain : 0);
+    }
+
+    /** Finds out whether `readUsualRow` may read it. Call it whenever its id, its built state or its values may be others. */
+    public settle(): void {
+        const { node, values, id, initial, shape } = this;
+        const value = values.hasValues ? values.state && values.awaitedSections.size === 0 && values.flat : NoValue;
+        if (!value || !(node instanceof TransformNode) || !this.savesPlace || !this.isOrdinary || !this.owner) {
+            return this.unsettle();
+        }
+        const aspects = this.aspects?.last;
+        const isSame =
+            shape?.id === id && shape.initial === initial && shape.value === value && shape.aspects === aspects;
+        this.shape = isSame ? shape : { id, part: "world", initial, value, aspects, rare: undefined };
+        this.usualFlags = this.fixedFlags | Flag.hasTransform | (values.hasValues ? 0 : Flag.valueAsBuilt);
+        this.flatState = values.flat?.live;
+        this.flatKeys = values.flat?.keys ?? NoKeys;
+    }
+
+    /** Leaves it to the general way, until the next `settle`. */
+    public unsettle(): void {
+        this.shape = undefined;
+    }
+
     /** It has come into a game. */
     public join(context: Pick<IValueContext, "types" | "shares">): void {
         this.values.join(context);
@@ -129,7 +172,7 @@ export class Entry {
     /** It has left its game. With a `context`, the instances that play made in its values go too. */
     public leave(context?: IValueContext): void {
         this.owner = null;
-        this.row = undefined;
+        this.row = this.shape = this.changes = undefined;
         this.values.leave(this.id, context);
         this.aspects?.metadata?.leave();
     }
@@ -154,7 +197,8 @@ export class Entry {
         if (node) {
             this.initialParent = parentOf(node);
             this.initialBone = readBone(node);
-            this.vectors = vectorsOf(node);
+            this.make = undefined;
+            Object.assign(this, vectorsOf(node));
             if (node.parent) {
                 savedChildNames.set(
                     node.parent,

@@ -8,6 +8,7 @@ import type { TypeRegistry } from "../values/types.js";
 import { Callbacks } from "./callbacks.js";
 import { Capture } from "./capture.js";
 import { Page } from "./columns.js";
+import type { DirectLoad } from "./directLoad.js";
 import { type IOwnersListener, Owners } from "./owners.js";
 import { PendingRecords } from "./pending.js";
 import { References } from "./references.js";
@@ -53,6 +54,8 @@ export class GameState {
     public readonly shares = new Shares();
     /** Where the next changed rows go. */
     public page = new Page();
+    /** The load that is being applied, while some of its objects have neither their records nor pending ones. */
+    public direct: DirectLoad | undefined;
 
     public constructor(
         homeScene: Scene,

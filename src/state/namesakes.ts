@@ -12,7 +12,7 @@ import type { OwnerMetadata } from "./metadata.js";
 import type { Owner } from "./owner.js";
 
 /** How an object was built: hashes of what it is, and of where it stood. */
-interface IMake {
+export interface IMake {
     readonly shape: number;
     readonly place: number;
 }
@@ -26,7 +26,7 @@ interface INamesake extends IMake {
 /** For a root that a loader has spawned: its id before it was numbered, and a hash of its prefab and args. */
 export const spawnedAs = new WeakMap<Node, { readonly id: string; readonly hash: number }>();
 
-/** By node, or for a saved one by its `vectors`, which are others whenever its built state is noted anew. */
+/** Of the nodes that have no entry to keep theirs. */
 const makes = new WeakMap<object, IMake>();
 
 /** The ways to match, best first. Each gives the key by which it compares, and says whether order may break a tie. */
@@ -172,7 +172,7 @@ function makeOf({ node, asset }: Entry): IMake {
 /** A node's shape is its children's names, its vertex count, its prefab and args, and its parent's shape. */
 function makeOfNode(node: Nullable<Node>): IMake {
     const entry = entries.get(node!);
-    let make = node ? makes.get(entry?.vectors ?? node) : { shape: 0, place: 0 };
+    let make = node ? (entry ? entry.make : makes.get(node)) : { shape: 0, place: 0 };
     if (!make) {
         const above = makeOfNode(entry ? entry.initialParent : node!.parent);
         const unsaved = node!.getChildren((child) => !entries.has(child)).map(({ name }) => name);
@@ -182,7 +182,7 @@ function makeOfNode(node: Nullable<Node>): IMake {
             .slice(0, 3)
             .map((each) => Math.round(each * 1000));
         make = { shape: CRC32.str(JSON.stringify(shape), above.shape), place: CRC32.str(position.join(), above.place) };
-        makes.set(entry?.vectors ?? node!, make);
+        void (entry ? (entry.make = make) : makes.set(node!, make));
     }
     return make;
 }

@@ -48,6 +48,10 @@ export class Owner {
     public looseNodes: readonly Node[] = [];
     /** Undefined until two of its objects share a name. */
     public namesakes: Namesakes | undefined;
+    /** Rises whenever an entry comes, goes or gets another id. */
+    public version = 0;
+    /** While a `DirectLoad` restores most of its entries: the others. */
+    public restoredApart: readonly Entry[] | undefined;
     /** From when it stops being saved. */
     public isClosed = false;
     /** The last number that was given for each name. */
@@ -66,6 +70,7 @@ export class Owner {
      */
     public add(entry: Entry, batch?: object, hasRecord?: (id: string) => boolean): IIssue | undefined {
         entry.owner = this;
+        this.version++;
         entry.isChangesOnly =
             (entry.node !== null || !!entry.asset) && (entry.options.changesOnly ?? this.isChangesOnly);
         const first = batch && this.entries.get(entry.name);
@@ -81,6 +86,7 @@ export class Owner {
             (this.recreated ??= new Set()).add(entry.id);
         }
         this.entries.set(entry.id, entry);
+        entry.settle();
         if (batch && (entry.id !== entry.name || this.namesakes?.has(entry.name))) {
             const namesakes = (this.namesakes ??= new Namesakes());
             void (first && (first.node ?? first.asset) && !namesakes.has(entry.name) && namesakes.add(first));
@@ -102,6 +108,8 @@ export class Owner {
         });
         for (const { newId, entry, record } of moved) {
             void (entry && this.entries.set((entry.id = newId), entry));
+            entry?.settle();
+            this.version++;
             void (record && this.disposed.set(newId, { ...record, id: newId }));
         }
         if (inDoubt.length > 0) {
@@ -116,6 +124,7 @@ export class Owner {
     /** Removes an entry, and leaves `lastRecord` in its place. Returns the duplicate that takes over its id. */
     public remove(entry: Entry, lastRecord?: IRecord): Entry | undefined {
         entry.leave();
+        this.version++;
         if (this.duplicates.delete(entry)) {
             return undefined;
         }

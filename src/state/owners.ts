@@ -221,6 +221,7 @@ export class Owners {
         this._state.relinker.noteUnloaded(owner.key);
         owner.made.splice(0).forEach((made) => this.leftovers.release(made));
         owner.entries.clear();
+        owner.version++;
         Object.assign(owner, {
             isClosed: true,
             roots: [],

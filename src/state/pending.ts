@@ -29,6 +29,10 @@ export class PendingRecords {
 
     public constructor(private readonly _report: Report) {}
 
+    public get isEmpty(): boolean {
+        return this._owners.size === 0;
+    }
+
     /** Undefined when nothing is pending under this key. */
     public metadataOf(key: string): OwnerMetadata | undefined {
         return this._owners.get(key)?.metadata;
@@ -57,7 +61,7 @@ export class PendingRecords {
     }
 
     public recordsOf(key: string): readonly IRecord[] {
-        const pending = this._owners.get(key);
+        const pending = this.isEmpty ? undefined : this._owners.get(key);
         return pending ? this._read(this._sectionOf(key, pending)) : NoRecords;
     }
 

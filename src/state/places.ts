@@ -12,10 +12,10 @@ import { writeBodyState } from "../motion/bodyState.js";
 import { type BoneName, isPartOf, parentMatrixOf, parentOf, readBone, writeParent } from "../motion/bones.js";
 import { moveTogether } from "../motion/moveTogether.js";
 import {
+    type IVectors,
     readTransform,
     restoreVectors,
     teleport,
-    type Vectors,
     worldPositionOf,
     writeOwnTransform,
 } from "../motion/place.js";
@@ -33,7 +33,7 @@ export interface IPlacement {
     readonly initialParent: Nullable<Node>;
     readonly initialBone?: BoneName;
     /** The vectors that the node was built with. */
-    readonly vectors?: Vectors;
+    readonly vectors?: IVectors;
 }
 
 /** Where a record's object is in the world; null when it has no place. */

@@ -13,9 +13,7 @@ import type { IOwnersListener } from "./owners.js";
 /** Decides whether an object that the game removes is gone for good, or only until it is built again. */
 export class Removals {
     /** What a player's nodes were like when it left. Games then dispose of them, which is no death. */
-    private readonly _leftBehind = new WeakMap<Entry, { player: string; record: IRecord }>();
-
-    private _hasLeftBehind = false;
+    private _leftBehind = new WeakMap<Entry, { player: string; record: IRecord }>();
 
     public constructor(
         private readonly _state: GameState,
@@ -27,7 +25,6 @@ export class Removals {
         for (const entry of treeOf(pawn).flatMap((node) => entries.get(node) ?? [])) {
             if (entry.owner === this._state.owners.game) {
                 this._leftBehind.set(entry, { player, record: recordOf(entry) });
-                this._hasLeftBehind = true;
             }
         }
     }
@@ -36,9 +33,12 @@ export class Removals {
     public markReplaced(entry: Entry): void {
         entry.restoring = "replaced";
         entry.pendingAspects = undefined;
-        if (this._hasLeftBehind) {
-            this._leftBehind.delete(entry);
-        }
+        this._leftBehind.delete(entry);
+    }
+
+    /** A load or a new game has replaced every entry's state. */
+    public onAllReplaced(): void {
+        this._leftBehind = new WeakMap();
     }
 
     /** A node was disposed of, or lost its `SaveBehavior`. */

@@ -1,14 +1,17 @@
+import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { type AsyncSteps, isThenable, runAtOnce } from "../common/asyncSteps.js";
 import type { Report } from "../common/issues.js";
 import { hasValue, type IRecord, type IStoredValue } from "../common/records.js";
 import { hasChildren } from "../motion/internals.js";
-import { isInert, restoreVectors, writeInertTransform } from "../motion/place.js";
+import { bodyOf } from "../motion/kinds.js";
+import { isDriven, restoreVectors, writeVectors } from "../motion/place.js";
 import type { IPrepared } from "../values/binding.js";
 import { applyFlat } from "../values/flatValues.js";
 import type { IRestore } from "../values/shares.js";
 import { withInitial } from "./builtState.js";
 import { reportThrow } from "./callbacks.js";
 import { isSameNumbers } from "./columns.js";
+import type { DirectLoad } from "./directLoad.js";
 import type { Entry } from "./entry.js";
 import type { GameState } from "./gameState.js";
 import { extraOf, Origin } from "./metadata.js";
@@ -47,9 +50,11 @@ export class Restore implements IRestore {
 
     public constructor(
         private readonly _state: GameState,
-        private readonly _jobs: readonly IApplyJob[],
+        private _jobs: readonly IApplyJob[],
         private readonly _report: Report,
         public readonly isLoad = false,
+        /** The objects of this restore that have no jobs. */
+        private readonly _direct?: DirectLoad,
     ) {}
 
     /** Takes the instances of the old game out and makes the saved ones, so that what their factories do is overwritten. */
@@ -69,17 +74,20 @@ export class Restore implements IRestore {
     }
 
     /** Sets places, parents, and what is enabled and destroyed. */
-    public applyNodes(jobs = this._jobs): void {
+    public applyNodes(some?: readonly IApplyJob[]): void {
+        const unusual = this._direct?.applyNodes() ?? [];
+        const jobs = some ?? (this._jobs = unusual.length > 0 ? [...this._jobs, ...unusual] : this._jobs);
         const references = this._references();
         const { world, relinker, callbacks } = this._state;
         const openMap = world.map;
+        const mayWriteVectors = !hasUnlinkedController(world.scene);
         const placements: (IPlacement & { entry: Entry })[] = [];
         const destroyed: Entry[] = [];
         for (const { entry } of jobs) {
             entry.aspects?.apply(entry.pendingAspects, "beforePlaces", references);
         }
         for (const { entry, record: stored } of jobs) {
-            const { node, initial, initialParent, vectors } = entry;
+            const { node, initial, initialParent } = entry;
             if (!node || !entry.owner) {
                 continue;
             }
@@ -112,17 +120,26 @@ export class Restore implements IRestore {
                 entry.pendingParent = undefined;
                 // Most objects are like this, and are done while they are in the processor's cache.
                 if (
-                    isInert(node) &&
+                    mayWriteVectors && node instanceof TransformNode &&
+                    !bodyOf(node) &&
+                    !isDriven(node) &&
                     !parent &&
                     !isMoved &&
                     node.parent === initialParent &&
                     !entry.initialBone &&
                     !hasChildren(node)
                 ) {
-                    restoreVectors(node, vectors, Math.floor(origin / Origin.replaced));
-                    writeInertTransform(node, transform);
+                    restoreVectors(node, entry, Math.floor(origin / Origin.replaced));
+                    writeVectors(node, transform, 0, transform.length);
                 } else {
-                    placements.push({ entry, node, record, initialParent, initialBone: entry.initialBone, vectors });
+                    placements.push({
+                        entry,
+                        node,
+                        record,
+                        initialParent,
+                        initialBone: entry.initialBone,
+                        vectors: entry,
+                    });
                 }
             } catch (error) {
                 reportThrow(`Placing "${entry.id}"`, error, references.report);
@@ -146,6 +163,8 @@ export class Restore implements IRestore {
         const creating = this._creating;
         if (creating) {
             this._creating = undefined;
+            this._direct?.flush(this._report);
+            this._direct?.applyMetadata(this._references(), this);
             return this._state.callbacks.await("A create", creating, () => {
                 const later = new Restore(
                     this._state,
@@ -160,6 +179,7 @@ export class Restore implements IRestore {
         const references = this._references();
         const now: IApplyJob[] = [];
         let isSorted = true;
+        this._direct?.applyMetadata(references, this);
         for (const job of this._jobs) {
             const { entry } = job;
             const { options } = entry;
@@ -184,7 +204,9 @@ export class Restore implements IRestore {
 
     /** Gives entries the values of their jobs. The records of nodes that this disposes of are passed on before `onRestored`. */
     public loadValues(jobs = this._jobs, references = this._references()): void {
-        const loaded = jobs.filter(({ entry }) => this._load(entry, references) && entry.options.onRestored);
+        const load = ({ entry }: IApplyJob): unknown => this._load(entry, references) && entry.options.onRestored;
+        const loaded = jobs.filter((job) => (this._direct?.applyValues(job.entry.order, load), load(job)));
+        this._direct?.applyValues(Infinity, load);
         this._passOn(references.report);
         references.reportChanged();
         loaded.forEach(({ entry }) => this._state.callbacks.notifyRestored(entry, references.report));
@@ -274,7 +296,9 @@ export class Restore implements IRestore {
 
     /** Gives the records of nodes that the game's callbacks have disposed to the nodes that it made in their place. */
     private _passOn(report: Report): void {
-        const orphaned = this._jobs.filter(({ entry, record }) => !entry.owner && entry.node && record.id !== "");
+        const orphaned = [...this._jobs, ...(this._direct?.orphans() ?? [])].filter(
+            ({ entry, record }) => !entry.owner && entry.node && record.id !== "",
+        );
         if (orphaned.length === 0) {
             return;
         }

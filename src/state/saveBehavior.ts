@@ -115,8 +115,17 @@ export class SaveBehavior<T = unknown, State extends object = object> extends No
         }
         entry.noteInitialNode();
         if (former?.options.isImplicit) {
-            const { aspects, initial, initialParent, vectors } = former;
-            Object.assign(entry, { aspects, initial, initialParent, vectors });
+            const { aspects, initial, initialParent, builtPosition, builtScaling, builtRotation, builtQuaternion } =
+                former;
+            Object.assign(entry, {
+                aspects,
+                initial,
+                initialParent,
+                builtPosition,
+                builtScaling,
+                builtRotation,
+                builtQuaternion,
+            });
         }
         this._isDisposed = false;
         behaviors.set(node, this);

@@ -18,7 +18,7 @@ import { checkSavedValues, type IStateOptions, type SavedValues } from "./savedV
 import { type IRestore, type Shares, ValueStatus } from "./shares.js";
 import { copyData, hashValue, isSameData, isSameValue, NoValue } from "./storedData.js";
 import { rootMarkOf, toTree } from "./tree.js";
-import { ValueCapture } from "./valueCapture.js";
+import { type Scope, ValueCapture } from "./valueCapture.js";
 import { followPair, readBox, setWaiting, takeWaiting, waitingIn } from "./waiting.js";
 import { copyInitial, ValueWalker } from "./walker.js";
 
@@ -157,7 +157,7 @@ export class ValueBinding {
     }
 
     /** The value as a save holds it: the same object for as long as it does not change. Throws only a `Failure`. */
-    public capture(name: string, context: IValueContext, capture: ValueCapture, scope: string): IStoredValue {
+    public capture(name: string, context: IValueContext, capture: ValueCapture, scope: Scope): IStoredValue {
         if (!this.hasValues) {
             return NoValue;
         }
@@ -284,7 +284,7 @@ export class ValueBinding {
         this.awaitedSections = awaited;
         if (needsRestore) {
             const silent = Object.create(context, { report: { value: () => undefined } }) as IValueContext;
-            const prepared = this.prepare(this.capture(name, silent, new ValueCapture(), ""), name, context);
+            const prepared = this.prepare(this.capture(name, silent, new ValueCapture(), null), name, context);
             runAtOnce(prepared.create());
             return { result: prepared.apply() };
         }
@@ -300,7 +300,7 @@ export class ValueBinding {
         capture: ValueCapture,
     ): IStoredValue | undefined {
         const items: unknown[] = [];
-        if (!this.isFlatNow(shares) || !readFlat(this.flat!, items, 0)) {
+        if (!this.isFlatNow(shares) || !readFlat(this.flat!.live, this.flat!.keys, items, 0)) {
             return undefined;
         }
         const stored = flatValueOf(this.flat!, items, 0);

@@ -1,8 +1,9 @@
 // A value as the game built it: which objects it had, where, and what each of them held.
 import type { Fields } from "../common/fields.js";
 import type { IStoredValue } from "../common/records.js";
+import { hasGetter } from "./classFields.js";
 import { fieldsOf, type IFieldRules, kindUnder } from "./contents.js";
-import { isObject, type ObjectKind } from "./kinds.js";
+import { isObject, kindOf, type ObjectKind } from "./kinds.js";
 import { copyLeaf } from "./leaves.js";
 import type { ValueStatus } from "./shares.js";
 import { isSameData } from "./storedData.js";
@@ -27,6 +28,8 @@ export class Built {
     public number = 0;
     public claim = 0;
     public reset = 0;
+    /** Whether it is a plain object or a list that no other value was built with, and has no accessors. */
+    public isSimple = false;
     private _indices: Map<string | number, number> | undefined;
 
     /** `holder` and `key` are its place nearest to the root. */
@@ -83,6 +86,8 @@ export class BuiltValue {
     /** The value as the present walk has it, which for metadata may be another object. */
     public live: unknown;
     public readonly all: Built[] = [];
+    /** Whether another value has been built with one of its objects, so that `HomeOf` may not know that one. */
+    public hasHomeless = false;
     /** What each clock read when it was noted. */
     public readonly clocks: ReadonlyMap<string, number> | undefined;
     private _byLive: Map<object, Built> | undefined;
@@ -146,6 +151,10 @@ export class BuiltValue {
 
     private _claimHome(built: Built): void {
         const home = homes.get(built.live);
+        if (home && home !== built) {
+            home.isSimple = built.isSimple = false;
+            home.value.hasHomeless = this.hasHomeless = true;
+        }
         if (
             !home ||
             (!built.holder && built.kind !== "foreign") ||
@@ -164,6 +173,11 @@ export class BuiltValue {
 
     private _note(built: Built, rules: IFieldRules): void {
         const { live, kind } = built;
+        const isData =
+            kind === "plain"
+                ? Object.getPrototypeOf(live) !== null && !Object.keys(live).some((key) => hasGetter(live, key))
+                : kind === "list";
+        built.isSimple = isData && !kindOf(live).isSubclass && live !== rules.state && !rules.skip && !rules.clocks;
         this._claimHome(built);
         const pair = live !== rules.state && kind !== "plain" && rules.types?.of(live)?.pair;
         if (pair) {

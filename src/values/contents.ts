@@ -89,7 +89,16 @@ export function* traverse(root: unknown, rules: IFieldRules, visit: (it: IVisit)
                     yield;
                 }
             }
-        } else if (pair !== null && (kind === "list" || kind === "set" || kind === "map")) {
+        } else if (pair !== null && kind === "list") {
+            const list = live as unknown[];
+            for (let index = 0; index < list.length; index++) {
+                const isLeft = typeof list[index] === "number";
+                void (isLeft || add(list[index], it, index));
+                if (isLeft ? index % (32 * ItemsPerStep) === ItemsPerStep : ++count % ItemsPerStep === 0) {
+                    yield;
+                }
+            }
+        } else if (pair !== null && (kind === "set" || kind === "map")) {
             let index = 0;
             waitingIn(live)?.members?.forEach(([key, value]) => add(value, it, key.id));
             for (const item of live as Iterable<unknown>) {

@@ -7,7 +7,9 @@ import { shapeOf } from "./classFields.js";
 
 /** The most characters of a flat text. */
 const MaxTextLength = 256;
-const MaxFlatFields = 30;
+export const MaxFlatFields = 29;
+
+const statesByChanges = /* @__PURE__ */ new Array<string>(4096);
 
 /** The marks of flat values, by the number of their fields and a bit for each that has changed. */
 const marksByChanges = new Map<number, Marks>();
@@ -38,7 +40,7 @@ export function isFlat({ live, kind, keys, items }: Built): boolean {
 }
 
 /** Reads a flat object's fields into `items`, from `start` on. Returns false if it has other fields now, or one that is not flat. */
-export function readFlat({ live, keys }: Built, items: unknown[], start: number): boolean {
+export function readFlat(live: object, keys: readonly string[], items: unknown[], start: number): boolean {
     let count = 0;
     // Engines read a field fastest in a `for…in` over its object.
     for (const key in live) {
@@ -65,16 +67,39 @@ export function flatValueOf(
     }
     let marks = marksByChanges.get(changes);
     if (!marks) {
-        const states = changes.toString(2).slice(1).replaceAll("0", "=").replaceAll("1", "~");
-        marks = [0, MarkKind.built, !states.includes("~") || states];
+        marks = [0, MarkKind.built, statesOf(changes)];
         // The few usual ones come first.
         void (marksByChanges.size < 4096 && marksByChanges.set(changes, marks));
     }
     return { value, marks };
 }
 
-/** Fills a flat object, if the stored value is flat with the same fields and agrees with how it is built. Returns whether it did. */
-export function applyFlat({ live, keys, items }: Built, { value, marks }: IStoredValue): boolean {
+/** The mark `built` of an object with its built fields. `changes` is a 1, and then a bit for each field that has changed. */
+export function statesOf(changes: number): true | string {
+    const states = statesByChanges[changes] ?? changes.toString(2).slice(1).replaceAll("0", "=").replaceAll("1", "~");
+    void (changes < 4096 && (statesByChanges[changes] = states));
+    return (changes & (changes - 1)) === 0 || states;
+}
+
+/** The inverse of `readFlat`. Returns false, perhaps part of the way, if the object has other fields now. */
+export function writeFlat(live: object, keys: readonly string[], items: readonly unknown[], start: number): boolean {
+    let count = 0;
+    for (const key in live) {
+        if (key !== keys[count]) {
+            return false;
+        }
+        (live as Fields)[key] = items[start + count++];
+    }
+    return count === keys.length;
+}
+
+/** Fills a flat object with a stored value, if that `fitsFlat`. Returns whether it did. */
+export function applyFlat(flat: Built, stored: IStoredValue): boolean {
+    return fitsFlat(flat, stored) && writeFlat(flat.live, flat.keys, Object.values(stored.value as Fields), 0);
+}
+
+/** Whether a stored value is flat with the fields of a flat object, and agrees with how that is built. */
+export function fitsFlat({ live, keys, items }: Built, { value, marks }: IStoredValue): boolean {
     if (marks?.length !== 3 || marks[1] !== MarkKind.built || typeof value !== "object" || value === null) {
         return false;
     }
@@ -92,15 +117,16 @@ export function applyFlat({ live, keys, items }: Built, { value, marks }: IStore
         }
         count++;
     }
-    let liveCount = 0;
-    for (const key in live) {
-        if (key !== keys[liveCount++]) {
+    return count === keys.length && Object.isExtensible(live);
+}
+
+/** Whether an object has exactly these keys, in this order. */
+export function hasKeys(object: object, keys: readonly string[]): boolean {
+    let count = 0;
+    for (const key in object) {
+        if (key !== keys[count++]) {
             return false;
         }
     }
-    if (count !== keys.length || liveCount !== count) {
-        return false;
-    }
-    Object.assign(live, value);
-    return true;
+    return count === keys.length;
 }

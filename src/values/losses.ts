@@ -88,11 +88,11 @@ function lossOf(live: object, kind: ObjectKind, isBuilt: boolean, { state, field
 
 function namedFieldOf(live: object, kind: ObjectKind): string | undefined {
     if (kind === "list" || ArrayBuffer.isView(live)) {
-        const count =
-            kind === "list" ? (live as unknown[]).reduce<number>((sum) => sum + 1, 0) : (live as Uint8Array).length;
         // Counting the values is far quicker than listing the keys, among which the named ones come last.
-        const isAsked = kind === "list" || kindOf(live).isSubclass;
-        return isAsked && Object.values(live).length > count ? Object.keys(live).pop() : undefined;
+        const { length } = live as unknown[];
+        const count = kind === "list" || kindOf(live).isSubclass ? Object.values(live).length : length;
+        const last = count === length && (length > 256 || kind !== "list") ? undefined : Object.keys(live).pop();
+        return last === undefined || /^\d+$/.test(last) ? undefined : last;
     }
     const copy = "asArray" in live ? copyLeaf(live) : {};
     return Object.keys(live).find((key) => !(key in copy));

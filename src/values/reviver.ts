@@ -6,6 +6,7 @@ import { Built, BuiltValue } from "./built.js";
 import { assignFields, hasGetter } from "./classFields.js";
 import { type IFieldRules, kindUnder } from "./contents.js";
 import { findNode, type IValueContext } from "./context.js";
+import { hasKeys } from "./flatValues.js";
 import { isObject, kindOf, type ObjectKind } from "./kinds.js";
 import { copyLeaf, fillLeaf, fitsLeaf, isSameLeaf } from "./leaves.js";
 import type { ValueStatus } from "./shares.js";
@@ -53,6 +54,8 @@ export class Reviver {
     /** How many references have had to wait so far. */
     private _waitCount = 0;
     private _isPeeking = false;
+    /** Whether objects that only have the mark `built`, or none, can take the quick way. */
+    private _isUsual: boolean;
     /** Clocks are read last, since one may be a field of this value. */
     private readonly _timed: (() => void)[] = [];
 
@@ -63,6 +66,7 @@ export class Reviver {
     ) {
         this._marks = tree.marks;
         this._isPatched = tree.marks?.get(tree.value as object)?.isPatched === true;
+        this._isUsual = !this._isPatched && !options.rules.skip;
     }
 
     /** Throws for a class that this game cannot make, and finds the shared objects that are there already. It changes no object. */
@@ -116,6 +120,7 @@ export class Reviver {
         const other = new Reviver(this.tree, this.name, { ...this.options, status: undefined });
         this.made.forEach((live, each) => other.bind(each, live, true));
         other._isPeeking = true;
+        other._isUsual = false;
         const live = other._finish(other._item(stored, undefined, undefined, false));
         return live === Kept || live instanceof SavedRef ? null : live;
     }
@@ -188,6 +193,16 @@ export class Reviver {
             return this._find(item);
         }
         const mark = this._marks?.get(item);
+        if (this._isUsual && (mark ? mark.isUsual : true)) {
+            const origin = mark ? mark.built : isInAsBuilt || undefined;
+            const live =
+                origin === undefined
+                    ? this._makeUsual(item)
+                    : here instanceof Built && this._fillUsual(item, here, origin);
+            if (live) {
+                return live;
+            }
+        }
         if (mark?.link) {
             const target = this._marks!.get(mark.link)!;
             return this.made.has(mark.link)
@@ -210,6 +225,82 @@ export class Reviver {
         const live =
             this.made.size > 0 && this.made.has(item) ? this.made.get(item) : this._make(item, mark, built, old);
         this._fill(item, live, built?.live === live ? built : undefined, origin);
+        return live;
+    }
+
+    /** The quick way for a plain object or a list that play made, and that only its holder has. */
+    private _makeUsual(stored: object): object | undefined {
+        const prototype: unknown = Object.getPrototypeOf(stored);
+        if ((prototype !== Object.prototype && prototype !== Array.prototype) || this.made.has(stored)) {
+            return undefined;
+        }
+        const waitCount = this._waitCount;
+        if (Array.isArray(stored)) {
+            const list = stored.slice() as unknown[];
+            for (let at = 0; at < list.length; at++) {
+                const item = list[at];
+                if (
+                    typeof item === "object" &&
+                    item !== null &&
+                    (list[at] = this._item(item, undefined, undefined, false)) === Kept
+                ) {
+                    list.splice(at--, 1);
+                }
+            }
+            void (this._waitCount > waitCount && fillItems(list, "list", [...list], true));
+            return list;
+        }
+        const live = { ...stored } as Fields;
+        for (const key in live) {
+            const item = live[key];
+            if (
+                typeof item === "object" &&
+                item !== null &&
+                (live[key] = this._item(item, undefined, undefined, false)) === Kept
+            ) {
+                delete live[key];
+            }
+        }
+        void (this._waitCount > waitCount && setWaiting(live, takeWaiting(live)));
+        return live;
+    }
+
+    /** The quick way for a built object that has the fields that it was built with, both now and in the save. */
+    private _fillUsual(stored: object, built: Built, origin: true | string): object | undefined {
+        const { keys, items, kind } = built;
+        const live = built.live as Fields;
+        if (
+            !built.isSimple ||
+            built.claim === this._id ||
+            Array.isArray(stored) !== (kind === "list") ||
+            !Object.isExtensible(live)
+        ) {
+            return undefined;
+        }
+        if (kind === "list") {
+            built.claim = this._id;
+            this._fillItems(stored, live, kind, undefined, built, origin === true);
+            return live;
+        }
+        if (Object.getPrototypeOf(stored) !== Object.prototype || !hasKeys(stored, keys) || !hasKeys(live, keys)) {
+            return undefined;
+        }
+        const waitCount = this._waitCount;
+        let at = 0;
+        built.claim = this._id;
+        for (const key in stored) {
+            let item = (stored as Fields)[key];
+            if (typeof item === "object" && item !== null) {
+                item = this._item(item, items[at], live[key], origin === true);
+            } else if ((origin === true || origin[at] === "=") && !Object.is(item, items[at])) {
+                this.changedKey ??= key;
+            }
+            if (item !== Kept) {
+                live[key] = item;
+            }
+            at++;
+        }
+        setWaiting(live, this._waitCount > waitCount ? takeWaiting(live) : undefined);
         return live;
     }
 

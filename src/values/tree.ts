@@ -27,6 +27,8 @@ export interface IMark {
     clocks?: readonly string[];
     part?: string;
     isPatched?: true;
+    /** Whether `built` is all that is said of it. */
+    isUsual?: true;
     /** Whether a link leads to it. */
     isLinked?: true;
 }
@@ -78,7 +80,7 @@ export function forEachObject(item: unknown, visit: (object: object) => void): v
         visit(item);
         const items = itemsOf(item);
         for (let index = 0; index < items.length; index++) {
-            forEachObject(items[index], visit);
+            void (typeof items[index] === "object" && forEachObject(items[index], visit));
         }
     }
 }
@@ -107,7 +109,12 @@ export function toTree({ value, marks: list }: IStoredValue): ITree {
     const objectAt = (number: unknown): object | undefined =>
         typeof number === "number" ? objects[number] : undefined;
     const marks = new Map<object, IMark>();
-    const markOf = (object: object): IMark => marks.get(object) ?? marks.set(object, {}).get(object)!;
+    // Most objects have only the mark `built`, and those with the same data share one mark.
+    const usual = new Map<unknown, IMark>();
+    const markOf = (object: object): IMark => {
+        const mark = marks.get(object);
+        return mark && !mark.isUsual ? mark : marks.set(object, mark ? { built: mark.built } : {}).get(object)!;
+    };
     const notable = new Set<object>();
     const targets: object[] = [];
     for (let at = 0; at < list.length; at += 3) {
@@ -115,7 +122,11 @@ export function toTree({ value, marks: list }: IStoredValue): ITree {
         const kind = typeof list[at + 1] === "number" ? KindNames[list[at + 1] as number] : undefined;
         const data = kind === "link" ? objectAt(list[at + 2]) : list[at + 2];
         expectThat(!!object && !!kind && fits(object, kind, data), Malformed);
-        (markOf(object) as Fields)[kind] = data;
+        if (kind === "built" && !marks.has(object)) {
+            marks.set(object, usual.get(data) ?? usual.set(data, { built: data as string, isUsual: true }).get(data)!);
+        } else {
+            (markOf(object) as Fields)[kind] = data;
+        }
         if (kind === "link") {
             targets.push(data as object);
         } else if (kind === "type" || kind === "savedBy" || kind === "created" || kind === "shared") {

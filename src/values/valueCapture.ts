@@ -9,11 +9,13 @@ const RecordBytes = 256;
 /** The size limit as messages give it. */
 export const SizeLimit = `${MaxUnpackedBytes / 2 ** 20} MiB`;
 
+/** What a value is loaded and unloaded with: the id of its cell, or the name of its map. Null for the game and its players. */
+export type Scope = string | null;
+
 /** A value that a capture has walked. */
 export interface IWalked {
     readonly name: string;
-    /** Values of one scope are loaded and unloaded together. */
-    readonly scope: string;
+    readonly scope: Scope;
     /** The number of its first object within the capture. */
     readonly start: number;
 }

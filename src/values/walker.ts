@@ -7,13 +7,14 @@ import { Built, BuiltValue } from "./built.js";
 import { shapeOf } from "./classFields.js";
 import { fieldsOf, type IFieldRules, kindUnder, pathOf, subjectOf } from "./contents.js";
 import { type IValueContext, storeNode } from "./context.js";
+import { hasKeys, MaxFlatFields, statesOf } from "./flatValues.js";
 import { classNameOf, isObject, kindOf, type ObjectKind, tagOf } from "./kinds.js";
 import { type Binary, copyLeaf, isSameLeaf } from "./leaves.js";
 import type { ValueStatus } from "./shares.js";
 import { collectionOf, isSameData, NoValue } from "./storedData.js";
 import { ArgsKey, type IMark, itemsOf, keyAt } from "./tree.js";
 import type { IRegisteredType } from "./types.js";
-import { SizeLimit, type ValueCapture } from "./valueCapture.js";
+import { type Scope, SizeLimit, type ValueCapture } from "./valueCapture.js";
 import { itemsWithWaiting, readBox, Waiting, waitingIn } from "./waiting.js";
 
 /** How one walk treats what it meets. */
@@ -27,7 +28,7 @@ export interface IWalkOptions {
     readonly within?: {
         readonly context: IValueContext;
         readonly capture: ValueCapture;
-        readonly scope: string;
+        readonly scope: Scope;
         readonly status: ValueStatus;
     };
     /** Marks that objects bring along, as those of a migration do. */
@@ -77,6 +78,9 @@ export class ValueWalker {
     private readonly _marks: unknown[] = [];
     private readonly _seen: Map<object, number>;
     private readonly _start: number;
+    /** Whether plain objects and lists can take the quick way. */
+    private readonly _isUsual: boolean;
+    private readonly _hasHomeless: boolean;
     private _count = 0;
     private _inside: Inside;
     private _isInShared = false;
@@ -101,6 +105,8 @@ export class ValueWalker {
         this._seen = within?.capture.seen ?? new Map();
         this._start = within?.capture.count ?? 0;
         this._inside = rules.isLenient ? Inside.built : Inside.data;
+        this._isUsual = !rules.skip && !rules.clocks && !rules.fields && !_options.marksOf && !_options.isPlain;
+        this._hasHomeless = _options.built?.hasHomeless === true;
     }
 
     /** Stores a value. Throws a `Failure` that names each field that cannot be saved. */
@@ -167,6 +173,11 @@ export class ValueWalker {
 
     private _object(live: object, previous: unknown, here: unknown, depth: number): unknown {
         const isInPlace = here instanceof Built && here.live === live;
+        const usual =
+            this._isUsual && depth < MaxDepth && this._usual(live, isInPlace ? here : undefined, previous, depth);
+        if (usual) {
+            return usual;
+        }
         const kind = isInPlace ? here.kind : kindUnder(live, this._options.rules);
         if (kind === "node" || (!isInPlace && live instanceof SavedRef)) {
             return this._node(live as Node | SavedRef, previous, here, depth);
@@ -210,6 +221,92 @@ export class ValueWalker {
             this._seen.delete(live);
         }
         return copy;
+    }
+
+    /** The quick way for a plain object or a list that is met for the first time, at its built place if it has one. */
+    private _usual(live: object, built: Built | undefined, previous: unknown, depth: number): object | undefined {
+        const number = this._count;
+        const isList = Array.isArray(live);
+        if (built) {
+            if (!built.isSimple || built.walk === this._id || !this._isAtHome(built, depth)) {
+                return undefined;
+            }
+        } else if (
+            Object.getPrototypeOf(live) !== (isList ? Array.prototype : Object.prototype) ||
+            BuiltValue.HomeOf(live) ||
+            this._seen.has(live) ||
+            (this._hasHomeless && this._options.built!.get(live))
+        ) {
+            return undefined;
+        }
+        if (Waiting in live || this._options.within?.context.shares.idOf(live) !== undefined) {
+            return undefined;
+        }
+        const markAt = this._marks.length;
+        this._count++;
+        if (built) {
+            built.walk = this._id;
+            built.number = number;
+            this._marks.push(number, MarkKind.built, "");
+        } else {
+            this._seen.set(live, this._start + number);
+        }
+        const copy = isList
+            ? this._items(live, "list", built, number, previous, depth)
+            : this._usualFields(live as Fields, built, number, markAt, previous, depth);
+        if (built && this.isAsBuilt) {
+            this._markAsBuilt(markAt);
+        }
+        return copy;
+    }
+
+    private _usualFields(
+        live: Fields,
+        built: Built | undefined,
+        number: number,
+        markAt: number,
+        previous: unknown,
+        depth: number,
+    ): Fields {
+        const copy = { ...live };
+        if (built && (built.keys.length > MaxFlatFields || !hasKeys(copy, built.keys))) {
+            return this._fields(live, copy, built, number, markAt, previous, depth);
+        }
+        const old =
+            isObject(previous) && Object.getPrototypeOf(previous) === Object.prototype
+                ? (previous as Fields)
+                : undefined;
+        const items = built?.items;
+        let [count, changes] = [0, 1];
+        let isSame = old !== undefined;
+        let isAsBuilt = built !== undefined;
+        for (const key in copy) {
+            let item = copy[key];
+            const here = items?.[count++];
+            let isKept = item === here;
+            if (typeof item === "number" || typeof item === "boolean") {
+                isAsBuilt &&= isKept ||= item !== item && here !== here;
+            } else {
+                const raw = item;
+                this._path[depth] = key;
+                this._holders[depth] = built;
+                this._isField[depth] = true;
+                item = this._item(raw, typeof raw === "object" ? old?.[key] : undefined, here, depth + 1);
+                void (item === raw || (copy[key] = item));
+                isAsBuilt &&= this.isAsBuilt;
+                isKept = this.isAsBuilt || (here instanceof Built && here.live === raw);
+            }
+            changes = 2 * changes + (isKept ? 0 : 1);
+            isSame &&= Object.is(item, old![key]);
+            this.size += 2 * ItemBytes;
+        }
+        this._spend(ObjectBytes, depth);
+        if (built) {
+            const states = statesOf(changes);
+            this._marks[markAt + 2] = states === true ? "=".repeat(count) : states;
+        }
+        this.isAsBuilt = isAsBuilt;
+        return isSame && hasSameKeys(copy, old) ? old : copy;
     }
 
     /** Whether the walk has come to a built object by the keys that are nearest to the root. */
@@ -445,17 +542,27 @@ export class ValueWalker {
         const length =
             kind === "list" ? (live as unknown[]).length : (live as Set<unknown>).size * (kind === "map" ? 2 : 1);
         this._spend((kind === "list" ? ObjectBytes : CollectionBytes) + length * ItemBytes, depth);
-        const items = itemsWithWaiting(live, kind);
-        const old = isObject(previous) && kindOf(previous).kind === kind ? itemsOf(previous) : undefined;
+        const items = kind === "list" && !(Waiting in live) ? (live as unknown[]) : itemsWithWaiting(live, kind);
+        const old =
+            kind === "list"
+                ? Array.isArray(previous)
+                    ? (previous as unknown[])
+                    : undefined
+                : isObject(previous) && kindOf(previous).kind === kind
+                  ? itemsOf(previous)
+                  : undefined;
         const builtItems = built?.items;
         const holesAt = this._marks.length;
-        const copy = Array.prototype.slice.call(kindOf(items).isSubclass ? [...items] : items) as unknown[];
+        const copy =
+            Object.getPrototypeOf(items) === Array.prototype
+                ? items.slice()
+                : (Object.assign([], items) as unknown[]).slice();
         let holes: number[] | undefined;
         let isSame = old?.length === copy.length;
         let isAsBuilt = builtItems?.length === copy.length;
         for (let index = 0; index < copy.length; index++) {
             let item = copy[index];
-            if (typeof item === "number" && item !== 0) {
+            if (typeof item === "number") {
                 isAsBuilt &&= item === builtItems![index] || (item !== item && Object.is(builtItems![index], NaN));
             } else {
                 if (item === undefined && !(index in copy)) {
@@ -615,7 +722,7 @@ export class ValueWalker {
         const other =
             earlier === undefined ? (isShared ? home!.value.status.walked : undefined) : capture.walkOf(earlier);
         // What the game was built with stays in the game, so it is always there for a cell's or a map's value to find.
-        if (other && other.scope !== scope && !this._isInShared && (earlier !== undefined || other.scope !== "game")) {
+        if (other && other.scope !== scope && !this._isInShared && (earlier !== undefined || other.scope !== null)) {
             const outcome =
                 "If one of the two is unloaded, it may load as it was then. Keep it in one, and its id in the other";
             this._warn(depth, `is also in "${other.name}", of another map or cell. ${outcome}`);
@@ -643,7 +750,7 @@ export class ValueWalker {
                 end += 3;
             }
         }
-        marks.length = end;
+        void (end < marks.length && (marks.length = end));
     }
 
     private _standIn(previous: unknown, isAsBuilt: boolean): object {

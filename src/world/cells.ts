@@ -245,7 +245,7 @@ export class Cells {
                 part.isAdopted = true;
             } else if (owner.content) {
                 const late = owners.adoptMore(owner, part.spawned.splice(0), part);
-                late.forEach((entry) => (entry.isLate = true));
+                late.forEach((entry) => ((entry.isLate = true), entry.settle()));
                 host.onJoined(late);
             }
         };

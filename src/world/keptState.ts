@@ -211,13 +211,14 @@ export class KeptState {
     }
 
     private _sectionOf(owner: Owner, capture: Capture, parts: Parts, home?: ISpawnHome): ISection {
-        const spawn = this._spawns.get(owner.key);
+        const { pending } = this._state;
+        const spawn = this._spawns.of(owner);
         const cell = owner.metadata.kind === "cell" ? this._cells.get(owner.metadata.cell!) : undefined;
         const strays = cell && straysOf(cell, owner).map((node) => worldPositionOf(node, new Vector3()).asArray());
         const metadata = spawn ? this._spawnPlaces.locate(spawn, capture.references, home) : owner.metadata;
         const namesakes =
-            owner.namesakes?.store(this._state.pending.metadataOf(owner.key)?.namesakes) ??
-            (spawn ? undefined : this._state.pending.metadataOf(owner.key)?.namesakes);
+            owner.namesakes?.store(pending.metadataOf(owner.key)?.namesakes) ??
+            (spawn ? undefined : pending.metadataOf(owner.key)?.namesakes);
         const isUsual = !strays?.length && !namesakes?.length;
         return capture.section(
             owner,

@@ -3,6 +3,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import type { IIssue, Report } from "../common/issues.js";
 import type { IRecord, ISection } from "../common/records.js";
 import { partsIn } from "../format/chunks.js";
+import type { DirectLoad } from "../state/directLoad.js";
 import type { GameState } from "../state/gameState.js";
 import { checkedRecords, describeOwner, extraOf, keyOf, listNames, metadataOf } from "../state/metadata.js";
 import type { Owner } from "../state/owner.js";
@@ -14,6 +15,8 @@ import type { References } from "../state/references.js";
 export interface IReplacement {
     readonly parts: Parts;
     readonly sections: readonly ISection[];
+    /** For a load of a whole game: the records that have been paired with their objects already. */
+    readonly direct?: DirectLoad;
 }
 
 /** The sections without the objects that a player outside `parts` now possesses or carries. Those stay as they are. */
@@ -48,6 +51,9 @@ export function withoutCarried({ parts, sections }: IReplacement, references: Re
 /** Those of `owners` that must be built again, since the game has disposed of nodes that the new records call for. */
 export function findIncomplete(owners: readonly Owner[], { parts, sections }: IReplacement): Set<Owner> {
     const lacking = new Map(owners.filter(({ disposed }) => disposed.size > 0).map((owner) => [owner.key, owner]));
+    if (lacking.size === 0) {
+        return new Set();
+    }
     const incoming = new Map(sections.filter(({ key }) => lacking.has(key)).map((section) => [section.key, section]));
     return new Set(
         [...lacking.values()].filter(({ key, disposed }) => {
@@ -63,7 +69,7 @@ export function findIncomplete(owners: readonly Owner[], { parts, sections }: IR
 
 /** After records have been replaced: disposed nodes stay gone, which is an issue unless the new records agree. */
 export function settleDisposed({ pending, owners }: GameState, parts: Parts, report: Report): void {
-    for (const owner of owners.all()) {
+    for (const owner of owners.all().filter(({ disposed }) => disposed.size > 0)) {
         const lost: string[] = [];
         for (const [id, last] of owner.disposed) {
             const record = pending.get(owner.key, id);
@@ -155,7 +161,7 @@ export function reportMissing({ pending, world }: GameState, owners: readonly Ow
     const mayCome = ({ part }: IRecord): boolean =>
         part === "players" &&
         (isAnyoneAway ??= pending.list().some(([, { kind, player }]) => kind === "pose" && !world.pawnOf(player!)));
-    for (const owner of owners) {
+    for (const owner of pending.isEmpty ? [] : owners) {
         const missing: string[] = [];
         for (const record of pending.recordsOf(owner.key)) {
             if (owner.entries.has(record.id) || mayCome(record)) {

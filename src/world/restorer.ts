@@ -5,7 +5,8 @@ import type { Player } from "../players/player.js";
 import type { Players } from "../players/players.js";
 import { hasPendingPose, placeAtStart, placeSaved, possessSaved, sectionsAwaitedBy } from "../players/poses.js";
 import { contentChange } from "../state/builtState.js";
-import type { Entry } from "../state/entry.js";
+import type { DirectLoad } from "../state/directLoad.js";
+import { entries, type Entry } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
 import type { Owner } from "../state/owner.js";
 import { withoutPlace } from "../state/places.js";
@@ -22,6 +23,7 @@ export interface IRestoreRequest {
     readonly spawns?: readonly string[];
     /** Spawns that have been built again already. */
     readonly respawned?: readonly Owner[];
+    readonly direct?: DirectLoad;
     /** The players who take their pending poses. */
     readonly players?: readonly Player[];
     /** The keys of sections that have just been built, which references may be waiting for. */
@@ -32,6 +34,8 @@ export interface IRestoreRequest {
         readonly replacedPlayers: readonly Player[];
         /** After a travel or new game, pawns stay where the map put them. */
         readonly keepsPawnPlaces: boolean;
+        /** Whether every object takes a record or is reset, so that none can be left with a disposed node. */
+        readonly isWhole: boolean;
     };
     readonly report?: Report;
 }
@@ -60,12 +64,14 @@ export class Restorer {
         const respawned = this._respawnAndPossess(request, players, unknown, state.beginApply(report));
         const references = state.references(report);
         const jobs = this._takeJobs(request, respawned, references);
-        const restore = new Restore(state, jobs, report, transition !== undefined);
+        const restore = new Restore(state, jobs, report, transition !== undefined, request.direct);
         restore.createInstances();
         restore.applyNodes();
         unknown.forEach((player) => placeAtStart(player, state.references(report)));
         // A load of the players alone takes along the saved bodies that are joined to their pawns.
-        const hasOwnPlace = transition && ((node: Node) => jobs.some(({ entry }) => entry.node === node));
+        const hasOwnPlace =
+            transition &&
+            ((node: Node) => (transition.isWhole ? entries.has(node) : jobs.some(({ entry }) => entry.node === node)));
         for (const player of players) {
             if (player.isPresent && !world.isBetweenMaps) {
                 placeSaved(player, state.references(report), hasOwnPlace);
@@ -75,7 +81,7 @@ export class Restorer {
             this._waitingPlayers[isWaiting ? "add" : "delete"](player);
         }
         const built = new Set([...(request.built ?? []), ...respawned.map(({ key }) => key)]);
-        if (built.size > 0) {
+        if (built.size > 0 && !transition?.isWhole) {
             relinker.relink(built, state.references(report), transition !== undefined);
         }
         restore.applyValues();
@@ -120,7 +126,7 @@ export class Restorer {
             entry?.asset?.mayBeShared === true && entry.restoring === "replaced" && !pending.get(entry.owner!.key, id);
         const others =
             !transition || !id.startsWith("material:") ? [] : owner === owners.game ? owners.all() : [owners.game];
-        return others.map(({ entries }) => entries.get(id)).find(isDue);
+        return others.map((each) => each.entries.get(id)).find(isDue);
     }
 
     /** Pairs entries with their records. None of the game's code runs meanwhile. */
@@ -157,26 +163,26 @@ export class Restorer {
             }
         };
         const changes = [];
-        const resets: Map<string, Entry>[] = [];
+        const resets: (readonly Entry[])[] = [];
         const all =
             respawned.length > 0 ? [...new Set([...(request.owners ?? []), ...respawned])] : (request.owners ?? []);
         for (const owner of all) {
-            const { key, entries, metadata } = owner;
+            const { key, metadata, restoredApart } = owner;
             const saved = pending.metadataOf(key);
             changes.push(contentChange(saved, metadata));
             owner.matchNamesakes(saved, () => true, references.report);
             let count = 0;
             pending.takeEach(key, (record) => {
-                const own = entries.get(record.id);
+                const own = owner.entries.get(record.id);
                 const entry = own ?? this._sharedAssetFor(record, owner, request);
                 count += own ? 1 : 0;
                 return entry !== undefined && add(entry, record);
             });
-            if (count !== entries.size) {
-                resets.push(entries);
+            if (count !== (restoredApart?.length ?? owner.entries.size)) {
+                resets.push(restoredApart ?? [...owner.entries.values()]);
             }
         }
-        resets.forEach((entries) => entries.forEach(addIfReset));
+        resets.flat().forEach(addIfReset);
         const joined = new Set(request.entries);
         for (const owner of new Set(request.entries?.flatMap((entry) => entry.owner ?? []))) {
             owner.matchNamesakes(pending.metadataOf(owner.key), (entry) => joined.has(entry), references.report);

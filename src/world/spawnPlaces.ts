@@ -39,6 +39,17 @@ export class SpawnPlaces {
     public locate(spawn: ISpawn, references: References, home?: ISpawnHome): OwnerMetadata {
         const { owner, root, rootEntry } = spawn;
         const { pending, world } = this._state;
+        const { metadata } = owner;
+        // Most spawns stand by themselves in the map where they were made.
+        const isFree =
+            !home &&
+            !root.parent &&
+            this._cells.isEmpty &&
+            metadata.player === undefined &&
+            metadata.cell === undefined;
+        if (isFree && pending.isEmpty && metadata.map === world.map && !references.pawns.has(root)) {
+            return metadata;
+        }
         if (pending.get(owner.key, rootEntry.id)) {
             return pending.metadataOf(owner.key)!;
         }
@@ -79,6 +90,9 @@ export class SpawnPlaces {
         const counts = new Map<string, number>();
         const misplaced = this._spawns.all().filter((spawn) => {
             const { owner, root, isJustBuilt } = spawn;
+            if (owner.restoredApart) {
+                return false;
+            }
             // Most spawns of a load into the running game have a record that puts them in this map and in no cell.
             const next = !isJustBuilt && !isBetweenMaps && this._cells.isEmpty && pending.metadataOf(owner.key);
             if (

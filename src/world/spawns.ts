@@ -56,6 +56,7 @@ export interface ISpawn {
 export class Spawns {
     /** By section key, oldest first. */
     private readonly _live = new Map<string, ISpawn>();
+    private readonly _byOwner = new Map<Owner, ISpawn>();
     /** The pending spawns whose async prefabs are running, each with the args that it is built from. */
     private readonly _coming = new Map<string, IStoredValue>();
     /** How many of each prefab a map's builder has spawned. */
@@ -81,6 +82,11 @@ export class Spawns {
 
     public get(key: string): ISpawn | undefined {
         return this._live.get(key);
+    }
+
+    /** The same by its owner, which is quicker. */
+    public of(owner: Owner): ISpawn | undefined {
+        return this._byOwner.get(owner);
     }
 
     public all(): ISpawn[] {
@@ -204,7 +210,9 @@ export class Spawns {
 
     /** Stops tracking spawns, and returns their owners for the caller to close. Pending records stay. */
     public remove(spawns: readonly ISpawn[]): Owner[] {
-        return spawns.filter(({ owner }) => this._live.delete(owner.key)).map(({ owner }) => owner);
+        return spawns
+            .filter(({ owner }) => this._byOwner.delete(owner) && this._live.delete(owner.key))
+            .map(({ owner }) => owner);
     }
 
     /** What async prefabs return from now on is disposed. */
@@ -286,13 +294,24 @@ export class Spawns {
                 build.spawned.push(...looseNodes);
                 return void owners.discard(root, build);
             }
-            const owner = new Owner(key, { ...metadata, hash: undefined, namesakes: undefined }, settings.changesOnly);
+            const owner = new Owner(
+                key,
+                Object.fromEntries(
+                    Object.entries(metadata).filter(([name]) => name !== "hash" && name !== "namesakes"),
+                ) as OwnerMetadata,
+                settings.changesOnly,
+            );
             owners.adopt(owner, root, build, looseNodes);
             const rootEntry = entries.get(root)!;
             const start = rootEntry.savesPlace ? {} : { start: readTransform(root) };
-            owner.metadata = { ...owner.metadata, ...start, root: rootEntry.id };
+            // Saying where it is now spares the first capture from copying this.
+            const where = metadata.player === undefined &&
+                metadata.map === undefined &&
+                !this._maps.isBetweenMaps && { map: this._maps.map };
+            owner.metadata = { ...owner.metadata, ...where, ...start, root: rootEntry.id };
             const spawn: ISpawn = { owner, root, rootEntry, isJustBuilt: false };
             this._live.set(key, spawn);
+            this._byOwner.set(owner, spawn);
             return spawn;
         } finally {
             build.end();

@@ -7,7 +7,7 @@ import { runNow, type Steps } from "../format/steps.js";
 import type { Player } from "../players/player.js";
 import { poseKey } from "../players/poses.js";
 import { type Registry, registryOf } from "../state/builds.js";
-import { argsOf, keyOf, metadataOf } from "../state/metadata.js";
+import { argsOf, keyOf, metadataOf, type OwnerMetadata } from "../state/metadata.js";
 import { contentOwners, type Owner } from "../state/owner.js";
 import { has, isPlayerIdsOnly, type Parts } from "../state/parts.js";
 import { isSameData, isSameValue, NoValue } from "../values/storedData.js";
@@ -186,12 +186,18 @@ export class WorldState {
         }
 
         const references = state.beginApply(report);
-        pending.replace(parts, sections);
+        const staysHere = ({ map, cell }: OwnerMetadata): boolean =>
+            map === maps.map && (cell === undefined ? cells.isEmpty : !!cells.ownerOf(cell));
+        const { direct } = destination.replacement!;
+        pending.replace(parts, direct && !maps.isBetweenMaps ? direct.begin(staysHere) : sections);
         owners.initialValues.onReplaced(parts);
-        void (parts === null && state.shares.clear());
+        if (parts === null) {
+            state.shares.clear();
+            owners.removals.onAllReplaced();
+        }
         spawns.epoch += has(parts, "world") ? 1 : 0;
         for (const owner of owners.all()) {
-            for (const entry of owner.entries.values()) {
+            for (const entry of owner.restoredApart ?? owner.entries.values()) {
                 if (!parts || has(parts, references.partOf(entry), references.playerOfEntry(entry))) {
                     owners.removals.markReplaced(entry);
                 }
@@ -213,6 +219,7 @@ export class WorldState {
     public apply(destination: IDestination, report: Report, start?: (isFirstVisit: boolean) => void): void {
         const { state, maps, cells, players, spawns, spawnPlaces, playerSync, pausedBodies } = this._parts;
         const { reason } = destination;
+        const direct = destination.replacement?.direct;
         const replaced = this._replaced;
         this._replaced = [];
         this._arrive();
@@ -232,16 +239,21 @@ export class WorldState {
         this._dispose(spawnPlaces.findMisplaced(state.beginApply(), replaced, reason === "load"), report);
         cells.indexAllStrays();
         this._parts.restore({
-            owners: state.owners.all(),
+            owners: state.owners
+                .all()
+                .filter(({ restoredApart, metadata }) => !restoredApart || metadata.kind !== "spawn"),
+            direct,
             spawns: maps.isBetweenMaps ? [] : spawnPlaces.allCandidates(replaced),
             players: [...players],
             built: built.map(({ key }) => key),
             transition: {
                 replacedPlayers: [...players].filter(({ id }) => has(replaced, "players", id)),
                 keepsPawnPlaces: reason !== "load",
+                isWhole: replaced === null,
             },
             report,
         });
+        direct?.end();
         pausedBodies.checkAll();
         if (start) {
             start(isFirstVisit);

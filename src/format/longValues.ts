@@ -1,0 +1,75 @@
+// Very long texts and lists of numbers go as bytes, since a token for each piece or item would take most of a save's time.
+import { readBinary, writeBinary } from "./binary.js";
+import { checkDepth, expectThat } from "./faults.js";
+import type { Steps } from "./steps.js";
+import type { TokenReader } from "./tokenReader.js";
+import type { TokenWriter } from "./tokenWriter.js";
+import { BinaryTypes, Kind, type Marker } from "./tokens.js";
+
+/** From these lengths on. A text that long is not deflated either, which would take twenty times as long as all else. */
+const MinTextLength = 256 * 1024;
+const MinListLength = 256;
+const PieceLength = 32 * 1024;
+
+/** What an item of a list counts towards the unpacked size. */
+const ItemSize = 8;
+
+/** Whether `writeUtf8` takes a text. UTF-8 cannot hold half a surrogate pair. */
+export function isLongText(text: string): boolean {
+    return text.length >= MinTextLength && !/\p{Cs}/u.test(text);
+}
+
+export function* writeUtf8(out: TokenWriter, text: string): Steps {
+    const bytes = new TextEncoder().encode(text);
+    out.count(bytes.length);
+    out.put([Kind.Utf8, bytes.length]);
+    for (let at = 0; at < bytes.length; at += PieceLength) {
+        yield;
+        out.putPlainBytes(bytes.subarray(at, at + PieceLength));
+    }
+}
+
+export function* readUtf8(input: TokenReader, length: number): Steps<string> {
+    input.count(length);
+    const bytes = new Uint8Array(length);
+    for (let at = 0; at < length; at += PieceLength) {
+        const piece = input.next();
+        expectThat(ArrayBuffer.isView(piece) && piece.length === Math.min(PieceLength, length - at), "a text is cut");
+        bytes.set(piece, at);
+        yield;
+    }
+    return new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
+}
+
+/** Whether `writeNumbers` takes a list. */
+export function isLongNumbers(list: readonly unknown[]): list is number[] {
+    return list.length >= MinListLength && list.findIndex((item) => typeof item !== "number") < 0;
+}
+
+/** Writes the list as the narrowest typed array that holds it exactly. */
+export function* writeNumbers(out: TokenWriter, list: readonly number[], depth: number): Steps {
+    checkDepth(depth);
+    let bits = 0;
+    for (let at = 0; at < list.length; at++) {
+        bits |= Object.is(list[at] | 0, list[at]) ? (list[at] & 0x7fffffff) | (list[at] < 0 ? 0x10000 : 0) : 1 << 31;
+    }
+    yield;
+    const Type = bits < 0 ? Float64Array : bits < 0x100 ? Uint8Array : bits < 0x10000 ? Uint16Array : Int32Array;
+    out.put([Kind.Numbers, list.length]);
+    out.count(list.length * (ItemSize - Type.BYTES_PER_ELEMENT));
+    yield* writeBinary(out, new Type(list), BinaryTypes.indexOf(Type.name));
+}
+
+export function* readNumbers(input: TokenReader, length: number): Steps<number[]> {
+    const marker = input.next();
+    const width = Array.isArray(marker) && marker[0] === Kind.Binary && { 2: 1, 5: 2, 6: 4, 9: 8 }[marker[1] as 2];
+    expectThat(!!width, "a list of numbers is malformed");
+    input.count(length * (ItemSize - width));
+    const numbers = (yield* readBinary(input, (marker as Marker)[1])) as Float64Array;
+    expectThat(numbers.length === length, "a list of numbers is cut");
+    const list = new Array<number>(length);
+    for (let at = 0; at < length; at++) {
+        list[at] = numbers[at];
+    }
+    return list;
+}

@@ -1,0 +1,305 @@
+// Most of a load into a running game is a place and a flat state for an object that is there. Those records are paired
+// with their entries and put in columns ahead of time, in slices, so that the frame of the load only has to write them.
+import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import type { Fields } from "../common/fields.js";
+import type { Report } from "../common/issues.js";
+import { hasValue, type IRecord, type ISection } from "../common/records.js";
+import type { Steps } from "../format/steps.js";
+import { freeBodyOf } from "../motion/bodyState.js";
+import { hasChildren } from "../motion/internals.js";
+import { bodyOf } from "../motion/kinds.js";
+import { hasVectors, isDriven, replacedVectorsOf, restoreVectors, writeVectors } from "../motion/place.js";
+import { fitsFlat, writeFlat } from "../values/flatValues.js";
+import type { IRestore } from "../values/shares.js";
+import { isSameData, isSameValue } from "../values/storedData.js";
+import { Flag, isSameNumbers } from "./columns.js";
+import { entries, type Entry } from "./entry.js";
+import type { GameState } from "./gameState.js";
+import { argsOf, checkedRecords, extraOf, metadataOf, Origin, type OwnerMetadata, sectionOf } from "./metadata.js";
+import type { Owner } from "./owner.js";
+import type { References } from "./references.js";
+import { type IApplyJob, jobOf, Restore } from "./restore.js";
+
+/** A row is its flags, as in `Flag`, and a transform. */
+const RowLength = 11;
+const RowsPerStep = 256;
+
+/** The records of one owner that its entries take directly. */
+interface IDirectOwner {
+    readonly owner: Owner;
+    readonly version: number;
+    readonly section: ISection;
+    /** What is left of its section; undefined for a spawn of which nothing is. */
+    readonly rest: ISection | undefined;
+    /** Its other entries. */
+    readonly others: readonly Entry[];
+    readonly start: number;
+    readonly end: number;
+}
+
+/** The part of one load of a whole game that needs no general restore. */
+export class DirectLoad {
+    private readonly _sections: (IDirectOwner | ISection)[] = [];
+    private _taken: IDirectOwner[] = [];
+    private _numbers = new Float64Array(0);
+    private readonly _entries: Entry[] = [];
+    private readonly _records: IRecord[] = [];
+    /** What each entry's aspects should read. */
+    private readonly _aspects: (readonly unknown[] | undefined)[] = [];
+    /** The rows that have a flat state, each with that state, its keys, its entry's order, and its values in `_items`. */
+    private readonly _values: number[] = [];
+    private readonly _states: object[] = [];
+    private readonly _keys: (readonly string[])[] = [];
+    private readonly _orders: number[] = [];
+    private readonly _items: unknown[] = [];
+    /** 1 for a row whose node has been set, and whose value has not. */
+    private _isDue = new Uint8Array(0);
+    private _nextValue = 0;
+    private _nextItem = 0;
+    private _metadataRows: number[] = [];
+    /** The jobs of the rows that have turned out not to be usual; undefined until the nodes have been set. */
+    private _jobs: IApplyJob[] | undefined;
+
+    private constructor(private readonly _state: GameState) {}
+
+    /** Pairs the records of decoded `sections` with the entries that are in the game now. It changes nothing. */
+    public static *Plan(state: GameState, sections: readonly ISection[]): Steps<DirectLoad> {
+        const plan = new DirectLoad(state);
+        for (const [index, section] of sections.entries()) {
+            const owner = state.owners.get(section.key);
+            plan._sections.push(
+                (owner && mayTake(owner, metadataOf(section)) && (yield* plan._planOwner(owner, section))) || section,
+            );
+            if (index % 32 === 0) {
+                yield;
+            }
+        }
+        plan._isDue = new Uint8Array(plan._entries.length);
+        return plan;
+    }
+
+    /**
+     * The load is being applied. Returns the sections that are left for the pending records, and marks the owners that
+     * take rows from here. `staysHere` says whether a spawn with this metadata belongs in the scene.
+     */
+    public begin(staysHere: (metadata: OwnerMetadata) => boolean): ISection[] {
+        const left: ISection[] = [];
+        for (const each of this._sections) {
+            if (!("others" in each)) {
+                left.push(each);
+            } else if (each.owner.version !== each.version || (!each.rest && !staysHere(metadataOf(each.section)))) {
+                left.push(each.section);
+            } else {
+                each.owner.restoredApart = each.others;
+                this._taken.push(each);
+                void (each.rest && left.push(each.rest));
+            }
+        }
+        this._state.direct = this;
+        return left;
+    }
+
+    /** Sets the nodes, once. Returns the jobs of those that need a general restore after all. */
+    public applyNodes(): IApplyJob[] {
+        if (!this._jobs) {
+            const references = this._state.references();
+            const mayWriteVectors = !hasUnlinkedController(this._state.world.scene);
+            this._jobs = [];
+            for (const pawn of references.pawns.keys()) {
+                entries.get(pawn)?.unsettle();
+            }
+            for (const { start, end } of this._taken) {
+                for (let row = start; row < end; row++) {
+                    if (mayWriteVectors && this._applyNode(row, references)) {
+                        this._isDue[row] = 1;
+                    } else if (this._entries[row].owner) {
+                        this._jobs.push(jobOf(this._entries[row], this._records[row]));
+                    }
+                }
+            }
+        }
+        return this._jobs;
+    }
+
+    /** Sets the flat values that were added before `order`. `load` takes one whose state has other fields by now. */
+    public applyValues(order: number, load: (job: IApplyJob) => void): void {
+        const { _values: rows, _items: items } = this;
+        while (this._nextValue < rows.length && this._orders[this._nextValue] < order) {
+            const index = this._nextValue++;
+            const [row, keys, start] = [rows[index], this._keys[index], this._nextItem];
+            this._nextItem += keys.length;
+            if (this._isDue[row] && !writeFlat(this._states[index], keys, items, start)) {
+                load(jobOf(this._entries[row], this._records[row]));
+            }
+        }
+    }
+
+    /** Sets the metadata of the nodes that have or had any. */
+    public applyMetadata(references: References, restore: IRestore): void {
+        for (const row of this._metadataRows.splice(0)) {
+            const entry = this._entries[row];
+            entry.aspects?.metadata?.enter(restore);
+            entry.aspects?.applyMetadata(extraOf(this._records[row]).aspects?.metadata, references);
+            this._state.relinker.noteWaiting(entry);
+        }
+    }
+
+    /** The game's code is about to capture some object, which must have its saved state by then. */
+    public flush(report: Report): void {
+        this._state.direct = undefined;
+        this.applyNodes();
+        this.applyValues(Infinity, (job) => new Restore(this._state, [job], report, true).loadValues());
+    }
+
+    /** The jobs of the nodes that the game's code has disposed of during the load. */
+    public orphans(): IApplyJob[] {
+        return this._taken.flatMap(({ owner, version, start, end }) =>
+            owner.version === version
+                ? []
+                : this._entries.slice(start, end).flatMap((entry, at) => {
+                      const record = this._records[start + at];
+                      return entry.owner ? [] : { entry, record, owner, prepared: undefined, failure: undefined };
+                  }),
+        );
+    }
+
+    public end(): void {
+        this._taken.forEach(({ owner }) => (owner.restoredApart = undefined));
+        this._taken = [];
+        this._state.direct = undefined;
+    }
+
+    private *_planOwner(owner: Owner, section: ISection): Steps<IDirectOwner | undefined> {
+        const { version } = owner;
+        const isSpawn = owner.metadata.kind === "spawn";
+        const records = checkedRecords(section);
+        const rowOf = (record: IRecord): [Entry, IRecord, unknown[]?] | undefined => {
+            const entry = owner.entries.get(record.id);
+            const aspects = entry?.aspects?.expect(extraOf(record).aspects);
+            return entry && isUsual(entry, record) && (aspects || (!entry.aspects && !extraOf(record).aspects))
+                ? [entry, record, aspects as unknown[]]
+                : undefined;
+        };
+        // A spawn's root decides whether it stays, so a spawn is taken whole or not at all.
+        if (isSpawn && (records.length !== owner.entries.size || !records.every(rowOf))) {
+            return undefined;
+        }
+        const start = this._entries.length;
+        const [rest, taken] = [[] as IRecord[], new Set<Entry>()];
+        for (const [index, record] of records.entries()) {
+            const row = rowOf(record);
+            if (row && taken.size < taken.add(row[0]).size) {
+                this._add(...row);
+            } else {
+                rest.push(record);
+            }
+            if (index % RowsPerStep === RowsPerStep - 1) {
+                yield;
+            }
+        }
+        const others = isSpawn ? [] : [...owner.entries.values()].filter((entry) => !taken.has(entry));
+        const left = isSpawn ? undefined : sectionOf(section.key, metadataOf(section), rest);
+        return { owner, version, section, rest: left, others, start, end: this._entries.length };
+    }
+
+    private _add(entry: Entry, record: IRecord, aspects?: readonly unknown[]): void {
+        const row = this._entries.push(entry) - 1;
+        const { origin = 0, body } = extraOf(record);
+        if (this._numbers.length < (row + 1) * RowLength) {
+            const grown = new Float64Array(4 * (row + 16) * RowLength);
+            grown.set(this._numbers);
+            this._numbers = grown;
+        }
+        const flags =
+            (record.isEnabled ? Flag.isEnabled : 0) |
+            (record.transform!.length === 10 ? Flag.hasQuaternion : 0) |
+            (body ? Flag.hasBody : 0);
+        this._numbers[row * RowLength] =
+            flags |
+            (Math.floor(origin / Origin.replaced) * Flag.replaced) |
+            (extraOf(record).aspects?.metadata ? HasMetadata : 0);
+        this._numbers.set(record.transform!, row * RowLength + 1);
+        this._records.push(record);
+        this._aspects.push(aspects);
+        if (entry.flatState) {
+            this._values.push(row);
+            this._states.push(entry.flatState);
+            this._keys.push(entry.flatKeys);
+            this._orders.push(entry.order);
+            this._items.push(...Object.values(record.value as Fields));
+        }
+    }
+
+    /** Returns false, with nothing changed, for a node that is not as usual as it was. */
+    private _applyNode(row: number, references: References): boolean {
+        const entry = this._entries[row];
+        const node = entry.node as TransformNode;
+        const numbers = this._numbers;
+        const [flags, at] = [numbers[row * RowLength], row * RowLength + 1];
+        const { aspects } = entry;
+        const length = flags & Flag.hasQuaternion ? 10 : 9;
+        const replaced = Math.floor(flags / Flag.replaced);
+        if (
+            !entry.shape ||
+            entry.restoring ||
+            entry.pendingParent ||
+            node.parent !== entry.initialParent ||
+            node.isEnabled(false) !== ((flags & Flag.isEnabled) !== 0) ||
+            isDriven(node) ||
+            (aspects && (entry.pendingAspects || !aspects.reads(this._aspects[row]!, references)))
+        ) {
+            return false;
+        }
+        const hasOtherVectors = (replacedVectorsOf(node, entry) | replaced) !== 0;
+        const hasMoved = hasOtherVectors || !hasVectors(node, numbers, at, length);
+        const body = bodyOf(node) && freeBodyOf(node);
+        if (body === undefined || (hasMoved && hasChildren(node))) {
+            return false;
+        }
+        if (hasMoved) {
+            void (hasOtherVectors && restoreVectors(node, entry, replaced));
+            writeVectors(node, numbers, at, length);
+        }
+        body?.restore(hasMoved, extraOf(this._records[row]).body, this._records[row].velocity);
+        if (aspects && (flags & HasMetadata || aspects.metadata || node.metadata)) {
+            this._metadataRows.push(row);
+        }
+        return true;
+    }
+}
+
+/** A bit that `Flag` has another use for. */
+const HasMetadata = Flag.valueAsBuilt;
+
+/** Whether an owner's ids and content are as they were when a section was saved. */
+function mayTake(owner: Owner, saved: OwnerMetadata): boolean {
+    const { kind, prefab, root, hash } = owner.metadata;
+    const isSameSpawn = (): boolean =>
+        saved.prefab === prefab &&
+        saved.root === root &&
+        saved.player === undefined &&
+        isSameValue(argsOf(saved), argsOf(owner.metadata));
+    return (
+        (kind === "spawn"
+            ? isSameSpawn() && isSameData(saved.hash, hash) && owner.disposed.size === 0
+            : kind !== "player") && isSameData(saved.namesakes ?? [], owner.namesakes?.store(undefined) ?? [])
+    );
+}
+
+/** Whether a record asks for nothing but a place, a body's state and a flat value, and its entry for no callback. */
+function isUsual(entry: Entry, record: IRecord): boolean {
+    const { options, values, initial } = entry;
+    const { origin = 0, parent, isMoved, isValueOnly, initial: omitted, map, isDoubtful } = extraOf(record);
+    return (
+        entry.shape !== undefined &&
+        !options.onRestored &&
+        !options.afterStart &&
+        !record.isDestroyed &&
+        record.transform !== null &&
+        record.part === "world" &&
+        !(parent ?? isMoved ?? isValueOnly ?? omitted ?? isDoubtful) &&
+        map === undefined &&
+        (!(origin & Origin.placeAsBuilt) || isSameNumbers(record.transform, initial.transform)) &&
+        (entry.flatState ? fitsFlat(values.flat!, record) : !hasValue(record))
+    );
+}
