@@ -2,6 +2,7 @@ import type { Camera } from "@babylonjs/core/Cameras/camera.js";
 import { Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Node } from "@babylonjs/core/node.js";
+import type { Scene } from "@babylonjs/core/scene.js";
 import type { Pawn } from "../common/types.js";
 import { adaptersOf, forEachInTree, links } from "./adapters.js";
 import { controllerWatches } from "./controllerWatches.js";

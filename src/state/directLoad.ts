@@ -8,7 +8,14 @@ import type { Steps } from "../format/steps.js";
 import { freeBodyOf } from "../motion/bodyState.js";
 import { hasChildren } from "../motion/internals.js";
 import { bodyOf } from "../motion/kinds.js";
-import { hasVectors, isDriven, replacedVectorsOf, restoreVectors, writeVectors } from "../motion/place.js";
+import {
+    hasUnlinkedController,
+    hasVectors,
+    isDriven,
+    replacedVectorsOf,
+    restoreVectors,
+    writeVectors,
+} from "../motion/place.js";
 import { fitsFlat, writeFlat } from "../values/flatValues.js";
 import type { IRestore } from "../values/shares.js";
 import { isSameData, isSameValue } from "../values/storedData.js";

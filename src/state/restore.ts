@@ -4,7 +4,7 @@ import type { Report } from "../common/issues.js";
 import { hasValue, type IRecord, type IStoredValue } from "../common/records.js";
 import { hasChildren } from "../motion/internals.js";
 import { bodyOf } from "../motion/kinds.js";
-import { isDriven, restoreVectors, writeVectors } from "../motion/place.js";
+import { hasUnlinkedController, isDriven, restoreVectors, writeVectors } from "../motion/place.js";
 import type { IPrepared } from "../values/binding.js";
 import { applyFlat } from "../values/flatValues.js";
 import type { IRestore } from "../values/shares.js";
@@ -120,7 +120,8 @@ export class Restore implements IRestore {
                 entry.pendingParent = undefined;
                 // Most objects are like this, and are done while they are in the processor's cache.
                 if (
-                    mayWriteVectors && node instanceof TransformNode &&
+                    mayWriteVectors &&
+                    node instanceof TransformNode &&
                     !bodyOf(node) &&
                     !isDriven(node) &&
                     !parent &&
