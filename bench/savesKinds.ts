@@ -33,7 +33,11 @@ function createGame(store: ISaveStore, gameId: string, options = {}) {
 }
 
 /** A world of nodes. `more` reads and writes what each has beside its place. */
-function worldOf(game: Continuity, nodes: any[], more: { play(node); read(node): object; write(node, record) }): IWorld {
+function worldOf(
+    game: Continuity,
+    nodes: any[],
+    more: { play(node); read(node): object; write(node, record) },
+): IWorld {
     const byId = new Map(nodes.map((node) => [node.id, node]));
     return {
         scene: game.scene,
@@ -95,8 +99,13 @@ export function markedObjects(store: ISaveStore, count = 10_000, options = {}): 
 export function spawns(store: ISaveStore): IWorld {
     const { scene, game } = createGame(store, "spawns", { prefabs: { crate: () => marked(source, "crate") } });
     const source = CreateBox("crate", {}, scene);
-    const nodes = Array.from({ length: 3000 }, (_, index) => Object.assign(game.world.spawn("crate"), { id: `crate${index}` }));
-    return worldOf(game, nodes, { ...withState, read: (node) => Object.assign(withState.read(node), { prefab: "crate" }) });
+    const nodes = Array.from({ length: 3000 }, (_, index) =>
+        Object.assign(game.world.spawn("crate"), { id: `crate${index}` }),
+    );
+    return worldOf(game, nodes, {
+        ...withState,
+        read: (node) => Object.assign(withState.read(node), { prefab: "crate" }),
+    });
 }
 
 /** Unmarked meshes that share one geometry and 100 materials. A tenth have metadata. */
@@ -182,22 +191,53 @@ export function havokBodies(store: ISaveStore, havok: unknown): IWorld {
 }
 
 /** One `state`, which the baseline gives to `JSON.stringify` as it is. */
-function stateWorld(store: ISaveStore, name: string, state: any, play: () => void, checksum: () => number, setUp = () => {}): IWorld {
+function stateWorld(
+    store: ISaveStore,
+    name: string,
+    state: any,
+    play: () => void,
+    checksum: () => number,
+    setUp = () => {},
+): IWorld {
     const { scene, game } = createGame(store, name);
     game.saves.register({ id: "state", state });
     setUp();
     // The baseline's objects are dropped, so that the library's next round has those that it left.
-    return { scene, saves: game.saves, checksum, moveAll: play, toJson: () => JSON.stringify(state), fromJson: (json) => JSON.parse(json) };
+    return {
+        scene,
+        saves: game.saves,
+        checksum,
+        moveAll: play,
+        toJson: () => JSON.stringify(state),
+        fromJson: (json) => JSON.parse(json),
+    };
 }
 
 /** 10,000 units with an object and a list in each. The game is `isBuilt` with them, or else play has made them. */
 export function nestedObjects(store: ISaveStore, _havok?: unknown, isBuilt = true): IWorld {
     const create = () =>
-        Array.from({ length: 10_000 }, (_, id) => ({ id, name: `unit ${id}`, health: 100, at: { x: 0, y: 0, z: 0 }, tags: ["new"] }));
+        Array.from({ length: 10_000 }, (_, id) => ({
+            id,
+            name: `unit ${id}`,
+            health: 100,
+            at: { x: 0, y: 0, z: 0 },
+            tags: ["new"],
+        }));
     const state = { units: isBuilt ? create() : [] };
-    const play = () => state.units.forEach((unit) => ([unit.health, unit.at.x, unit.at.z] = [Math.floor(between(0, 100)), between(0, 500), between(0, 500)]));
+    const play = () =>
+        state.units.forEach(
+            (unit) =>
+                ([unit.health, unit.at.x, unit.at.z] = [Math.floor(between(0, 100)), between(0, 500), between(0, 500)]),
+        );
     const checksum = () => state.units.reduce((sum, { health, at }) => sum + health + at.x, 0);
-    return stateWorld(store, `nested ${isBuilt}`, state, play, checksum, () => void (isBuilt || state.units.push(...create())));
+    return stateWorld(
+        store,
+        `nested ${isBuilt}`,
+        state,
+        play,
+        checksum,
+        () => void (isBuilt || state.units.push(...create())),
+    );
 }
 
 export const nestedObjectsOfPlay = (store: ISaveStore) => nestedObjects(store, undefined, false);
@@ -206,11 +246,23 @@ export const nestedObjectsOfPlay = (store: ISaveStore) => nestedObjects(store, u
 export function longText(store: ISaveStore): IWorld {
     const words = Array.from({ length: 330_000 }, () => Math.floor(between(1e6, 2e6)).toString(30)).join(" ");
     const state = { text: words };
-    return stateWorld(store, "text", state, () => (state.text = `${words} ${Math.random()}`), () => parseFloat(state.text.slice(words.length)));
+    return stateWorld(
+        store,
+        "text",
+        state,
+        () => (state.text = `${words} ${Math.random()}`),
+        () => parseFloat(state.text.slice(words.length)),
+    );
 }
 
 /** 500,000 numbers, of which one changes. */
 export function manyNumbers(store: ISaveStore): IWorld {
     const state = { tiles: Array.from({ length: 500_000 }, () => Math.floor(between(0, 100))) };
-    return stateWorld(store, "numbers", state, () => state.tiles[250_000]++, () => state.tiles[250_000]);
+    return stateWorld(
+        store,
+        "numbers",
+        state,
+        () => state.tiles[250_000]++,
+        () => state.tiles[250_000],
+    );
 }

@@ -104,7 +104,10 @@ export async function measureStalls(platform: IPlatform) {
 
 /** The same for one of the other kinds of game. */
 export async function measureKind(platform: IPlatform, kind: string) {
-    const world: kinds.IWorld = kinds[kind](platform.store, kind === "havokBodies" ? await platform.loadHavok() : undefined);
+    const world: kinds.IWorld = kinds[kind](
+        platform.store,
+        kind === "havokBodies" ? await platform.loadHavok() : undefined,
+    );
     const rounds: Record<string, number>[] = [];
     for (let round = 0; round < 15; round++) {
         rounds.push({ ...(await saveAndLoad(platform, world)), ...(await stringifyAndParse(platform, world)) });

@@ -33,6 +33,8 @@ export class ValueCapture {
     public readonly checks: (() => Steps | undefined)[] = [];
     /** The kinds of loss that have been named, so that a thousand nodes of one kind make one issue. */
     public readonly named = new Set<string>();
+    /** The instances with a `create` that a state has stored. */
+    public readonly created = new Set<object>();
     /** The nodes that instances with a `create` hold. */
     public readonly heldNodes = new Set<Node>();
     private _bytes = 0;

@@ -398,6 +398,7 @@ export class ValueWalker {
             } catch (error) {
                 return this._refuse(depth, `is a ${type.name}, whose args threw: ${messageOf(error)}`, number);
             }
+            within?.capture.created.add(live);
             this._mark(number, MarkKind.created, type.name);
             this._inside = built ? Inside.built : Inside.created;
         } else if (type && !type.factory && !hidden) {
@@ -651,7 +652,10 @@ export class ValueWalker {
                 this._identify(live, number);
                 const warning = `${subjectOf(this._name, this._path.slice(0, depth))} is ${what}, which no state holds, so it is not saved.`;
                 capture.checks.push(
-                    () => void (capture.seen.has(live) || context.report({ code: "unsavableValue", message: warning })),
+                    () =>
+                        void (
+                            capture.created.has(live) || context.report({ code: "unsavableValue", message: warning })
+                        ),
                 );
             }
             return this._unsaved(what, undefined, previous, number, depth);
