@@ -21,3 +21,14 @@ export function report(name: string, value: number, target: { atMost?: number; a
         process.exitCode = 1;
     }
 }
+
+/** Has `object[name]` pass the milliseconds of each call to `note`. The default clock also runs under virtual time. */
+export function watch(object, name: string, note: (ms: number) => void, now = () => process.uptime() * 1000): void {
+    const method = object[name];
+    object[name] = function (...args) {
+        const start = now();
+        const result = method.apply(this, args);
+        note(now() - start);
+        return result;
+    };
+}

@@ -1,24 +1,23 @@
-// The keys, and the buttons that stand in for them on a touch screen. Each button names its key in `data-key`.
-import type { IInput } from "./duel.js";
+// The keys, a gamepad, and the buttons that stand in for the keys on a touch screen. Each names its key in `data-key`.
+import type { IInput } from "./game.js";
 
-const GameKeys = ["KeyA", "KeyD", "KeyS", "Space"];
+const GameKeys = ["KeyW", "KeyA", "KeyS", "KeyD", "Space"];
+/** A stick that is pushed less than this is at rest. */
+const DeadZone = 0.15;
 
 export class Controls {
-    public isPaused = false;
     private _hasPlayed = false;
     private readonly _held = new Set<string>();
     /** Pressed since the last tick, so that a tap that is shorter than a tick still counts. */
     private readonly _tapped = new Set<string>();
 
-    public constructor(private readonly _pauseButton: HTMLElement) {
+    public constructor() {
         // On the window, so that they work wherever the focus is.
         addEventListener("keydown", (event) => {
             if (event.ctrlKey || event.metaKey || event.altKey) {
                 return;
             }
-            if (event.code === "KeyP" && !event.repeat) {
-                this._togglePause();
-            } else if (GameKeys.includes(event.code)) {
+            if (GameKeys.includes(event.code)) {
                 event.preventDefault();
                 this._press(event.code);
             }
@@ -31,7 +30,6 @@ export class Controls {
         });
         addEventListener("blur", () => this._held.clear());
 
-        _pauseButton.addEventListener("click", () => this._togglePause());
         for (const button of document.querySelectorAll<HTMLElement>("[data-key]")) {
             const key = button.dataset.key!;
             button.addEventListener("pointerdown", ({ pointerId }) => {
@@ -46,8 +44,14 @@ export class Controls {
     /** The input for the next tick, or undefined until the player has pressed something. */
     public read(): IInput | undefined {
         const isDown = (key: string) => this._held.has(key) || this._tapped.has(key);
-        const move = Number(isDown("KeyD")) - Number(isDown("KeyA"));
-        const input = { move, fire: isDown("Space"), shield: isDown("KeyS") };
+        const pad = navigator.getGamepads?.().find(Boolean);
+        const [x = 0, y = 0] = pad?.axes.map((value) => (Math.abs(value) < DeadZone ? 0 : value)) ?? [];
+        const input = {
+            steer: x || Number(isDown("KeyD")) - Number(isDown("KeyA")),
+            drive: -y || Number(isDown("KeyW")) - Number(isDown("KeyS")),
+            fire: isDown("Space") || Boolean(pad?.buttons[0]?.pressed),
+        };
+        this._hasPlayed ||= Boolean(input.steer || input.drive || input.fire);
         this._tapped.clear();
         return this._hasPlayed ? input : undefined;
     }
@@ -55,11 +59,5 @@ export class Controls {
     private _press(key: string): void {
         this._held.add(key);
         this._tapped.add(key);
-        this._hasPlayed = true;
-    }
-
-    private _togglePause(): void {
-        this.isPaused = !this.isPaused;
-        this._pauseButton.setAttribute("aria-pressed", String(this.isPaused));
     }
 }

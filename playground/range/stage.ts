@@ -12,22 +12,30 @@ import { CreateSphere } from "@babylonjs/core/Meshes/Builders/sphereBuilder.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { Scene } from "@babylonjs/core/scene.js";
-import { BulletSize, CrateSize } from "./duel.js";
+import { BulletSize, CrateSize, FieldSize, type IView, TankSize } from "./game.js";
 
-export const SideColors = ["#4aa8ff", "#ff9a3c"];
+export const PlaceColors = ["#4aa8ff", "#ff9a3c", "#c98bff", "#ffe14d"];
 
-export class Stage {
+const FlashMs = 300;
+
+export class Stage implements IView {
     public readonly scene: Scene;
+    private readonly _paints: StandardMaterial[];
     private readonly _glows: StandardMaterial[];
     private readonly _woods: StandardMaterial[];
-    private readonly _cannons: { base: Mesh; shield: Mesh }[];
+    private readonly _iron: StandardMaterial;
+    private readonly _flash: StandardMaterial;
 
-    public constructor(engine: Engine) {
+    /** `onBullet` is called once for each. */
+    public constructor(
+        engine: Engine,
+        private readonly _onBullet: (node: TransformNode, place: number) => void,
+    ) {
         const scene = (this.scene = new Scene(engine));
         scene.clearColor = Color4.FromHexString("#22305aff");
-        const camera = new FreeCamera("camera", new Vector3(7, 10.5, -17), scene);
-        camera.setTarget(new Vector3(0, -0.5, -2.5));
-        // On a narrow screen the view widens, so that both cannons stay in it.
+        const camera = new FreeCamera("camera", new Vector3(0, 21, -21), scene);
+        camera.setTarget(new Vector3(0, -1.5, -0.5));
+        // On a narrow screen the view widens, so that the whole field stays in it.
         scene.onBeforeRenderObservable.add(
             () => (camera.fov = 0.66 * Math.max(1, 1.35 / engine.getAspectRatio(camera))),
         );
@@ -35,51 +43,56 @@ export class Stage {
         new DirectionalLight("sun", new Vector3(-1, -2, 1), scene).intensity = 0.55;
 
         const lawns = [this._paint("#3f8f6b"), this._paint("#48a078")];
-        for (let stripe = 0; stripe < 12; stripe++) {
-            const lawn = CreateBox("lawn", { width: 13, height: 1, depth: 2 }, scene);
-            this._put(lawn, lawns[stripe % 2], 0, -0.5, stripe * 2 - 11);
+        for (let stripe = 0; stripe < FieldSize / 2; stripe++) {
+            const lawn = CreateBox("lawn", { width: FieldSize, height: 1, depth: 2 }, scene);
+            this._put(lawn, lawns[stripe % 2], 0, -0.5, stripe * 2 + 1 - FieldSize / 2);
         }
         const stone = this._paint("#c9c2b0");
-        for (const x of [-6.8, 6.8]) {
-            this._put(CreateBox("wall", { width: 0.6, height: 1.6, depth: 24 }, scene), stone, x, -0.2, 0);
+        for (const at of [-1, 1].map((side) => side * (FieldSize / 2 + 0.5))) {
+            this._put(CreateBox("wall", { width: 1, height: 2, depth: FieldSize + 2 }, scene), stone, at, 0, 0);
+            this._put(CreateBox("wall", { width: FieldSize, height: 2, depth: 1 }, scene), stone, 0, 0, at);
         }
-        this._glows = SideColors.map((color) => this._paint(color, 0.7));
+        this._paints = PlaceColors.map((color) => this._paint(color));
+        this._glows = PlaceColors.map((color) => this._paint(color, 0.7));
         this._woods = ["#d9a55b", "#b97f3e"].map((color) => this._paint(color));
-        this._cannons = SideColors.map((color, side) => this._createCannon(color, side === 0 ? 1 : -1));
+        this._iron = this._paint("#39415a");
+        this._flash = this._paint("#ffffff", 1);
     }
 
-    public showBullet(node: TransformNode, side: number): void {
-        const ball = CreateSphere("ball", { diameter: BulletSize, segments: 8 }, this.scene);
-        this._put(ball, this._glows[side], 0, 0, 0).parent = node;
+    public showTank(node: TransformNode, place: number): void {
+        const { scene } = this;
+        const barrel = CreateCylinder("barrel", { diameter: 0.45, height: 1.2 }, scene);
+        barrel.rotation.x = Math.PI / 2;
+        this._put(barrel, this._paints[place], 0, 0.1, 0.7).parent = node;
+        this._put(CreateSphere("dome", { diameter: 1.25, segments: 12 }, scene), this._paints[place], 0, 0, 0).parent =
+            node;
+        this._put(CreateCylinder("base", { diameter: TankSize, height: 0.6 }, scene), this._iron, 0, -0.5, 0).parent =
+            node;
+    }
+
+    /** Each replay of a shot calls it again. */
+    public showBullet(node: TransformNode, place: number): void {
+        if (node.getChildren().length === 0) {
+            const ball = CreateSphere("ball", { diameter: BulletSize, segments: 8 }, this.scene);
+            this._put(ball, this._glows[place], 0, 0, 0).parent = node;
+            this._onBullet(node, place);
+        }
     }
 
     public showCrate(node: TransformNode, row: number): void {
         this._put(CreateBox("wood", { size: CrateSize }, this.scene), this._woods[row % 2], 0, 0, 0).parent = node;
     }
 
-    public draw(cannons: readonly { x: number; isShielded: boolean }[]): void {
-        this._cannons.forEach(({ base, shield }, side) => {
-            base.position.x = cannons[side].x;
-            shield.setEnabled(cannons[side].isShielded);
-        });
-        this.scene.render();
-    }
-
-    private _createCannon(color: string, direction: number): { base: Mesh; shield: Mesh } {
-        const { scene } = this;
-        const paint = this._paint(color);
-        const glass = this._paint(color, 0.6);
-        glass.alpha = 0.45;
-        const base = CreateCylinder("base", { diameter: 2, height: 0.6 }, scene);
-        const dome = CreateSphere("dome", { diameter: 1.5, segments: 12 }, scene);
-        const barrel = CreateCylinder("barrel", { diameter: 0.6, height: 1.4 }, scene);
-        const shield = CreateBox("shield", { width: 5, height: 1.8, depth: 0.15 }, scene);
-        barrel.rotation.x = Math.PI / 2;
-        this._put(base, this._paint("#39415a"), 0, 0.3, -8 * direction);
-        this._put(dome, paint, 0, 0.5, 0).parent = base;
-        this._put(barrel, paint, 0, 0.6, 0.8 * direction).parent = base;
-        this._put(shield, glass, 0, 0.6, 3 * direction).parent = base;
-        return { base, shield };
+    public showHit({ x, y, z }: Vector3): void {
+        const flash = this._put(
+            CreateSphere("flash", { diameter: 1.4, segments: 6 }, this.scene),
+            this._flash,
+            x,
+            y,
+            z,
+        );
+        flash.visibility = 0.6;
+        setTimeout(() => flash.dispose(), FlashMs);
     }
 
     private _put(mesh: Mesh, material: StandardMaterial, x: number, y: number, z: number): Mesh {

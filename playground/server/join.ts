@@ -4,9 +4,10 @@ import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Continuity, ReadyCheck } from "babylon-continuity";
 import { CreateColyseusClientChannel } from "babylon-continuity/colyseus";
 import { NetClient } from "babylon-continuity/net";
-import { Client, type Room } from "colyseus.js";
+import type { Room } from "colyseus.js";
 import { createFigure } from "../game/hero.js";
-import { coinIdOf, coinsIn, type IWorldState, MaxSeatWaitMs, type SaveFailure } from "./protocol.js";
+import { enterRoomAsync, tabToken, urlOf } from "./enterRoom.js";
+import { coinIdOf, coinsIn, type IWorldState, type SaveFailure } from "./protocol.js";
 
 /** How many seconds without a state make the server count as hung. */
 const MaxSilentSeconds = 3;
@@ -25,13 +26,6 @@ export interface ISession {
     readonly isReplaced: boolean;
 }
 
-/** A secret that lasts as long as the tab, so that a reload comes back as the same player. A duplicate has it too. */
-function tabToken(): string {
-    const token = sessionStorage.getItem("token") ?? crypto.randomUUID();
-    sessionStorage.setItem("token", token);
-    return token;
-}
-
 /**
  * Joins the server at `address`, with or without "ws://", or rejects with the reason. From then on `game` follows the
  * server's map and `check` is a copy of its lobby.
@@ -42,8 +36,7 @@ export async function joinAsync(
     check: ReadyCheck,
     { world = "main", token = tabToken() } = {},
 ): Promise<ISession> {
-    const url = address.trim().replace(/^(?!\w+:\/\/)/, "ws://");
-    const room = await enterRoomAsync(url, { world, token });
+    const room = await enterRoomAsync(address, "island", { world, token });
     const client = new NetClient(CreateColyseusClientChannel(room), { game, checks: [check] });
     followState(room, game, client);
 
@@ -62,7 +55,7 @@ export async function joinAsync(
     const result = await client.whenConnectedAsync();
     if (!result.ok) {
         client.dispose();
-        throw new Error(`Cannot join ${url}. ${result.message}`);
+        throw new Error(`Cannot join ${urlOf(address)}. ${result.message}`);
     }
     return {
         playerId: result.playerId,
@@ -81,28 +74,6 @@ export async function joinAsync(
             return isReplaced;
         },
     };
-}
-
-async function enterRoomAsync(url: string, options: object): Promise<Room> {
-    if (!URL.canParse(url)) {
-        throw new Error(`Cannot join "${url}". A server's address looks like 127.0.0.1:2567.`);
-    }
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    // A hung server takes the connection, and then never answers.
-    const timeout = new Promise<never>(
-        (_, reject) => (timer = setTimeout(reject, MaxSeatWaitMs + 10_000, new Error())),
-    );
-    try {
-        return await Promise.race([new Client(url).joinOrCreate("island", options), timeout]);
-    } catch (error) {
-        // Colyseus numbers its refusals from 4000 on. Any lower code is HTTP's.
-        const { message, code = 0 } = error as Error & { code?: number };
-        const isRefusal = code >= 4000;
-        const reason = isRefusal ? message : 'No server answers there. Start one with "npm run server".';
-        throw new Error(`Cannot join ${url}. ${reason}`, { cause: error });
-    } finally {
-        clearTimeout(timer);
-    }
 }
 
 /** The client's half of relay.ts. */

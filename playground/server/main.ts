@@ -22,6 +22,7 @@ import { IslandRoom } from "./islandRoom.js";
 import { createLocalLeases, createRedisLeases } from "./leases.js";
 import { matchByLease } from "./matchmaking.js";
 import { serveSaves } from "./saves.js";
+import { RangeRoom } from "./rangeRoom.js";
 
 const Host = "127.0.0.1";
 
@@ -71,10 +72,12 @@ async function startAsync(env: NodeJS.ProcessEnv): Promise<void> {
     const host = { store, havok: await LoadHavokAsync() };
     // Each world has a room, and saves, of its own. Matchmaking adds the room's lease to these options.
     server.define("island", IslandRoom, { host } as Parameters<IslandRoom["onCreate"]>[0]);
+    server.define("range", RangeRoom);
     matchByLease(REDIS_URL ? createRedisLeases(new Redis(REDIS_URL)) : createLocalLeases());
     await server.listen(port, Host);
     const url = `ws://${Host}:${(http.address() as AddressInfo).port}`;
     console.log(`Listening on ${url}\nRun "npm start" and open its address with ?server=${url} in two tabs.`);
+    console.log(`The rollback range is at range/?server=${url}, and range/?server=${url}&watch watches it.`);
 }
 
 /** Why the server did not start, in words that say what to change. */

@@ -7,10 +7,15 @@ import { MaxSeatWaitMs } from "./protocol.js";
 
 /** Takes the place of Colyseus's own matchmaking, for every method that a client may ask for. */
 export function matchByLease(leases: ILeaseTable): void {
-    matchMaker.controller.invokeMethod = (_method, _roomName, options) => reserveSeatAsync(leases, options ?? {});
+    matchMaker.controller.invokeMethod = (_method, roomName, options) =>
+        reserveSeatAsync(leases, roomName === "range" ? "range" : "island", options ?? {});
 }
 
-async function reserveSeatAsync(leases: ILeaseTable, { world, token }: { world?: unknown; token?: unknown }) {
+async function reserveSeatAsync(
+    leases: ILeaseTable,
+    roomName: string,
+    { world, token, isSpectator }: Record<string, unknown>,
+) {
     if (typeof world !== "string" || !/^[\w-]{1,32}$/.test(world)) {
         throw refusal("A world's name is 1 to 32 letters, digits, _ or -.");
     }
@@ -18,11 +23,14 @@ async function reserveSeatAsync(leases: ILeaseTable, { world, token }: { world?:
         throw refusal("Joining needs a token.");
     }
     // Stands in for a real login: whoever knows a token is the player that it hashes to.
-    const auth = { playerId: `Guest ${createHash("sha256").update(token).digest("hex").slice(0, 8)}` };
+    const auth = {
+        playerId: `Guest ${createHash("sha256").update(token).digest("hex").slice(0, 8)}`,
+        isSpectator: isSpectator === true,
+    };
 
     for (const deadline = Date.now() + MaxSeatWaitMs; Date.now() < deadline; await setTimeout(100)) {
         // While the world's room is opening or closing, it is not listed.
-        const room = await findOrOpenRoomAsync(leases, world);
+        const room = await findOrOpenRoomAsync(leases, roomName, roomName === "range" ? `range of ${world}` : world);
         if (room?.locked) {
             throw refusal(`The world "${world}" is full.`);
         }
@@ -35,7 +43,7 @@ async function reserveSeatAsync(leases: ILeaseTable, { world, token }: { world?:
     throw refusal(`The room of the world "${world}" does not answer, or is still saving.`);
 }
 
-async function findOrOpenRoomAsync(leases: ILeaseTable, world: string) {
+async function findOrOpenRoomAsync(leases: ILeaseTable, roomName: string, world: string) {
     const [roomId, claimedAt] = [generateId(), performance.now()];
     const holder = await leases.claimAsync(world, roomId);
     if (holder !== roomId) {
@@ -44,7 +52,7 @@ async function findOrOpenRoomAsync(leases: ILeaseTable, world: string) {
     const lease = new Lease(leases, world, roomId, claimedAt);
     try {
         // On this process, which is known to be alive.
-        return await matchMaker.handleCreateRoom("island", { lease });
+        return await matchMaker.handleCreateRoom(roomName, { lease });
     } catch (error) {
         await lease.releaseAsync();
         throw error;

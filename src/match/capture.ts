@@ -11,51 +11,59 @@ type TypedArray = Float64Array;
 
 export const TypedArrays = [
     ...[Int8Array, Uint8Array, Uint8ClampedArray, Int16Array, Uint16Array],
-    ...[Int32Array, Uint32Array, Float32Array, Float64Array],
+    ...[Int32Array, Uint32Array, Float32Array, Float64Array, BigInt64Array, BigUint64Array],
 ];
 const Collections = new Set(["Array", "Map", "Set", "Date", ...TypedArrays.map(({ name }) => name)]);
 
-/** "Object", "Array", "Map" and so on, also for a subclass, and for an object of another realm. */
-export function typeOf(value: object): string {
-    return Array.isArray(value) ? "Array" : Object.prototype.toString.call(value).slice(8, -1);
+interface IKind {
+    /** "Object", "Array", "Map" and so on, also for a subclass, and for an object of another realm. */
+    readonly type: string;
+    readonly isPlain: boolean;
+    /** A plain object, a collection, or one of Babylon's vectors and colours. */
+    readonly isPlainData: boolean;
+    /** That, or an instance of one of the game's own classes. */
+    readonly isGameData: boolean;
 }
 
-export function isPlain(value: object): boolean {
-    return Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value) === null;
-}
+const Plain: IKind = { type: "Object", isPlain: true, isPlainData: true, isGameData: true };
+/** By prototype, since each tick asks about each object. */
+const kinds = new WeakMap<object, IKind>();
 
-/** Plain objects, collections, and Babylon's vectors and colours. */
-export function isPlainData(value: object): boolean {
-    return isPlain(value) || Collections.has(typeOf(value)) || "asArray" in value;
-}
-
-/** Those, and instances of the game's own classes. */
-export function isGameData(value: object): boolean {
-    return isPlainData(value) || (typeOf(value) === "Object" && !isEngineObject(value));
+export function kindOf(value: object): IKind {
+    const prototype: object | null = Object.getPrototypeOf(value);
+    let kind = prototype === Object.prototype || prototype === null ? Plain : kinds.get(prototype);
+    if (!kind) {
+        const type = Object.prototype.toString.call(value).slice(8, -1);
+        const isPlainData = Collections.has(type) || (type === "Object" && "asArray" in value);
+        const isGameData = isPlainData || (type === "Object" && !isEngineObject(value));
+        kind = Object.getPrototypeOf(prototype) === null ? Plain : { type, isPlain: false, isPlainData, isGameData };
+        kinds.set(prototype!, kind);
+    }
+    return kind;
 }
 
 /** Babylon's marks of a change, which depend on when a vector or matrix was last drawn. */
 const isMark = (key: string): boolean => key === "_isDirty" || key === "updateFlag" || key.startsWith("_isIdentity");
 
 function read(object: object): Contents {
-    const type = isPlain(object) ? "Object" : typeOf(object);
+    const { type, isPlain } = kindOf(object);
+    const contents: unknown[] = [];
     if (type === "Object") {
-        const contents: unknown[] = [];
         for (const key of Object.keys(object)) {
-            if (!isMark(key)) {
+            if (isPlain || !isMark(key)) {
                 contents.push(key, (object as Record<string, unknown>)[key]);
             }
         }
-        return contents;
+    } else if (type === "Map") {
+        (object as Map<unknown, unknown>).forEach((value, key) => contents.push(key, value));
+    } else if (type === "Set") {
+        (object as Set<unknown>).forEach((value) => contents.push(value));
+    } else if (type === "Date") {
+        contents.push((object as Date).getTime());
+    } else {
+        return (object as unknown[]).slice();
     }
-    if (type === "Date") {
-        return [(object as Date).getTime()];
-    }
-    return type === "Map"
-        ? [...(object as Map<unknown, unknown>)].flat()
-        : type === "Set"
-          ? [...(object as Set<unknown>)]
-          : (object as unknown[]).slice();
+    return contents;
 }
 
 function write(object: object, contents: Contents): void {
@@ -68,7 +76,7 @@ function write(object: object, contents: Contents): void {
     if (index === contents.length && index === now.length) {
         return;
     }
-    const type = typeOf(object);
+    const { type } = kindOf(object);
     if (type === "Object") {
         writeFields(object as Record<string, unknown>, now, contents);
     } else if (type === "Array") {

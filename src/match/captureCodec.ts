@@ -4,7 +4,7 @@ import { Matrix, Quaternion, Vector2, Vector3, Vector4 } from "@babylonjs/core/M
 import * as v from "valibot";
 import { describe } from "../common/checks.js";
 import { anyNumber } from "../liveness/packing.js";
-import { Capture, type Contents, isPlain, isReference, TypedArrays, typeOf } from "./capture.js";
+import { Capture, type Contents, isReference, kindOf, TypedArrays } from "./capture.js";
 
 /** A primitive that JSON has; [] for undefined; [index] for one of `objects`; ["name", name]; or ["bigint", digits]. */
 const Item = v.union([
@@ -32,10 +32,10 @@ const Builders: Record<string, (length: number) => object> = {
     ...Object.fromEntries(TypedArrays.map((type) => [type.name, (length: number) => new type(length)])),
 };
 
-/** An instance's class, or else its `typeOf`. Babylon's classes keep their names under a minifier. */
+/** An instance's class, or else its type. Babylon's classes keep their names under a minifier. */
 function classOf(object: object): string {
-    const type = typeOf(object);
-    if (type !== "Object" || isPlain(object)) {
+    const { type, isPlain } = kindOf(object);
+    if (type !== "Object" || isPlain) {
         return type;
     }
     return `class ${(object as { getClassName?(): string }).getClassName?.() ?? object.constructor.name}`;

@@ -61,9 +61,7 @@ export class FrameLog {
                 throw new Error("The log does not start with a keyframe.");
             }
             if (tick < this.start || tick > this.end) {
-                this._blocks = [];
-                this.length = 0;
-                this.end = tick;
+                this.clear(tick);
             }
             if (tick === this.end) {
                 this.append(line);
@@ -74,6 +72,14 @@ export class FrameLog {
         if (this._rest.length > MaxLineLength) {
             throw new Error("A frame is too long.");
         }
+    }
+
+    /** Empties it, to go on from `tick`. */
+    public clear(tick: number): void {
+        this._blocks = [];
+        this._open.clear();
+        this.length = 0;
+        this.end = tick;
     }
 
     /** The text that `read` was taking has broken off. */

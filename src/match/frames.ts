@@ -12,8 +12,12 @@ export interface IFrame {
     readonly inputs: readonly (Input | null)[];
 }
 
-/** "whole" is followed by the length less one and the bytes; "patch" by a mask of 8 bytes and those that differ, in turns. */
+/**
+ * "whole" is followed by the length less one, and the bytes. "patch" is followed by runs that together cover the old
+ * input: a byte with how many bytes stay (five bits) and how many then differ (three bits), and those that differ.
+ */
 const Change = { none: 0, whole: 0x40, patch: 0x80 } as const;
+const [MaxKept, MaxChanged] = [31, 7];
 const IndexBits = MaxPlayers - 1;
 
 const Keyframe = v.tuple([
@@ -36,6 +40,20 @@ export function tickOfKeyframe(line: string): number | undefined {
     return line[0] === "[" ? parseInt(line.slice(1, 20), 10) : undefined;
 }
 
+function writePatch(old: Uint8Array, bytes: Uint8Array, output: number[]): void {
+    for (let at = 0; at < bytes.length;) {
+        const [start, head] = [at, output.push(0) - 1];
+        while (at < bytes.length && at - start < MaxKept && bytes[at] === old[at]) {
+            at++;
+        }
+        output[head] = (at - start) << 3;
+        while (at < bytes.length && (output[head] & MaxChanged) < MaxChanged && bytes[at] !== old[at]) {
+            output[head]++;
+            output.push(bytes[at++]);
+        }
+    }
+}
+
 export function encodeChanges(before: IFrame, { inputs }: IFrame): string {
     const output: number[] = [];
     inputs.forEach((input, index) => {
@@ -49,14 +67,7 @@ export function encodeChanges(before: IFrame, { inputs }: IFrame): string {
             output.push(index | Change.whole, input.bytes.length - 1, ...input.bytes);
         } else {
             output.push(index | Change.patch);
-            let maskAt = 0;
-            input.bytes.forEach((byte, at) => {
-                maskAt = at % 8 === 0 ? output.push(0) - 1 : maskAt;
-                if (byte !== old.bytes[at]) {
-                    output[maskAt] |= 1 << (at % 8);
-                    output.push(byte);
-                }
-            });
+            writePatch(old.bytes, input.bytes, output);
         }
     });
     return toBase64(Uint8Array.from(output));
@@ -85,9 +96,12 @@ export function decodeFrame(line: string, before: IFrame | undefined): IFrame {
             bytes = source.slice(position, (position += length));
         } else if (change === Change.patch && old) {
             bytes = old.bytes.slice();
-            for (let at = 0, mask = 0; at < bytes.length; at++) {
-                mask = at % 8 === 0 ? source[position++] : mask >> 1;
-                bytes[at] = mask & 1 ? source[position++] : bytes[at];
+            for (let at = 0; at < bytes.length && position <= source.length;) {
+                const run = source[position++];
+                at += run >> 3;
+                for (let count = run & MaxChanged; count > 0; count--) {
+                    bytes[at++] = source[position++];
+                }
             }
         }
         if (old === undefined || (!bytes && change !== Change.none) || !(position <= source.length)) {

@@ -134,7 +134,7 @@ export class MatchRelay implements IDisposable {
             this._port.listener = null;
             this._executeHook.dispose();
             this._peers.clear();
-            this._log.trim(0);
+            this._log.clear(this.tick);
             this.onDesyncObservable.clear();
         }
     }
@@ -258,7 +258,7 @@ export class MatchRelay implements IDisposable {
         }
         peer.heardAt = this.tick;
         if (message.kind === "ping") {
-            peer.send({ kind: "pong", sentAt: message.sentAt, receivedAt: performance.now() });
+            peer.send({ kind: "pong", sentAt: message.sentAt, receivedAt: Math.ceil(performance.now()) });
         } else if (message.kind === "join") {
             // A "join" and an "invite" can cross.
             if (!peer.hasJoined) {

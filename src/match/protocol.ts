@@ -48,8 +48,8 @@ const ToPeer = v.variant("kind", [
         startedAt: Time,
     }),
     v.strictObject({ kind: v.literal("pong"), sentAt: Time, receivedAt: Time }),
-    /** Go back to the level as it was built. The log follows from tick 0. */
-    v.strictObject({ kind: v.literal("restart") }),
+    /** Go back to the level as it was built. The log follows from tick 0, and has reached `tick`. */
+    v.strictObject({ kind: v.literal("restart"), tick: Count }),
     /** Asks for a snapshot of this keyframe's tick. */
     v.strictObject({ kind: v.literal("donate"), tick: Count }),
     /** A piece of the "snapshot" that follows. */

@@ -1,6 +1,6 @@
 // In milliseconds.
-const PingInterval = 200;
-/** Until it has this many samples, a peer pings at every frame or two. */
+const PingInterval = 250;
+/** The first few pings go at every frame or two. */
 const [FirstSamples, FirstPingInterval] = [8, 20];
 /** How many samples count, which is a few seconds' worth. */
 const KeptSamples = 24;
@@ -22,12 +22,14 @@ export class RelayClock {
     private _samples: { offset: number; roundTripMs: number }[] = [];
     private _wantedOffset?: number;
     private _offset?: number;
+    private _pingCount = 0;
     private _pingedAt = -Infinity;
 
     /** Whether to ping now. */
     public takePing(now: number): boolean {
-        const isDue = now - this._pingedAt >= (this._samples.length < FirstSamples ? FirstPingInterval : PingInterval);
+        const isDue = now - this._pingedAt >= (this._pingCount < FirstSamples ? FirstPingInterval : PingInterval);
         this._pingedAt = isDue ? now : this._pingedAt;
+        this._pingCount += Number(isDue);
         return isDue;
     }
 
@@ -46,6 +48,7 @@ export class RelayClock {
     /** The next connection may take another way. */
     public forgetSamples(): void {
         this._samples = [];
+        this._pingCount = 0;
     }
 
     /** Call it once a frame. Undefined until the first pong. */

@@ -1,7 +1,7 @@
 import { describe } from "../common/checks.js";
 import { Allowance } from "../net/limits.js";
 import type { Seat } from "../net/seat.js";
-import { DownloadPieceLength, piecesOf, type ToPeerMessage } from "./protocol.js";
+import { DownloadPieceLength, type ToPeerMessage } from "./protocol.js";
 
 /** Pings, hashes and requests, beside an input for each tick. */
 const OtherMessagesPerSecond = 60;
@@ -35,16 +35,14 @@ export class RelayPeer {
         return `The player ${describe(this.seat.id)}`;
     }
 
-    public send(data: ToPeerMessage): void {
+    public send(data: Exclude<ToPeerMessage, string>): void {
         this.seat.send({ type: "m", data });
     }
 
     /** Sends a part of the log. */
     public sendText(text: string): void {
-        if (text.length <= DownloadPieceLength) {
-            this.send(text);
-        } else {
-            piecesOf(text, DownloadPieceLength).forEach((piece) => this.send(piece));
+        for (let start = 0; start < text.length; start += DownloadPieceLength) {
+            this.seat.send({ m: text.slice(start, start + DownloadPieceLength) });
         }
     }
 

@@ -159,7 +159,7 @@ export class Resyncs {
             this._report({ code: "snapshotFailed", message });
             return;
         }
-        peer.send({ kind: "restart" });
+        peer.send({ kind: "restart", tick: this._log.end });
         peer.sendText(this._log.textFrom(0));
         peer.isLive = true;
         peer.trustedFrom = this._log.end;

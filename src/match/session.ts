@@ -1,5 +1,6 @@
 import { type IIssue, messageOf } from "../common/issues.js";
-import type { IMatchPort } from "../net/matchPort.js";
+import type { IMatchListener, IMatchPort } from "../net/matchPort.js";
+import { guard } from "../common/notify.js";
 import type { IDriver, MatchStatus } from "./driver.js";
 import { Input } from "./input.js";
 import type { IMatchOptions } from "./options.js";
@@ -21,6 +22,8 @@ import { type IRecording, writeReplay } from "./replayFile.js";
 import { isTrap, Simulation } from "./simulation.js";
 
 type MessageOf<Kind> = Extract<ToPeerMessage, { kind: Kind }>;
+/** With the pieces that came before it. */
+type Given<Kind> = MessageOf<Kind> & { text: string };
 
 // In seconds.
 /** An input that has not changed is sent again this often, so that the relay knows that the player is there. */
@@ -43,6 +46,7 @@ export class Session<Value> implements IDriver<Value> {
 
     private readonly _clock = new RelayClock();
     private readonly _own = new OwnInputs();
+    private readonly _listener: IMatchListener;
     private readonly _level: number | null;
     private _playerId = "";
     /** Undefined until the match has started. */
@@ -51,9 +55,10 @@ export class Session<Value> implements IDriver<Value> {
     /** Whether the simulation is at a tick of this match. */
     private _hasState = false;
     /** The state that the relay has given, which the next update loads. */
-    private _given?: MessageOf<"restart"> | (MessageOf<"snapshot"> & { text: string });
+    private _given?: Given<"restart"> | Given<"snapshot">;
     private _download = "";
-    private _hasAskedToSkip = false;
+    /** The relay's tick when it last had no snapshot to give, or was asked for one. Cleared once the peer has caught up. */
+    private _skipTriedAt?: number;
     /** The keyframe that the relay wants a snapshot of, and the pieces of one that are still to be sent. */
     private _donationTick?: number;
     private _upload: ToRelayMessage[] = [];
@@ -74,7 +79,7 @@ export class Session<Value> implements IDriver<Value> {
             predict: (tick, last) => this._own.predict(this._playerId, tick, last),
             onKeyframe: (tick) => this._onKeyframe(tick),
         });
-        _port.listener = {
+        _port.listener = this._listener = {
             onConnect: () => this._onConnect(),
             onMessage: (data) => this._onMessage(data),
             onClientDisposed: () => this._end(),
@@ -88,7 +93,7 @@ export class Session<Value> implements IDriver<Value> {
 
     public update(now: number, elapsedMs: number): number {
         if (this._port.connection && !this._isOver && this._clock.takePing(now)) {
-            this._send({ kind: "ping", sentAt: now });
+            this._send({ kind: "ping", sentAt: Math.round(now) });
         }
         const relayTime = this._clock.advance(now, elapsedMs);
         const start = this._start;
@@ -121,9 +126,10 @@ export class Session<Value> implements IDriver<Value> {
         this._upload.splice(0, PiecesPerUpdate).forEach((piece) => this._send(piece));
 
         const backlog = log.end - loop.tick;
-        this._hasAskedToSkip &&= backlog > ticksIn(Behind);
-        if (this._hasState && backlog > ticksIn(FarBehind) && !this._hasAskedToSkip) {
-            this._hasAskedToSkip = true;
+        if (backlog <= ticksIn(Behind) && log.end >= (this._skipTriedAt ?? 0)) {
+            this._skipTriedAt = undefined;
+        } else if (this._hasState && backlog > ticksIn(FarBehind) && this._skipTriedAt === undefined) {
+            this._skipTriedAt = log.end;
             this._send({ kind: "resync", hasState: true });
         }
         this.status = this._findStatus(Math.min(target, log.end) - loop.tick > ticksIn(Behind), target);
@@ -147,8 +153,7 @@ export class Session<Value> implements IDriver<Value> {
     }
 
     public dispose(): void {
-        this._send({ kind: "leave" });
-        this._port.listener = null;
+        this._leave();
         this._isOver = true;
         this._hasState = false;
         this.status = "ended";
@@ -214,32 +219,51 @@ export class Session<Value> implements IDriver<Value> {
     private _loadGiven(): void {
         const { _given: given, simulation } = this;
         this._given = undefined;
-        if (!given || (given.kind === "snapshot" && !given.isNeeded && simulation.unconfirmedTick >= given.tick)) {
-            return;
+        if (given?.kind === "restart") {
+            this._load({ tick: 0, snapshot: null }, () => simulation.restart());
+            this._hashes.clear();
+            this._skipTriedAt = given.tick;
+        } else if (given && (given.isNeeded || !this._hasState)) {
+            this._loadSnapshot(given);
+            this._hashes.clear();
+        } else if (given && given.tick > simulation.unconfirmedTick) {
+            // This peer is only behind. Should the snapshot be wrong, it goes on from where it was.
+            const saveOwn = (): Uint8Array => simulation.snapshots.save(simulation.unconfirmedTick, false);
+            this._loadSnapshot(
+                given,
+                guard("Saving", saveOwn, () => {}),
+            );
         }
+    }
+
+    private _loadSnapshot({ tick, hash, text }: Given<"snapshot">, fallback?: Uint8Array): void {
+        const { simulation } = this;
+        const origin = { tick, snapshot: null as Uint8Array | null };
+        const load = (): void => {
+            simulation.load((origin.snapshot = fromBase64(text)));
+            if (simulation.loop.tick !== tick || simulation.snapshots.hash(tick) !== hash) {
+                throw new Error("It does not have the hash that the peers agree on.");
+            }
+        };
+        this._load(origin, load, fallback);
+    }
+
+    private _load(origin: IRecording["origin"], load: () => void, fallback?: Uint8Array): void {
+        const { _origin: earlier, simulation } = this;
         try {
-            let origin: IRecording["origin"] = { tick: 0, snapshot: null };
-            if (given.kind === "restart") {
-                simulation.restart();
-            } else {
-                origin = { tick: given.tick, snapshot: fromBase64(given.text) };
-                simulation.load(origin.snapshot!);
-                if (simulation.loop.tick !== given.tick || simulation.snapshots.hash(given.tick) !== given.hash) {
-                    throw new Error("It does not have the hash that the peers agree on.");
-                }
-            }
-            if (given.kind === "restart" || given.isNeeded) {
-                this._hashes.clear();
-            }
+            load();
             // The log from an earlier state gives the match as the peers agree on it, whatever this one made of it.
-            const isCovered =
-                this._origin && this._origin.tick >= simulation.log.start && this._origin.tick <= origin.tick;
-            this._origin = isCovered ? this._origin : origin;
+            const isCovered = earlier && earlier.tick >= simulation.log.start && earlier.tick <= origin.tick;
+            this._origin = isCovered ? earlier : origin;
             this._hasState = true;
-            // The relay sends the whole log only when it has no snapshot to give.
-            this._hasAskedToSkip = given.kind === "restart";
         } catch (error) {
-            this._loseState(`A snapshot was refused. ${messageOf(error)}`);
+            const message = `A snapshot was refused. ${messageOf(error)}`;
+            if (fallback) {
+                this._report({ code: "snapshotFailed", message });
+                this._load(earlier!, () => simulation.load(fallback));
+            } else {
+                this._loseState(message);
+            }
         }
     }
 
@@ -290,13 +314,13 @@ export class Session<Value> implements IDriver<Value> {
         this._own.clear();
         this._download = "";
         this._upload = [];
-        this._hasAskedToSkip = false;
+        this._skipTriedAt = undefined;
         this._join();
     }
 
     private _onMessage(data: unknown): void {
         const message = parseToPeer(data);
-        // A match that has ended may still be given the log, but not one of the server's next match.
+        // One that has ended after its start may still be given the log.
         if (this._isOver && !this._start) {
             return;
         }
@@ -315,7 +339,10 @@ export class Session<Value> implements IDriver<Value> {
         } else if (message.kind === "piece") {
             this._download += this._download.length < MaxSnapshotLength ? message.text : "";
         } else if (message.kind === "snapshot" || message.kind === "restart") {
-            this._given = message.kind === "restart" ? message : { ...message, text: this._download };
+            this._given = { ...message, text: this._download };
+            if (message.kind === "restart" && this.simulation.log.start > 0) {
+                this.simulation.log.clear(0);
+            }
             this._download = "";
         } else if (message.kind === "desync") {
             this._report({ code: "desync", message: `By tick ${message.tick} this peer differs from the others.` });
@@ -334,8 +361,7 @@ export class Session<Value> implements IDriver<Value> {
     private _onStart(start: MessageOf<"start">): void {
         if (this._start && this._start.seed !== start.seed) {
             this._report({ code: "channelFailed", message: "The server has gone on to another match." });
-            this._send({ kind: "leave" });
-            this._port.listener = null;
+            this._leave();
             this._end();
         } else {
             this._start = start;
@@ -360,13 +386,21 @@ export class Session<Value> implements IDriver<Value> {
         }
     }
 
+    /** The client is free for another match. */
+    private _leave(): void {
+        this._send({ kind: "leave" });
+        if (this._port.listener === this._listener) {
+            this._port.listener = null;
+        }
+    }
+
     private _end(): void {
         this._isOver = true;
         this.status = this._start ? this.status : "ended";
     }
 
     private _send(message: ToRelayMessage): void {
-        if (this._port.listener) {
+        if (this._port.listener === this._listener) {
             this._port.connection?.send(message);
         }
     }

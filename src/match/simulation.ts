@@ -3,7 +3,7 @@ import { messageOf, type Report } from "../common/issues.js";
 import { guard } from "../common/notify.js";
 import { Hash } from "../liveness/hash.js";
 import { RollbackLoop } from "../liveness/rollbackLoop.js";
-import { Capture, isGameData } from "./capture.js";
+import { Capture, kindOf } from "./capture.js";
 import { FrameLog } from "./frameLog.js";
 import { type IFrame, isSameFrame } from "./frames.js";
 import { type GameOptions, SpareHistoryTicks } from "./options.js";
@@ -65,6 +65,8 @@ export class Simulation<Input> {
     private _begun?: { snapshots: Snapshots; start: Uint8Array };
     /** Whether the game is as it was built. */
     private _isFresh = true;
+    /** A step or a callback may dispose of the match. */
+    private _isDisposed = false;
 
     public constructor(
         private readonly _options: GameOptions<Input>,
@@ -137,8 +139,7 @@ export class Simulation<Input> {
     public advanceTo(target: number, mayGoOn: () => boolean): void {
         const { loop, log } = this;
         const last = Math.min(target, log.end + (log.end > log.start ? this.maxPredictedTicks : 0));
-        // A step or a callback may dispose of the match, and then the loop stands still.
-        for (let tick = loop.tick; tick === loop.tick && tick < last && mayGoOn(); tick++) {
+        while (loop.tick < last && !this._isDisposed && mayGoOn()) {
             this._isFresh = false;
             loop.advance();
             this._confirm();
@@ -173,13 +174,14 @@ export class Simulation<Input> {
     }
 
     public dispose(): void {
+        this._isDisposed = true;
         this.smoothing.hide();
         this._runs.clear();
         this.loop.dispose();
     }
 
     private readonly _isState = (value: object): boolean =>
-        isGameData(value) && !this._spawns.of(value) && !this.outsiders.has(value);
+        kindOf(value).isGameData && !this._spawns.of(value) && !this.outsiders.has(value);
 
     private _begin(): { snapshots: Snapshots; start: Uint8Array } {
         if (!this._begun) {
@@ -228,7 +230,7 @@ export class Simulation<Input> {
 
     private _confirm(): void {
         const { loop, log } = this;
-        for (let tick = this.unconfirmedTick; tick < log.end; tick++) {
+        for (let tick = this.unconfirmedTick; tick < log.end && !this._isDisposed; tick++) {
             if (tick >= this._uncheckedTick && log.isKeyframe(tick)) {
                 this._uncheckedTick = tick + 1;
                 this._host.onKeyframe(tick);

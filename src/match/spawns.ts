@@ -1,12 +1,12 @@
 import { Quaternion } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { check } from "../common/checks.js";
+import { isEngineObject } from "../liveness/engineObjects.js";
 import type { Life } from "../liveness/life.js";
 import { LivenessBehavior } from "../liveness/livenessBehavior.js";
 import type { RollbackLoop } from "../liveness/rollbackLoop.js";
 import type { ITrackedState } from "../liveness/track.js";
-import { isEngineObject } from "../liveness/engineObjects.js";
-import { Capture, isPlainData } from "./capture.js";
+import { Capture, kindOf } from "./capture.js";
 import type { ISpawner } from "./options.js";
 
 /** What it takes to make a subject again. */
@@ -35,7 +35,7 @@ export class Spawns {
     ) {}
 
     /** Whether a capture enters an object. A subject has a history of its own, and a class may lead to the whole game. */
-    public readonly isData = (value: object): boolean => isPlainData(value) && !this._bySubject.has(value);
+    public readonly isData = (value: object): boolean => kindOf(value).isPlainData && !this._bySubject.has(value);
 
     public of(subject: unknown): ISpawn | undefined {
         return this._bySubject.get(subject as object);
@@ -89,9 +89,12 @@ export class Spawns {
         const hasPlace = !node.physicsBody;
         return {
             save: () => {
-                const { metadata, position, rotation, rotationQuaternion } = node;
-                const place = hasPlace ? [...position.asArray(), ...(rotationQuaternion ?? rotation).asArray()] : [];
-                return hasPlace || metadata !== null ? Capture.Of([metadata, ...place], this.isData) : Nothing;
+                const { metadata, position: p } = node;
+                if (!hasPlace) {
+                    return metadata === null ? Nothing : Capture.Of([metadata], this.isData);
+                }
+                const turn = (node.rotationQuaternion ?? node.rotation).asArray();
+                return Capture.Of([metadata, p.x, p.y, p.z, ...turn], this.isData);
             },
             load: (saved) => {
                 const [metadata = null, ...place] = (saved.restore() ?? []) as [unknown, ...number[]];

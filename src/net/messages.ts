@@ -22,7 +22,7 @@ const State = v.strictTuple([v.boolean(), Count, v.boolean(), Count, Duration, C
 const Hello = v.object({ type: v.literal("hello"), version: Count });
 const Heartbeat = [v.strictObject({ type: v.literal("ping") }), v.strictObject({ type: v.literal("pong") })];
 
-/** Between a `Match` and a `MatchRelay`. The type is short, since one goes to each peer at every tick. */
+/** Between a `Match` and a `MatchRelay`. */
 const OfMatch = v.strictObject({ type: v.literal("m"), data: v.unknown() });
 
 const ToServer = [
@@ -57,13 +57,18 @@ const ToClient = [
 export type HeartbeatMessage = v.InferOutput<(typeof Heartbeat)[number]>;
 export type ToServerMessage = Exclude<v.InferOutput<(typeof ToServer)[number]>, HeartbeatMessage>;
 export type ToClientMessage = Exclude<v.InferOutput<(typeof ToClient)[number]>, HeartbeatMessage>;
+/** The short form of an "m" whose data is text, since one goes to each peer at every tick. */
+export type MatchText = { m: string };
 export type MessageOf<T extends ToClientMessage["type"]> = Extract<ToClientMessage, { type: T }>;
 
 /** Gives a checked copy of a message, or the reason why it is refused. */
 export type Parser<T> = (message: unknown) => T | HeartbeatMessage | string;
 
 export const parseToServer: Parser<ToServerMessage> = (message) => parse(ToServer, message);
-export const parseToClient: Parser<ToClientMessage> = (message) => parse(ToClient, message);
+export const parseToClient: Parser<ToClientMessage> = (message) => {
+    const data = (message as Partial<MatchText> | null | undefined)?.m;
+    return typeof data === "string" ? { type: "m", data } : parse(ToClient, message);
+};
 
 // Pass a message, since valibot's default one quotes the input at any length.
 const config = { abortEarly: true, message: "" };

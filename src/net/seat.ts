@@ -1,10 +1,10 @@
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Connection } from "./connection.js";
-import type { ToClientMessage, ToServerMessage } from "./messages.js";
+import type { MatchText, ToClientMessage, ToServerMessage } from "./messages.js";
 
 /** A player's place on a server, which outlasts a dropped connection by the reconnect grace. */
 export class Seat {
-    public connection: Nullable<Connection<ToServerMessage, ToClientMessage>> = null;
+    public connection: Nullable<Connection<ToServerMessage, ToClientMessage | MatchText>> = null;
     /** Whether the client on `connection` has had the whole state. Changes mean nothing to it before. */
     public isWelcomed = false;
     /** True from the end of a connection until the client on a new one has had the whole state. */
@@ -19,7 +19,7 @@ export class Seat {
     ) {}
 
     /** Sends a change, if there is a client that can follow it. */
-    public send(message: ToClientMessage): void {
+    public send(message: ToClientMessage | MatchText): void {
         if (this.isWelcomed) {
             this.connection?.send(message);
         }

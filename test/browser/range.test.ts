@@ -1,43 +1,57 @@
 import { afterAll, afterEach, beforeAll, expect, test } from "@jest/globals";
+import { readFileSync } from "node:fs";
 import { launch } from "../../.tools/chromium.mjs";
 import { startPlayground } from "../../playground/serve.mjs";
+import { createFolder, startExampleServer } from "../net/exampleServer.js";
 
 const Timeout = 300_000;
-let server;
+let site;
 let browser;
-let page;
-let errors;
+const pages = [];
+const errors = [];
 
 beforeAll(async () => {
-    server = await startPlayground();
+    site = await startPlayground();
     browser = await launch();
 }, Timeout);
 
 afterEach(async () => {
-    await page.close();
-    expect(errors).toEqual([]);
+    await Promise.all(pages.splice(0).map((page) => page.close()));
+    expect(errors.splice(0)).toEqual([]);
 });
 
 afterAll(async () => {
     await browser.close();
-    await server.close();
+    await site.close();
 });
 
-async function open(options, prepare = async () => {}) {
-    page = await browser.newPage(options);
+async function open(query = "", options: any = {}, prepare = async (_page) => {}) {
+    const page = await browser.newPage({ viewport: { width: 780, height: 420 }, ...options });
+    pages.push(page);
     page.setDefaultTimeout(Timeout);
-    errors = [];
     page.on("pageerror", (error) => errors.push(error.message));
-    await prepare();
-    await page.goto(`${server.url}range/`);
+    await prepare(page);
+    await page.goto(`${site.url}range/${query}`);
+    return page;
 }
 
-const read = async (id) => Number(await page.textContent(`#${id}`));
-const reach = (id, value) =>
-    page.waitForFunction(([id, value]) => Number(document.getElementById(id).textContent) >= value, [id, value]);
-const play = async (ticks) => reach("tick", (await read("tick")) + ticks);
+/** Five tabs that draw in software at 60 Hz would leave no time to play. */
+const drawSeldom = (page) =>
+    page.addInitScript(() => {
+        window.requestAnimationFrame = (draw) => window.setTimeout(() => draw(performance.now()), 150);
+    });
+
+const read = async (page, id) => Number(await page.textContent(`#${id}`));
+const reach = (page, id, value) =>
+    page.waitForFunction(([id, value]) => parseInt(document.getElementById(id).textContent) >= value, [id, value]);
+const play = async (page, ticks) => reach(page, "confirmed", (await read(page, "confirmed")) + ticks);
+const shows = (page, selector, count) =>
+    page.waitForFunction(
+        ([selector, count]) => document.querySelectorAll(selector).length === count,
+        [selector, count],
+    );
 /** Pixels of the timeline in a colour, given as 0xAABBGGRR. */
-const countPixels = (color) =>
+const countPixels = (page, color) =>
     page.$eval(
         "#timeline",
         (canvas: HTMLCanvasElement, color) => {
@@ -46,67 +60,106 @@ const countPixels = (color) =>
         },
         color,
     );
-const [Undone, Yours] = [0xff6d4dff, 0xffffa84a];
+const Blue = 0xffffa84a;
 
 test(
-    "under latency it undoes mispredictions and both peers' hashes agree; without, it has none",
+    "alone, it rolls back against a bot, and goes on through a change of latency with no desync",
     async () => {
-        await open({ viewport: { width: 780, height: 420 } });
-        await page.fill("#latency", "1000");
-        await reach("withdrawn", 1);
-        expect(await countPixels(Undone)).toBeGreaterThan(0);
-        await reach("revived", 1);
-        // Past the stacking of the second pile.
-        await reach("compared", 420);
-
-        await page.fill("#latency", "0");
-        await play(20);
-        const rollbacks = await read("rollbacks");
-        await play(160);
-        expect([await page.textContent("#latency-text"), await read("rollbacks"), await countPixels(Undone)]).toEqual([
-            "0 ms",
-            rollbacks,
-            0,
+        const page = await open();
+        await reach(page, "rollback", 1);
+        await page.fill("#latency", "300");
+        await reach(page, "round-trip", 600);
+        await play(page, 120);
+        expect([await page.textContent("#latency-text"), await read(page, "desyncs")]).toEqual(["300 ms", 0]);
+        expect(await page.locator("#scores li").allTextContents()).toEqual([
+            expect.stringMatching(/^You: \d+$/),
+            expect.stringMatching(/^The bot: \d+$/),
         ]);
-        const [yours, theirs, desyncs] = await page.$$eval("#hashes b", (all) => all.map((each) => each.textContent));
-        expect([yours, theirs, desyncs]).toEqual([expect.stringMatching(/^[0-9a-f]{8}$/), yours, "0"]);
-        expect([rollbacks > 10, await page.getAttribute("a", "href")]).toEqual([true, "/"]);
     },
     Timeout,
 );
 
 test(
-    "at 390 px it is played by touch, and keys work while the slider or a button has the focus",
+    "on the server two tabs ready up, one watches, one joins late and one reloads; the replay is saved and watched",
     async () => {
-        await open({ viewport: { width: 390, height: 700 }, hasTouch: true, isMobile: true });
-        await reach("tick", 1);
-        const edges = await page.$$eval("#view, #hashes, #buttons button", (all) =>
+        const server = await startExampleServer({ SAVES_DIR: createFolder() });
+        const join = (more = "") => open(`?server=${server.url}${more}`, {}, drawSeldom);
+        const [ann, bob, watcher] = [await join(), await join(), await join("&watch")];
+        await Promise.all([ann, bob, watcher].map((page) => shows(page, "#participants li", 2)));
+        expect(await watcher.isVisible("#ready")).toBe(false);
+        await ann.click("#ready");
+        await bob.click("#ready");
+        await ann.keyboard.down("Space");
+        await ann.keyboard.down("d");
+        await reach(ann, "confirmed", 120);
+
+        const late = await join();
+        await Promise.all([ann, bob, watcher, late].map((page) => shows(page, "#scores li", 3)));
+        const names = async (page) =>
+            (await page.locator("#scores li").allTextContents()).map((text) => text.split(":")[0]);
+        const before = await names(bob);
+        await bob.reload();
+        await shows(bob, "#scores li", 3);
+        await Promise.all([ann, bob, watcher, late].map((page) => play(page, 90)));
+        for (const page of [ann, bob, watcher, late]) {
+            expect([await read(page, "desyncs"), await page.isVisible("#lobby")]).toEqual([0, false]);
+        }
+        expect([await names(bob), (await names(watcher)).join().includes("(you)")]).toEqual([before, false]);
+
+        const [download] = await Promise.all([ann.waitForEvent("download"), ann.click("#save")]);
+        const buffer = readFileSync(await download.path());
+        await Promise.all([ann, bob, late].map((page) => page.close()));
+        const pick = (buffer) => watcher.setInputFiles("#replay-file", { name: "a", mimeType: "text/plain", buffer });
+        await pick(buffer.subarray(0, -10));
+        await watcher.waitForSelector('#note:text("This replay is damaged")');
+        await pick(buffer);
+        await watcher.waitForSelector("#seek");
+        const end = await watcher.getAttribute("#seek", "max");
+        await watcher.fill("#seek", end);
+        await watcher.waitForSelector('#match-status:text("Ended")');
+        expect([await read(watcher, "tick"), (await names(watcher)).length]).toEqual([Number(end), 3]);
+        await watcher.fill("#seek", "10");
+        await shows(watcher, "#scores li", 2);
+    },
+    Timeout,
+);
+
+test(
+    "at 390 px it is played by touch, and keys work while the slider has the focus",
+    async () => {
+        const page = await open("", { viewport: { width: 390, height: 700 }, hasTouch: true, isMobile: true });
+        await reach(page, "tick", 1);
+        const edges = await page.$$eval("#view, #buttons button", (all) =>
             all
                 .map((each) => each.getBoundingClientRect())
                 .map(({ right, bottom, height }) => right <= 390 && bottom <= 700 && height >= 44),
         );
         expect([edges, await page.evaluate(() => document.documentElement.scrollWidth)]).toEqual([
-            Array(7).fill(true),
+            Array(6).fill(true),
             390,
         ]);
 
-        const expectShotFrom = async (fire) => {
+        const expectShotFrom = async (hold, release) => {
             // Until the timeline has none of the earlier shots.
-            await play(210);
-            expect(await countPixels(Yours)).toBe(0);
-            await fire();
-            await play(10);
-            expect(await countPixels(Yours)).toBeGreaterThan(0);
+            await play(page, 400);
+            expect(await countPixels(page, Blue)).toBe(0);
+            await hold();
+            while ((await countPixels(page, Blue)) === 0) {
+                await play(page, 5);
+            }
+            await release();
         };
-        await page.tap('[aria-label="Move left"]');
-        await expectShotFrom(() => page.tap('[data-key="Space"]'));
-        await expectShotFrom(() => page.press("#latency", "Space"));
-
-        await page.tap("#pause");
-        await page.press("#pause", "Space");
-        expect(await page.getAttribute("#pause", "aria-pressed")).toBe("true");
-        await page.press("#latency", "p");
-        await play(1);
+        await page.tap('[aria-label="Steer left"]');
+        await page.hover('[data-key="Space"]');
+        await expectShotFrom(
+            () => page.mouse.down(),
+            () => page.mouse.up(),
+        );
+        await page.focus("#latency");
+        await expectShotFrom(
+            () => page.keyboard.down("Space"),
+            () => page.keyboard.up("Space"),
+        );
     },
     Timeout,
 );
@@ -114,15 +167,15 @@ test(
 test(
     "a failed download of Havok is shown, and can be tried again",
     async () => {
-        await open({}, () =>
-            page.route("**/HavokPhysics.wasm", (route) => route.fulfill({ status: 503 }), { times: 1 }),
-        );
+        const fail = (page) =>
+            page.route("**/HavokPhysics.wasm", (route) => route.fulfill({ status: 503 }), { times: 1 });
+        const page = await open("", {}, fail);
         await page.waitForSelector("#retry");
         expect(await page.innerText("#status-text")).toBe(
             "Havok, the physics engine, could not be loaded: the server answered 503",
         );
         await page.click("#retry");
-        await reach("tick", 1);
+        await reach(page, "tick", 1);
         expect(await page.isVisible("#status")).toBe(false);
     },
     Timeout,

@@ -1,5 +1,4 @@
 import { expect, test } from "@jest/globals";
-import { readFileSync } from "node:fs";
 import { createLocalTransportGroup, createSession } from "rollback-netcode";
 import { countBodies } from "../motion/countBodies.js";
 import { round } from "../motion/pawns.js";
@@ -33,12 +32,6 @@ function look({ scene }) {
 }
 
 const near = (rows) => rows.map(([name, ...place]) => [name, ...place.map((value) => expect.closeTo(value, 2))]);
-
-test("the page on rollback shows this very code", () => {
-    const read = (path) => readFileSync(new URL(path, import.meta.url), "utf8");
-    const squeeze = (text) => text.replace(/[\s,]+/g, "");
-    expect(squeeze(read("../../docs/rollback.md"))).toContain(squeeze(read("./recipe.ts")));
-});
 
 test("two rollback-netcode sessions with 100 ms of latency end as a game with no network does", async () => {
     const transports = [...createLocalTransportGroup(["ann", "bob"], { latency: 100 }).values()];

@@ -1,3 +1,5 @@
+// A LivenessTracker under the npm package rollback-netcode: pass a Shooter to its `createSession({ game, transport })`.
+// The bullets touch nothing, so their places and velocities are all the state that they need.
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { HavokPlugin } from "@babylonjs/core/Physics/v2/Plugins/havokPlugin.js";
 import type { PhysicsEngine } from "@babylonjs/core/Physics/v2/physicsEngine.js";

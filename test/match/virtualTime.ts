@@ -7,6 +7,7 @@ export class VirtualTime {
     now = 1000;
     /** The latest first. */
     private timers: { at: number; run: (() => void) | null }[] = [];
+    private addedCount = 0;
     private readonly real = { setTimeout, clearTimeout, performance };
 
     constructor() {
@@ -21,7 +22,7 @@ export class VirtualTime {
     at(at: number, run: () => void) {
         const timer = { at, run };
         // Cleared timers pile up at the far end.
-        if (this.timers.length > 2000) {
+        if (++this.addedCount % 256 === 0) {
             this.timers = this.timers.filter((each) => each.run);
         }
         this.timers.splice(this.timers.findLastIndex((each) => each.at > at) + 1, 0, timer);
