@@ -17,8 +17,9 @@ function typical(ticks: { ms: number; isMarked: boolean }[]): number {
 
 {
     const table = createTable({ createGame });
-    const [ann] = await table.start(...Players);
-    await table.pass(5000);
+    const [ann] = await table.start(Players[0]);
+    await Promise.all(Players.slice(1).map(table.joinWithoutGame));
+    await table.pass(8000);
     const [steps, ownOfUpdates] = [[], []];
     let [own, bytes, isMarked] = [0, 0, false];
     // The match's own time is that of its update and its messages, less the loop's, plus its part of the loop's.

@@ -1,6 +1,6 @@
 // Late joins to the match of match.bench.ts, beside playing its log. The network and the frames run on virtual time.
 import { Match } from "babylon-continuity/match";
-import { createArenaAsync, createTable, createTally } from "../test/match/table.js";
+import { createArenaAsync, createTable } from "../test/match/table.js";
 import { report, watch } from "./figures.js";
 
 const Players = ["ann", "bob", "cat", "dan"];
@@ -18,8 +18,7 @@ const [ann] = await table.start(["ann", { matchOptions: { inputDelayTicks: 14 } 
 async function seatOthers(isSimulating: boolean) {
     table.peers.slice(1).forEach(table.close);
     for (const id of Players.slice(1)) {
-        const { match } = await table.join(id, { game: isSimulating ? undefined : createTally() });
-        Object.assign(match._driver, !isSimulating && { _loadGiven() {} });
+        await (isSimulating ? table.join(id) : table.joinWithoutGame(id));
     }
 }
 const joinMs: number[] = [];

@@ -47,17 +47,20 @@ async function timeMatch() {
         };
         return { scene, options: { step, physics }, attach: (match) => match };
     }
-    function update({ match }) {
+    function update({ id, match }) {
         runs = 0;
         const start = realNow();
         match.update();
-        frames.push({ ms: realNow() - start, runs });
+        if (id === Players[0]) {
+            frames.push({ ms: realNow() - start, runs });
+        }
     }
     const table = createTable({ createGame, update });
-    await table.start(...Players);
+    await table.start(Players[0]);
+    await Promise.all(Players.slice(1).map(table.joinWithoutGame));
     await table.pass((Frames * 1000) / 60);
     table.dispose();
-    return summarize(frames.filter((_, index) => index % Players.length === 0));
+    return summarize(frames);
 }
 
 async function timeNetcode(lagTicks: number) {

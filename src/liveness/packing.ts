@@ -1,4 +1,5 @@
-// The bytes of snapshots and replays: a tag, a checksum, two lengths, and then JSON and raw bytes, deflated together.
+// The bytes of snapshots and replays: a tag, a checksum, two lengths, and then JSON and raw bytes. Those are
+// deflated together where that makes them shorter.
 import CRC32 from "crc-32";
 import { deflateSync, Inflate } from "fflate";
 import * as v from "valibot";
@@ -15,8 +16,8 @@ export interface IPackKind {
 const HeaderLength = 16;
 /** The most that a pack holds once it is inflated. */
 const MaxUnpackedBytes = 256 * 1024 * 1024;
-/** Inflating stops soon after the stated length, since this much inflates to 16 MiB at most. */
-const InflateStep = 16 * 1024;
+/** Inflating stops soon after the stated length, since this much inflates to 64 MiB at most. */
+const InflateStep = 64 * 1024;
 
 /** JSON has no -0, NaN or infinities. */
 function writeNumber(_key: string, value: unknown): unknown {
@@ -42,10 +43,11 @@ export function pack(kind: IPackKind, data: unknown, raw: Uint8Array, isDeflated
     const content = new Uint8Array(text.length + raw.length);
     content.set(text);
     content.set(raw, text.length);
-    const deflated = deflateSync(content, { level: isDeflated ? 1 : 0 });
-    const bytes = new Uint8Array(HeaderLength + deflated.length);
+    const deflated = isDeflated ? deflateSync(content, { level: 1 }) : content;
+    const body = deflated.length < content.length ? deflated : content;
+    const bytes = new Uint8Array(HeaderLength + body.length);
     const header = new DataView(bytes.buffer);
-    bytes.set(deflated, HeaderLength);
+    bytes.set(body, HeaderLength);
     header.setUint32(0, kind.tag);
     header.setUint32(8, text.length);
     header.setUint32(12, raw.length);
@@ -81,7 +83,8 @@ export function unpack<T>(
     let content: Uint8Array;
     let data: unknown;
     try {
-        content = inflate(bytes.subarray(HeaderLength), length);
+        const body = new Uint8Array(bytes.buffer, bytes.byteOffset + HeaderLength, bytes.length - HeaderLength);
+        content = body.length === length ? body.slice() : inflate(body, length);
         data = JSON.parse(new TextDecoder().decode(content.subarray(0, textLength)), readNumber);
     } catch {
         throw damaged("its content does not unpack");

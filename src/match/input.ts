@@ -56,7 +56,12 @@ export class Input {
 
 /** Null is a player who gives no input. */
 export function isSameInput(a: Input | null, b: Input | null): boolean {
-    return (
-        a === b || (a?.bytes.length === b?.bytes.length && a!.bytes.every((byte, index) => byte === b!.bytes[index]))
-    );
+    if (a === b || !a || !b || a.bytes.length !== b.bytes.length) {
+        return a === b;
+    }
+    let index = a.bytes.length - 1;
+    while (index >= 0 && a.bytes[index] === b.bytes[index]) {
+        index--;
+    }
+    return index < 0;
 }

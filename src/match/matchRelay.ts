@@ -39,6 +39,8 @@ export interface IMatchRelayOptions {
 const KeyframeInterval = 0.5;
 /** A peer that has been silent for this long gives no input, has no vote and is not asked for a snapshot. */
 const SilenceLimit = 1;
+/** Nor has one that is further behind than this a vote, or a snapshot to give. */
+const LagLimit = 3;
 /** A match that is no older than this is quicker to play from its start than to load from a snapshot. */
 const ShortMatch = 1;
 /** After a longer stall of the relay itself, the match goes on from where it was. */
@@ -189,9 +191,11 @@ export class MatchRelay implements IDisposable {
     /** The peers that are there and have a state for `tick`: players first, and then the longest trusted. */
     private _findTrusted(tick: number): RelayPeer[] {
         const heardSince = this.tick - SilenceLimit * this._ticksPerSecond;
+        const hashedSince = this.tick - LagLimit * this._ticksPerSecond;
         const rankOf = ({ seat }: RelayPeer): number => Number(!this._roster.has(seat.id));
         return [...this._peers.values()]
             .filter(({ trustedFrom, heardAt }) => trustedFrom <= tick && heardAt >= heardSince)
+            .filter(({ trustedFrom, hashedTick }) => Math.max(trustedFrom, hashedTick) >= hashedSince)
             .sort((a, b) => rankOf(a) - rankOf(b) || a.trustedFrom - b.trustedFrom);
     }
 
@@ -272,6 +276,7 @@ export class MatchRelay implements IDisposable {
         } else if (message.kind === "input") {
             this._onInput(peer, message.tick, message.input);
         } else if (message.kind === "hash") {
+            peer.hashedTick = message.tick;
             this._votes.add(peer, message.tick, message.hash, this.tick);
         } else if (message.kind === "piece") {
             this._resyncs.addPiece(peer, message);

@@ -16,6 +16,8 @@ export class RelayPeer {
     public trustedFrom = Infinity;
     /** The relay's tick at its last message. A hidden tab sends none. */
     public heardAt = 0;
+    /** The tick of its last hash, which shows how far behind it is. */
+    public hashedTick = 0;
     /** The tick of its last input, and whether that was too far from the relay's. */
     public inputTick = -1;
     public isOutOfWindow = false;

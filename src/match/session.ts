@@ -36,7 +36,7 @@ const MaxChosenDelay = 0.1;
 const [MinBudgetMs, MaxBudgetMs] = [20, 200];
 const MaxTicksPerUpdate = 300;
 /** A donor's own inputs wait behind what it uploads. */
-const PiecesPerUpdate = 32;
+const PiecesPerUpdate = 64;
 
 /** A peer's side of the protocol: it keeps a simulation at the relay's tick, and in the state that the peers agree on. */
 export class Session<Value> implements IDriver<Value> {
@@ -132,7 +132,9 @@ export class Session<Value> implements IDriver<Value> {
             this._skipTriedAt = log.end;
             this._send({ kind: "resync", hasState: true });
         }
-        this.status = this._findStatus(Math.min(target, log.end) - loop.tick > ticksIn(Behind), target);
+        // The log that follows a "restart" may still be on its way.
+        const due = Math.max(Math.min(target, log.end), this._skipTriedAt ?? 0);
+        this.status = this._findStatus(due - loop.tick > ticksIn(Behind), target);
         return position === undefined || loop.tick < target ? 1 : position - Math.floor(position);
     }
 

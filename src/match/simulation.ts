@@ -60,6 +60,8 @@ export class Simulation<Input> {
     /** The last run of each tick that is not confirmed. */
     private readonly _runs = new Map<number, IRun>();
     private _running?: IRun;
+    /** The tick that is drawn once the loop returns. */
+    private _latestTick = 0;
     /** The first tick that `onKeyframe` may still be called for. */
     private _uncheckedTick = 0;
     private _begun?: { snapshots: Snapshots; start: Uint8Array };
@@ -121,6 +123,7 @@ export class Simulation<Input> {
         }
         if (tick < loop.tick) {
             this.rollbackTicks = loop.tick - tick;
+            this._latestTick = loop.tick - 1;
             loop.resimulateFrom(tick);
             this.smoothing.correct();
         }
@@ -141,6 +144,7 @@ export class Simulation<Input> {
         const last = Math.min(target, log.end + (log.end > log.start ? this.maxPredictedTicks : 0));
         while (loop.tick < last && !this._isDisposed && mayGoOn()) {
             this._isFresh = false;
+            this._latestTick = loop.tick;
             loop.advance();
             this._confirm();
         }
@@ -201,7 +205,9 @@ export class Simulation<Input> {
         const frame = this._frameAt(tick);
         const inputs = new Map<string, Input | undefined>();
         frame.players.forEach((id, index) => inputs.set(id, frame.inputs[index]?.value as Input | undefined));
-        this.smoothing.noteTick();
+        if (tick >= this._latestTick) {
+            this.smoothing.noteTick();
+        }
         this._runs.set(tick, (this._running = { tick, frame, callbacks: [], randomCount: 0 }));
         try {
             this._options.step(tick, inputs);

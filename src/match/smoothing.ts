@@ -113,7 +113,7 @@ export class Smoothing {
         }
     }
 
-    /** A tick is about to run. */
+    /** The latest tick is about to run. */
     public noteTick(): void {
         this._nodes.forEach(({ previous, node }) => previous.read(node));
     }

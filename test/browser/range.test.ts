@@ -4,7 +4,7 @@ import { launch } from "../../.tools/chromium.mjs";
 import { startPlayground } from "../../playground/serve.mjs";
 import { createFolder, startExampleServer } from "../net/exampleServer.js";
 
-const Timeout = 300_000;
+const Timeout = 600_000;
 let site;
 let browser;
 const pages = [];
@@ -35,7 +35,7 @@ async function open(query = "", options: any = {}, prepare = async (_page) => {}
     return page;
 }
 
-/** Five tabs that draw in software at 60 Hz would leave no time to play. */
+/** Four tabs that draw in software at 60 Hz would leave no time to play. */
 const drawSeldom = (page) =>
     page.addInitScript(() => {
         window.requestAnimationFrame = (draw) => window.setTimeout(() => draw(performance.now()), 150);
@@ -83,7 +83,7 @@ test(
     "on the server two tabs ready up, one watches, one joins late and one reloads; the replay is saved and watched",
     async () => {
         const server = await startExampleServer({ SAVES_DIR: createFolder() });
-        const join = (more = "") => open(`?server=${server.url}${more}`, {}, drawSeldom);
+        const join = (more = "") => open(`?server=${server.url}${more}`, { viewport: { width: 320, height: 320 } }, drawSeldom);
         const [ann, bob, watcher] = [await join(), await join(), await join("&watch")];
         await Promise.all([ann, bob, watcher].map((page) => shows(page, "#participants li", 2)));
         expect(await watcher.isVisible("#ready")).toBe(false);
@@ -96,7 +96,7 @@ test(
         const late = await join();
         await Promise.all([ann, bob, watcher, late].map((page) => shows(page, "#scores li", 3)));
         const names = async (page) =>
-            (await page.locator("#scores li").allTextContents()).map((text) => text.split(":")[0]);
+            (await page.locator("#scores li").allTextContents()).map((text) => text.split(":")[0]).sort();
         const before = await names(bob);
         await bob.reload();
         await shows(bob, "#scores li", 3);

@@ -118,6 +118,12 @@ export function createTable({
         return peer;
     }
 
+    /** A player who sends its input and simulates nothing, so that a benchmark times one peer alone. */
+    async function joinWithoutGame(id) {
+        const peer = await join(id, { game: createTally() });
+        peer.match._driver._loadGiven = () => {};
+    }
+
     /** The page is closed with no goodbye. */
     function close(peer) {
         peer.channel.close();
@@ -177,6 +183,7 @@ export function createTable({
         desyncs,
         connect,
         join,
+        joinWithoutGame,
         close,
         start,
         pass,
