@@ -32,3 +32,9 @@ export function watch(object, name: string, note: (ms: number) => void, now = ()
         return result;
     };
 }
+
+/** Milliseconds of this process's processor time, which other programs on the machine do not add to. */
+export function cpuNow(): number {
+    const { user, system } = process.cpuUsage();
+    return (user + system) / 1000;
+}

@@ -1,16 +1,10 @@
 // Late joins to the match of match.bench.ts, beside playing its log. The network and the frames run on virtual time.
 import { Match } from "babylon-continuity/match";
 import { createArenaAsync, createTable } from "../test/match/table.js";
-import { report, watch } from "./figures.js";
+import { cpuNow, report, watch } from "./figures.js";
 
 const Players = ["ann", "bob", "cat", "dan"];
 const createGame = () => createArenaAsync({ crateCount: 95 });
-
-/** Milliseconds of this process's processor time, which other programs on the machine do not add to. */
-function cpuNow(): number {
-    const { user, system } = process.cpuUsage();
-    return (user + system) / 1000;
-}
 
 const table = createTable({ createGame, relay: { maxPlayers: 5 } });
 // So that ten minutes pass quickly, one player does not predict, and between the joins the others only send input.

@@ -6,8 +6,7 @@ import { RollbackEngine } from "rollback-netcode";
 import { addBox, createPhysicsScene, pluginOf } from "../test/liveness/physicsScene.js";
 import { createBot } from "../test/match/arena.js";
 import { createTable } from "../test/match/table.js";
-import { realNow } from "../test/match/virtualTime.js";
-import { median, report } from "./figures.js";
+import { cpuNow, median, report } from "./figures.js";
 
 const Players: any[] = ["ann", "bob", "cat", "dan"];
 const [Dt, Frames] = [1 / 60, 600];
@@ -49,10 +48,10 @@ async function timeMatch() {
     }
     function update({ id, match }) {
         runs = 0;
-        const start = realNow();
+        const start = cpuNow();
         match.update();
         if (id === Players[0]) {
-            frames.push({ ms: realNow() - start, runs });
+            frames.push({ ms: cpuNow() - start, runs });
         }
     }
     const table = createTable({ createGame, update });
@@ -105,13 +104,13 @@ async function timeNetcode(lagTicks: number) {
         new Uint8Array(Float64Array.from(Object.values(bots[player]()).slice(0, 2) as number[]).buffer);
     const frames = Array.from({ length: Frames }, (_, tick: any) => {
         runs = 0;
-        const start = realNow();
+        const start = cpuNow();
         engine.setLocalInput(tick, read(0));
         for (let player = 1; player < Players.length && tick >= lagTicks; player++) {
             engine.receiveRemoteInput(Players[player], (tick - lagTicks) as any, read(player));
         }
         engine.tick();
-        return { ms: realNow() - start, runs };
+        return { ms: cpuNow() - start, runs };
     });
     return summarize(frames);
 }

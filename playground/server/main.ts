@@ -5,6 +5,7 @@
 //   S3_BUCKET    keeps the saves in this bucket instead; the AWS SDK reads its region and credentials as usual
 //   S3_PREFIX    the folder in that bucket, default none
 //   S3_ENDPOINT  the address of a service other than Amazon's, such as MinIO
+//   RANGE_SPEED  from 0.1 to 1, the default: plays the rollback range in slow motion
 //   REDIS_URL    joins a cluster: processes with the same Redis and the same saves take over each other's worlds
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -61,6 +62,10 @@ async function startAsync(env: NodeJS.ProcessEnv): Promise<void> {
     if (!Number.isInteger(port) || port < 0 || port > 65535) {
         throw new Error(`PORT must be a number from 0 to 65535, but is "${PORT}".`);
     }
+    const speed = Number(env.RANGE_SPEED || 1);
+    if (!(speed >= 0.1 && speed <= 1)) {
+        throw new Error(`RANGE_SPEED must be a number from 0.1 to 1, but is "${env.RANGE_SPEED}".`);
+    }
     Logger.LogLevels = Logger.WarningLogLevel;
     const store = await openStoreAsync(env);
     const http = createServer(serveSaves(store));
@@ -72,7 +77,7 @@ async function startAsync(env: NodeJS.ProcessEnv): Promise<void> {
     const host = { store, havok: await LoadHavokAsync() };
     // Each world has a room, and saves, of its own. Matchmaking adds the room's lease to these options.
     server.define("island", IslandRoom, { host } as Parameters<IslandRoom["onCreate"]>[0]);
-    server.define("range", RangeRoom);
+    server.define("range", RangeRoom, { speed } as Parameters<RangeRoom["onCreate"]>[0]);
     matchByLease(REDIS_URL ? createRedisLeases(new Redis(REDIS_URL)) : createLocalLeases());
     await server.listen(port, Host);
     const url = `ws://${Host}:${(http.address() as AddressInfo).port}`;

@@ -1,6 +1,7 @@
 // One match of the rollback range. The server relays inputs and compares hashes; the pages simulate.
 import type { Client } from "@colyseus/core";
 import { CreateColyseusServerChannel } from "babylon-continuity/colyseus";
+import type { NetServer } from "babylon-continuity/net";
 import { hostRange } from "../range/rules.js";
 import type { Lease } from "./leases.js";
 import { TextOnlyRoom } from "./textOnlyRoom.js";
@@ -9,11 +10,12 @@ export class RangeRoom extends TextOnlyRoom {
     /** Four play, and the others watch. */
     public override maxClients = 16;
 
-    private readonly _server = hostRange(3000);
+    private _server!: NetServer;
     private _lease!: Lease;
 
-    /** `lease` comes from matchmaking.ts. */
-    public override onCreate({ lease }: { lease: Lease }) {
+    /** `lease` comes from matchmaking.ts, and `speed` from main.ts. */
+    public override onCreate({ lease, speed }: { lease: Lease; speed: number }) {
+        this._server = hostRange(3000, speed);
         this._lease = lease;
         this.roomId = lease.roomId;
         this._server.onIssueObservable.add(({ code, message }) => console.warn(`${lease.world}: ${code}: ${message}`));

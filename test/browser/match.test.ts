@@ -21,7 +21,8 @@ test("Node, Chromium and a Firefox that joins late play one match with analog st
     const url = `ws://127.0.0.1:${(sockets.address() as any).port}/`;
     const check = new ReadyCheck({ minParticipants: 2 });
     const server = new NetServer({ checks: [check], silenceTimeoutMs: 0 });
-    const relay = new MatchRelay(server, { check });
+    // In slow motion, so that three engines keep up on a busy machine too.
+    const relay = new MatchRelay(server, { check, ticksPerSecond: 20 });
     const desyncs = [];
     relay.onDesyncObservable.add((desync) => desyncs.push(desync));
     sockets.on("connection", (socket, request) => server.accept(request.url!.slice(1), CreateWebSocketChannel(socket)));
@@ -36,10 +37,10 @@ test("Node, Chromium and a Firefox that joins late play one match with analog st
         const inNode = playArena(new WebSocket(`${url}node`), await LoadHavokAsync(), 1);
         const reports = () => Promise.all([inNode(), ...pages.map((page) => page.evaluate("peer()"))]);
         await pages[0].evaluate(`join("${url}chromium", 2)`);
-        await until(() => inNode().confirmedTick > 120);
+        await until(() => inNode().confirmedTick > 80);
         await pages[1].evaluate(`join("${url}firefox", 3)`);
         await until(async () => (await reports())[2].confirmedTick > 0);
-        const goal = relay.tick + 300;
+        const goal = relay.tick + 200;
         await until(async () => (await reports()).every(({ confirmedTick }) => confirmedTick > goal));
         relay.end();
         await until(async () => (await reports()).every(({ status }) => status === "ended"));

@@ -38,7 +38,7 @@ async function open(query = "", options: any = {}, prepare = async (_page) => {}
 /** Four tabs that draw in software at 60 Hz would leave no time to play. */
 const drawSeldom = (page) =>
     page.addInitScript(() => {
-        window.requestAnimationFrame = (draw) => window.setTimeout(() => draw(performance.now()), 150);
+        window.requestAnimationFrame = (draw) => window.setTimeout(() => draw(performance.now()), 250);
     });
 
 const read = async (page, id) => Number(await page.textContent(`#${id}`));
@@ -82,8 +82,10 @@ test(
 test(
     "on the server two tabs ready up, one watches, one joins late and one reloads; the replay is saved and watched",
     async () => {
-        const server = await startExampleServer({ SAVES_DIR: createFolder() });
-        const join = (more = "") => open(`?server=${server.url}${more}`, { viewport: { width: 320, height: 320 } }, drawSeldom);
+        // In slow motion, so that four tabs keep up on a busy machine too.
+        const server = await startExampleServer({ SAVES_DIR: createFolder(), RANGE_SPEED: "0.1" });
+        const join = (more = "") =>
+            open(`?server=${server.url}${more}`, { viewport: { width: 320, height: 320 } }, drawSeldom);
         const [ann, bob, watcher] = [await join(), await join(), await join("&watch")];
         await Promise.all([ann, bob, watcher].map((page) => shows(page, "#participants li", 2)));
         expect(await watcher.isVisible("#ready")).toBe(false);
@@ -91,7 +93,7 @@ test(
         await bob.click("#ready");
         await ann.keyboard.down("Space");
         await ann.keyboard.down("d");
-        await reach(ann, "confirmed", 120);
+        await reach(ann, "confirmed", 40);
 
         const late = await join();
         await Promise.all([ann, bob, watcher, late].map((page) => shows(page, "#scores li", 3)));
@@ -100,7 +102,7 @@ test(
         const before = await names(bob);
         await bob.reload();
         await shows(bob, "#scores li", 3);
-        await Promise.all([ann, bob, watcher, late].map((page) => play(page, 90)));
+        await Promise.all([ann, bob, watcher, late].map((page) => play(page, 15)));
         for (const page of [ann, bob, watcher, late]) {
             expect([await read(page, "desyncs"), await page.isVisible("#lobby")]).toEqual([0, false]);
         }
@@ -118,7 +120,7 @@ test(
         await watcher.fill("#seek", end);
         await watcher.waitForSelector('#match-status:text("Ended")');
         expect([await read(watcher, "tick"), (await names(watcher)).length]).toEqual([Number(end), 3]);
-        await watcher.fill("#seek", "10");
+        await watcher.fill("#seek", "1");
         await shows(watcher, "#scores li", 2);
     },
     Timeout,

@@ -1,8 +1,5 @@
 // Timers and `performance.now` that move only when told to, for Jest and for the benchmarks alike.
 
-/** Milliseconds of the real clock, also while a `VirtualTime` is installed. */
-export const realNow = () => Number(process.hrtime.bigint()) / 1e6;
-
 export class VirtualTime {
     now = 1000;
     /** The latest first. */
