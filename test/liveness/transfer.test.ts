@@ -142,7 +142,7 @@ test("it refuses another Havok, Babylon or level, a missing body and damaged byt
         [other.physics.export(28), "invalidInput", "another level"],
         [forge((data) => (data.bodies[2].name = "ghost")), "notFound", "lacks: ghost"],
         [forge((data) => (data.bodies = 1)), "damaged", '"bodies" is wrong'],
-        [forge((_data, memory) => memory.fill(0xff, 150_000, 400_000)), "damaged", "cannot run its memory"],
+        [forge(({ roots: [at] }, memory) => memory.fill(0xff, at, at + 4096)), "damaged", "cannot run its memory"],
         [bytes.slice(0, -1), "damaged", "cut short"],
         [new Uint8Array(100), "damaged", "not a physics snapshot"],
         [undefined, "invalidInput", "must be a Uint8Array"],

@@ -36,8 +36,8 @@ test("a peer whose physics differs is mended, and confirms only the shots that w
 test("a peer whose Havok traps gets a snapshot, and one with another level is told so", async () => {
     const [, bob] = await open().start(["ann", NoGuesses], ["bob", NoGuesses]);
     await table.pass(1500);
-    const { _hknp: havok } = bob.game.scene.getPhysicsEngine().getPhysicsPlugin();
-    havok.HEAPU8.fill(0xff, 150_000, 400_000);
+    const { _hknp: havok, world } = bob.game.scene.getPhysicsEngine().getPhysicsPlugin();
+    havok.HEAPU8.fill(0xff, Number(world[0]), Number(world[0]) + 4096);
     await table.until(() => bob.issues.length > 0);
     await table.until(isPlaying(bob));
     expect(bob.issues).toEqual([{ code: "snapshotFailed", message: expect.stringContaining("Havok has trapped") }]);
