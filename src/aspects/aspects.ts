@@ -43,13 +43,13 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
 
     /**
      * `_entryOf` gives the target's entry, which is another once the game adds a `SaveBehavior` of its own. A node's
-     * `metadata` is saved under `_metadataOptions`.
+     * `metadata` is saved under `metadataOptions`.
      */
     public constructor(
         private readonly _target: Target,
         private readonly _list: readonly Aspect<Target>[],
         private readonly _entryOf: (target: Target) => Entry,
-        private readonly _metadataOptions?: IStateOptions,
+        public readonly metadataOptions?: IStateOptions,
     ) {}
 
     public get entry(): Entry {
@@ -178,7 +178,7 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
 
     /** Whether the target is a node with metadata. That which is the `state` of its `SaveBehavior` is left to that. */
     private get _hasMetadata(): boolean {
-        const metadata = this._metadataOptions && (this._target as Fields).metadata;
+        const metadata = this.metadataOptions && (this._target as Fields).metadata;
         return metadata !== null && metadata !== undefined && metadata !== this.entry.values.state;
     }
 
@@ -193,8 +193,8 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
         const node = this._target as Fields;
         const field = { get: readBuilt, set: (value: unknown) => void (node.metadata = value) };
         const binding = new ValueBinding({
-            skip: this._metadataOptions!.skip,
-            clocks: this._metadataOptions!.clocks,
+            skip: this.metadataOptions!.skip,
+            clocks: this.metadataOptions!.clocks,
             field,
         });
         binding.noteBuilt(types);

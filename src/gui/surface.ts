@@ -69,6 +69,8 @@ export class Surface {
 
     private _create(scene: Scene): Surface["_shown"] {
         const texture = AdvancedDynamicTexture.CreateFullscreenUI(this._options.name, true, scene);
+        // The checker leaves it out, since a screen is no part of the game.
+        texture.reservedDataStore = { isContinuityScreen: true };
         texture.disablePicking = true;
         texture.disableTabNavigation = true;
         texture.useInvalidateRectOptimization = false;

@@ -15,6 +15,8 @@ export interface IDifference {
     after: unknown;
     /** A sentence on where it is, or on what to do about it. */
     hint?: string;
+    /** From the checker, where more than three differences have one cause: the others, for which this one stands. */
+    others?: IDifference[];
 }
 
 type Side = PlainValue | undefined;

@@ -1,29 +1,45 @@
-import type { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.js";
 import type { Node } from "@babylonjs/core/node.js";
-import { check } from "../common/checks.js";
+import { check, checkCallback } from "../common/checks.js";
 import { messageOf } from "../common/issues.js";
-import type { ISave, ISection } from "../common/records.js";
 import { Failure, failWith, type Result } from "../common/result.js";
-import type { Call } from "../flows/call.js";
+import type { ISaveStore } from "../common/saveStore.js";
 import type { Continuity } from "../plugin/continuity.js";
-import { ValueEditor } from "../values/editor.js";
+import { links } from "../plugin/link.js";
+import { Causes } from "./causes.js";
+import { ClockReadings } from "./clockReadings.js";
 import type { IDifference } from "./diffSaves.js";
-import { existenceHint, propertyHint } from "./hints.js";
-import { type ISubject, SceneReader } from "./readScene.js";
-import { compare, type Mismatch, Reader, show, whole } from "./readings.js";
-import { Trial } from "./trial.js";
+import { findDifferences, type IFinding } from "./findings.js";
+import { hintFor } from "./hints.js";
+import { GameReader } from "./readGame.js";
+import { show } from "./readings.js";
+import { type IMoment, Trial } from "./trial.js";
 
-/** What `FindUnsavedAsync` reads beside the scene. */
+/** What `FindUnsavedAsync` reads beside the scene, and what it lets pass. */
 export interface IFindUnsavedOptions {
     /** The game's own objects, to be read field by field. Their keys are the ids of their differences. */
     watch?: Record<string, object>;
+    /**
+     * Starts the game a second time, on this store, as after a page load, within two minutes. The store holds a save
+     * from the end of `play`, which is then loaded into that game and compared with the first. That finds random
+     * builders, clocks and all that only a restart loses. Its `watch` has the same keys. The caller disposes of it.
+     */
+    restart?(store: ISaveStore): Promise<{ game: Continuity; watch?: Record<string, object> }>;
+    /** Differences that the game accepts. It is asked about each one, before they are grouped. */
+    ignore?(difference: IDifference): boolean;
 }
 
-/** How far two numbers of the scene may differ. Havok keeps places and velocities in single precision. */
-const SceneTolerance = 1e-4;
+/** How long `restart` may take, in milliseconds. */
+const MaxRestartMs = 120_000;
 
-/** The whole game at one moment, by keys that a load does not change. */
-type Subjects = Map<string, ISubject>;
+/** The games that are being checked. The checker draws frames, so a call from the game's frame code would never end. */
+const running = new WeakSet<Continuity>();
+
+/** The findings of one comparison, with what their hints need. */
+interface IRound {
+    readonly findings: IFinding[];
+    readonly trial: Trial;
+    readonly holders: ReadonlyMap<Node, string>;
+}
 
 /**
  * The checker: saves in memory, runs `play`, loads, and names all that is not as it was, each with a hint. It reads
@@ -35,123 +51,125 @@ export async function FindUnsavedAsync(
     play: () => void | Promise<void>,
     options?: IFindUnsavedOptions,
 ): Promise<Result<{ differences: IDifference[] }>> {
-    let call: Call | undefined;
+    let trial: Trial | undefined;
     try {
-        const trial = new Trial(game);
-        call = trial.call;
-        const watch = options?.watch ?? {};
+        if (running.has(game)) {
+            throw new Failure("busy", "This game is being checked already.");
+        }
+        trial = new Trial(game);
+        running.add(game);
         check(typeof play === "function", "play", "a function", play);
-        Object.entries(watch).forEach(([key, each]) =>
-            check(Object(each) === each, `watch["${key}"]`, "an object", each),
-        );
-
-        const scenes = new SceneReader((node) => trial.refOf(node), call.report);
-        const read = (): Subjects => {
-            const subjects = scenes.read(game.scene);
-            return new Map([
-                ...subjects,
-                ...readWatched(watch, scenes, subjects),
-                ...readValues(trial.sections(), scenes),
-            ]);
-        };
-        // Each side is read before and after some still frames, in which the game sets what follows from its state.
-        const [save, before] = trial.save(read);
-        try {
-            await play();
-        } catch (error) {
-            throw new Failure("invalidInput", `play threw: ${messageOf(error)}`);
-        }
-        const after = await trial.loadAsync(save, read);
-        return call.succeed({ differences: differencesOf(before, after, trial, save) });
+        checkCallback("restart", options?.restart);
+        checkCallback("ignore", options?.ignore);
+        const rounds = await runAsync(trial, play, checkWatch(options?.watch), options?.restart?.bind(options));
+        return trial.call.succeed({ differences: describe(rounds, (each) => options?.ignore?.(each) ?? false) });
     } catch (error) {
-        return call?.fail(error) ?? failWith(error);
+        return trial?.call.fail(error) ?? failWith(error);
+    } finally {
+        running.delete(trial?.game as Continuity);
     }
 }
 
-function readWatched(watch: Record<string, object>, scenes: SceneReader, scene: Subjects): [string, ISubject][] {
-    const reader = new Reader(scenes.readNode);
-    // A field that holds a node's own vector is that vector, and is right only while it stays so.
-    for (const { kind, id, object } of scene.values()) {
-        for (const field of kind === "node" ? (["position", "rotation", "scaling"] as const) : []) {
-            reader.paths.set((object as Record<string, object>)[field], `the ${field} of "${id}"`);
-        }
-    }
-    return Array.from(reader.read(Object.entries(watch)), ([id, reading]) => [
-        `watched ${id}`,
-        { id, kind: "watched", reading },
-    ]);
-}
-
-/** The game's values as a save holds them, which shows a `load` that does not undo its `save`. */
-function readValues(sections: readonly ISection[], scenes: SceneReader): [string, ISubject][] {
-    const editor = new ValueEditor();
-    return sections
-        .filter(({ owner }) => owner.kind !== "pose")
-        .flatMap(({ key, records }) =>
-            records.map((record): [string, ISubject] => {
-                const reading = new Reader(scenes.readNode).read([["value", editor.open(record)]]).get("value")!;
-                return [`value ${key} ${record.id}`, { id: record.id, kind: "value", reading }];
-            }),
-        );
-}
-
-function differencesOf(
-    [first, second]: Subjects[],
-    [third, fourth]: Subjects[],
+async function runAsync(
     trial: Trial,
-    save: ISave,
-): IDifference[] {
-    const found: [ISubject, Mismatch][] = [];
-    const differences: IDifference[] = [];
-    for (const key of new Set([...second.keys(), ...fourth.keys()])) {
-        const [before, after] = [second.get(key), fourth.get(key)];
-        const subject = after ?? before!;
-        if (before && after) {
-            const between = (a?: ISubject, b?: ISubject): Mismatch[] =>
-                a && b
-                    ? compare(a.reading, b.reading, /^(value|watched)$/.test(subject.kind) ? 0 : SceneTolerance)
-                    : [];
-            const mismatches = between(before, after);
-            if (mismatches.length > 0) {
-                // What changes in each frame, even a still one, counts only if it was wrong right after the load too.
-                const restless = new Set(between(first.get(key), before).map(([path]) => path));
-                between(first.get(key), third.get(key)).forEach(([path]) => restless.delete(path));
-                mismatches
-                    .filter(([path]) => !restless.has(path))
-                    .forEach((mismatch) => found.push([subject, mismatch]));
-            }
-        } else if (
-            isExistenceNews(subject, before ? fourth : second, !after) &&
-            (before || !trial.isStreamedIn(subject, save))
-        ) {
-            const hint = existenceHint(subject, !after);
-            differences.push({ id: subject.id, property: "exists", before: !!before, after: !!after, hint });
-        }
+    play: () => void | Promise<void>,
+    watch: Record<string, object>,
+    restart: IFindUnsavedOptions["restart"],
+): Promise<IRound[]> {
+    const { report } = trial.call;
+    const reader = new GameReader(trial, watch, report);
+    const start = trial.save(reader.read);
+    const clock = restart && new ClockReadings();
+    await callGameAsync("play", play).finally(clock?.dispose);
+
+    // A restart is tried with all that play has done. Play may have ended where no save can be made, as in a death.
+    const endReader = new GameReader(trial, watch, report);
+    const end = restart && trial.canSave ? trial.save(endReader.read) : undefined;
+    const after = await trial.loadAsync(start, reader.read);
+    const findings = findDifferences(start.readings, after, "load", (each) => trial.isStreamedIn(each, start));
+    const rounds: IRound[] = [{ findings, trial, holders: reader.holders }];
+    if (restart) {
+        const round = await restartAsync(trial, restart, end ?? start, end ? endReader : reader);
+        rounds.push({ ...round, findings: [...round.findings, ...clock!.findIn((end ?? start).readings[1])] });
     }
-    const unsavedGroups = found.flatMap(([{ kind, object }]) =>
-        kind === "animationGroup" ? (object as AnimationGroup) : [],
-    );
-    const context = { unsavedGroups, isSaved: (node: Node) => trial.refOf(node) !== undefined };
-    const watchedPaths = new Set(found.map(([{ kind, id }, [path]]) => kind === "watched" && id + path));
-    for (const [subject, mismatch] of found) {
-        const [path, before = whole(undefined), after = whole(undefined)] = mismatch;
-        if (subject.kind !== "value" || !watchedPaths.has(subject.id + path)) {
-            differences.push({
-                id: subject.id,
-                property: (subject.kind === "value" ? `value${path}` : path).replace(/^\./, ""),
-                before: show(before),
-                after: show(after),
-                hint: propertyHint(subject, mismatch, context),
-            });
-        }
-    }
-    return differences;
+    return rounds;
 }
 
-/** Whether a thing that the `other` side lacks is a difference of its own. A node's children and looks come and go with it. */
-function isExistenceNews({ kind, parent }: ISubject, other: Subjects, isGone: boolean): boolean {
-    // A new group does no harm by being there, and what it moves is named by itself.
-    const counts =
-        kind === "animationGroup" ? isGone : kind === "node" || kind === "sprite" || kind === "particleSystem";
-    return counts && (parent === undefined || other.has(parent));
+async function restartAsync(
+    first: Trial,
+    restart: NonNullable<IFindUnsavedOptions["restart"]>,
+    moment: IMoment,
+    firstReader: GameReader,
+): Promise<IRound> {
+    const store = await first.storeAsync(moment.save);
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const timeout = new Promise<never>((_, reject) => {
+        timer = setTimeout(
+            () => reject(new Failure("busy", `restart has not ended after ${MaxRestartMs} ms.`)),
+            MaxRestartMs,
+        );
+    });
+    const started = await Promise.race([callGameAsync("restart", () => restart(store)), timeout]).finally(() =>
+        clearTimeout(timer),
+    );
+    const game = started?.game;
+    check(links.has(game) && game !== first.game, "The game that restart returns", "a new Continuity", game);
+
+    const trial = new Trial(game, first.call);
+    const watch = checkWatch(started.watch);
+    const unwatched = [...moment.readings[1].values()].find(({ kind, id }) => kind === "watched" && !(id in watch));
+    if (unwatched) {
+        const message = `"${unwatched.id}" is not checked across the restart, since the watch that restart returns lacks it.`;
+        first.call.report({ code: "missingObject", message });
+    }
+    const reader = new GameReader(trial, watch, first.call.report, firstReader);
+    const after = await trial.loadStoredAsync(moment, reader.read);
+    const findings = findDifferences(moment.readings, after, "restart", (each) => trial.isStreamedIn(each, moment));
+    return { findings, trial, holders: new Map([...firstReader.holders, ...reader.holders]) };
+}
+
+/** Gives each finding its hint, and groups them. A restart adds only what a load in the same game has not shown. */
+function describe(rounds: readonly IRound[], ignore: (difference: IDifference) => boolean): IDifference[] {
+    const known = new Set<string>();
+    const nameOf = ({ subject, mismatch, by }: IFinding): string =>
+        JSON.stringify([subject.id, mismatch[0], by === "clock"]);
+    const causes = new Causes(
+        rounds.flatMap(({ findings }) => findings),
+        new Map(rounds.flatMap(({ holders }) => [...holders])),
+    );
+    const rows = rounds.flatMap(({ findings, trial }) => {
+        const fresh = findings.filter((finding) => !known.has(nameOf(finding)));
+        fresh.forEach((finding) => known.add(nameOf(finding)));
+        return fresh.map((finding) => {
+            const { subject, mismatch } = finding;
+            const { mend, text } = hintFor(finding, causes, trial);
+            const property = (subject.kind === "value" ? `value${mismatch[0]}` : mismatch[0]).replace(/^\./, "");
+            const difference = {
+                id: subject.id,
+                property,
+                before: show(mismatch[1]),
+                after: show(mismatch[2]),
+                hint: text,
+            };
+            return { finding, mend, difference };
+        });
+    });
+    return causes.group(rows.filter(({ difference }) => !ignore(difference))).map(([first, ...rest]) => {
+        const others = rest.map(({ difference }) => difference);
+        const hint = `${first.difference.hint} ${others.length} more differences have this cause.`;
+        return others.length > 0 ? { ...first.difference, hint, others } : first.difference;
+    });
+}
+
+function checkWatch(watch: Record<string, object> = {}): Record<string, object> {
+    Object.entries(watch).forEach(([key, each]) => check(Object(each) === each, `watch["${key}"]`, "an object", each));
+    return watch;
+}
+
+async function callGameAsync<T>(name: string, callback: () => T | Promise<T>): Promise<T> {
+    try {
+        return await callback();
+    } catch (error) {
+        throw new Failure("invalidInput", `${name} threw: ${messageOf(error)}`);
+    }
 }

@@ -1,15 +1,20 @@
-// For each difference that the checker finds, a sentence on the line to add.
-import type { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.js";
+// For each difference that the checker finds, the line that mends it. test/inspect/hints.test.ts runs each such line.
 import type { Node } from "@babylonjs/core/node.js";
+import type { Fields } from "../common/fields.js";
+import { isComputed } from "../values/classFields.js";
+import type { Causes } from "./causes.js";
+import type { IFinding } from "./findings.js";
+import { isControl } from "./readGui.js";
+import type { IReading } from "./readings.js";
 import type { ISubject, SubjectKind } from "./readScene.js";
-import type { Mismatch } from "./readings.js";
+import { type AnySound, isLegacySound } from "./readSounds.js";
+import type { Trial } from "./trial.js";
 
-/** What a hint needs to know beside the difference itself. */
-export interface IHintContext {
-    /** Whether a node has a `SaveBehavior` or is a player's pawn. */
-    isSaved(node: Node): boolean;
-    /** The animation groups that did not come back as they were. */
-    readonly unsavedGroups: readonly AnimationGroup[];
+/** What to do about a difference. Code in `text` stands between backticks. */
+export interface IHint {
+    /** The same for hints that differ only in the thing that they name. */
+    readonly mend: string;
+    readonly text: string;
 }
 
 /** The paths that a `SaveBehavior` saves. */
@@ -22,62 +27,184 @@ const SavedByAll: Partial<Record<SubjectKind, RegExp>> = {
     animationGroup: /./,
     particleSystem: /^\.isStarted$/,
 };
-const CallSaveAll = "Call SaveAll(scene) once it is there, or SaveAll on the content that a builder or loader returns";
+const Seed =
+    "If each start builds it differently, build from a saved seed: a map's args, or a summary from ListSavesAsync.";
+const CallSaveAll =
+    "Call `SaveAll(scene)` once it is there, or SaveAll on the content that a builder or loader returns.";
 
-/** The hint for a thing that is there on one side only. */
-export function existenceHint({ kind, id }: ISubject, isGone: boolean): string {
-    if (kind !== "node") {
-        const advice = `${isGone ? "Make it again" : "Dispose of it"} in an onRestored, by a saved value that says whether it is there.`;
-        return isGone && kind === "animationGroup" ? `${advice} Or call SaveAll(scene).` : advice;
+/** For what is no plain field: the code that reads it from the thing `$`, and the code that gives it `value`. */
+const Accessors: Record<string, [read: string, write: string]> = {
+    "node.physicsBody.mass": [
+        "$.physicsBody.getMassProperties().mass",
+        "$.physicsBody.setMassProperties({ mass: value })",
+    ],
+    "node.physicsBody.linearDamping": ["$.physicsBody.getLinearDamping()", "$.physicsBody.setLinearDamping(value)"],
+    "node.physicsBody.angularDamping": ["$.physicsBody.getAngularDamping()", "$.physicsBody.setAngularDamping(value)"],
+    "node.physicsBody.friction": ["({ ...$.physicsBody.shape.material })", "($.physicsBody.shape.material = value)"],
+    "node.physicsBody.restitution": ["({ ...$.physicsBody.shape.material })", "($.physicsBody.shape.material = value)"],
+    "node.physicsBody.isTrigger": ["$.physicsBody.shape.isTrigger", "($.physicsBody.shape.isTrigger = value)"],
+    "node.vertices": [
+        "$.getVerticesDataKinds().map((kind) => [kind, Float32Array.from($.getVerticesData(kind))])",
+        "value.forEach(([kind, data]) => $.setVerticesData(kind, data, true))",
+    ],
+    "skeleton.bones": [
+        "$.bones.map(({ position, rotationQuaternion, scaling }) => ({ position, rotationQuaternion, scaling }))",
+        "$.bones.forEach((bone, index) => Object.assign(bone, value[index]))",
+    ],
+    "scene.physicsGravity": ["$.getPhysicsEngine().gravity.clone()", "$.getPhysicsEngine().setGravity(value)"],
+    "scene.activeCamera": ["$.activeCamera.name", "$.setActiveCameraByName(value)"],
+    "legacySound.isPlaying": ["$.isPlaying", "(value ? $.isPlaying || $.play() : $.stop())"],
+    "legacySound.volume": ["$.getVolume()", "$.setVolume(value)"],
+    "sound.volume": ["$.volume", '$.setVolume(value, { shape: "none" })'],
+    "sound.isPlaying": ["$.activeInstancesCount > 0", "(value ? $.activeInstancesCount > 0 || $.play() : $.stop())"],
+};
+
+/** The hint for a finding. */
+export function hintFor(finding: IFinding, causes: Causes, trial: Trial): IHint {
+    const { subject, mismatch, by } = finding;
+    if (by === "clock") {
+        const field = /(\w+)\W*$/.exec(mismatch[0])?.[1];
+        const text = `It is a reading of a clock that starts again in each page. Beside its state, add \`clocks: { ${field}: () => performance.now() }\`.`;
+        return { mend: "clock", text };
     }
-    const name = variableFor(id);
-    return isGone
-        ? `To have a load bring back what was disposed, call SaveAll(scene). Or add ${name}.addBehavior(new SaveBehavior()), and call SaveBehavior.Get(${name}).destroy() in place of dispose().`
-        : `A load does not know of it. Make it from a prefab, with game.world.spawn(${JSON.stringify(name)}), or dispose of it in an onRestored.`;
+    if (mismatch[0] === "exists") {
+        return existenceHint(finding, causes, trial);
+    }
+    const isValue = subject.kind === "value" || subject.kind === "watched";
+    const hint = isValue ? valueHint(finding) : propertyHint(finding, causes, trial);
+    return by === "restart" ? { ...hint, text: `Only a restart loses it. ${hint.text} ${Seed}` } : hint;
 }
 
-/** The hint for a property that differs. */
-export function propertyHint(subject: ISubject, [path, before, after]: Mismatch, context: IHintContext): string {
+function existenceHint({ subject, mismatch: [, , after], by }: IFinding, causes: Causes, trial: Trial): IHint {
+    const { kind, id, object } = subject;
+    const isGone = !after!.shown;
+    const name = variableFor(id);
+    if (isGone && by === "load" && /^(node|animationGroup)$/.test(kind) && !trial.isUnderSaveAll(object!)) {
+        const made = "If play made it, spawn it, or give the class that holds it a create in types.";
+        return {
+            mend: "SaveAll",
+            text: `To have a load bring back what was disposed, call \`SaveAll(scene)\`. ${made}`,
+        };
+    }
+    if (kind !== "node") {
+        const text = `${isGone ? "Make it again" : "Dispose of it"} in an onRestored, by a saved value that says whether it is there.`;
+        return { mend: `remake ${isGone}`, text };
+    }
+    const destroy = `add \`${name}.addBehavior(new SaveBehavior())\`, and call \`SaveBehavior.Get(${name}).destroy()\` in place of dispose()`;
+    const holder = causes.holderOf(object);
+    const make = holder
+        ? `save ${holder} in a state, and give the class that holds it a create in types`
+        : `make it from a prefab, with \`game.world.spawn(${JSON.stringify(name)})\`, or give the class that holds it a create in types`;
+    if (by === "restart") {
+        const play = isGone ? `If play made it, ${make}` : `If play disposed of it, ${destroy}`;
+        return { mend: `rebuild ${isGone}`, text: `A restart ${isGone ? "lacks" : "has"} it. ${play}. ${Seed}` };
+    }
+    if (isGone) {
+        const text = `The load did not bring back what was disposed. If it is built, ${destroy}. If play makes it, ${make}.`;
+        return { mend: "destroy", text };
+    }
+    return { mend: "spawn", text: `A load does not know of it: ${make}.` };
+}
+
+function valueHint({ subject, mismatch: [path, before, after], isInSavedValue }: IFinding): IHint {
+    if (subject.kind === "value" || isInSavedValue) {
+        const text = "It is saved, but does not keep what it is given. Make its load or its setter restore this field.";
+        return { mend: "load", text };
+    }
+    const { id, object } = subject;
+    const name = variableFor(id);
+    const field = /^\.([^.[(]+)($|[.[])/.exec(path)?.[1];
+    // A state cannot hold a GUI control, but the control can be a state itself.
+    const ofControl = isControl(holderAt(object, path) ?? {}) && lineFor(subject, name, path);
+    if (ofControl) {
+        return {
+            mend: "control",
+            text: `Add \`${ofControl}\`, or set it in an onRestored, from a value that is saved.`,
+        };
+    }
+    if (field && isComputed(object!, field)) {
+        const text = `It has only a getter. Give it a setter, and add \`${register(id, name, field)}\`.`;
+        return { mend: "setter", text };
+    }
+    const line = field
+        ? register(id, name, field)
+        : `game.saves.register({ id: ${JSON.stringify(id)}, state: { ${name} } })`;
+    const shared = before?.sameAs ?? after?.sameAs;
+    const type = [before, after].map(classOf).find(Boolean);
+    const sentences = [
+        `Add \`${line}\`, or add it to what is saved already.`,
+        shared && `It is the same object as ${shared} on one side only, so save that too.`,
+        type &&
+            `In types, add \`${type}: { type: ${type}, create: () => new ${type}() }\`, with the game's own way to make one.`,
+    ];
+    return { mend: "register", text: sentences.filter(Boolean).join(" ") };
+}
+
+function propertyHint({ subject, mismatch: [path] }: IFinding, causes: Causes, trial: Trial): IHint {
     const { kind, id, object } = subject;
     const name = variableFor(id);
-    const field = /^\.([^.[]+)/.exec(path)?.[1] ?? "";
-    const register = (state: string, key: string): string =>
-        `game.saves.register({ id: ${JSON.stringify(id)}, state: ${state}, fields: [${JSON.stringify(key)}] })`;
-
-    const shared = before?.sameAs ?? after?.sameAs;
-    if (shared !== undefined) {
-        return `It is the same object as ${shared} on one side only. Save both in one state, or assign it in an onRestored.`;
+    const isPlace = kind === "node" && Place.test(path);
+    const group = causes.groupOf(object);
+    if (group && group !== object && !trial.isUnderSaveAll(group)) {
+        return { mend: "SaveAll", text: `The animation group "${group.name}" moves it. ${CallSaveAll}` };
     }
-    if (kind === "value") {
-        return "It is saved, but does not keep what it is given. Make its load or its setter restore this field.";
-    }
-    if (kind === "watched") {
-        return field
-            ? `Add ${register(name, field)}, or add the field to what is saved of it already.`
-            : `Add game.saves.register({ id: ${JSON.stringify(id)}, save, load }) for it.`;
-    }
-    if (kind === "node" && Place.test(path)) {
-        const group = context.unsavedGroups.find(({ targetedAnimations }) =>
-            targetedAnimations.some(({ target }) => target === object),
-        );
-        if (group) {
-            return `The animation group "${group.name}" moves it. ${CallSaveAll}.`;
-        }
-        if (context.isSaved(object as Node)) {
-            return "It is saved, so either it has transform: false, or something unsaved sets this. Save that too, or use LinkMover for a controller.";
-        }
+    if (isPlace && !trial.refOf(object as Node)) {
+        const own = `add \`${name}.addBehavior(new SaveBehavior())\``;
         return "fov" in object!
-            ? `Give it to its player, with game.players.add({ id, pawn, camera: ${name} }), or add ${name}.addBehavior(new SaveBehavior()).`
-            : `Add ${name}.addBehavior(new SaveBehavior()), or call SaveAll(scene).`;
+            ? { mend: "camera", text: `Give it to its player as the camera, or ${own}.` }
+            : { mend: "SaveAll", text: `Call \`SaveAll(scene)\`, or ${own}.` };
     }
-    const isAssignable =
-        path === `.${field}` &&
-        field in object! &&
-        !before?.parts &&
-        !after?.parts &&
-        !/^(material|physicsBody)$/.test(field);
-    const own = isAssignable ? `add ${register(name, field)}` : "set it in an onRestored, from a value that is saved";
-    return SavedByAll[kind]?.test(path) ? `${CallSaveAll}, or ${own}.` : `SaveAll does not save this, so ${own}.`;
+    if (isPlace || (SavedByAll[kind]?.test(path) && trial.isUnderSaveAll(object!))) {
+        const text = `It is saved, so ${isPlace ? "either it has transform: false, or " : ""}something unsaved sets this. Pass the object that does in watch, to find what to save.`;
+        return { mend: "overwritten", text };
+    }
+    if (SavedByAll[kind]?.test(path)) {
+        return { mend: "SaveAll", text: CallSaveAll };
+    }
+    const line = lineFor(subject, name, path);
+    const text = line ? `Add \`${line}\`, or set it` : "Set it";
+    return { mend: `register ${path}`, text: `${text} in an onRestored, from a value that is saved.` };
+}
+
+/** The handler that saves one property of a thing. Undefined where Babylon's serialised name leads to no field. */
+function lineFor({ kind, id, object }: ISubject, name: string, path: string): string | undefined {
+    const type = kind === "sound" && isLegacySound(object as AnySound) ? "legacySound" : kind;
+    const property = path.replace(/\.get\(.*/s, "");
+    const [read, write] = Accessors[type + property]?.map((code) => code.replaceAll("$", () => name)) ?? [];
+    if (read) {
+        const load = `(value) => void ${write}`;
+        return `game.saves.register({ id: ${JSON.stringify(id + property)}, save: () => ${read}, load: ${load} })`;
+    }
+    const steps = stepsOf(path);
+    const field = steps.pop() ?? "";
+    const holder = holderAt(object, path);
+    const value = holder?.[field];
+    const isData = Object(value) !== value || Array.isArray(value) || "asArray" in (value as object);
+    const isField = holder && field in holder && value !== null && !isComputed(holder, field);
+    return isData && isField ? register([id, ...steps].join("."), [name, ...steps].join("."), field) : undefined;
+}
+
+/** The names at the start of a path, up to its first index or call. */
+function stepsOf(path: string): string[] {
+    return /^(\.\w+)+/.exec(path)?.[0].slice(1).split(".") ?? [];
+}
+
+/** The object that has the last of those names. */
+function holderAt(root: object | undefined, path: string): Fields | undefined {
+    const holder = stepsOf(path)
+        .slice(0, -1)
+        .reduce<unknown>((each, step) => (each as Fields | undefined)?.[step], root);
+    return Object(holder) === holder ? (holder as Fields) : undefined;
+}
+
+/** Each field gets an id of its own, so that the lines of several hints can stand together. */
+function register(id: string, state: string, field: string): string {
+    return `game.saves.register({ id: ${JSON.stringify(`${id}.${field}`)}, state: ${state}, fields: [${JSON.stringify(field)}] })`;
+}
+
+/** The game's own class of an object that was read. */
+function classOf(reading: IReading | undefined): string | undefined {
+    return reading?.parts && !/^(Object|Array|Map|Set)$/.test(String(reading.kind)) ? String(reading.kind) : undefined;
 }
 
 /** What a game's code might call a thing: `ironGate` for "castle/iron gate". */

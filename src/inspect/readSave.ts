@@ -115,7 +115,8 @@ export function infoViewOf({ header, info }: IFront<ISaveInfo>): ISaveInfoView {
     return { ...fields, formatVersion: header.formatVersion } as unknown as ISaveInfoView;
 }
 
-function* readSave(bytes: Uint8Array): Steps<ISaveView> {
+/** The view of an opened file. */
+export function* readSave(bytes: Uint8Array): Steps<ISaveView> {
     const { header, info } = yield* decodeFront(bytes);
     if (info.content !== "save") {
         throw new Failure("invalidInput", "The file holds a profile's data, not a save.");

@@ -1,6 +1,7 @@
 // Reads a scene for the checker: each thing by Babylon's own `serialize()`, with the running state that this leaves out.
 import type { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.js";
 import type { Material } from "@babylonjs/core/Materials/material.js";
+import type { NodeMaterial } from "@babylonjs/core/Materials/Node/nodeMaterial.js";
 import type { MultiMaterial } from "@babylonjs/core/Materials/multiMaterial.js";
 import { Matrix, Quaternion } from "@babylonjs/core/Maths/math.vector.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
@@ -12,19 +13,32 @@ import type { Scene } from "@babylonjs/core/scene.js";
 import CRC32 from "crc-32";
 import { type Fields, isPlainObject } from "../common/fields.js";
 import { messageOf, type Report } from "../common/issues.js";
-import type { SavedRef } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
 import { shadow } from "../motion/adapter.js";
 import { readBodyState } from "../motion/bodyState.js";
+import { isHelperNode } from "../motion/helperNodes.js";
 import { isEmitting } from "../motion/internals.js";
 import { isRemoved } from "../motion/suspend.js";
 import { readVelocity } from "../motion/velocity.js";
 import { bytesOf } from "../values/leaves.js";
-import { type IReading, Reader, stepTo, whole } from "./readings.js";
+import { type IName, type Names, withoutNumbers } from "./names.js";
+import { controlFields, findControls, nameControl } from "./readGui.js";
+import { type IReaderOptions, type IReading, Reader, stepTo, whole } from "./readings.js";
+import { findSounds, soundFields } from "./readSounds.js";
 
 /** What sort of thing a subject is. A "value" is a saved one, and a "watched" one is the game's own object. */
 export type SubjectKind =
-    "node" | "material" | "animationGroup" | "particleSystem" | "sprite" | "scene" | "other" | "watched" | "value";
+    | "node"
+    | "material"
+    | "animationGroup"
+    | "particleSystem"
+    | "sprite"
+    | "scene"
+    | "skeleton"
+    | "control"
+    | "sound"
+    | "watched"
+    | "value";
 
 /** One thing of the game at one moment. */
 export interface ISubject {
@@ -55,41 +69,47 @@ const SceneFields = [
     "physicsEnabled",
 ] as const;
 
-/** Reads a game's scene, any number of times. A thing has the same key in each reading, also if it is built again. */
+/** One reading of a scene. */
 export class SceneReader {
-    private readonly _names = new WeakMap<object, { key: string; id: string }>();
-    private _taken = new Set<string>();
-    private readonly _counts = new Map<string, number>();
+    /** For reading the game's own objects in step with the scene. */
+    public readonly options: IReaderOptions;
     private readonly _hashes = new Map<Geometry, number>();
+    private _controls = new Set<object>();
 
     public constructor(
-        private readonly _refOf: (node: Node) => SavedRef | undefined,
-        private readonly _report: Report,
-    ) {}
-
-    /** The reading of a field that holds a node. */
-    public readonly readNode = (node: Node): IReading => {
-        const { key, id } = this._nameOf(node);
-        // A load gives null for a node that is gone.
-        return node.isDisposed() ? whole(null) : whole(id, key);
-    };
+        private readonly _names: Names,
+        leftAlone: ReadonlySet<string>,
+        report: Report,
+    ) {
+        const readNode = (node: Node): IReading => {
+            const { key, id } = _names.ofNode(node);
+            // A load gives null for a node that is gone.
+            return node.isDisposed() ? whole(null) : whole(id, key);
+        };
+        this.options = { readNode, isInScene: (object) => this._controls.has(object), leftAlone, report };
+    }
 
     /** Everything in the scene, by key. A destroyed node is left out, as a disposed one is. */
     public read(scene: Scene): Map<string, ISubject> {
-        const nodes: Node[] = [...scene.transformNodes, ...scene.meshes, ...scene.lights, ...scene.cameras];
+        const names = this._names;
+        const nodes = [...scene.transformNodes, ...scene.meshes, ...scene.lights, ...scene.cameras].filter(
+            (node: Node) => !isHelperNode(node),
+        );
         const sprites = (scene.spriteManagers ?? []).flatMap((manager) => manager.sprites);
         // Content that is a node leaves its groups behind when it is unloaded.
         const groups = scene.animationGroups.filter((group) => !firstMovedBy(group)?.isDisposed());
-        const things = [...nodes, ...groups, ...scene.particleSystems, ...sprites, ...scene.skeletons];
-        this._taken = new Set(things.flatMap((thing) => this._names.get(thing)?.key ?? []));
-        this._counts.clear();
-        this._hashes.clear();
+        const [controls, sounds] = [findControls(scene), findSounds(scene)];
+        this._controls = new Set(controls.map(({ control }) => control));
+        names.begin(
+            nodes,
+            [groups, scene.particleSystems, sprites, scene.skeletons, sounds, [...this._controls]].flat(),
+        );
 
         const subjects = new Map<string, ISubject>();
         const add = (
             kind: SubjectKind,
             object: object,
-            { key, id }: { key: string; id: string },
+            { key, id }: IName,
             read: () => Fields,
             parent?: string,
         ): void => {
@@ -101,7 +121,7 @@ export class SceneReader {
             read: (thing: T) => Fields,
         ): void =>
             list.forEach((thing) =>
-                add(kind, thing, this._claim(thing, `${kind} ${thing.name}`, thing.name), () => read(thing)),
+                add(kind, thing, names.claim(thing, `${kind} ${thing.name}`, thing.name), () => read(thing)),
             );
 
         const undo = [
@@ -109,40 +129,44 @@ export class SceneReader {
             ...scene.textures.map((texture) =>
                 shadow(texture, { serialize: () => SerializationHelper.Serialize(texture) }),
             ),
+            // An action's `serialize()` copies the mesh that triggers it, and through that the whole scene, without end.
+            ...[...new Set(scene.meshes.flatMap((mesh) => mesh.actionManager ?? []))].map((manager) =>
+                shadow(manager, { serialize: () => undefined }),
+            ),
             // Babylon 8 asks each mesh for its impostor, even in a game that has not imported the first physics API.
             ...scene.meshes.map((mesh) => shadow(mesh, { getPhysicsImpostor: () => null })),
         ];
         try {
             for (const node of nodes.filter((each) => !isRemoved(each))) {
-                const parent = node.parent ? this._nameOf(node.parent).key : undefined;
-                add("node", node, this._nameOf(node), () => this._nodeFields(node), parent);
+                const parent = node.parent ? names.ofNode(node.parent).key : undefined;
+                add("node", node, names.ofNode(node), () => this._nodeFields(node), parent);
             }
             // A material goes by its name and its first user, since a map that is built again may leave the old one behind.
             const materials = new Set<Material>();
-            for (const mesh of scene.meshes) {
-                for (const material of materialsOf(mesh).filter((each) => !materials.has(each))) {
-                    materials.add(material);
-                    const name = this._names.get(material) ?? {
-                        key: `material ${material.name} of ${this._nameOf(mesh).key}`,
-                        id: material.name,
-                    };
-                    this._names.set(material, name);
-                    add("material", material, name, () => materialFields(material));
+            const meshes = scene.meshes.filter((mesh) => subjects.has(names.ofNode(mesh).key));
+            for (const mesh of meshes.sort((a, b) => (names.ofNode(a).key < names.ofNode(b).key ? -1 : 1))) {
+                for (const [index, material] of materialsOf(mesh).entries()) {
+                    if (!materials.has(material)) {
+                        materials.add(material);
+                        const key = `material ${withoutNumbers(material.name)} ${index} of ${names.ofNode(mesh).key}`;
+                        add("material", material, names.keep(material, key, material.name), () =>
+                            materialFields(material),
+                        );
+                    }
                 }
             }
             // A material that no mesh has is compared only with itself, and only while it is the newest of its name.
             const byAge = [...scene.materials].sort((a, b) => a.uniqueId - b.uniqueId);
             for (const material of new Map(byAge.map((each) => [each.name, each])).values()) {
-                const name = this._names.get(material) ?? { key: `spare ${material.uniqueId}`, id: material.name };
-                this._names.set(material, name);
+                const name = names.keep(material, `spare ${material.uniqueId}`, material.name);
                 if (!subjects.has(name.key)) {
                     add("material", material, name, () => materialFields(material));
                 }
             }
             for (const group of groups) {
                 const moved = firstMovedBy(group);
-                const parent = moved && this._nameOf(moved).key;
-                const name = this._claim(group, `animationGroup ${group.name} of ${parent}`, group.name);
+                const parent = moved && names.ofNode(moved).key;
+                const name = names.claim(group, `animationGroup ${group.name} of ${parent}`, group.name);
                 add("animationGroup", group, name, () => animationFields(group), parent);
             }
             addNamed("particleSystem", scene.particleSystems, (system) => ({
@@ -150,8 +174,13 @@ export class SceneReader {
                 id: undefined,
                 isStarted: isEmitting(system),
             }));
+            for (const found of controls) {
+                const [name, parent] = nameControl(found, names);
+                add("control", found.control, name, () => controlFields(found.control), parent);
+            }
+            addNamed("sound", sounds, soundFields);
             addNamed("sprite", sprites, (sprite) => sprite.serialize());
-            addNamed("other", scene.skeletons, ({ bones }) => ({
+            addNamed("skeleton", scene.skeletons, ({ bones }) => ({
                 // The other bones follow nodes.
                 bones: new Map(
                     bones.filter((bone) => !bone.getTransformNode()).map((bone) => [bone.name, bone.getLocalMatrix()]),
@@ -178,16 +207,16 @@ export class SceneReader {
                 value,
             ]);
         } catch (error) {
-            this._report({
+            this.options.report({
                 code: "callbackFailed",
                 message: `"${id}" is not checked, since Babylon cannot serialise it: ${messageOf(error)}`,
             });
         }
-        const parts = new Reader(this.readNode, true).read(fields);
+        const parts = new Reader(this.options, true).read(fields);
         // Metadata is the game's own, so it is read as a watched object is.
         const { metadata, rotation, rotationQuaternion } = object as Mesh;
         if (metadata !== null && metadata !== undefined) {
-            parts.set(".metadata", new Reader(this.readNode).read([["metadata", metadata]]).get("metadata")!);
+            parts.set(".metadata", new Reader(this.options).read([["metadata", metadata]]).get("metadata")!);
         }
         if (typeof rotation?.toQuaternion === "function") {
             // Angles, a quaternion and its negative may all be the same turn, which has only one matrix.
@@ -251,33 +280,6 @@ export class SceneReader {
         }
         return `${geometry.getTotalVertices()} vertices, hash ${(hash >>> 0).toString(16)}`;
     }
-
-    /** A saved node goes by its record, and any other by its parent and its id. */
-    private _nameOf(node: Node): { key: string; id: string } {
-        const known = this._names.get(node);
-        if (known) {
-            return known;
-        }
-        const ref = this._refOf(node);
-        const parent = node.parent && this._nameOf(node.parent);
-        const id = parent ? `${parent.id}/${node.id}` : node.id;
-        return this._claim(node, ref ? `${ref.section} ${ref.id}` : `${parent?.key ?? "node"}/${node.id}`, id);
-    }
-
-    /** A thing keeps the key that it had. A new one takes the first that none of its namesakes has. */
-    private _claim(thing: object, base: string, id: string): { key: string; id: string } {
-        let name = this._names.get(thing);
-        if (!name) {
-            let count = (this._counts.get(base) ?? 0) + 1;
-            while (this._taken.has(`${base}#${count}`)) {
-                count++;
-            }
-            this._counts.set(base, count);
-            name = { key: `${base}#${count}`, id };
-            this._names.set(thing, name);
-        }
-        return name;
-    }
 }
 
 function materialsOf({ material }: AbstractMesh): Material[] {
@@ -288,6 +290,15 @@ function materialFields(material: Material): Fields {
     // The material that Babylon gives a lines mesh takes the mesh's colour as it is drawn.
     if (material.doNotSerialize && material.name === "colorShader") {
         return {};
+    }
+    // A node material's blocks are numbered anew in each session, so only its inputs are read.
+    const inputs = (material as NodeMaterial).getInputBlocks?.().filter((block) => block.isUniform);
+    if (inputs) {
+        const set = inputs.filter(({ isSystemValue, animationType }) => !isSystemValue && !animationType);
+        return {
+            ...SerializationHelper.Serialize(material),
+            inputs: new Map(set.map(({ name, value }) => [name, value])),
+        };
     }
     const { subMaterials } = material as MultiMaterial;
     return subMaterials ? { subMaterials: subMaterials.map((each) => each?.name ?? null) } : material.serialize();
@@ -327,7 +338,7 @@ function animationFields(group: AnimationGroup): Fields {
     };
 }
 
-/** Serialised data without what is `Ignored`, and without the addresses that an embedded texture gets anew each time. */
+/** Serialised data with no underscore before its names, without what is `Ignored`, and without the addresses that an embedded texture gets anew each time. */
 function tidy(data: unknown): unknown {
     if (!isPlainObject(data)) {
         return data;
@@ -337,15 +348,13 @@ function tidy(data: unknown): unknown {
     return Object.fromEntries(
         Object.entries(data)
             .filter(isKept)
-            .map(([key, value]) => [key, tidy(value)]),
+            .map(([key, value]) => [key.replace(/^_/, ""), tidy(value)]),
     );
 }
 
 /** The property that a serialised field stands for: `diffuseColor` for "diffuse", and `isPickable` for "pickable". */
 function propertyOf(object: object, key: string): string {
-    const bare = key.replace(/^_/, "");
     return (
-        [bare, `${bare}Color`, `is${bare.charAt(0).toUpperCase()}${bare.slice(1)}`].find((name) => name in object) ??
-        key
+        [key, `${key}Color`, `is${key.charAt(0).toUpperCase()}${key.slice(1)}`].find((name) => name in object) ?? key
     );
 }

@@ -2,11 +2,13 @@
 // save does, so that it sees what a save misses.
 import { Node } from "@babylonjs/core/node.js";
 import { isPlainObject } from "../common/fields.js";
+import type { Report } from "../common/issues.js";
 import { SavedRef } from "../common/records.js";
-import { shapeOf } from "../values/classFields.js";
+import { hasGetter, shapeOf } from "../values/classFields.js";
 import { tagOf } from "../values/kinds.js";
 import { bytesOf, leafKindOf, numbersOf } from "../values/leaves.js";
 import { pathTo } from "./plainValue.js";
+import { controlFields, isControl } from "./readGui.js";
 
 /** One value at one moment. */
 export interface IReading {
@@ -29,6 +31,19 @@ export type Mismatch = [path: string, before: IReading | undefined, after: IRead
 const MaxShownNumbers = 16;
 /** A getter may make a new object at each call, so a chain of getters is followed only this far. */
 const MaxGetters = 4;
+/** A proxy may have no end at all, so one reading stops after this many objects. */
+const MaxObjects = 100_000;
+
+/** What a `Reader` needs of the game. */
+export interface IReaderOptions {
+    /** The reading of the field at `path`, which holds a node. */
+    readNode(node: Node, path: string): IReading;
+    /** Whether the scene's reading has this object, so that a field that holds it need not be entered. */
+    isInScene(object: object): boolean;
+    /** The names of the fields that are not read, at any depth. */
+    readonly leftAlone: ReadonlySet<string>;
+    readonly report: Report;
+}
 
 /** The reading of a value that has no contents. */
 export function whole(shown: unknown, kind = shown): IReading {
@@ -42,7 +57,7 @@ export class Reader {
 
     /** With `_isData`, objects have no identity, and a list of numbers is one value. */
     public constructor(
-        private readonly _readNode: (node: Node) => IReading,
+        private readonly _options: IReaderOptions,
         private readonly _isData = false,
     ) {}
 
@@ -50,8 +65,9 @@ export class Reader {
     public read(roots: Iterable<[name: string, value: unknown]>): Map<string, IReading> {
         const readings = new Map<string, IReading>();
         const queue = Array.from(roots, ([step, value]) => ({ into: readings, step, path: step, value, getters: 0 }));
+        let objects = 0;
         for (const { into, step, path, value, getters } of queue) {
-            const reading = this._whole(value, path, into === readings);
+            const reading = this._whole(value, path, into === readings) ?? (++objects > MaxObjects && whole("unread"));
             if (reading) {
                 into.set(step, reading);
                 continue;
@@ -72,6 +88,10 @@ export class Reader {
                 }
             }
         }
+        if (objects > MaxObjects) {
+            const message = `"${[...readings.keys()].join('", "')}" leads to over ${MaxObjects} objects, and the rest are not checked.`;
+            this._options.report({ code: "unsavableValue", message });
+        }
         return readings;
     }
 
@@ -80,7 +100,7 @@ export class Reader {
             return whole(value);
         }
         if (value instanceof Node) {
-            return this._readNode(value);
+            return this._options.readNode(value, path);
         }
         if (value instanceof SavedRef) {
             return whole(value.id, `${value.section} ${value.id}`);
@@ -104,6 +124,9 @@ export class Reader {
             const numbers = Array.from(isList ? (value as number[]) : numbersOf(value));
             return { shown: numbers, kind: "numbers", numbers };
         }
+        if (isControl(value) && !this._options.isInScene(value)) {
+            return undefined;
+        }
         // The engine's and the browser's own objects are not the game's state, and they lead to everything else.
         const isForeign = isEngineObject(value) || !["Object", "Array", "Map", "Set"].includes(tagOf(value));
         return isForeign && !isRoot ? whole(babylonClass ?? value.constructor?.name) : undefined;
@@ -113,11 +136,18 @@ export class Reader {
         object: object,
         readsGetters: boolean,
     ): Iterable<[step: string, value: unknown, isGetter?: boolean]> {
+        if (isControl(object)) {
+            return yield* Object.entries(controlFields(object)).map(([key, value]): [string, unknown] => [
+                stepTo(key),
+                value,
+            ]);
+        }
         const tag = tagOf(object);
         if (tag === "Map" || tag === "Set") {
             let index = 0;
             for (const [key, value] of (object as Map<unknown, unknown>).entries()) {
-                const name = key instanceof Node ? this._readNode(key).shown : Object(key) === key ? undefined : key;
+                const name =
+                    key instanceof Node ? this._options.readNode(key, "").shown : Object(key) === key ? undefined : key;
                 const text = typeof name === "string" ? JSON.stringify(name) : String(name);
                 yield name === undefined
                     ? [`[${index++}]`, tag === "Map" ? [key, value] : key, false]
@@ -128,14 +158,15 @@ export class Reader {
             return;
         }
         const fields = object as Record<string, unknown>;
-        for (const key of Object.keys(object).sort(tag === "Array" ? () => 0 : undefined)) {
-            yield [stepTo(tag === "Array" && /^\d+$/.test(key) ? Number(key) : key), fields[key], false];
-        }
-        for (const key of readsGetters ? gettersOf(object) : []) {
-            try {
-                yield [stepTo(key), fields[key], true];
-            } catch {
-                // A getter that cannot be read now has no value to compare.
+        const own = Object.keys(object).sort(tag === "Array" ? () => 0 : undefined);
+        for (const [index, key] of [...own, ...gettersOf(object)].entries()) {
+            const isGetter = index >= own.length || (tag !== "Array" && hasGetter(object, key));
+            if ((readsGetters || !isGetter) && (this._isData || !this._options.leftAlone.has(key))) {
+                try {
+                    yield [stepTo(tag === "Array" && /^\d+$/.test(key) ? Number(key) : key), fields[key], isGetter];
+                } catch {
+                    // A getter that cannot be read now has no value to compare.
+                }
             }
         }
     }

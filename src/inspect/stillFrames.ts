@@ -28,15 +28,20 @@ export class StillFrames implements IDisposable {
         this._undo.splice(0).forEach((undo) => undo());
     }
 
-    /** Runs the game's render loop once, or else renders its scene. */
+    /** Runs the engine's render loops once, and renders the scene if they have not. */
     private _drawOne(): void {
         const { scene } = this._game;
+        const frameId = scene.getFrameId();
         const loops = [...this._engine.activeRenderLoops];
         if (loops.length > 0) {
             this._engine.beginFrame();
             loops.forEach((loop) => loop());
             this._engine.endFrame();
-        } else if (scene.activeCamera || scene.activeCameras?.length) {
+        }
+        if (scene.getFrameId() !== frameId || scene.isDisposed) {
+            return;
+        }
+        if (scene.activeCamera || scene.activeCameras?.length) {
             scene.render();
         } else {
             scene.animate();

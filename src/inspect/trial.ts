@@ -1,31 +1,72 @@
 import type { Node } from "@babylonjs/core/node.js";
+import type { Aspects } from "../aspects/aspects.js";
+import { assets } from "../aspects/asset.js";
 import type { ISave, ISection, SavedRef } from "../common/records.js";
-import { Failure } from "../common/result.js";
+import { Failure, type Result } from "../common/result.js";
+import type { ISaveStore } from "../common/saveStore.js";
 import { Call } from "../flows/call.js";
 import { Loads } from "../flows/load.js";
 import { captureWhole } from "../flows/save.js";
 import type { Continuity } from "../plugin/continuity.js";
 import { linkOf } from "../plugin/link.js";
 import type { Runtime } from "../plugin/runtime.js";
+import { Slots } from "../slots/slots.js";
+import { entries } from "../state/entry.js";
+import { MemoryStore } from "../storage/memoryStore.js";
+import type { Side } from "./findings.js";
+import type { Subjects } from "./readGame.js";
 import type { ISubject } from "./readScene.js";
 import { StillFrames } from "./stillFrames.js";
 
-/** How long the checker waits for the cells and callbacks of its load. */
+/** How long the checker waits for its load, and then for that load's cells and callbacks. */
 const MaxWaitMs = 30_000;
 const FrameMs = 16;
 /** Looks follow state in one frame, but a hold has to end first, and a controller finds its ground in the frame after. */
 const SettlingFrames = 4;
 
-/** The checker's save and load, with the game's time stopped around each. */
+/** The slot that a restarted game finds in its store. */
+const RestartSlot = "Checker";
+
+/** A save in memory, and the game as it was then. */
+export interface IMoment {
+    readonly save: ISave;
+    readonly readings: Side;
+    /** The cells that were loaded. */
+    readonly cells: ReadonlySet<string>;
+}
+
+/** The checker's save and load, with the game's time stopped around each. It is all that the checker knows of the core. */
 export class Trial {
     public readonly call: Call;
     private readonly _runtime: Runtime;
-    /** The cells that were loaded at the save. */
-    private _cells = new Set<string>();
 
-    public constructor(private readonly _game: Continuity) {
-        this._runtime = linkOf(_game) as Runtime;
-        this.call = new Call(this._runtime);
+    /** The trial of a restarted game reports to the `call` of the first. */
+    public constructor(
+        public readonly game: Continuity,
+        call?: Call,
+    ) {
+        this._runtime = linkOf(game) as Runtime;
+        this.call = call ?? new Call(this._runtime);
+    }
+
+    /** False while the game blocks saves, or is between maps. */
+    public get canSave(): boolean {
+        return this.game.saves.blockReasons.length === 0 && !this._runtime.isBuilding;
+    }
+
+    /** Whether `SaveAll` covers a node, a material, an animation group or a particle system. */
+    public isUnderSaveAll(thing: object): boolean {
+        return assets.has(thing as never) || entries.get(thing as Node)?.aspects !== undefined;
+    }
+
+    /** The names of the fields that the game has told saves to skip, or to move with a clock. */
+    public fieldsLeftAlone(): Set<string> {
+        const all = this._runtime.worldParts.state.owners.allEntries();
+        const options = all.flatMap((entry) => [
+            entry.options,
+            (entry.aspects as Aspects<Node> | undefined)?.metadataOptions ?? {},
+        ]);
+        return new Set(options.flatMap(({ skip = [], clocks = {} }) => [...skip, ...Object.keys(clocks)]));
     }
 
     public refOf(node: Node): SavedRef | undefined {
@@ -38,54 +79,58 @@ export class Trial {
     }
 
     /** Saves in memory, and reads the game at the save and a few still frames later. */
-    public save<T>(read: () => T): [ISave, T[]] {
+    public save(read: () => Subjects): IMoment {
         this.call.refuseWithoutAuthority();
-        const frames = new StillFrames(this._game);
+        const frames = new StillFrames(this.game);
         try {
             frames.draw();
-            const save = captureWhole(this._runtime, this.call);
+            const save = captureWhole(this._runtime, this.call, true);
             const first = read();
-            this._cells = new Set(this._game.scene.getNodes().flatMap((node) => this._runtime.cellOf(node) ?? []));
+            const cells = new Set(this.game.scene.getNodes().flatMap((node) => this._runtime.cellOf(node) ?? []));
             frames.draw(SettlingFrames);
-            return [save, [first, read()]];
+            return { save, cells, readings: [first, read()] };
         } finally {
             frames.dispose();
         }
     }
 
-    /** Loads, and reads the game at once and a few still frames after all that was there at the save is back. */
-    public async loadAsync<T>(save: ISave, read: () => T): Promise<T[]> {
-        const runtime = this._runtime;
-        this.call.refuseIfDisposed();
-        const frames = new StillFrames(this._game);
-        const pins: { dispose(): void }[] = [];
+    /** A new store that holds this save alone, as this game would have written it. */
+    public async storeAsync(save: ISave): Promise<ISaveStore> {
+        const store = new MemoryStore();
+        const slots = new Slots({
+            ...this._runtime.settings,
+            store,
+            profile: this.game.saves.profile,
+            report: this.call.report,
+            combine: (_, newer) => newer,
+            onSlotChanged: () => {},
+        });
         try {
-            const loading = new Loads(runtime).loadSaveAsync(save);
-            // A builder may wait for a frame.
-            while (!(await Promise.race([loading, nextFrameAsync()]))) {
-                frames.draw();
-            }
-            this.call.unwrap(await loading);
-            const first = read();
-            this._cells.forEach((id) => pins.push(runtime.pinCell(id)));
-            const end = performance.now() + MaxWaitMs;
-            for (let missing = this._missing(); missing; missing = this._missing()) {
-                if (performance.now() > end) {
-                    throw new Failure("busy", `${MaxWaitMs} ms after the load, the game still waits for ${missing}.`);
-                }
-                frames.draw();
-                await nextFrameAsync();
-                this.call.refuseIfDisposed();
-            }
-            frames.draw(SettlingFrames);
-            return [first, read()];
+            this.call.unwrap(await slots.importSaveAsync(RestartSlot, save));
+            return store;
         } finally {
-            [frames, ...pins].forEach((each) => each.dispose());
+            slots.dispose();
         }
     }
 
+    /** Loads a moment's save from memory. */
+    public loadAsync(moment: IMoment, read: () => Subjects): Promise<Side> {
+        return this._loadAsync(() => new Loads(this._runtime).loadSaveAsync(moment.save), moment, read);
+    }
+
+    /** Loads it from the store of `storeAsync`, on which this game was started. */
+    public loadStoredAsync(moment: IMoment, read: () => Subjects): Promise<Side> {
+        const loadAsync = async (): Promise<Result> => {
+            const result = await this.game.saves.loadAsync(RestartSlot);
+            const message =
+                "The restarted game does not find the save. Give it the store that restart gets, and the same gameId and profile.";
+            return result.status === "notFound" ? { ...result, status: "invalidInput", message } : result;
+        };
+        return this._loadAsync(loadAsync, moment, read);
+    }
+
     /** Whether a thing that is new since the save has only come with a cell that was not loaded then. */
-    public isStreamedIn({ kind, object }: ISubject, save: ISave): boolean {
+    public isStreamedIn({ kind, object }: ISubject, { save, cells }: IMoment): boolean {
         const node = (kind === "node" ? object : (object as { emitter?: object }).emitter) as Node | undefined;
         if (!node?.getScene) {
             return false;
@@ -93,11 +138,50 @@ export class Trial {
         const cell = this._runtime.cellOf(node);
         const section = this.refOf(node)?.section;
         const isKeptSpawn = save.sections.some(({ key, owner }) => key === section && owner.kind === "spawn");
-        return cell === null ? isKeptSpawn : !this._cells.has(cell);
+        return cell === null ? isKeptSpawn : !cells.has(cell);
     }
 
-    private _missing(): string | undefined {
-        const cell = [...this._cells].find((id) => !this._game.world.isCellLoaded(id));
+    /** Loads, and reads the game at once and a few still frames after all that was there at the save is back. */
+    private async _loadAsync(load: () => Promise<Result>, { cells }: IMoment, read: () => Subjects): Promise<Side> {
+        this.call.refuseIfDisposed();
+        const frames = new StillFrames(this.game);
+        const pins: { dispose(): void }[] = [];
+        try {
+            // A builder may wait for a frame.
+            let result: Result | undefined;
+            const loading = load().then((finished) => (result = finished));
+            await Promise.race([loading, nextFrameAsync()]);
+            await this._drawWhileAsync(frames, () => (result ? undefined : "its map or a prefab to be built"), loading);
+            this.call.unwrap(result!);
+            const first = read();
+            cells.forEach((id) => pins.push(this._runtime.pinCell(id)));
+            await this._drawWhileAsync(frames, () => this._missing(cells));
+            frames.draw(SettlingFrames);
+            return [first, read()];
+        } finally {
+            [frames, ...pins].forEach((each) => each.dispose());
+        }
+    }
+
+    /** Draws until nothing is missing, and gives up after `MaxWaitMs`. `sooner` ends the pause between two frames. */
+    private async _drawWhileAsync(
+        frames: StillFrames,
+        findMissing: () => string | undefined,
+        sooner?: Promise<unknown>,
+    ): Promise<void> {
+        const end = performance.now() + MaxWaitMs;
+        for (let missing = findMissing(); missing; missing = findMissing()) {
+            if (performance.now() > end) {
+                throw new Failure("busy", `After ${MaxWaitMs} ms, the load still waits for ${missing}.`);
+            }
+            frames.draw();
+            await Promise.race([nextFrameAsync(), ...(sooner ? [sooner] : [])]);
+            this.call.refuseIfDisposed();
+        }
+    }
+
+    private _missing(cells: ReadonlySet<string>): string | undefined {
+        const cell = [...cells].find((id) => !this.game.world.isCellLoaded(id));
         const isRestoring = this._runtime.worldParts.state.callbacks.unfinished > 0;
         return cell !== undefined ? `the cell "${cell}"` : isRestoring ? "a load or onRestored callback" : undefined;
     }

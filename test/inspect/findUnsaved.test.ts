@@ -1,152 +1,23 @@
-import "@babylonjs/core/Animations/animatable.js";
 import { Animation } from "@babylonjs/core/Animations/animation.js";
 import { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.js";
-import { PointLight } from "@babylonjs/core/Lights/pointLight.js";
-import { MultiMaterial } from "@babylonjs/core/Materials/multiMaterial.js";
-import { PBRMaterial } from "@babylonjs/core/Materials/PBR/pbrMaterial.js";
 import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
-import { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
-import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
-import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
-import { CreateLines } from "@babylonjs/core/Meshes/Builders/linesBuilder.js";
-import "@babylonjs/core/Meshes/instancedMesh.js";
-import "@babylonjs/core/Meshes/thinInstanceMesh.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
-import { MorphTarget } from "@babylonjs/core/Morph/morphTarget.js";
-import { MorphTargetManager } from "@babylonjs/core/Morph/morphTargetManager.js";
-import { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
 import { PhysicsShapeType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
 import { PhysicsAggregate } from "@babylonjs/core/Physics/v2/physicsAggregate.js";
-// Babylon loads shaders on demand, and Jest fails when two such imports share a module at the same time.
-import "@babylonjs/core/Shaders/color.fragment.js";
-import "@babylonjs/core/Shaders/color.vertex.js";
-import "@babylonjs/core/Shaders/default.fragment.js";
-import "@babylonjs/core/Shaders/default.vertex.js";
-import "@babylonjs/core/Shaders/particles.fragment.js";
-import "@babylonjs/core/Shaders/particles.vertex.js";
-import "@babylonjs/core/Shaders/pbr.fragment.js";
-import "@babylonjs/core/Shaders/pbr.vertex.js";
-import "@babylonjs/core/Shaders/postprocess.vertex.js";
-import "@babylonjs/core/Shaders/rgbdDecode.fragment.js";
 import { expect, test } from "@jest/globals";
 import { SaveAll, SaveBehavior } from "babylon-continuity";
 import { FindUnsavedAsync } from "babylon-continuity/inspect";
 import { contentOf, find, prefabs, refused, registered, slotsOf } from "../saves/support.js";
 import { boxAround, createGame, createSaved, ok, play } from "../support/game.js";
-
-const findAsync = async (game, change, watch?) => (await ok(FindUnsavedAsync(game, change, { watch }))).differences;
-const namesOf = (differences) => differences.map(({ id, property }) => `${id} ${property}`);
-
-function createRoom() {
-    const session = createGame();
-    const { scene } = session;
-    const box = CreateBox("box", { updatable: true }, scene);
-    const paint = (box.material = new PBRMaterial("paint", scene));
-    paint.albedoTexture = RawTexture.CreateRGBATexture(new Uint8Array(4), 1, 1, scene);
-    const face = CreateBox("face", {}, scene);
-    face.material = new StandardMaterial("skin", scene);
-    (face.morphTargetManager = new MorphTargetManager(scene)).addTarget(MorphTarget.FromMesh(face, "smile", 0));
-    const grass = CreateBox("grass", {}, scene);
-    grass.thinInstanceSetBuffer("matrix", Float32Array.from(Matrix.Identity().m));
-    const door = new TransformNode("door", scene);
-    const swing = new Animation("swing", "rotation.y", 60, Animation.ANIMATIONTYPE_FLOAT);
-    swing.setKeys([0, 60].map((frame) => ({ frame, value: frame / 60 })));
-    const opening = new AnimationGroup("opening", scene);
-    opening.addTargetedAnimation(swing, door);
-    const [copy, lamp, smoke] = [
-        box.createInstance("copy"),
-        new PointLight("lamp", Vector3.Zero(), scene),
-        new ParticleSystem("smoke", 1, scene),
-    ];
-    const [lawn, rope] = [CreateGround("lawn", {}, scene), CreateLines("rope", { points: [Vector3.Up()] }, scene)];
-    const rust = new StandardMaterial("rust", scene);
-    const armour = (lawn.material = Object.assign(new MultiMaterial("armour", scene), { subMaterials: [paint] }));
-    return { ...session, lawn, rope, rust, armour, box, paint, face, grass, door, opening, copy, lamp, smoke };
-}
-
-test.each<[string, (room) => unknown, RegExp]>([
-    ["box position", ({ box }) => box.position.x++, /box\.addBehavior\(new SaveBehavior\(\)\)/],
-    ["door rotation", ({ door }) => door.rotate(Vector3.Up(), 1), /SaveBehavior/],
-    ["door parent", ({ door, box }) => (door.parent = box), /SaveBehavior/],
-    ["door isEnabled", ({ door }) => door.setEnabled(false), /SaveBehavior/],
-    ["door exists", ({ door }) => door.dispose(), /destroy\(\) in place of dispose/],
-    [
-        "rocket exists",
-        ({ scene }) => (CreateBox("fin", {}, scene).parent = CreateBox("rocket", {}, scene)),
-        /spawn\("rocket"\)/,
-    ],
-    ["copy isVisible", ({ copy }) => (copy.isVisible = false), /SaveAll\(scene\)/],
-    ["box isPickable", ({ box }) => (box.isPickable = false), /state: box, fields: \["isPickable"\]/],
-    ["box metadata", ({ box }) => (box.metadata = { hp: 1 }), /SaveAll\(scene\)/],
-    ["box vertices", ({ box }) => box.updateVerticesData("position", new Float32Array(72)), /onRestored/],
-    ["face material", ({ face, paint }) => (face.material = paint), /SaveAll\(scene\)/],
-    ["face morphTargets", ({ face }) => (face.morphTargetManager.getTarget(0).influence = 1), /SaveAll\(scene\)/],
-    [
-        "grass thinInstances.matrixData",
-        ({ grass }) => grass.thinInstanceSetMatrixAt(0, Matrix.Translation(1, 0, 0)),
-        /SaveAll\(scene\)/,
-    ],
-    ["skin diffuseColor", ({ face }) => (face.material.diffuseColor.r = 0), /SaveAll\(scene\)/],
-    ["paint plugins.PBRSheenConfiguration.color", ({ paint }) => (paint.sheen.color.r = 0), /SaveAll\(scene\)/],
-    ["armour subMaterials[0]", ({ armour, rust }) => (armour.subMaterials[0] = rust), /SaveAll\(scene\)/],
-    ["rust specularPower", ({ rust }) => rust.specularPower++, /fields: \["specularPower"\]/],
-    ["lawn position", ({ lawn }) => lawn.position.y++, /SaveBehavior/],
-    ["rope alpha", ({ rope }) => (rope.alpha = 0.5), /fields: \["alpha"\]/],
-    ["opening exists", ({ opening }) => opening.dispose(), /Make it again/],
-    ["paint zOffset", ({ paint }) => (paint.zOffset = 1), /does not save this.*fields: \["zOffset"\]/],
-    ["paint albedoTexture.uOffset", ({ paint }) => (paint.albedoTexture.uOffset = 0.5), /onRestored/],
-    ["lamp intensity", ({ lamp }) => (lamp.intensity = 0), /SaveAll\(scene\)/],
-    ["smoke isStarted", ({ smoke }) => smoke.start(), /SaveAll\(scene\)/],
-    ["smoke emitRate", ({ smoke }) => smoke.emitRate++, /fields: \["emitRate"\]/],
-    ["scene fogDensity", ({ scene }) => (scene.fogDensity = 1), /state: scene, fields: \["fogDensity"\]/],
-])("it names %s, and nothing else", async (name, change, hint) => {
-    const room = createRoom();
-    const differences = await findAsync(room.game, () => void change(room));
-    expect(namesOf(differences)).toEqual([name]);
-    expect(differences[0].hint).toMatch(hint);
-
-    // The hint offers SaveAll exactly where that ends the difference.
-    const saved = createRoom();
-    SaveAll(saved.scene);
-    const left = await findAsync(saved.game, () => void change(saved));
-    expect(namesOf(left)).toEqual(differences[0].hint!.includes("SaveAll(scene)") ? [] : [name]);
-});
-
-test("the line that a hint gives ends the difference", async () => {
-    const { game, scene, door } = createRoom();
-    const change = () => void (scene.fogStart++, door.position.y++);
-    expect(await findAsync(game, change)).toMatchObject([
-        { id: "door", property: "position", before: [0, 0, 0], after: [0, 1, 0] },
-        { id: "scene", property: "fogStart", before: 0, after: 1 },
-    ]);
-    door.addBehavior(new SaveBehavior());
-    game.saves.register({ id: "scene", state: scene, fields: ["fogStart"] });
-    expect(await findAsync(game, change)).toEqual([]);
-});
+import { createRoom, findAsync, namesOf } from "./room.js";
 
 test("an unsaved animation is named, also in the hint of what it moves", async () => {
     const { game, opening } = createRoom();
     const differences = await findAsync(game, () => (opening.play(), play(game, 5)));
     expect(namesOf(differences)).toEqual(["door rotation", "opening isPlaying", "opening frame"]);
     expect(differences[0].hint).toContain('"opening" moves it');
-});
-
-test("a body's settings are named, but for those that its SaveBehavior saves", async () => {
-    const { game, scene } = createGame({ physics: true });
-    const crate = CreateBox("crate", {}, scene);
-    const { body, shape } = new PhysicsAggregate(crate, PhysicsShapeType.BOX, { mass: 1 }, scene);
-    const change = (value) => () => {
-        body.setMassProperties({ mass: value });
-        body.setGravityFactor(value);
-        shape.material = { ...shape.material, friction: value };
-    };
-    const names = (...fields) => fields.map((field) => `crate physicsBody.${field}`);
-    const differences = await findAsync(game, change(2));
-    expect(namesOf(differences)).toEqual(names("friction", "gravityFactor", "mass"));
-    expect(differences.map(({ hint }) => hint!.includes("SaveBehavior"))).toEqual([false, true, false]);
-    crate.addBehavior(new SaveBehavior());
-    expect(namesOf(await findAsync(game, change(3)))).toEqual(names("friction", "mass"));
 });
 
 test("the groups and materials that a map leaves behind are no difference", async () => {
@@ -272,7 +143,7 @@ test("watched objects are read field by field, private ones through their getter
         ['seen.has("cave")', undefined, true],
         ['quests.get("ferry").step', 0, 2],
     ]);
-    expect(differences[0].hint).toContain('register({ id: "hero", state: hero, fields: ["hp"] })');
+    expect(differences[0].hint).toContain('register({ id: "hero.hp", state: hero, fields: ["hp"] })');
 });
 
 test("a load that forgets a field is named, and an object that two values share is not", async () => {
