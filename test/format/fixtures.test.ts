@@ -30,7 +30,7 @@ async function resaved() {
     return bytes;
 }
 
-test.each([1, 2])("a file of format %i gives its info and its picture", async (format) => {
+test.each([1, 2, 3])("a file of format %i gives its info and its picture", async (format) => {
     const file = fileOf(format);
     const { game, result } = await load(file);
     expect((await ok(ReadSaveAsync(file))).save.info.formatVersion).toBe(format);
@@ -55,6 +55,7 @@ describe.each([
     ["a file of format 1", () => fileOf(1)],
     ["a file of format 1 that was saved again", resaved],
     ["a file of format 2", () => fileOf(2)],
+    ["a file of format 3", () => fileOf(3)],
 ])("%s", (_, make) => {
     let file;
     const loadFile = async () => load((file ??= await make()));
@@ -124,8 +125,24 @@ test.each([1, 2])("a file of format %i does not miss the object of a cell that w
     expect([node("wisp"), codesOf(result)]).toEqual([null, ["missingReference"]]);
 });
 
-test("a file of format 2 gives a map's args, classes, cycles, nested deletions and a grid's changes", async () => {
-    const { game, node, states, walkTo } = await load(fileOf(2));
+test("a file of format 3 gives built, created and shared objects, clocks, long values and namesakes", async () => {
+    const { game, node, states, clock } = await load(fileOf(3));
+    clock.now = 50_000;
+    states.isMirrored = true;
+    expect((await ok(game.world.travelAsync("fort"))).issues).toEqual([]);
+    const { guards, stock, banner, chronicle, heights, onAlarm } = states.fort;
+    const towers = node("fort").getChildTransformNodes();
+    expect([stock === states.builtStock, stock, onAlarm()]).toEqual([true, { arrows: 3, bread: 5 }, "bell"]);
+    expect(guards.map((each) => [each.rank, each.lastShoutAt, each.node.position.z])).toEqual([["captain", 49_900, 8]]);
+    expect(towers.map(({ position, metadata }) => [position.x, position.y, metadata.banner === banner])).toEqual([
+        [2, 6, true],
+        [1, 0, false],
+    ]);
+    expect([banner, chronicle === "Año 語. ".repeat(40_000), heights[299]]).toEqual([{ colour: "red" }, true, 29_900]);
+});
+
+test.each([2, 3])("a file of format %i gives args, classes, cycles, deletions and a grid's changes", async (format) => {
+    const { game, node, states, walkTo } = await load(fileOf(format));
     expect((await ok(game.world.travelAsync("ruins"))).issues).toEqual([]);
     const { gear, stats } = states.altar;
     expect(gear.bag).toStrictEqual([Object.assign(new Sword(), { damage: 9 })]);
@@ -136,30 +153,36 @@ test("a file of format 2 gives a map's args, classes, cycles, nested deletions a
     expect([node("tree 3,0").position.x, states["tree 3,0"].apples, states["tree 3,-1"].apples]).toEqual([350, 0, 7]);
 });
 
-test.each([1, 2])("a folder of format %i gives its slots in order, its backup and its profile data", async (format) => {
-    const folder = createFolder();
-    cpSync(`test/fixtures/format-${format}-folder`, folder, { recursive: true });
-    fixture = await createFixtureGame(new FileStore(folder));
-    const { game, handlers } = fixture;
-    const scoreOf = async (slot) => (await ok(game.saves.loadAsync(slot))) && handlers.player.score;
+test.each([1, 2, 3])(
+    "a folder of format %i gives its slots in order, its backup and its profile data",
+    async (format) => {
+        const folder = createFolder();
+        cpSync(`test/fixtures/format-${format}-folder`, folder, { recursive: true });
+        fixture = await createFixtureGame(new FileStore(folder));
+        const { game, handlers } = fixture;
+        const scoreOf = async (slot) => (await ok(game.saves.loadAsync(slot))) && handlers.player.score;
 
-    const { slots } = await ok(game.saves.listAsync());
-    expect(slots.map(({ slot, kind }) => `${slot}: ${kind}`)).toEqual([
-        "Slot 1: manual",
-        `${longSlot}: manual`,
-        "Autosave 1: auto",
-    ]);
-    await ok(game.saves.loadAsync(longSlot));
-    expect([handlers.quests.open, handlers.player.score]).toEqual([["lighthouse"], 0]);
-    expect([await scoreOf("Autosave 1"), await scoreOf("Slot 1")]).toEqual([1, 3]);
-    expect((await ok(game.saves.readProfileAsync())).data).toEqual({ volume: 0.5, keys: new Map([["jump", "Space"]]) });
+        const { slots } = await ok(game.saves.listAsync());
+        expect(slots.map(({ slot, kind }) => `${slot}: ${kind}`)).toEqual([
+            "Slot 1: manual",
+            `${longSlot}: manual`,
+            "Autosave 1: auto",
+        ]);
+        await ok(game.saves.loadAsync(longSlot));
+        expect([handlers.quests.open, handlers.player.score]).toEqual([["lighthouse"], 0]);
+        expect([await scoreOf("Autosave 1"), await scoreOf("Slot 1")]).toEqual([1, 3]);
+        expect((await ok(game.saves.readProfileAsync())).data).toEqual({
+            volume: 0.5,
+            keys: new Map([["jump", "Space"]]),
+        });
 
-    truncateSync(
-        join(
-            folder,
-            filesIn(folder).find((path) => path.includes("_slot+1@0000000004"))!,
-        ),
-        500,
-    );
-    expect(await scoreOf("Slot 1")).toBe(2);
-});
+        truncateSync(
+            join(
+                folder,
+                filesIn(folder).find((path) => path.includes("_slot+1@0000000004"))!,
+            ),
+            500,
+        );
+        expect(await scoreOf("Slot 1")).toBe(2);
+    },
+);

@@ -92,7 +92,7 @@ beforeAll(async () => {
     // The suite's setup has run the first block, which packs the clone.
     const [, install] = blocks.filter(({ language }) => language === "sh");
     cpSync("examples", clone.path("examples"), { recursive: true });
-    cpSync(packedFile, clone.path("babylon-continuity-0.1.0.tgz"));
+    cpSync(packedFile, clone.path("babylon-continuity-0.3.0.tgz"));
     clone.run("sh", "-ec", install.code);
     game.copyFixture("serveVite.js");
     game.copyFixture("probe.js", "src");
