@@ -63,6 +63,11 @@ export class HttpStore implements ISaveStore {
         storeLinks.set(this, { place: `http:${url}` });
     }
 
+    /** @internal Marks it as no part of a `state` that holds it. */
+    public get [Symbol.toStringTag](): string {
+        return "HttpStore";
+    }
+
     /** The account's keys that start with `prefix`. */
     public async listAsync(prefix: string, signal?: AbortSignal): Promise<string[]> {
         const { keys, account } = (await this._sendAsync({ call: "list", prefix }, signal)).answer;

@@ -81,6 +81,11 @@ export class SyncedStore implements ISaveStore, IDisposable {
         });
     }
 
+    /** @internal Marks it as no part of a `state` that holds it. */
+    public get [Symbol.toStringTag](): string {
+        return "SyncedStore";
+    }
+
     /** How the last sync went, or "syncing". With no account it is "signedOut". Saves land locally under any status. */
     public get status(): SyncStatus {
         return this._sync?.loop.status ?? "signedOut";

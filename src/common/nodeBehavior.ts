@@ -37,6 +37,11 @@ export abstract class NodeBehavior implements Behavior<Pawn> {
     /** The node that has this behavior, or null. */
     public attachedNode: Nullable<Pawn> = null;
 
+    /** @internal Marks it as no part of a `state` that holds it. */
+    public get [Symbol.toStringTag](): string {
+        return "Behavior";
+    }
+
     /** Called by `addBehavior`. */
     public init(): void {
         if (this.attachedNode || waiting.has(this)) {

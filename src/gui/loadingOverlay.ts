@@ -130,6 +130,11 @@ export class LoadingOverlay implements IDisposable {
         host.listen(_game.saves.onLoadFinishedObservable, () => (this._loadCount = Math.max(0, this._loadCount - 1)));
     }
 
+    /** @internal Marks it as no part of a `state` that holds it. */
+    public get [Symbol.toStringTag](): string {
+        return "LoadingOverlay";
+    }
+
     /** Whether the last frame was covered. */
     public get isVisible(): boolean {
         return this._cover !== null;

@@ -79,6 +79,11 @@ export class LobbyPanel implements IDisposable {
         this._sync();
     }
 
+    /** @internal Marks it as no part of a `state` that holds it. */
+    public get [Symbol.toStringTag](): string {
+        return "LobbyPanel";
+    }
+
     /** Whether it is showing. */
     public get isOpen(): boolean {
         const check = this._check;

@@ -68,6 +68,11 @@ export class SlotScreen implements IDisposable {
         host.onPlayersChanged(() => this._menu?.followPlayers());
     }
 
+    /** @internal Marks it as no part of a `state` that holds it. */
+    public get [Symbol.toStringTag](): string {
+        return "SlotScreen";
+    }
+
     /** Whether it is showing. */
     public get isOpen(): boolean {
         return this._menu !== null;

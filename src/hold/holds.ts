@@ -76,6 +76,11 @@ export class Holds implements IHoldable {
         this._holdHost = host;
     }
 
+    /** @internal Marks it as no part of a `state` that holds it. */
+    public get [Symbol.toStringTag](): string {
+        return "Holds";
+    }
+
     public get isHeld(): boolean {
         return this._waits.size > 0;
     }

@@ -101,6 +101,11 @@ export class HavokHistory implements IDisposable {
         ];
     }
 
+    /** @internal Marks it as no part of a `state` that holds it. */
+    public get [Symbol.toStringTag](): string {
+        return "HavokHistory";
+    }
+
     /** Steps the world by `seconds`, between the scene's `onBeforePhysicsObservable` and `onAfterPhysicsObservable`. */
     public step(seconds: number): void {
         check(Number.isFinite(seconds) && seconds > 0, "seconds", "a number above 0", seconds);

@@ -53,6 +53,11 @@ export class LivenessTracker<T extends object = object> {
         this._historyTicks = checkInteger("historyTicks", historyTicks);
     }
 
+    /** @internal Marks it as no part of a `state` that holds it. */
+    public get [Symbol.toStringTag](): string {
+        return "LivenessTracker";
+    }
+
     /** The tick last restored, at first 0. */
     public get tick(): number {
         return this._timeline.tick;

@@ -60,6 +60,11 @@ export class RollbackLoop {
         }
     }
 
+    /** @internal Marks it as no part of a `state` that holds it. */
+    public get [Symbol.toStringTag](): string {
+        return "RollbackLoop";
+    }
+
     /** The next tick to run; inside `step`, the one that is running. */
     public get tick(): number {
         return this._tick;

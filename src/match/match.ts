@@ -55,6 +55,11 @@ export class Match<Input> implements IDisposable {
         this._driver.simulation.outsiders.add(this).add(client);
     }
 
+    /** @internal Marks it as no part of a `state` that holds it. */
+    public get [Symbol.toStringTag](): string {
+        return "Match";
+    }
+
     /**
      * Plays a recorded match with no network, on a level that has just been built: `update` goes on in real time, and
      * `seek` to any tick. Fails as "damaged", as "newerVersion", and as "invalidInput" for another level or a bad option.

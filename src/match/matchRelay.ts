@@ -113,6 +113,11 @@ export class MatchRelay implements IDisposable {
         }
     }
 
+    /** @internal Marks it as no part of a `state` that holds it. */
+    public get [Symbol.toStringTag](): string {
+        return "MatchRelay";
+    }
+
     /** The next tick to close; 0 until the match starts. */
     public get tick(): number {
         return this._log.end;

@@ -105,6 +105,11 @@ export class NetClient implements IDisposable {
         this._connection.send(hello());
     }
 
+    /** @internal Marks it as no part of a `state` that holds it. */
+    public get [Symbol.toStringTag](): string {
+        return "NetClient";
+    }
+
     /** The id that the server accepted this client under; null until it has said so. */
     public get playerId(): Nullable<string> {
         return this._playerId;

@@ -92,6 +92,11 @@ export class NetServer implements IDisposable {
         checks.forEach((check) => this._checks.add(check));
     }
 
+    /** @internal Marks it as no part of a `state` that holds it. */
+    public get [Symbol.toStringTag](): string {
+        return "NetServer";
+    }
+
     /** Serves one more check, such as one whose source is this server's `players`, until the check is disposed. */
     public addCheck(check: ReadyCheck): void {
         this._checks.verify([check]);

@@ -23,6 +23,11 @@ export class FileStore implements ISaveStore {
         storeLinks.set(this, { place: `folder:${root}` });
     }
 
+    /** @internal Marks it as no part of a `state` that holds it. */
+    public get [Symbol.toStringTag](): string {
+        return "FileStore";
+    }
+
     /** The keys that start with `prefix`. Files that the store did not write are left out. */
     public listAsync(prefix: string): Promise<string[]> {
         return this._store.listAsync(prefix);

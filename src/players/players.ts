@@ -50,6 +50,11 @@ export class Players {
         this._host = host;
     }
 
+    /** @internal Marks it as no part of a `state` that holds it. */
+    public get [Symbol.toStringTag](): string {
+        return "Players";
+    }
+
     /** Walks the players. */
     public [Symbol.iterator](): Iterator<Player> {
         return this._players.values();

@@ -71,6 +71,11 @@ export class Continuity implements IDisposable {
         });
     }
 
+    /** @internal Marks it as no part of a `state` that holds it. */
+    public get [Symbol.toStringTag](): string {
+        return "Continuity";
+    }
+
     /** The scene to render. It changes when a map brings its own. */
     public get scene(): Scene {
         return this._runtime.worldParts.maps.scene;

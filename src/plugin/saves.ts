@@ -51,6 +51,11 @@ export class Saves {
         this.onSlotsChangedObservable = runtime.slots.changes.observable;
     }
 
+    /** @internal Marks it as no part of a `state` that holds it. */
+    public get [Symbol.toStringTag](): string {
+        return "Saves";
+    }
+
     /**
      * The namespace of the slots. Changing it forgets the current slot, the run, the checkpoint and the rewind points.
      */

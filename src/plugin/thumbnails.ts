@@ -17,6 +17,11 @@ export class Thumbnails {
         this._players = players;
     }
 
+    /** @internal Marks it as no part of a `state` that holds it. */
+    public get [Symbol.toStringTag](): string {
+        return "Thumbnails";
+    }
+
     /**
      * Takes the next frame of `player`'s view, by default player 1's, for the next manual or quick save. False when
      * pictures are off, on a client, with no viewport, and for a player who is not a local one of this game.

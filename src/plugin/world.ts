@@ -31,6 +31,11 @@ export class World {
         this.onReadyObservable = runtime.events.ready;
     }
 
+    /** @internal Marks it as no part of a `state` that holds it. */
+    public get [Symbol.toStringTag](): string {
+        return "World";
+    }
+
     /** The map that is open or being built. Null before the first, after one has failed, and with no `maps`. */
     public get map(): Nullable<string> {
         return this._runtime.worldParts.maps.map;

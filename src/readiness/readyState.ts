@@ -27,6 +27,11 @@ export abstract class ReadyState {
     private _readyCount = 0;
     private _endsAt = 0;
 
+    /** @internal Marks it as no part of a `state` that holds it. */
+    public get [Symbol.toStringTag](): string {
+        return "ReadyCheck";
+    }
+
     /** The registered ids, in the order they came. */
     public get participants(): readonly string[] {
         return (this._ids ??= [...this._entries.keys()]);

@@ -36,6 +36,11 @@ export class S3Store implements ISaveStore {
         storeLinks.set(this, { place: `bucket:${[bucket, ...root].join("/")}` });
     }
 
+    /** @internal Marks it as no part of a `state` that holds it. */
+    public get [Symbol.toStringTag](): string {
+        return "S3Store";
+    }
+
     /** The keys that start with `prefix`, from every page of the listing. Objects of other programs are left out. */
     public listAsync(prefix: string, signal?: AbortSignal): Promise<string[]> {
         return this._store.listAsync(prefix, signal);

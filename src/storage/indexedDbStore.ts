@@ -29,6 +29,11 @@ export class IndexedDbStore implements ISaveStore {
         storeLinks.set(this, { place: `indexedDB:${databaseName}` });
     }
 
+    /** @internal Marks it as no part of a `state` that holds it. */
+    public get [Symbol.toStringTag](): string {
+        return "IndexedDbStore";
+    }
+
     /** The keys that start with `prefix`. */
     public async listAsync(prefix: string): Promise<string[]> {
         const journaled = this._journal.keys().filter((key) => key.startsWith(prefix) && !this._writing.has(key));

@@ -8,6 +8,11 @@ export class MemoryStore implements ISaveStore {
 
     private readonly _blobs = new Map<string, Uint8Array>();
 
+    /** @internal Marks it as no part of a `state` that holds it. */
+    public get [Symbol.toStringTag](): string {
+        return "MemoryStore";
+    }
+
     /** The keys that start with `prefix`. */
     public async listAsync(prefix: string): Promise<string[]> {
         return [...this._blobs.keys()].filter((key) => key.startsWith(prefix));

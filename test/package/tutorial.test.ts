@@ -109,7 +109,7 @@ afterAll(async () => {
 });
 
 test("the game knows nothing of the package, and gains saving, Continue and autosave in at most ten lines", () => {
-    const files = ["main", "hero", "level", "keyboard", "screens"].map((name) => game.read(`src/${name}.ts`));
+    const files = ["main", "ghost", "hero", "level", "keyboard", "screens"].map((name) => game.read(`src/${name}.ts`));
     expect(files.join()).not.toMatch(/continuity|save/i);
     const added = listingsOf(2).flatMap(({ code }) => code.match(/^\+.*/gm));
     expect(added.length).toBeLessThanOrEqual(10);
@@ -137,6 +137,7 @@ test("2. after a reload, Continue looks the same, with a save and with only an a
     await stopAnimations();
     await choose("Continue");
     expect(shareThatDiffers(saved, await picture("continued"))).toBeLessThan(0.001);
+    expect(await page.evaluate(() => globalThis.scene.getMeshesById("ghost").length)).toBe(3);
     expect(shareThatDiffers(saved, start)).toBeGreaterThan(0.05);
 
     await page.evaluate(() => globalThis.rollFor("KeyD", 30));

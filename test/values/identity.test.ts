@@ -3,7 +3,7 @@ import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js"
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { expect, test } from "@jest/globals";
-import { SaveAll } from "babylon-continuity";
+import { HoldBehavior, LivenessTracker, ReadyCheck, SaveAll, SaveBehavior } from "babylon-continuity";
 import { transformSync } from "esbuild";
 import { createThing, find, refused, registered } from "../saves/support.js";
 import { boxAround, codesOf, createGame, createSaved, ok, play } from "../support/game.js";
@@ -228,4 +228,17 @@ test("a long text and long lists of numbers come back exactly", async () => {
     const value = { lists, texts: ["\ufeffé😀".repeat(70_000), "\ud83d".padEnd(300_000)] };
     const { state } = await reload({ build: () => ({}), play: (it) => Object.assign(it, value) });
     expect(state).toEqual(value);
+});
+
+test("the package's own objects in a state are left alone", async () => {
+    const { game, saves, players, scene, store } = createGame();
+    const own = [game, saves, players, game.world, game.thumbnails, store, new SaveBehavior(), new HoldBehavior()];
+    own.push(players.add({ id: "p", pawn: new TransformNode("hero", scene) }), new ReadyCheck(), new LivenessTracker());
+    const state = { own, coins: 1 };
+    saves.register({ id: "manager", state });
+    expect((await ok(saves.saveAsync("a"))).issues).toEqual([]);
+    await ok(saves.saveAsync("b"));
+    state.coins = 2;
+    expect((await ok(saves.loadAsync("a"))).issues).toEqual([]);
+    expect([state.coins, state.own === own, (await ok(saves.listAsync())).slots.length]).toEqual([1, true, 2]);
 });

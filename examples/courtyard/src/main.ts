@@ -1,5 +1,6 @@
 import { ArcRotateCamera, Color4, Engine, HavokPlugin, Scene, Vector3 } from "@babylonjs/core";
 import HavokPhysics from "@babylonjs/havok";
+import { Ghost } from "./ghost";
 import { Hero } from "./hero";
 import { Keyboard } from "./keyboard";
 import { Level } from "./level";
@@ -12,6 +13,7 @@ scene.enablePhysics(new Vector3(0, -9.81, 0), new HavokPlugin(true, await HavokP
 
 const level = await Level.load(scene);
 const hero = new Hero(scene);
+const ghosts: Ghost[] = [];
 const camera = new ArcRotateCamera("camera", -1.35, 1.15, 11, Vector3.Zero(), scene);
 camera.lockedTarget = hero.mesh;
 
@@ -21,9 +23,14 @@ const title = new TitleScreen();
 title.addButton("New game", () => title.hide());
 
 scene.onBeforeRenderObservable.add(() => {
-    hero.roll(title.isOpen ? Vector3.Zero() : keyboard.direction);
+    const direction = title.isOpen ? Vector3.Zero() : keyboard.direction;
+    hero.roll(direction);
+    if (direction.length() > 0) {
+        ghosts.forEach((ghost) => ghost.follow(hero.mesh.position));
+    }
     if (level.takeCoinAt(hero.mesh.position)) {
         hero.collect();
+        ghosts.push(new Ghost(scene));
     }
     hud.showScore(hero.score);
 });
