@@ -255,9 +255,13 @@ export class MatchRelay implements IDisposable {
     }
 
     private _admit(peer: RelayPeer, data: unknown): boolean {
-        const isDue = peer.piecesDue > 0 && (data as ToRelayMessage | null)?.kind === "piece";
-        peer.piecesDue -= Number(isDue);
-        return isDue || peer.allowance.take();
+        const kind = (data as ToRelayMessage | null | undefined)?.kind;
+        if (kind === "piece" && peer.piecesDue > 0) {
+            peer.piecesDue--;
+            return true;
+        }
+        const asksForLog = kind === "join" || (kind === "resync" && this._phase !== "running");
+        return (asksForLog ? peer.logAllowance : peer.allowance).take();
     }
 
     private _onMessage(peer: RelayPeer, data: unknown): void {

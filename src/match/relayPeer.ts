@@ -24,6 +24,8 @@ export class RelayPeer {
     /** Pieces of snapshots that it was asked for, which do not count towards a flood. */
     public piecesDue = 0;
     public readonly allowance: Allowance;
+    /** For the messages that are answered at once with up to the whole log. */
+    public readonly logAllowance = new Allowance(1);
 
     public constructor(
         public readonly seat: Seat,

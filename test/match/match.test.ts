@@ -344,6 +344,15 @@ describe("the relay", () => {
         ]);
     });
 
+    test("drops a peer that asks for the log again and again", async () => {
+        const [, bob] = await open().start("ann", "bob");
+        for (const data of range(0, 6).flatMap(() => [{ kind: "leave" }, { kind: "join", resume: null }])) {
+            bob.channel.send({ type: "m", data });
+        }
+        await table.pass(500);
+        expect([codesOf(table), bob.client.isConnected]).toEqual([["flooded"], false]);
+    });
+
     test("goes on from where it was after it has stalled", async () => {
         const [ann] = await open().start("ann", "bob");
         await table.pass(2000);
