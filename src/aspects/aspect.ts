@@ -17,8 +17,12 @@ export interface IAspect<Target, Value = unknown, Held = undefined> {
     readonly movesNodes?: boolean;
     /** Whether a restore calls `write` also with the value that the target has. */
     readonly isAlwaysWritten?: boolean;
+    /** Whether disposing of a node changes what `read` gives, so that the last value stands for a disposed one. */
+    readonly endsWithNode?: boolean;
     /** The live objects that the target is built with, such as its colour. The other methods are given them. */
     hold?(target: Target): Held;
+    /** `held`, with what the game's set-up has added between `SaveAll` and its first load or start. */
+    holdMore?(target: Target, held: Held): Held;
     /**
      * Data that a save can hold, which may share memory with the target. Undefined when the target has no such state.
      * It is called for every target in every capture, so it allocates nothing for the usual one.
@@ -34,7 +38,7 @@ export interface IAspect<Target, Value = unknown, Held = undefined> {
      */
     write(target: Target, value: Value | null, held: Held, context: IAspectContext): string | void;
     /** Puts the target back as it was built. Default: `write` with what `read` gave then. */
-    reset?(target: Target, held: Held): void;
+    reset?(target: Target, held: Held, context: IAspectContext): void;
 }
 
 /** An aspect of any value. */
@@ -61,6 +65,11 @@ export function property<Target>(
             }
         },
     };
+}
+
+/** Names in the result of the save or load something that does not come back. `what` follows the entry's id. */
+export function reportLoss({ entry, references }: IAspectContext, what: string): void {
+    references?.report({ code: "unsavedObject", message: `"${entry.id}" ${what}` });
 }
 
 /** Whether a value is an array of numbers. */

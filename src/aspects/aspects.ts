@@ -40,6 +40,8 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
     private _values: unknown[] = [];
     public last: Fields = {};
     private _waiting: Map<string, IWaitingAspect> | undefined;
+    /** Until its first capture or restore. */
+    private _isNew = true;
 
     /**
      * `_entryOf` gives the target's entry, which is another once the game adds a `SaveBehavior` of its own. A node's
@@ -92,6 +94,7 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
         const { _target: target, _list: list, _held: held } = this;
         let last = this._values;
         let isChanged = false;
+        this._isNew = false;
         this.references = references;
         for (let at = 0; at < list.length; at++) {
             const value = list[at].read(target, held[at], this);
@@ -135,6 +138,7 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
     public reads(expected: readonly unknown[], references: References): boolean {
         const { _target: target, _list: list, _held: held } = this;
         let isSame = !this._waiting?.size;
+        this._holdSetUp();
         this.references = references;
         for (let at = 0; isSame && at < list.length; at++) {
             const value = list[at].read(target, held[at], this);
@@ -153,6 +157,7 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
             return;
         }
         const list = this._list;
+        this._holdSetUp();
         this._waiting = isBefore ? undefined : this._waiting;
         for (let at = 0; at < list.length; at++) {
             if (isBefore === (list[at].movesNodes === true)) {
@@ -219,13 +224,25 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
         }
     }
 
+    /** At the game's first load or start, takes what has been added to the target since `SaveAll` as built. */
+    private _holdSetUp(): void {
+        if (this._isNew && this.entry.owner?.metadata.kind === "game") {
+            const { _target: target, _held: held } = this;
+            this._list.forEach((aspect, at) => aspect.holdMore && (held[at] = aspect.holdMore(target, held[at])));
+        }
+        this._isNew = false;
+    }
+
     private _read(at: number): unknown {
         return this._list[at].read(this._target, this._held[at], this);
     }
 
     /** Null says that the target has lost what it had at first, where undefined would bring that back. */
     private _toStored(value: unknown, at: number): unknown {
-        const { name } = this._list[at];
+        const { name, endsWithNode } = this._list[at];
+        if (endsWithNode && this.entry.node?.isDisposed()) {
+            return this._values[at];
+        }
         const waiting = this._waiting?.get(name);
         if (waiting && isSameData(value, waiting.meanwhile)) {
             return waiting.saved;
@@ -251,7 +268,7 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
         this.references = references;
         try {
             if (saved === undefined && aspect.reset) {
-                return aspect.reset(target, held);
+                return aspect.reset(target, held, this);
             }
             const value = (saved === undefined ? built : saved) ?? null;
             if (value !== (built ?? null)) {

@@ -4,6 +4,7 @@ import type { Observable } from "@babylonjs/core/Misc/observable.js";
 import type { IParticleSystem } from "@babylonjs/core/Particles/IParticleSystem.js";
 import { Node } from "@babylonjs/core/node.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
+import type { SpriteManager } from "@babylonjs/core/Sprites/spriteManager.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { listen } from "../common/listen.js";
 import { assetsByHost, type IAsset } from "../state/aspects.js";
@@ -12,13 +13,14 @@ import { Entry, type EntryOptions } from "../state/entry.js";
 import { keyOf } from "../state/metadata.js";
 import { contentOwnerOf, type Owner } from "../state/owner.js";
 import type { PendingRecords } from "../state/pending.js";
+import type { SceneSettings } from "./sceneSettings.js";
 
 /** What `SaveAll` saves beside nodes. */
-export type AssetTarget = Material | AnimationGroup | IParticleSystem;
+export type AssetTarget = Material | AnimationGroup | IParticleSystem | SpriteManager | SceneSettings;
 
 /** An asset as `SaveAll` finds it. */
 export interface IFoundAsset {
-    readonly kind: "material" | "animationGroup" | "particleSystem";
+    readonly kind: "material" | "animationGroup" | "particleSystem" | "spriteManager" | "settings";
     readonly target: AssetTarget;
     /** The first node that has it, is moved by it or emits it. */
     readonly host: Nullable<Node>;
@@ -30,7 +32,7 @@ export interface IFoundAsset {
 export const assets = new WeakMap<object, Asset>();
 const watchedScenes = new WeakSet<Scene>();
 
-/** A saved material, animation group or particle system. */
+/** A saved material, animation group, particle system or sprite manager, or the settings of a scene. */
 export class Asset implements IAsset {
     public readonly target: AssetTarget;
     public readonly host: Nullable<Node>;
@@ -67,7 +69,7 @@ export class Asset implements IAsset {
             assetsByHost.set(host, [...(assetsByHost.get(host) ?? []), this.entry]);
         }
         this.resume();
-        if (!("onDisposeObservable" in target) && !watchedScenes.has(_scene)) {
+        if (kind === "animationGroup" && !watchedScenes.has(_scene)) {
             watchedScenes.add(_scene);
             // A group has no event for its disposal, but loses its animations just before it leaves the scene.
             _scene.onAnimationGroupRemovedObservable.add((group) => {

@@ -176,7 +176,7 @@ function disposeBuilt(this: Thing, ...args: Args): void {
     const babylons = classWithDispose(this);
     const original = originalOf(this);
     const { dispose } = babylons;
-    const scene = this.getScene();
+    const scene = (this as Node).getScene();
     const isSelf = (thing: unknown): boolean => thing === this;
     const intercepted = function (this: Thing, ...given: Args): void {
         const isLive = isSelf(this) && !(this instanceof Node && this.isDisposed()) && scene;

@@ -6,16 +6,27 @@ import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { IParticleSystem } from "@babylonjs/core/Particles/IParticleSystem.js";
 import type { Node } from "@babylonjs/core/node.js";
+import type { SpriteManager } from "@babylonjs/core/Sprites/spriteManager.js";
+import { havokOf } from "../motion/internals.js";
 import { isLight } from "../motion/kinds.js";
+import { animations } from "./animations.js";
 import { type Aspect, property } from "./aspect.js";
 import type { AssetTarget, IFoundAsset } from "./asset.js";
+import { body } from "./body.js";
 import { color, colorNamesOf } from "./colors.js";
+import { joints } from "./joints.js";
 import { materialChoice, subMaterials } from "./materialChoice.js";
 import { morphWeights } from "./morphWeights.js";
-import { particles } from "./particles.js";
+import { particles, unsavedParticles } from "./particles.js";
 import { playback } from "./playback.js";
+import { pose } from "./pose.js";
+import { type SceneSettings, settingsAspects } from "./sceneSettings.js";
+import { solidity } from "./solidity.js";
+import { sprites } from "./sprites.js";
 import { startOrder } from "./startOrder.js";
 import { thinInstances } from "./thinInstances.js";
+import { groupTracks } from "./tracks.js";
+import { vertices } from "./vertices.js";
 
 interface IKinds {
     node: readonly Aspect<Node>[];
@@ -24,51 +35,72 @@ interface IKinds {
     light: readonly Aspect<Light>[];
     animationGroup: readonly Aspect<AnimationGroup>[];
     particleSystem: readonly Aspect<IParticleSystem>[];
+    riggedMesh: readonly Aspect<Mesh>[];
+    spriteManager: readonly Aspect<SpriteManager>[];
+    settings: readonly Aspect<SceneSettings>[];
 }
 
 // Made on first use, so that a bundler can leave all of it out.
 let kinds: IKinds | undefined;
+const withPhysics = new WeakMap<object, readonly Aspect<Node>[]>();
 const byMaterialClass = new WeakMap<object, readonly Aspect<Material>[]>();
 
 function aspectsByKind(): IKinds {
-    const instance = (): Aspect<AbstractMesh>[] => [
+    return (kinds ??= listAspects());
+}
+
+function listAspects(): IKinds {
+    // An instance has all else from its source mesh.
+    const instance: Aspect<AbstractMesh>[] = [
         property("isVisible", "boolean", { read: (mesh) => mesh.isVisible }),
+        solidity,
+        animations,
     ];
-    return (kinds ??= {
-        node: [],
-        // An instance has all else from its source mesh.
-        instance: instance(),
-        mesh: [
-            ...instance(),
-            property("visibility", "number", { read: (mesh) => mesh.visibility }),
-            materialChoice,
-            morphWeights,
-            thinInstances,
-        ],
+    const mesh: Aspect<Mesh>[] = [
+        ...instance,
+        property("visibility", "number", { read: (each) => each.visibility }),
+        materialChoice,
+        morphWeights,
+        thinInstances,
+        vertices,
+    ];
+    return {
+        node: [animations],
+        instance,
+        mesh,
+        riggedMesh: [...mesh, pose],
         light: [
             ...["intensity", "range", "radius", "angle", "innerAngle", "exponent"].map((name) =>
                 property(name, "number"),
             ),
             ...["diffuse", "specular", "groundColor"].map((name) => color(name)),
+            animations,
         ],
-        animationGroup: [playback, startOrder],
-        particleSystem: [particles],
-    });
+        animationGroup: [playback, startOrder, groupTracks],
+        particleSystem: [particles, animations],
+        spriteManager: [sprites, animations],
+        settings: [...settingsAspects(), unsavedParticles, animations],
+    };
 }
 
 /** The aspects of a node. */
 export function aspectsOfNode(node: Node): readonly Aspect<Node>[] {
-    const meshKind = "isPickable" in node && ("sourceMesh" in node ? "instance" : "mesh");
-    return aspectsByKind()[meshKind || (isLight(node) ? "light" : "node")] as readonly Aspect<Node>[];
+    const meshKind =
+        "isPickable" in node && ("sourceMesh" in node ? "instance" : (node as Mesh).skeleton ? "riggedMesh" : "mesh");
+    const list = aspectsByKind()[meshKind || (isLight(node) ? "light" : "node")] as readonly Aspect<Node>[];
+    if (!("billboardMode" in node) || !havokOf(node.getScene())) {
+        return list;
+    }
+    return withPhysics.get(list) ?? withPhysics.set(list, [...list, body, joints] as Aspect<Node>[]).get(list)!;
 }
 
-/** The aspects of a material, an animation group or a particle system. */
+/** The aspects of a target that is no node. */
 export function aspectsOfAsset({ kind, target }: IFoundAsset): readonly Aspect<AssetTarget>[] {
-    const list = kind === "material" ? aspectsOfMaterial(target as Material) : aspectsByKind()[kind];
+    const list = kind === "material" ? [...aspectsOfMaterial(target as Material), animations] : aspectsByKind()[kind];
     return list as readonly Aspect<AssetTarget>[];
 }
 
-/** The aspects of a material. */
+/** The aspects of how a material looks. */
 export function aspectsOfMaterial(material: Material): readonly Aspect<Material>[] {
     let list = byMaterialClass.get(material.constructor);
     if (!list) {

@@ -12,7 +12,7 @@ import type { IWorldView } from "../state/gameState.js";
 import { contentOwnerOf } from "../state/owner.js";
 import { assets } from "./asset.js";
 import type { Thing } from "./disposedContent.js";
-import { isSavable } from "./things.js";
+import { isSavable, spriteManagersOf } from "./things.js";
 
 /** An issue lists this many names, and counts the rest. */
 const MaxNames = 50;
@@ -87,6 +87,7 @@ export class LateContent {
                     ),
             ),
             ...particleSystems.filter((each) => isNew(each) && isLate(each, [each.emitter])),
+            ...spriteManagersOf(this._scene).filter((each) => isNew(each) && isLate(each, [null])),
         ];
     }
 

@@ -1,6 +1,6 @@
 import type { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.js";
 import { isPlainObject } from "../common/fields.js";
-import { readProgress, writeProgress } from "../motion/internals.js";
+import { readProgress, writeBlend, writeProgress } from "../motion/internals.js";
 import { type IAspect, isNumbers } from "./aspect.js";
 
 type Playback = {
@@ -55,6 +55,7 @@ export const playback: IAspect<AnimationGroup, Playback> = {
             for (const animatable of group.animatables) {
                 // `start` swaps the frames and the speed's sign of a group that runs backwards.
                 Object.assign(animatable, { fromFrame, toFrame, speedRatio, weight });
+                animatable.getAnimations().forEach((runtime) => writeBlend(runtime));
                 if (!animatable.paused) {
                     animatable.goToFrame(frame);
                 }

@@ -19,13 +19,13 @@ import type { Thing } from "./disposedContent.js";
 import { looks } from "./heldLooks.js";
 import { aspectsOfAsset, aspectsOfNode } from "./kinds.js";
 import { calls, filtered, LateContent } from "./lateContent.js";
-import { assetsIn, nodesIn, sceneOf } from "./things.js";
+import { assetsIn, nodesIn, sceneOf, spriteManagersOf } from "./things.js";
 
 /** What `SaveAll` covers, and how it is saved. */
 export interface ISaveAllOptions extends IStateOptions {
     /** The game's own objects, such as `{ towers, waves, stats }`, saved as one `state` with this content. Default: none. */
     state?: object;
-    /** Asked once for each node, material, animation group and particle system. Default: all are saved. */
+    /** Asked once for each node, material, animation group, particle system and sprite manager. Default: all are saved. */
     filter?(thing: object): boolean;
     /** The part that they are saved in, as for a `SaveBehavior`. Default: none. */
     group?: string;
@@ -35,9 +35,9 @@ export interface ISaveAllOptions extends IStateOptions {
 
 /**
  * Saves whatever changes in `target`, with no marking, until the result is disposed. It covers
- * nodes (place, parent, enabled, disposed, visibility, which material, morph weights, thin instances,
- * `metadata`), lights, materials' colours and alpha, animation groups (playing, frame, speed, loop, weight) and whether
- * particle systems run.
+ * nodes (place, parent, enabled, disposed, visibility, collisions, joints, which material, morph weights, bones, edited
+ * vertices, thin instances, `metadata`), lights, materials' colours and alpha, animations in groups and outside them,
+ * whether particle systems run, sprites, and a scene's fog, colours and gravity.
  *
  * A scene is covered as it is when the game first loads or starts, and any other target as it is at the call: in a
  * builder or loader, call it last. Each save names what came later. Metadata that cannot be saved is skipped with an issue. Pawns' places and players' views stay the players'.
@@ -61,7 +61,8 @@ export function SaveAll(target: Scene | AssetContainer | TransformNode, options:
     const entryOptions: EntryOptions = { group, changesOnly, isImplicit: true };
     const [newNodes, added]: [Node[], Asset[]] = [[], []];
     const passes = (thing: Thing): boolean => {
-        world.disposed.intercept(thing);
+        // A sprite manager, which has no `getScene`, is disposed of at once.
+        void ("getScene" in thing && world.disposed.intercept(thing));
         return !filter || filter(thing) || !filtered.add(thing);
     };
     // The game's filter may throw, so it runs before anything changes.
@@ -141,10 +142,12 @@ export function SaveAll(target: Scene | AssetContainer | TransformNode, options:
     });
 }
 
-function hasNewAssets({ materials, multiMaterials, animationGroups, particleSystems }: Scene): boolean {
+function hasNewAssets(scene: Scene): boolean {
+    const { materials, multiMaterials, animationGroups, particleSystems } = scene;
     const isSeen = (asset: Thing): boolean =>
         assets.has(asset) || filtered.has(asset) || asset.name === "default material";
-    return ![materials, multiMaterials, animationGroups, particleSystems].every((list) => list.every(isSeen));
+    const lists = [materials, multiMaterials, animationGroups, particleSystems, spriteManagersOf(scene)];
+    return !lists.every((list) => list.every(isSeen));
 }
 
 /** Whether an asset needs an entry: it has none, or turns out to be shared, or is in use again after its content went. */

@@ -6,12 +6,14 @@ import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { AssetContainer } from "@babylonjs/core/assetContainer.js";
 import { Node } from "@babylonjs/core/node.js";
 import { Scene } from "@babylonjs/core/scene.js";
+import type { SpriteManager } from "@babylonjs/core/Sprites/spriteManager.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { isHelperNode } from "../motion/helperNodes.js";
 import { isCamera, isLight } from "../motion/kinds.js";
 import { rootsOf } from "../state/content.js";
 import { groupsMoving } from "./animationIndex.js";
 import type { AssetTarget, IFoundAsset } from "./asset.js";
+import { settingsOf } from "./sceneSettings.js";
 
 /** What `SaveAll` takes. */
 export type Target = Scene | AssetContainer | TransformNode;
@@ -95,7 +97,18 @@ export function assetsIn(target: Target, nodes: readonly Node[]): IFoundAsset[] 
             add("particleSystem", system, hostOf(system.emitter) ?? null, listed.has(system));
         }
     }
+    for (const manager of lists ? spriteManagersOf(lists) : []) {
+        add("spriteManager", manager, null, true);
+    }
+    if (target === scene) {
+        add("settings", settingsOf(scene), null);
+    }
     return [...found.values()].sort((a, b) => byAge(a.target as Material, b.target as Material));
+}
+
+/** A scene has no such list until its first sprite manager. */
+export function spriteManagersOf({ spriteManagers }: Scene | AssetContainer): SpriteManager[] {
+    return (spriteManagers ?? []) as SpriteManager[];
 }
 
 function withSubMaterials(material: Material): Material[] {

@@ -22,10 +22,11 @@ const Place =
     /^\.(position|rotation|direction|scaling|parent|linearVelocity|angularVelocity|isEnabled|physicsBody\.(motionType|gravityFactor))\b/;
 /** What `SaveAll` saves beside that. */
 const SavedByAll: Partial<Record<SubjectKind, RegExp>> = {
-    node: /^\.(isVisible|visibility|material|morphTargets|thinInstances|metadata|intensity|diffuse|specular|groundColor|range|radius|angle|innerAngle|exponent)\b/,
+    node: /^\.(isVisible|isPickable|checkCollisions|vertices|visibility|material|morphTargets|thinInstances|metadata|intensity|diffuse|specular|groundColor|range|radius|angle|innerAngle|exponent)\b/,
     material: /^\.(alpha|subMaterials|(plugins\.PBR\w+\.)?(color|\w+Color))\b/,
     animationGroup: /./,
     particleSystem: /^\.isStarted$/,
+    scene: /^\.(fog\w+|clearColor|ambientColor|environmentIntensity|gravity|physicsGravity)\b/,
 };
 const Seed =
     "If each start builds it differently, build from a saved seed: a map's args, or a summary from ListSavesAsync.";

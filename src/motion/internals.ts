@@ -1,9 +1,12 @@
 // Every private member of Babylon and Havok that this folder and `SaveAll` use. A version that lacks one gets a clear
 // error, and test/motion/engine.test.ts or test/saves/saveAll.test.ts fails when an upgrade changes what one does.
 import type { Animatable } from "@babylonjs/core/Animations/animatable.core.js";
+import type { AnimationEvent } from "@babylonjs/core/Animations/animationEvent.js";
+import type { RuntimeAnimation } from "@babylonjs/core/Animations/runtimeAnimation.js";
+import type { Bone } from "@babylonjs/core/Bones/bone.js";
 import type { Camera } from "@babylonjs/core/Cameras/camera.js";
 import type { ArcFollowCamera } from "@babylonjs/core/Cameras/followCamera.js";
-import { Quaternion, type Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { type Matrix, Quaternion, type Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
@@ -13,8 +16,10 @@ import type { HavokPlugin } from "@babylonjs/core/Physics/v2/Plugins/havokPlugin
 import type { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/characterController.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { PhysicsConstraint } from "@babylonjs/core/Physics/v2/physicsConstraint.js";
+import type { PhysicsShape } from "@babylonjs/core/Physics/v2/physicsShape.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
+import type { Sprite } from "@babylonjs/core/Sprites/sprite.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { HavokPhysicsWithBindings } from "@babylonjs/havok";
 import { shadow } from "./adapter.js";
@@ -233,6 +238,41 @@ export function jointIdsOf(constraint: PhysicsConstraint): bigint[] {
     return (constraint._pluginData ?? []).map(([id]: Handle) => id);
 }
 
+/** A shape's membership mask and collide mask. Undefined once it is disposed. */
+export function masksOf(shape: PhysicsShape, { native }: Havok): number[] | undefined {
+    return shape._pluginData && native.HP_Shape_GetFilterInfo(shape._pluginData)[1];
+}
+
+/**
+ * For a body without thin instances that is about to be disposed. The result puts the same object back into the world,
+ * at its node, with its motion type and its collision observers, and with no shape.
+ */
+export function prepareRevival(body: PhysicsBody): () => void {
+    const { plugin } = havokOfBody(body);
+    const names = ["_bodyCollisionObservable", "_bodyCollisionEndedObservable"];
+    const lookups = names.map((name) => need<Record<string, Map<bigint, unknown>>>(plugin, name)[name]);
+    const observables = lookups.map((lookup) => lookup.get(body._pluginData.hpBodyId[0]));
+    need(body, "_isDisposed _nodeDisposeObserver _physicsEngine _collisionCBEnabled _collisionEndedCBEnabled");
+    const [type, starts, ends] = [body.getMotionType(), body["_collisionCBEnabled"], body["_collisionEndedCBEnabled"]];
+    return () => {
+        const node = body.transformNode;
+        node.computeWorldMatrix(true);
+        plugin.initBody(body, type, node.absolutePosition, node.absoluteRotationQuaternion);
+        body["_isDisposed"] = false;
+        body["_nodeDisposeObserver"] = node.onDisposeObservable.add(() => body.dispose());
+        node.physicsBody = body;
+        observables.forEach((each, at) => each && lookups[at].set(body._pluginData.hpBodyId[0], each));
+        void (starts && body.setCollisionCallbackEnabled(true));
+        void (ends && body.setCollisionEndedCallbackEnabled(true));
+        body["_physicsEngine"].addBody(body);
+    };
+}
+
+/** Stands for the constraint of one joint in the plugin's calls, which read nothing else of it. */
+export function constraintOfJoint(id: bigint): PhysicsConstraint {
+    return { _pluginData: [[id]] } as PhysicsConstraint;
+}
+
 // ---------------------------------------------------------------- Character controllers
 
 interface IController {
@@ -287,6 +327,11 @@ export function isPositionWritten(node: TransformNode): boolean {
 /** For a node that is attached to a bone, the node that the skeleton moves with. */
 export function boneHostOf(node: Node): Nullable<TransformNode> {
     return (node as TransformNode)["_transformToBoneReferal"] ?? null;
+}
+
+/** Poses a bone. `updateMatrix` would change its bind pose too. */
+export function setLocalMatrix(bone: Bone, matrix: Matrix): void {
+    need<Bone>(bone, "_matrix")._matrix = matrix;
 }
 
 // ---------------------------------------------------------------- Cameras
@@ -374,6 +419,91 @@ export function writeProgress(animatable: Animatable, seconds: number): void {
         const counters = countersOf(runtime);
         counters._absoluteFrameOffset = counters._previousAbsoluteFrame = seconds * runtime.animation.framePerSecond;
     }
+}
+
+/** Makes an animatable that has stopped begin again in the next frame. */
+export function rewind(animatable: Animatable): void {
+    const clock = clockOf(animatable);
+    clock._localDelayOffset = need<typeof clock>(clock, "_pausedDelay")._pausedDelay = null;
+}
+
+/** What a playing track keeps to itself. */
+interface IRuntimeState {
+    /** The object that its property path starts from. */
+    _target: object;
+    /** Copies of the animation's events. One that fires only once is then taken out. */
+    _events: AnimationEvent[];
+    _enableBlending: boolean;
+    /** Above 1 once it has blended in. */
+    _blendingFactor: number;
+    _originalBlendValue: unknown;
+    _originalValue: unknown[];
+}
+
+let isRuntimeChecked = false;
+
+function runtimeOf(runtime: RuntimeAnimation): IRuntimeState {
+    isRuntimeChecked ||= !!need(
+        runtime,
+        "_target _events _enableBlending _blendingFactor _originalBlendValue _originalValue",
+    );
+    return runtime as never;
+}
+
+/** The object that a playing track's property path starts from. */
+export function targetOf(runtime: RuntimeAnimation): object {
+    return runtimeOf(runtime)._target;
+}
+
+/** The events that a playing track has yet to fire in this loop. They are copies of its animation's. */
+export function dueEventsOf(runtime: RuntimeAnimation): AnimationEvent[] {
+    return runtimeOf(runtime)._events.filter(({ isDone }) => !isDone);
+}
+
+/** Gives a playing track its animation's events anew, of which those at the indices `spent` have fired. */
+export function writeSpentEvents(runtime: RuntimeAnimation, spent: readonly number[]): void {
+    runtimeOf(runtime)._events = runtime.animation
+        .getEvents()
+        .map((event, at) => Object.assign(event._clone(), { isDone: spent.includes(at) }));
+}
+
+/** While a track blends in: how far it is, from 0 to 1, and the value that it blends from, or null before its first frame. */
+export function readBlend(runtime: RuntimeAnimation): [factor: number, from: unknown] | undefined {
+    const { _enableBlending, _blendingFactor, _originalBlendValue } = runtimeOf(runtime);
+    return _enableBlending && _blendingFactor <= 1 ? [_blendingFactor, _originalBlendValue] : undefined;
+}
+
+/** The inverse of `readBlend`. By default the track has blended in. */
+export function writeBlend(runtime: RuntimeAnimation, factor = 2, from: unknown = null): void {
+    const state = runtimeOf(runtime);
+    state._blendingFactor = factor;
+    state._originalBlendValue = from;
+}
+
+/** The live list of what a track's targets had when it began. */
+export function startValuesOf(runtime: RuntimeAnimation): unknown[] {
+    return runtimeOf(runtime)._originalValue;
+}
+
+const SpriteClock = ["_animationStarted", "_loopAnimation", "_fromIndex", "_toIndex", "_delay", "_direction", "_time"];
+
+/** Where a sprite's cell animation is, as seven numbers. */
+export function readSpriteClock(sprite: Sprite): number[] {
+    return SpriteClock.map((name) => Number((sprite as never)[name] ?? need(sprite, name)));
+}
+
+/** The inverse of `readSpriteClock`. `onEnd` is as in `playAnimation`. */
+export function writeSpriteClock(sprite: Sprite, numbers: readonly number[], onEnd: Nullable<() => void>): void {
+    const { cellIndex } = sprite;
+    sprite.playAnimation(0, 0, false, 0, onEnd);
+    sprite.cellIndex = cellIndex;
+    const clock = sprite as unknown as Record<string, unknown>;
+    SpriteClock.forEach((name, at) => (clock[name] = at < 2 ? numbers[at] === 1 : numbers[at]));
+}
+
+/** What the game has asked to be called when a sprite's cell animation ends. */
+export function spriteEndOf(sprite: Sprite): Nullable<() => void> {
+    return need<{ _onAnimationEnd: Nullable<() => void> }>(sprite, "_onAnimationEnd")._onAnimationEnd;
 }
 
 /** Whether a particle system emits. One that was stopped still counts as started until its last particle has died. */

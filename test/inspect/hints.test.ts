@@ -102,7 +102,7 @@ test("the lines of several hints stand together, beside SaveAll and the game's o
         SaveAll(room.scene);
         room.saves.register({ id: "hero", state: room.hero, fields: ["gold"] });
         const change = () => {
-            room.box.isPickable = room.box.applyFog = false;
+            room.box.receiveShadows = !(room.box.applyFog = false);
             room.hero.gold = room.hero.bag.push("key");
             room.hero.target = room.box;
         };

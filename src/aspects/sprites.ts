@@ -1,0 +1,114 @@
+import { Color4 } from "@babylonjs/core/Maths/math.color.js";
+import type { Sprite } from "@babylonjs/core/Sprites/sprite.js";
+import type { SpriteManager } from "@babylonjs/core/Sprites/spriteManager.js";
+import type { Nullable } from "@babylonjs/core/types.js";
+import { readSpriteClock, spriteEndOf, writeSpriteClock } from "../motion/internals.js";
+import { listNames } from "../state/metadata.js";
+import { type IAspect, type IAspectContext, isNumbers, reportLoss } from "./aspect.js";
+
+/** `numbers` is null for a sprite that the game has disposed of. `hasEnd`: its cell animation is to call the game. */
+type Row = [name: string, numbers: Nullable<number[]>, cellRef: Nullable<string>, hasEnd: boolean];
+
+/** A sprite as it was built, with the last callback that a save has seen on its cell animation. */
+interface IBuiltSprite {
+    readonly row: Row;
+    onEnd: Nullable<() => void>;
+}
+
+type Built = Map<Sprite, IBuiltSprite>;
+
+const Flags = ["isVisible", "isPickable", "invertU", "invertV", "disposeWhenFinishedAnimating"] as const;
+const RowLength = 23;
+
+/** The sprites that each manager is built with, in their order. */
+export const builtSprites = new WeakMap<object, Built>();
+
+/** The place, size, colour, cell and cell animation of each sprite that a manager is built with, and whether it is gone. */
+export const sprites: IAspect<SpriteManager, Row[], Built> = {
+    name: "sprites",
+    hold: (manager) => holdMore(manager, new Map()),
+    holdMore,
+    read: (manager, built, context) => {
+        nameOthers(manager, built, context);
+        const present = new Set(manager.sprites);
+        return Array.from(built, ([sprite, held]): Row => {
+            held.onEnd = spriteEndOf(sprite) ?? held.onEnd;
+            return present.has(sprite) ? rowOf(sprite) : [held.row[0], null, null, false];
+        });
+    },
+    fits: (value) =>
+        Array.isArray(value) &&
+        value.every((row) => row?.[1] === null || (isNumbers(row?.[1]) && row[1].length === RowLength)),
+    write: (manager, rows, built, context) => write(manager, rows ?? [], built, context),
+    reset: (manager, built, context) => {
+        nameOthers(manager, built, context);
+        write(manager, [], built, context);
+    },
+};
+
+function holdMore(manager: SpriteManager, built: Built): Built {
+    for (const sprite of manager.sprites.filter((each) => !built.has(each))) {
+        built.set(sprite, { row: rowOf(sprite), onEnd: spriteEndOf(sprite) });
+    }
+    builtSprites.set(manager, built);
+    return built;
+}
+
+function nameOthers(manager: SpriteManager, built: Built, context: IAspectContext): void {
+    const names = new Set(manager.sprites.filter((sprite) => !built.has(sprite)).map(({ name }) => name));
+    if (names.size > 0) {
+        const advice = "Make them before the game starts, and hide them until they are needed.";
+        reportLoss(context, `has sprites that play made, which are not saved: ${listNames([...names])}. ${advice}`);
+    }
+}
+
+function rowOf(sprite: Sprite): Row {
+    const { position, color, width, height, angle, cellIndex = 0 } = sprite;
+    const numbers = [position.x, position.y, position.z, color.r, color.g, color.b, color.a ?? 1];
+    numbers.push(width, height, angle, cellIndex, ...Flags.map((flag) => Number(!!sprite[flag])));
+    numbers.push(...readSpriteClock(sprite));
+    return [sprite.name, numbers, sprite.cellRef ?? null, sprite.animationStarted && spriteEndOf(sprite) !== null];
+}
+
+/** Sprites of one name take the rows of that name in their order. One without a row is as it was built. */
+function write(manager: SpriteManager, rows: readonly Row[], built: Built, context: IAspectContext): void {
+    const byName = new Map<string, Row[]>();
+    for (const row of [...rows].reverse()) {
+        (byName.get(row[0]) ?? byName.set(row[0], []).get(row[0])!).push(row);
+    }
+    const present = new Set(manager.sprites);
+    const kept: Sprite[] = [];
+    for (const [sprite, held] of built) {
+        const [name, numbers, cellRef, hasEnd] = byName.get(held.row[0])?.pop() ?? held.row;
+        if (!numbers) {
+            void (present.has(sprite) && sprite.dispose());
+            continue;
+        }
+        kept.push(sprite);
+        [sprite.position.x, sprite.position.y, sprite.position.z] = numbers;
+        const { color } = sprite;
+        if ([color.r, color.g, color.b, color.a ?? 1].some((each, at) => each !== numbers[3 + at])) {
+            // Replaced, since the game may have given one colour to many sprites.
+            sprite.color = new Color4(...numbers.slice(3, 7));
+        }
+        [sprite.width, sprite.height, sprite.angle, sprite.cellIndex] = numbers.slice(7);
+        Flags.forEach((flag, at) => (sprite[flag] = numbers[11 + at] === 1));
+        sprite.cellRef = cellRef ?? sprite.cellRef;
+        writeSpriteClock(sprite, numbers.slice(16), hasEnd ? held.onEnd : null);
+        if (hasEnd && !held.onEnd) {
+            reportLoss(
+                context,
+                `plays the cells of "${name}" without the callback for their end, which no save holds.`,
+            );
+        }
+    }
+    // Disposing of a sprite only takes it off this list, whose order is that of drawing.
+    if (kept.some((sprite) => !present.has(sprite))) {
+        const all = [...kept, ...manager.sprites.filter((sprite) => !built.has(sprite))];
+        all.forEach((sprite, at) => (manager.sprites[at] = sprite));
+    }
+    const missing = [...byName].filter(([, left]) => left.some((row) => row[1])).map(([name]) => name);
+    if (missing.length > 0) {
+        reportLoss(context, `had sprites that the game does not build now: ${listNames(missing)}.`);
+    }
+}

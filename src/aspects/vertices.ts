@@ -1,0 +1,123 @@
+import type { Geometry } from "@babylonjs/core/Meshes/geometry.js";
+import type { GroundMesh } from "@babylonjs/core/Meshes/groundMesh.js";
+import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
+import type { FloatArray, IndicesArray, Nullable } from "@babylonjs/core/types.js";
+import { isPlainObject } from "../common/fields.js";
+import { tagOf } from "../values/kinds.js";
+import { type IAspect, type IAspectContext, reportLoss } from "./aspect.js";
+import { type Attribute, attributeOf, type GeometryEdits, Indices, watchGeometry } from "./geometryEdits.js";
+
+type Vertices = {
+    /** Whether the mesh has another geometry than it was built with. Then all of that one's kinds are listed. */
+    isReplaced: boolean;
+    kinds: [kind: string, size: number, isUpdatable: boolean, data: Nullable<Float32Array | Uint32Array>][];
+};
+
+/** The kinds of a mesh's vertex data that play has edited, and its indices if those. */
+export const vertices: IAspect<Mesh, Vertices, GeometryEdits | undefined> = {
+    name: "vertices",
+    hold: (mesh) => (mesh.geometry ? watchGeometry(mesh, mesh.geometry) : undefined),
+    holdMore: (mesh, built) => built ?? (mesh.geometry ? watchGeometry(mesh, mesh.geometry) : undefined),
+    read: (mesh, built, context) => (isAsBuilt(mesh, built) ? undefined : read(mesh, built, context)),
+    isAsBuilt,
+    fits: (value) =>
+        isPlainObject(value) &&
+        Array.isArray(value.kinds) &&
+        value.kinds.every(
+            (each) =>
+                typeof each?.[0] === "string" &&
+                Number.isInteger(each[1]) &&
+                (each[3] === null || tagOf(each[3]) === (each[0] === Indices ? "Uint32Array" : "Float32Array")),
+        ),
+    write,
+    reset: (mesh, built, context) => void (isAsBuilt(mesh, built) || write(mesh, null, built, context)),
+};
+
+/** A disposed mesh has no geometry. */
+function isReplaced({ geometry }: Mesh, built: GeometryEdits | undefined): boolean {
+    return !!geometry && geometry !== built?.geometry;
+}
+
+function isAsBuilt(mesh: Mesh, built: GeometryEdits | undefined): boolean {
+    return !built?.edited && !isReplaced(mesh, built);
+}
+
+function kindsOf(geometry: Geometry): string[] {
+    const kinds = geometry.getVerticesDataKinds().filter((kind) => !geometry.getVertexBuffer(kind)?.getIsInstanced());
+    return [...kinds, Indices];
+}
+
+function read(mesh: Mesh, built: GeometryEdits | undefined, context: IAspectContext): Vertices {
+    const value: Vertices = { isReplaced: isReplaced(mesh, built), kinds: [] };
+    const attributes = value.isReplaced
+        ? kindsOf(mesh.geometry!).map((kind) => [kind, attributeOf(mesh.geometry!, kind)] as const)
+        : [...built!.edited!];
+    for (const [kind, attribute] of attributes.sort(([a], [b]) => (a < b ? -1 : 1))) {
+        if (attribute) {
+            const { size, isUpdatable, data } = attribute;
+            const Type = kind === Indices ? Uint32Array : Float32Array;
+            value.kinds.push([kind, size, isUpdatable, data && (data instanceof Type ? data : new Type(data))]);
+        } else {
+            reportLoss(context, `has edited ${kind} data that only the GPU holds. Use updateVerticesData to save it.`);
+        }
+    }
+    return value;
+}
+
+function write(mesh: Mesh, value: Vertices | null, built: GeometryEdits | undefined, context: IAspectContext): void {
+    const wanted = new Map<string, Attribute | undefined>();
+    if (value?.isReplaced) {
+        mesh.makeGeometryUnique();
+        for (const kind of mesh.geometry ? kindsOf(mesh.geometry) : []) {
+            wanted.set(kind, { size: 0, isUpdatable: false, data: null });
+        }
+    } else {
+        if (!built || built.geometry.isDisposed()) {
+            return reportLoss(context, "keeps the geometry that play gave it, since the one that it had is gone.");
+        }
+        built.geometry.applyToMesh(mesh);
+        built.edited?.forEach((_, kind) => wanted.set(kind, built.originals!.get(kind)));
+    }
+    value?.kinds.forEach(([kind, size, isUpdatable, data]) => wanted.set(kind, { size, isUpdatable, data }));
+    // The positions say how many vertices there are, and the indices refer to those.
+    const rankOf = (kind: string): number => (kind === "position" ? 0 : kind === Indices ? 2 : 1);
+    for (const [kind, attribute] of [...wanted].sort(([a], [b]) => rankOf(a) - rankOf(b))) {
+        if (!attribute) {
+            const advice = "Before each edit, get the array from the mesh's getVerticesData, or edit a copy.";
+            reportLoss(
+                context,
+                `keeps its edited ${kind} data, since what it was built with is overwritten. ${advice}`,
+            );
+            continue;
+        }
+        writeAttribute(mesh, kind, attribute);
+        if (built?.edited && !value?.isReplaced && !value?.kinds.some(([saved]) => saved === kind)) {
+            built.edited.delete(kind);
+            built.edited = built.edited.size > 0 ? built.edited : undefined;
+        }
+    }
+    if (wanted.has("position")) {
+        (mesh as GroundMesh).updateCoordinateHeights?.();
+    }
+}
+
+/** Fills the array that is there if it fits, since the game may hold it for its next edit. */
+function writeAttribute(mesh: Mesh, kind: string, { size, isUpdatable, data }: Attribute): void {
+    if (kind === Indices) {
+        const isAsLong = data?.length === mesh.getTotalIndices();
+        return void mesh.setIndices((data?.slice() ?? []) as IndicesArray, null, false, isAsLong);
+    }
+    if (!data) {
+        return mesh.removeVerticesData(kind);
+    }
+    const present = mesh.geometry?.getVertexBuffer(kind)?.getSize() === size ? mesh.getVerticesData(kind) : null;
+    const array: FloatArray = present?.length === data.length ? present : new Float32Array(data.length);
+    for (let at = 0; at < data.length; at++) {
+        array[at] = data[at];
+    }
+    if (array === present && mesh.isVertexBufferUpdatable(kind)) {
+        mesh.updateVerticesData(kind, array, true);
+    } else {
+        mesh.setVerticesData(kind, array, isUpdatable, size);
+    }
+}
