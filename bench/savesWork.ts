@@ -1,12 +1,10 @@
 // The measurements of saves.bench.ts. They run in Node and in a page alike.
 import { NullEngine } from "@babylonjs/core/Engines/nullEngine.js";
-import "@babylonjs/core/Materials/standardMaterial.js";
-import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
-import "@babylonjs/core/Meshes/instancedMesh.js";
+
 import { Logger } from "@babylonjs/core/Misc/logger.js";
 import { SceneSerializer } from "@babylonjs/core/Misc/sceneSerializer.js";
 import { Scene } from "@babylonjs/core/scene.js";
-import { Continuity, type ISaveStore, type Result, SaveBehavior } from "babylon-continuity";
+import { Continuity, type ISaveStore, type Result } from "babylon-continuity";
 import { median, time } from "./figures.js";
 import * as kinds from "./savesKinds.js";
 

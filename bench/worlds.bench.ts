@@ -1,10 +1,12 @@
 // Large and endless worlds: what a save costs beside what changed, and how each cost grows with ten times the work.
+import { Animation } from "@babylonjs/core/Animations/animation.js";
+import { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.js";
 import { NullEngine } from "@babylonjs/core/Engines/nullEngine.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { Logger } from "@babylonjs/core/Misc/logger.js";
-import { Scene } from "@babylonjs/core/scene.js";
-import { Continuity, MemoryStore, type Result, SaveBehavior } from "babylon-continuity";
+import { type IDisposable, Scene } from "@babylonjs/core/scene.js";
+import { Continuity, MemoryStore, type Result, SaveAll, SaveBehavior } from "babylon-continuity";
 import { median, report, time } from "./figures.js";
 
 Logger.LogLevels = Logger.NoneLogLevel;
@@ -42,11 +44,11 @@ async function memoryAsync(): Promise<number> {
     return (heapUsed + arrayBuffers) / 1e6;
 }
 
-function createGame() {
+function createGame(more = {}) {
     const scene = new Scene(new NullEngine());
     const prefabs = { thing: () => new TransformNode("thing", scene) };
     const options = { store: new MemoryStore(), thumbnails: { kinds: [] }, hold: { when: "off" } } as const;
-    const game = new Continuity(scene, { gameId: "bench", prefabs, ...options });
+    const game = new Continuity(scene, { gameId: "bench", prefabs, ...options, ...more });
     const saved = (
         name: string,
         parent: TransformNode | null = null,
@@ -279,6 +281,67 @@ const growths: [string, number, number, (game: Game, count: number) => Promise<(
                 hero.position.x = 50;
                 return unloading + time(game.frame);
             };
+        },
+    ],
+    [
+        "unloading and loading one cell, by the entries of an unrelated Map",
+        20_000,
+        2,
+        async (game, count) => {
+            const tiles = new Map(Array.from({ length: count }, (_, index) => [index, { height: index }]));
+            game.saves.register({ id: "tiles", state: { tiles } });
+            game.addCells(1, 100);
+            const hero = game.addPlayer("hero");
+            await game.walk(hero, 1);
+            return () => {
+                hero.position.x = -500;
+                const unloading = time(game.frame);
+                hero.position.x = 50;
+                return unloading + time(game.frame);
+            };
+        },
+    ],
+    [
+        "calls of SaveAll on models that each have an animation group",
+        100,
+        12,
+        async ({ scene }, count) =>
+            () => {
+                const roots = Array.from({ length: count }, (_, index) => new TransformNode(`model${index}`, scene));
+                const groups = roots.map((root) => {
+                    const group = new AnimationGroup(`idle of ${root.name}`, scene);
+                    group.addTargetedAnimation(new Animation("bob", "position.y", 30, 0), root);
+                    return group;
+                });
+                const calls: IDisposable[] = [];
+                const elapsed = time(() => roots.forEach((root) => calls.push(SaveAll(root))));
+                [...calls, ...groups, ...roots].forEach((each) => each.dispose());
+                return elapsed;
+            },
+    ],
+    [
+        "a save and load of a dictionary in metadata",
+        2000,
+        12,
+        async (game, count) => {
+            const tiles = Object.fromEntries(Array.from({ length: count }, (_, index) => [`tile${index}`, { n: 0 }]));
+            new TransformNode("board", game.scene).metadata = { tiles };
+            SaveAll(game.scene);
+            return saveAndLoad(game, (step) => Object.values(tiles).forEach((tile) => (tile.n = step)));
+        },
+    ],
+    [
+        "a load that migrates spawns",
+        300,
+        12,
+        async ({ game, saves }, count) => {
+            Array.from({ length: count }, () => game.world.spawn("thing"));
+            must(await saves.saveAsync("a"));
+            const { bytes } = must(await saves.exportAsync("a"));
+            const migrations = { 1: (_values, _owner, edit) => edit.move("thing", Vector3.One()) };
+            const patched = createGame({ version: 2, migrations });
+            must(await patched.saves.importAsync("a", bytes));
+            return () => timeAsync(() => patched.saves.loadAsync("a").then(must));
         },
     ],
 ];
