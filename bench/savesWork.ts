@@ -1,6 +1,5 @@
 // The measurements of saves.bench.ts. They run in Node and in a page alike.
 import { NullEngine } from "@babylonjs/core/Engines/nullEngine.js";
-
 import { Logger } from "@babylonjs/core/Misc/logger.js";
 import { SceneSerializer } from "@babylonjs/core/Misc/sceneSerializer.js";
 import { Scene } from "@babylonjs/core/scene.js";

@@ -47,7 +47,7 @@ interface IDirectOwner {
 /** The part of one load of a whole game that needs no general restore. */
 export class DirectLoad {
     private readonly _sections: (IDirectOwner | ISection)[] = [];
-    private _taken: IDirectOwner[] = [];
+    private readonly _taken: IDirectOwner[] = [];
     private _numbers = new Float64Array(0);
     private readonly _entries: Entry[] = [];
     private readonly _records: IRecord[] = [];
@@ -172,7 +172,6 @@ export class DirectLoad {
 
     public end(): void {
         this._taken.forEach(({ owner }) => (owner.restoredApart = undefined));
-        this._taken = [];
         this._state.direct = undefined;
     }
 

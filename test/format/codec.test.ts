@@ -195,7 +195,7 @@ function countSteps(steps: Generator) {
 
 test.each([
     ["a typed array", () => noise(2_000_000)],
-    ["a text", () => "ab".repeat(1_000_000)],
+    ["a text", () => "ab".repeat(2_000_000)],
     ["an array of numbers", () => count(300_000, (index) => index + 0.5)],
     ["a map", () => new Map(count(150_000, (index) => [index, index]))],
     ["an array of vectors", () => count(80_000, (index) => new Vector3(index, 0, 0))],
