@@ -16,7 +16,7 @@ import type { Node } from "@babylonjs/core/node.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { Pawn } from "../common/types.js";
 import { shadow } from "./adapter.js";
-import { need } from "./internals.js";
+import { endIntersections, setDisposed } from "./internals.js";
 import { bodyOf, isCamera, isLight } from "./kinds.js";
 import { suspend } from "./suspend.js";
 
@@ -42,12 +42,9 @@ export function deferNodeDisposal(
 ): IDeferredDisposal {
     const { parent, metadata } = node;
     const body = bodyOf(node);
-    const flags = need<{ _isDisposed: boolean }>(
-        need<Node>(node, "_nodeDataStorage")["_nodeDataStorage"],
-        "_isDisposed",
-    );
+
     node.getScene().stopAnimation(node);
-    flags._isDisposed = true;
+    setDisposed(node, true);
     const relist = unlist(node, doNotRecurse, withMaterial);
     if (!doNotRecurse) {
         node.getDescendants(true).forEach((child) => child.dispose(doNotRecurse, withMaterial));
@@ -66,13 +63,13 @@ export function deferNodeDisposal(
     behaviors.forEach((each) => node.removeBehavior(each));
     node.metadata = null;
     // Only a node that is not disposed can be suspended.
-    flags._isDisposed = false;
+    setDisposed(node, false);
     const removal = suspend(node as Pawn, "remove");
-    flags._isDisposed = true;
+    setDisposed(node, true);
     const showBody = body ? shadow(node as TransformNode, { physicsBody: null }) : undefined;
     return {
         undo: () => {
-            flags._isDisposed = false;
+            setDisposed(node, false);
             node.metadata = metadata;
             node.parent = parent?.isDisposed() ? null : parent;
             relist();
@@ -165,9 +162,7 @@ function unlistMesh(mesh: AbstractMesh, doNotRecurse: boolean | undefined, withM
         material.meshMap[mesh.uniqueId] = undefined;
     }
     mesh.actionManager = null;
-    for (const other of need<AbstractMesh>(mesh, "_intersectionsInProgress")._intersectionsInProgress.splice(0)) {
-        other._intersectionsInProgress = other._intersectionsInProgress.filter((each) => each !== mesh);
-    }
+    endIntersections(mesh);
     const shadowLists = scene.lights
         .flatMap((light) => [...(light.getShadowGenerators()?.values() ?? [])])
         .flatMap((generator) => [generator.getShadowMap()?.renderList ?? []])

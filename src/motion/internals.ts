@@ -304,6 +304,19 @@ function privateOf(node: Node): { _children: Nullable<Node[]>; _currentRenderId:
     return node as never;
 }
 
+/** Sets what `node.isDisposed()` answers. */
+export function setDisposed(node: Node, isDisposed: boolean): void {
+    const storage = need<{ _nodeDataStorage: object }>(node, "_nodeDataStorage")._nodeDataStorage;
+    need<{ _isDisposed: boolean }>(storage, "_isDisposed")._isDisposed = isDisposed;
+}
+
+/** Forgets the intersections that action managers have seen a mesh in, as its disposal does. */
+export function endIntersections(mesh: AbstractMesh): void {
+    for (const other of need<AbstractMesh>(mesh, "_intersectionsInProgress")._intersectionsInProgress.splice(0)) {
+        other._intersectionsInProgress = other._intersectionsInProgress.filter((each) => each !== mesh);
+    }
+}
+
 /** The public ways to ask allocate a list, also for the many nodes that have no child. */
 export function hasChildren(node: Node): boolean {
     return Boolean(privateOf(node)._children?.length);
