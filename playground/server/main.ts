@@ -7,6 +7,10 @@
 //   S3_ENDPOINT  the address of a service other than Amazon's, such as MinIO
 //   RANGE_SPEED  from 0.1 to 1, the default: plays the rollback range in slow motion
 //   REDIS_URL    joins a cluster: processes with the same Redis and the same saves take over each other's worlds
+//
+// On the island it takes poses as clients report them, hands out the coins, and saves a match every three seconds and
+// as its last player leaves. Crates are not shared, and chests, balls, the flag and gates are out of play. A player is
+// whoever knows a tab's random token, so a duplicated tab takes the seat of the first.
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { S3Client } from "@aws-sdk/client-s3";

@@ -1,4 +1,9 @@
 // Sends each client to the one room of its world, and opens that room if there is none.
+//
+// A player is refused when that room is full. When it is closing, the player waits up to 15 seconds for its last save,
+// and then opens a new one. When it has died, stalled or lost Redis, the player waits for its lease to run out; if the
+// old room resumes, its writes are refused and it closes. A world is a profile, and nothing but its name, of what a
+// client sends, is part of a key.
 import { createHash } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 import { ErrorCode, generateId, matchMaker, ServerError } from "@colyseus/core";

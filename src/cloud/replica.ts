@@ -1,3 +1,10 @@
+// Where synced saves lie. The remote store has each upload under `synced/<account>/<id>`, as a frame (frame.ts) with
+// the head { id, key, length, checksum, heads, deleted }; see remoteCopies.ts, and uploadIds.ts for the last two. A
+// device drops a copy only when a head names it as deleted.
+//
+// The local store has blobs and tombstones under `%accounts/<account>/copies/` (localCopies.ts), and under
+// `%accounts/<account>/ledger/<number>` a frame with the device's id, `heads`, `deleted` and the ids of its own blobs
+// (ledger.ts). A save server's keys are in account.ts, with each segment of a client's key escaped.
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Removal } from "../common/storeLink.js";
 import type { Download } from "./download.js";

@@ -26,8 +26,10 @@ export interface IColyseusClientRoom {
 const channels = new WeakMap<IColyseusClientRoom, TransportChannel>();
 
 /**
- * The client's channel to a Colyseus room that it has joined. Closing it leaves the room.
- * It also closes when the connection drops; make a new one, and a new `NetClient`, once the room has reconnected.
+ * The client's channel to a Colyseus room that it has joined. Closing it leaves the room. It also closes when the
+ * connection drops; make a new one, and a new `NetClient`, once the room has reconnected. Leaving removes the room's
+ * `onReconnect` callbacks. Colyseus cannot cancel a reconnection, so during a drop the client leaves as soon as it gets
+ * through.
  * @example
  * const room = await new Client("ws://127.0.0.1:2567").joinOrCreate("island");
  * const client = new NetClient(CreateColyseusClientChannel(room), { game, checks: [lobby] });

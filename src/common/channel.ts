@@ -1,6 +1,9 @@
 import type { Observable } from "@babylonjs/core/Misc/observable.js";
 
-/** One reliable, ordered connection that carries JSON-like messages. */
+/**
+ * One reliable, ordered connection that carries JSON-like messages. If one of your own closes before it is accepted,
+ * its player keeps the seat until `connectTimeoutMs`.
+ */
 export interface IChannel {
     /** Sends a message; does nothing once closed. */
     send(message: unknown): void;

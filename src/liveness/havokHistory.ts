@@ -37,7 +37,10 @@ function vectorsOf(controller: IControllerState | undefined): Vector3[] {
     return controller ? [controller.vectors._position, controller.vectors._velocity] : [];
 }
 
-/** The whole of a scene's Havok world, tick by tick. It takes over the stepping, and needs a Havok instance of its own. */
+/**
+ * The whole of a scene's Havok world, tick by tick. It takes over the stepping, and needs a Havok instance of its own.
+ * The peer may have built it in any order.
+ */
 export class HavokHistory implements IDisposable {
     /**
      * How many ticks a restore can go back from the latest one recorded.
@@ -106,7 +109,11 @@ export class HavokHistory implements IDisposable {
         return "HavokHistory";
     }
 
-    /** Steps the world by `seconds`, between the scene's `onBeforePhysicsObservable` and `onAfterPhysicsObservable`. */
+    /**
+     * Steps the world by `seconds`, between the scene's `onBeforePhysicsObservable` and `onAfterPhysicsObservable`. It
+     * fires the collision events, in a replay too. For `applyForce`, give the engine's `setTimeStep` the same length.
+     * World matrices and bounds are the tick's own, whatever was drawn.
+     */
     public step(seconds: number): void {
         check(Number.isFinite(seconds) && seconds > 0, "seconds", "a number above 0", seconds);
         this._checkUsable("step");
@@ -137,8 +144,8 @@ export class HavokHistory implements IDisposable {
     }
 
     /**
-     * Keeps the present state as the one that `tick` begins with, in place of that tick and all later ones.
-     * For another loop; `RollbackLoop` calls it itself.
+     * Keeps the present state as the one that `tick` begins with, in place of that tick and all later ones. For another
+     * loop; `RollbackLoop` calls it itself. Record before each step, the first too.
      */
     public record(tick: number): void {
         checkTick(tick);
@@ -168,7 +175,7 @@ export class HavokHistory implements IDisposable {
 
     /**
      * Goes back to the state that was recorded for `tick`, and forgets the later ticks. False, with nothing changed,
-     * when there is none. For another loop; `RollbackLoop` calls it itself.
+     * when there is none. For another loop; `RollbackLoop` calls it itself. Call it beside the tracker's `rewind`.
      */
     public restore(tick: number): boolean {
         const snapshot = this._snapshotToRestore(checkTick(tick));

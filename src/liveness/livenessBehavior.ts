@@ -29,7 +29,9 @@ function disposeControllers(root: Pawn): void {
 
 /**
  * Registers its node: while dead it is neither drawn nor in the physics world, and it is disposed, with its linked
- * character controller, once no rollback can reach it. Removing the behavior deregisters the node and gives it back to the world.
+ * character controller, once no rollback can reach it. Removing the behavior deregisters the node and gives it back to
+ * the world. A dead body ignores impulses, and comes back with its velocity. A dead controller keeps its velocity, and
+ * moves only by its own `setPosition`.
  */
 export class LivenessBehavior extends NodeBehavior {
     public readonly name: string = "Liveness";

@@ -97,7 +97,10 @@ export class LivenessTracker<T extends object = object> {
         return this.lifeOf(subject) !== undefined;
     }
 
-    /** Stops tracking a subject and runs no callback, so a despawned one stays out of the game. */
+    /**
+     * Stops tracking a subject and runs no callback, so a despawned one stays out of the game. To track a node again,
+     * give it a new `LivenessBehavior`.
+     */
     public deregister(subject: T): void {
         const life = this.lifeOf(subject);
         if (life) {
@@ -144,7 +147,10 @@ export class LivenessTracker<T extends object = object> {
         });
     }
 
-    /** Forgets the subject's despawn, confirmed or predicted. Inside a `RollbackLoop`'s step, a rewind undoes that. */
+    /**
+     * Forgets the subject's despawn, confirmed or predicted. Inside a `RollbackLoop`'s step, a rewind undoes that. To
+     * reuse a dead subject in a step, call this and `spawn`, within `historyTicks` less the longest latency.
+     */
     public clearDespawn(subject: T): void {
         this._mark(subject, (life) => {
             if (this.stepTick !== undefined) {
@@ -176,8 +182,10 @@ export class LivenessTracker<T extends object = object> {
     }
 
     /**
-     * Spawns from inside the step of `tick`. A replay that makes the same call gets the same object back.
-     * A key names one spawn, such as `"p1 fires at 120"`; using it for another tick with no rewind between throws.
+     * Spawns from inside the step of `tick`. A replay that makes the same call gets the same object back. A key names
+     * one spawn, such as `"p1 fires at 120"`; using it for another tick with no rewind between throws. A subject that
+     * no replay claims is dead, and later destroyed. A pool that may stand idle should hand objects out in `create` and
+     * take them back in `onDestroy`; with physics, pool only the node, and make its body in `create`.
      */
     public predictSpawn<S extends T>(key: string, tick: number, options: IPredictSpawnOptions<S>): S {
         checkText("key", key);

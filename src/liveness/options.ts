@@ -1,6 +1,9 @@
 import { check, checkCallback } from "../common/checks.js";
 
-/** What a tracker calls when a subject's liveness changes. What they throw is logged. */
+/**
+ * What a tracker calls when a subject's liveness changes. What they throw is logged. Rewinds call them too, so they are
+ * for looks.
+ */
 export interface ILivenessCallbacks<T> {
     /** The subject is back in the game. */
     onRespawn?(subject: T): void;

@@ -25,7 +25,10 @@ export interface IRollbackLoopOptions {
 export class RollbackLoop {
     /** The loop restores it and destroys its old subjects. Inside `step`, spawns and despawns count as predictions. */
     public readonly liveness: LivenessTracker;
-    /** Fires for each subject whose liveness or tracked state the sync test finds different, and for `physics`. */
+    /**
+     * Fires for each subject whose liveness or tracked state the sync test finds different, and for `physics`. It names
+     * the first tick that came out differently.
+     */
     public readonly onDesyncObservable = new Observable<IDesync>();
     /**
      * The `owner` of the tracks that are added now.

@@ -22,11 +22,18 @@ export interface IMatchOptions<Input> {
     step(tick: number, inputs: ReadonlyMap<string, Input | undefined>): void;
     /** Rolled back, hashed and sent with the rest; `step` calls its `step`. A peer predicts up to its `historyTicks` less 2. */
     physics?: HavokHistory;
-    /** The game's own plain state, such as scores. It is rolled back in place, hashed and sent to a late joiner. */
+    /**
+     * The game's own plain state, such as scores. It is rolled back in place, hashed and sent to a late joiner. It may
+     * hold plain objects, class instances, arrays, typed arrays, maps, sets, dates, vectors, nodes and spawned
+     * subjects.
+     */
     state?: object;
     /** All that `spawn` can make, by name, so that a late joiner can make it too. */
     spawners?: Record<string, ISpawner>;
-    /** How many ticks after it is read an input takes effect, at most 60. Default: chosen from the round trip. */
+    /**
+     * How many ticks after it is read an input takes effect, at most 60. Default: chosen from the round trip. That is a
+     * third of it, up to 0.1 s, or more if the history is too short for the rest.
+     */
     inputDelayTicks?: number;
 }
 

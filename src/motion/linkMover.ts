@@ -15,14 +15,18 @@ import { refresh } from "./suspend.js";
 
 /** Options of `LinkMover`. */
 export interface ILinkMoverOptions {
-    /** The mover's position minus the node's, in world space; default zero. It is read anew at each use. */
+    /**
+     * The mover's position minus the node's, in world space; default zero. It is read anew at each use. A wrong one
+     * shifts the node.
+     */
     offset?: Vector3;
 }
 
 /**
  * Says once what moves a node; holds, saves and liveness all go through it. Physics bodies and cameras need none. Nor
- * does a controller whose position the game copies to the node, under a `Continuity`.
- * The link ends with the node, when the result is disposed, or when the same mover is linked to the node again.
+ * does a controller whose position the game copies to the node, under a `Continuity`. The link ends with the node, when
+ * the result is disposed, or when the same mover is linked to the node again. A controller is linked by itself in the
+ * first frame that copies its position, at any offset along its `up` within its height.
  */
 export function LinkMover(
     node: Pawn,

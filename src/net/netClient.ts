@@ -39,7 +39,10 @@ const owners = new WeakMap<Continuity | ReadyCheck, NetClient>();
  * To reconnect, make a new one with the same game and checks, without disposing this one first. It takes a `Match` over too.
  */
 export class NetClient implements IDisposable {
-    /** Fires once when the connection ends, other than by `dispose` or by a newer client taking over. */
+    /**
+     * Fires once when the connection ends, other than by `dispose` or by a newer client taking over. The checks keep
+     * their last state.
+     */
     public readonly onDisconnectedObservable = new Observable<void>();
     /** Bad messages, a failed channel, a map that did not open. With a game they reach its `onIssueObservable` too. */
     public readonly onIssueObservable = new Observable<IIssue>();

@@ -23,7 +23,11 @@ import { checkChannel, checkTimeouts, servedGames } from "./setup.js";
 
 /** Options of a `NetServer`. */
 export interface INetServerOptions {
-    /** The game whose map the clients follow, and whose holds wait for their ground. */
+    /**
+     * The game whose map the clients follow, and whose holds wait for their ground. The server asks a held client four
+     * times a second whether it has the map and the cell under the pawn, and the client keeps that cell for as long as
+     * it is asked. An answer from before a map change, an earlier hold or a reconnect does not count.
+     */
     game?: Continuity;
     /** The ready checks that clients may have copies of. */
     checks?: readonly ReadyCheck[];
@@ -36,7 +40,10 @@ export interface INetServerOptions {
      * answers.
      */
     silenceTimeoutMs?: number;
-    /** The most that one client may send, with bursts of four seconds' worth; default 30. More closes its channel. */
+    /**
+     * The most that one client may send, with bursts of four seconds' worth; default 30. More closes its channel. Pings
+     * count, and answers that the server asked for are free. A client does not send a repeated `setReady`.
+     */
     maxMessagesPerSecond?: number;
 }
 
@@ -97,7 +104,10 @@ export class NetServer implements IDisposable {
         return "NetServer";
     }
 
-    /** Serves one more check, such as one whose source is this server's `players`, until the check is disposed. */
+    /**
+     * Serves one more check, such as one whose source is this server's `players`, until the check is disposed. Its name
+     * is then free again, and its copies become empty, but keep `hasExecuted` until the next check of that name.
+     */
     public addCheck(check: ReadyCheck): void {
         this._checks.verify([check]);
         if (!this._isDisposed) {
@@ -162,7 +172,10 @@ export class NetServer implements IDisposable {
         this._checks.followConnection(playerId);
     }
 
-    /** Closes every channel and removes the remote players. The game and the checks go on alone. */
+    /**
+     * Closes every channel and removes the remote players. The game and the checks go on alone. That starts no match
+     * for a host who is ready. Disposing of the game does it too.
+     */
     public dispose(): void {
         if (this._isDisposed) {
             return;

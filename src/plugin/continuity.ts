@@ -107,12 +107,24 @@ export class Continuity implements IDisposable {
         return continueAsync(this.saves.loadLatestAsync(), () => this.startNewGameAsync(options));
     }
 
-    /** Starts over in `map`, with everything in its initial state, cycle 0 and no play time. */
+    /**
+     * Starts over in `map`, with everything in its initial state, cycle 0 and no play time. No block refuses it. With
+     * no `maps`, pawns go back to their first place.
+     */
     public startNewGameAsync(options?: INewGameOptions): Promise<Result> {
         return startNewGameAsync(this._runtime, options);
     }
 
-    /** Starts over in `map` with what `carry` names and what is inside keep areas, one cycle higher. */
+    /**
+     * Starts over in `map` with what `carry` names and what is inside keep areas, one cycle higher. On a server,
+     * `players` carries remote players too.
+     *
+     * It is "invalidInput" when `carry` has `world` or is empty, or the map is left out (issue "badCarry"), and when a
+     * group's name is not 1 to 64 letters, digits, _ or - (issue "badGroupName"). It is "blocked" under a save block,
+     * "busy" during a load, travel or new game, and "missingMap" for a map that the game lacks. A refused call changes
+     * nothing. If the builder throws, it is "travelFailed": the old game is gone, the cycle, play time and location
+     * stay, and calling again carries the same values.
+     */
     public startNewGamePlusAsync(options: INewGamePlusOptions): Promise<Result<{ cycle: number }>> {
         return startNewGamePlusAsync(this._runtime, options);
     }

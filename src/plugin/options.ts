@@ -37,7 +37,14 @@ export interface IMapContext {
     addKeepArea(box: IBox): IDisposable;
 }
 
-/** Builds in `scene` and returns the content, or builds and returns a scene of its own. */
+/**
+ * Builds in `scene` and returns the content, or builds and returns a scene of its own. Pawns and saved bodies stand
+ * still meanwhile, and the builder places the pawns. What a replaced builder returns is disposed.
+ *
+ * What a builder, loader or prefab made goes with its content: materials, textures, skeletons, animation groups, and a
+ * prefab's nodes outside its root. An asset leaves the scene at once and comes back if later content uses it, so a game
+ * may cache it. It is disposed once its maker makes another of its name, after two more maps, or when 256 others wait.
+ */
 export type MapBuilder = (context: IMapContext) => Content | Scene | Promise<Content | Scene>;
 
 /** How many saves are kept, and how they are restored. */
@@ -66,7 +73,10 @@ export interface ISavesOptions {
 
 /** When the library holds players, and how. */
 export interface IPlayerHoldOptions extends IHoldOptions {
-    /** Default "afterLoads". With "off", `hold` and `teleport` still work. */
+    /**
+     * Default "afterLoads". With "off", `hold` and `teleport` still work. "afterLoadsAndTravel" holds after a travel or
+     * new game too. "off" also leaves out the "streaming" hold.
+     */
     when?: "afterLoads" | "afterLoadsAndTravel" | "off";
     /** Whether a server holds its clients' players too. Default true. */
     remotePlayers?: boolean;

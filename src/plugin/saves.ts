@@ -26,11 +26,17 @@ import type { Runtime } from "./runtime.js";
 export class Saves {
     /** Fires once a save is captured and its slot is known. A refused save fires nothing. */
     public readonly onSaveStartedObservable: Observable<{ slot: string; kind: SaveKind }>;
-    /** Fires once a started save is durable or has failed, and for an autosave or checkpoint that fails before it starts. */
+    /**
+     * Fires once a started save is durable or has failed, and for an autosave or checkpoint that fails before it
+     * starts. One that is only refused ("busy", "blocked", "notInProgress") fires nothing.
+     */
     public readonly onSaveFinishedObservable: Observable<{ slot: string; result: Result<{ info: ISlotInfo }> }>;
     /** Fires as a load begins. `slot` is null for a retry, a rewind and "Continue". */
     public readonly onLoadStartedObservable: Observable<{ slot: Nullable<string> }>;
-    /** Fires during a load. `progress` runs from 0 to 1 within each phase. */
+    /**
+     * Fires during a load. `progress` runs from 0 to 1 within each phase. The phase is "waitingForWorld" until the
+     * world is ready.
+     */
     public readonly onLoadProgressObservable: Observable<{ phase: LoadPhase; progress: number }>;
     /** Fires once for each started load, before the world is ready. */
     public readonly onLoadFinishedObservable: Observable<{ slot: Nullable<string>; result: Result }>;
@@ -102,7 +108,10 @@ export class Saves {
         return this._runtime.playthrough.playTimeMs;
     }
 
-    /** How often New Game+ has been started; 0 in a first playthrough. */
+    /**
+     * How often New Game+ has been started; 0 in a first playthrough. At most 2,147,483,647. Every load of a world sets
+     * it to the save's.
+     */
     public get newGamePlusCycle(): number {
         return this._runtime.playthrough.cycle;
     }
@@ -152,7 +161,7 @@ export class Saves {
         return this._loads.retryAsync();
     }
 
-    /** Keeps the game as it is now in memory, for `rewindAsync`. */
+    /** Keeps the game as it is now in memory, for `rewindAsync`. The oldest of more than `rewindPoints` is dropped. */
     public addRewindPoint(): Result {
         return addRewindPoint(this._runtime);
     }
@@ -220,12 +229,19 @@ export class Saves {
         return this._runtime.playthrough.block(checkText("A block's reason", reason));
     }
 
-    /** One-life play: while a run is on, every save goes to its slot. Loading that slot resumes the run. */
+    /**
+     * One-life play: while a run is on, every save goes to its slot. Loading that slot resumes the run. Loading another
+     * slot leaves the run and keeps its save.
+     */
     public startRun(slot: string): void {
         this._runtime.playthrough.run = checkName("A slot's name", slot);
     }
 
-    /** Ends the run, deletes its slot, and forgets the checkpoint and rewind points. "notFound" when no run is on. */
+    /**
+     * Ends the run, deletes its slot, and forgets the checkpoint and rewind points. "notFound" when no run is on. It
+     * stays ended, whatever load or autosave was under way, and another tab or device that saves it gets
+     * "notInProgress". A profile remembers its last 32 ended runs.
+     */
     public endRunAsync(): Promise<Result> {
         return endRunAsync(this._runtime);
     }

@@ -20,7 +20,10 @@ export class World {
      * load or a return.
      */
     public readonly onMapStartedObservable: Observable<{ map: Nullable<string>; scene: Scene; isFirstVisit: boolean }>;
-    /** Fires once a load has finished and its players stand on loaded ground. `slot` is null after a travel. */
+    /**
+     * Fires once a load has finished and its players stand on loaded ground. `slot` is null after a travel. A load that
+     * is replaced gets no event, but `whenReadyAsync` still resolves.
+     */
     public readonly onReadyObservable: Observable<{ slot: Nullable<string> }>;
     private readonly _runtime: Runtime;
 
@@ -90,7 +93,10 @@ export class World {
         return Boolean(this._runtime.worldParts.cells.ownerOf(id));
     }
 
-    /** Adds an area to the open map. Objects inside keep their state through New Game+. */
+    /**
+     * Adds an area to the open map. Objects inside keep their state through New Game+. An object counts where it is
+     * then, and a disposed one where it was built.
+     */
     public addKeepArea(box: IBox): IDisposable {
         this._runtime.checkAlive();
         return this._runtime.worldParts.maps.addKeepArea(box);
@@ -106,8 +112,8 @@ export class World {
     }
 
     /**
-     * `spawn` for any prefab. It rejects with what the prefab throws, and if a load, travel or new game comes before the
-     * prefab has returned; the object is then disposed.
+     * `spawn` for any prefab. It rejects with what the prefab throws, and if a load, travel or new game comes before
+     * the prefab has returned; the object is then disposed. While a load waits for a prefab, saves keep its record.
      */
     public async spawnAsync<T extends TransformNode = TransformNode>(
         prefab: string,

@@ -16,13 +16,18 @@ export interface IReadyCheckOptions {
     name?: string;
     /** Milliseconds from meeting the threshold to executing, default 0. */
     countdownMs?: number;
-    /** How many of `total` must be ready, rounded up; asked at each change. `Infinity` is never. Default: everyone registered. */
+    /**
+     * How many of `total` must be ready, rounded up; asked at each change. `Infinity` is never. Default: everyone
+     * registered. It is also asked when the countdown runs out. If it throws or gives no number, that is logged and
+     * everyone is required.
+     */
     getRequiredCount?(total: number): number;
-    /** With fewer participants than this the threshold is never met, default 1. */
+    /** With fewer participants than this the threshold is never met, default 1. It does not change `requiredCount`. */
     minParticipants?: number;
     /**
-     * What a join does to a countdown. "recheck" (default) cancels it if the threshold is then not met,
-     * "keepCountdown" leaves the joiner out of the threshold until it ends, and "refuse" does not register the joiner.
+     * What a join does to a countdown. "recheck" (default) cancels it if the threshold is then not met, "keepCountdown"
+     * leaves the joiner out of the threshold until it ends, and "refuse" does not register the joiner.
+     * `registerParticipant`, `registerAllPlayers` or `reset` admits a refused one afterwards.
      */
     lateJoin?: "recheck" | "keepCountdown" | "refuse";
     /** Where `registerAllPlayers` and the two flags find the players. */
@@ -35,7 +40,7 @@ export interface IReadyCheckOptions {
 
 /** A check's state after a change. */
 export interface IReadyChangedEvent {
-    /** The ready participants, in the order they were registered. */
+    /** The ready participants, in the order they were registered. Building it takes time in proportion to the lobby. */
     readonly readyIds: readonly string[];
     /** How many are ready. */
     readonly readyCount: number;

@@ -5,7 +5,10 @@ import type { Pawn } from "../common/types.js";
 import { ReadyCheck } from "./readyCheck.js";
 import { checkId } from "./update.js";
 
-/** Makes its node a participant of a check for as long as it is attached, also across resets. */
+/**
+ * Makes its node a participant of a check for as long as it is attached, also across resets. While its scene is
+ * loading, it registers in a microtask, or as soon as `isReady` is used.
+ */
 export class ReadinessBehavior extends NodeBehavior {
     /** The name for `getBehaviorByName`. */
     public readonly name = "Readiness";

@@ -21,8 +21,9 @@ type Change = readonly [id: string, isReady: Nullable<boolean>];
 let lastSerial = Math.floor(Math.random() * 1e9);
 
 /**
- * Tracks who is ready, and executes once enough are, after a countdown if it has one. Works alone, with no scene.
- * Given to a `NetClient` it is a copy of the server's, on which only the client's own `setReady` does anything.
+ * Tracks who is ready, and executes once enough are, after a countdown if it has one. Works alone, with no scene. Given
+ * to a `NetClient` it is a copy of the server's, on which only the client's own `setReady` does anything. Queries and
+ * `setReady` take constant time, but for the first read of `participants` after a join or leave.
  * @example
  * const check = new ReadyCheck({ countdownMs: 3000, players: game.players });
  * check.onExecuteObservable.add(startMatch);
@@ -109,7 +110,7 @@ export class ReadyCheck extends ReadyState implements IDisposable {
 
     /**
      * Starts the countdown, or executes, even if some are unready or have dropped. Only `cancelCountdown` and `reset`
-     * stop it.
+     * stop it. `areAllReady` does not change.
      */
     public forceReady(): void {
         if (!this.hasExecuted) {

@@ -1,3 +1,5 @@
+// The database has version 1 and two object stores. "lengths" holds each blob's length under its key, and "chunks"
+// holds its bytes, 60,000 at a time, under [key, index].
 import type { Nullable } from "@babylonjs/core/types.js";
 import { Chunks, Connection, Lengths } from "./connection.js";
 

@@ -1,3 +1,6 @@
+// A write that is under way as the page is hidden or left is in `localStorage`, one character a byte, under
+// `babylon-continuity:"<database>":<key>`. A name that starts `babylon-continuity:["parting",` ends in the id of a save
+// that a leaving page began.
 import type { Nullable } from "@babylonjs/core/types.js";
 import { strFromU8, strToU8 } from "fflate";
 import type { IChunkedBlob } from "./database.js";

@@ -1,4 +1,12 @@
 // Keys to paths that mean the same on every file system and in S3: lower-case ASCII, short, and never "." or "..".
+//
+// In a name, a to z, digits, "@" and "-" stand for themselves, A to Z become "_" and the lower-case letter, and a space
+// becomes "+". Any other UTF-16 unit, and the first letter of a Windows device name such as "con", becomes "%" and four
+// hexadecimal digits. An empty segment is "%".
+//
+// A name that comes to more than 100 characters is replaced by "=" and its SHA-256 in hexadecimal. In a file's name the
+// copy's rank, from the last "@" on, is left out of the hash and follows it. A file of release 0.1.0, whose hash covers
+// the rank too, is also read.
 import { createHash } from "node:crypto";
 
 /** Folder names, and then a file's. */

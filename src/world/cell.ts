@@ -24,7 +24,15 @@ export interface ICellContext {
     spawnAsync(prefab: string, options?: ISpawnOptions): Promise<TransformNode>;
 }
 
-/** A part of a map that loads while a pawn is near. */
+/**
+ * A part of a map that loads while a pawn is near. It unloads 10 % beyond `loadRange`, and at least 2 units beyond it.
+ * It is also wanted while a player is in range of one of its nodes that was left outside its box. A player that has no
+ * pawn for the moment keeps the cells that it had, and a node with a `HoldBehavior` that has once been held loads cells
+ * as a pawn does.
+ *
+ * A load that fails is tried again after 0.5 s. The delay doubles each time up to 30 s, or up to 2 s while a hold waits
+ * for the cell.
+ */
 export interface ICellOptions extends IBox {
     /** Unique within its map. */
     id: string;
