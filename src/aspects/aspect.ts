@@ -21,7 +21,7 @@ export interface IAspect<Target, Value = unknown, Held = undefined> {
     readonly endsWithNode?: boolean;
     /** The live objects that the target is built with, such as its colour. The other methods are given them. */
     hold?(target: Target): Held;
-    /** `held`, with what the game's set-up has added between `SaveAll` and its first load or start. */
+    /** `held`, with what the game has set up between `SaveAll` and its first load or start. That then counts as built. */
     holdMore?(target: Target, held: Held): Held;
     /**
      * Data that a save can hold, which may share memory with the target. Undefined when the target has no such state.

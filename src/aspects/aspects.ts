@@ -1,3 +1,4 @@
+import { Node } from "@babylonjs/core/node.js";
 import { check } from "../common/checks.js";
 import { type Fields, isPlainObject } from "../common/fields.js";
 import { guard } from "../common/notify.js";
@@ -15,6 +16,7 @@ import { copyData, hashValue, isSameData } from "../values/storedData.js";
 import type { TypeRegistry } from "../values/types.js";
 import type { Scope, ValueCapture } from "../values/valueCapture.js";
 import type { Aspect, IAspectContext } from "./aspect.js";
+import { aspectsOfNode } from "./kinds.js";
 
 const NoSections: readonly string[] = [];
 const NoNames: readonly string[] = [];
@@ -40,8 +42,6 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
     private _values: unknown[] = [];
     public last: Fields = {};
     private _waiting: Map<string, IWaitingAspect> | undefined;
-    /** Until its first capture or restore. */
-    private _isNew = true;
 
     /**
      * `_entryOf` gives the target's entry, which is another once the game adds a `SaveBehavior` of its own. A node's
@@ -49,7 +49,7 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
      */
     public constructor(
         private readonly _target: Target,
-        private readonly _list: readonly Aspect<Target>[],
+        private _list: readonly Aspect<Target>[],
         private readonly _entryOf: (target: Target) => Entry,
         public readonly metadataOptions?: IStateOptions,
     ) {}
@@ -94,7 +94,6 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
         const { _target: target, _list: list, _held: held } = this;
         let last = this._values;
         let isChanged = false;
-        this._isNew = false;
         this.references = references;
         for (let at = 0; at < list.length; at++) {
             const value = list[at].read(target, held[at], this);
@@ -137,7 +136,7 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
 
     public reads(expected: readonly unknown[], references: References): boolean {
         const { _target: target, _list: list, _held: held } = this;
-        let isSame = !this._waiting?.size;
+        let isSame = !this._waiting?.size && expected.length === list.length;
         this._holdSetUp();
         this.references = references;
         for (let at = 0; isSame && at < list.length; at++) {
@@ -157,7 +156,6 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
             return;
         }
         const list = this._list;
-        this._holdSetUp();
         this._waiting = isBefore ? undefined : this._waiting;
         for (let at = 0; at < list.length; at++) {
             if (isBefore === (list[at].movesNodes === true)) {
@@ -224,13 +222,28 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
         }
     }
 
-    /** At the game's first load or start, takes what has been added to the target since `SaveAll` as built. */
-    private _holdSetUp(): void {
-        if (this._isNew && this.entry.owner?.metadata.kind === "game") {
-            const { _target: target, _held: held } = this;
-            this._list.forEach((aspect, at) => aspect.holdMore && (held[at] = aspect.holdMore(target, held[at])));
+    /** At the game's first load or start, takes what has been set up on the target since `SaveAll` as built. */
+    public holdSetUp(): void {
+        const { _target: target, _list: earlier, _held: held, _built: built } = this;
+        // Physics may have been enabled since.
+        const list = target instanceof Node ? (aspectsOfNode(target) as Aspect<Target>[]) : earlier;
+        const more = list.map((aspect): [unknown, unknown] => {
+            const at = earlier.indexOf(aspect);
+            if (at >= 0 && !aspect.holdMore) {
+                return [held[at], built[at]];
+            }
+            const own = aspect.holdMore ? aspect.holdMore(target, held[at]) : aspect.hold?.(target);
+            return [own, keep(aspect.read(target, own, this), built[at])];
+        });
+        if (list === earlier && more.every(([own, value], at) => own === held[at] && value === built[at])) {
+            return;
         }
-        this._isNew = false;
+        // New lists, since targets that are built alike share the old ones.
+        this._list = list;
+        this._held = more.map(([own]) => own);
+        this._values = this._built = more.map(([, value]) => value);
+        this.last = this._fieldsOf(undefined, NoNames);
+        this.entry.settle();
     }
 
     private _read(at: number): unknown {

@@ -44,7 +44,12 @@ export class ClosedWorld implements IClosedWorld {
     }
 
     public beforeTransition(state: GameState, report: Report): void {
-        const closing = registryOf(this._scene).isClosed ? [] : this.open;
+        const { isClosed } = registryOf(this._scene);
+        const closing = isClosed ? [] : this.open;
+        if (!isClosed) {
+            state.owners.assign();
+            state.owners.game.entries.forEach(({ aspects }) => aspects?.holdSetUp());
+        }
         guard("SaveAll's filter", () => this._adoptRebuilt(state), report);
         if (closing.length > 0) {
             this.disposed.markEarly();

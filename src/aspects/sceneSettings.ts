@@ -54,6 +54,7 @@ export function settingsAspects(): Aspect<SceneSettings>[] {
         name: aspect.name,
         fits: aspect.fits,
         hold: ({ scene }) => aspect.hold?.(scene),
+        holdMore: ({ scene }) => aspect.hold?.(scene),
         read: ({ scene }, held, context) => aspect.read(scene, held, context),
         write: ({ scene }, value, held, context) => aspect.write(scene, value, held, context),
     }));

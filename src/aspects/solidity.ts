@@ -49,18 +49,10 @@ const presences = new WeakMap<Scene, Presence>();
 export const solidity: IAspect<AbstractMesh, Solidity, IBuilt> = {
     name: "solidity",
     endsWithNode: true,
-    hold: (mesh) => {
-        const all = presenceOf(mesh.getScene());
-        const presence = all.present.has(mesh) ? all : undefined;
-        const { checkCollisions, collisionGroup, collisionMask, isPickable } = mesh;
-        const last = all.lastBuilt;
-        return last && last.presence === presence && hasFlagsOf(mesh, last)
-            ? last
-            : (all.lastBuilt = { checkCollisions, collisionGroup, collisionMask, isPickable, presence });
-    },
+    hold,
     holdMore: (mesh, built) => {
-        const presence = built.presence ?? presenceOf(mesh.getScene());
-        return !built.presence && presence.present.has(mesh) ? { ...built, presence } : built;
+        const isAdded = !built.presence && presenceOf(mesh.getScene()).present.has(mesh);
+        return isAdded || isRemoved(mesh, built) || !hasFlagsOf(mesh, built) ? hold(mesh) : built;
     },
     read: (mesh, built) => {
         const isOut = isRemoved(mesh, built);
@@ -79,6 +71,16 @@ export const solidity: IAspect<AbstractMesh, Solidity, IBuilt> = {
         }
     },
 };
+
+function hold(mesh: AbstractMesh): IBuilt {
+    const all = presenceOf(mesh.getScene());
+    const presence = all.present.has(mesh) ? all : undefined;
+    const { checkCollisions, collisionGroup, collisionMask, isPickable } = mesh;
+    const last = all.lastBuilt;
+    return last && last.presence === presence && hasFlagsOf(mesh, last)
+        ? last
+        : (all.lastBuilt = { checkCollisions, collisionGroup, collisionMask, isPickable, presence });
+}
 
 function presenceOf(scene: Scene): Presence {
     return presences.get(scene) ?? presences.set(scene, new Presence(scene)).get(scene)!;

@@ -17,7 +17,7 @@ type Vertices = {
 export const vertices: IAspect<Mesh, Vertices, GeometryEdits | undefined> = {
     name: "vertices",
     hold: (mesh) => (mesh.geometry ? watchGeometry(mesh, mesh.geometry) : undefined),
-    holdMore: (mesh, built) => built ?? (mesh.geometry ? watchGeometry(mesh, mesh.geometry) : undefined),
+    holdMore: (mesh, built) => (mesh.geometry && !isAsBuilt(mesh, built) ? watchGeometry(mesh, mesh.geometry) : built),
     read: (mesh, built, context) => (isAsBuilt(mesh, built) ? undefined : read(mesh, built, context)),
     isAsBuilt,
     fits: (value) =>

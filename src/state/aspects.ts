@@ -26,6 +26,8 @@ export interface IAspects {
     applyMetadata(saved: unknown, references: References): void;
     /** Takes the target as it is now for its built state. */
     noteBuilt(types: TypeRegistry | undefined): void;
+    /** Adds to the built state what the game has set up since. */
+    holdSetUp(): void;
     /** A hash of the built state that goes on from `seed`. */
     hashBuilt(seed: number): number;
     /** The same object for as long as nothing changes. Its field `touched` names those that differ from the built ones. */

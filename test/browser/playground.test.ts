@@ -165,6 +165,8 @@ test("with cells that take 20 s, a player stays standing through a load on the l
     const user = await open();
     const node = (name) => `playground.game.scene.getNodeByName("${name}")`;
     const [player, heightOnLift] = ["playground.locals[0].player", `${pawn}.position.y - ${node("lift")}.position.y`];
+    // The pawn comes to rest a few frames after the lift.
+    const restingHeight = async () => (await user.frames(10), user.run(heightOnLift));
     const isLit = () => user.run(`${node("lamp")}.material.emissiveColor.r > 0.5`);
     // The slider's 20 s last until the test sets `mayStream`, and a held frame counts as 250 ms.
     const slowDown = `{
@@ -183,10 +185,10 @@ test("with cells that take 20 s, a player stays standing through a load on the l
         `{ const { y } = ${pawn}.position; playground.game.saves.saveAsync("Lift").then(() => y) }`,
     );
     await user.until(`${node("lift")}.position.y === 4`);
-    const height = await user.run(heightOnLift);
+    const height = await restingHeight();
     await user.run(`playground.game.saves.loadAsync("Lift")`);
     await user.until(`${node("lift")}.position.y === 4`);
-    expect([await user.run(heightOnLift), await isLit()]).toEqual([expect.closeTo(height, 1), true]);
+    expect([await restingHeight(), await isLit()]).toEqual([expect.closeTo(height, 1), true]);
 
     await user.page.locator("#delay").fill("20000");
     await user.reload();
@@ -203,7 +205,7 @@ test("with cells that take 20 s, a player stays standing through a load on the l
     await user.run("window.mayStream = true");
     await user.until(`${node("lift")}?.position.y === 4`);
     await user.run("window.mayStream = false");
-    expect([await user.run(heightOnLift), await isLit()]).toEqual([expect.closeTo(height, 1), true]);
+    expect([await restingHeight(), await isLit()]).toEqual([expect.closeTo(height, 1), true]);
 
     await user.walk("KeyA", `${pawn}.position.x < 1.5`);
     await user.page.keyboard.down("KeyW");

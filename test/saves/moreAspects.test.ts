@@ -14,6 +14,7 @@ import { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
 import { PhysicsShapeType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
 import { PhysicsAggregate } from "@babylonjs/core/Physics/v2/physicsAggregate.js";
 import { BallAndSocketConstraint } from "@babylonjs/core/Physics/v2/physicsConstraint.js";
+import { HavokPlugin } from "@babylonjs/core/Physics/v2/Plugins/havokPlugin.js";
 // Babylon 8 imports these on first use, and Jest cannot link one module for two imports at once.
 import "@babylonjs/core/Shaders/particles.fragment.js";
 import "@babylonjs/core/Shaders/particles.vertex.js";
@@ -23,6 +24,7 @@ import { Sprite } from "@babylonjs/core/Sprites/sprite.js";
 import { SpriteManager } from "@babylonjs/core/Sprites/spriteManager.js";
 import { describe, expect, test } from "@jest/globals";
 import { SaveAll } from "babylon-continuity";
+import { LoadHavokAsync } from "babylon-continuity/node";
 import { boxAround, codesOf, createGame, ok, play } from "../support/game.js";
 import { createBox, createGround, render } from "../support/scene.js";
 
@@ -470,4 +472,32 @@ test("live particles do not outlast a load, whether their system is saved or not
     expect(fly()).toEqual([false, false]);
     built.start();
     expect(fly()).toEqual([true, false]);
+});
+
+test("what is set up between SaveAll and the first start counts as built, for that mesh alone", async () => {
+    const { game, scene, saves } = createGame();
+    const [wall, post] = ["wall", "post"].map((name) => createBox(scene, name));
+    const floor = CreateGround("floor", { updatable: true }, scene);
+    SaveAll(scene);
+    scene.enablePhysics(v(), new HavokPlugin(true, await LoadHavokAsync()));
+    const { body } = new PhysicsAggregate(wall, PhysicsShapeType.BOX, { mass: 0 }, scene);
+    wall.checkCollisions = true;
+    scene.fogDensity = 0.5;
+    floor.updateVerticesData(
+        "position",
+        floor.getVerticesData("position")!.map((each) => each + 1),
+    );
+    const look = () => [
+        [wall, post].map(({ checkCollisions, physicsBody }) => [
+            checkCollisions,
+            physicsBody?.shape?.filterCollideMask,
+        ]),
+        [scene.fogDensity, floor.getVerticesData("position")![1]],
+    ];
+    const built = look();
+    expect([await issuesOf(game.startNewGameAsync()), look()]).toEqual([[], built]);
+    await ok(saves.saveAsync("a"));
+    Object.assign(wall, { checkCollisions: false });
+    body.shape!.filterCollideMask = scene.fogDensity = 0;
+    expect([await issuesOf(saves.loadAsync("a")), look()]).toEqual([[], built]);
 });
