@@ -137,7 +137,6 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
     public reads(expected: readonly unknown[], references: References): boolean {
         const { _target: target, _list: list, _held: held } = this;
         let isSame = !this._waiting?.size && expected.length === list.length;
-        this._holdSetUp();
         this.references = references;
         for (let at = 0; isSame && at < list.length; at++) {
             const value = list[at].read(target, held[at], this);
