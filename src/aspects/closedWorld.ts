@@ -2,9 +2,11 @@
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
+import type { Nullable } from "@babylonjs/core/types.js";
 import type { Report } from "../common/issues.js";
 import { guard } from "../common/notify.js";
 import { Failure } from "../common/result.js";
+import type { Pawn } from "../common/types.js";
 import { type IClosedWorld, registryOf } from "../state/builds.js";
 import type { Capture } from "../state/capture.js";
 import { defaultId, entries, type Entry } from "../state/entry.js";
@@ -93,24 +95,32 @@ export class ClosedWorld implements IClosedWorld {
         this.disposed.revive(state, parts, report);
     }
 
-    public replaceNode(old: Node, node: Node, state: GameState): void {
-        const pairs: [Entry, Node][] = [];
-        const pair = (former: Node, heir: Node): void => {
-            const entry = entries.get(former);
-            const children = heir.getChildren();
-            if (entry?.options.isImplicit && !entries.has(heir)) {
-                pairs.push([entry, heir]);
+    public replaceNodes(heirs: ReadonlyMap<Node, Node>, state: GameState): void {
+        const pairs = new Map<Entry, Node>();
+        const gone = [...this.disposed.kept.keys()];
+        const pair = (heir: Node, old: Node): void => {
+            const entry = entries.get(old);
+            if (!entry?.options.isImplicit || entries.has(heir) || pairs.has(entry)) {
+                return;
             }
-            for (const child of former.getChildren()) {
+            pairs.set(entry, heir);
+            const children = heir.getChildren();
+            const lost = children.length > 0 ? gone.filter(({ initialParent }) => initialParent === old) : [];
+            for (const child of [...old.getChildren(), ...lost.map(({ node }) => node!)]) {
                 const index = children.findIndex(({ name }) => name === child.name);
-                void (index >= 0 && pair(child, children.splice(index, 1)[0]));
+                void (index >= 0 && pair(children.splice(index, 1)[0], child));
             }
         };
-        pair(old, node);
-        if (pairs.length > 0) {
-            old.dispose();
-            pairs.forEach(([entry, heir]) => this.disposed.kept.has(entry) && this._replace(entry, heir, state));
-        }
+        heirs.forEach(pair);
+        // The restore has brought back those that its save has.
+        const staysDisposed = [...pairs].filter(([{ node }]) => node!.isDisposed());
+        pairs.forEach((_, { node }) => node!.isDisposed() || node!.dispose());
+        pairs.forEach((heir, old) => this.disposed.kept.has(old) && this._replace(old, heir, state));
+        staysDisposed.forEach(([, heir]) => heir.isDisposed() || heir.dispose());
+    }
+
+    public disposedNode(id: string): Nullable<Pawn> | undefined {
+        return this.disposed.find(id)?.node;
     }
 
     public dispose(): void {
@@ -136,11 +146,7 @@ export class ClosedWorld implements IClosedWorld {
         const find = (): Thing[] => [...late.nodes(), ...late.assets()].filter((thing) => vacant.has(makeOf(thing)));
         let found = find();
         if (found.length > 0 && state.settings.types.hasFactories) {
-            const capture = state.beginCapture("lenient", () => undefined);
-            const holders = state.owners.allEntries().filter((each) => each.values.hasValues || each.aspects?.metadata);
-            holders.forEach((entry) => capture.record(entry));
-            capture.values.heldNodes.forEach((node) => this._held.add(node));
-            found = find();
+            found = this._noteHeld(state) ? find() : [];
         }
         vacant.forEach((list) => list.sort((a, b) => b.order - a.order));
         // Assets first, since a mesh notes which material it has.
@@ -148,6 +154,19 @@ export class ClosedWorld implements IClosedWorld {
             const old = vacant.get(makeOf(thing))!.pop();
             void (old && this._replace(old, thing, state));
         }
+    }
+
+    /** Finds the nodes that instances hold. Returns false if a value cannot be saved, since some are then unknown. */
+    private _noteHeld(state: GameState): boolean {
+        const capture = state.beginCapture("strict", () => undefined);
+        const holders = state.owners.allEntries().filter((each) => each.values.hasValues || each.aspects?.metadata);
+        try {
+            holders.forEach((entry) => capture.record(entry));
+        } catch {
+            return false;
+        }
+        capture.values.heldNodes.forEach((node) => this._held.add(node));
+        return true;
     }
 
     private _replace(old: Entry, thing: Thing, state: GameState): void {

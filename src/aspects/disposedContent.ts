@@ -50,6 +50,8 @@ export class DisposedContent {
     public readonly kept = new Map<Entry, IKept>();
     /** Those that went before the game first loaded or started, and so may have been only a stand-in. */
     private _early = new Set<Entry>();
+    /** An index of `kept`. It goes out of date when a load numbers namesakes anew. */
+    private readonly _byId = new Map<string, Entry>();
     /** The companions of the thing that is being disposed of. */
     private _companions: IKept[] | undefined;
 
@@ -63,6 +65,16 @@ export class DisposedContent {
             void (Object.hasOwn(thing, "dispose") && ownDisposers.set(thing, (thing as Disposer).dispose));
             thing.dispose = disposeBuilt;
         }
+    }
+
+    /** The kept entry with an id. */
+    public find(id: string): Entry | undefined {
+        const known = this._byId.get(id);
+        if (known?.id !== id || !this.kept.has(known)) {
+            this._byId.clear();
+            this.kept.forEach((_, entry) => this._byId.set(entry.id, entry));
+        }
+        return this._byId.get(id);
     }
 
     /** What has gone so far comes back only if a save has it. */
@@ -88,7 +100,7 @@ export class DisposedContent {
         void (entry && (entry.isDestroyed = false));
         try {
             const kept = { thing, args, companions, disposal: this._deferDisposal(thing, args) };
-            void (entry ? this.kept.set(entry, kept) : outer!.push(kept));
+            void (entry ? this.kept.set(entry, kept) && this._byId.set(entry.id, entry) : outer!.push(kept));
         } finally {
             this._companions = outer;
         }
@@ -136,6 +148,7 @@ export class DisposedContent {
     public release(entry: Entry): void {
         const kept = this.kept.get(entry);
         this.kept.delete(entry);
+        this._byId.delete(entry.id);
         this._early.delete(entry);
         void (kept && release(kept));
     }

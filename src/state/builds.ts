@@ -6,6 +6,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import type { Fields } from "../common/fields.js";
 import type { Report } from "../common/issues.js";
 import { soon } from "../common/soon.js";
+import type { Pawn } from "../common/types.js";
 import type { IValueContext } from "../values/context.js";
 import type { Capture } from "./capture.js";
 import { newerIn } from "./content.js";
@@ -47,8 +48,10 @@ export interface IClosedWorld {
     refuseIfTornDown(state: GameState, report: Report): void;
     /** Brings back the disposed things that the new records of `parts` call for. */
     revive(state: GameState, parts: Parts, report: Report): void;
-    /** A `create` has made a built instance again, with `node` in the field that held `old`. */
-    replaceNode(old: Node, node: Node, state: GameState): void;
+    /** A `create` has made a built instance again, with another node in the field of each old one. */
+    replaceNodes(heirs: ReadonlyMap<Node, Node>, state: GameState): void;
+    /** The disposed node with an id, if it is kept for later loads. */
+    disposedNode(id: string): Nullable<Pawn> | undefined;
     /** Frees what was kept for later loads. */
     dispose(): void;
 }

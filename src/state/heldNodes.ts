@@ -11,6 +11,8 @@ import { isBodyState, readBodyState, writeBodyState } from "../motion/bodyState.
 import { readTransform, writeTransform } from "../motion/place.js";
 import { isEnabled } from "../motion/suspend.js";
 import { readVelocity, writeVelocity } from "../motion/velocity.js";
+import { isObject, vertexCountOf } from "../values/kinds.js";
+import { copyData, isSameData } from "../values/storedData.js";
 import { registryOf } from "./builds.js";
 import { dependentsOf } from "./content.js";
 import { entries } from "./entry.js";
@@ -19,7 +21,7 @@ import type { References } from "./references.js";
 
 /** The state of a held node and of its descendants. */
 export function readHeld(node: Node, references: References): Fields {
-    const { name } = node;
+    const { name, id, metadata } = node;
     if (node.isDisposed()) {
         return { name, isDisposed: true };
     }
@@ -29,7 +31,16 @@ export function readHeld(node: Node, references: References): Fields {
     const children = node.getChildren((child) => !entries.has(child)).map((child) => readHeld(child, references));
     const { isVisible, visibility } = node as AbstractMesh;
     const state = { name, transform: readTransform(pawn), isEnabled: isEnabled(pawn), isVisible, visibility };
-    return { ...state, ...(velocity && { velocity }), ...(body && { body }), ...(looks && { looks }), children };
+    const own = { ...(id !== name && { id }), ...(isPlainObject(metadata) && { metadata: plainDataOf(metadata) }) };
+    return {
+        ...state,
+        ...own,
+        vertices: vertexCountOf(node),
+        ...(velocity && { velocity }),
+        ...(body && { body }),
+        ...(looks && { looks }),
+        children,
+    };
 }
 
 /** The inverse of `readHeld`. Children go by their order if they are as many as were saved, and otherwise by name. */
@@ -47,6 +58,13 @@ export function writeHeld(node: Node, state: Fields, references: References): vo
         "a node is malformed",
     );
     const pawn = node as Pawn;
+    if (typeof state.name === "string") {
+        // Games number their nodes, and keep that name or id to find them by.
+        Object.assign(node, { name: state.name, id: typeof state.id === "string" ? state.id : state.name });
+    }
+    if (isPlainObject(state.metadata)) {
+        node.metadata = withData(node.metadata, state.metadata);
+    }
     node.setEnabled(state.isEnabled === true);
     if (isPlainObject(looks)) {
         registryOf(node.getScene()).looks?.write(node, looks, references);
@@ -85,6 +103,31 @@ export function disposeHeld(nodes: Iterable<Node>, references: References): void
     for (const node of [...going].filter((each) => !isNeeded(each))) {
         guard(`Disposing of "${node.name}"`, () => node.isDisposed() || node.dispose(), references.report);
     }
+}
+
+/** The primitives of some metadata, also in lists and nested. Whatever else it holds is for `create` to put there. */
+function plainDataOf(metadata: Fields, above: readonly Fields[] = []): Fields {
+    const isPrimitive = (value: unknown): boolean => !isObject(value) && typeof value !== "symbol";
+    const fields = Object.entries(metadata).flatMap(([key, value]): [string, unknown][] => {
+        if (isPlainObject(value)) {
+            return above.length < 4 && !above.includes(value) ? [[key, plainDataOf(value, [...above, metadata])]] : [];
+        }
+        const isList = Array.isArray(value) && value.every(isPrimitive);
+        return isList || isPrimitive(value) ? [[key, isList ? [...value] : value]] : [];
+    });
+    return Object.fromEntries(fields);
+}
+
+/** `live` if it has this data already, and otherwise a copy with it, since clones share their metadata. */
+function withData(live: unknown, data: Fields): Fields {
+    const present = isPlainObject(live) ? live : {};
+    const changes = Object.entries(data)
+        .map(([key, value]): [string, unknown] => [
+            key,
+            isPlainObject(value) ? withData(present[key], value) : copyData(value),
+        ])
+        .filter(([key, value]) => value !== present[key] && !(Array.isArray(value) && isSameData(value, present[key])));
+    return changes.length > 0 ? { ...present, ...Object.fromEntries(changes) } : present;
 }
 
 function isPartOfAny(node: Nullable<Node>, roots: ReadonlySet<Node>): boolean {

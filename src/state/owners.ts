@@ -56,15 +56,15 @@ export class Owners {
 
     public constructor(
         private readonly _state: GameState,
-        private readonly _homeScene: Scene,
+        public readonly homeScene: Scene,
         private readonly _listener: IOwnersListener,
     ) {
-        this.unloader = new Unloader(_state, _homeScene, _listener);
+        this.unloader = new Unloader(_state, homeScene, _listener);
         this.removals = new Removals(_state, _listener);
         this.leftovers = new Leftovers(_state.report);
         this.game = new Owner(keyOf("game"), { kind: "game" }, _state.settings.changesOnly);
         this.open(this.game);
-        this._watch(_homeScene, this.game);
+        this._watch(homeScene, this.game);
     }
 
     public get(key: string): Owner | undefined {
@@ -245,13 +245,13 @@ export class Owners {
     public dispose(): void {
         this._scenes.forEach((_, registry) => (registry.listener = null));
         this._scenes.clear();
-        registryOf(this._homeScene).closedWorld?.dispose();
+        registryOf(this.homeScene).closedWorld?.dispose();
         for (const entry of [...this.game.entries.values(), ...this.game.duplicates]) {
             entry.leave();
             entry.restoring = undefined;
             entry.id = entry.name;
             if (entry.node || entry.asset) {
-                registryOf(this._homeScene).add(entry);
+                registryOf(this.homeScene).add(entry);
             }
         }
         this.game.entries.clear();

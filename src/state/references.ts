@@ -1,4 +1,5 @@
 import type { Node } from "@babylonjs/core/node.js";
+import type { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Fields } from "../common/fields.js";
@@ -8,11 +9,12 @@ import { SavedRef } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
 import { parentOf, readBone } from "../motion/bones.js";
 import type { IValueContext } from "../values/context.js";
+import type { CreatedAsset } from "../values/createdAssets.js";
 import type { Shares } from "../values/shares.js";
 import type { TypeRegistry } from "../values/types.js";
 import { registryOf } from "./builds.js";
 import { changedIssue } from "./builtState.js";
-import { newerNodesIn } from "./content.js";
+import { newerIn, newerNodesIn } from "./content.js";
 import { entries, type Entry } from "./entry.js";
 import type { GameState } from "./gameState.js";
 import { disposeHeld, readHeld, writeHeld } from "./heldNodes.js";
@@ -65,18 +67,19 @@ export class References implements IValueContext {
         disposeHeld(nodes, this);
     }
 
-    public replaceNode(old: Node, node: Node): void {
-        registryOf(node.getScene()).closedWorld?.replaceNode(old, node, this.state);
+    public replaceNodes(heirs: ReadonlyMap<Node, Node>): void {
+        registryOf(this.state.owners.homeScene).closedWorld?.replaceNodes(heirs, this.state);
     }
 
     /** What the code spawns is disposed again, since the load builds the saved spawns itself. */
-    public watchNodes<T>(made: Set<Node>, run: () => T): T {
+    public watchNodes<T>(made: Set<Node>, run: () => T, onAssets: (assets: CreatedAsset[]) => void): T {
         const { scene } = this.state.world;
         const build = this.state.owners.builds.begin(scene);
         try {
             return build.run(run);
         } finally {
             newerNodesIn(scene, build.firstUniqueId).forEach((node) => made.add(node));
+            onAssets([...build.materials, ...newerIn(scene.particleSystems as ParticleSystem[], build.firstUniqueId)]);
             build.isAdopted = true;
             build.end();
         }
@@ -111,7 +114,8 @@ export class References implements IValueContext {
         if (entry?.owner) {
             return entry.owner.duplicates.has(entry) ? undefined : new SavedRef(entry.owner.key, entry.id);
         }
-        return entry && (entry.formerRef ?? (node.isDisposed() ? undefined : new SavedRef(keyOf("game"), entry.id)));
+        const isGone = node.isDisposed() && (!entry || this._disposedNode(entry.id) !== node);
+        return entry && (entry.formerRef ?? (isGone ? undefined : new SavedRef(keyOf("game"), entry.id)));
     }
 
     /** The same, and for a pawn that is saved only with its player. */
@@ -125,7 +129,7 @@ export class References implements IValueContext {
             ? (this.state.world.pawnOf(section.slice(PosePrefix.length)) ?? null)
             : (this.state.owners.get(section)?.entries.get(id)?.node ??
                   this.state.owners.heirOf(section, id)?.node ??
-                  null);
+                  (section === keyOf("game") ? this._disposedNode(id) : null));
     }
 
     /** Whether a node that is not there now may be built later. Without an id, whether its section may. */
@@ -188,6 +192,12 @@ export class References implements IValueContext {
             }
         }
         return null;
+    }
+
+    /** A node that `SaveAll` keeps for later loads, and that the game's values may still hold. */
+    private _disposedNode(id: string): Nullable<Pawn> {
+        const { owners } = this.state;
+        return (owners.game.disposed.has(id) && registryOf(owners.homeScene).closedWorld?.disposedNode(id)) || null;
     }
 
     private _followOne({ ref, section, player, path }: Anchor, scene: Scene): Nullable<Node> {

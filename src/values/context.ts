@@ -3,6 +3,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import type { Fields } from "../common/fields.js";
 import type { Report } from "../common/issues.js";
 import { SavedRef } from "../common/records.js";
+import type { CreatedAsset } from "./createdAssets.js";
 import type { Shares } from "./shares.js";
 import type { TypeRegistry } from "./types.js";
 
@@ -17,11 +18,11 @@ export interface IValueContext {
     readHeld(node: Node): Fields;
     writeHeld(node: Node, state: Fields, name: string): void;
     /** Runs some of the game's code, and adds the nodes that it makes to `made`. */
-    watchNodes<T>(made: Set<Node>, run: () => T): T;
+    watchNodes<T>(made: Set<Node>, run: () => T, onAssets: (assets: CreatedAsset[]) => void): T;
     /** Disposes of what instances have left behind, but for the nodes that are saved or that others are made from. */
     disposeHeld(nodes: Iterable<Node>): void;
-    /** A `create` has made a built instance again, with `node` in the field that held `old`. */
-    replaceNode(old: Node, node: Node): void;
+    /** A `create` has made a built instance again, with another node in the field of each old one. */
+    replaceNodes(heirs: ReadonlyMap<Node, Node>): void;
     /** The reference to a saved node or a pawn, also to a node that was disposed with its cell or map. */
     refOf(node: Node): SavedRef | undefined;
     nodeOf(ref: SavedRef): Nullable<Node>;

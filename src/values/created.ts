@@ -10,7 +10,8 @@ import { MaxDepth } from "../common/records.js";
 import { runNow } from "../format/steps.js";
 import { Built, BuiltValue } from "./built.js";
 import { type IFieldRules, type IVisit, kindUnder, traverse } from "./contents.js";
-import { isObject, kindOf } from "./kinds.js";
+import { CreatedAssets } from "./createdAssets.js";
+import { isObject, kindOf, vertexCountOf } from "./kinds.js";
 import { fitsLeaf } from "./leaves.js";
 import type { IReviveOptions, Reviver } from "./reviver.js";
 import { ArgsKey, forEachObject, type IMark, isNodeOrRef, itemsOf } from "./tree.js";
@@ -23,6 +24,7 @@ const disposed = new WeakSet<object>();
 export class Instances {
     /** The nodes that `create` has made, and those that the instances held which were taken out. */
     private _nodes = new Set<Node>();
+    private readonly _assets = new CreatedAssets();
     /** A node with a lower `uniqueId` is older than the value, and so none that play made. */
     private readonly _firstUniqueId = UniqueIdGenerator.UniqueId;
 
@@ -69,14 +71,18 @@ export class Instances {
     public *create(reviver: Reviver, wanted: ReadonlySet<Built>, present: ReadonlySet<Built>): AsyncSteps {
         const { rules, context, built } = reviver.options;
         const { marks, notable } = reviver.tree;
-        const leftBehind = this._nodes;
+        const [leftBehind, assets] = [this._nodes, this._assets];
         const nodes = (this._nodes = new Set());
         const make = function* (
             name: string,
             factory: ICreatedType<object, unknown>,
             args: unknown,
         ): Generator<unknown, object> {
-            const instance: unknown = yield context.watchNodes(nodes, () => factory.create(args));
+            const instance: unknown = yield context.watchNodes(
+                nodes,
+                () => factory.create(args),
+                (made) => assets.add(made, name, args),
+            );
             check(
                 instance instanceof factory.type,
                 `What the create of ${name} returns`,
@@ -114,9 +120,8 @@ export class Instances {
                 const { name, factory } = context.types.of(each.live)!;
                 const before = nodesOf(each);
                 built!.replace(each, yield* make(name, factory!, factory!.args?.(each.live)), rules);
-                for (const [path, node] of nodesOf(each)) {
-                    void (nodes.has(node) && before.has(path) && context.replaceNode(before.get(path)!, node));
-                }
+                const remade = [...nodesOf(each)].filter(([path, node]) => nodes.has(node) && before.has(path));
+                context.replaceNodes(new Map(remade.map(([path, node]) => [before.get(path)!, node])));
             }
             for (const stored of notable) {
                 yield* create(stored);
@@ -125,6 +130,7 @@ export class Instances {
             held.forEach((node) => leftBehind.delete(node));
         } finally {
             context.disposeHeld(leftBehind);
+            assets.sweep();
         }
     }
 
@@ -133,6 +139,7 @@ export class Instances {
         this.takeOut(live, name, options, new Set(options.built?.all));
         options.context.disposeHeld(this._nodes);
         this._nodes.clear();
+        this._assets.sweep();
     }
 }
 
@@ -171,23 +178,24 @@ function bindParts(reviver: Reviver, instances: readonly object[], made: Readonl
     const { rules, context } = reviver.options;
     const { marks } = reviver.tree;
     const nodes = new Set<Node>();
-    /** The nodes in fields that play had emptied. */
-    const dropped: Node[] = [];
+    /** What is in fields that play had emptied, and the items that it had taken out of lists. */
+    const dropped: object[] = [];
     /** The stored object that each live one is for; null for one that two instances hold, as they do a constant. */
     const pairs = new Map<object, object | null>();
     const pair = (stored: object, live: object, depth: number): void => {
         const { kind } = kindOf(stored);
-        const [items, keys] = [itemsOf(stored), kind === "plain" ? Object.keys(stored) : []];
+        const keys = kind === "plain" ? Object.keys(stored) : [];
         const liveItems =
             kind === "plain" ? keys.map((key) => (key === ArgsKey ? null : (live as Fields)[key])) : itemsOf(live);
+        const items = kind === "list" || kind === "set" ? align(itemsOf(stored), liveItems, marks!) : itemsOf(stored);
         liveItems.forEach((part, at) => {
             const target =
                 isObject(items[at]) && !isNodeOrRef(items[at]) ? (marks!.get(items[at])?.link ?? items[at]) : undefined;
             if (part instanceof Node) {
                 nodes.add(part);
-                if (items[at] === null && made.has(part)) {
-                    dropped.push(part);
-                }
+            }
+            if ((items[at] ?? null) === null && isObject(part)) {
+                dropped.push(part);
             }
             if (!target || !isObject(part) || reviver.made.has(target) || depth > MaxDepth) {
                 return;
@@ -203,8 +211,46 @@ function bindParts(reviver: Reviver, instances: readonly object[], made: Readonl
 
     instances.forEach((stored) => pair(stored, reviver.made.get(stored) as object, 0));
     pairs.forEach((stored, live) => stored && !reviver.made.has(stored) && reviver.bind(stored, live));
-    context.disposeHeld(dropped.filter((node) => !pairs.has(node)));
+    const kept = new Set(dropped.length > 0 ? [...pairs.keys(), ...reviver.made.values()] : []);
+    const surplus: Node[] = [];
+    const visit = ({ live }: IVisit): boolean => {
+        void (made.has(live as Node) && !kept.has(live) && surplus.push(live as Node));
+        return !kept.has(live) && !BuiltValue.HomeOf(live);
+    };
+    runNow(traverse(dropped, rules, visit));
+    context.disposeHeld(surplus);
     return nodes;
+}
+
+/**
+ * The stored items of a list at the indices of the live ones that they are for. Where play had taken items out, each
+ * goes to the next live one whose meshes have as many vertices.
+ */
+function align(
+    stored: readonly unknown[],
+    live: readonly unknown[],
+    marks: ReadonlyMap<object, IMark>,
+): readonly unknown[] {
+    if (stored.length >= live.length) {
+        return stored;
+    }
+    const partsOf = (item: unknown): unknown[] => (isObject(item) ? [item, ...Object.values(item)] : []);
+    const savedSize = (part: unknown): unknown =>
+        marks.get(marks.get(part as object)?.link ?? (part as object))?.node?.vertices;
+    const sizes = live.map((item) =>
+        (item instanceof Node ? [item] : partsOf(item)).map((part) => part instanceof Node && vertexCountOf(part)),
+    );
+    const aligned: unknown[] = [];
+    stored.forEach((item, index) => {
+        const wanted = partsOf(item).map(savedSize).filter(Boolean) as number[];
+        const last = live.length - stored.length + index;
+        let at = aligned.length;
+        while (at <= last && !wanted.every((size) => sizes[at].includes(size))) {
+            at++;
+        }
+        aligned[at <= last ? at : aligned.length] = item;
+    });
+    return aligned;
 }
 
 /** Whether `live`, which a `create` has made or been given, can take the content of a stored object. */

@@ -1,5 +1,6 @@
 // What kind of thing each object of a game's value is. Built-in classes are told by tag rather than `instanceof`, since
 // a value may come from another realm.
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import { Observer } from "@babylonjs/core/Misc/observable.js";
 import { Node } from "@babylonjs/core/node.js";
 import { isPlainObject } from "../common/fields.js";
@@ -43,6 +44,13 @@ export function kindOf(live: object): IKind {
 /** Whether a value is an object or a function. */
 export function isObject(value: unknown): value is object {
     return typeof value === "object" ? value !== null : typeof value === "function";
+}
+
+/** How many vertices a node and its descendants have. It tells one model from another. */
+export function vertexCountOf(node: Node): number {
+    return node
+        .getChildren()
+        .reduce((sum, child) => sum + vertexCountOf(child), (node as AbstractMesh).getTotalVertices?.() ?? 0);
 }
 
 /** The name of the built-in class that `value` is or extends, such as "Map"; "Object" for most others. */

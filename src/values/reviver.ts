@@ -228,6 +228,12 @@ export class Reviver {
         return live;
     }
 
+    /** An item of a list, a set or a map. One that is not made again is left out, since games expect no null there. */
+    private _member(item: object, here: unknown, old: unknown, isInAsBuilt: boolean): unknown {
+        const live = this._item(item, here, old, isInAsBuilt);
+        return live === null && this._marks?.get(this._marks.get(item)?.link ?? item)?.node ? Kept : live;
+    }
+
     /** The quick way for a plain object or a list that play made, and that only its holder has. */
     private _makeUsual(stored: object): object | undefined {
         const prototype: unknown = Object.getPrototypeOf(stored);
@@ -242,7 +248,7 @@ export class Reviver {
                 if (
                     typeof item === "object" &&
                     item !== null &&
-                    (list[at] = this._item(item, undefined, undefined, false)) === Kept
+                    (list[at] = this._member(item, undefined, undefined, false)) === Kept
                 ) {
                     list.splice(at--, 1);
                 }
@@ -523,9 +529,8 @@ export class Reviver {
                 const key = kind === "list" ? at : keyAt(kind, items, at);
                 const here = typeof key === "number" ? built?.items[at] : built?.at(key);
                 old ??= kind === "list" ? (live as unknown[]) : itemsOf(live);
-                const value = this._item(item, here, old[at], isAsBuilt);
-                (copy ??= items.slice())[at] =
-                    value !== Kept ? value : isForeign(old[at]) ? old[at] : kind === "map" ? null : Kept;
+                const value = this._member(item, here, old[at], isAsBuilt);
+                (copy ??= items.slice())[at] = value === Kept && isForeign(old[at]) ? old[at] : value;
             } else if (isAsBuilt && built) {
                 isChanged ||= !Object.is(item, built.items[at]);
             }
@@ -534,7 +539,9 @@ export class Reviver {
         fillItems(
             live,
             kind,
-            copy?.includes(Kept) ? copy.filter((item) => item !== Kept) : (copy ?? items),
+            copy?.includes(Kept)
+                ? copy.filter((item, at) => item !== Kept && (kind !== "map" || copy[at ^ 1] !== Kept))
+                : (copy ?? items),
             this._waitCount > waitCount,
         );
         const holes = mark?.holes ?? [];

@@ -790,6 +790,10 @@ export class ValueWalker {
     private _refuseClass(live: object, depth: number, number: number): object {
         const name = classNameOf(live);
         const line = `Add \`${name}\` to the option types, or if its constructor does things: \`${name}: { type: ${name}, args, create }\``;
+        // One line mends all instances of a class, so the first stands for them.
+        if (this._problems?.some((problem) => problem.includes(line))) {
+            return this._standIn(undefined, false);
+        }
         return this._refuse(
             depth,
             `is an instance of ${name}, which cannot be saved${this._options.rules.types ? `. ${line}` : ""}`,

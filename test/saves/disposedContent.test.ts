@@ -92,6 +92,16 @@ describe("a built node that play has disposed of", () => {
         expect(made.chest.isEnabled()).toBe(false);
     });
 
+    test("stays in a list that the game has not taken it out of", async () => {
+        const build = (scene) => ({ state: { tiles: ["a", "b", "c"].map((name) => createBox(scene, name)) } });
+        const first = await start(build);
+        first.made.state.tiles.shift().dispose();
+        first.made.state.tiles[0].dispose();
+        await quietly(first.saves.saveAsync("a"));
+        const { tiles } = (await start(build, { store: first.store })).made.state;
+        expect(tiles.map((tile) => `${tile.name} ${tile.isDisposed()}`)).toEqual(["b true", "c false"]);
+    });
+
     test("is freed with the game", async () => {
         const { game, scene, made } = await start(buildChest, options);
         const { body } = made.aggregate;

@@ -1,0 +1,109 @@
+import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
+import { CreatePlane } from "@babylonjs/core/Meshes/Builders/planeBuilder.js";
+import { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
+import { expect, test } from "@jest/globals";
+import { SaveAll } from "babylon-continuity";
+import { codesOf, createGame, ok } from "../support/game.js";
+import { createBox, createScene } from "../support/scene.js";
+import { refused } from "./support.js";
+
+let serial = 0;
+
+/** A game of flocks. A flock makes a rook and two larks, which differ in their models. */
+async function start({ store = undefined, built = 0, listsBirds = true }: any = {}) {
+    const scene = createScene({ physics: false });
+    const sharedPaint = new Map();
+    class Bird {
+        mesh;
+        constructor(public kind) {
+            const name = `${kind} ${built ? "" : serial++}`;
+            this.mesh = kind === "rook" ? createBox(scene, name) : CreatePlane(name, {}, scene);
+            this.mesh.metadata = { lives: 3, bird: this };
+            this.mesh.material = new StandardMaterial("feathers", scene);
+        }
+    }
+    class Flock {
+        birds = ["rook", "lark", "lark"].map((kind) => new Bird(kind));
+        leaderId = this.birds[2].mesh.id;
+        effects = new Map();
+        droppings: any[] = [];
+        constructor(public region) {
+            sharedPaint.set(region, sharedPaint.get(region) ?? new StandardMaterial("flag", scene));
+            new ParticleSystem("dust", 1, scene);
+        }
+        dispose() {
+            this.birds.forEach(({ mesh }) => mesh.dispose());
+        }
+    }
+    const factory = { type: Flock, args: ({ region }) => region, create: (region) => new Flock(region) };
+    const session = createGame({ scene, store, types: { Flock: factory, ...(listsBirds && { Bird }) } });
+    const flocks = Array.from({ length: built }, () => new Flock("north"));
+    SaveAll(scene, { state: { flocks } });
+    await ok(session.game.continueAsync());
+    return { ...session, flocks, add: (region = "north") => flocks[flocks.push(new Flock(region)) - 1] };
+}
+
+test("the parts that play left an instance get their own models, ids and metadata, and the others go", async () => {
+    const first = await start();
+    const { birds } = first.add();
+    birds.shift()!.mesh.dispose();
+    birds[0].mesh.metadata.lives = 1;
+    await ok(first.saves.saveAsync("a"));
+    const { scene, flocks } = await start({ store: first.store });
+    const [{ birds: loaded, leaderId }] = flocks;
+    expect(loaded.map(({ mesh }) => [mesh.getTotalVertices(), mesh.metadata.lives])).toEqual([
+        [4, 1],
+        [4, 3],
+    ]);
+    expect([scene.meshes.length, loaded[1].mesh.id, loaded[0].mesh.metadata.bird === loaded[0]]).toEqual([
+        2,
+        leaderId,
+        true,
+    ]);
+});
+
+test("what is not made again is named, and leaves no null in a list or a map", async () => {
+    const first = await start();
+    const flock = first.add();
+    flock.effects.set("wet", new ParticleSystem("rain", 1, first.scene)).set("age", 2);
+    flock.droppings.push(createBox(first.scene, "dropping"));
+    await ok(first.saves.saveAsync("a"));
+    const { saves, flocks } = await start({ store: first.store });
+    expect(codesOf(await ok(saves.loadAsync("a"))).sort()).toEqual(["missingReference", "unsavableValue"]);
+    expect([[...flocks[0].effects], flocks[0].droppings]).toEqual([[["age", 2]], []]);
+});
+
+test("the materials and particle systems of a create do not add up over loads, and a cached one stays", async () => {
+    const first = await start();
+    first.add("north");
+    await ok(first.saves.saveAsync("north"));
+    first.flocks.pop()!.dispose();
+    first.add("south");
+    await ok(first.saves.saveAsync("south"));
+    const { scene, saves } = await start({ store: first.store });
+    for (const slot of ["north", "south", "north", "south", "south"]) {
+        await ok(saves.loadAsync(slot));
+    }
+    const count = (name) => scene.materials.filter((each) => each.name === name).length;
+    expect([count("feathers"), count("flag"), scene.particleSystems.length]).toEqual([6, 2, 1]);
+});
+
+test("a built instance that is made again lacks the nodes that its save has as disposed", async () => {
+    const { scene, saves, flocks } = await start({ built: 1 });
+    flocks[0].birds.shift()!.mesh.dispose();
+    await ok(saves.saveAsync("a"));
+    flocks.pop()!.dispose();
+    await ok(saves.loadAsync("a"));
+    expect(scene.meshes.map((mesh) => mesh.getTotalVertices())).toEqual([4, 4]);
+    expect(flocks[0].birds.map(({ mesh }) => scene.meshes.includes(mesh))).toEqual([true, true]);
+});
+
+test("a refused save names a missing class once, and no node takes another's place meanwhile", async () => {
+    const { game, scene, saves, flocks, add } = await start({ built: 1, listsBirds: false });
+    flocks.pop()!.dispose();
+    const { birds } = add();
+    const { message } = await refused(saves.saveAsync("a"), "invalidInput");
+    expect(message.match(/Add `Bird`/g)).toHaveLength(1);
+    await ok(game.startNewGameAsync());
+    expect([scene.meshes.length, birds.map(({ mesh }) => mesh.isDisposed())]).toEqual([3, [true, true, true]]);
+});
