@@ -4,6 +4,7 @@ import { Node } from "@babylonjs/core/node.js";
 import { type IDisposable, Scene } from "@babylonjs/core/scene.js";
 import { check, checkCallback } from "../common/checks.js";
 import { disposeOnce } from "../common/listen.js";
+import { ownFieldsOf } from "../motion/ownFields.js";
 import { currentBatch, registryOf } from "../state/builds.js";
 import { isContent } from "../state/content.js";
 import { entries, type Entry, type EntryOptions } from "../state/entry.js";
@@ -168,7 +169,12 @@ function addAsset(found: IFoundAsset, options: EntryOptions, scene: Scene): Asse
 
 function addNode(node: Node, options: EntryOptions, metadataOptions: IStateOptions): void {
     if (!SaveBehavior.Get(node)) {
-        node.addBehavior(new SaveBehavior(options), true);
+        const own = ownFieldsOf(node);
+        const field = own && { get: () => own, set: (value: unknown) => value === own || Object.assign(own, value) };
+        node.addBehavior(
+            new SaveBehavior(field ? ({ ...options, ...metadataOptions, field } as EntryOptions) : options),
+            true,
+        );
     }
     const aspects = new Aspects(node, aspectsOfNode(node), entryOfNode, metadataOptions);
     const [entry, context] = [entryOfNode(node), registryOf(node.getScene()).listener?.context];
