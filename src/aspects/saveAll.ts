@@ -171,10 +171,8 @@ function addNode(node: Node, options: EntryOptions, metadataOptions: IStateOptio
     if (!SaveBehavior.Get(node)) {
         const own = ownFieldsOf(node);
         const field = own && { get: () => own, set: (value: unknown) => value === own || Object.assign(own, value) };
-        node.addBehavior(
-            new SaveBehavior(field ? ({ ...options, ...metadataOptions, field } as EntryOptions) : options),
-            true,
-        );
+        const all: object = field ? { ...options, ...metadataOptions, field } : options;
+        node.addBehavior(new SaveBehavior(all as EntryOptions), true);
     }
     const aspects = new Aspects(node, aspectsOfNode(node), entryOfNode, metadataOptions);
     const [entry, context] = [entryOfNode(node), registryOf(node.getScene()).listener?.context];

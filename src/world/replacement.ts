@@ -185,7 +185,7 @@ export function unclaimedIssues(kind: "map" | "cell", names: readonly string[]):
 
 function reportIds(owner: Owner, ids: readonly string[], report: Report): void {
     if (ids.length > 0) {
-        const advice = "A node that was disposed comes back only with its map or cell; destroy() needs neither.";
+        const advice = "A disposed node comes back with its map or cell, or under SaveAll; destroy() needs neither.";
         const message = `In ${describeOwner(owner.metadata)}, no object is left for ${listNames(ids)}. ${advice}`;
         report({ code: "missingObject", message });
     }
