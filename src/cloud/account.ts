@@ -3,7 +3,7 @@
 //   accounts/<account>/sizes/<key>@<length>   so that one listing tells how much the account holds
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { ISaveStore } from "../common/saveStore.js";
-import { DefaultStoreTimeoutMs } from "../slots/checkedStore.js";
+import { DefaultStoreTimeoutMs } from "../common/saveStore.js";
 import { escapeName, unescapeName } from "../slots/keys.js";
 import { markerBytes } from "../slots/marker.js";
 import { abortAfterAsync } from "../slots/timeout.js";

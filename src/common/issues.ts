@@ -12,6 +12,7 @@ export type IssueCode =
     | "conflictKept"
     | "contentChanged"
     | "desync"
+    | "downloadFailed"
     | "duplicateId"
     | "flooded"
     | "holdTimedOut"

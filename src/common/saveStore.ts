@@ -28,3 +28,6 @@ export function checkStore(name: string, store: ISaveStore): ISaveStore {
     check(isStore, name, `an object with ${methods.join(", ")}`, store);
     return store;
 }
+
+/** How long a call to a store may take unless the game says otherwise, in milliseconds. */
+export const DefaultStoreTimeoutMs = 30_000;

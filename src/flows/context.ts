@@ -8,12 +8,12 @@ import type { IAuthority } from "../common/types.js";
 import type { ThumbnailService } from "../pictures/thumbnailService.js";
 import type { PlayerInput } from "../playthrough/playerInput.js";
 import type { Playthrough } from "../playthrough/playthrough.js";
-import type { Slots } from "../slots/slots.js";
 import type { IMigrationSettings } from "../state/migrate.js";
-import type { Renames } from "../state/renames.js";
+import type { Renames } from "../state/renameOption.js";
 import type { WorldParts } from "../world/worldParts.js";
 import type { BuildReason, IBuildContext, WorldState } from "../world/worldState.js";
 import type { Autosaves, IAutosaveOptions } from "./autosaves.js";
+import type { LazySlots } from "./lazySlots.js";
 import type { Requests } from "./requests.js";
 
 /** What a load is doing. */
@@ -57,7 +57,7 @@ export interface IFlowContext {
     readonly autosaves: Autosaves;
     readonly playthrough: Playthrough;
     readonly input: PlayerInput;
-    readonly slots: Slots;
+    readonly slots: LazySlots;
     readonly thumbnails: ThumbnailService;
     isDisposed: boolean;
 }

@@ -6,12 +6,13 @@ import { decodeAhead } from "../format/chunks.js";
 import { runSlicedAsync, type Steps } from "../format/steps.js";
 import { controllerWatches } from "../motion/controllerWatches.js";
 import type { IReadSave } from "../slots/profile.js";
-import { DirectLoad } from "../state/directLoad.js";
+import type { DirectLoad } from "../state/directLoad.js";
 import { checkRecords, metadataOf } from "../state/metadata.js";
 import { has, intersect, type Parts, partsOf, selectParts } from "../state/parts.js";
 import { type Call, callAsync } from "./call.js";
 import type { IFlowContext } from "./context.js";
-import { checkWorld, upToDate } from "./savedGame.js";
+import { later, type LaterCode } from "./later.js";
+import { checkWorld } from "./savedGame.js";
 import type { IPlan } from "./transition.js";
 
 type Loaded = { info: ISlotInfo };
@@ -25,10 +26,8 @@ export class Loads {
             const slot = checkName("A slot's name", name);
             const parts = partsOf(scope, call.report);
             return this._context.requests.loadAsync(call, slot, parts, () => {
-                const read = this._context.slots.readAsync(
-                    slot,
-                    (save) => this._open(call, save, parts),
-                    parts === null,
+                const read = this._context.slots.askAsync((slots, code) =>
+                    slots.readAsync(slot, (save) => this._open(code, call, save, parts), parts === null),
                 );
                 return this._planOfReadAsync(call, read, parts);
             });
@@ -41,7 +40,9 @@ export class Loads {
                 checkChoice("kind", kind, SaveKinds);
             }
             return this._context.requests.loadAsync(call, null, null, () => {
-                const read = this._context.slots.readLatestAsync(kind, (save) => this._open(call, save, null));
+                const read = this._context.slots.askAsync((slots, code) =>
+                    slots.readLatestAsync(kind, (save) => this._open(code, call, save, null)),
+                );
                 return this._planOfReadAsync(call, read, null);
             });
         });
@@ -93,7 +94,7 @@ export class Loads {
     }
 
     /** Migrates a stored save, and throws unless the parts of it that are `wanted` can be loaded. */
-    private _open(call: Call, stored: ISave, wanted: Parts): ISave {
+    private _open({ upToDate }: LaterCode, call: Call, stored: ISave, wanted: Parts): ISave {
         const { settings } = this._context;
         const save = upToDate(stored, settings, call.report);
         if (has(wanted, "world")) {
@@ -142,13 +143,14 @@ export class Loads {
 
     /** Does in slices what need not be done in the frame that applies the load. */
     private async _prepareAsync<T extends object>(plan: IPlan<T>): Promise<IPlan<T>> {
-        const direct = await runSlicedAsync(this._decodeAhead(plan));
+        const code = later.code ?? (await later.getAsync());
+        const direct = await runSlicedAsync(this._decodeAhead(plan, code.DirectLoad));
         await controllerWatches.get(this._context.worldParts.maps.scene)?.prepareForLoadAsync();
         return { ...plan, replacement: { ...plan.replacement!, direct } };
     }
 
     /** Decodes and checks what the load will apply at once. Other maps, and cells that are not loaded, stay encoded. */
-    private *_decodeAhead({ map, replacement }: IPlan): Steps<DirectLoad | undefined> {
+    private *_decodeAhead({ map, replacement }: IPlan, directLoad: typeof DirectLoad): Steps<DirectLoad | undefined> {
         const { state, maps, cells } = this._context.worldParts;
         const destination = map === undefined ? maps.lastOpened : map;
         for (const section of replacement!.sections) {
@@ -159,7 +161,7 @@ export class Loads {
             }
         }
         const isDirect = replacement!.parts === null && destination === maps.map && !maps.isBetweenMaps;
-        return isDirect ? yield* DirectLoad.Plan(state, replacement!.sections) : undefined;
+        return isDirect ? yield* directLoad.Plan(state, replacement!.sections) : undefined;
     }
 
     private _planOf<T extends object>(save: ISave, wanted: Parts, onApplied: () => T): IPlan<T> {

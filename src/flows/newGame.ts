@@ -70,7 +70,10 @@ export function quitAsync(context: IFlowContext, map: string | undefined): Promi
         call.refuseWithoutAuthority();
         checkCanStart(context, map);
         const isDue = settings.autosave.onLeave && playthrough.isInProgress;
-        for (const result of await Promise.all([...(isDue ? [saveAsync(context, "auto")] : []), slots.flushAsync()])) {
+        for (const result of await Promise.all([
+            ...(isDue ? [saveAsync(context, "auto")] : []),
+            slots.askAsync((each) => each.flushAsync()),
+        ])) {
             // A save that met a conflict is stored all the same.
             call.unwrap(result.status === "conflict" ? call.succeed({}) : (result as Result));
         }
@@ -167,7 +170,7 @@ function startAsync<T extends object>(
     const { map = null, entry, cycle, playTimeMs, isQuit } = start;
     const args = storeArgs(context, call, start.args);
     playthrough.forget();
-    slots.startPlaythrough();
+    slots.tell((each) => each.startPlaythrough());
     const { locationCount } = playthrough;
     const onApplied = (): T => {
         // The new map's builder may have named its place already.

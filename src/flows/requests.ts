@@ -4,7 +4,8 @@ import { Failure, type Result } from "../common/result.js";
 import { intersect, isPlayerIdsOnly, type Parts } from "../state/parts.js";
 import type { Call } from "./call.js";
 import type { IFlowContext } from "./context.js";
-import { type IPlan, runTransitionAsync } from "./transition.js";
+import { later } from "./later.js";
+import type { IPlan } from "./transition.js";
 
 /**
  * A request's state machine. A load begins at "reading", anything else at "committed". One that is "reading" or
@@ -142,12 +143,15 @@ export class Requests {
             }
         }
         // Not in the caller's stack, which may be a collision callback of a body that is about to go.
-        void Promise.resolve().then(() => this._carryOutAsync(request, call, plan));
+        Promise.resolve()
+            .then(() => this._carryOutAsync(request, call, plan))
+            .catch((error: unknown) => request.settle({ error }));
     }
 
     private async _carryOutAsync(request: IRequest, call: Call, plan: IPlan): Promise<void> {
         const isWanted = (): boolean => request.phase !== "settled";
         const enter = (phase: RequestPhase) => () => void (isWanted() && (request.phase = phase));
+        const { runTransitionAsync } = later.code ?? (await later.getAsync());
         // A load of single players goes into whichever map comes of the other requests.
         while (request.players && this.isBuilding && isWanted()) {
             await this._unstarted().find(({ players }) => !players)!.settled;
@@ -155,17 +159,15 @@ export class Requests {
         if (isWanted()) {
             const succeed = (fields: object): void => request.settle({ fields });
             const steps = { isWanted, onApplying: enter("applying"), onStarting: enter("starting"), succeed };
-            await runTransitionAsync(this._context, plan, steps, call.report).catch((error: unknown) =>
-                request.settle({ error }),
-            );
+            await runTransitionAsync(this._context, plan, steps, call.report);
         }
     }
 }
 
 /** A load of single players replaces only one of the same players, and is replaced only by another load. */
-function replaces(later: IRequest, earlier: IRequest): boolean {
-    if (later.players) {
-        return earlier.players !== null && intersect(later.players, earlier.players)!.length > 0;
+function replaces(newer: IRequest, earlier: IRequest): boolean {
+    if (newer.players) {
+        return earlier.players !== null && intersect(newer.players, earlier.players)!.length > 0;
     }
-    return !earlier.players || later.reason === "load";
+    return !earlier.players || newer.reason === "load";
 }

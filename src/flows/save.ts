@@ -12,7 +12,7 @@ import { has, hasAnyPlayer, type Parts, partsOf } from "../state/parts.js";
 import { copyPlainValue } from "../values/freeValues.js";
 import { Call } from "./call.js";
 import type { IFlowContext } from "./context.js";
-import { combine } from "./savedGame.js";
+import { layOver } from "./savedGame.js";
 
 /** What one save holds. */
 export interface ISaveOptions {
@@ -104,7 +104,7 @@ async function writeAsync(
     const isOfPlay = has(parts, "world") || hasAnyPlayer(parts);
     const onlyIfNoSave = isOfPlay && playthrough.checkMaySave(named === null);
     if (isOfPlay && kind !== "manual" && hasNoMap(context)) {
-        const listing = onlyIfNoSave ? await slots.listAsync() : undefined;
+        const listing = onlyIfNoSave ? await slots.askAsync((each) => each.listAsync()) : undefined;
         throw listing?.ok && listing.slots.length > 0 ? notInProgress() : noMapFailure();
     }
 
@@ -116,7 +116,7 @@ async function writeAsync(
     const save = captureSave(context, call, kind, parts, summary, (check) => (checked = checkSoonAsync(check)));
     const earlier = playthrough.checkpoint;
     if (kind === "checkpoint") {
-        playthrough.checkpoint = parts && earlier ? combine(earlier, save, context.settings, call.report) : save;
+        playthrough.checkpoint = parts && earlier ? layOver(earlier, save) : save;
     }
     const { checkpoint, epoch } = playthrough;
     const claimSlot = playthrough.beginSlotChange();

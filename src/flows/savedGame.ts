@@ -1,20 +1,10 @@
 // What is done to a whole save between the store and the world.
 import { describe } from "../common/checks.js";
-import type { Report } from "../common/issues.js";
 import type { ISave, ISaveMeta } from "../common/records.js";
 import { Failure } from "../common/result.js";
-import { checkMetadata } from "../state/metadata.js";
-import { migrate } from "../state/migrate.js";
 import { has } from "../state/parts.js";
 import { PendingRecords } from "../state/pending.js";
-import { applyRenames } from "../state/renames.js";
 import type { IFlowSettings } from "./context.js";
-
-/** A stored save, checked and brought to the game's names and version. An import leaves reporting to its loads. */
-export function upToDate(save: ISave, settings: IFlowSettings, report: Report = () => {}): ISave {
-    save.sections.forEach(checkMetadata);
-    return migrate(applyRenames(save, settings.renames, report), settings, report);
-}
 
 /** Throws "missingMap" unless the game can build `map`. */
 export function checkMap(settings: IFlowSettings, map: string): void {
@@ -31,9 +21,8 @@ export function checkWorld({ meta }: ISave, settings: IFlowSettings): void {
     }
 }
 
-/** A part save laid over an older save. */
-export function combine(older: ISave, newer: ISave, settings: IFlowSettings, report: Report): ISave {
-    const [base, overlay] = [upToDate(older, settings, report), upToDate(newer, settings, report)];
+/** A part save laid over an older save. Both have the game's present names and version. */
+export function layOver(base: ISave, overlay: ISave): ISave {
     const records = new PendingRecords(({ message }) => {
         throw new Failure("damaged", message);
     });
@@ -42,7 +31,7 @@ export function combine(older: ISave, newer: ISave, settings: IFlowSettings, rep
     return { meta: combineMeta(base.meta, overlay.meta), sections: records.sections() };
 }
 
-/** What `combine` makes of the two saves' infos. The map, place and cycle go with the world. */
+/** What `layOver` makes of the two saves' infos. The map, place and cycle go with the world. */
 export function combineMeta(base: ISaveMeta, overlay: ISaveMeta): ISaveMeta {
     const parts = base.parts && overlay.parts && [...new Set([...base.parts, ...overlay.parts])];
     const keepsWorld = has(base.parts, "world") && !has(overlay.parts, "world");

@@ -6,7 +6,8 @@ import { checkedRecords } from "../state/metadata.js";
 import { callAsync } from "./call.js";
 import type { IFlowContext } from "./context.js";
 import { type IImportedValues, saveOfValues } from "./importValues.js";
-import { checkWorld, upToDate } from "./savedGame.js";
+import { later } from "./later.js";
+import { checkWorld } from "./savedGame.js";
 
 /** Switches to another profile's slots. The old one's run must not write into them. */
 export function setProfile({ slots, playthrough, thumbnails }: IFlowContext, name: string): void {
@@ -24,7 +25,7 @@ export function deleteAsync(context: IFlowContext, name: string): Promise<Result
     const { epoch } = playthrough;
     return callAsync(context, async () => {
         const slot = aboutToChange(context, name);
-        const result = await slots.deleteAsync(slot);
+        const result = await slots.askAsync((each) => each.deleteAsync(slot));
         if (result.ok && epoch === playthrough.epoch && playthrough.currentSlot === slot) {
             playthrough.currentSlot = null;
         }
@@ -38,7 +39,7 @@ export function renameAsync(context: IFlowContext, name: string, newName: string
     const { epoch } = playthrough;
     return callAsync(context, async () => {
         const [slot, newSlot] = [aboutToChange(context, name), aboutToChange(context, newName)];
-        const result = await slots.renameAsync(slot, newSlot);
+        const result = await slots.askAsync((each) => each.renameAsync(slot, newSlot));
         for (const field of ["currentSlot", "run"] as const) {
             if (result.ok && epoch === playthrough.epoch && playthrough[field] === slot) {
                 playthrough[field] = newSlot;
@@ -55,13 +56,18 @@ export function importAsync(
     file: Uint8Array | ArrayBuffer | Blob,
 ): Promise<Result<{ info: ISlotInfo }>> {
     const { slots, settings } = context;
-    return callAsync(context, () =>
-        slots.importAsync(aboutToChange(context, name), file, (stored) => {
-            const save = upToDate(stored, settings);
-            save.sections.forEach(checkedRecords);
-            checkWorld(save, settings);
-        }),
-    );
+    return callAsync(context, () => {
+        const slot = aboutToChange(context, name);
+        // `Slots` copies the file as it is called, which is after this call if its code is still on its way.
+        const kept = later.code ? file : copyOf(file);
+        return slots.askAsync((each, { upToDate }) =>
+            each.importAsync(slot, kept, (stored) => {
+                const save = upToDate(stored, settings);
+                save.sections.forEach(checkedRecords);
+                checkWorld(save, settings);
+            }),
+        );
+    });
 }
 
 /** Stores the values of a hand-written save as a slot, if a load would accept them. */
@@ -73,8 +79,11 @@ export function importValuesAsync(
     const { slots, settings } = context;
     return callAsync(context, (call) => {
         const save = saveOfValues(context, call, imported);
-        checkWorld(upToDate(save, settings), settings);
-        return slots.importSaveAsync(aboutToChange(context, name), save);
+        const slot = aboutToChange(context, name);
+        return slots.askAsync((each, { upToDate }) => {
+            checkWorld(upToDate(save, settings), settings);
+            return each.importSaveAsync(slot, save);
+        });
     });
 }
 
@@ -88,7 +97,8 @@ export function endRunAsync(context: IFlowContext): Promise<Result> {
             throw new Failure("notFound", "No run is on.");
         }
         const resume = playthrough.endRun();
-        const result = await slots.endRunAsync(aboutToChange(context, run));
+        const slot = aboutToChange(context, run);
+        const result = await slots.askAsync((each) => each.endRunAsync(slot));
         if (!result.ok) {
             resume();
         }
@@ -101,4 +111,11 @@ function aboutToChange({ thumbnails }: IFlowContext, name: string): string {
     const slot = checkName("A slot's name", name);
     thumbnails.forget(slot);
     return slot;
+}
+
+function copyOf(file: Uint8Array | ArrayBuffer | Blob): Uint8Array | ArrayBuffer | Blob {
+    if (ArrayBuffer.isView(file)) {
+        return new Uint8Array(file.buffer, file.byteOffset, file.byteLength).slice();
+    }
+    return file instanceof ArrayBuffer ? file.slice(0) : file;
 }

@@ -6,7 +6,8 @@ import { isPlainObject } from "../common/fields.js";
 import type { ISection } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { blockAt, packBlock } from "./blocks.js";
-import { contentOf, encode, type IChunk, type IContent, plainOf, sectionOf } from "./chunks.js";
+import { encode, plainOf, read } from "./chunkCodec.js";
+import { contentOf, type IChunk, type IContent, sectionOf } from "./chunks.js";
 import { copyBytes, type IPartContent } from "./container.js";
 import { checkSize, expectThat } from "./faults.js";
 import { readValue } from "./readValue.js";
@@ -92,10 +93,10 @@ export function* readBody(bytes: Uint8Array, size: number): Steps<ISection[]> {
         for (const { key, owner, parts, references, isLarge, length, size } of entries) {
             let chunk: IChunk;
             if (isLarge) {
-                chunk = { form: "blocks", bytes: yield* take(length), start: 0, length, size, references };
+                chunk = { form: "blocks", bytes: yield* take(length), start: 0, length, size, references, read };
                 blocks.push(chunk.bytes);
             } else {
-                chunk = { form: "shared", bytes: shared, start, length, size, references };
+                chunk = { form: "shared", bytes: shared, start, length, size, references, read };
                 start += length;
             }
             const section = sectionOf(key, owner, { records: undefined, chunk, parts, isCompact: false });

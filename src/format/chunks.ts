@@ -1,11 +1,7 @@
 // A chunk is one section's records as bytes that stand alone. Sections never change, so each is encoded at most once
 // and decoded only when its records are wanted. This file remembers which of the two forms each section has.
 import type { IRecord, ISection } from "../common/records.js";
-import { decodeTokens, unpackBlock } from "./blocks.js";
-import { expectThat, reading } from "./faults.js";
-import { readRecords, writeRecords } from "./sections.js";
 import { runNow, type Steps } from "./steps.js";
-import { TokenReader } from "./tokenReader.js";
 
 /** A section's encoded records. */
 export interface IChunk {
@@ -19,6 +15,8 @@ export interface IChunk {
     readonly size: number;
     /** The keys of the sections that its references lead to. */
     readonly references: readonly string[];
+    /** Decodes it, and throws "damaged" unless its records are of `parts`. The chunk brings this, so that a capture needs no codec. */
+    read(parts: readonly string[]): Steps<readonly IRecord[]>;
 }
 
 /** A section's records, decoded or encoded or both. Sections that differ only in key or owner share one. */
@@ -80,25 +78,10 @@ const RecordsGetter: PropertyDescriptor = {
     },
 };
 
-/** The shared block that was unpacked last, since neighbouring sections tend to be wanted together. */
-let lastShared: { block: Uint8Array; plain: Uint8Array } | undefined;
-
 /** The distinct parts of a section's records. It decodes nothing. */
 export function partsIn(section: ISection): readonly string[] {
     const content = contentOf(section);
     return (content.parts ??= distinctParts(content.records ?? content.captured!));
-}
-
-/**
- * The keys of the sections that a section's records refer to. It decodes nothing: a section that has no chunk yet is
- * encoded, and the next save uses those bytes.
- */
-export function referencesIn(section: ISection): readonly string[] {
-    const content = contentOf(section);
-    if (!content.chunk) {
-        runNow(encode(content));
-    }
-    return content.chunk!.references;
 }
 
 /** Decodes these sections' records, so that using them later takes no time. Throws "damaged" for a malformed chunk. */
@@ -144,41 +127,8 @@ export function contentOf(section: ISection): IContent {
     return content;
 }
 
-/** Gives `content` a chunk. */
-export function* encode(content: IContent): Steps {
-    const records = content.records ?? (yield* decode(content));
-    const out = yield* writeRecords(records);
-    const plain = out.toPlain();
-    if (!plain) {
-        out.endBlock();
-    }
-    const bytes = plain ?? (yield* join(out.blocks));
-    content.parts ??= distinctParts(records);
-    content.chunk ??= {
-        form: plain ? "plain" : "blocks",
-        bytes,
-        start: 0,
-        length: bytes.length,
-        size: out.size,
-        references: [...out.references],
-    };
-    if (content.isCompact) {
-        content.records = undefined;
-    }
-}
-
-/** The CBOR array of a chunk that has no blocks of its own. */
-export function plainOf({ form, bytes, start, length }: IChunk): Uint8Array {
-    if (form === "plain") {
-        return bytes;
-    }
-    if (lastShared?.block !== bytes) {
-        lastShared = { block: bytes, plain: unpackBlock(bytes, 0).plain };
-    }
-    return lastShared.plain.subarray(start, start + length);
-}
-
-function* decode(content: IContent): Steps<readonly IRecord[]> {
+/** The records of `content`, which it then keeps. */
+export function* decode(content: IContent): Steps<readonly IRecord[]> {
     const { captured } = content;
     if (captured) {
         const records: IRecord[] = [];
@@ -189,20 +139,12 @@ function* decode(content: IContent): Steps<readonly IRecord[]> {
         }
         return (content.records ??= records);
     }
-    const chunk = content.chunk!;
-    const input =
-        chunk.form === "blocks"
-            ? new TokenReader(chunk.bytes, chunk.size)
-            : new TokenReader(new Uint8Array(), chunk.size, decodeTokens(plainOf(chunk)));
-    const records = yield* reading(readRecords(input));
-    input.end();
-    const [found, listed] = [distinctParts(records), content.parts!];
-    const isListed = found.length === listed.length && found.every((part, index) => part === listed[index]);
-    expectThat(isListed, "a section's records are not of the parts that its index lists");
+    const records = yield* content.chunk!.read(content.parts!);
     return (content.records ??= records);
 }
 
-function distinctParts(records: readonly { readonly part: string }[]): string[] {
+/** The parts of these records, in the order in which they first come. */
+export function distinctParts(records: readonly { readonly part: string }[]): string[] {
     const parts = new Set<string>();
     let last: string | undefined;
     for (const { part } of records) {
@@ -211,15 +153,4 @@ function distinctParts(records: readonly { readonly part: string }[]): string[] 
         }
     }
     return [...parts];
-}
-
-function* join(blocks: readonly Uint8Array[]): Steps<Uint8Array> {
-    const bytes = new Uint8Array(blocks.reduce((sum, block) => sum + block.length, 0));
-    let offset = 0;
-    for (const block of blocks) {
-        bytes.set(block, offset);
-        offset += block.length;
-        yield;
-    }
-    return bytes;
 }

@@ -1,3 +1,4 @@
+import { Observable } from "@babylonjs/core/Misc/observable.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Aspects } from "../aspects/aspects.js";
 import { assets } from "../aspects/asset.js";
@@ -98,6 +99,7 @@ export class Trial {
     public async storeAsync(save: ISave): Promise<ISaveStore> {
         const store = new MemoryStore();
         const slots = new Slots({
+            changed: new Observable(),
             ...this._runtime.settings,
             store,
             profile: this.game.saves.profile,

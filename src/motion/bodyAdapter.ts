@@ -3,23 +3,11 @@ import type { PhysicsMotionType } from "@babylonjs/core/Physics/v2/IPhysicsEngin
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { Node } from "@babylonjs/core/node.js";
 import { Free, type IAdapter, type MotionState, Removed, shadow, Stopped } from "./adapter.js";
-import { isAwake } from "./bodyQueries.js";
 import { frozenBodies, hasContacts } from "./contacts.js";
-import {
-    AnimatedMotion,
-    DynamicMotion,
-    isUsable,
-    placeBody,
-    placeInstances,
-    placeMovedBody,
-    putBack,
-    reinsert,
-    StaticMotion,
-    takeOut,
-} from "./havok.js";
-import { dataOf, EventType } from "./internals.js";
+import { AnimatedMotion, isUsable, placeBody, putBack, reinsert, StaticMotion, takeOut } from "./havok.js";
+import { dataOf } from "./internals.js";
 import { forgetPlatform } from "./platforms.js";
-import { forgetSleep, readSleep, Sleep, writeSleep } from "./sleep.js";
+import { readSleep, Sleep, writeSleep } from "./sleep.js";
 
 /** What the game can change about a body and saves hold, beside its place and velocity. */
 export type BodyState = readonly [motionType: PhysicsMotionType, gravityFactor: number, sleep: Sleep];
@@ -31,10 +19,9 @@ interface IKept {
     velocity: readonly number[];
 }
 
-/** How many numbers `readInstances` gives for each thin instance. */
-export const InstanceLength = 9;
+/** The velocity of a body that does not move. */
+export const AtRest = [0, 0, 0, 0, 0, 0];
 
-const AtRest = [0, 0, 0, 0, 0, 0];
 const scratch = /* @__PURE__ */ new Vector3();
 const adapters = new WeakMap<PhysicsBody, BodyAdapter>();
 
@@ -73,6 +60,10 @@ export class BodyAdapter implements IAdapter {
 
     public get motionType(): PhysicsMotionType {
         return this._motionTypeAt(0);
+    }
+
+    public get state(): MotionState {
+        return this._state;
     }
 
     public setState(state: MotionState): void {
@@ -115,7 +106,7 @@ export class BodyAdapter implements IAdapter {
             if (kept) {
                 delete this._kept[index];
                 body.setMotionType(kept.type, index);
-                this._setVelocity(kept.velocity, index);
+                setVelocity(body, kept.velocity, index);
                 writeSleep(body, this._sleeps[index], index);
             } else {
                 this._sleeps[index] = readSleep(body, index);
@@ -152,77 +143,14 @@ export class BodyAdapter implements IAdapter {
         this._setSleep(sleep, index);
     }
 
-    /** For `freeBodyOf`: writes what `readVelocity` and then `readState` give from `at` on, and returns how many numbers. */
-    public readInto(numbers: Float64Array, at: number): number {
-        const body = this._body;
-        const type = body.getMotionType();
-        let end = at;
-        for (let part = 0; part < 2 && type !== StaticMotion; part++) {
-            void (part === 0 ? body.getLinearVelocityToRef(scratch) : body.getAngularVelocityToRef(scratch));
-            numbers[end++] = scratch.x;
-            numbers[end++] = scratch.y;
-            numbers[end++] = scratch.z;
-        }
-
-        const isMoving = end > at && (numbers[at] !== 0 || numbers[at + 1] !== 0 || numbers[at + 2] !== 0);
-        numbers[end++] = type;
-        numbers[end++] = body.getGravityFactor();
-        numbers[end++] = type !== DynamicMotion || (isMoving && isAwake(body)) ? Sleep.awake : readSleep(body);
-        return end - at;
-    }
-
-    /** For `freeBodyOf`: takes the body to its node if that `hasMoved`, and gives it a state and a velocity. */
-    public restore(hasMoved: boolean, state: BodyState | undefined, velocity: readonly number[] | null): void {
-        const body = this._body;
-        const isFalling =
-            hasMoved &&
-            state?.[0] === DynamicMotion &&
-            state[2] === Sleep.awake &&
-            body.getEventMask() !== EventType.finished;
-        if (isFalling && body.getMotionType() === DynamicMotion) {
-            placeMovedBody(body);
-            forgetSleep(body);
-            body.setGravityFactor(state[1]);
-        } else {
-            void (hasMoved && this.place());
-            void (state && this.writeState(state));
-        }
-        this._setVelocity(velocity ?? AtRest);
-    }
-
     /** Whether nothing has stopped it or taken it out of the world. */
     public get isFree(): boolean {
         return this._state === Free && !this.linkedNode;
     }
 
-    /** The state and then the velocity of each thin instance. */
-    public readInstances(): number[] {
-        return dataOf(this._body).flatMap((_data, index) => [
-            ...this.readState(index),
-            ...(this._kept[index]?.velocity ?? this._getVelocity(index)),
-        ]);
-    }
-
-    /** The inverse of `readInstances`. It first takes the number and the places of the bodies from their mesh. */
-    public writeInstances(numbers: readonly number[], writeMatrices: () => void): void {
-        const [body, state] = [this._body, this._state];
-        // A suspension knows only the instances that it began with.
-        this.setState(Free);
-        this.pauseInstances(() => false);
-        try {
-            writeMatrices();
-            placeInstances(body);
-            for (let index = 0; index < Math.min(body.numInstances, numbers.length / InstanceLength); index++) {
-                const [type, gravityFactor, sleep, ...velocity] = numbers.slice(
-                    index * InstanceLength,
-                    (index + 1) * InstanceLength,
-                );
-                this.writeState([type, gravityFactor, sleep as Sleep], index);
-                this._setVelocity(velocity, index);
-            }
-        } finally {
-            this.setState(state);
-        }
+    /** The velocity that a thin instance has, or gets back. */
+    public velocityAt(index: number): readonly number[] {
+        return this._kept[index]?.velocity ?? this._getVelocity(index);
     }
 
     public readVelocity(): number[] | null {
@@ -241,7 +169,7 @@ export class BodyAdapter implements IAdapter {
         if (this._thaw) {
             this._kept.forEach((kept) => (kept.velocity = [...(velocity ?? AtRest)]));
         } else if (isUsable(this._body)) {
-            this._setVelocity(velocity ?? AtRest);
+            setVelocity(this._body, velocity ?? AtRest);
         }
     }
 
@@ -308,7 +236,7 @@ export class BodyAdapter implements IAdapter {
             for (const { index, type, velocity } of this._kept.splice(0)) {
                 if (index === undefined || index < body.numInstances) {
                     body.setMotionType(type, index);
-                    this._setVelocity(velocity, index);
+                    setVelocity(body, velocity, index);
                 }
             }
             body.disableSync = disableSync;
@@ -347,9 +275,10 @@ export class BodyAdapter implements IAdapter {
         const angular = this._body.getAngularVelocity(index);
         return [linear.x, linear.y, linear.z, angular.x, angular.y, angular.z];
     }
+}
 
-    private _setVelocity(velocity: readonly number[], index?: number): void {
-        this._body.setLinearVelocity(scratch.fromArray(velocity), index);
-        this._body.setAngularVelocity(scratch.fromArray(velocity, 3), index);
-    }
+/** Gives a body, or one of its thin instances, a linear and then an angular velocity. */
+export function setVelocity(body: PhysicsBody, velocity: readonly number[], index?: number): void {
+    body.setLinearVelocity(scratch.fromArray(velocity), index);
+    body.setAngularVelocity(scratch.fromArray(velocity, 3), index);
 }

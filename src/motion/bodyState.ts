@@ -1,8 +1,13 @@
 import type { Pawn } from "../common/types.js";
-import { type BodyAdapter, bodyAdapterOf, type BodyState, InstanceLength } from "./bodyAdapter.js";
-import { isUsable } from "./havok.js";
-import { joinedTo } from "./joints.js";
+import { Free } from "./adapter.js";
+import { bodyAdapterOf, type BodyState, setVelocity } from "./bodyAdapter.js";
+import { isUsable, placeInstances } from "./havok.js";
+import { dataOf } from "./internals.js";
 import { bodyOf } from "./kinds.js";
+import type { Sleep } from "./sleep.js";
+
+/** How many numbers `readInstanceBodies` gives for each thin instance. */
+const InstanceLength = 9;
 
 /**
  * The motion type, gravity factor and sleep of a node's own body; null without one, and for thin instances.
@@ -24,16 +29,39 @@ export function writeBodyState(node: Pawn, state: BodyState | undefined): void {
 /** The state and velocity of the body of each of a mesh's thin instances; undefined if they have none. */
 export function readInstanceBodies(mesh: Pawn): Float32Array | undefined {
     const body = bodyOf(mesh);
-    return body?.numInstances && isUsable(body) ? new Float32Array(bodyAdapterOf(body).readInstances()) : undefined;
+    if (!body?.numInstances || !isUsable(body)) {
+        return undefined;
+    }
+    const adapter = bodyAdapterOf(body);
+    return new Float32Array(
+        dataOf(body).flatMap((_data, index) => [...adapter.readState(index), ...adapter.velocityAt(index)]),
+    );
 }
 
 /** Runs `writeMatrices`, takes the instances' bodies along, and gives them what `readInstanceBodies` gave. */
 export function writeInstanceBodies(mesh: Pawn, saved: Float32Array | undefined, writeMatrices: () => void): void {
     const body = bodyOf(mesh);
-    if (body?.numInstances && isUsable(body)) {
-        bodyAdapterOf(body).writeInstances([...(saved ?? [])], writeMatrices);
-    } else {
+    if (!body?.numInstances || !isUsable(body)) {
+        return writeMatrices();
+    }
+    const adapter = bodyAdapterOf(body);
+    const { state } = adapter;
+    // A suspension knows only the instances that it began with.
+    adapter.setState(Free);
+    adapter.pauseInstances(() => false);
+    try {
         writeMatrices();
+        placeInstances(body);
+        for (let index = 0; saved && index < Math.min(body.numInstances, saved.length / InstanceLength); index++) {
+            const [type, gravityFactor, sleep, ...velocity] = saved.subarray(
+                index * InstanceLength,
+                (index + 1) * InstanceLength,
+            );
+            adapter.writeState([type, gravityFactor, sleep as Sleep], index);
+            setVelocity(body, velocity, index);
+        }
+    } finally {
+        adapter.setState(state);
     }
 }
 
@@ -48,12 +76,4 @@ export function areInstanceBodies(numbers: Float32Array): boolean {
 export function isBodyState(state: unknown): state is BodyState {
     const isChoice = (value: unknown): boolean => value === 0 || value === 1 || value === 2;
     return Array.isArray(state) && isChoice(state[0]) && Number.isFinite(state[1]) && isChoice(state[2]);
-}
-
-/** The adapter of a node's own body, if that is in the world by itself: not stopped, joined to another or one of many. */
-export function freeBodyOf(node: Pawn): BodyAdapter | undefined {
-    const body = bodyOf(node)!;
-    const adapter =
-        isUsable(body) && body.numInstances === 0 && joinedTo(body).length === 0 ? bodyAdapterOf(body) : undefined;
-    return adapter?.isFree ? adapter : undefined;
 }

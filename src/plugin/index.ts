@@ -6,7 +6,7 @@ export { Player } from "../players/player.js";
 export { type IPlayerOptions, Players } from "../players/players.js";
 export type { IMigrationOwner, Migration } from "../state/migrate.js";
 export type { IMigrationEdit } from "../state/migrationEdit.js";
-export type { IRenames } from "../state/renames.js";
+export type { IRenames } from "../state/renameOption.js";
 export { type ISaveBehaviorOptions, SaveBehavior } from "../state/saveBehavior.js";
 export type { IImportedValues } from "../flows/importValues.js";
 export type { IStateOptions, SavedValues } from "../values/savedValues.js";

@@ -5,7 +5,7 @@ import type { ISeal } from "../format/seal.js";
 import type { IHoldOptions } from "../hold/holdOptions.js";
 import type { IThumbnailOptions } from "../pictures/thumbnailOptions.js";
 import type { Migration } from "../state/migrate.js";
-import type { IRenames } from "../state/renames.js";
+import type { IRenames } from "../state/renameOption.js";
 import type { SavedType } from "../values/types.js";
 import type { Content } from "../state/content.js";
 import type { IBox } from "../world/boxes.js";

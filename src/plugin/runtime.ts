@@ -9,9 +9,10 @@ import type { IStoredValue } from "../common/records.js";
 import type { Result } from "../common/result.js";
 import { Autosaves } from "../flows/autosaves.js";
 import type { IEvents, IFlowContext } from "../flows/context.js";
+import { downloadLaterCode } from "../flows/later.js";
+import { LazySlots } from "../flows/lazySlots.js";
 import { followMapAsync } from "../flows/newGame.js";
 import { Requests } from "../flows/requests.js";
-import { combine } from "../flows/savedGame.js";
 import { leaveFailedCell } from "../hold/failedCells.js";
 import { addGroundTest } from "../hold/groundTests.js";
 import { ControllerWatch } from "../motion/controllerWatch.js";
@@ -20,7 +21,6 @@ import type { IThumbnailOptions } from "../pictures/thumbnailOptions.js";
 import { Player } from "../players/player.js";
 import { PlayerInput } from "../playthrough/playerInput.js";
 import { Playthrough } from "../playthrough/playthrough.js";
-import { Slots } from "../slots/slots.js";
 import { contentOwnerOf } from "../state/owner.js";
 import { WorldParts } from "../world/worldParts.js";
 import { WorldState } from "../world/worldState.js";
@@ -47,9 +47,10 @@ export class Runtime implements IFlowContext, IGameLink {
     public readonly worldParts: WorldParts;
     public readonly world: WorldState;
     public readonly autosaves: Autosaves;
-    public readonly slots: Slots;
+    public readonly slots: LazySlots;
     public isDisposed = false;
     public isWaitingForServer = false;
+    private readonly _download: IDisposable;
 
     public constructor(
         scene: Scene,
@@ -64,7 +65,7 @@ export class Runtime implements IFlowContext, IGameLink {
             isClient: () => authority.isClient,
             firstCamera: () => [...this.worldParts.players].find(({ isLocal }) => isLocal)?.camera ?? null,
             location: () => this.playthrough.location,
-            readPictureAsync: (slot) => this.slots.readPictureAsync(slot),
+            readPictureAsync: (slot) => this.slots.askAsync((each) => each.readPictureAsync(slot)),
             report,
         });
         this.playthrough = new Playthrough(settings.rewindPoints);
@@ -79,12 +80,8 @@ export class Runtime implements IFlowContext, IGameLink {
         this.worldParts.hooks.add((each) => everyFrame(each, (ms) => this._leaveFailedCells(ms)));
         this.thumbnails.prepare();
         this.world = new WorldState(this.worldParts, new Set(settings.maps.keys()));
-        this.slots = new Slots({
-            ...settings,
-            report,
-            combine: (older, newer) => combine(older, newer, settings, report),
-            onSlotChanged: (profile, slot) => profile === this.slots.profile && this.thumbnails.forget(slot),
-        });
+        this._download = downloadLaterCode(report);
+        this.slots = new LazySlots(settings, report, (slot) => this.thumbnails.forget(slot));
         this.input = new PlayerInput(() => this.playthrough.onInput());
         this.autosaves = new Autosaves(this);
         this.worldParts.hooks.add((each) => everyFrame(each, (ms) => this.autosaves.tick(this.playthrough.tick(ms))));
@@ -143,7 +140,8 @@ export class Runtime implements IFlowContext, IGameLink {
         notify(this.onDisposeObservable, undefined, this.report);
         this.autosaves.dispose();
         this.input.dispose();
-        this.slots.dispose();
+        this._download.dispose();
+        this.slots.tell((each) => each.dispose());
         this.thumbnails.dispose();
         this.world.dispose(dyingScene);
         this.playthrough.forget();

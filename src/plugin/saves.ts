@@ -54,7 +54,7 @@ export class Saves {
         this.onLoadStartedObservable = runtime.events.loadStarted;
         this.onLoadProgressObservable = runtime.events.loadProgress;
         this.onLoadFinishedObservable = runtime.events.loadFinished;
-        this.onSlotsChangedObservable = runtime.slots.changes.observable;
+        this.onSlotsChangedObservable = runtime.slots.changed;
     }
 
     /** @internal Marks it as no part of a `state` that holds it. */
@@ -173,7 +173,7 @@ export class Saves {
 
     /** The profile's slots, newest first. */
     public listAsync(): Promise<Result<{ slots: ISlotInfo[] }>> {
-        return callAsync(this._runtime, () => this._runtime.slots.listAsync());
+        return callAsync(this._runtime, () => this._runtime.slots.askAsync((each) => each.listAsync()));
     }
 
     /** Deletes a slot with its backups. */
@@ -188,7 +188,10 @@ export class Saves {
 
     /** The slot's save as one self-contained file. */
     public exportAsync(slot: string): Promise<Result<{ bytes: Uint8Array<ArrayBuffer> }>> {
-        return callAsync(this._runtime, () => this._runtime.slots.exportAsync(checkName("A slot's name", slot)));
+        return callAsync(this._runtime, () => {
+            const name = checkName("A slot's name", slot);
+            return this._runtime.slots.askAsync((each) => each.exportAsync(name));
+        });
     }
 
     /** Checks a file as a load would, and stores it as the slot's newest copy. For "Continue" it ranks by its date. */
@@ -203,12 +206,12 @@ export class Saves {
 
     /** Writes waiting saves at once, and fails when one of them did. It still works after `dispose`. */
     public flushAsync(): Promise<Result> {
-        return this._runtime.slots.flushAsync();
+        return this._runtime.slots.askAsync((each) => each.flushAsync());
     }
 
     /** Ends a "conflict" in this tab's favour: "Continue" takes its next save, and the other side's are kept. */
     public takeOver(): void {
-        this._runtime.slots.takeOver();
+        this._runtime.slots.tell((each) => each.takeOver());
     }
 
     /**
@@ -248,7 +251,7 @@ export class Saves {
 
     /** Data outside the slots, such as settings; no load or new game touches it. Undefined until written. */
     public readProfileAsync(): Promise<Result<{ data: unknown }>> {
-        return callAsync(this._runtime, () => this._runtime.slots.readProfileAsync());
+        return callAsync(this._runtime, () => this._runtime.slots.askAsync((each) => each.readProfileAsync()));
     }
 
     /** Replaces the profile's data by a copy of any value that a save can hold, without nodes, classes or cycles. */

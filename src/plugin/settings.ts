@@ -2,7 +2,7 @@ import { check, checkCallback, checkChoice, checkInteger, checkNumber } from "..
 import type { IFlowSettings } from "../flows/context.js";
 import { checkHoldOptions } from "../hold/holdOptions.js";
 import type { IStorageSettings } from "../slots/context.js";
-import { renamesOf } from "../state/renames.js";
+import { renamesOf } from "../state/renameOption.js";
 import { TypeRegistry } from "../values/types.js";
 import type { IWorldSettings } from "../world/worldParts.js";
 import type { Continuity } from "./continuity.js";

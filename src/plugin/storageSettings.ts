@@ -1,7 +1,6 @@
 import { check, checkName, checkNumber } from "../common/checks.js";
-import { DefaultStoreTimeoutMs } from "../slots/checkedStore.js";
 import type { IStorageSettings } from "../slots/context.js";
-import { checkStore } from "../common/saveStore.js";
+import { checkStore, DefaultStoreTimeoutMs } from "../common/saveStore.js";
 import type { IContinuityOptions } from "./options.js";
 
 /** The options that say where saves are kept. Throws an error that names the first bad one. */

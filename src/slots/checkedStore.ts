@@ -6,8 +6,6 @@ import { type IStoreLink, linkOfStore, type Removal } from "../common/storeLink.
 import { type ISeal, NoSeal } from "../format/seal.js";
 import { abortAfterAsync } from "./timeout.js";
 
-export const DefaultStoreTimeoutMs = 30_000;
-
 /**
  * A store whose calls begin at once, always settle, and fail with "storageFull" or "storageFailed". Only the cloud's
  * stores can also find a write "tooLarge" or a read "damaged". Its blobs are as they are stored: `seal` closes and opens them.

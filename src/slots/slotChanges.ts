@@ -1,4 +1,4 @@
-import { Observable } from "@babylonjs/core/Misc/observable.js";
+import type { Observable } from "@babylonjs/core/Misc/observable.js";
 import type { IDisposable } from "@babylonjs/core/scene.js";
 import type { Report } from "../common/issues.js";
 import { listen } from "../common/listen.js";
@@ -11,14 +11,14 @@ import { TabChannel } from "./tabChannel.js";
 export interface ISlotChangesHost {
     readonly gameId: string;
     readonly report: Report;
+    /** Is fired for each change. Whoever observes it calls `listen`. */
+    readonly changed: Observable<void>;
     /** For each slot of a profile whose save is another, before the observers hear of it. */
     onSlotChanged(profile: string, slot: string): void;
 }
 
 /** Finds out when the current profile's listing would give something else, by comparing each listing with the last. */
 export class SlotChanges implements IDisposable {
-    public readonly observable = new Observable<void>(() => this._isDisposed || this._tabs.listen());
-
     private readonly _tabs: TabChannel;
     private readonly _syncListener: IDisposable | undefined;
     /** By profile and slot, which save the last listing showed. */
@@ -37,6 +37,11 @@ export class SlotChanges implements IDisposable {
                 this._tabs.post(_getCurrent().name);
                 this.refresh();
             });
+    }
+
+    /** From now on it hears of other tabs' changes. */
+    public listen(): void {
+        void (this._isDisposed || this._tabs.listen());
     }
 
     /** After each listing of a profile. */
@@ -67,7 +72,7 @@ export class SlotChanges implements IDisposable {
     /** Lists the current profile again, if anyone observes. A store that fails now shows that at the next call. */
     public refresh(): void {
         const { saves } = this._getCurrent();
-        if (this.observable.observers.length > 0) {
+        if (this._host.changed.observers.length > 0) {
             saves.queue
                 .drainAsync()
                 .then(() => saves.listAsync())
@@ -76,14 +81,14 @@ export class SlotChanges implements IDisposable {
     }
 
     public announce(): void {
-        notify(this.observable, undefined, this._host.report);
+        notify(this._host.changed, undefined, this._host.report);
     }
 
     public dispose(): void {
         this._isDisposed = true;
         this._syncListener?.dispose();
         this._tabs.dispose();
-        this.observable.clear();
+        this._host.changed.clear();
     }
 
     private _forget({ name }: Profile, slot: string): void {

@@ -7,7 +7,8 @@ import type { IRecord, ISection, IStoredValue } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
 import { CapturedSection } from "../format/chunks.js";
 import type { Steps } from "../format/steps.js";
-import { freeBodyOf, readBodyState } from "../motion/bodyState.js";
+import { readBodyState } from "../motion/bodyState.js";
+import { freeBodyOf, readFreeBody } from "../motion/freeBody.js";
 import { parentOf } from "../motion/bones.js";
 import { bodyOf } from "../motion/kinds.js";
 import { isDriven, readTransform, replacedVectorsOf, worldPositionOf } from "../motion/place.js";
@@ -274,7 +275,7 @@ export class Capture {
         }
         const free = isPlain && entry.savesPlace ? bodyOf(node) && freeBodyOf(node) : undefined;
         if (free) {
-            const length = free.readInto(numbers, end);
+            const length = readFreeBody(free, numbers, end);
             flags |= Flag.hasBody | (length > 3 ? Flag.hasVelocity : 0);
             end += length;
         } else if (free === undefined && entry.savesPlace) {

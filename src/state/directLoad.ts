@@ -5,7 +5,7 @@ import type { Fields } from "../common/fields.js";
 import type { Report } from "../common/issues.js";
 import { hasValue, type IRecord, type ISection } from "../common/records.js";
 import type { Steps } from "../format/steps.js";
-import { freeBodyOf } from "../motion/bodyState.js";
+import { freeBodyOf, restoreFreeBody } from "../motion/freeBody.js";
 import { hasChildren } from "../motion/internals.js";
 import { bodyOf } from "../motion/kinds.js";
 import {
@@ -266,7 +266,9 @@ export class DirectLoad {
             void (hasOtherVectors && restoreVectors(node, entry, replaced));
             writeVectors(node, numbers, at, length);
         }
-        body?.restore(hasMoved, extraOf(this._records[row]).body, this._records[row].velocity);
+        if (body) {
+            restoreFreeBody(body, hasMoved, extraOf(this._records[row]).body, this._records[row].velocity);
+        }
         if (aspects && (flags & HasMetadata || aspects.metadata || node.metadata)) {
             this._metadataRows.push(row);
         }

@@ -13,7 +13,7 @@ import { type IOwnersListener, Owners } from "./owners.js";
 import { PendingRecords } from "./pending.js";
 import { References } from "./references.js";
 import { Relinker } from "./relinker.js";
-import type { Renames } from "./renames.js";
+import type { Renames } from "./renameOption.js";
 import { Restore } from "./restore.js";
 
 /** The plugin's settings, as far as this folder reads them. */

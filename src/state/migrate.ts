@@ -6,7 +6,8 @@ import type { TypeRegistry } from "../values/types.js";
 import { patched } from "./builtState.js";
 import { checkedRecords, extraOf, keyOf, metadataOf, sectionOf } from "./metadata.js";
 import { type IMigrationEdit, MigrationTurn, SectionDraft } from "./migrationEdit.js";
-import { mapReferences, parseKey } from "./renames.js";
+import { mapReferences } from "./mapReferences.js";
+import { parseKey } from "./renames.js";
 
 /** Whose values a migration is given. With no field set, they are the game's own. */
 export interface IMigrationOwner {

@@ -1,10 +1,8 @@
 // The option `renames`: a save's maps, cells and prefabs under the names that the game has for them now.
-import { check } from "../common/checks.js";
-import { isPlainObject } from "../common/fields.js";
 import type { Report } from "../common/issues.js";
 import { type IRecord, type ISave, type ISection, SavedRef } from "../common/records.js";
-import { referencesIn } from "../format/chunks.js";
-import { copyData } from "../values/storedData.js";
+import { referencesIn } from "../format/chunkCodec.js";
+import { mapReferences } from "./mapReferences.js";
 import {
     checkedRecords,
     describeOwner,
@@ -15,53 +13,7 @@ import {
     type OwnerMetadata,
     sectionOf,
 } from "./metadata.js";
-
-/** Old name to new name, for saves of any version. An old name must not be used again. */
-export interface IRenames {
-    /** Names in the option `maps`. */
-    maps?: Record<string, string>;
-    /** The ids of cells and grids, in every map. */
-    cells?: Record<string, string>;
-    /** Names in the option `prefabs`. */
-    prefabs?: Record<string, string>;
-}
-
-/** Each old name with its latest one. */
-export type Renames = Readonly<Record<keyof IRenames, ReadonlyMap<string, string>>>;
-
-/** Checks the option, and follows names that were changed more than once. `inUse` has the game's present names. */
-export function renamesOf(
-    option: IRenames = {},
-    inUse: Partial<Record<keyof IRenames, ReadonlyMap<string, unknown>>>,
-): Renames {
-    const kinds = ["maps", "cells", "prefabs"] as const;
-    const isOption = isPlainObject(option) && Object.keys(option).every((kind) => kinds.includes(kind as "maps"));
-    check(isOption, "renames", "an object with maps, cells or prefabs", option);
-    const [maps, cells, prefabs] = kinds.map((kind) => {
-        const given: unknown = option[kind] ?? {};
-        check(isPlainObject(given), `renames.${kind}`, "an object from old names to new ones", given);
-        const steps = new Map(Object.entries(given as object).filter(([old, name]) => old !== name));
-        const latestOf = (old: string): [string, string] => {
-            const where = `renames.${kind}["${old}"]`;
-            let name = old;
-            for (let count = 0; steps.has(name); count++) {
-                name = steps.get(name);
-                check(typeof name === "string" && count < steps.size, where, "a name that is not renamed back", name);
-            }
-            checkNotRenamed(kind, old, inUse[kind]?.has(old));
-            return [old, name];
-        };
-        return new Map([...steps.keys()].map(latestOf));
-    });
-    return { maps, cells, prefabs };
-}
-
-/** Throws for a name that is both old and in use, whose state every load would hand to the new name. */
-export function checkNotRenamed(kind: keyof IRenames, name: string, isOldAndInUse: boolean | undefined): void {
-    if (isOldAndInUse) {
-        throw new TypeError(`"${name}" is an old name in renames.${kind}, so the game cannot use it again.`);
-    }
-}
+import type { Renames } from "./renameOption.js";
 
 /** The save under the present names. One that has no old name is the same object, and none of it is decoded. */
 export function applyRenames(save: ISave, { maps, cells, prefabs }: Renames, report: Report): ISave {
@@ -151,17 +103,6 @@ export function applyRenames(save: ISave, { maps, cells, prefabs }: Renames, rep
         );
     }
     return { meta: { ...save.meta, map: mapOf(save.meta.map) }, sections: [...renamed.values()] };
-}
-
-/** A copy of a section with each reference to a node replaced. */
-export function mapReferences(section: ISection, replace: (ref: SavedRef) => SavedRef): ISection {
-    const copy = <T>(data: T): T => copyData(data, (ref) => replace(ref as SavedRef));
-    const records = section.records.map((record) => ({
-        ...record,
-        value: copy(record.value),
-        extra: copy(record.extra),
-    }));
-    return sectionOf(section.key, copy(metadataOf(section)), records);
 }
 
 /** The names in the key of a map, a cell, or a spawn that a map's builder made. No `kind` for any other. */

@@ -12,7 +12,7 @@ import type { Entry } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
 import { blankRecord, keyOf, sectionOf } from "../state/metadata.js";
 import { Owner } from "../state/owner.js";
-import { checkNotRenamed } from "../state/renames.js";
+import { checkNotRenamed } from "../state/renameOption.js";
 import { around, type Bounds, BoxIndex, grown, overlaps } from "./boxes.js";
 import {
     cellOf,

@@ -2,7 +2,7 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { Report } from "../common/issues.js";
 import { hasValue, type IRecord, SavedRef } from "../common/records.js";
-import { referencesIn } from "../format/chunks.js";
+import { contentOf } from "../format/chunks.js";
 import { withoutUntouched } from "../state/builtState.js";
 import { entries, type Entry } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
@@ -16,7 +16,7 @@ import {
     sectionOf,
 } from "../state/metadata.js";
 import { positionOf } from "../state/places.js";
-import { mapReferences } from "../state/renames.js";
+import { mapReferences } from "../state/mapReferences.js";
 import { isSameData } from "../values/storedData.js";
 import { around, BoxIndex, grown } from "./boxes.js";
 import { contains, type ICell } from "./cell.js";
@@ -138,7 +138,9 @@ export class FormerCells {
                 : key;
         for (const section of pending.sections()) {
             const key = keyNowOf(section.key);
-            if (key !== section.key || referencesIn(section).some((each) => keyNowOf(each) !== each)) {
+            // Only an encoded section lists where its references lead.
+            const mayRefer = contentOf(section).chunk?.references.some((each) => keyNowOf(each) !== each) ?? true;
+            if (key !== section.key || mayRefer) {
                 const [x, z] = section.key.slice(prefix.length).split(",").map(Number);
                 const [left, near] = [originX + x * size, originZ + z * size];
                 const formerBox = [left, -Infinity, near, left + size, Infinity, near + size];

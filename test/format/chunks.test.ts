@@ -1,7 +1,8 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { SavedRef } from "../../src/common/records.js";
-import { compacted, contentOf, partsIn, referencesIn, withMetadata } from "../../src/format/chunks.js";
+import { referencesIn } from "../../src/format/chunkCodec.js";
+import { compacted, contentOf, partsIn, withMetadata } from "../../src/format/chunks.js";
 import { decode, encode, makeRecord, makeSave, noise, open } from "./support.js";
 
 const { meta } = makeSave(0);

@@ -1,3 +1,4 @@
+import { Observable } from "@babylonjs/core/Misc/observable.js";
 import { afterEach, expect } from "@jest/globals";
 import { Continuity, MemoryStore } from "babylon-continuity";
 import { Slots } from "../../src/slots/slots.js";
@@ -109,6 +110,7 @@ export function createSlots(store) {
         storeTimeoutMs: 30_000,
         renames: { maps: new Map() },
         report() {},
+        changed: new Observable(),
         combine: (_, newer) => newer,
         onSlotChanged() {},
     });

@@ -1,0 +1,83 @@
+// Turns a section's records into its chunk, and back.
+import type { IRecord, ISection } from "../common/records.js";
+import { decodeTokens, unpackBlock } from "./blocks.js";
+import { contentOf, decode, distinctParts, type IChunk, type IContent } from "./chunks.js";
+import { expectThat, reading } from "./faults.js";
+import { readRecords, writeRecords } from "./sections.js";
+import { runNow, type Steps } from "./steps.js";
+import { TokenReader } from "./tokenReader.js";
+
+/** The shared block that was unpacked last, since neighbouring sections tend to be wanted together. */
+let lastShared: { block: Uint8Array; plain: Uint8Array } | undefined;
+
+/**
+ * The keys of the sections that a section's records refer to. It decodes nothing: a section that has no chunk yet is
+ * encoded, and the next save uses those bytes.
+ */
+export function referencesIn(section: ISection): readonly string[] {
+    const content = contentOf(section);
+    if (!content.chunk) {
+        runNow(encode(content));
+    }
+    return content.chunk!.references;
+}
+
+/** Gives `content` a chunk. */
+export function* encode(content: IContent): Steps {
+    const records = content.records ?? (yield* decode(content));
+    const out = yield* writeRecords(records);
+    const plain = out.toPlain();
+    if (!plain) {
+        out.endBlock();
+    }
+    const bytes = plain ?? (yield* join(out.blocks));
+    content.parts ??= distinctParts(records);
+    content.chunk ??= {
+        form: plain ? "plain" : "blocks",
+        bytes,
+        start: 0,
+        length: bytes.length,
+        size: out.size,
+        references: [...out.references],
+        read,
+    };
+    if (content.isCompact) {
+        content.records = undefined;
+    }
+}
+
+/** The CBOR array of a chunk that has no blocks of its own. */
+export function plainOf({ form, bytes, start, length }: IChunk): Uint8Array {
+    if (form === "plain") {
+        return bytes;
+    }
+    if (lastShared?.block !== bytes) {
+        lastShared = { block: bytes, plain: unpackBlock(bytes, 0).plain };
+    }
+    return lastShared.plain.subarray(start, start + length);
+}
+
+/** `IChunk.read`. */
+export function* read(this: IChunk, listed: readonly string[]): Steps<readonly IRecord[]> {
+    const input =
+        this.form === "blocks"
+            ? new TokenReader(this.bytes, this.size)
+            : new TokenReader(new Uint8Array(), this.size, decodeTokens(plainOf(this)));
+    const records = yield* reading(readRecords(input));
+    input.end();
+    const found = distinctParts(records);
+    const isListed = found.length === listed.length && found.every((part, index) => part === listed[index]);
+    expectThat(isListed, "a section's records are not of the parts that its index lists");
+    return records;
+}
+
+function* join(blocks: readonly Uint8Array[]): Steps<Uint8Array> {
+    const bytes = new Uint8Array(blocks.reduce((sum, block) => sum + block.length, 0));
+    let offset = 0;
+    for (const block of blocks) {
+        bytes.set(block, offset);
+        offset += block.length;
+        yield;
+    }
+    return bytes;
+}

@@ -1,0 +1,110 @@
+// Calls that are made before the code that saves and loads has arrived, or while its download fails.
+import { afterEach, beforeEach, expect, jest, test } from "@jest/globals";
+import { later } from "../../src/flows/later.js";
+import { codesOf, createGame, createSaved, deferred, ok } from "../support/game.js";
+import { record, settle } from "../support/scene.js";
+
+const code = later.code;
+let downloads: ReturnType<typeof deferred>[];
+
+beforeEach(() => {
+    downloads = [];
+    const _importAsync = () => downloads[downloads.push(deferred()) - 1].promise;
+    Object.assign(later, { _code: undefined, _isUnderWay: false, _waiting: [], _importAsync });
+});
+
+afterEach(() => void jest.useRealTimers());
+
+const arrive = () => downloads.at(-1)!.resolve(code);
+const fail = () => downloads.at(-1)!.reject(new Error("offline"));
+
+function createChestGame(options = {}) {
+    const [made, state] = [createGame(options), { coins: 0 }];
+    createSaved(made.scene, "chest", { state });
+    return { ...made, state };
+}
+
+test("early calls capture at the call, keep their order, and all land", async () => {
+    const { saves, state } = createChestGame();
+    const started = record(saves.onSaveStartedObservable);
+    const save = (slot, coins) => ((state.coins = coins), saves.saveAsync(slot));
+    const calls: Promise<unknown>[] = [save("a", 1), save("a", 2), saves.renameAsync("a", "b"), save("a", 3)];
+    calls.push(save("c", 4), saves.deleteAsync("c"), saves.writeProfileAsync({ volume: 5 }));
+    const listed = saves.listAsync();
+    saves.profile = "other";
+    calls.push(save("d", 6));
+    saves.profile = "default";
+    calls.push(saves.loadAsync("b"));
+
+    expect(started.map(({ slot }) => slot)).toEqual(["a", "a", "a", "c", "d"]);
+    expect(saves.isSaving).toBe(true);
+    expect((await saves.saveAsync("e")).status).toBe("busy");
+    expect(downloads).toHaveLength(1);
+    arrive();
+    await Promise.all(calls.map(ok));
+
+    expect(state.coins).toBe(2);
+    expect(started).toHaveLength(5);
+    expect(saves.isSaving).toBe(false);
+    expect((await ok(listed)).slots.map(({ slot }) => slot)).toEqual(["a", "b"]);
+    expect((await ok(saves.readProfileAsync())).data).toEqual({ volume: 5 });
+    saves.profile = "other";
+    await ok(saves.loadAsync("d"));
+    expect(state.coins).toBe(6);
+});
+
+test("the next game finds what a game saved that was disposed before the code came", async () => {
+    const first = createChestGame();
+    first.state.coins = 7;
+    const saved = first.saves.saveAsync("a");
+    first.game.dispose();
+    const second = createChestGame({ store: first.store });
+    const loaded = second.saves.loadAsync("a");
+    arrive();
+    await Promise.all([saved, loaded].map(ok));
+    expect(second.state.coins).toBe(7);
+});
+
+test("no game is in progress before the code is there", async () => {
+    const { game } = createChestGame();
+    const started = game.startNewGameAsync();
+    await settle();
+    expect(game.isInProgress).toBe(false);
+    arrive();
+    await ok(started);
+    expect(game.isInProgress).toBe(true);
+});
+
+test("a failed download is named by an issue and by each call, and the next call tries again", async () => {
+    const { game, saves, issues } = createChestGame();
+    const finished = record(saves.onSaveFinishedObservable);
+    saves.profile = "other";
+    const calls = [saves.saveAsync("a"), saves.flushAsync(), saves.listAsync(), game.startNewGameAsync()];
+    await settle();
+    fail();
+    const failure = { status: "storageFailed", message: "The code that saves and loads did not download: offline" };
+    expect(await Promise.all(calls)).toMatchObject(calls.map(() => failure));
+    expect(finished).toMatchObject([{ slot: "a", result: failure }]);
+    expect(codesOf(issues)).toEqual(["downloadFailed"]);
+    expect(saves.isSaving).toBe(false);
+
+    const saved = saves.saveAsync("a");
+    arrive();
+    await ok(saved);
+    saves.profile = "default";
+    expect((await ok(saves.listAsync())).slots).toEqual([]);
+});
+
+test("a download that fails or hangs is tried again with no call, until the game is disposed", async () => {
+    jest.useFakeTimers();
+    const { game, issues } = createChestGame();
+    fail();
+    await jest.advanceTimersByTimeAsync(1000);
+    expect(downloads).toHaveLength(2);
+    await jest.advanceTimersByTimeAsync(32_000);
+    expect(issues[1].message).toContain("no answer within 30000 ms");
+    expect(downloads).toHaveLength(3);
+    game.dispose();
+    await jest.advanceTimersByTimeAsync(100_000);
+    expect(downloads).toHaveLength(3);
+});
