@@ -13,6 +13,7 @@ import { defaultId, entries, type Entry } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
 import type { Parts } from "../state/parts.js";
 import { assets } from "./asset.js";
+import type { ContentState } from "./contentState.js";
 import { DisposedContent, rejoin, type Thing } from "./disposedContent.js";
 import { callAbove, calls, type ICall, LateContent, lateIssue } from "./lateContent.js";
 
@@ -32,6 +33,9 @@ export class ClosedWorld implements IClosedWorld {
     public readonly disposed: DisposedContent;
     /** The calls that are waiting for the game's first load or start. */
     public readonly open: ICover[] = [];
+    /** The `state` of each call on the whole scene: those of this game, and those that a disposed game has left. */
+    public readonly states: ContentState[] = [];
+    public readonly formerStates: ContentState[] = [];
     private readonly _logged = new Set<string>();
     /** The nodes that instances with a `create` are known to hold, or to have held. */
     private readonly _held = new WeakSet<Node>();
@@ -124,6 +128,8 @@ export class ClosedWorld implements IClosedWorld {
     }
 
     public dispose(): void {
+        registryOf(this._scene).isClosed = false;
+        this.formerStates.push(...this.states.splice(0));
         [...this.disposed.kept.keys()].forEach((entry) => this.disposed.release(entry));
     }
 

@@ -93,6 +93,10 @@ export function SaveAll(target: Scene | AssetContainer | TransformNode, options:
     };
 
     const first = select(nodes, assetsIn(target, nodes));
+    if (state && target === scene) {
+        // A game that starts over on its scene brings new managers, which take the place of the old ones.
+        world.formerStates.splice(0).forEach((former) => former.stop());
+    }
     // First, so that the instances in it are its own, and not those of the metadata that leads to them.
     const gameState =
         state &&
@@ -105,6 +109,7 @@ export function SaveAll(target: Scene | AssetContainer | TransformNode, options:
     cover(nodes, first);
     if (target === scene) {
         calls.set(scene, call);
+        void (gameState && world.states.push(gameState));
         const batch = currentBatch();
         call.close = () => {
             const { state: game } = registry.listener!;

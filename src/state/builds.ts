@@ -52,7 +52,7 @@ export interface IClosedWorld {
     replaceNodes(heirs: ReadonlyMap<Node, Node>, state: GameState): void;
     /** The disposed node with an id, if it is kept for later loads. */
     disposedNode(id: string): Nullable<Pawn> | undefined;
-    /** Frees what was kept for later loads. */
+    /** The game is disposed: frees what was kept for later loads, and lets the next game on this scene start afresh. */
     dispose(): void;
 }
 

@@ -43,6 +43,22 @@ describe("SaveAll on a scene", () => {
         expect([spinner.isDisposed(), scene.meshes.length]).toEqual([true, 0]);
     });
 
+    test("gives a second game on the same scene its save, in the state that it brings", async () => {
+        const first = createGame();
+        const [old, fresh] = [{ gold: 200 }, { gold: 200 }];
+        SaveAll(first.scene, { state: old });
+        await ok(first.game.continueAsync());
+        old.gold = 150;
+        await ok(first.saves.autosaveAsync());
+        first.game.dispose();
+        const { game, scene, saves } = createGame({ scene: first.scene, store: first.store });
+        await settle();
+        SaveAll(scene, { state: fresh });
+        createBox(scene, "late");
+        expect((await ok(game.continueAsync())).issues).toEqual([]);
+        expect([fresh.gold, await messagesOf(saves.saveAsync("a"))]).toEqual([150, ""]);
+    });
+
     test("is closed by a save that comes first", async () => {
         const { game, scene, saves } = createGame();
         const state = { gold: 1 };
