@@ -21,8 +21,12 @@ import { aspectsOfNode } from "./kinds.js";
 const NoSections: readonly string[] = [];
 const NoNames: readonly string[] = [];
 
-/** By the first object that a target was built with, such as its material: the built state of the last such target. */
-const twins = new WeakMap<object, { list: object; held: unknown[]; built: unknown[]; last: Fields }>();
+/** A tree by the objects that targets were built with, such as materials, with the built state of the last such target. */
+interface ITwins {
+    next?: WeakMap<object, ITwins>;
+    twin?: { list: object; held: unknown[]; built: unknown[]; last: Fields };
+}
+const twins: ITwins = {};
 
 /** A saved aspect that waits for a section to be built, with what the target had meanwhile. */
 interface IWaitingAspect {
@@ -71,8 +75,11 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
         const held = this._list.map((aspect) => aspect.hold?.(target));
         const built = this._list.map((aspect, at) => keep(aspect.read(target, held[at], this), this._built[at]));
         // Targets that are built alike share all this, which keeps a capture in the processor's cache.
-        const key = held.find(isObject) ?? this._list;
-        const twin = twins.get(key);
+        const leaf = held.filter(isObject).reduce<ITwins>((branch, key) => {
+            const next = (branch.next ??= new WeakMap());
+            return next.get(key) ?? next.set(key, {}).get(key)!;
+        }, twins);
+        const { twin } = leaf;
         const isTwin =
             twin?.list === this._list &&
             held.every((each, at) => each === twin.held[at]) &&
@@ -80,7 +87,7 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
         this._held = isTwin ? twin.held : held;
         this._values = this._built = isTwin ? twin.built : built;
         this.last = isTwin ? twin.last : this._fieldsOf(undefined, NoNames);
-        twins.set(key, isTwin ? twin : { list: this._list, held, built, last: this.last });
+        leaf.twin = isTwin ? twin : { list: this._list, held, built, last: this.last };
         this.metadata?.leave();
         this.metadata = this._hasMetadata ? this._bindMetadata(() => (target as Fields).metadata, types) : undefined;
     }
