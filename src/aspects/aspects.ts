@@ -232,7 +232,7 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
     public holdSetUp(): void {
         const { _target: target, _list: earlier, _held: held, _built: built } = this;
         // Physics may have been enabled since.
-        const list = target instanceof Node ? (aspectsOfNode(target) as Aspect<Target>[]) : earlier;
+        const list = target instanceof Node ? (aspectsOfNode(target) as unknown as Aspect<Target>[]) : earlier;
         const more = list.map((aspect): [unknown, unknown] => {
             const at = earlier.indexOf(aspect);
             if (at >= 0 && !aspect.holdMore) {

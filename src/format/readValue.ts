@@ -100,7 +100,7 @@ function readSmall(input: TokenReader, kind: number, count: number): unknown {
         case Kind.Math: {
             expectThat(count < MathTypes.length, "a vector has an unknown type");
             const [Type, length] = MathTypes[count];
-            return new Type(...(Array.from({ length }, () => input.nextNumber()) as [number, number]));
+            return new Type().fromArray(Array.from({ length }, () => input.nextNumber()));
         }
         default:
             throw damaged("a value has an unknown type");

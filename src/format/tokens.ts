@@ -1,7 +1,7 @@
 // The vocabulary of the format. A value is a flat run of tokens, so that work can pause anywhere inside it and the
 // CBOR decoder never builds anything nested from a file's claims. Files store these numbers, so they never change.
 import { Color3, Color4 } from "@babylonjs/core/Maths/math.color.js";
-import { Quaternion, Vector2, Vector3, Vector4 } from "@babylonjs/core/Maths/math.vector.js";
+import { Matrix, Quaternion, Vector2, Vector3, Vector4 } from "@babylonjs/core/Maths/math.vector.js";
 
 /** Announces a value that is not a single token. */
 export type Marker = readonly [kind: number, count: number];
@@ -33,6 +33,7 @@ export const MathTypes = [
     [Quaternion, 4],
     [Color3, 3],
     [Color4, 4],
+    [Matrix, 16],
 ] as const;
 
 /** Binary types, by the count of a `Binary` marker. */

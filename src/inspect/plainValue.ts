@@ -23,6 +23,7 @@ const MathNames = [
     ["Quaternion", "xyzw"],
     ["Color3", "rgb"],
     ["Color4", "rgba"],
+    ["Matrix", "abcdefghijklmnop"],
 ];
 
 type TypedArray = ArrayLike<number | bigint>;
@@ -109,7 +110,7 @@ function leafToPlain(value: object): PlainObject {
     const math = MathNames[MathTypes.findIndex(([Type]) => value instanceof Type)];
     if (math) {
         const components = (value as { asArray(): number[] }).asArray();
-        const fields = components.map((component, index) => [math[1][index], primitiveToPlain(component)]);
+        const fields = Array.from(components, (component, index) => [math[1][index], primitiveToPlain(component)]);
         return { $type: math[0], ...Object.fromEntries(fields) };
     }
     const $type = (value as Uint8Array)[Symbol.toStringTag];

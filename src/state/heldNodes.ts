@@ -1,5 +1,4 @@
 // The nodes that an instance with a `create` holds in its fields. They have no ids: a save finds them by their field.
-import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { type Fields, isPlainObject } from "../common/fields.js";
@@ -16,6 +15,7 @@ import { copyData, isSameData } from "../values/storedData.js";
 import { registryOf } from "./builds.js";
 import { dependentsOf } from "./content.js";
 import { entries } from "./entry.js";
+import { readCarried, writeCarried, writeHeldParent } from "./heldParents.js";
 import { contentOwners } from "./owner.js";
 import type { References } from "./references.js";
 
@@ -29,12 +29,13 @@ export function readHeld(node: Node, references: References): Fields {
     const looks = registryOf(node.getScene()).looks?.read(node, references);
     const [velocity, body] = [readVelocity(pawn), readBodyState(pawn)];
     const children = node.getChildren((child) => !entries.has(child)).map((child) => readHeld(child, references));
-    const { isVisible, visibility } = node as AbstractMesh;
-    const state = { name, transform: readTransform(pawn), isEnabled: isEnabled(pawn), isVisible, visibility };
+    const flags = Object.fromEntries(flagsOf(node).map((flag) => [flag, (node as unknown as Fields)[flag]]));
+    const state = { name, transform: readTransform(pawn), isEnabled: isEnabled(pawn), ...flags };
     const own = { ...(id !== name && { id }), ...(isPlainObject(metadata) && { metadata: plainDataOf(metadata) }) };
     return {
         ...state,
         ...own,
+        ...readCarried(node, references),
         vertices: vertexCountOf(node),
         ...(velocity && { velocity }),
         ...(body && { body }),
@@ -69,13 +70,16 @@ export function writeHeld(node: Node, state: Fields, references: References): vo
     if (isPlainObject(looks)) {
         registryOf(node.getScene()).looks?.write(node, looks, references);
     }
-    // An instance of a mesh has the visibility of its source.
-    for (const name of "sourceMesh" in node ? ["isVisible"] : ["isVisible", "visibility"]) {
+    for (const name of flagsOf(node)) {
         if (state[name] !== undefined && typeof state[name] === typeof (node as unknown as Fields)[name]) {
             Object.assign(node, { [name]: state[name] });
         }
     }
+    if (Array.isArray(state.parent)) {
+        writeHeldParent(node, state.parent, references);
+    }
     writeTransform(pawn, transform);
+    writeCarried(node, Array.isArray(state.carried) ? state.carried : [], references);
     writeBodyState(pawn, body as BodyState | undefined);
     writeVelocity(pawn, velocity);
     const present = node.getChildren((child) => !entries.has(child));
@@ -103,6 +107,12 @@ export function disposeHeld(nodes: Iterable<Node>, references: References): void
     for (const node of [...going].filter((each) => !isNeeded(each))) {
         guard(`Disposing of "${node.name}"`, () => node.isDisposed() || node.dispose(), references.report);
     }
+}
+
+/** The names of the flags and numbers that are saved of a held node. An instance has the visibility of its source. */
+function flagsOf(node: Node): string[] {
+    const ofMesh = ["isVisible", "checkCollisions", "isPickable", ...("sourceMesh" in node ? [] : ["visibility"])];
+    return "isPickable" in node ? ofMesh : [];
 }
 
 /** The primitives of some metadata, also in lists and nested. Whatever else it holds is for `create` to put there. */

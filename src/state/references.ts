@@ -1,5 +1,5 @@
-import type { Node } from "@babylonjs/core/node.js";
 import type { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
+import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Fields } from "../common/fields.js";
@@ -18,6 +18,7 @@ import { newerIn, newerNodesIn } from "./content.js";
 import { entries, type Entry } from "./entry.js";
 import type { GameState } from "./gameState.js";
 import { disposeHeld, readHeld, writeHeld } from "./heldNodes.js";
+import { dropCarried } from "./heldParents.js";
 import { type Anchor, FormerPrefix, keyOf, startOf } from "./metadata.js";
 import { contentOwners } from "./owner.js";
 
@@ -56,11 +57,15 @@ export class References implements IValueContext {
     }
 
     public readHeld(node: Node): Fields {
-        return readHeld(node, this);
+        return { ...readHeld(node, this), ...(!node.isDisposed() && { parent: this.anchorsOfParent(node) }) };
     }
 
     public writeHeld(node: Node, state: Fields, name: string): void {
         guard(`Setting "${node.name}" of "${name}"`, () => writeHeld(node, state, this), this.report);
+    }
+
+    public dropCarried(node: Node): void {
+        dropCarried(node, this);
     }
 
     public disposeHeld(nodes: Iterable<Node>): void {

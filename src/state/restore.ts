@@ -14,7 +14,7 @@ import { isSameNumbers } from "./columns.js";
 import type { DirectLoad } from "./directLoad.js";
 import type { Entry } from "./entry.js";
 import type { GameState } from "./gameState.js";
-import { extraOf, Origin } from "./metadata.js";
+import { type Anchor, extraOf, Origin } from "./metadata.js";
 import type { Owner } from "./owner.js";
 import { applyPlaces, type IPlacement, mayGetParent, reportOrphan } from "./places.js";
 import type { References } from "./references.js";
@@ -45,6 +45,8 @@ export function jobOf(entry: Entry, record: IRecord): IApplyJob {
  * takes its pending record, or the record of the object with its id that this restore had and the game disposed.
  */
 export class Restore implements IRestore {
+    /** The nodes whose parent was not found. They are named after the values, since an instance may yet take them. */
+    private readonly _orphans: [Entry, readonly Anchor[]][] = [];
     /** Settles once every `create` has, if one returned a promise. */
     private _creating: PromiseLike<void> | undefined;
 
@@ -152,7 +154,7 @@ export class Restore implements IRestore {
                 entry.pendingParent = anchors;
                 relinker.noteWaiting(entry);
             } else {
-                reportOrphan(entry.id, anchors, references.report);
+                this._orphans.push([entry, anchors]);
             }
         }
         destroyed.forEach((entry) => callbacks.notifyDestroyed(entry, references.report));
@@ -173,6 +175,7 @@ export class Restore implements IRestore {
                     this._state.report,
                     this.isLoad,
                 );
+                later._orphans.push(...this._orphans);
                 later.applyNodes(later._jobs.filter(({ entry }) => !this._state.world.isPlayersNode(entry.node!)));
                 later.applyValues();
             });
@@ -209,6 +212,9 @@ export class Restore implements IRestore {
         const loaded = jobs.filter((job) => (this._direct?.applyValues(job.entry.order, load), load(job)));
         this._direct?.applyValues(Infinity, load);
         this._passOn(references.report);
+        for (const [{ id, node }, anchors] of this._orphans.splice(0)) {
+            void (node!.parent || reportOrphan(id, anchors, references.report));
+        }
         references.reportChanged();
         loaded.forEach(({ entry }) => this._state.callbacks.notifyRestored(entry, references.report));
     }

@@ -19,6 +19,8 @@ export interface IValueContext {
     writeHeld(node: Node, state: Fields, name: string): void;
     /** Runs some of the game's code, and adds the nodes that it makes to `made`. */
     watchNodes<T>(made: Set<Node>, run: () => T, onAssets: (assets: CreatedAsset[]) => void): T;
+    /** Takes the saved nodes that play has put under a held one off it. */
+    dropCarried(node: Node): void;
     /** Disposes of what instances have left behind, but for the nodes that are saved or that others are made from. */
     disposeHeld(nodes: Iterable<Node>): void;
     /** A `create` has made a built instance again, with another node in the field of each old one. */

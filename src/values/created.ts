@@ -52,6 +52,7 @@ export class Instances {
                 void (factory && going.push(it.live));
                 if (it.live instanceof Node && it.live.uniqueId > this._firstUniqueId) {
                     this._nodes.add(it.live);
+                    context.dropCarried(it.live);
                 }
             }
             return true;

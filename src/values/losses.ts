@@ -4,7 +4,7 @@ import type { Steps } from "../format/steps.js";
 import { BuiltValue } from "./built.js";
 import { isComputed, shapeOf } from "./classFields.js";
 import { type IFieldRules, type IVisit, pathOf, subjectOf, traverse } from "./contents.js";
-import { classNameOf, kindOf, type ObjectKind } from "./kinds.js";
+import { classNameOf, kindOf, type ObjectKind, tagOf } from "./kinds.js";
 import { type Binary, bytesOf, copyLeaf } from "./leaves.js";
 import { Waiting } from "./waiting.js";
 
@@ -27,6 +27,11 @@ export function* nameLosses(
             ? own.kind === "foreign"
             : kind === "instance" && (!!BuiltValue.HomeOf(live) || (rules.isLenient && (!type || type.factory)));
         found.add(live);
+        if (own && /^Weak(Map|Set)$/.test(tagOf(live))) {
+            warn(
+                `${subjectOf(name, pathOf(it))} is a ${tagOf(live)}, whose content no save can read. Use a Map or a Set, or add the field to skip.`,
+            );
+        }
         if (type?.pair || kind === "node" || kind === "foreign" || isOthers) {
             return type?.pair !== undefined;
         }

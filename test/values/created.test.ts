@@ -140,3 +140,28 @@ test("a mesh's metadata that points to one gets the new one", async () => {
     expect((await ok(saves.loadAsync("a"))).issues).toEqual([]);
     expect(scene.getMeshByName("sign").metadata.wanted === field.units[0]).toBe(true);
 });
+
+test("its node keeps its parent, its material and what it carries, and a load takes no saved node away with it", async () => {
+    const setUp = ({ scene }) => {
+        ["ship", "gem"].forEach((name) => (createBox(scene, name).material = new StandardMaterial(name, scene)));
+    };
+    const first = start({ setUp });
+    await ok(first.saves.saveAsync("empty"));
+    const [, { mesh }] = [first.field.buy("small"), first.field.buy("large")];
+    const [ship, gem] = ["ship", "gem"].map((name) => first.scene.getMeshByName(name));
+    Object.assign(mesh, { parent: ship, material: ship.material, checkCollisions: true });
+    gem.parent = mesh;
+    gem.position.y = 2;
+    await ok(first.saves.saveAsync("full"));
+    // The unit's dispose would take the ship's material along.
+    mesh.material = null;
+    for (const { saves, scene, field } of [start({ store: first.store, setUp }), first]) {
+        const carried = scene.getMeshByName("gem");
+        expect((await ok(saves.loadAsync("full"))).issues).toEqual([]);
+        const { parent, material, checkCollisions } = field.units[1].mesh;
+        expect([parent.name, material.name, checkCollisions]).toEqual(["ship", "ship", true]);
+        expect([carried.parent === field.units[1].mesh, carried.position.y]).toEqual([true, 2]);
+        await ok(saves.loadAsync("empty"));
+        expect([carried.isDisposed(), carried.parent, carried.position.y]).toEqual([false, null, 0]);
+    }
+});

@@ -1,6 +1,6 @@
 // A load puts back the objects that the game was built with, and writes into no other.
 import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
-import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { expect, test } from "@jest/globals";
 import { HoldBehavior, LivenessTracker, ReadyCheck, SaveAll, SaveBehavior } from "babylon-continuity";
@@ -241,4 +241,27 @@ test("the package's own objects in a state are left alone", async () => {
     state.coins = 2;
     expect((await ok(saves.loadAsync("a"))).issues).toEqual([]);
     expect([state.coins, state.own === own, (await ok(saves.listAsync())).slots.length]).toEqual([1, true, 2]);
+});
+
+test("a matrix is filled in place or made anew, and a WeakMap is named", async () => {
+    const start = (store?) => {
+        const session = createGame({ store });
+        const state: any = { built: Matrix.Identity(), made: null, cache: new WeakMap() };
+        session.saves.register({ id: "s", state });
+        return { ...session, state };
+    };
+    const first = start();
+    first.state.built.setTranslationFromFloats(1, 2, 3);
+    first.state.made = Matrix.Scaling(2, 2, 2);
+    const { issues } = await ok(first.saves.saveAsync("a"));
+    expect(issues.map(({ message }) => message)).toEqual([expect.stringMatching(/cache .* is a WeakMap/)]);
+    const { saves, state } = start(first.store);
+    const { built } = state;
+    await ok(saves.loadAsync("a"));
+    expect([state.built === built, built.getTranslation().asArray(), built.isIdentity()]).toEqual([
+        true,
+        [1, 2, 3],
+        false,
+    ]);
+    expect(state.made.equals(Matrix.Scaling(2, 2, 2))).toBe(true);
 });
