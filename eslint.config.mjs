@@ -12,7 +12,7 @@ const rows = [
     ["flows"],
     ["plugin"],
     ["net", "gui", "node", "s3", "cloud", "seal", "colyseus", "inspect"],
-    ["match", "cli"],
+    ["match", "cli", "devtools"],
 ];
 
 const folderRules = rows.flatMap((row, index) =>

@@ -15,7 +15,7 @@ const shared = {
 };
 
 // These suites take long, or need more than Node: browsers, Redis and MinIO, or the npm registry. Each has a script.
-const suites = ["slow", "browser", "cluster", "colyseus", "package"];
+const suites = ["slow", "browser", "cluster", "colyseus", "inspector", "package"];
 
 export default {
     testTimeout: 120_000,

@@ -61,7 +61,7 @@ const declarations = {
 };
 
 const browserEntries = entryPoints
-    .filter(({ path }) => !["node/index", "s3/index"].includes(path))
+    .filter(({ path }) => !["node/index", "s3/index", "devtools/index"].includes(path))
     .map(({ path }) => `export * from ${JSON.stringify(resolve(input[path]))};`);
 
 const script = {

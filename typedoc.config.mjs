@@ -24,6 +24,7 @@ export default {
     excludeExternals: true,
     excludeInternal: true,
     excludeProtected: true,
+    intentionallyNotExported: ["ServiceDefinition"],
     skipErrorChecking: true,
     treatWarningsAsErrors: true,
 };

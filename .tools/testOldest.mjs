@@ -9,7 +9,7 @@ import { manifest, oldestVersionOf } from "./manifest.mjs";
 
 // No unit test imports the AWS SDK. The package tests install its oldest version.
 const peers = Object.keys(manifest.peerDependencies)
-    .filter((peer) => peer.startsWith("@babylonjs/"))
+    .filter((peer) => peer.startsWith("@babylonjs/") && peer !== "@babylonjs/inspector")
     .map((peer) => `${peer}@${oldestVersionOf(peer)}`);
 const packages = [...peers, `@babylonjs/loaders@${oldestVersionOf("@babylonjs/core")}`];
 

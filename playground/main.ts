@@ -72,6 +72,16 @@ game.saves.onSaveFinishedObservable.add(({ result }) => {
     }
 });
 
+addEventListener("keydown", ({ code, target, repeat, ctrlKey, metaKey }) => {
+    if (code === "KeyI" && !(repeat || ctrlKey || metaKey || (target as Element).matches(":read-write"))) {
+        import("./page/inspector.js")
+            .then(({ toggleInspectorAsync }) => toggleInspectorAsync(game))
+            .catch(() =>
+                showFailure("inspector", 'The Inspector did not load. Run "npm run install:inspector", and reload.'),
+            );
+    }
+});
+
 // ---- The players
 
 const locals: LocalPlayer[] = [];

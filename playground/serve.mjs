@@ -6,6 +6,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { bundleForBrowser, root } from "../.tools/bundle.mjs";
+import { bundlePage } from "./bundlePage.mjs";
 
 // Not every release of Havok exports its wasm file, but it lies beside the script.
 const havokPath = join(createRequire(import.meta.url).resolve("@babylonjs/havok"), "../HavokPhysics.wasm");
@@ -14,10 +15,14 @@ const file = (type, path) => ({ type, read: () => readFile(path) });
 const page = (path) => file("text/html; charset=utf-8", `${root}playground/${path}`);
 const script = (path) => ({ type: "text/javascript", read: () => bundleForBrowser(`${root}playground/${path}`) });
 
-/** All that is served. No other path reaches the disk. */
+/** The last bundle of the island's page, whose chunks are served from here. */
+let pageScripts = new Map();
+const chunk = (path) => pageScripts.has(path) && { type: "text/javascript", read: () => pageScripts.get(path) };
+
+/** All that is served, beside those chunks. No other path reaches the disk. */
 const routes = new Map([
     ["/", page("index.html")],
-    ["/main.js", script("main.ts")],
+    ["/main.js", { type: "text/javascript", read: async () => (pageScripts = await bundlePage()).get("/main.js") }],
     ["/style.css", file("text/css", `${root}playground/style.css`)],
     ["/assets/ruins.glb", file("model/gltf-binary", `${root}playground/assets/ruins.glb`)],
     ["/range/", page("range/index.html")],
@@ -33,7 +38,7 @@ export async function startPlayground({ port = 0, fresh = false } = {}) {
     const bodies = new Map();
     const server = createServer(async (request, response) => {
         const [path] = request.url.split("?");
-        const route = routes.get(path);
+        const route = routes.get(path) ?? chunk(path);
         if (!route) {
             const isFolder = routes.has(`${path}/`);
             response.writeHead(isFolder ? 302 : 404, isFolder ? { location: `${path}/` } : {}).end();

@@ -51,7 +51,7 @@ addEventListener("keydown", (event) => {
     // A switch that was only clicked keeps the focus, but not the keys. One that was tabbed to keeps its own.
     const target = event.target as Element;
     const isSwitchKey = isTabbing && /^(Space|Enter|Arrow)/.test(event.code) && target.matches("header *");
-    const isForPage = isSwitchKey || target.matches("#dialog *");
+    const isForPage = isSwitchKey || target.matches("#dialog *, :read-write");
     if (isBound && !isForPage && !event.ctrlKey && !event.metaKey && !event.altKey) {
         event.preventDefault();
         held.add(event.code);

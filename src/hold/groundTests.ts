@@ -54,6 +54,11 @@ export function testOwnCell(holds: Holds, pawn: Pawn): Nullable<string> {
     return run("ownCell", queryFor(holds, pawn));
 }
 
+/** Says which cell is missing around the pawn, or returns null. It casts no ray, and moves nothing. */
+export function testCells(holds: Holds, pawn: Pawn): Nullable<string> {
+    return run("beforeRay", queryFor(holds, pawn));
+}
+
 /**
  * Runs the tests in order. Returns what the first one to fail is missing, or null when the ground has loaded.
  * Once the cells are there, it lifts a pawn that lies under its ground.

@@ -144,7 +144,8 @@ function* sectionViewOf(section: ISection): Steps<ISectionView> {
     return { key: section.key, owner, records };
 }
 
-function recordViewOf(record: IRecord): IRecordView {
+/** The view of one record. */
+export function recordViewOf(record: IRecord): IRecordView {
     const { id, part, isEnabled, isDestroyed, transform, velocity } = record;
     const view: IRecordView = { id, part, isEnabled, isDestroyed };
     if (transform) {

@@ -3,7 +3,7 @@ import type { Node } from "@babylonjs/core/node.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { everyFrame } from "../common/frames.js";
-import type { Report } from "../common/issues.js";
+import type { IIssue, Report } from "../common/issues.js";
 import { notify } from "../common/notify.js";
 import type { IStoredValue } from "../common/records.js";
 import type { Result } from "../common/result.js";
@@ -27,6 +27,8 @@ import { WorldState } from "../world/worldState.js";
 import type { IGameLink } from "./link.js";
 import type { ISettings } from "./settings.js";
 
+const MaxRecentIssues = 100;
+
 /** Wires one game's parts together. The public classes and the other entry points reach them through it. */
 export class Runtime implements IFlowContext, IGameLink {
     public readonly authority = { isClient: false };
@@ -48,6 +50,9 @@ export class Runtime implements IFlowContext, IGameLink {
     public readonly world: WorldState;
     public readonly autosaves: Autosaves;
     public readonly slots: LazySlots;
+    public readonly report: Report;
+    /** For the Inspector's pane, which opens later. */
+    public readonly recentIssues: IIssue[] = [];
     public isDisposed = false;
     public isWaitingForServer = false;
     private readonly _download: IDisposable;
@@ -56,8 +61,12 @@ export class Runtime implements IFlowContext, IGameLink {
         scene: Scene,
         public readonly settings: ISettings,
         thumbnails: IThumbnailOptions | undefined,
-        public readonly report: Report,
+        reportToGame: Report,
     ) {
+        const report = (this.report = (issue: IIssue): void => {
+            this.recentIssues.splice(0, this.recentIssues.push(issue) - MaxRecentIssues);
+            reportToGame(issue);
+        });
         const { authority, events, requests } = this;
         // First, since it may refuse its options, and nothing listens to the scene yet.
         this.thumbnails = new ThumbnailService(thumbnails, {

@@ -98,7 +98,7 @@ describe.each(babylonVersions)("on a plain page with babylon.js %s", (version) =
     });
 
     test("the BabylonContinuity global holds every export but those of the Node entry", async () => {
-        const names = entryPoints.map(({ name }) => name).filter((name) => !/\/(node|s3)$/.test(name));
+        const names = entryPoints.map(({ name }) => name).filter((name) => !/\/(node|s3|devtools)$/.test(name));
         project.write("all.js", names.map((name) => `export * from "${name}";`).join(""));
         project.write("list.js", 'console.log(JSON.stringify(Object.keys(await import("./all.js"))));');
         const { page } = await visit(`${server.url}empty`);

@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { entryPoints } from "../../.tools/manifest.mjs";
 import { babylonVersions, codeBlock, createProject, installTimeout, packedFile, stripTypes } from "./project.js";
 
-const names = entryPoints.map(({ name }) => name).filter((name) => !/\/(gui|s3)$/.test(name));
+const names = entryPoints.map(({ name }) => name).filter((name) => !/\/(gui|s3|devtools)$/.test(name));
 
 const misuse = `
     import type { Continuity } from "babylon-continuity";

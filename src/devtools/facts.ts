@@ -1,0 +1,111 @@
+// What the pane says about a game, as rows of text. It is all that the pane knows of the core, and it changes nothing.
+import type { Node } from "@babylonjs/core/node.js";
+import type { ISection } from "../common/records.js";
+import { encodeSave } from "../format/saveFile.js";
+import type { ISeal } from "../format/seal.js";
+import { runNow } from "../format/steps.js";
+import { Call } from "../flows/call.js";
+import { captureWhole } from "../flows/save.js";
+import { messageOf } from "../common/issues.js";
+import { testCells } from "../hold/groundTests.js";
+import { recordViewOf } from "../inspect/readSave.js";
+import { isHelperNode } from "../motion/helperNodes.js";
+import type { Continuity } from "../plugin/continuity.js";
+import { linkOf } from "../plugin/link.js";
+import type { Runtime } from "../plugin/runtime.js";
+import { changesOf } from "../state/builtState.js";
+import { entries } from "../state/entry.js";
+import { describeOwner, metadataOf } from "../state/metadata.js";
+import { type Row, textOf } from "./parts.js";
+
+function runtimeOf(game: Continuity): Runtime {
+    return linkOf(game) as Runtime;
+}
+
+/** Whether a node is saved, under which id and owner, and what of it is not as it was built. */
+export function describeNode(game: Continuity, node: Node): Row[] {
+    const sections = runtimeOf(game).world.capture(null, "lenient", () => {});
+    const entry = entries.get(node);
+    const player = [...game.players].find(({ pawn, camera }) => pawn === node || camera === node);
+    const role: Row[] = player ? [["Player", `The ${player.pawn === node ? "pawn" : "camera"} of "${player.id}"`]] : [];
+    if (!entry?.owner) {
+        const advice =
+            "If the game builds it, call SaveAll(scene) or add a SaveBehavior. If play makes it, spawn it, or give the class that holds it a create in types, which then saves it in that instance.";
+        const why: Row = isHelperNode(node) ? ["Not saved", "It is Babylon's own."] : ["No record", "", advice];
+        return player ? [["Saved", "with its player"], ...role] : [why];
+    }
+    const { key, metadata } = entry.owner;
+    const record = sections.find((section) => section.key === key)?.records.find(({ id }) => id === entry.id);
+    const changes = record && changesOf(entry, record);
+    const view = changes && recordViewOf(changes);
+    const changed = Object.entries({ ...view, ...(view?.extra?.aspects as object | undefined) }).filter(
+        ([name, value]) => !/^(id|part|extra)$/.test(name) && value !== entry.initial[name as "isEnabled"],
+    );
+    return [
+        ["Saved", `as "${entry.id}", by ${describeOwner(metadata)}`],
+        ...role,
+        ["Since it was built", changed.length > 0 ? "play has changed:" : "nothing has changed."],
+        ...changed.map(([name, value]): Row => [name, textOf(value)]),
+    ];
+}
+
+/** Each owner with the size that it has in a save, the largest first, and how many of its records no object has taken. */
+export function describeOwners(game: Continuity): Row[] {
+    const runtime = runtimeOf(game);
+    try {
+        const { meta, sections } = captureWhole(runtime, new Call({ ...runtime, report: () => {} }));
+        const sizeOf = (some: ISection[]): number => runNow(encodeSave({ meta, sections: some }, null)).length;
+        const empty = sizeOf([]);
+        const pending = new Map(
+            runtime.worldParts.state.pending.sections().map(({ key, records }) => [key, records.length]),
+        );
+        // Spawns are many and alike, so those of one prefab share a row.
+        const byName = new Map<string, ISection[]>();
+        for (const section of sections) {
+            const name = describeOwner(metadataOf(section));
+            (byName.get(name) ?? byName.set(name, []).get(name)!).push(section);
+        }
+        return Array.from(byName, ([name, some]) => ({ name, some, bytes: sizeOf(some) - empty }))
+            .sort((a, b) => b.bytes - a.bytes)
+            .map(({ name, some, bytes }): Row => {
+                const count = some.reduce((sum, { records }) => sum + records.length, 0);
+                const waiting = some.reduce((sum, { key }) => sum + (pending.get(key) ?? 0), 0);
+                return [
+                    name,
+                    `${count} ${count === 1 ? "record" : "records"}, ${bytes} bytes${waiting > 0 ? `, ${waiting} pending` : ""}`,
+                ];
+            });
+    } catch (error) {
+        return [["No save can be made now", messageOf(error)]];
+    }
+}
+
+/** What `validate()` finds, such as things that saves leave out. */
+export function describeUnsaved(game: Continuity): Row[] {
+    return game.validate().map(({ code, message }) => [code, message]);
+}
+
+/** Each player that waits, with its reasons and the cell that it lacks. */
+export function describeHolds(game: Continuity): Row[] {
+    return [...game.players]
+        .filter((player) => player.isWaiting)
+        .map((player) => {
+            const missing = player.pawn ? testCells(player, player.pawn) : "it has no pawn";
+            const text = missing
+                ? `It waits, since ${missing}.`
+                : "Its cells are there. It waits for ground, or for release().";
+            return [player.id, player.holdReasons.join(", ") || "paused", text];
+        });
+}
+
+/** The game's latest issues, the newest first. */
+export function describeIssues(game: Continuity): Row[] {
+    return runtimeOf(game)
+        .recentIssues.map(({ code, message }): Row => [code, message])
+        .reverse();
+}
+
+/** What opens the game's stored saves. */
+export function sealOf(game: Continuity): ISeal | undefined {
+    return runtimeOf(game).settings.seal;
+}

@@ -1,0 +1,1 @@
+export { ContinuityPane } from "./pane.js";
