@@ -7,7 +7,15 @@ import { saveAsync } from "./save.js";
 export interface IAutosaveOptions {
     /** Milliseconds of play time between autosaves. One that is `busy` or `blocked` is made as soon as it can be. */
     everyMs?: number;
-    /** When the page is hidden or left, in `quitAsync`, and as the scene or the game is disposed. Default false. */
+    /**
+     * When the page is hidden or left, in `quitAsync`, and as the scene or the game is disposed. Default false. It
+     * saves in `beforeunload`, in `pagehide` and as the page is hidden, since browsers differ in which they finish.
+     * These make one autosave, which is written again only if the game has changed. With a save to write, the page
+     * stays for up to 200 ms more, or Chromium could drop the write. Older copies are pruned at a later start or load.
+     *
+     * A hidden page draws no frame, so a picture is taken every 5 seconds and at each new map or `saves.location`, for
+     * an autosave at that place that gets no frame.
+     */
     onLeave?: boolean;
     /** Once the world is ready after a travel. Default false. */
     onTravel?: boolean;

@@ -140,7 +140,10 @@ export class LoadingOverlay implements IDisposable {
         return this._cover !== null;
     }
 
-    /** How full the bar was in the last frame, from 0 to 1; 0 with no cover. */
+    /**
+     * How full the bar was in the last frame, from 0 to 1; 0 with no cover. While a map's builder runs, it advances
+     * with time.
+     */
     public get progress(): number {
         return this._cover?.progress ?? 0;
     }

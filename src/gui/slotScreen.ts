@@ -21,7 +21,16 @@ export interface ISlotScreenOptions {
      * saves that player's picture. Default: it fills the canvas and locks every local player.
      */
     player?: Player;
-    /** What it offers, default all. A title screen might offer `["load", "delete", "import"]`. */
+    /**
+     * What it offers, default all. A title screen might offer `["load", "delete", "import"]`.
+     *
+     * Save takes the first free name of "Save 1" and up. Save as… asks for a name, though not during a run. Overwrite
+     * replaces a manual slot, and like Delete asks first. Export downloads `<name>.save`. Import stores a file in a new
+     * slot named after it, with "(2)" if that is taken. A failure shows under the buttons.
+     *
+     * A name is typed into an HTML dialog, so that a phone's keyboard, input methods and pasting work. It is trimmed,
+     * and refused if taken. On a gamepad, A accepts and B cancels.
+     */
     actions?: readonly SlotAction[];
     /** Keys and gamepad. */
     controls?: IMenuControls;

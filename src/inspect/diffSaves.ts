@@ -30,9 +30,11 @@ const Vectors = ["position", "scaling", "rotation", "rotationQuaternion", "linea
 const MaxChangedItems = 100;
 
 /**
- * What differs between two saves from `ReadSaveAsync`, down to single fields. Order is no difference, other than in
- * an array, nor are the date, play time, kind, picture and format. A record that only one side has is the property
- * "record". An owner's metadata goes under its section's key as the id, and the save's own under "(save)".
+ * What differs between two saves from `ReadSaveAsync`, down to single fields. Order is no difference, other than in an
+ * array, nor are the date, play time, kind, picture and format. A record that only one side has is the property
+ * "record". An owner's metadata goes under its section's key as the id, and the save's own under "(save)". A `Map`'s
+ * entry is as in `value.quests.get("ferry")`, and a `Set`'s member as in `value.seen.has(7)`. A typed array differs by
+ * up to 100 items, and beyond that as a whole.
  */
 export function DiffSaves(before: ISaveView, after: ISaveView): IDifference[] {
     for (const [name, save] of Object.entries({ before, after })) {

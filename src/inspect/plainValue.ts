@@ -1,10 +1,23 @@
-// Stored values as data that JSON keeps whole. docs/inspect.md lists the forms.
+// Stored values as data that JSON keeps whole.
 import { strFromU8, strToU8 } from "fflate";
 import { isPlainObject } from "../common/fields.js";
 import { SavedRef } from "../common/records.js";
 import { BinaryTypes, MathTypes } from "../format/tokens.js";
 
-/** Data that `JSON.stringify` keeps whole. What JSON lacks, such as a `Map` or NaN, is an object with a `$type`. */
+/**
+ * Data that `JSON.stringify` keeps whole. What JSON lacks is an object with a `$type`:
+ *
+ * - `{ $type: "undefined" }`
+ * - `{ $type: "number", text }` for NaN, an infinity or -0, and `{ $type: "bigint", text }`
+ * - `{ $type: "Date", text }`, in ISO 8601, or null for an invalid one
+ * - `{ $type: "Map", entries }` and `{ $type: "Set", items }`
+ * - `{ $type: "Vector3", x, y, z }`, and so on for other vectors, quaternions and colours
+ * - `{ $type: "Uint8Array", items }` and so on for typed arrays and buffers; past 256 items, `length` and `base64`
+ * - `{ $type: "node", section, id }` for a saved node
+ * - `{ $type: "link", to: "value.bag[0]" }` for a second reference to an object in the same value
+ *
+ * An instance of a class in `types` has its fields, and its name as `$class`.
+ */
 export type PlainValue = null | boolean | number | string | PlainValue[] | PlainObject;
 
 /** An object of plain values. A field whose name starts with `$` in the game has a second `$` here. */

@@ -7,8 +7,9 @@ import { PathStore } from "../storage/pathStore.js";
 import { Folder } from "./files.js";
 
 /**
- * Keeps saves as files in a folder, which several processes may share. A file that another program holds is tried
- * again for two seconds.
+ * Keeps saves as files in a folder, which several processes may share. A file that another program holds is tried again
+ * for two seconds. One that stays unreadable harms only its own slot. It follows linked folders, works on FAT and
+ * exFAT, and leaves empty folders in place.
  */
 export class FileStore implements ISaveStore {
     /** True: saves outlive the process. */

@@ -16,15 +16,23 @@ export interface IThumbnailOptions {
      * "renderTarget" draws the player's camera again into a render target, with its post-processes and without menus.
      * "auto" reads the canvas, which stalls less, and takes the render target where the canvas does not hold the
      * player's view, as in a headset. Neither steps the scene. Default "auto".
+     *
+     * "auto" reads a frame graph's output too. It takes the render target in a headset (the left eye), with an
+     * `outputRenderTarget`, and in a graph with several cameras (without the graph's effects). "renderTarget" still
+     * reads the canvas for a stereoscopic rig, a graph that draws into the camera's viewport, and a camera with a
+     * pre-pass but no post-process. Its code is downloaded on first use, so the first picture is a few frames late.
      */
     source?: "auto" | "renderTarget";
-    /** Default "png". */
+    /** Default "png". "jpeg" is smaller, and lossy. */
     format?: "png" | "jpeg";
     /** How long a save waits for its frame to be drawn and encoded, in milliseconds; default 1,000. */
     maxWaitMs?: number;
     /** Keeps a fullscreen GUI's layer, such as the HUD, in the picture. By default all are left out. */
     includeLayer?(layer: Layer): boolean;
-    /** Where the page serves `babylon-continuity/worker.js`, if its content security policy forbids blob workers. */
+    /**
+     * Where the page serves `babylon-continuity/worker.js`, if its content security policy forbids blob workers. With
+     * no worker the main thread encodes, with the issue "workerFailed".
+     */
     workerUrl?: string;
 }
 

@@ -57,9 +57,16 @@ export interface ISavesOptions {
      * differently at the same `version` is the issue "contentChanged". Default false.
      */
     changesOnly?: boolean;
-    /** How many slots autosaves rotate through. Default 3. */
+    /**
+     * How many slots autosaves rotate through. Default 3. The last playthrough's newest autosave, which is kept, counts
+     * as one of them, unless this is 1.
+     */
     autosaveSlots?: number;
-    /** How many older copies each slot keeps. Default 1. */
+    /**
+     * How many older copies each slot keeps. Default 1. Pruning spares copies of a newer version, and checkpoints that
+     * a slot's save retries from. A save waits at most a second for it, and reports a failure as the issue
+     * "pruneFailed".
+     */
     backups?: number;
     /** How many rewind points are kept in memory. Default 16. */
     rewindPoints?: number;

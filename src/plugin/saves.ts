@@ -22,7 +22,11 @@ import { copyPlainValue } from "../values/freeValues.js";
 import type { SavedValues } from "../values/savedValues.js";
 import type { Runtime } from "./runtime.js";
 
-/** Saving, loading and the slots: `game.saves`. */
+/**
+ * Saving, loading and the slots: `game.saves`. A slot's name is compared in Unicode NFC, and is never read as a path.
+ * Calls on one slot run in order, and only a rename holds up other slots. A call uses the profile that was set when it
+ * was made.
+ */
 export class Saves {
     /** Fires once a save is captured and its slot is known. A refused save fires nothing. */
     public readonly onSaveStartedObservable: Observable<{ slot: string; kind: SaveKind }>;
@@ -136,7 +140,10 @@ export class Saves {
         return saveAsync(this._runtime, "quick", undefined, options);
     }
 
-    /** Saves to the empty or oldest one of "Autosave 1" and up. */
+    /**
+     * Saves to the empty or oldest one of "Autosave 1" and up. With a scope, it is merged into the playthrough's newest
+     * one. A copy that is damaged past its start does not keep its slot from being used, and stays as an extra copy.
+     */
     public autosaveAsync(options?: ISaveOptions): Promise<Result<{ info: ISlotInfo }>> {
         return saveAsync(this._runtime, "auto", undefined, options);
     }
@@ -151,7 +158,10 @@ export class Saves {
         return this._loads.loadAsync(slot, options?.scope);
     }
 
-    /** "Continue": the newest save that opens and has a world, of one kind if given. "notFound" only if none is stored. */
+    /**
+     * "Continue": the newest save that opens and has a world, of one kind if given. "notFound" only if none is stored.
+     * If no slot opens, it has the status of the newest. If the store cannot read the newest, it is "storageFailed".
+     */
     public loadLatestAsync(kind?: SaveKind): Promise<Result<{ info: ISlotInfo }>> {
         return this._loads.loadLatestAsync(kind);
     }
@@ -171,17 +181,29 @@ export class Saves {
         return this._loads.rewindAsync(steps);
     }
 
-    /** The profile's slots, newest first. */
+    /**
+     * The profile's slots, newest first. A save without the world is `isPartial`. A slot whose newest copy is damaged
+     * shows its backup. One that has none, is locked, or is of a newer format is left out, with the issue
+     * "skippedSave"; one of a newer game version is listed, and can be exported. Only the start of a copy is read, so
+     * damage further in shows at the load.
+     *
+     * The loser of a conflict has a name such as "Slot 1 (conflict 5f1c-12)", and unless it is an autosave or a
+     * checkpoint, it stays until it is deleted or saved over. One that is neither, and has a slot to itself, keeps that
+     * slot's name, and is an ordinary save once a later save ends the conflict.
+     */
     public listAsync(): Promise<Result<{ slots: ISlotInfo[] }>> {
         return callAsync(this._runtime, () => this._runtime.slots.askAsync((each) => each.listAsync()));
     }
 
-    /** Deletes a slot with its backups. */
+    /** Deletes a slot with its backups. The oldest copy goes first. */
     public deleteAsync(slot: string): Promise<Result> {
         return deleteAsync(this._runtime, slot);
     }
 
-    /** Renames a slot, which keeps its date and its rank for "Continue". A name that is taken is "invalidInput". */
+    /**
+     * Renames a slot, which keeps its date and its rank for "Continue". A name that is taken is "invalidInput". Its
+     * backups move too. A crash may leave both names.
+     */
     public renameAsync(slot: string, newSlot: string): Promise<Result> {
         return renameAsync(this._runtime, slot, newSlot);
     }
@@ -194,7 +216,12 @@ export class Saves {
         });
     }
 
-    /** Checks a file as a load would, and stores it as the slot's newest copy. For "Continue" it ranks by its date. */
+    /**
+     * Checks a file as a load would, and stores it as the slot's newest copy. For "Continue" it ranks by its date. It
+     * stays below any save that continues it. A file that is empty, of another kind or of another game is
+     * "invalidInput", one that is changed or cut off is "damaged" or with a seal "tampered", and the other refusals are
+     * "newerVersion" and "tooLarge".
+     */
     public importAsync(slot: string, file: Uint8Array | ArrayBuffer | Blob): Promise<Result<{ info: ISlotInfo }>> {
         return importAsync(this._runtime, slot, file);
     }
@@ -209,7 +236,17 @@ export class Saves {
         return this._runtime.slots.askAsync((each) => each.flushAsync());
     }
 
-    /** Ends a "conflict" in this tab's favour: "Continue" takes its next save, and the other side's are kept. */
+    /**
+     * Ends a "conflict" in this tab's favour: "Continue" takes its next save, and the other side's are kept. A manual
+     * or quick save, a full load and a new game end one too, but a retry, rewind, part load, listing, import, rename or
+     * failed save does not.
+     *
+     * The winner of a conflict has the most play time up to the last key press, click or touch, then the most play
+     * time, and then the latest date. If a tab that was already behind saves and loses, only that tab gets the status.
+     * A game is never in conflict with saves that were there when it first used the profile, at which time it reads the
+     * start of each. A save of single players conflicts only within its own slot. Saves of release 0.1.0 do not record
+     * what they continue, and rank in the order in which they were written.
+     */
     public takeOver(): void {
         this._runtime.slots.tell((each) => each.takeOver());
     }
@@ -254,7 +291,10 @@ export class Saves {
         return callAsync(this._runtime, () => this._runtime.slots.askAsync((each) => each.readProfileAsync()));
     }
 
-    /** Replaces the profile's data by a copy of any value that a save can hold, without nodes, classes or cycles. */
+    /**
+     * Replaces the profile's data by a copy of any value that a save can hold, without nodes, classes or cycles. It has
+     * backups as a slot does, and the last write wins.
+     */
     public writeProfileAsync(data: unknown): Promise<Result> {
         return callAsync(this._runtime, () => this._runtime.slots.writeProfileAsync(copyPlainValue(data, "profile")));
     }

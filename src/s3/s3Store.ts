@@ -16,7 +16,8 @@ export interface IS3StoreOptions {
 
 /**
  * Keeps saves in an S3 bucket, which any number of servers may share. It runs in Node, and the service must honour
- * `If-None-Match` on writes, as Amazon S3 and MinIO do.
+ * `If-None-Match` on writes, as Amazon S3 and MinIO do. If another service rejects the SDK's checksum headers, set the
+ * client's `requestChecksumCalculation` and `responseChecksumValidation` to "WHEN_REQUIRED".
  */
 export class S3Store implements ISaveStore {
     /** True: saves outlive the process. */

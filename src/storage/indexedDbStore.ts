@@ -10,7 +10,8 @@ const LeavingEvents = ["beforeunload", "pagehide", "unload"];
 
 /**
  * Keeps saves in the browser's IndexedDB. It is the default store. A write that is under way as the page is hidden or
- * left also goes to `localStorage`, from where the next listing completes it.
+ * left also goes to `localStorage`, from where the next listing completes it. That is because WebKit aborts a leaving
+ * page's IndexedDB writes. It reopens a database that failed to open, died or was deleted.
  */
 export class IndexedDbStore implements ISaveStore {
     /** True: saves outlive the page. */
