@@ -39,7 +39,9 @@ test.each(cases)("%s loses nothing when any one store call %s", async (operation
         await saveEarlier(2);
         await saveEarlier(3);
         const player = await startGame(store);
-        expectOk(await player.saves.loadAsync("Checkpoint", { scope: { world: true } }));
+        // Only a full load goes on with a playthrough, and a checkpoint replaces no other playthrough's.
+        const scope = operation === "a checkpoint" ? undefined : { world: true };
+        expectOk(await player.saves.loadAsync("Checkpoint", { scope }));
         [player.state.gold, player.quests.done] = [4, 1];
 
         let index = 0;
