@@ -24,7 +24,7 @@ export default {
     excludeExternals: true,
     excludeInternal: true,
     excludeProtected: true,
-    intentionallyNotExported: ["ServiceDefinition"],
+    intentionallyNotExported: ['"@babylonjs/inspector".ServiceDefinition'],
     skipErrorChecking: true,
     treatWarningsAsErrors: true,
 };

@@ -40,6 +40,7 @@ declare module "@babylonjs/inspector" {
             serviceDefinitions: ServiceDefinition[];
             layoutMode?: "inline" | "overlay";
             containerElement?: HTMLElement;
+            disableTeachingMoments?: boolean;
         },
     ): { dispose(): Promise<void>; readonly isDisposed: boolean };
     /** Reads again when one of the observables fires. `read` must keep its identity between renders. */

@@ -10,6 +10,6 @@ export async function toggleInspectorAsync(game: Continuity): Promise<void> {
     if (inspector?.isDisposed === false) {
         return inspector.dispose();
     }
-    const options = { layoutMode: "overlay", containerElement: find("main") } as const;
+    const options = { layoutMode: "overlay", containerElement: find("main"), disableTeachingMoments: true } as const;
     inspector = ShowInspector(game.scene, { ...options, serviceDefinitions: [ContinuityPane] });
 }

@@ -24,9 +24,6 @@ test("one key downloads the pane, which shows a node, saves, compares, loads and
     // The pane needs no quick frames, and software drawing would take the processor from it.
     await user.run("playground.game.scene.getEngine().maxFPS = 2");
     await Promise.all([page.waitForRequest(/chunks/), user.press("KeyI")]);
-    // While this tip shows, the rest of the page has no roles.
-    await page.getByText("give feedback on").waitFor();
-    await page.locator("button[aria-label=dismiss]").click();
     await page.getByPlaceholder("Filter").first().fill("hero p1");
     await page.getByRole("treeitem", { name: "hero p1" }).click();
     await page.locator("[role=tab][value=Continuity], [role=radio][value=Continuity]").click();
