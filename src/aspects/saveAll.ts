@@ -24,9 +24,15 @@ import { assetsIn, nodesIn, sceneOf, spriteManagersOf } from "./things.js";
 
 /** What `SaveAll` covers, and how it is saved. */
 export interface ISaveAllOptions extends IStateOptions {
-    /** The game's own objects, such as `{ towers, waves, stats }`, saved as one `state` with this content. Default: none. */
+    /**
+     * The game's own objects, such as `{ towers, waves, stats }`, saved as one `state` with this content. Default:
+     * none. Its id is "state".
+     */
     state?: object;
-    /** Asked once for each node, material, animation group, particle system and sprite manager. Default: all are saved. */
+    /**
+     * Asked once for each node, material, animation group, particle system and sprite manager. Default: all are saved.
+     * It is also asked about the scene's settings, whose `name` is "scene".
+     */
     filter?(thing: object): boolean;
     /** The part that they are saved in, as for a `SaveBehavior`. Default: none. */
     group?: string;
@@ -35,14 +41,35 @@ export interface ISaveAllOptions extends IStateOptions {
 }
 
 /**
- * Saves whatever changes in `target`, with no marking, until the result is disposed. It covers
- * nodes (place, parent, enabled, disposed, visibility, collisions, joints, which material, morph weights, bones, edited
- * vertices, thin instances, `metadata`), lights, materials' colours and alpha, animations in groups and outside them,
- * whether particle systems run, sprites, and a scene's fog, colours and gravity.
+ * Saves whatever changes in `target`, with no marking, until the result is disposed. It covers:
  *
- * A scene is covered as it is when the game first loads or starts, and any other target as it is at the call: in a
- * builder or loader, call it last. Each save names what came later. Metadata that cannot be saved is skipped with an issue. Pawns' places and players' views stay the players'.
- * A node that has a `SaveBehavior` keeps it with its settings, and gains the rest.
+ * - Any node: what a `SaveBehavior` does, `metadata`, and its body's masks, disposal and joints.
+ * - A mesh: `isVisible`, `visibility`, `isPickable`, `checkCollisions` with its group and mask, `removeMesh`, which
+ *   material it has, morph weights, bones, edited vertex data, and thin instances.
+ * - A light: its direction, colours, `intensity`, `range`, `radius` and cone.
+ * - A material: `alpha`, each colour property such as `sheen.color`, and a multi-material's `subMaterials`.
+ * - An animation group: whether it plays or is paused, its frame, range, speed, loop and weight, its spent events and
+ *   blending, and the order of starts.
+ * - An animation outside groups: as a group, with its keys and easing. A load stops any other on what is saved. Its
+ *   callbacks come back in the same page, and are named after a restart.
+ * - A particle system: whether it emits. A load clears live particles, unless their `minLifeTime` is over 3,600.
+ * - A sprite manager: each built sprite's place, size, colour, cell, cell animation and disposal. Sprites that play
+ *   makes are named.
+ * - The scene: its fog, `clearColor`, `ambientColor`, `environmentIntensity` and both gravities, as `settings:scene`.
+ *
+ * A scene is covered as it is when the game first loads, starts or saves, and any other target as it is at the call: in
+ * a builder or loader, call it last. Each save names what came later, but for Babylon's helper nodes and materials that
+ * no mesh has. `metadata` is saved as a `state` is, and so are the fields of the game's own subclass of `TransformNode`
+ * or `Mesh`. A field that cannot be saved is left alone, with the issue "unsavableValue".
+ *
+ * A disposed node comes back with its map or cell, or else as the same object, whose resources are kept until the game
+ * is disposed. A texture that the game disposes of by itself stays gone, and the load names it. A node that the game
+ * builds again takes the place of the disposed one with its name, class and vertex count. An autosave of a scene that
+ * the game has cleared of all its visible built meshes, the sky apart, is "notInProgress".
+ *
+ * A node that has a `SaveBehavior`, added before or after, keeps its settings and gains the rest. Pawns' places and
+ * players' views stay the players', and so do the assets that only a pawn has. Any other asset belongs to the content
+ * that lists it or that it was made with, but a material that other content uses too is the game's.
  */
 export function SaveAll(target: Scene | AssetContainer | TransformNode, options: ISaveAllOptions = {}): IDisposable {
     const isTarget = target instanceof Scene || isContent(target);

@@ -12,7 +12,10 @@ export interface IScope {
     world?: boolean;
     /** The players, their pawns and the pawns' descendants. */
     players?: boolean;
-    /** Only these players, present or away. Saving or loading them leaves every other player alone. */
+    /**
+     * Only these players, present or away. Saving or loading them leaves every other player alone. Such a load never
+     * rebuilds the map, waits for a travel rather than replace it, and runs beside other players' loads and saves.
+     */
     playerIds?: readonly string[];
     /** Objects and handlers of these groups. A name is 1 to 64 letters, digits, `_` or `-`. */
     groups?: readonly string[];

@@ -9,9 +9,16 @@ import { storeValue } from "../values/freeValues.js";
 import type { Call } from "./call.js";
 import type { IFlowContext } from "./context.js";
 
-/** What a game's earlier, hand-written save held. Whatever it leaves out loads as it is built. */
+/**
+ * What a game's earlier, hand-written save held. Whatever it leaves out loads as it is built. So does a `state`'s
+ * missing top-level field, but a nested object replaces the built one whole.
+ */
 export interface IImportedValues {
-    /** By the ids of the game's own handlers and saved nodes. For a node that only `SaveAll` saves, its `metadata`. */
+    /**
+     * By the ids of the game's own handlers and saved nodes. For a node that only `SaveAll` saves, its `metadata`.
+     * Import after registering them: an id that the game lacks is the issue "missingObject", and its value waits. A
+     * value that its object could not take is "invalidInput".
+     */
     values?: Record<string, unknown>;
     /** By player id: its value, and its pawn's world position. */
     players?: Record<string, { value?: unknown; position?: Vector3 }>;

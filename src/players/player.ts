@@ -36,7 +36,10 @@ export interface IPlayerHost {
     onReleaseAll(): void;
 }
 
-/** Someone who plays, on this machine or another. Made by `players.add`. */
+/**
+ * Someone who plays, on this machine or another. Made by `players.add`. A save holds its values, the saved node that it
+ * possesses, its pawn's place, velocity and platform, and its camera's view.
+ */
 export class Player extends Holds {
     /** Names the player in saves. */
     public readonly id: string;

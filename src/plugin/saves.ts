@@ -130,7 +130,10 @@ export class Saves {
         return this._runtime.playthrough.blockReasons;
     }
 
-    /** Captures the game at the call. `slot` is any text of 1 to 128 characters. Resolves once the save is durable. */
+    /**
+     * Captures the game at the call. `slot` is any text of 1 to 128 characters. Resolves once the save is durable.
+     * Before a game's first map, only a manual save or a save of groups goes through.
+     */
     public saveAsync(slot: string, options?: ISaveOptions): Promise<Result<{ info: ISlotInfo }>> {
         return saveAsync(this._runtime, "manual", slot, options);
     }
@@ -153,7 +156,11 @@ export class Saves {
         return saveAsync(this._runtime, "checkpoint", undefined, options);
     }
 
-    /** Loads a slot, or the parts of it that `scope` names. Resolves once its map has started. */
+    /**
+     * Loads a slot, or the parts of it that `scope` names. Resolves once its map has started. Without `world`, a pawn
+     * that was saved in another map stays where it is. Without `players`, objects that are parented to a pawn stay
+     * there. A value for a node that only `SaveAll` saves now is the issue "missingObject".
+     */
     public loadAsync(slot: string, options?: { scope?: IScope }): Promise<Result<{ info: ISlotInfo }>> {
         return this._loads.loadAsync(slot, options?.scope);
     }

@@ -23,7 +23,9 @@ export interface IMigrationOwner {
 
 /**
  * Changes one owner's values, by id, in place; `edit` changes its objects. Deleting an id drops that object's record,
- * and setting one under a new id moves only the value. References to nodes are opaque objects here: move or delete them.
+ * and setting one under a new id moves only the value. References to nodes are opaque objects here: move or delete
+ * them. It works on a copy. The value of a node that only `SaveAll` saves is its `metadata`. Under `changesOnly`, what
+ * had not changed is missing or undefined.
  */
 export type Migration = (values: Map<string, unknown>, owner: IMigrationOwner, edit: IMigrationEdit) => void;
 

@@ -28,9 +28,16 @@ import { positionOf, withoutPlace } from "./places.js";
  * id that this owner lacks. In the call for a player, "pawn" is the id of that player's pawn.
  */
 export interface IMigrationEdit {
-    /** Gives an object a new id, with its value, place and destruction. References follow. Throws if `newId` is taken. */
+    /**
+     * Gives an object a new id, with its value, place and destruction. References follow. Throws if `newId` is taken.
+     * The meshes of a material such as `material:gold` follow too. Descendants whose ids are paths, such as
+     * `door/knob`, each need their own call.
+     */
     rename(id: string, newId: string): void;
-    /** Drops an object's record, so that it loads as it is built. Without its root's record, a spawned object is gone. */
+    /**
+     * Drops an object's record, so that it loads as it is built. Without its root's record, a spawned object is gone. A
+     * root's id is its prefab's name by default.
+     */
     remove(id: string): void;
     /** Where an object was saved, in the world. Null when it has no record or no place. */
     positionOf(id: string): Nullable<Vector3>;

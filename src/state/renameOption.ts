@@ -1,7 +1,10 @@
 import { check } from "../common/checks.js";
 import { isPlainObject } from "../common/fields.js";
 
-/** Old name to new name, for saves of any version. An old name must not be used again. */
+/**
+ * Old name to new name, for saves of any version. An old name must not be used again. Using one throws. Two names may
+ * become one; where both have an object of one id, the issue "stateDropped" names it.
+ */
 export interface IRenames {
     /** Names in the option `maps`. */
     maps?: Record<string, string>;

@@ -15,7 +15,10 @@ export interface ISaveBehaviorOptions {
     group?: string;
     /** Whether its place, parent and velocity are saved. Default true. */
     transform?: boolean;
-    /** Loads this object's values in the frames after its map or cell starts; its place is set at once. Default false. */
+    /**
+     * Loads this object's values in the frames after its map or cell starts; its place is set at once. Default false.
+     * That takes `restoreBudgetMs` a frame, and the world is not ready until it is done.
+     */
     afterStart?: boolean;
     /** Called when `destroy()` or a restore takes the node out of the game. `onRestored` follows when it comes back. */
     onDestroyed?(): void;
@@ -24,7 +27,11 @@ export interface ISaveBehaviorOptions {
 // Kept past a node's disposal, so that `isDestroyed` can still be asked.
 const behaviors = new WeakMap<Node, SaveBehavior>();
 
-/** Puts its node in every save: place, parent, velocity, enabled, destroyed or not, and the values given here. */
+/**
+ * Puts its node in every save: place, parent, velocity, enabled, destroyed or not, and the values given here. Its place
+ * is its local position, rotation and scaling, at full precision. A changed parent may be a bone. Its body keeps its
+ * motion type, gravity factor and sleep too.
+ */
 export class SaveBehavior<T = unknown, State extends object = object> extends NodeBehavior {
     /** "Save". */
     public readonly name: string = "Save";
@@ -72,7 +79,8 @@ export class SaveBehavior<T = unknown, State extends object = object> extends No
 
     /**
      * For a game's own streaming: keeps the state of the node and of its saved descendants, and disposes of the node.
-     * The next node with this id takes the state.
+     * The next node with this id takes the state. That holds after a save and a restart too. `validate()` names a node
+     * that was disposed and made again without it.
      */
     public unload(): void {
         attachWaiting();

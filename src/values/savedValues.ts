@@ -17,7 +17,11 @@ export interface IStateOptions {
 /** Give `state`, whose fields are saved and assigned back, or a `save` and `load` pair. */
 // eslint-disable-next-line @typescript-eslint/no-explicit-any
 export type SavedValues<T, State extends object = any> = IStateOptions & {
-    /** Called after a restore has set this object, and every other object of that restore. */
+    /**
+     * Called after a restore has set this object, and every other object of that restore. It runs again when a waiting
+     * reference arrives. The world waits for its promise for up to `hold.maxHoldMs`. An object that it replaces by one
+     * with the same id hands on its record.
+     */
     onRestored?(): void;
 } & (
         | {
@@ -33,7 +37,11 @@ export type SavedValues<T, State extends object = any> = IStateOptions & {
               fields?: never;
               /** Returns the value to save. It is copied at once. It is also called on registering, for the initial value. */
               save(): T;
-              /** Takes a copy of what `save` returned. */
+              /**
+               * Takes a copy of what `save` returned. Its promise delays only its own `onRestored`. If it throws, later
+               * saves keep that value and report the issue again, until the game changes the object's value after such
+               * a save.
+               */
               load(value: T): void;
           }
     );
