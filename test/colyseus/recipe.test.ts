@@ -104,15 +104,18 @@ test.each(["by itself", "by its token"])("a client reconnects %s while the serve
     expect([client.isConnected, room.lobby.totalCount, room.clients.length]).toEqual([true, 2, 2]);
 });
 
-test.each(["page", "server"])("a %s that stalls past the heartbeat is a drop, and the client comes back", async (who) => {
-    const { ann, room } = await createRoom();
-    const first = ann.client;
-    const connection = who === "page" ? room.server._seats.get(ann.room.sessionId).connection : first._connection;
-    // What the silence timer does when it runs out, without the recipe's 20 seconds.
-    connection._silence._onSilent();
-    await until(() => ann.client !== first && ann.client.isConnected);
-    expect([ann.client.playerId, room.lobby.totalCount]).toEqual([ann.room.sessionId, 2]);
-});
+test.each(["page", "server"])(
+    "a %s that stalls past the heartbeat is a drop, and the client comes back",
+    async (who) => {
+        const { ann, room } = await createRoom();
+        const first = ann.client;
+        const connection = who === "page" ? room.server._seats.get(ann.room.sessionId).connection : first._connection;
+        // What the silence timer does when it runs out, without the recipe's 20 seconds.
+        connection._silence._onSilent();
+        await until(() => ann.client !== first && ann.client.isConnected);
+        expect([ann.client.playerId, room.lobby.totalCount]).toEqual([ann.room.sessionId, 2]);
+    },
+);
 
 test("a client that is disposed during a drop gives up its seat, and does not come back", async () => {
     const { relay, ann, bob, room } = await createRoom();

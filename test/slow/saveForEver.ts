@@ -15,9 +15,11 @@ const { saves } = new Continuity(new Scene(new NullEngine()), {
     saves: { backups: 0 },
     thumbnails: { kinds: [] },
 });
-const state = { gold: Number(from), ballast: new Uint8Array(randomBytes(1_000_000)) };
+// Built as the game that reads these saves is.
+const state: any = { gold: 0 };
 saves.register({ id: "state", state });
-saves.register({ id: "quests", group: "quests", state: {} });
+saves.register({ id: "quests", group: "quests", state: { done: 0 } });
+Object.assign(state, { gold: Number(from), ballast: new Uint8Array(randomBytes(1_000_000)) });
 for (; ; state.gold++) {
     state.ballast.fill(state.gold, -1);
     const result = await saves.saveAsync(slot);
