@@ -37,12 +37,23 @@ const onLog = (level, log, handle) => handle(level === "warn" ? "error" : level,
 // npm leaves out of a package every folder named node_modules.
 const fileNameOf = ({ name }) => `${name.replaceAll("node_modules", "vendor")}.js`;
 
+// esbuild puts a module into a game's first chunk if the main entry names it and any later chunk uses it. Rollup would
+// name these folders' modules there, so the entry keeps going through their index files, as it does in the source.
+const indexes = ["motion/index", "storage/index"];
+const keepIndexes = {
+    name: "keep-indexes",
+    resolveId: (id, importer) =>
+        importer === resolve(input.index) && indexes.some((path) => id === `./${path}.js`)
+            ? { id, external: true }
+            : null,
+};
+
 // A file for each module: the entry points share them, and a game's bundler drops those it does not use.
 const modules = {
-    input: { ...input, "cli/bin": "src/cli/bin.ts" },
+    input: { ...input, ...Object.fromEntries(["cli/bin", ...indexes].map((path) => [path, `src/${path}.ts`])) },
     external,
     onLog,
-    plugins: [...compile(), licencesAndWorker()],
+    plugins: [keepIndexes, ...compile(), licencesAndWorker()],
     output: {
         dir: "dist",
         preserveModules: true,

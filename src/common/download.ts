@@ -11,14 +11,16 @@ interface IWaiting<T> {
 }
 
 /** A module that a game's bundler keeps out of the first download. Work that needs it runs in the order of the calls. */
-export class Download<T> {
+export class Download<T extends object> {
     private _code: T | undefined;
     private _waiting: IWaiting<T>[] = [];
     private _isUnderWay = false;
+    private _failureCount = 0;
 
-    /** `_purpose` completes "The code that …". */
+    /** `_purpose` completes "The code that …", and `_exportName` is any name that the module exports. */
     public constructor(
         private readonly _purpose: string,
+        private readonly _exportName: NoInfer<keyof T>,
         private readonly _importAsync: () => Promise<T>,
     ) {}
 
@@ -60,10 +62,28 @@ export class Download<T> {
         new Promise((resolve, reject) => {
             timer = setTimeout(() => reject(`no answer within ${MaxDownloadMs} ms`), MaxDownloadMs);
             // A module that comes after its time is taken all the same.
-            this._importAsync().then((code) => resolve(this._onArrived(code)), reject);
+            this._fetchAsync().then((code) => resolve(this._onArrived(code)), reject);
         })
             .catch((error: unknown) => this._onFailed(error))
             .then(() => clearTimeout(timer));
+    }
+
+    /** Chromium and Firefox never ask twice for a module that failed. Their errors give its address, which a query makes new. */
+    private async _fetchAsync(): Promise<T> {
+        try {
+            return await this._importAsync();
+        } catch (error) {
+            const address = /dynamically imported module: (http[^?#]+)$/.exec(messageOf(error))?.[1];
+            const code =
+                address &&
+                this._failureCount > 0 &&
+                (await import(/* webpackIgnore: true */ /* @vite-ignore */ `${address}?retry=${this._failureCount}`));
+            // A bundler may have put the module into a chunk that exports it under other names.
+            if (code && this._exportName in code) {
+                return code;
+            }
+            throw error;
+        }
     }
 
     private _onArrived(code: T): void {
@@ -78,6 +98,7 @@ export class Download<T> {
     private _onFailed(error: unknown): void {
         const message = `The code that ${this._purpose} did not download: ${messageOf(error)}`;
         this._isUnderWay = false;
+        this._failureCount++;
         this._waiting.forEach(({ reject }) => reject?.(new Failure("storageFailed", message)));
         this._waiting = this._waiting.filter(({ reject }) => !reject);
     }

@@ -11,7 +11,8 @@ import type { Playthrough } from "../playthrough/playthrough.js";
 import type { IMigrationSettings } from "../state/migrate.js";
 import type { Renames } from "../state/renameOption.js";
 import type { WorldParts } from "../world/worldParts.js";
-import type { BuildReason, IBuildContext, WorldState } from "../world/worldState.js";
+import type { WorldState } from "../world/worldState.js";
+import type { BuildReason, IBuildContext } from "../world/worldTransition.js";
 import type { Autosaves, IAutosaveOptions } from "./autosaves.js";
 import type { LazySlots } from "./lazySlots.js";
 import type { Requests } from "./requests.js";
@@ -51,7 +52,7 @@ export interface IFlowContext {
     readonly report: Report;
     readonly events: IEvents;
     readonly world: WorldState;
-    /** For reading the map, the players and readiness. Flows change the world only through `world`. */
+    /** For reading the map, the players and readiness. Flows change the world only through `world` and a `WorldTransition`. */
     readonly worldParts: WorldParts;
     readonly requests: Requests;
     readonly autosaves: Autosaves;

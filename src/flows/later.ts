@@ -5,7 +5,11 @@ import { messageOf, type Report } from "../common/issues.js";
 const [FirstRetryMs, LongestRetryMs] = [1000, 30_000];
 
 /** The code that stores saves and carries out transitions. No game is in progress before it has arrived. */
-export const later = /* @__PURE__ */ new Download("saves and loads", () => import("./laterCode.js"));
+export const later = /* @__PURE__ */ new Download(
+    "saves and loads",
+    "runTransitionAsync",
+    () => import("./laterCode.js"),
+);
 
 /** What `later` gives. */
 export type LaterCode = NonNullable<typeof later.code>;

@@ -3,7 +3,7 @@ import { notify } from "../common/notify.js";
 import { Failure } from "../common/result.js";
 import { writeView } from "../motion/view.js";
 import { has, isPlayerIdsOnly } from "../state/parts.js";
-import type { IDestination } from "../world/worldState.js";
+import { type IDestination, WorldTransition } from "../world/worldTransition.js";
 import type { IFlowContext, LoadPhase } from "./context.js";
 
 /** One load, retry, rewind, travel, new game or quit. They differ only in this. */
@@ -38,7 +38,8 @@ export async function runTransitionAsync(
     request: ITransitionRequest,
     report: Report,
 ): Promise<void> {
-    const { world, worldParts, settings, events, playthrough, thumbnails } = context;
+    const { worldParts, settings, events, playthrough, thumbnails } = context;
+    const world = new WorldTransition(worldParts, context.world);
     const { reason, entry, replacement, slot = null, cycle = playthrough.cycle } = plan;
     const isFirstMap = settings.maps.size > 0 && worldParts.maps.buildCount === 0;
     const progress = (phase: LoadPhase, value: number): unknown =>

@@ -1,6 +1,7 @@
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
+import { Download } from "../common/download.js";
 import { type IIssue, messageOf } from "../common/issues.js";
 import { listen } from "../common/listen.js";
 import type { Pawn } from "../common/types.js";
@@ -8,6 +9,12 @@ import type { ControllerFinder } from "./controllerFinder.js";
 import { controllerWatches, linkedByGame } from "./controllerWatches.js";
 import { isControllerNode } from "./helperNodes.js";
 import { StandIn } from "./standIn.js";
+
+const download = /* @__PURE__ */ new Download(
+    "links controllers",
+    "ControllerFinder",
+    () => import("./controllerFinder.js"),
+);
 
 /**
  * Knows which character controllers of a scene have no node yet. Each goes by its helper node, which is all that the
@@ -104,14 +111,14 @@ export class ControllerWatch implements IDisposable {
             // A `LinkMover` on the game's next line makes the download needless.
             await null;
             try {
-                const module = this.unlinked.size > 0 && (await import("./controllerFinder.js"));
+                const module = this.unlinked.size > 0 && (await download.getAsync());
                 this.finder =
                     module && controllerWatches.get(this.scene) === this
                         ? new module.ControllerFinder(this)
                         : undefined;
                 this._failure = "";
             } catch (error) {
-                this._failure = ` A download failed: ${messageOf(error)}`;
+                this._failure = ` ${messageOf(error)}`;
             }
             this._download = this.finder && this._download;
         })());

@@ -1,12 +1,13 @@
 import type { Nullable } from "@babylonjs/core/types.js";
+import { Download } from "../common/download.js";
 import type { Photographer } from "./photographer.js";
 import { Shot, skipped, type View } from "./shot.js";
 
-let downloaded: typeof Photographer | undefined;
+const download = /* @__PURE__ */ new Download("reads frames", "Photographer", () => import("./photographer.js"));
 
 /** Downloads the code that reads frames, which a game starts as it is made. A failure is left to the next call. */
 export async function downloadPhotographerAsync(): Promise<void> {
-    downloaded ??= (await import("./photographer.js").catch(() => undefined))?.Photographer;
+    await download.getAsync().catch(() => {});
 }
 
 /** A `Photographer` whose code may still be on its way. Shots that come sooner wait for it. */
@@ -41,6 +42,7 @@ export class LazyPhotographer {
     }
 
     private _handOver(): boolean {
+        const downloaded = download.code?.Photographer;
         for (const shot of downloaded ? this._early : []) {
             this._early.delete(shot);
             (this._photographer ??= new downloaded!(...this._args)).shoot(shot);

@@ -1,9 +1,11 @@
+import { Download } from "../common/download.js";
 import type { Report } from "../common/issues.js";
 import type { IPicture } from "../common/picture.js";
-import { downloadAsync } from "./download.js";
 import type { IEncodeJob, IPixels } from "./pictureJobs.js";
 import type { PictureWorker } from "./pictureWorker.js";
 import type { ThumbnailSettings } from "./thumbnailOptions.js";
+
+const download = /* @__PURE__ */ new Download("encodes pictures", "PictureWorker", () => import("./pictureWorker.js"));
 
 /** Encodes and decodes pictures. The code that does so is downloaded when the first picture is wanted. */
 export class PictureCodec {
@@ -38,7 +40,7 @@ export class PictureCodec {
 
     private async _workerAsync(): Promise<PictureWorker> {
         if (!this._worker) {
-            const { PictureWorker } = await downloadAsync(import("./pictureWorker.js"));
+            const { PictureWorker } = await download.getAsync();
             this._worker ??= new PictureWorker(this._settings, this._report);
             if (this._isDisposed) {
                 this._worker.dispose();

@@ -1,10 +1,12 @@
 import type { Nullable } from "@babylonjs/core/types.js";
 import source from "virtual:worker-source";
+import { Download } from "../common/download.js";
 import { messageOf, type Report } from "../common/issues.js";
 import type { IPicture } from "../common/picture.js";
-import { downloadAsync } from "./download.js";
 import type { IEncodeJob, IPixels, Job, WorkerMessage } from "./pictureJobs.js";
 import type { ThumbnailSettings } from "./thumbnailOptions.js";
+
+const download = /* @__PURE__ */ new Download("encodes pictures", "runJobAsync", () => import("./pictureJobs.js"));
 
 /** A worker that leaves a job unanswered for this long is given up, in milliseconds. */
 const MaxSilenceMs = 30_000;
@@ -90,7 +92,7 @@ export class PictureWorker {
     private _runHere(id: number, task: ITask): void {
         clearTimeout(task.startTimer);
         this._tasks.delete(id);
-        task.resolve(downloadAsync(import("./pictureJobs.js")).then(({ runJobAsync }) => runJobAsync(task.job)));
+        task.resolve(download.runAsync(({ runJobAsync }) => runJobAsync(task.job)));
     }
 
     private _post(id: number, { job, startTimer }: ITask): void {

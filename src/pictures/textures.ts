@@ -1,11 +1,13 @@
 import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.js";
 import type { Scene } from "@babylonjs/core/scene.js";
+import { Download } from "../common/download.js";
 import { messageOf } from "../common/issues.js";
 import type { IPicture } from "../common/picture.js";
 import { Failure } from "../common/result.js";
-import { downloadAsync } from "./download.js";
 import type { PictureCodec } from "./pictureCodec.js";
 import type { TextureCache, TextureKey } from "./textureCache.js";
+
+const download = /* @__PURE__ */ new Download("makes textures", "TextureCache", () => import("./textureCache.js"));
 
 /** Pictures as textures. The cache, and Babylon's raw textures with it, are downloaded when the first one is wanted. */
 export class Textures {
@@ -20,7 +22,7 @@ export class Textures {
     /** The kept texture, or a new one of the picture that `readAsync` gives. Rejects with a `Failure`. */
     public async loadAsync(key: TextureKey, readAsync: () => Promise<IPicture>): Promise<BaseTexture> {
         if (!this._cache) {
-            const { TextureCache } = await downloadAsync(import("./textureCache.js")).catch((error) => {
+            const { TextureCache } = await download.getAsync().catch((error) => {
                 throw new Failure("notFound", `The picture cannot be made a texture: ${messageOf(error)}`);
             });
             this._cache ??= new TextureCache(this._scene, this._codec, () => this.checkAlive());

@@ -17,7 +17,7 @@ import { Maps } from "./maps.js";
 import { PausedBodies } from "./pausedBodies.js";
 import { PlayerSync } from "./playerSync.js";
 import { type IHoldPolicy, type IReadinessHost, Readiness } from "./readiness.js";
-import { reportMissing } from "./replacement.js";
+import { reportMissing } from "./unclaimed.js";
 import { type IRestoreRequest, Restorer } from "./restorer.js";
 import { SceneHooks } from "./sceneHooks.js";
 import { SpawnPlaces } from "./spawnPlaces.js";

@@ -1,63 +1,20 @@
 import type { Node } from "@babylonjs/core/node.js";
-import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
+import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { IIssue, Report } from "../common/issues.js";
-import type { ISection, IStoredValue } from "../common/records.js";
+import type { ISection } from "../common/records.js";
 import { runNow, type Steps } from "../format/steps.js";
-import type { Player } from "../players/player.js";
-import { poseKey } from "../players/poses.js";
 import { type Registry, registryOf } from "../state/builds.js";
-import { argsOf, keyOf, metadataOf, type OwnerMetadata } from "../state/metadata.js";
 import { contentOwners, type Owner } from "../state/owner.js";
-import { has, isPlayerIdsOnly, type Parts } from "../state/parts.js";
-import { isSameData, isSameValue, NoValue } from "../values/storedData.js";
-import type { IBox } from "./boxes.js";
-import type { ICellOptions, IGridOptions } from "./cell.js";
-import {
-    dropState,
-    findIncomplete,
-    type IReplacement,
-    moveCarriedRecords,
-    reportMissing,
-    settleDisposed,
-    unclaimedIssues,
-    withoutCarried,
-} from "./replacement.js";
-import type { ISpawn } from "./spawns.js";
+import { has, type Parts } from "../state/parts.js";
+import { dropState, unclaimedIssues } from "./unclaimed.js";
 import type { WorldParts } from "./worldParts.js";
 
-/** Why a map is built. */
-export type BuildReason = "newGame" | "travel" | "load";
-
-/** Where a load, travel or new game leads. */
-export interface IDestination {
-    readonly reason: BuildReason;
-    /** Undefined stays in the map that was last open. */
-    readonly map: Nullable<string> | undefined;
-    /** What the map is built from, if the call says. */
-    readonly args?: IStoredValue;
-    /** None for a travel. */
-    readonly replacement?: IReplacement;
-}
-
-/** What a map's builder is given by the world. */
-export interface IBuildContext {
-    scene: Scene;
-    signal: AbortSignal;
-    args: unknown;
-    addCell(options: ICellOptions): IDisposable;
-    addGrid(options: IGridOptions): IDisposable;
-    addKeepArea(box: IBox): IDisposable;
-}
-
-/** The world as saves and transitions use it: `capture`, and `leave`, `buildAsync`, `replace` and `apply`. */
+/** The world as a whole: capturing it, forgetting parts of it, and ending it. `WorldTransition` changes it. */
 export class WorldState {
-    /** The parts that `replace` has replaced, until `apply`. */
-    private _replaced: Parts = [];
-
     public constructor(
         private readonly _parts: WorldParts,
-        private readonly _mapNames: ReadonlySet<string>,
+        public readonly mapNames: ReadonlySet<string>,
     ) {}
 
     /**
@@ -72,7 +29,7 @@ export class WorldState {
     ): readonly ISection[] {
         const { state, maps, keptState, formerCells } = this._parts;
         formerCells.refileIfDue();
-        this._registry.closedWorld?.beforeCapture(state, report);
+        this.registry.closedWorld?.beforeCapture(state, report);
         const said = new Set<string>();
         let capture = state.beginCapture(mode, (issue) => said.size < said.add(issue.message).size && report(issue));
         let sections = keptState.capture(capture, parts);
@@ -81,7 +38,7 @@ export class WorldState {
             sections = keptState.capture((capture = capture.again()), parts);
         }
         if (has(parts, "world")) {
-            this._registry.isClosed ||= mode === "strict";
+            this.registry.isClosed ||= mode === "strict";
             registryOf(maps.scene).closedWorld?.nameUnsaved(capture);
         }
         defer(capture.check());
@@ -90,187 +47,14 @@ export class WorldState {
 
     /** Throws if the game has torn its level down, as for an end screen. */
     public refuseIfTornDown(report: Report): void {
-        this._registry.closedWorld?.refuseIfTornDown(this._parts.state, report);
-    }
-
-    /**
-     * Stops what the world is waiting for. Then, unless the open map can serve the destination as it is, keeps its
-     * state and disposes of it. Returns whether it did.
-     */
-    public leave(destination: IDestination, report: Report): boolean {
-        const { state, maps, cells, players, readiness, keptState, streaming, pausedBodies } = this._parts;
-        const { reason, replacement } = destination;
-        if (replacement && isPlayerIdsOnly(replacement.parts) && !maps.isBetweenMaps) {
-            return false;
-        }
-        if (!replacement || has(replacement.parts, "world")) {
-            this._registry.closedWorld?.beforeTransition(state, report);
-            this._registry.isClosed = true;
-        }
-        readiness.cancel();
-        cells.abortLoads();
-        if (!replacement?.parts) {
-            [...players].forEach((player) => player.endSilently());
-        }
-        if (!this._needsBuild(destination)) {
-            return false;
-        }
-        if (!maps.isBetweenMaps) {
-            // A load that leaves the players out puts them back where they were.
-            keptState.keepMap(
-                (pawn) => !this._isGoing(pawn),
-                reason === "load",
-                reason === "travel" ? report : undefined,
-            );
-        }
-        if (reason !== "load") {
-            [...players].forEach((player) => state.pending.delete(poseKey(player)));
-        }
-        this._close();
-        streaming.forgetPlaces();
-        pausedBodies.checkAll();
-        return true;
-    }
-
-    /** Builds the destination's map. If its builder throws, this rejects and leaves no map open. */
-    public async buildAsync(
-        destination: IDestination,
-        builder: (map: string, context: IBuildContext) => unknown,
-    ): Promise<void> {
-        const { maps, cells, players, playerSync, pausedBodies } = this._parts;
-        const map = this._mapOf(destination);
-        playerSync.notePawns(destination.reason === "newGame");
-        const nothing = { dispose: () => undefined };
-        const run = (signal: AbortSignal, isCurrent: () => boolean): unknown =>
-            builder(map!, {
-                scene: maps.homeScene,
-                signal,
-                args: maps.copyArgs(),
-                addCell: (options) => (isCurrent() ? cells.add(options) : nothing),
-                addGrid: (options) => (isCurrent() ? cells.addGrid(options) : nothing),
-                addKeepArea: (box) => (isCurrent() ? maps.addKeepArea(box) : nothing),
-            });
-        await maps.buildAsync(map, this._argsOf(destination), map === null ? undefined : run, () => {
-            this._close();
-            maps.fail();
-            pausedBodies.checkAll();
-            [...players].forEach((player) => ["load", "travel"].forEach((reason) => player.release(reason)));
-        });
-    }
-
-    /** Replaces the pending records of some parts. Objects of those parts take the new ones, or are reset, in `apply`. */
-    public replace(destination: IDestination, report: Report): void {
-        const { state, maps, cells, spawns, keptState } = this._parts;
-        const { owners, pending } = state;
-        const { parts } = destination.replacement!;
-        this._arrive();
-        const sections = withoutCarried(destination.replacement!, state.beginApply(report));
-
-        // What cannot take the new records as it is, is unloaded now and built again later.
-        const args = this._argsOf(destination);
-        const isOtherMap = !maps.isBetweenMaps && !isSameValue(args, maps.args);
-        // The loaded cells of a grid that has changed since the save must look for their records by place.
-        const savedGrids = sections.find(({ key }) => key === maps.owner.key)?.owner.grids;
-        const isOtherGrid = savedGrids !== undefined && !cells.isEmpty && !isSameData(savedGrids, cells.grids);
-        const incomplete = findIncomplete(owners.all(), { parts, sections });
-        cells.unload(
-            cells
-                .loaded()
-                .flatMap(({ cell, owner }) =>
-                    isOtherMap || (isOtherGrid && cell.isOfGrid) || incomplete.has(owner) ? cell : [],
-                ),
-        );
-        keptState.unloadSpawns(spawns.all().filter(({ owner }) => incomplete.has(owner)));
-        if (isOtherMap) {
-            maps.args = args;
-        }
-
-        const references = state.beginApply(report);
-        const staysHere = ({ map, cell }: OwnerMetadata): boolean =>
-            map === maps.map && (cell === undefined ? cells.isEmpty : !!cells.ownerOf(cell));
-        const { direct } = destination.replacement!;
-        pending.replace(parts, direct && !maps.isBetweenMaps ? direct.begin(staysHere) : sections);
-        owners.initialValues.onReplaced(parts);
-        if (parts === null) {
-            state.shares.clear();
-            owners.removals.onAllReplaced();
-        }
-        spawns.epoch += has(parts, "world") ? 1 : 0;
-        for (const owner of owners.all()) {
-            for (const entry of owner.restoredApart ?? owner.entries.values()) {
-                if (!parts || has(parts, references.partOf(entry), references.playerOfEntry(entry))) {
-                    owners.removals.markReplaced(entry);
-                }
-            }
-            if (owner.disposed.size > 0) {
-                owner.matchNamesakes(pending.metadataOf(owner.key), () => true, report);
-            }
-        }
-        this._parts.formerCells.invalidate();
-        this._replaced = parts;
-        this._registry.closedWorld?.revive(state, parts, report);
-        settleDisposed(state, parts, report);
-    }
-
-    /**
-     * Gives the pending records to what is in the scene. Unless the world is between maps, it then calls `start`, in
-     * which the game may make more objects, and names the records that no object has taken.
-     */
-    public apply(destination: IDestination, report: Report, start?: (isFirstVisit: boolean) => void): void {
-        const { state, maps, cells, players, spawns, spawnPlaces, playerSync, pausedBodies } = this._parts;
-        const { reason } = destination;
-        const direct = destination.replacement?.direct;
-        const replaced = this._replaced;
-        this._replaced = [];
-        this._arrive();
-        const isBuilt = playerSync.takeArrival();
-        if (!maps.isBetweenMaps) {
-            if (reason !== "load") {
-                this._dropStateOfOtherArgs(reason, report);
-            }
-            moveCarriedRecords(maps.owner, reason, state.beginApply(report));
-        }
-        if (isBuilt && reason !== "load") {
-            this._dropReplacedPawns();
-        }
-        this._parts.formerCells.refileIfDue();
-        const isFirstVisit = reason !== "load" && state.pending.metadataOf(maps.owner.key)?.isWhole !== true;
-        const built = isBuilt ? [maps.owner, ...spawns.all().map(({ owner }) => owner)] : [];
-        this._dispose(spawnPlaces.findMisplaced(state.beginApply(), replaced, reason === "load"), report);
-        cells.indexAllStrays();
-        this._parts.restore({
-            owners: state.owners
-                .all()
-                .filter(({ restoredApart, metadata }) => !restoredApart || metadata.kind !== "spawn"),
-            direct,
-            spawns: maps.isBetweenMaps ? [] : spawnPlaces.allCandidates(replaced),
-            players: [...players],
-            built: built.map(({ key }) => key),
-            transition: {
-                replacedPlayers: [...players].filter(({ id }) => has(replaced, "players", id)),
-                keepsPawnPlaces: reason !== "load",
-                isWhole: replaced === null,
-            },
-            report,
-        });
-        direct?.end();
-        pausedBodies.checkAll();
-        if (start) {
-            start(isFirstVisit);
-            maps.disposeLeftScenes();
-            state.beginApply();
-            const owners = state.owners.all().filter((owner) => reason === "load" || owner !== state.owners.game);
-            reportMissing(state, owners, report);
-            this.findUnclaimed(reason === "load").forEach(report);
-            playerSync.giveUpLostPawns(report);
-        }
+        this.registry.closedWorld?.refuseIfTornDown(this._parts.state, report);
     }
 
     /** The issues about pending state of cells that the open map lacks, and `withMaps` of maps that the game lacks. */
     public findUnclaimed(withMaps: boolean): IIssue[] {
         const { state, cells, maps } = this._parts;
         const names = new Set(withMaps ? state.pending.list().flatMap(([, { map }]) => map ?? []) : []);
-        const unknown = [...names].filter((name) => !this._mapNames.has(name));
+        const unknown = [...names].filter((name) => !this.mapNames.has(name));
         return [
             ...unclaimedIssues("map", unknown),
             ...unclaimedIssues("cell", maps.isBetweenMaps ? [] : cells.unclaimedIds()),
@@ -296,7 +80,7 @@ export class WorldState {
         maps.leave();
         spawns.dispose();
         players.dispose();
-        this._close();
+        this.close();
         state.owners.unloader.close(spawns.remove(spawns.all()));
         pausedBodies.dispose();
         maps.dispose(dyingScene);
@@ -304,64 +88,12 @@ export class WorldState {
         state.owners.dispose();
     }
 
-    private get _registry(): Registry {
+    public get registry(): Registry {
         return registryOf(this._parts.maps.homeScene);
     }
 
-    private _mapOf({ map }: IDestination): Nullable<string> {
-        return map === undefined ? this._parts.maps.lastOpened : map;
-    }
-
-    /** The args that the call gives, or else the map's saved ones. */
-    private _argsOf(destination: IDestination): IStoredValue {
-        const { state, maps } = this._parts;
-        const { args, replacement } = destination;
-        const key = keyOf("map", "", this._mapOf(destination));
-        if (args) {
-            return args;
-        }
-        if (replacement && has(replacement.parts, "world")) {
-            const section = replacement.sections.find((each) => each.key === key);
-            return section ? argsOf(metadataOf(section)) : NoValue;
-        }
-        return argsOf(
-            maps.owner.key === key && !maps.owner.isClosed ? maps.owner.metadata : state.pending.metadataOf(key),
-        );
-    }
-
-    /** A load keeps the open map, unless that lacks something which only its builder can make. */
-    private _needsBuild(destination: IDestination): boolean {
-        const { state, maps, players } = this._parts;
-        const { reason, replacement } = destination;
-        if (this._mapNames.size === 0) {
-            return false;
-        }
-        state.beginApply();
-        const lacksPawn = ({ id, pawn, starts }: Player): boolean =>
-            !pawn && starts.hasArrived && has(replacement!.parts, "players", id);
-        return (
-            reason !== "load" ||
-            maps.phase !== "open" ||
-            maps.map !== this._mapOf(destination) ||
-            !isSameValue(this._argsOf(destination), maps.args) ||
-            [...players].some(lacksPawn) ||
-            findIncomplete([maps.owner], replacement!).size > 0
-        );
-    }
-
-    /** Opens a map that has just been built. */
-    private _arrive(): void {
-        const { maps, hooks, playerSync, keptState, pausedBodies } = this._parts;
-        if (maps.phase === "built") {
-            hooks.moveTo(maps.scene);
-            keptState.keepDisplacedSpawns(playerSync.arrive());
-            maps.open();
-            pausedBodies.checkAll();
-        }
-    }
-
     /** Disposes of the map, its cells and the spawns that nobody carries, and keeps nothing. */
-    private _close(): void {
+    public close(): void {
         const { state, maps, cells, players, spawns } = this._parts;
         const references = state.references();
         maps.leave();
@@ -374,7 +106,7 @@ export class WorldState {
                     (references.playerOf(root) === undefined && owner.metadata.player === undefined),
             );
         const owners = new Set(going.map(({ owner }) => owner));
-        const isGoing = (pawn: Node): boolean => this._isGoing(pawn, owners);
+        const isGoing = (pawn: Node): boolean => this.isGoing(pawn, owners);
         for (const player of [...players]) {
             player.starts.forget(isGoing);
             player.starts.noteArrival(null);
@@ -390,42 +122,9 @@ export class WorldState {
     }
 
     /** Whether a node is disposed with the map. Of the spawns, only `spawns` are. */
-    private _isGoing(node: Node, spawns?: ReadonlySet<Owner>): boolean {
+    public isGoing(node: Node, spawns?: ReadonlySet<Owner>): boolean {
         const owner = contentOwners.get(node);
         const isInGoingContent = owner?.metadata.kind === "spawn" ? spawns?.has(owner) : owner?.isClosed === false;
         return node.getScene() !== this._parts.maps.homeScene || isInGoingContent === true;
-    }
-
-    /** A map that is built from other args is another map, and the old one's state does not fit it. */
-    private _dropStateOfOtherArgs(reason: BuildReason, report: Report): void {
-        const { state, maps } = this._parts;
-        const saved = state.pending.metadataOf(maps.owner.key);
-        const keep = (part: string): boolean => (reason === "newGame" ? part !== "world" : part === "players");
-        if (saved && !isSameValue(argsOf(saved), maps.args) && dropState(state, maps.map, undefined, keep)) {
-            const message = `The map "${maps.map}" is built from other args than before, so its kept state is dropped.`;
-            report({ code: "stateDropped", message });
-        }
-    }
-
-    /** A spawned pawn comes along to a new map, unless that map has given its player another. */
-    private _dropReplacedPawns(): void {
-        const { state, maps, spawns } = this._parts;
-        for (const [key, { isPawn, player }] of state.pending.list()) {
-            const pawn = isPawn ? state.world.pawnOf(player!) : null;
-            const spawn = spawns.get(key);
-            if (pawn?.getScene() === maps.scene && pawn !== spawn?.root) {
-                state.pending.delete(key);
-                state.owners.unloader.close(spawns.remove(spawn ? [spawn] : []));
-            }
-        }
-    }
-
-    /** Takes spawns out of the scene. For one with no record, that is its end. */
-    private _dispose(misplaced: readonly ISpawn[], report: Report): void {
-        const { state, spawns } = this._parts;
-        const ended = misplaced.filter(({ owner }) => !state.pending.metadataOf(owner.key));
-        state.owners.unloader.close(spawns.remove(misplaced), () =>
-            ended.forEach(({ rootEntry }) => state.callbacks.notifyDestroyed(rootEntry, report)),
-        );
     }
 }
