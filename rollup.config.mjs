@@ -37,9 +37,9 @@ const onLog = (level, log, handle) => handle(level === "warn" ? "error" : level,
 // npm leaves out of a package every folder named node_modules.
 const fileNameOf = ({ name }) => `${name.replaceAll("node_modules", "vendor")}.js`;
 
-// esbuild puts a module into a game's first chunk if the main entry names it and any later chunk uses it. Rollup would
-// name these folders' modules there, so the entry keeps going through their index files, as it does in the source.
-const indexes = ["motion/index", "storage/index"];
+// Once a game uses a name that the main entry lists, esbuild puts into its first chunk every listed module that a later
+// chunk uses. Rollup would list them all, so the entry keeps the `export *` lines that it has in the source.
+const indexes = ["hold", "liveness", "motion", "plugin", "readiness", "storage"].map((folder) => `${folder}/index`);
 const keepIndexes = {
     name: "keep-indexes",
     resolveId: (id, importer) =>

@@ -1,4 +1,3 @@
-export { type ISaveAllOptions, SaveAll } from "./aspects/saveAll.js";
 export type { IIssue, IssueCode } from "./common/issues.js";
 export type { IPicture } from "./common/picture.js";
 export type { FailureStatus, Result } from "./common/result.js";

@@ -1,6 +1,6 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
-import type { Pawn } from "../common/types.js";
 import { teleport, worldPositionOf } from "../motion/place.js";
+import type { Player } from "../players/player.js";
 import { type Holds, MaxStep } from "./holds.js";
 
 /** How long a player waits in a cell that has failed, in milliseconds of frames. The cell is tried again meanwhile. */
@@ -14,7 +14,7 @@ const walks = new WeakMap<Holds, { from: Vector3; waitedMs: number }>();
  * released, so that it can walk elsewhere.
  */
 export function leaveFailedCell(
-    player: Holds & { readonly pawn: Pawn | null },
+    player: Player,
     elapsedMs: number,
     hasFailedAt: (position: Vector3) => boolean,
 ): void {

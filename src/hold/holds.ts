@@ -11,13 +11,13 @@ import { notify } from "../common/notify.js";
 import type { Pawn } from "../common/types.js";
 import { controllerOf } from "../motion/adapters.js";
 import { collidersOfFrame } from "../motion/colliders.js";
-import { findFooting, type IFooting } from "../motion/footing.js";
+import type { IFooting } from "../motion/footing.js";
 import { pawns } from "../motion/ground.js";
 import { teleport } from "../motion/place.js";
 import { loosenPin } from "../motion/position.js";
 import { type IRayOptions, liftIfBuried, testGround, testOwnCell } from "./groundTests.js";
-import type { IHoldable, IHoldRequest } from "./holdable.js";
 import { checkHoldOptions, type IHoldOptions } from "./holdOptions.js";
+import type { IHoldable, IHoldRequest } from "./holdable.js";
 import { PawnStop } from "./pawnStop.js";
 
 /** How long a pawn under the terrain waits for a floor of its own, such as a cave's, before it is lifted. */
@@ -54,17 +54,20 @@ export class Holds implements IHoldable {
      */
     public onChanged?: () => void;
 
-    private readonly _holdOptions: Required<IHoldOptions>;
+    /** @internal */
+    protected readonly _holdOptions: Required<IHoldOptions>;
     private readonly _holdHost: IHoldHost;
-    /** By reason: what the hold waits for, or null for one that lasts until it is released. */
-    private readonly _waits = new Map<string, Nullable<IWait>>();
-    /** Whether a wait has ended before the pawn's cell came, so that the pawn stays paused until it does. */
-    private _isPausedForCell = false;
-    private _savedFooting: IFooting = {};
+    /** @internal By reason: what the hold waits for, or null for one that lasts until it is released. */
+    protected readonly _waits = new Map<string, Nullable<IWait>>();
+    /** @internal Whether a wait has ended before the pawn's cell came, so that the pawn stays paused until it does. */
+    protected _isPausedForCell = false;
+    /** @internal */
+    protected _savedFooting: IFooting = {};
     private _heldPawn: Nullable<Pawn> = null;
     /** The scene of the last pawn: its frames time a hold whose pawn went. */
     private _heldScene: Nullable<Scene> = null;
-    private _holdStop?: PawnStop;
+    /** @internal */
+    protected _holdStop?: PawnStop;
     private _holdWatch?: { scene: Scene; listeners: IDisposable[] };
     /** Keeps the two events in turn, also when a mover's callback holds or releases. */
     private _isHoldAnnounced = false;
@@ -89,84 +92,12 @@ export class Holds implements IHoldable {
         return [...this._waits.keys()];
     }
 
-    /**
-     * Held, with the method "stopMovement".
-     * @internal
-     */
-    public get isStopped(): boolean {
-        return this.isHeld && this._holdOptions.method === "stopMovement";
-    }
-
-    /** @internal */
-    public isHeldFor(reason: string): boolean {
-        return this._waits.has(reason);
-    }
-
     public hold(options: IHoldRequest = {}): boolean {
         check(Object(options) === options, "options", "an object such as { reason }", options);
         const { reason = "game", untilGround = true } = options;
         checkText("reason", reason);
         check(typeof untilGround === "boolean", "untilGround", "true or false", untilGround);
         return this._addHold(reason, untilGround ? { until: "ground", waitedMs: 0 } : null);
-    }
-
-    /**
-     * As `hold`, but going by what `setSavedGround` has said.
-     * @internal
-     */
-    public holdAsSaved(reason: string): boolean {
-        return this._addHold(reason, { until: "savedGround", waitedMs: 0 });
-    }
-
-    /**
-     * Holds a free pawn that is in a cell that has not loaded.
-     * @internal
-     */
-    public holdForOwnCell(): void {
-        if (!this.isHeld && !this._isPausedForCell) {
-            this._addHold("streaming", { until: "cell", waitedMs: 0 });
-        }
-    }
-
-    /**
-     * Whether the pawn is held, or paused for its cell.
-     * @internal
-     */
-    public get isWaiting(): boolean {
-        return this.isHeld || this._isPausedForCell;
-    }
-
-    /**
-     * What is below the pawn, for a save. While its ground may be on its way, that is what an earlier save said.
-     * @internal
-     */
-    public readFooting(): IFooting {
-        const pawn = this._livePawn();
-        const mayLackGround = !pawn || [...this._waits.values()].some(Boolean) || testOwnCell(this, pawn) !== null;
-        const footing = mayLackGround ? this._savedFooting : findFooting(pawn, this._holdOptions);
-        return { ground: footing.ground, platform: this._holdStop?.ride.platform ?? footing.platform };
-    }
-
-    /**
-     * Says what the pawn stood on in the save that has placed it, for the holds that follow.
-     * @internal
-     */
-    public setSavedGround(ground: IFooting["ground"]): void {
-        this._savedFooting = { ground };
-    }
-
-    /**
-     * Says that the pawn is on its saved platform again, which `hasMoved` since the save or not.
-     * @internal
-     */
-    public setSavedPlatform(platform: Node, hasMoved: boolean): void {
-        const [{ name }, pawn] = [platform, this._livePawn()];
-        const hadGround = !hasMoved && (this._savedFooting.ground ?? name) !== name;
-        // A crate whose own ground has yet to come is about to fall, and must not take the pawn along.
-        if (!(hadGround && pawn && findFooting(pawn, this._holdOptions).ground === name)) {
-            this._savedFooting = { ground: name, platform };
-            this._holdStop?.ride.board(platform);
-        }
     }
 
     public release(reason?: string): void {
@@ -227,11 +158,13 @@ export class Holds implements IHoldable {
         this.onReleasedObservable.clear();
     }
 
-    private _livePawn(): Nullable<Pawn> {
+    /** @internal */
+    protected _livePawn(): Nullable<Pawn> {
         return this._heldPawn?.isDisposed() === false ? this._heldPawn : null;
     }
 
-    private _addHold(reason: string, wait: Nullable<IWait>): boolean {
+    /** @internal */
+    protected _addHold(reason: string, wait: Nullable<IWait>): boolean {
         if (
             !this._livePawn() ||
             // Only a client itself knows that it has outrun its own streaming.

@@ -1,15 +1,18 @@
 import { Camera } from "@babylonjs/core/Cameras/camera.js";
 import type { Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import type { Node } from "@babylonjs/core/node.js";
 import type { IDisposable } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { check, checkText } from "../common/checks.js";
 import type { Report } from "../common/issues.js";
 import { disposeOnce } from "../common/listen.js";
 import type { IAuthority, Pawn } from "../common/types.js";
+import { testOwnCell } from "../hold/groundTests.js";
 import type { IHoldOptions } from "../hold/holdOptions.js";
 import { Holds } from "../hold/holds.js";
 import { controllerWatches } from "../motion/controllerWatches.js";
+import { findFooting, type IFooting } from "../motion/footing.js";
 import { writeView } from "../motion/view.js";
 import { Entry } from "../state/entry.js";
 import { keyOf } from "../state/metadata.js";
@@ -167,6 +170,78 @@ export class Player extends Holds {
             this.starts.pendingPlatform = undefined;
             this.starts.notePawn(pawn);
             this.setPawn(pawn);
+        }
+    }
+
+    /**
+     * Held, with the method "stopMovement".
+     * @internal
+     */
+    public get isStopped(): boolean {
+        return this.isHeld && this._holdOptions.method === "stopMovement";
+    }
+
+    /** @internal */
+    public isHeldFor(reason: string): boolean {
+        return this._waits.has(reason);
+    }
+
+    /**
+     * As `hold`, but going by what `setSavedGround` has said.
+     * @internal
+     */
+    public holdAsSaved(reason: string): boolean {
+        return this._addHold(reason, { until: "savedGround", waitedMs: 0 });
+    }
+
+    /**
+     * Holds a free pawn that is in a cell that has not loaded.
+     * @internal
+     */
+    public holdForOwnCell(): void {
+        if (!this.isHeld && !this._isPausedForCell) {
+            this._addHold("streaming", { until: "cell", waitedMs: 0 });
+        }
+    }
+
+    /**
+     * Whether the pawn is held, or paused for its cell.
+     * @internal
+     */
+    public get isWaiting(): boolean {
+        return this.isHeld || this._isPausedForCell;
+    }
+
+    /**
+     * What is below the pawn, for a save. While its ground may be on its way, that is what an earlier save said.
+     * @internal
+     */
+    public readFooting(): IFooting {
+        const pawn = this._livePawn();
+        const mayLackGround = !pawn || [...this._waits.values()].some(Boolean) || testOwnCell(this, pawn) !== null;
+        const footing = mayLackGround ? this._savedFooting : findFooting(pawn, this._holdOptions);
+        return { ground: footing.ground, platform: this._holdStop?.ride.platform ?? footing.platform };
+    }
+
+    /**
+     * Says what the pawn stood on in the save that has placed it, for the holds that follow.
+     * @internal
+     */
+    public setSavedGround(ground: IFooting["ground"]): void {
+        this._savedFooting = { ground };
+    }
+
+    /**
+     * Says that the pawn is on its saved platform again, which `hasMoved` since the save or not.
+     * @internal
+     */
+    public setSavedPlatform(platform: Node, hasMoved: boolean): void {
+        const [{ name }, pawn] = [platform, this._livePawn()];
+        const hadGround = !hasMoved && (this._savedFooting.ground ?? name) !== name;
+        // A crate whose own ground has yet to come is about to fall, and must not take the pawn along.
+        if (!(hadGround && pawn && findFooting(pawn, this._holdOptions).ground === name)) {
+            this._savedFooting = { ground: name, platform };
+            this._holdStop?.ride.board(platform);
         }
     }
 

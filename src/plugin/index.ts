@@ -1,3 +1,4 @@
+export { type ISaveAllOptions, SaveAll } from "../aspects/saveAll.js";
 export type { IAutosaveOptions } from "../flows/autosaves.js";
 export type { LoadPhase } from "../flows/context.js";
 export type { INewGameOptions, INewGamePlusOptions, ITravelOptions } from "../flows/newGame.js";
