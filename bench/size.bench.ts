@@ -6,7 +6,7 @@ import { gzipSync } from "node:zlib";
 import { report } from "./figures.js";
 
 /** In KiB. The package misses the target, which is only reported; the limit fails the run, to catch further growth. */
-const [GameTarget, GameLimit] = [90, 120];
+const [GameTarget, GameLimit] = [85, 110];
 
 const minimalGame = `
     import { FreeCamera } from "@babylonjs/core/Cameras/freeCamera.js";

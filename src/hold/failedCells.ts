@@ -13,11 +13,7 @@ const walks = new WeakMap<Holds, { from: Vector3; waitedMs: number }>();
  * Call it in each frame. A player who has walked into a cell that fails to load is put back on its last step and
  * released, so that it can walk elsewhere.
  */
-export function leaveFailedCell(
-    player: Player,
-    elapsedMs: number,
-    hasFailedAt: (position: Vector3) => boolean,
-): void {
+export function leaveFailedCell(player: Player, elapsedMs: number, hasFailedAt: (position: Vector3) => boolean): void {
     const { pawn } = player;
     const position = pawn && worldPositionOf(pawn, new Vector3());
     const walk = walks.get(player);
