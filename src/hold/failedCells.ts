@@ -1,6 +1,6 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import type { Pawn } from "../common/types.js";
 import { teleport, worldPositionOf } from "../motion/place.js";
-import type { Player } from "../players/player.js";
 import { type Holds, MaxStep } from "./holds.js";
 
 /** How long a player waits in a cell that has failed, in milliseconds of frames. The cell is tried again meanwhile. */
@@ -13,7 +13,11 @@ const walks = new WeakMap<Holds, { from: Vector3; waitedMs: number }>();
  * Call it in each frame. A player who has walked into a cell that fails to load is put back on its last step and
  * released, so that it can walk elsewhere.
  */
-export function leaveFailedCell(player: Player, elapsedMs: number, hasFailedAt: (position: Vector3) => boolean): void {
+export function leaveFailedCell(
+    player: Holds & { readonly pawn: Pawn | null; readonly isWaiting: boolean },
+    elapsedMs: number,
+    hasFailedAt: (position: Vector3) => boolean,
+): void {
     const { pawn } = player;
     const position = pawn && worldPositionOf(pawn, new Vector3());
     const walk = walks.get(player);

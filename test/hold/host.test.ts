@@ -60,7 +60,7 @@ test("the host hears of every change, after the public events, silent ones too",
     holds.hold({ reason: "a" });
     holds.hold({ reason: "a" });
     holds.hold({ reason: "b" });
-    expect([holds.isHeldFor("b"), holds.isHeldFor("c"), holds.isStopped]).toEqual([true, false, true]);
+    expect(holds.holdReasons).toEqual(["a", "b"]);
     holds.endSilently("a");
     holds.release();
     holds.hold();
