@@ -89,7 +89,8 @@ test("a game that saves only in pagehide does not pile up copies", async () => {
         const { game, saves, state, send } = await openTab(store);
         expectOk(await (gold === 0 ? game.startNewGameAsync() : saves.loadLatestAsync()));
         expect(state.gold++).toBe(gold);
-        await settle();
+        // The prune follows the load without holding it up.
+        await until(async () => (await store.contents()).length <= 6);
         send("pagehide", () => saves.autosaveAsync());
         expectOk(await saves.flushAsync());
     }
