@@ -87,6 +87,7 @@ export function expectSavedAndLoaded(outcome) {
         load: { status: "success" },
         isInProgress: true,
         stats: { gold: 25 },
+        kinds: ["orc"],
         chestX: 4,
         heroX: 0,
     });
