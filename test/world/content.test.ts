@@ -53,7 +53,9 @@ test("a spawn takes its assets and its nodes outside the root along, but not the
     world.spawn("walker");
     await ok(saves.loadAsync("a"));
     await settle();
-    expect([countsOf(scene), source.isDisposed()]).toEqual([[1, 0, 0, 0, 0], false]);
+    // Babylon 8 has made the scene's default material by now, which stays.
+    expect(scene.defaultMaterial.name).toBe("default material");
+    expect([countsOf(scene), source.isDisposed()]).toEqual([[1, 1, 0, 0, 0], false]);
 });
 
 test("a material that is made on first use outlasts its first map, with its state", async () => {
