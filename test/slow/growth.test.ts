@@ -64,7 +64,8 @@ test("500 cycles of travel, save and load leave no growth in nodes, bodies, obse
         return { heap, census };
     }
 
-    const warm = await runAsync(50);
+    // The compiler goes on optimising for about this long.
+    const warm = await runAsync(250);
     const end = await runAsync(500);
     expect(end.census).toEqual(warm.census);
     expect(made.filter((node) => node.deref()).length).toBeLessThan(10);
