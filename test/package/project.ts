@@ -13,7 +13,7 @@ export const gitUrl = process.env.CONTINUITY_GIT_URL;
 export const babylonVersions = [oldestVersionOf("@babylonjs/core"), "9"];
 
 /** The time for a step that installs packages. */
-export const installTimeout = 600_000;
+export const installTimeout = 900_000;
 
 /** A user's project, in a new folder outside the checkout. */
 export class Project {
