@@ -310,7 +310,9 @@ const growths: [string, number, number, (game: Game, count: number) => Promise<(
                 const roots = Array.from({ length: count }, (_, index) => new TransformNode(`model${index}`, scene));
                 const groups = roots.map((root) => {
                     const group = new AnimationGroup(`idle of ${root.name}`, scene);
-                    group.addTargetedAnimation(new Animation("bob", "position.y", 30, 0), root);
+                    const bob = new Animation("bob", "position.y", 30, Animation.ANIMATIONTYPE_FLOAT);
+                    bob.setKeys([0, 30].map((frame) => ({ frame, value: frame })));
+                    group.addTargetedAnimation(bob, root);
                     return group;
                 });
                 const calls: IDisposable[] = [];
