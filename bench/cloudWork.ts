@@ -80,7 +80,9 @@ export async function measureSyncedSave(platform: IPlatform, count: number) {
 function startGame(store: ISaveStore, gameId: string) {
     const game = new Continuity(new Scene(new NullEngine()), { gameId, store, thumbnails: { kinds: [] } });
     // Noise, so that a save is longer than the front that a listing reads.
-    game.saves.register({ id: "state", state: { noise: crypto.getRandomValues(new Uint8Array(20_000)) } });
+    const state = { noise: new Uint8Array(20_000) };
+    game.saves.register({ id: "state", state });
+    crypto.getRandomValues(state.noise);
     return game;
 }
 
