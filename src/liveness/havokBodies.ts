@@ -1,18 +1,17 @@
-import type { Node } from "@babylonjs/core/node.js";
 import type { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/characterController.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
+import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import { logIssue } from "../common/issues.js";
 import { forEachInTree } from "../motion/adapters.js";
 import { ownerOf } from "../motion/bodyAdapter.js";
 import { type ISavedContacts, loseContacts, trackContacts } from "../motion/contacts.js";
-import { type Havok, havokOf } from "../motion/internals.js";
+import { type Handle, handleOf } from "../motion/internals.js";
 import { trackJoints } from "../motion/joints.js";
 import { Sleep, writeSleep } from "../motion/sleep.js";
 import { refresh } from "../motion/suspend.js";
 import {
     ControllerInternals,
-    type Handle,
     type HavokInternals,
     type IBodyState,
     type IControllerClock,
@@ -128,7 +127,7 @@ export class HavokBodies implements IWorldCalls {
         private readonly _clock: IControllerClock,
         scene: Scene,
     ) {
-        const plugin = havokOf(scene) as Havok;
+        const { shared: plugin } = _internals;
         // These two wrap the plugin's methods for good, so they come before the wrappers that `dispose` takes off.
         this._contacts = trackContacts(plugin);
         this._joints = trackJoints(plugin);
@@ -136,7 +135,7 @@ export class HavokBodies implements IWorldCalls {
         this.names = new HavokNames(scene, _internals, this.objects);
         _internals
             .shapes()
-            .forEach((shape) => this.names.noteShape(this.objects.objectOf(shape._pluginData, "Shape"), shape));
+            .forEach((shape) => this.names.noteShape(this.objects.objectOf(handleOf(shape)!, "Shape"), shape));
         const { havok } = _internals;
         for (const handle of _internals.bodyHandles()) {
             const member = this._addMember(this.objects.objectOf(handle, "Body"));

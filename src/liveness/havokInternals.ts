@@ -1,25 +1,34 @@
-// Every use that `HavokHistory` makes of Babylon's and Havok's private members.
+// The private members of Babylon and Havok that only `HavokHistory` uses. It has the others from motion/internals.ts.
 // test/liveness/havokHistory.test.ts fails when an upgrade breaks one.
 import { AbstractEngine } from "@babylonjs/core/Engines/abstractEngine.js";
 import { Matrix, Quaternion, TmpVectors, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
-import type { Node } from "@babylonjs/core/node.js";
 import type { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/characterController.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
+import type { PhysicsConstraint } from "@babylonjs/core/Physics/v2/physicsConstraint.js";
 import type { PhysicsEngine } from "@babylonjs/core/Physics/v2/physicsEngine.js";
 import { PhysicsShape } from "@babylonjs/core/Physics/v2/physicsShape.js";
+import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import CRC32 from "crc-32";
 import type { Pawn } from "../common/types.js";
 import { shadow } from "../motion/adapter.js";
 import { ownerOf } from "../motion/bodyAdapter.js";
 import { addUseListener } from "../motion/controllerUse.js";
-import type { IInstance } from "../motion/internals.js";
+import {
+    dataOf,
+    type Handle,
+    handleOf,
+    type Havok,
+    havokOf,
+    type IInstance,
+    jointHandlesOf,
+    need,
+    partsOf,
+} from "../motion/internals.js";
 import { placeOf } from "../motion/kinds.js";
 
-/** Havok's name for one of its objects: the object's address in Havok's memory. */
-export type Handle = [bigint];
 export type HavokFunction = (...args: unknown[]) => unknown;
 
 /** The WebAssembly module. `HEAPU8` and `HEAPU32` are replaced whenever its memory grows. */
@@ -32,15 +41,7 @@ export type HavokModule = Record<`HP_${string}`, HavokFunction> & {
     _free(address: number): void;
 };
 
-interface IBodyData {
-    hpBodyId: Handle;
-    worldTransformOffset: number;
-    userMassProps: object;
-}
-
 interface IShape {
-    _pluginData: Handle | undefined;
-    _isDisposed: boolean;
     _isTrigger: boolean;
     _material: object | undefined;
 }
@@ -51,30 +52,20 @@ export interface IShapeSettings {
     readonly material: object | undefined;
 }
 
-interface IConstraint {
-    _pluginData: Handle[];
-}
-
 interface IPlugin {
-    _hknp: HavokModule;
     world: Handle | undefined;
-    _worldRegions: { gravity: number[] }[];
     _currentGravity: number[];
     _disableWorldRegions?: boolean;
     _fixedTimeStep: number;
     _queryCollector: Handle;
     _multiQueryCollector: Handle | undefined;
-    _bodies: Map<bigint, IInstance>;
-    _shapes: Map<bigint, IShape>;
-    _bodyCollisionObservable: Map<bigint, unknown>;
-    _bodyCollisionEndedObservable: Map<bigint, unknown>;
-    _constraintToBodyIdPair: Map<bigint, bigint[]>;
+    _shapes: Map<bigint, PhysicsShape>;
     executeStep(seconds: number, bodies: readonly PhysicsBody[]): void;
-    initConstraint(constraint: IConstraint, ...rest: unknown[]): void;
-    disposeConstraint(constraint: IConstraint): void;
-    disposeShape(shape: IShape): void;
-    setTrigger(shape: IShape, isTrigger: boolean): void;
-    setMaterial(shape: IShape, material: unknown): void;
+    initConstraint(constraint: PhysicsConstraint, ...rest: unknown[]): void;
+    disposeConstraint(constraint: PhysicsConstraint): void;
+    disposeShape(shape: PhysicsShape): void;
+    setTrigger(shape: PhysicsShape, isTrigger: boolean): void;
+    setMaterial(shape: PhysicsShape, material: unknown): void;
 }
 
 /** Changes to Babylon's shapes and constraints, each with what undoes it on Babylon's side. */
@@ -86,14 +77,6 @@ export interface IChangeListener {
     onConstraintUse(handle: Handle): void;
     onConstraintDispose(handle: Handle, undo: () => void): void;
 }
-
-const Lookups = [
-    "_bodies",
-    "_shapes",
-    "_bodyCollisionObservable",
-    "_bodyCollisionEndedObservable",
-    "_constraintToBodyIdPair",
-] as const;
 
 /** Emscripten keeps its variables at the start of the memory, well within this many 32-bit words. */
 const StaticWords = 1 << 16;
@@ -110,6 +93,8 @@ function unsupported(what: string): Error {
 
 /** A scene's Havok plugin, and the memory of its Havok instance. */
 export class HavokInternals {
+    /** What the rest of the package uses of the plugin too. */
+    public readonly shared: Havok;
     public readonly havok: HavokModule;
     public readonly world: Handle;
     /** What two peers must share to exchange memory. Havok states no version, so that one is a hash of its constants. */
@@ -120,30 +105,15 @@ export class HavokInternals {
     private readonly _breakIndex: number;
 
     public constructor(private readonly _scene: Scene) {
-        this._engine = _scene.getPhysicsEngine?.() as PhysicsEngine;
-        if (this._engine?.getPhysicsPluginName() !== "HavokPlugin") {
+        const shared = havokOf(_scene);
+        if (!shared) {
             throw new Error("HavokHistory needs Havok: call scene.enablePhysics with a HavokPlugin first.");
         }
-        const plugin = (this._plugin = this._engine.getPhysicsPlugin() as unknown as IPlugin);
-        const havok = (this.havok = plugin._hknp);
+        this.shared = shared;
+        this._engine = _scene.getPhysicsEngine() as PhysicsEngine;
+        const plugin = (this._plugin = need<IPlugin>(shared.plugin, "world _currentGravity _queryCollector _shapes"));
+        const havok = (this.havok = need<HavokModule>(shared.native, "HEAPU8 HEAPU32 HP_GetStatistics"));
         this.world = plugin.world as Handle;
-        for (const name of [
-            "_hknp",
-            "world",
-            "_worldRegions",
-            "_currentGravity",
-            "_queryCollector",
-            ...Lookups,
-        ] as const) {
-            if (!plugin[name]) {
-                throw unsupported(`HavokPlugin has no ${name}`);
-            }
-        }
-        for (const name of ["HEAPU8", "HEAPU32", "_malloc", "_free", "HP_GetStatistics"] as const) {
-            if (!havok[name]) {
-                throw unsupported(`Havok's memory cannot be reached, as it has no ${name}`);
-            }
-        }
         if (_scene.floatingOriginMode && !plugin._disableWorldRegions) {
             throw new Error(
                 "HavokHistory needs one Havok world, and a floating origin makes one for each region. " +
@@ -204,13 +174,14 @@ export class HavokInternals {
         const plugin = this._plugin;
         if (plugin._currentGravity !== value) {
             this._engine.gravity = Vector3.FromArray(value);
-            plugin._currentGravity = plugin._worldRegions[0].gravity = value;
+            plugin._currentGravity = value;
+            Object.assign(this.shared.regions[0], { gravity: value });
         }
     }
 
     /** The addresses of the two bodies of each joint, by the joint's address. */
     public get joints(): Map<bigint, bigint[]> {
-        return this._plugin._constraintToBodyIdPair;
+        return this.shared.joints;
     }
 
     /** The addresses of the world and of the plugin's two query collectors; 0 for one that it lacks. */
@@ -260,11 +231,11 @@ export class HavokInternals {
 
     /** Every shape that is not disposed. */
     public shapes(): PhysicsShape[] {
-        return [...this._plugin._shapes.values()] as unknown as PhysicsShape[];
+        return [...this._plugin._shapes.values()];
     }
 
     public shapeAt(handle: Handle): PhysicsShape | undefined {
-        return this._plugin._shapes.get(handle[0]) as unknown as PhysicsShape | undefined;
+        return this._plugin._shapes.get(handle[0]);
     }
 
     /** A shape's type and bounds, as text. */
@@ -280,7 +251,7 @@ export class HavokInternals {
     /** A `PhysicsShape` for a shape that is in Havok's memory already. */
     public wrapShape(handle: Handle): PhysicsShape {
         const shape = new PhysicsShape({ pluginData: handle }, this._scene);
-        this._plugin._shapes.set(handle[0], shape as unknown as IShape);
+        this._plugin._shapes.set(handle[0], shape);
         return shape;
     }
 
@@ -295,12 +266,12 @@ export class HavokInternals {
 
     /** For a shape that is no longer in Havok's memory, and cannot be made again. */
     public markDisposed(shape: PhysicsShape): void {
-        Object.assign(shape, { _pluginData: undefined, _isDisposed: true });
+        setShapeHandle(shape, undefined);
     }
 
     /** Empties the plugin's lookups by address. */
     public unlistAll(): void {
-        Lookups.forEach((name) => this._plugin[name].clear());
+        this._lookups().forEach((lookup) => lookup.clear());
     }
 
     /** The handle of each body and thin instance, in the order of their making. */
@@ -311,9 +282,10 @@ export class HavokInternals {
     /** The shapes whose material nothing has set. Containers are left out, as theirs would pass to their children. */
     public shapesWithoutMaterial(): Handle[] {
         const { havok } = this;
-        const handles = [...this._plugin._shapes.values()].flatMap((shape) =>
-            shape._material || !shape._pluginData ? [] : [shape._pluginData],
-        );
+        const handles = this.shapes().flatMap((shape) => {
+            const handle = handleOf(shape);
+            return handle && !this.readShapeSettings(shape).material ? [handle] : [];
+        });
         return handles.filter((handle) => {
             const [, [staticFriction, friction, restitution]] = havok.HP_Shape_GetMaterial(handle) as number[][];
             const [result] = havok.HP_Shape_GetNumChildren(handle) as unknown[];
@@ -323,7 +295,7 @@ export class HavokInternals {
 
     /** Which body, and which of its thin instances, a handle names. */
     public bodyAt(handle: Handle): IInstance | undefined {
-        return this._plugin._bodies.get(handle[0]);
+        return this.shared.instanceOf(handle[0]);
     }
 
     /** The handle that Babylon holds for the body at an address. */
@@ -334,14 +306,13 @@ export class HavokInternals {
 
     /** Takes an object out of the plugin's lookups by address. The result puts it back, under its address by then. */
     public unlist(handle: Handle, bodies: readonly Handle[]): () => void {
-        const plugin = this._plugin;
-        const lookups: Map<bigint, unknown>[] = Lookups.map((name) => plugin[name]);
+        const lookups = this._lookups();
         const values = lookups.map((lookup) => lookup.get(handle[0]));
         lookups.forEach((lookup) => lookup.delete(handle[0]));
         return () => {
             lookups.forEach((lookup, index) => values[index] && lookup.set(handle[0], values[index]));
             if (bodies.length > 0) {
-                plugin._constraintToBodyIdPair.set(handle[0], bodies.flat());
+                this.joints.set(handle[0], bodies.flat());
             }
         };
     }
@@ -356,55 +327,61 @@ export class HavokInternals {
             const method = ConstraintMethod.test(name) && methods[name];
             if (method) {
                 users[name] = (constraint, ...rest) => {
-                    (constraint as IConstraint)._pluginData?.forEach((handle) => listener.onConstraintUse(handle));
+                    jointHandlesOf(constraint as PhysicsConstraint).forEach((handle) =>
+                        listener.onConstraintUse(handle),
+                    );
                     return method.call(plugin, constraint, ...rest);
                 };
             }
         }
-        const settingsOf = (shape: IShape): IShapeSettings => this.readShapeSettings(shape as unknown as PhysicsShape);
+        const noteChange = (shape: PhysicsShape, old: Partial<IShapeSettings>): void =>
+            listener.onShapeChange(handleOf(shape)!, { ...this.readShapeSettings(shape), ...old }, () =>
+                this.writeShapeSettings(shape, { ...this.readShapeSettings(shape), ...old }),
+            );
         return shadow(plugin, {
             ...users,
             initConstraint: (constraint, ...rest) => {
-                const count = constraint._pluginData?.length ?? 0;
+                const count = jointHandlesOf(constraint).length;
                 initConstraint.call(plugin, constraint, ...rest);
-                const handle = constraint._pluginData?.[count];
+                const handle = jointHandlesOf(constraint)[count];
                 if (handle) {
                     listener.onConstraintAdd(handle, this.joints.get(handle[0]) ?? [], () => {
-                        constraint._pluginData = constraint._pluginData.filter((each) => each !== handle);
+                        const handles = jointHandlesOf(constraint);
+                        handles.splice(0, Infinity, ...handles.filter((each) => each !== handle));
                     });
                 }
             },
             disposeConstraint: (constraint) => {
-                for (const handle of [...constraint._pluginData].reverse()) {
+                for (const handle of [...jointHandlesOf(constraint)].reverse()) {
                     listener.onConstraintUse(handle);
-                    listener.onConstraintDispose(handle, () => constraint._pluginData.push(handle));
+                    listener.onConstraintDispose(handle, () => jointHandlesOf(constraint).push(handle));
                 }
                 disposeConstraint.call(plugin, constraint);
             },
             disposeShape: (shape) => {
-                const handle = shape._pluginData as Handle;
+                const handle = handleOf(shape)!;
                 disposeShape.call(plugin, shape);
-                listener.onShapeDispose(handle, shape as unknown as PhysicsShape, () => {
-                    Object.assign(shape, { _pluginData: handle, _isDisposed: false });
+                listener.onShapeDispose(handle, shape, () => {
+                    setShapeHandle(shape, handle);
                     plugin._shapes.set(handle[0], shape);
                 });
             },
             setTrigger: (shape, isTrigger) => {
                 // Babylon has set its own flag already.
-                const before = { ...settingsOf(shape), isTrigger: !isTrigger };
-                listener.onShapeChange(shape._pluginData as Handle, before, () => (shape._isTrigger = !isTrigger));
+                noteChange(shape, { isTrigger: !isTrigger });
                 setTrigger.call(plugin, shape, isTrigger);
             },
             setMaterial: (shape, material) => {
-                const { _material } = shape;
-                listener.onShapeChange(
-                    shape._pluginData as Handle,
-                    settingsOf(shape),
-                    () => (shape._material = _material),
-                );
+                noteChange(shape, { material: this.readShapeSettings(shape).material });
                 setMaterial.call(plugin, shape, material);
             },
         });
+    }
+
+    /** The plugin's maps by address. */
+    private _lookups(): Map<bigint, unknown>[] {
+        const { instances, observables, joints } = this.shared;
+        return [instances, this._plugin._shapes, ...observables, joints];
     }
 
     /** Havok does not export `sbrk`. Its variable is the highest of those that an oversized allocation moves past the old end. */
@@ -427,8 +404,9 @@ export class HavokInternals {
     }
 }
 
-function dataOf(body: PhysicsBody): IBodyData[] {
-    return body._pluginData ? [body._pluginData] : body._pluginDataInstances;
+/** With no handle, the shape is disposed. */
+function setShapeHandle(shape: PhysicsShape, handle: Handle | undefined): void {
+    Object.assign(shape, { _pluginData: handle, _isDisposed: !handle });
 }
 
 /** Tells Babylon where in Havok's buffer of transforms a body, or one of its thin instances, is now. */
@@ -456,7 +434,7 @@ export function saveBody(body: PhysicsBody): IBodyState {
     // Babylon gives each body's node a quaternion, which assigning `rotation` takes away again.
     const q = node.rotationQuaternion ?? node.rotation.toQuaternion();
     const { disableSync, shape } = body;
-    const instances: IBodyData[] = body._pluginDataInstances;
+    const instances = dataOf(body);
     return {
         pose: [p._x, p._y, p._z, q._x, q._y, q._z, q._w, s._x, s._y, s._z],
         parent: node.parent,
@@ -464,9 +442,9 @@ export function saveBody(body: PhysicsBody): IBodyState {
         prestep: body.getPrestepType(),
         disableSync,
         shape,
-        massProperties: body._pluginData?.userMassProps,
+        massProperties: instances[0]?.userMassProps,
         instances:
-            instances.length === 0
+            body.numInstances === 0
                 ? undefined
                 : {
                       massProperties: instances.map(({ userMassProps }) => userMassProps),
@@ -497,7 +475,7 @@ export function loadBody(body: PhysicsBody, { pose, shape, massProperties, insta
     node.scaling.set(pose[7], pose[8], pose[9]);
     (body as unknown as { _shape: unknown })._shape = shape;
     if (!instances) {
-        body._pluginData.userMassProps = massProperties;
+        dataOf(body)[0].userMassProps = massProperties;
         return;
     }
     dataOf(body).forEach((data, index) => (data.userMassProps = instances.massProperties[index]));
@@ -524,16 +502,14 @@ export interface IContact {
 
 interface IController extends Record<string, unknown> {
     _scene: Scene;
-    _body: PhysicsBody;
     _shape: PhysicsShape;
     _position: Vector3;
     _velocity: Vector3;
-    _manifold: IContact[];
+
     _startCollector: Handle;
     _castCollector: Handle;
     setPosition(position: Vector3): void;
     _getInverseInertiaWorld(body: unknown): Matrix;
-    _bodyPositionTracking: Map<number, { prevWorldMatrix: Matrix; frameId: number }>;
 }
 
 /** What a character controller takes from its scene's frames, and must take from ticks for a replay to match. */
@@ -547,8 +523,8 @@ export interface IControllerClock {
 export interface IControllerState {
     readonly values: Record<string, unknown>;
     readonly vectors: Record<string, Vector3>;
-    readonly contacts: IController["_manifold"];
-    readonly platforms: IController["_bodyPositionTracking"];
+    readonly contacts: IContact[];
+    readonly platforms: Map<number, { prevWorldMatrix: Matrix; frameId: number }>;
 }
 
 /** A `PhysicsCharacterController`, which keeps its state in JavaScript. */
@@ -556,13 +532,11 @@ export class ControllerInternals {
     private readonly _controller: IController;
     private readonly _scene: Scene;
 
-    public constructor(controller: PhysicsCharacterController, clock: IControllerClock) {
-        const fields = (this._controller = controller as unknown as IController);
-        for (const name of ["_body", "_shape", "_position", "_velocity", "_manifold", "_bodyPositionTracking"]) {
-            if (!fields[name]) {
-                throw unsupported(`PhysicsCharacterController has no ${name}`);
-            }
-        }
+    public constructor(
+        private readonly _public: PhysicsCharacterController,
+        clock: IControllerClock,
+    ) {
+        const fields = (this._controller = need<IController>(_public, "_shape _position _velocity"));
         const { _getInverseInertiaWorld } = fields;
         fields._getInverseInertiaWorld = (body) => {
             // Babylon 8 fills only one row of this shared matrix, and uses whatever was last left in the others.
@@ -577,7 +551,7 @@ export class ControllerInternals {
     }
 
     public get body(): PhysicsBody {
-        return this._controller._body;
+        return partsOf(this._public).body;
     }
 
     public get collectors(): Handle[] {
@@ -604,18 +578,18 @@ export class ControllerInternals {
                 vectors[name] = (value as Vector3).clone();
             }
         }
-        const contacts = copyContacts(controller._manifold);
-        const platforms = copyPlatforms(controller._bodyPositionTracking);
-        return { values, vectors, contacts, platforms };
+        const state = { values, vectors, contacts: [], platforms: new Map() };
+        copyTouches(partsOf(this._public) as Touches, state);
+        return state;
     }
 
-    public load({ values, vectors, contacts, platforms }: IControllerState): void {
+    public load(state: IControllerState): void {
+        const { values, vectors } = state;
         const controller = Object.assign(this._controller, values);
         for (const name in vectors) {
             (controller[name] as Vector3).copyFrom(vectors[name]);
         }
-        controller._manifold = copyContacts(contacts);
-        controller._bodyPositionTracking = copyPlatforms(platforms);
+        copyTouches(state, partsOf(this._public) as Touches);
     }
 
     /** Returns what puts the controller and its node back where they are now. */
@@ -631,8 +605,7 @@ export class ControllerInternals {
     /** For a controller that comes back to life: it has the velocity of `state`, and touches nothing yet. */
     public resume(state: IControllerState): void {
         this.velocity.copyFrom(state.vectors._velocity);
-        this._controller._manifold = [];
-        this._controller._bodyPositionTracking.clear();
+        copyTouches({ contacts: [], platforms: new Map() }, partsOf(this._public) as Touches);
     }
 
     /** Gives it its scene's frames back. */
@@ -641,14 +614,13 @@ export class ControllerInternals {
     }
 }
 
-function copyContacts(contacts: readonly IContact[]): IContact[] {
-    return contacts.map((contact) => ({ ...contact }));
-}
+/** What a controller touches. */
+type Touches = Pick<IControllerState, "contacts" | "platforms">;
 
-function copyPlatforms(platforms: IControllerState["platforms"]): IControllerState["platforms"] {
-    return new Map(
-        [...platforms].map(([id, each]) => [id, { ...each, prevWorldMatrix: each.prevWorldMatrix.clone() }]),
-    );
+function copyTouches(from: Touches, { contacts, platforms }: Touches): void {
+    contacts.splice(0, Infinity, ...from.contacts.map((contact) => ({ ...contact })));
+    platforms.clear();
+    from.platforms.forEach((each, id) => platforms.set(id, { ...each, prevWorldMatrix: each.prevWorldMatrix.clone() }));
 }
 
 const controllerListeners = /* @__PURE__ */ new WeakMap<Scene, (controller: PhysicsCharacterController) => void>();

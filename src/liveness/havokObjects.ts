@@ -1,6 +1,7 @@
 import type { PhysicsShape } from "@babylonjs/core/Physics/v2/physicsShape.js";
 import { shadow } from "../motion/adapter.js";
-import type { Handle, HavokModule, HavokFunction, HavokInternals, IShapeSettings } from "./havokInternals.js";
+import type { Handle } from "../motion/internals.js";
+import type { HavokFunction, HavokInternals, HavokModule, IShapeSettings } from "./havokInternals.js";
 
 type Kind = "Body" | "Shape" | "Constraint" | "QueryCollector";
 

@@ -17,9 +17,9 @@ import type { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/char
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { PhysicsConstraint } from "@babylonjs/core/Physics/v2/physicsConstraint.js";
 import type { PhysicsShape } from "@babylonjs/core/Physics/v2/physicsShape.js";
+import type { Sprite } from "@babylonjs/core/Sprites/sprite.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
-import type { Sprite } from "@babylonjs/core/Sprites/sprite.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { HavokPhysicsWithBindings } from "@babylonjs/havok";
 import { shadow } from "./adapter.js";
@@ -38,7 +38,8 @@ export function need<T>(target: object, names: string): T {
 
 // ---------------------------------------------------------------- Havok
 
-type Handle = [bigint];
+/** Havok's name for one of its objects: the object's address in Havok's memory. */
+export type Handle = [bigint];
 
 /** Under a floating origin there is one Havok world for each region. */
 export interface IRegion {
@@ -51,6 +52,7 @@ export interface IBodyData {
     hpBodyId: Handle;
     worldRegion: IRegion;
     worldTransformOffset?: number;
+    userMassProps: object;
 }
 
 /** A body, or one of its thin instances. The plugin keeps one such object for each. */
@@ -82,6 +84,8 @@ interface IPlugin {
     _floatingOriginWorldRadius: number;
     _bodies: Map<bigint, IInstance>;
     _constraintToBodyIdPair: Map<bigint, [bigint, bigint]>;
+    _bodyCollisionObservable: Map<bigint, unknown>;
+    _bodyCollisionEndedObservable: Map<bigint, unknown>;
     _getOrCreateWorldRegion(position: Vector3): IRegion;
     _notifyCollisions(world: Handle): void;
     _notifyTriggers(world: Handle): void;
@@ -89,7 +93,7 @@ interface IPlugin {
 
 const PluginMembers =
     "_hknp _worldRegions _floatingOriginWorldRadius _bodies _constraintToBodyIdPair _getOrCreateWorldRegion " +
-    "_notifyCollisions _notifyTriggers";
+    "_notifyCollisions _notifyTriggers _bodyCollisionObservable _bodyCollisionEndedObservable";
 const NativeMembers = (
     "World_AddBody World_RemoveBody World_GetCollisionEvents World_GetNextCollisionEvent World_GetTriggerEvents " +
     "World_GetNextTriggerEvent Body_GetQTransform Body_SetQTransform Body_GetWorldTransformOffset " +
@@ -127,12 +131,22 @@ export class Havok {
         return this._private._constraintToBodyIdPair;
     }
 
+    /** Each body and thin instance, by its id. */
+    public get instances(): Map<bigint, IInstance> {
+        return this._private._bodies;
+    }
+
+    /** The bodies' own observables, by their ids: one map for collisions, and one for their ends. */
+    public get observables(): Map<bigint, unknown>[] {
+        return [this._private._bodyCollisionObservable, this._private._bodyCollisionEndedObservable];
+    }
+
     public regionAt(position: Vector3): IRegion {
         return this._private._getOrCreateWorldRegion(position);
     }
 
     public instanceOf(id: bigint): IInstance | undefined {
-        return this._private._bodies.get(id);
+        return this.instances.get(id);
     }
 
     /** Casts in one region. Babylon takes the region from the body to ignore. */
@@ -233,14 +247,30 @@ export function dataOf(body: PhysicsBody): IBodyData[] {
     return body._pluginData ? [body._pluginData] : (body._pluginDataInstances ?? need(body, "_pluginDataInstances"));
 }
 
+/** Whether a value is Havok's module, its plugin, or one of the plugin's bodies, shapes and constraints. */
+export function isHavokObject(value: object): boolean {
+    return ["HEAPU8", "_hknp", "_physicsPlugin", "_pluginData"].some((name) => name in value);
+}
+
+/** The handles of the joints that a constraint has made. */
+export function jointHandlesOf(constraint: PhysicsConstraint): Handle[] {
+    return constraint._pluginData ?? [];
+}
+
 /** The ids of the joints that a constraint has made. */
 export function jointIdsOf(constraint: PhysicsConstraint): bigint[] {
-    return (constraint._pluginData ?? []).map(([id]: Handle) => id);
+    return jointHandlesOf(constraint).map(([id]) => id);
+}
+
+/** Undefined once the shape is disposed. */
+export function handleOf(shape: PhysicsShape): Handle | undefined {
+    return shape._pluginData;
 }
 
 /** A shape's membership mask and collide mask. Undefined once it is disposed. */
 export function masksOf(shape: PhysicsShape, { native }: Havok): number[] | undefined {
-    return shape._pluginData && native.HP_Shape_GetFilterInfo(shape._pluginData)[1];
+    const handle = handleOf(shape);
+    return handle && native.HP_Shape_GetFilterInfo(handle)[1];
 }
 
 /**
@@ -248,9 +278,7 @@ export function masksOf(shape: PhysicsShape, { native }: Havok): number[] | unde
  * at its node, with its motion type and its collision observers, and with no shape.
  */
 export function prepareRevival(body: PhysicsBody): () => void {
-    const { plugin } = havokOfBody(body);
-    const names = ["_bodyCollisionObservable", "_bodyCollisionEndedObservable"];
-    const lookups = names.map((name) => need<Record<string, Map<bigint, unknown>>>(plugin, name)[name]);
+    const { plugin, observables: lookups } = havokOfBody(body);
     const observables = lookups.map((lookup) => lookup.get(body._pluginData.hpBodyId[0]));
     need(body, "_isDisposed _nodeDisposeObserver _physicsEngine _collisionCBEnabled _collisionEndedCBEnabled");
     const [type, starts, ends] = [body.getMotionType(), body["_collisionCBEnabled"], body["_collisionEndedCBEnabled"]];

@@ -444,8 +444,8 @@ describe("what it refuses", () => {
         scenes.push(scene);
         const owner = ownerOf(pluginOf(scene));
         const value = owner[name];
-        owner[name] = undefined;
-        expect(() => new HavokHistory(scene)).toThrow(new RegExp(`this version of Babylon or Havok: .* no ${name}`));
+        delete owner[name];
+        expect(() => new HavokHistory(scene)).toThrow(`needs ${name}, which this version of Babylon or Havok lacks`);
         owner[name] = value;
         expect(scene.physicsEnabled).toBe(true);
     });
