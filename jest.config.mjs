@@ -7,7 +7,7 @@ const shared = {
     extensionsToTreatAsEsm: [".ts"],
     transform: { "\\.ts$": ["@swc/jest", { jsc: { target: "es2022", parser: { syntax: "typescript" } } }] },
     moduleNameMapper: {
-        "^babylon-continuity$": "<rootDir>/src/index.ts",
+        "^babylon-continuity$": "<rootDir>/src/withoutDownload.ts",
         "^babylon-continuity/(\\w+)$": "<rootDir>/src/$1/index.ts",
         "^virtual:worker-source$": "<rootDir>/test/support/noWorkerSource.ts",
     },

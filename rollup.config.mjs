@@ -50,7 +50,10 @@ const keepIndexes = {
 
 // A file for each module: the entry points share them, and a game's bundler drops those it does not use.
 const modules = {
-    input: { ...input, ...Object.fromEntries(["cli/bin", ...indexes].map((path) => [path, `src/${path}.ts`])) },
+    input: {
+        ...input,
+        ...Object.fromEntries(["cli/bin", "withoutDownload", ...indexes].map((path) => [path, `src/${path}.ts`])),
+    },
     external,
     onLog,
     plugins: [keepIndexes, ...compile(), licencesAndWorker()],
@@ -73,7 +76,10 @@ const declarations = {
 
 const browserEntries = entryPoints
     .filter(({ path }) => !["node/index", "s3/index", "devtools/index"].includes(path))
-    .map(({ path }) => `export * from ${JSON.stringify(resolve(input[path]))};`);
+    .map(
+        ({ path }) =>
+            `export * from ${JSON.stringify(resolve(path === "index" ? "src/withoutDownload.ts" : input[path]))};`,
+    );
 
 const script = {
     input: "virtual:script",

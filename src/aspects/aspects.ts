@@ -11,6 +11,7 @@ import type { References } from "../state/references.js";
 import { ValueBinding } from "../values/binding.js";
 import { applyFlat } from "../values/flatValues.js";
 import { isObject } from "../values/kinds.js";
+import { prepareValue, relinkValue } from "../values/restoreValue.js";
 import type { IStateOptions } from "../values/savedValues.js";
 import { copyData, hashValue, isSameData } from "../values/storedData.js";
 import type { TypeRegistry } from "../values/types.js";
@@ -182,7 +183,7 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
             }
         }
         const binding = this.metadata ?? (this._hasMetadata ? this._needMetadata(references) : undefined);
-        yield* binding?.relink(built, `${this.entry.id}.metadata`, references) ?? [];
+        yield* binding ? relinkValue(binding, built, `${this.entry.id}.metadata`, references) : [];
     }
 
     /** Whether the target is a node with metadata. That which is the `state` of its `SaveBehavior` is left to that. */
@@ -221,7 +222,7 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
             const stored = (saved ?? undefined) as IStoredValue | undefined;
             check(stored === undefined || isPlainObject(stored), "Its saved value", "well formed", stored);
             if (!stored || !binding.isFlatNow(references.shares) || !applyFlat(binding.flat!, stored)) {
-                binding.prepare(stored, name, references).apply();
+                prepareValue(binding, stored, name, references).apply();
             }
         } catch (error) {
             reportThrow(`Setting "${name}"`, error, references.report);

@@ -53,6 +53,16 @@ export class Download<T extends object> {
         return this.runAsync((code) => code);
     }
 
+    /** Takes the module, and runs the work that has waited for it. */
+    public provide(code: T): void {
+        this._code = code;
+        // Each stays listed while it runs, so that a call which it causes comes after the earlier ones.
+        for (const { use } of this._waiting) {
+            use(code);
+        }
+        this._waiting = [];
+    }
+
     private _start(): void {
         if (this._isUnderWay || this._code) {
             return;
@@ -62,7 +72,7 @@ export class Download<T extends object> {
         new Promise((resolve, reject) => {
             timer = setTimeout(() => reject(`no answer within ${MaxDownloadMs} ms`), MaxDownloadMs);
             // A module that comes after its time is taken all the same.
-            this._fetchAsync().then((code) => resolve(this._onArrived(code)), reject);
+            this._fetchAsync().then((code) => resolve(this.provide(code)), reject);
         })
             .catch((error: unknown) => this._onFailed(error))
             .then(() => clearTimeout(timer));
@@ -84,15 +94,6 @@ export class Download<T extends object> {
             }
             throw error;
         }
-    }
-
-    private _onArrived(code: T): void {
-        this._code = code;
-        // Each stays listed while it runs, so that a call which it causes comes after the earlier ones.
-        for (const { use } of this._waiting) {
-            use(code);
-        }
-        this._waiting = [];
     }
 
     private _onFailed(error: unknown): void {

@@ -4,7 +4,7 @@ import { messageOf, type Report } from "../common/issues.js";
 
 const [FirstRetryMs, LongestRetryMs] = [1000, 30_000];
 
-/** The code that stores saves and carries out transitions. No game is in progress before it has arrived. */
+/** The code that stores and loads saves, restores objects and loads cells. No game is in progress before it has arrived. */
 export const later = /* @__PURE__ */ new Download(
     "saves and loads",
     "runTransitionAsync",

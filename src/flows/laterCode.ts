@@ -1,5 +1,7 @@
-// What only asynchronous calls need. Nothing imports this file but `later.ts`, so that it is a chunk of its own.
+// What stores and loads saves, loads cells and restores objects. Only `later.ts` imports this file, so it is a chunk of its own.
 export { Slots } from "../slots/slots.js";
-export { DirectLoad } from "../state/directLoad.js";
+export { LaterParts } from "../world/laterParts.js";
+export { saveOfValues } from "./importValues.js";
+export { openSave, planOf, planOfReadAsync, preparePlanAsync } from "./loadPlans.js";
 export { runTransitionAsync } from "./transition.js";
-export { combine, upToDate } from "./upToDate.js";
+export { checkImport, combine } from "./upToDate.js";

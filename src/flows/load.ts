@@ -2,17 +2,11 @@ import { checkChoice, checkInteger, checkName } from "../common/checks.js";
 import type { ISave } from "../common/records.js";
 import { Failure, type Result } from "../common/result.js";
 import { type IScope, type ISlotInfo, type SaveKind, SaveKinds } from "../common/slotInfo.js";
-import { decodeAhead } from "../format/chunks.js";
-import { runSlicedAsync, type Steps } from "../format/steps.js";
-import { controllerWatches } from "../motion/controllerWatches.js";
 import type { IReadSave } from "../slots/profile.js";
-import type { DirectLoad } from "../state/directLoad.js";
-import { checkRecords, metadataOf } from "../state/metadata.js";
-import { has, intersect, type Parts, partsOf, selectParts } from "../state/parts.js";
+import { type Parts, partsOf } from "../state/parts.js";
 import { type Call, callAsync } from "./call.js";
 import type { IFlowContext } from "./context.js";
-import { later, type LaterCode } from "./later.js";
-import { checkWorld } from "./savedGame.js";
+import { later } from "./later.js";
 import type { IPlan } from "./transition.js";
 
 type Loaded = { info: ISlotInfo };
@@ -27,7 +21,7 @@ export class Loads {
             const parts = partsOf(scope, call.report);
             return this._context.requests.loadAsync(call, slot, parts, () => {
                 const read = this._context.slots.askAsync((slots, code) =>
-                    slots.readAsync(slot, (save) => this._open(code, call, save, parts), parts === null),
+                    slots.readAsync(slot, (save) => code.openSave(this._context, call, save, parts), parts === null),
                 );
                 return this._planOfReadAsync(call, read, parts);
             });
@@ -41,7 +35,7 @@ export class Loads {
             }
             return this._context.requests.loadAsync(call, null, null, () => {
                 const read = this._context.slots.askAsync((slots, code) =>
-                    slots.readLatestAsync(kind, (save) => this._open(code, call, save, null)),
+                    slots.readLatestAsync(kind, (save) => code.openSave(this._context, call, save, null)),
                 );
                 return this._planOfReadAsync(call, read, null);
             });
@@ -55,7 +49,7 @@ export class Loads {
                 if (!checkpoint) {
                     throw new Failure("notFound", "There is no checkpoint in memory to retry from.");
                 }
-                return this._prepareAsync(this._planOf(checkpoint, null, () => ({})));
+                return this._planInMemoryAsync(checkpoint, () => ({}));
             }),
         );
     }
@@ -69,11 +63,10 @@ export class Loads {
                 if (steps > points.length) {
                     throw new Failure("notFound", `Cannot go back ${steps} rewind points: there are ${points.length}.`);
                 }
-                const plan = this._planOf(points[points.length - steps], null, () => {
+                return this._planInMemoryAsync(points[points.length - steps], () => {
                     playthrough.rewindPoints = epoch === playthrough.epoch ? points.slice(0, -steps) : [];
                     return {};
                 });
-                return this._prepareAsync(plan);
             });
         });
     }
@@ -81,7 +74,9 @@ export class Loads {
     /** Loads a save that is in memory, and leaves the playthrough's slots, retries and play time alone. */
     public loadSaveAsync(save: ISave): Promise<Result> {
         return this._callAsync((call) =>
-            this._context.requests.loadAsync(call, null, null, () => this._planOf(save, null, () => ({}))),
+            this._context.requests.loadAsync(call, null, null, () =>
+                later.runAsync(({ planOf }) => planOf(this._context, save, null, () => ({}))),
+            ),
         );
     }
 
@@ -93,99 +88,19 @@ export class Loads {
         });
     }
 
-    /** Migrates a stored save, and throws unless the parts of it that are `wanted` can be loaded. */
-    private _open({ upToDate }: LaterCode, call: Call, stored: ISave, wanted: Parts): ISave {
-        const { settings } = this._context;
-        const save = upToDate(stored, settings, call.report);
-        if (has(wanted, "world")) {
-            checkWorld(save, settings);
-        }
-        return save;
-    }
-
     private async _planOfReadAsync(
         call: Call,
         read: Promise<Result<IReadSave>>,
         wanted: Parts,
     ): Promise<IPlan<Loaded>> {
         const { slots, playthrough } = this._context;
-        const { profile } = slots;
-        const hasRunEnded = playthrough.watchRuns();
-        const { save, info, checkpoint, acknowledge } = call.unwrap(await read);
-        const { slot } = info;
-        const { meta } = save;
-        const plan = this._planOf(save, wanted, () => {
-            if (plan.map === undefined) {
-                return { info };
-            }
-            playthrough.playTimeMs = meta.playTimeMs;
-            playthrough.activeTimeMs = meta.activeTimeMs ?? meta.playTimeMs;
-            if (hasRunEnded(slot)) {
-                // The player has died since this load was called. The slot is deleted, and must stay so.
-                return { info };
-            }
-            playthrough.begin();
-            // A slot of the profile that has been left since is no slot to save to.
-            const own = profile === slots.profile ? slot : null;
-            if (wanted === null) {
-                // Another timeline begins: the old one's run and retries must not reach into it.
-                const isRun = meta.isRun || playthrough.run === slot;
-                playthrough.forget();
-                playthrough.run = isRun ? own : null;
-                playthrough.checkpoint = checkpoint;
-                acknowledge();
-            }
-            playthrough.currentSlot = own;
-            return { info };
-        });
-        return { ...(await this._prepareAsync(plan)), slot };
+        const atCall = { profile: slots.profile, hasRunEnded: playthrough.watchRuns() };
+        const found = call.unwrap(await read);
+        return later.runAsync(({ planOfReadAsync }) => planOfReadAsync(this._context, found, wanted, atCall));
     }
 
-    /** Does in slices what need not be done in the frame that applies the load. */
-    private async _prepareAsync<T extends object>(plan: IPlan<T>): Promise<IPlan<T>> {
-        const code = later.code ?? (await later.getAsync());
-        const direct = await runSlicedAsync(this._decodeAhead(plan, code.DirectLoad));
-        await controllerWatches.get(this._context.worldParts.maps.scene)?.prepareForLoadAsync();
-        return { ...plan, replacement: { ...plan.replacement!, direct } };
-    }
-
-    /** Decodes and checks what the load will apply at once. Other maps, and cells that are not loaded, stay encoded. */
-    private *_decodeAhead({ map, replacement }: IPlan, directLoad: typeof DirectLoad): Steps<DirectLoad | undefined> {
-        const { state, maps, cells } = this._context.worldParts;
-        const destination = map === undefined ? maps.lastOpened : map;
-        for (const section of replacement!.sections) {
-            const { map: its = destination, cell } = metadataOf(section);
-            if (its === destination && (cell === undefined || (its === maps.map && cells.ownerOf(cell)))) {
-                yield* decodeAhead([section]);
-                yield* checkRecords(section);
-            }
-        }
-        const isDirect = replacement!.parts === null && destination === maps.map && !maps.isBetweenMaps;
-        return isDirect ? yield* directLoad.Plan(state, replacement!.sections) : undefined;
-    }
-
-    private _planOf<T extends object>(save: ISave, wanted: Parts, onApplied: () => T): IPlan<T> {
-        const { playthrough } = this._context;
-        const { meta } = save;
-        const parts = intersect(wanted, meta.parts);
-        if (parts?.length === 0) {
-            throw new Failure(
-                "notFound",
-                `The save holds none of the parts asked for, only ${meta.parts?.join(", ")}.`,
-            );
-        }
-        const hasWorld = has(parts, "world");
-        return {
-            reason: "load",
-            map: hasWorld ? meta.map : undefined,
-            cycle: hasWorld ? meta.newGamePlusCycle : undefined,
-            replacement: { parts, sections: selectParts(save.sections, parts) },
-            onApplied: () => {
-                if (hasWorld) {
-                    playthrough.location = meta.location;
-                }
-                return onApplied();
-            },
-        };
+    private _planInMemoryAsync(save: ISave, onApplied: () => object): Promise<IPlan> {
+        const context = this._context;
+        return later.runAsync((code) => code.preparePlanAsync(context, code.planOf(context, save, null, onApplied)));
     }
 }

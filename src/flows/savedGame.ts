@@ -14,13 +14,6 @@ export function checkMap(settings: IFlowSettings, map: string): void {
     }
 }
 
-/** Throws unless the game can open the map that a save's world is in. */
-export function checkWorld({ meta }: ISave, settings: IFlowSettings): void {
-    if (meta.map !== null && has(meta.parts, "world")) {
-        checkMap(settings, meta.map);
-    }
-}
-
 /** A part save laid over an older save. Both have the game's present names and version. */
 export function layOver(base: ISave, overlay: ISave): ISave {
     const records = new PendingRecords(({ message }) => {

@@ -2,12 +2,10 @@
 import { checkName } from "../common/checks.js";
 import { Failure, type Result } from "../common/result.js";
 import type { ISlotInfo } from "../common/slotInfo.js";
-import { checkedRecords } from "../state/metadata.js";
 import { callAsync } from "./call.js";
 import type { IFlowContext } from "./context.js";
-import { type IImportedValues, saveOfValues } from "./importValues.js";
+import type { IImportedValues } from "./importValues.js";
 import { later } from "./later.js";
-import { checkWorld } from "./savedGame.js";
 
 /** Switches to another profile's slots. The old one's run must not write into them. */
 export function setProfile({ slots, playthrough, thumbnails }: IFlowContext, name: string): void {
@@ -60,12 +58,8 @@ export function importAsync(
         const slot = aboutToChange(context, name);
         // `Slots` copies the file as it is called, which is after this call if its code is still on its way.
         const kept = later.code ? file : copyOf(file);
-        return slots.askAsync((each, { upToDate }) =>
-            each.importAsync(slot, kept, (stored) => {
-                const save = upToDate(stored, settings);
-                save.sections.forEach(checkedRecords);
-                checkWorld(save, settings);
-            }),
+        return slots.askAsync((each, { checkImport }) =>
+            each.importAsync(slot, kept, (save) => checkImport(save, settings)),
         );
     });
 }
@@ -78,10 +72,10 @@ export function importValuesAsync(
 ): Promise<Result<{ info: ISlotInfo }>> {
     const { slots, settings } = context;
     return callAsync(context, (call) => {
-        const save = saveOfValues(context, call, imported);
         const slot = aboutToChange(context, name);
-        return slots.askAsync((each, { upToDate }) => {
-            checkWorld(upToDate(save, settings), settings);
+        return slots.askAsync((each, code) => {
+            const save = code.saveOfValues(context, call, imported);
+            code.checkImport(save, settings);
             return each.importSaveAsync(slot, save);
         });
     });

@@ -39,7 +39,7 @@ export async function runTransitionAsync(
     report: Report,
 ): Promise<void> {
     const { worldParts, settings, events, playthrough, thumbnails } = context;
-    const world = new WorldTransition(worldParts, context.world);
+    const world = new WorldTransition(worldParts, worldParts.later!, context.world);
     const { reason, entry, replacement, slot = null, cycle = playthrough.cycle } = plan;
     const isFirstMap = settings.maps.size > 0 && worldParts.maps.buildCount === 0;
     const progress = (phase: LoadPhase, value: number): unknown =>

@@ -28,8 +28,8 @@ export interface IContent {
     isCompact: boolean;
     /** For what this game has captured: the records, or what makes each of them when it is first wanted. */
     captured?: readonly (IRecord | IRecordSource)[];
-    /** Whether the records are known to be well formed. */
-    isChecked?: boolean;
+    /** For records from a file that have not been checked yet: what throws "damaged" unless they are well formed. */
+    check?: (section: ISection) => Steps;
 }
 
 /** A record that has been read from the game, and is made only when it is wanted. */
@@ -60,7 +60,6 @@ export class CapturedSection implements ISection {
             parts: undefined,
             isCompact: false,
             captured,
-            isChecked: true,
         });
     }
 
@@ -105,9 +104,9 @@ export function withMetadata(section: ISection, key: string, owner: ISection["ow
  * kept long and seldom read. Its `records` are then decoded anew, as other objects.
  */
 export function compacted(section: ISection): ISection {
-    const { chunk, parts, isChecked } = contentOf(section);
+    const { chunk, parts, check } = contentOf(section);
     const records = chunk ? undefined : section.records;
-    return sectionOf(section.key, section.owner, { records, chunk, parts, isCompact: true, isChecked });
+    return sectionOf(section.key, section.owner, { records, chunk, parts, isCompact: true, check });
 }
 
 /** A section whose `records` come from `content`. */

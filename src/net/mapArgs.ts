@@ -4,7 +4,7 @@ import { DecodeBase64ToBinary, EncodeArrayBufferToBase64 } from "@babylonjs/core
 import { hasValue, type IStoredValue } from "../common/records.js";
 import { decodeFront, decodeProfileData, encodeProfileData } from "../format/saveFile.js";
 import { runNow } from "../format/steps.js";
-import { checkMarks } from "../values/freeValues.js";
+import { checkMarks } from "../values/markedTree.js";
 import { NoValue } from "../values/storedData.js";
 import { ArgsLengthPerMessage, MaxArgsLength } from "./limits.js";
 import type { ToClientMessage } from "./messages.js";

@@ -1,10 +1,8 @@
 // What a pawn stands on, as part of its player's pose.
-import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { IRecord } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
-import { isAnimated, readPlaceAboard, writePlaceAboard } from "../motion/footing.js";
-import { worldPositionOf } from "../motion/place.js";
+import { isAnimated, readPlaceAboard } from "../motion/footing.js";
 import type { GameState } from "../state/gameState.js";
 import { extraOf, keyOf, type RecordExtra } from "../state/metadata.js";
 import type { References } from "../state/references.js";
@@ -33,20 +31,6 @@ export function noteFooting(player: Player, record?: IRecord): void {
     const { ground, aboard }: RecordExtra = record && !extraOf(record).isMoved ? extraOf(record) : {};
     player.setSavedGround(ground);
     player.starts.pendingPlatform = aboard;
-}
-
-/** Puts a pawn on its saved platform, unless that is in a cell that has yet to load. */
-export function boardPlatform(player: Player, references: References): void {
-    const { pawn, starts } = player;
-    const aboard = starts.pendingPlatform;
-    if (pawn && aboard && !platformCellOf(player, references.state)) {
-        starts.pendingPlatform = undefined;
-        const platform = references.follow(aboard.anchors, pawn.getScene());
-        const saved = worldPositionOf(pawn, new Vector3());
-        if (platform && writePlaceAboard(pawn, platform, aboard.place)) {
-            player.setSavedPlatform(platform, !saved.equals(worldPositionOf(pawn, new Vector3())));
-        }
-    }
 }
 
 /** The key of the unloaded cell of this map that holds the platform that a pawn waits for. */

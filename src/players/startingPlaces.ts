@@ -5,8 +5,8 @@ import type { Pawn } from "../common/types.js";
 import { type BoneName, parentOf, readBone } from "../motion/bones.js";
 import { type IVectors, readTransform, vectorsOf } from "../motion/place.js";
 import { readView } from "../motion/view.js";
+import type { IPlacement } from "../state/applyPlaces.js";
 import type { Anchor, RecordExtra } from "../state/metadata.js";
-import type { IPlacement } from "../state/places.js";
 
 /** Where a pawn stood at some time. */
 export interface IStart {

@@ -4,20 +4,20 @@ import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { everyFrame } from "../common/frames.js";
 import type { IIssue, Report } from "../common/issues.js";
+import { disposeOnce } from "../common/listen.js";
 import { notify } from "../common/notify.js";
 import type { IStoredValue } from "../common/records.js";
 import type { Result } from "../common/result.js";
 import { Autosaves } from "../flows/autosaves.js";
 import type { IEvents, IFlowContext } from "../flows/context.js";
-import { downloadLaterCode } from "../flows/later.js";
+import { downloadLaterCode, later } from "../flows/later.js";
 import { LazySlots } from "../flows/lazySlots.js";
 import { followMapAsync } from "../flows/newGame.js";
 import { Requests } from "../flows/requests.js";
-import { leaveFailedCell } from "../hold/failedCells.js";
 import { addGroundTest } from "../hold/groundTests.js";
 import { ControllerWatch } from "../motion/controllerWatch.js";
-import { ThumbnailService } from "../pictures/thumbnailService.js";
 import type { IThumbnailOptions } from "../pictures/thumbnailOptions.js";
+import { ThumbnailService } from "../pictures/thumbnailService.js";
 import { Player } from "../players/player.js";
 import { PlayerInput } from "../playthrough/playerInput.js";
 import { Playthrough } from "../playthrough/playthrough.js";
@@ -86,7 +86,7 @@ export class Runtime implements IFlowContext, IGameLink {
             onReady: (slot) => notify(events.ready, { slot }, report),
         });
         this.worldParts.hooks.add((each) => new ControllerWatch(each));
-        this.worldParts.hooks.add((each) => everyFrame(each, (ms) => this._leaveFailedCells(ms)));
+
         this.thumbnails.prepare();
         this.world = new WorldState(this.worldParts, new Set(settings.maps.keys()));
         this._download = downloadLaterCode(report);
@@ -94,6 +94,9 @@ export class Runtime implements IFlowContext, IGameLink {
         this.input = new PlayerInput(() => this.playthrough.onInput());
         this.autosaves = new Autosaves(this);
         this.worldParts.hooks.add((each) => everyFrame(each, (ms) => this.autosaves.tick(this.playthrough.tick(ms))));
+        later.whenThere(
+            ({ LaterParts }) => this.isDisposed || this.worldParts.complete(new LaterParts(this.worldParts, settings)),
+        );
     }
 
     public get isBuilding(): boolean {
@@ -125,7 +128,9 @@ export class Runtime implements IFlowContext, IGameLink {
     }
 
     public pinCell(id: string): IDisposable {
-        return this.worldParts.streaming.pin(id);
+        let pin: IDisposable | undefined;
+        this.worldParts.withLater(({ streaming }) => (pin = streaming.pin(id)));
+        return disposeOnce(() => this.worldParts.withLater(() => pin!.dispose()));
     }
 
     public addGroundTest(test: (player: Player, ground: Nullable<Node>) => Nullable<string>): IDisposable {
@@ -155,12 +160,5 @@ export class Runtime implements IFlowContext, IGameLink {
         this.world.dispose(dyingScene);
         this.playthrough.forget();
         [this.onDisposeObservable, ...Object.values(this.events)].forEach((observable) => observable.clear());
-    }
-
-    private _leaveFailedCells(elapsedMs: number): void {
-        const { cells, players } = this.worldParts;
-        for (const player of cells.isEmpty ? [] : players) {
-            leaveFailedCell(player, elapsedMs, (position) => cells.hasFailedAt(position));
-        }
     }
 }

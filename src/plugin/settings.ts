@@ -11,6 +11,7 @@ import { storageSettingsOf } from "./storageSettings.js";
 
 /** The options, checked and with their defaults. */
 export interface ISettings extends IFlowSettings, IWorldSettings, IStorageSettings {
+    readonly maps: IFlowSettings["maps"];
     readonly autosaveSlots: number;
     readonly backups: number;
     readonly rewindPoints: number;

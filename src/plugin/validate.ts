@@ -9,7 +9,8 @@ export function validate({ world, worldParts, settings }: Runtime, hold: IHoldOp
     const issues = validateHolds(hold, worldParts.maps.scene);
     issues.push(...(controllerWatches.get(worldParts.maps.scene)?.findUnlinked("validate") ?? []));
     world.capture(null, "lenient", (issue) => issues.push(issue));
-    issues.push(...worldParts.state.owners.all().flatMap((owner) => owner.idIssues()), ...world.findUnclaimed(true));
+    issues.push(...worldParts.state.owners.all().flatMap((owner) => owner.idIssues()));
+    issues.push(...(worldParts.later?.findUnclaimed(true) ?? []));
     for (const from of Object.keys(settings.migrations).filter((key) => Number(key) >= settings.version)) {
         const message = `migrations[${from}] never runs, since the game's version is ${settings.version}.`;
         issues.push({ code: "unusedMigration", message });

@@ -14,18 +14,16 @@ interface IUnsettled {
 export class Callbacks {
     /** How many values have been deferred since none were. */
     public deferredTotal = 0;
-    /** The `afterStart` objects whose values are still to load. */
-    private readonly _deferred = new Set<Entry>();
+    /** The `afterStart` objects whose values are still to load, each with what loads it. */
+    private readonly _deferred = new Map<Entry, () => void>();
     private readonly _unsettled = new Set<IUnsettled>();
     /** The entries whose `load` is on the stack, and those whose async `load` has not settled. */
     private readonly _running: Entry[] = [];
     private readonly _loading = new Set<Entry>();
 
-    /** `_load` gives a deferred entry its value. */
     public constructor(
         private readonly _settings: { readonly maxWaitMs: number; readonly restoreBudgetMs: number },
         private readonly _report: Report,
-        private readonly _load: (entry: Entry) => void,
     ) {}
 
     /** How many objects have yet to get their values, or to finish an async callback. */
@@ -51,9 +49,9 @@ export class Callbacks {
         }
     }
 
-    public defer(entry: Entry): void {
+    public defer(entry: Entry, load: () => void): void {
         this.deferredTotal = this._deferred.size === 0 ? 1 : this.deferredTotal + 1;
-        this._deferred.add(entry);
+        this._deferred.set(entry, load);
     }
 
     public notifyDestroyed({ id, options }: Entry, report: Report): void {
@@ -117,10 +115,10 @@ export class Callbacks {
             }
         }
         const end = mayLoad && this._deferred.size > 0 ? performance.now() + restoreBudgetMs : undefined;
-        for (const entry of end === undefined ? [] : this._deferred) {
+        for (const [entry, load] of end === undefined ? [] : this._deferred) {
             this._deferred.delete(entry);
             if (entry.owner && entry.restoring) {
-                this._load(entry);
+                load();
                 if (performance.now() >= end!) {
                     break;
                 }

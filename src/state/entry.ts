@@ -95,8 +95,8 @@ export class Entry implements IVectors {
     public name: string;
     /** The builds that were under way when its node was made, and that may still return it or have left it behind. */
     public builds: readonly IBuild[] | undefined;
-    /** The record that it has taken while a build might still claim it. */
-    public borrowed: IRecord | undefined;
+    /** The record that it has taken while a build might still claim it, and what undoes that. */
+    public borrowed: { readonly record: IRecord; undo(): void } | undefined;
     /** Whether its cell's loader made it after returning, so that it comes after the rest of the cell. */
     public isLate = false;
     /** Once it has been unloaded: the name under which it will come back. */

@@ -14,7 +14,6 @@ import { PendingRecords } from "./pending.js";
 import { References } from "./references.js";
 import { Relinker } from "./relinker.js";
 import type { Renames } from "./renameOption.js";
-import { Restore } from "./restore.js";
 
 /** The plugin's settings, as far as this folder reads them. */
 export interface IStateSettings {
@@ -50,7 +49,7 @@ export class GameState {
     public readonly pending: PendingRecords;
     public readonly owners: Owners;
     public readonly callbacks: Callbacks;
-    public readonly relinker = new Relinker(this);
+    public readonly relinker = new Relinker();
     public readonly shares = new Shares();
     /** Where the next changed rows go. */
     public page = new Page();
@@ -65,14 +64,12 @@ export class GameState {
         listener: IOwnersListener,
     ) {
         this.pending = new PendingRecords(report);
-        this.callbacks = new Callbacks(settings, report, ({ restoring }) =>
-            new Restore(this, typeof restoring === "object" ? [restoring] : [], report, true).loadValues(),
-        );
+        this.callbacks = new Callbacks(settings, report);
         this.owners = new Owners(this, homeScene, listener);
     }
 
     public tick(elapsedMs: number): void {
-        this.relinker.tick();
+        this.relinker.search?.tick();
         this.callbacks.tick(elapsedMs, !this.world.isBetweenMaps);
     }
 

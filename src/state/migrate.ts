@@ -3,10 +3,10 @@ import { messageOf, type Report } from "../common/issues.js";
 import { type ISave, type ISection, SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import type { TypeRegistry } from "../values/types.js";
-import { patched } from "./builtState.js";
+import { patched } from "./builtAtLoad.js";
+import { mapReferences } from "./mapReferences.js";
 import { checkedRecords, extraOf, keyOf, metadataOf, sectionOf } from "./metadata.js";
 import { type IMigrationEdit, MigrationTurn, SectionDraft } from "./migrationEdit.js";
-import { mapReferences } from "./mapReferences.js";
 import { parseKey } from "./renames.js";
 
 /** Whose values a migration is given. With no field set, they are the game's own. */

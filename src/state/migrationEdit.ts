@@ -6,8 +6,9 @@ import { isPlainObject } from "../common/fields.js";
 import type { Report } from "../common/issues.js";
 import { hasValue, type IRecord, type ISection, type IStoredValue, SavedRef } from "../common/records.js";
 import { ValueEditor } from "../values/editor.js";
+import { forEachObject } from "../values/markedTree.js";
 import { isSameValue } from "../values/storedData.js";
-import { forEachObject, itemsOf } from "../values/tree.js";
+import { itemsOf } from "../values/tree.js";
 import type { TypeRegistry } from "../values/types.js";
 import {
     argsFields,

@@ -6,10 +6,8 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import CRC32 from "crc-32";
 import type { Pawn } from "../common/types.js";
 import { readTransform } from "../motion/place.js";
-import { isSameData } from "../values/storedData.js";
 import { entries, type Entry, savedChildNames } from "./entry.js";
 import type { OwnerMetadata } from "./metadata.js";
-import type { Owner } from "./owner.js";
 
 /** How an object was built: hashes of what it is, and of where it stood. */
 export interface IMake {
@@ -18,7 +16,7 @@ export interface IMake {
 }
 
 /** One of some objects with one name. It stays when its node is disposed, since that has a record too. */
-interface INamesake extends IMake {
+export interface INamesake extends IMake {
     id: string;
     readonly entry?: Entry;
 }
@@ -29,117 +27,49 @@ export const spawnedAs = new WeakMap<Node, { readonly id: string; readonly hash:
 /** Of the nodes that have no entry to keep theirs. */
 const makes = new WeakMap<object, IMake>();
 
-/** The ways to match, best first. Each gives the key by which it compares, and says whether order may break a tie. */
-const Passes: readonly [keyOf: (make: IMake) => unknown, allowsTies: boolean][] = [
-    [({ shape, place }) => `${shape} ${place}`, true],
-    [({ shape }) => shape, false],
-    [({ place }) => place, false],
-    [({ shape }) => shape, true],
-    [() => 0, true],
-];
-
 /** The namesakes of one owner. */
 export class Namesakes {
-    private readonly _groups = new Map<string, INamesake[]>();
-    private _stored: OwnerMetadata["namesakes"];
+    public readonly groups = new Map<string, INamesake[]>();
+    public stored: OwnerMetadata["namesakes"];
 
     public has(name: string): boolean {
-        return this._groups.has(name);
+        return this.groups.has(name);
     }
 
     /** Adds an entry under its present id, in place of any earlier one with that id. */
     public add(entry: Entry, replacesEarlier = false): void {
-        const group = this._groups.get(entry.name) ?? [];
+        const group = this.groups.get(entry.name) ?? [];
         const kept = replacesEarlier ? group.filter(({ id }) => id !== entry.id) : group;
         kept.push({ id: entry.id, entry, ...makeOf(entry) });
-        this._groups.set(entry.name, kept);
-        this._stored = undefined;
+        this.groups.set(entry.name, kept);
+        this.stored = undefined;
     }
 
     /** An entry has turned out to be another owner's. */
     public remove(entry: Entry): void {
-        const group = this._groups.get(entry.name);
+        const group = this.groups.get(entry.name);
         const index = group?.findLastIndex((each) => each.entry === entry) ?? -1;
         if (index >= 0 && group!.splice(index, 1) && group!.length === 0) {
-            this._groups.delete(entry.name);
+            this.groups.delete(entry.name);
         }
-        this._stored = undefined;
+        this.stored = undefined;
     }
 
     /** What a save holds of them: the same list for as long as nothing changes. `saved` has those that are still to come. */
     public store(saved: OwnerMetadata["namesakes"]): OwnerMetadata["namesakes"] {
         const rowsOf = ([name, group]: [string, INamesake[]]): (string | number)[] =>
             group.flatMap(({ id, shape, place }) => [name, id, shape, place]);
-        this._stored ??= [...this._groups].flatMap(rowsOf);
-        const absent = [...groupsOf(saved)].filter(([name]) => !this._groups.has(name));
-        return absent.length > 0 ? [...this._stored, ...absent.flatMap(rowsOf)] : this._stored;
+        this.stored ??= [...this.groups].flatMap(rowsOf);
+        const absent = [...groupsOf(saved)].filter(([name]) => !this.groups.has(name));
+        return absent.length > 0 ? [...this.stored, ...absent.flatMap(rowsOf)] : this.stored;
     }
 
     /** For each name that has two objects that were built alike, one of those. */
     public ties(): Entry[] {
-        return [...this._groups.values()].flatMap((group) => {
+        return [...this.groups.values()].flatMap((group) => {
             const seen = new Set<unknown>();
-            return (
-                group.find((each) => each.entry?.owner && seen.size === seen.add(Passes[0][0](each)).size)?.entry ?? []
-            );
+            return group.find((each) => each.entry?.owner && seen.size === seen.add(keyOfMake(each)).size)?.entry ?? [];
         });
-    }
-
-    /**
-     * The ids that objects had in the session that `saved` is from, for those whose ids differ now. Only those that
-     * `mayMove` get another. `inDoubt` is filled with the names for which only the order could tell.
-     */
-    public match(
-        saved: OwnerMetadata["namesakes"],
-        owner: Owner,
-        mayMove: (entry: Entry) => boolean,
-        inDoubt: string[],
-    ): Map<string, string> {
-        const moves = new Map<string, string>();
-        for (const [name, former] of isSameData(saved, this._stored) ? [] : groupsOf(saved)) {
-            const first = owner.entries.get(name);
-            if (first && !this._groups.has(name)) {
-                this.add(first);
-            }
-            const group = this._groups.get(name) ?? [];
-            const taken = new Set(group.filter(({ entry }) => !mayMove(entry!)).map(({ id }) => id));
-            let left = group.filter(({ id }) => !taken.has(id));
-            const settle = (each: INamesake, id: string): false => {
-                void (id !== each.id && moves.set(each.id, id));
-                taken.add((each.id = id));
-                // A disposed one may come back.
-                void (each.entry && !each.entry.owner && (each.entry.id = id));
-                return false;
-            };
-            for (const [index, [keyOf, allowsTies]] of Passes.entries()) {
-                const free = groupBy(
-                    former.filter(({ id }) => !taken.has(id)),
-                    keyOf,
-                );
-                const rivals = groupBy(left, keyOf);
-                left = left.filter((each) => {
-                    const candidates = free.get(keyOf(each)) ?? [];
-                    const isTie = candidates.length > 1 || rivals.get(keyOf(each))!.length > 1;
-                    if (candidates.length === 0 || (isTie && !allowsTies)) {
-                        return true;
-                    }
-                    void (isTie && index > 0 && !inDoubt.includes(name) && inDoubt.push(name));
-                    return settle(each, candidates.pop()!.id);
-                });
-            }
-            // One that the save does not know must not keep an id that another has in it.
-            former.forEach(({ id }) => taken.add(id));
-            let count = 1;
-            for (const each of left) {
-                let { id } = each;
-                while (taken.has(id) || (id !== each.id && left.some((other) => other.id === id))) {
-                    id = `${name}#${++count}`;
-                }
-                settle(each, id);
-            }
-            this._stored = undefined;
-        }
-        return moves;
     }
 }
 
@@ -148,14 +78,8 @@ export function differInShape(first: Entry, second: Entry): boolean {
     return makeOf(first).shape !== makeOf(second).shape;
 }
 
-/** The last of each group comes first, so that `pop` takes them in order. */
-function groupBy<T>(items: readonly T[], keyOf: (item: T) => unknown): Map<unknown, T[]> {
-    const groups = new Map<unknown, T[]>();
-    [...items].reverse().forEach((item) => groups.get(keyOf(item))?.push(item) ?? groups.set(keyOf(item), [item]));
-    return groups;
-}
-
-function groupsOf(saved: OwnerMetadata["namesakes"] = []): Map<string, INamesake[]> {
+/** The namesakes that a save holds, by name. */
+export function groupsOf(saved: OwnerMetadata["namesakes"] = []): Map<string, INamesake[]> {
     const groups = new Map<string, INamesake[]>();
     for (let at = 0; at < saved.length; at += 4) {
         const [name, id, shape, place] = saved.slice(at, at + 4) as [string, string, number, number];
@@ -185,4 +109,9 @@ function makeOfNode(node: Nullable<Node>): IMake {
         void (entry ? (entry.make = make) : makes.set(node!, make));
     }
     return make;
+}
+
+/** The same for two objects that were built alike. */
+export function keyOfMake({ shape, place }: IMake): string {
+    return `${shape} ${place}`;
 }

@@ -1,6 +1,6 @@
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
-import type { IIssue, Report } from "../common/issues.js";
+import type { IIssue } from "../common/issues.js";
 import type { IRecord } from "../common/records.js";
 import type { CapturedSection } from "../format/chunks.js";
 import type { Content } from "./content.js";
@@ -93,32 +93,6 @@ export class Owner {
             namesakes.add(entry, isAgain || hasRecord!(entry.id));
         }
         return undefined;
-    }
-
-    /** Gives namesakes the ids that they had in the session that `saved` is from, if they `mayMove`. */
-    public matchNamesakes(saved: OwnerMetadata | undefined, mayMove: (entry: Entry) => boolean, report: Report): void {
-        const inDoubt: string[] = [];
-        const moves =
-            saved?.namesakes && (this.namesakes ??= new Namesakes()).match(saved.namesakes, this, mayMove, inDoubt);
-        const moved = Array.from(moves ?? [], ([id, newId]) => {
-            const [entry, record] = [this.entries.get(id), this.disposed.get(id)];
-            this.entries.delete(id);
-            this.disposed.delete(id);
-            return { newId, entry, record };
-        });
-        for (const { newId, entry, record } of moved) {
-            void (entry && this.entries.set((entry.id = newId), entry));
-            entry?.settle();
-            this.version++;
-            void (record && this.disposed.set(newId, { ...record, id: newId }));
-        }
-        if (inDoubt.length > 0) {
-            const cause = `In ${describeOwner(this.metadata)}, the objects called ${listNames(inDoubt)} are built differently than when they were saved`;
-            report({
-                code: "duplicateId",
-                message: `${cause}, so only their order tells them apart. Give each an id of its own.`,
-            });
-        }
     }
 
     /** Removes an entry, and leaves `lastRecord` in its place. Returns the duplicate that takes over its id. */

@@ -20,7 +20,6 @@ import { extraOf, keyOf } from "./metadata.js";
 import { spawnedAs } from "./namesakes.js";
 import { contentOwnerOf, contentOwners, Owner } from "./owner.js";
 import { Removals } from "./removals.js";
-import { jobOf, Restore } from "./restore.js";
 import { Unloader } from "./unloader.js";
 import { WorldMatrices } from "./worldMatrices.js";
 
@@ -363,8 +362,7 @@ export class Owners {
         if (!isFree || entry.asset!.isDisposed()) {
             return false;
         }
-        const record = entry.borrowed;
-        if (record || !entry.asset!.belongsTo(owner, this._state.pending)) {
+        if (entry.borrowed || !entry.asset!.belongsTo(owner, this._state.pending)) {
             entry.builds = undefined;
             return false;
         }
@@ -398,10 +396,9 @@ export class Owners {
         const { owner, borrowed } = entry;
         registryOf(scene).unassigned.delete(entry);
         if (owner && borrowed) {
-            const restore = new Restore(this._state, [jobOf(entry, entry.initial)], this._state.report);
-            restore.applyNodes();
-            restore.applyValues();
-            void (extraOf(borrowed).isDoubtful || this._state.pending.putRecord(owner.key, owner.metadata, borrowed));
+            const { record, undo } = borrowed;
+            undo();
+            void (extraOf(record).isDoubtful || this._state.pending.putRecord(owner.key, owner.metadata, record));
         }
         owner?.namesakes?.remove(entry);
         const heir = owner?.remove(entry);

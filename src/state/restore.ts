@@ -5,10 +5,11 @@ import { hasValue, type IRecord, type IStoredValue } from "../common/records.js"
 import { hasChildren } from "../motion/internals.js";
 import { bodyOf } from "../motion/kinds.js";
 import { hasUnlinkedController, isDriven, restoreVectors, writeVectors } from "../motion/place.js";
-import type { IPrepared } from "../values/binding.js";
 import { applyFlat } from "../values/flatValues.js";
+import { type IPrepared, prepareValue } from "../values/restoreValue.js";
 import type { IRestore } from "../values/shares.js";
-import { withInitial } from "./builtState.js";
+import { applyPlaces, type IPlacement, mayGetParent, reportOrphan } from "./applyPlaces.js";
+import { withInitial } from "./builtAtLoad.js";
 import { reportThrow } from "./callbacks.js";
 import { isSameNumbers } from "./columns.js";
 import type { DirectLoad } from "./directLoad.js";
@@ -16,8 +17,8 @@ import type { Entry } from "./entry.js";
 import type { GameState } from "./gameState.js";
 import { type Anchor, extraOf, Origin } from "./metadata.js";
 import type { Owner } from "./owner.js";
-import { applyPlaces, type IPlacement, mayGetParent, reportOrphan } from "./places.js";
 import type { References } from "./references.js";
+import { relinkBuilt } from "./relinkSearch.js";
 
 /** An entry and the record, saved or initial, that it takes. */
 export interface IApplyJob {
@@ -192,7 +193,7 @@ export class Restore implements IRestore {
                 this._state.relinker.applyAspects(entry, references);
             }
             if (options.afterStart && !references.pawns.has(entry.node!)) {
-                this._state.callbacks.defer(entry);
+                this._state.callbacks.defer(entry, () => loadDeferred(this._state, entry));
             } else if (entry.values.hasValues || options.onRestored) {
                 isSorted &&= now.length === 0 || now[now.length - 1].entry.order < entry.order;
                 now.push(job);
@@ -225,7 +226,7 @@ export class Restore implements IRestore {
 
     private _prepare(job: IApplyJob, references: References): void {
         try {
-            job.prepared = job.entry.values.prepare(job.record, job.entry.id, references);
+            job.prepared = prepareValue(job.entry.values, job.record, job.entry.id, references);
         } catch (error) {
             this._fail(job, error, references.report);
         }
@@ -295,7 +296,7 @@ export class Restore implements IRestore {
         const { values, id } = job.entry;
         if (!job.prepared) {
             values.enter(this);
-            job.prepared = values.prepare(job.record, id, references);
+            job.prepared = prepareValue(values, job.record, id, references);
             yield* job.prepared.create();
         }
         return job.prepared.apply(references);
@@ -324,8 +325,19 @@ export class Restore implements IRestore {
             restore.applyNodes();
             heirs.forEach(({ entry }) => this._state.relinker.applyAspects(entry, references));
             heirs.forEach(({ owner }) => this._state.relinker.noteUnloaded(owner.key));
-            this._state.relinker.relink(new Set(heirs.map(({ owner }) => owner.key)), references, true);
+            relinkBuilt(this._state, new Set(heirs.map(({ owner }) => owner.key)), references, true);
             restore.loadValues();
         }
     }
+}
+
+/** Puts an entry back as it was built. */
+export function reset(state: GameState, entry: Entry): void {
+    const restore = new Restore(state, [jobOf(entry, entry.initial)], state.report);
+    restore.applyNodes();
+    restore.applyValues();
+}
+
+function loadDeferred(state: GameState, { restoring }: Entry): void {
+    new Restore(state, typeof restoring === "object" ? [restoring] : [], state.report, true).loadValues();
 }

@@ -1,5 +1,4 @@
 // How the fields of a game's own objects are found, read and assigned: accessors and private fields included.
-import { type Fields, setField } from "../common/fields.js";
 
 /** What a class and its base classes declare. */
 export interface IClassShape {
@@ -89,59 +88,3 @@ export function isComputed(object: object, key: string): boolean {
 
 // These two standard methods search the prototypes too, and allocate no descriptor.
 const lookups = Object.prototype as Record<"__lookupGetter__" | "__lookupSetter__", (key: string) => unknown>;
-
-/** The quick way for an object that has these fields already. Returns false, perhaps part of the way, for any other. */
-function assignSameFields(object: Fields, fields: Fields): boolean {
-    const keys = Object.keys(object);
-    let count = 0;
-    for (const key in fields) {
-        const item = fields[key];
-        if (key !== keys[count++]) {
-            return false;
-        }
-        if (!Object.is(object[key], item)) {
-            if (hasGetter(object, key)) {
-                return false;
-            }
-            object[key] = item;
-        }
-    }
-    return count === keys.length;
-}
-
-/**
- * Makes `target` have exactly `fields`, in their order, among its keys that are `within` the value. Setters run last,
- * and only where they change something.
- */
-export function assignFields(target: object, fields: Fields, within?: (key: string) => boolean): void {
-    const object = target as Fields;
-    if (!within && assignSameFields(object, fields)) {
-        return;
-    }
-    const wanted = Object.keys(fields).filter((key) => !hasGetter(target, key));
-    let next = 0;
-    for (const key of Object.keys(target)) {
-        if (key === wanted[next]) {
-            next++;
-        } else if (!hasGetter(target, key) && (!within || within(key))) {
-            // One that is only out of order is added again below.
-            Reflect.deleteProperty(target, key);
-        }
-    }
-    const setters: string[] = [];
-    for (const key of Object.keys(fields)) {
-        if (!hasGetter(target, key)) {
-            if (!Object.hasOwn(target, key) || !Object.is(object[key], fields[key])) {
-                setField(object, key, fields[key]);
-            }
-        } else if (!isComputed(target, key)) {
-            setters.push(key);
-        }
-    }
-    // A setter may depend on a later one, as health is clamped to its maximum, so numbers and the like get a second turn.
-    for (const key of [...setters, ...setters.filter((each) => Object(fields[each]) !== fields[each])]) {
-        if (!Object.is(object[key], fields[key])) {
-            object[key] = fields[key];
-        }
-    }
-}

@@ -45,23 +45,3 @@ export function storeNode(node: Node, name: string, context: IValueContext): Sav
     }
     return ref ?? new SavedRef(Nowhere, node.name);
 }
-
-/**
- * The live node for a reference, or for a node that may have been built again since. While the node is still to be
- * built, the result is the reference to wait for.
- */
-export function findNode(leaf: SavedRef | Node, name: string, context: IValueContext): Nullable<Node> | SavedRef {
-    if (!(leaf instanceof SavedRef) && !leaf.isDisposed()) {
-        return leaf;
-    }
-    const ref = leaf instanceof SavedRef ? leaf : context.refOf(leaf);
-    const node = ref ? context.nodeOf(ref) : null;
-    if (ref && !node) {
-        if (context.isExpected(ref)) {
-            return ref;
-        }
-        const message = `"${name}" refers to "${ref.id}", which is unsaved or gone, so it gets null.`;
-        context.report({ code: "missingReference", message });
-    }
-    return node;
-}

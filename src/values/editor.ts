@@ -2,13 +2,14 @@ import { type Fields, isPlainObject } from "../common/fields.js";
 import { hasValue, type IStoredValue, MarkKind } from "../common/records.js";
 import { Built, BuiltValue } from "./built.js";
 import { pathOf } from "./contents.js";
+import { fillItems } from "./fill.js";
 import { isObject, kindOf } from "./kinds.js";
 import { copyLeaf } from "./leaves.js";
+import { toTree } from "./markedTree.js";
 import { ValueStatus } from "./shares.js";
 import { collectionOf, isSameData, NoValue } from "./storedData.js";
-import { ArgsKey, type IMark, isNodeOrRef, itemsOf, keyAt, type Path, rootMarkOf, toTree } from "./tree.js";
+import { ArgsKey, type IMark, isNodeOrRef, itemsOf, keyAt, type Path, rootMarkOf } from "./tree.js";
 import type { TypeRegistry } from "./types.js";
-import { fillItems } from "./waiting.js";
 import { ValueWalker } from "./walker.js";
 
 /** Stands in a built object for an item that play had changed. */

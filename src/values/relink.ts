@@ -2,11 +2,10 @@ import { Node } from "@babylonjs/core/node.js";
 import { SavedRef } from "../common/records.js";
 import type { Steps } from "../format/steps.js";
 import { BuiltValue } from "./built.js";
-import { assignFields } from "./classFields.js";
 import { fieldsOf, type IVisit, traverse } from "./contents.js";
-import { findNode } from "./context.js";
+import { assignFields, fillItems, findNode, takeWaiting } from "./fill.js";
 import type { IReviveOptions } from "./reviver.js";
-import { fillItems, itemsWithWaiting, setWaiting, takeWaiting, waitingIn } from "./waiting.js";
+import { itemsWithWaiting, setWaiting, waitingIn } from "./waiting.js";
 
 /** What a search of one value has found. */
 export interface IRelinked {

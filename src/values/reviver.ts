@@ -3,17 +3,19 @@ import { type Fields, isPlainObject, setField } from "../common/fields.js";
 import { type IStoredValue, SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { Built, BuiltValue } from "./built.js";
-import { assignFields, hasGetter } from "./classFields.js";
+import { hasGetter } from "./classFields.js";
 import { type IFieldRules, kindUnder } from "./contents.js";
-import { findNode, type IValueContext } from "./context.js";
+import type { IValueContext } from "./context.js";
+import { assignFields, fillItems, findNode, takeWaiting } from "./fill.js";
 import { hasKeys } from "./flatValues.js";
 import { isObject, kindOf, type ObjectKind } from "./kinds.js";
 import { copyLeaf, fillLeaf, fitsLeaf, isSameLeaf } from "./leaves.js";
+import { type ITree, toTree } from "./markedTree.js";
 import type { ValueStatus } from "./shares.js";
 import { collectionOf, isSameData } from "./storedData.js";
-import { ArgsKey, type IMark, isNodeOrRef, itemsOf, type ITree, keyAt, toTree } from "./tree.js";
+import { ArgsKey, type IMark, isNodeOrRef, itemsOf, keyAt } from "./tree.js";
 import type { IRegisteredType } from "./types.js";
-import { fillItems, followPair, setWaiting, takeWaiting } from "./waiting.js";
+import { followPair, setWaiting } from "./waiting.js";
 import { copyInitial } from "./walker.js";
 
 /** How a tree is made live. */
@@ -695,4 +697,12 @@ function mayTake(live: object, stored: object): boolean {
 
 function isForeign(item: unknown): boolean {
     return isObject(item) && kindOf(item).kind === "foreign";
+}
+
+/** A live copy of a stored value. It has null for a node that is not built. Throws for a class that is not in `types`. */
+export function reviveValue(stored: IStoredValue, name: string, context: IValueContext): unknown {
+    const reviver = new Reviver(toTree(stored), name, { rules: { types: context.types }, context });
+    reviver.prepare();
+    const value = reviver.revive();
+    return value instanceof SavedRef ? null : value;
 }

@@ -1,9 +1,8 @@
 // A stored value while it is read: the same tree, with its marks by object rather than by number.
 import { Node } from "@babylonjs/core/node.js";
-import { type Fields, isPlainObject } from "../common/fields.js";
-import { type IStoredValue, MarkKind, type Marks, SavedRef } from "../common/records.js";
-import { expectThat } from "../format/faults.js";
-import { isObject, kindOf, type ObjectKind } from "./kinds.js";
+import type { Fields } from "../common/fields.js";
+import { type IStoredValue, SavedRef } from "../common/records.js";
+import { kindOf, type ObjectKind } from "./kinds.js";
 
 /** The keys that lead from a value's root to something in it. A member of a collection goes by its index. */
 export type Path = readonly (string | number)[];
@@ -33,22 +32,8 @@ export interface IMark {
     isLinked?: true;
 }
 
-/** A value in which no object occurs twice. Where it refers to a node, it holds a reference or the node itself. */
-export interface ITree {
-    readonly value: unknown;
-    readonly marks: ReadonlyMap<object, IMark> | undefined;
-    /** The objects that name a class or are shared, which a restore must look at before it changes anything. */
-    readonly notable: readonly object[];
-}
-
 /** The field under which an instance with a `create` is stored with its args. */
 export const ArgsKey = "#args";
-
-const KindNames = /* @__PURE__ */ Object.keys(MarkKind) as (keyof typeof MarkKind)[];
-const Malformed = "a value's marks are malformed";
-
-/** A load checks its values ahead of the frame that applies them, which then finds them here. */
-const trees = new WeakMap<Marks, ITree>();
 
 /** Whether an item of a tree stands for a node. */
 export function isNodeOrRef(item: unknown): item is Node | SavedRef {
@@ -74,17 +59,6 @@ export function itemsOf(object: object): readonly unknown[] {
     }
 }
 
-/** Visits each object of a tree before its contents, leaving out nodes and references. */
-export function forEachObject(item: unknown, visit: (object: object) => void): void {
-    if (typeof item === "object" && item !== null && !isNodeOrRef(item)) {
-        visit(item);
-        const items = itemsOf(item);
-        for (let index = 0; index < items.length; index++) {
-            void (typeof items[index] === "object" && forEachObject(items[index], visit));
-        }
-    }
-}
-
 /** The data of a mark of a value's root. */
 export function rootMarkOf({ marks = [] }: IStoredValue, kind: number): unknown {
     for (let at = 0; marks[at] === 0; at += 3) {
@@ -95,106 +69,8 @@ export function rootMarkOf({ marks = [] }: IStoredValue, kind: number): unknown 
     return undefined;
 }
 
-/** Finds the objects that a stored value's marks are about. Throws "damaged" for marks that do not fit the value. */
-export function toTree({ value, marks: list }: IStoredValue): ITree {
-    if (!list?.length) {
-        return { value, marks: undefined, notable: [] };
-    }
-    const known = trees.get(list);
-    if (known && known.value === value) {
-        return known;
-    }
-    const objects: object[] = [];
-    forEachObject(value, (object) => objects.push(object));
-    const objectAt = (number: unknown): object | undefined =>
-        typeof number === "number" ? objects[number] : undefined;
-    const marks = new Map<object, IMark>();
-    // Most objects have only the mark `built`, and those with the same data share one mark.
-    const usual = new Map<unknown, IMark>();
-    const markOf = (object: object): IMark => {
-        const mark = marks.get(object);
-        return mark && !mark.isUsual ? mark : marks.set(object, mark ? { built: mark.built } : {}).get(object)!;
-    };
-    const notable = new Set<object>();
-    const targets: object[] = [];
-    for (let at = 0; at < list.length; at += 3) {
-        const object = objectAt(list[at]);
-        const kind = typeof list[at + 1] === "number" ? KindNames[list[at + 1] as number] : undefined;
-        const data = kind === "link" ? objectAt(list[at + 2]) : list[at + 2];
-        expectThat(!!object && !!kind && fits(object, kind, data), Malformed);
-        if (kind === "built" && !marks.has(object)) {
-            marks.set(object, usual.get(data) ?? usual.set(data, { built: data as string, isUsual: true }).get(data)!);
-        } else {
-            (markOf(object) as Fields)[kind] = data;
-        }
-        if (kind === "link") {
-            targets.push(data as object);
-        } else if (kind === "type" || kind === "savedBy" || kind === "created" || kind === "shared") {
-            notable.add(object);
-        }
-    }
-    for (const target of targets) {
-        expectThat(!markOf(target).link, Malformed);
-        markOf(target).isLinked = true;
-    }
-    if (targets.length + notable.size > 0) {
-        addBuiltPaths(value, marks, [], false);
-    }
-    const tree = { value, marks, notable: [...notable] };
-    if (objects.length > 1) {
-        trees.set(list, tree);
-    }
-    return tree;
-}
-
 /** The key by which a path names the item at `index` of `itemsOf`. A `Map`'s value goes by its key, if that is a text. */
 export function keyAt(kind: ObjectKind, items: readonly unknown[], index: number): string | number {
     const key = kind === "map" && index % 2 === 1 ? items[index - 1] : undefined;
     return typeof key === "string" ? key : typeof key === "number" ? `#${key}` : index;
-}
-
-/** Gives a built path to the objects that a restore may want before it has come to their places. */
-function addBuiltPaths(item: unknown, marks: Map<object, IMark>, place: Path, isInBuilt: boolean): void {
-    const object = item as object;
-    const mark = marks.get(object);
-    const built = mark?.built ?? (isInBuilt || undefined);
-    const path = mark?.builtAt ?? place;
-    if (mark && built !== undefined && (mark.isLinked || (mark.shared ?? mark.created) !== undefined)) {
-        Object.assign(mark, { built, builtAt: path });
-    }
-    const { kind } = kindOf(object);
-    const keys = kind === "plain" ? Object.keys(object) : undefined;
-    itemsOf(object).forEach((each, index, items) => {
-        if (isObject(each) && !isNodeOrRef(each)) {
-            const key = keys?.[index] ?? keyAt(kind, items, index);
-            const isBuilt = built === true && key !== ArgsKey && mark?.savedBy === undefined;
-            addBuiltPaths(each, marks, built === undefined ? place : [...path, key], isBuilt);
-        }
-    });
-}
-
-function fits(object: object, kind: keyof typeof MarkKind, data: unknown): boolean {
-    const isText = (item: unknown): boolean => typeof item === "string";
-    const isListOf = (test: (item: unknown) => boolean): boolean => Array.isArray(data) && data.every(test);
-    switch (kind) {
-        case "built":
-            return data === true || isText(data);
-        case "builtAt":
-            return isListOf((key) => isText(key) || typeof key === "number");
-        case "shared":
-            return isText(data);
-        case "isPatched":
-            return data === true;
-        case "holes":
-            return Array.isArray(object) && isListOf(Number.isSafeInteger);
-        case "type":
-            return isPlainObject(object) ? isText(data) || data === null : isText(data) && ArrayBuffer.isView(object);
-        case "deleted":
-        case "clocks":
-            return isPlainObject(object) && isListOf(isText);
-        default: {
-            const fitsKind = kind === "isWhole" ? data === true : kind === "node" ? isPlainObject(data) : isText(data);
-            return isPlainObject(object) && (kind === "link" ? data !== undefined : fitsKind);
-        }
-    }
 }

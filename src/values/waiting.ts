@@ -1,8 +1,8 @@
 // References to nodes that are not built yet. The live value has null for each, or lacks it as a key. The reference is
 // kept on the object that holds that null, under an enumerable symbol: so it goes wherever the game moves the object,
 // is copied by `{ ...quest }`, and is absent from a new literal.
-import { type Fields, setField } from "../common/fields.js";
-import { SavedRef } from "../common/records.js";
+import type { Fields } from "../common/fields.js";
+import type { SavedRef } from "../common/records.js";
 import { isObject, kindOf, type ObjectKind, tagOf } from "./kinds.js";
 import { itemsOf } from "./tree.js";
 
@@ -172,56 +172,4 @@ export function itemsWithWaiting(live: object, kind: ObjectKind): readonly unkno
         ...Array.from(items, (item, at) => (kind !== "set" && slots?.get(slotAt(at))) || item),
         ...members.flatMap((member) => (kind === "set" ? member[0] : member)),
     ];
-}
-
-/** Makes a list or a collection hold exactly `items`, as `itemsOf` gives them. A reference among them waits. */
-export function fillItems(live: object, kind: ObjectKind, items: readonly unknown[], hasWaiting: boolean): void {
-    const slots = hasWaiting ? new Map<unknown, SavedRef>() : undefined;
-    const members: [SavedRef, unknown][] = [];
-    const orNull = (item: unknown, key: unknown): unknown =>
-        item instanceof SavedRef ? (slots!.set(key, item), null) : item;
-    if (kind === "list") {
-        const list = live as unknown[];
-        // Only what differs is written, since the list may be frozen.
-        if (list.length > items.length) {
-            list.length = items.length;
-        }
-        for (let at = 0; at < items.length; at++) {
-            const item = slots ? orNull(items[at], at) : items[at];
-            if (item === undefined && !(at in items)) {
-                list.length = Math.max(list.length, at + 1);
-                delete list[at];
-            } else if (item === undefined ? !(at in list) || list[at] !== item : !Object.is(list[at], item)) {
-                list[at] = item;
-            }
-        }
-    } else {
-        (live as Set<unknown>).clear();
-        for (let at = 0; at < items.length; at += kind === "map" ? 2 : 1) {
-            const key = items[at];
-            if (slots && key instanceof SavedRef) {
-                members.push([key, kind === "map" ? items[at + 1] : undefined]);
-            } else if (kind === "set") {
-                (live as Set<unknown>).add(key);
-            } else {
-                (live as Map<unknown, unknown>).set(key, slots ? orNull(items[at + 1], key) : items[at + 1]);
-            }
-        }
-    }
-    setWaiting(live, slots && waitingOf(live, slots, members));
-}
-
-/** Replaces each reference among `fields` by null, and returns what then waits in the object that takes them. */
-export function takeWaiting(fields: Fields): IWaiting | undefined {
-    const slots = new Map<unknown, SavedRef>();
-    const inner = new Map<string, object>();
-    for (const [key, item] of Object.entries(fields)) {
-        if (item instanceof SavedRef) {
-            slots.set(key, item);
-            setField(fields, key, null);
-        } else if (isObject(item) && Waiting in item && /list|set|map/.test(kindOf(item).kind)) {
-            inner.set(key, item);
-        }
-    }
-    return waitingOf(fields, slots, undefined, inner);
 }

@@ -6,6 +6,7 @@ import { contentOf } from "../format/chunks.js";
 import { withoutUntouched } from "../state/builtState.js";
 import { entries, type Entry } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
+import { mapReferences } from "../state/mapReferences.js";
 import {
     checkedRecords,
     extraOf,
@@ -16,7 +17,6 @@ import {
     sectionOf,
 } from "../state/metadata.js";
 import { positionOf } from "../state/places.js";
-import { mapReferences } from "../state/mapReferences.js";
 import { isSameData } from "../values/storedData.js";
 import { around, BoxIndex, grown } from "./boxes.js";
 import { contains, type ICell } from "./cell.js";
@@ -30,7 +30,7 @@ const Tolerance = 0.01;
 export class FormerCells {
     /** The keys of the sections whose records no cell of their own will take, by their boxes. */
     private readonly _index = new BoxIndex<string>();
-    private _isDue = false;
+    private _isDue = true;
 
     public constructor(
         private readonly _state: GameState,

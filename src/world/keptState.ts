@@ -1,13 +1,11 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
-import type { Report } from "../common/issues.js";
 import type { ISection } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
 import { compacted, partsIn } from "../format/chunks.js";
 import { runNow } from "../format/steps.js";
 import { parentOf, treeOf } from "../motion/bones.js";
-import { nodesJoinedTo } from "../motion/joints.js";
 import { worldPositionOf } from "../motion/place.js";
 import type { Player } from "../players/player.js";
 import type { Players } from "../players/players.js";
@@ -15,14 +13,13 @@ import { capturePose, poseKey } from "../players/poses.js";
 import type { Capture } from "../state/capture.js";
 import { entries } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
-import { describeOwner, listNames, metadataOf, sectionOf } from "../state/metadata.js";
-import { contentOwners, type Owner } from "../state/owner.js";
+import { metadataOf, sectionOf } from "../state/metadata.js";
+import type { Owner } from "../state/owner.js";
 import { has, type Parts, selectParts } from "../state/parts.js";
 import { reparent, withoutPlace } from "../state/places.js";
-import { around } from "./boxes.js";
 import { straysOf } from "./cell.js";
-import type { Cells, ILoadedCell } from "./cells.js";
-import type { ISpawnHome, SpawnPlaces } from "./spawnPlaces.js";
+import type { Cells } from "./cells.js";
+import { type ISpawnHome, locateSpawn } from "./locateSpawn.js";
 import type { ISpawn, Spawns } from "./spawns.js";
 
 /** Captures the whole game for a save, and keeps the state of whatever leaves the scene as pending records. */
@@ -32,7 +29,6 @@ export class KeptState {
         private readonly _players: Players,
         private readonly _cells: Cells,
         private readonly _spawns: Spawns,
-        private readonly _spawnPlaces: SpawnPlaces,
     ) {}
 
     /** The game as it is now: live objects and pending records alike. */
@@ -53,91 +49,13 @@ export class KeptState {
         return selectParts(live.concat([...poses.values()], kept), parts);
     }
 
-    /** Keeps the state of the map, its cells and its spawns, but for the spawns on pawns that `comeAlong`. */
-    public keepMap(comesAlong: (pawn: Node) => boolean, keepsPoses: boolean, reportCarried?: Report): void {
-        const { owners, pending, world } = this._state;
-        const capture = this._state.beginCapture("lenient");
-        const { references } = capture;
-        for (const owner of owners.all()) {
-            const spawn = this._spawns.get(owner.key);
-            const pawn = spawn && world.pawnOf(references.playerOf(spawn.root) ?? "");
-            if (pawn && !isEachUpTo(pawn, parentOf(spawn.root), comesAlong) && comesAlong(pawn)) {
-                // It is inside a placed object that a player carries, and stays behind with that.
-                this._keep(owner, capture, {});
-            } else if (pawn && comesAlong(pawn)) {
-                // It may still change on the way.
-                this._spawnPlaces.locate(spawn, references);
-            } else if (owner.metadata.kind !== "game" && owner.metadata.kind !== "player") {
-                this._keep(owner, capture);
-            }
-            if (reportCarried && !spawn && owner.metadata.map !== undefined) {
-                this._reportCarried(owner, capture, reportCarried);
-            }
-        }
-        for (const player of keepsPoses ? this._players : []) {
-            pending.put(capturePose(player, references));
-        }
-    }
-
-    /** Keeps the spawns that came along but cannot stay as they are, since their pawn or their scene is another. */
-    public keepDisplacedSpawns(pawnsBefore: ReadonlyMap<Node, string>): void {
-        const { pending, world } = this._state;
-        const capture = this._state.beginCapture("lenient", undefined, pawnsBefore);
-        for (const { owner, root } of this._spawns.all()) {
-            const id = capture.references.playerOf(root);
-            const pawn = id === undefined ? undefined : world.pawnOf(id);
-            const stays = pawn && pawnsBefore.get(pawn) === id && root.getScene() === world.scene;
-            if (id !== undefined && !stays && !pending.metadataOf(owner.key)) {
-                this._keep(owner, capture);
-            }
-        }
-    }
-
     /** Keeps spawns and disposes of them. */
     public unloadSpawns(spawns: readonly ISpawn[]): void {
         if (spawns.length > 0) {
             const capture = this._state.beginCapture("lenient");
-            spawns.forEach(({ owner }) => this._keep(owner, capture));
+            spawns.forEach(({ owner }) => this.keep(owner, capture));
             this._state.owners.unloader.close(this._spawns.remove(spawns));
         }
-    }
-
-    /** Keeps cells with the spawns that are inside them and in no other, and disposes of them. */
-    public unloadCells(cells: readonly ILoadedCell[]): void {
-        const capture = this._state.beginCapture("lenient");
-        const going = new Map<Owner | string | undefined, string>();
-        cells.forEach(({ cell, owner }) => going.set(owner, cell.id).set(cell.id, cell.id));
-        const cellOf = (spawn: ISpawn | undefined): string | undefined => {
-            const root = spawn && this._spawns.carrierOf(spawn);
-            if (!root || capture.references.playerOf(root) !== undefined) {
-                return undefined;
-            }
-            const here = this._cells.touching(around(worldPositionOf(root, new Vector3()), 0));
-            return (
-                going.get(contentOwners.get(root.parent!)) ??
-                (here.some(({ id }) => this._cells.ownerOf(id)) ? undefined : here.find(({ id }) => going.has(id))?.id)
-            );
-        };
-        const inside = this._spawns.all().filter((spawn) => {
-            // Joined bodies go with one cell or not at all. Those that stay are paused.
-            const joined = nodesJoinedTo(this._spawns.carrierOf(spawn));
-            const anchor = joined.map((node) => going.get(contentOwners.get(node))).find(Boolean);
-            const own = cellOf(spawn);
-            const isWhole = joined.every((node) => cellOf(this._spawns.holding(node)) === own);
-            const cellId =
-                anchor !== undefined && capture.references.playerOf(spawn.root) === undefined
-                    ? anchor
-                    : isWhole
-                      ? own
-                      : undefined;
-            if (cellId !== undefined) {
-                this._keep(spawn.owner, capture, { cell: cellId });
-            }
-            return cellId !== undefined;
-        });
-        cells.forEach(({ owner }) => this._keep(owner, capture));
-        const owners = [...this._spawns.remove(inside), ...cells.map(({ owner }) => owner)];
-        this._state.owners.unloader.close(owners, this._cells.unloadCallbacks(cells));
     }
 
     /** Keeps a player who leaves, with its pose and the spawns that it carries. A pawn that others possess stays. */
@@ -146,7 +64,7 @@ export class KeptState {
         const capture = this._state.beginCapture("lenient");
         const { id, starts } = player;
         const pawn = player.pawn && !this._players.isPossessedByOthers(player.pawn, id) ? player.pawn : null;
-        this._keep(player.owner, capture);
+        this.keep(player.owner, capture);
         pending.put(capturePose(player, capture.references));
         // The body that it joined with goes too, also while it drives something else.
         const bodies = starts.pawns
@@ -158,7 +76,7 @@ export class KeptState {
         if (pawn) {
             this._putDownPlaced(pawn, capture);
         }
-        bodies.forEach(({ owner }) => this._keep(owner, capture, { pawnOf: id }));
+        bodies.forEach(({ owner }) => this.keep(owner, capture, { pawnOf: id }));
         this.unloadSpawns([...new Set([...bodies, ...going])]);
         owners.forget(player.owner);
         if (pawn && !pawn.isDisposed()) {
@@ -188,7 +106,8 @@ export class KeptState {
         }
     }
 
-    private _keep(owner: Owner, capture: Capture, home?: ISpawnHome): void {
+    /** Makes the present state of an owner its pending records. */
+    public keep(owner: Owner, capture: Capture, home?: ISpawnHome): void {
         const { pending, world } = this._state;
         let section = this._sectionOf(owner, capture, null, home);
         if (capture.values.isStale) {
@@ -215,7 +134,9 @@ export class KeptState {
         const spawn = this._spawns.of(owner);
         const cell = owner.metadata.kind === "cell" ? this._cells.get(owner.metadata.cell!) : undefined;
         const strays = cell && straysOf(cell, owner).map((node) => worldPositionOf(node, new Vector3()).asArray());
-        const metadata = spawn ? this._spawnPlaces.locate(spawn, capture.references, home) : owner.metadata;
+        const metadata = spawn
+            ? locateSpawn(this._spawns, this._cells, spawn, capture.references, home)
+            : owner.metadata;
         const namesakes =
             owner.namesakes?.store(pending.metadataOf(owner.key)?.namesakes) ??
             (spawn ? undefined : pending.metadataOf(owner.key)?.namesakes);
@@ -228,25 +149,10 @@ export class KeptState {
             parts,
         );
     }
-
-    /** Only its own map can build a placed object, so one that a player has picked up stays behind. */
-    private _reportCarried(owner: Owner, { references }: Capture, report: Report): void {
-        const ids = [...owner.entries.values()]
-            .filter(({ node, initialParent, isDestroyed }) => node && !isDestroyed && parentOf(node) !== initialParent)
-            .filter(({ node }) => references.playerOf(parentOf(node!)) !== undefined)
-            .map(({ id }) => id);
-        if (ids.length > 0) {
-            const cause = `${listNames(ids)} of ${describeOwner(owner.metadata)} cannot be carried out of its map`;
-            report({
-                code: "leftBehind",
-                message: `${cause}, and is in hand again on return. Spawn what must go along.`,
-            });
-        }
-    }
 }
 
 /** Whether `node` and its ancestors below `top` all pass. One that is not under `top` does. */
-function isEachUpTo(top: Node, node: Nullable<Node>, passes: (node: Node) => boolean): boolean {
+export function isEachUpTo(top: Node, node: Nullable<Node>, passes: (node: Node) => boolean): boolean {
     const path: Node[] = [];
     for (let each = node; each !== top; each = parentOf(each)) {
         if (!each) {

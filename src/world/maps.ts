@@ -1,13 +1,11 @@
-import { type IDisposable, Scene } from "@babylonjs/core/scene.js";
+import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { disposeOnce } from "../common/listen.js";
 import type { IStoredValue } from "../common/records.js";
 import type { IBuild } from "../state/builds.js";
-import { checkContent, isContent } from "../state/content.js";
 import type { GameState } from "../state/gameState.js";
 import { argsFields, argsOf, keyOf } from "../state/metadata.js";
 import { Owner } from "../state/owner.js";
-import { reviveValue } from "../values/freeValues.js";
 import { NoValue } from "../values/storedData.js";
 import { boundsOf, type IBox } from "./boxes.js";
 
@@ -16,7 +14,7 @@ type WorldPhase =
     | { readonly name: "open" | "left" | "built" | "failed" }
     | { readonly name: "building"; readonly build: IBuild; readonly olderScenes: ReadonlySet<Scene> };
 
-/** Which map is open, and in which scene. It runs a map's builder, and takes in what that returns. */
+/** Which map is open, and in which scene.  */
 export class Maps {
     private _phase: WorldPhase = { name: "open" };
     private _scene: Scene;
@@ -32,7 +30,7 @@ export class Maps {
         private readonly _state: GameState,
     ) {
         this._scene = homeScene;
-        _state.owners.open(this._begin(null, NoValue));
+        _state.owners.open(this.begin(null, NoValue));
     }
 
     public get phase(): WorldPhase["name"] {
@@ -84,11 +82,6 @@ export class Maps {
         this._owner.metadata = { ...this._owner.metadata, args: undefined, argsMarks: undefined, ...argsFields(args) };
     }
 
-    /** A live copy of `args`. */
-    public copyArgs(): unknown {
-        return reviveValue(this.args, "The map's args", this._state.references());
-    }
-
     /** Whether `scene` was made while the current builder has been running. */
     public isBuilding(scene: Scene): boolean {
         return this._phase.name === "building" && !this._phase.olderScenes.has(scene);
@@ -122,54 +115,16 @@ export class Maps {
         }
     }
 
-    /**
-     * Runs a builder and adopts its content; with none, opens the scene as it stands. Rejects with what the builder
-     * threw, after `onFailed` if the build was still wanted. `isCurrent` tells the builder's later calls whether this map is still the one.
-     */
-    public async buildAsync(
-        map: Nullable<string>,
-        args: IStoredValue,
-        builder: ((signal: AbortSignal, isCurrent: () => boolean) => unknown) | undefined,
-        onFailed: () => void,
-    ): Promise<void> {
-        const { owners } = this._state;
-        const owner = this._begin(map, args);
-        if (!builder) {
-            owners.open(owner);
-            this._scene = this.homeScene;
-            this._phase = { name: "built" };
-            return;
-        }
-        const { scenes } = this.homeScene.getEngine();
-        const build = owners.builds.begin(this.homeScene);
-        const { signal } = build;
-        const olderScenes = new Set([this.homeScene, ...scenes]);
+    /** A builder is about to run. It has not made `olderScenes`. */
+    public onBuilding(build: IBuild, olderScenes: ReadonlySet<Scene>): void {
         this._phase = { name: "building", build, olderScenes };
-        // The builder's own scenes are those made until it fails or is replaced.
-        let ownScenes: Scene[] = [];
-        signal.addEventListener("abort", () => (ownScenes = scenes.filter((each) => !olderScenes.has(each))));
-        try {
-            const built = await build.watch(() => builder(signal, () => !signal.aborted && !owner.isClosed));
-            if (signal.aborted) {
-                this._discard(built, build);
-            } else {
-                this._adopt(owner, built, build);
-                this._phase = { name: "built" };
-                this._buildCount++;
-            }
-            build.end();
-        } catch (error) {
-            const wasWanted = !signal.aborted;
-            if (wasWanted) {
-                this.abortBuild();
-            }
-            owners.endFailed(build);
-            ownScenes.forEach((scene) => this._discard(scene, build));
-            if (wasWanted) {
-                onFailed();
-            }
-            throw error;
-        }
+    }
+
+    /** The map is in `scene`. The scene as it stands has no builder. */
+    public onBuilt(scene: Scene, hasBuilder: boolean): void {
+        this._scene = scene;
+        this._phase = { name: "built" };
+        this._buildCount += Number(hasBuilder);
     }
 
     /** The built map is about to get its state. */
@@ -181,7 +136,7 @@ export class Maps {
     /** No map could be opened, so the scene stands as it is. */
     public fail(): void {
         this._phase = { name: "failed" };
-        this._state.owners.open(this._begin(null, NoValue));
+        this._state.owners.open(this.begin(null, NoValue));
     }
 
     /** Disposes of the scenes that left maps made, but for the one on screen. */
@@ -198,34 +153,9 @@ export class Maps {
         this._phase = { name: "failed" };
     }
 
-    private _begin(map: Nullable<string>, args: IStoredValue): Owner {
+    /** Gives the next map its owner. */
+    public begin(map: Nullable<string>, args: IStoredValue): Owner {
         const metadata = { kind: "map", map, isWhole: true, ...argsFields(args) } as const;
         return (this._owner = new Owner(keyOf("map", "", map), metadata, this._state.settings.changesOnly));
-    }
-
-    private _adopt(owner: Owner, built: unknown, build: IBuild): void {
-        if (!(built instanceof Scene)) {
-            checkContent(built, this.homeScene);
-            this._state.owners.adopt(owner, built, build);
-            this._scene = this.homeScene;
-        } else if (this._isInUse(built) || built.isDisposed) {
-            throw new Error("It must return the content that it built, or a new scene of its own.");
-        } else {
-            this._state.owners.adoptScene(owner, built);
-            build.isAdopted = true;
-            this._scene = built;
-        }
-    }
-
-    private _discard(built: unknown, build: IBuild): void {
-        if (isContent(built)) {
-            this._state.owners.discard(built, build);
-        } else if (built instanceof Scene && !this._isInUse(built)) {
-            this._state.owners.unloader.disposeUnloaded([built]);
-        }
-    }
-
-    private _isInUse(scene: Scene): boolean {
-        return scene === this.homeScene || scene === this._scene;
     }
 }

@@ -8,7 +8,6 @@ import type { Player } from "../players/player.js";
 import type { Players } from "../players/players.js";
 import type { GameState } from "../state/gameState.js";
 import type { Cells } from "./cells.js";
-import type { Streaming } from "./streaming.js";
 
 /** Whom the library holds, and when. */
 export interface IHoldPolicy {
@@ -22,7 +21,7 @@ export interface IReadinessHost {
     readonly authority: IAuthority;
     /** Whether a load, travel or new game has yet to finish. */
     isInTransition(): boolean;
-    /** Whether a load has. */
+    /** Whether a load is running. */
     isLoading(): boolean;
     onProgress(progress: number): void;
     onReady(slot: Nullable<string>): void;
@@ -52,7 +51,7 @@ export class Readiness {
         private readonly _state: GameState,
         private readonly _players: Players,
         private readonly _cells: Cells,
-        private readonly _streaming: Streaming,
+
         private readonly _policy: IHoldPolicy,
         private readonly _host: IReadinessHost,
     ) {}
@@ -181,7 +180,7 @@ export class Readiness {
     /** The mean of each player's share of loaded cells and of the share of deferred values that are set. */
     private _progressOf(held: readonly Player[], pawnless: number): number {
         const shares = held.map(({ pawn }) => {
-            const cells = pawn ? this._streaming.cellsAround(worldPositionOf(pawn, new Vector3())) : [];
+            const cells = pawn ? this._cells.awaitedAt(worldPositionOf(pawn, new Vector3())) : [];
             return cells.filter(({ id }) => this._cells.ownerOf(id)).length / Math.max(1, cells.length);
         });
         const { unfinished, deferredTotal } = this._state.callbacks;

@@ -3,15 +3,17 @@ import type { Report } from "../common/issues.js";
 import type { IRecord } from "../common/records.js";
 import type { Player } from "../players/player.js";
 import type { Players } from "../players/players.js";
-import { hasPendingPose, placeAtStart, placeSaved, possessSaved, sectionsAwaitedBy } from "../players/poses.js";
-import { contentChange } from "../state/builtState.js";
+import { hasPendingPose, placeAtStart, placeSaved, possessSaved, sectionsAwaitedBy } from "../players/restorePoses.js";
+import { contentChange } from "../state/builtAtLoad.js";
 import type { DirectLoad } from "../state/directLoad.js";
 import { entries, type Entry } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
+import { matchNamesakes } from "../state/matchNamesakes.js";
 import type { Owner } from "../state/owner.js";
 import { withoutPlace } from "../state/places.js";
 import type { References } from "../state/references.js";
-import { type IApplyJob, jobOf, Restore } from "../state/restore.js";
+import { relinkBuilt } from "../state/relinkSearch.js";
+import { type IApplyJob, jobOf, reset, Restore } from "../state/restore.js";
 import type { SpawnPlaces } from "./spawnPlaces.js";
 
 /** What one restore covers. All of it may be left out. */
@@ -54,7 +56,7 @@ export class Restorer {
     /** Returns the entries that it has set, and the players that it has given other pawns. */
     public restore(request: IRestoreRequest): { entries: Entry[]; players: Player[] } {
         const state = this._state;
-        const { relinker, pending, world } = state;
+        const { pending, world } = state;
         const { transition, report = state.report } = request;
         const mayBuild = request.built?.length || request.spawns?.length || request.respawned?.length;
         const players = [...new Set([...(request.players ?? []), ...(mayBuild ? this._waitingPlayers : [])])];
@@ -82,7 +84,7 @@ export class Restorer {
         }
         const built = new Set([...(request.built ?? []), ...respawned.map(({ key }) => key)]);
         if (built.size > 0 && !transition?.isWhole) {
-            relinker.relink(built, state.references(report), transition !== undefined);
+            relinkBuilt(state, built, state.references(report), transition !== undefined);
         }
         restore.applyValues();
         return {
@@ -139,7 +141,7 @@ export class Restorer {
             const isPawn = transition !== undefined && references.pawns.has(node!);
             let record = saved;
             if (entry.builds && saved !== initial && entry.builds.some((build) => owners.builds.isWanted(build))) {
-                entry.borrowed = saved;
+                entry.borrowed = { record: saved, undo: () => reset(this._state, entry) };
             }
             if (isPawn && transition.keepsPawnPlaces) {
                 record = withoutPlace(saved);
@@ -170,7 +172,7 @@ export class Restorer {
             const { key, metadata, restoredApart } = owner;
             const saved = pending.metadataOf(key);
             changes.push(contentChange(saved, metadata));
-            owner.matchNamesakes(saved, () => true, references.report);
+            matchNamesakes(owner, saved, () => true, references.report);
             let count = 0;
             pending.takeEach(key, (record) => {
                 const own = owner.entries.get(record.id);
@@ -185,7 +187,7 @@ export class Restorer {
         resets.flat().forEach(addIfReset);
         const joined = new Set(request.entries);
         for (const owner of new Set(request.entries?.flatMap((entry) => entry.owner ?? []))) {
-            owner.matchNamesakes(pending.metadataOf(owner.key), (entry) => joined.has(entry), references.report);
+            matchNamesakes(owner, pending.metadataOf(owner.key), (entry) => joined.has(entry), references.report);
         }
         for (const entry of joined) {
             if (entry.owner?.entries.get(entry.id) === entry) {

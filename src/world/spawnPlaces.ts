@@ -1,7 +1,7 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { worldPositionOf } from "../motion/place.js";
 import type { Players } from "../players/players.js";
-import { isKnownTo } from "../players/poses.js";
+import { isKnownTo } from "../players/restorePoses.js";
 import type { GameState } from "../state/gameState.js";
 import { argsOf, extraOf, keyOf, type OwnerMetadata } from "../state/metadata.js";
 import type { Owner } from "../state/owner.js";
@@ -10,19 +10,14 @@ import { positionOf } from "../state/places.js";
 import type { References } from "../state/references.js";
 import { isSameValue } from "../values/storedData.js";
 import { distanceTo } from "./boxes.js";
-import { contains, type ICell } from "./cell.js";
+import type { ICell } from "./cell.js";
 import type { Cells } from "./cells.js";
 import type { Maps } from "./maps.js";
+import type { Respawner } from "./respawner.js";
 import { staysInScene } from "./spawnRules.js";
 import type { ISpawn, Spawns } from "./spawns.js";
 
-/** Where a spawn is kept, whatever its parents say: as a player's pawn, or else in the map, perhaps in a cell. */
-export interface ISpawnHome {
-    readonly pawnOf?: string;
-    readonly cell?: string;
-}
-
-/** Where spawned objects belong: with a player, in a cell or in a map. So it also knows which should be in the scene. */
+/** Which spawned objects should be in the scene, by the player, cell or map that each belongs to. */
 export class SpawnPlaces {
     /** The open map's pending spawns that wait for a cell which their metadata does not name. */
     private readonly _unfiled = new Set<string>();
@@ -33,51 +28,8 @@ export class SpawnPlaces {
         private readonly _players: Players,
         private readonly _spawns: Spawns,
         private readonly _cells: Cells,
+        private readonly _respawner: Respawner,
     ) {}
-
-    /** Brings a spawn's metadata up to date: its player, or else its map and cell. `home` overrides where it is. */
-    public locate(spawn: ISpawn, references: References, home?: ISpawnHome): OwnerMetadata {
-        const { owner, root, rootEntry } = spawn;
-        const { pending, world } = this._state;
-        const { metadata } = owner;
-        // Most spawns stand by themselves in the map where they were made.
-        const isFree =
-            !home &&
-            !root.parent &&
-            this._cells.isEmpty &&
-            metadata.player === undefined &&
-            metadata.cell === undefined;
-        if (isFree && pending.isEmpty && metadata.map === world.map && !references.pawns.has(root)) {
-            return metadata;
-        }
-        if (pending.get(owner.key, rootEntry.id)) {
-            return pending.metadataOf(owner.key)!;
-        }
-        const player = home ? home.pawnOf : references.playerOf(root);
-        const cellId = home?.cell;
-        const isPawn = player === undefined ? undefined : home !== undefined || references.pawns.has(root);
-        const map = player === undefined ? world.map : undefined;
-        const cell =
-            player === undefined && cellId === undefined && !this._cells.isEmpty
-                ? this._cells.loadedAt(worldPositionOf(this._spawns.carrierOf(spawn), new Vector3()))?.id
-                : cellId;
-        const was = owner.metadata;
-        const isAnchored =
-            cellId !== undefined && !contains(this._cells.get(cellId), worldPositionOf(root, new Vector3()))
-                ? true
-                : undefined;
-        if (
-            was.player !== player ||
-            was.isPawn !== isPawn ||
-            was.map !== map ||
-            was.cell !== cell ||
-            was.isAnchored !== isAnchored
-        ) {
-            const fields = Object.entries({ ...was, player, isPawn, map, cell, isAnchored });
-            owner.metadata = Object.fromEntries(fields.filter(([, value]) => value !== undefined)) as OwnerMetadata;
-        }
-        return owner.metadata;
-    }
 
     /** The live spawns that should not be here, by `spawnRules.ts`. `replaced` are the parts that have new records. */
     public findMisplaced(references: References, replaced: Parts, isLoad: boolean): ISpawn[] {
@@ -186,7 +138,7 @@ export class SpawnPlaces {
             if (!pending.rootOf(key)) {
                 pending.delete(key);
             } else if (this.belongsHere(key)) {
-                return this._spawns.respawn(key, references)?.owner ?? [];
+                return this._respawner.respawn(key, references)?.owner ?? [];
             } else if (metadata.player === undefined && !this._cells.get(metadata.cell ?? "")) {
                 this._unfiled.add(key);
             }

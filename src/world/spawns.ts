@@ -3,24 +3,21 @@ import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
-import { type AsyncSteps, isThenable, runAtOnce } from "../common/asyncSteps.js";
+import { type AsyncSteps, isThenable } from "../common/asyncSteps.js";
 import { check, checkVector, describe } from "../common/checks.js";
-import { guard } from "../common/notify.js";
-import type { IStoredValue } from "../common/records.js";
 import { parentOf } from "../motion/bones.js";
-import { readTransform, teleport, writeTransform } from "../motion/place.js";
+import { readTransform, teleport } from "../motion/place.js";
 import { readVelocity, writeVelocity } from "../motion/velocity.js";
 import type { IBuild } from "../state/builds.js";
 import { checkContent, dependentsOf, isContent, newerNodesIn } from "../state/content.js";
 import { entries, type Entry } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
-import { argsFields, argsOf, keyOf, type OwnerMetadata } from "../state/metadata.js";
+import { argsFields, keyOf, type OwnerMetadata } from "../state/metadata.js";
 import { spawnedAs } from "../state/namesakes.js";
 import { contentOwners, Owner } from "../state/owner.js";
-import type { References } from "../state/references.js";
 import { SaveBehavior } from "../state/saveBehavior.js";
-import { reviveValue, storeValue } from "../values/freeValues.js";
-import { hashValue, isSameValue, NoValue } from "../values/storedData.js";
+import { storeValue } from "../values/freeValues.js";
+import { hashValue, NoValue } from "../values/storedData.js";
 import { copyInitial } from "../values/walker.js";
 import type { Maps } from "./maps.js";
 
@@ -57,8 +54,6 @@ export class Spawns {
     /** By section key, oldest first. */
     private readonly _live = new Map<string, ISpawn>();
     private readonly _byOwner = new Map<Owner, ISpawn>();
-    /** The pending spawns whose async prefabs are running, each with the args that it is built from. */
-    private readonly _coming = new Map<string, IStoredValue>();
     /** How many of each prefab a map's builder has spawned. */
     private readonly _builderCounts = new WeakMap<Owner, Map<string, number>>();
     // Keys never repeat between sessions, since part saves of different sessions are merged.
@@ -73,11 +68,8 @@ export class Spawns {
     public constructor(
         private readonly _state: GameState,
         private readonly _maps: Maps,
-        private readonly _prefabs: ReadonlyMap<string, Prefab>,
+        public readonly prefabs: ReadonlyMap<string, Prefab>,
         private readonly _onSpawned: (spawn: ISpawn) => void,
-        /** Whether a pending spawn still belongs in the scene, once its async prefab has returned. */
-        private readonly _isWanted: (key: string) => boolean,
-        private readonly _onRespawned: (spawn: ISpawn) => void,
     ) {}
 
     public get(key: string): ISpawn | undefined {
@@ -138,11 +130,11 @@ export class Spawns {
                 (mapOwner === this._maps.owner && (built ? !mapOwner.isClosed : epoch === this.epoch));
             return !isCurrent ? undefined : built && !this._live.has(built.key) ? built.key : this._newKey();
         };
-        const spawn = yield* this._build(
+        const spawn = yield* this.build(
             keyNow,
             metadata,
             options?.args,
-            built ? builderScene! : this._scene(),
+            built ? builderScene! : this.scene(),
             place,
             mayWait,
         );
@@ -171,36 +163,6 @@ export class Spawns {
         return root;
     }
 
-    /**
-     * Builds a pending spawn again, for it to take its records. If that fails, they stay pending. One whose prefab is
-     * async is not returned, but announced once it is there.
-     */
-    public respawn(key: string, references: References): ISpawn | undefined {
-        const { pending, callbacks } = this._state;
-        const metadata = pending.metadataOf(key)!;
-        const { prefab } = metadata;
-        if (!this._prefabs.has(prefab!)) {
-            const message = `The save has a "${prefab}", but the game has no such prefab.`;
-            return void references.report({ code: "missingPrefab", message });
-        }
-        if (this._coming.has(key) && isSameValue(this._coming.get(key)!, argsOf(metadata))) {
-            return undefined;
-        }
-        const what = `The prefab "${prefab}"`;
-        const result = guard(what, () => runAtOnce(this._respawn(key, metadata, references)), references.report);
-        if (!isThenable(result)) {
-            return result;
-        }
-        const args = argsOf(metadata);
-        const end = (): unknown => this._coming.get(key) === args && this._coming.delete(key);
-        this._coming.set(key, args);
-        callbacks.await(
-            what,
-            (result as Promise<ISpawn | undefined>).finally(end).then((spawn) => spawn && this._onRespawned(spawn)),
-        );
-        return undefined;
-    }
-
     /** Gives a spawn `key` if that is free, and otherwise a new one. */
     public rekey(spawn: ISpawn, key?: string): void {
         this._live.delete(spawn.owner.key);
@@ -221,13 +183,13 @@ export class Spawns {
     }
 
     /** Between maps the scene on screen may be about to go, so the game's own is the safe one. */
-    private _scene(): Scene {
+    public scene(): Scene {
         return this._maps.isBetweenMaps && this._maps.phase !== "built" ? this._maps.homeScene : this._maps.scene;
     }
 
     /** Throws on bad arguments. Returns what puts the root where they say. */
     private _check(prefab: string, { position, rotation }: ISpawnOptions = {}): (root: TransformNode) => void {
-        if (!this._prefabs.has(prefab)) {
+        if (!this.prefabs.has(prefab)) {
             throw new Error(`There is no prefab ${describe(prefab)}. Add it to the option prefabs.`);
         }
         // Copies, since the game may use its own again while an async prefab runs.
@@ -242,42 +204,11 @@ export class Spawns {
         };
     }
 
-    private *_respawn(key: string, metadata: OwnerMetadata, references: References): AsyncSteps<ISpawn | undefined> {
-        const { pending } = this._state;
-        const { prefab, start } = metadata;
-        const args = reviveValue(argsOf(metadata), `${prefab}'s args`, references);
-        const scene = this._scene();
-        const keyNow = (): string | undefined => {
-            const isCurrent =
-                !this._coming.has(key) ||
-                (this._isWanted(key) &&
-                    scene === this._scene() &&
-                    isSameValue(argsOf(metadata), argsOf(pending.metadataOf(key))));
-            return isCurrent && !this._live.has(key) ? key : undefined;
-        };
-        const spawn = yield* this._build(
-            keyNow,
-            metadata,
-            args,
-            scene,
-            (node) => start && writeTransform(node, start),
-            true,
-        );
-        // The prefab may name its root differently than it did when this was saved.
-        const saved = pending.metadataOf(key);
-        if (spawn && saved && spawn.rootEntry.id !== saved.root) {
-            const { id } = spawn.rootEntry;
-            pending.putRecord(key, saved, { ...pending.take(key, saved.root!)!, id });
-            pending.setMetadata(key, { ...saved, root: id });
-        }
-        return spawn;
-    }
-
     /**
      * Runs a prefab and adopts what it made, after `place` has had it. Throws what the prefab throws. If `keyNow` then
      * gives no key, the spawn is no longer wanted, and is disposed.
      */
-    private *_build(
+    public *build(
         keyNow: () => string | undefined,
         metadata: OwnerMetadata,
         args: unknown,
@@ -328,7 +259,7 @@ export class Spawns {
     ): AsyncSteps<[TransformNode, Node[]]> {
         const { scene } = build;
         const firstUniqueId = scene.getUniqueId();
-        const result = build.run(() => this._prefabs.get(prefab)!(scene, args));
+        const result = build.run(() => this.prefabs.get(prefab)!(scene, args));
         const made = newerNodesIn(scene, firstUniqueId);
         if (!mayWait && isThenable(result)) {
             result.then(

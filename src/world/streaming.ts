@@ -11,11 +11,12 @@ import { worldPositionOf } from "../motion/place.js";
 import { platformCellOf } from "../players/footing.js";
 import type { Player } from "../players/player.js";
 import type { Players } from "../players/players.js";
-import { sectionsAwaitedBy } from "../players/poses.js";
+import { sectionsAwaitedBy } from "../players/restorePoses.js";
 import type { GameState } from "../state/gameState.js";
 import { contentOwners, type Owner } from "../state/owner.js";
 import { type Bounds, distanceTo } from "./boxes.js";
 import { type ICell, straysOf, unloadRangeOf } from "./cell.js";
+import type { CellLoader } from "./cellLoader.js";
 import type { Cells } from "./cells.js";
 
 /** The furthest that a pawn may move, in scene units, before the cells are chosen again. */
@@ -50,6 +51,7 @@ export class Streaming {
         private readonly _state: GameState,
         private readonly _players: Players,
         private readonly _cells: Cells,
+        private readonly _loader: CellLoader,
         private readonly _holdRadius: number,
     ) {}
 
@@ -81,13 +83,6 @@ export class Streaming {
         });
     }
 
-    /** The cells that a hold at `position` waits for, loaded or not. */
-    public cellsAround(position: Vector3): ICell[] {
-        return this._cells
-            .near(position, this._holdRadius)
-            .filter((cell) => distanceTo(cell.bounds, position) <= (this._holdRadius || cell.range));
-    }
-
     /** Costs one distance per pawn, unless one has come near a border. */
     public update(): void {
         if (!this._cells.isEmpty && !this._state.world.isBetweenMaps && (this._isStale || this._hasChanged())) {
@@ -111,9 +106,9 @@ export class Streaming {
         const cells = this._cells;
         const wanted = this._findWanted();
         const toLoad = [...wanted.values()].filter(
-            ({ cell }) => !cells.isPresent(cell.id) && !cells.isAwaitingRetry(cell.id),
+            ({ cell }) => !this._loader.isPresent(cell.id) && !this._loader.isAwaitingRetry(cell.id),
         );
-        const unwanted = cells.present().filter(({ id }) => !wanted.has(id));
+        const unwanted = this._loader.present().filter(({ id }) => !wanted.has(id));
         const used = unwanted.length > 0 ? this._nodesOfPawns() : undefined;
         const toUnload: ICell[] = [];
         this._keptLoadedBy = [];
@@ -130,13 +125,13 @@ export class Streaming {
         this._isStale = toLoad.length + toUnload.length > 0;
         // New cells first, so that an object on a shared border has one to stay in. Any loader may change the cells.
         for (const { cell } of toLoad.sort((a, b) => a.distance - b.distance)) {
-            const current = cells.isPresent(cell.id) ? undefined : cells.get(cell.id);
+            const current = this._loader.isPresent(cell.id) ? undefined : cells.get(cell.id);
             if (current) {
-                cells.load(current);
+                this._loader.load(current);
             }
         }
         if (toUnload.length > 0) {
-            cells.unload(toUnload);
+            this._loader.unload(toUnload);
         }
     }
 
@@ -146,7 +141,7 @@ export class Streaming {
         const wanted = new Map<string, { cell: ICell; distance: number }>();
         const consider = (cell: ICell, bounds: Bounds, source: ISource): void => {
             const range = Math.max(cell.range, source.reach);
-            const border = cells.isPresent(cell.id) ? unloadRangeOf(range) : range;
+            const border = this._loader.isPresent(cell.id) ? unloadRangeOf(range) : range;
             const distance = distanceTo(bounds, source.position);
             source.slack = Math.min(source.slack, Math.abs(distance - border));
             if (distance <= border && distance < (wanted.get(cell.id)?.distance ?? Infinity)) {
@@ -157,7 +152,7 @@ export class Streaming {
             const distance = unloadRangeOf(source.reach) + MaxSlack;
             cells.near(source.position, distance).forEach((cell) => consider(cell, cell.bounds, source));
             // What was left outside its cell's box is in reach of a player who comes back to where it is.
-            cells.straysNear(source.position, distance).forEach(({ cell, at }) => consider(cell, at, source));
+            this._loader.straysNear(source.position, distance).forEach(({ cell, at }) => consider(cell, at, source));
         }
         this._requiredCells().forEach((cell) => wanted.set(cell.id, { cell, distance: 0 }));
         return wanted;

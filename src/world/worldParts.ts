@@ -1,143 +1,120 @@
 import type { Scene } from "@babylonjs/core/scene.js";
+import type { Nullable } from "@babylonjs/core/types.js";
 import { everyFrame } from "../common/frames.js";
 import type { Report } from "../common/issues.js";
 import { addGroundTest } from "../hold/groundTests.js";
 import type { IHoldOptions } from "../hold/holdOptions.js";
 import { watchMovers } from "../motion/movers.js";
 import { watchPhysics } from "../motion/watchPhysics.js";
+import type { Player } from "../players/player.js";
 import { Players } from "../players/players.js";
 import { playersNodes } from "../players/startingPlaces.js";
 import type { Entry } from "../state/entry.js";
 import { GameState, type IStateSettings, type IWorldView } from "../state/gameState.js";
 import type { Owner } from "../state/owner.js";
-import { Cells, type ILoadedCell } from "./cells.js";
-import { FormerCells } from "./formerCells.js";
+import { holdInUnloadedCells, testCellAt, testCellsAround } from "./cellHolds.js";
+import { Cells } from "./cells.js";
 import { KeptState } from "./keptState.js";
+import type { LaterParts } from "./laterParts.js";
 import { Maps } from "./maps.js";
 import { PausedBodies } from "./pausedBodies.js";
-import { PlayerSync } from "./playerSync.js";
 import { type IHoldPolicy, type IReadinessHost, Readiness } from "./readiness.js";
-import { reportMissing } from "./unclaimed.js";
-import { type IRestoreRequest, Restorer } from "./restorer.js";
 import { SceneHooks } from "./sceneHooks.js";
-import { SpawnPlaces } from "./spawnPlaces.js";
 import { type Prefab, Spawns } from "./spawns.js";
-import { Streaming } from "./streaming.js";
 
 /** The plugin's settings, as far as the world reads them. */
 export interface IWorldSettings extends IStateSettings {
+    readonly maps: ReadonlyMap<string, unknown>;
     readonly prefabs: ReadonlyMap<string, Prefab>;
     readonly hold: IHoldOptions & IHoldPolicy & { readonly radius: number };
 }
 
 /** Makes the parts of the world, and says what each does when another changes during play. */
 export class WorldParts {
-    public readonly playerSync = new PlayerSync(this);
     public readonly players: Players;
     public readonly state: GameState;
     public readonly maps: Maps;
     public readonly cells: Cells;
-    public readonly formerCells: FormerCells;
-    public readonly streaming: Streaming;
     public readonly spawns: Spawns;
-    public readonly spawnPlaces: SpawnPlaces;
     public readonly keptState: KeptState;
     public readonly pausedBodies: PausedBodies;
     public readonly readiness: Readiness;
     public readonly hooks: SceneHooks;
-    private readonly _restorer: Restorer;
+    /** Undefined until its code has been downloaded. Until then no cell has loaded, and no record is from a save. */
+    public later: LaterParts | undefined;
+
+    private readonly _waitingForLater: ((later: LaterParts) => void)[] = [];
 
     public constructor(scene: Scene, settings: IWorldSettings, report: Report, host: IReadinessHost) {
-        const { playerSync } = this;
         const players = (this.players = new Players({
             holdOptions: settings.hold,
             authority: host.authority,
             report,
             isBetweenMaps: () => this.maps.isBetweenMaps,
             addHandler: (owner, entry) => this.state.owners.addHandler(owner, entry),
-            onAdded: (player, values, announce) => playerSync.onAdded(player, values, announce),
+            onAdded: (player, values, announce) => this._onPlayerAdded(player, values, announce),
             onRemoving: (player) => this.keptState.unloadPlayer(player),
-            onPoseChanged: (player) => playerSync.onPoseChanged(player),
-            onHoldsChanged: () => playerSync.onHoldsChanged(),
+            onPoseChanged: (player) =>
+                this.later ? this.later.playerSync.onPoseChanged(player) : this.pausedBodies.checkPlayer(player),
+            onHoldsChanged: () => {
+                this.later?.streaming.invalidate();
+                this.later?.streaming.updateSoon();
+                this.readiness.check();
+            },
             onReleaseAll: () => this.readiness.stopWaitingForPawns(),
         }));
         const state = (this.state = new GameState(scene, settings, report, viewOf(this), {
-            onJoined: (entries) => this._onJoined(entries),
-            onDestroyedWhileLoading: (ids, position) => this.cells.keepDestroyed(ids, position),
+            onJoined: (entries) => this.onJoined(entries),
+            onDestroyedWhileLoading: (ids, position) => this.later?.cellLoader.keepDestroyed(ids, position),
             onSpawnEnded: (owner, how) => this._onSpawnEnded(owner, how),
         }));
         const maps = (this.maps = new Maps(scene, state));
-        const spawns = (this.spawns = new Spawns(
-            state,
-            maps,
-            settings.prefabs,
-            ({ owner, root }) => {
-                this.cells.onSpawned(owner.metadata.prefab!, root);
-                this._onJoined([...owner.entries.values()]);
-            },
-            (key) => state.pending.rootOf(key) !== undefined && this.spawnPlaces.belongsHere(key),
-            ({ owner }) => {
-                const player = players.get(owner.metadata.player ?? "");
-                this.restore({ respawned: [owner], players: player && [player] });
-            },
-        ));
-        const cells = (this.cells = new Cells(state, {
-            args: () => maps.copyArgs(),
-            spawn: (prefab, options, build, mayWait) => spawns.spawnWithin(prefab, options, build, mayWait),
-            onLoading: () => this.formerCells.refileIfDue(),
-            onAdded: () => {
-                this.formerCells.invalidate();
-                this.streaming.invalidate();
+        const spawns = (this.spawns = new Spawns(state, maps, settings.prefabs, ({ owner, root }) => {
+            this.later?.cellLoader.onSpawned(owner.metadata.prefab!, root);
+            this.onJoined([...owner.entries.values()]);
+        }));
+        const cells = (this.cells = new Cells(state, settings.hold.radius, {
+            onAdded: (id) => {
+                this.later?.onCellAdded(id);
                 this.pausedBodies.checkAllSoon();
             },
-            onLoaded: (loaded) => this._onCellLoaded(loaded),
-            onJoined: (entries) => this._onJoined(entries),
-            unload: (loaded) => {
-                this.keptState.unloadCells(loaded);
-                this.pausedBodies.checkMovers();
-            },
-            onChanged: () => this.streaming.invalidate(),
+            onRemoving: (removed, forget) => (this.later ? this.later.cellLoader.remove(removed, forget) : forget()),
         }));
-        this.formerCells = new FormerCells(state, maps, cells);
-        this.streaming = new Streaming(state, players, cells, settings.hold.radius);
-        this.spawnPlaces = new SpawnPlaces(state, maps, players, spawns, cells);
-        this.keptState = new KeptState(state, players, cells, spawns, this.spawnPlaces);
+        this.keptState = new KeptState(state, players, cells, spawns);
         this.pausedBodies = new PausedBodies(state, players, cells);
-        this.readiness = new Readiness(state, players, cells, this.streaming, settings.hold, host);
-        this._restorer = new Restorer(state, players, this.spawnPlaces);
+        this.readiness = new Readiness(state, players, cells, settings.hold, host);
 
-        players.onReleasedObservable.add(({ player, timedOut }) => timedOut && playerSync.onTimedOut(player));
         this.hooks = new SceneHooks(scene);
         this.hooks.add(watchPhysics);
         this.hooks.add((each) => watchMovers(each, (node) => this.pausedBodies.checkNode(node)));
-        this.hooks.add((each) => addGroundTest(each, "ownCell", (query) => playerSync.testOwnCell(query)));
-        this.hooks.add((each) => addGroundTest(each, "beforeRay", (query) => playerSync.testCells(query)));
+        this.hooks.add((each) => addGroundTest(each, "ownCell", (query) => testCellAt(this, query)));
+        this.hooks.add((each) => addGroundTest(each, "beforeRay", (query) => testCellsAround(this, query)));
         this.hooks.add((each) =>
             everyFrame(each, (elapsedMs) => {
-                cells.tick(elapsedMs);
-                this.streaming.update();
-                playerSync.tick(settings.hold);
+                this.later?.cellLoader.tick(elapsedMs);
+                this.later?.streaming.update();
+                holdInUnloadedCells(this, settings.hold);
                 this.pausedBodies.tick();
                 state.tick(elapsedMs);
                 this.readiness.tick(elapsedMs);
+                this.later?.leaveFailedCells(elapsedMs);
             }),
         );
     }
 
-    /** Applies pending records, and lets streaming and holds catch up with where that has put things. */
-    public restore(request: IRestoreRequest): void {
-        const { entries, players } = this._restorer.restore(request);
-        this.pausedBodies.checkEntries(entries);
-        for (const player of players) {
-            this.pausedBodies.checkPlayer(player);
-            this.readiness.admit(player);
-        }
-        this.streaming.invalidate();
-        this.streaming.updateSoon();
+    /** Adds the later parts, and does what has waited for them. */
+    public complete(later: LaterParts): void {
+        this.later = later;
+        this._waitingForLater.splice(0).forEach((work) => work(later));
+    }
+
+    /** Runs `work` in this call, or else once the later parts are there. */
+    public withLater(work: (later: LaterParts) => void): void {
+        void (this.later ? work(this.later) : this._waitingForLater.push(work));
     }
 
     /** Gives entries that have come on their own the records that wait for them. Between maps, nodes wait for the map. */
-    private _onJoined(entries: readonly Entry[]): void {
+    public onJoined(entries: readonly Entry[]): void {
         const { pending } = this.state;
         const due = entries.filter(
             ({ owner, id, name, node, asset, restoring }) =>
@@ -148,25 +125,21 @@ export class WorldParts {
                     pending.metadataOf(owner.key)?.namesakes?.includes(name)),
         );
         if (due.length > 0) {
-            this.restore({ entries: due, built: due.flatMap(({ node, owner }) => (node ? owner!.key : [])) });
+            const built = due.flatMap(({ node, owner }) => (node ? owner!.key : []));
+            this.withLater((later) => later.restore({ entries: due, built }));
         }
         this.pausedBodies.checkEntries(entries);
     }
 
-    private _onCellLoaded(loaded: ILoadedCell): void {
-        const { state, cells, formerCells, pausedBodies } = this;
-        const { cell, owner } = loaded;
-        formerCells.claim(loaded);
-        this.restore({
-            owners: [owner],
-            spawns: this.spawnPlaces.candidatesIn(cell),
-            built: [owner.key, ...formerCells.near(cell)],
-        });
-        formerCells.reportLeft(cell, state.report);
-        pausedBodies.checkEntries(owner.entries.values());
-        pausedBodies.checkCells(cells.touching(cell.bounds).map(({ id }) => id));
-        state.beginApply();
-        reportMissing(state, owner.isClosed ? [] : [owner], state.report);
+    private _onPlayerAdded(player: Player, values: Nullable<Entry>, announce: () => void): void {
+        const { owners } = this.state;
+        owners.open(player.owner);
+        if (values) {
+            owners.addHandler(player.owner, values);
+        }
+        this.withLater(({ playerSync }) => playerSync.onAdded(player));
+        this.spawns.whileJoining(announce);
+        this.later?.playerSync.onAnnounced(player);
     }
 
     private _onSpawnEnded(owner: Owner, how: "removed" | "destroyed" | "unloaded"): void {

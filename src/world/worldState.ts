@@ -1,13 +1,12 @@
 import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
-import type { IIssue, Report } from "../common/issues.js";
+import type { Report } from "../common/issues.js";
 import type { ISection } from "../common/records.js";
 import { runNow, type Steps } from "../format/steps.js";
 import { type Registry, registryOf } from "../state/builds.js";
 import { contentOwners, type Owner } from "../state/owner.js";
 import { has, type Parts } from "../state/parts.js";
-import { dropState, unclaimedIssues } from "./unclaimed.js";
 import type { WorldParts } from "./worldParts.js";
 
 /** The world as a whole: capturing it, forgetting parts of it, and ending it. `WorldTransition` changes it. */
@@ -27,8 +26,8 @@ export class WorldState {
         report: Report,
         defer: (check: Steps) => void = runNow,
     ): readonly ISection[] {
-        const { state, maps, keptState, formerCells } = this._parts;
-        formerCells.refileIfDue();
+        const { state, maps, keptState, later } = this._parts;
+        later?.formerCells.refileIfDue();
         this.registry.closedWorld?.beforeCapture(state, report);
         const said = new Set<string>();
         let capture = state.beginCapture(mode, (issue) => said.size < said.add(issue.message).size && report(issue));
@@ -50,26 +49,14 @@ export class WorldState {
         this.registry.closedWorld?.refuseIfTornDown(this._parts.state, report);
     }
 
-    /** The issues about pending state of cells that the open map lacks, and `withMaps` of maps that the game lacks. */
-    public findUnclaimed(withMaps: boolean): IIssue[] {
-        const { state, cells, maps } = this._parts;
-        const names = new Set(withMaps ? state.pending.list().flatMap(([, { map }]) => map ?? []) : []);
-        const unknown = [...names].filter((name) => !this.mapNames.has(name));
-        return [
-            ...unclaimedIssues("map", unknown),
-            ...unclaimedIssues("cell", maps.isBetweenMaps ? [] : cells.unclaimedIds()),
-        ];
-    }
-
     /** Drops the pending state of a left map or an unloaded cell. */
     public forget(map: Nullable<string>, cell: string | undefined): void {
-        const { state, maps, cells } = this._parts;
+        const { maps, cells, later } = this._parts;
         if (map === maps.map && !maps.isBetweenMaps && (cell === undefined || cells.ownerOf(cell))) {
             const name = cell === undefined ? "The open map" : `The loaded cell "${cell}"`;
             throw new Error(`${name} cannot be forgotten: only a left map or an unloaded cell can.`);
         }
-        dropState(state, map, cell);
-        cells.indexAllStrays();
+        later?.forget(map, cell);
     }
 
     /** Disposes of everything that maps, cells and prefabs built. `dyingScene` is being disposed by the game. */
@@ -114,6 +101,7 @@ export class WorldState {
                 player.possess(player.starts.pawns.at(-1) ?? null);
             }
         }
+        this._parts.later?.cellLoader.clear();
         const loaded = cells.clear();
         state.owners.unloader.close(
             [...spawns.remove(going), ...loaded.map(({ owner }) => owner), maps.owner],

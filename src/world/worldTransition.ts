@@ -4,11 +4,15 @@ import type { Report } from "../common/issues.js";
 import type { IStoredValue } from "../common/records.js";
 import type { Player } from "../players/player.js";
 import { poseKey } from "../players/poses.js";
+import { matchNamesakes } from "../state/matchNamesakes.js";
 import { argsOf, keyOf, metadataOf, type OwnerMetadata } from "../state/metadata.js";
 import { has, isPlayerIdsOnly, type Parts } from "../state/parts.js";
 import { isSameData, isSameValue, NoValue } from "../values/storedData.js";
 import type { IBox } from "./boxes.js";
+import { buildMapAsync, copyArgs } from "./buildMap.js";
 import type { ICellOptions, IGridOptions } from "./cell.js";
+import { keepDisplacedSpawns, keepMap } from "./keptMap.js";
+import type { LaterParts } from "./laterParts.js";
 import {
     findIncomplete,
     type IReplacement,
@@ -52,6 +56,7 @@ export class WorldTransition {
 
     public constructor(
         private readonly _parts: WorldParts,
+        private readonly _later: LaterParts,
         private readonly _world: WorldState,
     ) {}
 
@@ -60,7 +65,8 @@ export class WorldTransition {
      * state and disposes of it. Returns whether it did.
      */
     public leave(destination: IDestination, report: Report): boolean {
-        const { state, maps, cells, players, readiness, keptState, streaming, pausedBodies } = this._parts;
+        const { state, maps, players, readiness, pausedBodies } = this._parts;
+        const { streaming } = this._later;
         const { reason, replacement } = destination;
         if (replacement && isPlayerIdsOnly(replacement.parts) && !maps.isBetweenMaps) {
             return false;
@@ -70,7 +76,7 @@ export class WorldTransition {
             this._world.registry.isClosed = true;
         }
         readiness.cancel();
-        cells.abortLoads();
+        this._later.cellLoader.abortLoads();
         if (!replacement?.parts) {
             [...players].forEach((player) => player.endSilently());
         }
@@ -79,7 +85,8 @@ export class WorldTransition {
         }
         if (!maps.isBetweenMaps) {
             // A load that leaves the players out puts them back where they were.
-            keptState.keepMap(
+            keepMap(
+                this._parts,
                 (pawn) => !this._world.isGoing(pawn),
                 reason === "load",
                 reason === "travel" ? report : undefined,
@@ -99,7 +106,8 @@ export class WorldTransition {
         destination: IDestination,
         builder: (map: string, context: IBuildContext) => unknown,
     ): Promise<void> {
-        const { maps, cells, players, playerSync, pausedBodies } = this._parts;
+        const { state, maps, cells, players, pausedBodies } = this._parts;
+        const { playerSync } = this._later;
         const map = this._mapOf(destination);
         playerSync.notePawns(destination.reason === "newGame");
         const nothing = { dispose: () => undefined };
@@ -107,12 +115,12 @@ export class WorldTransition {
             builder(map!, {
                 scene: maps.homeScene,
                 signal,
-                args: maps.copyArgs(),
+                args: copyArgs(maps, state),
                 addCell: (options) => (isCurrent() ? cells.add(options) : nothing),
                 addGrid: (options) => (isCurrent() ? cells.addGrid(options) : nothing),
                 addKeepArea: (box) => (isCurrent() ? maps.addKeepArea(box) : nothing),
             });
-        await maps.buildAsync(map, this._argsOf(destination), map === null ? undefined : run, () => {
+        await buildMapAsync(maps, state, map, this._argsOf(destination), map === null ? undefined : run, () => {
             this._world.close();
             maps.fail();
             pausedBodies.checkAll();
@@ -135,7 +143,7 @@ export class WorldTransition {
         const savedGrids = sections.find(({ key }) => key === maps.owner.key)?.owner.grids;
         const isOtherGrid = savedGrids !== undefined && !cells.isEmpty && !isSameData(savedGrids, cells.grids);
         const incomplete = findIncomplete(owners.all(), { parts, sections });
-        cells.unload(
+        this._later.cellLoader.unload(
             cells
                 .loaded()
                 .flatMap(({ cell, owner }) =>
@@ -165,10 +173,10 @@ export class WorldTransition {
                 }
             }
             if (owner.disposed.size > 0) {
-                owner.matchNamesakes(pending.metadataOf(owner.key), () => true, report);
+                matchNamesakes(owner, pending.metadataOf(owner.key), () => true, report);
             }
         }
-        this._parts.formerCells.invalidate();
+        this._later.formerCells.invalidate();
         this._replaced = parts;
         this._world.registry.closedWorld?.revive(state, parts, report);
         settleDisposed(state, parts, report);
@@ -179,7 +187,8 @@ export class WorldTransition {
      * which the game may make more objects, and names the records that no object has taken.
      */
     public apply(destination: IDestination, report: Report, start?: (isFirstVisit: boolean) => void): void {
-        const { state, maps, cells, players, spawns, spawnPlaces, playerSync, pausedBodies } = this._parts;
+        const { state, maps, players, spawns, pausedBodies } = this._parts;
+        const { spawnPlaces, playerSync } = this._later;
         const { reason } = destination;
         const direct = destination.replacement?.direct;
         const replaced = this._replaced;
@@ -195,12 +204,12 @@ export class WorldTransition {
         if (isBuilt && reason !== "load") {
             this._dropReplacedPawns();
         }
-        this._parts.formerCells.refileIfDue();
+        this._later.formerCells.refileIfDue();
         const isFirstVisit = reason !== "load" && state.pending.metadataOf(maps.owner.key)?.isWhole !== true;
         const built = isBuilt ? [maps.owner, ...spawns.all().map(({ owner }) => owner)] : [];
         this._dispose(spawnPlaces.findMisplaced(state.beginApply(), replaced, reason === "load"), report);
-        cells.indexAllStrays();
-        this._parts.restore({
+        this._later.cellLoader.indexAllStrays();
+        this._later.restore({
             owners: state.owners
                 .all()
                 .filter(({ restoredApart, metadata }) => !restoredApart || metadata.kind !== "spawn"),
@@ -223,7 +232,7 @@ export class WorldTransition {
             state.beginApply();
             const owners = state.owners.all().filter((owner) => reason === "load" || owner !== state.owners.game);
             reportMissing(state, owners, report);
-            this._world.findUnclaimed(reason === "load").forEach(report);
+            this._later.findUnclaimed(reason === "load").forEach(report);
             playerSync.giveUpLostPawns(report);
         }
     }
@@ -271,10 +280,11 @@ export class WorldTransition {
 
     /** Opens a map that has just been built. */
     private _arrive(): void {
-        const { maps, hooks, playerSync, keptState, pausedBodies } = this._parts;
+        const { maps, hooks, pausedBodies } = this._parts;
+        const { playerSync } = this._later;
         if (maps.phase === "built") {
             hooks.moveTo(maps.scene);
-            keptState.keepDisplacedSpawns(playerSync.arrive());
+            keepDisplacedSpawns(this._parts, playerSync.arrive());
             maps.open();
             pausedBodies.checkAll();
         }

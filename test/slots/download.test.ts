@@ -1,8 +1,10 @@
 // Calls that are made before the code that saves and loads has arrived, or while its download fails.
+import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { afterEach, beforeEach, expect, jest, test } from "@jest/globals";
+import { SaveBehavior } from "babylon-continuity";
 import { later } from "../../src/flows/later.js";
-import { codesOf, createGame, createSaved, deferred, ok } from "../support/game.js";
-import { record, settle } from "../support/scene.js";
+import { boxAround, codesOf, createGame, createSaved, deferred, ok, play } from "../support/game.js";
+import { createBox, createGround, record, settle } from "../support/scene.js";
 
 const code = later.code;
 let downloads: ReturnType<typeof deferred>[];
@@ -107,4 +109,45 @@ test("a download that fails or hangs is tried again with no call, until the game
     game.dispose();
     await jest.advanceTimersByTimeAsync(100_000);
     expect(downloads).toHaveLength(3);
+});
+
+test("what is kept before the code is there is in saves, and reaches its object when the code arrives", async () => {
+    const prefabs = { hero: (scene) => new TransformNode("hero", scene) };
+    const { saves, players, world, scene, issues } = createGame({ prefabs });
+    const [first, second] = [{ gold: 0 }, { gold: 0 }];
+    const handler = saves.register({ id: "purse", state: first });
+    first.gold = 5;
+    handler.dispose();
+    saves.register({ id: "purse", state: second });
+    players.add({ id: "p1", pawn: world.spawn("hero") }).pawn!.position.x = 3;
+    players.remove("p1");
+    const player = players.add({ id: "p1", pawn: world.spawn("hero") });
+    const saved = saves.saveAsync("a");
+
+    arrive();
+    await ok(saved);
+    const read = () => [second.gold, player.pawn!.position.x, scene.getTransformNodesById("hero").length];
+    expect(read()).toEqual([5, 3, 1]);
+    second.gold = player.pawn!.position.x = 9;
+    await ok(saves.loadAsync("a"));
+    expect(read()).toEqual([5, 3, 1]);
+    expect(issues).toEqual([]);
+});
+
+test("cells load when the code arrives, and nothing falls through them meanwhile", async () => {
+    const { game, scene, world, players } = createGame({ physics: true });
+    const [hero, crate] = [0, 3].map((x) => createBox(scene, `at ${x}`, { at: [x, 0.5, 0], mass: 1 }));
+    crate.addBehavior(new SaveBehavior());
+    const player = players.add({ id: "p1", pawn: hero });
+    world.addCell({ id: "camp", ...boxAround(0), load: () => createGround(scene) });
+    const removed = jest.fn(() => createGround(scene));
+    world.addCell({ id: "removed", ...boxAround(0), load: removed }).dispose();
+    await play(game, 30);
+    expect([world.isCellLoaded("camp"), player.isHeld]).toEqual([false, true]);
+
+    arrive();
+    await play(game, 30);
+    expect([world.isCellLoaded("camp"), player.isHeld]).toEqual([true, false]);
+    [hero, crate].forEach(({ position }) => expect(position.y).toBeCloseTo(0.5, 1));
+    expect(removed).not.toHaveBeenCalled();
 });

@@ -10,14 +10,12 @@ import { PhysicsAggregate } from "@babylonjs/core/Physics/v2/physicsAggregate.js
 import { HavokPlugin } from "@babylonjs/core/Physics/v2/Plugins/havokPlugin.js";
 import { Scene } from "@babylonjs/core/scene.js";
 import { afterEach } from "@jest/globals";
-import { later } from "../../src/flows/later.js";
 import { LoadHavokAsync } from "../../src/node/loadHavok.js";
+import "../../src/withoutDownload.js";
 
 Logger.LogLevels = Logger.NoneLogLevel;
 
 const havok = await LoadHavokAsync();
-// Otherwise only the first test of each file would play before this code has arrived.
-await later.getAsync();
 const engines: NullEngine[] = [];
 
 afterEach(() => engines.splice(0).forEach((engine) => engine.isDisposed || engine.dispose()));

@@ -1,0 +1,138 @@
+// Puts nodes in their records' places.
+import type { Node } from "@babylonjs/core/node.js";
+import type { Nullable } from "@babylonjs/core/types.js";
+import type { Report } from "../common/issues.js";
+import { guard } from "../common/notify.js";
+import type { IRecord } from "../common/records.js";
+import type { Pawn } from "../common/types.js";
+import { forEachInTrees } from "../motion/adapters.js";
+import { writeBodyState } from "../motion/bodyState.js";
+import { type BoneName, isPartOf, parentOf, readBone, writeParent } from "../motion/bones.js";
+import { moveTogether } from "../motion/moveTogether.js";
+import { type IVectors, restoreVectors, teleport, writeOwnTransform } from "../motion/place.js";
+import { moveAdapters } from "../motion/position.js";
+import { suspend } from "../motion/suspend.js";
+import { writeVelocity } from "../motion/velocity.js";
+import { entries } from "./entry.js";
+import { type Anchor, extraOf, Origin } from "./metadata.js";
+import { positionOf, reparent } from "./places.js";
+import type { References } from "./references.js";
+
+/** A node, the record whose place it takes, and the parent that it has when the record names none. */
+export interface IPlacement {
+    readonly node: Pawn;
+    readonly record: IRecord;
+    readonly initialParent: Nullable<Node>;
+    readonly initialBone?: BoneName;
+    /** The vectors that the node was built with. */
+    readonly vectors?: IVectors;
+}
+
+/**
+ * Puts nodes in their records' places. Returns those whose parent is not there, which stand alone in the world.
+ * Bodies that are joined to them go along, but for pawns and the nodes that `hasOwnPlace`, by default all saved ones.
+ */
+export function applyPlaces<T extends IPlacement>(
+    placements: readonly T[],
+    references: References,
+    hasOwnPlace = (node: Node): boolean => entries.get(node)?.savesPlace === true,
+): T[] {
+    let orphans: T[] = [];
+    const nodes = placements.map(({ node }) => node);
+    const staysPut = (node: Node): boolean => references.pawns.has(node) || hasOwnPlace(node);
+    moveTogether(nodes, () => (orphans = place(placements, references)), staysPut);
+    return orphans;
+}
+
+/** Whether a node that `applyPlaces` has left alone should wait for its parent. One that is there lacks the bone. */
+export function mayGetParent(node: Node, anchors: readonly Anchor[], references: References): boolean {
+    return references.leadsToExpected(anchors) && !references.follow(anchors, node.getScene());
+}
+
+/** Names a node whose saved parent or bone will not come. */
+export function reportOrphan(id: string, [{ bone }]: readonly Anchor[], report: Report): void {
+    const parent = bone ? `bone "${bone[1]}"` : "parent";
+    const message = `The ${parent} of "${id}" is not in the game, so it stands alone where it was.`;
+    report({ code: "missingReference", message });
+}
+
+function place<T extends IPlacement>(placements: readonly T[], references: References): T[] {
+    // Any of these steps may notify the game's observers on a node, and one that throws must not stop the others.
+    const attempt = ({ node }: { node: Node }, step: () => unknown): unknown =>
+        guard(`Placing "${node.name}"`, step, references.report);
+    const moves = placements
+        .filter(
+            ({ node, record, initialParent, initialBone }) =>
+                extraOf(record).parent || node.parent !== initialParent || initialBone,
+        )
+        .map((placement) => ({ placement, ...parentFor(placement, references) }))
+        .map((move) => ({ ...move, pause: suspend(move.placement.node, "pause") }));
+    // All that change parents leave first, since two nodes may have swapped roles.
+    for (const { placement, parent } of moves) {
+        if (parentOf(placement.node) !== parent || extraOf(placement.record).isLoose) {
+            attempt(placement, () => writeParent(placement.node, null));
+        }
+    }
+    const orphans = new Set<T>();
+    for (const { placement, parent, bone } of moves) {
+        const { node, record } = placement;
+        if (!parent || parent === node || (parentOf(node) !== parent && isPartOf(parent, node))) {
+            if (extraOf(record).parent?.length) {
+                orphans.add(placement);
+            }
+        } else if (!extraOf(record).isLoose) {
+            attempt(
+                placement,
+                () => writeParent(node, parent, bone) || !extraOf(record).parent || orphans.add(placement),
+            );
+        }
+    }
+    const written = placements.filter((placement) => {
+        const { node, record } = placement;
+        const world = orphans.has(placement) ? extraOf(record).world : undefined;
+        const replaced = Math.floor((extraOf(record).origin ?? 0) / Origin.replaced);
+        const { vectors } = placement;
+        return attempt(placement, () =>
+            writeOwnTransform(node, world ?? record.transform!, vectors && restoreVectors(node, vectors, replaced)),
+        );
+    });
+    forEachInTrees(
+        written.map(({ node }) => node),
+        (node) => attempt({ node }, () => moveAdapters(node)),
+    );
+    for (const { placement, parent, bone, pause } of moves) {
+        if (extraOf(placement.record).isLoose && !orphans.has(placement)) {
+            attempt(placement, () => reparent(placement.node, parent, bone));
+        }
+        pause.dispose();
+    }
+    // Parents go first, since they take their children along.
+    const moved = placements.filter(({ record }) => extraOf(record).isMoved);
+    for (const placement of moved.sort((a, b) => depthOf(a.node) - depthOf(b.node))) {
+        attempt(placement, () => teleport(placement.node, positionOf(placement.record)!));
+    }
+    for (const placement of placements) {
+        attempt(placement, () => writeBodyState(placement.node, extraOf(placement.record).body));
+        attempt(placement, () => writeVelocity(placement.node, placement.record.velocity));
+    }
+    return [...orphans];
+}
+
+function parentFor(placement: IPlacement, references: References): { parent: Nullable<Node>; bone?: BoneName } {
+    const { node, record, initialParent, initialBone } = placement;
+    const anchors = extraOf(record).parent;
+    if (!anchors) {
+        return initialParent?.isDisposed() ? { parent: null } : { parent: initialParent, bone: initialBone };
+    }
+    // Ids may repeat, so a present parent that fits the description is the one. Format 1 names a bone as a parent.
+    const fits = [references.anchorsOfParent(node), references.anchorsOf(node.parent)].some(
+        (present) => JSON.stringify(present) === JSON.stringify(anchors),
+    );
+    return fits
+        ? { parent: parentOf(node), bone: readBone(node) }
+        : { parent: references.follow(anchors, node.getScene()), bone: anchors[0]?.bone };
+}
+
+function depthOf({ parent }: Node): number {
+    return parent ? depthOf(parent) + 1 : 0;
+}

@@ -1,0 +1,55 @@
+// What a load takes from the built state, and how it names a build that differs from the saved one.
+import { isPlainObject } from "../common/fields.js";
+import type { IIssue } from "../common/issues.js";
+import { type IRecord, type IStoredValue, MarkKind } from "../common/records.js";
+import { rootMarkOf } from "../values/tree.js";
+import { withoutUntouched } from "./builtState.js";
+import type { Entry } from "./entry.js";
+import { describeOwner, extraOf, Origin, type OwnerMetadata } from "./metadata.js";
+
+/** The same for a later version of the game, where the untouched fields of a value that play has changed follow too. */
+export function patched(saved: IRecord): IRecord {
+    const record = withoutUntouched(saved);
+    const { aspects } = extraOf(record);
+    const metadata = isPlainObject(aspects?.metadata) && (aspects.metadata as unknown as IStoredValue);
+    const extra = metadata
+        ? { ...record.extra, aspects: { ...aspects, metadata: { ...metadata, ...asPatched(metadata) } } }
+        : record.extra;
+    return { ...record, ...asPatched(record), extra };
+}
+
+/** A record with what it leaves out filled in from the entry's built state. */
+export function withInitial({ initial }: Entry, record: IRecord): IRecord {
+    const { initial: omitted, isValueOnly, origin = 0 } = extraOf(record);
+    if (isValueOnly) {
+        return { ...initial, value: record.value, marks: record.marks };
+    }
+    return omitted
+        ? {
+              ...record,
+              ...(omitted.includes("place") && {
+                  transform: initial.transform,
+                  velocity: initial.velocity,
+                  extra: { ...record.extra, ...initial.extra, origin: origin % Origin.replaced },
+              }),
+              ...(omitted.includes("enabled") && { isEnabled: initial.isEnabled }),
+          }
+        : record;
+}
+
+/** Under `changesOnly`, the issue about an owner that is built differently than when it was saved, at the same version. */
+export function contentChange(saved: OwnerMetadata | undefined, live: OwnerMetadata): IIssue | undefined {
+    const [was, now] = [saved?.hash, live.hash];
+    // The game adds its own nodes at any time, so they can be compared only while there are as many.
+    if (!was || !now || was[0] !== now[0] || was[2] === now[2] || (live.kind === "game" && was[1] !== now[1])) {
+        return undefined;
+    }
+    const cause = `The content of ${describeOwner(live)} is not as it was built when it was saved, at the same version`;
+    return { code: "contentChanged", message: `${cause}. With changesOnly, what had not changed is as built now.` };
+}
+
+/** A stored value for a later version of the game, in which what play had not touched follows that version. */
+export function asPatched(stored: IStoredValue): IStoredValue {
+    const isDue = rootMarkOf(stored, MarkKind.built) !== undefined && !rootMarkOf(stored, MarkKind.isPatched);
+    return { value: stored.value, marks: isDue ? [0, MarkKind.isPatched, true, ...stored.marks!] : stored.marks };
+}

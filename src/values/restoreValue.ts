@@ -1,0 +1,117 @@
+// Gives a `ValueBinding` a stored value, or the nodes that it has waited for.
+import { type AsyncSteps, isThenable, runAtOnce } from "../common/asyncSteps.js";
+import { isPlainObject } from "../common/fields.js";
+import { hasValue, type IStoredValue } from "../common/records.js";
+import { Failure } from "../common/result.js";
+import type { Steps } from "../format/steps.js";
+import type { IFieldValue, ValueBinding } from "./binding.js";
+import type { IValueContext } from "./context.js";
+import { createInstances, wantedBy } from "./createInstances.js";
+import { Instances } from "./created.js";
+import { takeWaiting } from "./fill.js";
+import { toTree } from "./markedTree.js";
+import { relink } from "./relink.js";
+import { Reviver } from "./reviver.js";
+import type { SavedValues } from "./savedValues.js";
+import { NoValue } from "./storedData.js";
+import { ValueCapture } from "./valueCapture.js";
+import { followPair, setWaiting } from "./waiting.js";
+
+/** A restore of one value that has been checked, and whose instances are still to be made. */
+export interface IPrepared {
+    /** Takes the old instances out, and makes the saved ones. Throws what the game's code throws. */
+    create(): AsyncSteps;
+    /** Gives the object its values. Returns what the game's `load` returned, and throws what the game's code throws. */
+    apply(references?: IValueContext): unknown;
+}
+
+/**
+ * Checks that the object can take a stored value, or with none its built one. Throws a `Failure` if this version of
+ * the game cannot make it. It changes nothing.
+ */
+export function prepareValue(
+    binding: ValueBinding,
+    stored: IStoredValue | undefined,
+    name: string,
+    context: IValueContext,
+): IPrepared {
+    const isSaved = stored !== undefined && hasValue(stored) && !(binding.state && stored.value === undefined);
+    const isReset = !isSaved && binding.built !== undefined;
+    const source = isSaved ? stored : binding.initial;
+    if (isSaved && binding.state && !isPlainObject(stored.value)) {
+        throw new Failure("invalidInput", `The saved value of "${name}" has no fields, so its state cannot take it.`);
+    }
+    const options = binding.reviveOptions(context);
+    const reviver = new Reviver(toTree(isReset || !source ? NoValue : source), name, options);
+    reviver.prepare();
+    const instances = context.types.hasFactories ? (binding.instances ??= new Instances()) : undefined;
+    const read = (): unknown => (binding.built ? binding.live : undefined);
+    return {
+        *create() {
+            if (instances) {
+                const wanted = wantedBy(reviver, isReset);
+                yield* createInstances(instances, reviver, wanted, instances.takeOut(read(), name, options, wanted));
+            }
+        },
+        apply: (references = context) => {
+            if (!isReset && !source) {
+                return undefined;
+            }
+            const value = isReset ? reviver.reset() : reviver.revive(read(), (source as { form?: string }).form);
+            binding.last = isSaved
+                ? { value: stored.value, ...(stored.marks && { marks: stored.marks }) }
+                : (binding.initial ?? NoValue);
+            binding.awaitedSections = reviver.awaited;
+            binding.hasNodes = reviver.hasNodes;
+            if (reviver.changedKey !== undefined) {
+                references.noteChanged(reviver.changedKey ? `${name}.${reviver.changedKey}` : name);
+            }
+            return binding.state ? undefined : setValue(binding, value);
+        },
+    };
+}
+
+/**
+ * Gives the value the nodes of the sections that were just `built`. Returns undefined if it had no use for them, and
+ * otherwise what the game's `load` returned, if that was called.
+ */
+export function* relinkValue(
+    binding: ValueBinding,
+    built: ReadonlySet<string>,
+    name: string,
+    context: IValueContext,
+): Steps<{ result: unknown } | undefined> {
+    const box = binding.state ? { value: binding.state } : binding.readBox();
+    const before = box.value;
+    const { isFound, needsRestore, awaited } = yield* relink(
+        box,
+        built,
+        name,
+        binding.reviveOptions(context),
+        !binding.built,
+    );
+    binding.awaitedSections = awaited;
+    if (needsRestore) {
+        const silent = Object.create(context, { report: { value: () => undefined } }) as IValueContext;
+        const prepared = prepareValue(binding, binding.capture(name, silent, new ValueCapture(), null), name, context);
+        runAtOnce(prepared.create());
+        return { result: prepared.apply() };
+    }
+    if (box.value !== before) {
+        setValue(binding, box.value);
+    }
+    return isFound ? { result: undefined } : undefined;
+}
+
+/** Hands a live value to a field or to `load`. */
+function setValue(binding: ValueBinding, value: unknown): unknown {
+    const options = binding.options as SavedValues<unknown> & Partial<IFieldValue>;
+    const box = { value };
+    setWaiting(box, binding.awaitedSections.size > 0 ? takeWaiting(box) : undefined);
+    const follow = (): void =>
+        binding.awaitedSections.size > 0
+            ? followPair(binding.status, box, () => binding.live)
+            : setWaiting(binding.status, undefined);
+    const result: unknown = options.field ? options.field.set(box.value) : options.load!(box.value);
+    return isThenable(result) ? result.then(follow) : follow();
+}

@@ -1,0 +1,122 @@
+import type { Nullable } from "@babylonjs/core/types.js";
+import type { IIssue } from "../common/issues.js";
+import { leaveFailedCell } from "../hold/failedCells.js";
+import { copyArgs } from "./buildMap.js";
+import { CellLoader } from "./cellLoader.js";
+import type { ILoadedCell } from "./cells.js";
+import { FormerCells } from "./formerCells.js";
+import { PlayerSync } from "./playerSync.js";
+import { Respawner } from "./respawner.js";
+import { type IRestoreRequest, Restorer } from "./restorer.js";
+import { SpawnPlaces } from "./spawnPlaces.js";
+import { Streaming } from "./streaming.js";
+import { dropState, reportMissing, unclaimedIssues } from "./unclaimed.js";
+import { unloadCells } from "./unloadCells.js";
+import type { IWorldSettings, WorldParts } from "./worldParts.js";
+
+/** The parts of the world that load cells and give pending records to objects. They are not in the first download. */
+export class LaterParts {
+    public readonly playerSync: PlayerSync;
+    public readonly cellLoader: CellLoader;
+    public readonly formerCells: FormerCells;
+    public readonly streaming: Streaming;
+    public readonly spawnPlaces: SpawnPlaces;
+
+    private readonly _restorer: Restorer;
+
+    public constructor(
+        private readonly _world: WorldParts,
+        private readonly _settings: IWorldSettings,
+    ) {
+        const { state, maps, players, spawns, cells } = _world;
+        const respawner = new Respawner(
+            state,
+            spawns,
+            (key) => state.pending.rootOf(key) !== undefined && this.spawnPlaces.belongsHere(key),
+            ({ owner }) => {
+                const player = players.get(owner.metadata.player ?? "");
+                this.restore({ respawned: [owner], players: player && [player] });
+            },
+        );
+        this.playerSync = new PlayerSync(_world, this);
+        this.cellLoader = new CellLoader(state, cells, {
+            args: () => copyArgs(maps, state),
+            spawn: (prefab, options, build, mayWait) => spawns.spawnWithin(prefab, options, build, mayWait),
+            onLoading: () => this.formerCells.refileIfDue(),
+            onLoaded: (loaded) => this._onCellLoaded(loaded),
+            onJoined: (entries) => _world.onJoined(entries),
+            unload: (loaded) => {
+                unloadCells(_world, loaded);
+                _world.pausedBodies.checkMovers();
+            },
+            onChanged: () => this.streaming.invalidate(),
+        });
+        this.formerCells = new FormerCells(state, maps, cells);
+        this.streaming = new Streaming(state, players, cells, this.cellLoader, _settings.hold.radius);
+        this.spawnPlaces = new SpawnPlaces(state, maps, players, spawns, cells, respawner);
+        this._restorer = new Restorer(state, players, this.spawnPlaces);
+        players.onReleasedObservable.add(({ player, timedOut }) => timedOut && this.playerSync.onTimedOut(player));
+    }
+
+    /** The game has added a cell, or with no `id` a grid. */
+    public onCellAdded(id?: string): void {
+        void (id === undefined ? this.cellLoader.indexAllStrays() : this.cellLoader.indexStrays(id));
+        this.formerCells.invalidate();
+        this.streaming.invalidate();
+    }
+
+    /** Drops the pending state of a left map or an unloaded cell. */
+    public forget(map: Nullable<string>, cell: string | undefined): void {
+        dropState(this._world.state, map, cell);
+        this.cellLoader.indexAllStrays();
+    }
+
+    /** Puts the players who have walked into a cell that fails to load back on their last step. */
+    public leaveFailedCells(elapsedMs: number): void {
+        const { cells, players } = this._world;
+        for (const player of cells.isEmpty ? [] : players) {
+            leaveFailedCell(player, elapsedMs, (position) => this.cellLoader.hasFailedAt(position));
+        }
+    }
+
+    /** The issues about pending state of cells that the open map lacks, and `withMaps` of maps that the game lacks. */
+    public findUnclaimed(withMaps: boolean): IIssue[] {
+        const { state, maps } = this._world;
+        const names = new Set(withMaps ? state.pending.list().flatMap(([, { map }]) => map ?? []) : []);
+        const unknown = [...names].filter((name) => !this._settings.maps.has(name));
+        return [
+            ...unclaimedIssues("map", unknown),
+            ...unclaimedIssues("cell", maps.isBetweenMaps ? [] : this.cellLoader.unclaimedIds()),
+        ];
+    }
+
+    /** Applies pending records, and lets streaming and holds catch up with where that has put things. */
+    public restore(request: IRestoreRequest): void {
+        const { pausedBodies, readiness } = this._world;
+        const { entries, players } = this._restorer.restore(request);
+        pausedBodies.checkEntries(entries);
+        for (const player of players) {
+            pausedBodies.checkPlayer(player);
+            readiness.admit(player);
+        }
+        this.streaming.invalidate();
+        this.streaming.updateSoon();
+    }
+
+    private _onCellLoaded(loaded: ILoadedCell): void {
+        const { state, cells, pausedBodies } = this._world;
+        const { formerCells } = this;
+        const { cell, owner } = loaded;
+        formerCells.claim(loaded);
+        this.restore({
+            owners: [owner],
+            spawns: this.spawnPlaces.candidatesIn(cell),
+            built: [owner.key, ...formerCells.near(cell)],
+        });
+        formerCells.reportLeft(cell, state.report);
+        pausedBodies.checkEntries(owner.entries.values());
+        pausedBodies.checkCells(cells.touching(cell.bounds).map(({ id }) => id));
+        state.beginApply();
+        reportMissing(state, owner.isClosed ? [] : [owner], state.report);
+    }
+}
