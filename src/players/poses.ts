@@ -6,6 +6,7 @@ import { readVelocity } from "../motion/velocity.js";
 import { readView } from "../motion/view.js";
 import type { GameState } from "../state/gameState.js";
 import { blankRecord, extraOf, keyOf, Origin, type RecordExtra, sectionOf } from "../state/metadata.js";
+import type { PendingRecords } from "../state/pending.js";
 import { parentFields } from "../state/places.js";
 import type { References } from "../state/references.js";
 import { footingFields } from "./footing.js";
@@ -48,6 +49,12 @@ export function capturePose(player: Player, references: References): ISection {
     }
     pending.recordsOf(poseKey(player)).forEach((record) => records.set(record.id, record));
     return sectionOf(poseKey(player), { kind: "pose", player: player.id }, [...records.values()]);
+}
+
+/** Whether a player's pending pose names a spawned pawn that has yet to be built again. */
+export function awaitsSpawnedPawn(player: Player, pending: PendingRecords): boolean {
+    const record = pending.get(poseKey(player), "pawn");
+    return pending.metadataOf((record && extraOf(record).pawn?.section) ?? "")?.isPawn === true;
 }
 
 /** The key of the unloaded cell of this map that holds a player's saved pawn. */

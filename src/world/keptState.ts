@@ -9,7 +9,7 @@ import { parentOf, treeOf } from "../motion/bones.js";
 import { worldPositionOf } from "../motion/place.js";
 import type { Player } from "../players/player.js";
 import type { Players } from "../players/players.js";
-import { capturePose, poseKey } from "../players/poses.js";
+import { awaitsSpawnedPawn, capturePose, poseKey } from "../players/poses.js";
 import type { Capture } from "../state/capture.js";
 import { entries } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
@@ -46,7 +46,12 @@ export class KeptState {
         const present = [...this._players].filter(({ id }) => has(parts, "players", id));
         const poses = new Map(present.map((player) => [poseKey(player), capturePose(player, references)]));
         const kept = pending.sections().filter(({ key }) => !owners.get(key) && !poses.has(key));
-        return selectParts(live.concat([...poses.values()], kept), parts);
+        // A player who has come back has its own spawned pawn in place of a new one, once the code that restores is there.
+        const standIns = present
+            .filter((player) => awaitsSpawnedPawn(player, pending))
+            .map(({ pawn }) => pawn && this._spawns.holding(pawn)?.owner.key);
+        const own = standIns.length > 0 ? live.filter(({ key }) => !standIns.includes(key)) : live;
+        return selectParts(own.concat([...poses.values()], kept), parts);
     }
 
     /** Keeps spawns and disposes of them. */
