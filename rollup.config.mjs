@@ -1,14 +1,16 @@
 import commonjs from "@rollup/plugin-commonjs";
 import { nodeResolve } from "@rollup/plugin-node-resolve";
 import { rmSync } from "node:fs";
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { dts } from "rollup-plugin-dts";
+import { emitDeclarations } from "./.tools/declarations.mjs";
 import { entryPoints, manifest } from "./.tools/manifest.mjs";
 import {
     babylonGlobal,
     licencesAndWorker,
     minifyWithLicences,
     optionalHavokTypes,
+    remembered,
     shortPrivateNames,
     typescript,
     virtualModule,
@@ -23,12 +25,12 @@ const input = Object.fromEntries(entryPoints.map(({ path }) => [path, `src/${pat
 const installed = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
 const external = (id) => id.startsWith("node:") || installed.some((name) => `${id}/`.startsWith(`${name}/`));
 
+const transforms = [typescript(), shortPrivateNames()].map(remembered);
 const compile = () => [
     workerSource(),
     nodeResolve({ extensions: [".ts", ".js"] }),
-    commonjs(),
-    typescript(),
-    shortPrivateNames(),
+    commonjs({ include: /node_modules/ }),
+    ...transforms,
 ];
 
 // A missing export or an unresolved import is only a warning to rollup.
@@ -66,12 +68,17 @@ const modules = {
     },
 };
 
+const typesFolder = emitDeclarations();
 const declarations = {
-    input,
+    input: Object.fromEntries(entryPoints.map(({ path }) => [path, `${typesFolder}/${path}.d.ts`])),
     external,
     onLog,
-    plugins: [dts({ tsconfig: "tsconfig.json" }), optionalHavokTypes()],
-    output: { dir: "dist", chunkFileNames: "types/[name].d.ts", minifyInternalExports: false },
+    plugins: [dts(), optionalHavokTypes()],
+    output: {
+        dir: "dist",
+        chunkFileNames: ({ name }) => `types/${basename(name, ".d")}.d.ts`,
+        minifyInternalExports: false,
+    },
 };
 
 const browserEntries = entryPoints

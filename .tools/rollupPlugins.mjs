@@ -28,6 +28,12 @@ export function shortPrivateNames() {
     };
 }
 
+/** A plugin that transforms each file once, however many builds use it. */
+export function remembered({ name, transform }) {
+    const results = new Map();
+    return { name, transform: (code, id) => results.get(id) ?? results.set(id, transform(code, id)).get(id) };
+}
+
 /** A module that is in no file. */
 export function virtualModule(id, load) {
     return {
