@@ -7,6 +7,7 @@ import { copyData, isSameData } from "../values/storedData.js";
 import { type Animatables, animatablesOf, partsOf, reachOf } from "./animatables.js";
 import { type IAspect, type IAspectContext, isNumbers, reportLoss } from "./aspect.js";
 import { animationOf, type Clip, clipOf, losesCode, noteBuiltClips } from "./clips.js";
+import { pausedWithPage, type ReadPlaying } from "./pagePause.js";
 import { isTrackState, readTrack, type TrackState, writeTrack } from "./tracks.js";
 
 /** How many animatables of one target are remembered, so that a load in the same page gives them back to the game. */
@@ -65,9 +66,12 @@ export const animations: IAspect<object, Run[], IBuilt> = {
     },
     read: (target, { all }, { references }) => {
         const playing = all.of(target, references);
+        if (pausedWithPage.size > 0 && pausedWithPage.has(target)) {
+            return pausedWithPage.get(target) as Run[];
+        }
         return playing.length === 0 ? undefined : playing.map((each) => remember(target, know(target, each)).run);
     },
-    isAsBuilt: (target, { all, known }) => known.length === 0 && all.seenOf(target).length === 0,
+    isAsBuilt: (target, { all, known }) => known.length === 0 && all.seenOf(target).length === 0 && !pausedWithPage.has(target),
     fits: (value) => Array.isArray(value) && value.every(isRun),
     write: (target, runs, built, context) => write(target, runs ?? [], built, context),
     reset: (target, built, context) => {
@@ -76,6 +80,16 @@ export const animations: IAspect<object, Run[], IBuilt> = {
             write(target, runs, built, context);
         }
     },
+};
+
+/** The nodes and materials that an animatable outside groups moves. */
+export const animatedTargets: ReadPlaying = (scene) => {
+    const targets = new Set<object>(scene.animatables.map(({ target }) => target));
+    const pass = {};
+    return [...targets]
+        .filter((target) => target && ("isEnabled" in target || "getBindedMeshes" in target) && "getScene" in target)
+        .map((target) => [target, animatablesOf(target).of(target, pass).map((each) => know(target, each).run)] as const)
+        .filter(([, runs]) => runs.length > 0);
 };
 
 function withMore(target: object, built: IBuilt, more: readonly Animatable[]): IBuilt {

@@ -12,10 +12,14 @@ import type { Capture } from "../state/capture.js";
 import { defaultId, entries, type Entry } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
 import type { Parts } from "../state/parts.js";
+import { animatedTargets } from "./animations.js";
 import { assets } from "./asset.js";
 import type { ContentState } from "./contentState.js";
 import { DisposedContent, rejoin, type Thing } from "./disposedContent.js";
 import { callAbove, calls, type ICall, LateContent, lateIssue } from "./lateContent.js";
+import { watchPagePause } from "./pagePause.js";
+import { emittingSystems } from "./particles.js";
+import { playingGroups } from "./playback.js";
 
 /** A game with fewer meshes than this may well lose them all in play. */
 const MinMeshesOfLevel = 3;
@@ -39,6 +43,7 @@ export class ClosedWorld implements IClosedWorld {
     private readonly _logged = new Set<string>();
     /** The nodes that instances with a `create` are known to hold, or to have held. */
     private readonly _held = new WeakSet<Node>();
+private readonly _forgetPause: () => void;
 
     /** The one of a scene, which this makes if need be. */
     public static Of(scene: Scene): ClosedWorld {
@@ -47,6 +52,7 @@ export class ClosedWorld implements IClosedWorld {
 
     private constructor(private readonly _scene: Scene) {
         this.disposed = new DisposedContent(_scene);
+this._forgetPause = watchPagePause(_scene, [emittingSystems, playingGroups, animatedTargets]);
     }
 
     public beforeTransition(state: GameState, report: Report): void {
@@ -96,7 +102,8 @@ export class ClosedWorld implements IClosedWorld {
     }
 
     public revive(state: GameState, parts: Parts, report: Report): void {
-        this.disposed.revive(state, parts, report);
+        this._forgetPause();
+this.disposed.revive(state, parts, report);
     }
 
     public replaceNodes(heirs: ReadonlyMap<Node, Node>, state: GameState): void {

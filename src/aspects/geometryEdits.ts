@@ -1,4 +1,6 @@
-// Notices edits of a geometry. Nothing is copied or compared until the game asks a mesh for its vertices, or sets some.
+// Notices edits of a geometry. Nothing is compared, and data that is not updatable is copied only once the game asks a
+// mesh for its vertices, or sets some.
+import type { VertexBuffer } from "@babylonjs/core/Buffers/buffer.js";
 import type { Geometry } from "@babylonjs/core/Meshes/geometry.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { FloatArray, IndicesArray, Nullable } from "@babylonjs/core/types.js";
@@ -19,7 +21,11 @@ export class GeometryEdits {
 
     public constructor(public readonly geometry: Geometry) {}
 
-    /** Copies a kind as it was built. `next` is data that is about to be set, which may be the very array, changed. */
+    public noteEdit(kind: string): void {
+(this.edited ??= new Map()).set(kind, attributeOf(this.geometry, kind));
+}
+
+/** Copies a kind as it was built. `next` is data that is about to be set, which may be the very array, changed. */
     public keepOriginal(kind: string, next?: unknown): void {
         if (!this.originals?.has(kind)) {
             const present = attributeOf(this.geometry, kind);
@@ -30,6 +36,7 @@ export class GeometryEdits {
     }
 }
 
+const watchedBuffers = new WeakSet<VertexBuffer>();
 const byGeometry = new WeakMap<Geometry, GeometryEdits>();
 
 /** Watches a mesh's geometry, and takes it as built, unless other meshes have it too. */
@@ -48,7 +55,33 @@ export function watchGeometry(mesh: Mesh, geometry: Geometry): GeometryEdits {
         edits.originals = edits.edited = undefined;
     }
     mesh.getVerticesData = getVerticesData;
+    if (!edits.originals) {
+        Object.values(geometry.getVertexBuffers() ?? {}).forEach((buffer) => watchBuffer(edits, buffer));
+    }
     return edits;
+}
+
+/** A game may change the array of an updatable buffer at any time, and then update the buffer itself. */
+function watchBuffer(edits: GeometryEdits, buffer: VertexBuffer): void {
+    if (!buffer.isUpdatable() || buffer.getIsInstanced()) {
+        return;
+    }
+    const [kind, inner] = [buffer.getKind(), buffer.getWrapperBuffer()];
+    edits.keepOriginal(kind);
+    if (watchedBuffers.has(buffer)) {
+        return;
+    }
+    watchedBuffers.add(buffer);
+    // Every update ends in one of these two. Interleaved kinds share the inner buffer, and each wraps them once more.
+    for (const method of ["create", "updateDirectly"] as const) {
+        const original = inner[method] as (...args: unknown[]) => void;
+        inner[method] = (...args: unknown[]): void => {
+            original.apply(inner, args);
+            if (args[0] && edits.geometry.getVertexBuffer(kind) === buffer) {
+                edits.noteEdit(kind);
+            }
+        };
+    }
 }
 
 /** Undefined when only the GPU has the data. */
@@ -85,7 +118,7 @@ function edit(geometry: Geometry, method: keyof Geometry, args: unknown[], kind:
     const edits = byGeometry.get(geometry)!;
     edits.keepOriginal(kind, next);
     Object.getPrototypeOf(geometry)[method].apply(geometry, args);
-    (edits.edited ??= new Map()).set(kind, attributeOf(geometry, kind));
+    edits.noteEdit(kind);
 }
 
 function updateVerticesData(this: Geometry, ...args: Parameters<Geometry["updateVerticesData"]>): void {
@@ -103,6 +136,7 @@ function setVerticesBuffer(this: Geometry, ...args: Parameters<Geometry["setVert
         return Object.getPrototypeOf(this).setVerticesBuffer.apply(this, args);
     }
     edit(this, "setVerticesBuffer", args, buffer.getKind(), buffer.getData());
+watchBuffer(byGeometry.get(this)!, buffer);
 }
 
 function removeVerticesData(this: Geometry, kind: string): void {

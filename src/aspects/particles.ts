@@ -3,6 +3,7 @@ import type { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js
 import { isEmitting } from "../motion/internals.js";
 import type { IAspect } from "./aspect.js";
 import { assets } from "./asset.js";
+import { pausedWithPage, type ReadPlaying } from "./pagePause.js";
 import type { SceneSettings } from "./sceneSettings.js";
 
 /** Particles with a longer `minLifeTime` are scenery, such as stars, which nothing would emit again. */
@@ -12,7 +13,7 @@ const MaxLifeTime = 3600;
 export const particles: IAspect<IParticleSystem, boolean> = {
     name: "isEmitting",
     isAlwaysWritten: true,
-    read: isEmitting,
+    read: (system) => isEmitting(system) || pausedWithPage.has(system),
     fits: (value) => typeof value === "boolean",
     write: (system, emits) => {
         const hadParticles = clear(system);
@@ -24,6 +25,10 @@ export const particles: IAspect<IParticleSystem, boolean> = {
         }
     },
 };
+
+/** The systems that emit. */
+export const emittingSystems: ReadPlaying = (scene) =>
+    scene.particleSystems.filter(isEmitting).map((system) => [system, true]);
 
 /** Holds nothing, but has a load clear the particles of the scene's systems that are not saved. */
 export const unsavedParticles: IAspect<SceneSettings> = {

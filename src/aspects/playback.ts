@@ -2,6 +2,7 @@ import type { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.j
 import { isPlainObject } from "../common/fields.js";
 import { readProgress, writeBlend, writeProgress } from "../motion/internals.js";
 import { type IAspect, isNumbers } from "./aspect.js";
+import { pausedWithPage, type ReadPlaying } from "./pagePause.js";
 
 type Playback = {
     speed: number;
@@ -24,21 +25,8 @@ type Playback = {
 export const playback: IAspect<AnimationGroup, Playback> = {
     name: "playback",
     movesNodes: true,
-    read: ({ speedRatio: speed, weight, loopAnimation: isLooping, isPlaying, isStarted, animatables, mask }) => {
-        // What a mask leaves out stands still.
-        const first = animatables.find(({ target }) => !mask || mask.retainsTarget(target.name)) ?? animatables[0];
-        const settings = { speed, weight, isLooping, isPlaying: isPlaying === true };
-        if (!isStarted || !first?.getAnimations().length) {
-            return settings;
-        }
-        const { masterFrame, fromFrame, toFrame, speedRatio, isAdditive } = first;
-        const progress = readProgress(first);
-        return {
-            ...settings,
-            run: [masterFrame, progress, fromFrame, toFrame, speedRatio, first.weight, Number(isAdditive)],
-        };
-    },
-    fits: (value) =>
+    read: (group) => (pausedWithPage.get(group) as Playback | undefined) ?? read(group),
+fits: (value) =>
         isPlainObject(value) &&
         isNumbers([value.speed, value.weight]) &&
         (value.run === undefined || (isNumbers(value.run) && value.run.length === 7)),
@@ -67,3 +55,20 @@ export const playback: IAspect<AnimationGroup, Playback> = {
         }
     },
 };
+
+/** The groups that play. */
+export const playingGroups: ReadPlaying = (scene) =>
+    scene.animationGroups.filter(({ isPlaying }) => isPlaying).map((group) => [group, read(group)]);
+
+function read(group: AnimationGroup): Playback {
+    const { speedRatio: speed, weight, loopAnimation: isLooping, isPlaying, isStarted, animatables, mask } = group;
+    // What a mask leaves out stands still.
+    const first = animatables.find(({ target }) => !mask || mask.retainsTarget(target.name)) ?? animatables[0];
+    const settings = { speed, weight, isLooping, isPlaying: isPlaying === true };
+    if (!isStarted || !first?.getAnimations().length) {
+        return settings;
+    }
+    const { masterFrame, fromFrame, toFrame, speedRatio, isAdditive } = first;
+    const progress = readProgress(first);
+    return { ...settings, run: [masterFrame, progress, fromFrame, toFrame, speedRatio, first.weight, Number(isAdditive)] };
+}

@@ -8,6 +8,10 @@ import { classNameOf, kindOf, type ObjectKind, tagOf } from "./kinds.js";
 import { type Binary, bytesOf, copyLeaf } from "./leaves.js";
 import { Waiting } from "./waiting.js";
 
+const ShortLength = 4096;
+const MaxSearchedLength = 2 ** 18;
+const searched = new WeakSet<object>();
+
 /** Reports each such thing in the value `name`. */
 export function* nameLosses(
     root: unknown,
@@ -91,13 +95,20 @@ function lossOf(live: object, kind: ObjectKind, isBuilt: boolean, { state, field
     return symbol && `has a field under ${String(symbol)}, which is not saved. Give it a name`;
 }
 
+/** Looking for a named field on a typed array reads all its items, so a long one is spared once it has had none. */
+function isDue(array: object, length: number): boolean {
+    return length <= ShortLength || (length <= MaxSearchedLength && !searched.has(array));
+}
+
 function namedFieldOf(live: object, kind: ObjectKind): string | undefined {
     if (kind === "list" || ArrayBuffer.isView(live)) {
         // Counting the values is far quicker than listing the keys, among which the named ones come last.
         const { length } = live as unknown[];
-        const count = kind === "list" || kindOf(live).isSubclass ? Object.values(live).length : length;
+        const count = kind === "list" || kindOf(live).isSubclass || isDue(live, length) ? Object.values(live).length : length;
         const last = count === length && (length > 256 || kind !== "list") ? undefined : Object.keys(live).pop();
-        return last === undefined || /^\d+$/.test(last) ? undefined : last;
+        const field = last === undefined || /^\d+$/.test(last) ? undefined : last;
+void (field === undefined && kind !== "list" && length > ShortLength && searched.add(live));
+return field;
     }
     const copy = "asArray" in live ? copyLeaf(live) : {};
     return Object.keys(live).find((key) => !(key in copy));

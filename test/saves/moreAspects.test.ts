@@ -330,6 +330,10 @@ describe("vertex data", () => {
         points[13] = -3;
         ground[method]("position", points, ...rest);
     };
+    const digBuffer = (ground, method) => {
+        const buffer = ground.getVertexBuffer("position");
+        buffer[method](Object.assign(buffer.getData(), { 13: -3 }), 0);
+    };
     const look = ({ ground }) => [
         ...["position", "normal", "color"].map((kind) => Array.from(ground.getVerticesData(kind) ?? [], round)),
         Array.from(ground.getIndices()),
@@ -337,7 +341,9 @@ describe("vertex data", () => {
 
     test.each([
         ["updated in place", true, ({ ground }) => dig(ground)],
-        ["set anew", false, ({ ground }) => dig(ground, "setVerticesData")],
+        ["updated on its buffer", true, ({ ground }) => digBuffer(ground, "update")],
+["updated directly on its buffer", true, ({ ground }) => digBuffer(ground, "updateDirectly")],
+["set anew", false, ({ ground }) => dig(ground, "setVerticesData")],
         ["painted", false, ({ ground }) => ground.setVerticesData("color", new Array(36).fill(0.5))],
         ["given more vertices", false, ({ ground }) => ground.convertToFlatShadedMesh()],
     ])("%s", (_, updatable, change) => expectBothWays((scene) => ({ ground: field(scene, updatable) }), change, look));
@@ -354,13 +360,13 @@ describe("vertex data", () => {
 
     test("an edit of an array that the game took before SaveAll is saved, and named where it cannot be undone", async () => {
         const build = (scene) => {
-            const ground = field(scene);
+            const ground = field(scene, false);
             return { ground, points: ground.getVerticesData("position") };
         };
         const first = boot(build);
         await ok(first.saves.saveAsync("flat"));
         first.points[13] = -3;
-        first.ground.updateVerticesData("position", first.points);
+        first.ground.setVerticesData("position", first.points);
         await ok(first.saves.saveAsync("dug"));
         expect(await issuesOf(first.saves.loadAsync("flat"))).toEqual([expect.stringMatching(/edited position data/)]);
         const second = boot(build, first.store);
