@@ -58,6 +58,12 @@ export const animations: IAspect<object, Run[], IBuilt> = {
         const none = unanimated.get(all) ?? unanimated.set(all, { all, known: [] }).get(all)!;
         return withMore(target, none, all.of(target, undefined));
     },
+    whole: {
+        hold: (target) => ({ all: animatablesOf(target), known: [] }),
+        // The animatables that `create` has started go on with their callbacks.
+        write: (target, runs, built, context) =>
+            write(target, runs ?? [], withMore(target, built, built.all.of(target, context.references)), context),
+    },
     // One that ends and has begun is no part of the set-up.
     holdMore: (target, built) => {
         const isSetUp = (each: Animatable): boolean =>
@@ -71,7 +77,8 @@ export const animations: IAspect<object, Run[], IBuilt> = {
         }
         return playing.length === 0 ? undefined : playing.map((each) => remember(target, know(target, each)).run);
     },
-    isAsBuilt: (target, { all, known }) => known.length === 0 && all.seenOf(target).length === 0 && !pausedWithPage.has(target),
+    isAsBuilt: (target, { all, known }) =>
+        known.length === 0 && all.seenOf(target).length === 0 && !pausedWithPage.has(target),
     fits: (value) => Array.isArray(value) && value.every(isRun),
     write: (target, runs, built, context) => write(target, runs ?? [], built, context),
     reset: (target, built, context) => {
@@ -88,7 +95,15 @@ export const animatedTargets: ReadPlaying = (scene) => {
     const pass = {};
     return [...targets]
         .filter((target) => target && ("isEnabled" in target || "getBindedMeshes" in target) && "getScene" in target)
-        .map((target) => [target, animatablesOf(target).of(target, pass).map((each) => know(target, each).run)] as const)
+        .map(
+            (target) =>
+                [
+                    target,
+                    animatablesOf(target)
+                        .of(target, pass)
+                        .map((each) => know(target, each).run),
+                ] as const,
+        )
         .filter(([, runs]) => runs.length > 0);
 };
 

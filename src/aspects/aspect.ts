@@ -4,7 +4,7 @@ import type { References } from "../state/references.js";
 
 /** What an aspect knows of the entry that it is read or written for. */
 export interface IAspectContext {
-    readonly entry: Entry;
+    readonly entry: Pick<Entry, "id" | "owner">;
     /** Undefined while the built state is noted. */
     readonly references: References | undefined;
 }
@@ -37,6 +37,12 @@ export interface IAspect<Target, Value = unknown, Held = undefined> {
      * of a section that the value refers to, to be called again once that is built.
      */
     write(target: Target, value: Value | null, held: Held, context: IAspectContext): string | void;
+    /**
+     * For a target that an instance holds, whose built state nobody saw: the methods that differ, so that `read` gives all
+     * of the state. There is no `hold` but one given here. Null where the instance's value has this state instead.
+     */
+    // eslint-disable-next-line @typescript-eslint/no-explicit-any
+    readonly whole?: Partial<Pick<IAspect<Target, any, Held>, "hold" | "read" | "fits" | "write">> | null;
     /** Puts the target back as it was built. Default: `write` with what `read` gave then. */
     reset?(target: Target, held: Held, context: IAspectContext): void;
 }

@@ -2,9 +2,9 @@ import type { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.j
 import type { Material } from "@babylonjs/core/Materials/material.js";
 import type { Observable } from "@babylonjs/core/Misc/observable.js";
 import type { IParticleSystem } from "@babylonjs/core/Particles/IParticleSystem.js";
+import type { SpriteManager } from "@babylonjs/core/Sprites/spriteManager.js";
 import { Node } from "@babylonjs/core/node.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
-import type { SpriteManager } from "@babylonjs/core/Sprites/spriteManager.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { listen } from "../common/listen.js";
 import { assetsByHost, type IAsset } from "../state/aspects.js";
@@ -13,6 +13,7 @@ import { Entry, type EntryOptions } from "../state/entry.js";
 import { keyOf } from "../state/metadata.js";
 import { contentOwnerOf, type Owner } from "../state/owner.js";
 import type { PendingRecords } from "../state/pending.js";
+import { topOf } from "../values/kinds.js";
 import type { SceneSettings } from "./sceneSettings.js";
 
 /** What `SaveAll` saves beside nodes. */
@@ -148,8 +149,4 @@ export class Asset implements IAsset {
             registryOf(this._scene).remove(this.entry, isDisposed);
         }
     }
-}
-
-function topOf(node: Node): Node {
-    return node.parent ? topOf(node.parent) : node;
 }

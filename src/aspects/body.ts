@@ -28,6 +28,11 @@ export const body: IAspect<TransformNode, Body, IBuilt | undefined> = {
     name: "body",
     movesNodes: true,
     endsWithNode: true,
+    whole: {
+        read: (node) => (usableBodyOf(node) ? ["made", filterOf(usableBodyOf(node)!)] : undefined),
+        write: (node, value: Body | null, _, context) =>
+            value ? body.write(node, value, undefined, context) : usableBodyOf(node)?.dispose(),
+    },
     hold: (node) => hold(node, false),
     holdMore: (node, built) => built ?? hold(node, true),
     read: (node, built) => {

@@ -12,10 +12,13 @@ import type { Capture } from "../state/capture.js";
 import { defaultId, entries, type Entry } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
 import type { Parts } from "../state/parts.js";
+import type { References } from "../state/references.js";
 import { animatedTargets } from "./animations.js";
 import { assets } from "./asset.js";
 import type { ContentState } from "./contentState.js";
 import { DisposedContent, rejoin, type Thing } from "./disposedContent.js";
+import { watchEdits } from "./geometryEdits.js";
+import { HeldAspects } from "./heldAspects.js";
 import { callAbove, calls, type ICall, LateContent, lateIssue } from "./lateContent.js";
 import { watchPagePause } from "./pagePause.js";
 import { emittingSystems } from "./particles.js";
@@ -42,8 +45,8 @@ export class ClosedWorld implements IClosedWorld {
     public readonly formerStates: ContentState[] = [];
     private readonly _logged = new Set<string>();
     /** The nodes that instances with a `create` are known to hold, or to have held. */
-    private readonly _held = new WeakSet<Node>();
-private readonly _forgetPause: () => void;
+    private readonly _held = new WeakSet<object>();
+    private readonly _forgetPause: () => void;
 
     /** The one of a scene, which this makes if need be. */
     public static Of(scene: Scene): ClosedWorld {
@@ -52,7 +55,14 @@ private readonly _forgetPause: () => void;
 
     private constructor(private readonly _scene: Scene) {
         this.disposed = new DisposedContent(_scene);
-this._forgetPause = watchPagePause(_scene, [emittingSystems, playingGroups, animatedTargets]);
+        this._forgetPause = watchPagePause(_scene, [emittingSystems, playingGroups, animatedTargets]);
+        // An instance may come to hold it. Babylon announces it in a later task, by which time a builder has filled it.
+        _scene.onNewGeometryAddedObservable.add((geometry) => {
+            const { isClosed, listener } = registryOf(_scene);
+            const isFilled =
+                !geometry.isDisposed() && geometry.getTotalIndices() > 0 && geometry.isVerticesDataPresent("position");
+            void (isClosed && listener?.context.types.hasFactories && isFilled && watchEdits(geometry));
+        });
     }
 
     public beforeTransition(state: GameState, report: Report): void {
@@ -103,7 +113,7 @@ this._forgetPause = watchPagePause(_scene, [emittingSystems, playingGroups, anim
 
     public revive(state: GameState, parts: Parts, report: Report): void {
         this._forgetPause();
-this.disposed.revive(state, parts, report);
+        this.disposed.revive(state, parts, report);
     }
 
     public replaceNodes(heirs: ReadonlyMap<Node, Node>, state: GameState): void {
@@ -128,6 +138,10 @@ this.disposed.revive(state, parts, report);
         pairs.forEach((_, { node }) => node!.isDisposed() || node!.dispose());
         pairs.forEach((heir, old) => this.disposed.kept.has(old) && this._replace(old, heir, state));
         staysDisposed.forEach(([, heir]) => heir.isDisposed() || heir.dispose());
+    }
+
+    public heldAspects(references: References): HeldAspects {
+        return new HeldAspects(this._scene, references);
     }
 
     public disposedNode(id: string): Nullable<Pawn> | undefined {

@@ -19,13 +19,17 @@ export class GeometryEdits {
     /** The kinds that differ from those. They are kept here since a disposed geometry drops them. */
     public edited: Map<string, Attribute | undefined> | undefined;
 
+    /** Until the next edit: what `checksumOf` gave. */
+    public checksum: number | undefined;
+
     public constructor(public readonly geometry: Geometry) {}
 
     public noteEdit(kind: string): void {
-(this.edited ??= new Map()).set(kind, attributeOf(this.geometry, kind));
-}
+        this.checksum = undefined;
+        (this.edited ??= new Map()).set(kind, attributeOf(this.geometry, kind));
+    }
 
-/** Copies a kind as it was built. `next` is data that is about to be set, which may be the very array, changed. */
+    /** Copies a kind as it was built. `next` is data that is about to be set, which may be the very array, changed. */
     public keepOriginal(kind: string, next?: unknown): void {
         if (!this.originals?.has(kind)) {
             const present = attributeOf(this.geometry, kind);
@@ -41,9 +45,19 @@ const byGeometry = new WeakMap<Geometry, GeometryEdits>();
 
 /** Watches a mesh's geometry, and takes it as built, unless other meshes have it too. */
 export function watchGeometry(mesh: Mesh, geometry: Geometry): GeometryEdits {
-    let edits = byGeometry.get(geometry);
-    if (!edits) {
-        byGeometry.set(geometry, (edits = new GeometryEdits(geometry)));
+    const known = byGeometry.get(geometry);
+    if (known && geometry.meshes.length === 1) {
+        known.originals = known.edited = undefined;
+    }
+    mesh.getVerticesData = getVerticesData;
+    return watchEdits(geometry);
+}
+
+/** Watches a geometry from now on, if nothing does yet. */
+export function watchEdits(geometry: Geometry): GeometryEdits {
+    const edits = byGeometry.get(geometry) ?? new GeometryEdits(geometry);
+    if (!byGeometry.has(geometry)) {
+        byGeometry.set(geometry, edits);
         // Assigned by name, and the same functions for all, so that the objects keep one fast layout.
         geometry.updateVerticesData = updateVerticesData;
         geometry.updateVerticesDataDirectly = updateVerticesDataDirectly;
@@ -51,14 +65,26 @@ export function watchGeometry(mesh: Mesh, geometry: Geometry): GeometryEdits {
         geometry.removeVerticesData = removeVerticesData;
         geometry.setIndices = setIndices;
         geometry.updateIndices = updateIndices;
-    } else if (geometry.meshes.length === 1) {
-        edits.originals = edits.edited = undefined;
     }
-    mesh.getVerticesData = getVerticesData;
     if (!edits.originals) {
         Object.values(geometry.getVertexBuffers() ?? {}).forEach((buffer) => watchBuffer(edits, buffer));
     }
     return edits;
+}
+
+/** Tells one shape and its vertex colours from another. It rounds, since browsers differ in the last bits of a sine. */
+export function checksumOf(geometry: Geometry): number {
+    const edits = watchEdits(geometry);
+    if (edits.checksum === undefined) {
+        let sum = geometry.getTotalIndices();
+        for (const data of ["position", "color", "uv"].map((kind) => attributeOf(geometry, kind)?.data ?? [])) {
+            for (let at = 0; at < data.length; at++) {
+                sum = (Math.imul(sum, 31) + Math.round(Math.fround(data[at]) * 1024)) | 0;
+            }
+        }
+        edits.checksum = sum;
+    }
+    return edits.checksum;
 }
 
 /** A game may change the array of an updatable buffer at any time, and then update the buffer itself. */
@@ -136,7 +162,7 @@ function setVerticesBuffer(this: Geometry, ...args: Parameters<Geometry["setVert
         return Object.getPrototypeOf(this).setVerticesBuffer.apply(this, args);
     }
     edit(this, "setVerticesBuffer", args, buffer.getKind(), buffer.getData());
-watchBuffer(byGeometry.get(this)!, buffer);
+    watchBuffer(byGeometry.get(this)!, buffer);
 }
 
 function removeVerticesData(this: Geometry, kind: string): void {

@@ -43,7 +43,7 @@ export const joints: IAspect<TransformNode, Joints, Built> = {
         isPlainObject(value) &&
         Array.isArray(value.changed) &&
         Array.isArray(value.made) &&
-        value.made.every(Array.isArray),
+        value.made.every((each) => Array.isArray(each?.[1])),
     write: (node, value, built, context) => {
         for (const { joint, key, isWhole } of built ?? []) {
             joint.isWhole = isWhole !== (value?.changed.includes(key) ?? false);
@@ -91,7 +91,10 @@ function describe(joint: Joint, node: TransformNode): Made {
 function writeMade(node: TransformNode, saved: readonly Made[], context: IAspectContext): void {
     const left = new Set(madeOf(node));
     for (const made of saved) {
-        const isIt = (joint: Joint): boolean => isSameData(describe(joint, node), made);
+        const isIt = (joint: Joint): boolean => {
+            const [other, form] = describe(joint, node);
+            return other === made[0] && (form.length === 0 || made[1].length === 0 || isSameData(form, made[1]));
+        };
         const joint = [...left].find((each) => each.isWhole && isIt(each)) ?? [...left].find(isIt);
         if (joint) {
             left.delete(joint);

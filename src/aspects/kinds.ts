@@ -5,8 +5,8 @@ import type { Material } from "@babylonjs/core/Materials/material.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { IParticleSystem } from "@babylonjs/core/Particles/IParticleSystem.js";
-import type { Node } from "@babylonjs/core/node.js";
 import type { SpriteManager } from "@babylonjs/core/Sprites/spriteManager.js";
+import type { Node } from "@babylonjs/core/node.js";
 import { havokOf } from "../motion/internals.js";
 import { isLight } from "../motion/kinds.js";
 import { animations } from "./animations.js";
@@ -14,6 +14,7 @@ import { type Aspect, property } from "./aspect.js";
 import type { AssetTarget, IFoundAsset } from "./asset.js";
 import { body } from "./body.js";
 import { color, colorNamesOf } from "./colors.js";
+import { instanceAttributes } from "./instanceAttributes.js";
 import { joints } from "./joints.js";
 import { materialChoice, subMaterials } from "./materialChoice.js";
 import { morphWeights } from "./morphWeights.js";
@@ -43,6 +44,7 @@ interface IKinds {
 // Made on first use, so that a bundler can leave all of it out.
 let kinds: IKinds | undefined;
 const withPhysics = new WeakMap<object, readonly Aspect<Node>[]>();
+const withAttributes = new WeakMap<object, readonly Aspect<Node>[]>();
 const byMaterialClass = new WeakMap<object, readonly Aspect<Material>[]>();
 
 function aspectsByKind(): IKinds {
@@ -87,7 +89,11 @@ function listAspects(): IKinds {
 export function aspectsOfNode(node: Node): readonly Aspect<Node>[] {
     const meshKind =
         "isPickable" in node && ("sourceMesh" in node ? "instance" : (node as Mesh).skeleton ? "riggedMesh" : "mesh");
-    const list = aspectsByKind()[meshKind || (isLight(node) ? "light" : "node")] as readonly Aspect<Node>[];
+    let list = aspectsByKind()[meshKind || (isLight(node) ? "light" : "node")] as readonly Aspect<Node>[];
+    if (meshKind && Object.keys((node as Mesh).instancedBuffers ?? {}).length > 0) {
+        const more = [...list, instanceAttributes] as Aspect<Node>[];
+        list = withAttributes.get(list) ?? withAttributes.set(list, more).get(list)!;
+    }
     if (!("billboardMode" in node) || !havokOf(node.getScene())) {
         return list;
     }
@@ -95,13 +101,13 @@ export function aspectsOfNode(node: Node): readonly Aspect<Node>[] {
 }
 
 /** The aspects of a target that is no node. */
-export function aspectsOfAsset({ kind, target }: IFoundAsset): readonly Aspect<AssetTarget>[] {
+export function aspectsOfAsset({ kind, target }: Pick<IFoundAsset, "kind" | "target">): readonly Aspect<AssetTarget>[] {
     const list = kind === "material" ? [...aspectsOfMaterial(target as Material), animations] : aspectsByKind()[kind];
     return list as readonly Aspect<AssetTarget>[];
 }
 
 /** The aspects of how a material looks. */
-export function aspectsOfMaterial(material: Material): readonly Aspect<Material>[] {
+function aspectsOfMaterial(material: Material): readonly Aspect<Material>[] {
     let list = byMaterialClass.get(material.constructor);
     if (!list) {
         list = [

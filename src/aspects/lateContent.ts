@@ -43,11 +43,11 @@ export function callAbove(node: Nullable<Node>, scene: Scene): ICall | undefined
 
 /** Tells what has come into a covered scene or tree, and is not saved. It costs one lookup for a thing that is saved. */
 export class LateContent {
-    /** `_held` has the nodes that instances with a `create` hold. */
+    /** `_held` has the nodes and assets that instances with a `create` hold. */
     public constructor(
         private readonly _scene: Scene,
         private readonly _world: IWorldView,
-        private readonly _held: { has(node: Node): boolean },
+        private readonly _held: { has(thing: object): boolean },
     ) {}
 
     /** Oldest first. */
@@ -67,7 +67,7 @@ export class LateContent {
     /** An asset goes with the nodes that use it. A material that no mesh has is no part of the game. */
     public assets(): Thing[] {
         const { materials, multiMaterials, animationGroups, particleSystems } = this._scene;
-        const isNew = (asset: object): boolean => !assets.has(asset) && !filtered.has(asset);
+        const isNew = (asset: object): boolean => !assets.has(asset) && !filtered.has(asset) && !this._held.has(asset);
         const isLate = (asset: object, users: readonly unknown[]): boolean =>
             users.some((user) => this._isWanted(asset, user instanceof Node ? user : null));
         const usersOf = (material: Material): AbstractMesh[] =>

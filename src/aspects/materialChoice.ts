@@ -20,6 +20,7 @@ const namesakes = new WeakMap<Material, boolean>();
 /** Which material a mesh has. */
 export const materialChoice: IAspect<Mesh, Id, Nullable<Material>> = {
     name: "material",
+    whole: null,
     hold: (mesh) => mesh.material,
     read: (mesh, built, context) => idOf(mesh.material, built, context),
     isAsBuilt: (mesh, built) => mesh.material === built,
@@ -34,6 +35,7 @@ export const materialChoice: IAspect<Mesh, Id, Nullable<Material>> = {
 /** Which materials a multi-material has. */
 export const subMaterials: IAspect<MultiMaterial, Id[], readonly Choice[]> = {
     name: "subMaterials",
+    whole: null,
     hold: (multi) => [...multi.subMaterials],
     read: (multi, built, context) =>
         Array.from(multi.subMaterials, (each, at) => idOf(each, built[at] ?? null, context)),
@@ -50,7 +52,8 @@ export const subMaterials: IAspect<MultiMaterial, Id[], readonly Choice[]> = {
     reset: setSubMaterials,
 };
 
-function setSubMaterials({ subMaterials: present }: MultiMaterial, chosen: readonly Choice[]): void {
+/** Fills the list that a multi-material has. */
+export function setSubMaterials({ subMaterials: present }: MultiMaterial, chosen: readonly Choice[]): void {
     if (chosen.length !== present.length || chosen.some((each, at) => each !== present[at])) {
         // Babylon's own `splice` on this array ignores the items to insert.
         present.splice(0, present.length);

@@ -11,6 +11,7 @@ export const pose: IAspect<Mesh, Float32Array, Float32Array> = {
     name: "pose",
     endsWithNode: true,
     hold: matricesOf,
+    whole: { hold: matricesOf, read: (_, matrices) => (matrices.length > 0 ? matrices : undefined) },
     read: (mesh, built) => {
         const matrices = matricesOf(mesh);
         return matrices.length === 0 || isSameData(matrices, built) ? undefined : matrices;

@@ -17,7 +17,6 @@ import { Asset, assets, type IFoundAsset } from "./asset.js";
 import { ClosedWorld, type ICover } from "./closedWorld.js";
 import { ContentState } from "./contentState.js";
 import type { Thing } from "./disposedContent.js";
-import { looks } from "./heldLooks.js";
 import { aspectsOfAsset, aspectsOfNode } from "./kinds.js";
 import { calls, filtered, LateContent } from "./lateContent.js";
 import { assetsIn, nodesIn, sceneOf, spriteManagersOf } from "./things.js";
@@ -45,7 +44,7 @@ export interface ISaveAllOptions extends IStateOptions {
  *
  * - Any node: what a `SaveBehavior` does, `metadata`, and its body's masks, disposal and joints.
  * - A mesh: `isVisible`, `visibility`, `isPickable`, `checkCollisions` with its group and mask, `removeMesh`, which
- *   material it has, morph weights, bones, edited vertex data, and thin instances.
+ *   material it has, morph weights, bones, edited vertex data, thin instances and `instancedBuffers`.
  * - A light: its direction, colours, `intensity`, `range`, `radius` and cone.
  * - A material: `alpha`, each colour property such as `sheen.color`, and a multi-material's `subMaterials`.
  * - An animation group: whether it plays or is paused, its frame, range, speed, loop and weight, its spent events and
@@ -132,7 +131,7 @@ export function SaveAll(target: Scene | AssetContainer | TransformNode, options:
             target === scene ? null : (nodes[0] ?? null),
             scene,
         );
-    registry.looks = looks;
+
     cover(nodes, first);
     if (target === scene) {
         calls.set(scene, call);

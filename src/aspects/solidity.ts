@@ -48,6 +48,10 @@ const presences = new WeakMap<Scene, Presence>();
 /** Whether a mesh stops `moveWithCollisions` and picks, and whether `removeMesh` has taken it out, if play changed that. */
 export const solidity: IAspect<AbstractMesh, Solidity, IBuilt> = {
     name: "solidity",
+    whole: {
+        hold: (mesh) => ({ ...hold(mesh), presence: presenceOf(mesh.getScene()) }),
+        read: (mesh, built) => toNumbers(mesh, isRemoved(mesh, built)),
+    },
     endsWithNode: true,
     hold,
     holdMore: (mesh, built) => {

@@ -16,6 +16,7 @@ type ThinInstances = {
 export const thinInstances: IAspect<Mesh, ThinInstances, IThinBuffer[] | undefined> = {
     name: "thinInstances",
     hold: thinBuffersOf,
+    whole: { hold: thinBuffersOf },
     read: (mesh, built) => {
         const buffers = thinBuffersOf(mesh);
         const bodies = buffers && readInstanceBodies(mesh);

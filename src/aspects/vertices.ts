@@ -3,9 +3,21 @@ import type { GroundMesh } from "@babylonjs/core/Meshes/groundMesh.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { FloatArray, IndicesArray, Nullable } from "@babylonjs/core/types.js";
 import { isPlainObject } from "../common/fields.js";
+import { entries } from "../state/entry.js";
 import { tagOf } from "../values/kinds.js";
+import { isSameData } from "../values/storedData.js";
 import { type IAspect, type IAspectContext, reportLoss } from "./aspect.js";
-import { type Attribute, attributeOf, type GeometryEdits, Indices, watchGeometry } from "./geometryEdits.js";
+import {
+    type Attribute,
+    attributeOf,
+    checksumOf,
+    type GeometryEdits,
+    Indices,
+    watchEdits,
+    watchGeometry,
+} from "./geometryEdits.js";
+
+type Kind = [kind: string, attribute: Attribute | undefined];
 
 type Vertices = {
     /** Whether the mesh has another geometry than it was built with. Then all of that one's kinds are listed. */
@@ -13,9 +25,16 @@ type Vertices = {
     kinds: [kind: string, size: number, isUpdatable: boolean, data: Nullable<Float32Array | Uint32Array>][];
 };
 
+/** Of a mesh that an instance holds. `isReplaced` says that no other mesh has its geometry. */
+type WholeVertices = Vertices & { checksum: number };
+
 /** The kinds of a mesh's vertex data that play has edited, and its indices if those. */
 export const vertices: IAspect<Mesh, Vertices, GeometryEdits | undefined> = {
     name: "vertices",
+    whole: {
+        read: (mesh, _, context) => readWhole(mesh, context),
+        write: (mesh, value, _, context) => writeWhole(mesh, value, context),
+    },
     hold: (mesh) => (mesh.geometry ? watchGeometry(mesh, mesh.geometry) : undefined),
     holdMore: (mesh, built) => (mesh.geometry && !isAsBuilt(mesh, built) ? watchGeometry(mesh, mesh.geometry) : built),
     read: (mesh, built, context) => (isAsBuilt(mesh, built) ? undefined : read(mesh, built, context)),
@@ -48,10 +67,49 @@ function kindsOf(geometry: Geometry): string[] {
 }
 
 function read(mesh: Mesh, built: GeometryEdits | undefined, context: IAspectContext): Vertices {
-    const value: Vertices = { isReplaced: isReplaced(mesh, built), kinds: [] };
-    const attributes = value.isReplaced
-        ? kindsOf(mesh.geometry!).map((kind) => [kind, attributeOf(mesh.geometry!, kind)] as const)
+    const { geometry } = mesh;
+    const attributes = isReplaced(mesh, built)
+        ? kindsOf(geometry!).map((kind): Kind => [kind, attributeOf(geometry!, kind)])
         : [...built!.edited!];
+    return toVertices(isReplaced(mesh, built), attributes, context);
+}
+
+/** The kinds that are updatable or were seen to be edited. Any other edit shows in the checksum, and a load names it. */
+function readWhole({ geometry }: Mesh, context: IAspectContext): WholeVertices | undefined {
+    if (!geometry) {
+        return undefined;
+    }
+    const updatable = kindsOf(geometry).filter((kind) => geometry.isVertexBufferUpdatable(kind));
+    const kinds = new Set([...updatable, ...(watchEdits(geometry).edited?.keys() ?? [])]);
+    // A saved mesh that shares the geometry saves its edits.
+    const attributes = entries.get(geometry.meshes[0])?.aspects
+        ? []
+        : Array.from(kinds, (kind): Kind => [kind, attributeOf(geometry, kind)]);
+    return { ...toVertices(geometry.meshes.length === 1, attributes, context), checksum: checksumOf(geometry) };
+}
+
+function writeWhole(mesh: Mesh, value: WholeVertices | null, context: IAspectContext): void {
+    const isOther = (): boolean => (mesh.geometry ? checksumOf(mesh.geometry) : undefined) !== value?.checksum;
+    if (value && mesh.geometry && !isSameData(readWhole(mesh, context)!.kinds, value.kinds)) {
+        void (value.isReplaced && mesh.geometry.meshes.length > 1 && watchEdits(mesh.makeGeometryUnique().geometry!));
+        const kinds = [...value.kinds].sort(([a], [b]) => rankOf(a) - rankOf(b));
+        kinds.forEach(([kind, size, isUpdatable, data]) => writeAttribute(mesh, kind, { size, isUpdatable, data }));
+    }
+    if (isOther()) {
+        reportLoss(
+            context,
+            "had other vertices than its create gives it. Make the mesh updatable, or shape it by its args.",
+        );
+    }
+}
+
+/** The positions say how many vertices there are, and the indices refer to those. */
+function rankOf(kind: string): number {
+    return kind === "position" ? 0 : kind === Indices ? 2 : 1;
+}
+
+function toVertices(isReplaced: boolean, attributes: Kind[], context: IAspectContext): Vertices {
+    const value: Vertices = { isReplaced, kinds: [] };
     for (const [kind, attribute] of attributes.sort(([a], [b]) => (a < b ? -1 : 1))) {
         if (attribute) {
             const { size, isUpdatable, data } = attribute;
@@ -79,8 +137,7 @@ function write(mesh: Mesh, value: Vertices | null, built: GeometryEdits | undefi
         built.edited?.forEach((_, kind) => wanted.set(kind, built.originals!.get(kind)));
     }
     value?.kinds.forEach(([kind, size, isUpdatable, data]) => wanted.set(kind, { size, isUpdatable, data }));
-    // The positions say how many vertices there are, and the indices refer to those.
-    const rankOf = (kind: string): number => (kind === "position" ? 0 : kind === Indices ? 2 : 1);
+
     for (const [kind, attribute] of [...wanted].sort(([a], [b]) => rankOf(a) - rankOf(b))) {
         if (!attribute) {
             const advice = "Before each edit, get the array from the mesh's getVerticesData, or edit a copy.";

@@ -54,6 +54,8 @@ export const MarkKind = {
     part: 13,
     /** Of the root: the value is from an earlier version of the game, so what is as built follows this one. Data: true. */
     isPatched: 14,
+    /** It stands for a function or an asset that the game was not built with. Data: how a load finds that again. */
+    identity: 15,
 } as const;
 
 /** A game's value as a save holds it. */

@@ -3,11 +3,10 @@ import type { Material } from "@babylonjs/core/Materials/material.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
-import type { Fields } from "../common/fields.js";
 import type { Report } from "../common/issues.js";
 import { soon } from "../common/soon.js";
 import type { Pawn } from "../common/types.js";
-import type { IValueContext } from "../values/context.js";
+import type { IHeldAspects, IValueContext } from "../values/context.js";
 import type { Capture } from "./capture.js";
 import { newerIn } from "./content.js";
 import type { Entry } from "./entry.js";
@@ -50,6 +49,8 @@ export interface IClosedWorld {
     revive(state: GameState, parts: Parts, report: Report): void;
     /** A `create` has made a built instance again, with another node in the field of each old one. */
     replaceNodes(heirs: ReadonlyMap<Node, Node>, state: GameState): void;
+    /** For one capture or restore. */
+    heldAspects(references: References): IHeldAspects;
     /** The disposed node with an id, if it is kept for later loads. */
     disposedNode(id: string): Nullable<Pawn> | undefined;
     /** The game is disposed: frees what was kept for later loads, and lets the next game on this scene start afresh. */
@@ -72,14 +73,6 @@ export class Registry {
     public closedWorld: IClosedWorld | undefined;
     /** Whether the game has saved, loaded or started, so that what comes now is play's. */
     public isClosed = false;
-
-    /** Set by `SaveAll`: reads and writes how a node looks that an instance holds. */
-    public looks:
-        | {
-              read(node: Node, references: References): Fields | undefined;
-              write(node: Node, looks: Fields, references: References): void;
-          }
-        | undefined;
 
     public add(entry: Entry): void {
         this.unassigned.set(entry, {

@@ -10,89 +10,104 @@ import { isBodyState, readBodyState, writeBodyState } from "../motion/bodyState.
 import { readTransform, writeTransform } from "../motion/place.js";
 import { isEnabled } from "../motion/suspend.js";
 import { readVelocity, writeVelocity } from "../motion/velocity.js";
-import { isObject, vertexCountOf } from "../values/kinds.js";
-import { copyData, isSameData } from "../values/storedData.js";
-import { registryOf } from "./builds.js";
+import type { IRestoredHeld } from "../values/context.js";
+import { vertexCountOf } from "../values/kinds.js";
+import { ChildrenKey } from "../values/tree.js";
 import { dependentsOf } from "./content.js";
 import { entries } from "./entry.js";
 import { readCarried, writeCarried, writeHeldParent } from "./heldParents.js";
 import { contentOwners } from "./owner.js";
 import type { References } from "./references.js";
 
-/** The state of a held node and of its descendants. */
-export function readHeld(node: Node, references: References): Fields {
-    const { name, id, metadata } = node;
+/** What is stored of a held node as a value is: its metadata, its children, and under `SaveAll` its assets. */
+export function fieldsOfHeld(node: Node, references: References): Fields {
+    if (node.isDisposed()) {
+        return {};
+    }
+    const children = node.getChildren((child) => !entries.has(child) && !references.pawns.has(child));
+    return {
+        metadata: node.metadata ?? null,
+        ...references.heldAspects?.fieldsOf(node),
+        ...(children.length > 0 && { [ChildrenKey]: children }),
+    };
+}
+
+/** The rest of its state. `isChild` says that it is stored among its parent's children. */
+export function readHeld(node: Node, isChild: boolean, references: References): Fields {
+    const { name, id } = node;
     if (node.isDisposed()) {
         return { name, isDisposed: true };
     }
     const pawn = node as Pawn;
-    const looks = registryOf(node.getScene()).looks?.read(node, references);
     const [velocity, body] = [readVelocity(pawn), readBodyState(pawn)];
-    const children = node.getChildren((child) => !entries.has(child)).map((child) => readHeld(child, references));
-    const flags = Object.fromEntries(flagsOf(node).map((flag) => [flag, (node as unknown as Fields)[flag]]));
-    const state = { name, transform: readTransform(pawn), isEnabled: isEnabled(pawn), ...flags };
-    const own = { ...(id !== name && { id }), ...(isPlainObject(metadata) && { metadata: plainDataOf(metadata) }) };
     return {
-        ...state,
-        ...own,
+        name,
+        ...(id !== name && { id }),
+        transform: readTransform(pawn),
+        isEnabled: isEnabled(pawn),
+        ...(!isChild && { parent: references.anchorsOfParent(node) }),
         ...readCarried(node, references),
         vertices: vertexCountOf(node),
         ...(velocity && { velocity }),
         ...(body && { body }),
-        ...(looks && { looks }),
-        children,
+        aspects: references.heldAspects?.read(node) ?? { isVisible: node.isVisible },
     };
 }
 
-/** The inverse of `readHeld`. Children go by their order if they are as many as were saved, and otherwise by name. */
-export function writeHeld(node: Node, state: Fields, references: References): void {
-    const { transform, velocity = null, body, looks, children } = state;
-    if (state.isDisposed) {
-        return void (node.isDisposed() || node.dispose());
-    }
+/** The inverse of both, for all that the value `name` holds. Each step is done for all before the next. */
+export function writeHeld(all: readonly IRestoredHeld[], name: string, references: References): void {
+    const { heldAspects, report } = references;
+    const each = <T extends IRestoredHeld>(list: readonly T[], step: (held: T) => void): void =>
+        list.forEach((held) => guard(`Setting "${held.live.name}" of "${name}"`, () => step(held), report));
+    const present = all.filter(({ state }) => !state.isDisposed);
+    const nodes = present.filter((held): held is IRestoredHeld & { live: Node; fields: Fields } => !!held.fields);
+    const children = new Set<Node>();
+    each(nodes, ({ live: node, state, fields }) => {
+        if (typeof state.name === "string") {
+            // Games number their nodes, and keep that name or id to find them by.
+            Object.assign(node, { name: state.name, id: typeof state.id === "string" ? state.id : state.name });
+        }
+        node.metadata = fields.metadata;
+        heldAspects?.writeFields(node, fields);
+        for (const child of (fields[ChildrenKey] ?? []) as Node[]) {
+            children.add(child);
+            child.parent = node;
+        }
+    });
+    each(nodes, ({ live: node, state: { parent } }) => {
+        void (Array.isArray(parent) && !children.has(node) && writeHeldParent(node, parent, references));
+    });
+    each(present, ({ live, state }) => heldAspects?.write(live, state.aspects, true));
+    each(nodes, ({ live, state }) => writePlace(live as Pawn, state, references));
+    each(present, ({ live, state: { aspects } }) => {
+        if (heldAspects) {
+            heldAspects.write(live, aspects, false);
+        } else if (isPlainObject(aspects) && typeof aspects.isVisible === "boolean") {
+            (live as Node).isVisible = aspects.isVisible;
+        }
+    });
+    each(all, ({ live, state, fields }) => {
+        void (
+            state.isDisposed && (fields ? (live as Node).isDisposed() || live.dispose() : heldAspects?.dispose(live))
+        );
+    });
+}
+
+function writePlace(pawn: Pawn, state: Fields, references: References): void {
+    const { transform, velocity = null, body, carried } = state;
     const isNumbers = (value: unknown, ...lengths: number[]): value is number[] =>
         Array.isArray(value) && lengths.includes(value.length) && value.every((each) => typeof each === "number");
-    const isWellFormed =
-        Array.isArray(children) && children.every(isPlainObject) && (body === undefined || isBodyState(body));
     expectThat(
-        isWellFormed && isNumbers(transform, 9, 10) && (velocity === null || isNumbers(velocity, 6)),
+        isNumbers(transform, 9, 10) &&
+            (velocity === null || isNumbers(velocity, 6)) &&
+            (body === undefined || isBodyState(body)),
         "a node is malformed",
     );
-    const pawn = node as Pawn;
-    if (typeof state.name === "string") {
-        // Games number their nodes, and keep that name or id to find them by.
-        Object.assign(node, { name: state.name, id: typeof state.id === "string" ? state.id : state.name });
-    }
-    if (isPlainObject(state.metadata)) {
-        node.metadata = withData(node.metadata, state.metadata);
-    }
-    node.setEnabled(state.isEnabled === true);
-    if (isPlainObject(looks)) {
-        registryOf(node.getScene()).looks?.write(node, looks, references);
-    }
-    for (const name of flagsOf(node)) {
-        if (state[name] !== undefined && typeof state[name] === typeof (node as unknown as Fields)[name]) {
-            Object.assign(node, { [name]: state[name] });
-        }
-    }
-    if (Array.isArray(state.parent)) {
-        writeHeldParent(node, state.parent, references);
-    }
+    pawn.setEnabled(state.isEnabled === true);
     writeTransform(pawn, transform);
-    writeCarried(node, Array.isArray(state.carried) ? state.carried : [], references);
+    writeCarried(pawn, Array.isArray(carried) ? carried : [], references);
     writeBodyState(pawn, body as BodyState | undefined);
     writeVelocity(pawn, velocity);
-    const present = node.getChildren((child) => !entries.has(child));
-    const isSameCount = present.length === children.length;
-    for (const saved of children as Fields[]) {
-        const index = isSameCount ? 0 : present.findIndex(({ name }) => name === saved.name);
-        if (index >= 0) {
-            writeHeld(present.splice(index, 1)[0], saved, references);
-        } else {
-            const message = `The node "${node.name}" had the child "${saved.name}", which its create has not made again.`;
-            references.report({ code: "missingObject", message });
-        }
-    }
 }
 
 /** Disposes of nodes that instances have left behind, but for those that are saved or that others are made from. */
@@ -107,37 +122,6 @@ export function disposeHeld(nodes: Iterable<Node>, references: References): void
     for (const node of [...going].filter((each) => !isNeeded(each))) {
         guard(`Disposing of "${node.name}"`, () => node.isDisposed() || node.dispose(), references.report);
     }
-}
-
-/** The names of the flags and numbers that are saved of a held node. An instance has the visibility of its source. */
-function flagsOf(node: Node): string[] {
-    const ofMesh = ["isVisible", "checkCollisions", "isPickable", ...("sourceMesh" in node ? [] : ["visibility"])];
-    return "isPickable" in node ? ofMesh : [];
-}
-
-/** The primitives of some metadata, also in lists and nested. Whatever else it holds is for `create` to put there. */
-function plainDataOf(metadata: Fields, above: readonly Fields[] = []): Fields {
-    const isPrimitive = (value: unknown): boolean => !isObject(value) && typeof value !== "symbol";
-    const fields = Object.entries(metadata).flatMap(([key, value]): [string, unknown][] => {
-        if (isPlainObject(value)) {
-            return above.length < 4 && !above.includes(value) ? [[key, plainDataOf(value, [...above, metadata])]] : [];
-        }
-        const isList = Array.isArray(value) && value.every(isPrimitive);
-        return isList || isPrimitive(value) ? [[key, isList ? [...value] : value]] : [];
-    });
-    return Object.fromEntries(fields);
-}
-
-/** `live` if it has this data already, and otherwise a copy with it, since clones share their metadata. */
-function withData(live: unknown, data: Fields): Fields {
-    const present = isPlainObject(live) ? live : {};
-    const changes = Object.entries(data)
-        .map(([key, value]): [string, unknown] => [
-            key,
-            isPlainObject(value) ? withData(present[key], value) : copyData(value),
-        ])
-        .filter(([key, value]) => value !== present[key] && !(Array.isArray(value) && isSameData(value, present[key])));
-    return changes.length > 0 ? { ...present, ...Object.fromEntries(changes) } : present;
 }
 
 function isPartOfAny(node: Nullable<Node>, roots: ReadonlySet<Node>): boolean {

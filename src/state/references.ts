@@ -4,11 +4,10 @@ import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Fields } from "../common/fields.js";
 import type { Report } from "../common/issues.js";
-import { guard } from "../common/notify.js";
 import { SavedRef } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
 import { parentOf, readBone } from "../motion/bones.js";
-import type { IValueContext } from "../values/context.js";
+import type { IHeldAspects, IRestoredHeld, IValueContext } from "../values/context.js";
 import type { CreatedAsset } from "../values/createdAssets.js";
 import type { Shares } from "../values/shares.js";
 import type { TypeRegistry } from "../values/types.js";
@@ -17,9 +16,9 @@ import { changedIssue } from "./builtState.js";
 import { newerIn, newerNodesIn } from "./content.js";
 import { entries, type Entry } from "./entry.js";
 import type { GameState } from "./gameState.js";
-import { disposeHeld, readHeld, writeHeld } from "./heldNodes.js";
+import { disposeHeld, fieldsOfHeld, readHeld, writeHeld } from "./heldNodes.js";
 import { dropCarried } from "./heldParents.js";
-import { type Anchor, FormerPrefix, keyOf, startOf } from "./metadata.js";
+import { type Anchor, extraOf, FormerPrefix, keyOf, startOf } from "./metadata.js";
 import { contentOwners } from "./owner.js";
 
 const PosePrefix = /* @__PURE__ */ keyOf("pose");
@@ -32,6 +31,7 @@ export class References implements IValueContext {
     public readonly types: TypeRegistry;
     public readonly shares: Shares;
     private _changed: string[] | undefined;
+    private _heldAspects: IHeldAspects | undefined;
     private _carriers: Map<Node, string | undefined> | undefined;
     private _children: Map<readonly Node[] | Node, Map<string, Node>> | undefined;
 
@@ -56,12 +56,20 @@ export class References implements IValueContext {
         }
     }
 
-    public readHeld(node: Node): Fields {
-        return { ...readHeld(node, this), ...(!node.isDisposed() && { parent: this.anchorsOfParent(node) }) };
+    public get heldAspects(): IHeldAspects | undefined {
+        return (this._heldAspects ??= registryOf(this.state.world.scene).closedWorld?.heldAspects(this));
     }
 
-    public writeHeld(node: Node, state: Fields, name: string): void {
-        guard(`Setting "${node.name}" of "${name}"`, () => writeHeld(node, state, this), this.report);
+    public fieldsOfHeld(node: Node): Fields {
+        return fieldsOfHeld(node, this);
+    }
+
+    public readHeld(node: Node, isChild: boolean): Fields {
+        return readHeld(node, isChild, this);
+    }
+
+    public writeHeld(all: readonly IRestoredHeld[], name: string): void {
+        writeHeld(all, name, this);
     }
 
     public dropCarried(node: Node): void {
@@ -84,7 +92,8 @@ export class References implements IValueContext {
             return build.run(run);
         } finally {
             newerNodesIn(scene, build.firstUniqueId).forEach((node) => made.add(node));
-            onAssets([...build.materials, ...newerIn(scene.particleSystems as ParticleSystem[], build.firstUniqueId)]);
+            const lists: CreatedAsset[][] = [scene.particleSystems as ParticleSystem[], scene.animationGroups];
+            onAssets([...build.materials, ...lists.flatMap((list) => newerIn(list, build.firstUniqueId))]);
             build.isAdopted = true;
             build.end();
         }
@@ -135,6 +144,11 @@ export class References implements IValueContext {
             : (this.state.owners.get(section)?.entries.get(id)?.node ??
                   this.state.owners.heirOf(section, id)?.node ??
                   (section === keyOf("game") ? this._disposedNode(id) : null));
+    }
+
+    public isUnbuilt({ section, id }: SavedRef): boolean {
+        const record = this.state.pending.get(section, id);
+        return record !== undefined && extraOf(record).aspects !== undefined;
     }
 
     /** Whether a node that is not there now may be built later. Without an id, whether its section may. */

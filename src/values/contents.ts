@@ -57,8 +57,14 @@ export function kindUnder(live: object, { state, types }: IFieldRules): ObjectKi
 /**
  * Visits each object that `root` leads to, once and nearest first. It enters those for which `visit` returns true, and
  * an instance with a `save` by way of what that returns. It may be paused, also inside a large collection.
+ * A node is entered only by way of what `fieldsOfNode` gives.
  */
-export function* traverse(root: unknown, rules: IFieldRules, visit: (it: IVisit) => boolean): Steps {
+export function* traverse(
+    root: unknown,
+    rules: IFieldRules,
+    visit: (it: IVisit) => boolean,
+    fieldsOfNode?: (it: IVisit) => Fields | undefined,
+): Steps {
     const seen = new Set<unknown>();
     const queue: IVisit[] = [];
     const add = (live: unknown, holder: IVisit | undefined, key: string | number): void => {
@@ -89,6 +95,8 @@ export function* traverse(root: unknown, rules: IFieldRules, visit: (it: IVisit)
                     yield;
                 }
             }
+        } else if (pair !== null && kind === "node") {
+            add(fieldsOfNode?.(it), it, "");
         } else if (pair !== null && kind === "list") {
             const list = live as unknown[];
             for (let index = 0; index < list.length; index++) {

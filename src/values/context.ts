@@ -4,8 +4,39 @@ import type { Fields } from "../common/fields.js";
 import type { Report } from "../common/issues.js";
 import { SavedRef } from "../common/records.js";
 import type { CreatedAsset } from "./createdAssets.js";
+import type { Identity } from "./identity.js";
 import type { Shares } from "./shares.js";
 import type { TypeRegistry } from "./types.js";
+
+/** What an instance with a `create` may hold of Babylon's. */
+export type Held = Node | CreatedAsset;
+
+/** One of those with its stored state. A node also has its `fieldsOfHeld`, which the restore has filled. */
+export interface IRestoredHeld {
+    readonly live: Held;
+    readonly state: Fields;
+    readonly fields?: Fields;
+}
+
+/** What `SaveAll` saves of those beside their places. */
+export interface IHeldAspects {
+    /** What it adds to `fieldsOfHeld`, and the inverse. */
+    fieldsOf(node: Node): Fields;
+    writeFields(node: Node, fields: Fields): void;
+    /** The aspects by name, and the inverse for those of one phase. */
+    read(target: Held): Fields;
+    write(target: Held, saved: unknown, isBeforePlaces: boolean): void;
+    isUnsavedAsset(live: object): live is CreatedAsset;
+    /** Undefined for what is no asset, or is filtered out. */
+    identify(live: object): Identity | undefined;
+    /** The saved asset with that id, or the material of that name. */
+    find(identity: Identity): object | undefined;
+    /** A clone of a material; undefined for anything else. */
+    copy(live: object): object | undefined;
+    dispose(asset: Held): void;
+    /** Makes and reports a node in the place of one that no `create` has made. */
+    makeStandIn(state: Fields): Node;
+}
 
 /** What values need to know of the running game. */
 export interface IValueContext {
@@ -14,9 +45,12 @@ export interface IValueContext {
     readonly shares: Shares;
     /** Says that something which was saved as built is built differently now, at the same version. */
     noteChanged(name: string): void;
-    /** The state of a node that an instance holds, as a save keeps it, and the inverse. */
-    readHeld(node: Node): Fields;
-    writeHeld(node: Node, state: Fields, name: string): void;
+    /** Undefined in a scene with no `SaveAll`. */
+    readonly heldAspects: IHeldAspects | undefined;
+    /** What is stored of a node that an instance holds: as a value, and as its state. `writeHeld` is the inverse. */
+    fieldsOfHeld(node: Node): Fields;
+    readHeld(node: Node, isChild: boolean): Fields;
+    writeHeld(all: readonly IRestoredHeld[], name: string): void;
     /** Runs some of the game's code, and adds the nodes that it makes to `made`. */
     watchNodes<T>(made: Set<Node>, run: () => T, onAssets: (assets: CreatedAsset[]) => void): T;
     /** Takes the saved nodes that play has put under a held one off it. */
@@ -28,6 +62,8 @@ export interface IValueContext {
     /** The reference to a saved node or a pawn, also to a node that was disposed with its cell or map. */
     refOf(node: Node): SavedRef | undefined;
     nodeOf(ref: SavedRef): Nullable<Node>;
+    /** Whether it is to a node of `SaveAll` that the save has, and that this session has not built. */
+    isUnbuilt(ref: SavedRef): boolean;
     /** Whether a node that is not there now may be built later. */
     isExpected(ref: SavedRef): boolean;
 }

@@ -2,17 +2,16 @@
 import { Node } from "@babylonjs/core/node.js";
 import type { AsyncSteps } from "../common/asyncSteps.js";
 import { check } from "../common/checks.js";
-import { type Fields, isPlainObject } from "../common/fields.js";
-import { MaxDepth } from "../common/records.js";
-import { runNow } from "../format/steps.js";
-import { Built, BuiltValue } from "./built.js";
-import { type IFieldRules, type IVisit, kindUnder, traverse } from "./contents.js";
-import { disposedInstances, type Instances } from "./created.js";
-import { isObject, kindOf, vertexCountOf } from "./kinds.js";
-import { fitsLeaf } from "./leaves.js";
+import type { Fields } from "../common/fields.js";
+import { PartBinder } from "./bindParts.js";
+import { Built } from "./built.js";
+import { disposedInstances, type Instances, restoredInstances } from "./created.js";
+import { type CreatedAsset, disposeAsset } from "./createdAssets.js";
+import { vertexCountOf } from "./kinds.js";
 import { forEachObject } from "./markedTree.js";
 import type { Reviver } from "./reviver.js";
-import { ArgsKey, type IMark, isNodeOrRef, itemsOf } from "./tree.js";
+import { stemOf } from "./standIns.js";
+import { ArgsKey } from "./tree.js";
 import type { ICreatedType } from "./types.js";
 
 /** Makes the instances of a stored value, and the `wanted` built ones that are not `present` any more. */
@@ -26,16 +25,22 @@ export function* createInstances(
     const { marks, notable } = reviver.tree;
     const [leftBehind, assets] = [instances.nodes, instances.assets];
     const nodes = (instances.nodes = new Set());
+    const madeBy = new Map<object, Set<Node>>();
+    let held: ReadonlySet<object> | undefined;
+    const watch = <T>(run: () => T, name = "", args?: unknown, own = new Set<Node>()): T => {
+        try {
+            return context.watchNodes(own, run, (made) => assets.add(made, name, args));
+        } finally {
+            own.forEach((node) => nodes.add(node));
+        }
+    };
     const make = function* (
         name: string,
         factory: ICreatedType<object, unknown>,
         args: unknown,
     ): Generator<unknown, object> {
-        const instance: unknown = yield context.watchNodes(
-            nodes,
-            () => factory.create(args),
-            (made) => assets.add(made, name, args),
-        );
+        const own = new Set<Node>();
+        const instance: unknown = yield watch(() => factory.create(args), name, args, own);
         check(
             instance instanceof factory.type,
             `What the create of ${name} returns`,
@@ -44,6 +49,8 @@ export function* createInstances(
         );
         // A pool may give out an instance that was disposed of.
         disposedInstances.delete(instance as object);
+        restoredInstances.add(instance as object);
+        madeBy.set(instance as object, own);
         return instance as object;
     };
     const begun = new Set<object>();
@@ -79,12 +86,55 @@ export function* createInstances(
         for (const stored of notable) {
             yield* create(stored);
         }
-        const held = bindParts(reviver, [...begun], nodes);
-        held.forEach((node) => leftBehind.delete(node));
+        const binder = new PartBinder(reviver, {
+            has: (thing) => nodes.has(thing as Node) || assets.isNew(thing),
+            add: (run) => watch(run),
+            discard: (things) => {
+                context.disposeHeld(things.filter((each) => each instanceof Node));
+                // A material may be one that the game keeps for its next call.
+                things.forEach(
+                    (each) => each instanceof Node || "getBindedMeshes" in each || disposeAsset(each as CreatedAsset),
+                );
+            },
+        });
+        binder.bind([...begun]);
+        held = binder.held;
+        unheldLeftovers(instances.madeByPlay, madeBy, held, nodes).forEach((node) => leftBehind.add(node));
+        held.forEach((node) => leftBehind.delete(node as Node));
     } finally {
         context.disposeHeld(leftBehind);
-        assets.sweep();
+        instances.madeByPlay.clear();
+        assets.sweep(held);
     }
+}
+
+/**
+ * A constructor may make a node that no field holds, such as a template for its shots. `madeBy` shows which those are for
+ * a class. For each instance of it that play had made, this finds the like node that was made nearest to its own.
+ */
+function unheldLeftovers(
+    madeByPlay: ReadonlyMap<object, Node>,
+    madeBy: ReadonlyMap<object, ReadonlySet<Node>>,
+    held: ReadonlySet<object>,
+    made: ReadonlySet<Node>,
+): Set<Node> {
+    const keyOf = (node: Node): string => `${vertexCountOf(node)} ${stemOf(node.name)}`;
+    const isUnheld = (node: Node): boolean => !node.parent && !node.isDisposed() && !held.has(node);
+    const unheld = new Map(Array.from(madeBy, ([{ constructor }, own]) => [constructor, [...own].filter(isUnheld)]));
+    const found = new Set<Node>();
+    let roots: [Node, string][] | undefined;
+    for (const [{ constructor }, first] of madeByPlay) {
+        for (const key of unheld.get(constructor)?.map(keyOf) ?? []) {
+            roots ??= first
+                .getScene()
+                .rootNodes.filter((each) => !made.has(each))
+                .map((each) => [each, keyOf(each)]);
+            const distanceOf = ({ uniqueId }: Node): number => Math.abs(uniqueId - first.uniqueId);
+            const alike = roots.flatMap(([node, own]) => (own === key && !found.has(node) ? node : []));
+            void (alike.length > 0 && found.add(alike.reduce((a, b) => (distanceOf(b) < distanceOf(a) ? b : a))));
+        }
+    }
+    return found;
 }
 
 /** The built instances with a `create` that a restore is to bring back: those of its stored value, or with none, all. */
@@ -112,109 +162,4 @@ function nodesOf(built: Built, path = "", found = new Map<string, Node>()): Map<
         }
     });
     return found;
-}
-
-/**
- * Pairs what the stored instances hold with what `create` has put in the same fields, so that those are filled in place.
- * Returns the nodes that the new instances hold.
- */
-function bindParts(reviver: Reviver, instances: readonly object[], made: ReadonlySet<Node>): Set<Node> {
-    const { rules, context } = reviver.options;
-    const { marks } = reviver.tree;
-    const nodes = new Set<Node>();
-    /** What is in fields that play had emptied, and the items that it had taken out of lists. */
-    const dropped: object[] = [];
-    /** The stored object that each live one is for; null for one that two instances hold, as they do a constant. */
-    const pairs = new Map<object, object | null>();
-    const pair = (stored: object, live: object, depth: number): void => {
-        const { kind } = kindOf(stored);
-        const keys = kind === "plain" ? Object.keys(stored) : [];
-        const liveItems =
-            kind === "plain" ? keys.map((key) => (key === ArgsKey ? null : (live as Fields)[key])) : itemsOf(live);
-        const items = kind === "list" || kind === "set" ? align(itemsOf(stored), liveItems, marks!) : itemsOf(stored);
-        liveItems.forEach((part, at) => {
-            const target =
-                isObject(items[at]) && !isNodeOrRef(items[at]) ? (marks!.get(items[at])?.link ?? items[at]) : undefined;
-            if (part instanceof Node) {
-                nodes.add(part);
-            }
-            if ((items[at] ?? null) === null && isObject(part)) {
-                dropped.push(part);
-            }
-            if (!target || !isObject(part) || reviver.made.has(target) || depth > MaxDepth) {
-                return;
-            }
-            if (pairs.has(part)) {
-                pairs.set(part, pairs.get(part) === target ? target : null);
-            } else if (isPartFor(target, marks!.get(target) ?? {}, part, rules)) {
-                pairs.set(part, target);
-                pair(target, part, depth + 1);
-            }
-        });
-    };
-
-    instances.forEach((stored) => pair(stored, reviver.made.get(stored) as object, 0));
-    pairs.forEach((stored, live) => stored && !reviver.made.has(stored) && reviver.bind(stored, live));
-    const kept = new Set(dropped.length > 0 ? [...pairs.keys(), ...reviver.made.values()] : []);
-    const surplus: Node[] = [];
-    const visit = ({ live }: IVisit): boolean => {
-        void (made.has(live as Node) && !kept.has(live) && surplus.push(live as Node));
-        return !kept.has(live) && !BuiltValue.HomeOf(live);
-    };
-    runNow(traverse(dropped, rules, visit));
-    context.disposeHeld(surplus);
-    return nodes;
-}
-
-/**
- * The stored items of a list at the indices of the live ones that they are for. Where play had taken items out, each
- * goes to the next live one whose meshes have as many vertices.
- */
-function align(
-    stored: readonly unknown[],
-    live: readonly unknown[],
-    marks: ReadonlyMap<object, IMark>,
-): readonly unknown[] {
-    if (stored.length >= live.length) {
-        return stored;
-    }
-    const partsOf = (item: unknown): unknown[] => (isObject(item) ? [item, ...Object.values(item)] : []);
-    const savedSize = (part: unknown): unknown =>
-        marks.get(marks.get(part as object)?.link ?? (part as object))?.node?.vertices;
-    const sizes = live.map((item) =>
-        (item instanceof Node ? [item] : partsOf(item)).map((part) => part instanceof Node && vertexCountOf(part)),
-    );
-    const aligned: unknown[] = [];
-    stored.forEach((item, index) => {
-        const wanted = partsOf(item).map(savedSize).filter(Boolean) as number[];
-        const last = live.length - stored.length + index;
-        let at = aligned.length;
-        while (at <= last && !wanted.every((size) => sizes[at].includes(size))) {
-            at++;
-        }
-        aligned[at <= last ? at : aligned.length] = item;
-    });
-    return aligned;
-}
-
-/** Whether `live`, which a `create` has made or been given, can take the content of a stored object. */
-function isPartFor(stored: object, mark: IMark, live: object, rules: IFieldRules): boolean {
-    const kind = kindUnder(live, rules);
-    const type = kind === "instance" ? rules.types!.of(live) : undefined;
-    if (mark.node || kind === "node") {
-        return mark.node !== undefined && kind === "node";
-    }
-    if (
-        mark.built !== undefined ||
-        (mark.created ?? mark.savedBy ?? mark.unsaved) !== undefined ||
-        BuiltValue.HomeOf(live)
-    ) {
-        return false;
-    }
-    const isInstance = mark.part !== undefined || typeof mark.type === "string";
-    const isSameKind =
-        isInstance && isPlainObject(stored)
-            ? kind === "instance" && type?.prototype === rules.types!.byName.get(mark.type ?? "")?.prototype
-            : kind === kindOf(stored).kind;
-    return isSameKind && (kind === "leaf" ? fitsLeaf(live, stored) : !Object.isFrozen(live));
 }

@@ -2,6 +2,7 @@
 import { UniqueIdGenerator } from "@babylonjs/core/Misc/uniqueIdGenerator.js";
 import { Node } from "@babylonjs/core/node.js";
 import type { IDisposable } from "@babylonjs/core/scene.js";
+import type { Fields } from "../common/fields.js";
 import { guard } from "../common/notify.js";
 import { runNow } from "../format/steps.js";
 import { type Built, BuiltValue } from "./built.js";
@@ -12,6 +13,9 @@ import type { IReviveOptions } from "./reviver.js";
 /** Several values may hold an instance, and only the first to be restored disposes of it. */
 export const disposedInstances = new WeakSet<object>();
 
+/** The instances that a restore has had made. */
+export const restoredInstances = new WeakSet<object>();
+
 /** The instances in one value that have a `create`, and their nodes. */
 export class Instances {
     /** The nodes that `create` has made, and those that the instances held which were taken out. */
@@ -19,16 +23,24 @@ export class Instances {
     public readonly assets = new CreatedAssets();
     /** A node with a lower `uniqueId` is older than the value, and so none that play made. */
     private readonly _firstUniqueId = UniqueIdGenerator.UniqueId;
+    /** The instances that `takeOut` has last taken out and that play had made, each with the oldest node that it held. */
+    public madeByPlay = new Map<object, Node>();
 
     /** Disposes of the instances in `live` that are not `wanted`. Returns the built ones that are still in the game. */
     public takeOut(live: unknown, name: string, options: IReviveOptions, wanted: ReadonlySet<Built>): Set<Built> {
         const { rules, context, built, status } = options;
         const present = new Set<Built>();
-        const going: object[] = [];
-        const isInGoing = new Set<IVisit | undefined>();
+        const going = new Set<object>();
+        /** The instance that each visited thing goes with. */
+        const instanceOf = new Map<IVisit | undefined, object>();
+        const entered = new Set<object>();
+        const isPlays = ({ uniqueId }: { uniqueId: number }): boolean => uniqueId > this._firstUniqueId;
+        const isLoose = (each: object): each is Node => each instanceof Node && isPlays(each) && !context.refOf(each);
+        this.madeByPlay = new Map();
         const visit = (it: IVisit): boolean => {
             const own = built?.get(it.live);
-            const factory = it.kind === "instance" && it.holder && context.types.of(it.live)?.factory;
+            const mayBeCreated = it.kind === "instance" || (context.heldAspects && isLoose(it.live));
+            const factory = mayBeCreated && it.holder && context.types.of(it.live)?.factory;
             const isOthers = own
                 ? own.kind === "foreign" || own.isOthersState
                 : BuiltValue.HomeOf(it.live)?.value.status.game === context.shares ||
@@ -39,18 +51,35 @@ export class Instances {
             }
             if (own && (!factory || wanted.has(own))) {
                 present.add(own);
-            } else if (factory || isInGoing.has(it.holder)) {
-                isInGoing.add(it);
-                void (factory && going.push(it.live));
-                if (it.live instanceof Node && it.live.uniqueId > this._firstUniqueId) {
-                    this.nodes.add(it.live);
+            } else if (factory || instanceOf.has(it.holder)) {
+                const instance = factory ? it.live : instanceOf.get(it.holder)!;
+                instanceOf.set(it, instance);
+                going.add(instance);
+                if (isLoose(it.live)) {
+                    this._noteNode(it.live, instance);
                     context.dropCarried(it.live);
+                } else if (it.kind === "foreign" && context.heldAspects?.isUnsavedAsset(it.live) && isPlays(it.live)) {
+                    const { name: type, factory: itsFactory } = context.types.of(instance)!;
+                    this.assets.add(
+                        [it.live],
+                        type,
+                        guard(
+                            "args",
+                            () => itsFactory!.args?.(instance),
+                            () => undefined,
+                        ),
+                        true,
+                    );
                 }
             }
             return true;
         };
-        runNow(traverse(live, rules, visit));
-        for (const instance of going.filter((each) => !disposedInstances.has(each))) {
+        const fieldsOfNode = (it: IVisit): Fields | undefined =>
+            instanceOf.has(it) && isLoose(it.live) && entered.size < entered.add(it.live).size
+                ? context.fieldsOfHeld(it.live)
+                : undefined;
+        runNow(traverse(live, rules, visit, fieldsOfNode));
+        for (const instance of [...going].filter((each) => !disposedInstances.has(each))) {
             const { name: type, factory } = context.types.of(instance)!;
             const dispose = (): void =>
                 factory!.dispose ? factory!.dispose(instance) : (instance as Partial<IDisposable>).dispose?.();
@@ -66,5 +95,12 @@ export class Instances {
         options.context.disposeHeld(this.nodes);
         this.nodes.clear();
         this.assets.sweep();
+    }
+
+    private _noteNode(node: Node, instance: object): void {
+        this.nodes.add(node);
+        if (!restoredInstances.has(instance) && node.uniqueId < (this.madeByPlay.get(instance)?.uniqueId ?? Infinity)) {
+            this.madeByPlay.set(instance, node);
+        }
     }
 }

@@ -1,44 +1,62 @@
-// What a `create` makes beside nodes. Games seldom dispose of it, so it would add up over loads.
+// What a `create` makes beside nodes, and what instances hold of that. Games seldom dispose of it, so it would add up
+// over loads.
+import type { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.js";
 import type { Material } from "@babylonjs/core/Materials/material.js";
-import type { IParticleSystem } from "@babylonjs/core/Particles/IParticleSystem.js";
+import type { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
 import { isObject } from "./kinds.js";
 
-/** A material or a particle system. */
-export type CreatedAsset = Material | IParticleSystem;
+/** A material, a particle system or an animation group. */
+export type CreatedAsset = Material | ParticleSystem | AnimationGroup;
 
-/** The assets that the `create` calls of one value have made. */
+/** The assets of the instances of one value. */
 export class CreatedAssets {
-    /** Each with its type, that call's plain args and its name. */
+    /** Each with its instance's type and plain args, and its name. */
     private _earlier = new Map<CreatedAsset, string>();
     private readonly _latest = new Map<CreatedAsset, string>();
 
-    public add(assets: readonly CreatedAsset[], type: string, args: unknown): void {
+    /** `isGoing` says that their instance is leaving the game, and not one that has just been made. */
+    public add(assets: readonly CreatedAsset[], type: string, args: unknown, isGoing = false): void {
         const plain = [args, ...Object.values(Object(args))].filter((each) => !isObject(each));
-        assets.forEach((asset) => this._latest.set(asset, [type, ...plain, asset.name].join()));
+        const all = isGoing ? this._earlier : this._latest;
+        assets.forEach((asset) => all.set(asset, [type, ...plain, asset.name].join()));
+    }
+
+    /** Whether a `create` has made it since the last `sweep`. */
+    public isNew(asset: object): boolean {
+        return this._latest.has(asset as CreatedAsset);
     }
 
     /**
-     * Disposes of what was made for instances that have gone. A game may keep a material for its next call, so one goes
-     * only when no mesh has it and a like call has made another.
+     * Disposes of the assets of instances that have gone, unless new ones have them: those are `held`. A game may keep a
+     * material for its next call, so one goes only when no mesh has it and a like call has made another.
      */
-    public sweep(): void {
+    public sweep(held?: ReadonlySet<object>): void {
         const remade = new Set(this._latest.values());
         for (const [asset, key] of this._earlier) {
-            const scene = asset.getScene()!;
-            if (!("getBindedMeshes" in asset)) {
-                // Its texture may be shared.
-                void (scene.particleSystems.includes(asset) && asset.dispose(false));
-            } else if (
+            const isUnused = (material: Material): boolean =>
                 remade.has(key) &&
-                asset.getBindedMeshes().length === 0 &&
-                !scene.multiMaterials.some(({ subMaterials }) => subMaterials.includes(asset))
-            ) {
-                asset.dispose();
-            } else {
+                material.getBindedMeshes().length === 0 &&
+                !material.getScene().multiMaterials.some(({ subMaterials }) => subMaterials.includes(material));
+            if (held?.has(asset) || ("getBindedMeshes" in asset && !isUnused(asset))) {
                 this._latest.set(asset, key);
+            } else {
+                disposeAsset(asset);
             }
         }
         this._earlier = new Map(this._latest);
         this._latest.clear();
     }
+}
+
+/** Whether an asset has not been disposed of. */
+export function isInScene(asset: CreatedAsset): boolean {
+    const { materials, multiMaterials, particleSystems, animationGroups } = asset.getScene()!;
+    const lists: unknown[][] =
+        "getBindedMeshes" in asset ? [materials, multiMaterials] : [particleSystems, animationGroups];
+    return lists.some((list) => list.includes(asset));
+}
+
+/** Disposes of an asset, but not of its textures, which may be shared. */
+export function disposeAsset(asset: CreatedAsset): void {
+    void (isInScene(asset) && asset.dispose(false));
 }

@@ -53,6 +53,11 @@ export function vertexCountOf(node: Node): number {
         .reduce((sum, child) => sum + vertexCountOf(child), (node as AbstractMesh).getTotalVertices?.() ?? 0);
 }
 
+/** The ancestor of a node that has no parent, or the node itself. */
+export function topOf(node: Node): Node {
+    return node.parent ? topOf(node.parent) : node;
+}
+
 /** The name of the built-in class that `value` is or extends, such as "Map"; "Object" for most others. */
 export function tagOf(value: unknown): string {
     return Object.prototype.toString.call(value).slice(8, -1);

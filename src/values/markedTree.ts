@@ -75,7 +75,13 @@ export function toTree({ value, marks: list }: IStoredValue): ITree {
         }
         if (kind === "link") {
             targets.push(data as object);
-        } else if (kind === "type" || kind === "savedBy" || kind === "created" || kind === "shared") {
+        } else if (
+            kind === "type" ||
+            kind === "savedBy" ||
+            kind === "created" ||
+            kind === "shared" ||
+            kind === "identity"
+        ) {
             notable.add(object);
         }
     }
@@ -133,7 +139,12 @@ function fits(object: object, kind: keyof typeof MarkKind, data: unknown): boole
         case "clocks":
             return isPlainObject(object) && isListOf(isText);
         default: {
-            const fitsKind = kind === "isWhole" ? data === true : kind === "node" ? isPlainObject(data) : isText(data);
+            const fitsKind =
+                kind === "isWhole"
+                    ? data === true
+                    : kind === "node" || kind === "identity"
+                      ? isPlainObject(data)
+                      : isText(data);
             return isPlainObject(object) && (kind === "link" ? data !== undefined : fitsKind);
         }
     }

@@ -5,13 +5,14 @@ import { Failure } from "../common/result.js";
 import { Built, BuiltValue } from "./built.js";
 import { hasGetter } from "./classFields.js";
 import { type IFieldRules, kindUnder } from "./contents.js";
-import type { IValueContext } from "./context.js";
+import type { Held, IRestoredHeld, IValueContext } from "./context.js";
 import { assignFields, fillItems, findNode, takeWaiting } from "./fill.js";
 import { hasKeys } from "./flatValues.js";
 import { isObject, kindOf, type ObjectKind } from "./kinds.js";
 import { copyLeaf, fillLeaf, fitsLeaf, isSameLeaf } from "./leaves.js";
 import { type ITree, toTree } from "./markedTree.js";
 import type { ValueStatus } from "./shares.js";
+import { findAgain, isLike, takeOver } from "./standIns.js";
 import { collectionOf, isSameData } from "./storedData.js";
 import { ArgsKey, type IMark, isNodeOrRef, itemsOf, keyAt } from "./tree.js";
 import type { IRegisteredType } from "./types.js";
@@ -45,9 +46,12 @@ export class Reviver {
     public hasNodes = false;
     /** A field that was saved as built, and that this game builds differently. */
     public changedKey: string | undefined;
+    /** Whether the value is from an earlier version of the game. */
+    public readonly isPatched: boolean;
     private readonly _id = ++reviveCount;
     private readonly _marks: ITree["marks"];
-    private readonly _isPatched: boolean;
+    /** The nodes and assets that instances hold. They are set last, over what the game's setters have done to them. */
+    private readonly _held: IRestoredHeld[] = [];
     /** The stored objects whose live ones have been filled, or are not this value's to fill. */
     private readonly _done = new Set<object>();
     private readonly _resets: Built[] = [];
@@ -67,8 +71,11 @@ export class Reviver {
         public readonly options: IReviveOptions,
     ) {
         this._marks = tree.marks;
-        this._isPatched = tree.marks?.get(tree.value as object)?.isPatched === true;
-        this._isUsual = !this._isPatched && !options.rules.skip;
+        this.isPatched = tree.marks?.get(tree.value as object)?.isPatched === true;
+        this._isUsual =
+            !this.isPatched &&
+            !options.rules.skip &&
+            !tree.notable.some((each) => tree.marks!.get(each)!.identity?.code !== undefined);
     }
 
     /** Throws for a class that this game cannot make, and finds the shared objects that are there already. It changes no object. */
@@ -183,6 +190,7 @@ export class Reviver {
             this._resetContents(built);
         }
         this._timed.forEach((set) => set());
+        void (this._held.length > 0 && this.options.context.writeHeld(this._held, this.name));
         return value;
     }
 
@@ -219,21 +227,32 @@ export class Reviver {
             return found;
         }
         const built = found instanceof Built && this._isSame(item, mark, found, origin!) ? found : undefined;
-        if (built && origin === true && this._isPatched && !this._isPeeking) {
+        if (built && origin === true && this.isPatched && !this._isPeeking) {
             this._done.add(item);
             built.claim = mark?.isLinked && this.made.has(item) ? 0 : built.claim;
             return this._asBuilt(built);
         }
         const live =
             this.made.size > 0 && this.made.has(item) ? this.made.get(item) : this._make(item, mark, built, old);
+        const isNew =
+            this._marks && isPlainObject(item) && isObject(live) && built?.live !== live && !this._done.has(item);
+        const needed =
+            isNew && !mark?.node && mark?.unsaved === undefined
+                ? takeOver(item, live as Fields, old, this._marks!)
+                : [];
         this._fill(item, live, built?.live === live ? built : undefined, origin);
-        return live;
+        // An object without one of its functions would throw in the game's hands.
+        return item === this.tree.value || needed.every((key) => key in (live as object)) ? live : Kept;
     }
 
     /** An item of a list, a set or a map. One that is not made again is left out, since games expect no null there. */
     private _member(item: object, here: unknown, old: unknown, isInAsBuilt: boolean): unknown {
         const live = this._item(item, here, old, isInAsBuilt);
-        return live === null && this._marks?.get(this._marks.get(item)?.link ?? item)?.node ? Kept : live;
+        const isLost = (): unknown =>
+            item instanceof SavedRef
+                ? this.options.context.isUnbuilt(item)
+                : this._marks?.get(this._marks.get(item)?.link ?? item)?.node;
+        return live === null && isLost() ? Kept : live;
     }
 
     /** The quick way for a plain object or a list that play made, and that only its holder has. */
@@ -314,7 +333,7 @@ export class Reviver {
 
     /** A patch may have put other items into a list, so an item there is the built one only if its untouched texts say so. */
     private _isSame(stored: object, mark: IMark | undefined, built: Built, origin: true | string): boolean {
-        if (!this._isPatched || typeof built.key !== "number" || mark?.part !== undefined || !isPlainObject(stored)) {
+        if (!this.isPatched || typeof built.key !== "number" || mark?.part !== undefined || !isPlainObject(stored)) {
             return true;
         }
         return Object.entries(stored).every(
@@ -383,10 +402,24 @@ export class Reviver {
             followPair(live, box, () => pair!.save(live));
             return live;
         }
+        const { identity } = mark;
+        const isOther = identity !== undefined && !isLike(identity, old);
+        const found =
+            isOther && findAgain(identity, this._item((stored as Fields).of, undefined, undefined, false), context);
+        if (found) {
+            return found;
+        }
         const what = mark.unsaved ?? (mark.node ? `the node "${mark.node.name}"` : (mark.part ?? mark.created));
         if (what !== undefined) {
-            if (mark.unsaved === undefined || old === undefined || old === null) {
-                const cause = (mark.unsaved ?? mark.node) ? what : `a ${what}`;
+            if (
+                mark.unsaved === undefined ||
+                old === undefined ||
+                old === null ||
+                (isOther && !(this.isPatched && typeof old === "function"))
+            ) {
+                const name = identity?.name ?? identity?.id ?? identity?.method;
+                const cause =
+                    (mark.unsaved ?? mark.node) ? what + (name === undefined ? "" : ` ("${name}")`) : `a ${what}`;
                 const advice = mark.part === undefined ? "" : ` Add ${what} to the option types.`;
                 const message = `"${this.name}" held ${cause}, which this game has not made again.${advice}`;
                 context.report({ code: mark.node ? "missingReference" : "unsavableValue", message });
@@ -406,11 +439,16 @@ export class Reviver {
             return;
         }
         const mark = this._marks?.get(stored);
+        if (isPlainObject(mark?.identity?.state) && isObject(live) && live !== Kept && !this._isPeeking) {
+            this._held.push({ live: live as Held, state: mark.identity.state });
+        }
         if (!isObject(live) || live === Kept || (mark && (mark.unsaved ?? mark.savedBy) !== undefined)) {
             return;
         }
         if (mark?.node) {
-            return this.options.context.writeHeld(live as Node, mark.node, this.name);
+            const fields = this.options.context.fieldsOfHeld(live as Node);
+            this._held.push({ live: live as Node, state: mark.node, fields });
+            return this._fillFields(stored as Fields, fields, { clocks: mark.clocks }, undefined, undefined);
         }
         if (built && !this._mayFill(built)) {
             return;
@@ -462,7 +500,7 @@ export class Reviver {
             found += index < 0 ? 0 : 1;
             if (key === ArgsKey || (within && !within(key))) {
                 delete fields[key];
-            } else if (built && state === "=" && this._isPatched && this._isUntouched(item, origin!)) {
+            } else if (built && state === "=" && this.isPatched && this._isUntouched(item, origin!)) {
                 void (index < 0 ? delete fields[key] : (fields[key] = this._asBuilt(here, key)));
             } else if (isItem) {
                 const old = key === "__proto__" && !Object.hasOwn(live, key) ? undefined : live[key];
@@ -487,7 +525,7 @@ export class Reviver {
                 (!within || within(key));
         }
         // What the build has in addition keeps its built state. One that also lacks something is another build altogether.
-        isOtherBuild &&= !this._isPatched;
+        isOtherBuild &&= !this.isPatched;
         this._noteChange(isOtherBuild, built?.key);
         if (built && found < built.keys.length && !isOtherBuild) {
             const deleted = new Set(mark?.deleted);
@@ -665,7 +703,7 @@ export class Reviver {
     }
 
     private _noteChange(isChanged: boolean, key: string | number | undefined): void {
-        if (isChanged && !this._isPatched) {
+        if (isChanged && !this.isPatched) {
             this.changedKey ??= String(key ?? "");
         }
     }

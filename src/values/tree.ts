@@ -2,6 +2,7 @@
 import { Node } from "@babylonjs/core/node.js";
 import type { Fields } from "../common/fields.js";
 import { type IStoredValue, SavedRef } from "../common/records.js";
+import type { Identity } from "./identity.js";
 import { kindOf, type ObjectKind } from "./kinds.js";
 
 /** The keys that lead from a value's root to something in it. A member of a collection goes by its index. */
@@ -26,6 +27,7 @@ export interface IMark {
     clocks?: readonly string[];
     part?: string;
     isPatched?: true;
+    identity?: Identity;
     /** Whether `built` is all that is said of it. */
     isUsual?: true;
     /** Whether a link leads to it. */
@@ -34,6 +36,8 @@ export interface IMark {
 
 /** The field under which an instance with a `create` is stored with its args. */
 export const ArgsKey = "#args";
+/** The field under which a node that such an instance holds is stored with its children. */
+export const ChildrenKey = "#children";
 
 /** Whether an item of a tree stands for a node. */
 export function isNodeOrRef(item: unknown): item is Node | SavedRef {

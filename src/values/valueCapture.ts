@@ -1,4 +1,3 @@
-import type { Node } from "@babylonjs/core/node.js";
 import { MaxUnpackedBytes } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import type { Steps } from "../format/steps.js";
@@ -35,8 +34,8 @@ export class ValueCapture {
     public readonly named = new Set<string>();
     /** The instances with a `create` that a state has stored. */
     public readonly created = new Set<object>();
-    /** The nodes that instances with a `create` hold. */
-    public readonly heldNodes = new Set<Node>();
+    /** The nodes and assets that instances with a `create` hold. */
+    public readonly heldNodes = new Set<object>();
     private _bytes = 0;
     private _largest = 0;
     private _largestName = "";

@@ -8,11 +8,12 @@ import { shapeOf } from "./classFields.js";
 import { fieldsOf, type IFieldRules, kindUnder, pathOf, subjectOf } from "./contents.js";
 import { type IValueContext, storeNode } from "./context.js";
 import { hasKeys, MaxFlatFields, statesOf } from "./flatValues.js";
+import { codeOf, type Identity, methodsOf } from "./identity.js";
 import { classNameOf, isObject, kindOf, type ObjectKind, tagOf } from "./kinds.js";
 import { type Binary, copyLeaf, isSameLeaf } from "./leaves.js";
 import type { ValueStatus } from "./shares.js";
 import { collectionOf, isSameData, NoValue } from "./storedData.js";
-import { ArgsKey, type IMark, itemsOf, keyAt } from "./tree.js";
+import { ArgsKey, ChildrenKey, type IMark, itemsOf, keyAt } from "./tree.js";
 import type { IRegisteredType } from "./types.js";
 import { type Scope, SizeLimit, type ValueCapture } from "./valueCapture.js";
 import { itemsWithWaiting, readBox, Waiting, waitingIn } from "./waiting.js";
@@ -46,7 +47,18 @@ const CollectionBytes = 192;
 const MaxProblems = 20;
 
 /** The marks that an object of a migration keeps. The walk finds the others anew. */
-const KeptMarks = ["type", "savedBy", "isWhole", "shared", "unsaved", "created", "node", "clocks", "part"] as const;
+const KeptMarks = [
+    "type",
+    "savedBy",
+    "isWhole",
+    "shared",
+    "unsaved",
+    "created",
+    "node",
+    "clocks",
+    "part",
+    "identity",
+] as const;
 
 /** What the walk is inside of, which decides what becomes of something that cannot be saved. */
 const Inside = {
@@ -88,6 +100,8 @@ export class ValueWalker {
     private _parts: Set<object> | undefined;
     /** The objects whose contents are being walked and that nothing inside may lead back to. */
     private _open: Map<object, string> | undefined;
+    /** The instances that the walk is inside of, whose methods a field may hold. */
+    private readonly _instances: object[] = [];
     private _readings: Map<string, number> | undefined;
     private _problems: string[] | undefined;
     /** The way from the value's root to where the walk is. */
@@ -418,7 +432,10 @@ export class ValueWalker {
         } else {
             return this._refuseClass(live, depth, number);
         }
-        return this._fields(live, fields, built, number, markAt, previous, depth);
+        this._instances.push(live);
+        const copy = this._fields(live, fields, built, number, markAt, previous, depth);
+        this._instances.pop();
+        return copy;
     }
 
     /** Whether the walk is at a field inside an instance with a `create`, which may have made what that field holds. */
@@ -617,8 +634,10 @@ export class ValueWalker {
     /** A node that nothing else saves. It comes back if an instance with a `create` holds it. */
     private _heldNode(node: Node, previous: unknown, depth: number): object {
         const { context, capture } = this._options.within!;
-        const [number, earlier] = [this._count++, this._seen.get(node) ?? -1];
-        if (this._inside === Inside.created) {
+        const [number, earlier, inside] = [this._count++, this._seen.get(node) ?? -1, this._inside];
+        const { rules } = this._options;
+        const type = context.heldAspects && !rules.isLenient && !node.isDisposed() ? context.types.of(node) : undefined;
+        if (inside === Inside.created || type?.factory) {
             capture.heldNodes.add(node);
         } else {
             capture.checks.push(() => void (capture.heldNodes.has(node) || storeNode(node, this._name, context)));
@@ -627,10 +646,21 @@ export class ValueWalker {
             return this._link(node, number, earlier - this._start, false, previous, depth);
         }
         this._seen.set(node, this._start + number);
+        const isInShared = this._isInShared;
         this._share(node, number, undefined, earlier < 0 ? undefined : earlier, depth);
-        this._mark(number, MarkKind.node, context.readHeld(node));
+        this._mark(number, MarkKind.node, context.readHeld(node, this._path[depth - 2] === ChildrenKey));
         this.size += 16 * ObjectBytes;
-        return this._standIn(previous, false);
+        let fields = fieldsOf(context.fieldsOfHeld(node), "plain", rules);
+        if (type?.factory) {
+            fields = { [ArgsKey]: type.factory.args?.(node), ...fields };
+            this._mark(number, MarkKind.created, type.name);
+        }
+        this._inside = Inside.created;
+        this._instances.push(node);
+        const copy = this._fields(node, fields, undefined, number, 0, previous, depth);
+        this._instances.pop();
+        [this._inside, this._isInShared] = [inside, isInShared];
+        return copy;
     }
 
     private _foreign(
@@ -660,6 +690,17 @@ export class ValueWalker {
             }
             return this._unsaved(what, undefined, previous, number, depth);
         }
+        if (!built && within) {
+            const of = this._instances.findLast((each) => methodsOf(each).has(live));
+            const ofCode = (): Identity => (of ? { method: methodsOf(of).get(live) } : { code: codeOf(live) });
+            const identity = typeof live === "function" ? ofCode() : within.context.heldAspects?.identify(live);
+            void (identity && this._mark(number, MarkKind.identity, identity));
+            void (identity?.state && this._inside === Inside.created && within.capture.heldNodes.add(live));
+            if (of || identity?.id !== undefined) {
+                this._mark(number, MarkKind.unsaved, what);
+                return this._fields(live, of ? { of } : {}, undefined, number, 0, previous, depth);
+            }
+        }
         return this._unsaved(what, built !== undefined, previous, number, depth);
     }
 
@@ -677,7 +718,7 @@ export class ValueWalker {
         if (isBuilt === false && this._inside === Inside.built) {
             this._warn(
                 depth,
-                `is ${what}, which cannot be saved, and the game was not built with it. If that is no loss, add the field to skip`,
+                `is ${what}, which cannot be saved, and the game was not built with it. If it is part of a constant, put that in the state too. If that is no loss, add the field to skip`,
             );
         }
         this._mark(number, MarkKind.unsaved, what);

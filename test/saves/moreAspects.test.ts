@@ -9,6 +9,7 @@ import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js"
 import { Color3 } from "@babylonjs/core/Maths/math.color.js";
 import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
+import "@babylonjs/core/Meshes/instancedMesh.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
 import { PhysicsShapeType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
@@ -75,6 +76,54 @@ const watch = (scene, read) => Array.from({ length: 6 }, () => (render(scene, 5)
 function expectAlike(got, expected, tolerance) {
     got.forEach((each, at) => expect(Math.abs(each - expected[at])).toBeLessThan(tolerance));
 }
+
+test("an instance's own attributes, such as its colour", () =>
+    expectBothWays(
+        (scene) => {
+            const source = createBox(scene, "brick");
+            source.registerInstancedBuffer("color", 3);
+            source.instancedBuffers.color = Color3.White();
+            return { brick: source.createInstance("top") };
+        },
+        ({ brick }) => (brick.instancedBuffers.color = Color3.Red()),
+        ({ brick }) => [brick, brick.sourceMesh].map((each) => each.instancedBuffers.color.asArray()),
+    ));
+
+test("what a game stops as its page is hidden is saved as it played, and what it stops in play as stopped", async () => {
+    const build = (scene) => {
+        const [mill, flag] = ["mill", "flag"].map((name) => createBox(scene, name));
+        const [smoke, wave] = [new ParticleSystem("smoke", 5, scene), new AnimationGroup("wave", scene)];
+        wave.addTargetedAnimation(track("position.y", 0, 1), flag);
+        [smoke.start(), wave.play(true), scene.beginDirectAnimation(mill, [track("rotation.y", 0, 6)], 0, 60, true)];
+        const pause = () => [smoke.stop(), wave.pause(), scene.stopAnimation(mill)];
+        return { pause, look: () => [!smoke["_stopped"], wave.isPlaying, !!scene.getAnimatableByTarget(mill)] };
+    };
+    // Node's EventTarget has no phases, so these two stand for the window before and after the document.
+    const [before, after, document] = [new EventTarget(), new EventTarget(), { visibilityState: "hidden" }];
+    const window = {
+        addEventListener: (type, listener, options) =>
+            (options?.capture ? before : after).addEventListener(type, listener),
+    };
+    const send = (listener = () => {}) =>
+        [before, null, after].forEach((target) =>
+            target ? target.dispatchEvent(new Event("visibilitychange")) : listener(),
+        );
+    const first = boot((scene) => (Object.assign(globalThis, { window, document }), build(scene)));
+    try {
+        send(first.pause);
+        const hidden = first.saves.saveAsync("hidden");
+        document.visibilityState = "visible";
+        send();
+        await Promise.all([ok(hidden), ok(first.saves.saveAsync("shown"))]);
+    } finally {
+        ["window", "document"].forEach((name) => delete globalThis[name]);
+    }
+    const { saves, look } = boot(build, first.store);
+    await ok(saves.loadAsync("hidden"));
+    expect(look()).toEqual([true, true, true]);
+    await ok(saves.loadAsync("shown"));
+    expect(look()).toEqual([false, false, false]);
+});
 
 describe("what is solid", () => {
     const build = (scene) => {
@@ -342,8 +391,8 @@ describe("vertex data", () => {
     test.each([
         ["updated in place", true, ({ ground }) => dig(ground)],
         ["updated on its buffer", true, ({ ground }) => digBuffer(ground, "update")],
-["updated directly on its buffer", true, ({ ground }) => digBuffer(ground, "updateDirectly")],
-["set anew", false, ({ ground }) => dig(ground, "setVerticesData")],
+        ["updated directly on its buffer", true, ({ ground }) => digBuffer(ground, "updateDirectly")],
+        ["set anew", false, ({ ground }) => dig(ground, "setVerticesData")],
         ["painted", false, ({ ground }) => ground.setVerticesData("color", new Array(36).fill(0.5))],
         ["given more vertices", false, ({ ground }) => ground.convertToFlatShadedMesh()],
     ])("%s", (_, updatable, change) => expectBothWays((scene) => ({ ground: field(scene, updatable) }), change, look));

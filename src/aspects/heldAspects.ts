@@ -1,0 +1,202 @@
+// The aspects of the nodes and assets that instances with a `create` hold. These have no entries, and nobody saw how they
+// were built, so each aspect is saved whole.
+import type { Material } from "@babylonjs/core/Materials/material.js";
+import type { MultiMaterial } from "@babylonjs/core/Materials/multiMaterial.js";
+import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
+import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import type { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
+import { Node } from "@babylonjs/core/node.js";
+import type { Scene } from "@babylonjs/core/scene.js";
+import { type Fields, isPlainObject } from "../common/fields.js";
+import { ownFieldsOf } from "../motion/ownFields.js";
+import type { References } from "../state/references.js";
+import type { Held, IHeldAspects } from "../values/context.js";
+import { type CreatedAsset, disposeAsset, isInScene } from "../values/createdAssets.js";
+import type { Identity } from "../values/identity.js";
+import { vertexCountOf } from "../values/kinds.js";
+import { copyData, isSameData } from "../values/storedData.js";
+import { partsOf } from "./animatables.js";
+import { groupsMoving } from "./animationIndex.js";
+import type { Aspect, IAspectContext } from "./aspect.js";
+import { Asset, assets, type IFoundAsset } from "./asset.js";
+import { checksumOf } from "./geometryEdits.js";
+import { aspectsOfAsset, aspectsOfNode } from "./kinds.js";
+import { filtered } from "./lateContent.js";
+import { setSubMaterials } from "./materialChoice.js";
+
+/** The keys under which a held node is stored with the fields of the game's subclass, and with what comes along with it. */
+const OwnKey = "#fields";
+const AssetsKey = "#assets";
+const SubMaterialsKey = "#subMaterials";
+
+const ownFields = new WeakMap<Node, Fields | undefined>();
+
+/** Reads and writes them for one capture or restore. */
+export class HeldAspects implements IHeldAspects {
+    private _byEmitter = new Map<unknown, ParticleSystem[]>();
+    /** How many particle systems there were when that was filled, and the last of them. */
+    private _indexed: [count: number, last: unknown] = [0, undefined];
+
+    public constructor(
+        private readonly _scene: Scene,
+        private readonly _references: References,
+    ) {}
+
+    public fieldsOf(node: Node): Fields {
+        const own = ownFields.has(node) ? ownFields.get(node) : ownFields.set(node, ownFieldsOf(node)).get(node);
+        const [attached, multi] = [this._attachedTo(node), this._multiMaterialOf(node)];
+        return {
+            ...(hasOwnMaterial(node) && { material: node.material }),
+            ...(multi && { [SubMaterialsKey]: [...multi.subMaterials] }),
+            ...(own && { [OwnKey]: own }),
+            ...(attached.length > 0 && { [AssetsKey]: attached }),
+        };
+    }
+
+    public writeFields(node: Node, fields: Fields): void {
+        if (hasOwnMaterial(node) && fields.material !== undefined && fields.material !== node.material) {
+            node.material = fields.material as Material;
+        }
+        const [own, multi, chosen] = [ownFields.get(node), this._multiMaterialOf(node), fields[SubMaterialsKey]];
+        // One that is missing has been named, and the others must keep their indices.
+        void (Array.isArray(chosen) && chosen.length === multi?.subMaterials.length && setSubMaterials(multi, chosen));
+        void (own && fields[OwnKey] !== own && Object.assign(own, fields[OwnKey]));
+        const saved = new Set(fields[AssetsKey] as unknown[] | undefined);
+        this._attachedTo(node).forEach((asset) => saved.has(asset) || disposeAsset(asset));
+    }
+
+    public read(target: Held): Fields {
+        const context = this._contextOf(target);
+        const fields: Fields = {};
+        for (const aspect of wholeAspectsOf(target)) {
+            const value: unknown = aspect.read(target, aspect.hold?.(target), context);
+            void (value === undefined || (fields[aspect.name] = copyData(value)));
+        }
+        return fields;
+    }
+
+    public write(target: Held, saved: unknown, isBeforePlaces: boolean): void {
+        const context = this._contextOf(target);
+        for (const aspect of isPlainObject(saved) && !assets.has(target) ? wholeAspectsOf(target) : []) {
+            if (isBeforePlaces === (aspect.movesNodes === true)) {
+                const [value = null, held] = [(saved as Fields)[aspect.name], aspect.hold?.(target)];
+                if (value !== null && !aspect.fits(value)) {
+                    throw new TypeError(`Its saved ${aspect.name} is malformed.`);
+                }
+                if (aspect.isAlwaysWritten || !isSameData(aspect.read(target, held, context) ?? null, value)) {
+                    aspect.write(target, value, held, context);
+                }
+            }
+        }
+    }
+
+    public isUnsavedAsset(live: object): live is CreatedAsset {
+        return kindOfAsset(live) !== undefined && !assets.has(live) && !filtered.has(live);
+    }
+
+    public identify(live: object): Identity | undefined {
+        if (!this.isUnsavedAsset(live)) {
+            const { owner, id, formerRef } = assets.get(live)?.entry ?? {};
+            return owner ? { section: owner.key, id } : formerRef && { ...formerRef };
+        }
+        const isGone = !("getBindedMeshes" in live) && !isInScene(live);
+        const state = isGone ? { isDisposed: true } : { aspects: this.read(live) };
+        return { className: live.getClassName(), name: live.name, state };
+    }
+
+    public find({ section, id, className, name }: Identity): object | undefined {
+        const asset = this._references.state.owners.get(section!)?.entries.get(id!)?.asset;
+        if (name === undefined) {
+            return asset instanceof Asset ? asset.target : undefined;
+        }
+        const { materials, multiMaterials } = this._scene;
+        return [...materials, ...multiMaterials].findLast(
+            (each) => each.name === name && each.getClassName() === className,
+        );
+    }
+
+    public copy(live: object): object | undefined {
+        return kindOfAsset(live) === "material"
+            ? ((live as Material).clone((live as Material).name) ?? undefined)
+            : undefined;
+    }
+
+    public dispose(asset: Held): void {
+        disposeAsset(asset as CreatedAsset);
+    }
+
+    public makeStandIn({ name, vertices, aspects }: Fields): Node {
+        const checksum = (aspects as { vertices?: { checksum?: number } } | undefined)?.vertices?.checksum;
+        const model = (this._scene.meshes as Mesh[]).findLast(
+            (mesh) =>
+                hasOwnMaterial(mesh) &&
+                mesh.geometry &&
+                vertexCountOf(mesh) === vertices &&
+                checksumOf(mesh.geometry) === checksum,
+        );
+        const node = model?.clone(String(name)) ?? new TransformNode(String(name), this._scene);
+        // A clone shares its model's metadata, which a restore would fill.
+        [node, ...node.getDescendants()].forEach((each) => (each.metadata = null));
+        const what = model ? `a clone of "${model.name}"` : "an empty node";
+        const message = `No create has made the node "${name}" again, so ${what} takes its place.`;
+        this._references.report({ code: "missingReference", message });
+        return node;
+    }
+
+    private _multiMaterialOf(node: Node): MultiMaterial | undefined {
+        const material = hasOwnMaterial(node) ? node.material : null;
+        return material && "subMaterials" in material && this.isUnsavedAsset(material)
+            ? (material as MultiMaterial)
+            : undefined;
+    }
+
+    private _contextOf({ name }: Held): IAspectContext {
+        return { entry: { id: name, owner: null }, references: this._references };
+    }
+
+    /** The unsaved particle systems that a node emits, and the unsaved groups that begin by moving it. */
+    private _attachedTo(node: Node): CreatedAsset[] {
+        const scene = node.getScene();
+        const systems = scene.particleSystems as ParticleSystem[];
+        if (systems.length !== this._indexed[0] || systems.at(-1) !== this._indexed[1]) {
+            this._indexed = [systems.length, systems.at(-1)];
+            this._byEmitter = new Map();
+            systems.forEach((each) =>
+                this._byEmitter.set(each.emitter, [...(this._byEmitter.get(each.emitter) ?? []), each]),
+            );
+        }
+        const material = hasOwnMaterial(node) ? node.material : null;
+        const parts =
+            scene.animationGroups.length > 0 ? [...partsOf(node), material].flatMap((each) => each ?? []) : [];
+        const groups = [...groupsMoving(scene, parts)].filter((each) =>
+            parts.includes(each.targetedAnimations[0].target),
+        );
+        return [...(this._byEmitter.get(node) ?? []), ...groups].filter((each) => this.isUnsavedAsset(each));
+    }
+}
+
+/** An instance has the material of its source. */
+function hasOwnMaterial(node: Node): node is Mesh {
+    return "isPickable" in node && !("sourceMesh" in node);
+}
+
+function kindOfAsset(live: object): IFoundAsset["kind"] | undefined {
+    const isSystem = "emitter" in live && "isStarted" in live;
+    return "getBindedMeshes" in live
+        ? "material"
+        : "targetedAnimations" in live
+          ? "animationGroup"
+          : isSystem
+            ? "particleSystem"
+            : undefined;
+}
+
+const wholes = new WeakMap<object, Aspect<Held>>();
+
+function wholeAspectsOf(target: Held): Aspect<Held>[] {
+    const list =
+        target instanceof Node ? aspectsOfNode(target) : aspectsOfAsset({ kind: kindOfAsset(target)!, target });
+    const wholeOf = (aspect: Aspect<Held>): Aspect<Held> =>
+        wholes.get(aspect) ?? wholes.set(aspect, { ...aspect, hold: undefined, ...aspect.whole }).get(aspect)!;
+    return (list as readonly Aspect<Held>[]).filter(({ whole }) => whole !== null).map(wholeOf);
+}

@@ -1,0 +1,300 @@
+// Pairs what stored instances hold with what their `create` has put in the same places, so that those are filled in place.
+import { Node } from "@babylonjs/core/node.js";
+import { type Fields, isPlainObject } from "../common/fields.js";
+import { MaxDepth } from "../common/records.js";
+import { runNow } from "../format/steps.js";
+import { BuiltValue } from "./built.js";
+import { type IVisit, kindUnder, traverse } from "./contents.js";
+import { isObject, kindOf, topOf, vertexCountOf } from "./kinds.js";
+import { fitsLeaf } from "./leaves.js";
+import { forEachObject } from "./markedTree.js";
+import type { Reviver } from "./reviver.js";
+import { isLike, markAt, stemOf } from "./standIns.js";
+import { ArgsKey, ChildrenKey, type IMark, isNodeOrRef, itemsOf } from "./tree.js";
+
+/** What the `create` calls of a restore have made. */
+export interface IMade {
+    has(thing: object): boolean;
+    /** Runs code that makes more. */
+    add<T>(run: () => T): T;
+    /** Disposes of what play had taken away from an instance. */
+    discard(things: readonly object[]): void;
+}
+
+/** The pairing of one restore. */
+export class PartBinder {
+    /** The nodes and assets that the new instances hold. */
+    public readonly held = new Set<object>();
+    private readonly _marks: ReadonlyMap<object, IMark>;
+    /** The stored object that each live one is for; null for one that two instances hold, as they do a constant. */
+    private readonly _pairs = new Map<object, object | null>();
+    /** The stored objects that have a live one. */
+    private readonly _paired = new Set<object>();
+    /** What is in fields that play had emptied, and the items that it had taken out of lists. */
+    private readonly _dropped: object[] = [];
+    /** Each paired node with its stored and live children. They come last, since a field says more than a likeness. */
+    private readonly _families: [parent: Node, stored: readonly unknown[], live: readonly Node[], depth: number][] = [];
+    /** For each stand-in of a function or an object of Babylon's: what is in the places that it has in the save. */
+    private readonly _candidates = new Map<object, Set<object>>();
+
+    public constructor(
+        private readonly _reviver: Reviver,
+        private readonly _made: IMade,
+    ) {
+        this._marks = _reviver.tree.marks!;
+    }
+
+    /** `instances` are the stored ones that have been made. */
+    public bind(instances: readonly object[]): void {
+        const { _reviver: reviver, _pairs: pairs } = this;
+        instances.forEach((stored) => this._pair(stored, reviver.made.get(stored) as object, 0));
+        this._pairFamilies();
+        instances.forEach((stored) => forEachObject(stored, (each) => this._addStandInNodes(each)));
+        this._pairFamilies();
+        pairs.forEach((stored, live) => stored && !reviver.made.has(stored) && reviver.bind(stored, live));
+        this._chooseCandidates();
+        this._discardSurplus();
+    }
+
+    private _targetOf(item: unknown): object | undefined {
+        return isObject(item) && !isNodeOrRef(item) ? (this._marks.get(item)?.link ?? item) : undefined;
+    }
+
+    private _pair(stored: object, live: object, depth: number): void {
+        const { kind } = kindOf(stored);
+        if (live instanceof Node) {
+            const parent = live;
+            this.held.add(live);
+            live = this._reviver.options.context.fieldsOfHeld(live);
+            const [saved, present] = [stored, live].map((each) => (each as Fields)[ChildrenKey] ?? []);
+            this._families.push([parent, Array.isArray(saved) ? saved : [], present as Node[], depth + 2]);
+        }
+        const keys = kind === "plain" ? Object.keys(stored) : [];
+        const liveItems =
+            kind === "plain"
+                ? keys.map((key) => (key === ArgsKey || key === ChildrenKey ? null : (live as Fields)[key]))
+                : itemsOf(live);
+        const isList = kind === "list" || kind === "set";
+        const items = isList ? align(itemsOf(stored), liveItems, this._marks) : itemsOf(stored);
+        for (const item of isList ? items : []) {
+            // Play may have changed the order of a list of assets.
+            const identity = markAt(item, this._marks)?.identity;
+            const alike = identity?.name === undefined ? [] : liveItems.filter((part) => isLike(identity, part));
+            alike.forEach((part) => this._offer(this._targetOf(item)!, part as object));
+        }
+        liveItems.forEach((part, at) => {
+            const target = this._targetOf(items[at]);
+            if (part instanceof Node) {
+                this.held.add(part);
+            }
+            if ((items[at] ?? null) === null && isObject(part)) {
+                this._dropped.push(part);
+            }
+            if (target && isObject(part) && !this._reviver.made.has(target) && depth <= MaxDepth) {
+                this._pairPart(target, part, depth + 1);
+            }
+        });
+    }
+
+    private _pairPart(stored: object, live: object, depth: number): void {
+        const mark = this._marks.get(stored) ?? {};
+        if (mark.unsaved !== undefined) {
+            this._offer(stored, live);
+        } else if (this._pairs.has(live)) {
+            this._pairs.set(live, this._pairs.get(live) === stored ? stored : null);
+        } else if (this._isPartFor(stored, mark, live) && !(mark.node && this._paired.has(stored))) {
+            this._pairs.set(live, stored);
+            this._paired.add(stored);
+            this._pair(stored, live, depth);
+        }
+    }
+
+    /** Children go by name and size, then by less, and by their order if as many are left on both sides. */
+    private _pairFamilies(): void {
+        const { _marks: marks, _reviver: reviver } = this;
+        const instances = new Set(reviver.made.values());
+        const keysOf = (name: unknown, size: unknown): string[] => {
+            const stem = stemOf(name);
+            return [`${size} ${name}`, `${size} ${stem}`, stem, `${size}`, ""];
+        };
+        const strays: [parent: Node, stored: object, depth: number][] = [];
+        const spare: Node[] = [];
+        for (const [parent, saved, present, depth] of this._families) {
+            let stored = saved
+                .flatMap((item) => this._targetOf(item) ?? [])
+                .filter((each) => marks.get(each)?.node && !this._paired.has(each) && !reviver.made.has(each));
+            const live = present.filter((each) => !this._pairs.has(each) && !instances.has(each));
+            const left = new Map(live.map((node) => [node, keysOf(node.name, vertexCountOf(node))]));
+            for (let pass = 0; pass < 5 && stored.length > 0 && (pass < 4 || stored.length === left.size); pass++) {
+                const byKey = new Map<string, Node[]>();
+                for (const [node, keys] of [...left].reverse()) {
+                    void (byKey.get(keys[pass])?.push(node) ?? byKey.set(keys[pass], [node]));
+                }
+                stored = stored.filter((each) => {
+                    const { name, vertices } = marks.get(each)!.node!;
+                    const node = byKey.get(keysOf(name, vertices)[pass])?.pop();
+                    void (node && left.delete(node) && depth <= MaxDepth && this._pairPart(each, node, depth));
+                    return !node;
+                });
+            }
+            spare.push(...left.keys());
+            strays.push(...stored.map((each): (typeof strays)[0] => [parent, each, depth]));
+        }
+        this._families.length = 0;
+        this._dropped.push(...spare);
+        // Play may have moved a child within its tree.
+        const movable = strays.length > 0 ? spare.flatMap((node) => [node, ...node.getDescendants()]) : [];
+        for (const [parent, stored, depth] of strays) {
+            const isIt = (node: Node): boolean =>
+                node.name === marks.get(stored)!.node!.name && !this._pairs.has(node) && topOf(node) === topOf(parent);
+            const node = movable.find(isIt);
+            void (node && this._pairPart(stored, node, depth));
+        }
+        void (this._families.length > 0 && this._pairFamilies());
+    }
+
+    /**
+     * An object that play made, such as a shot `{ mesh, speed }`, is made anew with no `create`, and the game expects a
+     * node in it.
+     */
+    private _addStandInNodes(holder: object): void {
+        const { _marks: marks, _reviver: reviver } = this;
+        const { context } = reviver.options;
+        const isUnbound = (stored: object): boolean => !this._paired.has(stored) && !reviver.made.has(stored);
+        const { node, part, savedBy, built } = marks.get(holder) ?? {};
+        if (!isPlainObject(holder) || !isUnbound(holder) || (node ?? part ?? savedBy ?? built) !== undefined) {
+            return;
+        }
+        for (const stored of Object.values(holder).flatMap((item) => this._targetOf(item) ?? [])) {
+            const mark = marks.get(stored);
+            if (mark?.node && mark.shared === undefined && isUnbound(stored) && context.heldAspects) {
+                this._pairPart(
+                    stored,
+                    this._made.add(() => context.heldAspects!.makeStandIn(mark.node!)),
+                    0,
+                );
+            }
+        }
+    }
+
+    private _offer(stored: object, live: object): void {
+        const { built, identity } = this._marks.get(stored)!;
+        if (
+            built === undefined &&
+            (identity?.method ?? identity?.id) === undefined &&
+            kindOf(live).kind === "foreign"
+        ) {
+            this._candidates.set(stored, (this._candidates.get(stored) ?? new Set()).add(live));
+        }
+    }
+
+    /**
+     * Where play had set `this.current = this.walk`, one stand-in has both places, and `create` has put two things there.
+     * The stand-ins with one place choose first, which leaves the right thing for the others.
+     */
+    private _chooseCandidates(): void {
+        const { _reviver: reviver, _made: made } = this;
+        const { heldAspects } = reviver.options.context;
+        for (const [stored, candidates] of [...this._candidates].sort(([, a], [, b]) => a.size - b.size)) {
+            const mark = this._marks.get(stored)!;
+            const { identity } = mark;
+            const alike = [...candidates].filter((each) => !identity || isLike(identity, each));
+            const named = alike.filter((each) => (each as Fields).name === identity?.name);
+            // One that the game keeps, such as "level1", does not stand for another that it keeps, such as "level2".
+            const isElsewhere = (): boolean =>
+                identity?.name !== undefined && !alike.some((each) => made.has(each)) && !!heldAspects?.find(identity);
+            const choices = named.length > 0 ? named : isElsewhere() ? [] : alike;
+            const free = choices.find((each) => !this.held.has(each));
+            if (choices.length > 0 && !reviver.findShared(mark)) {
+                const live = free ?? (identity && made.add(() => heldAspects?.copy(choices[0]))) ?? choices[0];
+                this.held.add(live);
+                reviver.bind(stored, live);
+            }
+        }
+    }
+
+    /** It comes before any value is set, so that what the game does as a node is disposed of is overwritten. */
+    private _discardSurplus(): void {
+        const { _reviver: reviver, _pairs: pairs } = this;
+        const kept = new Set(this._dropped.length > 0 ? [...pairs.keys(), ...reviver.made.values()] : []);
+        const surplus = [...pairs].flatMap(([live, stored]) =>
+            this._marks.get(stored!)?.node?.isDisposed ? live : [],
+        );
+        const visit = ({ live }: IVisit): boolean => {
+            void (this._made.has(live) && !kept.has(live) && surplus.push(live));
+            return !kept.has(live) && !BuiltValue.HomeOf(live);
+        };
+        runNow(traverse(this._dropped, reviver.options.rules, visit));
+        const going = new Set(surplus);
+        const isStaying = (node: Node): boolean => !going.has(node) && !!pairs.get(node);
+        for (const node of surplus.filter((each) => each instanceof Node)) {
+            const moved = node.getDescendants(false, (each) => isStaying(each) && !isStaying(each.parent!));
+            moved.forEach((each) => (each.parent = null));
+        }
+        this._made.discard(surplus);
+    }
+
+    /** Whether `live`, which a `create` has made or been given, can take the content of a stored object. */
+    private _isPartFor(stored: object, mark: IMark, live: object): boolean {
+        const { rules } = this._reviver.options;
+        const kind = kindUnder(live, rules);
+        const type = kind === "instance" ? rules.types!.of(live) : undefined;
+        if (mark.node || kind === "node") {
+            return mark.node !== undefined && mark.created === undefined && kind === "node";
+        }
+        if (mark.built !== undefined || (mark.created ?? mark.savedBy) !== undefined || BuiltValue.HomeOf(live)) {
+            return false;
+        }
+        const isInstance = mark.part !== undefined || typeof mark.type === "string";
+        const isSameKind =
+            isInstance && isPlainObject(stored)
+                ? kind === "instance" && type?.prototype === rules.types!.byName.get(mark.type ?? "")?.prototype
+                : kind === kindOf(stored).kind && !(kind === "plain" && this._hasOtherCode(stored, live));
+        return isSameKind && (kind === "leaf" ? fitsLeaf(live, stored) : !Object.isFrozen(live));
+    }
+
+    /** A plain object with other functions is another of the game's constants, which a load must not write into. */
+    private _hasOtherCode(stored: object, live: object): boolean {
+        const functions = Object.values(live).filter((each) => typeof each === "function");
+        const isOther = ([key, item]: [string, unknown]): boolean => {
+            const identity = markAt(item, this._marks)?.identity;
+            return (
+                identity?.code !== undefined &&
+                typeof (live as Fields)[key] === "function" &&
+                !functions.some((each) => isLike(identity, each))
+            );
+        };
+        return functions.length > 0 && !this._reviver.isPatched && Object.entries(stored).some(isOther);
+    }
+}
+
+/**
+ * The stored items of a list at the indices of the live ones that they are for. Where play had taken items out, each
+ * goes to the next live one whose meshes have as many vertices.
+ */
+function align(
+    stored: readonly unknown[],
+    live: readonly unknown[],
+    marks: ReadonlyMap<object, IMark>,
+): readonly unknown[] {
+    if (stored.length >= live.length) {
+        return stored;
+    }
+    const partsOf = (item: unknown): unknown[] => (isObject(item) ? [item, ...Object.values(item)] : []);
+    const savedSize = (part: unknown): unknown =>
+        marks.get(marks.get(part as object)?.link ?? (part as object))?.node?.vertices;
+    const sizes = live.map((item) =>
+        (item instanceof Node ? [item] : partsOf(item)).map((part) => part instanceof Node && vertexCountOf(part)),
+    );
+    const aligned: unknown[] = [];
+    stored.forEach((item, index) => {
+        const wanted = partsOf(item).map(savedSize).filter(Boolean) as number[];
+        const last = live.length - stored.length + index;
+        let at = aligned.length;
+        while (at <= last && !wanted.every((size) => sizes[at].includes(size))) {
+            at++;
+        }
+        aligned[at <= last ? at : aligned.length] = item;
+    });
+    return aligned;
+}

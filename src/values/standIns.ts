@@ -1,0 +1,51 @@
+// What a restore puts where a save has only a stand-in, as for a function or a material.
+import type { Fields } from "../common/fields.js";
+import type { IValueContext } from "./context.js";
+import { codeOf, type Identity, methodsOf } from "./identity.js";
+import { isObject } from "./kinds.js";
+import type { IMark } from "./tree.js";
+
+/** The mark of a stored item, or of the object that it links to. */
+export function markAt(item: unknown, marks: ReadonlyMap<object, IMark>): IMark | undefined {
+    const mark = marks.get(item as object);
+    return mark?.link ? marks.get(mark.link) : mark;
+}
+
+/** A name without its counters and ids, which games give anew to each thing that they make. */
+export function stemOf(name: unknown): string {
+    return String(name).replace(/(?<![a-z])[\da-f]*\d[\da-f]*(?![a-z])|\d+/gi, "");
+}
+
+/** Whether `live` has the code of a saved function, or the class and the stem of a saved asset. */
+export function isLike({ code, className, name }: Identity, live: unknown): boolean {
+    if (typeof live === "function") {
+        return codeOf(live) === code;
+    }
+    const asset = live as { getClassName?(): string; name?: string } | null | undefined;
+    return name !== undefined && asset?.getClassName?.() === className && stemOf(asset?.name) === stemOf(name);
+}
+
+/** The method or the asset that an identity names. `owner` is the instance of a method. */
+export function findAgain(identity: Identity, owner: unknown, context: IValueContext): unknown {
+    if (identity.method === undefined) {
+        return context.heldAspects?.find(identity);
+    }
+    return isObject(owner) ? [...methodsOf(owner)].find(([, key]) => key === identity.method)?.[0] : undefined;
+}
+
+/**
+ * Readies the stand-ins' fields of `live`, an object that a restore has made anew. Each takes what `old`, the object that
+ * had its place, has there, if that is the same function or asset. Returns the keys of those that stand for functions.
+ */
+export function takeOver(stored: Fields, live: Fields, old: unknown, marks: ReadonlyMap<object, IMark>): string[] {
+    const isBare = typeof marks.get(stored)?.type === "string";
+    return Object.keys(stored).filter((key) => {
+        const mark = isObject(stored[key]) ? markAt(stored[key], marks) : undefined;
+        if (mark?.unsaved === undefined || (Object.hasOwn(live, key) ? live[key] !== stored[key] : !isBare)) {
+            return false;
+        }
+        const former = isObject(old) && Object.hasOwn(old, key) ? (old as Fields)[key] : undefined;
+        void (mark.identity && isLike(mark.identity, former) ? (live[key] = former) : delete live[key]);
+        return mark.identity?.code !== undefined;
+    });
+}
