@@ -72,13 +72,13 @@ export const animations: IAspect<object, Run[], IBuilt> = {
     },
     read: (target, { all }, { references }) => {
         const playing = all.of(target, references);
-        if (pausedWithPage.size > 0 && pausedWithPage.has(target)) {
+        if (pausedWithPage.size > 0 && Array.isArray(pausedWithPage.get(target))) {
             return pausedWithPage.get(target) as Run[];
         }
         return playing.length === 0 ? undefined : playing.map((each) => remember(target, know(target, each)).run);
     },
     isAsBuilt: (target, { all, known }) =>
-        known.length === 0 && all.seenOf(target).length === 0 && !pausedWithPage.has(target),
+        known.length === 0 && all.seenOf(target).length === 0 && !Array.isArray(pausedWithPage.get(target)),
     fits: (value) => Array.isArray(value) && value.every(isRun),
     write: (target, runs, built, context) => write(target, runs ?? [], built, context),
     reset: (target, built, context) => {

@@ -19,13 +19,13 @@ export class GeometryEdits {
     /** The kinds that differ from those. They are kept here since a disposed geometry drops them. */
     public edited: Map<string, Attribute | undefined> | undefined;
 
-    /** Until the next edit: what `checksumOf` gave. */
-    public checksum: number | undefined;
+    /** Until the next edit: what `shapeOf` gave. */
+    public shape: readonly number[] | undefined;
 
     public constructor(public readonly geometry: Geometry) {}
 
     public noteEdit(kind: string): void {
-        this.checksum = undefined;
+        this.shape = undefined;
         (this.edited ??= new Map()).set(kind, attributeOf(this.geometry, kind));
     }
 
@@ -70,21 +70,6 @@ export function watchEdits(geometry: Geometry): GeometryEdits {
         Object.values(geometry.getVertexBuffers() ?? {}).forEach((buffer) => watchBuffer(edits, buffer));
     }
     return edits;
-}
-
-/** Tells one shape and its vertex colours from another. It rounds, since browsers differ in the last bits of a sine. */
-export function checksumOf(geometry: Geometry): number {
-    const edits = watchEdits(geometry);
-    if (edits.checksum === undefined) {
-        let sum = geometry.getTotalIndices();
-        for (const data of ["position", "color", "uv"].map((kind) => attributeOf(geometry, kind)?.data ?? [])) {
-            for (let at = 0; at < data.length; at++) {
-                sum = (Math.imul(sum, 31) + Math.round(Math.fround(data[at]) * 1024)) | 0;
-            }
-        }
-        edits.checksum = sum;
-    }
-    return edits.checksum;
 }
 
 /** A game may change the array of an updatable buffer at any time, and then update the buffer itself. */

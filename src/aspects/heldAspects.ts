@@ -19,10 +19,11 @@ import { partsOf } from "./animatables.js";
 import { groupsMoving } from "./animationIndex.js";
 import type { Aspect, IAspectContext } from "./aspect.js";
 import { Asset, assets, type IFoundAsset } from "./asset.js";
-import { checksumOf } from "./geometryEdits.js";
 import { aspectsOfAsset, aspectsOfNode } from "./kinds.js";
 import { filtered } from "./lateContent.js";
 import { setSubMaterials } from "./materialChoice.js";
+import { makeFromRecipe, recipeOf } from "./particleRecipes.js";
+import { isSameShape, type Shape, shapeOf } from "./shapes.js";
 
 /** The keys under which a held node is stored with the fields of the game's subclass, and with what comes along with it. */
 const OwnKey = "#fields";
@@ -61,7 +62,8 @@ export class HeldAspects implements IHeldAspects {
         // One that is missing has been named, and the others must keep their indices.
         void (Array.isArray(chosen) && chosen.length === multi?.subMaterials.length && setSubMaterials(multi, chosen));
         void (own && fields[OwnKey] !== own && Object.assign(own, fields[OwnKey]));
-        const saved = new Set(fields[AssetsKey] as unknown[] | undefined);
+        const saved = new Set(fields[AssetsKey] as object[] | undefined);
+        saved.forEach((asset) => "emitter" in asset && (asset.emitter = node));
         this._attachedTo(node).forEach((asset) => saved.has(asset) || disposeAsset(asset));
     }
 
@@ -94,14 +96,15 @@ export class HeldAspects implements IHeldAspects {
         return kindOfAsset(live) !== undefined && !assets.has(live) && !filtered.has(live);
     }
 
-    public identify(live: object): Identity | undefined {
+    public identify(live: object, isHeld: boolean): Identity | undefined {
         if (!this.isUnsavedAsset(live)) {
             const { owner, id, formerRef } = assets.get(live)?.entry ?? {};
             return owner ? { section: owner.key, id } : formerRef && { ...formerRef };
         }
         const isGone = !("getBindedMeshes" in live) && !isInScene(live);
         const state = isGone ? { isDisposed: true } : { aspects: this.read(live) };
-        return { className: live.getClassName(), name: live.name, state };
+        const recipe = isHeld && !isGone && "emitter" in live ? recipeOf(live) : undefined;
+        return { className: live.getClassName(), name: live.name, state, ...(recipe && { recipe }) };
     }
 
     public find({ section, id, className, name }: Identity): object | undefined {
@@ -115,6 +118,10 @@ export class HeldAspects implements IHeldAspects {
         );
     }
 
+    public remake({ recipe }: Identity): object | undefined {
+        return makeFromRecipe(recipe, this._scene);
+    }
+
     public copy(live: object): object | undefined {
         return kindOfAsset(live) === "material"
             ? ((live as Material).clone((live as Material).name) ?? undefined)
@@ -126,13 +133,13 @@ export class HeldAspects implements IHeldAspects {
     }
 
     public makeStandIn({ name, vertices, aspects }: Fields): Node {
-        const checksum = (aspects as { vertices?: { checksum?: number } } | undefined)?.vertices?.checksum;
+        const shape = (aspects as { vertices?: { shape?: Shape } } | undefined)?.vertices?.shape ?? [];
         const model = (this._scene.meshes as Mesh[]).findLast(
             (mesh) =>
                 hasOwnMaterial(mesh) &&
                 mesh.geometry &&
                 vertexCountOf(mesh) === vertices &&
-                checksumOf(mesh.geometry) === checksum,
+                isSameShape(shapeOf(mesh.geometry), shape),
         );
         const node = model?.clone(String(name)) ?? new TransformNode(String(name), this._scene);
         // A clone shares its model's metadata, which a restore would fill.

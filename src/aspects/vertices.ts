@@ -6,16 +6,16 @@ import { isPlainObject } from "../common/fields.js";
 import { entries } from "../state/entry.js";
 import { tagOf } from "../values/kinds.js";
 import { isSameData } from "../values/storedData.js";
-import { type IAspect, type IAspectContext, reportLoss } from "./aspect.js";
+import { type IAspect, type IAspectContext, isNumbers, reportLoss } from "./aspect.js";
 import {
     type Attribute,
     attributeOf,
-    checksumOf,
     type GeometryEdits,
     Indices,
     watchEdits,
     watchGeometry,
 } from "./geometryEdits.js";
+import { isSameForm, isSameShape, type Shape, ShapeLength, shapeOf, stretchedTo } from "./shapes.js";
 
 type Kind = [kind: string, attribute: Attribute | undefined];
 
@@ -26,12 +26,16 @@ type Vertices = {
 };
 
 /** Of a mesh that an instance holds. `isReplaced` says that no other mesh has its geometry. */
-type WholeVertices = Vertices & { checksum: number };
+type WholeVertices = Vertices & { shape: Shape };
 
 /** The kinds of a mesh's vertex data that play has edited, and its indices if those. */
 export const vertices: IAspect<Mesh, Vertices, GeometryEdits | undefined> = {
     name: "vertices",
     whole: {
+        fits: (value) =>
+            vertices.fits(value) &&
+            isNumbers((value as WholeVertices).shape) &&
+            (value as WholeVertices).shape.length === ShapeLength,
         read: (mesh, _, context) => readWhole(mesh, context),
         write: (mesh, value, _, context) => writeWhole(mesh, value, context),
     },
@@ -74,7 +78,7 @@ function read(mesh: Mesh, built: GeometryEdits | undefined, context: IAspectCont
     return toVertices(isReplaced(mesh, built), attributes, context);
 }
 
-/** The kinds that are updatable or were seen to be edited. Any other edit shows in the checksum, and a load names it. */
+/** The kinds that are updatable or were seen to be edited. Any other edit shows in the shape. */
 function readWhole({ geometry }: Mesh, context: IAspectContext): WholeVertices | undefined {
     if (!geometry) {
         return undefined;
@@ -85,17 +89,25 @@ function readWhole({ geometry }: Mesh, context: IAspectContext): WholeVertices |
     const attributes = entries.get(geometry.meshes[0])?.aspects
         ? []
         : Array.from(kinds, (kind): Kind => [kind, attributeOf(geometry, kind)]);
-    return { ...toVertices(geometry.meshes.length === 1, attributes, context), checksum: checksumOf(geometry) };
+    return { ...toVertices(geometry.meshes.length === 1, attributes, context), shape: shapeOf(geometry) };
 }
 
 function writeWhole(mesh: Mesh, value: WholeVertices | null, context: IAspectContext): void {
-    const isOther = (): boolean => (mesh.geometry ? checksumOf(mesh.geometry) : undefined) !== value?.checksum;
-    if (value && mesh.geometry && !isSameData(readWhole(mesh, context)!.kinds, value.kinds)) {
-        void (value.isReplaced && mesh.geometry.meshes.length > 1 && watchEdits(mesh.makeGeometryUnique().geometry!));
+    const makeOwn = (): unknown =>
+        value!.isReplaced && mesh.geometry!.meshes.length > 1 && watchEdits(mesh.makeGeometryUnique().geometry!);
+    const isRight = (): boolean =>
+        value && mesh.geometry ? isSameShape(shapeOf(mesh.geometry), value.shape) : !value && !mesh.geometry;
+    if (value && mesh.geometry && !isSameData(readWhole(mesh, context)!.kinds, value.kinds) && value.kinds.length > 0) {
+        makeOwn();
         const kinds = [...value.kinds].sort(([a], [b]) => rankOf(a) - rankOf(b));
         kinds.forEach(([kind, size, isUpdatable, data]) => writeAttribute(mesh, kind, { size, isUpdatable, data }));
     }
-    if (isOther()) {
+    // Constructors often give a rock or a crack a random size.
+    if (value?.isReplaced && mesh.geometry && !isRight() && isSameForm(shapeOf(mesh.geometry), value.shape)) {
+        makeOwn();
+        stretchedTo(mesh, value.shape).forEach(([kind, data]) => mesh.setVerticesData(kind, data));
+    }
+    if (!isRight()) {
         reportLoss(
             context,
             "had other vertices than its create gives it. Make the mesh updatable, or shape it by its args.",

@@ -27,10 +27,12 @@ export interface IHeldAspects {
     read(target: Held): Fields;
     write(target: Held, saved: unknown, isBeforePlaces: boolean): void;
     isUnsavedAsset(live: object): live is CreatedAsset;
-    /** Undefined for what is no asset, or is filtered out. */
-    identify(live: object): Identity | undefined;
+    /** Undefined for what is no asset, or is filtered out. `isHeld` says that an instance with a `create` holds it. */
+    identify(live: object, isHeld: boolean): Identity | undefined;
     /** The saved asset with that id, or the material of that name. */
     find(identity: Identity): object | undefined;
+    /** Makes an asset from its `recipe`, if it has one. */
+    remake(identity: Identity): object | undefined;
     /** A clone of a material; undefined for anything else. */
     copy(live: object): object | undefined;
     dispose(asset: Held): void;

@@ -5,6 +5,7 @@ import { check } from "../common/checks.js";
 import type { Fields } from "../common/fields.js";
 import { PartBinder } from "./bindParts.js";
 import { Built } from "./built.js";
+import type { Held, IValueContext } from "./context.js";
 import { disposedInstances, type Instances, restoredInstances } from "./created.js";
 import { type CreatedAsset, disposeAsset } from "./createdAssets.js";
 import { vertexCountOf } from "./kinds.js";
@@ -25,13 +26,18 @@ export function* createInstances(
     const { marks, notable } = reviver.tree;
     const [leftBehind, assets] = [instances.nodes, instances.assets];
     const nodes = (instances.nodes = new Set());
-    const madeBy = new Map<object, Set<Node>>();
+    const madeBy = new Map<object, Set<Held>>();
     let held: ReadonlySet<object> | undefined;
-    const watch = <T>(run: () => T, name = "", args?: unknown, own = new Set<Node>()): T => {
+    const watch = <T>(run: () => T, name = "", args?: unknown, own = new Set<Held>()): T => {
+        const made = new Set<Node>();
         try {
-            return context.watchNodes(own, run, (made) => assets.add(made, name, args));
+            return context.watchNodes(
+                made,
+                run,
+                (list) => (assets.add(list, name, args), list.forEach((each) => own.add(each))),
+            );
         } finally {
-            own.forEach((node) => nodes.add(node));
+            made.forEach((node) => (nodes.add(node), own.add(node)));
         }
     };
     const make = function* (
@@ -39,7 +45,7 @@ export function* createInstances(
         factory: ICreatedType<object, unknown>,
         args: unknown,
     ): Generator<unknown, object> {
-        const own = new Set<Node>();
+        const own = new Set<Held>();
         const instance: unknown = yield watch(() => factory.create(args), name, args, own);
         check(
             instance instanceof factory.type,
@@ -99,7 +105,9 @@ export function* createInstances(
         });
         binder.bind([...begun]);
         held = binder.held;
-        unheldLeftovers(instances.madeByPlay, madeBy, held, nodes).forEach((node) => leftBehind.add(node));
+        for (const each of unheldLeftovers(instances.madeByPlay, madeBy, held, context)) {
+            void (each instanceof Node ? leftBehind.add(each) : disposeAsset(each));
+        }
         held.forEach((node) => leftBehind.delete(node as Node));
     } finally {
         context.disposeHeld(leftBehind);
@@ -109,28 +117,34 @@ export function* createInstances(
 }
 
 /**
- * A constructor may make a node that no field holds, such as a template for its shots. `madeBy` shows which those are for
- * a class. For each instance of it that play had made, this finds the like node that was made nearest to its own.
+ * A constructor may make a node or a particle system that no field holds, such as a template for its shots. `madeBy` shows
+ * which those are for a class. For each instance of it that play had made, this finds the like one that was made nearest
+ * to the instance's own nodes.
  */
 function unheldLeftovers(
     madeByPlay: ReadonlyMap<object, Node>,
-    madeBy: ReadonlyMap<object, ReadonlySet<Node>>,
+    madeBy: ReadonlyMap<object, ReadonlySet<Held>>,
     held: ReadonlySet<object>,
-    made: ReadonlySet<Node>,
-): Set<Node> {
-    const keyOf = (node: Node): string => `${vertexCountOf(node)} ${stemOf(node.name)}`;
-    const isUnheld = (node: Node): boolean => !node.parent && !node.isDisposed() && !held.has(node);
+    { heldAspects }: IValueContext,
+): Set<Held> {
+    const keyOf = (each: Held): string => `${each instanceof Node && vertexCountOf(each)} ${stemOf(each.name)}`;
+    const isUnheld = (each: Held): boolean =>
+        !held.has(each) &&
+        (each instanceof Node
+            ? !each.parent && !each.isDisposed()
+            : "emitter" in each && !!heldAspects?.isUnsavedAsset(each));
     const unheld = new Map(Array.from(madeBy, ([{ constructor }, own]) => [constructor, [...own].filter(isUnheld)]));
-    const found = new Set<Node>();
-    let roots: [Node, string][] | undefined;
+    const taken = new Set(madeByPlay.size > 0 ? [...madeBy.values()].flatMap((own) => [...own]) : []);
+    const found = new Set<Held>();
+    let all: [Held, string][] | undefined;
     for (const [{ constructor }, first] of madeByPlay) {
+        const { rootNodes, particleSystems } = first.getScene();
         for (const key of unheld.get(constructor)?.map(keyOf) ?? []) {
-            roots ??= first
-                .getScene()
-                .rootNodes.filter((each) => !made.has(each))
-                .map((each) => [each, keyOf(each)]);
-            const distanceOf = ({ uniqueId }: Node): number => Math.abs(uniqueId - first.uniqueId);
-            const alike = roots.flatMap(([node, own]) => (own === key && !found.has(node) ? node : []));
+            all ??= ([...rootNodes, ...particleSystems] as Held[]).filter(isUnheld).map((each) => [each, keyOf(each)]);
+            const distanceOf = ({ uniqueId }: Held): number => Math.abs(uniqueId - first.uniqueId);
+            const alike = all.flatMap(([each, own]) =>
+                own === key && !taken.has(each) && !found.has(each) ? each : [],
+            );
             void (alike.length > 0 && found.add(alike.reduce((a, b) => (distanceOf(b) < distanceOf(a) ? b : a))));
         }
     }

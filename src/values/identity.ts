@@ -15,6 +15,8 @@ export type Identity = {
     className?: string;
     name?: string;
     state?: Fields;
+    /** For a particle system: what it can be made from, if no `create` makes it. */
+    recipe?: Fields;
 };
 
 const codes = new WeakMap<object, number>();

@@ -28,7 +28,7 @@ export function isLike({ code, className, name }: Identity, live: unknown): bool
 /** The method or the asset that an identity names. `owner` is the instance of a method. */
 export function findAgain(identity: Identity, owner: unknown, context: IValueContext): unknown {
     if (identity.method === undefined) {
-        return context.heldAspects?.find(identity);
+        return context.heldAspects?.find(identity) ?? context.heldAspects?.remake(identity);
     }
     return isObject(owner) ? [...methodsOf(owner)].find(([, key]) => key === identity.method)?.[0] : undefined;
 }

@@ -693,9 +693,10 @@ export class ValueWalker {
         if (!built && within) {
             const of = this._instances.findLast((each) => methodsOf(each).has(live));
             const ofCode = (): Identity => (of ? { method: methodsOf(of).get(live) } : { code: codeOf(live) });
-            const identity = typeof live === "function" ? ofCode() : within.context.heldAspects?.identify(live);
+            const isHeld = this._inside === Inside.created;
+            const identity = typeof live === "function" ? ofCode() : within.context.heldAspects?.identify(live, isHeld);
             void (identity && this._mark(number, MarkKind.identity, identity));
-            void (identity?.state && this._inside === Inside.created && within.capture.heldNodes.add(live));
+            void (identity?.state && isHeld && within.capture.heldNodes.add(live));
             if (of || identity?.id !== undefined) {
                 this._mark(number, MarkKind.unsaved, what);
                 return this._fields(live, of ? { of } : {}, undefined, number, 0, previous, depth);

@@ -1,5 +1,6 @@
 import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
 import { CreatePlane } from "@babylonjs/core/Meshes/Builders/planeBuilder.js";
+import { Observable } from "@babylonjs/core/Misc/observable.js";
 import { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
 import { expect, test } from "@jest/globals";
 import { SaveAll } from "babylon-continuity";
@@ -65,7 +66,7 @@ test("the parts that play left an instance get their own models, ids and metadat
 test("what is not made again is named, and leaves no null in a list or a map", async () => {
     const first = await start();
     const flock = first.add();
-    flock.effects.set("wet", new ParticleSystem("rain", 1, first.scene)).set("age", 2);
+    flock.effects.set("wet", new Observable()).set("age", 2);
     flock.droppings.push(createBox(first.scene, "dropping"));
     await ok(first.saves.saveAsync("a"));
     const { saves, flocks } = await start({ store: first.store });

@@ -126,6 +126,27 @@ const cases: Record<string, [build: any, change: any, look: any]> = {
         ({ flame, mesh }) => (flame.start(), mesh.getConnectedParticleSystems()[0].dispose()),
         ({ flame, mesh }) => [flame.isStarted(), mesh.getConnectedParticleSystems().length],
     ],
+    "a particle system that play has made for it": [
+        (scene) => ({ effects: new Map(), dust: new ParticleSystem("dust", 1, scene) }),
+        ({ effects, mesh }) => {
+            const burning = Object.assign(new ParticleSystem("burning", 7, mesh.getScene()), {
+                emitter: mesh,
+                emitRate: 3,
+            });
+            effects.set("fire", burning).get("fire").start();
+        },
+        ({ effects, mesh }) =>
+            Array.from(effects.values(), (each: any) => [each.emitter === mesh, each.emitRate, each.isStarted()]),
+    ],
+    "a random size": [
+        (scene) => ({ rock: CreateGround("rock", { width: ++serial, height: 2 }, scene) }),
+        () => {},
+        ({ rock }) =>
+            rock
+                .getBoundingInfo()
+                .maximum.asArray()
+                .map((each) => each.toFixed(3)),
+    ],
     collisions: [
         (_, mesh) => void solid(mesh),
         ({ mesh }) =>
@@ -206,7 +227,7 @@ test.each(Object.keys(cases))("%s", async (name) => {
 });
 
 test("a shape that create does not give again is named", async () => {
-    const build = (scene) => ({ rock: CreateGround("rock", { width: ++serial }, scene) });
+    const build = (scene) => ({ rock: CreateGround("rock", { subdivisions: 1 + (++serial % 3) }, scene) });
     const first = await start(build);
     first.add();
     await ok(first.saves.saveAsync("a"));
@@ -215,6 +236,7 @@ test("a shape that create does not give again is named", async () => {
 
 test("a shot that play has cloned from a template flies on, and no template of the old game stays", async () => {
     const build = (scene, mesh) => {
+        new ParticleSystem("torch", 1, scene);
         const [template, shots] = [CreateGround("arrow", {}, scene), [] as any[]];
         mesh.metadata = { shots };
         return { fire: () => shots.push({ mesh: template.clone("shot"), speed: 2 }), inFlight: () => shots };
@@ -226,7 +248,7 @@ test("a shot that play has cloned from a template flies on, and no template of t
     for (const { saves, units, scene } of [await start(build, first.store), first, first]) {
         expect(await issuesOf(saves.loadAsync("a"))).toEqual([expect.stringMatching(/"shot" .* clone of "arrow"/)]);
         const [{ mesh, speed }] = units[0].inFlight();
-        expect([mesh.position.x, mesh.getTotalVertices(), speed, scene.meshes.length]).toEqual([5, 4, 2, 3]);
+        expect([mesh.position.x, mesh.getTotalVertices(), speed, countsOf(scene)]).toEqual([5, 4, 2, [3, 1, 0]]);
     }
 });
 

@@ -119,7 +119,7 @@ test("what a game stops as its page is hidden is saved as it played, and what it
         ["window", "document"].forEach((name) => delete globalThis[name]);
     }
     const { saves, look } = boot(build, first.store);
-    await ok(saves.loadAsync("hidden"));
+    expect(await issuesOf(saves.loadAsync("hidden"))).toEqual([]);
     expect(look()).toEqual([true, true, true]);
     await ok(saves.loadAsync("shown"));
     expect(look()).toEqual([false, false, false]);
