@@ -11,7 +11,7 @@ import { type IClosedWorld, registryOf } from "../state/builds.js";
 import type { Capture } from "../state/capture.js";
 import { defaultId, entries, type Entry } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
-import type { Parts } from "../state/parts.js";
+import { has, type Parts } from "../state/parts.js";
 import type { References } from "../state/references.js";
 import { animatedTargets } from "./animations.js";
 import { assets } from "./asset.js";
@@ -78,9 +78,11 @@ export class ClosedWorld implements IClosedWorld {
             closing.forEach((call) => guard("SaveAll's filter", () => call.options && call.close!(), report));
         }
         this.open.length = 0;
+        this._listFields(state);
     }
 
     public beforeCapture(state: GameState, report: Report): void {
+        this._listFields(state);
         guard("SaveAll's filter", () => this._adoptRebuilt(state), report);
     }
 
@@ -113,6 +115,11 @@ export class ClosedWorld implements IClosedWorld {
 
     public revive(state: GameState, parts: Parts, report: Report): void {
         this._forgetPause();
+        for (const { fields, entry } of this.states) {
+            if (fields && has(parts, entry.group ?? "world")) {
+                fields.ids.takeIds(state.pending.get(state.owners.game.key, fields.saver.entry.id)?.value);
+            }
+        }
         this.disposed.revive(state, parts, report);
     }
 
@@ -127,12 +134,22 @@ export class ClosedWorld implements IClosedWorld {
             pairs.set(entry, heir);
             const children = heir.getChildren();
             const lost = children.length > 0 ? gone.filter(({ initialParent }) => initialParent === old) : [];
-            for (const child of [...old.getChildren(), ...lost.map(({ node }) => node!)]) {
-                const index = children.findIndex(({ name }) => name === child.name);
+            const former = [...old.getChildren(), ...lost.map(({ node }) => node!)].sort(
+                (a, b) => a.uniqueId - b.uniqueId,
+            );
+            const isAsMany = former.length === children.length;
+            for (const child of former) {
+                // Children whose names are new each time go by the order in which they are made.
+                const index = Math.max(
+                    children.findIndex(({ name }) => name === child.name),
+                    isAsMany ? 0 : -1,
+                );
                 void (index >= 0 && pair(children.splice(index, 1)[0], child));
             }
         };
         heirs.forEach(pair);
+        const byId = new Map(Array.from(pairs, ([{ id }, heir]) => [id, heir]));
+        this.states.forEach(({ fields }) => fields?.ids.noteRemade(byId));
         // The restore has brought back those that its save has.
         const staysDisposed = [...pairs].filter(([{ node }]) => node!.isDisposed());
         pairs.forEach((_, { node }) => node!.isDisposed() || node!.dispose());
@@ -152,6 +169,10 @@ export class ClosedWorld implements IClosedWorld {
         registryOf(this._scene).isClosed = false;
         this.formerStates.push(...this.states.splice(0));
         [...this.disposed.kept.keys()].forEach((entry) => this.disposed.release(entry));
+    }
+
+    private _listFields(state: GameState): void {
+        this.states.forEach((each) => each.listFields(state, (id) => this.disposed.find(id)));
     }
 
     /** Gives what the game has built again the place of the disposed thing of its name, class and size. */

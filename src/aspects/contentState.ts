@@ -4,6 +4,8 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import { assetsByHost, type IAsset } from "../state/aspects.js";
 import { registryOf } from "../state/builds.js";
 import { Entry, type EntryOptions } from "../state/entry.js";
+import type { GameState } from "../state/gameState.js";
+import { FieldIds } from "./fieldIds.js";
 
 /** The `state` of a call of `SaveAll`. It is saved under the id "state", with the content that the call covers. */
 export class ContentState implements IAsset {
@@ -11,15 +13,19 @@ export class ContentState implements IAsset {
     public readonly users = [];
     public readonly mayBeShared = false;
     public readonly entry: Entry;
+    /** Once `listFields` has found nodes of created instances in it: those, and what saves their ids. */
+    public fields: { readonly ids: FieldIds; readonly saver: ContentState } | undefined;
+    private _isListed = false;
 
     /** `host` is a node of that content; null for a whole scene. */
     public constructor(
         options: EntryOptions,
         public readonly host: Nullable<Node>,
         private readonly _scene: Scene,
+        id = "state",
     ) {
         const registry = registryOf(_scene);
-        this.entry = Object.assign(new Entry(options), { id: "state", name: "state", asset: this });
+        this.entry = Object.assign(new Entry(options), { id, name: id, asset: this });
         this.entry.values.noteBuilt(registry.listener?.context.types);
         if (host) {
             assetsByHost.set(host, [...(assetsByHost.get(host) ?? []), this.entry]);
@@ -42,8 +48,38 @@ export class ContentState implements IAsset {
         this.entry.join(context);
     }
 
+    /** Finds `fields`, the first time. `findDisposed` gives the entry of a disposed node by its id. */
+    public listFields(
+        { owners, settings: { types } }: GameState,
+        findDisposed: (id: string) => Entry | undefined,
+    ): void {
+        const { values, options } = this.entry;
+        if (this._isListed || !types.hasFactories || !values.built) {
+            return;
+        }
+        this._isListed = true;
+        owners.assign();
+        const ids = new FieldIds(
+            values.built,
+            types,
+            owners.game,
+            (id) => owners.game.entries.get(id) ?? findDisposed(id),
+        );
+        if (!ids.isEmpty) {
+            const pair = {
+                group: options.group,
+                changesOnly: false,
+                save: () => ids.read(),
+                load: () => ids.takeNames(),
+            };
+            this.fields = { ids, saver: new ContentState(pair, null, this._scene, "state.nodes") };
+        }
+    }
+
     /** Stops saving it. */
     public stop(): void {
+        this.fields?.saver.stop();
+        this.fields = undefined;
         registryOf(this._scene).remove(this.entry, false);
     }
 }

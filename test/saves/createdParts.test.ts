@@ -108,3 +108,47 @@ test("a refused save names a missing class once, and no node takes another's pla
     await ok(game.startNewGameAsync());
     expect([scene.meshes.length, birds.map(({ mesh }) => mesh.isDisposed())]).toEqual([3, [true, true, true]]);
 });
+
+test("the nodes of built instances go by their field, although each start names them anew", async () => {
+    const boot = async (store?) => {
+        const scene = createScene({ physics: false });
+        class Bat {
+            mesh = createBox(scene, `bat ${serial++}`);
+            key = this.mesh.id;
+            wing = Object.assign(createBox(scene, `wing ${serial++}`), { parent: this.mesh }).name;
+            dispose() {
+                this.mesh.dispose();
+            }
+        }
+        const bats = [new Bat(), new Bat(), new Bat()];
+        const session = createGame({ scene, store, types: { Bat: { type: Bat, create: () => new Bat() } } });
+        SaveAll(scene, { state: { bats } });
+        await ok(session.game.startNewGameAsync());
+        const look = () => [
+            scene.meshes.length,
+            ...bats.map(({ mesh, key, wing }) => [
+                mesh.position.x,
+                mesh.id === key,
+                mesh.getChildren()[0].name === wing,
+            ]),
+        ];
+        return { ...session, bats, look };
+    };
+    const first = await boot();
+    const fresh = first.look();
+    first.bats.shift()!.dispose();
+    first.bats[1].mesh.position.x = 7;
+    const saved = first.look();
+    await ok(first.saves.saveAsync("a"));
+    const { game, saves, bats, look } = await boot(first.store);
+    for (let round = 0; round < 2; round++) {
+        const codes = codesOf(await ok(saves.loadAsync("a")));
+        expect([look(), codes.filter((code) => code !== "contentChanged")]).toEqual([saved, []]);
+        await ok(saves.saveAsync("a"));
+        bats.pop()!.dispose();
+        await ok(saves.loadAsync("a"));
+        expect(look()).toEqual(saved);
+        await ok(game.startNewGameAsync());
+        expect(look()).toEqual(fresh);
+    }
+});
