@@ -88,6 +88,7 @@ export class ClosedWorld implements IClosedWorld {
 
     public nameUnsaved({ references: { state, report }, values }: Capture): void {
         const late = new LateContent(this._scene, state.world, values.heldNodes);
+        values.heldNodes.forEach((thing) => this._held.add(thing));
         const things = guard("SaveAll's filter", () => [...late.nodes(), ...late.assets()], report);
         if (things?.length) {
             report(lateIssue(things, this._logged));
@@ -155,6 +156,11 @@ export class ClosedWorld implements IClosedWorld {
         pairs.forEach((_, { node }) => node!.isDisposed() || node!.dispose());
         pairs.forEach((heir, old) => this.disposed.kept.has(old) && this._replace(old, heir, state));
         staysDisposed.forEach(([, heir]) => heir.isDisposed() || heir.dispose());
+    }
+
+    /** Whether a save has found a node or an asset in an instance with a `create`. */
+    public isHeld(thing: object): boolean {
+        return this._held.has(thing);
     }
 
     public heldAspects(references: References): HeldAspects {

@@ -109,7 +109,7 @@ export class LateContent {
 export function lateIssue(things: readonly Thing[], logged: Set<string>): IIssue {
     const groups = new Map<string, { name: string; count: number }>();
     for (const { name } of things) {
-        const key = String(name).replace(/\d+(\.\d+)?/g, "#");
+        const key = String(name).replace(/[\da-f]*\d[a-f][\da-f]*(?![a-z])|\d+(\.\d+)?/g, "#");
         const group = groups.get(key) ?? { name, count: 0 };
         groups.set(key, { name: group.name === name ? name : key, count: group.count + 1 });
     }

@@ -21,7 +21,8 @@ export interface IFindUnsavedOptions {
     /**
      * Starts the game a second time, on this store, as after a page load, within two minutes. The store holds a save
      * from the end of `play`, which is then loaded into that game and compared with the first. That finds random
-     * builders, clocks and all that only a restart loses. Its `watch` has the same keys. The caller disposes of it.
+     * builders, clocks and all that only a restart loses. Its `watch` has the same keys. It may
+     * dispose of the first game, and the caller disposes of the second.
      */
     restart?(store: ISaveStore): Promise<{ game: Continuity; watch?: Record<string, object> }>;
     /** Differences that the game accepts. It is asked about each one, before they are grouped. */
@@ -89,6 +90,7 @@ async function runAsync(
     const findings = findDifferences(start.readings, after, "load", (each) => trial.isStreamedIn(each, start));
     const rounds: IRound[] = [{ findings, trial, holders: reader.holders }];
     if (restart) {
+        findings.forEach(({ subject }) => subject.object && trial.howSaved(subject.object));
         const round = await restartAsync(trial, restart, end ?? start, end ? endReader : reader);
         rounds.push({ ...round, findings: [...round.findings, ...clock!.findIn((end ?? start).readings[1])] });
     }

@@ -1,13 +1,12 @@
 // For each difference that the checker finds, the line that mends it. test/inspect/hints.test.ts runs each such line.
-import type { Node } from "@babylonjs/core/node.js";
 import type { Fields } from "../common/fields.js";
 import { isComputed } from "../values/classFields.js";
 import type { Causes } from "./causes.js";
 import type { IFinding } from "./findings.js";
 import { isControl } from "./readGui.js";
-import type { IReading } from "./readings.js";
 import type { ISubject, SubjectKind } from "./readScene.js";
 import { type AnySound, isLegacySound } from "./readSounds.js";
+import type { IReading } from "./readings.js";
 import type { Trial } from "./trial.js";
 
 /** What to do about a difference. Code in `text` stands between backticks. */
@@ -22,7 +21,7 @@ const Place =
     /^\.(position|rotation|direction|scaling|parent|linearVelocity|angularVelocity|isEnabled|physicsBody\.(motionType|gravityFactor))\b/;
 /** What `SaveAll` saves beside that. */
 const SavedByAll: Partial<Record<SubjectKind, RegExp>> = {
-    node: /^\.(isVisible|isPickable|checkCollisions|vertices|visibility|material|morphTargets|thinInstances|metadata|intensity|diffuse|specular|groundColor|range|radius|angle|innerAngle|exponent)\b/,
+    node: /^\.(isVisible|isPickable|checkCollisions|collisionGroup|collisionMask|instancedBuffers|vertices|visibility|material|morphTargets|thinInstances|metadata|intensity|diffuse|specular|groundColor|range|radius|angle|innerAngle|exponent)\b/,
     material: /^\.(alpha|subMaterials|(plugins\.PBR\w+\.)?(color|\w+Color))\b/,
     animationGroup: /./,
     particleSystem: /^\.isStarted$/,
@@ -80,7 +79,7 @@ function existenceHint({ subject, mismatch: [, , after], by }: IFinding, causes:
     const { kind, id, object } = subject;
     const isGone = !after!.shown;
     const name = variableFor(id);
-    if (isGone && by === "load" && /^(node|animationGroup)$/.test(kind) && !trial.isUnderSaveAll(object!)) {
+    if (isGone && by === "load" && /^(node|animationGroup)$/.test(kind) && !trial.howSaved(object!).hasAspects) {
         const made = "If play made it, spawn it, or give the class that holds it a create in types.";
         return {
             mend: "SaveAll",
@@ -146,16 +145,16 @@ function propertyHint({ subject, mismatch: [path] }: IFinding, causes: Causes, t
     const name = variableFor(id);
     const isPlace = kind === "node" && Place.test(path);
     const group = causes.groupOf(object);
-    if (group && group !== object && !trial.isUnderSaveAll(group)) {
+    if (group && group !== object && !trial.howSaved(group).hasAspects) {
         return { mend: "SaveAll", text: `The animation group "${group.name}" moves it. ${CallSaveAll}` };
     }
-    if (isPlace && !trial.refOf(object as Node)) {
+    if (isPlace && !trial.howSaved(object!).hasPlace) {
         const own = `add \`${name}.addBehavior(new SaveBehavior())\``;
         return "fov" in object!
             ? { mend: "camera", text: `Give it to its player as the camera, or ${own}.` }
             : { mend: "SaveAll", text: `Call \`SaveAll(scene)\`, or ${own}.` };
     }
-    if (isPlace || (SavedByAll[kind]?.test(path) && trial.isUnderSaveAll(object!))) {
+    if (isPlace || (SavedByAll[kind]?.test(path) && trial.howSaved(object!).hasAspects)) {
         const text = `It is saved, so ${isPlace ? "either it has transform: false, or " : ""}something unsaved sets this. Pass the object that does in watch, to find what to save.`;
         return { mend: "overwritten", text };
     }

@@ -1,7 +1,7 @@
 // Reads a scene for the checker: each thing by Babylon's own `serialize()`, with the running state that this leaves out.
 import type { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.js";
-import type { Material } from "@babylonjs/core/Materials/material.js";
 import type { NodeMaterial } from "@babylonjs/core/Materials/Node/nodeMaterial.js";
+import type { Material } from "@babylonjs/core/Materials/material.js";
 import type { MultiMaterial } from "@babylonjs/core/Materials/multiMaterial.js";
 import { Matrix, Quaternion } from "@babylonjs/core/Maths/math.vector.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
@@ -23,8 +23,8 @@ import { readVelocity } from "../motion/velocity.js";
 import { bytesOf } from "../values/leaves.js";
 import { type IName, type Names, withoutNumbers } from "./names.js";
 import { controlFields, findControls, nameControl } from "./readGui.js";
-import { type IReaderOptions, type IReading, Reader, stepTo, whole } from "./readings.js";
 import { findSounds, soundFields } from "./readSounds.js";
+import { type IReaderOptions, type IReading, Reader, stepTo, whole } from "./readings.js";
 
 /** What sort of thing a subject is. A "value" is a saved one, and a "watched" one is the game's own object. */
 export type SubjectKind =
@@ -249,6 +249,9 @@ export class SceneReader {
                 isVisible: mesh.isVisible,
                 pickable: mesh.isPickable,
                 checkCollisions: mesh.checkCollisions,
+                collisionGroup: mesh.collisionGroup,
+                collisionMask: mesh.collisionMask,
+                renderingGroupId: mesh.renderingGroupId,
                 instancedBuffers: mesh.instancedBuffers,
             }),
             // An instance has these from its source mesh.

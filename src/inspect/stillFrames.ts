@@ -1,6 +1,8 @@
 import type { AbstractEngine } from "@babylonjs/core/Engines/abstractEngine.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
+import { messageOf } from "../common/issues.js";
 import { listen } from "../common/listen.js";
+import { Failure } from "../common/result.js";
 import { shadow } from "../motion/adapter.js";
 
 /**
@@ -19,8 +21,12 @@ export class StillFrames implements IDisposable {
     }
 
     public draw(count = 1): void {
-        for (let frame = 0; frame < count; frame++) {
-            this._drawOne();
+        try {
+            for (let frame = 0; frame < count; frame++) {
+                this._drawOne();
+            }
+        } catch (error) {
+            throw new Failure("invalidInput", `A frame of the game threw: ${messageOf(error)}`);
         }
     }
 

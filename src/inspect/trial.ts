@@ -1,7 +1,8 @@
 import { Observable } from "@babylonjs/core/Misc/observable.js";
-import type { Node } from "@babylonjs/core/node.js";
+import { Node } from "@babylonjs/core/node.js";
 import type { Aspects } from "../aspects/aspects.js";
 import { assets } from "../aspects/asset.js";
+import type { ClosedWorld } from "../aspects/closedWorld.js";
 import type { ISave, ISection, SavedRef } from "../common/records.js";
 import { Failure, type Result } from "../common/result.js";
 import type { ISaveStore } from "../common/saveStore.js";
@@ -12,6 +13,7 @@ import type { Continuity } from "../plugin/continuity.js";
 import { linkOf } from "../plugin/link.js";
 import type { Runtime } from "../plugin/runtime.js";
 import { Slots } from "../slots/slots.js";
+import { registryOf } from "../state/builds.js";
 import { entries } from "../state/entry.js";
 import { MemoryStore } from "../storage/memoryStore.js";
 import type { Side } from "./findings.js";
@@ -36,10 +38,19 @@ export interface IMoment {
     readonly cells: ReadonlySet<string>;
 }
 
+/** What saves a thing. */
+export interface IHowSaved {
+    /** Whether `SaveAll` covers it, or an instance that holds it. */
+    readonly hasAspects: boolean;
+    /** For a node: whether its place is saved. */
+    readonly hasPlace: boolean;
+}
+
 /** The checker's save and load, with the game's time stopped around each. It is all that the checker knows of the core. */
 export class Trial {
     public readonly call: Call;
     private readonly _runtime: Runtime;
+    private readonly _kinds = new WeakMap<object, IHowSaved>();
 
     /** The trial of a restarted game reports to the `call` of the first. */
     public constructor(
@@ -55,9 +66,15 @@ export class Trial {
         return this.game.saves.blockReasons.length === 0 && !this._runtime.isBuilding;
     }
 
-    /** Whether `SaveAll` covers a node, a material, an animation group or a particle system. */
-    public isUnderSaveAll(thing: object): boolean {
-        return assets.has(thing as never) || entries.get(thing as Node)?.aspects !== undefined;
+    /** How a node or an asset is saved. It keeps its first answer, since the game may be disposed for its restart. */
+    public howSaved(thing: object): IHowSaved {
+        if (!this._kinds.has(thing)) {
+            const isHeld = !!(registryOf(this.game.scene).closedWorld as ClosedWorld | undefined)?.isHeld(thing);
+            const hasAspects =
+                isHeld || assets.has(thing as never) || entries.get(thing as Node)?.aspects !== undefined;
+            this._kinds.set(thing, { hasAspects, hasPlace: isHeld || (thing instanceof Node && !!this.refOf(thing)) });
+        }
+        return this._kinds.get(thing)!;
     }
 
     /** The names of the fields that the game has told saves to skip, or to move with a clock. */
@@ -145,7 +162,7 @@ export class Trial {
 
     /** Loads, and reads the game at once and a few still frames after all that was there at the save is back. */
     private async _loadAsync(load: () => Promise<Result>, { cells }: IMoment, read: () => Subjects): Promise<Side> {
-        this.call.refuseIfDisposed();
+        this._refuseIfDisposed();
         const frames = new StillFrames(this.game);
         const pins: { dispose(): void }[] = [];
         try {
@@ -178,8 +195,13 @@ export class Trial {
             }
             frames.draw();
             await Promise.race([nextFrameAsync(), ...(sooner ? [sooner] : [])]);
-            this.call.refuseIfDisposed();
+            this._refuseIfDisposed();
         }
+    }
+
+    /** `call` may be that of the first game. */
+    private _refuseIfDisposed(): void {
+        new Call(this._runtime).refuseIfDisposed();
     }
 
     private _missing(cells: ReadonlySet<string>): string | undefined {

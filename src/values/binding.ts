@@ -170,6 +170,7 @@ export class ValueBinding {
         capture.addSize(name, walker.size);
         this.awaitedSections = walker.awaited ?? NoSections;
         this.hasNodes = walker.hasNodes;
+        void (walker.held && !rules.isLenient && this.instances?.noteHeld(walker.held));
         return this.last;
     }
 

@@ -18,7 +18,7 @@ export const restoredInstances = new WeakSet<object>();
 
 /** The instances in one value that have a `create`, and their nodes. */
 export class Instances {
-    /** The nodes that `create` has made, and those that the instances held which were taken out. */
+    /** The nodes that `create` has made, and those that instances have held. */
     public nodes = new Set<Node>();
     public readonly assets = new CreatedAssets();
     /** A node with a lower `uniqueId` is older than the value, and so none that play made. */
@@ -87,6 +87,12 @@ export class Instances {
             guard(`Disposing of a ${type} of "${name}"`, dispose, context.report);
         }
         return present;
+    }
+
+    /** A save has these nodes. An instance may let go of one without disposing of it, and a load then makes it again. */
+    public noteHeld(held: readonly Node[]): void {
+        this.nodes.forEach((node) => node.isDisposed() && this.nodes.delete(node));
+        held.forEach((node) => node.uniqueId > this._firstUniqueId && this.nodes.add(node));
     }
 
     /** The value has left the game with its owner. */

@@ -86,6 +86,8 @@ export class ValueWalker {
     public awaited: Set<string> | undefined;
     /** Whether it has met a node. */
     public hasNodes = false;
+    /** The nodes that it has met in instances with a `create`. */
+    public held: Node[] | undefined;
     private readonly _id = ++walkCount;
     private readonly _marks: unknown[] = [];
     private readonly _seen: Map<object, number>;
@@ -639,6 +641,7 @@ export class ValueWalker {
         const type = context.heldAspects && !rules.isLenient && !node.isDisposed() ? context.types.of(node) : undefined;
         if (inside === Inside.created || type?.factory) {
             capture.heldNodes.add(node);
+            (this.held ??= []).push(node);
         } else {
             capture.checks.push(() => void (capture.heldNodes.has(node) || storeNode(node, this._name, context)));
         }

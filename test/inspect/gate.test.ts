@@ -50,6 +50,20 @@ test("a game that is right has no difference after a restart, with seals, profil
     expect(differences).toEqual([]);
 });
 
+test("a restart may dispose of the first game, as one with global state must", async () => {
+    const start = (store) => {
+        const session = createGame({ store });
+        const door = createBox(session.scene, "door");
+        SaveAll(session.scene);
+        return { ...session, door };
+    };
+    const first = start(new MemoryStore());
+    const change = () => void Object.assign(first.door, { renderingGroupId: 1 }).position.set(2, 0, 0);
+    const restart = async (store) => (first.scene.dispose(), start(store));
+    const { differences } = await ok(FindUnsavedAsync(first.game, change, { restart }));
+    expect(differences.map(({ id, property }) => [id, property])).toEqual([["door", "renderingGroupId"]]);
+});
+
 test("a random builder is one row, and none once it builds from a saved seed", async () => {
     let starts = 0;
     const start = (isSeeded) => async (store) => {

@@ -152,3 +152,12 @@ test("the nodes of built instances go by their field, although each start names 
         expect(look()).toEqual(fresh);
     }
 });
+
+test("a node that an instance has let go of since the save is not there twice after the load", async () => {
+    const { scene, saves, add } = await start();
+    const { birds } = add();
+    await ok(saves.saveAsync("a"));
+    birds.pop();
+    await ok(saves.loadAsync("a"));
+    expect(scene.meshes).toHaveLength(3);
+});

@@ -94,7 +94,9 @@ test("what a game stops as its page is hidden is saved as it played, and what it
         const [mill, flag] = ["mill", "flag"].map((name) => createBox(scene, name));
         const [smoke, wave] = [new ParticleSystem("smoke", 5, scene), new AnimationGroup("wave", scene)];
         wave.addTargetedAnimation(track("position.y", 0, 1), flag);
-        [smoke.start(), wave.play(true), scene.beginDirectAnimation(mill, [track("rotation.y", 0, 6)], 0, 60, true)];
+        smoke.start();
+        wave.play(true);
+        scene.beginDirectAnimation(mill, [track("rotation.y", 0, 6)], 0, 60, true);
         const pause = () => [smoke.stop(), wave.pause(), scene.stopAnimation(mill)];
         return { pause, look: () => [!smoke["_stopped"], wave.isPlaying, !!scene.getAnimatableByTarget(mill)] };
     };
