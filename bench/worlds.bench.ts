@@ -167,6 +167,30 @@ const saveAndLoad = ({ saves }: Game, change: (step: number) => void) => {
     };
 };
 
+/** Walks through `count` cells, and then times the frames in which the first unloads and loads again. */
+async function reloadFirstCell({ addPlayer, walk, frame }: Game, count: number) {
+    const hero = addPlayer("hero");
+    await walk(hero, count);
+    return () => {
+        hero.position.x = -500;
+        const unloading = time(frame);
+        hero.position.x = 50;
+        return unloading + time(frame);
+    };
+}
+
+/** Times the joining of `count` players, who then leave. */
+function join(game: Continuity, count: number) {
+    const ids = Array.from({ length: count }, (_, index) => `p${index}`);
+    return () => {
+        const joining = time(() =>
+            ids.forEach((id) => (game.players.add({ id, state: { hp: 1 } }).pawn ??= game.world.spawn("thing"))),
+        );
+        ids.forEach((id) => game.players.remove(id));
+        return joining;
+    };
+}
+
 /** Each sets up `count` of something, and returns the work to time. */
 const growths: [string, number, number, (game: Game, count: number) => Promise<() => Promise<number> | number>][] = [
     [
@@ -231,39 +255,14 @@ const growths: [string, number, number, (game: Game, count: number) => Promise<(
             };
         },
     ],
-    [
-        "joins",
-        200,
-        12,
-        async ({ game }, count) => {
-            const ids = Array.from({ length: count }, (_, index) => `p${index}`);
-            return () => {
-                const joining = time(() =>
-                    ids.forEach(
-                        (id) => (game.players.add({ id, state: { hp: 1 } }).pawn ??= game.world.spawn("thing")),
-                    ),
-                );
-                ids.forEach((id) => game.players.remove(id));
-                return joining;
-            };
-        },
-    ],
+    ["joins", 200, 12, async ({ game }, count) => join(game, count)],
     [
         "100 joins, by the objects in the world",
         2000,
         2,
         async ({ game }, count) => {
             Array.from({ length: count }, () => game.world.spawn("thing"));
-            const ids = Array.from({ length: 100 }, (_, index) => `p${index}`);
-            return () => {
-                const joining = time(() =>
-                    ids.forEach(
-                        (id) => (game.players.add({ id, state: { hp: 1 } }).pawn ??= game.world.spawn("thing")),
-                    ),
-                );
-                ids.forEach((id) => game.players.remove(id));
-                return joining;
-            };
+            return join(game, 100);
         },
     ],
     [
@@ -273,14 +272,7 @@ const growths: [string, number, number, (game: Game, count: number) => Promise<(
         async (game, count) => {
             Array.from({ length: count }, (_, index) => game.saved(`object${index}`));
             game.addCells(count / 10, 20);
-            const hero = game.addPlayer("hero");
-            await game.walk(hero, count / 10);
-            return () => {
-                hero.position.x = -500;
-                const unloading = time(game.frame);
-                hero.position.x = 50;
-                return unloading + time(game.frame);
-            };
+            return reloadFirstCell(game, count / 10);
         },
     ],
     [
@@ -291,14 +283,7 @@ const growths: [string, number, number, (game: Game, count: number) => Promise<(
             const tiles = new Map(Array.from({ length: count }, (_, index) => [index, { height: index }]));
             game.saves.register({ id: "tiles", state: { tiles } });
             game.addCells(1, 100);
-            const hero = game.addPlayer("hero");
-            await game.walk(hero, 1);
-            return () => {
-                hero.position.x = -500;
-                const unloading = time(game.frame);
-                hero.position.x = 50;
-                return unloading + time(game.frame);
-            };
+            return reloadFirstCell(game, 1);
         },
     ],
     [

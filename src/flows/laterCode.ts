@@ -3,5 +3,7 @@ export { Slots } from "../slots/slots.js";
 export { LaterParts } from "../world/laterParts.js";
 export { saveOfValues } from "./importValues.js";
 export { openSave, planOf, planOfReadAsync, preparePlanAsync } from "./loadPlans.js";
+export { startNewGamePlusAsync } from "./newGamePlus.js";
+export { quitAsync } from "./quit.js";
 export { runTransitionAsync } from "./transition.js";
 export { checkImport, combine } from "./upToDate.js";

@@ -1,16 +1,12 @@
-// The transitions that read no save: new games, quitting to a title screen, and travel.
+// The transitions that read no save: new games and travel.
 import { checkText } from "../common/checks.js";
 import type { ISection, IStoredValue } from "../common/records.js";
 import type { Result } from "../common/result.js";
 import type { IScope } from "../common/slotInfo.js";
-import { MaxCycle } from "../playthrough/playthrough.js";
-import { partsOf } from "../state/parts.js";
 import { storeValue } from "../values/freeValues.js";
 import { isSameValue } from "../values/storedData.js";
 import { type Call, callAsync } from "./call.js";
-import { captureCarried } from "./carry.js";
 import type { IFlowContext } from "./context.js";
-import { saveAsync } from "./save.js";
 import { checkMap } from "./savedGame.js";
 
 /** How a map is entered. */
@@ -43,44 +39,6 @@ export function startNewGameAsync(context: IFlowContext, options?: INewGameOptio
         checkMapGiven(context, options?.map);
         checkCanStart(context, options?.map);
         return startAsync(context, call, { ...options, cycle: 0, playTimeMs: 0 }, [], {});
-    });
-}
-
-/** Starts over with the carried parts, and whatever is inside keep areas. */
-export function startNewGamePlusAsync(
-    context: IFlowContext,
-    options: INewGamePlusOptions,
-): Promise<Result<{ cycle: number }>> {
-    const { playthrough, settings } = context;
-    return callAsync(context, (call) => {
-        call.refuseWithoutAuthority();
-        const parts = checkCarry(context, call, options);
-        playthrough.refuseIfBlocked();
-        checkCanStart(context, options.map);
-        const cycle = Math.min(playthrough.cycle + 1, MaxCycle);
-        const start = { ...options, cycle, playTimeMs: settings.keepsPlayTime ? undefined : 0 };
-        return startAsync(context, call, start, captureCarried(context, parts, call.report), { cycle });
-    });
-}
-
-/** Saves what is due, and then leaves the game for a title screen. */
-export function quitAsync(context: IFlowContext, map: string | undefined): Promise<Result> {
-    const { playthrough, settings, slots } = context;
-    return callAsync(context, async (call) => {
-        call.refuseWithoutAuthority();
-        checkCanStart(context, map);
-        const isDue = settings.autosave.onLeave && playthrough.isInProgress;
-        for (const result of await Promise.all([
-            ...(isDue ? [saveAsync(context, "auto")] : []),
-            slots.askAsync((each) => each.flushAsync()),
-        ])) {
-            // A save that met a conflict is stored all the same.
-            call.unwrap(result.status === "conflict" ? call.succeed({}) : (result as Result));
-        }
-        call.refuseWithoutAuthority();
-        checkCanStart(context, map);
-        playthrough.quit();
-        return startAsync(context, call, { map, cycle: 0, playTimeMs: 0, isQuit: true }, [], {});
     });
 }
 
@@ -123,24 +81,12 @@ export function followMapAsync(context: IFlowContext, map: string | null, args: 
     });
 }
 
-function checkCarry(context: IFlowContext, call: Call, options: INewGamePlusOptions): readonly string[] {
-    const { carry, map } = options ?? {};
-    const refuse = (message: string): never => {
-        call.report({ code: "badCarry", message });
-        throw new TypeError(message);
-    };
-    if (carry?.world) {
-        refuse("New Game+ never carries the world. Use a keep area for the places that stay.");
-    }
-    if (!carry?.players && !carry?.playerIds?.length && !carry?.groups?.length) {
-        refuse("The carry is empty: name players or a group.");
-    }
-    const parts = partsOf(carry, call.report)!;
-    checkMapGiven(context, map, refuse);
-    return parts;
-}
-
-function checkMapGiven({ settings }: IFlowContext, map: string | undefined, refuse?: (message: string) => never): void {
+/** Throws unless a game with maps is given one. `refuse` may throw in its own way. */
+export function checkMapGiven(
+    { settings }: IFlowContext,
+    map: string | undefined,
+    refuse?: (message: string) => never,
+): void {
     if (!map && settings.maps.size > 0) {
         const message = "A new game needs the map to start in, since this game has maps.";
         refuse?.(message);
@@ -148,7 +94,8 @@ function checkMapGiven({ settings }: IFlowContext, map: string | undefined, refu
     }
 }
 
-function checkCanStart({ settings, requests }: IFlowContext, map: string | undefined): void {
+/** Throws unless a new game can start in `map` now. */
+export function checkCanStart({ settings, requests }: IFlowContext, map: string | undefined): void {
     requests.refuseIfBuilding();
     if (map !== undefined) {
         checkMap(settings, checkText("A map's name", map));
@@ -159,7 +106,8 @@ function storeArgs({ worldParts }: IFlowContext, call: Call, args: unknown): ISt
     return args === undefined ? undefined : storeValue(args, "args", worldParts.state.references(call.report));
 }
 
-function startAsync<T extends object>(
+/** Carries out a new game or a quit whose checks have passed. `sections` are all that it starts with. */
+export function startAsync<T extends object>(
     context: IFlowContext,
     call: Call,
     start: INewGameOptions & { cycle: number; playTimeMs: number | undefined; isQuit?: boolean },

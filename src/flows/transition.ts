@@ -3,12 +3,14 @@ import { notify } from "../common/notify.js";
 import { Failure } from "../common/result.js";
 import { writeView } from "../motion/view.js";
 import { has, isPlayerIdsOnly } from "../state/parts.js";
+import { type BuildReason, TransitionRules } from "../world/transitionRules.js";
 import { type IDestination, WorldTransition } from "../world/worldTransition.js";
 import type { IFlowContext, LoadPhase } from "./context.js";
 
 /** One load, retry, rewind, travel, new game or quit. They differ only in this. */
 export interface IPlan<T extends object = object> extends IDestination {
-    /** For the map's builder. */
+    /** Chooses its `TransitionRules`. The map's builder is told it, and `entry`. */
+    readonly reason: BuildReason;
     readonly entry?: unknown;
     /** The New Game+ cycle on arrival, if it changes. */
     readonly cycle?: number;
@@ -39,24 +41,24 @@ export async function runTransitionAsync(
     report: Report,
 ): Promise<void> {
     const { worldParts, settings, events, playthrough, thumbnails } = context;
-    const world = new WorldTransition(worldParts, worldParts.later!, context.world);
+    const rules = TransitionRules[plan.reason];
+    const world = new WorldTransition(worldParts, worldParts.later!, context.world, plan, rules, report);
     const { reason, entry, replacement, slot = null, cycle = playthrough.cycle } = plan;
     const isFirstMap = settings.maps.size > 0 && worldParts.maps.buildCount === 0;
     const progress = (phase: LoadPhase, value: number): unknown =>
-        reason === "load" && notify(events.loadProgress, { phase, progress: value }, context.report);
+        rules.reportsProgress && notify(events.loadProgress, { phase, progress: value }, context.report);
 
-    const isBuilt = world.leave(plan, report);
+    const isBuilt = world.leave();
     if (isBuilt) {
         thumbnails.onMapChanged();
         progress("openingMap", 0);
-        if (reason === "newGame") {
-            // The old game ends before the builder runs, which so sees a new one. A load waits to see its map open.
-            world.replace(plan, report);
-            world.apply(plan, report);
+        if (rules.replacesFirst) {
+            world.replace();
+            world.apply();
         }
         if (request.isWanted()) {
             await world
-                .buildAsync(plan, (map, given) =>
+                .buildAsync((map, given) =>
                     settings.maps.get(map)!({ ...given, reason, entry, newGamePlusCycle: cycle }),
                 )
                 .catch((error: unknown) => {
@@ -78,11 +80,11 @@ export async function runTransitionAsync(
     }
     playthrough.cycle = cycle;
     progress("restoring", 0);
-    if (replacement && !(isBuilt && reason === "newGame")) {
-        world.replace(plan, report);
+    if (replacement && !(isBuilt && rules.replacesFirst)) {
+        world.replace();
     }
     let fields = {};
-    world.apply(plan, report, (isFirstVisit) => {
+    world.apply((isFirstVisit) => {
         if (context.isDisposed) {
             return;
         }
@@ -90,14 +92,14 @@ export async function runTransitionAsync(
         progress("restoring", 1);
         const parts = replacement && isPlayerIdsOnly(replacement.parts) ? replacement.parts : null;
         const players = [...worldParts.players].filter(({ id }) => has(parts, "players", id));
-        if (reason !== "load") {
+        if (!rules.restoresPoses) {
             players.forEach(({ camera }) => camera && writeView(camera, undefined));
         }
-        if (reason === "load" || !isFirstMap) {
-            worldParts.readiness.begin(reason === "load" ? "load" : "travel", slot, players);
+        if (rules.holdsOnFirstMap || !isFirstMap) {
+            worldParts.readiness.begin(rules.holdReason, slot, players);
         }
         request.onStarting();
-        if (plan.isQuit ? plan.map !== null : isBuilt || reason === "newGame") {
+        if (plan.isQuit ? plan.map !== null : isBuilt || rules.alwaysStarts) {
             const { map, scene } = worldParts.maps;
             notify(events.mapStarted, { map, scene, isFirstVisit: isFirstVisit && !plan.isQuit }, context.report);
         }

@@ -8,13 +8,7 @@ import { createReporter } from "../common/reporter.js";
 import type { Result } from "../common/result.js";
 import type { ISlotInfo } from "../common/slotInfo.js";
 import { continueAsync } from "../flows/continueGame.js";
-import {
-    type INewGameOptions,
-    type INewGamePlusOptions,
-    quitAsync,
-    startNewGameAsync,
-    startNewGamePlusAsync,
-} from "../flows/newGame.js";
+import { type INewGameOptions, type INewGamePlusOptions, startNewGameAsync } from "../flows/newGame.js";
 import type { IHoldOptions } from "../hold/holdOptions.js";
 import type { Players } from "../players/players.js";
 import { links } from "./link.js";
@@ -96,7 +90,7 @@ export class Continuity implements IDisposable {
      * the world or the players is then "notInProgress".
      */
     public quitAsync(options?: { map?: string }): Promise<Result> {
-        return quitAsync(this._runtime, options?.map);
+        return this._runtime.slots.askAsync((_, code) => code.quitAsync(this._runtime, options?.map));
     }
 
     /**
@@ -126,7 +120,7 @@ export class Continuity implements IDisposable {
      * stay, and calling again carries the same values.
      */
     public startNewGamePlusAsync(options: INewGamePlusOptions): Promise<Result<{ cycle: number }>> {
-        return startNewGamePlusAsync(this._runtime, options);
+        return this._runtime.slots.askAsync((_, code) => code.startNewGamePlusAsync(this._runtime, options));
     }
 
     /** Checks the set-up: duplicate ids, values that cannot be saved, a `groundMask` of 0, and the like. */

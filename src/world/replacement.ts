@@ -9,6 +9,7 @@ import type { Owner } from "../state/owner.js";
 import { filterRecords, has, isPlayerIdsOnly, type Parts } from "../state/parts.js";
 import { withoutPlace } from "../state/places.js";
 import type { References } from "../state/references.js";
+import type { ITransitionRules } from "./transitionRules.js";
 import { reportIds } from "./unclaimed.js";
 
 /** Records that replace some parts of the game. */
@@ -93,7 +94,7 @@ export function settleDisposed({ pending, owners }: GameState, parts: Parts, rep
  */
 export function moveCarriedRecords(
     mapOwner: Owner,
-    reason: "newGame" | "travel" | "load",
+    { passesOnCarried, keepsCarried }: ITransitionRules,
     references: References,
 ): void {
     const { pending, world } = references.state;
@@ -104,11 +105,11 @@ export function moveCarriedRecords(
         }
         const dropped: string[] = [];
         for (const record of pending.recordsOf(key).filter(({ part }) => part === "players")) {
-            const heir = reason !== "travel" && kind === "map" ? mapOwner.entries.get(record.id) : undefined;
+            const heir = passesOnCarried && kind === "map" ? mapOwner.entries.get(record.id) : undefined;
             if (heir && references.partOf(heir) === "players") {
                 const moved = extraOf(record).map === undefined ? record : withoutPlace(record);
                 pending.putRecord(mapOwner.key, { kind: "map", map: world.map }, moved);
-            } else if (reason !== "newGame") {
+            } else if (keepsCarried) {
                 pending.putRecord(key, metadata, { ...record, part: "world" });
                 continue;
             } else if (extraOf(record).parent) {

@@ -21,16 +21,13 @@ import {
     withoutCarried,
 } from "./replacement.js";
 import type { ISpawn } from "./spawns.js";
+import type { ITransitionRules } from "./transitionRules.js";
 import { dropState, reportMissing } from "./unclaimed.js";
 import type { WorldParts } from "./worldParts.js";
 import type { WorldState } from "./worldState.js";
 
-/** Why a map is built. */
-export type BuildReason = "newGame" | "travel" | "load";
-
 /** Where a load, travel or new game leads. */
 export interface IDestination {
-    readonly reason: BuildReason;
     /** Undefined stays in the map that was last open. */
     readonly map: Nullable<string> | undefined;
     /** What the map is built from, if the call says. */
@@ -58,21 +55,24 @@ export class WorldTransition {
         private readonly _parts: WorldParts,
         private readonly _later: LaterParts,
         private readonly _world: WorldState,
+        private readonly _destination: IDestination,
+        private readonly _rules: ITransitionRules,
+        private readonly _report: Report,
     ) {}
 
     /**
      * Stops what the world is waiting for. Then, unless the open map can serve the destination as it is, keeps its
      * state and disposes of it. Returns whether it did.
      */
-    public leave(destination: IDestination, report: Report): boolean {
+    public leave(): boolean {
         const { state, maps, players, readiness, pausedBodies } = this._parts;
         const { streaming } = this._later;
-        const { reason, replacement } = destination;
+        const { replacement } = this._destination;
         if (replacement && isPlayerIdsOnly(replacement.parts) && !maps.isBetweenMaps) {
             return false;
         }
         if (!replacement || has(replacement.parts, "world")) {
-            this._world.registry.closedWorld?.beforeTransition(state, report);
+            this._world.registry.closedWorld?.beforeTransition(state, this._report);
             this._world.registry.isClosed = true;
         }
         readiness.cancel();
@@ -80,7 +80,7 @@ export class WorldTransition {
         if (!replacement?.parts) {
             [...players].forEach((player) => player.endSilently());
         }
-        if (!this._needsBuild(destination)) {
+        if (!this._needsBuild()) {
             return false;
         }
         if (!maps.isBetweenMaps) {
@@ -88,11 +88,11 @@ export class WorldTransition {
             keepMap(
                 this._parts,
                 (pawn) => !this._world.isGoing(pawn),
-                reason === "load",
-                reason === "travel" ? report : undefined,
+                this._rules.restoresPoses,
+                this._rules.namesCarried ? this._report : undefined,
             );
         }
-        if (reason !== "load") {
+        if (!this._rules.restoresPoses) {
             [...players].forEach((player) => state.pending.delete(poseKey(player)));
         }
         this._world.close();
@@ -102,14 +102,11 @@ export class WorldTransition {
     }
 
     /** Builds the destination's map. If its builder throws, this rejects and leaves no map open. */
-    public async buildAsync(
-        destination: IDestination,
-        builder: (map: string, context: IBuildContext) => unknown,
-    ): Promise<void> {
+    public async buildAsync(builder: (map: string, context: IBuildContext) => unknown): Promise<void> {
         const { state, maps, cells, players, pausedBodies } = this._parts;
         const { playerSync } = this._later;
-        const map = this._mapOf(destination);
-        playerSync.notePawns(destination.reason === "newGame");
+        const map = this._map;
+        playerSync.notePawns(this._rules.replacesFirst);
         const nothing = { dispose: () => undefined };
         const run = (signal: AbortSignal, isCurrent: () => boolean): unknown =>
             builder(map!, {
@@ -120,7 +117,7 @@ export class WorldTransition {
                 addGrid: (options) => (isCurrent() ? cells.addGrid(options) : nothing),
                 addKeepArea: (box) => (isCurrent() ? maps.addKeepArea(box) : nothing),
             });
-        await buildMapAsync(maps, state, map, this._argsOf(destination), map === null ? undefined : run, () => {
+        await buildMapAsync(maps, state, map, this._args, map === null ? undefined : run, () => {
             this._world.close();
             maps.fail();
             pausedBodies.checkAll();
@@ -129,15 +126,15 @@ export class WorldTransition {
     }
 
     /** Replaces the pending records of some parts. Objects of those parts take the new ones, or are reset, in `apply`. */
-    public replace(destination: IDestination, report: Report): void {
+    public replace(): void {
         const { state, maps, cells, spawns, keptState } = this._parts;
         const { owners, pending } = state;
-        const { parts } = destination.replacement!;
+        const { parts } = this._destination.replacement!;
         this._arrive();
-        const sections = withoutCarried(destination.replacement!, state.beginApply(report));
+        const sections = withoutCarried(this._destination.replacement!, state.beginApply(this._report));
 
         // What cannot take the new records as it is, is unloaded now and built again later.
-        const args = this._argsOf(destination);
+        const args = this._args;
         const isOtherMap = !maps.isBetweenMaps && !isSameValue(args, maps.args);
         // The loaded cells of a grid that has changed since the save must look for their records by place.
         const savedGrids = sections.find(({ key }) => key === maps.owner.key)?.owner.grids;
@@ -155,10 +152,10 @@ export class WorldTransition {
             maps.args = args;
         }
 
-        const references = state.beginApply(report);
+        const references = state.beginApply(this._report);
         const staysHere = ({ map, cell }: OwnerMetadata): boolean =>
             map === maps.map && (cell === undefined ? cells.isEmpty : !!cells.ownerOf(cell));
-        const { direct } = destination.replacement!;
+        const { direct } = this._destination.replacement!;
         pending.replace(parts, direct && !maps.isBetweenMaps ? direct.begin(staysHere) : sections);
         owners.initialValues.onReplaced(parts);
         if (parts === null) {
@@ -173,41 +170,39 @@ export class WorldTransition {
                 }
             }
             if (owner.disposed.size > 0) {
-                matchNamesakes(owner, pending.metadataOf(owner.key), () => true, report);
+                matchNamesakes(owner, pending.metadataOf(owner.key), () => true, this._report);
             }
         }
         this._later.formerCells.invalidate();
         this._replaced = parts;
-        this._world.registry.closedWorld?.revive(state, parts, report);
-        settleDisposed(state, parts, report);
+        this._world.registry.closedWorld?.revive(state, parts, this._report);
+        settleDisposed(state, parts, this._report);
     }
 
     /**
      * Gives the pending records to what is in the scene. Unless the world is between maps, it then calls `start`, in
      * which the game may make more objects, and names the records that no object has taken.
      */
-    public apply(destination: IDestination, report: Report, start?: (isFirstVisit: boolean) => void): void {
+    public apply(start?: (isFirstVisit: boolean) => void): void {
         const { state, maps, players, spawns, pausedBodies } = this._parts;
         const { spawnPlaces, playerSync } = this._later;
-        const { reason } = destination;
-        const direct = destination.replacement?.direct;
+        const { restoresPoses, isVisit, namesAllUnclaimed } = this._rules;
+        const direct = this._destination.replacement?.direct;
         const replaced = this._replaced;
         this._replaced = [];
         this._arrive();
         const isBuilt = playerSync.takeArrival();
         if (!maps.isBetweenMaps) {
-            if (reason !== "load") {
-                this._dropStateOfOtherArgs(reason, report);
-            }
-            moveCarriedRecords(maps.owner, reason, state.beginApply(report));
+            this._dropStateOfOtherArgs();
+            moveCarriedRecords(maps.owner, this._rules, state.beginApply(this._report));
         }
-        if (isBuilt && reason !== "load") {
+        if (isBuilt && !restoresPoses) {
             this._dropReplacedPawns();
         }
         this._later.formerCells.refileIfDue();
-        const isFirstVisit = reason !== "load" && state.pending.metadataOf(maps.owner.key)?.isWhole !== true;
+        const isFirstVisit = isVisit && state.pending.metadataOf(maps.owner.key)?.isWhole !== true;
         const built = isBuilt ? [maps.owner, ...spawns.all().map(({ owner }) => owner)] : [];
-        this._dispose(spawnPlaces.findMisplaced(state.beginApply(), replaced, reason === "load"), report);
+        this._dispose(spawnPlaces.findMisplaced(state.beginApply(), replaced, restoresPoses));
         this._later.cellLoader.indexAllStrays();
         this._later.restore({
             owners: state.owners
@@ -219,10 +214,10 @@ export class WorldTransition {
             built: built.map(({ key }) => key),
             transition: {
                 replacedPlayers: [...players].filter(({ id }) => has(replaced, "players", id)),
-                keepsPawnPlaces: reason !== "load",
+                keepsPawnPlaces: !restoresPoses,
                 isWhole: replaced === null,
             },
-            report,
+            report: this._report,
         });
         direct?.end();
         pausedBodies.checkAll();
@@ -230,22 +225,23 @@ export class WorldTransition {
             start(isFirstVisit);
             maps.disposeLeftScenes();
             state.beginApply();
-            const owners = state.owners.all().filter((owner) => reason === "load" || owner !== state.owners.game);
-            reportMissing(state, owners, report);
-            this._later.findUnclaimed(reason === "load").forEach(report);
-            playerSync.giveUpLostPawns(report);
+            const owners = state.owners.all().filter((owner) => namesAllUnclaimed || owner !== state.owners.game);
+            reportMissing(state, owners, this._report);
+            this._later.findUnclaimed(namesAllUnclaimed).forEach(this._report);
+            playerSync.giveUpLostPawns(this._report);
         }
     }
 
-    private _mapOf({ map }: IDestination): Nullable<string> {
+    private get _map(): Nullable<string> {
+        const { map } = this._destination;
         return map === undefined ? this._parts.maps.lastOpened : map;
     }
 
     /** The args that the call gives, or else the map's saved ones. */
-    private _argsOf(destination: IDestination): IStoredValue {
+    private get _args(): IStoredValue {
         const { state, maps } = this._parts;
-        const { args, replacement } = destination;
-        const key = keyOf("map", "", this._mapOf(destination));
+        const { args, replacement } = this._destination;
+        const key = keyOf("map", "", this._map);
         if (args) {
             return args;
         }
@@ -259,9 +255,9 @@ export class WorldTransition {
     }
 
     /** A load keeps the open map, unless that lacks something which only its builder can make. */
-    private _needsBuild(destination: IDestination): boolean {
+    private _needsBuild(): boolean {
         const { state, maps, players } = this._parts;
-        const { reason, replacement } = destination;
+        const { replacement } = this._destination;
         if (this._world.mapNames.size === 0) {
             return false;
         }
@@ -269,10 +265,10 @@ export class WorldTransition {
         const lacksPawn = ({ id, pawn, starts }: Player): boolean =>
             !pawn && starts.hasArrived && has(replacement!.parts, "players", id);
         return (
-            reason !== "load" ||
+            !this._rules.mayKeepMap ||
             maps.phase !== "open" ||
-            maps.map !== this._mapOf(destination) ||
-            !isSameValue(this._argsOf(destination), maps.args) ||
+            maps.map !== this._map ||
+            !isSameValue(this._args, maps.args) ||
             [...players].some(lacksPawn) ||
             findIncomplete([maps.owner], replacement!).size > 0
         );
@@ -291,13 +287,13 @@ export class WorldTransition {
     }
 
     /** A map that is built from other args is another map, and the old one's state does not fit it. */
-    private _dropStateOfOtherArgs(reason: BuildReason, report: Report): void {
+    private _dropStateOfOtherArgs(): void {
         const { state, maps } = this._parts;
         const saved = state.pending.metadataOf(maps.owner.key);
-        const keep = (part: string): boolean => (reason === "newGame" ? part !== "world" : part === "players");
-        if (saved && !isSameValue(argsOf(saved), maps.args) && dropState(state, maps.map, undefined, keep)) {
+        const keep = this._rules.outlastsArgs;
+        if (keep && saved && !isSameValue(argsOf(saved), maps.args) && dropState(state, maps.map, undefined, keep)) {
             const message = `The map "${maps.map}" is built from other args than before, so its kept state is dropped.`;
-            report({ code: "stateDropped", message });
+            this._report({ code: "stateDropped", message });
         }
     }
 
@@ -315,11 +311,11 @@ export class WorldTransition {
     }
 
     /** Takes spawns out of the scene. For one with no record, that is its end. */
-    private _dispose(misplaced: readonly ISpawn[], report: Report): void {
+    private _dispose(misplaced: readonly ISpawn[]): void {
         const { state, spawns } = this._parts;
         const ended = misplaced.filter(({ owner }) => !state.pending.metadataOf(owner.key));
         state.owners.unloader.close(spawns.remove(misplaced), () =>
-            ended.forEach(({ rootEntry }) => state.callbacks.notifyDestroyed(rootEntry, report)),
+            ended.forEach(({ rootEntry }) => state.callbacks.notifyDestroyed(rootEntry, this._report)),
         );
     }
 }
