@@ -1,3 +1,4 @@
+import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/characterController.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { Node } from "@babylonjs/core/node.js";
@@ -18,8 +19,11 @@ import {
     type IControllerState,
     loadBody,
     loadParent,
+    loadPoses,
     loadSyncSettings,
+    PoseLength,
     saveBody,
+    savePoses,
     setTransformOffset,
 } from "./havokInternals.js";
 import { HavokNames } from "./havokNames.js";
@@ -43,16 +47,30 @@ export interface IMember {
     /** What the last import has for its controller, which is known only once the game has used it. */
     importedController?: IControllerState;
     /** Its state when it was new. */
-    initial?: IState;
+    initial?: IPosedState;
+    /** What the last snapshot has of it, which the next one shares if it still holds. */
+    record?: IRecord;
     /** The last state recorded while `isWanted` was true. A revived body takes its settings from it. */
     alive?: IState;
     /** Its state and velocities at the end of the tick that last spawned it. */
-    spawned?: { state: IState; velocities: ICall[] };
+    spawned?: { state: IPosedState; velocities: ICall[] };
 }
 
 export interface IState {
     readonly body: IBodyState;
     readonly controller?: IControllerState;
+}
+
+interface IPosedState extends IState {
+    readonly pose: Float64Array;
+}
+
+/** A body in a snapshot. */
+export interface IRecord {
+    readonly member: IMember;
+    readonly state: IState;
+    /** See `IMember.alive`. */
+    readonly alive: IState | undefined;
 }
 
 /** How a new body enters the world. Havok ignores impulses on a body outside the world, so they wait here. */
@@ -66,7 +84,11 @@ export interface IBodiesSnapshot {
     readonly world: readonly IMember[];
     readonly entries: ReadonlyMap<IMember, IEntry>;
     readonly contacts: ISavedContacts;
-    readonly records: readonly { member: IMember; state: IState; alive: IState | undefined }[];
+    readonly records: readonly IRecord[];
+    /** One for each record. */
+    readonly poses: Float64Array;
+    /** False if no record has thin instances. */
+    readonly hasInstances: boolean;
 }
 
 /** Orders bodies as `living()` orders their subjects, which no rollback changes, and otherwise by creation. */
@@ -84,8 +106,20 @@ function lifeOf(body: PhysicsBody): Life | undefined {
     return undefined;
 }
 
-function saveState(body: PhysicsBody, controller?: ControllerInternals): IState {
-    return { body: saveBody(body), controller: controller?.save() };
+function saveState(body: PhysicsBody, controller?: ControllerInternals): IPosedState {
+    const pose = new Float64Array(PoseLength);
+    savePoses([body.transformNode], pose);
+    return { body: saveBody(body), controller: controller?.save(), pose };
+}
+
+/** Also updates the member's `alive`. */
+function saveRecord(member: IMember, body: PhysicsBody): IRecord {
+    const { record: last, controller } = member;
+    const bodyState = saveBody(body, last?.state.body);
+    const isSame = bodyState === last?.state.body && !controller;
+    const state = isSame ? last.state : { body: bodyState, controller: controller?.save() };
+    const alive = (member.alive = member.isWanted ? state : member.alive);
+    return isSame && alive === last.alive ? last : (member.record = { member, state, alive });
 }
 
 /**
@@ -118,6 +152,8 @@ export class HavokBodies implements IWorldCalls {
     private readonly _controllerPlaces = new Map<IMember, (() => void) | undefined>();
     private readonly _contacts: ReturnType<typeof trackContacts>;
     private readonly _joints: ReturnType<typeof trackJoints>;
+    /** Those of released snapshots, for the next ones. */
+    private readonly _sparePoses: Float64Array[] = [];
     private _suspensionDepth = 0;
     private _isFlushing = false;
     private _made = 0;
@@ -353,7 +389,9 @@ export class HavokBodies implements IWorldCalls {
     }
 
     public save(): IBodiesSnapshot {
-        const records: IBodiesSnapshot["records"][number][] = [];
+        const records: IRecord[] = [];
+        const nodes: TransformNode[] = [];
+        let hasInstances = false;
         for (const member of this.members.values()) {
             const { body, object } = member;
             if (object.releasedAt !== undefined) {
@@ -361,25 +399,39 @@ export class HavokBodies implements IWorldCalls {
                 this._entries.delete(member);
                 this._controllerPlaces.delete(member);
             } else if (body && member.index === 0 && !object.relist) {
-                const state = saveState(body, member.controller);
-                member.alive = member.isWanted ? state : member.alive;
-                records.push({ member, state, alive: member.alive });
+                nodes.push(body.transformNode);
+                records.push(saveRecord(member, body));
+                hasInstances ||= body.numInstances > 0;
             }
         }
         for (const member of this._claimed) {
-            if (member.isInWorld && member.alive && member.index === 0) {
-                member.spawned = { state: member.alive, velocities: this._saveVelocities(member.object.handle) };
+            const { body, controller, object } = member;
+            if (member.isInWorld && body && member.index === 0) {
+                member.spawned = {
+                    state: saveState(body, controller),
+                    velocities: this._saveVelocities(object.handle),
+                };
             }
         }
         this._claimed.clear();
-        return { world: this._world, entries: new Map(this._entries), records, contacts: this._contacts.save() };
+        const spare = this._sparePoses.pop();
+        const length = nodes.length * PoseLength;
+        const poses = spare && spare.length >= length ? spare : new Float64Array(length);
+        savePoses(nodes, poses);
+        const [entries, contacts] = [new Map(this._entries), this._contacts.save()];
+        return { world: this._world, entries, records, poses, hasInstances, contacts };
+    }
+
+    /** The snapshot is not used again. */
+    public release({ poses }: IBodiesSnapshot): void {
+        this._sparePoses.push(poses);
     }
 
     /** Throws when `load` could not put Babylon's side back. */
-    public checkLoad({ records }: IBodiesSnapshot): void {
-        for (const { member, state } of records) {
-            const { body } = member;
-            if (state.body.instances && !body?.isDisposed) {
+    public checkLoad({ records, hasInstances }: IBodiesSnapshot): void {
+        for (const { member, state } of hasInstances ? records : []) {
+            if (state.body.instances && !member.body?.isDisposed) {
+                const { body } = member;
                 if (state.body.instances.massProperties.length !== body?.numInstances) {
                     throw new Error(
                         `HavokHistory cannot go back to before the number of thin instances of ` +
@@ -392,11 +444,15 @@ export class HavokBodies implements IWorldCalls {
 
     /** Call it once Havok's memory is back at the snapshot, which was taken at `time`. */
     public load(snapshot: IBodiesSnapshot, time: number): void {
-        const records = snapshot.records.filter(({ member }) => member.object.releasedAt === undefined);
+        const { records, poses } = snapshot;
+        const isKept = ({ member }: IRecord): boolean => member.object.releasedAt === undefined;
         let shapes: Set<unknown> | undefined;
         const findShapes = (): Set<unknown> => {
             const newer = [...this.members.values()].filter(({ object }) => object.madeAt > time && !object.releasedAt);
-            const states = [...records.map(({ state }) => state), ...newer.map(({ initial }) => initial)];
+            const states = [
+                ...records.filter(isKept).map(({ state }) => state),
+                ...newer.map(({ initial }) => initial),
+            ];
             return new Set(states.map((state) => state?.body.shape));
         };
         const absent = this.objects.rewind(time, () => (shapes ??= findShapes()));
@@ -405,14 +461,8 @@ export class HavokBodies implements IWorldCalls {
         this._contacts.load(snapshot.contacts);
         this._joints.invalidate();
         this._loadWorld(snapshot.world, time);
-        for (const { member, state, alive } of records) {
-            member.alive = alive;
-            this._loadState(member, state);
-            // A snapshot is taken before its tick's revivals, and liveness does not repeat one that it has made.
-            if (member.isWanted && alive?.controller && alive !== state) {
-                member.controller?.resume(alive.controller);
-            }
-        }
+        const nodes = records.map((record) => (isKept(record) ? this._loadRecord(record) : undefined));
+        loadPoses(nodes, poses);
         absent.forEach((object) => this._planReturn(object));
         this.flush();
     }
@@ -432,7 +482,19 @@ export class HavokBodies implements IWorldCalls {
     }
 
     private _addMember(object: IHavokObject): IMember {
-        const member: IMember = { object, index: 0, order: this._made++, isWanted: false, isInWorld: false };
+        // The fields that each tick reads are there from the start, so that V8 keeps them in the object itself.
+
+        const member: IMember = {
+            object,
+            index: 0,
+            order: this._made++,
+            isWanted: false,
+            isInWorld: false,
+            body: undefined,
+            controller: undefined,
+            record: undefined,
+            alive: undefined,
+        };
         this.members.set(object.handle, member);
         return member;
     }
@@ -495,7 +557,7 @@ export class HavokBodies implements IWorldCalls {
             this._entries.set(member, { startsAsleep: member.body?.startAsleep ?? false, calls: [] });
             this._changed.add(member);
             if (member.initial && member.index === 0) {
-                this._loadState(member, member.initial);
+                this._loadPosedState(member, member.initial);
             }
         }
         // A constraint waits for both of its bodies.
@@ -517,7 +579,7 @@ export class HavokBodies implements IWorldCalls {
         }
         this._remake(object);
         if (spawned && !member.life?.claim) {
-            this._loadState(member, spawned.state);
+            this._loadPosedState(member, spawned.state);
             this._entries.set(member, { startsAsleep: false, calls: spawned.velocities });
         }
         for (const other of object.recipe?.batch.objects ?? []) {
@@ -559,6 +621,22 @@ export class HavokBodies implements IWorldCalls {
         this._world = world;
     }
 
+    /** Returns the node, whose pose is still to be loaded. */
+    private _loadRecord({ member, state, alive }: IRecord): TransformNode | undefined {
+        member.alive = alive;
+        this._loadState(member, state);
+        // A snapshot is taken before its tick's revivals, and liveness does not repeat one that it has made.
+        if (alive !== state && member.isWanted && alive?.controller) {
+            member.controller?.resume(alive.controller);
+        }
+        return member.body?.transformNode;
+    }
+
+    private _loadPosedState(member: IMember, state: IPosedState): void {
+        this._loadState(member, state);
+        loadPoses([member.body?.transformNode], state.pose);
+    }
+
     private _loadState(member: IMember, state: IState): void {
         const { body, controller, alive } = member;
         if (body) {
@@ -568,6 +646,7 @@ export class HavokBodies implements IWorldCalls {
                 forEachInTree(body.transformNode, refresh);
                 this.endSuspension();
             }
+
             loadBody(body, state.body);
             // While a body is out of the world, suspension owns its two sync settings.
             if (member.isWanted && alive) {

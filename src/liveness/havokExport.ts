@@ -1,10 +1,10 @@
-import type { Node } from "@babylonjs/core/node.js";
 import type { PhysicsShape } from "@babylonjs/core/Physics/v2/physicsShape.js";
+import type { Node } from "@babylonjs/core/node.js";
 import type { IInstance } from "../motion/internals.js";
 import type { HavokBodies, IMember, IState } from "./havokBodies.js";
 import { type ControllerData, type Fields, type PhysicsData, type StateData, WaitingCalls } from "./havokFormat.js";
 import type { ISnapshot } from "./havokHistory.js";
-import type { HavokInternals, IControllerState } from "./havokInternals.js";
+import { type HavokInternals, type IControllerState, PoseLength } from "./havokInternals.js";
 import type { IHavokObject } from "./havokObjects.js";
 
 /** The numbers, flags, vectors and quaternions among an object's fields. */
@@ -64,10 +64,9 @@ export function describeSnapshot(snapshot: ISnapshot, bodies: HavokBodies, inter
     }
 
     function describeState(member: IMember, state: IState): StateData {
-        const { pose, parent, boneHost, prestep, disableSync, shape, massProperties, instances } = state.body;
+        const { parent, boneHost, prestep, disableSync, shape, massProperties, instances } = state.body;
         const controller = bodies.controllerStateOf(member, state);
         return {
-            pose: [...pose],
             parent: nameOfNode(parent),
             boneHost: nameOfNode(boneHost),
             prestep,
@@ -79,8 +78,8 @@ export function describeSnapshot(snapshot: ISnapshot, bodies: HavokBodies, inter
         };
     }
 
-    const { world, entries, records, contacts } = snapshot.bodies;
-    const recordOf = new Map(records.map((record) => [record.member, record]));
+    const { world, entries, records, poses, contacts } = snapshot.bodies;
+    const recordOf = new Map(records.map((record, index) => [record.member, { ...record, at: index * PoseLength }]));
     const inWorld = new Set(world);
     const lost = new Set(contacts.lost);
     return {
@@ -92,14 +91,14 @@ export function describeSnapshot(snapshot: ISnapshot, bodies: HavokBodies, inter
         gravity: snapshot.gravity,
         bodies: members.map((member) => {
             const { object, life } = member;
-            const { state, alive } = recordOf.get(member) ?? {};
+            const { state, alive, at = 0 } = recordOf.get(member) ?? {};
             const entry = entries.get(member);
             return {
                 name: nameOf.get(object)!,
                 address: addressOf(object),
                 firstShape: addressOf(names.firstShapeOf(object)),
                 isAlive: life ? life.from <= tick && tick <= life.despawnTick : inWorld.has(member),
-                state: state && describeState(member, state),
+                state: state && { ...describeState(member, state), pose: [...poses.subarray(at, at + PoseLength)] },
                 alive: alive && (alive === state ? null : describeState(member, alive)),
                 entry: entry && {
                     startsAsleep: entry.startsAsleep,

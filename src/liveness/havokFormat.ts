@@ -1,5 +1,6 @@
 // What `HavokHistory.export` writes beside Havok's memory. Objects refer to each other by address; 0 is none.
 import * as v from "valibot";
+import { PoseLength } from "./havokInternals.js";
 import { anyNumber, type IPackKind } from "./packing.js";
 
 export const PhysicsPack: IPackKind = { tag: 0x42435001, name: "physics snapshot" };
@@ -27,7 +28,6 @@ export function physicsSchema() {
         platforms: v.array(v.object({ body: address, frameId: v.number(), matrix: v.pipe(numbers, v.length(16)) })),
     });
     const state = v.object({
-        pose: v.pipe(numbers, v.length(10)),
         parent: v.nullable(v.string()),
         boneHost: v.nullable(v.string()),
         prestep: v.number(),
@@ -44,7 +44,7 @@ export function physicsSchema() {
         firstShape: address,
         isAlive: v.boolean(),
         /** Only the first of a body's thin instances has states. */
-        state: v.optional(state),
+        state: v.optional(v.object({ ...state.entries, pose: v.pipe(numbers, v.length(PoseLength)) })),
         /** Its last state while it was alive: null for `state` itself. */
         alive: v.nullish(state),
         entry: v.optional(
@@ -91,6 +91,6 @@ export function physicsSchema() {
 }
 
 export type PhysicsData = v.InferOutput<ReturnType<typeof physicsSchema>>;
-export type StateData = NonNullable<PhysicsData["bodies"][number]["state"]>;
+export type StateData = NonNullable<PhysicsData["bodies"][number]["alive"]>;
 export type ControllerData = NonNullable<StateData["controller"]>;
 export type Fields = ControllerData["fields"];

@@ -17,6 +17,7 @@ import {
     type IControllerState,
     watchControllers,
 } from "./havokInternals.js";
+import type { IMemoryCopy } from "./havokMemory.js";
 import type { HavokNames } from "./havokNames.js";
 import { checkTick } from "./options.js";
 import { pack, unpack } from "./packing.js";
@@ -27,7 +28,7 @@ export interface ISnapshot {
     readonly tick: number;
     /** See `HavokObjects.time`. */
     readonly time: number;
-    readonly memory: Uint8Array;
+    readonly memory: IMemoryCopy;
     readonly bodies: IBodiesSnapshot;
     readonly clock: IControllerClock;
     readonly gravity: number[];
@@ -53,8 +54,7 @@ export class HavokHistory implements IDisposable {
     private readonly _clock: IControllerClock;
     /** Oldest first. */
     private readonly _snapshots: ISnapshot[] = [];
-    /** The memory of dropped snapshots, for the next ones. */
-    private readonly _spareBuffers: ArrayBufferLike[] = [];
+
     /** The snapshot that was restored, until the next step or record. */
     private _restored?: ISnapshot;
     private _isStepping = false;
@@ -101,6 +101,7 @@ export class HavokHistory implements IDisposable {
             () => physicsHooks.delete(hooks),
             watchControllers(_scene, (controller) => bodies.addController(controller)),
             () => bodies.dispose(),
+            () => this._internals.memory.dispose(),
         ];
     }
 
@@ -158,7 +159,7 @@ export class HavokHistory implements IDisposable {
         this._restored = undefined;
         this._dropFrom(tick);
         if (snapshots.length > this.historyTicks) {
-            this._spareBuffers.push((snapshots.shift() as ISnapshot).memory.buffer);
+            this._release(snapshots.shift()!);
         }
         objects.nextBatch();
         bodies.flush();
@@ -166,7 +167,7 @@ export class HavokHistory implements IDisposable {
         snapshots.push({
             tick,
             bodies: bodies.save(),
-            memory: this._copyMemory(),
+            memory: this._internals.memory.save(),
             time: objects.time++,
             clock: { ...this._clock },
             gravity: this._internals.gravity,
@@ -215,7 +216,11 @@ export class HavokHistory implements IDisposable {
             bodies.names.closeLevel();
             this.forget();
             const { tick, clock, gravity } = data;
-            const snapshot = { bodies: incoming.apply(), memory: this._copyMemory(), time: bodies.objects.time++ };
+            const snapshot = {
+                bodies: incoming.apply(),
+                memory: this._internals.memory.save(),
+                time: bodies.objects.time++,
+            };
             this._snapshots.push({ ...snapshot, tick, clock, gravity });
             this._load(this._snapshots[0]);
             return succeed({ tick }, incoming.issues);
@@ -228,7 +233,7 @@ export class HavokHistory implements IDisposable {
     public dispose(): void {
         const cleanUps = this._cleanUps;
         this._cleanUps = this._restored = undefined;
-        this._snapshots.length = this._spareBuffers.length = 0;
+        this._snapshots.length = 0;
         cleanUps?.forEach((cleanUp) => cleanUp());
     }
 
@@ -245,7 +250,7 @@ export class HavokHistory implements IDisposable {
         this._checkUsable("export");
         const snapshot = this._snapshots.find((each) => each.tick === tick);
         const data = snapshot && describeSnapshot(snapshot, this._bodies, this._internals);
-        return snapshot ? pack(PhysicsPack, data, snapshot.memory, isDeflated) : null;
+        return snapshot ? pack(PhysicsPack, data, this._internals.memory.toImage(snapshot.memory), isDeflated) : null;
     }
 
     /**
@@ -258,9 +263,7 @@ export class HavokHistory implements IDisposable {
         bodies.records.forEach(({ member, state }) => state.controller && states.set(member, state));
         const controllerOf = (member: IMember): Vector3[] =>
             vectorsOf(this._bodies.controllerStateOf(member, states.get(member)));
-        const own = this._copyMemory();
-        this._spareBuffers.push(own.buffer);
-        return this._internals.withMemory(memory, own, () => this._hash(bodies.world, controllerOf));
+        return this._internals.memory.borrow(memory, () => this._hash(bodies.world, controllerOf));
     }
 
     /**
@@ -329,8 +332,7 @@ export class HavokHistory implements IDisposable {
 
     private _load(snapshot: ISnapshot): void {
         this._bodies.objects.nextBatch();
-        // Memory that has grown since stays, and the allocator takes it again as it needs it.
-        this._internals.havok.HEAPU8.set(snapshot.memory);
+        this._internals.memory.load(snapshot.memory);
         Object.assign(this._clock, snapshot.clock);
         this._internals.gravity = snapshot.gravity;
         expireMatrices(this._scene);
@@ -338,20 +340,15 @@ export class HavokHistory implements IDisposable {
         this._restored = snapshot;
     }
 
-    private _copyMemory(): Uint8Array {
-        const used = this._internals.usedMemory();
-        const spare = this._spareBuffers.pop();
-        // With some room, so that memory that creeps up does not cost a new buffer at each tick.
-        const buffer = spare && spare.byteLength >= used.length ? spare : new ArrayBuffer(Math.ceil(used.length * 1.1));
-        const copy = new Uint8Array(buffer, 0, used.length);
-        copy.set(used);
-        return copy;
-    }
-
     private _dropFrom(tick: number): void {
         while ((this._snapshots.at(-1)?.tick ?? NaN) >= tick) {
-            this._spareBuffers.push((this._snapshots.pop() as ISnapshot).memory.buffer);
+            this._release(this._snapshots.pop()!);
         }
+    }
+
+    private _release({ memory, bodies }: ISnapshot): void {
+        this._internals.memory.release(memory);
+        this._bodies.release(bodies);
     }
 
     private _checkUsable(name: string): void {

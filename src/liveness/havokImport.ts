@@ -1,13 +1,14 @@
 import { Matrix, Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
-import type { Node } from "@babylonjs/core/node.js";
 import type { PhysicsShape } from "@babylonjs/core/Physics/v2/physicsShape.js";
+import type { Node } from "@babylonjs/core/node.js";
 import type { IIssue } from "../common/issues.js";
 import { Failure } from "../common/result.js";
 import type { ISavedContacts } from "../motion/contacts.js";
-import type { HavokBodies, IBodiesSnapshot, IEntry, IMember, IState } from "./havokBodies.js";
+import type { HavokBodies, IBodiesSnapshot, IEntry, IMember, IRecord, IState } from "./havokBodies.js";
 import type { ControllerData, Fields, PhysicsData, StateData } from "./havokFormat.js";
 import type { HavokInternals, IContact, IControllerState } from "./havokInternals.js";
+import { fromImage } from "./havokMemory.js";
 import type { IHavokObject } from "./havokObjects.js";
 
 /** The inverse of the export's `fieldsOf`. */
@@ -62,7 +63,7 @@ export class HavokImport {
         const { _data: data, _bodies: bodies, _internals: internals } = this;
         const { objects } = bodies;
         this._extraBodies.forEach(({ body }) => body?.dispose());
-        internals.havok.HEAPU8.set(this._memory);
+        internals.memory.load(fromImage(this._memory));
         objects.moveAll(new Map([...this._objects].map(([address, object]) => [object, BigInt(address)])));
         internals.writeRoots(data.roots);
         for (const { kind, address } of data.unused) {
@@ -78,7 +79,7 @@ export class HavokImport {
             internals.joints.set(BigInt(address), ends.map(BigInt));
         }
 
-        const records: IBodiesSnapshot["records"][number][] = [];
+        const records: IRecord[] = [];
         const entries = new Map<IMember, IEntry>();
         for (const each of data.bodies) {
             const member = this._memberAt(each.address)!;
@@ -97,7 +98,8 @@ export class HavokImport {
             }
         }
         const world = data.inWorld.flatMap((address) => this._memberAt(address) ?? []);
-        return { world, entries, records, contacts: this._readContacts() };
+        const poses = Float64Array.from(data.bodies.flatMap(({ state }) => state?.pose ?? []));
+        return { world, entries, records, poses, hasInstances: true, contacts: this._readContacts() };
     }
 
     /** Fills `_objects`, and returns the bodies that only this peer has. */
@@ -191,11 +193,10 @@ export class HavokImport {
     }
 
     private _readState({ body }: IMember, data: StateData): IState {
-        const { pose, prestep, disableSync, matrices, controller } = data;
+        const { prestep, disableSync, matrices, controller } = data;
         const massProperties = data.massProperties.map(objectOf);
         return {
             body: {
-                pose,
                 parent: this._nodeOf(data.parent),
                 boneHost: this._nodeOf(data.boneHost) as TransformNode | null,
                 prestep,

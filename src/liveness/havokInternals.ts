@@ -11,7 +11,6 @@ import type { PhysicsEngine } from "@babylonjs/core/Physics/v2/physicsEngine.js"
 import { PhysicsShape } from "@babylonjs/core/Physics/v2/physicsShape.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
-import CRC32 from "crc-32";
 import type { Pawn } from "../common/types.js";
 import { shadow } from "../motion/adapter.js";
 import { ownerOf } from "../motion/bodyAdapter.js";
@@ -28,6 +27,7 @@ import {
     partsOf,
 } from "../motion/internals.js";
 import { placeOf } from "../motion/kinds.js";
+import { fromImage, HavokMemory } from "./havokMemory.js";
 
 export type HavokFunction = (...args: unknown[]) => unknown;
 
@@ -39,6 +39,7 @@ export type HavokModule = Record<`HP_${string}`, HavokFunction> & {
     MaterialCombine: { GEOMETRIC_MEAN: unknown };
     _malloc(bytes: number): number;
     _free(address: number): void;
+    stackSave?(): number;
 };
 
 interface IShape {
@@ -78,18 +79,8 @@ export interface IChangeListener {
     onConstraintDispose(handle: Handle, undo: () => void): void;
 }
 
-/** Emscripten keeps its variables at the start of the memory, well within this many 32-bit words. */
-const StaticWords = 1 << 16;
-
-/** Havok's constants start at byte 1,024 of its memory, and go on well past this one. */
-const ConstantsEnd = 17 * 1024;
-
 /** The plugin's methods that take a constraint first, apart from those that make and dispose of one. */
 const ConstraintMethod = /^([gs]et(Enabled|CollisionsEnabled|Axis\w+)|getBodiesUsingConstraint)$/;
-
-function unsupported(what: string): Error {
-    return new Error(`HavokHistory cannot work with this version of Babylon or Havok: ${what}.`);
-}
 
 /** A scene's Havok plugin, and the memory of its Havok instance. */
 export class HavokInternals {
@@ -97,12 +88,11 @@ export class HavokInternals {
     public readonly shared: Havok;
     public readonly havok: HavokModule;
     public readonly world: Handle;
-    /** What two peers must share to exchange memory. Havok states no version, so that one is a hash of its constants. */
+    public readonly memory: HavokMemory;
+    /** What two peers must share to exchange memory. */
     public readonly versions: { readonly havok: number; readonly babylon: string };
     private readonly _engine: PhysicsEngine;
     private readonly _plugin: IPlugin;
-    /** The index in `HEAPU32` of the allocator's variable that holds the end of the used memory. */
-    private readonly _breakIndex: number;
 
     public constructor(private readonly _scene: Scene) {
         const shared = havokOf(_scene);
@@ -121,9 +111,8 @@ export class HavokInternals {
             );
         }
         this.checkUnshared();
-        this._breakIndex = this._findBreak();
-        const constants = havok.HEAPU8.subarray(1024, ConstantsEnd);
-        this.versions = { havok: CRC32.buf(constants, this._breakIndex), babylon: AbstractEngine.Version };
+        this.memory = new HavokMemory(havok, this.world);
+        this.versions = { havok: this.memory.version, babylon: AbstractEngine.Version };
     }
 
     /** Whether the scene's physics has been disabled or disposed. */
@@ -134,11 +123,6 @@ export class HavokInternals {
     /** The length of a step that Babylon assumes, in seconds. */
     public get timeStep(): number {
         return this._plugin._fixedTimeStep;
-    }
-
-    /** The part of Havok's memory that is in use. The view is valid until the next call into Havok. */
-    public usedMemory(): Uint8Array {
-        return this.havok.HEAPU8.subarray(0, this.havok.HEAPU32[this._breakIndex]);
     }
 
     /** Throws when another scene has a world in the same memory, which a restore would rewind too. */
@@ -196,31 +180,15 @@ export class HavokInternals {
         this._plugin._multiQueryCollector = multiCollector ? [BigInt(multiCollector)] : undefined;
     }
 
-    /** Calls `read` while Havok has `memory` in place of its own, and then puts `own`, a copy of that, back. */
-    public withMemory<T>(memory: Uint8Array, own: Uint8Array, read: () => T): T {
-        const { havok } = this;
-        try {
-            if (memory.length > havok.HEAPU8.length) {
-                // Only an allocation makes the memory grow.
-                havok._malloc(memory.length);
-            }
-            havok.HEAPU8.set(memory);
-            return read();
-        } finally {
-            havok.HEAPU8.set(own);
-        }
-    }
-
     /** Whether Havok finds these bodies in another peer's memory, and steps its world without a trap. */
-    public canRun(memory: Uint8Array, world: number, bodies: readonly number[]): boolean {
+    public canRun(image: Uint8Array, world: number, bodies: readonly number[]): boolean {
         const { havok } = this;
         const succeeds = (result: unknown): boolean => [result].flat()[0] === havok.Result.RESULT_OK;
         try {
-            return this.withMemory(
-                memory,
-                this.usedMemory().slice(),
+            return this.memory.borrow(
+                fromImage(image),
                 () =>
-                    this.usedMemory().length === memory.length &&
+                    this.memory.length === image.length &&
                     bodies.every((body) => succeeds(havok.HP_Body_GetQTransform([BigInt(body)]))) &&
                     succeeds(havok.HP_World_Step([BigInt(world)], this.timeStep)),
             );
@@ -383,25 +351,6 @@ export class HavokInternals {
         const { instances, observables, joints } = this.shared;
         return [instances, this._plugin._shapes, ...observables, joints];
     }
-
-    /** Havok does not export `sbrk`. Its variable is the highest of those that an oversized allocation moves past the old end. */
-    private _findBreak(): number {
-        const { havok } = this;
-        const copy = havok.HEAPU8.slice();
-        const before = new Uint32Array(copy.buffer, 0, StaticWords);
-        const end = havok._malloc(copy.length) + copy.length;
-        const after = havok.HEAPU32;
-        let found = -1;
-        before.forEach((value, index) => {
-            const hasMoved = value <= copy.length && after[index] >= end && after[index] <= havok.HEAPU8.length;
-            found = hasMoved && value < after[index] && (found < 0 || after[index] > after[found]) ? index : found;
-        });
-        havok.HEAPU8.set(copy);
-        if (found < 0 || end === copy.length) {
-            throw unsupported("the end of Havok's used memory cannot be found");
-        }
-        return found;
-    }
 }
 
 /** With no handle, the shape is disposed. */
@@ -414,10 +363,47 @@ export function setTransformOffset(body: PhysicsBody, index: number, offset: num
     dataOf(body)[index].worldTransformOffset = offset;
 }
 
-/** What Babylon keeps of a body outside Havok's memory. */
+/** A pose is a node's position, rotation quaternion and scaling, which `setParent` changes too. */
+export const PoseLength = 10;
+
+/** The loop does nothing else, so that the processor can wait for several nodes' memory at once. */
+export function savePoses(nodes: readonly TransformNode[], poses: Float64Array): void {
+    for (let index = 0, at = 0; index < nodes.length; index++, at += PoseLength) {
+        const node = nodes[index];
+        const { position: p, scaling: s } = node;
+        // Babylon gives each body's node a quaternion, which assigning `rotation` takes away again.
+        const q = node.rotationQuaternion ?? node.rotation.toQuaternion();
+        poses[at] = p._x;
+        poses[at + 1] = p._y;
+        poses[at + 2] = p._z;
+        poses[at + 3] = q._x;
+        poses[at + 4] = q._y;
+        poses[at + 5] = q._z;
+        poses[at + 6] = q._w;
+        poses[at + 7] = s._x;
+        poses[at + 8] = s._y;
+        poses[at + 9] = s._z;
+    }
+}
+
+export function loadPoses(nodes: readonly (TransformNode | undefined)[], poses: Float64Array): void {
+    for (let index = 0, at = 0; index < nodes.length; index++, at += PoseLength) {
+        const node = nodes[index];
+        if (!node) {
+            continue;
+        }
+        node.position.copyFromFloats(poses[at], poses[at + 1], poses[at + 2]);
+        if (node.rotationQuaternion) {
+            node.rotationQuaternion.copyFromFloats(poses[at + 3], poses[at + 4], poses[at + 5], poses[at + 6]);
+        } else {
+            Quaternion.FromArray(poses, at + 3).toEulerAnglesToRef(node.rotation);
+        }
+        node.scaling.copyFromFloats(poses[at + 7], poses[at + 8], poses[at + 9]);
+    }
+}
+
+/** What Babylon keeps of a body outside Havok's memory, apart from its pose. */
 export interface IBodyState {
-    /** The node's position, rotation quaternion and scaling, which `setParent` changes too. */
-    readonly pose: readonly number[];
     readonly parent: Node | null;
     /** The mesh whose bone the parent is. */
     readonly boneHost: TransformNode | null;
@@ -428,23 +414,35 @@ export interface IBodyState {
     readonly instances?: { readonly massProperties: object[]; readonly matrices?: Float32Array };
 }
 
-export function saveBody(body: PhysicsBody): IBodyState {
-    const node = body.transformNode;
-    const { position: p, scaling: s } = node;
-    // Babylon gives each body's node a quaternion, which assigning `rotation` takes away again.
-    const q = node.rotationQuaternion ?? node.rotation.toQuaternion();
-    const { disableSync, shape } = body;
+/** Returns `last` when that still holds, as it does for most bodies at most ticks. */
+export function saveBody(body: PhysicsBody, last?: IBodyState): IBodyState {
+    const { transformNode: node, disableSync, shape, numInstances } = body;
+    const { parent } = node;
+    const boneHost = node["_transformToBoneReferal"];
+    const prestep = body.getPrestepType();
     const instances = dataOf(body);
+    const massProperties = instances[0]?.userMassProps;
+    if (
+        last?.parent === parent &&
+        last.boneHost === boneHost &&
+        last.prestep === prestep &&
+        last.disableSync === disableSync &&
+        last.shape === shape &&
+        last.massProperties === massProperties &&
+        !last.instances &&
+        numInstances === 0
+    ) {
+        return last;
+    }
     return {
-        pose: [p._x, p._y, p._z, q._x, q._y, q._z, q._w, s._x, s._y, s._z],
-        parent: node.parent,
-        boneHost: node["_transformToBoneReferal"],
-        prestep: body.getPrestepType(),
+        parent,
+        boneHost,
+        prestep,
         disableSync,
         shape,
-        massProperties: instances[0]?.userMassProps,
+        massProperties,
         instances:
-            body.numInstances === 0
+            numInstances === 0
                 ? undefined
                 : {
                       massProperties: instances.map(({ userMassProps }) => userMassProps),
@@ -464,15 +462,7 @@ export function loadParent({ transformNode: node }: PhysicsBody, { parent, boneH
 }
 
 /** Loads all but what `loadParent` and `loadSyncSettings` load. */
-export function loadBody(body: PhysicsBody, { pose, shape, massProperties, instances }: IBodyState): void {
-    const node = body.transformNode;
-    node.position.set(pose[0], pose[1], pose[2]);
-    if (node.rotationQuaternion) {
-        node.rotationQuaternion.set(pose[3], pose[4], pose[5], pose[6]);
-    } else {
-        Quaternion.FromArray(pose, 3).toEulerAnglesToRef(node.rotation);
-    }
-    node.scaling.set(pose[7], pose[8], pose[9]);
+export function loadBody(body: PhysicsBody, { shape, massProperties, instances }: IBodyState): void {
     (body as unknown as { _shape: unknown })._shape = shape;
     if (!instances) {
         dataOf(body)[0].userMassProps = massProperties;
@@ -481,7 +471,7 @@ export function loadBody(body: PhysicsBody, { pose, shape, massProperties, insta
     dataOf(body).forEach((data, index) => (data.userMassProps = instances.massProperties[index]));
     if (instances.matrices) {
         matricesOf(body).set(instances.matrices);
-        (node as Mesh).thinInstanceBufferUpdated("matrix");
+        (body.transformNode as Mesh).thinInstanceBufferUpdated("matrix");
     }
 }
 

@@ -1,0 +1,134 @@
+// Reads the records of two of Havok's allocators, to find the parts of its memory that hold nothing between two calls.
+// test/liveness/havokMemory.test.ts fails when an upgrade moves the records, or lets a result depend on those parts.
+import type { Handle } from "../motion/internals.js";
+import type { HavokModule } from "./havokInternals.js";
+
+// In bytes.
+/** A step keeps its contacts and events in blocks of this size. Their pool adds padding, with a header in it. */
+const [BlockSize, MaxBlockPadding] = [4032, 128];
+/** A pool cuts pages of this size into elements of one size, of which the smallest is 64. */
+const [PageSize, SmallestElement] = [32832, 64];
+/** Fewer unused bytes than this are quicker to copy than to leave out. */
+const MinUnused = 1024;
+/** Ranges start and end at multiples of this, as blocks do. They are then copied faster. */
+const CacheLine = 64;
+/** An unused range is one number, so that a typed array sorts them: its start times this, plus its length. */
+const LengthLimit = 2 ** 16;
+
+// The places of fields, in 32-bit words.
+/** Where a world points at its `hkDynamicBlockStreamAllocator`. */
+const WorldsAllocator = 18;
+/** That allocator. Each list is a pointer to addresses, and their count. `peak` is the most bytes ever in use. */
+const Blocks = { all: 4, free: 7, peak: 11 };
+/** An `hkFreeList`. It has not yet handed out what lies from `top` to `end`. Havok has an array of them. */
+const Pool = { elementSize: 1, pages: 3, pageSize: 5, pageElements: 7, top: 8, end: 9, size: 14 };
+const Page = { next: 0, start: 1, elements: 2, count: 3 };
+
+/** The world's block allocator, and the pools that its blocks and Havok's small objects come from. */
+export class HavokAllocators {
+    /** Their indices in `HEAPU32`, which are the same on every peer. None if this Havok has other records. */
+    private readonly _pools: number[];
+
+    /** `end` is that of the used memory. */
+    public constructor(
+        private readonly _havok: HavokModule,
+        private readonly _world: Handle,
+        end: number,
+    ) {
+        this._pools = this._areBlocksAsKnown(end) ? this._findPools() : [];
+    }
+
+    /**
+     * Adds the start and the end of each unused range below `end` to `edges`, in order. With `skipsHeaders`, a range
+     * goes on over the headers of free blocks, which are written once: the allocator keeps each block for good.
+     */
+    public addUnused(edges: number[], end: number, skipsHeaders: boolean): void {
+        let isAfterBlock = false;
+        for (const range of this._readUnused(end)) {
+            const start = Math.floor(range / LengthLimit);
+            const length = range - start * LengthLimit;
+            const gap = start - edges[edges.length - 1];
+            // The records may be from another peer's snapshot, and say anything.
+            if (gap >= 0 && start + length <= end) {
+                if (skipsHeaders && isAfterBlock && gap <= MaxBlockPadding) {
+                    edges[edges.length - 1] = start + length;
+                } else {
+                    edges.push(start, start + length);
+                }
+                isAfterBlock = length === BlockSize;
+            }
+        }
+    }
+
+    /** The free blocks, the rest of each page that is too short for an element, and what no pool has handed out yet. */
+    private _readUnused(end: number): Float64Array {
+        const words = this._havok.HEAPU32;
+        const ranges: number[] = [];
+        const add = (start: number, stop: number): void => {
+            const from = (start + CacheLine - 1) & -CacheLine;
+            const to = stop & -CacheLine;
+            // Only a block has that length.
+            if (to - from >= MinUnused && to - from <= PageSize && to - from !== BlockSize) {
+                ranges.push(from * LengthLimit + to - from);
+            }
+        };
+        for (const pool of this._pools) {
+            const elementSize = words[pool + Pool.elementSize];
+            add(words[pool + Pool.top], words[pool + Pool.end]);
+            let page = elementSize > MinUnused ? words[pool + Pool.pages] >>> 2 : 0;
+            for (let left = end / PageSize; page && left > 0; page = words[page + Page.next] >>> 2, left--) {
+                add(
+                    words[page + Page.elements] + words[page + Page.count] * elementSize,
+                    words[page + Page.start] + PageSize,
+                );
+            }
+        }
+        const free = this._pools.length > 0 ? this._readBlocks(Blocks.free, end) : [];
+        for (let at = 0; at < free.length; at++) {
+            ranges.push(free[at] * LengthLimit + BlockSize);
+        }
+        return new Float64Array(ranges).sort();
+    }
+
+    /** An import moves the world, so this is looked up each time. */
+    private _findBlockAllocator(): number {
+        return this._havok.HEAPU32[(Number(this._world[0]) >>> 2) + WorldsAllocator] >>> 2;
+    }
+
+    private _readBlocks(field: number, end: number): Uint32Array {
+        const words = this._havok.HEAPU32;
+        const list = this._findBlockAllocator() + field;
+        const start = words[list] >>> 2;
+        return words.subarray(start, start + Math.min(words[list + 1], end / BlockSize));
+    }
+
+    /** Whether the block allocator's fields agree with each other, and with the size of a block. */
+    private _areBlocksAsKnown(end: number): boolean {
+        const [all, free] = [this._readBlocks(Blocks.all, end).slice().sort(), this._readBlocks(Blocks.free, end)];
+        const peak = this._havok.HEAPU32[this._findBlockAllocator() + Blocks.peak] / BlockSize;
+        const pitch = all.subarray(1).reduce((least, block, at) => Math.min(least, block - all[at]), 2 ** 32);
+        const unseen = new Set(all);
+        return (
+            pitch >= BlockSize &&
+            pitch <= BlockSize + MaxBlockPadding &&
+            Number.isInteger(peak) &&
+            peak >= all.length - free.length &&
+            peak <= all.length &&
+            free.every((block) => unseen.delete(block))
+        );
+    }
+
+    /** Havok makes them as it starts, so they lie before the world. */
+    private _findPools(): number[] {
+        const words = this._havok.HEAPU32.subarray(0, Number(this._world[0]) >>> 2);
+        const isPool = (at: number): boolean =>
+            words[at + Pool.pageSize] === PageSize &&
+            words[at + Pool.pageElements] === Math.floor(PageSize / words[at + Pool.elementSize]);
+        const pools: number[] = [];
+        const first = words.findIndex((_, at) => words[at + Pool.elementSize] === SmallestElement && isPool(at));
+        for (let at = first; at >= 0 && isPool(at); at += Pool.size) {
+            pools.push(at);
+        }
+        return pools;
+    }
+}

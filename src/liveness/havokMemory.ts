@@ -1,0 +1,148 @@
+import CRC32 from "crc-32";
+import type { Handle } from "../motion/internals.js";
+import { HavokAllocators } from "./havokAllocators.js";
+import type { HavokModule } from "./havokInternals.js";
+
+/** Havok's memory at one moment. */
+export interface IMemoryCopy {
+    /** The start and the end of each range that it holds, in order. The last end is that of the used memory. */
+    readonly ranges: readonly number[];
+    /** The ranges, one after another. It may be longer than they are. */
+    readonly bytes: Uint8Array;
+}
+
+// In bytes.
+/** Emscripten's constants start at the first and go on well past the second. Its variables end well before the third. */
+const [ConstantsStart, ConstantsEnd, StaticsEnd] = [1024, 17 * 1024, 256 * 1024];
+
+/**
+ * Where a copy starts in its buffer. A large buffer starts 16 bytes into a page, and AMD's processors copy four times
+ * slower to just past the same place in a page.
+ */
+const BufferOffset = 112;
+
+/** Copies the memory of a Havok instance that has one world, less the parts that hold nothing between two calls. */
+export class HavokMemory {
+    /** Havok states no version, so this is a hash of its constants. */
+    public readonly version: number;
+
+    /** The index in `HEAPU32` of the variable that holds the end of the used memory. */
+    private readonly _breakIndex: number;
+    /** Havok 1.3.10 has a stack of 5 MiB. Later ones have 64 KiB, which lies below `StaticsEnd`. */
+    private readonly _stackEnd: number;
+    private readonly _allocators: HavokAllocators;
+    /** The buffers of released copies, for the next ones. */
+    private readonly _spares: Uint8Array[] = [];
+
+    public constructor(
+        private readonly _havok: HavokModule,
+        world: Handle,
+    ) {
+        this._breakIndex = this._findBreak();
+        this._stackEnd = _havok.stackSave?.() ?? 0;
+        this._allocators = new HavokAllocators(_havok, world, this.length);
+        this.version = CRC32.buf(_havok.HEAPU8.subarray(ConstantsStart, ConstantsEnd), this._breakIndex);
+    }
+
+    /** The end of the used memory. */
+    public get length(): number {
+        return this._havok.HEAPU32[this._breakIndex];
+    }
+
+    /** A copy that is not `isWhole` can be loaded only over memory that has gone on from it. */
+    public save(isWhole = false): IMemoryCopy {
+        const heap = this._havok.HEAPU8.buffer;
+        const end = Math.min(this.length, heap.byteLength);
+        const ranges = this._stackEnd > StaticsEnd ? [0, StaticsEnd, this._stackEnd] : [0];
+        this._allocators.addUnused(ranges, end, !isWhole);
+        ranges.push(Math.max(end, ranges[ranges.length - 1]));
+        let length = 0;
+        for (let at = 0; at < ranges.length; at += 2) {
+            length += ranges[at + 1] - ranges[at];
+        }
+        const spare = this._spares.pop();
+        // With some room, so that memory that creeps up does not cost a new buffer at each tick.
+        const bytes =
+            spare && spare.length >= length ? spare : new Uint8Array(Math.ceil(length * 1.1)).subarray(BufferOffset);
+        for (let at = 0, offset = 0; at < ranges.length; at += 2) {
+            const range = new Uint8Array(heap, ranges[at], ranges[at + 1] - ranges[at]);
+            bytes.set(range, offset);
+            offset += range.length;
+        }
+        return { ranges, bytes };
+    }
+
+    /** Memory that has grown since the copy stays, and the allocator takes it again as it needs it. */
+    public load(copy: IMemoryCopy): void {
+        const { _havok: havok } = this;
+        const end = copy.ranges[copy.ranges.length - 1];
+        if (end > havok.HEAPU8.length) {
+            // Only an allocation makes the memory grow.
+            havok._malloc(end);
+        }
+        spread(copy, havok.HEAPU8);
+    }
+
+    /** The copy is not used again. */
+    public release({ bytes }: IMemoryCopy): void {
+        this._spares.push(bytes);
+    }
+
+    /** Calls `read` while Havok has `copy` in place of its own memory. */
+    public borrow<T>(copy: IMemoryCopy, read: () => T): T {
+        const own = this.save(true);
+        try {
+            this.load(copy);
+            return read();
+        } finally {
+            this.load(own);
+            this.release(own);
+        }
+    }
+
+    /** The used memory as it was at a copy, for another peer. What holds nothing is zeros. */
+    public toImage(copy: IMemoryCopy): Uint8Array {
+        const whole = this.borrow(copy, () => this.save(true));
+        const image = new Uint8Array(whole.ranges[whole.ranges.length - 1]);
+        spread(whole, image);
+        this.release(whole);
+        return image;
+    }
+
+    public dispose(): void {
+        this._spares.length = 0;
+    }
+
+    /** Havok does not export `sbrk`. Its variable is the highest of those that an oversized allocation moves past the old end. */
+    private _findBreak(): number {
+        const { _havok: havok } = this;
+        const copy = havok.HEAPU8.slice();
+        const before = new Uint32Array(copy.buffer, 0, StaticsEnd / 4);
+        const end = havok._malloc(copy.length) + copy.length;
+        const after = havok.HEAPU32;
+        let found = -1;
+        before.forEach((value, index) => {
+            const hasMoved = value <= copy.length && after[index] >= end && after[index] <= havok.HEAPU8.length;
+            found = hasMoved && value < after[index] && (found < 0 || after[index] > after[found]) ? index : found;
+        });
+        havok.HEAPU8.set(copy.subarray(0, before[found]));
+        if (found < 0 || end === copy.length) {
+            throw new Error("HavokHistory cannot find the end of the used memory in this version of Havok.");
+        }
+        return found;
+    }
+}
+
+/** Writes each range of a copy to its place in `target`. */
+function spread({ ranges, bytes: { buffer, byteOffset } }: IMemoryCopy, target: Uint8Array): void {
+    for (let at = 0, offset = byteOffset; at < ranges.length; at += 2) {
+        const range = new Uint8Array(buffer, offset, ranges[at + 1] - ranges[at]);
+        target.set(range, ranges[at]);
+        offset += range.length;
+    }
+}
+
+/** The inverse of `toImage`. */
+export function fromImage(image: Uint8Array): IMemoryCopy {
+    return { ranges: [0, image.length], bytes: image };
+}
