@@ -14,25 +14,69 @@ const createGame = () => createArenaAsync({ crateCount: 95 });
     const table = createTable({ createGame });
     const [ann] = await table.start(Players[0]);
     await Promise.all(Players.slice(1).map(table.joinWithoutGame));
-    await table.pass(8000);
-    let [own, stepsMs, runs, bytes] = [0, 0, 0, 0];
-    // The match's own time is that of its update and its messages, less the loop's, plus its part of the loop's.
+    await table.pass(Seconds * 1000);
     const { match, game, client } = ann;
     const { simulation } = match._driver;
-    watch(game.physics, "step", (ms) => ((stepsMs += ms), runs++));
-    watch(client._matchPort.listener, "onMessage", (ms) => (own += ms));
-    ["advance", "resimulateFrom"].forEach((name) => watch(match.loop, name, (ms) => (own -= ms)));
-    watch(simulation, "_step", (ms) => (own += ms));
-    watch(simulation._options, "step", (ms) => (own -= ms));
-    watch(Capture, "Of", (ms) => (own += match._isUpdating ? ms : 0));
-    watch(match, "update", (ms) => (own += ms));
+
+    // Time counts as the match's own while the innermost of these calls is one of its own.
+    let [own, isOwn, since] = [0, false, 0];
+    function enter(isOwnNow: boolean): boolean {
+        const [now, wasOwn] = [process.uptime() * 1000, isOwn];
+        own += wasOwn ? now - since : 0;
+        [since, isOwn] = [now, isOwnNow];
+        return wasOwn;
+    }
+    let isInAnn = false;
+    function count(object, names: string, isOwnCall: boolean, isRoot = false) {
+        for (const name of names.split(" ")) {
+            const method = object[name];
+            object[name] = function (a, b, c) {
+                if (!isRoot && !isInAnn) {
+                    return method.call(this, a, b, c);
+                }
+                isInAnn = true;
+                const wasOwn = enter(isOwnCall);
+                const result = method.call(this, a, b, c);
+                enter(wasOwn);
+                isInAnn = !isRoot;
+                return result;
+            };
+        }
+    }
+    count(match, "update", true, true);
+    count(client._matchPort.listener, "onMessage", true, true);
+    count(match, "spawn random", true);
+    count(simulation, "_step", true);
+    count(Capture, "Of", true);
+    count(Capture.prototype, "restore", true);
+    count(match.loop, "advance resimulateFrom", false);
+    count(match.loop.liveness, "predictSpawn", false);
+    count(game.physics, "hashAt", false);
+    count(simulation._options, "step", false);
+    count(simulation._spawns, "init", false);
+
+    const steps = [];
+    const frames = [];
+    let [stepsBefore, bytes] = [0, 0];
+    watch(game.physics, "step", (ms) => steps.push(ms));
+    watch(match, "update", () => {
+        frames.push({ own, runs: steps.length - stepsBefore });
+        [own, stepsBefore] = [0, steps.length];
+    });
     // With the 4 bytes of a WebSocket frame.
     ann.received = (text) => (bytes += text.length + 4);
     await table.pass(Seconds * 1000);
 
-    const detail = `${((own / runs) * 1000).toFixed(0)} µs against ${((stepsMs / runs) * 1000).toFixed(0)}`;
-    report("Match's own time over Havok's steps", own / stepsMs, { atMost: 0.1 }, detail);
-    report("runs of each tick", runs / (Seconds * 60), {});
+    const sum = (values: number[]) => values.reduce((total, value) => total + value);
+    const compare = (name: string, ownMs: number, stepMs: number, target = {}) =>
+        report(name, ownMs / stepMs, target, `${(ownMs * 1000).toFixed(0)} µs against ${(stepMs * 1000).toFixed(0)}`);
+    const owns = frames.map((frame) => frame.own);
+    const ownsOfRuns = frames.flatMap((frame) => Array(frame.runs).fill(frame.own / frame.runs));
+    const [name, target] = ["Match's own time for a tick that it runs, over a Havok step", { atMost: 0.1 }];
+    compare(`${name}, as means`, sum(owns) / steps.length, sum(steps) / steps.length, target);
+    compare(`${name}, as medians`, median(ownsOfRuns), median(steps), target);
+    compare("the same for a whole frame with all its replays, as medians", median(owns), median(steps));
+    report("runs of each tick", steps.length / (Seconds * 60), {});
     report("KB a second sent to each player", bytes / (Seconds * 1000), { atMost: 8 });
     table.dispose();
 }

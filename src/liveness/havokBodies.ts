@@ -10,7 +10,7 @@ import { type ISavedContacts, loseContacts, trackContacts } from "../motion/cont
 import { type Handle, handleOf } from "../motion/internals.js";
 import { trackJoints } from "../motion/joints.js";
 import { Sleep, writeSleep } from "../motion/sleep.js";
-import { refresh } from "../motion/suspend.js";
+import { isRemoved, refresh } from "../motion/suspend.js";
 import {
     ControllerInternals,
     type HavokInternals,
@@ -391,6 +391,7 @@ export class HavokBodies implements IWorldCalls {
     public save(): IBodiesSnapshot {
         const records: IRecord[] = [];
         const nodes: TransformNode[] = [];
+        const reparented: IMember[] = [];
         let hasInstances = false;
         for (const member of this.members.values()) {
             const { body, object } = member;
@@ -399,8 +400,13 @@ export class HavokBodies implements IWorldCalls {
                 this._entries.delete(member);
                 this._controllerPlaces.delete(member);
             } else if (body && member.index === 0 && !object.relist) {
+                const last = member.record;
+                const record = saveRecord(member, body);
                 nodes.push(body.transformNode);
-                records.push(saveRecord(member, body));
+                records.push(record);
+                if (record !== last && record.state.body.parent !== (last?.state.body.parent ?? null)) {
+                    reparented.push(member);
+                }
                 hasInstances ||= body.numInstances > 0;
             }
         }
@@ -419,6 +425,12 @@ export class HavokBodies implements IWorldCalls {
         const poses = spare && spare.length >= length ? spare : new Float64Array(length);
         savePoses(nodes, poses);
         const [entries, contacts] = [new Map(this._entries), this._contacts.save()];
+        // A body that was moved under a dead node, or out from under one, leaves or enters with this tick's deaths.
+        for (const { body, isWanted } of reparented) {
+            if (isRemoved(body!.transformNode) === isWanted) {
+                this._followParent(body!);
+            }
+        }
         return { world: this._world, entries, records, poses, hasInstances, contacts };
     }
 
@@ -554,6 +566,7 @@ export class HavokBodies implements IWorldCalls {
         if (member) {
             member.order = this._made++;
             member.alive = member.initial;
+            member.record = undefined;
             this._entries.set(member, { startsAsleep: member.body?.startAsleep ?? false, calls: [] });
             this._changed.add(member);
             if (member.initial && member.index === 0) {
@@ -622,7 +635,9 @@ export class HavokBodies implements IWorldCalls {
     }
 
     /** Returns the node, whose pose is still to be loaded. */
-    private _loadRecord({ member, state, alive }: IRecord): TransformNode | undefined {
+    private _loadRecord(record: IRecord): TransformNode | undefined {
+        const { member, state, alive } = record;
+        member.record = record;
         member.alive = alive;
         this._loadState(member, state);
         // A snapshot is taken before its tick's revivals, and liveness does not repeat one that it has made.
@@ -630,6 +645,13 @@ export class HavokBodies implements IWorldCalls {
             member.controller?.resume(alive.controller);
         }
         return member.body?.transformNode;
+    }
+
+    /** A body has another parent, and either one may be dead. */
+    private _followParent(body: PhysicsBody): void {
+        this.startSuspension(undefined, false);
+        forEachInTree(body.transformNode, refresh);
+        this.endSuspension();
     }
 
     private _loadPosedState(member: IMember, state: IPosedState): void {
@@ -641,10 +663,7 @@ export class HavokBodies implements IWorldCalls {
         const { body, controller, alive } = member;
         if (body) {
             if (loadParent(body, state.body)) {
-                // Either parent may be dead.
-                this.startSuspension(undefined, false);
-                forEachInTree(body.transformNode, refresh);
-                this.endSuspension();
+                this._followParent(body);
             }
 
             loadBody(body, state.body);

@@ -561,7 +561,8 @@ export class ControllerInternals {
         const controller = this._controller;
         const values: Record<string, unknown> = { _shape: controller._shape, _shapeOptions: controller._shapeOptions };
         const vectors: Record<string, Vector3> = {};
-        for (const [name, value] of Object.entries(controller)) {
+        for (const name of Object.keys(controller)) {
+            const value = controller[name];
             if (typeof value === "number" || typeof value === "boolean") {
                 values[name] = value;
             } else if ((value as Vector3 | undefined)?.getClassName?.() === "Vector3") {

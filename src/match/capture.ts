@@ -1,5 +1,6 @@
 import { isEngineObject } from "../liveness/engineObjects.js";
 import { Hash } from "../liveness/hash.js";
+import { accessorsOf, assignFields } from "../values/classFields.js";
 
 /** Whether a capture copies an object's contents. Any other it holds by reference. */
 export type Enters = (value: object) => boolean;
@@ -23,9 +24,11 @@ interface IKind {
     readonly isPlainData: boolean;
     /** That, or an instance of one of the game's own classes. */
     readonly isGameData: boolean;
+    /** Those that stand for its class's private fields. */
+    readonly accessors: readonly string[];
 }
 
-const Plain: IKind = { type: "Object", isPlain: true, isPlainData: true, isGameData: true };
+const Plain: IKind = { type: "Object", isPlain: true, isPlainData: true, isGameData: true, accessors: [] };
 /** By prototype, since each tick asks about each object. */
 const kinds = new WeakMap<object, IKind>();
 
@@ -36,7 +39,11 @@ export function kindOf(value: object): IKind {
         const type = Object.prototype.toString.call(value).slice(8, -1);
         const isPlainData = Collections.has(type) || (type === "Object" && "asArray" in value);
         const isGameData = isPlainData || (type === "Object" && !isEngineObject(value));
-        kind = Object.getPrototypeOf(prototype) === null ? Plain : { type, isPlain: false, isPlainData, isGameData };
+        const accessors = isGameData && !isPlainData ? accessorsOf(value, false) : [];
+        kind =
+            Object.getPrototypeOf(prototype) === null
+                ? Plain
+                : { type, isPlain: false, isPlainData, isGameData, accessors };
         kinds.set(prototype!, kind);
     }
     return kind;
@@ -46,10 +53,10 @@ export function kindOf(value: object): IKind {
 const isMark = (key: string): boolean => key === "_isDirty" || key === "updateFlag" || key.startsWith("_isIdentity");
 
 function read(object: object): Contents {
-    const { type, isPlain } = kindOf(object);
+    const { type, isPlain, accessors } = kindOf(object);
     const contents: unknown[] = [];
     if (type === "Object") {
-        for (const key of Object.keys(object)) {
+        for (const key of accessors.length > 0 ? [...Object.keys(object), ...accessors] : Object.keys(object)) {
             if (isPlain || !isMark(key)) {
                 contents.push(key, (object as Record<string, unknown>)[key]);
             }
@@ -78,7 +85,7 @@ function write(object: object, contents: Contents): void {
     }
     const { type } = kindOf(object);
     if (type === "Object") {
-        writeFields(object as Record<string, unknown>, now, contents);
+        writeFields(object as Record<string, unknown>, contents);
     } else if (type === "Array") {
         (object as unknown[]).length = contents.length;
         Object.assign(object, contents);
@@ -98,23 +105,10 @@ function write(object: object, contents: Contents): void {
 }
 
 /** A step may go through an object's keys, so their order comes back too. */
-function writeFields(object: Record<string, unknown>, now: Contents, contents: Contents): void {
-    let same = 0;
-    for (; same < contents.length && now[same] === contents[same]; same += 2) {
-        object[contents[same] as string] = contents[same + 1];
-    }
-    for (let at = same; at < now.length; at += 2) {
-        delete object[now[at] as string];
-    }
-    for (let at = same; at < contents.length; at += 2) {
-        const value = contents[at + 1];
-        Object.defineProperty(object, contents[at] as string, {
-            value,
-            writable: true,
-            enumerable: true,
-            configurable: true,
-        });
-    }
+function writeFields(object: Record<string, unknown>, contents: Contents): void {
+    const entries = Array.from({ length: contents.length / 2 }, (_, at) => [contents[2 * at], contents[2 * at + 1]]);
+    const { isPlain } = kindOf(object);
+    assignFields(object, Object.fromEntries(entries), (key) => isPlain || !isMark(key));
     if ("asArray" in object) {
         object._isDirty = true;
         (object.markAsUpdated as (() => void) | undefined)?.();

@@ -66,9 +66,9 @@ export class Playback<Input> implements IDriver<Input> {
     }
 
     public seek(tick: number): void {
-        this.simulation.isMuted = true;
+        this.simulation.firstCallbackTick = Infinity;
         this._goTo(tick, true);
-        this.simulation.isMuted = false;
+        this.simulation.firstCallbackTick = 0;
         this.simulation.smoothing.cut();
     }
 

@@ -3,6 +3,7 @@ import { messageOf, type Report } from "../common/issues.js";
 import { guard } from "../common/notify.js";
 import { Hash } from "../liveness/hash.js";
 import { RollbackLoop } from "../liveness/rollbackLoop.js";
+import { shapeOf } from "../values/classFields.js";
 import { Capture, kindOf } from "./capture.js";
 import { FrameLog } from "./frameLog.js";
 import { type IFrame, isSameFrame } from "./frames.js";
@@ -53,12 +54,14 @@ export class Simulation<Input> {
     public unconfirmedTick = 0;
     /** How far the last rollback went. */
     public rollbackTicks = 0;
-    /** While true, confirmed ticks run no callbacks. */
-    public isMuted = false;
+    /** Earlier ticks run no callbacks. A peer that is given an older state plays ticks again that have run theirs. */
+    public firstCallbackTick = 0;
 
     private readonly _spawns: Spawns;
     /** The last run of each tick that is not confirmed. */
     private readonly _runs = new Map<number, IRun>();
+    /** The prototypes that `_reportHiddenFields` has looked at. */
+    private readonly _checkedClasses = new WeakSet<object>();
     private _running?: IRun;
     /** The tick that is drawn once the loop returns. */
     private _latestTick = 0;
@@ -78,7 +81,7 @@ export class Simulation<Input> {
         const historyTicks = physics?.historyTicks ?? DefaultHistoryTicks;
         this.maxPredictedTicks = historyTicks - SpareHistoryTicks;
         this.loop = new RollbackLoop({ step: (tick) => this._step(tick), historyTicks, physics });
-        this._spawns = new Spawns(this.loop, spawners);
+        this._spawns = new Spawns(this.loop, spawners, (node) => this.snapshots.nameOf(node) !== undefined);
         this.outsiders.add(this.loop).add(this.loop.liveness);
         if (state) {
             this.loop.track(state, {
@@ -239,6 +242,7 @@ export class Simulation<Input> {
         for (let tick = this.unconfirmedTick; tick < log.end && !this._isDisposed; tick++) {
             if (tick >= this._uncheckedTick && log.isKeyframe(tick)) {
                 this._uncheckedTick = tick + 1;
+                this._reportHiddenFields();
                 this._host.onKeyframe(tick);
             }
             const run = tick < loop.tick ? this._runs.get(tick) : undefined;
@@ -247,8 +251,28 @@ export class Simulation<Input> {
             }
             this._runs.delete(tick);
             this.unconfirmedTick = tick + 1;
-            for (const callback of this.isMuted ? [] : run.callbacks) {
-                guard("A callback of whenConfirmed", callback, this._host.report);
+            if (tick >= this.firstCallbackTick) {
+                this.firstCallbackTick = tick + 1;
+                run.callbacks.forEach((callback) => guard("A callback of whenConfirmed", callback, this._host.report));
+            }
+        }
+    }
+
+    /** Names each class in the game's state that has private fields which no accessor reads and writes. */
+    private _reportHiddenFields(): void {
+        for (const { latest } of this.loop.tracks) {
+            for (const object of latest instanceof Capture ? latest.objects.keys() : []) {
+                const prototype: object = Object.getPrototypeOf(object);
+                if (!kindOf(object).isPlainData && !this._checkedClasses.has(prototype)) {
+                    this._checkedClasses.add(prototype);
+                    const fields = shapeOf(prototype).hiddenFields.join(", ");
+                    const message =
+                        `The private fields ${fields} of ${object.constructor.name} cannot be rolled back or sent. ` +
+                        `If a step changes them, make them ordinary fields, or give them getters and setters.`;
+                    if (fields) {
+                        this._host.report({ code: "unsavableValue", message });
+                    }
+                }
             }
         }
     }

@@ -1,5 +1,6 @@
 import { Quaternion } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import type { Node } from "@babylonjs/core/node.js";
 import { check } from "../common/checks.js";
 import { isEngineObject } from "../liveness/engineObjects.js";
 import type { Life } from "../liveness/life.js";
@@ -29,9 +30,11 @@ const Nothing = new Capture(null);
 export class Spawns {
     private readonly _bySubject = new WeakMap<object, ISpawn>();
 
+    /** `isNamed` says whether every peer can find a node. */
     public constructor(
         private readonly _loop: RollbackLoop,
         private readonly _spawners: Record<string, ISpawner>,
+        private readonly _isNamed: (node: Node) => boolean,
     ) {}
 
     /** Whether a capture enters an object. A subject has a history of its own, and a class may lead to the whole game. */
@@ -84,25 +87,41 @@ export class Spawns {
         };
     }
 
-    /** Its `metadata`, and its place unless a body has that rolled back. */
+    /** Its `metadata`, which may be an instance of a class, and its parent and pose unless a body has those rolled back. */
     private _stateOfNode(node: TransformNode): ITrackedState<Capture> {
         const hasPlace = !node.physicsBody;
+        const enters = (value: object): boolean =>
+            this.isData(value) || (value === node.metadata && kindOf(value).isGameData && !this.of(value));
+        // Only this peer can go back to such a parent. A late joiner has the one that `init` gives.
+        const unnamedParents = new WeakMap<Capture, Node>();
         return {
             save: () => {
-                const { metadata, position: p } = node;
+                const { metadata, parent, position: p, scaling: s } = node;
                 if (!hasPlace) {
-                    return metadata === null ? Nothing : Capture.Of([metadata], this.isData);
+                    return metadata === null ? Nothing : Capture.Of([metadata], enters);
                 }
                 const turn = (node.rotationQuaternion ?? node.rotation).asArray();
-                return Capture.Of([metadata, p.x, p.y, p.z, ...turn], this.isData);
+                const named = parent && !this._isNamed(parent) ? undefined : parent;
+                const capture = Capture.Of([metadata, named, p.x, p.y, p.z, s.x, s.y, s.z, ...turn], enters);
+                if (named === undefined) {
+                    unnamedParents.set(capture, parent!);
+                }
+                return capture;
             },
             load: (saved) => {
-                const [metadata = null, ...place] = (saved.restore() ?? []) as [unknown, ...number[]];
+                const [metadata = null, parent = unnamedParents.get(saved), ...place] = (saved.restore() ?? []) as [
+                    unknown,
+                    Node | null | undefined,
+                    ...number[],
+                ];
                 node.metadata = metadata;
                 if (hasPlace) {
+                    node.parent = parent === undefined || parent?.isDisposed() ? node.parent : parent;
                     node.position.fromArray(place);
-                    node.rotationQuaternion = place.length === 7 ? (node.rotationQuaternion ?? new Quaternion()) : null;
-                    (node.rotationQuaternion ?? node.rotation).fromArray(place, 3);
+                    node.scaling.fromArray(place, 3);
+                    node.rotationQuaternion =
+                        place.length === 10 ? (node.rotationQuaternion ?? new Quaternion()) : null;
+                    (node.rotationQuaternion ?? node.rotation).fromArray(place, 6);
                 }
             },
         };

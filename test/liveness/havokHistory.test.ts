@@ -379,6 +379,28 @@ describe("under a RollbackLoop", () => {
         expect(events).toEqual([]);
     });
 
+    test("a body leaves the world under a dead node and enters again out from under it, also in a replay", async () => {
+        let isMoved = true;
+        const hits = [];
+        const { scene, loop, advance, physics } = await setUpLoop((_game, tick) => {
+            hits[tick] = hit(scene, 9);
+            void (tick === 0 && loop.liveness.despawn(holder, tick));
+            void (isMoved && (tick === 2 || tick === 5) && crate.setParent(tick === 2 ? holder : null));
+        });
+        const crate = addBox(scene, "crate", [9, 3, 0]);
+        const holder = new TransformNode("holder", scene).addBehavior(new LivenessBehavior(loop.liveness));
+        advance(8);
+        const first = [physics.hash(), ...hits];
+        expect(hits).toEqual(["crate", "crate", "crate", "ground", "ground", "ground", "crate", "crate"]);
+        for (const tick of [1, 3, 4, 6, 2, 5]) {
+            loop.resimulateFrom(tick);
+            expect([physics.hash(), ...hits]).toEqual(first);
+        }
+        isMoved = false;
+        loop.resimulateFrom(1);
+        expect(hits).toEqual(Array(8).fill("crate"));
+    });
+
     test("a body that was disposed outright is named when a rollback misses it", async () => {
         const warn = jest.spyOn(Logger, "Warn");
         const { scene, pile, loop, advance } = await setUpLoop();

@@ -1,4 +1,7 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { NullEngine } from "@babylonjs/core/Engines/nullEngine.js";
+import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import { Scene } from "@babylonjs/core/scene.js";
 import { afterEach, describe, expect, test } from "@jest/globals";
 import { ReadyCheck } from "babylon-continuity";
 import { Match, MatchRelay } from "babylon-continuity/match";
@@ -128,6 +131,71 @@ describe("a match", () => {
         expect([cat.game.outcome().links, table.peers.flatMap(codesOf)]).toEqual([[true, true, true, true], []]);
     });
 
+    test("rolls private fields back through their accessors, and names those that have none", async () => {
+        class Purse {
+            #gold = 0;
+            get gold() {
+                return this.#gold;
+            }
+            set gold(value) {
+                this.#gold = value;
+            }
+        }
+        class Lock {
+            #code = 7;
+            opens = (code) => code === this.#code;
+        }
+        function createGame() {
+            const state = { purse: new Purse(), lock: new Lock() };
+            const step = (_tick, inputs) => inputs.forEach((input) => (state.purse.gold += input?.steer ?? 0));
+            const outcome = () => ({ tick: table.relay.tick, gold: state.purse.gold });
+            return { options: { step, state }, attach: (match) => match, outcome };
+        }
+        await open({ createGame }).start("ann", "bob");
+        await table.pass(2000);
+        await table.until(isPlaying(await table.join("cat")));
+        await table.pass(1000);
+        await expectAgreement();
+        const issue = { code: "unsavableValue", message: expect.stringMatching(/#code of Lock cannot be rolled back/) };
+        expect(table.peers.map(({ issues }) => issues)).toEqual([[issue], [issue], [issue]]);
+    });
+
+    test("rolls back the parent, scaling and metadata of a spawned node that has no body", async () => {
+        class Tally {
+            count = 0;
+        }
+        function createGame() {
+            const scene = new Scene(new NullEngine());
+            const shelf = new TransformNode("shelf", scene);
+            const create = () => Object.assign(new TransformNode("thing", scene), { metadata: new Tally() });
+            const state = { things: [] };
+            let match;
+            function step(tick, inputs) {
+                if (tick === 0) {
+                    state.things = ["car", "rider", "book"].map((key) => match.spawn("thing", key, key));
+                }
+                const [car, rider] = state.things;
+                inputs.forEach((input) => input?.fire && (rider.parent = rider.parent ? null : car));
+                rider.metadata.count += Number(rider.parent === car);
+                rider.scaling.x += rider.parent ? 0.5 : 0;
+            }
+            const init = (node, key) => (node.parent = key === "book" ? shelf : null);
+            const outcome = () => ({
+                tick: match.loop.tick,
+                things: state.things.map(({ parent, scaling, metadata }) => [parent?.name, scaling.x, metadata.count]),
+            });
+            const options = { step, state, spawners: { thing: { create, init } } };
+            return { scene, options, attach: (made) => (match = made), outcome };
+        }
+        const [ann] = await open({ createGame }).start("ann", "bob");
+        await table.pass(3000);
+        await table.until(isPlaying(await table.join("cat")));
+        await table.pass(1000);
+        await expectAgreement();
+        const [, [, , count], [shelf]] = ann.game.outcome().things;
+        expect([count > 20, shelf, [table, ...table.peers].flatMap(codesOf)]).toEqual([true, "shelf", []]);
+    });
+
     test("reports a step that throws, and goes on", async () => {
         const [ann, bob] = await open().start("ann", "bob");
         bob.readInput = () => ({ steer: { toString: 1, valueOf: 1 } });
@@ -255,6 +323,17 @@ describe("a peer that", () => {
         await table.pass(3000);
         await expectAgreement([id]);
         expect(codesOf(peer)).toEqual(["desync"]);
+    });
+
+    test("is mended from the log runs no callback of a tick a second time", async () => {
+        const [ann, bob] = await open().start("ann", "bob");
+        ann.tamper = tamper("piece", faults["is damaged"]);
+        await table.pass(2000);
+        bob.game.seen.set = (at) => void (at === 200 && !codesOf(bob).length && (bob.game.state.extra = true));
+        await table.until(() => codesOf(bob).includes("snapshotFailed"));
+        await table.pass(2000);
+        await expectAgreement(["bob"]);
+        expect(bob.game.confirmed).toEqual(range(0, table.relay.tick));
     });
 
     test("never agrees is mended ever more seldom", async () => {
