@@ -21,6 +21,9 @@ const [ConstantsStart, ConstantsEnd, StaticsEnd] = [1024, 17 * 1024, 256 * 1024]
  */
 const BufferOffset = 112;
 
+/** By Havok instance. Each search makes its memory grow, and a page may play many matches on one. */
+const breakIndices = /* @__PURE__ */ new WeakMap<HavokModule, number>();
+
 /** Copies the memory of a Havok instance that has one world, less the parts that hold nothing between two calls. */
 export class HavokMemory {
     /** Havok states no version, so this is a hash of its constants. */
@@ -38,7 +41,8 @@ export class HavokMemory {
         private readonly _havok: HavokModule,
         world: Handle,
     ) {
-        this._breakIndex = this._findBreak();
+        this._breakIndex = breakIndices.get(_havok) ?? this._findBreak();
+        breakIndices.set(_havok, this._breakIndex);
         this._stackEnd = _havok.stackSave?.() ?? 0;
         this._allocators = new HavokAllocators(_havok, world, this.length);
         this.version = CRC32.buf(_havok.HEAPU8.subarray(ConstantsStart, ConstantsEnd), this._breakIndex);

@@ -112,6 +112,14 @@ test("a record of a small world holds less than 1 MB", async () => {
     expect(leftOut).toBeGreaterThan(1e6);
 });
 
+test("one history after another does not make Havok's memory grow", async () => {
+    const { scene, physics, havok } = await createGame(1);
+    const { length } = havok.HEAPU8;
+    physics.dispose();
+    new HavokHistory(scene).dispose();
+    expect(havok.HEAPU8.length).toBe(length);
+});
+
 test("a tick from before Havok took more blocks is replayed and exported exactly, and all is freed in the end", async () => {
     const [first, second] = [await createGame(600), await createGame(600)];
     const blockCounts = [];
