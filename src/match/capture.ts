@@ -1,6 +1,7 @@
 import { isEngineObject } from "../liveness/engineObjects.js";
 import { Hash } from "../liveness/hash.js";
-import { accessorsOf, assignFields } from "../values/classFields.js";
+import { accessorsOf } from "../values/classFields.js";
+import { assignFields } from "../values/fill.js";
 
 /** Whether a capture copies an object's contents. Any other it holds by reference. */
 export type Enters = (value: object) => boolean;
