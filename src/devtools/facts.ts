@@ -1,26 +1,21 @@
 // What the pane says about a game, as rows of text. It is all that the pane knows of the core, and it changes nothing.
 import type { Node } from "@babylonjs/core/node.js";
+import { messageOf } from "../common/issues.js";
 import type { ISection } from "../common/records.js";
+import { Call } from "../flows/call.js";
+import { captureWhole } from "../flows/save.js";
 import { encodeSave } from "../format/saveFile.js";
 import type { ISeal } from "../format/seal.js";
 import { runNow } from "../format/steps.js";
-import { Call } from "../flows/call.js";
-import { captureWhole } from "../flows/save.js";
-import { messageOf } from "../common/issues.js";
 import { testCells } from "../hold/groundTests.js";
 import { recordViewOf } from "../inspect/readSave.js";
 import { isHelperNode } from "../motion/helperNodes.js";
 import type { Continuity } from "../plugin/continuity.js";
-import { linkOf } from "../plugin/link.js";
-import type { Runtime } from "../plugin/runtime.js";
+import { runtimeOf } from "../plugin/link.js";
 import { changesOf } from "../state/builtState.js";
 import { entries } from "../state/entry.js";
 import { describeOwner, metadataOf } from "../state/metadata.js";
 import { type Row, textOf } from "./parts.js";
-
-function runtimeOf(game: Continuity): Runtime {
-    return linkOf(game) as Runtime;
-}
 
 /** Whether a node is saved, under which id and owner, and what of it is not as it was built. */
 export function describeNode(game: Continuity, node: Node): Row[] {

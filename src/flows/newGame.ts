@@ -1,13 +1,12 @@
 // The transitions that read no save: new games and travel.
-import { checkText } from "../common/checks.js";
+import { checkText, describe } from "../common/checks.js";
 import type { ISection, IStoredValue } from "../common/records.js";
-import type { Result } from "../common/result.js";
+import { Failure, type Result } from "../common/result.js";
 import type { IScope } from "../common/slotInfo.js";
 import { storeValue } from "../values/freeValues.js";
 import { isSameValue } from "../values/storedData.js";
 import { type Call, callAsync } from "./call.js";
-import type { IFlowContext } from "./context.js";
-import { checkMap } from "./savedGame.js";
+import type { IFlowContext, IFlowSettings } from "./context.js";
 
 /** How a map is entered. */
 export interface ITravelOptions {
@@ -131,4 +130,12 @@ export function startAsync<T extends object>(
     };
     const replacement = { parts: null, sections };
     return requests.runAsync(call, { reason: "newGame", map, entry, args, cycle, isQuit, replacement, onApplied });
+}
+
+/** Throws "missingMap" unless the game can build `map`. */
+export function checkMap(settings: IFlowSettings, map: string): void {
+    if (!settings.maps.has(map)) {
+        const known = [...settings.maps.keys()].map(describe).join(", ") || "none";
+        throw new Failure("missingMap", `This game has no map ${describe(map)}. Its maps: ${known}.`);
+    }
 }

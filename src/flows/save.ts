@@ -3,8 +3,8 @@ import { guard, notify } from "../common/notify.js";
 import type { ISave } from "../common/records.js";
 import { Failure, type Result } from "../common/result.js";
 import type { IScope, ISlotInfo, SaveKind } from "../common/slotInfo.js";
-import { controllerWatches } from "../motion/controllerWatches.js";
 import { nextTaskAsync, runSlicedAsync, type Steps } from "../format/steps.js";
+import { controllerWatches } from "../motion/controllerWatches.js";
 import { isThumbnailHold, type IThumbnailHold } from "../pictures/thumbnailHold.js";
 import { Player } from "../players/player.js";
 import { notInProgress } from "../playthrough/playthrough.js";
@@ -12,7 +12,7 @@ import { has, hasAnyPlayer, type Parts, partsOf } from "../state/parts.js";
 import { copyPlainValue } from "../values/freeValues.js";
 import { Call } from "./call.js";
 import type { IFlowContext } from "./context.js";
-import { layOver } from "./savedGame.js";
+import { later } from "./later.js";
 
 /** What one save holds. */
 export interface ISaveOptions {
@@ -116,7 +116,7 @@ async function writeAsync(
     const save = captureSave(context, call, kind, parts, summary, (check) => (checked = checkSoonAsync(check)));
     const earlier = playthrough.checkpoint;
     if (kind === "checkpoint") {
-        playthrough.checkpoint = parts && earlier ? layOver(earlier, save) : save;
+        playthrough.checkpoint = parts && earlier ? laidOver(earlier, save) : save;
     }
     const { checkpoint, epoch } = playthrough;
     const claimSlot = playthrough.beginSlotChange();
@@ -146,6 +146,13 @@ async function writeAsync(
         playthrough.checkpoint = earlier;
     }
     return written;
+}
+
+/** A part save laid over an older one. Only a load reads it, so it may wait for the code that loads. */
+function laidOver(base: ISave, overlay: ISave): ISave {
+    const save = { ...overlay };
+    later.whenThere((code) => Object.assign(save, code.layOver(base, save)));
+    return save;
 }
 
 /** Takes the first step now, which is all of a small game's, and the others in slices. */

@@ -1,26 +1,17 @@
 // What is done to a whole save between the store and the world.
-import { describe } from "../common/checks.js";
 import type { ISave, ISaveMeta } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { has } from "../state/parts.js";
 import { PendingRecords } from "../state/pending.js";
-import type { IFlowSettings } from "./context.js";
-
-/** Throws "missingMap" unless the game can build `map`. */
-export function checkMap(settings: IFlowSettings, map: string): void {
-    if (!settings.maps.has(map)) {
-        const known = [...settings.maps.keys()].map(describe).join(", ") || "none";
-        throw new Failure("missingMap", `This game has no map ${describe(map)}. Its maps: ${known}.`);
-    }
-}
+import { replacePending } from "../state/replacePending.js";
 
 /** A part save laid over an older save. Both have the game's present names and version. */
 export function layOver(base: ISave, overlay: ISave): ISave {
     const records = new PendingRecords(({ message }) => {
         throw new Failure("damaged", message);
     });
-    records.replace(null, base.sections);
-    records.replace(overlay.meta.parts, overlay.sections);
+    replacePending(records, null, base.sections);
+    replacePending(records, overlay.meta.parts, overlay.sections);
     return { meta: combineMeta(base.meta, overlay.meta), sections: records.sections() };
 }
 

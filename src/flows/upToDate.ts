@@ -6,7 +6,8 @@ import { has } from "../state/parts.js";
 import { applyRenames } from "../state/renames.js";
 import { checkMetadata } from "../state/shapeChecks.js";
 import type { IFlowSettings } from "./context.js";
-import { checkMap, layOver } from "./savedGame.js";
+import { checkMap } from "./newGame.js";
+import { layOver } from "./savedGame.js";
 
 /** A stored save, checked and brought to the game's names and version. An import leaves reporting to its loads. */
 export function upToDate(save: ISave, settings: IFlowSettings, report: Report = () => {}): ISave {

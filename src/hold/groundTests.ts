@@ -101,7 +101,9 @@ function testRay(query: IGroundTestQuery, options: Required<IHoldOptions>, ray: 
     }
     const ground = chooseGround(probe, ray);
     if (!ground) {
-        return `the ground ray found nothing within ${options.groundDistance} below the pawn`;
+        return probe.isBlind
+            ? "the code that finds ground has not downloaded"
+            : `the ground ray found nothing within ${options.groundDistance} below the pawn`;
     }
     if (ground.depth < -Tolerance) {
         const height = probe.footDepth - ground.depth;

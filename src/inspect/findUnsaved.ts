@@ -4,7 +4,7 @@ import { messageOf } from "../common/issues.js";
 import { Failure, failWith, type Result } from "../common/result.js";
 import type { ISaveStore } from "../common/saveStore.js";
 import type { Continuity } from "../plugin/continuity.js";
-import { links } from "../plugin/link.js";
+import { runtimes } from "../plugin/link.js";
 import { Causes } from "./causes.js";
 import { ClockReadings } from "./clockReadings.js";
 import type { IDifference } from "./diffSaves.js";
@@ -115,7 +115,7 @@ async function restartAsync(
         clearTimeout(timer),
     );
     const game = started?.game;
-    check(links.has(game) && game !== first.game, "The game that restart returns", "a new Continuity", game);
+    check(runtimes.has(game) && game !== first.game, "The game that restart returns", "a new Continuity", game);
 
     const trial = new Trial(game, first.call);
     const watch = checkWatch(started.watch);

@@ -10,7 +10,7 @@ import { Call } from "../flows/call.js";
 import { Loads } from "../flows/load.js";
 import { captureWhole } from "../flows/save.js";
 import type { Continuity } from "../plugin/continuity.js";
-import { linkOf } from "../plugin/link.js";
+import { cellIdOf, pinCell, runtimeOf } from "../plugin/link.js";
 import type { Runtime } from "../plugin/runtime.js";
 import { Slots } from "../slots/slots.js";
 import { registryOf } from "../state/builds.js";
@@ -57,7 +57,7 @@ export class Trial {
         public readonly game: Continuity,
         call?: Call,
     ) {
-        this._runtime = linkOf(game) as Runtime;
+        this._runtime = runtimeOf(game);
         this.call = call ?? new Call(this._runtime);
     }
 
@@ -104,7 +104,7 @@ export class Trial {
             frames.draw();
             const save = captureWhole(this._runtime, this.call, true);
             const first = read();
-            const cells = new Set(this.game.scene.getNodes().flatMap((node) => this._runtime.cellOf(node) ?? []));
+            const cells = new Set(this.game.scene.getNodes().flatMap((node) => cellIdOf(node) ?? []));
             frames.draw(SettlingFrames);
             return { save, cells, readings: [first, read()] };
         } finally {
@@ -154,7 +154,7 @@ export class Trial {
         if (!node?.getScene) {
             return false;
         }
-        const cell = this._runtime.cellOf(node);
+        const cell = cellIdOf(node);
         const section = this.refOf(node)?.section;
         const isKeptSpawn = save.sections.some(({ key, owner }) => key === section && owner.kind === "spawn");
         return cell === null ? isKeptSpawn : !cells.has(cell);
@@ -173,7 +173,7 @@ export class Trial {
             await this._drawWhileAsync(frames, () => (result ? undefined : "its map or a prefab to be built"), loading);
             this.call.unwrap(result!);
             const first = read();
-            cells.forEach((id) => pins.push(this._runtime.pinCell(id)));
+            cells.forEach((id) => pins.push(pinCell(this.game, id)));
             await this._drawWhileAsync(frames, () => this._missing(cells));
             frames.draw(SettlingFrames);
             return [first, read()];

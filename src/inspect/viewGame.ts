@@ -4,8 +4,7 @@ import { captureWhole } from "../flows/save.js";
 import { encodeSave } from "../format/saveFile.js";
 import { runNow } from "../format/steps.js";
 import type { Continuity } from "../plugin/continuity.js";
-import { linkOf } from "../plugin/link.js";
-import type { Runtime } from "../plugin/runtime.js";
+import { runtimeOf } from "../plugin/link.js";
 import { type ISaveView, readSave } from "./readSave.js";
 
 /**
@@ -15,7 +14,7 @@ import { type ISaveView, readSave } from "./readSave.js";
 export function ViewGame(game: Continuity): Result<{ save: ISaveView }> {
     let call: Call | undefined;
     try {
-        const runtime = linkOf(game) as Runtime;
+        const runtime = runtimeOf(game);
         call = new Call(runtime);
         // Through the file's bytes, so that the view cannot differ from that of a stored save.
         const bytes = runNow(encodeSave(captureWhole(runtime, call, true), null));

@@ -29,7 +29,7 @@ export function findFooting(pawn: Pawn, query: IGroundQuery): IFooting {
     const probe = new GroundProbe(pawn, worldPositionOf(pawn, new Vector3()), query);
     const ground = probe.findBelow();
     if (!ground) {
-        return probe.needsGround ? { ground: null } : {};
+        return probe.needsGround && !probe.isBlind ? { ground: null } : {};
     }
     const { name } = (probe.findFirm(ground) ?? ground).node;
     return { ground: name, platform: isAboard(probe, ground) ? ground.node : undefined };
@@ -82,6 +82,9 @@ export class Ride {
         if (!position.equals(this._position)) {
             const probe = new GroundProbe(pawn, position, this._query, colliders);
             const ground = probe.findBelow();
+            if (probe.isBlind) {
+                return;
+            }
             // A stopped pawn is an obstacle to a dynamic body, and would follow one that it pushes away.
             const mayCarry = ground && !(ground.body && isDynamic(ground.body)) && isAboard(probe, ground);
             this.board(mayCarry ? ground.node : null);

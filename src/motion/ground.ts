@@ -1,10 +1,10 @@
 import type { FreeCamera } from "@babylonjs/core/Cameras/freeCamera.js";
-import { Ray } from "@babylonjs/core/Culling/ray.core.js";
+import type { Ray } from "@babylonjs/core/Culling/ray.core.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
-import type { Node } from "@babylonjs/core/node.js";
 import { PhysicsRaycastResult } from "@babylonjs/core/Physics/physicsRaycastResult.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
+import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Pawn } from "../common/types.js";
 import { controllerOf, forEachInTree } from "./adapters.js";
@@ -47,10 +47,18 @@ export interface IGround {
 export const pawns = new WeakSet<Node>();
 
 let hit: PhysicsRaycastResult | undefined;
+let MeshRay: typeof Ray | undefined;
+
+/** Gives probes Babylon's `Ray`, which they need for meshes. It is large, so a game's first download goes without it. */
+export function provideRay(ray: typeof Ray): void {
+    MeshRay = ray;
+}
 
 /** Casts rays along gravity through a pawn's world position. They find only what could carry that pawn. */
 export class GroundProbe {
     public readonly down: Vector3;
+    /** Whether it has passed a mesh that it could not test, since `provideRay` has not been called. */
+    public isBlind = false;
     private readonly _havok: Nullable<Havok>;
     private readonly _body: Nullable<PhysicsBody>;
 
@@ -200,12 +208,21 @@ export class GroundProbe {
 
     private _castAtMeshes(from: number, to: number): Nullable<IGround> {
         const sign = Math.sign(to - from);
-        const ray = new Ray(this._pointAt(from), this.down.scale(sign), Math.abs(to - from));
+        const ray = MeshRay && new MeshRay(this._pointAt(from), this.down.scale(sign), Math.abs(to - from));
         const isVertical = this.down.x === 0 && this.down.z === 0;
         let nearest: Nullable<IGround> = null;
         for (const mesh of isVertical ? this._colliders.at(this.position) : this._colliders.all) {
             const { minimumWorld, maximumWorld } = mesh.getBoundingInfo().boundingBox;
             const mayHit = mesh.collisionGroup & this._query.groundMask && !isPartOf(mesh, this._pawn);
+            if (!ray) {
+                const [x, z] = (["x", "z"] as const).map(
+                    (axis) => minimumWorld[axis] <= this.position[axis] && this.position[axis] <= maximumWorld[axis],
+                );
+                const isNear =
+                    !isVertical || (x && z && this.position.y - maximumWorld.y <= this._query.groundDistance);
+                this.isBlind ||= Boolean(mayHit) && isNear;
+                continue;
+            }
             const pick = mayHit && ray.intersectsBoxMinMax(minimumWorld, maximumWorld) && ray.intersectsMesh(mesh);
             if (pick && pick.hit && pick.distance <= ray.length && !passesThrough(mesh, ray.origin)) {
                 ray.length = pick.distance;

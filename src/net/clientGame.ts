@@ -6,7 +6,7 @@ import { listen } from "../common/listen.js";
 import { failWith, type Result } from "../common/result.js";
 import type { Player } from "../players/player.js";
 import type { Continuity } from "../plugin/continuity.js";
-import { type IGameLink, linkOf } from "../plugin/link.js";
+import { followServerAsync, type IGameLink, linkOf, pinCell } from "../plugin/link.js";
 import { decodeArgs } from "./mapArgs.js";
 import type { MessageOf } from "./messages.js";
 
@@ -41,7 +41,8 @@ export class ClientGame implements IDisposable {
         }
         const following = (this._map = { build, isOpen: map === null && argsLength === 0 });
         this._pinCell(null);
-        const openAsync = async (): Promise<Result> => this._link.followMapAsync(map, decodeArgs(argsText, argsLength));
+        const openAsync = async (): Promise<Result> =>
+            followServerAsync(this._game, map, decodeArgs(argsText, argsLength));
         void openAsync()
             .catch(failWith)
             .then((result) => {
@@ -81,7 +82,7 @@ export class ClientGame implements IDisposable {
     private _pinCell(cell: Nullable<string>): void {
         if ((this._pin?.cell ?? null) !== cell) {
             this._pin?.hook.dispose();
-            this._pin = cell === null ? null : { cell, hook: this._link.pinCell(cell) };
+            this._pin = cell === null ? null : { cell, hook: pinCell(this._game, cell) };
         }
     }
 

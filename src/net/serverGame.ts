@@ -6,7 +6,7 @@ import { listen } from "../common/listen.js";
 import type { IStoredValue } from "../common/records.js";
 import type { Player } from "../players/player.js";
 import type { Continuity } from "../plugin/continuity.js";
-import { type IGameLink, linkOf } from "../plugin/link.js";
+import { addPlayersGroundTest, cellIdOf, type IGameLink, linkOf } from "../plugin/link.js";
 import { isSameValue } from "../values/storedData.js";
 import { mapMessages } from "./mapArgs.js";
 import type { MessageOf, ToClientMessage } from "./messages.js";
@@ -55,7 +55,7 @@ export class ServerGame implements IDisposable {
         this._link = linkOf(_game);
         servedGames.add(_game);
         this._hooks = [
-            this._link.addGroundTest((player, ground) => this._testGround(player, ground)),
+            addPlayersGroundTest(_game, (player, ground) => this._testGround(player, ground)),
             listen(_game.world.onMapStartedObservable, () => this._followBuild(true)),
             listen(_game.saves.onLoadFinishedObservable, ({ result }) => this._followBuild(result.ok)),
             listen(_game.players.onHeldObservable, ({ player }) => this._tell(_seats.get(player.id))),
@@ -128,7 +128,7 @@ export class ServerGame implements IDisposable {
         }
         // A load's holds may begin before the map is announced, and the question must come after the map.
         this._followBuild();
-        const cell = ground && this._link.cellOf(ground);
+        const cell = ground && cellIdOf(ground);
         const watch = this._watch(seat);
         const question = watch.question?.cell === cell ? watch.question : this._createQuestion(cell);
         question.isWanted = true;
@@ -183,7 +183,7 @@ export class ServerGame implements IDisposable {
         }
         const watch = this._watch(seat);
         const { question, told } = watch;
-        const isStopped = this._link.isStopped(player);
+        const { isStopped } = player;
         if (told?.isStopped !== isStopped || told.question !== (question?.id ?? 0)) {
             watch.told = { type: "hold", isStopped, question: question?.id ?? 0, cell: question?.cell ?? null };
             if (question) {

@@ -11,7 +11,6 @@ import { type OwnPicture, shotOfOwnPicture } from "./ownPicture.js";
 import { PictureCodec } from "./pictureCodec.js";
 import { RecentPicture } from "./recentPicture.js";
 import { type Shot, type View, waitFor } from "./shot.js";
-import { type ReadPicture, SlotPictures } from "./slotPictures.js";
 import { Textures } from "./textures.js";
 import { type IThumbnailHold, ThumbnailHold } from "./thumbnailHold.js";
 import { type IThumbnailOptions, settingsOf, type ThumbnailSettings } from "./thumbnailOptions.js";
@@ -25,17 +24,17 @@ export interface IThumbnailHost {
     firstCamera(): Nullable<Camera>;
     /** The name of the place that a save would record now. */
     location: () => Nullable<string>;
-    readPictureAsync: ReadPicture;
+
     report: Report;
 }
 
 /** Decides which picture each save gets, and owns the parts that take, encode and show pictures. */
 export class ThumbnailService {
-    public readonly slotPictures: SlotPictures;
+    public readonly textures: Textures;
 
     private readonly _settings: ThumbnailSettings;
     private readonly _codec: PictureCodec;
-    private readonly _textures: Textures;
+
     private _photographer: Nullable<LazyPhotographer> = null;
     /** The picture for the next manual or quick save. */
     private _next: Nullable<Shot> = null;
@@ -53,8 +52,7 @@ export class ThumbnailService {
     ) {
         this._settings = settingsOf(options);
         this._codec = new PictureCodec(this._settings, _host.report);
-        this._textures = new Textures(_host.scene, this._codec);
-        this.slotPictures = new SlotPictures(_host.readPictureAsync, this._textures);
+        this.textures = new Textures(_host.scene, this._codec);
     }
 
     /** Starts to download the code that takes pictures, so that it is there by the first save. */
@@ -102,7 +100,7 @@ export class ThumbnailService {
     public captureHold(view: View, isAllowed: boolean): IThumbnailHold {
         const era = this._era;
         return new ThumbnailHold(isAllowed ? this._shoot(view) : null, view, {
-            textures: this._textures,
+            textures: this.textures,
             isCurrent: () => era === this._era,
             use: (shot) => !this._host.isClient() && this._setNext(shot),
             onReleased: (shot) => this._next === shot && this.clear(),
@@ -113,7 +111,7 @@ export class ThumbnailService {
     public setNext(picture: OwnPicture): Result {
         const { kinds, format } = this._settings;
         try {
-            this._textures.checkAlive();
+            this.textures.checkAlive();
             if (this._host.isClient()) {
                 return fail("notAuthority", "A client makes no saves, so it takes no picture for one.");
             }
@@ -138,12 +136,12 @@ export class ThumbnailService {
      */
     public onMapChanged(): void {
         this._lapse("the map changed");
-        this._textures.onMapChanged();
+        this.textures.onMapChanged();
     }
 
     /** The slot is about to change, or has changed; with no slot, the profile changed. */
     public forget(slot?: string): void {
-        this._textures.forget(slot);
+        this.textures.forget(slot);
     }
 
     /** A picture that is being encoded still settles; then the worker goes. */
@@ -151,7 +149,7 @@ export class ThumbnailService {
         this._isDisposed = true;
         this._lapse("the game was disposed");
         this._recent?.dispose();
-        this._textures.dispose();
+        this.textures.dispose();
         this._codec.dispose();
     }
 

@@ -11,7 +11,7 @@ import { continueAsync } from "../flows/continueGame.js";
 import { type INewGameOptions, type INewGamePlusOptions, startNewGameAsync } from "../flows/newGame.js";
 import type { IHoldOptions } from "../hold/holdOptions.js";
 import type { Players } from "../players/players.js";
-import { links } from "./link.js";
+import { runtimes } from "./link.js";
 import type { IContinuityOptions } from "./options.js";
 import { Runtime } from "./runtime.js";
 import { Saves } from "./saves.js";
@@ -57,8 +57,8 @@ export class Continuity implements IDisposable {
         this.players = runtime.worldParts.players;
         this.world = new World(runtime);
         this.saves = new Saves(runtime);
-        this.thumbnails = new Thumbnails(runtime.thumbnails, this.players);
-        links.set(this, runtime);
+        this.thumbnails = new Thumbnails(runtime);
+        runtimes.set(this, runtime);
         runtime.worldParts.hooks.add((each) => {
             games.set(each, this);
             return listen(each.onDisposeObservable, () => this._dispose(each));

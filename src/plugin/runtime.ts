@@ -1,27 +1,20 @@
 import { Observable } from "@babylonjs/core/Misc/observable.js";
-import type { Node } from "@babylonjs/core/node.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { everyFrame } from "../common/frames.js";
 import type { IIssue, Report } from "../common/issues.js";
-import { disposeOnce } from "../common/listen.js";
 import { notify } from "../common/notify.js";
 import type { IStoredValue } from "../common/records.js";
-import type { Result } from "../common/result.js";
 import { Autosaves } from "../flows/autosaves.js";
 import type { IEvents, IFlowContext } from "../flows/context.js";
 import { downloadLaterCode, later } from "../flows/later.js";
 import { LazySlots } from "../flows/lazySlots.js";
-import { followMapAsync } from "../flows/newGame.js";
 import { Requests } from "../flows/requests.js";
-import { addGroundTest } from "../hold/groundTests.js";
 import { ControllerWatch } from "../motion/controllerWatch.js";
 import type { IThumbnailOptions } from "../pictures/thumbnailOptions.js";
 import { ThumbnailService } from "../pictures/thumbnailService.js";
-import { Player } from "../players/player.js";
 import { PlayerInput } from "../playthrough/playerInput.js";
 import { Playthrough } from "../playthrough/playthrough.js";
-import { contentOwnerOf } from "../state/owner.js";
 import { WorldParts } from "../world/worldParts.js";
 import { WorldState } from "../world/worldState.js";
 import type { IGameLink } from "./link.js";
@@ -74,7 +67,7 @@ export class Runtime implements IFlowContext, IGameLink {
             isClient: () => authority.isClient,
             firstCamera: () => [...this.worldParts.players].find(({ isLocal }) => isLocal)?.camera ?? null,
             location: () => this.playthrough.location,
-            readPictureAsync: (slot) => this.slots.askAsync((each) => each.readPictureAsync(slot)),
+
             report,
         });
         this.playthrough = new Playthrough(settings.rewindPoints);
@@ -116,33 +109,6 @@ export class Runtime implements IFlowContext, IGameLink {
         if (this.isDisposed) {
             throw new Error("The game has been disposed.");
         }
-    }
-
-    public followMapAsync(map: Nullable<string>, args: IStoredValue): Promise<Result> {
-        return followMapAsync(this, map, args);
-    }
-
-    public cellOf(node: Node): Nullable<string> {
-        const metadata = contentOwnerOf(node)?.metadata;
-        return metadata?.kind === "cell" ? metadata.cell! : null;
-    }
-
-    public pinCell(id: string): IDisposable {
-        let pin: IDisposable | undefined;
-        this.worldParts.withLater(({ streaming }) => (pin = streaming.pin(id)));
-        return disposeOnce(() => this.worldParts.withLater(() => pin!.dispose()));
-    }
-
-    public addGroundTest(test: (player: Player, ground: Nullable<Node>) => Nullable<string>): IDisposable {
-        return this.worldParts.hooks.add((scene) =>
-            addGroundTest(scene, "afterRay", ({ holds, ground }) =>
-                holds instanceof Player ? test(holds, ground) : null,
-            ),
-        );
-    }
-
-    public isStopped(player: Player): boolean {
-        return player.isStopped;
     }
 
     /** `dyingScene` is being disposed by the game. */

@@ -1,20 +1,25 @@
 import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.js";
 import type { IPicture } from "../common/picture.js";
 import type { Result } from "../common/result.js";
-import type { ThumbnailService } from "../pictures/thumbnailService.js";
+import type { LazySlots } from "../flows/lazySlots.js";
+import type { SlotPictures } from "../pictures/slotPictures.js";
 import type { IThumbnailHold } from "../pictures/thumbnailHold.js";
+import type { ThumbnailService } from "../pictures/thumbnailService.js";
 import type { Player } from "../players/player.js";
 import type { Players } from "../players/players.js";
+import type { Runtime } from "./runtime.js";
 
 /** The pictures of saves: `game.thumbnails`. */
 export class Thumbnails {
     private readonly _service: ThumbnailService;
     private readonly _players: Players;
+    private readonly _slots: LazySlots;
 
     /** @internal */
-    public constructor(service: ThumbnailService, players: Players) {
-        this._service = service;
-        this._players = players;
+    public constructor(runtime: Runtime) {
+        this._service = runtime.thumbnails;
+        this._players = runtime.worldParts.players;
+        this._slots = runtime.slots;
     }
 
     /** @internal Marks it as no part of a `state` that holds it. */
@@ -67,7 +72,7 @@ export class Thumbnails {
      * the start of the slot's newest copy, and works on clients too.
      */
     public readAsync(slot: string): Promise<Result<{ picture: IPicture }>> {
-        return this._service.slotPictures.readAsync(slot);
+        return this._askAsync((pictures) => pictures.readAsync(slot));
     }
 
     /**
@@ -76,7 +81,13 @@ export class Thumbnails {
      * or layer still has.
      */
     public loadTextureAsync(slot: string): Promise<Result<{ texture: BaseTexture }>> {
-        return this._service.slotPictures.loadTextureAsync(slot);
+        return this._askAsync((pictures) => pictures.loadTextureAsync(slot));
+    }
+
+    private _askAsync<T>(call: (pictures: SlotPictures) => Promise<Result<T>>): Promise<Result<T>> {
+        return this._slots.askAsync((slots, code) =>
+            call(new code.SlotPictures((slot) => slots.readPictureAsync(slot), this._service.textures)),
+        );
     }
 
     private _canPicture(player: Player | undefined): boolean {

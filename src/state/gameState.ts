@@ -14,6 +14,7 @@ import { PendingRecords } from "./pending.js";
 import { References } from "./references.js";
 import { Relinker } from "./relinker.js";
 import type { Renames } from "./renameOption.js";
+import type { watchNodes, writeHeld } from "./writeHeld.js";
 
 /** The plugin's settings, as far as this folder reads them. */
 export interface IStateSettings {
@@ -55,6 +56,8 @@ export class GameState {
     public page = new Page();
     /** The load that is being applied, while some of its objects have neither their records nor pending ones. */
     public direct: DirectLoad | undefined;
+    /** Only a restore needs it, so it comes with that code. */
+    public heldWriter: { writeHeld: typeof writeHeld; watchNodes: typeof watchNodes } | undefined;
 
     public constructor(
         homeScene: Scene,

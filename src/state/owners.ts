@@ -1,4 +1,3 @@
-import type { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import { disposeOnce } from "../common/listen.js";
@@ -29,8 +28,8 @@ export interface IOwnersListener {
     onJoined(entries: Entry[]): void;
     /** The game has disposed of or destroyed a spawn's root, or it is to be unloaded. */
     onSpawnEnded(owner: Owner, how: "removed" | "destroyed" | "unloaded"): void;
-    /** The game has destroyed a node that may be part of a cell that is still loading, under one of these ids. */
-    onDestroyedWhileLoading(ids: readonly string[], position: Vector3): void;
+    /** The game has destroyed a node that may be part of a cell that is still loading. */
+    onDestroyedWhileLoading(entry: Entry): void;
 }
 
 /**

@@ -2,7 +2,6 @@ import { messageOf, type Report } from "../common/issues.js";
 import type { IRecord, ISection } from "../common/records.js";
 import { partsIn, withMetadata } from "../format/chunks.js";
 import { checkedRecords, extraOf, keyOf, metadataOf, type OwnerMetadata, sectionOf } from "./metadata.js";
-import { asIncomplete, emptied, filterRecords, has, isRecordIn, type Parts, shareOf } from "./parts.js";
 
 const NoRecords: readonly IRecord[] = [];
 
@@ -62,7 +61,7 @@ export class PendingRecords {
 
     public recordsOf(key: string): readonly IRecord[] {
         const pending = this.isEmpty ? undefined : this._owners.get(key);
-        return pending ? this._read(this._sectionOf(key, pending)) : NoRecords;
+        return pending ? this.read(this._sectionOf(key, pending)) : NoRecords;
     }
 
     /** Whether a section has records of `part`. It decodes nothing. */
@@ -102,7 +101,7 @@ export class PendingRecords {
         if (left.length === 0) {
             this.delete(key);
         } else if (left.length < records.length) {
-            this._set(sectionOf(key, this.metadataOf(key)!, left));
+            this.set(sectionOf(key, this.metadataOf(key)!, left));
         }
     }
 
@@ -113,7 +112,7 @@ export class PendingRecords {
             this._byId(pending).set(record.id, record);
             pending.section = undefined;
         } else {
-            this._set(sectionOf(key, metadata, [record]));
+            this.set(sectionOf(key, metadata, [record]));
         }
     }
 
@@ -121,16 +120,16 @@ export class PendingRecords {
     public put(section: ISection): void {
         const older = this.recordsOf(section.key);
         if (older.length === 0) {
-            return this._set(section);
+            return this.set(section);
         }
-        const merged = new Map([...older, ...this._read(section)].map((record) => [record.id, record]));
-        this._set(sectionOf(section.key, metadataOf(section), [...merged.values()]));
+        const merged = new Map([...older, ...this.read(section)].map((record) => [record.id, record]));
+        this.set(sectionOf(section.key, metadataOf(section), [...merged.values()]));
     }
 
     public setMetadata(key: string, metadata: OwnerMetadata): void {
         const pending = this._owners.get(key);
         if (pending) {
-            this._set(withMetadata(this._sectionOf(key, pending), key, metadata));
+            this.set(withMetadata(this._sectionOf(key, pending), key, metadata));
         }
     }
 
@@ -139,50 +138,28 @@ export class PendingRecords {
         this._owners.delete(key);
     }
 
-    /** Replaces what is pending of `parts` by `sections`, which hold only those parts. */
-    public replace(parts: Parts, sections: readonly ISection[]): void {
-        if (parts === null) {
-            this._owners.clear();
-            this._index = undefined;
-            return sections.forEach((section) => this._set(section));
-        }
-        const incoming = new Set(parts && sections.map(({ key }) => key));
-        this.sections().forEach((section) => this._removeParts(section, parts, incoming.has(section.key)));
-        for (const section of sections) {
-            // A map's or cell's metadata is part of the world, and a spawn's goes with its root.
-            const { kind, root } = metadataOf(section);
-            const older = this.metadataOf(section.key);
-            const keepsOlder =
-                older && !(kind === "spawn" ? this._read(section).some(({ id }) => id === root) : has(parts, "world"));
-            if (kind === "map" && !has(parts, "world") && partsIn(section).length === 0) {
-                continue;
-            }
-            this.put(keepsOlder ? withMetadata(section, section.key, older) : section);
-        }
+    public clear(): void {
+        this._owners.clear();
+        this._index = undefined;
     }
 
-    private _removeParts(section: ISection, parts: Parts, isIncoming: boolean): void {
-        const { key } = section;
-        const share = shareOf(parts, section);
-        const isIn = (record: IRecord): boolean => isRecordIn(parts, record, section);
-        const left = share === "some" ? filterRecords(section, (record) => !isIn(record)) : section;
-        const root = share === "some" && !isIncoming ? this.rootOf(key) : undefined;
-        if (metadataOf(section).kind === "map") {
-            const map = share === "all" ? emptied(section) : left;
-            this._set(has(parts, "world") ? asIncomplete(map) : map);
-        } else if (share === "all" || partsIn(left).length === 0 || (root && isIn(root))) {
-            this.delete(key);
-        } else if (left !== section) {
-            this._set(left);
-        }
-    }
-
-    private _set(section: ISection): void {
+    /** Adds a section in place of all that is pending under its key. */
+    public set(section: ISection): void {
         const { key } = section;
         const pending = { metadata: metadataOf(section), section, byId: undefined, awaits: undefined };
         this._unindex(key);
         this._owners.set(key, pending);
         this._addToIndex(key, pending);
+    }
+
+    /** A section is decoded at its first use, which may be long after its load has succeeded. */
+    public read(section: ISection): readonly IRecord[] {
+        try {
+            return checkedRecords(section);
+        } catch (error) {
+            this._report({ code: "stateDropped", message: `Part of the save cannot be read: ${messageOf(error)}` });
+            return [];
+        }
     }
 
     private _addToIndex(key: string, pending: IPending): void {
@@ -207,7 +184,7 @@ export class PendingRecords {
             return [player === undefined ? place : keyOf("player", player)];
         }
         // Nothing of the part "world" is carried, so most cells need no decoding.
-        const records = kind === "cell" && partsIn(section).some((part) => part !== "world") ? this._read(section) : [];
+        const records = kind === "cell" && partsIn(section).some((part) => part !== "world") ? this.read(section) : [];
         return records
             .flatMap((record) => extraOf(record).parent ?? [])
             .flatMap((anchor) => (anchor.player === undefined ? [] : keyOf("player", anchor.player)));
@@ -218,16 +195,6 @@ export class PendingRecords {
     }
 
     private _byId(pending: IPending): Map<string, IRecord> {
-        return (pending.byId ??= new Map(this._read(pending.section!).map((record) => [record.id, record])));
-    }
-
-    /** A section is decoded at its first use, which may be long after its load has succeeded. */
-    private _read(section: ISection): readonly IRecord[] {
-        try {
-            return checkedRecords(section);
-        } catch (error) {
-            this._report({ code: "stateDropped", message: `Part of the save cannot be read: ${messageOf(error)}` });
-            return [];
-        }
+        return (pending.byId ??= new Map(this.read(pending.section!).map((record) => [record.id, record])));
     }
 }

@@ -1,4 +1,3 @@
-import type { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
@@ -13,10 +12,9 @@ import type { Shares } from "../values/shares.js";
 import type { TypeRegistry } from "../values/types.js";
 import { registryOf } from "./builds.js";
 import { changedIssue } from "./builtState.js";
-import { newerIn, newerNodesIn } from "./content.js";
 import { entries, type Entry } from "./entry.js";
 import type { GameState } from "./gameState.js";
-import { disposeHeld, fieldsOfHeld, readHeld, writeHeld } from "./heldNodes.js";
+import { disposeHeld, fieldsOfHeld, readHeld } from "./heldNodes.js";
 import { dropCarried } from "./heldParents.js";
 import { type Anchor, extraOf, FormerPrefix, keyOf, startOf } from "./metadata.js";
 import { contentOwners } from "./owner.js";
@@ -69,7 +67,7 @@ export class References implements IValueContext {
     }
 
     public writeHeld(all: readonly IRestoredHeld[], name: string): void {
-        writeHeld(all, name, this);
+        this.state.heldWriter!.writeHeld(all, name, this);
     }
 
     public dropCarried(node: Node): void {
@@ -84,19 +82,8 @@ export class References implements IValueContext {
         registryOf(this.state.owners.homeScene).closedWorld?.replaceNodes(heirs, this.state);
     }
 
-    /** What the code spawns is disposed again, since the load builds the saved spawns itself. */
     public watchNodes<T>(made: Set<Node>, run: () => T, onAssets: (assets: CreatedAsset[]) => void): T {
-        const { scene } = this.state.world;
-        const build = this.state.owners.builds.begin(scene);
-        try {
-            return build.run(run);
-        } finally {
-            newerNodesIn(scene, build.firstUniqueId).forEach((node) => made.add(node));
-            const lists: CreatedAsset[][] = [scene.particleSystems as ParticleSystem[], scene.animationGroups];
-            onAssets([...build.materials, ...lists.flatMap((list) => newerIn(list, build.firstUniqueId))]);
-            build.isAdopted = true;
-            build.end();
-        }
+        return this.state.heldWriter!.watchNodes(this.state, made, run, onAssets);
     }
 
     /** The player whose pawn `node` is, or is under. */

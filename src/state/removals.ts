@@ -1,11 +1,9 @@
-import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { hasValue, type IRecord } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
 import { treeOf } from "../motion/bones.js";
-import { readTransform } from "../motion/place.js";
 import type { Registry } from "./builds.js";
 import { Capture } from "./capture.js";
-import { defaultId, entries, type Entry } from "./entry.js";
+import { entries, type Entry } from "./entry.js";
 import type { GameState } from "./gameState.js";
 import { contentOwnerOf, isSpawnRoot, type Owner } from "./owner.js";
 import type { IOwnersListener } from "./owners.js";
@@ -113,27 +111,15 @@ export class Removals {
         }
     }
 
-    /**
-     * The game has removed a node. Returns whether that may be part of a cell that is still loading, which is then told.
-     * The loader has not said yet what its root is, so the id may or may not start with the top node's.
-     */
+    /** The game has removed a node. Returns whether that may be part of a cell that is still loading, which is then told. */
     public noteIfLoading(entry: Entry): boolean {
-        const { node, options, owner } = entry;
+        const { node, owner } = entry;
         if (!node || !entry.builds?.some((build) => this._state.owners.builds.isWanted(build))) {
             return false;
         }
-        const parent = node.isDisposed() ? entry.initialParent : node.parent;
-        const path = defaultId(node, undefined, parent);
         // Which of several namesakes it is cannot be told yet.
         if (!owner?.namesakes?.has(entry.name)) {
-            let top = parent;
-            while (top?.parent) {
-                top = top.parent;
-            }
-            const ids = options.id === undefined ? [path, defaultId(node!, top ?? undefined, parent)] : [options.id];
-            const local = Vector3.FromArray(readTransform(node!));
-            const position = parent ? Vector3.TransformCoordinates(local, parent.computeWorldMatrix(true)) : local;
-            this._listener.onDestroyedWhileLoading(ids, position);
+            this._listener.onDestroyedWhileLoading(entry);
         }
         return true;
     }

@@ -1,10 +1,11 @@
-import type { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { type AsyncSteps, runAtOnce } from "../common/asyncSteps.js";
 import { messageOf } from "../common/issues.js";
+import { readTransform } from "../motion/place.js";
 import type { IBuild } from "../state/builds.js";
 import { checkContent, type Content, isContent } from "../state/content.js";
-import type { Entry } from "../state/entry.js";
+import { defaultId, type Entry } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
 import { blankRecord, sectionOf } from "../state/metadata.js";
 import { Owner } from "../state/owner.js";
@@ -228,9 +229,22 @@ export class CellLoader {
      * The game has destroyed a node of a cell that is still loading. The load may be saved over or aborted before the
      * node has an owner, so the destruction is pending from now on, under each id that the node may get.
      */
-    public keepDestroyed(ids: readonly string[], position: Vector3): void {
+    public keepDestroyed({ node, options, initialParent }: Entry): void {
         const { pending, world } = this._state;
-        const cell = this._loadingAt(position);
+        const parent = node!.isDisposed() ? initialParent : node!.parent;
+        let top = parent;
+        while (top?.parent) {
+            top = top.parent;
+        }
+        // The loader has not said yet what its root is, so the id may or may not start with the top node's.
+        const ids =
+            options.id === undefined
+                ? [undefined, top ?? undefined].map((root) => defaultId(node!, root, parent))
+                : [options.id];
+        const local = Vector3.FromArray(readTransform(node!));
+        const cell = this._loadingAt(
+            parent ? Vector3.TransformCoordinates(local, parent.computeWorldMatrix(true)) : local,
+        );
         for (const id of cell === undefined ? [] : ids) {
             const key = this._cells.keyOf(cell!);
             const record = pending.get(key, id) ?? blankRecord(id, "world");

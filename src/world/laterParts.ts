@@ -1,6 +1,9 @@
+import { Ray } from "@babylonjs/core/Culling/ray.core.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { IIssue } from "../common/issues.js";
 import { leaveFailedCell } from "../hold/failedCells.js";
+import { provideRay } from "../motion/ground.js";
+import { watchNodes, writeHeld } from "../state/writeHeld.js";
 import { copyArgs } from "./buildMap.js";
 import { CellLoader } from "./cellLoader.js";
 import type { ILoadedCell } from "./cells.js";
@@ -29,6 +32,8 @@ export class LaterParts {
         private readonly _settings: IWorldSettings,
     ) {
         const { state, maps, players, spawns, cells } = _world;
+        provideRay(Ray);
+        state.heldWriter = { writeHeld, watchNodes };
         const respawner = new Respawner(
             state,
             spawns,

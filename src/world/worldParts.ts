@@ -65,7 +65,7 @@ export class WorldParts {
         }));
         const state = (this.state = new GameState(scene, settings, report, viewOf(this), {
             onJoined: (entries) => this.onJoined(entries),
-            onDestroyedWhileLoading: (ids, position) => this.later?.cellLoader.keepDestroyed(ids, position),
+            onDestroyedWhileLoading: (entry) => this.later?.cellLoader.keepDestroyed(entry),
             onSpawnEnded: (owner, how) => this._onSpawnEnded(owner, how),
         }));
         const maps = (this.maps = new Maps(scene, state));

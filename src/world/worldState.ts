@@ -71,7 +71,7 @@ export class WorldState {
         state.owners.unloader.close(spawns.remove(spawns.all()));
         pausedBodies.dispose();
         maps.dispose(dyingScene);
-        state.pending.replace(null, []);
+        state.pending.clear();
         state.owners.dispose();
     }
 

@@ -7,6 +7,7 @@ import { poseKey } from "../players/poses.js";
 import { matchNamesakes } from "../state/matchNamesakes.js";
 import { argsOf, keyOf, metadataOf, type OwnerMetadata } from "../state/metadata.js";
 import { has, isPlayerIdsOnly, type Parts } from "../state/parts.js";
+import { replacePending } from "../state/replacePending.js";
 import { isSameData, isSameValue, NoValue } from "../values/storedData.js";
 import type { IBox } from "./boxes.js";
 import { buildMapAsync, copyArgs } from "./buildMap.js";
@@ -156,7 +157,7 @@ export class WorldTransition {
         const staysHere = ({ map, cell }: OwnerMetadata): boolean =>
             map === maps.map && (cell === undefined ? cells.isEmpty : !!cells.ownerOf(cell));
         const { direct } = this._destination.replacement!;
-        pending.replace(parts, direct && !maps.isBetweenMaps ? direct.begin(staysHere) : sections);
+        replacePending(pending, parts, direct && !maps.isBetweenMaps ? direct.begin(staysHere) : sections);
         owners.initialValues.onReplaced(parts);
         if (parts === null) {
             state.shares.clear();

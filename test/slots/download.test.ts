@@ -3,6 +3,7 @@ import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { afterEach, beforeEach, expect, jest, test } from "@jest/globals";
 import { SaveBehavior } from "babylon-continuity";
 import { later } from "../../src/flows/later.js";
+import { provideRay } from "../../src/motion/ground.js";
 import { boxAround, codesOf, createGame, createSaved, deferred, ok, play } from "../support/game.js";
 import { createBox, createGround, record, settle } from "../support/scene.js";
 
@@ -150,4 +151,40 @@ test("cells load when the code arrives, and nothing falls through them meanwhile
     expect([world.isCellLoaded("camp"), player.isHeld]).toEqual([true, false]);
     [hero, crate].forEach(({ position }) => expect(position.y).toBeCloseTo(0.5, 1));
     expect(removed).not.toHaveBeenCalled();
+});
+
+test("a checkpoint of one part is laid over the last one, although both came before the code", async () => {
+    const { saves, state } = createChestGame();
+    const quests = { done: 0 };
+    saves.register({ id: "quests", group: "quests", state: quests });
+    state.coins = 1;
+    const calls: Promise<unknown>[] = [saves.checkpointAsync()];
+    state.coins = quests.done = 2;
+    calls.push(saves.checkpointAsync({ scope: { groups: ["quests"] } }));
+    state.coins = quests.done = 3;
+    calls.push(saves.retryAsync());
+    arrive();
+    await Promise.all(calls.map(ok));
+    expect([state.coins, quests.done]).toEqual([1, 2]);
+});
+
+test("ground that is a mesh is found when the code arrives, and a save before that does not say that there is none", async () => {
+    provideRay(undefined);
+    const { game, scene, saves, players } = createGame();
+    const [ground, hero] = [
+        createBox(scene, "ground", { size: [9, 1, 9] }),
+        createBox(scene, "hero", { at: [0, 2, 0] }),
+    ];
+    ground.checkCollisions = hero.checkCollisions = true;
+    const player = players.add({ id: "p1", pawn: hero });
+    const saved = saves.saveAsync("a");
+    expect(player.hold()).toBe(true);
+    arrive();
+    await ok(saved);
+    await play(game);
+    expect(player.isHeld).toBe(false);
+
+    ground.setEnabled(false);
+    await ok(saves.loadAsync("a"));
+    expect(player.holdReasons).toEqual(["load"]);
 });

@@ -1,0 +1,119 @@
+// Restores the nodes that an instance with a `create` holds.
+import type { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
+import type { Node } from "@babylonjs/core/node.js";
+import { type Fields, isPlainObject } from "../common/fields.js";
+import { guard } from "../common/notify.js";
+import { SavedRef } from "../common/records.js";
+import type { Pawn } from "../common/types.js";
+import { expectThat } from "../format/faults.js";
+import type { BodyState } from "../motion/bodyAdapter.js";
+import { isBodyState, writeBodyState } from "../motion/bodyState.js";
+import { parentOf, writeParent } from "../motion/bones.js";
+import { writeTransform } from "../motion/place.js";
+import { writeVelocity } from "../motion/velocity.js";
+import type { IRestoredHeld } from "../values/context.js";
+import type { CreatedAsset } from "../values/createdAssets.js";
+import { ChildrenKey } from "../values/tree.js";
+import { newerIn, newerNodesIn } from "./content.js";
+import type { GameState } from "./gameState.js";
+import type { Anchor } from "./metadata.js";
+import type { References } from "./references.js";
+
+/** Runs some of the game's code, and adds the nodes that it makes to `made`. What it spawns is disposed again, since the load builds the saved spawns itself. */
+export function watchNodes<T>(
+    state: GameState,
+    made: Set<Node>,
+    run: () => T,
+    onAssets: (assets: CreatedAsset[]) => void,
+): T {
+    const { scene } = state.world;
+    const build = state.owners.builds.begin(scene);
+    try {
+        return build.run(run);
+    } finally {
+        newerNodesIn(scene, build.firstUniqueId).forEach((node) => made.add(node));
+        const lists: CreatedAsset[][] = [scene.particleSystems as ParticleSystem[], scene.animationGroups];
+        onAssets([...build.materials, ...lists.flatMap((list) => newerIn(list, build.firstUniqueId))]);
+        build.isAdopted = true;
+        build.end();
+    }
+}
+
+/** The inverse of both, for all that the value `name` holds. Each step is done for all before the next. */
+export function writeHeld(all: readonly IRestoredHeld[], name: string, references: References): void {
+    const { heldAspects, report } = references;
+    const each = <T extends IRestoredHeld>(list: readonly T[], step: (held: T) => void): void =>
+        list.forEach((held) => guard(`Setting "${held.live.name}" of "${name}"`, () => step(held), report));
+    const present = all.filter(({ state }) => !state.isDisposed);
+    const nodes = present.filter((held): held is IRestoredHeld & { live: Node; fields: Fields } => !!held.fields);
+    const children = new Set<Node>();
+    each(nodes, ({ live: node, state, fields }) => {
+        if (typeof state.name === "string") {
+            // Games number their nodes, and keep that name or id to find them by.
+            Object.assign(node, { name: state.name, id: typeof state.id === "string" ? state.id : state.name });
+        }
+        node.metadata = fields.metadata;
+        heldAspects?.writeFields(node, fields);
+        for (const child of (fields[ChildrenKey] ?? []) as Node[]) {
+            children.add(child);
+            child.parent = node;
+        }
+    });
+    each(nodes, ({ live: node, state: { parent } }) => {
+        void (Array.isArray(parent) && !children.has(node) && writeHeldParent(node, parent, references));
+    });
+    each(present, ({ live, state }) => heldAspects?.write(live, state.aspects, true));
+    each(nodes, ({ live, state }) => writePlace(live as Pawn, state, references));
+    each(present, ({ live, state: { aspects } }) => {
+        if (heldAspects) {
+            heldAspects.write(live, aspects, false);
+        } else if (isPlainObject(aspects) && typeof aspects.isVisible === "boolean") {
+            (live as Node).isVisible = aspects.isVisible;
+        }
+    });
+    each(all, ({ live, state, fields }) => {
+        void (
+            state.isDisposed && (fields ? (live as Node).isDisposed() || live.dispose() : heldAspects?.dispose(live))
+        );
+    });
+}
+
+function writePlace(pawn: Pawn, state: Fields, references: References): void {
+    const { transform, velocity = null, body, carried } = state;
+    const isNumbers = (value: unknown, ...lengths: number[]): value is number[] =>
+        Array.isArray(value) && lengths.includes(value.length) && value.every((each) => typeof each === "number");
+    expectThat(
+        isNumbers(transform, 9, 10) &&
+            (velocity === null || isNumbers(velocity, 6)) &&
+            (body === undefined || isBodyState(body)),
+        "a node is malformed",
+    );
+    pawn.setEnabled(state.isEnabled === true);
+    writeTransform(pawn, transform);
+    writeCarried(pawn, Array.isArray(carried) ? carried : [], references);
+    writeBodyState(pawn, body as BodyState | undefined);
+    writeVelocity(pawn, velocity);
+}
+
+/** Gives a held node the parent that `anchors` lead to. An unsaved one is left to `create`, since nothing tells it from its namesakes. */
+function writeHeldParent(node: Node, anchors: readonly Anchor[], references: References): void {
+    const isSaved = anchors.some(({ ref, player, section }) => (ref ?? player ?? section) !== undefined);
+    const parent = isSaved ? references.follow(anchors, node.getScene()) : null;
+    if (parent || anchors.length === 0) {
+        void (parent !== parentOf(node) && writeParent(node as Pawn, parent, anchors[0]?.bone));
+    } else if (isSaved || !node.parent) {
+        const message = `The node "${node.name}" had a parent that is not in the game, or that its create has not given it.`;
+        references.report({ code: "missingReference", message });
+    }
+}
+
+/** The inverse of `readCarried`. */
+function writeCarried(node: Node, carried: readonly [SavedRef, number[]][], references: References): void {
+    for (const [ref, transform] of carried) {
+        const child = ref instanceof SavedRef && (references.nodeOf(ref) as Pawn | null);
+        if (child && parentOf(child) !== node) {
+            writeParent(child, node);
+            writeTransform(child, transform);
+        }
+    }
+}
