@@ -17,6 +17,7 @@ async function runInNode(folder: string, work: object, reportAll: ReportAll) {
         store: new FileStore(folder),
         nextTask: (callback) => void setImmediate(callback),
         loadHavok: LoadHavokAsync,
+        processorMsAsync: async () => (process.cpuUsage().user + process.cpuUsage().system) / 1000,
         memory: (collect) => {
             if (collect) {
                 globalThis.gc!();
@@ -38,6 +39,12 @@ async function runInChromium(folder: string, _work: object, reportAll: ReportAll
     const browser = await chromium.launchPersistentContext(folder, options);
     try {
         const page = await browser.newPage();
+        const session = await browser.newCDPSession(page);
+        await session.send("Performance.enable");
+        await page.exposeFunction("processorMsAsync", async () => {
+            const { metrics } = await session.send("Performance.getMetrics");
+            return 1000 * metrics.find(({ name }) => name === "ProcessTime")!.value;
+        });
         await page.goto(server.url);
         await reportAll("Chromium", (...args) => page.evaluate((args) => (window as any).measure(...args), args));
     } finally {

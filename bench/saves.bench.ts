@@ -38,8 +38,8 @@ async function reportAll(where: string, measure: Measure<typeof work>) {
         ["longText", "a text of 2 MB"],
         ["manyNumbers", "500,000 numbers"],
     ]) {
-        const { saveTotal, jsonSave } = await measure("measureKind", kind);
-        ratio(`${name}: a save from call to result`, saveTotal, jsonSave, 10);
+        const { save, json } = await measure("measureProcessorTime", kind);
+        ratio(`${name}: processor time of a whole save`, save, json, 10);
     }
 
     const slots = await measure("measureSlots");

@@ -16,8 +16,12 @@ export interface IPlatform {
     nextTask(callback: () => void): void;
     /** Bytes in use, after a collection if asked. */
     memory(collect?: boolean): number;
+    /** The processor time of the process, or of the page's process, in milliseconds. */
+    processorMsAsync(): Promise<number>;
     loadHavok(): Promise<unknown>;
 }
+
+const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
 export function must<T>(result: Result<T>) {
     if (!result.ok || result.issues.length > 0) {
@@ -82,7 +86,9 @@ async function stringifyAndParse(platform: IPlatform, world: kinds.IWorld) {
 export async function measureStalls(platform: IPlatform) {
     const world = kinds.markedObjects(platform.store);
     // What is left over from building the scene is no part of its first save.
-    await new Promise((resolve) => setTimeout(resolve, 2000));
+    await sleep(2000);
+    platform.memory(true);
+    await sleep(1000);
     const rounds: Record<string, number>[] = [];
     for (let round = 0; round < 21; round++) {
         rounds.push({ ...(await saveAndLoad(platform, world)), ...(await stringifyAndParse(platform, world)) });
@@ -113,12 +119,35 @@ export async function measureKind(platform: IPlatform, kind: string) {
     return mediansOf(rounds);
 }
 
+/** The processor time of a whole save of one kind of game, and of the baseline's. */
+export async function measureProcessorTime(platform: IPlatform, kind: string) {
+    const world: kinds.IWorld = kinds[kind](platform.store);
+    const timeOf = async (work: () => unknown) => {
+        const start = await platform.processorMsAsync();
+        for (let round = 0; round < 10; round++) {
+            world.moveAll();
+            await work();
+        }
+        return ((await platform.processorMsAsync()) - start) / 10;
+    };
+    const rounds: Record<string, number>[] = [];
+    for (let round = 0; round < 3; round++) {
+        rounds.push({
+            save: await timeOf(() => world.saves.saveAsync("a").then(must)),
+            json: await timeOf(world.toJson),
+        });
+    }
+    await saveAndLoad(platform, world);
+    world.scene.getEngine().dispose();
+    return mediansOf(rounds);
+}
+
 /** The time of a save and a load beside the baseline's, and the most memory that either adds to the scene's. */
 export async function measureGrowth(platform: IPlatform, count: number) {
     const world = kinds.markedObjects(platform.store, count);
     // A page frees the buffers of earlier work a while after a collection, which would hide what this work adds.
     platform.memory(true);
-    await new Promise((resolve) => setTimeout(resolve, 2000));
+    await sleep(2000);
     let [base, peak] = [0, 0];
     const collect = () => void (base = platform.memory(true));
     const sample = () => void (peak = Math.max(peak, platform.memory() - base));

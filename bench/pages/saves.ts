@@ -8,6 +8,7 @@ const { port1, port2 } = new MessageChannel();
 const platform: work.IPlatform = {
     store: new IndexedDbStore(),
     loadHavok: () => HavokPhysics({ locateFile: () => "/HavokPhysics.wasm" }),
+    processorMsAsync: () => (window as any).processorMsAsync(),
     nextTask: (callback) => {
         port1.onmessage = callback;
         port2.postMessage(0);

@@ -4,7 +4,7 @@ import { type Fields, isPlainObject } from "../common/fields.js";
 import { guard } from "../common/notify.js";
 import type { IStoredValue } from "../common/records.js";
 import type { Steps } from "../format/steps.js";
-import type { IAspects } from "../state/aspects.js";
+import type { IAspects, IReading } from "../state/aspects.js";
 import { reportThrow } from "../state/callbacks.js";
 import type { Entry } from "../state/entry.js";
 import type { References } from "../state/references.js";
@@ -15,9 +15,10 @@ import { prepareValue, relinkValue } from "../values/restoreValue.js";
 import type { IStateOptions } from "../values/savedValues.js";
 import { copyData, hashValue, isSameData } from "../values/storedData.js";
 import type { TypeRegistry } from "../values/types.js";
-import type { Scope, ValueCapture } from "../values/valueCapture.js";
+import type { ValueCapture } from "../values/valueCapture.js";
 import type { Aspect, IAspectContext } from "./aspect.js";
 import { aspectsOfNode } from "./kinds.js";
+import { AspectContext, Reading } from "./reading.js";
 
 const NoSections: readonly string[] = [];
 const NoNames: readonly string[] = [];
@@ -25,7 +26,7 @@ const NoNames: readonly string[] = [];
 /** A tree by the objects that targets were built with, such as materials, with the built state of the last such target. */
 interface ITwins {
     next?: WeakMap<object, ITwins>;
-    twin?: { list: object; held: unknown[]; built: unknown[]; last: Fields };
+    twin?: { built: Reading<never>; last: Fields };
 }
 const twins: ITwins = {};
 
@@ -37,14 +38,11 @@ interface IWaitingAspect {
 }
 
 /** The aspects of one target, with their built state. */
-export class Aspects<Target extends { dispose(): void }> implements IAspects, IAspectContext {
+export class Aspects<Target extends { dispose(): void }> implements IAspects {
     public metadata: ValueBinding | undefined;
-    /** Of the capture or restore that is under way. Undefined while the built state is noted. */
-    public references: References | undefined;
-    /** In the order of the list: the objects that the target was built with, its built values, and the last ones read. */
-    private _held: unknown[] = [];
-    private _built: unknown[] = [];
-    private _values: unknown[] = [];
+    /** The values that the target was built with, in the order of the list. */
+    private _built: readonly unknown[] = [];
+    private _reading: Reading<Target>;
     public last: Fields = {};
     private _waiting: Map<string, IWaitingAspect> | undefined;
 
@@ -54,10 +52,16 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
      */
     public constructor(
         private readonly _target: Target,
-        private _list: readonly Aspect<Target>[],
+        list: readonly Aspect<Target>[],
         private readonly _entryOf: (target: Target) => Entry,
         public readonly metadataOptions?: IStateOptions,
-    ) {}
+    ) {
+        this._reading = new Reading(list, [], []);
+    }
+
+    public get reading(): IReading | undefined {
+        return this.metadata || this._waiting?.size || this._reading.values.some(isObject) ? undefined : this._reading;
+    }
 
     public get entry(): Entry {
         return this._entryOf(this._target);
@@ -72,9 +76,9 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
 
     public noteBuilt(types: TypeRegistry | undefined): void {
         const target = this._target;
-        this.references = undefined;
-        const held = this._list.map((aspect) => aspect.hold?.(target));
-        const built = this._list.map((aspect, at) => keep(aspect.read(target, held[at], this), this._built[at]));
+        const [{ list }, context] = [this._reading, this._context()];
+        const held = list.map((aspect) => aspect.hold?.(target));
+        const built = list.map((aspect, at) => keep(aspect.read(target, held[at], context), this._built[at]));
         // Targets that are built alike share all this, which keeps a capture in the processor's cache.
         const leaf = held.filter(isObject).reduce<ITwins>((branch, key) => {
             const next = (branch.next ??= new WeakMap());
@@ -82,42 +86,36 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
         }, twins);
         const { twin } = leaf;
         const isTwin =
-            twin?.list === this._list &&
-            held.every((each, at) => each === twin.held[at]) &&
-            isSameData(built, twin.built);
-        this._held = isTwin ? twin.held : held;
-        this._values = this._built = isTwin ? twin.built : built;
+            twin?.built.list === list &&
+            held.every((each, at) => each === twin.built.held[at]) &&
+            isSameData(built, twin.built.values);
+        this._reading = isTwin ? (twin.built as Reading<Target>) : new Reading(list, held, built);
+        this._built = this._reading.values;
         this.last = isTwin ? twin.last : this._fieldsOf(undefined, NoNames);
-        leaf.twin = isTwin ? twin : { list: this._list, held, built, last: this.last };
+        leaf.twin = isTwin ? twin : { built: this._reading, last: this.last };
         this.metadata?.leave();
         this.metadata = this._hasMetadata ? this._bindMetadata(() => (target as Fields).metadata, types) : undefined;
     }
 
     public hashBuilt(seed: number): number {
-        const value = this._built.map((each, at) => (this._list[at].isAsBuilt ? null : each));
+        const value = this._built.map((each, at) => (this._reading.list[at].isAsBuilt ? null : each));
         return hashValue({ value }, this.metadata?.hashBuilt(seed) ?? seed);
     }
 
-    public capture(references: References, values: ValueCapture, scope: Scope): Fields {
-        const { _target: target, _list: list, _held: held } = this;
-        let last = this._values;
-        let isChanged = false;
-        this.references = references;
+    public capture(references: References, values: ValueCapture): Fields {
+        const { _target: target, entry } = this;
+        const { list, held, values: before } = this._reading;
+        const context = this._context(references);
+        let last = before;
         for (let at = 0; at < list.length; at++) {
-            const value = list[at].read(target, held[at], this);
-            if (value !== last[at] || this._waiting) {
-                const next = this._toStored(value, at);
-                if (!Object.is(next, last[at])) {
-                    last = this._values = isChanged ? last : [...last];
-                    last[at] = next;
-                    isChanged = true;
-                }
-            }
+            const value = list[at].read(target, held[at], context);
+            const next = value !== last[at] || this._waiting ? this._toStored(value, at) : value;
+            last = Object.is(next, last[at]) ? last : last.with(at, next);
         }
-        this.references = undefined;
+        this._reading = last === before ? this._reading : new Reading(list, held, last);
         const binding = this.metadata ?? (this._hasMetadata ? this._needMetadata(references) : undefined);
-        const metadata = binding?.capture(`${this.entry.id}.metadata`, references, values, scope);
-        if (isChanged || (binding && metadata !== this.last.metadata)) {
+        const metadata = binding?.capture(`${entry.id}.metadata`, references, values, entry.scope);
+        if (last !== before || (binding && metadata !== this.last.metadata)) {
             const touched = list.filter(
                 (aspect, at) => !(aspect.isAsBuilt?.(target, held[at]) ?? isSameData(last[at], this._built[at])),
             );
@@ -131,7 +129,7 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
     }
 
     public expect(saved: Fields | undefined): readonly unknown[] | undefined {
-        const { _list: list, _built: built } = this;
+        const [{ list }, built] = [this._reading, this._built];
         const expected = list.map(({ name }, at) =>
             saved?.[name] === undefined ? built[at] : (saved[name] ?? undefined),
         );
@@ -143,15 +141,11 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
     }
 
     public reads(expected: readonly unknown[], references: References): boolean {
-        const { _target: target, _list: list, _held: held } = this;
-        let isSame = !this._waiting?.size && expected.length === list.length;
-        this.references = references;
-        for (let at = 0; isSame && at < list.length; at++) {
-            const value = list[at].read(target, held[at], this);
-            isSame = value === expected[at] || isSameData(value, expected[at]);
-        }
-        this.references = undefined;
-        return isSame;
+        const { list, held } = this._reading;
+        const context = this._context(references);
+        const isRead = (value: unknown, at: number): boolean =>
+            isSameData(list[at].read(this._target, held[at], context), value);
+        return !this._waiting?.size && expected.length === list.length && expected.every(isRead);
     }
 
     public apply(saved: Fields | undefined, phase: "beforePlaces" | "afterPlaces", references: References): void {
@@ -162,7 +156,7 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
             }
             return;
         }
-        const list = this._list;
+        const { list } = this._reading;
         this._waiting = isBefore ? undefined : this._waiting;
         for (let at = 0; at < list.length; at++) {
             if (isBefore === (list[at].movesNodes === true)) {
@@ -176,9 +170,10 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
 
     public *relink(built: ReadonlySet<string>, references: References): Steps {
         for (const [name, { section, saved, meanwhile }] of this._waiting ?? []) {
-            const at = this._list.findIndex((aspect) => aspect.name === name);
-            this.references = references;
-            if (built.has(section) && this._waiting!.delete(name) && isSameData(this._read(at), meanwhile)) {
+            const { list, held } = this._reading;
+            const at = list.findIndex((aspect) => aspect.name === name);
+            const read = (): unknown => list[at].read(this._target, held[at], this._context(references));
+            if (built.has(section) && this._waiting!.delete(name) && isSameData(read(), meanwhile)) {
                 this._apply(at, saved, undefined, references);
             }
         }
@@ -196,6 +191,7 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
     private _needMetadata(references: References): ValueBinding {
         this.metadata ??= this._bindMetadata(() => null, references.types);
         this.metadata.join(references);
+        this.entry.settle();
         return this.metadata;
     }
 
@@ -231,7 +227,8 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
 
     /** At the game's first load or start, takes what has been set up on the target since `SaveAll` as built. */
     public holdSetUp(): void {
-        const { _target: target, _list: earlier, _held: held, _built: built } = this;
+        const { _target: target, _built: built } = this;
+        const { list: earlier, held } = this._reading;
         // Physics may have been enabled since.
         const list = target instanceof Node ? (aspectsOfNode(target) as unknown as Aspect<Target>[]) : earlier;
         const more = list.map((aspect): [unknown, unknown] => {
@@ -240,28 +237,31 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
                 return [held[at], built[at]];
             }
             const own = aspect.holdMore ? aspect.holdMore(target, held[at]) : aspect.hold?.(target);
-            return [own, keep(aspect.read(target, own, this), built[at])];
+            return [own, keep(aspect.read(target, own, this._context()), built[at])];
         });
         if (list === earlier && more.every(([own, value], at) => own === held[at] && value === built[at])) {
             return;
         }
-        // New lists, since targets that are built alike share the old ones.
-        this._list = list;
-        this._held = more.map(([own]) => own);
-        this._values = this._built = more.map(([, value]) => value);
+        this._built = more.map(([, value]) => value);
+        this._reading = new Reading(
+            list,
+            more.map(([own]) => own),
+            this._built,
+        );
         this.last = this._fieldsOf(undefined, NoNames);
         this.entry.settle();
     }
 
-    private _read(at: number): unknown {
-        return this._list[at].read(this._target, this._held[at], this);
+    private _context(references?: References): IAspectContext {
+        return new AspectContext(this._target, this._entryOf, references);
     }
 
     /** Null says that the target has lost what it had at first, where undefined would bring that back. */
     private _toStored(value: unknown, at: number): unknown {
-        const { name, endsWithNode } = this._list[at];
+        const { list, values } = this._reading;
+        const { name, endsWithNode } = list[at];
         if (endsWithNode && this.entry.node?.isDisposed()) {
-            return this._values[at];
+            return values[at];
         }
         const waiting = this._waiting?.get(name);
         if (waiting && isSameData(value, waiting.meanwhile)) {
@@ -269,26 +269,27 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
         }
         this._waiting?.delete(name);
         if (value !== undefined || this._built[at] === undefined) {
-            return keep(value, this._values[at]);
+            return keep(value, values[at]);
         }
         // A node that goes with other content has lost its buffers by the time that its state is kept.
-        return this.entry.node?.isDisposed() ? this._values[at] : null;
+        return this.entry.node?.isDisposed() ? values[at] : null;
     }
 
     private _fieldsOf(metadata: IStoredValue | undefined, touched: readonly string[]): Fields {
         const fields: Fields = metadata ? { metadata } : {};
-        this._values.forEach((value, at) => value === undefined || (fields[this._list[at].name] = value));
+        const { list, values } = this._reading;
+        values.forEach((value, at) => value === undefined || (fields[list[at].name] = value));
         fields.touched = touched.length > 0 ? touched : NoNames;
         return fields;
     }
 
     private _apply(at: number, saved: unknown, touched: unknown, references: References): void {
         const { _target: target } = this;
-        const [aspect, held, built] = [this._list[at], this._held[at], this._built[at]];
-        this.references = references;
+        const [aspect, held, built] = [this._reading.list[at], this._reading.held[at], this._built[at]];
+        const context = this._context(references);
         try {
             if (saved === undefined && aspect.reset) {
-                return aspect.reset(target, held, this);
+                return aspect.reset(target, held, context);
             }
             const value = (saved === undefined ? built : saved) ?? null;
             if (value !== (built ?? null)) {
@@ -304,18 +305,17 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects, IA
                     references.noteChanged(`${this.entry.id}.${aspect.name}`);
                 }
             }
-            const present = aspect.read(target, held, this);
+            const present = aspect.read(target, held, context);
             const section =
                 !aspect.isAlwaysWritten && isSameData(present ?? null, value)
                     ? undefined
-                    : aspect.write(target, value, held, this);
+                    : aspect.write(target, value, held, context);
             if (typeof section === "string") {
                 (this._waiting ??= new Map()).set(aspect.name, { section, saved, meanwhile: keep(present, undefined) });
+                this.entry.settle();
             }
         } catch (error) {
             reportThrow(`Setting the ${aspect.name} of "${this.entry.id}"`, error, references.report);
-        } finally {
-            this.references = undefined;
         }
     }
 }

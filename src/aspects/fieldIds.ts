@@ -16,8 +16,8 @@ function rename(owner: Owner, entry: Entry, id: string): void {
     const [old, last] = [entry.id, owner.disposed.get(entry.id)];
     entry.id = entry.name = id;
     void (owner.entries.delete(old) && owner.entries.set(id, entry));
-    void (last && owner.disposed.delete(old) && owner.disposed.set(id, { ...last, id }));
-    owner.version++;
+    void (last && owner.disposed.delete(old) && owner.setDisposed({ ...last, id }, id));
+    owner.noteChange();
     entry.settle();
 }
 

@@ -114,6 +114,7 @@ async function writeAsync(
 
     let checked: Promise<void> | undefined;
     const save = captureSave(context, call, kind, parts, summary, (check) => (checked = checkSoonAsync(check)));
+
     const earlier = playthrough.checkpoint;
     if (kind === "checkpoint") {
         playthrough.checkpoint = parts && earlier ? laidOver(earlier, save) : save;
@@ -157,7 +158,12 @@ function laidOver(base: ISave, overlay: ISave): ISave {
 
 /** Takes the first step now, which is all of a small game's, and the others in slices. */
 function checkSoonAsync(check: Steps): Promise<void> | undefined {
-    return check.next().done ? undefined : nextTaskAsync().then(() => runSlicedAsync(check));
+    // The capture has used up this turn of the event loop, and the next task may still be part of that.
+    return check.next().done
+        ? undefined
+        : nextTaskAsync()
+              .then(nextTaskAsync)
+              .then(() => runSlicedAsync(check));
 }
 
 function refuseIfNotWhole({ requests, playthrough, worldParts }: IFlowContext, parts: Parts): void {

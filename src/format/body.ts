@@ -5,9 +5,10 @@ import { describe } from "../common/checks.js";
 import { isPlainObject } from "../common/fields.js";
 import type { ISection } from "../common/records.js";
 import { Failure } from "../common/result.js";
+import { orEarlier } from "./alike.js";
 import { blockAt, packBlock } from "./blocks.js";
 import { encode, plainOf, read } from "./chunkCodec.js";
-import { contentOf, type IChunk, type IContent, sectionOf } from "./chunks.js";
+import { contentOf, type IChunk, type IContent, StoredSection } from "./chunks.js";
 import { copyBytes, type IPartContent } from "./container.js";
 import { checkSize, expectThat } from "./faults.js";
 import { readValue } from "./readValue.js";
@@ -99,7 +100,7 @@ export function* readBody(bytes: Uint8Array, size: number): Steps<ISection[]> {
                 chunk = { form: "shared", bytes: shared, start, length, size, references, read };
                 start += length;
             }
-            const section = sectionOf(key, owner, { records: undefined, chunk, parts, isCompact: false });
+            const section = new StoredSection(key, owner, { records: undefined, chunk, parts, isCompact: false });
             expectThat(sections.size < sections.set(key, section).size, "a section is there twice");
             listed.push(section);
         }
@@ -210,8 +211,8 @@ function* readIndex(input: TokenReader): Steps<IIndexEntry[]> {
     expectThat(count > 0 && count <= MaxPageSections, "a page has an impossible number of sections");
     while (entries.length < count) {
         const key = input.nextText();
-        const owner = yield* readValue(input);
-        const [parts, references] = [input.nextNames(), input.nextNames()];
+        const owner = orEarlier(yield* readValue(input));
+        const [parts, references] = [orEarlier(input.nextNames()), orEarlier(input.nextNames())];
         const [isLarge, length, size] = [input.next(), input.nextCount(), input.nextCount()];
         input.count(EntrySize + size);
         const isChunk = isLarge === true || (isLarge === false && length <= MaxSmallLength);

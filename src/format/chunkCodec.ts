@@ -1,11 +1,13 @@
 // Turns a section's records into its chunk, and back.
 import type { IRecord, ISection } from "../common/records.js";
 import { decodeTokens, unpackBlock } from "./blocks.js";
-import { contentOf, decode, distinctParts, type IChunk, type IContent } from "./chunks.js";
+import { contentOf, distinctParts, type IChunk, type IContent } from "./chunks.js";
 import { expectThat, reading } from "./faults.js";
 import { readRecords, writeRecords } from "./sections.js";
 import { runNow, type Steps } from "./steps.js";
 import { TokenReader } from "./tokenReader.js";
+
+const NoReferences: readonly string[] = [];
 
 /** The shared block that was unpacked last, since neighbouring sections tend to be wanted together. */
 let lastShared: { block: Uint8Array; plain: Uint8Array } | undefined;
@@ -24,7 +26,8 @@ export function referencesIn(section: ISection): readonly string[] {
 
 /** Gives `content` a chunk. */
 export function* encode(content: IContent): Steps {
-    const records = content.records ?? (yield* decode(content));
+    // Records that are made from their sources are dropped one by one, which spares the garbage collector a long pause.
+    const records = content.records ?? content.captured!;
     const out = yield* writeRecords(records);
     const plain = out.toPlain();
     if (!plain) {
@@ -38,7 +41,7 @@ export function* encode(content: IContent): Steps {
         start: 0,
         length: bytes.length,
         size: out.size,
-        references: [...out.references],
+        references: out.references ? [...out.references] : NoReferences,
         read,
     };
     if (content.isCompact) {

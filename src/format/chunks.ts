@@ -39,6 +39,8 @@ export interface IRecordSource {
 }
 
 const RecordsPerStep = 256;
+/** The parts of most sections. */
+const World = ["world"];
 
 const contents = new WeakMap<ISection, IContent>();
 
@@ -68,14 +70,18 @@ export class CapturedSection implements ISection {
     }
 }
 
-// Enumerable and on each section itself, so that `{ ...section }` has the records.
-const RecordsGetter: PropertyDescriptor = {
-    enumerable: true,
-    get(this: ISection) {
-        const content = contentOf(this);
-        return content.records ?? runNow(decode(content));
-    },
-};
+/** A section whose `records` come from its `content`. */
+export class StoredSection implements ISection {
+    public constructor(
+        public readonly key: string,
+        public readonly owner: ISection["owner"],
+        public readonly content: IContent,
+    ) {}
+
+    public get records(): readonly IRecord[] {
+        return this.content.records ?? runNow(decode(this.content));
+    }
+}
 
 /** The distinct parts of a section's records. It decodes nothing. */
 export function partsIn(section: ISection): readonly string[] {
@@ -96,7 +102,7 @@ export function* decodeAhead(sections: Iterable<ISection>): Steps {
 
 /** A section with another key or owner over the same records, which it neither decodes nor has encoded again. */
 export function withMetadata(section: ISection, key: string, owner: ISection["owner"]): ISection {
-    return sectionOf(key, owner, contentOf(section));
+    return new StoredSection(key, owner, contentOf(section));
 }
 
 /**
@@ -106,19 +112,15 @@ export function withMetadata(section: ISection, key: string, owner: ISection["ow
 export function compacted(section: ISection): ISection {
     const { chunk, parts, check } = contentOf(section);
     const records = chunk ? undefined : section.records;
-    return sectionOf(section.key, section.owner, { records, chunk, parts, isCompact: true, check });
-}
-
-/** A section whose `records` come from `content`. */
-export function sectionOf(key: string, owner: ISection["owner"], content: IContent): ISection {
-    const section = Object.defineProperty({ key, owner }, "records", RecordsGetter) as ISection;
-    contents.set(section, content);
-    return section;
+    return new StoredSection(section.key, section.owner, { records, chunk, parts, isCompact: true, check });
 }
 
 /** What is known of a section's records. */
 export function contentOf(section: ISection): IContent {
-    let content = section instanceof CapturedSection ? section.content : contents.get(section);
+    let content =
+        section instanceof CapturedSection || section instanceof StoredSection
+            ? section.content
+            : contents.get(section);
     if (!content) {
         content = { records: section.records, chunk: undefined, parts: undefined, isCompact: false };
         contents.set(section, content);
@@ -132,7 +134,7 @@ export function* decode(content: IContent): Steps<readonly IRecord[]> {
     if (captured) {
         const records: IRecord[] = [];
         for (const each of captured) {
-            if (records.push("toRecord" in each ? each.toRecord() : each) % RecordsPerStep === 0) {
+            if (records.push(recordOf(each)) % RecordsPerStep === 0) {
                 yield;
             }
         }
@@ -142,14 +144,16 @@ export function* decode(content: IContent): Steps<readonly IRecord[]> {
     return (content.records ??= records);
 }
 
+/** The record itself, or a new one from its source. */
+export function recordOf(source: IRecord | IRecordSource): IRecord {
+    return "toRecord" in source ? source.toRecord() : source;
+}
+
 /** The parts of these records, in the order in which they first come. */
-export function distinctParts(records: readonly { readonly part: string }[]): string[] {
-    const parts = new Set<string>();
-    let last: string | undefined;
-    for (const { part } of records) {
-        if (part !== last) {
-            parts.add((last = part));
-        }
+export function distinctParts(records: readonly { readonly part: string }[]): readonly string[] {
+    const first = records[0]?.part;
+    if (records.every(({ part }) => part === first)) {
+        return first === "world" ? World : records.slice(0, 1).map(() => first);
     }
-    return [...parts];
+    return [...new Set(records.map(({ part }) => part))];
 }

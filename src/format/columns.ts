@@ -1,5 +1,4 @@
 // Transforms and velocities, as one Float64Array per component.
-import type { IRecord } from "../common/records.js";
 import { expectThat } from "./faults.js";
 import { readValue } from "./readValue.js";
 import type { Steps } from "./steps.js";
@@ -7,46 +6,37 @@ import type { TokenReader } from "./tokenReader.js";
 import type { TokenWriter } from "./tokenWriter.js";
 import { writeValue } from "./writeValue.js";
 
-const RowsPerStep = 1024;
+/** Collects rows, and writes them as columns. */
+export class ColumnWriter {
+    /** One column after the other, each with room for `_capacity` rows. */
+    private _numbers = new Float64Array(0);
+    private _count = 0;
 
-/** Writes `width` columns, with a row for each record that has `field`. A short row is filled up with zeros. */
-export function* writeColumns(
-    out: TokenWriter,
-    records: readonly IRecord[],
-    field: "transform" | "velocity",
-    width: number,
-): Steps {
-    const rows: (readonly number[])[] = [];
-    for (let index = 0; index < records.length; index++) {
-        const row = records[index][field];
+    public constructor(
+        private readonly _capacity: number,
+        private readonly _width: number,
+    ) {}
+
+    /** A short row is filled up with zeros. */
+    public add(row: readonly number[] | null): void {
         if (row) {
-            rows.push(row);
+            const numbers =
+                this._count > 0 ? this._numbers : (this._numbers = new Float64Array(this._capacity * this._width));
+            for (let component = 0; component < row.length; component++) {
+                numbers[component * this._capacity + this._count] = row[component];
+            }
+            this._count++;
         }
-        if ((index + 1) % RowsPerStep === 0) {
-            yield;
-        }
     }
-    const columns = Array.from({ length: width }, () => new Float64Array(rows.length));
-    for (let start = 0; start < rows.length; start += RowsPerStep) {
-        transpose(rows, start, columns);
-        yield;
-    }
-    for (const column of columns) {
-        yield* writeValue(out, column);
-    }
-}
 
-function transpose(rows: readonly (readonly number[])[], start: number, columns: readonly Float64Array[]): void {
-    const end = Math.min(start + RowsPerStep, rows.length);
-    for (let index = start; index < end; index++) {
-        const row = rows[index];
-        for (let component = 0; component < row.length; component++) {
-            columns[component][index] = row[component];
+    public *write(out: TokenWriter): Steps {
+        for (let start = 0; start < this._width * this._capacity; start += this._capacity) {
+            yield* writeValue(out, this._numbers.subarray(start, start + this._count));
         }
     }
 }
 
-/** Hands out the rows of what `writeColumns` wrote, in order. */
+/** Hands out the rows of what a `ColumnWriter` wrote, in order. */
 export class Columns {
     private _row = 0;
 

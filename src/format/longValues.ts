@@ -8,7 +8,7 @@ import { BinaryTypes, Kind, type Marker } from "./tokens.js";
 
 /** From these lengths on. A text that long is not deflated either, which would take twenty times as long as all else. */
 const MinTextLength = 256 * 1024;
-const MinListLength = 256;
+export const MinListLength = 256;
 const PieceLength = 32 * 1024;
 
 /** What an item of a list counts towards the unpacked size. */
@@ -41,23 +41,36 @@ export function* readUtf8(input: TokenReader, length: number): Steps<string> {
     return new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
 }
 
-/** Whether `writeNumbers` takes a list. */
-export function isLongNumbers(list: readonly unknown[]): list is number[] {
-    return list.length >= MinListLength && list.findIndex((item) => typeof item !== "number") < 0;
-}
-
-/** Writes the list as the narrowest typed array that holds it exactly. */
-export function* writeNumbers(out: TokenWriter, list: readonly number[], depth: number): Steps {
-    checkDepth(depth);
+/** Writes a long list of numbers as the narrowest typed array that holds it exactly. False for any other list. */
+export function* tryWriteNumbers(out: TokenWriter, list: readonly unknown[], depth: number): Steps<boolean> {
     let bits = 0;
-    for (let at = 0; at < list.length; at++) {
-        bits |= Object.is(list[at] | 0, list[at]) ? (list[at] & 0x7fffffff) | (list[at] < 0 ? 0x10000 : 0) : 1 << 31;
+    for (let start = 0; start < list.length; start += PieceLength) {
+        const more = bitsOf(list, start, Math.min(start + PieceLength, list.length));
+        if (more === undefined) {
+            return false;
+        }
+        bits |= more;
+        yield;
     }
-    yield;
+    checkDepth(depth);
     const Type = bits < 0 ? Float64Array : bits < 0x100 ? Uint8Array : bits < 0x10000 ? Uint16Array : Int32Array;
     out.put([Kind.Numbers, list.length]);
     out.count(list.length * (ItemSize - Type.BYTES_PER_ELEMENT));
-    yield* writeBinary(out, new Type(list), BinaryTypes.indexOf(Type.name));
+    yield* writeBinary(out, new Type(list as number[]), BinaryTypes.indexOf(Type.name));
+    return true;
+}
+
+/** The bits that some items need, with the highest for any that is no 32-bit integer. Undefined if one is no number. */
+function bitsOf(list: readonly unknown[], start: number, end: number): number | undefined {
+    let bits = 0;
+    for (let at = start; at < end; at++) {
+        const item = list[at];
+        if (typeof item !== "number") {
+            return undefined;
+        }
+        bits |= Object.is(item | 0, item) ? (item & 0x7fffffff) | (item < 0 ? 0x10000 : 0) : 1 << 31;
+    }
+    return bits;
 }
 
 export function* readNumbers(input: TokenReader, length: number): Steps<number[]> {

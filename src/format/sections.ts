@@ -4,7 +4,9 @@ import { describe } from "../common/checks.js";
 import { isPlainObject } from "../common/fields.js";
 import type { IRecord, Marks } from "../common/records.js";
 import { Failure } from "../common/result.js";
-import { Columns, writeColumns } from "./columns.js";
+import { orEarlier } from "./alike.js";
+import { type IRecordSource, recordOf } from "./chunks.js";
+import { Columns, ColumnWriter } from "./columns.js";
 import { expectThat } from "./faults.js";
 import { readValue } from "./readValue.js";
 import type { Steps } from "./steps.js";
@@ -43,20 +45,22 @@ export function isPart(part: unknown): boolean {
 }
 
 /** Writes one section's records. It refuses whatever would not be read back as it is. */
-export function* writeRecords(records: readonly IRecord[]): Steps<TokenWriter> {
+export function* writeRecords(records: readonly (IRecord | IRecordSource)[]): Steps<TokenWriter> {
     let [lastId, start, largestId, largestSize] = ["", 0, "", 0];
     const out: TokenWriter = new TokenWriter(
         () => `The largest record so far is ${describe(out.size - start > largestSize ? lastId : largestId)}.`,
     );
-    const hasColumns = records.length >= MinRecordsForColumns;
+    const { length } = records;
+    const columns = length >= MinRecordsForColumns && [
+        new ColumnWriter(length, QuaternionLength),
+        new ColumnWriter(length, VelocityLength),
+    ];
     const earlier: IEarlier = { numbers: new Map(), sizes: [], values: [] };
-    out.put(records.length);
-    if (hasColumns) {
-        yield* writeColumns(out, records, "transform", QuaternionLength);
-        yield* writeColumns(out, records, "velocity", VelocityLength);
+    if (!columns) {
+        out.put(length);
     }
-    for (let index = 0; index < records.length; index++) {
-        const record = records[index];
+    for (let index = 0; index < length; index++) {
+        const record = recordOf(records[index]);
         if (!isWellFormed(record)) {
             throw new Failure("invalidInput", `The record ${describe(record.id)} is malformed.`);
         }
@@ -67,7 +71,10 @@ export function* writeRecords(records: readonly IRecord[]): Steps<TokenWriter> {
         out.put(flagsOf(record) + shared * PrefixUnit);
         out.putText(record.id.slice(shared));
         out.putName(record.part);
-        if (!hasColumns) {
+        if (columns) {
+            columns[0].add(record.transform);
+            columns[1].add(record.velocity);
+        } else {
             record.transform?.forEach((component) => out.putNumber(Number(component)));
             record.velocity?.forEach((component) => out.putNumber(Number(component)));
         }
@@ -75,17 +82,26 @@ export function* writeRecords(records: readonly IRecord[]): Steps<TokenWriter> {
             yield* writeValue(out, record.value);
         }
         if (record.extra) {
-            yield* writeShared(out, record.extra, earlier);
+            void (tryPutEarlier(out, record.extra, earlier) || (yield* writeShared(out, record.extra, earlier)));
         }
         if (record.marks) {
-            yield* writeShared(out, record.marks, earlier);
+            void (tryPutEarlier(out, record.marks, earlier) || (yield* writeShared(out, record.marks, earlier)));
         }
         if (out.size - start > largestSize) {
             largestSize = out.size - start;
             largestId = lastId;
         }
     }
-    return out;
+    if (!columns) {
+        return out;
+    }
+    const front = new TokenWriter();
+    front.put(length);
+    for (const each of columns) {
+        yield* each.write(front);
+    }
+    front.append(out);
+    return front;
 }
 
 /** Reads what `writeRecords` wrote. */
@@ -126,13 +142,20 @@ export function* readRecordList(input: TokenReader, count: number, columns?: Rec
             transform: flags & Flag.Transform ? nextRow(columns?.[0], transformLength) : null,
             velocity: flags & Flag.Velocity ? nextRow(columns?.[1], VelocityLength) : null,
             value: input.hasPlainValue ? input.next() : yield* readValue(input),
-            extra: flags & Flag.Extra ? ((yield* readShared(input, earlier)) as IRecord["extra"]) : undefined,
-            marks: flags & Flag.Marks ? ((yield* readShared(input, earlier)) as Marks) : undefined,
+            extra:
+                flags & Flag.Extra
+                    ? ((tryReadEarlier(input, earlier) ?? (yield* readShared(input, earlier))) as IRecord["extra"])
+                    : undefined,
+            marks:
+                flags & Flag.Marks
+                    ? ((tryReadEarlier(input, earlier) ?? (yield* readShared(input, earlier))) as Marks)
+                    : undefined,
         };
         expectThat(isWellFormed(record) && flagsOf(record) === flags, "a record is malformed");
         records.push(record);
     }
-    return records;
+    // An array that was pushed to keeps room for 16 more items.
+    return count < 16 ? records.slice() : records;
 }
 
 /** The extra fields and the marks that a chunk has had so far, each with its unpacked size. */
@@ -144,27 +167,39 @@ interface IEarlier {
 
 /** Many records have the same extra fields or marks. Each of those is written once, and by its number from then on. */
 function* writeShared(out: TokenWriter, value: object, { numbers, sizes }: IEarlier): Steps {
-    const [number, start] = [numbers.get(value), out.size];
-    if (number === undefined) {
-        yield* writeValue(out, value);
-        numbers.set(value, sizes.push(out.size - start) - 1);
-    } else {
+    const start = out.size;
+    yield* writeValue(out, value);
+    numbers.set(value, sizes.push(out.size - start) - 1);
+}
+
+function tryPutEarlier(out: TokenWriter, value: object, { numbers, sizes }: IEarlier): boolean {
+    const number = numbers.get(value);
+    if (number !== undefined) {
         out.put(number);
         out.count(sizes[number]);
     }
+    return number !== undefined;
 }
 
-function* readShared(input: TokenReader, { sizes, values }: IEarlier): Steps<unknown> {
+function tryReadEarlier(input: TokenReader, earlier: IEarlier): unknown {
+    return input.hasPlainValue ? earlierAt(input.next(), input, earlier) : undefined;
+}
+
+function earlierAt(number: unknown, input: TokenReader, { sizes, values }: IEarlier): unknown {
+    expectThat(typeof number === "number" && number in sizes, "a record is malformed");
+    input.count(sizes[number]);
+    return values[number];
+}
+
+function* readShared(input: TokenReader, earlier: IEarlier): Steps<unknown> {
+    const { sizes, values } = earlier;
     const start = input.sizeLeft;
-    const value = input.hasPlainValue ? input.next() : yield* readValue(input);
-    if (typeof value === "number") {
-        expectThat(value in sizes, "a record is malformed");
-        input.count(sizes[value]);
-        return values[value];
+    const value = yield* readValue(input);
+    if (typeof value !== "object" || value === null) {
+        return earlierAt(value, input, earlier);
     }
     sizes.push(start - input.sizeLeft);
-    values.push(value);
-    return value;
+    return values[values.push(orEarlier(value)) - 1];
 }
 
 /** How many characters two ids start with alike. Default ids are paths, so a child's starts with its parent's. */

@@ -1,7 +1,7 @@
 /** Long work that yields wherever it may be paused. */
 export type Steps<T = void> = Generator<void, T, void>;
 
-const MinSliceMs = 1.5;
+const MinSliceMs = 1;
 const MaxSliceMs = 50;
 
 /** Work that is already done. */
@@ -44,8 +44,15 @@ export async function runSlicedAsync<T>(steps: Steps<T>): Promise<T> {
     }
 }
 
-/** Resolves in a later task. A message, unlike a timer, is neither slowed in a hidden tab nor faked by a test. */
+let lastTurn = /* @__PURE__ */ Promise.resolve();
+
+/** Resolves in a later task. Callers take turns, so that all work in slices shares one slice for each turn of the event loop. */
 export function nextTaskAsync(): Promise<void> {
+    return (lastTurn = lastTurn.then(messageAsync));
+}
+
+/** A message, unlike a timer, is neither slowed in a hidden tab nor faked by a test. */
+function messageAsync(): Promise<void> {
     return new Promise((resolve) => {
         const { port1, port2 } = new MessageChannel();
         port1.onmessage = () => {

@@ -18,7 +18,7 @@ export class TokenWriter {
     /** The unpacked size so far. */
     public size = 0;
     /** The keys of the sections that the references so far lead to. */
-    public readonly references = new Set<string>();
+    public references: Set<string> | undefined;
 
     private readonly _names = new Map<string, number>();
     private _tokens: Token[] = [];
@@ -108,7 +108,7 @@ export class TokenWriter {
     }
 
     public putReference({ section, id }: SavedRef): void {
-        this.references.add(section);
+        (this.references ??= new Set()).add(section);
         this.put([Kind.Reference, 0]);
         this.putName(section);
         this.putText(id);
@@ -118,6 +118,18 @@ export class TokenWriter {
     public putNames(names: readonly string[]): void {
         this.put(names.length);
         names.forEach((name) => this.putName(name));
+    }
+
+    /** Goes on with what `other` has written. This one must have written no name and no reference. */
+    public append(other: TokenWriter): void {
+        if (other.blocks.length > 0 || this._length + other._length >= BlockLength) {
+            this.endBlock();
+        }
+        other.blocks.forEach((block) => this.blocks.push(block));
+        this._tokens = this._tokens.concat(other._tokens);
+        this._length += other._length;
+        this.references = other.references;
+        checkSize((this.size += other.size), other._explain);
     }
 
     /** All that was written as plain CBOR, shorter than `BlockLength`; undefined once a block has been packed. */

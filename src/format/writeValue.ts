@@ -3,7 +3,7 @@ import { SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { writeBinary } from "./binary.js";
 import { checkDepth } from "./faults.js";
-import { isLongNumbers, isLongText, writeNumbers, writeUtf8 } from "./longValues.js";
+import { isLongText, MinListLength, tryWriteNumbers, writeUtf8 } from "./longValues.js";
 import type { Steps } from "./steps.js";
 import { isSingleToken, type TokenWriter } from "./tokenWriter.js";
 import { BinaryTypes, Kind, MathTypes } from "./tokens.js";
@@ -25,9 +25,9 @@ export function* writeValue(out: TokenWriter, value: unknown, depth = 0): Steps 
             }
         }
     } else if (Array.isArray(value)) {
-        yield* isLongNumbers(value)
-            ? writeNumbers(out, value, depth)
-            : writeItems(out, Kind.Array, value.length, value, depth);
+        if (value.length < MinListLength || !(yield* tryWriteNumbers(out, value, depth))) {
+            yield* writeItems(out, Kind.Array, value.length, value, depth);
+        }
     } else if (isSingleToken(value)) {
         out.put(value);
     } else if (typeof value === "string") {

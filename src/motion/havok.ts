@@ -79,12 +79,10 @@ export function placeBody(body: PhysicsBody, isStatic: boolean): boolean {
     return hasMoved;
 }
 
-/** `placeBody` for a body that is not static, and whose node is known to have moved. It is awake afterwards. */
+/** `placeBody` for a body that is not static, reports no ends of contacts alone, and whose node has moved. It wakes it. */
 export function placeMovedBody(body: PhysicsBody): void {
     moveToNode(body, false);
-    if (body.getEventMask() !== EventType.finished) {
-        reinsert(body);
-    }
+    reinsert(body);
 }
 
 /** Gives a body as many thin instances as its mesh has, and teleports each to its matrix. */

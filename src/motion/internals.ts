@@ -579,3 +579,21 @@ export function thinBuffersOf(mesh: Mesh): IThinBuffer[] | undefined {
         })),
     ];
 }
+
+/** Writes the transform of a node that is not `isDriven` from `start` on, and returns where it ends. */
+export function readVectors(node: TransformNode, numbers: Float64Array, start: number): number {
+    const { position, scaling, rotationQuaternion: quaternion } = node;
+    const rotation = quaternion ?? node.rotation;
+    // These are the fields that Babylon draws from. Their getters would double the time of the first save.
+    numbers[start] = position._x;
+    numbers[start + 1] = position._y;
+    numbers[start + 2] = position._z;
+    numbers[start + 3] = scaling._x;
+    numbers[start + 4] = scaling._y;
+    numbers[start + 5] = scaling._z;
+    numbers[start + 6] = rotation._x;
+    numbers[start + 7] = rotation._y;
+    numbers[start + 8] = rotation._z;
+    numbers[start + 9] = quaternion ? quaternion._w : 0;
+    return quaternion ? start + 10 : start + 9;
+}

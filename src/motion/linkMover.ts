@@ -8,6 +8,7 @@ import { Free, type IAdapter } from "./adapter.js";
 import { links } from "./adapters.js";
 import { ControllerAdapter } from "./controllerAdapter.js";
 import { controllerWatches, linkedByGame } from "./controllerWatches.js";
+import { drivenWatch } from "./driven.js";
 import { partsOf } from "./internals.js";
 import { type IMover, MoverAdapter } from "./moverAdapter.js";
 import { moverListeners } from "./movers.js";
@@ -55,6 +56,7 @@ export function link(node: Pawn, adapter: IAdapter): IDisposable {
     const earlier = links.get(node)?.find((other) => other.mover === adapter.mover);
     unlink(node, earlier);
     links.set(node, [...(links.get(node) ?? []), adapter]);
+    drivenWatch.onDriven?.(node);
     refresh(node);
     moverListeners.get(node.getScene())?.(node);
     return disposeOnce(() => unlink(node, adapter));

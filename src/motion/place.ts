@@ -75,12 +75,28 @@ export function vectorsOf(node: Pawn): IVectors {
 
 /** A bit for each of a node's vectors that is no longer the `built` one. */
 export function replacedVectorsOf(node: Pawn, built: IVectors): number {
-    const { position, scaling, rotation, rotationQuaternion: quaternion } = node as TransformNode;
+    return otherVectorsOf(
+        node as TransformNode,
+        built.builtPosition,
+        built.builtScaling,
+        built.builtRotation,
+        built.builtQuaternion,
+    );
+}
+
+/** A bit for each of a node's vectors that is not the given one. */
+export function otherVectorsOf(
+    node: TransformNode,
+    position: unknown,
+    scaling: unknown,
+    rotation: unknown,
+    quaternion: unknown,
+): number {
     return (
-        (position === built.builtPosition ? 0 : 1) |
-        (scaling === built.builtScaling ? 0 : 2) |
-        (rotation === built.builtRotation ? 0 : 4) |
-        (quaternion === built.builtQuaternion ? 0 : 8)
+        (node.position === position ? 0 : 1) |
+        (node.scaling === scaling ? 0 : 2) |
+        (node.rotation === rotation ? 0 : 4) |
+        (node.rotationQuaternion === quaternion ? 0 : 8)
     );
 }
 

@@ -10,6 +10,7 @@ import { Free, type MotionState, Removed, shadow, Stopped } from "./adapter.js";
 import { adaptersOf, controllerOf, forEachInTree } from "./adapters.js";
 import { ownerOf } from "./bodyAdapter.js";
 import { updateDrawLists } from "./drawLists.js";
+import { drivenWatch } from "./driven.js";
 import { draggedBy, isDynamic, joinedTo } from "./joints.js";
 import { bodyOf } from "./kinds.js";
 import { addPin, enforcePin, removePin } from "./position.js";
@@ -128,6 +129,7 @@ class Suspension implements IWatched {
         this._watcher.users++;
         watchers.set(scene, this._watcher);
         suspensions.set(_node, this);
+        drivenWatch.onDriven?.(_node);
         this._onDispose = listen(_node.onDisposeObservable, () => {
             this._end();
             refresh(_node);

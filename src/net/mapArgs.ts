@@ -4,7 +4,7 @@ import { DecodeBase64ToBinary, EncodeArrayBufferToBase64 } from "@babylonjs/core
 import { hasValue, type IStoredValue } from "../common/records.js";
 import { decodeFront, decodeProfileData, encodeProfileData } from "../format/saveFile.js";
 import { runNow } from "../format/steps.js";
-import { checkMarks } from "../values/markedTree.js";
+import { toTree } from "../values/markedTree.js";
 import { NoValue } from "../values/storedData.js";
 import { ArgsLengthPerMessage, MaxArgsLength } from "./limits.js";
 import type { ToClientMessage } from "./messages.js";
@@ -34,6 +34,7 @@ export function decodeArgs(text: string, length: number): IStoredValue {
     const bytes = new Uint8Array(DecodeBase64ToBinary(text));
     const [value, marks] = runNow(decodeProfileData(bytes, runNow(decodeFront(bytes)))) as [unknown, unknown[]?];
     const args = marks === undefined ? { value } : { value, marks };
-    checkMarks(args);
+    // It throws for marks that do not fit the value.
+    toTree(args);
     return args;
 }

@@ -5,11 +5,28 @@ import type { Fields } from "../common/fields.js";
 import type { Steps } from "../format/steps.js";
 import type { ValueBinding } from "../values/binding.js";
 import type { TypeRegistry } from "../values/types.js";
-import type { Scope, ValueCapture } from "../values/valueCapture.js";
+import type { ValueCapture } from "../values/valueCapture.js";
 import type { Entry } from "./entry.js";
 import type { Owner } from "./owner.js";
 import type { PendingRecords } from "./pending.js";
 import type { References } from "./references.js";
+import type { EntryColumns } from "./table.js";
+
+/** What the aspects of a node have read. Nodes that look alike share one. */
+export interface IReading {
+    /** In the order of its aspects. */
+    readonly values: readonly unknown[];
+    /**
+     * Takes out of a batch of `readings` those whose nodes read otherwise now, or have metadata beside their `state`. The
+     * loop is a method so that games without `SaveAll` do not download it.
+     */
+    dropChanged(
+        readings: Nullable<IReading | undefined>[],
+        slots: readonly number[],
+        table: EntryColumns,
+        references: References,
+    ): void;
+}
 
 /** What an entry saves of its target beside the place and the game's values. A record holds them by name. */
 export interface IAspects {
@@ -19,6 +36,8 @@ export interface IAspects {
     readonly metadata: ValueBinding | undefined;
     /** What `capture` gave last, or would give for the built state. */
     readonly last: Fields;
+    /** Tells whether `last` still holds. Undefined if only `capture` can. */
+    readonly reading: IReading | undefined;
     /** What `reads` compares with to tell that the target has `saved` already; undefined if only `apply` can tell. */
     expect(saved: Fields | undefined): readonly unknown[] | undefined;
     reads(expected: readonly unknown[], references: References): boolean;
@@ -31,7 +50,7 @@ export interface IAspects {
     /** A hash of the built state that goes on from `seed`. */
     hashBuilt(seed: number): number;
     /** The same object for as long as nothing changes. Its field `touched` names those that differ from the built ones. */
-    capture(references: References, values: ValueCapture, scope: Scope): Fields;
+    capture(references: References, values: ValueCapture): Fields;
     /** Sets the aspects of one phase. Those that `saved` lacks go back to their built state. */
     apply(saved: Fields | undefined, phase: "beforePlaces" | "afterPlaces", references: References): void;
     /** Gives references the objects of sections that were just `built`. */

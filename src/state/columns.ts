@@ -29,18 +29,54 @@ export const Flag = {
 } as const;
 
 /** The most numbers of a row. */
-const MaxRowLength = 1 + 10 + 3 + 6 + 3;
+export const MaxRowLength = 1 + 10 + 3 + 6 + 3;
 
 /** The rows that have changed, in the order in which they were read. A row is never written again, so saves share it. */
-export class Page {
-    public readonly numbers = new Float64Array(NumbersPerPage);
-    public readonly items: unknown[] = [];
-    /** Where the next row starts. */
-    public end = 0;
-    public itemsEnd = 0;
+interface IPage {
+    readonly numbers: Float64Array;
+    readonly items: unknown[];
+}
 
-    public get isFull(): boolean {
-        return this.end > NumbersPerPage - MaxRowLength;
+/** Where a game's changed rows go. */
+export class Pages {
+    private _page: IPage = { numbers: new Float64Array(0), items: [] };
+    private _end = 0;
+
+    /** The row with some `numbers` and `items`, which are copied unless the `last` one has them. */
+    public rowOf(
+        last: Row | undefined,
+        shape: IRowShape,
+        numbers: Float64Array,
+        start: number,
+        length: number,
+        items: readonly unknown[],
+        itemsStart: number,
+        itemCount: number,
+    ): Row {
+        let isSame = last?.shape === shape;
+        for (let index = 0; isSame && index < length; index++) {
+            isSame = Object.is(last!.page.numbers[last!.start + index], numbers[start + index]);
+        }
+        for (let index = 0; isSame && index < itemCount; index++) {
+            isSame = Object.is(last!.page.items[last!.itemsStart + index], items[itemsStart + index]);
+        }
+        if (isSame) {
+            return last!;
+        }
+        if (this._end + length > this._page.numbers.length) {
+            this._page = { numbers: new Float64Array(NumbersPerPage), items: [] };
+            this._end = 0;
+        }
+        const { _page: page, _end: end } = this;
+        const row = new Row(page, end, page.items.length, shape);
+        for (let index = 0; index < length; index++) {
+            page.numbers[end + index] = numbers[start + index];
+        }
+        for (let index = 0; index < itemCount; index++) {
+            page.items.push(items[itemsStart + index]);
+        }
+        this._end += length;
+        return row;
     }
 }
 
@@ -62,10 +98,8 @@ export interface IRowShape {
 
 /** One object as a capture has read it. The next capture reuses it if nothing has changed. */
 export class Row implements IRecordSource {
-    private _record: IRecord | undefined = undefined;
-
     public constructor(
-        public readonly page: Page,
+        public readonly page: IPage,
         public readonly start: number,
         public readonly itemsStart: number,
         public readonly shape: IRowShape,
@@ -75,28 +109,7 @@ export class Row implements IRecordSource {
         return this.shape.part;
     }
 
-    /** Whether it has the numbers and the items that have just been read into the free end of `page`. */
-    public equals(page: Page, length: number, itemCount: number): boolean {
-        const { numbers, items } = this.page;
-        const { start, itemsStart } = this;
-        for (let index = 0; index < length; index++) {
-            if (!Object.is(numbers[start + index], page.numbers[page.end + index])) {
-                return false;
-            }
-        }
-        for (let index = 0; index < itemCount; index++) {
-            if (!Object.is(items[itemsStart + index], page.items[page.itemsEnd + index])) {
-                return false;
-            }
-        }
-        return true;
-    }
-
     public toRecord(): IRecord {
-        return (this._record ??= this._makeRecord());
-    }
-
-    private _makeRecord(): IRecord {
         const { page } = this;
         const { id, part, initial, value: source, aspects, rare } = this.shape;
         const flags = page.numbers[this.start];

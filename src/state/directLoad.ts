@@ -1,6 +1,6 @@
 // Most of a load into a running game is a place and a flat state for an object that is there. Those records are paired
 // with their entries and put in columns ahead of time, in slices, so that the frame of the load only has to write them.
-import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import type { Nullable } from "@babylonjs/core/types.js";
 import type { Fields } from "../common/fields.js";
 import type { Report } from "../common/issues.js";
 import { hasValue, type IRecord, type ISection } from "../common/records.js";
@@ -8,17 +8,11 @@ import type { Steps } from "../format/steps.js";
 import { freeBodyOf, restoreFreeBody } from "../motion/freeBody.js";
 import { hasChildren } from "../motion/internals.js";
 import { bodyOf } from "../motion/kinds.js";
-import {
-    hasUnlinkedController,
-    hasVectors,
-    isDriven,
-    replacedVectorsOf,
-    restoreVectors,
-    writeVectors,
-} from "../motion/place.js";
+import { hasUnlinkedController, hasVectors, restoreVectors, writeVectors } from "../motion/place.js";
 import { fitsFlat, writeFlat } from "../values/flatValues.js";
 import type { IRestore } from "../values/shares.js";
 import { isSameData, isSameValue } from "../values/storedData.js";
+import type { IReading } from "./aspects.js";
 import { Flag, isSameNumbers } from "./columns.js";
 import { entries, type Entry } from "./entry.js";
 import type { GameState } from "./gameState.js";
@@ -26,14 +20,20 @@ import { argsOf, checkedRecords, extraOf, metadataOf, Origin, type OwnerMetadata
 import type { Owner } from "./owner.js";
 import type { References } from "./references.js";
 import { type IApplyJob, jobOf, Restore } from "./restore.js";
+import type { EntryColumns } from "./table.js";
+import { BatchLength, batchOf, heldReadings, replacedIn } from "./usualRows.js";
 
 /** A row is its flags, as in `Flag`, and a transform. */
 const RowLength = 11;
 const RowsPerStep = 256;
+/** How far each row has come. One that is still "planned" once the load has begun is left to the pending records. */
+const Progress = { planned: 0, taken: 1, placed: 2 } as const;
+const None: readonly never[] = [];
 
 /** The records of one owner that its entries take directly. */
 interface IDirectOwner {
     readonly owner: Owner;
+    readonly slot: number;
     readonly version: number;
     readonly section: ISection;
     /** What is left of its section; undefined for a spawn of which nothing is. */
@@ -46,10 +46,14 @@ interface IDirectOwner {
 
 /** The part of one load of a whole game that needs no general restore. */
 export class DirectLoad {
+    /** By their slots: the spawns that take all their records from here. */
+    public readonly spawns: (Owner | undefined)[] = [];
+    private readonly _table: EntryColumns;
     private readonly _sections: (IDirectOwner | ISection)[] = [];
     private readonly _taken: IDirectOwner[] = [];
     private _numbers = new Float64Array(0);
     private readonly _entries: Entry[] = [];
+    private readonly _slots: number[] = [];
     private readonly _records: IRecord[] = [];
     /** What each entry's aspects should read. */
     private readonly _aspects: (readonly unknown[] | undefined)[] = [];
@@ -59,19 +63,21 @@ export class DirectLoad {
     private readonly _keys: (readonly string[])[] = [];
     private readonly _orders: number[] = [];
     private readonly _items: unknown[] = [];
-    /** 1 for a row whose node has been set, and whose value has not. */
-    private _isDue = new Uint8Array(0);
+    private _progress = new Uint8Array(0);
     private _nextValue = 0;
     private _nextItem = 0;
     private _metadataRows: number[] = [];
     /** The jobs of the rows that have turned out not to be usual; undefined until the nodes have been set. */
     private _jobs: IApplyJob[] | undefined;
 
-    private constructor(private readonly _state: GameState) {}
+    private constructor(private readonly _state: GameState) {
+        this._table = _state.owners.table.entries;
+    }
 
     /** Pairs the records of decoded `sections` with the entries that are in the game now. It changes nothing. */
     public static *Plan(state: GameState, sections: readonly ISection[]): Steps<DirectLoad> {
         const plan = new DirectLoad(state);
+        plan.spawns.length = state.owners.table.owners.versions.length;
         for (const [index, section] of sections.entries()) {
             const owner = state.owners.get(section.key);
             plan._sections.push(
@@ -81,7 +87,7 @@ export class DirectLoad {
                 yield;
             }
         }
-        plan._isDue = new Uint8Array(plan._entries.length);
+        plan._progress = new Uint8Array(plan._entries.length);
         return plan;
     }
 
@@ -94,12 +100,19 @@ export class DirectLoad {
         for (const each of this._sections) {
             if (!("others" in each)) {
                 left.push(each);
-            } else if (each.owner.version !== each.version || (!each.rest && !staysHere(metadataOf(each.section)))) {
+            } else if (this._hasChanged(each) || (!each.rest && !staysHere(metadataOf(each.section)))) {
                 left.push(each.section);
             } else {
-                each.owner.restoredApart = each.others;
                 this._taken.push(each);
-                void (each.rest && left.push(each.rest));
+                for (let row = each.start; row < each.end; row++) {
+                    this._progress[row] = Progress.taken;
+                }
+                if (each.rest) {
+                    each.owner.restoredApart = each.others;
+                    left.push(each.rest);
+                } else {
+                    this.spawns[each.slot] = each.owner;
+                }
             }
         }
         this._state.direct = this;
@@ -115,14 +128,8 @@ export class DirectLoad {
             for (const pawn of references.pawns.keys()) {
                 entries.get(pawn)?.unsettle();
             }
-            for (const { start, end } of this._taken) {
-                for (let row = start; row < end; row++) {
-                    if (mayWriteVectors && this._applyNode(row, references)) {
-                        this._isDue[row] = 1;
-                    } else if (this._entries[row].owner) {
-                        this._jobs.push(jobOf(this._entries[row], this._records[row]));
-                    }
-                }
+            for (let start = 0; start < this._slots.length; start += BatchLength) {
+                this._applyBatch(start, mayWriteVectors, references);
             }
         }
         return this._jobs;
@@ -135,7 +142,7 @@ export class DirectLoad {
             const index = this._nextValue++;
             const [row, keys, start] = [rows[index], this._keys[index], this._nextItem];
             this._nextItem += keys.length;
-            if (this._isDue[row] && !writeFlat(this._states[index], keys, items, start)) {
+            if (this._progress[row] === Progress.placed && !writeFlat(this._states[index], keys, items, start)) {
                 load(jobOf(this._entries[row], this._records[row]));
             }
         }
@@ -160,23 +167,28 @@ export class DirectLoad {
 
     /** The jobs of the nodes that the game's code has disposed of during the load. */
     public orphans(): IApplyJob[] {
-        return this._taken.flatMap(({ owner, version, start, end }) =>
-            owner.version === version
-                ? []
-                : this._entries.slice(start, end).flatMap((entry, at) => {
-                      const record = this._records[start + at];
-                      return entry.owner ? [] : { entry, record, owner, prepared: undefined, failure: undefined };
-                  }),
-        );
+        return this._taken
+            .filter((each) => this._hasChanged(each))
+            .flatMap(({ owner, start, end }) =>
+                this._entries.slice(start, end).flatMap((entry, at) => {
+                    const record = this._records[start + at];
+                    return entry.owner ? [] : { entry, record, owner, prepared: undefined, failure: undefined };
+                }),
+            );
     }
 
     public end(): void {
-        this._taken.forEach(({ owner }) => (owner.restoredApart = undefined));
+        this._taken.forEach(({ owner, rest }) => rest && (owner.restoredApart = undefined));
         this._state.direct = undefined;
     }
 
+    private _hasChanged({ slot, version }: IDirectOwner): boolean {
+        return this._state.owners.table.owners.versions[slot] !== version;
+    }
+
     private *_planOwner(owner: Owner, section: ISection): Steps<IDirectOwner | undefined> {
-        const { version } = owner;
+        const { slot } = owner;
+        const version = this._state.owners.table.owners.versions[slot];
         const isSpawn = owner.metadata.kind === "spawn";
         const records = checkedRecords(section);
         const rowOf = (record: IRecord): [Entry, IRecord, unknown[]?] | undefined => {
@@ -203,9 +215,9 @@ export class DirectLoad {
                 yield;
             }
         }
-        const others = isSpawn ? [] : [...owner.entries.values()].filter((entry) => !taken.has(entry));
+        const others = isSpawn ? None : [...owner.entries.values()].filter((entry) => !taken.has(entry));
         const left = isSpawn ? undefined : sectionOf(section.key, metadataOf(section), rest);
-        return { owner, version, section, rest: left, others, start, end: this._entries.length };
+        return { owner, slot, version, section, rest: left, others, start, end: this._entries.length };
     }
 
     private _add(entry: Entry, record: IRecord, aspects?: readonly unknown[]): void {
@@ -225,38 +237,60 @@ export class DirectLoad {
             (Math.floor(origin / Origin.replaced) * Flag.replaced) |
             (extraOf(record).aspects?.metadata ? HasMetadata : 0);
         this._numbers.set(record.transform!, row * RowLength + 1);
+        this._slots.push(entry.slot);
         this._records.push(record);
         this._aspects.push(aspects);
-        if (entry.flatState) {
+        const state = this._table.states[entry.slot];
+        if (state) {
             this._values.push(row);
-            this._states.push(entry.flatState);
-            this._keys.push(entry.flatKeys);
+            this._states.push(state);
+            this._keys.push(this._table.keys[entry.slot]);
             this._orders.push(entry.order);
             this._items.push(...Object.values(record.value as Fields));
         }
     }
 
-    /** Returns false, with nothing changed, for a node that is not as usual as it was. */
-    private _applyNode(row: number, references: References): boolean {
+    private _applyBatch(start: number, mayWriteVectors: boolean, references: References): void {
+        const progress = this._progress;
+        const slots = batchOf(this._slots, start);
+        const readings = heldReadings(this._table, slots, references);
+        for (let row = start; row < start + slots.length; row++) {
+            if (progress[row] !== Progress.taken) {
+                continue;
+            }
+            if (mayWriteVectors && this._applyNode(row, readings ? readings[row - start] : null, references)) {
+                progress[row] = Progress.placed;
+            } else if (this._entries[row].owner) {
+                this._jobs!.push(jobOf(this._entries[row], this._records[row]));
+            }
+        }
+    }
+
+    /** Returns false, with nothing changed, for a node that is not as usual as it was. `reading` is from `heldReadings`. */
+    private _applyNode(row: number, reading: Nullable<IReading | undefined>, references: References): boolean {
+        const { _table: table, _numbers: numbers } = this;
         const entry = this._entries[row];
-        const node = entry.node as TransformNode;
-        const numbers = this._numbers;
-        const [flags, at] = [numbers[row * RowLength], row * RowLength + 1];
-        const { aspects } = entry;
+        const slot = this._slots[row];
+        const node = table.nodes[slot];
+        const flags = numbers[row * RowLength];
+        const at = row * RowLength + 1;
         const length = flags & Flag.hasQuaternion ? 10 : 9;
         const replaced = Math.floor(flags / Flag.replaced);
         if (
-            !entry.shape ||
-            entry.restoring ||
-            entry.pendingParent ||
-            node.parent !== entry.initialParent ||
-            node.isEnabled(false) !== ((flags & Flag.isEnabled) !== 0) ||
-            isDriven(node) ||
-            (aspects && (entry.pendingAspects || !aspects.reads(this._aspects[row]!, references)))
+            table.entries[slot] !== entry ||
+            !table.shapes[slot] ||
+            node.parent !== table.parents[slot] ||
+            node.isEnabled(false) !== ((flags & Flag.isEnabled) !== 0)
         ) {
             return false;
         }
-        const hasOtherVectors = (replacedVectorsOf(node, entry) | replaced) !== 0;
+
+        const expected = this._aspects[row] ?? None;
+        const isBare = reading === null || reading?.values === expected;
+        if (!isBare && !entry.aspects!.reads(expected, references)) {
+            return false;
+        }
+        const hasOtherVectors = (replacedIn(table, slot, node) | replaced) !== 0;
         const hasMoved = hasOtherVectors || !hasVectors(node, numbers, at, length);
         const body = bodyOf(node) && freeBodyOf(node);
         if (body === undefined || (hasMoved && hasChildren(node))) {
@@ -269,7 +303,7 @@ export class DirectLoad {
         if (body) {
             restoreFreeBody(body, hasMoved, extraOf(this._records[row]).body, this._records[row].velocity);
         }
-        if (aspects && (flags & HasMetadata || aspects.metadata || node.metadata)) {
+        if (!isBare || flags & HasMetadata) {
             this._metadataRows.push(row);
         }
         return true;
@@ -308,6 +342,6 @@ function isUsual(entry: Entry, record: IRecord): boolean {
         !(parent ?? isMoved ?? isValueOnly ?? omitted ?? isDoubtful) &&
         map === undefined &&
         (!(origin & Origin.placeAsBuilt) || isSameNumbers(record.transform, initial.transform)) &&
-        (entry.flatState ? fitsFlat(values.flat!, record) : !hasValue(record))
+        (values.flat ? fitsFlat(values.flat, record) : !hasValue(record))
     );
 }

@@ -8,13 +8,14 @@ import type { IRecord, SavedRef } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
 import { readBodyState } from "../motion/bodyState.js";
 import { type BoneName, parentOf, readBone } from "../motion/bones.js";
-import { type IVectors, readTransform, vectorsOf } from "../motion/place.js";
+import { isDriven, type IVectors, readTransform, vectorsOf } from "../motion/place.js";
 import { isEnabled, suspend } from "../motion/suspend.js";
 import { readVelocity } from "../motion/velocity.js";
 import { ValueBinding } from "../values/binding.js";
 import type { IValueContext } from "../values/context.js";
 import type { SavedValues } from "../values/savedValues.js";
 import { NoValue } from "../values/storedData.js";
+import type { Scope } from "../values/valueCapture.js";
 import type { IAspects, IAsset } from "./aspects.js";
 import type { IBuild } from "./builds.js";
 import { Flag, type IRowShape, type Row } from "./columns.js";
@@ -23,6 +24,7 @@ import type { IMake } from "./namesakes.js";
 import type { Owner } from "./owner.js";
 import { groupPart } from "./parts.js";
 import type { IApplyJob } from "./restore.js";
+import type { EntryColumns } from "./table.js";
 
 /** All that the game can say of a saved node or handler. */
 export type EntryOptions = {
@@ -49,27 +51,12 @@ let count = 0;
 
 /** One saved object: a node with its values, an asset, or a handler's or player's values alone. */
 export class Entry implements IVectors {
-    // What a capture reads of every entry comes first, so that it lies together in memory.
     public node: Nullable<Pawn> = null;
-    /** Set while the entry is one that `readUsualRow` may read: what its rows then have in common, and their fixed flags. */
-    public shape: IRowShape | undefined;
-    public usualFlags = 0;
-    /** Its `state` with that one's keys, if it has a `shape` and a state. */
-    public flatState: object | undefined;
-    public flatKeys: readonly string[] = NoKeys;
-    /** Its last row, which the next capture reuses if nothing has changed. */
-    public row: Row | undefined;
-    /**
-     * How far a restore has come with it. "replaced": a load or a new game has replaced its state, so the next restore
-     * gives it its pending record, or else resets it. A job: it has yet to take that job's value, since its `load` is
-     * deferred, under way or has failed. Saves hold that value meanwhile.
-     */
-    public restoring: "replaced" | IApplyJob | undefined;
+    /** Null until it is known whose it is, and once it has left the game. */
+    public owner: Nullable<Owner> = null;
+    /** Its index in its game's table, or -1 while it is not saved. */
+    public slot = -1;
     public aspects: IAspects | undefined;
-    /** Saved aspects that it has yet to take, as when `SaveAll` has not been called so far. Saves hold these. */
-    public pendingAspects: Fields | undefined;
-    /** Its saved parent, while that is in an unloaded cell. */
-    public pendingParent: Anchor[] | undefined;
     /** For a node on a bone, the node that the bone moves with. */
     public initialParent: Nullable<Node> = null;
     /** The vectors that its node was built with. */
@@ -89,8 +76,7 @@ export class Entry implements IVectors {
     public asset: IAsset | undefined;
     /** Unique within the owner. */
     public id: string;
-    /** Null until it is known whose it is, and once it has left the game. */
-    public owner: Nullable<Owner> = null;
+
     /** Its id before namesakes were told apart. */
     public name: string;
     /** The builds that were under way when its node was made, and that may still return it or have left it behind. */
@@ -112,6 +98,11 @@ export class Entry implements IVectors {
     public make: IMake | undefined;
     private _removal: Nullable<IDisposable> = null;
     private readonly _isPatient: boolean;
+    private _table: EntryColumns | undefined;
+    private _lastShape: IRowShape | undefined;
+    private _restoring: "replaced" | IApplyJob | undefined;
+    private _pendingAspects: Fields | undefined;
+    private _pendingParent: Anchor[] | undefined;
 
     public constructor(public readonly options: EntryOptions) {
         this.values = new ValueBinding(options);
@@ -122,9 +113,62 @@ export class Entry implements IVectors {
         this._isPatient = options.afterStart === true;
     }
 
+    /**
+     * How far a restore has come with it. "replaced": a load or a new game has replaced its state, so the next restore
+     * gives it its pending record, or else resets it. A job: it has yet to take that job's value, since its `load` is
+     * deferred, under way or has failed. Saves hold that value meanwhile.
+     */
+    public get restoring(): "replaced" | IApplyJob | undefined {
+        return this._restoring;
+    }
+
+    public set restoring(value) {
+        this._restoring = value;
+        this.settle();
+    }
+
+    /** Saved aspects that it has yet to take, as when `SaveAll` has not been called so far. Saves hold these. */
+    public get pendingAspects(): Fields | undefined {
+        return this._pendingAspects;
+    }
+
+    public set pendingAspects(value) {
+        this._pendingAspects = value;
+        this.settle();
+    }
+
+    /** Its saved parent, while that is in an unloaded cell. */
+    public get pendingParent(): Anchor[] | undefined {
+        return this._pendingParent;
+    }
+
+    public set pendingParent(value) {
+        this._pendingParent = value;
+        this.settle();
+    }
+
+    /** Its last row, which the next capture reuses if nothing has changed. */
+    public get row(): Row | undefined {
+        return this._table?.rows[this.slot];
+    }
+
+    public set row(value) {
+        void (this._table && (this._table.rows[this.slot] = value));
+    }
+
+    /** What its rows have in common, while it is a usual entry. */
+    public get shape(): IRowShape | undefined {
+        return this._table?.shapes[this.slot];
+    }
+
     /** Whether it may be missing at a load without that being an issue. */
     public get mayBeAbsent(): boolean {
         return this.node === null || this.isLate || this._isPatient || this.isDoubtful;
+    }
+
+    /** What it is loaded and unloaded with. A spawn goes with its player, its cell or its map. */
+    public get scope(): Scope {
+        return this.owner?.metadata.cell ?? this.owner?.metadata.map ?? null;
     }
 
     /** Whether its node may be part of some content that is still loading, or whose build failed or was aborted. */
@@ -142,25 +186,45 @@ export class Entry implements IVectors {
         return (this.mayBeAbsent ? Flag.mayBeAbsent : 0) | (this.isPlaceUncertain ? Flag.isPlaceUncertain : 0);
     }
 
-    /** Finds out whether `readUsualRow` may read it. Call it whenever its id, its built state or its values may be others. */
+    /** It is saved from now on. */
+    public enter(table: EntryColumns): void {
+        this._table = table;
+        table.entries[(this.slot = table.take())] = this;
+        this.owner!.slots.add(this.slot);
+        this.settle();
+    }
+
+    /** Brings the table up to date. Call it whenever its id, its built state, its aspects or its values may be others. */
     public settle(): void {
-        const { node, values, id, initial, shape } = this;
-        const value = values.hasValues ? values.state && values.awaitedSections.size === 0 && values.flat : NoValue;
-        if (!value || !(node instanceof TransformNode) || !this.savesPlace || !this.isOrdinary || !this.owner) {
+        const { _table: table, slot, node, values, id, initial } = this;
+        if (!table || this._restoring || this._pendingAspects) {
             return this.unsettle();
         }
-        const aspects = this.aspects?.last;
-        const isSame =
-            shape?.id === id && shape.initial === initial && shape.value === value && shape.aspects === aspects;
-        this.shape = isSame ? shape : { id, part: "world", initial, value, aspects, rare: undefined };
-        this.usualFlags = this.fixedFlags | Flag.hasTransform | (values.hasValues ? 0 : Flag.valueAsBuilt);
-        this.flatState = values.flat?.live;
-        this.flatKeys = values.flat?.keys ?? NoKeys;
+        const value = values.hasValues ? values.state && values.awaitedSections.size === 0 && values.flat : NoValue;
+        if (!value || !(node instanceof TransformNode) || !this.savesPlace || !this.isOrdinary || isDriven(node)) {
+            return this.unsettle();
+        }
+        const [aspects, last] = [this.aspects?.last, this._lastShape];
+        const isSame = last?.id === id && last.initial === initial && last.value === value && last.aspects === aspects;
+        table.shapes[slot] = this._lastShape = isSame
+            ? last
+            : { id, part: "world", initial, value, aspects, rare: undefined };
+        table.nodes[slot] = node;
+        table.parents[slot] = this.initialParent;
+        table.positions[slot] = this.builtPosition;
+        table.scalings[slot] = this.builtScaling;
+        table.rotations[slot] = this.builtRotation;
+        table.quaternions[slot] = this.builtQuaternion;
+        table.states[slot] = values.flat?.live;
+        table.keys[slot] = values.flat?.keys ?? NoKeys;
+        table.flags[slot] = this.fixedFlags | Flag.hasTransform | (values.hasValues ? 0 : Flag.valueAsBuilt);
+        table.readings[slot] = this.aspects ? this.aspects.reading : null;
+        table.isChangesOnly[slot] = this.isChangesOnly;
     }
 
     /** Leaves it to the general way, until the next `settle`. */
     public unsettle(): void {
-        this.shape = undefined;
+        void (this._table && (this._table.shapes[this.slot] = undefined));
     }
 
     /** It has come into a game. */
@@ -171,8 +235,11 @@ export class Entry implements IVectors {
 
     /** It has left its game. With a `context`, the instances that play made in its values go too. */
     public leave(context?: IValueContext): void {
+        this.owner?.slots.delete(this.slot);
+        this._table?.release(this.slot);
         this.owner = null;
-        this.row = this.shape = this.changes = undefined;
+        this.slot = -1;
+        this._table = this._lastShape = this.changes = undefined;
         this.values.leave(this.id, context);
         this.aspects?.metadata?.leave();
     }

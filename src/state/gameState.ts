@@ -7,7 +7,7 @@ import { Shares } from "../values/shares.js";
 import type { TypeRegistry } from "../values/types.js";
 import { Callbacks } from "./callbacks.js";
 import { Capture } from "./capture.js";
-import { Page } from "./columns.js";
+import { Pages } from "./columns.js";
 import type { DirectLoad } from "./directLoad.js";
 import { type IOwnersListener, Owners } from "./owners.js";
 import { PendingRecords } from "./pending.js";
@@ -52,8 +52,7 @@ export class GameState {
     public readonly callbacks: Callbacks;
     public readonly relinker = new Relinker();
     public readonly shares = new Shares();
-    /** Where the next changed rows go. */
-    public page = new Page();
+    public readonly pages = new Pages();
     /** The load that is being applied, while some of its objects have neither their records nor pending ones. */
     public direct: DirectLoad | undefined;
     /** Only a restore needs it, so it comes with that code. */

@@ -25,8 +25,8 @@ export function matchNamesakes(
     for (const { newId, entry, record } of moved) {
         void (entry && owner.entries.set((entry.id = newId), entry));
         entry?.settle();
-        owner.version++;
-        void (record && owner.disposed.set(newId, { ...record, id: newId }));
+        owner.noteChange();
+        void (record && owner.setDisposed({ ...record, id: newId }));
     }
     if (inDoubt.length > 0) {
         const cause = `In ${describeOwner(owner.metadata)}, the objects called ${listNames(inDoubt)} are built differently than when they were saved`;

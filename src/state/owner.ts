@@ -2,12 +2,12 @@ import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { IIssue } from "../common/issues.js";
 import type { IRecord } from "../common/records.js";
-import type { CapturedSection } from "../format/chunks.js";
 import type { Content } from "./content.js";
 import type { Entry } from "./entry.js";
 import type { IMade } from "./leftovers.js";
 import { describeOwner, listNames, type OwnerMetadata } from "./metadata.js";
 import { differInShape, Namesakes } from "./namesakes.js";
+import type { ITable } from "./table.js";
 
 /** The map, cell or spawn whose content holds each node. */
 export const contentOwners = new WeakMap<Node, Owner>();
@@ -26,14 +26,20 @@ export function contentOwnerOf(node: Nullable<Node>): Owner | undefined {
 // The same object for nodes that were made together: in one step, or as one content.
 const batches = new WeakMap<Entry, object>();
 
+// Most of thousands of spawns never have either, so they share these until they do.
+const NoneDisposed = new Map<string, IRecord>();
+const NoDuplicates = new Set<Entry>();
+
+let versionCount = 0;
+
 /** The game, a player, or a map, cell or spawn while it is built: the namespace of some entries. */
 export class Owner {
     /** By id. */
     public readonly entries = new Map<string, Entry>();
     /** The last records of nodes that the game disposed, by id. */
-    public readonly disposed = new Map<string, IRecord>();
+    public disposed: ReadonlyMap<string, IRecord> & { delete(id: string): boolean } = NoneDisposed;
     /** Entries whose id was taken. They are not saved unless it becomes free. */
-    public readonly duplicates = new Set<Entry>();
+    public duplicates: ReadonlySet<Entry> & { delete(entry: Entry): boolean } = NoDuplicates;
     /** The ids of nodes that the game disposed and then made again. */
     public recreated: Set<string> | undefined;
     /** What its builder returned, and the top nodes of that. */
@@ -41,28 +47,63 @@ export class Owner {
     public roots: readonly Node[] = [];
     /** What has a higher `uniqueId` was made by its builder, or later. */
     public firstUniqueId = 0;
-    /** Its last section, which the next capture reuses if nothing has changed. */
-    public lastSection: CapturedSection | undefined;
+    /** Its index in its game's table, or -1 while it is not saved; and those of its `entries`. */
+    public slot = -1;
+    public readonly slots = new Set<number>();
     /** What its builder made beside the content, and the nodes that a prefab made outside its root. */
     public made: IMade[] = [];
     public looseNodes: readonly Node[] = [];
     /** Undefined until two of its objects share a name. */
     public namesakes: Namesakes | undefined;
-    /** Rises whenever an entry comes, goes or gets another id. */
-    public version = 0;
-    /** While a `DirectLoad` restores most of its entries: the others. */
+    /** While a `DirectLoad` restores most of the entries of one that is no spawn: the others. */
     public restoredApart: readonly Entry[] | undefined;
     /** From when it stops being saved. */
     public isClosed = false;
     /** The last number that was given for each name. */
     private _counts: Map<string, number> | undefined;
+    private _table: ITable | undefined;
+    private _version = ++versionCount;
 
     public constructor(
         public key: string,
-        public metadata: OwnerMetadata,
+        private _metadata: OwnerMetadata,
         /** Whether its nodes' records hold only what differs from their initial state. */
         public readonly isChangesOnly = false,
     ) {}
+
+    public get metadata(): OwnerMetadata {
+        return this._metadata;
+    }
+
+    public set metadata(value) {
+        this._metadata = value;
+        this._settle();
+    }
+
+    /** It is saved from now on, as the newest owner and under its present key. */
+    public enter(table: ITable): void {
+        this._table = table;
+        this.slot = this.slot < 0 ? table.owners.take() : this.slot;
+        table.owners.owners[this.slot] = this;
+        table.owners.slots.delete(this);
+        table.owners.slots.set(this, this.slot);
+        this.entries.forEach((entry) => entry.slot < 0 && entry.enter(table.entries));
+        this._settle();
+    }
+
+    /** It is no longer saved. */
+    public leave(): void {
+        this._table?.owners.slots.delete(this);
+        this._table?.owners.release(this.slot);
+        this._table = undefined;
+        this.slot = -1;
+    }
+
+    /** An entry has come, gone or got another id. */
+    public noteChange(): void {
+        this._version = ++versionCount;
+        this._settle();
+    }
 
     /**
      * Adds an entry, which is among the duplicates if its id is taken. Returns the issue about a clash of ids.
@@ -70,7 +111,6 @@ export class Owner {
      */
     public add(entry: Entry, batch?: object, hasRecord?: (id: string) => boolean): IIssue | undefined {
         entry.owner = this;
-        this.version++;
         entry.isChangesOnly =
             (entry.node !== null || !!entry.asset) && (entry.options.changesOnly ?? this.isChangesOnly);
         const first = batch && this.entries.get(entry.name);
@@ -78,39 +118,50 @@ export class Owner {
             this._number(entry, batch, hasRecord!);
         }
         if (this.entries.has(entry.id)) {
-            this.duplicates.add(entry);
+            this.duplicates = (
+                this.duplicates === NoDuplicates ? new Set<Entry>() : (this.duplicates as Set<Entry>)
+            ).add(entry);
+            this.noteChange();
             return this.duplicateIssue(entry);
         }
         const isAgain = this.disposed.delete(entry.id);
         if (isAgain) {
             (this.recreated ??= new Set()).add(entry.id);
         }
-        this.entries.set(entry.id, entry);
-        entry.settle();
+        this._seat(entry);
         if (batch && (entry.id !== entry.name || this.namesakes?.has(entry.name))) {
             const namesakes = (this.namesakes ??= new Namesakes());
             void (first && (first.node ?? first.asset) && !namesakes.has(entry.name) && namesakes.add(first));
             namesakes.add(entry, isAgain || hasRecord!(entry.id));
         }
+        this.noteChange();
         return undefined;
     }
 
     /** Removes an entry, and leaves `lastRecord` in its place. Returns the duplicate that takes over its id. */
     public remove(entry: Entry, lastRecord?: IRecord): Entry | undefined {
         entry.leave();
-        this.version++;
         if (this.duplicates.delete(entry)) {
+            this.noteChange();
             return undefined;
         }
         this.entries.delete(entry.id);
         const heir = [...this.duplicates].find(({ id }) => id === entry.id);
         if (heir) {
             this.duplicates.delete(heir);
-            this.entries.set(heir.id, heir);
+            this._seat(heir);
         } else if (lastRecord) {
-            this.disposed.set(entry.id, lastRecord);
+            this.setDisposed(lastRecord, entry.id);
         }
+        this.noteChange();
         return heir;
+    }
+
+    /** Keeps the last record of a node that the game has disposed. */
+    public setDisposed(record: IRecord, id = record.id): void {
+        const all = this.disposed === NoneDisposed ? new Map<string, IRecord>() : this.disposed;
+        this.disposed = (all as Map<string, IRecord>).set(id, record);
+        this._settle();
     }
 
     /** The issue about an entry that is not saved, since its id is taken. */
@@ -157,6 +208,29 @@ export class Owner {
         if (isTogether || this.disposed.has(numbered) || hasRecord(numbered) || differInShape(first, entry)) {
             entry.id = numbered;
             (this._counts ??= new Map()).set(id, count);
+        }
+    }
+
+    private _seat(entry: Entry): void {
+        this.entries.set(entry.id, entry);
+        void (this._table && entry.enter(this._table.entries));
+    }
+
+    /** Brings the table up to date. */
+    private _settle(): void {
+        const { slot, _metadata: metadata } = this;
+        const owners = this._table?.owners;
+        if (owners) {
+            const { kind, root, player, isAnchored, map, cell } = metadata;
+            const count = this.entries.size + this.disposed.size + this.duplicates.size;
+            const isUsual = kind === "spawn" && count === 1 && player === undefined && !isAnchored && !this.namesakes;
+            const entry = isUsual ? this.entries.get(root!) : undefined;
+            owners.roots[slot] = entry && entry.slot >= 0 ? entry.slot : undefined;
+            owners.versions[slot] = this._version;
+            owners.keys[slot] = this.key;
+            owners.metadata[slot] = metadata;
+            owners.maps[slot] = map;
+            owners.cells[slot] = cell;
         }
     }
 

@@ -6,6 +6,7 @@ import { SavedRef } from "../common/records.js";
 import { soon } from "../common/soon.js";
 import type { Pawn } from "../common/types.js";
 import { treeOf } from "../motion/bones.js";
+import { drivenWatch } from "../motion/driven.js";
 import { readTransform } from "../motion/place.js";
 import { assetsByHost } from "./aspects.js";
 import { Builds, type IArrival, type IBuild, type IRegistryListener, type Registry, registryOf } from "./builds.js";
@@ -19,11 +20,16 @@ import { extraOf, keyOf } from "./metadata.js";
 import { spawnedAs } from "./namesakes.js";
 import { contentOwnerOf, contentOwners, Owner } from "./owner.js";
 import { Removals } from "./removals.js";
+import { EntryColumns, type ITable, OwnerColumns } from "./table.js";
 import { Unloader } from "./unloader.js";
 import { WorldMatrices } from "./worldMatrices.js";
 
+const LargeGameEntries = 2000;
+
 /** What the world does when entries come and go. */
 export interface IOwnersListener {
+    /** The game has so many entries that the time of a save matters. */
+    onLarge(): void;
     /** These came on their own, not with some content, and records may be pending for them. */
     onJoined(entries: Entry[]): void;
     /** The game has disposed of or destroyed a spawn's root, or it is to be unloaded. */
@@ -38,6 +44,7 @@ export interface IOwnersListener {
  */
 export class Owners {
     public readonly game: Owner;
+    public readonly table: ITable = { entries: new EntryColumns(), owners: new OwnerColumns() };
     public readonly builds = new Builds();
     public readonly initialValues = new InitialValues();
     public readonly unloader: Unloader;
@@ -57,6 +64,7 @@ export class Owners {
         public readonly homeScene: Scene,
         private readonly _listener: IOwnersListener,
     ) {
+        drivenWatch.onDriven = unsettle;
         this.unloader = new Unloader(_state, homeScene, _listener);
         this.removals = new Removals(_state, _listener);
         this.leftovers = new Leftovers(_state.report);
@@ -71,6 +79,19 @@ export class Owners {
 
     public all(): Owner[] {
         return [...this._byKey.values()];
+    }
+
+    /** Those for which `passes` holds. It is given each one's slot, with which it can spare itself fetching the owner. */
+    public some(passes: (slot: number, owner: Owner) => boolean): Owner[] {
+        const some: Owner[] = [];
+        this.table.owners.slots.forEach((slot, owner) => passes(slot, owner) && some.push(owner));
+        return some;
+    }
+
+    /** Those that have records of disposed nodes. */
+    public withDisposed(): Owner[] {
+        const { roots } = this.table.owners;
+        return this.some((slot, owner) => roots[slot] === undefined && owner.disposed.size > 0);
     }
 
     public allEntries(): Entry[] {
@@ -98,7 +119,10 @@ export class Owners {
 
     /** Starts saving an owner that has no content. */
     public open(owner: Owner): void {
+        const former = this._byKey.get(owner.key);
+        void (former !== owner && former?.leave());
         this._byKey.set(owner.key, owner);
+        void (former !== owner && owner.enter(this.table));
     }
 
     /** Gives an owner another key. */
@@ -219,13 +243,13 @@ export class Owners {
         this._state.relinker.noteUnloaded(owner.key);
         owner.made.splice(0).forEach((made) => this.leftovers.release(made));
         owner.entries.clear();
-        owner.version++;
+        owner.leave();
         Object.assign(owner, {
             isClosed: true,
             roots: [],
             looseNodes: [],
             content: undefined,
-            lastSection: undefined,
+
             namesakes: undefined,
         });
         if (this._byKey.get(owner.key) === owner) {
@@ -253,6 +277,7 @@ export class Owners {
             }
         }
         this.game.entries.clear();
+        this._byKey.forEach((owner) => owner.leave());
         this._byKey.clear();
         this.leftovers.dispose();
     }
@@ -347,6 +372,7 @@ export class Owners {
                 entry.initial = { ...entry.initial, isDestroyed: wasDestroyed };
                 this.removals.keepDestroyed(entry, owner);
             }
+            entry.settle();
             // Where a builder puts a pawn depends on how the player arrives.
             if (entry.isChangesOnly && !world.pawns.has(node)) {
                 owner.metadata = withHashOf(entry, owner.metadata, settings.version);
@@ -412,6 +438,9 @@ export class Owners {
         if (issue && !entry.isDoubtful) {
             this._state.report(issue);
         }
+        if (entry.slot === LargeGameEntries) {
+            this._listener.onLarge();
+        }
     }
 
     /** Marks the nodes of some trees as the owner's, and returns them. */
@@ -434,6 +463,10 @@ export class Owners {
         }
         return claimed;
     }
+}
+
+function unsettle(node: Node): void {
+    entries.get(node)?.unsettle();
 }
 
 /** Gives an entry its id within some content, unless the game gave one. */

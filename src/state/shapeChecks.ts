@@ -4,7 +4,7 @@ import { Failure } from "../common/result.js";
 import { contentOf } from "../format/chunks.js";
 import type { Steps } from "../format/steps.js";
 import { isBodyState } from "../motion/bodyState.js";
-import { checkMarks } from "../values/markedTree.js";
+import { hasUsualMarks, readTree, toTree } from "../values/markedTree.js";
 import { argsOf, metadataOf } from "./metadata.js";
 
 // The checks of what comes from a file are plain tests, since a schema library would weigh on every game.
@@ -57,7 +57,7 @@ const Kinds: readonly unknown[] = ["game", "player", "pose", "map", "cell", "spa
 /** Throws "damaged" unless the `owner` of a section from a file has the shape of `OwnerMetadata`. Its records are checked at their first use. */
 export function checkMetadata(section: ISection): void {
     expectShape(Kinds.includes(section.owner.kind) && fits(section.owner, OwnerTests), section);
-    checkMarks(argsOf(metadataOf(section)));
+    void (metadataOf(section).argsMarks && toTree(argsOf(metadataOf(section))));
     contentOf(section).check = checkRecords;
 }
 
@@ -67,7 +67,9 @@ export function* checkRecords(section: ISection): Steps {
     let count = 0;
     for (const record of content.check ? section.records : []) {
         expectShape(!record.extra || fits(record.extra, ExtraTests), section);
-        checkMarks(record);
+        if (!hasUsualMarks(record)) {
+            yield* readTree(record);
+        }
         if (++count % 256 === 0) {
             yield;
         }

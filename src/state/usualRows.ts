@@ -1,65 +1,204 @@
-// The one small loop body that reads the usual object: a mesh or transform node under its built parent, which nothing
-// holds or simulates, with a flat state or none. Whatever else it meets, it leaves to `Capture`.
+// Reads the usual objects from the table: those under their built parents, which nothing holds or joins to another.
+// Most of the time goes to fetching Babylon's objects from memory. A processor fetches several at once only in a short
+// loop, so each kind of state has a loop of its own over a batch of entries.
 import { type Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
-import { replacedVectorsOf } from "../motion/place.js";
+import { freeBodyOf, readFreeBody } from "../motion/freeBody.js";
+import { readVectors } from "../motion/internals.js";
+import { bodyOf } from "../motion/kinds.js";
+import { otherVectorsOf } from "../motion/place.js";
 import { readFlat } from "../values/flatValues.js";
-import { Flag, type IRowShape, type Page, Row } from "./columns.js";
+import type { IReading } from "./aspects.js";
+import { Flag, MaxRowLength, type Pages, type Row } from "./columns.js";
 import type { Entry } from "./entry.js";
+import type { References } from "./references.js";
+import type { EntryColumns } from "./table.js";
+import type { WorldMatrices } from "./worldMatrices.js";
+
+/** So few entries stay in the processor's cache from one loop to the next. */
+export const BatchLength = 64;
 
 const point = /* @__PURE__ */ new Vector3();
 
-/** Writes a node's transform from `start` on, and returns where it ends. */
-export function readVectors(node: TransformNode, numbers: Float64Array, start: number): number {
-    const { position, scaling, rotationQuaternion: quaternion } = node;
-    const rotation = quaternion ?? node.rotation;
-    numbers[start] = position.x;
-    numbers[start + 1] = position.y;
-    numbers[start + 2] = position.z;
-    numbers[start + 3] = scaling.x;
-    numbers[start + 4] = scaling.y;
-    numbers[start + 5] = scaling.z;
-    numbers[start + 6] = rotation.x;
-    numbers[start + 7] = rotation.y;
-    numbers[start + 8] = rotation.z;
-    numbers[start + 9] = quaternion ? quaternion.w : 0;
-    return quaternion ? start + 10 : start + 9;
+/** The batch of `slots` from `start` on. It is built item by item, since arrays of several kinds would slow its loops down. */
+export function batchOf(slots: readonly number[], start: number): number[] {
+    const batch: number[] = [];
+    for (let index = start; index < slots.length && index < start + BatchLength; index++) {
+        batch.push(slots[index]);
+    }
+    return batch;
 }
 
-/** Writes at `end` where the local position that is at `start` lies under `matrix`, and returns where that ends. */
-export function readWorldPosition(matrix: Matrix, numbers: Float64Array, start: number, end: number): number {
-    Vector3.TransformCoordinatesFromFloatsToRef(numbers[start], numbers[start + 1], numbers[start + 2], matrix, point);
-    numbers[end] = point.x;
-    numbers[end + 1] = point.y;
-    numbers[end + 2] = point.z;
-    return end + 3;
+/** The reader of one capture. */
+export class UsualRows {
+    /** The entries whose flat values have changed. */
+    public readonly changed: Entry[] = [];
+    /** For each entry of a batch: room for a row, and the length of that row; 0 if the entry is not usual now. */
+    private _numbers = new Float64Array(0);
+    private readonly _lengths: number[] = [];
+    /** The flat fields of a batch, and where each entry's start. */
+    private readonly _items: unknown[] = [];
+    private readonly _itemStarts: number[] = [];
+    /** The parent of the last row that had one, with its world matrix; undefined for one that a player has. */
+    private _parent: Nullable<Node> = null;
+    private _parentMatrix: Nullable<Matrix> | undefined = null;
+
+    /** `_readAspects` brings an entry's shape up to date with its aspects. It may call the game's code. */
+    public constructor(
+        private readonly _table: EntryColumns,
+        private readonly _pages: Pages,
+        private readonly _references: References,
+        private readonly _matrices: WorldMatrices,
+        private readonly _readAspects: (entry: Entry) => void,
+    ) {}
+
+    /** The row of the entry in each of a batch of slots; undefined for one that is not usual now. */
+    public read(slots: readonly number[]): (Row | undefined)[] {
+        const table = this._table;
+        if (this._numbers.length < slots.length * MaxRowLength) {
+            this._numbers = new Float64Array(slots.length * MaxRowLength);
+        }
+        this._readNodes(slots);
+        this._readStates(slots);
+        this._readParentsAndBodies(slots);
+        const readings = heldReadings(table, slots, this._references);
+        for (let index = 0; readings && index < slots.length; index++) {
+            if (readings[index] === undefined && this._lengths[index] > 0 && table.shapes[slots[index]]) {
+                this._readAspects(table.entries[slots[index]]);
+            }
+        }
+        return this._toRows(slots);
+    }
+
+    private _readNodes(slots: readonly number[]): void {
+        const { _table: table, _numbers: numbers, _lengths: lengths } = this;
+        for (let index = 0; index < slots.length; index++) {
+            const slot = slots[index];
+            const node = table.nodes[slot];
+            const start = index * MaxRowLength;
+            if (table.shapes[slot] === undefined || node.parent !== table.parents[slot]) {
+                lengths[index] = 0;
+                continue;
+            }
+            const length = (lengths[index] = readVectors(node, numbers, start + 1) - start);
+            numbers[start] =
+                table.flags[slot] |
+                (length > 10 ? Flag.hasQuaternion : 0) |
+                (node.isEnabled(false) ? Flag.isEnabled : 0) |
+                (bodyOf(node) === null ? 0 : Flag.hasBody) |
+                (replacedIn(table, slot, node) * Flag.replaced);
+        }
+    }
+
+    private _readStates(slots: readonly number[]): void {
+        const { _table: table, _items: items, _lengths: lengths } = this;
+        const { shares } = this._references;
+        for (let index = 0, end = 0; index < slots.length; index++) {
+            const state = table.states[slots[index]];
+            const keys = table.keys[slots[index]];
+            this._itemStarts[index] = end;
+            if (state !== undefined && lengths[index] > 0) {
+                const isFlat = readFlat(state, keys, items, end) && shares.idOf(state) === undefined;
+                lengths[index] = isFlat ? lengths[index] : 0;
+                end += isFlat ? keys.length : 0;
+            }
+        }
+    }
+
+    private _readParentsAndBodies(slots: readonly number[]): void {
+        const { _table: table, _numbers: numbers, _lengths: lengths } = this;
+        for (let index = 0; index < slots.length; index++) {
+            const parent = table.parents[slots[index]];
+            const start = index * MaxRowLength;
+            if (lengths[index] > 0 && (parent !== null || numbers[start] & Flag.hasBody)) {
+                lengths[index] = this._readMore(table.nodes[slots[index]], parent, start, start + lengths[index]);
+            }
+        }
+    }
+
+    /** Adds to the row from `start` to `end`, and returns its length. */
+    private _readMore(node: TransformNode, parent: Nullable<Node>, start: number, end: number): number {
+        const numbers = this._numbers;
+        if (parent !== this._parent) {
+            const isCarried = this._references.playerOf(parent) !== undefined;
+            this._parent = parent;
+            this._parentMatrix = isCarried ? undefined : parent && this._matrices.of(parent);
+        }
+        const matrix = this._parentMatrix;
+        const body = bodyOf(node) && freeBodyOf(node);
+        if (matrix === undefined || body === undefined) {
+            return 0;
+        }
+        if (matrix) {
+            Vector3.TransformCoordinatesToRef(node.position, matrix, point);
+            numbers[start] |= Flag.hasWorldPosition;
+            numbers[end++] = point.x;
+            numbers[end++] = point.y;
+            numbers[end++] = point.z;
+        }
+        const length = body ? readFreeBody(body, numbers, end) : 0;
+        numbers[start] |= length > 3 ? Flag.hasVelocity : 0;
+        return end + length - start;
+    }
+
+    private _toRows(slots: readonly number[]): (Row | undefined)[] {
+        const { _table: table, _numbers: numbers, _items: items } = this;
+        const rows = new Array<Row | undefined>(slots.length);
+        for (let index = 0; index < slots.length; index++) {
+            const slot = slots[index];
+            const shape = table.shapes[slot];
+            const length = this._lengths[index];
+            if (length > 0 && shape !== undefined) {
+                const last = table.rows[slot];
+                const count = table.keys[slot].length;
+                const row = this._pages.rowOf(
+                    last,
+                    shape,
+                    numbers,
+                    index * MaxRowLength,
+                    length,
+                    items,
+                    this._itemStarts[index],
+                    count,
+                );
+                rows[index] = table.rows[slot] = row;
+                if (row !== last && table.states[slot] !== undefined) {
+                    this.changed.push(table.entries[slot]);
+                }
+            }
+        }
+        return rows;
+    }
 }
 
 /**
- * The row of an entry whose last or built `shape` still holds, read into the free end of `page`. `matrix` is its parent's,
- * unless that is the identity. Undefined if its state is no longer flat.
+ * For each of a batch of slots: what its aspects have read, if its node still reads that; null if it has no aspects.
+ * Undefined in place of the list says that none has.
  */
-export function readUsualRow(entry: Entry, shape: IRowShape, page: Page, matrix: Nullable<Matrix>): Row | undefined {
-    const { numbers, items, end: start, itemsEnd } = page;
-    const { flatState, flatKeys, row: last } = entry;
-    const node = entry.node as TransformNode;
-    if (flatState && !readFlat(flatState, flatKeys, items, itemsEnd)) {
-        return undefined;
+export function heldReadings(
+    table: EntryColumns,
+    slots: readonly number[],
+    references: References,
+): Nullable<IReading | undefined>[] | undefined {
+    let first = 0;
+    while (first < slots.length && (table.readings[slots[first]] === null || !table.shapes[slots[first]])) {
+        first++;
     }
-    let end = readVectors(node, numbers, start + 1);
-    let flags =
-        entry.usualFlags | (end - start > 10 ? Flag.hasQuaternion : 0) | (node.isEnabled(false) ? Flag.isEnabled : 0);
-    flags |= replacedVectorsOf(node, entry) * Flag.replaced;
-    if (matrix) {
-        flags |= Flag.hasWorldPosition;
-        end = readWorldPosition(matrix, numbers, start + 1, end);
-    }
-    numbers[start] = flags;
-    if (last?.shape === shape && last.equals(page, end - start, flatKeys.length)) {
-        return last;
-    }
-    page.end = end;
-    page.itemsEnd += flatKeys.length;
-    return (entry.row = new Row(page, start, itemsEnd, shape));
+    const readings =
+        first < slots.length ? slots.map((slot) => (table.shapes[slot] ? table.readings[slot] : null)) : undefined;
+    readings?.find(Boolean)?.dropChanged(readings, slots, table, references);
+    return readings;
+}
+
+/** A bit for each of the vectors of a usual entry's node that is no longer the built one. */
+export function replacedIn(table: EntryColumns, slot: number, node: TransformNode): number {
+    return otherVectorsOf(
+        node,
+        table.positions[slot],
+        table.scalings[slot],
+        table.rotations[slot],
+        table.quaternions[slot],
+    );
 }

@@ -2,18 +2,16 @@
 import { type Fields, isPlainObject } from "../common/fields.js";
 import { type IStoredValue, MarkKind, type Marks } from "../common/records.js";
 import { expectThat } from "../format/faults.js";
+import { runNow, type Steps } from "../format/steps.js";
 import { isObject, kindOf } from "./kinds.js";
 import { ArgsKey, type IMark, isNodeOrRef, itemsOf, keyAt, type Path } from "./tree.js";
 
-/** Throws "damaged" unless the marks of a value that comes from a file fit it. */
-export function checkMarks(stored: IStoredValue): void {
-    const { value, marks } = stored;
-    // Most values have one mark, which says which of their fields are as built.
-    const isUsual =
-        marks?.length === 3 && marks[0] === 0 && marks[1] === MarkKind.built && typeof marks[2] === "string";
-    if (!isUsual || !isPlainObject(value)) {
-        toTree(stored);
-    }
+const ObjectsPerStep = 512;
+
+/** Whether a value has the one mark that most have, which says which of their fields are as built. It needs no check. */
+export function hasUsualMarks({ value, marks }: IStoredValue): boolean {
+    const isBuilt = marks?.length === 3 && marks[0] === 0 && marks[1] === MarkKind.built;
+    return !marks || (isBuilt && (marks[2] === true || typeof marks[2] === "string") && isPlainObject(value));
 }
 
 /** A value in which no object occurs twice. Where it refers to a node, it holds a reference or the node itself. */
@@ -42,7 +40,12 @@ export function forEachObject(item: unknown, visit: (object: object) => void): v
 }
 
 /** Finds the objects that a stored value's marks are about. Throws "damaged" for marks that do not fit the value. */
-export function toTree({ value, marks: list }: IStoredValue): ITree {
+export function toTree(stored: IStoredValue): ITree {
+    return runNow(readTree(stored));
+}
+
+/** The same in steps. */
+export function* readTree({ value, marks: list }: IStoredValue): Steps<ITree> {
     if (!list?.length) {
         return { value, marks: undefined, notable: [] };
     }
@@ -51,7 +54,15 @@ export function toTree({ value, marks: list }: IStoredValue): ITree {
         return known;
     }
     const objects: object[] = [];
-    forEachObject(value, (object) => objects.push(object));
+    for (const stack = [value]; stack.length > 0;) {
+        const item = stack.pop();
+        if (typeof item === "object" && item !== null && !isNodeOrRef(item)) {
+            pushObjects(stack, itemsOf(item));
+            if (objects.push(item) % ObjectsPerStep === 0) {
+                yield;
+            }
+        }
+    }
     const objectAt = (number: unknown): object | undefined =>
         typeof number === "number" ? objects[number] : undefined;
     const marks = new Map<object, IMark>();
@@ -84,6 +95,9 @@ export function toTree({ value, marks: list }: IStoredValue): ITree {
         ) {
             notable.add(object);
         }
+        if (at % (3 * ObjectsPerStep) === 3 * ObjectsPerStep - 3) {
+            yield;
+        }
     }
     for (const target of targets) {
         expectThat(!markOf(target).link, Malformed);
@@ -97,6 +111,13 @@ export function toTree({ value, marks: list }: IStoredValue): ITree {
         trees.set(list, tree);
     }
     return tree;
+}
+
+/** The last goes first, so that they come off the stack in order. */
+function pushObjects(stack: unknown[], items: readonly unknown[]): void {
+    for (let index = items.length - 1; index >= 0; index--) {
+        void (typeof items[index] === "object" && stack.push(items[index]));
+    }
 }
 
 /** Gives a built path to the objects that a restore may want before it has come to their places. */

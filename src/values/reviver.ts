@@ -296,20 +296,30 @@ export class Reviver {
     private _fillUsual(stored: object, built: Built, origin: true | string): object | undefined {
         const { keys, items, kind } = built;
         const live = built.live as Fields;
-        if (
-            !built.isSimple ||
-            built.claim === this._id ||
-            Array.isArray(stored) !== (kind === "list") ||
-            !Object.isExtensible(live)
-        ) {
+        if (!built.isSimple || built.claim === this._id || Array.isArray(stored) !== (kind === "list")) {
             return undefined;
         }
         if (kind === "list") {
+            const isDone = hasSameFlatItems(
+                stored as unknown[],
+                live as unknown as unknown[],
+                origin === true ? items : undefined,
+            );
+            if (!isDone && !Object.isExtensible(live)) {
+                return undefined;
+            }
             built.claim = this._id;
-            this._fillItems(stored, live, kind, undefined, built, origin === true);
+            void (isDone
+                ? setWaiting(live, undefined)
+                : this._fillItems(stored, live, kind, undefined, built, origin === true));
             return live;
         }
-        if (Object.getPrototypeOf(stored) !== Object.prototype || !hasKeys(stored, keys) || !hasKeys(live, keys)) {
+        if (
+            stored.constructor !== Object ||
+            !hasKeys(stored, keys) ||
+            !hasKeys(live, keys) ||
+            !Object.isExtensible(live)
+        ) {
             return undefined;
         }
         const waitCount = this._waitCount;
@@ -743,4 +753,19 @@ export function reviveValue(stored: IStoredValue, name: string, context: IValueC
     reviver.prepare();
     const value = reviver.revive();
     return value instanceof SavedRef ? null : value;
+}
+
+/** Whether a live list holds what a stored one does, with no object among it, and what it was `built` with if that is given. */
+function hasSameFlatItems(
+    stored: readonly unknown[],
+    live: readonly unknown[],
+    built: readonly unknown[] = stored,
+): boolean {
+    let count = 0;
+    for (; count < stored.length && typeof stored[count] !== "object" && stored[count] !== undefined; count++) {
+        if (!Object.is(stored[count], live[count]) || !Object.is(stored[count], built[count])) {
+            return false;
+        }
+    }
+    return count === stored.length && count === live.length && count === built.length;
 }

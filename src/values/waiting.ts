@@ -32,9 +32,14 @@ export function setWaiting(live: object, waiting: IWaiting | undefined): void {
     if (waiting) {
         isInUse = true;
         Reflect.set(live, Waiting, waiting);
-    } else if (isInUse && Waiting in live) {
+    } else if (hasWaiting(live)) {
         Reflect.deleteProperty(live, Waiting);
     }
+}
+
+/** Whether something has waited in an object. */
+export function hasWaiting(live: object): boolean {
+    return isInUse && Waiting in live;
 }
 
 /** What still waits in an object. Where the game has put something in place of the null, the reference is dropped. */

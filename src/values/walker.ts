@@ -11,12 +11,12 @@ import { hasKeys, MaxFlatFields, statesOf } from "./flatValues.js";
 import { codeOf, type Identity, methodsOf } from "./identity.js";
 import { classNameOf, isObject, kindOf, type ObjectKind, tagOf } from "./kinds.js";
 import { type Binary, copyLeaf, isSameLeaf } from "./leaves.js";
-import type { ValueStatus } from "./shares.js";
+import type { Shares, ValueStatus } from "./shares.js";
 import { collectionOf, isSameData, NoValue } from "./storedData.js";
 import { ArgsKey, ChildrenKey, type IMark, itemsOf, keyAt } from "./tree.js";
 import type { IRegisteredType } from "./types.js";
 import { type Scope, SizeLimit, type ValueCapture } from "./valueCapture.js";
-import { itemsWithWaiting, readBox, Waiting, waitingIn } from "./waiting.js";
+import { hasWaiting, itemsWithWaiting, readBox, Waiting, waitingIn } from "./waiting.js";
 
 /** How one walk treats what it meets. */
 export interface IWalkOptions {
@@ -42,6 +42,8 @@ export interface IWalkOptions {
 const ItemBytes = 8;
 const ObjectBytes = 64;
 const CollectionBytes = 192;
+/** A shorter text cannot by itself take a save past its limit. */
+const ShortText = 4096;
 
 /** A refusal names this many fields at most. */
 const MaxProblems = 20;
@@ -92,6 +94,7 @@ export class ValueWalker {
     private readonly _marks: unknown[] = [];
     private readonly _seen: Map<object, number>;
     private readonly _start: number;
+    private readonly _shares: Shares | undefined;
     /** Whether plain objects and lists can take the quick way. */
     private readonly _isUsual: boolean;
     private readonly _hasHomeless: boolean;
@@ -120,6 +123,7 @@ export class ValueWalker {
         const { within, rules } = _options;
         this._seen = within?.capture.seen ?? new Map();
         this._start = within?.capture.count ?? 0;
+        this._shares = within?.context.shares;
         this._inside = rules.isLenient ? Inside.built : Inside.data;
         this._isUsual = !rules.skip && !rules.clocks && !rules.fields && !_options.marksOf && !_options.isPlain;
         this._hasHomeless = _options.built?.hasHomeless === true;
@@ -255,7 +259,7 @@ export class ValueWalker {
         ) {
             return undefined;
         }
-        if (Waiting in live || this._options.within?.context.shares.idOf(live) !== undefined) {
+        if (hasWaiting(live) || this._shares?.idOf(live) !== undefined) {
             return undefined;
         }
         const markAt = this._marks.length;
@@ -288,12 +292,11 @@ export class ValueWalker {
         if (built && (built.keys.length > MaxFlatFields || !hasKeys(copy, built.keys))) {
             return this._fields(live, copy, built, number, markAt, previous, depth);
         }
-        const old =
-            isObject(previous) && Object.getPrototypeOf(previous) === Object.prototype
-                ? (previous as Fields)
-                : undefined;
+        const old = (previous as Fields | undefined)?.constructor === Object ? (previous as Fields) : undefined;
         const items = built?.items;
-        let [count, changes] = [0, 1];
+        let count = 0;
+        let changes = 1;
+        let size = ObjectBytes;
         let isSame = old !== undefined;
         let isAsBuilt = built !== undefined;
         for (const key in copy) {
@@ -301,7 +304,11 @@ export class ValueWalker {
             const here = items?.[count++];
             let isKept = item === here;
             if (typeof item === "number" || typeof item === "boolean") {
-                isAsBuilt &&= isKept ||= item !== item && here !== here;
+                isKept ||= item !== item && here !== here;
+                isAsBuilt &&= isKept;
+            } else if (typeof item === "string" && item.length < ShortText) {
+                size += item.length;
+                isAsBuilt &&= isKept;
             } else {
                 const raw = item;
                 this._path[depth] = key;
@@ -314,9 +321,9 @@ export class ValueWalker {
             }
             changes = 2 * changes + (isKept ? 0 : 1);
             isSame &&= Object.is(item, old![key]);
-            this.size += 2 * ItemBytes;
+            size += 2 * ItemBytes;
         }
-        this._spend(ObjectBytes, depth);
+        this._spend(size, depth);
         if (built) {
             const states = statesOf(changes);
             this._marks[markAt + 2] = states === true ? "=".repeat(count) : states;
@@ -562,7 +569,7 @@ export class ValueWalker {
         const length =
             kind === "list" ? (live as unknown[]).length : (live as Set<unknown>).size * (kind === "map" ? 2 : 1);
         this._spend((kind === "list" ? ObjectBytes : CollectionBytes) + length * ItemBytes, depth);
-        const items = kind === "list" && !(Waiting in live) ? (live as unknown[]) : itemsWithWaiting(live, kind);
+        const items = kind === "list" && !hasWaiting(live) ? (live as unknown[]) : itemsWithWaiting(live, kind);
         const old =
             kind === "list"
                 ? Array.isArray(previous)
@@ -574,9 +581,7 @@ export class ValueWalker {
         const builtItems = built?.items;
         const holesAt = this._marks.length;
         const copy =
-            Object.getPrototypeOf(items) === Array.prototype
-                ? items.slice()
-                : (Object.assign([], items) as unknown[]).slice();
+            (items as object).constructor === Array ? items.slice() : (Object.assign([], items) as unknown[]).slice();
         let holes: number[] | undefined;
         let isSame = old?.length === copy.length;
         let isAsBuilt = builtItems?.length === copy.length;
@@ -584,6 +589,9 @@ export class ValueWalker {
             let item = copy[index];
             if (typeof item === "number") {
                 isAsBuilt &&= item === builtItems![index] || (item !== item && Object.is(builtItems![index], NaN));
+            } else if (typeof item === "string" && item.length < ShortText) {
+                this.size += item.length;
+                isAsBuilt &&= item === builtItems![index];
             } else {
                 if (item === undefined && !(index in copy)) {
                     const isRun = holes !== undefined && holes.at(-2)! + holes.at(-1)! === index;

@@ -11,6 +11,7 @@ import type { Player } from "../players/player.js";
 import type { Players } from "../players/players.js";
 import { awaitsSpawnedPawn, capturePose, poseKey } from "../players/poses.js";
 import type { Capture } from "../state/capture.js";
+import { captureSection, captureUsualSpawns } from "../state/captureSections.js";
 import { entries } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
 import { metadataOf, sectionOf } from "../state/metadata.js";
@@ -36,12 +37,23 @@ export class KeptState {
         const { owners, pending } = this._state;
         const { references } = capture;
         const live: ISection[] = [];
-        for (const owner of owners.all()) {
-            for (const entry of owner.duplicates.size > 0 ? owner.duplicates : []) {
-                void (entry.isDoubtful || references.report(owner.duplicateIssue(entry)));
-            }
+        this._state.direct?.flush(references.report);
+        const add = (owner: Owner): void => {
+            owner.duplicates.forEach((entry) => entry.isDoubtful || references.report(owner.duplicateIssue(entry)));
             const section = this._sectionOf(owner, capture, parts);
             void (isWorthKeeping(section) && live.push(section));
+        };
+        const all = [...owners.table.owners.slots.keys()];
+        const slots = [...owners.table.owners.slots.values()];
+        // Each run of usual spawns is read in one go.
+        for (let start = 0, end = 0; start < all.length; start = ++end) {
+            while (!parts && end < all.length && this._isUsualSpawn(slots[end], all[end])) {
+                end++;
+            }
+            captureUsualSpawns(capture, slots.slice(start, end)).forEach((section, at) =>
+                section ? live.push(section) : add(all[start + at]),
+            );
+            void (end < all.length && add(all[end]));
         }
         const present = [...this._players].filter(({ id }) => has(parts, "players", id));
         const poses = new Map(present.map((player) => [poseKey(player), capturePose(player, references)]));
@@ -134,9 +146,26 @@ export class KeptState {
         }
     }
 
+    /** Most spawns stand by themselves in the map and the cell that they were last found in. */
+    private _isUsualSpawn(slot: number, owner: Owner): boolean {
+        const { pending, world } = this._state;
+        const { entries, owners } = this._state.owners.table;
+        const root = owners.roots[slot];
+        return (
+            root !== undefined &&
+            owners.owners[slot] === owner &&
+            entries.parents[root] === null &&
+            owners.maps[slot] === world.map &&
+            owners.cells[slot] ===
+                (this._cells.isEmpty ? undefined : this._cells.loadedAt(entries.nodes[root].position)?.id) &&
+            (pending.isEmpty || !pending.metadataOf(owners.keys[slot]))
+        );
+    }
+
     private _sectionOf(owner: Owner, capture: Capture, parts: Parts, home?: ISpawnHome): ISection {
-        const { pending } = this._state;
-        const spawn = this._spawns.of(owner);
+        const { pending, direct } = this._state;
+        direct?.flush(capture.references.report);
+        const spawn = this._spawns.get(owner.key);
         const cell = owner.metadata.kind === "cell" ? this._cells.get(owner.metadata.cell!) : undefined;
         const strays = cell && straysOf(cell, owner).map((node) => worldPositionOf(node, new Vector3()).asArray());
         const metadata = spawn
@@ -146,7 +175,8 @@ export class KeptState {
             owner.namesakes?.store(pending.metadataOf(owner.key)?.namesakes) ??
             (spawn ? undefined : pending.metadataOf(owner.key)?.namesakes);
         const isUsual = !strays?.length && !namesakes?.length;
-        return capture.section(
+        return captureSection(
+            capture,
             owner,
             isUsual
                 ? metadata

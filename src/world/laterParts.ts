@@ -9,6 +9,7 @@ import { CellLoader } from "./cellLoader.js";
 import type { ILoadedCell } from "./cells.js";
 import { FormerCells } from "./formerCells.js";
 import { PlayerSync } from "./playerSync.js";
+import { rehearseSave } from "./rehearsal.js";
 import { Respawner } from "./respawner.js";
 import { type IRestoreRequest, Restorer } from "./restorer.js";
 import { SpawnPlaces } from "./spawnPlaces.js";
@@ -68,6 +69,11 @@ export class LaterParts {
         void (id === undefined ? this.cellLoader.indexAllStrays() : this.cellLoader.indexStrays(id));
         this.formerCells.invalidate();
         this.streaming.invalidate();
+    }
+
+    /** The game has so many objects that the time of a save matters. */
+    public onLarge(): void {
+        rehearseSave(this._world.state);
     }
 
     /** Drops the pending state of a left map or an unloaded cell. */

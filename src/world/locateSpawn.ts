@@ -22,13 +22,6 @@ export function locateSpawn(
 ): OwnerMetadata {
     const { owner, root, rootEntry } = spawn;
     const { pending, world } = references.state;
-    const { metadata } = owner;
-    // Most spawns stand by themselves in the map where they were made.
-    const isFree =
-        !home && !root.parent && cells.isEmpty && metadata.player === undefined && metadata.cell === undefined;
-    if (isFree && pending.isEmpty && metadata.map === world.map && !references.pawns.has(root)) {
-        return metadata;
-    }
     if (pending.get(owner.key, rootEntry.id)) {
         return pending.metadataOf(owner.key)!;
     }

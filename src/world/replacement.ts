@@ -70,12 +70,12 @@ export function findIncomplete(owners: readonly Owner[], { parts, sections }: IR
 
 /** After records have been replaced: disposed nodes stay gone, which is an issue unless the new records agree. */
 export function settleDisposed({ pending, owners }: GameState, parts: Parts, report: Report): void {
-    for (const owner of owners.all().filter(({ disposed }) => disposed.size > 0)) {
+    for (const owner of owners.withDisposed()) {
         const lost: string[] = [];
         for (const [id, last] of owner.disposed) {
             const record = pending.get(owner.key, id);
             if (record?.isDestroyed) {
-                owner.disposed.set(id, pending.take(owner.key, id)!);
+                owner.setDisposed(pending.take(owner.key, id)!);
             } else if (record || has(parts, last.part, extraOf(last).player)) {
                 owner.disposed.delete(id);
                 // `reportMissing` names the others.

@@ -31,8 +31,8 @@ export class SpawnPlaces {
         private readonly _respawner: Respawner,
     ) {}
 
-    /** The live spawns that should not be here, by `spawnRules.ts`. `replaced` are the parts that have new records. */
-    public findMisplaced(references: References, replaced: Parts, isLoad: boolean): ISpawn[] {
+    /** The spawns among `owners` that should not be here, by `spawnRules.ts`. `replaced` are the parts that have new records. */
+    public findMisplaced(owners: readonly Owner[], references: References, replaced: Parts, isLoad: boolean): ISpawn[] {
         const { pending } = this._state;
         const { map, owner: mapOwner, isBetweenMaps, homeScene } = this._maps;
         const scene = isBetweenMaps ? homeScene : this._maps.scene;
@@ -40,11 +40,10 @@ export class SpawnPlaces {
         const known = new Set(saved?.builtSpawns);
         const builtSpawns = new Set([...known, ...(mapOwner.metadata.builtSpawns ?? [])]);
         const counts = new Map<string, number>();
-        const misplaced = this._spawns.all().filter((spawn) => {
+        const spawns = owners.flatMap(({ key }) => this._spawns.get(key) ?? []);
+        const misplaced = spawns.filter((spawn) => {
             const { owner, root, isJustBuilt } = spawn;
-            if (owner.restoredApart) {
-                return false;
-            }
+
             // Most spawns of a load into the running game have a record that puts them in this map and in no cell.
             const next = !isJustBuilt && !isBetweenMaps && this._cells.isEmpty && pending.metadataOf(owner.key);
             if (

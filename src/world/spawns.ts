@@ -53,7 +53,7 @@ export interface ISpawn {
 export class Spawns {
     /** By section key, oldest first. */
     private readonly _live = new Map<string, ISpawn>();
-    private readonly _byOwner = new Map<Owner, ISpawn>();
+
     /** How many of each prefab a map's builder has spawned. */
     private readonly _builderCounts = new WeakMap<Owner, Map<string, number>>();
     // Keys never repeat between sessions, since part saves of different sessions are merged.
@@ -74,11 +74,6 @@ export class Spawns {
 
     public get(key: string): ISpawn | undefined {
         return this._live.get(key);
-    }
-
-    /** The same by its owner, which is quicker. */
-    public of(owner: Owner): ISpawn | undefined {
-        return this._byOwner.get(owner);
     }
 
     public all(): ISpawn[] {
@@ -173,7 +168,7 @@ export class Spawns {
     /** Stops tracking spawns, and returns their owners for the caller to close. Pending records stay. */
     public remove(spawns: readonly ISpawn[]): Owner[] {
         return spawns
-            .filter(({ owner }) => this._byOwner.delete(owner) && this._live.delete(owner.key))
+            .filter(({ owner }) => this._live.get(owner.key)?.owner === owner && this._live.delete(owner.key))
             .map(({ owner }) => owner);
     }
 
@@ -242,7 +237,7 @@ export class Spawns {
             owner.metadata = { ...owner.metadata, ...where, ...start, root: rootEntry.id };
             const spawn: ISpawn = { owner, root, rootEntry, isJustBuilt: false };
             this._live.set(key, spawn);
-            this._byOwner.set(owner, spawn);
+
             return spawn;
         } finally {
             build.end();

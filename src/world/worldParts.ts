@@ -64,6 +64,7 @@ export class WorldParts {
             onReleaseAll: () => this.readiness.stopWaitingForPawns(),
         }));
         const state = (this.state = new GameState(scene, settings, report, viewOf(this), {
+            onLarge: () => this.withLater((later) => later.onLarge()),
             onJoined: (entries) => this.onJoined(entries),
             onDestroyedWhileLoading: (entry) => this.later?.cellLoader.keepDestroyed(entry),
             onSpawnEnded: (owner, how) => this._onSpawnEnded(owner, how),

@@ -4,8 +4,10 @@ import type { Report } from "../common/issues.js";
 import type { IStoredValue } from "../common/records.js";
 import type { Player } from "../players/player.js";
 import { poseKey } from "../players/poses.js";
+import type { DirectLoad } from "../state/directLoad.js";
 import { matchNamesakes } from "../state/matchNamesakes.js";
 import { argsOf, keyOf, metadataOf, type OwnerMetadata } from "../state/metadata.js";
+import type { Owner } from "../state/owner.js";
 import { has, isPlayerIdsOnly, type Parts } from "../state/parts.js";
 import { replacePending } from "../state/replacePending.js";
 import { isSameData, isSameValue, NoValue } from "../values/storedData.js";
@@ -140,7 +142,7 @@ export class WorldTransition {
         // The loaded cells of a grid that has changed since the save must look for their records by place.
         const savedGrids = sections.find(({ key }) => key === maps.owner.key)?.owner.grids;
         const isOtherGrid = savedGrids !== undefined && !cells.isEmpty && !isSameData(savedGrids, cells.grids);
-        const incomplete = findIncomplete(owners.all(), { parts, sections });
+        const incomplete = findIncomplete(owners.withDisposed(), { parts, sections });
         this._later.cellLoader.unload(
             cells
                 .loaded()
@@ -148,7 +150,7 @@ export class WorldTransition {
                     isOtherMap || (isOtherGrid && cell.isOfGrid) || incomplete.has(owner) ? cell : [],
                 ),
         );
-        keptState.unloadSpawns(spawns.all().filter(({ owner }) => incomplete.has(owner)));
+        keptState.unloadSpawns([...incomplete].flatMap(({ key }) => spawns.get(key) ?? []));
         if (isOtherMap) {
             maps.args = args;
         }
@@ -164,7 +166,7 @@ export class WorldTransition {
             owners.removals.onAllReplaced();
         }
         spawns.epoch += has(parts, "world") ? 1 : 0;
-        for (const owner of owners.all()) {
+        for (const owner of this._ownersBeside(direct)) {
             for (const entry of owner.restoredApart ?? owner.entries.values()) {
                 if (!parts || has(parts, references.partOf(entry), references.playerOfEntry(entry))) {
                     owners.removals.markReplaced(entry);
@@ -203,12 +205,11 @@ export class WorldTransition {
         this._later.formerCells.refileIfDue();
         const isFirstVisit = isVisit && state.pending.metadataOf(maps.owner.key)?.isWhole !== true;
         const built = isBuilt ? [maps.owner, ...spawns.all().map(({ owner }) => owner)] : [];
-        this._dispose(spawnPlaces.findMisplaced(state.beginApply(), replaced, restoresPoses));
+        const references = state.beginApply();
+        this._dispose(spawnPlaces.findMisplaced(this._ownersBeside(direct), references, replaced, restoresPoses));
         this._later.cellLoader.indexAllStrays();
         this._later.restore({
-            owners: state.owners
-                .all()
-                .filter(({ restoredApart, metadata }) => !restoredApart || metadata.kind !== "spawn"),
+            owners: this._ownersBeside(direct),
             direct,
             spawns: maps.isBetweenMaps ? [] : spawnPlaces.allCandidates(replaced),
             players: [...players],
@@ -226,11 +227,18 @@ export class WorldTransition {
             start(isFirstVisit);
             maps.disposeLeftScenes();
             state.beginApply();
-            const owners = state.owners.all().filter((owner) => namesAllUnclaimed || owner !== state.owners.game);
+            const owners = this._ownersBeside(direct).filter(
+                (owner) => namesAllUnclaimed || owner !== state.owners.game,
+            );
             reportMissing(state, owners, this._report);
             this._later.findUnclaimed(namesAllUnclaimed).forEach(this._report);
             playerSync.giveUpLostPawns(this._report);
         }
+    }
+
+    /** All owners but the spawns that `direct` restores. */
+    private _ownersBeside(direct: DirectLoad | undefined): Owner[] {
+        return this._parts.state.owners.some((slot, owner) => direct?.spawns[slot] !== owner);
     }
 
     private get _map(): Nullable<string> {

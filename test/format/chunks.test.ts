@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { SavedRef } from "../../src/common/records.js";
 import { referencesIn } from "../../src/format/chunkCodec.js";
 import { compacted, contentOf, partsIn, withMetadata } from "../../src/format/chunks.js";
-import { decode, encode, makeRecord, makeSave, noise, open } from "./support.js";
+import { decode, encode, makeRecord, makeSave, noise, open, plainSection } from "./support.js";
 
 const { meta } = makeSave(0);
 const count = (length, make) => Array.from({ length }, (_, index) => make(index));
@@ -50,7 +50,7 @@ test("a compacted section holds only its bytes once it has been saved", () => {
     const section = compacted(cell("a"));
     encode({ meta, sections: [section] });
     expect(isDecoded(section)).toBe(false);
-    expect(section).toEqual(cell("a"));
+    expect(plainSection(section)).toEqual(cell("a"));
 });
 
 test("a file holds no bytes of a section that has left it", () => {

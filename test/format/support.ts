@@ -75,11 +75,14 @@ export function open(bytes: Uint8Array) {
     return runNow(decodeSave(bytes, front));
 }
 
+/** A section as an object literal. */
+export const plainSection = ({ key, owner, records }) => ({ key, owner, records });
+
 /** The save with every chunk decoded. */
 export function decode(bytes: Uint8Array) {
     const save = open(bytes);
     runNow(decodeAhead(save.sections));
-    return save;
+    return { ...save, sections: save.sections.map(plainSection) };
 }
 
 export const pictureOf = (bytes: Uint8Array) => runNow(decodePicture(bytes, runNow(decodeFront(bytes)) as any));

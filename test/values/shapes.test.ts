@@ -3,7 +3,7 @@ import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { MarkKind, marksOfFormat1, SavedRef } from "../../src/common/records.js";
 import { storeValue } from "../../src/values/freeValues.js";
-import { checkMarks } from "../../src/values/markedTree.js";
+import { toTree } from "../../src/values/markedTree.js";
 import { hashValue, isSameValue } from "../../src/values/storedData.js";
 import { TypeRegistry } from "../../src/values/types.js";
 import { refused, registered } from "../saves/support.js";
@@ -265,7 +265,7 @@ test.each([
     [["length", MarkKind.isWhole, true]],
     [[2, MarkKind.holes, [0.5]]],
 ])("the marks %j are damaged", (marks) => {
-    expect(() => checkMarks({ value: { a: {}, b: [], c: new SavedRef("", "") }, marks })).toThrow(/damaged/);
+    expect(() => toTree({ value: { a: {}, b: [], c: new SavedRef("", "") }, marks })).toThrow(/damaged/);
 });
 
 test("a nested value of format 1 replaces the initial one whole", async () => {

@@ -1,0 +1,68 @@
+import type { Node } from "@babylonjs/core/node.js";
+import type { Nullable } from "@babylonjs/core/types.js";
+import type { IReading } from "../state/aspects.js";
+import { entries, type Entry } from "../state/entry.js";
+import type { References } from "../state/references.js";
+import type { EntryColumns } from "../state/table.js";
+import type { Aspect, IAspectContext } from "./aspect.js";
+
+/** It finds the entry only for the few aspects that ask. */
+export class AspectContext<Target> implements IAspectContext {
+    public constructor(
+        public target: Target,
+        private readonly _entryOf: (target: Target) => Entry,
+        public readonly references: References | undefined,
+    ) {}
+
+    public get entry(): Entry {
+        return this._entryOf(this.target);
+    }
+}
+
+/** What a list of aspects has read of a target. It never changes, so targets that are built alike share one. */
+export class Reading<Target> implements IReading {
+    /** `held` and `values` are in the order of the `list`. */
+    public constructor(
+        public readonly list: readonly Aspect<Target>[],
+        public readonly held: readonly unknown[],
+        public readonly values: readonly unknown[],
+    ) {}
+
+    public dropChanged(
+        readings: Nullable<IReading | undefined>[],
+        slots: readonly number[],
+        { nodes, states }: EntryColumns,
+        references: References,
+    ): void {
+        const context = new AspectContext(nodes[slots[0]] as Node, entryOfNode, references);
+        let count = 0;
+        for (let index = 0; index < slots.length; index++) {
+            const reading = readings[index];
+            const state = states[slots[index]];
+            if (reading && (nodes[slots[index]].metadata ?? state) !== state) {
+                readings[index] = undefined;
+            } else if (reading && reading.values.length > count) {
+                count = reading.values.length;
+            }
+        }
+        // One aspect at a time, since a processor fetches several objects from memory at once only in a short loop.
+        for (let at = 0; at < count; at++) {
+            for (let index = 0; index < slots.length; index++) {
+                const reading = readings[index] as Reading<Node> | undefined;
+                if (reading && at < reading.list.length) {
+                    const value: unknown = reading.list[at].read(
+                        (context.target = nodes[slots[index]]),
+                        reading.held[at],
+                        context,
+                    );
+                    readings[index] = value === reading.values[at] ? reading : undefined;
+                }
+            }
+        }
+    }
+}
+
+/** The entry of a node that has aspects. */
+export function entryOfNode(node: Node): Entry {
+    return entries.get(node)!;
+}

@@ -1,0 +1,31 @@
+// Thousands of small sections, as of spawns, have equal owners, marks and extra fields. Keeping one of each halves what
+// a load holds in memory, and so the pauses of the garbage collector.
+
+const MaxKnown = 256;
+const MaxItems = 6;
+const MaxTextLength = 64;
+
+const known = new Map<string, object>();
+
+/** `value`, or an equal one that was read before. It must never be changed. */
+export function orEarlier<T>(value: T): T {
+    const isList = Array.isArray(value);
+    if (!isList && (value as object | undefined)?.constructor !== Object) {
+        return value;
+    }
+    const items: unknown[] = isList ? value : Object.values(value as object);
+    if (items.length > MaxItems || !items.every(isExactInJson)) {
+        return value;
+    }
+    const key = JSON.stringify(value);
+    if (known.size === MaxKnown) {
+        known.clear();
+    }
+    return (known.get(key) ?? known.set(key, value as object).get(key)) as T;
+}
+
+function isExactInJson(item: unknown): boolean {
+    return typeof item === "string"
+        ? item.length <= MaxTextLength
+        : item === null || typeof item === "boolean" || (typeof item === "number" && Object.is(item, item | 0));
+}

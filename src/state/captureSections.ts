@@ -1,0 +1,86 @@
+// Groups the rows of a capture by owner. A section that has not changed since the last capture is the same object again,
+// so saves in memory share it and its bytes are reused.
+import type { IRecord, ISection } from "../common/records.js";
+import { CapturedSection } from "../format/chunks.js";
+import { isSameData } from "../values/storedData.js";
+import type { Capture } from "./capture.js";
+import type { Row } from "./columns.js";
+import type { Entry } from "./entry.js";
+import type { OwnerMetadata } from "./metadata.js";
+import type { Owner } from "./owner.js";
+import { has, type Parts } from "./parts.js";
+import type { References } from "./references.js";
+import type { OwnerColumns } from "./table.js";
+
+type Rows = (Row | IRecord)[];
+
+/** An owner's objects of `parts`. A pending record wins over its object, which has not taken it yet. */
+export function captureSection(capture: Capture, owner: Owner, metadata: OwnerMetadata, parts: Parts): ISection {
+    const { references } = capture;
+    const { pending, owners } = references.state;
+    const { entries } = owners.table.entries;
+    const waiting = pending.recordsOf(owner.key);
+    const pendingIds = waiting.length > 0 ? new Set(waiting.map(({ id }) => id)) : undefined;
+    const isWanted = (entry: Entry): boolean =>
+        (!parts || has(parts, references.partOf(entry), references.playerOfEntry(entry))) && !pendingIds?.has(entry.id);
+    const slots = [...owner.slots];
+    const held = capture.rows(parts || pendingIds ? slots.filter((slot) => isWanted(entries[slot])) : slots);
+    const rows = (pendingIds || held.includes(null) ? [...waiting, ...held.filter(Boolean)] : held) as Rows;
+    if (owner.disposed.size > 0) {
+        addDisposed(owner, rows, pendingIds, references);
+    }
+    // The game's code may have ended it meanwhile.
+    return owner.slot < 0
+        ? new CapturedSection(owner.key, metadata, rows)
+        : sectionOf(owners.table.owners, owner.slot, owner.key, metadata, rows);
+}
+
+/** The same for usual spawns that are where their metadata says, by their slots. Undefined for one that is not usual now. */
+export function captureUsualSpawns(capture: Capture, slots: readonly number[]): (ISection | undefined)[] {
+    const { owners } = capture.references.state.owners.table;
+    const roots = slots.map((slot) => owners.roots[slot]!);
+    return capture.rows(roots, true).map((row, index) => {
+        const slot = slots[index];
+        // The game's code may have run, and changed the spawn.
+        return row === undefined || owners.roots[slot] !== roots[index]
+            ? undefined
+            : sectionOf(owners, slot, owners.keys[slot], owners.metadata[slot], row ? [row] : []);
+    });
+}
+
+/** A disposed part of a spawn is in the part of the game that the spawn is in now. */
+function addDisposed(owner: Owner, rows: Rows, pendingIds: Set<string> | undefined, references: References): void {
+    const isSpawn = owner.metadata.kind === "spawn";
+    const part = isSpawn && references.playerOf(owner.roots[0]) !== undefined ? "players" : "world";
+    for (const [id, record] of owner.disposed) {
+        if (isSpawn && record.part !== part && !record.part.startsWith("group:")) {
+            owner.setDisposed({ ...record, part, extra: { ...record.extra, player: undefined } }, id);
+        }
+        if (!pendingIds?.has(id)) {
+            rows.push(owner.disposed.get(id)!);
+        }
+    }
+}
+
+function sectionOf(
+    { sections }: OwnerColumns,
+    slot: number,
+    key: string,
+    metadata: OwnerMetadata,
+    rows: Rows,
+): ISection {
+    const last = sections[slot];
+    const isSame =
+        last?.key === key &&
+        isSameList(last.captured, rows) &&
+        (last.owner === metadata || isSameData(last.owner, metadata, true));
+    return isSame ? last : (sections[slot] = new CapturedSection(key, metadata, rows));
+}
+
+function isSameList(a: readonly unknown[], b: readonly unknown[]): boolean {
+    let count = 0;
+    while (count < a.length && a[count] === b[count]) {
+        count++;
+    }
+    return count === a.length && count === b.length;
+}

@@ -1,0 +1,53 @@
+// Code that a JavaScript engine has not compiled yet runs several times slower, so a large game's first save would drop
+// frames. The library therefore runs that code once beforehand, in short slices and without effect on the game.
+import { readBody, writeBody } from "../format/body.js";
+import { CapturedSection, decodeAhead } from "../format/chunks.js";
+import { readHeader, readPart, writeContainer } from "../format/container.js";
+import { runSlicedAsync, type Steps } from "../format/steps.js";
+import { Pages, type Row } from "../state/columns.js";
+import type { GameState } from "../state/gameState.js";
+import { BatchLength, batchOf, UsualRows } from "../state/usualRows.js";
+import { WorldMatrices } from "../state/worldMatrices.js";
+
+/** How many batches it takes for the engine to compile what reads them, and what encodes them. */
+const ReadCount = 250;
+const EncodeCount = 40;
+
+const NoPart = { blocks: [], size: 0 };
+
+let hasRun = false;
+
+/** Does it once for the page. */
+export function rehearseSave(state: GameState): void {
+    if (!hasRun) {
+        hasRun = true;
+        // Whatever fails here fails in a real save too, which names it.
+        runSlicedAsync(rehearse(state)).catch(() => undefined);
+    }
+}
+
+function* rehearse(state: GameState): Steps {
+    const { entries: table } = state.owners.table;
+    const all = [...table.entries.keys()];
+    const pages = new Pages();
+    for (let round = 0; round < ReadCount; round++) {
+        yield;
+        const slots = batchOf(all, (round * BatchLength) % all.length);
+        const lastRows = slots.map((slot) => table.rows[slot]);
+        const references = state.references(() => undefined);
+        const reader = new UsualRows(table, pages, references, new WorldMatrices(), () => undefined);
+        // The second time finds the rows unchanged.
+        reader.read(slots);
+        const rows = reader.read(slots);
+        slots.forEach((slot, at) => (table.rows[slot] = lastRows[at]));
+        if (round < EncodeCount) {
+            yield* encodeAndDecode(rows.filter((row) => row !== undefined));
+        }
+    }
+}
+
+function* encodeAndDecode(rows: readonly Row[]): Steps {
+    const file = yield* writeContainer(NoPart, NoPart, yield* writeBody([new CapturedSection("", {}, rows)]));
+    const { body } = readHeader(file);
+    yield* decodeAhead(yield* readBody(yield* readPart(file, body), body.size));
+}
