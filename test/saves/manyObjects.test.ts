@@ -1,0 +1,123 @@
+// Captures and loads read most objects from columns, in batches. These games have more objects than a batch holds, and
+// make each of them usual and unusual in turn.
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { Mesh } from "@babylonjs/core/Meshes/mesh.js";
+import { expect, test } from "@jest/globals";
+import { LinkMover, SaveAll, SaveBehavior } from "babylon-continuity";
+import fc from "fast-check";
+import { createGame, createSaved, isDestroyed, ok } from "../support/game.js";
+import { createThing, registered } from "./support.js";
+
+const times = (length, make) => Array.from({ length }, (_, index) => make(index));
+
+function createCrowd(store?) {
+    const crate = (scene, name) => Object.assign(createThing(scene, "crate", { gold: 0 }), { label: name });
+    const all = createGame({ store, prefabs: { crate } });
+    const cart = createSaved(all.scene, "cart", { at: [5, 0, 0] });
+    times(70, (index) => createThing(all.scene, `thing ${index}`, { gold: 0 }));
+    times(70, (index) => new Mesh(`mesh ${index}`, all.scene));
+    SaveAll(all.scene);
+    return { ...all, cart };
+}
+
+const nodesOf = (scene): any[] =>
+    scene.getNodes().filter((node) => SaveBehavior.Get(node) && node.name !== "cart" && !isDestroyed(node));
+
+const describeAll = (scene) =>
+    nodesOf(scene)
+        .map((node) =>
+            JSON.stringify([
+                node.label ?? node.name,
+                node.position.asArray(),
+                node.parent?.name,
+                node.isEnabled(false),
+                node.isVisible,
+                node.metadata,
+            ]),
+        )
+        .sort();
+
+const actions = {
+    move: (node, amount) => (node.position.x = amount),
+    replacePosition: (node, amount) => (node.position = new Vector3(0, amount, 0)),
+    pay: (node, amount) => ((node.metadata ??= {}).gold = amount),
+    nest: (node, amount) => ((node.metadata ??= {}).gold = { coins: [amount] }),
+    hide: (node) => (node instanceof Mesh ? (node.isVisible = !node.isVisible) : node.setEnabled(false)),
+    board: (node, _, { cart }) => (node.parent = node.parent ? null : cart),
+    link: (node) => LinkMover(node, { stop() {}, resume() {} }),
+    remove: (node) => (node.label ? node.dispose() : SaveBehavior.Get(node)!.destroy()),
+    spawn: (_, amount, { world }) => times(3, (index) => world.spawn("crate", { args: `new ${amount} ${index}` })),
+};
+
+test("whatever play does to many objects, each load gives what its save had, here and in a later session", async () => {
+    const action = fc.tuple(fc.constantFrom(...Object.values(actions)), fc.nat(), fc.integer({ min: 1, max: 99 }));
+    const round = fc.record({ play: fc.array(action, { minLength: 8, maxLength: 25 }), loads: fc.option(fc.nat()) });
+    const property = fc.asyncProperty(fc.array(round, { minLength: 4, maxLength: 6 }), async (rounds) => {
+        const crowd = createCrowd();
+        const { scene, saves, world, store } = crowd;
+        times(70, (index) => world.spawn("crate", { args: `first ${index}` }));
+        const saved: string[][] = [];
+        for (const { play, loads } of rounds) {
+            // Few of the objects are picked, so that each meets several actions.
+            play.forEach(([act, pick, amount]) => act(nodesOf(scene).at((pick % 12) * 16 - 96), amount, crowd));
+            if (loads === null || loads % 2 === 0 || saved.length === 0) {
+                await ok(saves.saveAsync(`${saved.length}`));
+                saved.push(describeAll(scene));
+            } else {
+                await ok(saves.loadAsync(`${loads % saved.length}`));
+                expect(describeAll(scene)).toEqual(saved[loads % saved.length]);
+            }
+        }
+        const later = createCrowd(store);
+        await ok(later.saves.loadAsync(`${saved.length - 1}`));
+        expect(describeAll(later.scene)).toEqual(saved.at(-1));
+        [scene, later.scene].forEach((each) => each.getEngine().dispose());
+    });
+    await fc.assert(property, { seed: 3, numRuns: Number(process.env.RUNS ?? 5) });
+});
+
+test("a save callback that disposes of a later node and spawns another leaves each record with its own owner", async () => {
+    const prefabs = { crate: (scene) => createThing(scene, "crate", { gold: 0 }) };
+    const build = (store?) => {
+        const all = createGame({ store, prefabs });
+        let interfere = () => {};
+        all.saves.register({ id: "meddler", save: () => interfere(), load() {} });
+        const things = times(100, (index) => createThing(all.scene, `thing ${index}`, { gold: 0 }));
+        return { ...all, things, onSave: (work) => (interfere = () => void ((interfere = () => {}), work())) };
+    };
+    const { saves, world, things, store, onSave } = build();
+    await ok(saves.saveAsync("a"));
+    onSave(() => {
+        things[90].dispose();
+        world.spawn("crate").metadata.gold = 7;
+    });
+    await ok(saves.saveAsync("a"));
+
+    const later = build(store);
+    expect((await ok(later.saves.loadAsync("a"))).issues).toEqual([]);
+    expect(later.things.filter(isDestroyed)).toEqual([later.things[90]]);
+});
+
+test("the rehearsal of a large game's first save calls none of the game's code, and changes no save", async () => {
+    const { scene, saves, issues } = createGame();
+    const things = times(2100, (index) => createThing(scene, `thing ${index}`, { gold: 0 }));
+    let reads = 0;
+    const counted = {
+        get gold() {
+            return ++reads;
+        },
+        set gold(_) {},
+    };
+    registered(saves, "counted", counted);
+    await new Promise((resolve) => setImmediate(resolve));
+    const before = reads;
+    things[5].metadata[Symbol("curse")] = true;
+    await new Promise((resolve) => setTimeout(resolve, 300));
+    expect([reads, issues]).toEqual([before, []]);
+
+    things[6].metadata.gold = 3;
+    expect((await ok(saves.saveAsync("a"))).issues).toMatchObject([{ message: expect.stringMatching(/curse.*/) }]);
+    things[6].metadata.gold = 0;
+    await ok(saves.loadAsync("a"));
+    expect(things[6].metadata.gold).toBe(3);
+});
