@@ -1,7 +1,6 @@
 import { Node } from "@babylonjs/core/node.js";
 import { check } from "../common/checks.js";
 import { type Fields, isPlainObject } from "../common/fields.js";
-import { guard } from "../common/notify.js";
 import type { IStoredValue } from "../common/records.js";
 import type { Steps } from "../format/steps.js";
 import type { IAspects, IReading } from "../state/aspects.js";
@@ -152,7 +151,7 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects {
         const isBefore = phase === "beforePlaces";
         if (saved?.isDisposed && this.entry.options.isImplicit) {
             if (!isBefore) {
-                guard(`Disposing of "${this.entry.id}"`, () => this._target.dispose(), references.report);
+                references.disposeQuietly(`"${this.entry.id}"`, () => this._target.dispose());
             }
             return;
         }

@@ -153,9 +153,12 @@ export class ClosedWorld implements IClosedWorld {
         this.states.forEach(({ fields }) => fields?.ids.noteRemade(byId));
         // The restore has brought back those that its save has.
         const staysDisposed = [...pairs].filter(([{ node }]) => node!.isDisposed());
-        pairs.forEach((_, { node }) => node!.isDisposed() || node!.dispose());
+        const references = state.references();
+        const dispose = (node: Node): void =>
+            references.disposeQuietly(`"${node.name}"`, () => node.isDisposed() || node.dispose());
+        pairs.forEach((_, { node }) => dispose(node!));
         pairs.forEach((heir, old) => this.disposed.kept.has(old) && this._replace(old, heir, state));
-        staysDisposed.forEach(([, heir]) => heir.isDisposed() || heir.dispose());
+        staysDisposed.forEach(([, heir]) => dispose(heir));
     }
 
     /** Whether a save has found a node or an asset in an instance with a `create`. */

@@ -4,6 +4,7 @@ import type { Material } from "@babylonjs/core/Materials/material.js";
 import type { MultiMaterial } from "@babylonjs/core/Materials/multiMaterial.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import { Observable, Observer } from "@babylonjs/core/Misc/observable.js";
 import type { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
 import { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
@@ -34,6 +35,8 @@ const ownFields = new WeakMap<Node, Fields | undefined>();
 
 /** Reads and writes them for one capture or restore. */
 export class HeldAspects implements IHeldAspects {
+    /** Those of the scene's own observables. A restore asks only once its instances have all been made. */
+    private _observers: Set<object> | undefined;
     private _byEmitter = new Map<unknown, ParticleSystem[]>();
     /** How many particle systems there were when that was filled, and the last of them. */
     private _indexed: [count: number, last: unknown] = [0, undefined];
@@ -78,6 +81,15 @@ export class HeldAspects implements IHeldAspects {
     }
 
     public write(target: Held, saved: unknown, isBeforePlaces: boolean): void {
+        if (target instanceof Observer) {
+            // An observer's own `remove` leaves no mark on it.
+            return void (
+                (saved as Fields | undefined)?.isOnScene === false &&
+                isBeforePlaces &&
+                this._isOnScene(target) &&
+                target.remove(true)
+            );
+        }
         const context = this._contextOf(target);
         for (const aspect of isPlainObject(saved) && !assets.has(target) ? wholeAspectsOf(target) : []) {
             if (isBeforePlaces === (aspect.movesNodes === true)) {
@@ -97,6 +109,12 @@ export class HeldAspects implements IHeldAspects {
     }
 
     public identify(live: object, isHeld: boolean): Identity | undefined {
+        if (live instanceof Observer) {
+            const state = live._willBeUnregistered
+                ? { isDisposed: true }
+                : { aspects: { isOnScene: this._isOnScene(live) } };
+            return isHeld ? { className: "Observer", state } : undefined;
+        }
         if (!this.isUnsavedAsset(live)) {
             const { owner, id, formerRef } = assets.get(live)?.entry ?? {};
             return owner ? { section: owner.key, id } : formerRef && { ...formerRef };
@@ -129,7 +147,7 @@ export class HeldAspects implements IHeldAspects {
     }
 
     public dispose(asset: Held): void {
-        disposeAsset(asset as CreatedAsset);
+        void (asset instanceof Observer ? asset.remove(true) : disposeAsset(asset as CreatedAsset));
     }
 
     public makeStandIn({ name, vertices, aspects }: Fields): Node {
@@ -148,6 +166,13 @@ export class HeldAspects implements IHeldAspects {
         const message = `No create has made the node "${name}" again, so ${what} takes its place.`;
         this._references.report({ code: "missingReference", message });
         return node;
+    }
+
+    private _isOnScene(observer: object): boolean {
+        this._observers ??= new Set(
+            Object.values(this._scene).flatMap((each) => (each instanceof Observable ? each.observers : [])),
+        );
+        return this._observers.has(observer);
     }
 
     private _multiMaterialOf(node: Node): MultiMaterial | undefined {

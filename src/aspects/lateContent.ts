@@ -12,6 +12,7 @@ import type { IWorldView } from "../state/gameState.js";
 import { contentOwnerOf } from "../state/owner.js";
 import { assets } from "./asset.js";
 import type { Thing } from "./disposedContent.js";
+import { groupNames } from "./nameGroups.js";
 import { isSavable, spriteManagersOf } from "./things.js";
 
 /** An issue lists this many names, and counts the rest. */
@@ -108,8 +109,9 @@ export class LateContent {
 /** The issue that names things, with a count for names that differ only in numbers. `logged` has those that the log has had. */
 export function lateIssue(things: readonly Thing[], logged: Set<string>): IIssue {
     const groups = new Map<string, { name: string; count: number }>();
+    const groupOf = groupNames(things.map(({ name }) => String(name)));
     for (const { name } of things) {
-        const key = String(name).replace(/[\da-f]*\d[a-f][\da-f]*(?![a-z])|\d+(\.\d+)?/g, "#");
+        const key = groupOf(String(name));
         const group = groups.get(key) ?? { name, count: 0 };
         groups.set(key, { name: group.name === name ? name : key, count: group.count + 1 });
     }

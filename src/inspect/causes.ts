@@ -1,5 +1,6 @@
 import type { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.js";
 import { Node } from "@babylonjs/core/node.js";
+import { groupNames } from "../aspects/nameGroups.js";
 import type { IFinding } from "./findings.js";
 import { withoutNumbers } from "./names.js";
 
@@ -12,6 +13,7 @@ export class Causes {
     private readonly _groups = new Map<unknown, AnimationGroup>();
     /** The lists and fields of watched objects that did not come back. */
     private readonly _lists: Set<string>;
+    private readonly _groupOfName: (name: string) => string;
 
     /** `_holders` says where the watched objects hold nodes. */
     public constructor(
@@ -24,6 +26,7 @@ export class Causes {
                 this._groups.set(each, group),
             );
         }
+        this._groupOfName = groupNames(findings.map(({ subject }) => subject.id.split("/")[0]));
         const watched = findings.filter(({ subject }) => subject.kind === "watched");
         this._lists = new Set(watched.map(({ subject, mismatch }) => listOf(subject.id + mismatch[0])));
     }
@@ -67,7 +70,9 @@ export class Causes {
         }
         const list = listOf(this.holderOf(object) ?? "");
         // Things that have one name but for a number, and their parts, are made by the same code.
-        return this.groupOf(object) ?? (this._lists.has(list) ? list : `${mend} ${withoutNumbers(id.split("/")[0])}`);
+        return (
+            this.groupOf(object) ?? (this._lists.has(list) ? list : `${mend} ${this._groupOfName(id.split("/")[0])}`)
+        );
     }
 }
 

@@ -1,4 +1,5 @@
 // The nodes that an instance with a `create` holds in its fields. They have no ids: a save finds them by their field.
+import type { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Fields } from "../common/fields.js";
@@ -53,16 +54,37 @@ export function readHeld(node: Node, isChild: boolean, references: References): 
 
 /** Disposes of nodes that instances have left behind, but for those that are saved or that others are made from. */
 export function disposeHeld(nodes: Iterable<Node>, references: References): void {
-    const going = new Set(
-        [...nodes].filter((node) => !node.isDisposed() && !references.refOf(node) && !contentOwners.has(node)),
-    );
+    const going = new Set([...nodes].filter((node) => mayGo(node, references)));
     const isNeeded = (node: Node): boolean =>
         [...dependentsOf(node), ...node.getChildren((child) => entries.has(child))].some(
             (each) => !isPartOfAny(each, going),
         );
     for (const node of [...going].filter((each) => !isNeeded(each))) {
-        guard(`Disposing of "${node.name}"`, () => node.isDisposed() || node.dispose(), references.report);
+        disposeQuietly(`"${node.name}"`, () => node.isDisposed() || node.dispose(), references);
     }
+}
+
+/**
+ * Runs the disposal of `what` for a restore. The game may take that for a death in play, and make debris or loot, which
+ * is disposed of too.
+ */
+export function disposeQuietly(what: string, dispose: () => unknown, references: References): void {
+    const { scene } = references.state.world;
+    const first = scene.getUniqueId();
+    const disposeOf = (each: string, run: () => unknown): unknown =>
+        guard(`Disposing of ${each}`, run, references.report);
+    disposeOf(what, dispose);
+    if (scene.getUniqueId() > first + 1) {
+        const isNew = ({ uniqueId }: { uniqueId: number }): boolean => uniqueId > first;
+        for (const node of scene.rootNodes.filter((each) => isNew(each) && mayGo(each, references))) {
+            disposeOf(`"${node.name}"`, () => node.dispose());
+        }
+        (scene.particleSystems as ParticleSystem[]).filter(isNew).forEach((system) => system.dispose(false));
+    }
+}
+
+function mayGo(node: Node, references: References): boolean {
+    return !node.isDisposed() && !references.refOf(node) && !contentOwners.has(node);
 }
 
 function isPartOfAny(node: Nullable<Node>, roots: ReadonlySet<Node>): boolean {

@@ -14,7 +14,7 @@ import { registryOf } from "./builds.js";
 import { changedIssue } from "./builtState.js";
 import { entries, type Entry } from "./entry.js";
 import type { GameState } from "./gameState.js";
-import { disposeHeld, fieldsOfHeld, readHeld } from "./heldNodes.js";
+import { disposeHeld, disposeQuietly, fieldsOfHeld, readHeld } from "./heldNodes.js";
 import { dropCarried } from "./heldParents.js";
 import { type Anchor, extraOf, FormerPrefix, keyOf, startOf } from "./metadata.js";
 import { contentOwners } from "./owner.js";
@@ -76,6 +76,10 @@ export class References implements IValueContext {
 
     public disposeHeld(nodes: Iterable<Node>): void {
         disposeHeld(nodes, this);
+    }
+
+    public disposeQuietly(what: string, dispose: () => unknown): void {
+        disposeQuietly(what, dispose, this);
     }
 
     public replaceNodes(heirs: ReadonlyMap<Node, Node>): void {

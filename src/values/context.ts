@@ -59,6 +59,8 @@ export interface IValueContext {
     dropCarried(node: Node): void;
     /** Disposes of what instances have left behind, but for the nodes that are saved or that others are made from. */
     disposeHeld(nodes: Iterable<Node>): void;
+    /** Runs the game's disposal of `what`, and disposes of the debris that this makes. */
+    disposeQuietly(what: string, dispose: () => unknown): void;
     /** A `create` has made a built instance again, with another node in the field of each old one. */
     replaceNodes(heirs: ReadonlyMap<Node, Node>): void;
     /** The reference to a saved node or a pawn, also to a node that was disposed with its cell or map. */

@@ -84,7 +84,7 @@ export class Instances {
             const dispose = (): void =>
                 factory!.dispose ? factory!.dispose(instance) : (instance as Partial<IDisposable>).dispose?.();
             disposedInstances.add(instance);
-            guard(`Disposing of a ${type} of "${name}"`, dispose, context.report);
+            context.disposeQuietly(`a ${type} of "${name}"`, dispose);
         }
         return present;
     }

@@ -249,6 +249,14 @@ test("a list of enemies that is not saved is one row, with their meshes and thei
     );
 });
 
+test("nodes with random ids are one row, and one name in a save", async () => {
+    const { game, scene, saves } = createGame();
+    SaveAll(scene);
+    const burst = () => ["3fa", "beef", "c01d", "77", "a9", "e4e"].forEach((id) => createBox(scene, `spark${id}`));
+    expect((await ok(FindUnsavedAsync(game, burst))).differences).toHaveLength(1);
+    expect((await ok(saves.saveAsync("a"))).issues[0].message).toMatch(/^"spark#" \(6\) came/);
+});
+
 test("an animation group is one row, with all that it moves", async () => {
     const { game, opening, box, face } = createRoom();
     [box, face].forEach((node) => opening.addTargetedAnimation(opening.targetedAnimations[0].animation, node));

@@ -161,3 +161,16 @@ test("a node that an instance has let go of since the save is not there twice af
     await ok(saves.loadAsync("a"));
     expect(scene.meshes).toHaveLength(3);
 });
+
+test("the debris that a game makes as a load disposes of its nodes does not stay", async () => {
+    const explode = ({ mesh }, scene) =>
+        mesh.onDisposeObservable.add(() => [createBox(scene, "debris"), new ParticleSystem("smoke", 1, scene)]);
+    const first = await start({ built: 1 });
+    first.flocks[0].birds.pop()!.mesh.dispose();
+    await ok(first.saves.saveAsync("a"));
+    const { scene, saves, game, flocks, add } = await start({ built: 1, store: first.store });
+    await ok(game.startNewGameAsync());
+    [...flocks[0].birds, ...add().birds].forEach((bird) => explode(bird, scene));
+    await ok(saves.loadAsync("a"));
+    expect([scene.meshes.length, scene.particleSystems.filter(({ name }) => name === "smoke")]).toEqual([2, []]);
+});

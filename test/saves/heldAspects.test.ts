@@ -147,6 +147,19 @@ const cases: Record<string, [build: any, change: any, look: any]> = {
                 .maximum.asArray()
                 .map((each) => each.toFixed(3)),
     ],
+    "observers that it has removed": [
+        (scene) => {
+            const calls: number[] = [];
+            const [aim, fly] = [0, 1].map((at) => scene.onAfterDrawPhaseObservable.add(() => calls.push(at)));
+            return {
+                aim,
+                fly,
+                poll: () => (scene.onAfterDrawPhaseObservable.notifyObservers(scene), calls.splice(0).length > 0),
+            };
+        },
+        ({ aim, fly, mesh }) => (aim.remove(), mesh.getScene().onAfterDrawPhaseObservable.remove(fly)),
+        ({ poll }) => poll(),
+    ],
     collisions: [
         (_, mesh) => void solid(mesh),
         ({ mesh }) =>
