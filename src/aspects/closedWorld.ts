@@ -23,6 +23,8 @@ import { callAbove, calls, type ICall, LateContent, lateIssue } from "./lateCont
 import { watchPagePause } from "./pagePause.js";
 import { emittingSystems } from "./particles.js";
 import { playingGroups } from "./playback.js";
+import { nameLateSprites } from "./sprites.js";
+import { spriteManagersOf } from "./things.js";
 
 /** A game with fewer meshes than this may well lose them all in play. */
 const MinMeshesOfLevel = 3;
@@ -86,7 +88,12 @@ export class ClosedWorld implements IClosedWorld {
         guard("SaveAll's filter", () => this._adoptRebuilt(state), report);
     }
 
-    public nameUnsaved({ references: { state, report }, values }: Capture): void {
+    public nameUnsaved({ references, values }: Capture): void {
+        const { state, report } = references;
+        for (const manager of spriteManagersOf(this._scene)) {
+            const entry = assets.get(manager)?.entry;
+            void (entry && nameLateSprites(manager, values.heldNodes, { entry, references }));
+        }
         const late = new LateContent(this._scene, state.world, values.heldNodes);
         values.heldNodes.forEach((thing) => this._held.add(thing));
         const things = guard("SaveAll's filter", () => [...late.nodes(), ...late.assets()], report);

@@ -4,7 +4,6 @@ import type { Material } from "@babylonjs/core/Materials/material.js";
 import type { MultiMaterial } from "@babylonjs/core/Materials/multiMaterial.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
-import { Observable, Observer } from "@babylonjs/core/Misc/observable.js";
 import type { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
 import { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
@@ -20,6 +19,7 @@ import { partsOf } from "./animatables.js";
 import { groupsMoving } from "./animationIndex.js";
 import type { Aspect, IAspectContext } from "./aspect.js";
 import { Asset, assets, type IFoundAsset } from "./asset.js";
+import { heldKindsOf, type IHeldKind } from "./heldObjects.js";
 import { aspectsOfAsset, aspectsOfNode } from "./kinds.js";
 import { filtered } from "./lateContent.js";
 import { setSubMaterials } from "./materialChoice.js";
@@ -35,8 +35,7 @@ const ownFields = new WeakMap<Node, Fields | undefined>();
 
 /** Reads and writes them for one capture or restore. */
 export class HeldAspects implements IHeldAspects {
-    /** Those of the scene's own observables. A restore asks only once its instances have all been made. */
-    private _observers: Set<object> | undefined;
+    private readonly _kinds: readonly IHeldKind[];
     private _byEmitter = new Map<unknown, ParticleSystem[]>();
     /** How many particle systems there were when that was filled, and the last of them. */
     private _indexed: [count: number, last: unknown] = [0, undefined];
@@ -44,7 +43,9 @@ export class HeldAspects implements IHeldAspects {
     public constructor(
         private readonly _scene: Scene,
         private readonly _references: References,
-    ) {}
+    ) {
+        this._kinds = heldKindsOf(_scene);
+    }
 
     public fieldsOf(node: Node): Fields {
         const own = ownFields.has(node) ? ownFields.get(node) : ownFields.set(node, ownFieldsOf(node)).get(node);
@@ -81,14 +82,8 @@ export class HeldAspects implements IHeldAspects {
     }
 
     public write(target: Held, saved: unknown, isBeforePlaces: boolean): void {
-        if (target instanceof Observer) {
-            // An observer's own `remove` leaves no mark on it.
-            return void (
-                (saved as Fields | undefined)?.isOnScene === false &&
-                isBeforePlaces &&
-                this._isOnScene(target) &&
-                target.remove(true)
-            );
+        if (!(target instanceof Node) && !kindOfAsset(target)) {
+            return void (isBeforePlaces || this._kindOf(target)?.write(target as never, saved));
         }
         const context = this._contextOf(target);
         for (const aspect of isPlainObject(saved) && !assets.has(target) ? wholeAspectsOf(target) : []) {
@@ -109,11 +104,10 @@ export class HeldAspects implements IHeldAspects {
     }
 
     public identify(live: object, isHeld: boolean): Identity | undefined {
-        if (live instanceof Observer) {
-            const state = live._willBeUnregistered
-                ? { isDisposed: true }
-                : { aspects: { isOnScene: this._isOnScene(live) } };
-            return isHeld ? { className: "Observer", state } : undefined;
+        const kind = isHeld && this._kindOf(live);
+        if (kind) {
+            const aspects = kind.read(live as never);
+            return { className: kind.className, state: aspects === undefined ? { isDisposed: true } : { aspects } };
         }
         if (!this.isUnsavedAsset(live)) {
             const { owner, id, formerRef } = assets.get(live)?.entry ?? {};
@@ -146,8 +140,8 @@ export class HeldAspects implements IHeldAspects {
             : undefined;
     }
 
-    public dispose(asset: Held): void {
-        void (asset instanceof Observer ? asset.remove(true) : disposeAsset(asset as CreatedAsset));
+    public dispose(live: object): void {
+        void (this.isUnsavedAsset(live) ? disposeAsset(live) : this._kindOf(live)?.dispose?.(live as never));
     }
 
     public makeStandIn({ name, vertices, aspects }: Fields): Node {
@@ -168,11 +162,8 @@ export class HeldAspects implements IHeldAspects {
         return node;
     }
 
-    private _isOnScene(observer: object): boolean {
-        this._observers ??= new Set(
-            Object.values(this._scene).flatMap((each) => (each instanceof Observable ? each.observers : [])),
-        );
-        return this._observers.has(observer);
+    private _kindOf(live: object): IHeldKind | undefined {
+        return this._kinds.find((kind) => kind.is(live));
     }
 
     private _multiMaterialOf(node: Node): MultiMaterial | undefined {
@@ -223,12 +214,19 @@ function kindOfAsset(live: object): IFoundAsset["kind"] | undefined {
             : undefined;
 }
 
-const wholes = new WeakMap<object, Aspect<Held>>();
+/** By a node's list of aspects, or an asset's class. */
+const wholes = new WeakMap<object, readonly Aspect<Held>[]>();
 
-function wholeAspectsOf(target: Held): Aspect<Held>[] {
-    const list =
-        target instanceof Node ? aspectsOfNode(target) : aspectsOfAsset({ kind: kindOfAsset(target)!, target });
-    const wholeOf = (aspect: Aspect<Held>): Aspect<Held> =>
-        wholes.get(aspect) ?? wholes.set(aspect, { ...aspect, hold: undefined, ...aspect.whole }).get(aspect)!;
-    return (list as readonly Aspect<Held>[]).filter(({ whole }) => whole !== null).map(wholeOf);
+function wholeAspectsOf(target: Held): readonly Aspect<Held>[] {
+    const ofNode = target instanceof Node ? aspectsOfNode(target) : undefined;
+    const key = ofNode ?? target.constructor;
+    if (!wholes.has(key)) {
+        const list = (ofNode ??
+            aspectsOfAsset({ kind: kindOfAsset(target)!, target: target as CreatedAsset })) as readonly Aspect<Held>[];
+        wholes.set(
+            key,
+            list.filter(({ whole }) => whole !== null).map((each) => ({ ...each, hold: undefined, ...each.whole })),
+        );
+    }
+    return wholes.get(key)!;
 }

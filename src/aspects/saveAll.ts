@@ -54,7 +54,7 @@ export interface ISaveAllOptions extends IStateOptions {
  *   callbacks come back in the same page, and are named after a restart.
  * - A particle system: whether it emits. A load clears live particles, unless their `minLifeTime` is over 3,600.
  * - A sprite manager: each built sprite's place, size, colour, cell, cell animation and disposal. Sprites that play
- *   makes are named.
+ *   makes are named, unless an instance with a `create` holds them.
  * - The scene: its fog, `clearColor`, `ambientColor`, `environmentIntensity` and both gravities, as `settings:scene`.
  *
  * A scene is covered as it is when the game first loads, starts or saves, and any other target as it is at the call: in

@@ -7,7 +7,7 @@ import { listNames } from "../state/metadata.js";
 import { type IAspect, type IAspectContext, isNumbers, reportLoss } from "./aspect.js";
 
 /** `numbers` is null for a sprite that the game has disposed of. `hasEnd`: its cell animation is to call the game. */
-type Row = [name: string, numbers: Nullable<number[]>, cellRef: Nullable<string>, hasEnd: boolean];
+export type Row = [name: string, numbers: Nullable<number[]>, cellRef: Nullable<string>, hasEnd: boolean];
 
 /** A sprite as it was built, with the last callback that a save has seen on its cell animation. */
 interface IBuiltSprite {
@@ -28,23 +28,22 @@ export const sprites: IAspect<SpriteManager, Row[], Built> = {
     name: "sprites",
     hold: (manager) => holdMore(manager, new Map()),
     holdMore,
-    read: (manager, built, context) => {
-        nameOthers(manager, built, context);
+    read: (manager, built) => {
         const present = new Set(manager.sprites);
         return Array.from(built, ([sprite, held]): Row => {
             held.onEnd = spriteEndOf(sprite) ?? held.onEnd;
             return present.has(sprite) ? rowOf(sprite) : [held.row[0], null, null, false];
         });
     },
-    fits: (value) =>
-        Array.isArray(value) &&
-        value.every((row) => row?.[1] === null || (isNumbers(row?.[1]) && row[1].length === RowLength)),
+    fits: (value) => Array.isArray(value) && value.every(isRow),
     write: (manager, rows, built, context) => write(manager, rows ?? [], built, context),
-    reset: (manager, built, context) => {
-        nameOthers(manager, built, context);
-        write(manager, [], built, context);
-    },
+    reset: (manager, built, context) => write(manager, [], built, context),
 };
+
+/** Whether a value from a save is a `Row`. */
+export function isRow(row: unknown): boolean {
+    return Array.isArray(row) && (row[1] === null || (isNumbers(row[1]) && row[1].length === RowLength));
+}
 
 function holdMore(manager: SpriteManager, built: Built): Built {
     for (const sprite of manager.sprites.filter((each) => !built.has(each))) {
@@ -54,15 +53,35 @@ function holdMore(manager: SpriteManager, built: Built): Built {
     return built;
 }
 
-function nameOthers(manager: SpriteManager, built: Built, context: IAspectContext): void {
-    const names = new Set(manager.sprites.filter((sprite) => !built.has(sprite)).map(({ name }) => name));
+/** Names the sprites of a saved manager that play made, and that no instance with a `create` holds. */
+export function nameLateSprites(manager: SpriteManager, held: ReadonlySet<object>, context: IAspectContext): void {
+    const built = builtSprites.get(manager);
+    const names = new Set(
+        manager.sprites.filter((each) => !built?.has(each) && !held.has(each)).map(({ name }) => name),
+    );
     if (names.size > 0) {
-        const advice = "Make them before the game starts, and hide them until they are needed.";
+        const advice = "Give the class that holds them a create in types, or make them before the game starts.";
         reportLoss(context, `has sprites that play made, which are not saved: ${listNames([...names])}. ${advice}`);
     }
 }
 
-function rowOf(sprite: Sprite): Row {
+/** The inverse of `rowOf`. `onEnd` is the callback for the end of its cell animation, if the row had one. */
+export function writeRow(sprite: Sprite, [, saved, cellRef, hasEnd]: Row, onEnd: Nullable<() => void>): void {
+    const numbers = saved!;
+    [sprite.position.x, sprite.position.y, sprite.position.z] = numbers;
+    const { color } = sprite;
+    if ([color.r, color.g, color.b, color.a ?? 1].some((each, at) => each !== numbers[3 + at])) {
+        // Replaced, since the game may have given one colour to many sprites.
+        sprite.color = new Color4(...numbers.slice(3, 7));
+    }
+    [sprite.width, sprite.height, sprite.angle, sprite.cellIndex] = numbers.slice(7);
+    Flags.forEach((flag, at) => (sprite[flag] = numbers[11 + at] === 1));
+    sprite.cellRef = cellRef ?? sprite.cellRef;
+    writeSpriteClock(sprite, numbers.slice(16), hasEnd ? onEnd : null);
+}
+
+/** The state of a sprite that is in its manager. */
+export function rowOf(sprite: Sprite): Row {
     const { position, color, width, height, angle, cellIndex = 0 } = sprite;
     const numbers = [position.x, position.y, position.z, color.r, color.g, color.b, color.a ?? 1];
     numbers.push(width, height, angle, cellIndex, ...Flags.map((flag) => Number(!!sprite[flag])));
@@ -79,22 +98,14 @@ function write(manager: SpriteManager, rows: readonly Row[], built: Built, conte
     const present = new Set(manager.sprites);
     const kept: Sprite[] = [];
     for (const [sprite, held] of built) {
-        const [name, numbers, cellRef, hasEnd] = byName.get(held.row[0])?.pop() ?? held.row;
+        const row = byName.get(held.row[0])?.pop() ?? held.row;
+        const [name, numbers, , hasEnd] = row;
         if (!numbers) {
             void (present.has(sprite) && sprite.dispose());
             continue;
         }
         kept.push(sprite);
-        [sprite.position.x, sprite.position.y, sprite.position.z] = numbers;
-        const { color } = sprite;
-        if ([color.r, color.g, color.b, color.a ?? 1].some((each, at) => each !== numbers[3 + at])) {
-            // Replaced, since the game may have given one colour to many sprites.
-            sprite.color = new Color4(...numbers.slice(3, 7));
-        }
-        [sprite.width, sprite.height, sprite.angle, sprite.cellIndex] = numbers.slice(7);
-        Flags.forEach((flag, at) => (sprite[flag] = numbers[11 + at] === 1));
-        sprite.cellRef = cellRef ?? sprite.cellRef;
-        writeSpriteClock(sprite, numbers.slice(16), hasEnd ? held.onEnd : null);
+        writeRow(sprite, row, held.onEnd);
         if (hasEnd && !held.onEnd) {
             reportLoss(
                 context,

@@ -48,8 +48,16 @@ export function readHeld(node: Node, isChild: boolean, references: References): 
         vertices: vertexCountOf(node),
         ...(velocity && { velocity }),
         ...(body && { body }),
-        aspects: references.heldAspects?.read(node) ?? { isVisible: node.isVisible },
+        aspects:
+            references.heldAspects?.read(node) ??
+            Object.fromEntries(flagsOf(node).map((flag) => [flag, (node as unknown as Fields)[flag]])),
     };
+}
+
+/** What is saved of a mesh in place of its aspects in a game with no `SaveAll`, which does not bundle those. */
+export function flagsOf(live: object): string[] {
+    const ofMesh = ["isVisible", "checkCollisions", "isPickable", ...("sourceMesh" in live ? [] : ["visibility"])];
+    return "isPickable" in live ? ofMesh : [];
 }
 
 /** Disposes of nodes that instances have left behind, but for those that are saved or that others are made from. */

@@ -16,6 +16,7 @@ import type { CreatedAsset } from "../values/createdAssets.js";
 import { ChildrenKey } from "../values/tree.js";
 import { newerIn, newerNodesIn } from "./content.js";
 import type { GameState } from "./gameState.js";
+import { flagsOf } from "./heldNodes.js";
 import type { Anchor } from "./metadata.js";
 import type { References } from "./references.js";
 
@@ -67,8 +68,8 @@ export function writeHeld(all: readonly IRestoredHeld[], name: string, reference
     each(present, ({ live, state: { aspects } }) => {
         if (heldAspects) {
             heldAspects.write(live, aspects, false);
-        } else if (isPlainObject(aspects) && typeof aspects.isVisible === "boolean") {
-            (live as Node).isVisible = aspects.isVisible;
+        } else if (isPlainObject(aspects)) {
+            flagsOf(live).forEach((flag) => flag in aspects && Object.assign(live, { [flag]: aspects[flag] }));
         }
     });
     each(all, ({ live, state, fields }) => {

@@ -1,10 +1,12 @@
 // Pairs what stored instances hold with what their `create` has put in the same places, so that those are filled in place.
+import type { Material } from "@babylonjs/core/Materials/material.js";
 import { Node } from "@babylonjs/core/node.js";
 import { type Fields, isPlainObject } from "../common/fields.js";
 import { MaxDepth } from "../common/records.js";
 import { runNow } from "../format/steps.js";
 import { BuiltValue } from "./built.js";
 import { type IVisit, kindUnder, traverse } from "./contents.js";
+import type { Identity } from "./identity.js";
 import { isObject, kindOf, topOf, vertexCountOf } from "./kinds.js";
 import { fitsLeaf } from "./leaves.js";
 import { forEachObject } from "./markedTree.js";
@@ -205,11 +207,26 @@ export class PartBinder {
                 identity?.name !== undefined && !alike.some((each) => made.has(each)) && !!heldAspects?.find(identity);
             const choices = named.length > 0 ? named : isElsewhere() ? [] : alike;
             const free = choices.find((each) => !this.held.has(each));
-            if (choices.length > 0 && !reviver.findShared(mark)) {
+            if (choices.length === 0 && identity?.name !== undefined && !heldAspects?.find(identity)) {
+                this._copyMaterial(stored, identity, candidates);
+            } else if (choices.length > 0 && !reviver.findShared(mark)) {
                 const live = free ?? (identity && made.add(() => heldAspects?.copy(choices[0]))) ?? choices[0];
                 this.held.add(live);
                 reviver.bind(stored, live);
             }
+        }
+    }
+
+    /** A material that play has made for a mesh is most often a recoloured clone of the one that the mesh had. */
+    private _copyMaterial(stored: object, { className, name }: Identity, candidates: ReadonlySet<object>): void {
+        const { heldAspects, report } = this._reviver.options.context;
+        const model = [...candidates].find((each) => (each as Material).getClassName?.() === className) as
+            Material | undefined;
+        const copy = model && this._made.add(() => heldAspects?.copy(model));
+        if (copy) {
+            this._reviver.bind(stored, Object.assign(copy, { name }));
+            const message = `No create has made the material "${name}" again, so a clone of "${model.name}" takes its colours.`;
+            report({ code: "missingReference", message });
         }
     }
 

@@ -35,7 +35,8 @@ export interface IHeldAspects {
     remake(identity: Identity): object | undefined;
     /** A clone of a material; undefined for anything else. */
     copy(live: object): object | undefined;
-    dispose(asset: Held): void;
+    /** Disposes of an unsaved asset or sprite, or removes an observer. Anything else is left alone. */
+    dispose(live: object): void;
     /** Makes and reports a node in the place of one that no `create` has made. */
     makeStandIn(state: Fields): Node;
 }

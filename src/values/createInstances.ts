@@ -7,7 +7,7 @@ import { PartBinder } from "./bindParts.js";
 import { Built } from "./built.js";
 import type { Held, IValueContext } from "./context.js";
 import { disposedInstances, type Instances, restoredInstances } from "./created.js";
-import { type CreatedAsset, disposeAsset } from "./createdAssets.js";
+import { disposeAsset } from "./createdAssets.js";
 import { vertexCountOf } from "./kinds.js";
 import { forEachObject } from "./markedTree.js";
 import type { Reviver } from "./reviver.js";
@@ -99,7 +99,7 @@ export function* createInstances(
                 context.disposeHeld(things.filter((each) => each instanceof Node));
                 // A material may be one that the game keeps for its next call.
                 things.forEach(
-                    (each) => each instanceof Node || "getBindedMeshes" in each || disposeAsset(each as CreatedAsset),
+                    (each) => each instanceof Node || "getBindedMeshes" in each || context.heldAspects?.dispose(each),
                 );
             },
         });

@@ -34,6 +34,8 @@ export class Instances {
         /** The instance that each visited thing goes with. */
         const instanceOf = new Map<IVisit | undefined, object>();
         const entered = new Set<object>();
+        /** Their observers, sprites and the like. */
+        const others: object[] = [];
         const isPlays = ({ uniqueId }: { uniqueId: number }): boolean => uniqueId > this._firstUniqueId;
         const isLoose = (each: object): each is Node => each instanceof Node && isPlays(each) && !context.refOf(each);
         this.madeByPlay = new Map();
@@ -58,7 +60,9 @@ export class Instances {
                 if (isLoose(it.live)) {
                     this._noteNode(it.live, instance);
                     context.dropCarried(it.live);
-                } else if (it.kind === "foreign" && context.heldAspects?.isUnsavedAsset(it.live) && isPlays(it.live)) {
+                } else if (it.kind === "foreign" && !context.heldAspects?.isUnsavedAsset(it.live)) {
+                    others.push(it.live);
+                } else if (context.heldAspects?.isUnsavedAsset(it.live) && isPlays(it.live)) {
                     const { name: type, factory: itsFactory } = context.types.of(instance)!;
                     this.assets.add(
                         [it.live],
@@ -86,6 +90,7 @@ export class Instances {
             disposedInstances.add(instance);
             context.disposeQuietly(`a ${type} of "${name}"`, dispose);
         }
+        others.forEach((each) => context.heldAspects?.dispose(each));
         return present;
     }
 

@@ -1,5 +1,4 @@
 // What a restore puts where a save has only a stand-in, as for a function or a material.
-import { Observer } from "@babylonjs/core/Misc/observable.js";
 import type { Fields } from "../common/fields.js";
 import type { IValueContext } from "./context.js";
 import { codeOf, type Identity, methodsOf } from "./identity.js";
@@ -17,16 +16,16 @@ export function stemOf(name: unknown): string {
     return String(name).replace(/(?<![a-z])[\da-f]*\d[\da-f]*(?![a-z])|\d+/gi, "");
 }
 
-/** Whether `live` has the code of a saved function, or the class and the stem of a saved asset or observer. */
+/** Whether `live` has the code of a saved function, or the class and the stem of a saved asset. What has no name goes by its field. */
 export function isLike({ code, className, name }: Identity, live: unknown): boolean {
     if (typeof live === "function") {
         return codeOf(live) === code;
     }
-    if (live instanceof Observer) {
-        return className === "Observer";
+    if (name === undefined) {
+        return className !== undefined && isObject(live);
     }
     const asset = live as { getClassName?(): string; name?: string } | null | undefined;
-    return name !== undefined && asset?.getClassName?.() === className && stemOf(asset?.name) === stemOf(name);
+    return asset?.getClassName?.() === className && stemOf(asset?.name) === stemOf(name);
 }
 
 /** The method or the asset that an identity names. `owner` is the instance of a method. */

@@ -11,9 +11,17 @@ import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { MorphTarget } from "@babylonjs/core/Morph/morphTarget.js";
 import { MorphTargetManager } from "@babylonjs/core/Morph/morphTargetManager.js";
 import { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
+import { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/characterController.js";
 import { PhysicsShapeType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
 import { PhysicsAggregate } from "@babylonjs/core/Physics/v2/physicsAggregate.js";
 import { BallAndSocketConstraint } from "@babylonjs/core/Physics/v2/physicsConstraint.js";
+// Babylon 8 imports these on first use, and Jest cannot link one module for two imports at once.
+import "@babylonjs/core/Shaders/particles.fragment.js";
+import "@babylonjs/core/Shaders/particles.vertex.js";
+import "@babylonjs/core/Shaders/sprites.fragment.js";
+import "@babylonjs/core/Shaders/sprites.vertex.js";
+import { Sprite } from "@babylonjs/core/Sprites/sprite.js";
+import { SpriteManager } from "@babylonjs/core/Sprites/spriteManager.js";
 import { expect, test } from "@jest/globals";
 import { SaveAll } from "babylon-continuity";
 import { createGame, ok } from "../support/game.js";
@@ -26,6 +34,7 @@ let serial = 0;
 async function start(build, store?) {
     const scene = createScene({ physics: true });
     const gold = new StandardMaterial("gold", scene);
+    new SpriteManager("icons", "", 8, 64, scene);
     class Unit {
         mesh = createBox(scene, `unit ${serial++}`);
         constructor() {
@@ -160,6 +169,19 @@ const cases: Record<string, [build: any, change: any, look: any]> = {
         ({ aim, fly, mesh }) => (aim.remove(), mesh.getScene().onAfterDrawPhaseObservable.remove(fly)),
         ({ poll }) => poll(),
     ],
+    "a character controller": [
+        (scene) => {
+            const legs = new PhysicsCharacterController(Vector3.Up(), { capsuleHeight: 2, capsuleRadius: 0.5 }, scene);
+            return { legs, dispose: () => legs.dispose() };
+        },
+        ({ legs }) => (legs.setPosition(new Vector3(9, 1, 0)), legs.setVelocity(Vector3.Right())),
+        ({ legs }) => [legs.getPosition().x, legs.getVelocity().x],
+    ],
+    "a sprite": [
+        (scene) => ({ icon: new Sprite("icon", scene.spriteManagers[0]) }),
+        ({ icon }) => (Object.assign(icon, { cellIndex: 2 }).position.x = 4),
+        ({ icon }) => [icon.position.x, icon.cellIndex ?? 0, icon.manager.sprites.length],
+    ],
     collisions: [
         (_, mesh) => void solid(mesh),
         ({ mesh }) =>
@@ -245,6 +267,17 @@ test("a shape that create does not give again is named", async () => {
     first.add();
     await ok(first.saves.saveAsync("a"));
     expect(await issuesOf(first.saves.loadAsync("a"))).toEqual([expect.stringMatching(/"rock" had other vertices/)]);
+});
+
+test("a material that play has cloned for it gets its colours back, and is named", async () => {
+    const build = (_, mesh) => void paint(mesh);
+    const first = await start(build);
+    const { mesh } = first.add();
+    (mesh.material = mesh.material.clone("frozen")).diffuseColor.r = 0.25;
+    await ok(first.saves.saveAsync("a"));
+    const { saves, units } = await start(build, first.store);
+    expect(await issuesOf(saves.loadAsync("a"))).toEqual([expect.stringMatching(/material "frozen"/)]);
+    expect([units[0].mesh.material.name, units[0].mesh.material.diffuseColor.r]).toEqual(["frozen", 0.25]);
 });
 
 test("a shot that play has cloned from a template flies on, and no template of the old game stays", async () => {
