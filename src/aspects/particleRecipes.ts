@@ -1,7 +1,9 @@
 // A particle system that play has given an instance, such as the flames of a burning enemy, is made again from its settings.
 import type { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
+import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import { type Fields, isPlainObject } from "../common/fields.js";
+import { entries } from "../state/entry.js";
 import { codeOf } from "../values/identity.js";
 import { copyData } from "../values/storedData.js";
 
@@ -19,7 +21,9 @@ export function recipeOf(system: ParticleSystem): Fields | undefined {
     ) {
         return undefined;
     }
-    const settings: Fields = JSON.parse(JSON.stringify({ ...system.serialize(false), metadata: undefined }));
+    // A held emitter has namesakes, and takes its systems itself.
+    const unsaved = { metadata: undefined, ...(!entries.has(system.emitter as Node) && { emitterId: undefined }) };
+    const settings: Fields = JSON.parse(JSON.stringify({ ...system.serialize(false), ...unsaved }));
     const texture = system.particleTexture?.name;
     // An embedded picture has all its bytes in its name.
     return texture?.startsWith("data:")

@@ -55,7 +55,8 @@ function isNear(a: Shape, b: Shape): boolean {
     return a.every((each, at) => Math.abs(each - b[at]) <= Tolerance || Object.is(each, b[at]));
 }
 
-function measure(geometry: Geometry): Shape {
+/** The shape of a geometry as it is now, however it was edited. */
+export function measure(geometry: Geometry): Shape {
     const [positions, colors, uvs] = ["position", "color", "uv"].map((kind) => attributeOf(geometry, kind)?.data ?? []);
     const [corner, size] = [
         [0, 0, 0],

@@ -1,8 +1,9 @@
 // What differs between two moments of a game, before it is grouped and given hints.
+import { isSameShape } from "../aspects/shapes.js";
 import { withoutNumbers } from "./names.js";
 import type { Subjects } from "./readGame.js";
-import { compare, type Mismatch, whole } from "./readings.js";
 import type { ISubject } from "./readScene.js";
+import { compare, type Mismatch, whole } from "./readings.js";
 
 /** One thing that did not come back. */
 export interface IFinding {
@@ -75,7 +76,12 @@ function between(before: ISubject | undefined, after: ISubject | undefined): Mis
     // A thing that was made again may have got the next number in its name.
     const isRenumbered = ([path, a, b]: Mismatch): boolean =>
         /\.(name|id|material)$/.test(path) && withoutNumbers(String(a?.shown)) === withoutNumbers(String(b?.shown));
-    return isExact || before.object === after.object ? mismatches : mismatches.filter((each) => !isRenumbered(each));
+    // A mesh that was stretched to its saved size differs in the last bits.
+    const isRounded = ([path]: Mismatch): boolean =>
+        path === ".vertices" && !!before.shape && !!after.shape && isSameShape(before.shape, after.shape);
+    return isExact || before.object === after.object
+        ? mismatches
+        : mismatches.filter((each) => !isRenumbered(each) && !isRounded(each));
 }
 
 /** Whether a thing that the `other` side lacks is a difference of its own. A node's children and looks come and go with it. */

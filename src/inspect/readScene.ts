@@ -11,6 +11,7 @@ import { SerializationHelper } from "@babylonjs/core/Misc/decorators.serializati
 import { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import CRC32 from "crc-32";
+import { measure, type Shape } from "../aspects/shapes.js";
 import { type Fields, isPlainObject } from "../common/fields.js";
 import { messageOf, type Report } from "../common/issues.js";
 import type { Pawn } from "../common/types.js";
@@ -49,6 +50,8 @@ export interface ISubject {
     /** The key of the node that it comes and goes with: a node's parent, or what an animation group moves. */
     readonly parent?: string;
     readonly reading: IReading;
+    /** Of a mesh's geometry. */
+    readonly shape?: Shape;
 }
 
 /** Serialised fields that are numbered anew in each session, are read in another way, or are not the game's state. */
@@ -113,7 +116,9 @@ export class SceneReader {
             read: () => Fields,
             parent?: string,
         ): void => {
-            subjects.set(key, { id, kind, object, parent, reading: this._reading(object, id, read) });
+            const { geometry } = object as Mesh;
+            const shape = kind === "node" && geometry && !("sourceMesh" in object) ? measure(geometry) : undefined;
+            subjects.set(key, { id, kind, object, parent, shape, reading: this._reading(object, id, read) });
         };
         const addNamed = <T extends { name: string }>(
             kind: SubjectKind,

@@ -136,7 +136,11 @@ const cases: Record<string, [build: any, change: any, look: any]> = {
         ({ flame, mesh }) => [flame.isStarted(), mesh.getConnectedParticleSystems().length],
     ],
     "a particle system that play has made for it": [
-        (scene) => ({ effects: new Map(), dust: new ParticleSystem("dust", 1, scene) }),
+        (scene, mesh) => ({
+            effects: new Map(),
+            kind: (mesh.id = mesh.name = "orc"),
+            dust: new ParticleSystem("dust", 1, scene),
+        }),
         ({ effects, mesh }) => {
             const burning = Object.assign(new ParticleSystem("burning", 7, mesh.getScene()), {
                 emitter: mesh,
