@@ -87,9 +87,7 @@ export class Runtime implements IFlowContext, IGameLink {
         this.input = new PlayerInput(() => this.playthrough.onInput());
         this.autosaves = new Autosaves(this);
         this.worldParts.hooks.add((each) => everyFrame(each, (ms) => this.autosaves.tick(this.playthrough.tick(ms))));
-        later.whenThere(
-            ({ LaterParts }) => this.isDisposed || this.worldParts.complete(new LaterParts(this.worldParts, settings)),
-        );
+        later.whenThere(({ LaterParts }) => this.worldParts.complete(new LaterParts(this.worldParts, settings)));
     }
 
     public get isBuilding(): boolean {

@@ -279,7 +279,6 @@ export class Owners {
         this.game.entries.clear();
         this._byKey.forEach((owner) => owner.leave());
         this._byKey.clear();
-        this.leftovers.dispose();
     }
 
     private get _context(): IRegistryListener["context"] {

@@ -54,10 +54,10 @@ export class Unloader {
         );
         owners.forEach((owner, index) => this._separate(owner, tops[index], closing));
         const contents = owners.flatMap(({ content }) => content ?? []);
-        const { leftovers } = this._state.owners;
+        const { sweeper } = this._state.owners.leftovers;
         for (const content of contents) {
             if (!(content instanceof TransformNode)) {
-                leftovers.spare(content, (node) => closing.has(contentOwners.get(node)!));
+                sweeper?.spare(content, (node) => closing.has(contentOwners.get(node)!));
             }
         }
         const going = this._state.settings.types.hasFactories
@@ -68,7 +68,7 @@ export class Unloader {
             beforeDisposal?.();
             going.forEach((entry) => entry.leave(this._state.references()));
         });
-        leftovers.sweep();
+        sweeper?.sweep();
     }
 
     /** Disposes of things that are only being unloaded. Nothing that goes or is spawned meanwhile counts as gameplay. */

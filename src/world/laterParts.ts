@@ -3,6 +3,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import type { IIssue } from "../common/issues.js";
 import { leaveFailedCell } from "../hold/failedCells.js";
 import { provideRay } from "../motion/ground.js";
+import { Sweeper } from "../state/sweeper.js";
 import { watchNodes, writeHeld } from "../state/writeHeld.js";
 import { copyArgs } from "./buildMap.js";
 import { CellLoader } from "./cellLoader.js";
@@ -25,6 +26,7 @@ export class LaterParts {
     public readonly formerCells: FormerCells;
     public readonly streaming: Streaming;
     public readonly spawnPlaces: SpawnPlaces;
+    public readonly sweeper: Sweeper;
 
     private readonly _restorer: Restorer;
 
@@ -44,6 +46,8 @@ export class LaterParts {
                 this.restore({ respawned: [owner], players: player && [player] });
             },
         );
+        const { leftovers } = state.owners;
+        this.sweeper = leftovers.sweeper = new Sweeper(leftovers, state.report);
         this.playerSync = new PlayerSync(_world, this);
         this.cellLoader = new CellLoader(state, cells, {
             args: () => copyArgs(maps, state),

@@ -106,6 +106,7 @@ export class WorldParts {
     /** Adds the later parts, and does what has waited for them. */
     public complete(later: LaterParts): void {
         this.later = later;
+        later.sweeper.sweep();
         this._waitingForLater.splice(0).forEach((work) => work(later));
     }
 
@@ -163,7 +164,7 @@ export class WorldParts {
                     state.owners.unloader.disposeUnloaded(looseNodes, () =>
                         entries.forEach((entry) => entry.leave(state.references())),
                     );
-                    state.owners.leftovers.sweepSoon();
+                    state.owners.leftovers.sweeper?.sweepSoon();
                 }
             }
         }

@@ -73,6 +73,7 @@ export class WorldState {
         maps.dispose(dyingScene);
         state.pending.clear();
         state.owners.dispose();
+        this._parts.withLater(({ sweeper }) => sweeper.dispose());
     }
 
     public get registry(): Registry {
