@@ -17,12 +17,15 @@ const shared = {
 // These suites take long, or need more than Node: browsers, Redis and MinIO, or the npm registry. Each has a script.
 const suites = ["slow", "browser", "cluster", "colyseus", "inspector", "package"];
 
+// The script "jest" in package.json tunes V8 for modules that each live for one test file: it collects garbage seldom
+// and on no other thread, and optimises only code that has run for long.
 export default {
     testTimeout: 120_000,
-    // One more worker than cores, since tests also wait for timers and sockets.
-    maxWorkers: availableParallelism() + 1,
+    maxWorkers: availableParallelism(),
     // Node never frees the ES modules of a test file, so workers are restarted.
     workerIdleMemoryLimit: "1.5GB",
+    // Freeing such a heap takes longer than the default of 500 ms. A worker that has leaked a timer or a port never exits.
+    workerGracefulExitTimeout: 20_000,
     projects: [
         {
             ...shared,
