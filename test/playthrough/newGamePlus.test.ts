@@ -1,6 +1,6 @@
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { expect, test } from "@jest/globals";
-import { links } from "../../src/plugin/link.js";
+import { runtimeOf } from "../../src/plugin/link.js";
 import { contentOf, refused, slotsOf } from "../saves/support.js";
 import { codesOf, deferred, ok, play } from "../support/game.js";
 import { settle } from "../support/scene.js";
@@ -77,7 +77,7 @@ test("a place that the new map's builder names stays", async () => {
 
 test("the cycle stops at 2,147,483,647", async () => {
     const { game, saves, startAsync } = await start();
-    (links.get(game) as any).playthrough.cycle = 2_147_483_646;
+    runtimeOf(game).playthrough.cycle = 2_147_483_646;
     expect([(await ok(startAsync())).cycle, (await ok(startAsync())).cycle]).toEqual([2_147_483_647, 2_147_483_647]);
     await ok(saves.saveAsync("a"));
     expect((await ok(saves.loadAsync("a"))).info.newGamePlusCycle).toBe(2_147_483_647);
