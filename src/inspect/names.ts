@@ -19,6 +19,7 @@ export function withoutNumbers(name: string): string {
 export class Names {
     private readonly _names = new WeakMap<object, IName>();
     private _taken = new Set<string>();
+    private _inScene = new Set<Node>();
     private readonly _counts = new Map<string, number>();
     /** The keys of the last reading's nodes, by name and position. */
     private _byPlace = new Map<string, string[]>();
@@ -39,7 +40,7 @@ export class Names {
         this._taken = new Set([...nodes, ...others].flatMap((thing) => this._names.get(thing)?.key ?? []));
         this._counts.clear();
         const byPlace = new Map<string, string[]>();
-        const all = new Set(nodes);
+        const all = (this._inScene = new Set(nodes));
         let level = nodes.filter(({ parent }) => !parent || !all.has(parent));
         for (; level.length > 0; level = level.flatMap((node) => node.getChildren((child) => all.has(child)))) {
             level.sort((a, b) => a.uniqueId - b.uniqueId);
@@ -101,7 +102,9 @@ export class Names {
     /** A saved node goes by its record, and any other by its parent and its id. */
     private _describe(node: Node, ownId = node.id): IName {
         const ref = this._refOf(node);
-        const parent = node.parent && this.ofNode(node.parent);
+        // A clone of a container's mesh keeps a parent that is in no scene. Each model's has one name, and they come in any order.
+        const parent =
+            node.parent && (this._inScene.has(node.parent) ? this.ofNode(node.parent) : this._describe(node.parent));
         const key = ref ? `${ref.section} ${ref.id}` : `${parent?.key ?? "node"}/${ownId}`;
         return { key, id: parent ? `${parent.id}/${node.id}` : node.id };
     }

@@ -108,6 +108,7 @@ export class SceneReader {
             [groups, scene.particleSystems, sprites, scene.skeletons, sounds, [...this._controls]].flat(),
         );
 
+        const inScene = new Set<Node>(nodes);
         const subjects = new Map<string, ISubject>();
         const add = (
             kind: SubjectKind,
@@ -143,7 +144,7 @@ export class SceneReader {
         ];
         try {
             for (const node of nodes.filter((each) => !isRemoved(each))) {
-                const parent = node.parent ? names.ofNode(node.parent).key : undefined;
+                const parent = inScene.has(node.parent!) ? names.ofNode(node.parent!).key : undefined;
                 add("node", node, names.ofNode(node), () => this._nodeFields(node), parent);
             }
             // A material goes by its name and its first user, since a map that is built again may leave the old one behind.

@@ -64,6 +64,16 @@ test("a restart may dispose of the first game, as one with global state must", a
     expect(differences.map(({ id, property }) => [id, property])).toEqual([["door", "renderingGroupId"]]);
 });
 
+test("a clone is checked although its parent is in no scene", async () => {
+    const { game, scene } = createGame();
+    const [root, bat] = ["__root__", "bat"].map((name) => createBox(scene, name));
+    scene.removeMesh((bat.parent = root));
+    const { differences } = await ok(FindUnsavedAsync(game, () => void bat.clone("young")));
+    expect(differences.map(({ id, property }) => [id, property])).toEqual([
+        [expect.stringMatching(/^__root__.young/), "exists"],
+    ]);
+});
+
 test("a random builder is one row, and none once it builds from a saved seed", async () => {
     let starts = 0;
     const start = (isSeeded) => async (store) => {
