@@ -7,7 +7,8 @@ import { guard } from "../common/notify.js";
 import { runNow } from "../format/steps.js";
 import { type Built, BuiltValue } from "./built.js";
 import { type IVisit, traverse } from "./contents.js";
-import { CreatedAssets } from "./createdAssets.js";
+import type { IValueContext } from "./context.js";
+import { type CreatedAsset, CreatedAssets } from "./createdAssets.js";
 import type { IReviveOptions } from "./reviver.js";
 
 /** Several values may hold an instance, and only the first to be restored disposes of it. */
@@ -34,6 +35,8 @@ export class Instances {
         /** The instance that each visited thing goes with. */
         const instanceOf = new Map<IVisit | undefined, object>();
         const entered = new Set<object>();
+        /** The visits inside built instances that stay. A restore takes the nodes that play has made out of their fields. */
+        const inStaying = new Set<IVisit | undefined>();
         /** Their observers, sprites and the like. */
         const others: object[] = [];
         const isPlays = ({ uniqueId }: { uniqueId: number }): boolean => uniqueId > this._firstUniqueId;
@@ -51,6 +54,10 @@ export class Instances {
             if (isOthers) {
                 return false;
             }
+            if (own ? (factory ? wanted.has(own) : inStaying.has(it.holder)) : !factory && inStaying.has(it.holder)) {
+                inStaying.add(it);
+                void (isLoose(it.live) && this._noteInStaying(it.live, built?.get(it.holder!.live), context));
+            }
             if (own && (!factory || wanted.has(own))) {
                 present.add(own);
             } else if (factory || instanceOf.has(it.holder)) {
@@ -63,17 +70,7 @@ export class Instances {
                 } else if (it.kind === "foreign" && !context.heldAspects?.isUnsavedAsset(it.live)) {
                     others.push(it.live);
                 } else if (context.heldAspects?.isUnsavedAsset(it.live) && isPlays(it.live)) {
-                    const { name: type, factory: itsFactory } = context.types.of(instance)!;
-                    this.assets.add(
-                        [it.live],
-                        type,
-                        guard(
-                            "args",
-                            () => itsFactory!.args?.(instance),
-                            () => undefined,
-                        ),
-                        true,
-                    );
+                    this._noteAsset(it.live, instance, context);
                 }
             }
             return true;
@@ -106,6 +103,27 @@ export class Instances {
         options.context.disposeHeld(this.nodes);
         this.nodes.clear();
         this.assets.sweep();
+    }
+
+    /** A node that `holder` was built with stays, also if a `create` has made it. */
+    private _noteInStaying(node: Node, holder: Built | undefined, context: IValueContext): void {
+        if (holder?.items.includes(node)) {
+            [node, ...node.getDescendants()].forEach((each) => this.nodes.delete(each));
+        } else {
+            this.nodes.add(node);
+            context.dropCarried(node);
+        }
+    }
+
+    private _noteAsset(asset: CreatedAsset, instance: object, { types }: IValueContext): void {
+        const { name, factory } = types.of(instance)!;
+        const ignore = (): void => undefined;
+        this.assets.add(
+            [asset],
+            name,
+            guard("args", () => factory!.args?.(instance), ignore),
+            true,
+        );
     }
 
     private _noteNode(node: Node, instance: object): void {

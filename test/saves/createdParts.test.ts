@@ -174,3 +174,27 @@ test("the debris that a game makes as a load disposes of its nodes does not stay
     await ok(saves.loadAsync("a"));
     expect([scene.meshes.length, scene.particleSystems.filter(({ name }) => name === "smoke")]).toEqual([2, []]);
 });
+
+test("a node that play has given a built instance does not stay once a load has emptied its field", async () => {
+    const { scene, saves, flocks } = await start({ built: 1 });
+    const [flock] = flocks;
+    await ok(saves.saveAsync("a"));
+    flock.droppings.push(createBox(scene, "dropping"));
+    await ok(saves.loadAsync("a"));
+    expect([flocks[0] === flock, flock.droppings, scene.meshes.length]).toEqual([true, [], 3]);
+});
+
+test("with no SaveAll, a built instance that a load has made again keeps its node at the next load", async () => {
+    const scene = createScene({ physics: false });
+    class Boss {
+        mesh = createBox(scene, "boss");
+    }
+    const bosses = [new Boss()];
+    const { saves } = createGame({ scene, types: { Boss: { type: Boss, create: () => new Boss() } } });
+    saves.register({ id: "bosses", state: { bosses } });
+    await ok(saves.saveAsync("a"));
+    bosses.pop()!.mesh.dispose();
+    await ok(saves.loadAsync("a"));
+    await ok(saves.loadAsync("a"));
+    expect([bosses[0].mesh.isDisposed(), scene.meshes.length]).toEqual([false, 1]);
+});
