@@ -9,21 +9,41 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as work from "./cloudWork.js";
-import { report } from "./figures.js";
+import { median, report } from "./figures.js";
 import { type Measure, onEachPlatform } from "./platforms.js";
 
-const ms = (value: number) => `${value.toFixed(1)} ms`;
+const ms = (value: number) => `${value.toPrecision(3)} ms`;
+
+/** The median ratio of each round's two times, and the bounds that hold the true one with 95 % confidence. */
+function ratioOf(ours: number[], theirs: number[]) {
+    const ratios = ours.map((each, round) => each / theirs[round]).sort((a, b) => a - b);
+    const [middle, reach] = [ratios.length >> 1, Math.ceil(Math.sqrt(ratios.length))];
+    const [low, value, high] = [-reach, 0, reach].map((offset) => ratios[middle + offset]);
+    const text = `${value.toFixed(2)} (${low.toFixed(2)} to ${high.toFixed(2)}), ${ms(median(ours))} / ${ms(median(theirs))}`;
+    return { low, value, text };
+}
 
 async function reportAll(where: string, measure: Measure<typeof work>) {
-    const ratio = (name: string, ours: number, theirs: number, atMost?: number) =>
-        report(`${where}: ${name}`, ours / theirs, { atMost }, `${ms(ours)} / ${ms(theirs)}`);
-
     for (const count of [100, 10_000]) {
-        const [open, sealed] = await measure("measureSeal", count);
-        ratio(`a sealed save of ${count} objects from call to result, to an open one`, sealed.total, open.total, 1.1);
-        ratio("the same of their longest stalls", sealed.stall, open.stall, 1);
+        const [open, sealed, control] = await measure("measureSeal", count);
+        const [total, stall] = [ratioOf(sealed.total, open.total), ratioOf(sealed.stall, open.stall)];
+        report(
+            `${where}: a sealed save of ${count} objects from call to result, to an open one`,
+            total.value,
+            { atMost: 1.1 },
+            total.text,
+        );
+        // A seal that adds nothing gives exactly the target, so it misses when its whole interval lies above that.
+        const detail = `${stall.text}; a second open game: ${ratioOf(control.stall, open.stall).text}`;
+        report(`${where}: the lower bound of that ratio for their longest stalls`, stall.low, { atMost: 1 }, detail);
         const [local, synced] = await measure("measureSyncedSave", count);
-        ratio(`a synced save of ${count} objects from call to result, to a local one`, synced.total, local.total, 1.1);
+        const { value, text } = ratioOf(synced.total, local.total);
+        report(
+            `${where}: a synced save of ${count} objects from call to result, to a local one`,
+            value,
+            { atMost: 1.1 },
+            text,
+        );
     }
     for (const slots of [3, 200]) {
         const { requests, local, known, fresh } = await measure("measureRequests", slots);
@@ -62,10 +82,10 @@ async function reportServer(folder: string) {
                 }
             }
         };
-        await Promise.all(accounts.map((store) => autosave(0, 10, store)));
+        await Promise.all(accounts.map((store) => autosave(0, 8, store)));
         const start = performance.now();
-        await Promise.all(accounts.map((store) => autosave(10, 40, store)));
-        const perSecond = (accounts.length * 30 * 1000) / (performance.now() - start);
+        await Promise.all(accounts.map((store) => autosave(8, 18, store)));
+        const perSecond = (accounts.length * 10 * 1000) / (performance.now() - start);
         report(
             "accounts that one process serves a second, over a FileStore",
             perSecond,

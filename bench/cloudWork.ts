@@ -17,13 +17,14 @@ function createServer() {
     const handle = CreateSaveHandler({ store: new MemoryStore(), authenticate: () => "ann" });
     const server = {
         requests: 0,
+        delayMs: RoundTripMs,
         /** The longest chain of answered requests in which each began after the one before it was answered. */
         roundTrips: 0,
         remote: new HttpStore("http://127.0.0.1/saves", {
             fetch: async (url, init) => {
                 const depth = server.roundTrips + 1;
                 server.requests++;
-                await sleep(RoundTripMs);
+                await sleep(server.delayMs);
                 const response = await handle(new Request(url, init));
                 server.roundTrips = Math.max(server.roundTrips, depth);
                 return response;
@@ -39,41 +40,47 @@ async function untilSynced(store: SyncedStore) {
     }
 }
 
-/** The median stall and time of a save of `count` moved objects under each set of options, taking turns. */
+/** The stalls and times of saves of `count` moved objects under each set of options, taking turns. */
 async function compareSaves(
     platform: IPlatform,
     count: number,
     variants: Partial<IContinuityOptions>[],
     between = async () => {},
 ) {
-    const worlds = variants.map((options, index) =>
-        markedObjects(platform.store, count, { gameId: `${count}-${index}`, ...options }),
+    const worlds = variants.map((options) =>
+        markedObjects(platform.store, count, { gameId: crypto.randomUUID(), ...options }),
     );
-    const samples = worlds.map(() => [] as { stall: number; total: number }[]);
-    for (let round = 0; round < 47; round++) {
-        for (const index of round % 2 ? [0, 1] : [1, 0]) {
+    const samples = worlds.map(() => ({ stall: [] as number[], total: [] as number[] }));
+    const [warmUps, rounds] = count < 1000 ? [12, 120] : [6, 30];
+    for (let round = 0; round < warmUps + rounds; round++) {
+        for (const index of worlds.map((_, turn) => (round + turn) % worlds.length)) {
             await between();
             worlds[index].moveAll();
-            samples[index].push(await watch(platform, () => worlds[index].saves.saveAsync("a").then(must)));
+            const { stall, total } = await watch(platform, () => worlds[index].saves.saveAsync("a").then(must));
+            if (round >= warmUps) {
+                samples[index].stall.push(stall);
+                samples[index].total.push(total);
+            }
         }
     }
     worlds.forEach(({ scene }) => scene.getEngine().dispose());
-    const middle = (each: (typeof samples)[0], name: "stall" | "total") =>
-        median(each.slice(6).map((sample) => sample[name]));
-    return samples.map((each) => ({ stall: middle(each, "stall"), total: middle(each, "total") }));
+    return samples;
 }
 
+/** An open game, a sealed one, and a second open one that shows what two equal games differ by. */
 export function measureSeal(platform: IPlatform, count: number) {
-    return compareSaves(platform, count, [
-        { gameId: `open ${count}` },
-        { gameId: `sealed ${count}`, seal: CreateSeal("secret") },
-    ]);
+    return compareSaves(platform, count, [{}, { seal: CreateSeal("secret") }, {}]);
 }
 
-/** Each save comes after the last one's upload, as in play. */
+/** Each save comes after the last one's upload, as in play. The server is far away only while a save is timed. */
 export async function measureSyncedSave(platform: IPlatform, count: number) {
-    const store = new SyncedStore({ remote: createServer().remote, local: platform.store, account: `saver ${count}` });
-    const between = () => Promise.all([untilSynced(store), sleep(400)]).then(() => {});
+    const server = createServer();
+    const store = new SyncedStore({ remote: server.remote, local: platform.store, account: `saver ${count}` });
+    const between = async () => {
+        server.delayMs = 0;
+        must(await store.syncAsync());
+        server.delayMs = RoundTripMs;
+    };
     return compareSaves(platform, count, [{}, { store }], between).finally(() => store.dispose());
 }
 
@@ -92,6 +99,7 @@ export async function measureRequests(platform: IPlatform, slots: number) {
     const open = (local: ISaveStore) => new SyncedStore({ remote: server.remote, local, account: gameId });
     const store = open(platform.store);
     const games = [store, platform.store].map((each, index) => startGame(each, gameId + index));
+    server.delayMs = 0;
     for (const game of games) {
         must(await game.continueAsync());
         for (let slot = 0; slot < slots; slot++) {
@@ -103,6 +111,7 @@ export async function measureRequests(platform: IPlatform, slots: number) {
         }
     }
     must(await store.syncAsync());
+    server.delayMs = RoundTripMs;
     server.requests = 0;
     must(await games[0].saves.autosaveAsync());
     await untilSynced(store);
@@ -111,7 +120,7 @@ export async function measureRequests(platform: IPlatform, slots: number) {
 
     async function measureContinue(createStore: () => ISaveStore, id: string) {
         const samples: { ms: number; roundTrips: number }[] = [];
-        for (let round = 0; round < 5; round++) {
+        for (let round = 0; round < 3; round++) {
             server.roundTrips = 0;
             const [start, used] = [performance.now(), createStore()];
             const game = startGame(used, id);

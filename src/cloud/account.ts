@@ -2,8 +2,8 @@
 //   accounts/<account>/blobs/<key>
 //   accounts/<account>/sizes/<key>@<length>   so that one listing tells how much the account holds
 import type { Nullable } from "@babylonjs/core/types.js";
-import type { ISaveStore } from "../common/saveStore.js";
-import { DefaultStoreTimeoutMs } from "../common/saveStore.js";
+import CRC32 from "crc-32";
+import { DefaultStoreTimeoutMs, type ISaveStore } from "../common/saveStore.js";
 import { escapeName, unescapeName } from "../slots/keys.js";
 import { markerBytes } from "../slots/marker.js";
 import { abortAfterAsync } from "../slots/timeout.js";
@@ -75,14 +75,20 @@ export class Account {
         if (!isFree || !(await this._createAsync(this._blobs + name, bytes))) {
             return false;
         }
-        await this._noteSizeAsync(name, length);
+        const [stored] = await Promise.all([this._readAsync(name), this._noteSizeAsync(name, length)]);
         // Other requests may have taken the same room meanwhile. Of two such, at least one sees the other here.
         const sizes = await this._measureAsync();
         try {
+            // A client deletes the copies that this one replaces, and does not read it back itself.
+            if (stored?.length !== length || CRC32.buf(stored) !== CRC32.buf(bytes)) {
+                throw new Error(
+                    `The store does not give back what it was given as ${JSON.stringify(this._blobs + name)}.`,
+                );
+            }
             this._checkTotal(sizes);
-        } catch (refusal) {
+        } catch (error) {
             await this.deleteAsync(key);
-            throw refusal;
+            throw error;
         }
         return true;
     }

@@ -4,6 +4,7 @@ import { notify } from "../common/notify.js";
 import type { ISaveStore } from "../common/saveStore.js";
 import { escapeName } from "../slots/keys.js";
 import { withTimeoutAsync } from "../slots/timeout.js";
+import { DirectSaves, gameOf, profileOf } from "./directSaves.js";
 import { HttpStore, namedError } from "./httpStore.js";
 import { Ledger } from "./ledger.js";
 import { LocalCopies } from "./localCopies.js";
@@ -25,10 +26,13 @@ export class AccountSync implements IDisposable {
     public readonly loop: SyncLoop;
     /** Fires when other devices' changes have reached the replica. */
     public readonly onChangedObservable = new Observable<void>();
-    /** Whether the replica has shown the other devices' saves since the start. */
-    public hasSurveyed = false;
 
     private readonly _parts: ISyncParts;
+    private readonly _direct: DirectSaves;
+    /** Whether the replica has shown the other devices' saves since the start. */
+    private _hasSurveyed = false;
+    /** By the prefix of a game, and by that of a profile, the wait of its first listing. */
+    private readonly _waits = new Map<string, Promise<unknown>>();
     /** Writes and deletes that are under way, and whose copies should go out together. */
     private readonly _work = new Set<Promise<unknown>>();
     /** Resolves when the first sync has surveyed the remote, or has failed to. */
@@ -44,10 +48,12 @@ export class AccountSync implements IDisposable {
             remote: new RemoteCopies(
                 remote instanceof HttpStore ? remote.pinned((owner) => this._checkOwnerAsync(account, owner)) : remote,
                 `synced/${name}/`,
+                remote instanceof HttpStore,
             ),
             ledger: new Ledger(local, `${AccountsPrefix}${name}/ledger/`),
             replica: this.replica,
         };
+        this._direct = new DirectSaves(this._parts);
         this.loop = new SyncLoop({
             runAsync: (progress) => this._syncAsync(progress),
             abort: () => this._parts.remote.abort(),
@@ -58,9 +64,38 @@ export class AccountSync implements IDisposable {
         ]);
     }
 
-    /** Waits at most `waitMs` for the other devices' saves to show. */
-    public waitForSurveyAsync(waitMs: number): Promise<unknown> {
-        return withTimeoutAsync(this._firstSurvey, waitMs, () => this.loop.noteSilence());
+    /** Why listings may lack saves that the remote has, if they may. */
+    public get whyNotSynced(): string | undefined {
+        const cause = this.loop.failure?.message ?? "The remote store has not answered yet.";
+        return this._hasSurveyed && !this._direct.isIncomplete
+            ? undefined
+            : `Saves of other devices may be missing. ${cause}`;
+    }
+
+    /**
+     * A game's first listing waits at most `waitMs` for the remote's saves to show. So does a profile's, if it has
+     * direct saves to adopt.
+     */
+    public waitForRemoteAsync(prefix: string, waitMs: number): Promise<unknown> {
+        const once = (name: string, work: () => Promise<unknown>): Promise<unknown> => {
+            if (!this._waits.has(name)) {
+                this._waits.set(
+                    name,
+                    withTimeoutAsync(work(), waitMs, () => this.loop.noteSilence()),
+                );
+            }
+            return this._waits.get(name)!;
+        };
+        const profile = profileOf(prefix);
+        if (!profile) {
+            return once("", () => this._firstSurvey);
+        }
+        return once(profile, async () => {
+            const listed = this._direct.openAsync(profile).catch(() => {});
+            const adopted = listed.then(() => (this._direct.isIncomplete ? this.loop.syncAsync() : undefined));
+            await once(gameOf(profile), () => Promise.all([this._firstSurvey, listed]));
+            await (this._direct.hasSavesToCopy && adopted);
+        });
     }
 
     /** Starts no upload until `work` has settled. */
@@ -98,6 +133,15 @@ export class AccountSync implements IDisposable {
         }
     }
 
+    private async _adoptAsync(pull: Pull): Promise<void> {
+        if (this._direct.isIncomplete) {
+            const copying = this._direct.copyAsync(pull.present);
+            if (!(await copying.finally(() => notify(this.onChangedObservable, undefined)))) {
+                pull.isOutdated = true;
+            }
+        }
+    }
+
     /** Twice, for the deletes that a save begins and does not wait for. Not until there is none, which may be never. */
     private async _settleWorkAsync(): Promise<void> {
         await Promise.all(this._work);
@@ -111,17 +155,21 @@ export class AccountSync implements IDisposable {
             await allAsync<unknown>([listing, dropUnsentAsync(parts)]);
             const pull = new Pull(parts, await listing);
             const push = new Push(parts, pull.present);
+            let adoptionFailure: unknown;
             try {
                 await pull.surveyAsync();
-                if (!this.hasSurveyed && pull.isSurveyWhole) {
+                if (!this._hasSurveyed && pull.isSurveyWhole) {
                     pull.showEarly();
-                    this.hasSurveyed = true;
+                    this._hasSurveyed = true;
                     this._onSurveyed();
                     notify(this.onChangedObservable, undefined);
                 }
                 await allAsync([
                     pull.applyAsync(),
-                    this._settleWorkAsync()
+                    this._adoptAsync(pull)
+                        // It must not hold up this device's uploads.
+                        .catch((error) => (adoptionFailure = error))
+                        .then(() => this._settleWorkAsync())
                         .then(onScan)
                         .then(() => push.runAsync()),
                 ]);
@@ -130,10 +178,13 @@ export class AccountSync implements IDisposable {
                     notify(this.onChangedObservable, undefined);
                 }
             }
-            if (!pull.isOutdated && !push.hasMadeRoom) {
-                const failure = push.refusal ?? pull.damage;
+            const hasMadeRoom = (await this._direct.deleteMovedAsync()) && push.refusal !== undefined;
+            if (!pull.isOutdated && !push.needsAnotherRound && !hasMadeRoom) {
+                const failure = push.refusal ?? pull.damage ?? adoptionFailure;
                 return failure === undefined ? undefined : Promise.reject(failure);
             }
+            // A round that has moved saves is progress, and there are only so many to move.
+            round -= Number(hasMadeRoom);
         }
         throw new Error("A store lists copies that it does not give whole.");
     }

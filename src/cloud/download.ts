@@ -1,6 +1,7 @@
 import type { Nullable } from "@babylonjs/core/types.js";
 import { downloadOf, type ILocalCopy } from "./localCopies.js";
 import { isWhole, type RemoteCopies, type Upload } from "./remoteCopies.js";
+import type { ISyncParts } from "./syncParts.js";
 
 /** A copy that the remote has and this device lacks, of which the start has been read. */
 export class Download {
@@ -30,4 +31,24 @@ export class Download {
                   throw error;
               }));
     }
+}
+
+/** Stores a whole upload on this device, unless it has been deleted. False if it does not read back whole. */
+export async function storeDownloadAsync(
+    { local, ledger }: ISyncParts,
+    copy: ILocalCopy,
+    upload: Upload,
+): Promise<boolean> {
+    // The game may delete it meanwhile, here or in another tab, and its tombstone may then have gone too.
+    const isWanted = async (): Promise<boolean> => !(await ledger.readAsync()).deleted.has(upload.id);
+    if (!(await isWanted())) {
+        return true;
+    }
+    await local.writeAsync(copy, upload.bytes);
+    const bytes = await local.readAsync(copy);
+    const isSound = !!bytes && isWhole({ ...upload, bytes });
+    if (!isSound || !(await isWanted())) {
+        await local.deleteBlobAsync(copy);
+    }
+    return isSound;
 }

@@ -95,7 +95,7 @@ export class HttpStore implements ISaveStore {
         return blob;
     }
 
-    /** Resolves once the server has checked and stored the whole blob. False when the key exists. */
+    /** Resolves once the server has stored the blob and read it back. False when the key exists. */
     public async createAsync(key: string, bytes: Uint8Array, signal?: AbortSignal): Promise<boolean> {
         const { length } = bytes;
         try {

@@ -3,38 +3,36 @@ import type { ISaveStore } from "../common/saveStore.js";
 import { createRandomId } from "../slots/keys.js";
 import { markerBytes } from "../slots/marker.js";
 import { readFrame, writeFrame } from "./frame.js";
-import { DeletedIds, type Heads, HeadsSchema, RunsSchema } from "./uploadIds.js";
+import { DeletedIds, HeadsSchema, type IHeads, RunsSchema, TagsSchema } from "./uploadIds.js";
 
 /** What a device knows of one account's uploads. */
-export interface ILedgerState {
-    readonly device: string;
+export interface ILedgerState extends IHeads {
+    device: string;
     /** The name under which a save server knows the account. */
     owner?: string;
-    readonly heads: Heads;
     readonly deleted: DeletedIds;
     /** The id of each copy that was made on this device, by its local name. A download has its id in its name. */
     readonly ids: Map<string, string>;
     /** The ids of the uploads that hold no copy, and only tell of deletes. */
     readonly notices: Set<string>;
+    /** The tag of each id of this device that the remote is not yet known to hold whole. */
+    readonly pending: Map<string, string>;
 }
 
 const StoredSchema = v.object({
     device: v.string(),
     owner: v.optional(v.string()),
     heads: HeadsSchema,
+    tags: TagsSchema,
     deleted: RunsSchema,
     ids: v.array(v.tuple([v.string(), v.string()])),
     notices: v.array(v.string()),
+    pending: v.optional(v.array(v.tuple([v.string(), v.string()])), []),
 });
 type Stored = v.InferOutput<typeof StoredSchema>;
 
 /** How often a call starts again because another tab was quicker. */
 const MaxAttempts = 50;
-
-/** The next id of this device. */
-export function takeId({ device, heads }: ILedgerState): string {
-    return `${device}-${(heads[device] = (heads[device] ?? 0) + 1)}`;
-}
 
 /**
  * Keeps the state in the local store, as numbered versions of which the highest counts. Tabs need no lock, which a
@@ -100,7 +98,8 @@ export class Ledger {
                     return { version, stored: parsed.output };
                 }
             }
-            return { version, stored: { device: createRandomId(), heads: {}, deleted: {}, ids: [], notices: [] } };
+            const device = createRandomId();
+            return { version, stored: { device, heads: {}, tags: {}, deleted: {}, ids: [], notices: [], pending: [] } };
         }
         throw new Error("The local store lists the record of what is synced, but does not give it.");
     }
@@ -114,24 +113,28 @@ export class Ledger {
     }
 }
 
-function stateOf({ device, owner, heads, deleted, ids, notices }: Stored): ILedgerState {
+function stateOf({ device, owner, heads, tags, deleted, ids, notices, pending }: Stored): ILedgerState {
     return {
         device,
         owner,
         heads: { ...heads },
+        tags: { ...tags },
         deleted: new DeletedIds(deleted),
         ids: new Map(ids),
         notices: new Set(notices),
+        pending: new Map(pending),
     };
 }
 
-function storedOf({ device, owner, heads, deleted, ids, notices }: ILedgerState): Stored {
+function storedOf({ device, owner, heads, tags, deleted, ids, notices, pending }: ILedgerState): Stored {
     return {
         device,
         owner,
         heads: { ...heads },
+        tags: { ...tags },
         deleted: deleted.toRuns(),
         ids: [...ids],
         notices: [...notices].filter((id) => !deleted.has(id)),
+        pending: [...pending],
     };
 }

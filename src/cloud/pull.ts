@@ -1,13 +1,13 @@
 // From the remote to this device.
 import type { Failure } from "../common/result.js";
 import { isDamage } from "../slots/copies.js";
-import { Download } from "./download.js";
+import { recordHeads } from "./deviceIds.js";
+import { Download, storeDownloadAsync } from "./download.js";
 import type { ILedgerState } from "./ledger.js";
 import type { ILocalCopy } from "./localCopies.js";
 import { allAsync } from "./parallel.js";
-import { isWhole, type Upload } from "./remoteCopies.js";
-import { isDeleted, type ISyncParts, rankOf, slotOf, uploadIdOf } from "./syncParts.js";
-import { splitId } from "./uploadIds.js";
+import type { Upload } from "./remoteCopies.js";
+import { counterOf, isDeleted, type ISyncParts, slotOf, uploadIdOf } from "./syncParts.js";
 
 /** It leaves two of a browser's six connections to uploads, and to the read of "Continue". */
 const MaxParallelDownloads = 4;
@@ -54,7 +54,7 @@ export class Pull {
         do {
             const starts = await allAsync(wanted.map(async (id) => early.get(id)?.start ?? this._readStartAsync(id)));
             const uploads = starts.filter((upload) => !!upload);
-            state = await ledger.updateAsync((latest) => record(latest, uploads));
+            state = await ledger.updateAsync((latest) => record(latest, uploads, this.present));
             // Another tab may have made and uploaded a copy since the scan.
             [...wanted, ...state.ids.values()].forEach((id) => seen.add(id));
             for (const upload of uploads.filter(({ key }) => key !== null)) {
@@ -76,10 +76,9 @@ export class Pull {
                 this.isOutdated ||= !damage;
             }
         }
-        const counterOf = ({ copy }: Download): number => parseInt(rankOf(copy)) || 0;
         this._downloads = this._downloads
             .filter(({ start }) => !state.deleted.has(start.id))
-            .sort((a, b) => counterOf(a) - counterOf(b));
+            .sort((a, b) => counterOf(a.copy) - counterOf(b.copy));
         // Those that are left out have been deleted, or another tab has downloaded them.
         for (const [name, download] of replica.early) {
             if (!this._downloads.includes(download)) {
@@ -141,18 +140,13 @@ export class Pull {
     }
 
     private async _storeAsync(copy: ILocalCopy, upload: Upload): Promise<void> {
-        const { local, ledger } = this._parts;
-        // The game may delete it meanwhile, here or in another tab, and its tombstone may then have gone too.
-        const isWanted = async (): Promise<boolean> => !(await ledger.readAsync()).deleted.has(upload.id);
-        if (await isWanted()) {
-            await local.writeAsync(copy, upload.bytes);
-            this.hasChangedCopies = true;
-            const bytes = await local.readAsync(copy);
-            const isSound = !!bytes && isWhole({ ...upload, bytes });
-            if (!isSound || !(await isWanted())) {
-                await local.deleteBlobAsync(copy);
-            }
-            this.isOutdated ||= !isSound;
+        this.hasChangedCopies = true;
+        if (!(await storeDownloadAsync(this._parts, copy, upload))) {
+            this.isOutdated = true;
+        } else if (upload.replaces.some((id) => this.present.has(id))) {
+            // Its device has not deleted them yet. The next round drops them here.
+            await this._parts.ledger.updateAsync(({ deleted }) => deleted.add(upload.replaces));
+            this.isOutdated = true;
         }
     }
 }
@@ -165,14 +159,15 @@ function damageIn(error: unknown): Failure {
     throw error;
 }
 
-function record({ heads, deleted, notices }: ILedgerState, uploads: readonly Upload[]): void {
-    for (const upload of uploads) {
-        deleted.merge(upload.deleted);
-        for (const [device, number] of [...Object.entries(upload.heads), splitId(upload.id)]) {
-            heads[device] = Math.max(heads[device] ?? 0, number);
-        }
-        if (upload.key === null) {
-            notices.add(upload.id);
+function record(state: ILedgerState, uploads: readonly Upload[], present: ReadonlySet<string>): void {
+    // First, since finding a twin makes the device forget some of its own deletes.
+    uploads.forEach((upload) => recordHeads(state, upload));
+    for (const { id, key, deleted, replaces } of uploads) {
+        state.deleted.merge(deleted);
+        // A device deletes what an upload replaces only after reading that upload back.
+        state.deleted.add(replaces.filter((each) => !present.has(each)));
+        if (key === null) {
+            state.notices.add(id);
         }
     }
 }

@@ -1,6 +1,6 @@
 // Where synced saves lie. The remote store has each upload under `synced/<account>/<id>`, as a frame (frame.ts) with
-// the head { id, key, length, checksum, heads, deleted }; see remoteCopies.ts, and uploadIds.ts for the last two. A
-// device drops a copy only when a head names it as deleted.
+// the head { id, key, length, checksum, heads, tags, deleted, replaces }; see remoteCopies.ts and uploadIds.ts. A
+// device drops a copy only when a head names it as deleted or replaced.
 //
 // The local store has blobs and tombstones under `%accounts/<account>/copies/` (localCopies.ts), and under
 // `%accounts/<account>/ledger/<number>` a frame with the device's id, `heads`, `deleted` and the ids of its own blobs

@@ -27,7 +27,7 @@ export function slotOf({ key }: ILocalCopy): string {
     return key.slice(0, key.lastIndexOf("@") + 1) || key;
 }
 
-/** The counter and writer in the key of a save's copy, which a rename keeps. Empty for any other key. */
-export function rankOf({ key }: ILocalCopy): string {
-    return /@\d+-\d+-[0-9a-f]{12}(?=[^@]*$)/.exec(key)?.[0].slice(1) ?? "";
+/** The counter in the key of a save's copy; 0 for any other key. */
+export function counterOf({ key }: { key: string }): number {
+    return Number(/@(\d+)-\d+-[0-9a-f]{12}[^@]*$/.exec(key)?.[1] ?? 0);
 }

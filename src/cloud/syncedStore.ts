@@ -7,12 +7,13 @@ import { checkStore, type ISaveStore } from "../common/saveStore.js";
 import { linkOfStore, storeLinks } from "../common/storeLink.js";
 import { IndexedDbStore } from "../storage/indexedDbStore.js";
 import { AccountSync } from "./accountSync.js";
+import { gameOf } from "./directSaves.js";
 import type { SyncStatus } from "./syncLoop.js";
 import { listUnownedAsync, takeOverAsync } from "./takeOver.js";
 
 /** The two stores of a `SyncedStore`, and whose saves they hold. */
 export interface ISyncedStoreOptions {
-    /** Where the devices meet, such as an `HttpStore`. */
+    /** Where the devices meet, such as an `HttpStore`. Saves that the game wrote to it directly move into the account. */
     remote: ISaveStore;
     /** Default: IndexedDB. Several accounts may share it, and none sees or uploads another's saves. */
     local?: ISaveStore;
@@ -42,7 +43,6 @@ export class SyncedStore implements ISaveStore, IDisposable {
     private readonly _sync: AccountSync | undefined;
     /** By the prefix of each game that has used this store, the taking over of its saves. */
     private readonly _takeOvers = new Map<string, Promise<void>>();
-    private _firstWait: Promise<unknown> | undefined;
 
     /** With an account, it starts to sync at once. For another account, dispose it and its game, and make new ones. */
     public constructor(options: ISyncedStoreOptions) {
@@ -66,10 +66,7 @@ export class SyncedStore implements ISaveStore, IDisposable {
             ...(sync && {
                 account: account!,
                 onChangedObservable: sync.onChangedObservable,
-                whyNotSynced: () =>
-                    sync.hasSurveyed
-                        ? undefined
-                        : `Saves of other devices may be missing. ${sync.loop.failure?.message ?? "The remote store has not answered yet."}`,
+                whyNotSynced: () => sync.whyNotSynced,
                 removeAsync: async (key, removal) => {
                     const removed = sync.followAsync(sync.replica.removeAsync(key, removal));
                     // A copy that stays is pruned again by the slot's next save.
@@ -117,11 +114,8 @@ export class SyncedStore implements ISaveStore, IDisposable {
         if (!sync) {
             return listUnownedAsync(this._local, prefix, signal);
         }
-        const gamePrefix = prefix.slice(0, prefix.indexOf("/") + 1) || prefix;
-        await Promise.all([
-            this._takeOverAsync(sync, gamePrefix),
-            (this._firstWait ??= sync.waitForSurveyAsync(this._waitMs)),
-        ]);
+        const gamePrefix = gameOf(prefix) || prefix;
+        await Promise.all([this._takeOverAsync(sync, gamePrefix), sync.waitForRemoteAsync(prefix, this._waitMs)]);
         return sync.replica.listAsync(prefix, signal);
     }
 

@@ -8,7 +8,14 @@ const Count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 
 /** For each device, the highest number that it is known to have used. */
 export const HeadsSchema = v.record(Device, Count);
-export type Heads = v.InferOutput<typeof HeadsSchema>;
+/** For each device, the tag of that id (deviceIds.ts), if it is known. */
+export const TagsSchema = v.optional(v.record(Device, v.optional(v.string())), () => ({}));
+
+/** Which ids are in use. */
+export interface IHeads {
+    readonly heads: v.InferOutput<typeof HeadsSchema>;
+    readonly tags: v.InferOutput<typeof TagsSchema>;
+}
 
 /** For each device, the lengths of the runs of numbers from 1 on: first one outside the set, then one inside, and so on. */
 export const RunsSchema = v.record(Device, v.array(Count));
@@ -60,8 +67,17 @@ export class DeletedIds {
         }
     }
 
+    /** Takes a device's numbers above `last` out of the set. */
+    public forgetAfter(device: string, last: number): void {
+        const ranges = this._ranges.get(device)?.filter(([first]) => first <= last) ?? [];
+        this._ranges.set(
+            device,
+            ranges.map(([first, end]) => [first, Math.min(end, last)]),
+        );
+    }
+
     /** The ids up to `heads` that are not in the set. */
-    public *othersUpTo(heads: Heads): Iterable<string> {
+    public *othersUpTo(heads: IHeads["heads"]): Iterable<string> {
         for (const [device, head] of Object.entries(heads)) {
             let next = 1;
             for (const [first, last] of [...(this._ranges.get(device) ?? []), [head + 1, head]]) {

@@ -6,7 +6,6 @@ import type { Result } from "../common/result.js";
 import type { ISlotInfo, SaveKind } from "../common/slotInfo.js";
 import type { IAuthority } from "../common/types.js";
 import type { ThumbnailService } from "../pictures/thumbnailService.js";
-import type { PlayerInput } from "../playthrough/playerInput.js";
 import type { Playthrough } from "../playthrough/playthrough.js";
 import type { IMigrationSettings } from "../state/migrate.js";
 import type { Renames } from "../state/renameOption.js";
@@ -58,7 +57,6 @@ export interface IFlowContext {
     readonly requests: Requests;
     readonly autosaves: Autosaves;
     readonly playthrough: Playthrough;
-    readonly input: PlayerInput;
     readonly slots: LazySlots;
     readonly thumbnails: ThumbnailService;
     isDisposed: boolean;

@@ -183,7 +183,7 @@ function noMapFailure(): Failure {
 }
 
 function captureSave(
-    { settings, world, worldParts, playthrough, input }: IFlowContext,
+    { settings, world, worldParts, playthrough }: IFlowContext,
     call: Call,
     kind: SaveKind,
     parts: Parts,
@@ -191,9 +191,6 @@ function captureSave(
     defer?: (check: Steps) => void,
 ): ISave {
     const copy = (value: unknown): unknown => copyPlainValue(value, "summary");
-    if (!input.isHeard(worldParts.maps.scene)) {
-        playthrough.onInput();
-    }
     controllerWatches.get(worldParts.maps.scene)?.findUnlinked("save").forEach(call.report);
     const { playTimeMs, activeTimeMs } = playthrough;
     const meta = {

@@ -37,7 +37,6 @@ export class Runtime implements IFlowContext, IGameLink {
     public readonly onDisposeObservable = new Observable<void>();
     public readonly requests: Requests = new Requests(this);
     public readonly playthrough: Playthrough;
-    public readonly input: PlayerInput;
     public readonly thumbnails: ThumbnailService;
     public readonly worldParts: WorldParts;
     public readonly world: WorldState;
@@ -48,6 +47,7 @@ export class Runtime implements IFlowContext, IGameLink {
     public readonly recentIssues: IIssue[] = [];
     public isDisposed = false;
     public isWaitingForServer = false;
+    private readonly _input: PlayerInput;
     private readonly _download: IDisposable;
 
     public constructor(
@@ -84,9 +84,15 @@ export class Runtime implements IFlowContext, IGameLink {
         this.world = new WorldState(this.worldParts, new Set(settings.maps.keys()));
         this._download = downloadLaterCode(report);
         this.slots = new LazySlots(settings, report, (slot) => this.thumbnails.forget(slot));
-        this.input = new PlayerInput(() => this.playthrough.onInput());
+        this._input = new PlayerInput(() => this.playthrough.onInput());
         this.autosaves = new Autosaves(this);
-        this.worldParts.hooks.add((each) => everyFrame(each, (ms) => this.autosaves.tick(this.playthrough.tick(ms))));
+        this.worldParts.hooks.add((each) =>
+            everyFrame(each, (ms) => {
+                const playedMs = this.playthrough.tick(ms);
+                this._input.poll(each);
+                this.autosaves.tick(playedMs);
+            }),
+        );
         later.whenThere(({ LaterParts }) => this.worldParts.complete(new LaterParts(this.worldParts, settings)));
     }
 
@@ -117,7 +123,7 @@ export class Runtime implements IFlowContext, IGameLink {
         this.requests.dispose();
         notify(this.onDisposeObservable, undefined, this.report);
         this.autosaves.dispose();
-        this.input.dispose();
+        this._input.dispose();
         this._download.dispose();
         this.slots.tell((each) => each.dispose());
         this.thumbnails.dispose();

@@ -1,11 +1,11 @@
 import { describe } from "../common/checks.js";
-import type { IStoredLineage } from "../common/records.js";
+import type { ISaveMeta, IStoredLineage } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import type { Catalog } from "./catalog.js";
 import { type ICopy, isAutomatic, isOfSinglePlayers, isRotating } from "./copies.js";
 import { idOf } from "./keys.js";
 import { Lineage } from "./lineage.js";
-import { continues, winnerFirst } from "./ranking.js";
+import { continues, isPlayedMore, winnerFirst } from "./ranking.js";
 
 /** Which saves of other tabs and devices this game's next save continues. Any other is a conflict. */
 export class ConflictTracker {
@@ -61,14 +61,17 @@ export class ConflictTracker {
     }
 
     /** The lineage of a save that goes to `slot` now. */
-    public lineageFor(catalog: Catalog, slot: string): IStoredLineage {
+    public lineageFor(catalog: Catalog, slot: string, meta: ISaveMeta): IStoredLineage {
         const lineage = new Lineage();
         [this._known, ...this._provisional].forEach((each) => absorb(lineage, each));
         const present = new Set(catalog.ranked.map(idOf));
         for (const id of [...lineage.losers, ...catalog.recordedLosers]) {
             lineage.losers[present.has(id) ? "add" : "delete"](id);
         }
-        return lineage.serialize([...catalog.storedIn(slot), ...(catalog.slots.get(slot)?.copies ?? [])]);
+        return lineage.serialize(
+            [...catalog.storedIn(slot), ...(catalog.slots.get(slot)?.copies ?? [])],
+            catalog.ranked.filter((copy) => isPlayedMore(copy.meta, meta)),
+        );
     }
 
     /** Throws "conflict" when `saved`, an automatic save that has just been stored, has met one. */

@@ -1,7 +1,7 @@
 import type { IStoredLineage } from "../common/records.js";
 import { type Id, idOf, type IOrder, maxCounter, parseId } from "./keys.js";
 
-/** How many writers a save names, besides those in its own slot. This bounds the size of a save's front. */
+/** How many writers a save names, besides those that `serialize` needs. This bounds the size of a save's front. */
 const MaxWriters = 64;
 
 /** Which saves a save continues: a version vector over writers, with the losers of the conflicts that it ended. */
@@ -47,9 +47,12 @@ export class Lineage {
         return this._counters.get(writer) ?? -1n;
     }
 
-    /** Whether `copy` is continued, or is too old to tell and so counts as continued. */
-    public covers(copy: IOrder): boolean {
-        return copy.counter <= this._floor || this.names(copy);
+    /**
+     * Whether `copy` is continued, or is too old to tell and so counts as continued. A save that has `over` names
+     * every stored copy that `isPlayedMore` than itself, so one that it does not name is from a device that was away.
+     */
+    public covers(copy: IOrder, isPlayedMore = false): boolean {
+        return this.names(copy) || (copy.counter <= this._floor && !(isPlayedMore && this._over));
     }
 
     /** Continues `copy`, and every earlier copy of its writer. */
@@ -63,12 +66,16 @@ export class Lineage {
         this._floor = maxCounter(this._floor, other._floor);
     }
 
-    /** The form that a save holds: the latest writers, and the writers of the copies that the save `replaces`. */
-    public serialize(replaces: readonly (IOrder & { lineage?: Lineage })[]): IStoredLineage {
+    /** The form that a save holds: the latest writers, and those of the copies that it `replaces` or that are `playedMore`. */
+    public serialize(
+        replaces: readonly (IOrder & { lineage?: Lineage })[],
+        playedMore: readonly IOrder[],
+    ): IStoredLineage {
+        const needed = new Set([...replaces, ...playedMore].map(({ writer }) => writer));
         const continues: string[] = [];
         let floor = this._floor;
         for (const { writer, counter } of this._latest()) {
-            if (continues.length < MaxWriters || replaces.some((copy) => copy.writer === writer)) {
+            if (continues.length < MaxWriters || needed.has(writer)) {
                 continues.push(idOf({ counter, writer }));
             } else {
                 floor = maxCounter(floor, counter);

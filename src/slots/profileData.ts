@@ -3,22 +3,23 @@ import type { IIssue } from "../common/issues.js";
 import type { Failure } from "../common/result.js";
 import { decodeProfileData, encodeProfileData } from "../format/saveFile.js";
 import type { ISeal } from "../format/seal.js";
-import { runNow, runSlicedAsync, type Steps } from "../format/steps.js";
+import { runNow, runSlicedAsync } from "../format/steps.js";
 import { findGoodAsync, type ICopy, openAsync } from "./copies.js";
 import type { CopyIndex } from "./copyIndex.js";
 import { readOrderAsync } from "./reading.js";
-import type { IPrepared, IWriteJob } from "./write.js";
+import { sealAsync } from "./sealing.js";
+import type { IWriteJob } from "./write.js";
 
 export const DataSlot = "profile";
 
 export function createDataJob(data: unknown, seal: ISeal): IWriteJob<object> {
-    function* prepare(): Steps<IPrepared<object>> {
-        return { bytes: yield* seal.close(yield* encodeProfileData(data)), fields: {} };
-    }
     return {
         chooseSlot: () => DataSlot,
-        prepareNow: () => runNow(prepare()),
-        prepareAsync: () => runSlicedAsync(prepare()),
+        prepareNow: () => ({ bytes: runNow(seal.close(runNow(encodeProfileData(data)))), fields: {} }),
+        prepareAsync: async () => ({
+            bytes: await sealAsync(seal, await runSlicedAsync(encodeProfileData(data))),
+            fields: {},
+        }),
     };
 }
 

@@ -1,17 +1,29 @@
 // The order of saves, best first. "Continue" takes the first of a profile, and a load the first of a slot.
+import type { ISaveMeta } from "../common/records.js";
 import { type ICopy, isOfSinglePlayers } from "./copies.js";
 import { newestFirst } from "./keys.js";
 
 /** Whether the writer of `later` had taken `earlier` into account. A copy without a lineage continues no other's. */
 export function continues(later: ICopy, earlier: ICopy): boolean {
-    return newestFirst(later, earlier) <= 0 && (later.writer === earlier.writer || !!later.lineage?.covers(earlier));
+    return (
+        newestFirst(later, earlier) <= 0 &&
+        (later.writer === earlier.writer || !!later.lineage?.covers(earlier, isPlayedMore(earlier.meta, later.meta!)))
+    );
+}
+
+/** Whether a save has more play time than `other`, up to the last input. */
+export function isPlayedMore(meta: ISaveMeta | undefined, other: ISaveMeta): boolean {
+    return !!meta && activeTimeOf(meta) > activeTimeOf(other);
+}
+
+function activeTimeOf({ activeTimeMs, playTimeMs }: ISaveMeta): number {
+    return activeTimeMs ?? playTimeMs;
 }
 
 /** Sorts the winner of a conflict first: by play time up to the last input, then by all of it, and then by date. */
 export function winnerFirst(a: ICopy, b: ICopy): number {
-    const activeTimeOf = ({ meta }: ICopy): number => meta!.activeTimeMs ?? meta!.playTimeMs;
     return (
-        activeTimeOf(b) - activeTimeOf(a) ||
+        activeTimeOf(b.meta!) - activeTimeOf(a.meta!) ||
         b.meta!.playTimeMs - a.meta!.playTimeMs ||
         b.meta!.savedAt - a.meta!.savedAt ||
         newestFirst(a, b)

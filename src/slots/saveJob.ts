@@ -15,6 +15,7 @@ import type { CopyIndex } from "./copyIndex.js";
 import type { ICopyKey } from "./keys.js";
 import { findSaveAsync, layOver, readOrderAsync, slotInfoOf } from "./reading.js";
 import { chooseAutomaticSlot } from "./rotation.js";
+import { sealAsync } from "./sealing.js";
 import type { IPrepared, IWriteJob } from "./write.js";
 
 export type Saved = { info: ISlotInfo };
@@ -79,7 +80,7 @@ export function createSaveJob(
                 conflicts.checkNoSave(catalog, index.isListed);
             }
             settleOverruling = isAutomatic ? undefined : conflicts.overrule(catalog, withMeta(key, meta));
-            save = { ...save, meta: { ...meta, lineage: conflicts.lineageFor(catalog, key.slot) } };
+            save = { ...save, meta: { ...meta, lineage: conflicts.lineageFor(catalog, key.slot, meta) } };
             const copy = withMeta(key, save.meta);
             if (isOfSinglePlayers(copy)) {
                 // No later save of this game takes its lineage over.
@@ -91,11 +92,12 @@ export function createSaveJob(
             // The capture has used up the task of the call.
             await nextTaskAsync();
             const outcome = await picture?.outcome;
-            return runSlicedAsync(
-                prepare(slot, meta.parts ? await mergeAsync(slot, issues) : save, outcome, seal, issues),
-            );
+            return prepareSaveAsync(slot, meta.parts ? await mergeAsync(slot, issues) : save, outcome, seal, issues);
         },
-        prepareNow: (slot, issues) => runNow(prepare(slot, save, picture?.takeNow(), seal, issues)),
+        prepareNow: (slot, issues) => {
+            const { file, finish } = runNow(encode(slot, save, picture?.takeNow(), issues));
+            return finish(runNow(seal.close(file)));
+        },
         isOverlay: (slot) => !!meta.parts && index.planned.storedIn(slot).slice(0, 1).every(canMergeInto),
         skipPicture: () => picture?.skipPicture(),
         onStored: (copy) => {
@@ -108,25 +110,36 @@ export function createSaveJob(
 }
 
 /** Encodes and seals a save with its picture. */
-export function* prepare(
+export async function prepareSaveAsync(
     slot: string,
     save: ISave,
     outcome: IPictureOutcome | undefined,
     seal: ISeal,
     issues: IIssue[],
-): Steps<IPrepared<Saved>> {
+): Promise<IPrepared<Saved>> {
+    const { file, finish } = await runSlicedAsync(encode(slot, save, outcome, issues));
+    return finish(await sealAsync(seal, file));
+}
+
+/** `finish` takes the file as it is to be stored. */
+function* encode(
+    slot: string,
+    save: ISave,
+    outcome: IPictureOutcome | undefined,
+    issues: IIssue[],
+): Steps<{ file: Uint8Array<ArrayBuffer>; finish(bytes: Uint8Array): IPrepared<Saved> }> {
     if (outcome?.issue) {
         issues.push(outcome.issue);
     }
     const file = yield* encodeSave(save, outcome?.picture ?? null);
     // Read back, so that the info is what a listing gives, and shares nothing with a save that is kept in memory.
     const front = (yield* decodeFront(file)) as IFront<ISaveInfo>;
-    const bytes = yield* seal.close(file);
     const { size, checksum } = front.header.body;
     const fingerprint = JSON.stringify([size, checksum, save.meta.map, save.meta.location]);
-    return {
+    const finish = (bytes: Uint8Array): IPrepared<Saved> => ({
         bytes,
         fields: { info: slotInfoOf({ name: slot }, { ...front, storedLength: bytes.length }) },
         fingerprint,
-    };
+    });
+    return { file, finish };
 }

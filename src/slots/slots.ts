@@ -4,7 +4,6 @@ import type { IPicture } from "../common/picture.js";
 import type { ISave } from "../common/records.js";
 import { type Failure, failWith, type Result, succeed } from "../common/result.js";
 import type { ISlotInfo, SaveKind } from "../common/slotInfo.js";
-import { runSlicedAsync } from "../format/steps.js";
 import { IndexedDbStore } from "../storage/indexedDbStore.js";
 import { CheckedStore } from "./checkedStore.js";
 import type { ISlotContext, IStorageSettings } from "./context.js";
@@ -16,7 +15,7 @@ import type { OpenSave } from "./loading.js";
 import { type IReadSave, type ITimeline, Profile } from "./profile.js";
 import { createDataJob, DataSlot, readDataAsync } from "./profileData.js";
 import { listSlotsAsync, readPictureAsync } from "./reading.js";
-import { createSaveJob, type IWriteRequest, prepare, type Saved } from "./saveJob.js";
+import { createSaveJob, type IWriteRequest, prepareSaveAsync, type Saved } from "./saveJob.js";
 import { type ISlotChangesHost, SlotChanges } from "./slotChanges.js";
 import { deleteSlotAsync, renameSlotAsync } from "./slotEdits.js";
 import { copyFileAsync, exportAsync, prepareImportAsync, type SaveFile } from "./transfer.js";
@@ -208,7 +207,7 @@ export class Slots {
     /** Stores a save that was made in memory as an import: for "Continue" it ranks by its own `savedAt`. */
     public importSaveAsync(slot: string, save: ISave): Promise<Result<Saved>> {
         return this._importAsync(slot, (_, issues) =>
-            runSlicedAsync(prepare(slot, save, undefined, this._store.seal, issues)),
+            prepareSaveAsync(slot, save, undefined, this._store.seal, issues),
         );
     }
 

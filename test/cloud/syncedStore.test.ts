@@ -561,7 +561,7 @@ test("a sync that is asked for while a pruned copy is still being removed is the
         await save("a", gold);
         await sync();
     }
-    expect([store.status, link.calls]).toEqual(["synced", ["listAsync", "createAsync", "deleteAsync"]]);
+    expect([store.status, link.calls]).toEqual(["synced", ["listAsync", "createAsync", "readAsync", "deleteAsync"]]);
 });
 
 test("syncAsync alone takes over the saves of a local store that was passed", async () => {

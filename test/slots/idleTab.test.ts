@@ -81,14 +81,21 @@ test("the first tab, left open while the second is played, does not take Continu
     expect((await openAndContinue(store)).state.gold).toBe(3);
 });
 
-test("play with a gamepad counts, though it sends no events", async () => {
-    const { store, a, b } = await openTwoTabs({ getGamepads: () => [null, {}] });
+test.each([
+    ["a stick that moves counts as play", (pad) => (pad.axes[1] = 1), 9],
+    ["a button counts as play", (pad) => (pad.buttons[0].value = 1), 9],
+    ["lying idle with a drifting stick does not count as play", (pad) => (pad.axes[1] = 0.05), 3],
+])("of a gamepad, %s", async (_, use, gold) => {
+    const pad = { axes: [-1, 0], buttons: [{ value: 0 }] };
+    const { store, a, b } = await openTwoTabs({ getGamepads: () => [null, pad] });
     a.takeCoins(3);
     b.play(50);
+    use(pad);
+    b.play(1);
     b.state.gold = 9;
     await b.close();
     await a.close();
-    expect((await openAndContinue(store)).state.gold).toBe(9);
+    expect((await openAndContinue(store)).state.gold).toBe(gold);
 });
 
 test("between two tabs that nobody has touched, play time decides", async () => {

@@ -227,3 +227,26 @@ test("a save from a device that was away for longer than a save can record is ke
     const losers = (await saves.listAsync()).slots.filter(({ conflictOf }) => conflictOf === "a");
     expect([losers.length, await load(losers[0].slot)]).toEqual([1, -1]);
 });
+
+test("after more starts than a save can record, an unseen save that was played more wins, and a known one does not", async () => {
+    const [desktop, laptop] = [new TestStore(), new TestStore()];
+    const playAsync = async (store, frames, slot, gold) => {
+        const { game, play, save } = await startGame(store);
+        play(frames);
+        await save(slot, gold);
+        game.dispose();
+    };
+    await playAsync(desktop, 9, "finished", 1);
+    await merge(desktop, laptop);
+    await playAsync(laptop, 5, "b", -1);
+    for (let gold = 2; gold < 70; gold++) {
+        await playAsync(desktop, 1, "a", gold);
+    }
+    const continueAsync = async () => {
+        const { saves, state } = await startGame(desktop);
+        return [codesOf(await saves.loadLatestAsync()), state.gold];
+    };
+    expect(await continueAsync()).toEqual([[], 69]);
+    await merge(laptop, desktop);
+    expect(await continueAsync()).toEqual([["conflictKept"], -1]);
+});
