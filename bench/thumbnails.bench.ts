@@ -1,6 +1,7 @@
 // How long one picture keeps the main thread in a running render loop. Chromium's trace gives the length of every
 // task, waits for the GPU included; a picture's cost is what the tasks take beyond those of as many ordinary frames.
 import UPNG from "upng-js";
+import { bundleForBrowser } from "../.tools/bundle.mjs";
 import { launch, servePage } from "../.tools/chromium.mjs";
 import { encodePng } from "../src/pictures/png.js";
 import { median, report } from "./figures.js";
@@ -33,7 +34,7 @@ function spansOf(trace: Buffer): ISpan[] {
         });
 }
 
-/** Encoding is most of the time until a picture is finished. The baseline is upng-js's own call. */
+/** The baseline is upng-js's own call. */
 function reportEncoding(): void {
     const [width, height] = [320, 180];
     const data = Uint8ClampedArray.from({ length: width * height * 4 }, (_, at) => {
@@ -81,9 +82,27 @@ const cases = [
 
 reportEncoding();
 
-const server = await servePage("bench/pages/thumbnails.ts");
+const server = await servePage("bench/pages/thumbnails.ts", {
+    files: { "/plain.js": await bundleForBrowser("bench/pages/plainPicture.ts") },
+});
 const browser = await launch({ webGpu: true });
 try {
+    for (const height of [720, 1080]) {
+        const page = await browser.newPage();
+        await page.goto(server.url);
+        const times: number[][] = await page.evaluate(
+            `timePictures([${(height * 16) / 9}, ${height}], ${2 * Rounds + 1})`,
+        );
+        await page.close();
+        const [ours, theirs] = times.map(median);
+        const detail = `${ours.toFixed(0)} ms against ${theirs.toFixed(0)}`;
+        report(
+            `from frame to file, thumbnail / plain calls (WebGL2, ${height}p)`,
+            ours / theirs,
+            { atMost: 0.5 },
+            detail,
+        );
+    }
     for (const { name, engine, setup, target } of cases) {
         const page = await browser.newPage();
         const failed = new Promise((_, reject) => page.on("pageerror", reject));

@@ -16,9 +16,8 @@ import { Rectangle } from "@babylonjs/gui/2D/controls/rectangle.js";
 import { Continuity, MemoryStore } from "babylon-continuity";
 import { createEngine } from "../../test/browser/pages/thumbnailStage.js";
 
-async function start({ isPostProcessed = false, source = undefined }) {
-    const size = { width: 640, height: 360 };
-    const engine = await createEngine({ size: [size.width, size.height] });
+async function createGame({ isPostProcessed = false, source = undefined, size = [640, 360] }) {
+    const engine = await createEngine({ size });
     const scene = new Scene(engine);
     new HemisphericLight("sky", new Vector3(0.4, 1, 0.2), scene);
     for (let index = 0; index < 36; index++) {
@@ -44,6 +43,55 @@ async function start({ isPostProcessed = false, source = undefined }) {
     const game = new Continuity(scene, { gameId: "bench", store: new MemoryStore(), thumbnails });
     const player = game.players.add({ id: "p1", camera: cameras[0] });
     await scene.whenReadyAsync();
+    const readPictureAsync = async () => {
+        const hold = game.thumbnails.captureHold(player);
+        const result = await hold.readAsync();
+        hold.release();
+        if (!result.ok) {
+            throw new Error(result.message);
+        }
+    };
+    return { engine, scene, cameras, readPictureAsync };
+}
+
+/** Milliseconds from a drawn frame to its file: ours, and by the browser's own scaling with upng-js's own call in a worker. */
+async function timePictures(size, rounds) {
+    const { engine, scene, cameras, readPictureAsync } = await createGame({ size });
+    cameras[0].viewport = new Viewport(0, 0, 1, 1);
+    scene.activeCameras = [cameras[0]];
+    let drawnAt = 0;
+    // Reading a pixel waits until the frame is drawn.
+    scene.onAfterCameraRenderObservable.add(() => (engine.readPixels(0, 0, 1, 1), (drawnAt = performance.now())));
+    const ours = async () => {
+        const reading = readPictureAsync();
+        await new Promise((resolve) => setTimeout(resolve, 30));
+        scene.render();
+        await reading;
+    };
+    const worker = new Worker("/plain.js");
+    const plain = async () => {
+        scene.render();
+        const options = { resizeWidth: 320, resizeHeight: 180, resizeQuality: "medium" } as const;
+        const bitmap = await createImageBitmap(engine.getRenderingCanvas()!, options);
+        worker.postMessage(bitmap, [bitmap]);
+        await new Promise((resolve) => (worker.onmessage = resolve));
+    };
+    // The first picture waits for the library's code, and for shaders.
+    engine.runRenderLoop(() => scene.render());
+    await readPictureAsync();
+    engine.stopRenderLoop();
+    const times: number[][] = [[], []];
+    for (let round = 0; round < rounds; round++) {
+        for (const [index, way] of [ours, plain].entries()) {
+            await way();
+            times[index].push(performance.now() - drawnAt);
+        }
+    }
+    return times;
+}
+
+async function start(setup) {
+    const { engine, scene, cameras, readPictureAsync } = await createGame(setup);
     engine.runRenderLoop(() => scene.render());
     engine.onEndFrameObservable.add(() => console.timeStamp("frame"));
 
@@ -56,14 +104,7 @@ async function start({ isPostProcessed = false, source = undefined }) {
 
     const ways = {
         nothing: () => frames(3),
-        thumbnail: async () => {
-            const hold = game.thumbnails.captureHold(player);
-            const result = await hold.readAsync();
-            hold.release();
-            if (!result.ok) {
-                throw new Error(result.message);
-            }
-        },
+        thumbnail: readPictureAsync,
         screenshot: () => CreateScreenshotUsingRenderTargetAsync(engine, cameras[0], { width: 320, height: 180 }),
     };
 
@@ -82,4 +123,4 @@ async function start({ isPostProcessed = false, source = undefined }) {
     };
 }
 
-Object.assign(window, { start });
+Object.assign(window, { start, timePictures });

@@ -2,8 +2,9 @@ import type { AbstractEngine } from "@babylonjs/core/Engines/abstractEngine.js";
 import { cutToShape, type IRegion, type ISize } from "./region.js";
 
 /**
- * A GPU's browser may scale a canvas with four samples for each pixel, whatever quality is asked for. So the canvas is
- * scaled only to this many times the picture's size, and the encoder filters the rest.
+ * A GPU's browser may scale a canvas with four samples for each pixel, whatever quality is asked for, and without a GPU
+ * its scaling is slower than the encoder's. So only a canvas of more than twice this many times the picture's size is
+ * scaled, to this many times, and the encoder filters the rest.
  */
 const Oversampling = 4;
 
@@ -19,6 +20,6 @@ export async function readCanvasAsync(engine: AbstractEngine, region: IRegion, s
     // WebGPU has only recorded the frame so far.
     engine.flushFramebuffer();
     const large = { width: size.width * Oversampling, height: size.height * Oversampling };
-    const options = width > large.width ? resizeTo(large) : {};
+    const options = width > 2 * large.width ? resizeTo(large) : {};
     return createImageBitmap(canvas, x, canvas.height - y - height, width, height, options);
 }

@@ -3,6 +3,7 @@ import type { AbstractEngine } from "@babylonjs/core/Engines/abstractEngine.js";
 import type { Layer } from "@babylonjs/core/Layers/layer.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
+import { Download } from "../common/download.js";
 import type { Report } from "../common/issues.js";
 import { listen } from "../common/listen.js";
 import { guard } from "../common/notify.js";
@@ -17,6 +18,12 @@ import { type IRegion, regionOf } from "./region.js";
 import { type Shot, skipped, type View } from "./shot.js";
 import type { TargetReader } from "./targetReader.js";
 import type { ThumbnailSettings } from "./thumbnailOptions.js";
+
+const download = /* @__PURE__ */ new Download(
+    "reads render targets",
+    "TargetReader",
+    () => import("./targetReader.js"),
+);
 
 const LostContext = "the graphics context is lost";
 const Compiling = "its shaders were not ready";
@@ -34,8 +41,6 @@ export class Photographer {
     private _listeners: IDisposable[] = [];
     private _frame: Nullable<IFrame> = null;
     private _targetReader: Nullable<TargetReader> = null;
-    private _targetReaderDownload?: Promise<void>;
-    private _isDisposed = false;
     /** Moves `_endFrame` ahead of the game's own after-render observers. */
     private _putEndFirst = (): void => {};
 
@@ -67,7 +72,6 @@ export class Photographer {
     /** Gives up on the frames that have not come; `reason` is what happened first. */
     public dispose(reason: string): void {
         [...this._waiting.keys()].forEach((shot) => shot.settle(skipped(`${reason} before its frame came`)));
-        this._isDisposed = true;
         this._targetReader?.dispose();
     }
 
@@ -194,13 +198,8 @@ export class Photographer {
 
     /** Null until it has been downloaded. If that fails, the shots run out of time. */
     private _loadTargetReader(): Nullable<TargetReader> {
-        this._targetReaderDownload ??= import("./targetReader.js").then(
-            ({ TargetReader }) => {
-                this._targetReader = this._isDisposed ? null : new TargetReader(this.scene);
-            },
-            () => (this._targetReaderDownload = undefined),
-        );
-        return this._targetReader;
+        download.getAsync().catch(() => {});
+        return (this._targetReader ??= download.code ? new download.code.TargetReader(this.scene) : null);
     }
 
     private _encodeAsync(reading: Promise<ImageBitmap>): Promise<IPicture> {

@@ -60,13 +60,16 @@ function draw(
     try {
         // A step that shrinks by more than half would skip pixels, and leave jagged edges.
         let source: ImageBitmap | OffscreenCanvas = bitmap;
-        for (let scale = 2 ** Math.max(Math.ceil(Math.log2(bitmap.width / width)) - 1, 0); ; scale /= 2) {
-            const canvas = new OffscreenCanvas(width * scale, height * scale);
+        for (;;) {
+            const canvas: OffscreenCanvas = new OffscreenCanvas(
+                Math.max(Math.ceil(source.width / 2), width),
+                Math.max(Math.ceil(source.height / 2), height),
+            );
             const context = canvas.getContext("2d", { willReadFrequently: true })!;
             context.fillStyle = background;
             context.fillRect(0, 0, canvas.width, canvas.height);
             context.drawImage(source, 0, 0, canvas.width, canvas.height);
-            if (scale === 1) {
+            if (canvas.width === width && canvas.height === height) {
                 return context;
             }
             source = canvas;
