@@ -6,6 +6,9 @@ import { root, sourceOptions } from "../.tools/bundle.mjs";
 
 const inspectorHome = `${root}.tools/inspector`;
 
+/** The Inspector would load these on demand. They are most of its size, and the island has nothing for them to edit. */
+const editors = ["@babylonjs/node-*", "@babylonjs/gui-editor"];
+
 /** The page and the Inspector must share one Babylon and one React. */
 const oneCopyEach = {
     name: "one-copy-each",
@@ -23,7 +26,7 @@ const oneCopyEach = {
 /** The page's scripts, by their paths. Without the Inspector, its module is not among them. */
 export async function bundlePage() {
     const options = existsSync(`${inspectorHome}/node_modules/.package-lock.json`)
-        ? { splitting: true, plugins: [...sourceOptions.plugins, oneCopyEach] }
+        ? { splitting: true, external: editors, plugins: [...sourceOptions.plugins, oneCopyEach] }
         : { external: ["./page/inspector.js"] };
     const { outputFiles } = await build({
         ...sourceOptions,

@@ -6,7 +6,7 @@ import { Call } from "../flows/call.js";
 import { captureWhole } from "../flows/save.js";
 import { encodeSave } from "../format/saveFile.js";
 import type { ISeal } from "../format/seal.js";
-import { runNow } from "../format/steps.js";
+import type { Steps } from "../format/steps.js";
 import { testCells } from "../hold/groundTests.js";
 import { recordViewOf } from "../inspect/readSave.js";
 import { isHelperNode } from "../motion/helperNodes.js";
@@ -19,38 +19,45 @@ import { type Row, textOf } from "./parts.js";
 
 /** Whether a node is saved, under which id and owner, and what of it is not as it was built. */
 export function describeNode(game: Continuity, node: Node): Row[] {
-    const sections = runtimeOf(game).world.capture(null, "lenient", () => {});
+    const { world, worldParts } = runtimeOf(game);
+    const capture = worldParts.state.beginCapture("lenient", () => {});
     const entry = entries.get(node);
     const player = [...game.players].find(({ pawn, camera }) => pawn === node || camera === node);
     const role: Row[] = player ? [["Player", `The ${player.pawn === node ? "pawn" : "camera"} of "${player.id}"`]] : [];
     if (!entry?.owner) {
-        const advice =
-            "If the game builds it, call SaveAll(scene) or add a SaveBehavior. If play makes it, spawn it, or give the class that holds it a create in types, which then saves it in that instance.";
-        const why: Row = isHelperNode(node) ? ["Not saved", "It is Babylon's own."] : ["No record", "", advice];
+        const why: Row = isHelperNode(node)
+            ? ["Not saved", "It is Babylon's own."]
+            : whyNoRecord(node, !!world.registry.closedWorld);
         return player ? [["Saved", "with its player"], ...role] : [why];
     }
-    const { key, metadata } = entry.owner;
-    const record = sections.find((section) => section.key === key)?.records.find(({ id }) => id === entry.id);
-    const changes = record && changesOf(entry, record);
+    const changes = changesOf(entry, capture.record(entry));
     const view = changes && recordViewOf(changes);
     const changed = Object.entries({ ...view, ...(view?.extra?.aspects as object | undefined) }).filter(
         ([name, value]) => !/^(id|part|extra)$/.test(name) && value !== entry.initial[name as "isEnabled"],
     );
     return [
-        ["Saved", `as "${entry.id}", by ${describeOwner(metadata)}`],
+        ["Saved", `as "${entry.id}", by ${describeOwner(entry.owner.metadata)}`],
         ...role,
         ["Since it was built", changed.length > 0 ? "play has changed:" : "nothing has changed."],
         ...changed.map(([name, value]): Row => [name, textOf(value)]),
     ];
 }
 
+function whyNoRecord({ name }: Node, hasSaveAll: boolean): Row {
+    const why = hasSaveAll
+        ? "SaveAll did not cover it: it came later, lies elsewhere or is filtered out."
+        : "It has no SaveBehavior.";
+    const line = `scene.getNodeByName(${JSON.stringify(name)}).addBehavior(new SaveBehavior())`;
+    const made =
+        "If play makes it, spawn it, or give the class that holds it a create in types, which then saves it in that instance.";
+    return ["No record", why, `If the game builds it, add ${line}. ${made}`];
+}
+
 /** Each owner with the size that it has in a save, the largest first, and how many of its records no object has taken. */
-export function describeOwners(game: Continuity): Row[] {
+export function* describeOwners(game: Continuity): Steps<Row[]> {
     const runtime = runtimeOf(game);
     try {
         const { meta, sections } = captureWhole(runtime, new Call({ ...runtime, report: () => {} }));
-        const sizeOf = (some: ISection[]): number => runNow(encodeSave({ meta, sections: some }, null)).length;
-        const empty = sizeOf([]);
         const pending = new Map(
             runtime.worldParts.state.pending.sections().map(({ key, records }) => [key, records.length]),
         );
@@ -60,16 +67,18 @@ export function describeOwners(game: Continuity): Row[] {
             const name = describeOwner(metadataOf(section));
             (byName.get(name) ?? byName.set(name, []).get(name)!).push(section);
         }
-        return Array.from(byName, ([name, some]) => ({ name, some, bytes: sizeOf(some) - empty }))
-            .sort((a, b) => b.bytes - a.bytes)
-            .map(({ name, some, bytes }): Row => {
-                const count = some.reduce((sum, { records }) => sum + records.length, 0);
-                const waiting = some.reduce((sum, { key }) => sum + (pending.get(key) ?? 0), 0);
-                return [
-                    name,
-                    `${count} ${count === 1 ? "record" : "records"}, ${bytes} bytes${waiting > 0 ? `, ${waiting} pending` : ""}`,
-                ];
-            });
+        const empty = (yield* encodeSave({ meta, sections: [] }, null)).length;
+        const owners: { bytes: number; row: Row }[] = [];
+        for (const [name, some] of byName) {
+            yield;
+            const bytes = (yield* encodeSave({ meta, sections: some }, null)).length - empty;
+            yield;
+            const count = some.reduce((sum, { records }) => sum + records.length, 0);
+            const waiting = some.reduce((sum, { key }) => sum + (pending.get(key) ?? 0), 0);
+            const text = `${count} ${count === 1 ? "record" : "records"}, ${bytes} bytes${waiting > 0 ? `, ${waiting} pending` : ""}`;
+            owners.push({ bytes, row: [name, text] });
+        }
+        return owners.sort((a, b) => b.bytes - a.bytes).map(({ row }) => row);
     } catch (error) {
         return [["No save can be made now", messageOf(error)]];
     }

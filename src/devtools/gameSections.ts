@@ -1,10 +1,11 @@
 import { Node } from "@babylonjs/core/node.js";
 import { ButtonLine } from "@babylonjs/inspector";
-import { createElement as h, Fragment, type ReactNode, useEffect, useMemo, useState } from "react";
+import { createElement as h, Fragment, type ReactNode, useEffect, useState } from "react";
 import { listen } from "../common/listen.js";
+import { nextTaskAsync, runSlicedAsync } from "../format/steps.js";
 import type { Continuity } from "../plugin/continuity.js";
 import { describeHolds, describeIssues, describeNode, describeOwners, describeUnsaved } from "./facts.js";
-import { Rows, usePolled } from "./parts.js";
+import { type Row, Rows, usePolled } from "./parts.js";
 
 /** Whether and how the Inspector's selected node is saved. */
 export function NodeSection({ game, selected }: { game: Continuity; selected: object | null }): ReactNode {
@@ -15,6 +16,7 @@ export function NodeSection({ game, selected }: { game: Continuity; selected: ob
 /** What a save would hold, and leave out. That takes a whole save's work, so it is read only on a change or a click. */
 export function GameSection({ game }: { game: Continuity }): ReactNode {
     const [version, setVersion] = useState(0);
+    const [[owners, unsaved], setFacts] = useState<[owners?: Row[], unsaved?: Row[]]>([]);
     const refresh = (): void => setVersion((last) => last + 1);
     useEffect(() => {
         const listeners = [
@@ -23,13 +25,26 @@ export function GameSection({ game }: { game: Continuity }): ReactNode {
         ];
         return () => listeners.forEach((listener) => listener.dispose());
     }, [game]);
-    const [owners, unsaved] = useMemo(() => [describeOwners(game), describeUnsaved(game)], [game, version]);
+    useEffect(() => {
+        let isCurrent = true;
+        // In tasks of their own, and the encoding in slices, so that the game stalls no longer than for a save.
+        const readAsync = async (): Promise<void> => {
+            await nextTaskAsync();
+            const rows = await runSlicedAsync(describeOwners(game));
+            await nextTaskAsync();
+            if (isCurrent) {
+                setFacts([rows, describeUnsaved(game)]);
+            }
+        };
+        void readAsync();
+        return () => void (isCurrent = false);
+    }, [game, version]);
     return h(
         Fragment,
         null,
         h(ButtonLine, { label: "Refresh", onClick: refresh }),
-        h(Rows, { rows: unsaved, empty: "validate() finds nothing wrong." }),
-        h(Rows, { rows: owners }),
+        unsaved && h(Rows, { rows: unsaved, empty: "validate() finds nothing wrong." }),
+        owners && h(Rows, { rows: owners }),
     );
 }
 

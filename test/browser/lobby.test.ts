@@ -56,7 +56,8 @@ test("two tabs of the playground meet in the example server's lobby, play, reloa
         const { tab } = await openTab(await first.tab.evaluate(() => sessionStorage.token));
         await first.tab.getByText("A copy of this tab has taken your seat.").waitFor();
         await first.tab.close();
-        await tab.getByText(/^[1-3] coins?$/).waitFor();
+        // The match may have ended with its last tab, and the lobby then hides the score.
+        await tab.getByText(/^[1-3] coins?$/).waitFor({ state: "attached" });
 
         server.signal("SIGSTOP");
         await tab.getByText("The server does not answer.").waitFor();

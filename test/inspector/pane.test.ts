@@ -12,8 +12,8 @@ const open = usePages(async () => {
     return server;
 });
 
-test("one key downloads the pane, which shows a node, saves, compares, loads and runs the checker", async () => {
-    const user = await open("", { width: 1100, height: 1000 });
+test("one key downloads the pane, which shows a node, saves, compares, loads and runs the checker, and is idle when closed", async () => {
+    const user = await open("?autosave=86400", { width: 1100, height: 1000 });
     const { page } = user;
     const press = (name) => page.getByRole("button", { name, exact: true }).click();
     const sees = (text) => page.getByRole("listitem").filter({ hasText: text }).first().waitFor();
@@ -23,6 +23,9 @@ test("one key downloads the pane, which shows a node, saves, compares, loads and
     await user.until("playground.isPlaying() && playground.game.world.isReady");
     // The pane needs no quick frames, and software drawing would take the processor from it.
     await user.run("playground.game.scene.getEngine().maxFPS = 2");
+    await user.run(`{ const repeat = setInterval;
+        window.polls = 0;
+        window.setInterval = (work, ms) => repeat(() => ((polls += Number(/setTick/.test(work))), work()), ms); }`);
     await Promise.all([page.waitForRequest(/chunks/), user.press("KeyI")]);
     await page.getByPlaceholder("Filter").first().fill("hero p1");
     await page.getByRole("treeitem", { name: "hero p1" }).click();
@@ -52,4 +55,23 @@ test("one key downloads the pane, which shows a node, saves, compares, loads and
 
     await press(`Load ${name}`);
     await user.until("playground.locals[0].purse.coins === 0");
+
+    // Among 10,000 objects the open pane reads only the selected one, and the closed one nothing.
+    await user.run(`{ const { saves } = playground.game;
+        window.reads = 0;
+        for (let index = 0; index < 10_000; index++) {
+            saves.register({ id: "thing " + index, save: () => (reads++, index), load() {} });
+        } }`);
+    await press("Refresh");
+    await sees(/the game100\d\d records/);
+    /** How often the objects are read, and the pane's timer fires, in two of its intervals. */
+    const workAsync = () =>
+        user.run(`{ const before = [reads, window.polls];
+            new Promise((resolve) => setTimeout(() => resolve([reads - before[0], polls - before[1]]), 2200)) }`);
+    const [reads, polls] = await workAsync();
+    expect([reads, polls > 0]).toEqual([0, true]);
+    await page.locator("[role=tab][value=Properties], [role=radio][value=Properties]").click();
+    await page.getByText("Selected node").waitFor({ state: "detached" });
+    await user.run(`playground.game.saves.saveAsync("Closed").then(() => (reads = 0))`);
+    expect([await workAsync(), await user.run("reads")]).toEqual([[0, 0], 0]);
 });
