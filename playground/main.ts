@@ -35,12 +35,17 @@ async function downloadAsync(path: string): Promise<ArrayBuffer> {
     return response.arrayBuffer();
 }
 
-/** Shows why the game cannot start, and loads the page again when the player says so. */
-async function giveUpAsync(error: unknown): Promise<never> {
-    await askAsync("Cannot start", (error as Error).message, ["Try again"]);
-    location.reload();
+/** Without `?server=`, the page starts at the title. */
+const goToTitle = () => (location.search = "");
+
+/** Shows why the game cannot go on, and loads the page again when the player says so. */
+async function reloadAfterAsync(title: string, text: string, label: string): Promise<never> {
+    const choice = await askAsync(title, text, settings.server ? [label, "Quit to title"] : [label]);
+    void (choice === label ? location.reload() : goToTitle());
     return new Promise(() => {});
 }
+
+const giveUpAsync = (error: Error) => reloadAfterAsync("Cannot start", error.message, "Try again");
 
 const host = {
     readAsset: async (name: string) => new Uint8Array(await downloadAsync(`/assets/${name}`)),
@@ -87,10 +92,18 @@ addEventListener("keydown", ({ code, target, repeat, ctrlKey, metaKey }) => {
 const locals: LocalPlayer[] = [];
 
 /** Adds or removes players, and shares the screen among them. */
-function seat(ids: string[]): void {
+function seat(ids: string[], firstSeat = 0): void {
     locals.splice(ids.length).forEach((local) => local.dispose());
     for (const id of ids.slice(locals.length)) {
-        locals.push(new LocalPlayer(game, id, locals.length, () => void runEndingAsync(game, trophies)));
+        locals.push(
+            new LocalPlayer(
+                game,
+                id,
+                locals.length,
+                firstSeat + locals.length,
+                () => void runEndingAsync(game, trophies),
+            ),
+        );
     }
     locals.forEach(({ camera }, index) => (camera.viewport = new Viewport(index / ids.length, 0, 1 / ids.length, 1)));
     scene.activeCameras = locals.map(({ camera }) => camera);
@@ -172,13 +185,18 @@ async function playOnServerAsync(url: string): Promise<void> {
     const lobby = (playground.lobby = new ReadyCheck({ name: "lobby" }));
     const session = await joinAsync(url, game, lobby);
     closeDialog();
-    seat([session.playerId]);
+    seat([session.playerId], session.seat);
+    let hasLeft = false;
     const onLeave = () => {
+        hasLeft = true;
         session.client.dispose();
-        // Without `?server=`, the page starts at the title.
-        location.search = "";
+        goToTitle();
     };
-    const panel = new LobbyPanel(game, lobby, { onLeave });
+    const quitButton = Object.assign(find("#quit"), { hidden: false, onclick: onLeave });
+    const panel = new LobbyPanel(game, lobby, {
+        onLeave,
+        strings: { name: (id) => (id === session.playerId ? "You" : id) },
+    });
     const following = scene.onBeforeRenderObservable.add(() => {
         isPlaying = !panel.isOpen;
         locals[0].purse.coins = session.coins;
@@ -189,10 +207,12 @@ async function playOnServerAsync(url: string): Promise<void> {
     following.remove();
     panel.dispose();
     showFailure("server");
-    await (session.isReplaced
-        ? askAsync("Playing in another tab", "A copy of this tab has taken your seat.", ["Play here"])
-        : askAsync("Connection lost", "The server has stopped, or cannot be reached.", ["Rejoin"]));
-    location.reload();
+    if (!hasLeft) {
+        quitButton.hidden = true;
+        await (session.isReplaced
+            ? reloadAfterAsync("Playing in another tab", "A copy of this tab has taken your seat.", "Play here")
+            : reloadAfterAsync("Connection lost", "The server has stopped, or cannot be reached.", "Rejoin"));
+    }
 }
 
 await (settings.server ? playOnServerAsync(settings.server) : playAloneAsync()).catch(giveUpAsync);

@@ -47,7 +47,8 @@ export function showFailuresOf(game: Continuity, openSaves: () => void): void {
         showFailure("cells", failedCells.values().next().value);
     });
 
-    const conflict = "Another tab has saved this game too. Both saves are kept, and Continue takes the longer one.";
+    const conflict =
+        "Another tab or browser has saved this game too. Both saves are kept, and Continue takes the one that was played more.";
     game.saves.onSaveFinishedObservable.add(({ result }) => {
         showFailure("conflict", result.status === "conflict" ? conflict : undefined, { "Show saves": openSaves });
         // A save that fails again is shown again, also when the player has dismissed the last one.

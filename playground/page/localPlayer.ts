@@ -25,13 +25,15 @@ export class LocalPlayer {
     private readonly _hud: ReturnType<typeof createHud>;
     private _prompt: string | undefined;
 
+    /** `_index` is the player's part of the screen, and `seat` picks the colour. */
     public constructor(
         private readonly _game: Continuity,
         id: string,
         private readonly _index: number,
+        seat: number,
         finish: () => void,
     ) {
-        this.hero = createHero(_game.scene, id, _index);
+        this.hero = createHero(_game.scene, id, seat);
         this.camera = new TargetCamera(`camera ${id}`, Vector3.Zero(), _game.scene);
         this.camera.rotation.x = 0.42;
         this.camera.fov = 0.95;
@@ -40,7 +42,7 @@ export class LocalPlayer {
         this.player = _game.players.add({ id, pawn: this.hero.node, camera: this.camera, state: this.purse });
         // And this one is the whole save menu, in this player's part of the screen.
         this.menu = new SlotScreen(_game, { player: this.player });
-        this._hud = createHud(_index, HeroColors[_index]);
+        this._hud = createHud(_index, HeroColors[seat % HeroColors.length]);
         this._visit = { game: _game, player: this.player, purse: this.purse, say, finish };
     }
 

@@ -11,6 +11,24 @@ export function tabToken(): string {
     return token;
 }
 
+/** As `tabToken`, but a new tab takes over the token of a closed one, and so its coins. Each open tab locks its own. */
+export function keptTokenAsync(): Promise<string> {
+    return navigator.locks.request("tokens", async () => {
+        const known: string[] = JSON.parse(localStorage.getItem("tokens") ?? "[]");
+        const { held = [] } = await navigator.locks.query();
+        const free = known.find((each) => !held.some(({ name }) => name === each));
+        if (free && !sessionStorage.getItem("token")) {
+            sessionStorage.setItem("token", free);
+        }
+        const token = tabToken();
+        localStorage.setItem("tokens", JSON.stringify([...new Set([token, ...known])]));
+        await new Promise<void>((resolve) =>
+            navigator.locks.request(token, { mode: "shared" }, () => (resolve(), new Promise(() => {}))),
+        );
+        return token;
+    });
+}
+
 /** Takes a seat in a room of the server at `address`, with or without "ws://", or rejects with the reason. */
 export async function enterRoomAsync(address: string, name: "island" | "range", options: object): Promise<Room> {
     const url = urlOf(address);

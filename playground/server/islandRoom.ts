@@ -51,7 +51,12 @@ export class IslandRoom extends TextOnlyRoom {
         // A tab that reloads within ten seconds is still in the lobby, and still ready.
         this._server = new NetServer({ game, checks: [this._lobby], reconnectGraceMs: 10_000 });
         this._lobby.onExecuteObservable.add(() => (this._match.isRunning = true));
-        relayState(this, game, (player) => this._purseOf(player));
+        relayState(
+            this,
+            game,
+            ({ id }) => this._purseOf(id),
+            (id) => this._seatOf(id),
+        );
 
         this.setSimulationInterval(() => {
             this._engine.beginFrame();
@@ -65,7 +70,11 @@ export class IslandRoom extends TextOnlyRoom {
     }
 
     public override async onJoin(client: Client) {
-        await this._opened;
+        // The cause may hold a path of the server.
+        await this._opened.catch(() =>
+            Promise.reject(new Error("The world did not open. The server's log has the cause.")),
+        );
+        client.send("seat", this._seatOf(client.auth.playerId));
         const isSamePlayer = (other: Client) => other !== client && other.auth.playerId === client.auth.playerId;
         this.clients.filter(isSamePlayer).forEach((other) => other.send("replaced"));
         const result = this._server.accept(client.auth.playerId, CreateColyseusServerChannel(this, client));
@@ -112,9 +121,15 @@ export class IslandRoom extends TextOnlyRoom {
         }
     }
 
-    private _purseOf({ id }: Player) {
+    private _purseOf(id: string) {
         const { purses } = this._progress;
         return purses.get(id) ?? purses.set(id, { coins: 0 }).get(id)!;
+    }
+
+    /** A player's number among all who have joined this world. */
+    private _seatOf(id: string) {
+        this._purseOf(id);
+        return [...this._progress.purses.keys()].indexOf(id);
     }
 
     private _givePawn(player: Player) {
@@ -140,10 +155,9 @@ export class IslandRoom extends TextOnlyRoom {
             saves.takeOver();
             result = await saves.autosaveAsync();
         }
-        const failure: SaveFailure = result.ok ? null : result.message;
-        this.broadcast("saved", failure);
-        if (failure) {
-            console.error(`${saves.profile}: not saved: ${failure}`);
+        this.broadcast("saved", (result.ok ? null : result.status) satisfies SaveFailure);
+        if (!result.ok) {
+            console.error(`${saves.profile}: not saved: ${result.message}`);
         }
     }
 }

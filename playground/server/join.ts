@@ -6,7 +6,7 @@ import { CreateColyseusClientChannel } from "babylon-continuity/colyseus";
 import { NetClient } from "babylon-continuity/net";
 import type { Room } from "colyseus.js";
 import { createFigure } from "../game/hero.js";
-import { enterRoomAsync, tabToken, urlOf } from "./enterRoom.js";
+import { enterRoomAsync, keptTokenAsync, urlOf } from "./enterRoom.js";
 import { coinIdOf, coinsIn, type IWorldState, type SaveFailure } from "./protocol.js";
 
 /** How many seconds without a state make the server count as hung. */
@@ -16,6 +16,8 @@ const MaxSilentSeconds = 3;
 export interface ISession {
     /** The game's own player must be added under this id. */
     readonly playerId: string;
+    /** The number that picks this player's colour on every screen. */
+    readonly seat: number;
     readonly client: NetClient;
     readonly room: Room;
     /** How many coins the server says that this player has. */
@@ -34,18 +36,19 @@ export async function joinAsync(
     address: string,
     game: Continuity,
     check: ReadyCheck,
-    { world = "main", token = tabToken() } = {},
+    { world = "main", token = "" } = {},
 ): Promise<ISession> {
-    const room = await enterRoomAsync(address, "island", { world, token });
+    const room = await enterRoomAsync(address, "island", { world, token: token || (await keptTokenAsync()) });
     const client = new NetClient(CreateColyseusClientChannel(room), { game, checks: [check] });
     followState(room, game, client);
 
-    let [coins, silentSeconds, isReplaced] = [0, 0, false];
+    let [seat, coins, silentSeconds, isReplaced] = [0, 0, 0, false];
     let saveFailure: SaveFailure = null;
     room.onMessage("state", ({ players }: IWorldState) => {
         silentSeconds = 0;
         coins = players.find(({ id }) => id === client.playerId)?.coins ?? coins;
     });
+    room.onMessage("seat", (own: number) => (seat = own));
     room.onMessage("saved", (failure: SaveFailure) => (saveFailure = failure));
     room.onMessage("replaced", () => (isReplaced = true));
     // Ticks are counted, not time, so that a page which has stalled does not blame the server.
@@ -59,6 +62,7 @@ export async function joinAsync(
     }
     return {
         playerId: result.playerId,
+        seat,
         client,
         room,
         get coins() {
@@ -68,7 +72,7 @@ export async function joinAsync(
             if (silentSeconds >= MaxSilentSeconds) {
                 return "The server does not answer.";
             }
-            return saveFailure ? `The server cannot save. ${saveFailure}` : undefined;
+            return saveFailure ? "The server cannot save. Its log has the cause." : undefined;
         },
         get isReplaced() {
             return isReplaced;
@@ -97,10 +101,10 @@ function followState(room: Room, game: Continuity, client: NetClient): void {
         }
         coinsIn(game.scene).forEach((coin) => coin.setEnabled(coins.includes(coinIdOf(coin))));
         keepOnly(players);
-        players.forEach(({ id, pose, isHeld }, index) => {
+        players.forEach(({ id, seat, pose, isHeld }) => {
             const own = game.players.get(id);
             if (id !== client.playerId) {
-                const figure = figures.get(id) ?? createFigure(game.scene, `guest ${id}`, index + 1).node;
+                const figure = figures.get(id) ?? createFigure(game.scene, `guest ${id}`, seat).node;
                 figures.set(id, figure);
                 figure.position.fromArray(pose);
                 figure.rotation.y = pose[3];

@@ -8,13 +8,13 @@ export const MaxSeatWaitMs = 15_000;
 
 /** The message "state", ten times a second. */
 export interface IWorldState {
-    /** A pose is x, y, z, and the turn about the vertical. */
-    players: { id: string; pose: number[]; isHeld: boolean; coins: number }[];
+    /** A pose is x, y, z, and the turn about the vertical. `seat` picks the colour, and a message of that name gives one's own. */
+    players: { id: string; seat: number; pose: number[]; isHeld: boolean; coins: number }[];
     /** The coins that lie in the server's loaded cells, by `coinIdOf`. */
     coins: string[];
 }
 
-/** The message "saved", after each autosave: why it failed, or null. */
+/** The message "saved", after each autosave: its status if it failed, or null. A result's message may hold a path of the server. */
 export type SaveFailure = string | null;
 
 /** The coins of the loaded cells, taken or not. */

@@ -14,7 +14,12 @@ function parsePose(text: unknown): number[] | undefined {
 }
 
 /** Moves each pawn to where its client says it is, unless it is held, hands out the coins there, and tells everyone. */
-export function relayState(room: Room, game: Continuity, purseOf: (player: Player) => { coins: number }): void {
+export function relayState(
+    room: Room,
+    game: Continuity,
+    purseOf: (player: Player) => { coins: number },
+    seatOf: (id: string) => number,
+): void {
     const coinsLeft = () => coinsIn(game.scene).filter((coin) => coin.isEnabled());
 
     room.onMessage("pose", (client, text: unknown) => {
@@ -37,6 +42,7 @@ export function relayState(room: Room, game: Continuity, purseOf: (player: Playe
             const { position, rotation } = player.pawn as TransformNode;
             return {
                 id: player.id,
+                seat: seatOf(player.id),
                 pose: [...position.asArray(), rotation.y],
                 isHeld: player.isHeld,
                 ...purseOf(player),

@@ -7,7 +7,7 @@ import type { IScreenTheme } from "./theme.js";
 /** How long each notice stays at least, in milliseconds, so that it can be read. */
 const [SavingMs, FailedMs] = [800, 5000];
 
-/** A notice in the canvas's top right corner while a save is written, and for a while after one has failed. */
+/** A notice in the canvas's top right corner while a save is written, and for a while after the last has failed. */
 export class SavingNotice {
     private readonly _surface: Surface;
     private _savingLeftMs = 0;
@@ -32,8 +32,8 @@ export class SavingNotice {
         host.listen(_game.saves.onSaveStartedObservable, () => (this._savingLeftMs = SavingMs));
         host.listen(_game.saves.onSaveFinishedObservable, ({ result }) => {
             // A save in conflict is stored, and one on a title screen had nothing to store.
-            if (!result.ok && result.status !== "conflict" && result.status !== "notInProgress") {
-                this._failedLeftMs = FailedMs;
+            if (result.status !== "notInProgress") {
+                this._failedLeftMs = result.ok || result.status === "conflict" ? 0 : FailedMs;
             }
         });
     }

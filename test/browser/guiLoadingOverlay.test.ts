@@ -182,6 +182,9 @@ test("a corner notice shows while a save is written, is in no picture, and says 
 
     await user.run(`store.createAsync = () => Promise.reject(new Error("gone")); game.saves.autosaveAsync()`);
     await user.sees("SavingNotice", "Not saved");
+    await user.run(`store.createAsync = Object.getPrototypeOf(store).createAsync; game.saves.autosaveAsync()`);
+    await user.frames();
+    expect(await notice()).not.toContain("Not saved");
     await user.run(
         `overlay.dispose(); new LoadingOverlay(game, { showWhileSaving: false }); game.saves.autosaveAsync()`,
     );

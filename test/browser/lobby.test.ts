@@ -49,14 +49,22 @@ test("two tabs of the playground meet in the example server's lobby, play, reloa
             [`guest ${first.id}`],
         ]);
         expect(await first.tab.locator(".help").textContent()).toMatch(/^WASD.move.+Space.jump$/);
+        const colorOf = ({ tab }, name) =>
+            tab.evaluate((name) => playground.game.scene.getNodeByName(name).getChildren()[0].material.name, name);
+        const colors = [await colorOf(first, `hero ${first.id}`), await colorOf(first, `guest ${second.id}`)];
+        expect([await colorOf(second, `guest ${first.id}`), await colorOf(second, `hero ${second.id}`)]).toEqual(
+            colors,
+        );
+        expect(colors[0]).not.toBe(colors[1]);
         await second.tab.close();
 
         // A duplicated tab has the same token. So has a reloaded one, which keeps its coins in the same way.
         await first.tab.getByText(/^[1-3] coins?$/).waitFor();
-        const { tab } = await openTab(await first.tab.evaluate(() => sessionStorage.token));
+        const duplicate = await openTab(await first.tab.evaluate(() => sessionStorage.token));
         await first.tab.getByText("A copy of this tab has taken your seat.").waitFor();
-        await first.tab.close();
-        // The match may have ended with its last tab, and the lobby then hides the score.
+        await Promise.all([first.tab.close(), duplicate.tab.close()]);
+        // A new tab takes over a closed one's player. If the match has ended meanwhile, the lobby hides the score.
+        const { tab } = await openTab();
         await tab.getByText(/^[1-3] coins?$/).waitFor({ state: "attached" });
 
         server.signal("SIGSTOP");
@@ -64,7 +72,8 @@ test("two tabs of the playground meet in the example server's lobby, play, reloa
         server.signal("SIGCONT");
         await tab.getByText("The server does not answer.").waitFor({ state: "hidden" });
         await server.kill();
-        await tab.getByRole("button", { name: "Rejoin" }).waitFor();
+        await tab.locator("#dialog").getByRole("button", { name: "Quit to title" }).click();
+        await tab.getByRole("button", { name: "New game" }).waitFor();
         expect(errors).toEqual([]);
         expect(server.output()).not.toMatch(/badMessage|flooded|callbackFailed|not saved/);
     } finally {
