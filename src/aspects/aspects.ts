@@ -130,7 +130,7 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects {
     public expect(saved: Fields | undefined): readonly unknown[] | undefined {
         const [{ list }, built] = [this._reading, this._built];
         const expected = list.map(({ name }, at) =>
-            saved?.[name] === undefined ? built[at] : (saved[name] ?? undefined),
+            saved?.[name] === undefined || saved[name] === built[at] ? built[at] : (saved[name] ?? undefined),
         );
         const isKnown = (name: string, at: number): boolean =>
             isSameData(expected[at], built[at]) || !!(saved?.touched as string[])?.includes?.(name);

@@ -143,7 +143,10 @@ export class DirectLoad {
             const [row, keys, start] = [rows[index], this._keys[index], this._nextItem];
             this._nextItem += keys.length;
             if (this._progress[row] === Progress.placed && !writeFlat(this._states[index], keys, items, start)) {
-                load(jobOf(this._entries[row], this._records[row]));
+                const job = jobOf(this._entries[row], this._records[row]);
+                // Its node has the saved aspects already.
+                job.entry.pendingAspects = undefined;
+                load(job);
             }
         }
     }

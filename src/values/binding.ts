@@ -1,3 +1,4 @@
+import { UniqueIdGenerator } from "@babylonjs/core/Misc/uniqueIdGenerator.js";
 import { Node } from "@babylonjs/core/node.js";
 import { messageOf, type Report } from "../common/issues.js";
 import { type IStoredValue, MarkKind, type SavedRef } from "../common/records.js";
@@ -44,7 +45,9 @@ export class ValueBinding {
     public initial: IStoredValue | undefined;
     /** What was last walked or applied, with which the next walk shares all that is equal. */
     public last = NoValue;
-    public instances: Instances | undefined;
+    private _instances: Instances | undefined;
+    /** What has a higher `uniqueId` came after the value was first noted. */
+    private _firstUniqueId: number | undefined;
 
     /** Throws an error that names the first bad option. */
     public constructor(public readonly options: SavedValues<unknown> | IFieldValue) {
@@ -65,6 +68,11 @@ export class ValueBinding {
     public get live(): unknown {
         const options = this.options as SavedValues<unknown> & Partial<IFieldValue>;
         return this.state ?? (options.field ? options.field.get() : options.save!());
+    }
+
+    /** Most values never hold an instance with a `create`, so this is made at its first use. */
+    public get instances(): Instances {
+        return (this._instances ??= new Instances(this._firstUniqueId ?? UniqueIdGenerator.UniqueId));
     }
 
     /** The value as it is now, with its nodes themselves; undefined if it cannot be read. */
@@ -88,7 +96,7 @@ export class ValueBinding {
             this.built = undefined;
         }
         this._noteFlat();
-        this.instances ??= this.flat ? undefined : new Instances();
+        this._firstUniqueId ??= UniqueIdGenerator.UniqueId;
         this.initial = this.flat ? undefined : this.peek();
         this.last = this.initial ?? NoValue;
     }
@@ -110,7 +118,7 @@ export class ValueBinding {
     public leave(name = "", context?: IValueContext): void {
         if (context?.types.hasFactories && this.built) {
             this.status.restore = { isLoad: false };
-            this.instances?.dispose(this.live, name, this.reviveOptions(context));
+            this.instances.dispose(this.live, name, this.reviveOptions(context));
         }
         this.status.game = undefined;
         this.built?.release();
@@ -122,7 +130,7 @@ export class ValueBinding {
         this.built?.release();
         this.built = isSameState || !this.state ? other.built : this.built;
         this.initial = isSameState || !this.state ? other.initial : this.initial;
-        this.instances = other.instances ?? this.instances;
+        this._instances = other.instances;
         this.built?.hold(this.status);
         this._noteFlat();
     }
@@ -170,7 +178,7 @@ export class ValueBinding {
         capture.addSize(name, walker.size);
         this.awaitedSections = walker.awaited ?? NoSections;
         this.hasNodes = walker.hasNodes;
-        void (walker.held && !rules.isLenient && this.instances?.noteHeld(walker.held));
+        void (walker.held && !rules.isLenient && this.instances.noteHeld(walker.held));
         return this.last;
     }
 

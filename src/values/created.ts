@@ -1,5 +1,5 @@
 // Instances whose class has a `create`: a restore takes those of the old game out.
-import { UniqueIdGenerator } from "@babylonjs/core/Misc/uniqueIdGenerator.js";
+
 import { Node } from "@babylonjs/core/node.js";
 import type { IDisposable } from "@babylonjs/core/scene.js";
 import type { Fields } from "../common/fields.js";
@@ -22,10 +22,12 @@ export class Instances {
     /** The nodes that `create` has made, and those that instances have held. */
     public nodes = new Set<Node>();
     public readonly assets = new CreatedAssets();
-    /** A node with a lower `uniqueId` is older than the value, and so none that play made. */
-    private readonly _firstUniqueId = UniqueIdGenerator.UniqueId;
+
     /** The instances that `takeOut` has last taken out and that play had made, each with the oldest node that it held. */
     public madeByPlay = new Map<object, Node>();
+
+    /** A node with a `uniqueId` below `_firstUniqueId` is older than the value, and so none that play made. */
+    public constructor(private readonly _firstUniqueId: number) {}
 
     /** Disposes of the instances in `live` that are not `wanted`. Returns the built ones that are still in the game. */
     public takeOut(live: unknown, name: string, options: IReviveOptions, wanted: ReadonlySet<Built>): Set<Built> {

@@ -81,11 +81,15 @@ export function statesOf(changes: number): true | string {
     return (changes & (changes - 1)) === 0 || states;
 }
 
-/** The inverse of `readFlat`. Returns false, perhaps part of the way, if the object has other fields now. */
+/**
+ * The inverse of `readFlat`. Returns false, perhaps part of the way, if the object has other fields now, or one that holds
+ * an object, which may have to be disposed of.
+ */
 export function writeFlat(live: object, keys: readonly string[], items: readonly unknown[], start: number): boolean {
     let count = 0;
     for (const key in live) {
-        if (key !== keys[count]) {
+        const old = (live as Fields)[key];
+        if (key !== keys[count] || (typeof old === "object" && old !== null)) {
             return false;
         }
         (live as Fields)[key] = items[start + count++];

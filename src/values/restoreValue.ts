@@ -7,7 +7,6 @@ import type { Steps } from "../format/steps.js";
 import type { IFieldValue, ValueBinding } from "./binding.js";
 import type { IValueContext } from "./context.js";
 import { createInstances, wantedBy } from "./createInstances.js";
-import { Instances } from "./created.js";
 import { takeWaiting } from "./fill.js";
 import { toTree } from "./markedTree.js";
 import { relink } from "./relink.js";
@@ -44,7 +43,7 @@ export function prepareValue(
     const options = binding.reviveOptions(context);
     const reviver = new Reviver(toTree(isReset || !source ? NoValue : source), name, options);
     reviver.prepare();
-    const instances = context.types.hasFactories ? (binding.instances ??= new Instances()) : undefined;
+    const instances = context.types.hasFactories ? binding.instances : undefined;
     const read = (): unknown => (binding.built ? binding.live : undefined);
     return {
         *create() {

@@ -121,3 +121,30 @@ test("the rehearsal of a large game's first save calls none of the game's code, 
     await ok(saves.loadAsync("a"));
     expect(things[6].metadata.gold).toBe(3);
 });
+
+test("a load disposes of an instance that play has put into a flat state", async () => {
+    class Wasp {
+        mesh = new Mesh("wasp", scene);
+    }
+    const { scene, saves } = createGame({ types: { Wasp: { type: Wasp, create: () => new Wasp() } } });
+    const nest = createThing(scene, "nest", { guard: null });
+    await ok(saves.saveAsync("a"));
+    const { mesh } = (nest.metadata.guard = new Wasp());
+    await ok(saves.loadAsync("a"));
+    expect([nest.metadata.guard, mesh.isDisposed()]).toEqual([null, true]);
+});
+
+test("after a load has taken a field out of a flat state, saves still follow its mesh", async () => {
+    const { scene, saves } = createGame();
+    const [door, state] = [new Mesh("door", scene), { gold: 0 }];
+    door.addBehavior(new SaveBehavior({ state }));
+    SaveAll(scene);
+    await ok(saves.saveAsync("a"));
+    Object.assign(state, { key: 1 });
+    await ok(saves.loadAsync("a"));
+    door.isVisible = false;
+    await ok(saves.saveAsync("a"));
+    door.isVisible = true;
+    await ok(saves.loadAsync("a"));
+    expect([state, door.isVisible]).toEqual([{ gold: 0 }, false]);
+});
