@@ -6,7 +6,15 @@ import { SavedRef } from "../common/records.js";
 import { hasGetter, isComputed } from "./classFields.js";
 import type { IValueContext } from "./context.js";
 import { isObject, kindOf, type ObjectKind } from "./kinds.js";
-import { type IWaiting, setWaiting, Waiting, waitingOf } from "./waiting.js";
+import { itemsWithWaiting, type IWaiting, setWaiting, Waiting, waitingIn, waitingOf } from "./waiting.js";
+
+type ListMethod = (this: unknown[], ...args: unknown[]) => unknown;
+
+/** The methods of an array that move items, or pick some for another array, each in a form that takes references along. */
+const Followers =
+    /* @__PURE__ */ "shift pop unshift splice reverse copyWithin fill slice concat filter toSpliced toReversed"
+        .split(" ")
+        .map((name) => [name, followerOf(name)] as const);
 
 /** Makes a list or a collection hold exactly `items`, as `itemsOf` gives them. A reference among them waits. */
 export function fillItems(live: object, kind: ObjectKind, items: readonly unknown[], hasWaiting: boolean): void {
@@ -42,7 +50,53 @@ export function fillItems(live: object, kind: ObjectKind, items: readonly unknow
             }
         }
     }
+    if (kind === "list" && (slots?.size || Object.hasOwn(live, "shift"))) {
+        followList(live as unknown[], Boolean(slots?.size));
+    }
     setWaiting(live, slots && waitingOf(live, slots, members));
+}
+
+/**
+ * One null is like another, so only the call that changes a list can tell which reference has moved where. While some
+ * wait in it, the list therefore has such methods of its own. Any that the game has given it stay.
+ */
+function followList(list: unknown[], isWaiting: boolean): void {
+    for (const [name, value] of Followers) {
+        const present = (list as unknown as Fields)[name];
+        if (isWaiting && present && present === nativeOf(name)) {
+            Reflect.defineProperty(list, name, { value, writable: true, configurable: true });
+        } else if (!isWaiting && present === value) {
+            Reflect.deleteProperty(list, name);
+        }
+    }
+}
+
+function nativeOf(name: string): ListMethod {
+    return (Array.prototype as unknown as Record<string, ListMethod>)[name];
+}
+
+/** Runs the method on a copy that has the references in place of their nulls. */
+function followerOf(name: string): ListMethod {
+    const isCopying = /^(slice|concat|filter|to)/.test(name);
+    return function (...args) {
+        const waiting = waitingIn(this);
+        if (!waiting || waiting.isDoubtful) {
+            return nativeOf(name).apply(this, args);
+        }
+        const items = [...itemsWithWaiting(this, "list")];
+        const test = (_: unknown, at: number): unknown =>
+            (args[0] as ListMethod).call(args[1] as never, this[at], at, this);
+        const result = nativeOf(name).apply(items, name === "filter" ? [test] : args);
+        void (isCopying || fillItems(this, "list", items, true));
+        if (result === items || !(isCopying || name === "splice")) {
+            return result === items ? this : result instanceof SavedRef ? null : result;
+        }
+        const copy: unknown[] = [];
+        fillItems(copy, "list", result as unknown[], true);
+        // Its nulls are plain ones, so it must not take the references of the list that it replaces.
+        void (Waiting in copy || !copy.includes(null) || setWaiting(copy, {}));
+        return copy;
+    };
 }
 
 /** Replaces each reference among `fields` by null, and returns what then waits in the object that takes them. */

@@ -6,7 +6,7 @@ import { isComputed, shapeOf } from "./classFields.js";
 import { type IFieldRules, type IVisit, pathOf, subjectOf, traverse } from "./contents.js";
 import { classNameOf, kindOf, type ObjectKind, tagOf } from "./kinds.js";
 import { type Binary, bytesOf, copyLeaf } from "./leaves.js";
-import { Waiting } from "./waiting.js";
+import { ListDoubt, Waiting, waitingIn } from "./waiting.js";
 
 const ShortLength = 4096;
 const MaxSearchedLength = 2 ** 18;
@@ -81,6 +81,9 @@ export function* nameLosses(
 }
 
 function lossOf(live: object, kind: ObjectKind, isBuilt: boolean, { state, fields }: IFieldRules): string | undefined {
+    if (kind === "list" && waitingIn(live)?.isDoubtful) {
+        return ListDoubt;
+    }
     if (kind !== "plain" && kind !== "instance") {
         const key = namedFieldOf(live, kind);
         return key === undefined ? undefined : `has the field ${key}, which is not saved. Keep it in a plain object`;
@@ -104,11 +107,12 @@ function namedFieldOf(live: object, kind: ObjectKind): string | undefined {
     if (kind === "list" || ArrayBuffer.isView(live)) {
         // Counting the values is far quicker than listing the keys, among which the named ones come last.
         const { length } = live as unknown[];
-        const count = kind === "list" || kindOf(live).isSubclass || isDue(live, length) ? Object.values(live).length : length;
+        const count =
+            kind === "list" || kindOf(live).isSubclass || isDue(live, length) ? Object.values(live).length : length;
         const last = count === length && (length > 256 || kind !== "list") ? undefined : Object.keys(live).pop();
         const field = last === undefined || /^\d+$/.test(last) ? undefined : last;
-void (field === undefined && kind !== "list" && length > ShortLength && searched.add(live));
-return field;
+        void (field === undefined && kind !== "list" && length > ShortLength && searched.add(live));
+        return field;
     }
     const copy = "asArray" in live ? copyLeaf(live) : {};
     return Object.keys(live).find((key) => !(key in copy));

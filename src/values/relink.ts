@@ -2,10 +2,10 @@ import { Node } from "@babylonjs/core/node.js";
 import { SavedRef } from "../common/records.js";
 import type { Steps } from "../format/steps.js";
 import { BuiltValue } from "./built.js";
-import { fieldsOf, type IVisit, traverse } from "./contents.js";
+import { fieldsOf, type IVisit, pathOf, subjectOf, traverse } from "./contents.js";
 import { assignFields, fillItems, findNode, takeWaiting } from "./fill.js";
 import type { IReviveOptions } from "./reviver.js";
-import { itemsWithWaiting, setWaiting, waitingIn } from "./waiting.js";
+import { itemsWithWaiting, ListDoubt, setWaiting, waitingIn } from "./waiting.js";
 
 /** What a search of one value has found. */
 export interface IRelinked {
@@ -38,6 +38,11 @@ export function* relink(
         const waiting = it.kind === "node" ? undefined : waitingIn(it.live);
         for (const ref of [...(waiting?.slots?.values() ?? []), ...(waiting?.members?.flat() ?? [])]) {
             void (isDue(ref) ? holders.add(it) : ref instanceof SavedRef && result.awaited.add(ref.section));
+        }
+        if (waiting?.isDoubtful && holders.has(it)) {
+            // The path starts at the box.
+            const message = `${subjectOf(name, pathOf(it).slice(1))} ${ListDoubt}.`;
+            context.report({ code: "missingReference", message });
         }
         if (it.kind === "node" && isDue(it.live)) {
             holders.add(it.holder!);

@@ -12,6 +12,8 @@ export interface IWaiting {
     readonly slots?: ReadonlyMap<unknown, SavedRef>;
     /** A list's items when `slots` was made. */
     readonly items?: readonly unknown[];
+    /** Whether a list has lost one of several nulls, and nothing tells which. */
+    readonly isDoubtful?: boolean;
     /** The members that a `Set` lacks, or the keys that a `Map` lacks with their values. */
     readonly members?: readonly (readonly [key: SavedRef, value: unknown])[];
     /** What the lists and collections in its fields had, for when the game replaces one by a copy. */
@@ -23,6 +25,10 @@ export interface IWaiting {
 export const Waiting = /* @__PURE__ */ Symbol("references that wait for their nodes");
 
 type Holder = { [Waiting]?: IWaiting };
+
+/** What an issue says of a list that `isDoubtful`. */
+export const ListDoubt =
+    "lost a null while some stood for unloaded nodes, so it may keep the wrong node. Change it with splice or filter";
 
 /** Whether any reference has ever waited. Until then no object need be asked. */
 let isInUse = false;
@@ -45,11 +51,11 @@ export function hasWaiting(live: object): boolean {
 /** What still waits in an object. Where the game has put something in place of the null, the reference is dropped. */
 export function waitingIn(live: object): IWaiting | undefined {
     const was = isInUse ? (live as Holder)[Waiting] : undefined;
-    if (!was || was.given) {
+    if (!was?.slots) {
         return was;
     }
     const { kind } = kindOf(live);
-    const places = was.items && new Map(matchNulls(was.items, live as unknown[]));
+    const [places, isDoubtful] = was.items ? matchNulls(was.items, live as unknown[]) : [];
     const slots = new Map<unknown, SavedRef>();
     for (const [old, ref] of was.slots ?? []) {
         const key = places ? places.get(old as number) : old;
@@ -68,7 +74,7 @@ export function waitingIn(live: object): IWaiting | undefined {
             }
         }
     }
-    const waiting = waitingOf(live, slots, was.members, inner);
+    const waiting = waitingOf(live, slots, was.members, inner, was.isDoubtful || isDoubtful);
     setWaiting(live, waiting);
     return waiting;
 }
@@ -79,9 +85,12 @@ export function waitingOf(
     slots: IWaiting["slots"],
     members?: IWaiting["members"],
     inner?: IWaiting["inner"],
+    isDoubtful?: boolean,
 ): IWaiting | undefined {
     const isEmpty = !slots?.size && !members?.length && !inner?.size;
-    return isEmpty ? undefined : { slots, members, inner, items: Array.isArray(live) ? [...live] : undefined };
+    return isEmpty
+        ? undefined
+        : { slots, members, inner, isDoubtful, items: Array.isArray(live) ? [...live] : undefined };
 }
 
 /**
@@ -143,11 +152,14 @@ function counterpartIn(old: readonly unknown[], now: readonly unknown[], index: 
     return old.find((item) => isEqual(item, now[index])) ?? (isUnmatched ? old[index] : undefined);
 }
 
-/** Pairs the indices that a list's nulls had with those of now. Nulls have no identity, so the items around them tell. */
-function matchNulls(before: readonly unknown[], now: readonly unknown[]): [number, number][] {
+/**
+ * The present index of each null of a list that the game has changed by other means than `followList` sees, by its earlier
+ * index. Nulls have no identity, so the items around them tell. The flag says that they could have told otherwise.
+ */
+function matchNulls(before: readonly unknown[], now: readonly unknown[]): [Map<number, number>, boolean?] {
     const [oldNulls, nulls] = [before, now].map((list) => list.flatMap((item, at) => (item === null ? at : [])));
     if (nulls.length === oldNulls.length) {
-        return nulls.map((index, order) => [oldNulls[order], index]);
+        return [new Map(nulls.map((index, order) => [oldNulls[order], index]))];
     }
     // One stretch of the list has changed: what is before it kept its index, and what is after it moved as a whole.
     const shared = Math.min(now.length, before.length);
@@ -156,13 +168,16 @@ function matchNulls(before: readonly unknown[], now: readonly unknown[]): [numbe
         start++;
     }
     let tail = 0;
-    while (start + tail < shared && Object.is(now.at(-1 - tail), before.at(-1 - tail))) {
+    while (tail < shared && Object.is(now.at(-1 - tail), before.at(-1 - tail))) {
         tail++;
     }
     const shift = before.length - now.length;
-    return nulls
-        .filter((index) => shift === 0 || index < start || index >= now.length - tail)
-        .map((index) => [index < start ? index : index + shift, index]);
+    const end = now.length - Math.min(tail, shared - start);
+    const kept = nulls.filter((index) => shift === 0 || index < start || index >= end);
+    return [
+        new Map(kept.map((index) => [index < start ? index : index + shift, index])),
+        shift > 0 && nulls.some((index) => index < start && index >= now.length - tail),
+    ];
 }
 
 /** What `itemsOf` gives for a list or a collection, with the references that wait at their places. */

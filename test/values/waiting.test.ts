@@ -2,7 +2,7 @@
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { expect, test } from "@jest/globals";
 import { contentOf, find } from "../saves/support.js";
-import { boxAround, createGame, ok, play } from "../support/game.js";
+import { boxAround, codesOf, createGame, ok, play } from "../support/game.js";
 
 class Aim {
     constructor(public target) {}
@@ -48,6 +48,12 @@ const cases: Record<string, [(A, B) => unknown, (it) => unknown, string]> = {
     "a list of nodes grows at its front": [(A, B) => [A, 1, B], (it) => (it.unshift(0), it), "(0 A 1 B)"],
     "a list of nodes loses its first": [(A, B) => [A, 1, B], (it) => (it.shift(), it), "(1 B)"],
     "one of a list of nodes is overwritten": [(A, B) => [A, B], (it) => ((it[0] = 1), it), "(1 B)"],
+    "the first of two neighbours goes": [(A, B) => [A, B], (it) => (it.shift(), it), "(B)"],
+    "neighbours swap": [(A, B) => [A, B], (it) => it.reverse(), "(B A)"],
+    "a neighbour is spliced out": [(A, B) => [A, B, A], (it) => (it.splice(1, 1), it), "(A A)"],
+    "a neighbour is filtered out": [(A, B) => [A, B], (it) => it.filter((_, at) => at > 0), "(B)"],
+    "a plain null comes first": [(A, B) => [A, B], (it) => (it.unshift(null), it), "(null A B)"],
+    "only a plain null is copied": [(A) => [A, null], (it) => it.slice(1), "(null)"],
     "a set grows": [(A) => new Set([A]), (it) => it.add(1), "(1 A)"],
     "a map is keyed by a node": [(A, B) => new Map([[A, { B }]]), (it) => it.set(1, 2), "((1 2) (A (B)))"],
     "the value is the node": [(A) => A, (it) => it, "A"],
@@ -84,4 +90,17 @@ test("when a cell comes back, the objects that held its nodes get the new ones i
     await walkTo(1000);
     await walkTo(0);
     expect([state.it === quests, quests[0] === first, show(quests)]).toEqual([true, true, "((a A) (b (B 1)))"]);
+});
+
+test("a list that loses one of two waiting nulls by other means is named, and is an ordinary array afterwards", async () => {
+    const first = await start(undefined, 0, false);
+    first.state.it = [find(first.game, "A"), find(first.game, "B")];
+    await first.walkTo(1000);
+    await ok(first.saves.saveAsync("a"));
+    const { saves, state, walkTo, issues } = await start(first.store, 1000, false);
+    await ok(saves.loadAsync("a"));
+    Array.prototype.shift.call(state.it);
+    expect(codesOf(await ok(saves.saveAsync("b")))).toEqual(["unsavableValue"]);
+    await walkTo(0);
+    expect([issues.at(-1).code, Reflect.ownKeys(state.it)]).toEqual(["missingReference", ["0", "length"]]);
 });
