@@ -56,6 +56,8 @@ export const MarkKind = {
     isPatched: 14,
     /** It stands for a function or an asset that the game was not built with. Data: how a load finds that again. */
     identity: 15,
+    /** Of the root. Data: for each built object that only other values hold now, its shared id and then its built keys. */
+    lent: 16,
 } as const;
 
 /** A game's value as a save holds it. */

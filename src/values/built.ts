@@ -30,6 +30,8 @@ export class Built {
     public reset = 0;
     /** Whether it is a plain object or a list that no other value was built with, and has no accessors. */
     public isSimple = false;
+    /** Whether its own value had given it away to others when that was last walked. */
+    public isAway = false;
     private _indices: Map<string | number, number> | undefined;
 
     /** `holder` and `key` are its place nearest to the root. */
@@ -88,6 +90,8 @@ export class BuiltValue {
     public readonly all: Built[] = [];
     /** Whether another value has been built with one of its objects, so that `HomeOf` may not know that one. */
     public hasHomeless = false;
+    /** Those of its objects that other values have held. */
+    public lent: Set<Built> | undefined;
     /** What each clock read when it was noted. */
     public readonly clocks: ReadonlyMap<string, number> | undefined;
     private _byLive: Map<object, Built> | undefined;

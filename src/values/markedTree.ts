@@ -142,12 +142,15 @@ function addBuiltPaths(item: unknown, marks: Map<object, IMark>, place: Path, is
 
 function fits(object: object, kind: keyof typeof MarkKind, data: unknown): boolean {
     const isText = (item: unknown): boolean => typeof item === "string";
+    const isKey = (key: unknown): boolean => isText(key) || typeof key === "number";
     const isListOf = (test: (item: unknown) => boolean): boolean => Array.isArray(data) && data.every(test);
     switch (kind) {
         case "built":
             return data === true || isText(data);
         case "builtAt":
-            return isListOf((key) => isText(key) || typeof key === "number");
+            return isListOf(isKey);
+        case "lent":
+            return isListOf((each) => Array.isArray(each) && isText(each[0]) && each.every(isKey));
         case "shared":
             return isText(data);
         case "isPatched":

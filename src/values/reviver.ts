@@ -92,6 +92,16 @@ export class Reviver {
                 context.shares.set(built.live, status, mark.shared);
             }
         }
+        // A patch may have put another object at a path.
+        const lent = status && !this.isPatched ? this._marks?.get(this.tree.value as object)?.lent : undefined;
+        for (const [id, ...path] of lent ?? []) {
+            const built = this.options.built?.at(path);
+            if (built instanceof Built && !context.shares.get(id)) {
+                context.shares.set(built.live, status!, id);
+                context.shares.unfilled.add(built.live);
+                (built.value.lent ??= new Set()).add(built);
+            }
+        }
     }
 
     /**
@@ -362,7 +372,11 @@ export class Reviver {
             return blankOf(stored);
         } else {
             live = this.findShared(mark);
-            if (live && !this.options.status?.restore?.isLoad && mark.shared !== undefined) {
+            const { status, context } = this.options;
+            const isUnfilled = status && context.shares.unfilled.delete(live as object);
+            // No value has the content of this instance.
+            live = isUnfilled && mark.unsaved !== undefined && kindOf(live!).kind === "instance" ? undefined : live;
+            if (live && !isUnfilled && !status?.restore?.isLoad && mark.shared !== undefined) {
                 // It has been in the game meanwhile, so it is newer than this copy.
                 this._done.add(stored);
             }

@@ -22,6 +22,8 @@ export interface IRestore {
 export class Shares {
     /** Whether any object has an id. Most games have none, and their captures need not ask. */
     public isInUse = false;
+    /** The built objects that a restore has given an id, and whose content is in a value that is still to be restored. */
+    public readonly unfilled = new WeakSet<object>();
     private readonly _ids = new WeakMap<object, string>();
     private readonly _objects = new Map<string, { object: WeakRef<object>; holders: Set<ValueStatus> }>();
     /** Ids never repeat between sessions, since part saves of different sessions are merged. */

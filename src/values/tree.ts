@@ -28,6 +28,7 @@ export interface IMark {
     part?: string;
     isPatched?: true;
     identity?: Identity;
+    lent?: readonly (readonly [id: string, ...path: Path])[];
     /** Whether `built` is all that is said of it. */
     isUsual?: true;
     /** Whether a link leads to it. */

@@ -150,6 +150,7 @@ export class ValueWalker {
         if (this._problems) {
             throw new Failure("invalidInput", this._problems.join(" "));
         }
+        void (within && built?.lent && this._count > 0 && this._markLent(built.lent));
         this._spend(this._marks.length * ItemBytes, 0);
         const list = this._marks;
         for (let at = 2; at < list.length; at += 3) {
@@ -399,7 +400,7 @@ export class ValueWalker {
             return built.isOthersState;
         }
         const isBare = type !== undefined && !type.factory;
-        return within !== undefined && !isBare && (home !== undefined || rules.isLenient === true);
+        return within !== undefined && !isBare && ((home !== undefined && !home.isAway) || rules.isLenient === true);
     }
 
     private _instance(
@@ -431,7 +432,8 @@ export class ValueWalker {
                 ? "has a create, so only a state can hold it"
                 : `has the private field ${hidden}, so its entry in types needs save and load`;
             return this._refuse(depth, `is a ${type.name}, which ${why}`, number);
-        } else if (built || this._isInField(depth)) {
+        } else if (built || this._isInField(depth) || BuiltValue.HomeOf(live)?.isAway) {
+            this._inside ||= Inside.built;
             if (depth > 0) {
                 this._mark(number, MarkKind.part, classNameOf(live));
             }
@@ -773,8 +775,14 @@ export class ValueWalker {
         }
         const { capture, context, scope } = within;
         const isShared = earlier !== undefined || home !== undefined;
+
         if (isShared || context.shares.idOf(live) !== undefined) {
             this._identify(live, number);
+        }
+        if (home && !home.value.lent?.has(home) && this._mayBorrow(live)) {
+            (home.value.lent ??= new Set()).add(home);
+            context.shares.set(live, home.value.status);
+            capture.isStale = true;
         }
         const other =
             earlier === undefined ? (isShared ? home!.value.status.walked : undefined) : capture.walkOf(earlier);
@@ -785,6 +793,24 @@ export class ValueWalker {
             this._warn(depth, `is also in "${other.name}", of another map or cell. ${outcome}`);
         }
         this._isInShared ||= isShared;
+    }
+
+    /** Whether this value can hold all the content of another value's built object, so that a load may fill that in place. */
+    private _mayBorrow(live: object): boolean {
+        const { types, isLenient } = this._options.rules;
+        const type = types?.of(live);
+        return type ? !(type.pair ?? type.factory) : !isLenient || kindOf(live).kind !== "instance";
+    }
+
+    /** Says which built objects play has moved to other values, so that a load puts the same objects there. */
+    private _markLent(lent: ReadonlySet<Built>): void {
+        const away = [...lent].flatMap((built) => {
+            const id = built.walk !== this._id && this._shares!.idOf(built.live);
+            this._options.within!.capture.isStale ||= built.isAway !== Boolean(id);
+            built.isAway = Boolean(id);
+            return id ? [[id, ...pathOf(built)]] : [];
+        });
+        void (away.length > 0 && this._marks.unshift(0, MarkKind.lent, away));
     }
 
     private _identify(live: object, number: number): void {

@@ -1,0 +1,64 @@
+// Built objects that play moves from one value to another.
+import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import { expect, test } from "@jest/globals";
+import { createThing, find, registered } from "../saves/support.js";
+import { boxAround, createGame, ok, play } from "../support/game.js";
+
+class Sword {
+    wear = 0;
+    runes = [1];
+}
+const makers = { "a plain object": () => ({ ...new Sword() }), "an instance that types lacks": () => new Sword() };
+
+test.each(Object.keys(makers))("%s is filled in place in the value that it has moved to", async (kind) => {
+    const start = (store?) => {
+        const game = createGame({ store });
+        const sword = makers[kind]();
+        const chest = registered(game.saves, "chest", { items: [] });
+        return { ...game, sword, chest, hero: registered(game.saves, "hero", { bag: [sword] }) };
+    };
+    const first = start();
+    first.chest.items.push(first.hero.bag.pop());
+    first.sword.wear = first.sword.runes[0] = 2;
+    await ok(first.saves.saveAsync("a"));
+    first.hero.bag.push(first.chest.items.pop());
+    first.sword.wear = 3;
+    for (const { saves, sword, chest, hero, issues } of [first, start(first.store)]) {
+        await ok(saves.loadAsync("a"));
+        expect([chest.items[0] === sword, hero.bag, { ...sword }, issues]).toEqual([
+            true,
+            [],
+            { wear: 2, runes: [2] },
+            [],
+        ]);
+    }
+});
+
+test("one that was put in a cell is filled once that cell loads", async () => {
+    const start = (store?) => {
+        const session = createGame({ store, hold: { when: "off" } });
+        const { scene, players, world, saves, game } = session;
+        const [pawn, sword] = [new TransformNode("hero", scene), { wear: 0 }];
+        players.add({ id: "p", pawn });
+        world.addCell({
+            id: "inn",
+            ...boxAround(100),
+            loadRange: 5,
+            load: () => createThing(scene, "chest", { items: [] }),
+        });
+        const walkTo = (x) => ((pawn.position.x = x), play(game, 3));
+        return { ...session, sword, walkTo, hero: registered(saves, "hero", { bag: [sword] }) };
+    };
+    const first = start();
+    await first.walkTo(100);
+    find(first.game, "chest").metadata.items.push(first.hero.bag.pop());
+    first.sword.wear = 2;
+    await first.walkTo(0);
+    await ok(first.saves.saveAsync("a"));
+    const second = start(first.store);
+    await ok(second.saves.loadAsync("a"));
+    for (const { game, sword, walkTo } of [first, second]) {
+        await walkTo(100);
+        expect([find(game, "chest").metadata.items[0] === sword, sword.wear]).toEqual([true, 2]);
+    }
+});
