@@ -42,7 +42,7 @@ function captureCarried({ world, worldParts }: IFlowContext, parts: readonly str
         const { origin = 0, aspects } = extraOf(record);
         const extra = {
             ...record.extra,
-            origin: origin & ~Origin.placeAsBuilt,
+            origin: origin & ~Origin.anyOfPlace,
             ...(aspects && { aspects: { ...aspects, touched: undefined } }),
         };
         return { ...record, extra };

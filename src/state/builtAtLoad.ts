@@ -7,15 +7,27 @@ import { withoutUntouched } from "./builtState.js";
 import type { Entry } from "./entry.js";
 import { describeOwner, extraOf, Origin, type OwnerMetadata } from "./metadata.js";
 
-/** The same for a later version of the game, where the untouched fields of a value that play has changed follow too. */
+/** The parts of a transform: each one's name in a record's `initial`, its bit, and where its numbers start and end. */
+const PlaceParts = [
+    ["position", Origin.positionAsBuilt, 0, 3],
+    ["scaling", Origin.scalingAsBuilt, 3, 6],
+    ["rotation", Origin.rotationAsBuilt, 6, 10],
+] as const;
+
+/** `withoutUntouched` for a later version of the game, where the untouched parts of a changed place or value follow too. */
 export function patched(saved: IRecord): IRecord {
     const record = withoutUntouched(saved);
-    const { aspects } = extraOf(record);
+    const { aspects, initial = [], origin = 0 } = extraOf(record);
+    const parts = PlaceParts.flatMap(([name, bit]) => (origin & bit && !initial.includes(name) ? name : []));
     const metadata = isPlainObject(aspects?.metadata) && (aspects.metadata as unknown as IStoredValue);
     const extra = metadata
         ? { ...record.extra, aspects: { ...aspects, metadata: { ...metadata, ...asPatched(metadata) } } }
         : record.extra;
-    return { ...record, ...asPatched(record), extra };
+    return {
+        ...record,
+        ...asPatched(record),
+        extra: parts.length > 0 ? { ...extra, initial: [...initial, ...parts] } : extra,
+    };
 }
 
 /** A record with what it leaves out filled in from the entry's built state. */
@@ -27,6 +39,12 @@ export function withInitial({ initial }: Entry, record: IRecord): IRecord {
     return omitted
         ? {
               ...record,
+              ...(record.transform &&
+                  initial.transform && {
+                      transform: PlaceParts.flatMap(([name, , start, end]) =>
+                          (omitted.includes(name) ? initial : record).transform!.slice(start, end),
+                      ),
+                  }),
               ...(omitted.includes("place") && {
                   transform: initial.transform,
                   velocity: initial.velocity,

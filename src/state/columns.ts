@@ -136,7 +136,11 @@ export class Row implements IRecordSource {
             isSameNumbers(velocity, initial.velocity) &&
             isSameNumbers(body, builtBody ?? null);
         const origin =
-            (isPlaceAsBuilt ? Origin.placeAsBuilt : 0) |
+            (isPlaceAsBuilt
+                ? Origin.placeAsBuilt
+                : rare?.parent
+                  ? 0
+                  : partsAsBuilt(transform, initial.transform, flags)) |
             (isEnabled === initial.isEnabled ? Origin.enabledAsBuilt : 0) |
             ((isFlat ? marks![2] === true : flags & Flag.valueAsBuilt) ? Origin.valueAsBuilt : 0) |
             (Math.floor(flags / Flag.replaced) * Origin.replaced);
@@ -161,6 +165,22 @@ export class Row implements IRecordSource {
         const [isDestroyed, mayBeAbsent] = [(flags & Flag.isDestroyed) !== 0, (flags & Flag.mayBeAbsent) !== 0];
         return { id, part, isEnabled, isDestroyed, mayBeAbsent, transform, velocity, value, extra, marks };
     }
+}
+
+/** The bits of `Origin` for the parts of a transform that are as built. Of an uncertain place only the scaling is known. */
+function partsAsBuilt(now: Nullable<readonly number[]>, built: Nullable<readonly number[]>, flags: number): number {
+    if (!now || !built) {
+        return 0;
+    }
+    const isSame = (at: number): boolean =>
+        now[at] === built[at] && now[at + 1] === built[at + 1] && now[at + 2] === built[at + 2];
+    const isCertain = !(flags & Flag.isPlaceUncertain);
+    const isUnturned = isCertain && now.length === built.length && isSame(6) && isSame(now.length - 3);
+    return (
+        (isCertain && isSame(0) ? Origin.positionAsBuilt : 0) |
+        (isSame(3) ? Origin.scalingAsBuilt : 0) |
+        (isUnturned ? Origin.rotationAsBuilt : 0)
+    );
 }
 
 /** Whether two lists of numbers are equal, or both null. */

@@ -31,6 +31,8 @@ export type OwnerMetadata = {
     start?: number[];
     /** The keys of the spawns that a map's builder has ever made. */
     builtSpawns?: string[];
+    /** The same as `namesakes` for those spawns: for each its prefab, its number, and hashes of its args and its place. */
+    builtMakes?: (string | number)[];
     /** A map whose spawns are all known, so that one of `builtSpawns` which the save lacks was destroyed. */
     isWhole?: boolean;
     /** The same, but only inside the keep areas, as New Game+ leaves a map. */
@@ -83,7 +85,7 @@ export type RecordExtra = {
     origin?: number;
     /** For an object of a cell that has been moved: the world position that it was built at. */
     home?: number[];
-    /** Under `changesOnly` or after a patch: which of "place" and "enabled" were as built, and so are left out. */
+    /** Under `changesOnly` or after a patch: which of "place" and "enabled", or of the place's parts, are taken as built. */
     initial?: string[];
     /** What `SaveAll` saves beside the rest, by each aspect's name. One that is left out is as it was built. */
     aspects?: Fields;
@@ -104,8 +106,14 @@ export const Origin = {
     placeAsBuilt: 1,
     enabledAsBuilt: 2,
     valueAsBuilt: 4,
+    /** Of a place that play had changed: it had not changed the position, the scaling, or the rotation. */
+    positionAsBuilt: 8,
+    scalingAsBuilt: 16,
+    rotationAsBuilt: 32,
+    /** All the bits that speak of the place. */
+    anyOfPlace: 57,
     /** Its position, scaling or rotation was no longer the object that it was built with: `Replaced`, times this. */
-    replaced: 8,
+    replaced: 64,
 } as const;
 
 /** Starts the key of a section with `formerBox`. */

@@ -286,7 +286,7 @@ function nodeMetadataOf(record: IRecord): IStoredValue | undefined {
 function movedRecord(record: IRecord, at: Nullable<Vector3>): IRecord {
     const { isValueOnly, initial = isValueOnly ? ["place", "enabled"] : [], map } = extraOf(record);
     if (at) {
-        const origin = (extraOf(record).origin ?? 0) & ~Origin.placeAsBuilt;
+        const origin = (extraOf(record).origin ?? 0) & ~Origin.anyOfPlace;
         const extra = { ...record.extra, isValueOnly: undefined, initial, origin, at: at.asArray(), isMoved: true };
         return { ...record, velocity: null, extra };
     }

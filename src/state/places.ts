@@ -26,7 +26,7 @@ export function withoutPlace(record: IRecord): IRecord {
         world: undefined,
         isLoose: undefined,
         isMoved: undefined,
-        origin: record.extra && (extraOf(record).origin ?? 0) & ~Origin.placeAsBuilt,
+        origin: record.extra && (extraOf(record).origin ?? 0) & ~Origin.anyOfPlace,
     };
     return { ...record, transform: null, velocity: null, extra: { ...record.extra, ...none } };
 }

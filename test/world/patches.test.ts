@@ -165,3 +165,27 @@ test("isFirstVisit is true once for a map in a playthrough", async () => {
     }
     expect(visits.join("")).toBe("ABabaBABAB");
 });
+
+test("of a place that play has changed, the position, scaling or rotation that it had not touched follows a patch", async () => {
+    const start = (version, store?) => {
+        const boulder = (scene) =>
+            Object.assign(new TransformNode("boulder", scene), { scaling: new Vector3(version, 1, 1) });
+        const session = createGame({ version, store, prefabs: { boulder } });
+        const [door, cart] = ["door", "cart"].map((name) => createBox(session.scene, name, { at: [version, 0, 0] }));
+        cart.rotation.y = version;
+        SaveAll(session.scene);
+        return { ...session, door, cart };
+    };
+    const first = start(1);
+    first.door.rotation.y = first.cart.position.x = 0.5;
+    first.world.spawn("boulder", { position: new Vector3(7, 0, 0) });
+    await ok(first.saves.saveAsync("a"));
+    const { saves, game, door, cart } = start(2, first.store);
+    await ok(saves.loadAsync("a"));
+    const rows = [door, cart, find(game, "boulder")].map((node) => [node.position.x, node.scaling.x, node.rotation.y]);
+    expect(rows).toEqual([
+        [2, 1, 0.5],
+        [0.5, 1, 2],
+        [7, 2, 0],
+    ]);
+});
