@@ -56,30 +56,16 @@ function findMoves(
         }
         const group = namesakes.groups.get(name) ?? [];
         const taken = new Set(group.filter(({ entry }) => !mayMove(entry!)).map(({ id }) => id));
-        let left = group.filter(({ id }) => !taken.has(id));
-        const settle = (each: INamesake, id: string): false => {
+        const settle = (each: INamesake, id: string): void => {
             void (id !== each.id && moves.set(each.id, id));
             taken.add((each.id = id));
             // A disposed one may come back.
             void (each.entry && !each.entry.owner && (each.entry.id = id));
-            return false;
         };
-        for (const [index, [keyOf, allowsTies]] of Passes.entries()) {
-            const free = groupBy(
-                former.filter(({ id }) => !taken.has(id)),
-                keyOf,
-            );
-            const rivals = groupBy(left, keyOf);
-            left = left.filter((each) => {
-                const candidates = free.get(keyOf(each)) ?? [];
-                const isTie = candidates.length > 1 || rivals.get(keyOf(each))!.length > 1;
-                if (candidates.length === 0 || (isTie && !allowsTies)) {
-                    return true;
-                }
-                void (isTie && index > 0 && !inDoubt.includes(name) && inDoubt.push(name));
-                return settle(each, candidates.pop()!.id);
-            });
-        }
+        const isFree = ({ id }: INamesake): boolean => !taken.has(id);
+        const { pairs, left, isInDoubt } = pairByMake(group.filter(isFree), former.filter(isFree));
+        pairs.forEach((earlier, each) => settle(each, earlier.id));
+        void (isInDoubt && inDoubt.push(name));
         // One that the save does not know must not keep an id that another has in it.
         former.forEach(({ id }) => taken.add(id));
         let count = 1;
@@ -95,6 +81,37 @@ function findMoves(
     return moves;
 }
 
+/**
+ * Pairs some objects of one name with those that a save knows. `left` are the ones that it lacks. `isInDoubt` says that
+ * only the order could tell some apart that are built differently now.
+ */
+export function pairByMake<T extends IMake>(
+    present: readonly T[],
+    former: readonly INamesake[],
+): { pairs: Map<T, INamesake>; left: readonly T[]; isInDoubt: boolean } {
+    const pairs = new Map<T, INamesake>();
+    let [left, isInDoubt] = [present, false];
+    for (const [index, [keyOf, allowsTies]] of Passes.entries()) {
+        const taken = new Set(pairs.values());
+        const free = groupBy(
+            former.filter((each) => !taken.has(each)),
+            keyOf,
+        );
+        const rivals = groupBy(left, keyOf);
+        left = left.filter((each) => {
+            const candidates = free.get(keyOf(each)) ?? [];
+            const isTie = candidates.length > 1 || rivals.get(keyOf(each))!.length > 1;
+            if (candidates.length === 0 || (isTie && !allowsTies)) {
+                return true;
+            }
+            isInDoubt ||= isTie && index > 0;
+            pairs.set(each, candidates.pop()!);
+            return false;
+        });
+    }
+    return { pairs, left, isInDoubt };
+}
+
 /** The ways to match, best first. Each gives the key by which it compares, and says whether order may break a tie. */
 const Passes: readonly [keyOf: (make: IMake) => unknown, allowsTies: boolean][] = [
     [keyOfMake, true],
@@ -105,7 +122,7 @@ const Passes: readonly [keyOf: (make: IMake) => unknown, allowsTies: boolean][] 
 ];
 
 /** The last of each group comes first, so that `pop` takes them in order. */
-function groupBy<T>(items: readonly T[], keyOf: (item: T) => unknown): Map<unknown, T[]> {
+export function groupBy<T>(items: readonly T[], keyOf: (item: T) => unknown): Map<unknown, T[]> {
     const groups = new Map<unknown, T[]>();
     [...items].reverse().forEach((item) => groups.get(keyOf(item))?.push(item) ?? groups.set(keyOf(item), [item]));
     return groups;

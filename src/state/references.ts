@@ -31,7 +31,7 @@ export class References implements IValueContext {
     private _changed: string[] | undefined;
     private _heldAspects: IHeldAspects | undefined;
     private _carriers: Map<Node, string | undefined> | undefined;
-    private _children: Map<readonly Node[] | Node, Map<string, Node>> | undefined;
+    private _children: Map<readonly Node[] | Node, Map<string, Node[]>> | undefined;
 
     /** `pawns` has each possessed node with its player's id. */
     public constructor(
@@ -177,11 +177,16 @@ export class References implements IValueContext {
             if (player !== undefined) {
                 return [...anchors, { player, path }];
             }
-            path.unshift(each.id);
+            const below = [...path];
+            path.unshift(this._stepTo(each, each.parent ?? each.getScene().rootNodes));
             const owner = contentOwners.get(each);
             if (anchors.length === 0 && owner?.roots.includes(each)) {
                 // A lone root may be named anew each time, so the path leaves it out.
-                anchors.push({ section: owner.key, path: path.slice(owner.roots.length === 1 ? 1 : 0) });
+                const isLone = owner.roots.length === 1;
+                anchors.push({
+                    section: owner.key,
+                    path: isLone ? below : [this._stepTo(each, owner.roots), ...below],
+                });
             }
         }
         return node && anchors.length === 0 ? [{ path }] : anchors;
@@ -229,15 +234,31 @@ export class References implements IValueContext {
         return path.reduce((node, id) => node && this._childOf(node, id), from);
     }
 
-    /** The first node with an id in a list, or among a node's children. */
-    private _childOf(among: readonly Node[] | Node, id: string): Nullable<Node> {
+    /** A node's id. Where others `among` which it is have that too, a line follows with its age among them and its position. */
+    private _stepTo(node: Node, among: readonly Node[] | Node): string {
+        const namesakes = this._withId(among, node.id);
+        return namesakes.length > 1 ? `${node.id}\n${namesakes.indexOf(node)} ${placeOf(node)}` : node.id;
+    }
+
+    /** The node that `_stepTo` describes, in a list or among a node's children. Age only breaks a tie. */
+    private _childOf(among: readonly Node[] | Node, step: string): Nullable<Node> {
+        const [, id = step, age = 0, place] = /^(.*)\n(\d+) (\S+)$/s.exec(step) ?? [];
+        const namesakes = this._withId(among, id);
+        const there = namesakes.filter((node) => placeOf(node) === place);
+        return (there.includes(namesakes[+age]) ? undefined : there[0]) ?? namesakes[+age] ?? null;
+    }
+
+    /** The nodes with an id in a list, or among a node's children, oldest first. */
+    private _withId(among: readonly Node[] | Node, id: string): Node[] {
         let byId = (this._children ??= new Map()).get(among);
         if (!byId) {
             const nodes = "getChildren" in among ? among.getChildren() : [...among];
-            byId = new Map(nodes.reverse().map((node) => [node.id, node]));
-            this._children.set(among, byId);
+            this._children.set(among, (byId = new Map()));
+            for (const node of nodes.sort((a, b) => a.uniqueId - b.uniqueId)) {
+                void (byId.get(node.id)?.push(node) ?? byId.set(node.id, [node]));
+            }
         }
-        return byId.get(id) ?? null;
+        return byId.get(id) ?? [];
     }
 
     /** `playerOf` for a parent. Each ancestor is visited once, however many nodes are below it. */
@@ -251,4 +272,8 @@ export class References implements IValueContext {
         }
         return carriers.get(parent);
     }
+}
+
+function placeOf(node: Node): string {
+    return String((node as Pawn).position?.asArray());
 }

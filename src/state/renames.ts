@@ -46,7 +46,7 @@ export function applyRenames(save: ISave, { maps, cells, prefabs }: Renames, rep
     };
     const metadataNowOf = (section: ISection): OwnerMetadata => {
         const metadata = metadataOf(section);
-        const { map, cell, prefab, root, builtSpawns, grids } = metadata;
+        const { map, cell, prefab, root, builtSpawns, builtMakes, grids } = metadata;
         return {
             ...metadata,
             ...(map && { map: mapOf(map) }),
@@ -55,6 +55,9 @@ export function applyRenames(save: ISave, { maps, cells, prefabs }: Renames, rep
             // By default a spawn's root has its prefab's name as its id.
             ...(root && root === prefab && { root: prefabOf(root) }),
             ...(builtSpawns && { builtSpawns: builtSpawns.map(keyNowOf) }),
+            ...(builtMakes && {
+                builtMakes: builtMakes.map((each, at) => (at % 4 === 0 ? prefabOf(each as string) : each)),
+            }),
             ...(grids && { grids: grids.map((each) => cells.get(each as string) ?? each) }),
         };
     };

@@ -10,6 +10,7 @@ import { positionOf } from "../state/places.js";
 import type { References } from "../state/references.js";
 import { isSameValue } from "../values/storedData.js";
 import { distanceTo } from "./boxes.js";
+import { matchBuilderSpawns } from "./builderSpawns.js";
 import type { ICell } from "./cell.js";
 import type { Cells } from "./cells.js";
 import type { Maps } from "./maps.js";
@@ -41,6 +42,11 @@ export class SpawnPlaces {
         const builtSpawns = new Set([...known, ...(mapOwner.metadata.builtSpawns ?? [])]);
         const counts = new Map<string, number>();
         const spawns = owners.flatMap(({ key }) => this._spawns.get(key) ?? []);
+        const builtMakes = matchBuilderSpawns(
+            this._spawns,
+            spawns.filter(({ isJustBuilt, root }) => isJustBuilt && references.playerOf(root) === undefined),
+            saved?.builtSpawns ? saved.builtMakes : mapOwner.metadata.builtMakes,
+        );
         const misplaced = spawns.filter((spawn) => {
             const { owner, root, isJustBuilt } = spawn;
 
@@ -96,7 +102,7 @@ export class SpawnPlaces {
                 isPlaceWhole: isJustBuilt && isWholeAt(saved, player ? null : worldPositionOf(root, new Vector3())),
             });
         });
-        mapOwner.metadata = { ...mapOwner.metadata, builtSpawns: [...builtSpawns] };
+        mapOwner.metadata = { ...mapOwner.metadata, builtSpawns: [...builtSpawns], ...(builtMakes && { builtMakes }) };
         return misplaced.reverse();
     }
 
@@ -154,7 +160,7 @@ export class SpawnPlaces {
             const name = JSON.stringify([spawn.owner.metadata.prefab, player]);
             counts.set(name, (counts.get(name) ?? 0) + 1);
             const key = keyOf("spawn", JSON.stringify([map, spawn.owner.metadata.prefab, counts.get(name), player]));
-            spawn.built = { map, key };
+            spawn.built = { ...spawn.built!, key };
             this._spawns.rekey(spawn, key);
         }
     }

@@ -45,8 +45,8 @@ export interface ISpawn {
     readonly rootEntry: Entry;
     /** Whether a map's builder made it, until that map has been given its state. */
     isJustBuilt: boolean;
-    /** Set when a map's builder made it: that map, and the key that it has each time the map opens. */
-    built?: { readonly map: Nullable<string>; readonly key: string };
+    /** Set when a map's builder made it: that map, the key that it has each time the map opens, and its turn in its prefab. */
+    built?: { readonly map: Nullable<string>; readonly key: string; readonly count: number };
 }
 
 /** Makes spawned objects, and knows those that are in the scene. */
@@ -62,6 +62,7 @@ export class Spawns {
     /** How many calls that add a player are on the stack. */
     private _joinDepth = 0;
     private _isDisposed = false;
+    private _orphans: Node[] = [];
     /** Rises whenever a load or a new game replaces the world. */
     public epoch = 0;
 
@@ -170,6 +171,11 @@ export class Spawns {
         return spawns
             .filter(({ owner }) => this._live.get(owner.key)?.owner === owner && this._live.delete(owner.key))
             .map(({ owner }) => owner);
+    }
+
+    /** The saved parts that have outlived their spawns and are still in the scene, with those that have just been `added`. */
+    public orphans(added: readonly Node[] = []): readonly Node[] {
+        return (this._orphans = [...this._orphans, ...added].filter((node) => !node.isDisposed()));
     }
 
     /** What async prefabs return from now on is disposed. */
@@ -287,7 +293,8 @@ export class Spawns {
     private _nextOfBuilder(prefab: string): ISpawn["built"] {
         const { map, owner } = this._maps;
         const counts = this._builderCounts.get(owner) ?? new Map<string, number>();
-        this._builderCounts.set(owner, counts.set(prefab, (counts.get(prefab) ?? 0) + 1));
-        return { map, key: keyOf("spawn", JSON.stringify([map, prefab, counts.get(prefab)])) };
+        const count = (counts.get(prefab) ?? 0) + 1;
+        this._builderCounts.set(owner, counts.set(prefab, count));
+        return { map, count, key: keyOf("spawn", JSON.stringify([map, prefab, count])) };
     }
 }

@@ -38,3 +38,17 @@ test("what a later release's builder spawns too is there after a load of an olde
     await ok(later.saves.loadAsync("a"));
     expect(treesOf(later.game)).toEqual(["oak", "pine"]);
 });
+
+test("a builder's spawns keep their state when a patch adds one before them, and at each later visit", async () => {
+    const first = await createWood(() => ["oak", "pine"]);
+    all(first.game, "oak")[0].dispose();
+    all(first.game, "pine")[0].position.y = 7;
+    await ok(first.saves.saveAsync("a"));
+    const later = await createWood(() => ["elm", "pine", "oak"], { store: first.store, start: null, version: 2 });
+    const heights = () => ["elm", "oak", "pine"].map((kind) => all(later.game, kind).map(({ position }) => position.y));
+    await ok(later.saves.loadAsync("a"));
+    expect(heights()).toEqual([[0], [], [7]]);
+    await ok(later.world.travelAsync("cave"));
+    await ok(later.world.travelAsync("wood"));
+    expect(heights()).toEqual([[0], [], [7]]);
+});
