@@ -1,5 +1,6 @@
 // Saved nodes that have no owner yet, and the calls of builders, loaders and prefabs.
 import type { Material } from "@babylonjs/core/Materials/material.js";
+import type { IParticleSystem } from "@babylonjs/core/Particles/IParticleSystem.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
@@ -111,6 +112,8 @@ export interface IBuild {
     readonly spawned: Node[];
     /** The materials that were made inside `watch`. */
     readonly materials: Material[];
+    /** The same for particle systems. */
+    readonly particleSystems: IParticleSystem[];
     /** Whether its content has been taken in, or disposed, so that no other node is its. */
     isAdopted: boolean;
     /** Calls a map's builder. */
@@ -149,11 +152,13 @@ export class Builds {
             firstUniqueId: scene.getUniqueId(),
             spawned: [],
             materials: [],
+            particleSystems: [],
             isAdopted: false,
             watch: (builder) => {
                 const first = scene.getUniqueId();
                 const result = builder();
                 build.materials.push(...newerIn(scene.materials, first), ...newerIn(scene.multiMaterials, first));
+                build.particleSystems.push(...newerIn(scene.particleSystems, first));
                 return result;
             },
             run: (builder) => {

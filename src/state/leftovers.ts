@@ -1,4 +1,5 @@
-// What a builder, loader or prefab made beside its nodes goes with them: materials, textures, skeletons and groups.
+// What a builder, loader or prefab made beside its nodes goes with them: materials, textures, skeletons, groups and
+// particle systems.
 //
 // A game may keep such an asset from the first call for later ones, and nothing says so. So an asset first only leaves
 // its scene's lists, and comes back if later content uses it. It is disposed once its maker has made another of its
@@ -11,7 +12,8 @@ import type { Material } from "@babylonjs/core/Materials/material.js";
 import type { MultiMaterial } from "@babylonjs/core/Materials/multiMaterial.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import type { MorphTargetManager } from "@babylonjs/core/Morph/morphTargetManager.js";
-import type { Node } from "@babylonjs/core/node.js";
+import type { IParticleSystem } from "@babylonjs/core/Particles/IParticleSystem.js";
+import { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Report } from "../common/issues.js";
 import type { IBuild } from "./builds.js";
@@ -27,6 +29,7 @@ export interface IMade {
     readonly scene: Scene;
     readonly assets: readonly Shareable[];
     readonly groups: readonly AnimationGroup[];
+    readonly systems?: readonly IParticleSystem[];
 }
 
 /** The assets that builds have made, from when their content is adopted until they are disposed. */
@@ -45,7 +48,17 @@ export class Leftovers {
     /** Notes what a build has made for `nodes`, and which older assets it uses. */
     public adopt(maker: string, nodes: readonly Node[], build: IBuild): IMade | undefined {
         const { scene, firstUniqueId } = build;
-        const used = new Set(nodes.flatMap(assetsOf));
+        // Babylon disposes of a particle system only with a mesh that emits it.
+        const isOwn = (system: IParticleSystem): boolean =>
+            system.emitter instanceof Node ? nodes.includes(system.emitter) : build.particleSystems.includes(system);
+        const systems = newerIn(scene.particleSystems, firstUniqueId).filter(
+            (each) => !this.states.has(each) && isOwn(each),
+        );
+        systems.forEach((system) => this.states.set(system, "own"));
+        const used = new Set([
+            ...nodes.flatMap(assetsOf),
+            ...systems.flatMap(({ particleTexture }) => particleTexture ?? []),
+        ]);
         const assets: Shareable[] = [];
         for (const asset of new Set([...used, ...build.materials.flatMap(withParts)])) {
             const state = this.states.get(asset);
@@ -69,7 +82,9 @@ export class Leftovers {
         const groups = newer.filter((group) => group.targetedAnimations.some(({ target }) => targets.has(target)));
         groups.forEach((group) => this.states.set(group, "own"));
         this.sweeper?.onMade(maker, assets);
-        return assets.length + groups.length > 0 ? { maker, scene, assets, groups } : undefined;
+        return assets.length + groups.length + systems.length > 0
+            ? { maker, scene, assets, groups, systems }
+            : undefined;
     }
 
     /** The content is going. A sweep must follow once its nodes are disposed. */

@@ -74,6 +74,10 @@ export class Sweeper {
             const isMoving = ({ target }: TargetedAnimation): boolean =>
                 target instanceof Node && !("getSkeleton" in target) && !target.isDisposed();
             made.groups.forEach((group) => group.targetedAnimations.some(isMoving) || group.dispose());
+            for (const system of made.systems?.filter((each) => made.scene.particleSystems.includes(each)) ?? []) {
+                // Play may have given it to another node.
+                void ((system.emitter instanceof Node && !system.emitter.isDisposed()) || system.dispose(false));
+            }
             for (const asset of made.assets.filter((each) => this._leftovers.states.get(each) === "own")) {
                 this._waiting.set(asset, { made, mapCount: this._mapCount, isListed: true });
             }

@@ -164,6 +164,7 @@ export class WorldParts {
                     state.owners.unloader.disposeUnloaded(looseNodes, () =>
                         entries.forEach((entry) => entry.leave(state.references())),
                     );
+                    spawns.orphans(entries.flatMap(({ node }) => node ?? []));
                     state.owners.leftovers.sweeper?.sweepSoon();
                 }
             }

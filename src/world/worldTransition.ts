@@ -165,7 +165,10 @@ export class WorldTransition {
             state.shares.clear();
             owners.removals.onAllReplaced();
         }
-        spawns.epoch += has(parts, "world") ? 1 : 0;
+        if (has(parts, "world")) {
+            spawns.epoch++;
+            owners.unloader.disposeUnloaded(spawns.orphans());
+        }
         for (const owner of this._ownersBeside(direct)) {
             for (const entry of owner.restoredApart ?? owner.entries.values()) {
                 if (!parts || has(parts, references.partOf(entry), references.playerOfEntry(entry))) {

@@ -6,12 +6,13 @@ import { Skeleton } from "@babylonjs/core/Bones/skeleton.js";
 import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
 import "@babylonjs/core/Meshes/instancedMesh.js";
 import { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
+import { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { expect, test } from "@jest/globals";
 import { SaveAll } from "babylon-continuity";
 import { createThing, find, findAll } from "../saves/support.js";
-import { boxAround, createGame, createSaved, deferred, ok, play } from "../support/game.js";
+import { boxAround, codesOf, createGame, createSaved, deferred, ok, play } from "../support/game.js";
 import { createBox, settle } from "../support/scene.js";
 
 function createModel(scene) {
@@ -190,4 +191,55 @@ test("a loader's spawns keep their state in whatever order they finish", async (
     await walkTo(100);
     await walkTo(0).then(() => open(gates.splice(0).reverse()));
     expect([chestOf("gold").metadata.isOpen, chestOf("sword").metadata.isOpen, issues]).toEqual([true, false, []]);
+});
+
+test.each(["a point", "a node that is no mesh"])(
+    "a particle system that emits from %s goes with its map",
+    async (from) => {
+        const camp = ({ scene }) => {
+            const [root, smoke]: any[] = [new TransformNode("camp", scene), new ParticleSystem("smoke", 4, scene)];
+            smoke.emitter = from === "a point" ? Vector3.Zero() : root;
+            smoke.particleTexture = RawTexture.CreateRGBATexture(new Uint8Array(4), 1, 1, scene);
+            return root;
+        };
+        const { game, scene, world } = createGame({ maps: { camp, empty } });
+        const rain = new ParticleSystem("rain", 4, scene);
+        await ok(game.startNewGameAsync({ map: "camp" }));
+        await ok(world.travelAsync("empty"));
+        expect([scene.particleSystems.map((each) => each === rain), scene.textures.length]).toEqual([[true], 0]);
+    },
+);
+
+test.each([{ xs: [1, 2, 3] }, { xs: [3, 1, 2] }, { xs: [4, 5, 6] }])(
+    "a child finds its unsaved parent among namesakes, by place and else by age: $xs",
+    async ({ xs }) => {
+        const start = (places, store?) => {
+            const session = createGame({ store });
+            const shelves = places.map((x) => createBox(session.scene, "shelf", { at: [x, 0, 0] }));
+            return { ...session, shelves, vase: createSaved(session.scene, "vase") };
+        };
+        const first = start([1, 2, 3]);
+        first.vase.parent = first.shelves[1];
+        await ok(first.saves.saveAsync("a"));
+        const { saves, shelves, vase } = start(xs, first.store);
+        await ok(saves.loadAsync("a"));
+        expect(shelves.indexOf(vase.parent)).toBe(xs.includes(2) ? xs.indexOf(2) : 1);
+    },
+);
+
+test("a saved part that outlives its spawn is named by saves, and a load leaves no second one", async () => {
+    const guard = (scene) => {
+        const root = new TransformNode("guard", scene);
+        createSaved(scene, "gun", { parent: root });
+        return root;
+    };
+    const { game, world, saves } = createGame({ prefabs: { guard } });
+    const root = world.spawn("guard");
+    await ok(saves.saveAsync("armed"));
+    find(game, "gun").parent = null;
+    root.dispose();
+    expect(codesOf(await ok(saves.saveAsync("dropped")))).toEqual(["unsavedObject"]);
+    await ok(saves.loadAsync("armed"));
+    expect(findAll(game, "gun").map(({ parent }) => parent?.name)).toEqual(["guard"]);
+    expect(codesOf(await ok(saves.saveAsync("armed")))).toEqual([]);
 });
