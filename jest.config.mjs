@@ -12,6 +12,7 @@ const shared = {
         "^virtual:worker-source$": "<rootDir>/test/support/noWorkerSource.ts",
     },
     resolver: "<rootDir>/.tools/jestResolver.cjs",
+    runtime: "<rootDir>/.tools/jestRuntime.cjs",
 };
 
 // These suites take long, or need more than Node: browsers, Redis and MinIO, or the npm registry. Each has a script.
