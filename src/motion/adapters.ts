@@ -36,7 +36,7 @@ export function forEachInTree(node: Node, callback: (node: Node) => void): void 
     }
 }
 
-/** The same for several trees. A node that is in more than one is visited once, so a long chain costs its length. */
+/** `forEachInTree` for several trees. A node that is in more than one is visited once, so a long chain costs its length. */
 export function forEachInTrees(nodes: readonly Node[], callback: (node: Node) => void): void {
     const isInTree = new Map<Nullable<Node>, boolean>(nodes.map((node) => [node, true])).set(null, false);
     const ask = (node: Nullable<Node>): boolean =>

@@ -5,7 +5,6 @@ import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
-import type { PhysicsEngine } from "@babylonjs/core/Physics/v2/physicsEngine.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import { disposeOnce, listen } from "../common/listen.js";
 import type { Pawn } from "../common/types.js";
@@ -15,6 +14,7 @@ import { bodyAdapterOf } from "./bodyAdapter.js";
 import { frozenBodies } from "./contacts.js";
 import { thinBuffersOf } from "./internals.js";
 import { bodyOf, isCamera } from "./kinds.js";
+import { bodiesOf, forEachNewBody } from "./sceneBodies.js";
 import { isSuspended, walkers } from "./suspend.js";
 import { readVelocity } from "./velocity.js";
 
@@ -48,14 +48,7 @@ export function pauseInstances(node: Pawn, isPaused: (position: Vector3) => bool
 export function watchMovers(scene: Scene, onMover: (node: Pawn) => void): IDisposable {
     moverListeners.set(scene, onMover);
     const seen = new WeakSet<PhysicsBody | AbstractMesh>();
-    // Babylon announces no new body, but it appends each one to its list.
-    const bodies = listen(scene.onAfterAnimationsObservable, () => {
-        const all = bodiesOf(scene);
-        for (let index = all.length - 1; index >= 0 && !seen.has(all[index]); index--) {
-            seen.add(all[index]);
-            onMover(all[index].transformNode);
-        }
-    });
+    const bodies = listen(scene.onAfterAnimationsObservable, () => forEachNewBody(scene, seen, onMover));
     const coordinator = coordinatorOf(scene);
     const getNewPosition = coordinator?.getNewPosition;
     const unshadow =
@@ -80,10 +73,6 @@ export function watchMovers(scene: Scene, onMover: (node: Pawn) => void): IDispo
 /** The nodes that may begin to move with no call from `watchMovers`: by a new motion type, or a camera's gravity. */
 export function unannouncedMoversOf(scene: Scene): Pawn[] {
     return [...bodiesOf(scene).map(({ transformNode }) => transformNode), ...scene.cameras];
-}
-
-function bodiesOf(scene: Scene): readonly PhysicsBody[] {
-    return (scene.getPhysicsEngine?.() as Partial<PhysicsEngine> | null)?.getBodies?.() ?? [];
 }
 
 function coordinatorOf(scene: Scene): ICollisionCoordinator | undefined {

@@ -1,11 +1,11 @@
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
-import type { Node } from "@babylonjs/core/node.js";
 import type { Observer } from "@babylonjs/core/Misc/observable.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
-import type { PhysicsEngine } from "@babylonjs/core/Physics/v2/physicsEngine.js";
+import type { Node } from "@babylonjs/core/node.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import { listen } from "../common/listen.js";
 import { jointListeners } from "./joints.js";
+import { forEachNewBody } from "./sceneBodies.js";
 
 /** A suspension that has work to do in each frame. */
 export interface IWatched {
@@ -57,20 +57,10 @@ export class SceneWatcher {
         if (observable && this.users > 0 && (!this._beforeStep || observable.observers.at(-1) !== this._lastObserver)) {
             this._beforeStep?.dispose();
             this._beforeStep = listen(observable, () => {
-                this._findNewBodies();
+                forEachNewBody(this._scene, seenBodies, this._refresh);
                 this._enforce();
             });
             this._lastObserver = observable.observers.at(-1);
-        }
-    }
-
-    /** Babylon announces no new body, but it appends each one to its list. */
-    private _findNewBodies(): void {
-        const bodies = (this._scene.getPhysicsEngine() as Partial<PhysicsEngine> | null)?.getBodies?.() ?? [];
-        for (let index = bodies.length - 1; index >= 0 && !seenBodies.has(bodies[index]); index--) {
-            const body = bodies[index];
-            seenBodies.add(body);
-            this._refresh(body.transformNode);
         }
     }
 }

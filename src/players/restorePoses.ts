@@ -135,7 +135,7 @@ function attachToPendingParent({ starts }: Player, references: References): void
 }
 
 /** Puts a pawn on its saved platform, unless that is in a cell that has yet to load. */
-export function boardPlatform(player: Player, references: References): void {
+function boardPlatform(player: Player, references: References): void {
     const { pawn, starts } = player;
     const aboard = starts.pendingPlatform;
     if (pawn && aboard && !platformCellOf(player, references.state)) {

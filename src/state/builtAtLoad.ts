@@ -67,7 +67,7 @@ export function contentChange(saved: OwnerMetadata | undefined, live: OwnerMetad
 }
 
 /** A stored value for a later version of the game, in which what play had not touched follows that version. */
-export function asPatched(stored: IStoredValue): IStoredValue {
+function asPatched(stored: IStoredValue): IStoredValue {
     const isDue = rootMarkOf(stored, MarkKind.built) !== undefined && !rootMarkOf(stored, MarkKind.isPatched);
     return { value: stored.value, marks: isDue ? [0, MarkKind.isPatched, true, ...stored.marks!] : stored.marks };
 }

@@ -10,7 +10,7 @@ import type { IOwnersListener } from "./owners.js";
 
 /** Decides whether an object that the game removes is gone for good, or only until it is built again. */
 export class Removals {
-    /** What a player's nodes were like when it left. Games then dispose of them, which is no death. */
+    /** What a player's nodes were like when it left. Games then dispose of them, which must not be saved as a destruction. */
     private _leftBehind = new WeakMap<Entry, { player: string; record: IRecord }>();
 
     public constructor(

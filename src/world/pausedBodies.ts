@@ -44,7 +44,7 @@ export class PausedBodies {
         this._checkWith(() => this._bodiesOf(this._state.owners.allEntries()));
     }
 
-    /** The same after ground has gone. Objects that cannot move cost nothing. */
+    /** Rechecks moving bodies after a cell unloads. Objects that cannot move cost nothing. */
     public checkMovers(): void {
         this._checkWith(() => unannouncedMoversOf(this._state.world.scene).filter(isSavedMover));
     }

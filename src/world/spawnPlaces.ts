@@ -124,7 +124,7 @@ export class SpawnPlaces {
             .map(([key]) => key);
     }
 
-    /** The same once a cell has loaded. Cells may overlap, so a spawn of a neighbour may be in this one too. */
+    /** The pending spawns that may belong in a cell that has loaded. Cells may overlap, so a spawn of a neighbour may be in this one too. */
     public candidatesIn(cell: ICell): string[] {
         const { pending } = this._state;
         const neighbours = this._cells.touching(cell.bounds);
@@ -186,7 +186,7 @@ export class SpawnPlaces {
     }
 }
 
-/** Whether a map's saved metadata says that its records hold every spawn at `position`. Null is a player's hands. */
+/** Whether a map's saved metadata says that its records hold every spawn at `position`. It is null for a spawn that a player carries. */
 function isWholeAt(metadata: OwnerMetadata | undefined, position: Vector3 | null): boolean {
     const isInKeepArea = position && metadata?.keepAreas?.some((area) => distanceTo(area, position) === 0);
     return Boolean(metadata?.isWhole || (metadata?.isKeptWhole && isInKeepArea));
