@@ -54,5 +54,6 @@ export default tseslint.config(
         rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
     },
     { files: ["test/**", "bench/**"], rules: { "@typescript-eslint/no-explicit-any": "off" } },
+    { files: ["**/*.cjs"], rules: { "@typescript-eslint/no-require-imports": "off" } },
     ...folderRules,
 );

@@ -5,8 +5,8 @@ import { basename } from "node:path";
 import { gzipSync } from "node:zlib";
 import { report } from "./figures.js";
 
-/** In KiB. The package misses the target, which is only reported; the limit fails the run, to catch further growth. */
-const [GameTarget, GameLimit] = [85, 110];
+/** In KiB. */
+const GameLimit = 85;
 
 const minimalGame = `
     import { FreeCamera } from "@babylonjs/core/Cameras/freeCamera.js";
@@ -91,8 +91,6 @@ for (const [name, atMost] of Object.entries({ LivenessTracker: 4, ReadyCheck: 3,
 
 const [without, game] = await Promise.all([minimalGame, withSaves].map((code) => measure(code, { splitting: true })));
 reportAdded("added to a minimal game at start, with the Babylon modules that it pulls in", GameLimit, game, without);
-const excess = game.kibibytes - without.kibibytes - GameTarget;
-console.log(`${excess > 0 ? "MISS" : "ok  "} the same, over its target of ${GameTarget} KiB: ${excess.toFixed(1)}`);
 
 const encoder = await measure(`export { PictureWorker } from "./dist/pictures/pictureWorker.js";`, { splitting: true });
 reportAdded("downloaded for the first picture", 24, encoder);

@@ -1,5 +1,6 @@
 import type { IDisposable } from "@babylonjs/core/scene.js";
 import { shadow } from "../motion/adapter.js";
+import { RecentPicture } from "../pictures/recentPicture.js";
 import type { IFlowContext } from "./context.js";
 import { saveAsync } from "./save.js";
 
@@ -34,7 +35,7 @@ export class Autosaves implements IDisposable {
         if (_context.settings.autosave.onLeave) {
             const { document, window } = globalThis as Partial<typeof globalThis>;
             const options = { signal: this._listening.signal };
-            _context.thumbnails.keepRecentPicture();
+            _context.thumbnails.keepRecentPicture((...args) => new RecentPicture(...args));
             const leave = (): void => this._save(true);
             // A closing tab has the most time in `beforeunload`, but phones send only the other two.
             window?.addEventListener("beforeunload", leave, options);

@@ -55,7 +55,8 @@ export interface IFlowContext {
     /** For reading the map, the players and readiness. Flows change the world only through `world` and a `WorldTransition`. */
     readonly worldParts: WorldParts;
     readonly requests: Requests;
-    readonly autosaves: Autosaves;
+    /** Undefined until the code that saves has been downloaded. */
+    readonly autosaves: Autosaves | undefined;
     readonly playthrough: Playthrough;
     readonly slots: LazySlots;
     readonly thumbnails: ThumbnailService;

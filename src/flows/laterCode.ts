@@ -2,6 +2,7 @@
 export { SlotPictures } from "../pictures/slotPictures.js";
 export { Slots } from "../slots/slots.js";
 export { LaterParts } from "../world/laterParts.js";
+export { Autosaves } from "./autosaves.js";
 export { saveOfValues } from "./importValues.js";
 export { openSave, planOf, planOfReadAsync, preparePlanAsync } from "./loadPlans.js";
 export { startNewGamePlusAsync } from "./newGamePlus.js";

@@ -43,14 +43,14 @@ export function startNewGameAsync(context: IFlowContext, options?: INewGameOptio
 
 /** Opens a map afresh, with the state that it had when it was left. */
 export function travelAsync(context: IFlowContext, map: string, { entry, args }: ITravelOptions): Promise<Result> {
-    const { requests, playthrough, autosaves } = context;
+    const { requests, playthrough } = context;
     return callAsync(context, (call) => {
         call.refuseWithoutAuthority();
         requests.refuseDuringNewGame();
         checkMap(context.settings, checkText("A map's name", map));
         const onApplied = (): object => {
             playthrough.onPlayed();
-            autosaves.onTravelled();
+            context.autosaves!.onTravelled();
             return {};
         };
         return requests.runAsync(call, {

@@ -1,14 +1,13 @@
-// The short way to save and restore a body that is in the world by itself, as most are.
+// The short way to save a body that is in the world by itself, as most are.
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { Pawn } from "../common/types.js";
-import { AtRest, bodyAdapterOf, type BodyState, setVelocity } from "./bodyAdapter.js";
+import { bodyAdapterOf } from "./bodyAdapter.js";
 import { isAwake } from "./bodyQueries.js";
-import { DynamicMotion, isUsable, placeMovedBody, StaticMotion } from "./havok.js";
-import { EventType } from "./internals.js";
+import { DynamicMotion, isUsable, StaticMotion } from "./havok.js";
 import { joinedTo } from "./joints.js";
 import { bodyOf } from "./kinds.js";
-import { forgetSleep, readSleep, Sleep } from "./sleep.js";
+import { readSleep, Sleep } from "./sleep.js";
 
 const scratch = /* @__PURE__ */ new Vector3();
 
@@ -35,27 +34,4 @@ export function readFreeBody(body: PhysicsBody, numbers: Float64Array, at: numbe
     numbers[end++] = body.getGravityFactor();
     numbers[end++] = type !== DynamicMotion || (isMoving && isAwake(body)) ? Sleep.awake : readSleep(body);
     return end - at;
-}
-
-/** Takes the body to its node if that `hasMoved`, and gives it a state and a velocity. */
-export function restoreFreeBody(
-    body: PhysicsBody,
-    hasMoved: boolean,
-    state: BodyState | undefined,
-    velocity: readonly number[] | null,
-): void {
-    const isFalling =
-        hasMoved &&
-        state?.[0] === DynamicMotion &&
-        state[2] === Sleep.awake &&
-        body.getEventMask() !== EventType.finished;
-    if (isFalling && body.getMotionType() === DynamicMotion) {
-        placeMovedBody(body);
-        forgetSleep(body);
-        body.setGravityFactor(state[1]);
-    } else {
-        void (hasMoved && bodyAdapterOf(body).place());
-        void (state && bodyAdapterOf(body).writeState(state));
-    }
-    setVelocity(body, velocity ?? AtRest);
 }

@@ -2,11 +2,9 @@ import type { Camera } from "@babylonjs/core/Cameras/camera.js";
 import { Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Node } from "@babylonjs/core/node.js";
-import type { Scene } from "@babylonjs/core/scene.js";
 import type { Pawn } from "../common/types.js";
 import { adaptersOf, forEachInTree, links } from "./adapters.js";
-import { controllerWatches } from "./controllerWatches.js";
-import { dropWorldMatrix, sensorOffsetOf } from "./internals.js";
+import { sensorOffsetOf } from "./internals.js";
 import {
     bodyOf,
     type IPosed,
@@ -59,9 +57,6 @@ export interface IVectors {
     readonly builtQuaternion: unknown;
 }
 
-/** A bit stands for each of these, in this order. */
-const VectorNames = ["position", "scaling", "rotation", "rotationQuaternion"] as const;
-
 /** The vectors of a node. A camera's and a light's count too, where it has them. */
 export function vectorsOf(node: Pawn): IVectors {
     const { position, scaling, rotation, rotationQuaternion } = node as TransformNode;
@@ -100,32 +95,6 @@ export function otherVectorsOf(
     );
 }
 
-/**
- * Gives a node the vectors that a transform is then written into: its `built` ones, and new ones for those that had
- * been `replaced`. So a load neither cuts off a vector that the game holds, nor writes into one that it shares.
- * Returns whether the node has other vectors now.
- */
-export function restoreVectors(node: Pawn, built: IVectors, replaced: number): boolean {
-    const differing = replacedVectorsOf(node, built) | replaced;
-    for (let index = 0; differing >> index > 0; index++) {
-        const name = VectorNames[index];
-        const present = (node as TransformNode)[name];
-        const own = [built.builtPosition, built.builtScaling, built.builtRotation, built.builtQuaternion][index];
-        const vector = replaced & (1 << index) ? present?.clone() : (own as typeof present);
-        // A quaternion that is no longer wanted is for `writeTransform` to take away, and an orbit camera owns its position.
-        if (differing & (1 << index) && (vector || present) && !readOrbit(node)) {
-            // Assigning a rotation takes the quaternion away.
-            const quaternion = (node as IPosed).rotationQuaternion;
-            Object.assign(
-                node,
-                { [name]: vector ?? present!.clone() },
-                index === 2 && { rotationQuaternion: quaternion },
-            );
-        }
-    }
-    return differing !== 0;
-}
-
 function toNumbers(p: IParts, s: IParts, r: IParts): number[] {
     const { w } = r;
     return w === undefined
@@ -133,8 +102,8 @@ function toNumbers(p: IParts, s: IParts, r: IParts): number[] {
         : [p.x, p.y, p.z, s.x, s.y, s.z, r.x, r.y, r.z, w];
 }
 
-/** One that has these numbers already is left alone, since it may be a frozen constant. */
-function setVector(vector: Vector3, transform: ArrayLike<number>, at: number): void {
+/** Sets a vector from `at` on. One that has these numbers already is left alone, since it may be a frozen constant. */
+export function setVector(vector: Vector3, transform: ArrayLike<number>, at: number): void {
     if (!isAt(vector, transform, at)) {
         vector.set(transform[at], transform[at + 1], transform[at + 2]);
     }
@@ -143,11 +112,6 @@ function setVector(vector: Vector3, transform: ArrayLike<number>, at: number): v
 /** Whether a node is held, or linked to a controller or a mover, so that its own vectors may not say where it is. */
 export function isDriven(node: Node): boolean {
     return hasSuspension(node) || links.has(node);
-}
-
-/** Whether a scene has a controller whose node is not known yet, so that only `writeTransform` may move a node. */
-export function hasUnlinkedController(scene: Scene): boolean {
-    return Boolean(controllerWatches.get(scene)?.unlinked.size);
 }
 
 /** Whether a node's own vectors have the transform of `length` numbers that starts at `at`. */
@@ -159,20 +123,6 @@ export function hasVectors(node: TransformNode, numbers: ArrayLike<number>, at: 
         isAt(quaternion ?? node.rotation, numbers, at + 6) &&
         (length === 10 ? quaternion?.w === numbers[at + 9] : !quaternion)
     );
-}
-
-/** The same written into a node that is not `isDriven`. Its body and its descendants are left to the caller. */
-export function writeVectors(node: TransformNode, numbers: ArrayLike<number>, at: number, length: number): void {
-    setVector(node.position, numbers, at);
-    setVector(node.scaling, numbers, at + 3);
-    if (length === 9 && !node.rotationQuaternion) {
-        setVector(node.rotation, numbers, at + 6);
-    } else if (length === 10 && node.rotationQuaternion) {
-        node.rotationQuaternion.set(numbers[at + 6], numbers[at + 7], numbers[at + 8], numbers[at + 9]);
-    } else {
-        writeRotation(node, Array.prototype.slice.call(numbers, at, at + length));
-    }
-    dropWorldMatrix(node);
 }
 
 function isAt(parts: IParts, transform: ArrayLike<number>, at: number): boolean {
@@ -194,7 +144,7 @@ export function writeTransform(node: Pawn, transform: readonly number[]): void {
     }
 }
 
-/** The same, but for the node and its pin alone. Returns whether it has moved, so that `moveAdapters` is due in its tree. */
+/** `writeTransform` for the node and its pin alone. Returns whether it has moved, so that `moveAdapters` is due in its tree. */
 export function writeOwnTransform(node: Pawn, transform: readonly number[], isForced = false): boolean {
     if (node instanceof TransformNode) {
         // A node that was given its built vectors back may have that transform, while its body is still elsewhere.
@@ -215,7 +165,8 @@ export function writeOwnTransform(node: Pawn, transform: readonly number[], isFo
     return true;
 }
 
-function writeRotation(node: Pawn, transform: readonly number[]): void {
+/** Gives a node the rotation of a transform, in the form that the node has. */
+export function writeRotation(node: Pawn, transform: readonly number[]): void {
     const posed = node as IPosed;
     if (!posed.rotation) {
         // Format 1 has zeros for a light's direction.

@@ -1,8 +1,8 @@
 // Brings back a body that the game has disposed of while its node lives on.
-import type { Node } from "@babylonjs/core/node.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { PhysicsEngine } from "@babylonjs/core/Physics/v2/physicsEngine.js";
 import type { PhysicsShape } from "@babylonjs/core/Physics/v2/physicsShape.js";
+import type { Node } from "@babylonjs/core/node.js";
 import { listenOnce } from "../common/listen.js";
 import { Free, shadow } from "./adapter.js";
 import { bodyAdapterOf } from "./bodyAdapter.js";

@@ -9,7 +9,7 @@ import { drawsPixels } from "./drawsPixels.js";
 import { downloadPhotographerAsync, LazyPhotographer } from "./lazyPhotographer.js";
 import { type OwnPicture, shotOfOwnPicture } from "./ownPicture.js";
 import { PictureCodec } from "./pictureCodec.js";
-import { RecentPicture } from "./recentPicture.js";
+import type { RecentPicture } from "./recentPicture.js";
 import { type Shot, type View, waitFor } from "./shot.js";
 import { Textures } from "./textures.js";
 import { type IThumbnailHold, ThumbnailHold } from "./thumbnailHold.js";
@@ -82,11 +82,11 @@ export class ThumbnailService {
     }
 
     /** From now on keeps a recent picture of player 1's view, for autosaves that get no frame. */
-    public keepRecentPicture(): void {
+    public keepRecentPicture(create: (...args: ConstructorParameters<typeof RecentPicture>) => RecentPicture): void {
         const { scene, location } = this._host;
         const engine = scene().getEngine();
         if (this._settings.kinds.includes("auto") && drawsPixels(engine)) {
-            this._recent ??= new RecentPicture(engine, () => this._shoot(() => null), location);
+            this._recent ??= create(engine, () => this._shoot(() => null), location);
         }
     }
 

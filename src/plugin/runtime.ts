@@ -5,7 +5,7 @@ import { everyFrame } from "../common/frames.js";
 import type { IIssue, Report } from "../common/issues.js";
 import { notify } from "../common/notify.js";
 import type { IStoredValue } from "../common/records.js";
-import { Autosaves } from "../flows/autosaves.js";
+import type { Autosaves } from "../flows/autosaves.js";
 import type { IEvents, IFlowContext } from "../flows/context.js";
 import { downloadLaterCode, later } from "../flows/later.js";
 import { LazySlots } from "../flows/lazySlots.js";
@@ -40,11 +40,12 @@ export class Runtime implements IFlowContext, IGameLink {
     public readonly thumbnails: ThumbnailService;
     public readonly worldParts: WorldParts;
     public readonly world: WorldState;
-    public readonly autosaves: Autosaves;
+
     public readonly slots: LazySlots;
     public readonly report: Report;
     /** For the Inspector's pane, which opens later. */
     public readonly recentIssues: IIssue[] = [];
+    public autosaves: Autosaves | undefined;
     public isDisposed = false;
     public isWaitingForServer = false;
     private readonly _input: PlayerInput;
@@ -67,7 +68,6 @@ export class Runtime implements IFlowContext, IGameLink {
             isClient: () => authority.isClient,
             firstCamera: () => [...this.worldParts.players].find(({ isLocal }) => isLocal)?.camera ?? null,
             location: () => this.playthrough.location,
-
             report,
         });
         this.playthrough = new Playthrough(settings.rewindPoints);
@@ -79,21 +79,22 @@ export class Runtime implements IFlowContext, IGameLink {
             onReady: (slot) => notify(events.ready, { slot }, report),
         });
         this.worldParts.hooks.add((each) => new ControllerWatch(each));
-
         this.thumbnails.prepare();
         this.world = new WorldState(this.worldParts, new Set(settings.maps.keys()));
         this._download = downloadLaterCode(report);
         this.slots = new LazySlots(settings, report, (slot) => this.thumbnails.forget(slot));
         this._input = new PlayerInput(() => this.playthrough.onInput());
-        this.autosaves = new Autosaves(this);
         this.worldParts.hooks.add((each) =>
             everyFrame(each, (ms) => {
                 const playedMs = this.playthrough.tick(ms);
                 this._input.poll(each);
-                this.autosaves.tick(playedMs);
+                this.autosaves?.tick(playedMs);
             }),
         );
-        later.whenThere(({ LaterParts }) => this.worldParts.complete(new LaterParts(this.worldParts, settings)));
+        later.whenThere((code) => {
+            this.autosaves = this.isDisposed ? undefined : new code.Autosaves(this);
+            this.worldParts.complete(new code.LaterParts(this.worldParts, settings));
+        });
     }
 
     public get isBuilding(): boolean {
@@ -117,12 +118,12 @@ export class Runtime implements IFlowContext, IGameLink {
 
     /** `dyingScene` is being disposed by the game. */
     public dispose(dyingScene: Nullable<Scene>): void {
-        this.autosaves.onEnding();
+        this.autosaves?.onEnding();
         this.isDisposed = true;
         this.worldParts.readiness.dispose();
         this.requests.dispose();
         notify(this.onDisposeObservable, undefined, this.report);
-        this.autosaves.dispose();
+        this.autosaves?.dispose();
         this._input.dispose();
         this._download.dispose();
         this.slots.tell((each) => each.dispose());

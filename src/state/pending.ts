@@ -1,7 +1,8 @@
 import { messageOf, type Report } from "../common/issues.js";
 import type { IRecord, ISection } from "../common/records.js";
 import { partsIn, withMetadata } from "../format/chunks.js";
-import { checkedRecords, extraOf, keyOf, metadataOf, type OwnerMetadata, sectionOf } from "./metadata.js";
+import { checkedRecords, metadataOf, type OwnerMetadata, sectionOf } from "./metadata.js";
+import type { WaitingIndex } from "./waitingIndex.js";
 
 const NoRecords: readonly IRecord[] = [];
 
@@ -10,8 +11,6 @@ interface IPending {
     readonly metadata: OwnerMetadata;
     section: ISection | undefined;
     byId: Map<string, IRecord> | undefined;
-    /** Its keys in the index, once there is one. */
-    awaits: readonly string[] | undefined;
 }
 
 /**
@@ -19,12 +18,9 @@ interface IPending {
  * objects that have not been made. A section that nothing touches stays the same object, so a save reuses its bytes.
  */
 export class PendingRecords {
+    /** `waitingFor` makes it when it is first wanted, since most of what a load brings is taken at once. */
+    public index: WaitingIndex | undefined;
     private readonly _owners = new Map<string, IPending>();
-    /**
-     * From the key of a player, cell or map to the keys of the sections that wait for it. It is made when it is first
-     * wanted, since most of what a load brings is taken at once.
-     */
-    private _index: Map<string, Set<string>> | undefined;
 
     public constructor(private readonly _report: Report) {}
 
@@ -40,18 +36,6 @@ export class PendingRecords {
     /** Each section's key and metadata. It decodes nothing. */
     public list(): [string, OwnerMetadata][] {
         return Array.from(this._owners, ([key, { metadata }]) => [key, metadata]);
-    }
-
-    /**
-     * The keys of the spawns that are with a player, in a cell, or in a map outside its cells.
-     * For a player, also the keys of the cells that hold something that the player carries.
-     */
-    public waitingFor(key: string): string[] {
-        if (!this._index) {
-            this._index = new Map();
-            this._owners.forEach((pending, each) => this._addToIndex(each, pending));
-        }
-        return [...(this._index.get(key) ?? [])];
     }
 
     public get(key: string, id: string): IRecord | undefined {
@@ -134,22 +118,22 @@ export class PendingRecords {
     }
 
     public delete(key: string): void {
-        this._unindex(key);
+        this.index?.remove(key);
         this._owners.delete(key);
     }
 
     public clear(): void {
         this._owners.clear();
-        this._index = undefined;
+        this.index = undefined;
     }
 
     /** Adds a section in place of all that is pending under its key. */
     public set(section: ISection): void {
         const { key } = section;
-        const pending = { metadata: metadataOf(section), section, byId: undefined, awaits: undefined };
-        this._unindex(key);
+        const pending = { metadata: metadataOf(section), section, byId: undefined };
+        this.index?.remove(key);
         this._owners.set(key, pending);
-        this._addToIndex(key, pending);
+        this.index?.add(section);
     }
 
     /** A section is decoded at its first use, which may be long after its load has succeeded. */
@@ -160,34 +144,6 @@ export class PendingRecords {
             this._report({ code: "stateDropped", message: `Part of the save cannot be read: ${messageOf(error)}` });
             return [];
         }
-    }
-
-    private _addToIndex(key: string, pending: IPending): void {
-        const index = this._index;
-        pending.awaits = index && this._awaitedBy(this._sectionOf(key, pending));
-        pending.awaits?.forEach((awaited) => index!.set(awaited, (index!.get(awaited) ?? new Set<string>()).add(key)));
-    }
-
-    private _unindex(key: string): void {
-        for (const awaited of (this._index && this._owners.get(key)?.awaits) ?? []) {
-            const keys = this._index!.get(awaited);
-            if (keys?.delete(key) && keys.size === 0) {
-                this._index!.delete(awaited);
-            }
-        }
-    }
-
-    private _awaitedBy(section: ISection): string[] {
-        const { kind, player, cell, map } = metadataOf(section);
-        if (kind === "spawn") {
-            const place = cell === undefined ? keyOf("map", "", map) : keyOf("cell", cell, map);
-            return [player === undefined ? place : keyOf("player", player)];
-        }
-        // Nothing of the part "world" is carried, so most cells need no decoding.
-        const records = kind === "cell" && partsIn(section).some((part) => part !== "world") ? this.read(section) : [];
-        return records
-            .flatMap((record) => extraOf(record).parent ?? [])
-            .flatMap((anchor) => (anchor.player === undefined ? [] : keyOf("player", anchor.player)));
     }
 
     private _sectionOf(key: string, pending: IPending): ISection {

@@ -2,7 +2,8 @@
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { type Fields, setField } from "../common/fields.js";
-import { SavedRef } from "../common/records.js";
+import { type IStoredValue, MarkKind, SavedRef } from "../common/records.js";
+import type { Built } from "./built.js";
 import { hasGetter, isComputed } from "./classFields.js";
 import type { IValueContext } from "./context.js";
 import { isObject, kindOf, type ObjectKind } from "./kinds.js";
@@ -188,4 +189,47 @@ export function findNode(leaf: SavedRef | Node, name: string, context: IValueCon
         context.report({ code: "missingReference", message });
     }
     return node;
+}
+
+/**
+ * The inverse of `readFlat`. Returns false, perhaps part of the way, if the object has other fields now, or one that holds
+ * an object, which may have to be disposed of.
+ */
+export function writeFlat(live: object, keys: readonly string[], items: readonly unknown[], start: number): boolean {
+    let count = 0;
+    for (const key in live) {
+        const old = (live as Fields)[key];
+        if (key !== keys[count] || (typeof old === "object" && old !== null)) {
+            return false;
+        }
+        (live as Fields)[key] = items[start + count++];
+    }
+    return count === keys.length;
+}
+
+/** Fills a flat object with a stored value, if that `fitsFlat`. Returns whether it did. */
+export function applyFlat(flat: Built, stored: IStoredValue): boolean {
+    return fitsFlat(flat, stored) && writeFlat(flat.live, flat.keys, Object.values(stored.value as Fields), 0);
+}
+
+/** Whether a stored value is flat with the fields of a flat object, and agrees with how that is built. */
+export function fitsFlat({ live, keys, items }: Built, { value, marks }: IStoredValue): boolean {
+    if (marks?.length !== 3 || marks[1] !== MarkKind.built || typeof value !== "object" || value === null) {
+        return false;
+    }
+    const states = marks[2] as true | string;
+    let count = 0;
+    for (const key in value) {
+        const item = (value as Fields)[key];
+        const isUntouched = states === true || states[count] === "=";
+        if (
+            key !== keys[count] ||
+            (typeof item === "object" && item !== null) ||
+            (isUntouched && item !== items[count])
+        ) {
+            return false;
+        }
+        count++;
+    }
+    return count === keys.length && Object.isExtensible(live);
 }

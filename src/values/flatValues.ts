@@ -81,49 +81,6 @@ export function statesOf(changes: number): true | string {
     return (changes & (changes - 1)) === 0 || states;
 }
 
-/**
- * The inverse of `readFlat`. Returns false, perhaps part of the way, if the object has other fields now, or one that holds
- * an object, which may have to be disposed of.
- */
-export function writeFlat(live: object, keys: readonly string[], items: readonly unknown[], start: number): boolean {
-    let count = 0;
-    for (const key in live) {
-        const old = (live as Fields)[key];
-        if (key !== keys[count] || (typeof old === "object" && old !== null)) {
-            return false;
-        }
-        (live as Fields)[key] = items[start + count++];
-    }
-    return count === keys.length;
-}
-
-/** Fills a flat object with a stored value, if that `fitsFlat`. Returns whether it did. */
-export function applyFlat(flat: Built, stored: IStoredValue): boolean {
-    return fitsFlat(flat, stored) && writeFlat(flat.live, flat.keys, Object.values(stored.value as Fields), 0);
-}
-
-/** Whether a stored value is flat with the fields of a flat object, and agrees with how that is built. */
-export function fitsFlat({ live, keys, items }: Built, { value, marks }: IStoredValue): boolean {
-    if (marks?.length !== 3 || marks[1] !== MarkKind.built || typeof value !== "object" || value === null) {
-        return false;
-    }
-    const states = marks[2] as true | string;
-    let count = 0;
-    for (const key in value) {
-        const item = (value as Fields)[key];
-        const isUntouched = states === true || states[count] === "=";
-        if (
-            key !== keys[count] ||
-            (typeof item === "object" && item !== null) ||
-            (isUntouched && item !== items[count])
-        ) {
-            return false;
-        }
-        count++;
-    }
-    return count === keys.length && Object.isExtensible(live);
-}
-
 /** Whether an object has exactly these keys, in this order. */
 export function hasKeys(object: object, keys: readonly string[]): boolean {
     let count = 0;

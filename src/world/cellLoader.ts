@@ -9,6 +9,7 @@ import { defaultId, type Entry } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
 import { blankRecord, sectionOf } from "../state/metadata.js";
 import { Owner } from "../state/owner.js";
+import { waitingFor } from "../state/waitingIndex.js";
 import { around, type Bounds, BoxIndex, grown } from "./boxes.js";
 import { Grid, type ICell, type ICellContext, unloadRangeOf } from "./cell.js";
 import type { Cells, ILoadedCell } from "./cells.js";
@@ -302,7 +303,7 @@ export class CellLoader {
             const metadata = pending.metadataOf(key);
             if (metadata) {
                 pending.setMetadata(key, { ...metadata, isRemoved: true });
-            } else if (pending.waitingFor(key).length > 0) {
+            } else if (waitingFor(pending, key).length > 0) {
                 pending.put(sectionOf(key, { kind: "cell", map: world.map, cell: id, isRemoved: true }, []));
             }
             this._failed.delete(id);

@@ -3,6 +3,7 @@ import type { Report } from "../common/issues.js";
 import type { Player } from "../players/player.js";
 import { awaitedCellOf, poseKey } from "../players/poses.js";
 import { hasPendingPose, stopAwaitingPawn } from "../players/restorePoses.js";
+import { waitingFor } from "../state/waitingIndex.js";
 import type { LaterParts } from "./laterParts.js";
 import type { WorldParts } from "./worldParts.js";
 
@@ -89,7 +90,7 @@ export class PlayerSync {
     /** Gives a player its pending pose and the spawns that it carries, unless those `waitForMap`, and holds it if need be. */
     private _sync(player: Player, waitForMap = false): void {
         const { state, pausedBodies, readiness } = this._world;
-        const spawns = state.pending.waitingFor(player.owner.key);
+        const spawns = waitingFor(state.pending, player.owner.key);
         this._later.streaming.invalidate();
         if (!waitForMap && (spawns.length > 0 || hasPendingPose(state.pending, player))) {
             this._later.restore({ players: [player], spawns, built: [poseKey(player)] });

@@ -14,6 +14,7 @@ import { withoutPlace } from "../state/places.js";
 import type { References } from "../state/references.js";
 import { relinkBuilt } from "../state/relinkSearch.js";
 import { type IApplyJob, jobOf, reset, Restore } from "../state/restore.js";
+import { waitingFor } from "../state/waitingIndex.js";
 import type { SpawnPlaces } from "./spawnPlaces.js";
 
 /** What one restore covers. All of it may be left out. */
@@ -114,7 +115,7 @@ export class Restorer {
                 player.possess(roots[0] as Player["pawn"]);
             }
         }
-        const carried = pawnless.flatMap(({ pawn, owner }) => (pawn ? pending.waitingFor(owner.key) : []));
+        const carried = pawnless.flatMap(({ pawn, owner }) => (pawn ? waitingFor(pending, owner.key) : []));
         return [...respawned, ...this._spawnPlaces.respawn(carried, references)];
     }
 

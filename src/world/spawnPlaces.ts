@@ -8,6 +8,7 @@ import type { Owner } from "../state/owner.js";
 import { has, isPlayerIdsOnly, type Parts } from "../state/parts.js";
 import { positionOf } from "../state/places.js";
 import type { References } from "../state/references.js";
+import { waitingFor } from "../state/waitingIndex.js";
 import { isSameValue } from "../values/storedData.js";
 import { distanceTo } from "./boxes.js";
 import { matchBuilderSpawns } from "./builderSpawns.js";
@@ -110,7 +111,7 @@ export class SpawnPlaces {
     public allCandidates(replaced: Parts): string[] {
         const { pending, world } = this._state;
         if (replaced?.length && isPlayerIdsOnly(replaced)) {
-            return [...this._players].flatMap(({ owner }) => pending.waitingFor(owner.key));
+            return [...this._players].flatMap(({ owner }) => waitingFor(pending, owner.key));
         }
         this._unfiled.clear();
         const near = new Set(this._cells.loaded().flatMap(({ cell }) => this.candidatesIn(cell)));
@@ -128,7 +129,7 @@ export class SpawnPlaces {
     public candidatesIn(cell: ICell): string[] {
         const { pending } = this._state;
         const neighbours = this._cells.touching(cell.bounds);
-        return [...neighbours.flatMap(({ id }) => pending.waitingFor(this._cells.keyOf(id))), ...this._unfiled];
+        return [...neighbours.flatMap(({ id }) => waitingFor(pending, this._cells.keyOf(id))), ...this._unfiled];
     }
 
     /** Builds those of some pending spawns that belong in the scene now, and returns their owners. */

@@ -14,6 +14,7 @@ import type { Players } from "../players/players.js";
 import { sectionsAwaitedBy } from "../players/restorePoses.js";
 import type { GameState } from "../state/gameState.js";
 import { contentOwners, type Owner } from "../state/owner.js";
+import { waitingFor } from "../state/waitingIndex.js";
 import { type Bounds, distanceTo } from "./boxes.js";
 import { type ICell, straysOf, unloadRangeOf } from "./cell.js";
 import type { CellLoader } from "./cellLoader.js";
@@ -163,7 +164,7 @@ export class Streaming {
         const { pending } = this._state;
         const keys = [...this._players].flatMap((player) => [
             ...sectionsAwaitedBy(player, pending),
-            ...pending.waitingFor(player.owner.key),
+            ...waitingFor(pending, player.owner.key),
             platformCellOf(player, this._state) ?? "",
         ]);
         return [
