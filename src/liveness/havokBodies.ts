@@ -6,7 +6,7 @@ import type { Scene } from "@babylonjs/core/scene.js";
 import { logIssue } from "../common/issues.js";
 import { forEachInTree } from "../motion/adapters.js";
 import { ownerOf } from "../motion/bodyAdapter.js";
-import { type ISavedContacts, loseContacts, trackContacts } from "../motion/contacts.js";
+import { type ISavedContacts, loadContacts, loseContacts, saveContacts, trackContacts } from "../motion/contacts.js";
 import { type Handle, handleOf } from "../motion/internals.js";
 import { trackJoints } from "../motion/joints.js";
 import { Sleep, writeSleep } from "../motion/sleep.js";
@@ -424,7 +424,7 @@ export class HavokBodies implements IWorldCalls {
         const length = nodes.length * PoseLength;
         const poses = spare && spare.length >= length ? spare : new Float64Array(length);
         savePoses(nodes, poses);
-        const [entries, contacts] = [new Map(this._entries), this._contacts.save()];
+        const [entries, contacts] = [new Map(this._entries), saveContacts(this._contacts)];
         // A body that was moved under a dead node, or out from under one, leaves or enters with this tick's deaths.
         for (const { body, isWanted } of reparented) {
             if (isRemoved(body!.transformNode) === isWanted) {
@@ -470,7 +470,7 @@ export class HavokBodies implements IWorldCalls {
         const absent = this.objects.rewind(time, () => (shapes ??= findShapes()));
         this._claimed.clear();
         this._entries = new Map(snapshot.entries);
-        this._contacts.load(snapshot.contacts);
+        loadContacts(this._contacts, snapshot.contacts);
         this._joints.invalidate();
         this._loadWorld(snapshot.world, time);
         const nodes = records.map((record) => (isKept(record) ? this._loadRecord(record) : undefined));

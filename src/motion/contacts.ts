@@ -60,17 +60,39 @@ export function hasContacts(body: PhysicsBody): boolean {
     return trackContacts(havokOfBody(body)).contactsOf(body).length > 0;
 }
 
+/** The contacts as they are now, for a rollback or another peer. */
+export function saveContacts(tracker: ContactTracker): ISavedContacts {
+    const open = Array.from(tracker.all, (contact) => ({ contact, entries: contact.entries }));
+    return { open, lost: [...tracker.lost], departed: [...tracker.departed], justEntered: tracker.justEntered };
+}
+
+/** The inverse of `saveContacts`. */
+export function loadContacts(tracker: ContactTracker, { open, lost, departed, justEntered }: ISavedContacts): void {
+    tracker.departed = new Map(departed.filter(([body]) => !body.isDisposed));
+    tracker.justEntered = justEntered;
+    tracker.all.clear();
+    tracker.open = new WeakMap();
+    tracker.lost.clear();
+    lost.forEach((contact) => tracker.lost.add(contact));
+    for (const { contact, entries } of open) {
+        tracker.add(contact).entries = entries;
+        if (contact.a.body.isDisposed || contact.b.body.isDisposed) {
+            tracker.lost.add(contact);
+        }
+    }
+}
+
 class ContactTracker {
     /** While true, `lose` does nothing: a `HavokHistory` is holding back the changes to the world. */
     public isMuted = false;
     /** The contacts that Havok has forgotten, until it reports them again or they are found to be over. */
-    private readonly _lost = new Set<IContact>();
-    private readonly _all = new Set<IContact>();
-    private _open = new WeakMap<IInstance, Map<IInstance, IContact>>();
+    public readonly lost = new Set<IContact>();
+    public readonly all = new Set<IContact>();
+    public open = new WeakMap<IInstance, Map<IInstance, IContact>>();
     /** The bodies that have ever left the world, and whether each is back. */
-    private _departed = new Map<PhysicsBody, Presence>();
+    public departed = new Map<PhysicsBody, Presence>();
     /** The trigger contacts of those bodies that began in the last step. Each step replaces the set. */
-    private _justEntered = new Set<IContact>();
+    public justEntered = new Set<IContact>();
 
     public constructor(private readonly _havok: Havok) {
         trackers.set(_havok, this);
@@ -81,58 +103,37 @@ class ContactTracker {
             // As in Babylon, a body that the game disposes of gets no event.
             for (const contact of this.contactsOf(body)) {
                 if (unloadDepth > 0) {
-                    this._lost.add(contact);
-                } else if (!this._lost.has(contact)) {
+                    this.lost.add(contact);
+                } else if (!this.lost.has(contact)) {
                     this._close(contact);
                 }
             }
             removeBody.call(plugin, body);
-            this._departed.delete(body);
+            this.departed.delete(body);
         };
     }
 
     public lose(body: PhysicsBody, afterwards: Presence): void {
         if (!this.isMuted) {
-            this._departed.set(body, afterwards);
-            (this._all.size > 0 ? this.contactsOf(body) : []).forEach((contact) => this._lost.add(contact));
+            this.departed.set(body, afterwards);
+            (this.all.size > 0 ? this.contactsOf(body) : []).forEach((contact) => this.lost.add(contact));
         }
     }
 
     public contactsOf(body: PhysicsBody): IContact[] {
         return dataOf(body).flatMap(({ hpBodyId }) => [
-            ...(this._open.get(this._havok.instanceOf(hpBodyId[0])!)?.values() ?? []),
+            ...(this.open.get(this._havok.instanceOf(hpBodyId[0])!)?.values() ?? []),
         ]);
-    }
-
-    /** The contacts as they are now, for a rollback or another peer. */
-    public save(): ISavedContacts {
-        const open = Array.from(this._all, (contact) => ({ contact, entries: contact.entries }));
-        return { open, lost: [...this._lost], departed: [...this._departed], justEntered: this._justEntered };
-    }
-
-    public load({ open, lost, departed, justEntered }: ISavedContacts): void {
-        this._departed = new Map(departed.filter(([body]) => !body.isDisposed));
-        this._justEntered = justEntered;
-        this._all.clear();
-        this._open = new WeakMap();
-        this._lost.clear();
-        lost.forEach((contact) => this._lost.add(contact));
-        for (const { contact, entries } of open) {
-            this._add(contact).entries = entries;
-            if (contact.a.body.isDisposed || contact.b.body.isDisposed) {
-                this._lost.add(contact);
-            }
-        }
     }
 
     private _afterStep(events: readonly IEvent[]): void {
         const confirmed: IContact[] = [];
         const doubted: IContact[] = [];
-        const justEntered = this._justEntered;
-        this._justEntered = new Set();
+        const justEntered = this.justEntered;
+        this.justEntered = new Set();
         for (const event of events) {
             const { type, a, b } = event;
-            let contact = this._open.get(a)?.get(b);
+            let contact = this.open.get(a)?.get(b);
             if (type === EventType.exited && contact && justEntered.has(contact)) {
                 // Havok 1.3.10 follows the entry of a body that was added again with a false exit, and another entry.
                 doubted.push(contact);
@@ -141,39 +142,39 @@ class ContactTracker {
                 if (contact && --contact.entries <= 0) {
                     this._close(contact);
                 }
-            } else if (contact && this._lost.has(contact)) {
+            } else if (contact && this.lost.has(contact)) {
                 confirmed.push(contact);
                 event.type = contact.isTrigger ? EventType.dropped : EventType.continued;
             } else {
-                contact ??= this._add({ a, b, isTrigger: type === EventType.entered, entries: 0 });
+                contact ??= this.add({ a, b, isTrigger: type === EventType.entered, entries: 0 });
                 contact.entries += Number(contact.isTrigger);
             }
-            if (type === EventType.entered && (this._departed.has(a.body) || this._departed.has(b.body))) {
-                this._justEntered.add(contact!);
+            if (type === EventType.entered && (this.departed.has(a.body) || this.departed.has(b.body))) {
+                this.justEntered.add(contact!);
             }
         }
-        confirmed.forEach((contact) => this._lost.delete(contact));
+        confirmed.forEach((contact) => this.lost.delete(contact));
         // Before the step's own events, so that a body leaves one trigger before it enters the next.
-        for (const contact of [...this._lost].filter((each) => isOver(each, this._departed))) {
+        for (const contact of [...this.lost].filter((each) => isOver(each, this.departed))) {
             this._close(contact);
             this._reportEnd(contact);
         }
-        doubted.forEach((contact) => this._lost.add(contact));
+        doubted.forEach((contact) => this.lost.add(contact));
     }
 
-    private _add(contact: IContact): IContact {
+    public add(contact: IContact): IContact {
         const { a, b } = contact;
-        this._all.add(contact);
-        this._open.set(a, (this._open.get(a) ?? new Map()).set(b, contact));
-        this._open.set(b, (this._open.get(b) ?? new Map()).set(a, contact));
+        this.all.add(contact);
+        this.open.set(a, (this.open.get(a) ?? new Map()).set(b, contact));
+        this.open.set(b, (this.open.get(b) ?? new Map()).set(a, contact));
         return contact;
     }
 
     private _close(contact: IContact): void {
-        this._all.delete(contact);
-        this._open.get(contact.a)?.delete(contact.b);
-        this._open.get(contact.b)?.delete(contact.a);
-        this._lost.delete(contact);
+        this.all.delete(contact);
+        this.open.get(contact.a)?.delete(contact.b);
+        this.open.get(contact.b)?.delete(contact.a);
+        this.lost.delete(contact);
     }
 
     private _reportEnd({ a, b, isTrigger, entries }: IContact): void {

@@ -215,12 +215,10 @@ export class GroundProbe {
             const { minimumWorld, maximumWorld } = mesh.getBoundingInfo().boundingBox;
             const mayHit = mesh.collisionGroup & this._query.groundMask && !isPartOf(mesh, this._pawn);
             if (!ray) {
-                const [x, z] = (["x", "z"] as const).map(
-                    (axis) => minimumWorld[axis] <= this.position[axis] && this.position[axis] <= maximumWorld[axis],
-                );
-                const isNear =
-                    !isVertical || (x && z && this.position.y - maximumWorld.y <= this._query.groundDistance);
-                this.isBlind ||= Boolean(mayHit) && isNear;
+                const { x, y, z } = this.position;
+                const isAbove =
+                    minimumWorld.x <= x && x <= maximumWorld.x && minimumWorld.z <= z && z <= maximumWorld.z;
+                this.isBlind ||= !!mayHit && (!isVertical || (isAbove && y - maximumWorld.y <= to));
                 continue;
             }
             const pick = mayHit && ray.intersectsBoxMinMax(minimumWorld, maximumWorld) && ray.intersectsMesh(mesh);
