@@ -33,6 +33,8 @@ export type OwnerMetadata = {
     builtSpawns?: string[];
     /** The same as `namesakes` for those spawns: for each its prefab, its number, and hashes of its args and its place. */
     builtMakes?: (string | number)[];
+    /** The game's version when `builtMakes` was noted. */
+    builtVersion?: number;
     /** A map whose spawns are all known, so that one of `builtSpawns` which the save lacks was destroyed. */
     isWhole?: boolean;
     /** The same, but only inside the keep areas, as New Game+ leaves a map. */

@@ -1,19 +1,27 @@
 // A map's builder numbers its spawns of each prefab as they come. A patch or an `await` may change that order, so each
 // gets the number that the one which was built like it had when the map was saved.
+import type { GameState } from "../state/gameState.js";
 import { groupBy, pairByMake } from "../state/matchNamesakes.js";
-import { argsOf, keyOf, type OwnerMetadata } from "../state/metadata.js";
+import { argsOf, extraOf, keyOf, type OwnerMetadata } from "../state/metadata.js";
 import { groupsOf, type INamesake } from "../state/namesakes.js";
 import { hashValue } from "../values/storedData.js";
 import type { ISpawn, Spawns } from "./spawns.js";
 
-type Makes = OwnerMetadata["builtMakes"];
+type Makes = Pick<OwnerMetadata, "builtMakes" | "builtVersion">;
 
 /** Gives the spawns that a builder has just `made` their keys by the `saved` makes. Returns the makes of the map from now on. */
-export function matchBuilderSpawns(spawns: Spawns, made: readonly ISpawn[], saved: Makes): Makes {
+export function matchBuilderSpawns(
+    state: GameState,
+    spawns: Spawns,
+    made: readonly ISpawn[],
+    saved: Makes,
+): Makes | undefined {
+    const { builtMakes, builtVersion } = saved;
     if (made.length === 0) {
-        return saved;
+        return builtMakes && { builtMakes, builtVersion };
     }
-    const groups = groupsOf(saved);
+    const groups = groupsOf(builtMakes);
+    const formerPlaces = new Map<ISpawn, number | undefined>();
     const moves = new Map<ISpawn, string>();
     for (const [prefab, group] of groupBy(made, ({ owner }) => owner.metadata.prefab)) {
         const former = groups.get(prefab as string) ?? [];
@@ -24,6 +32,7 @@ export function matchBuilderSpawns(spawns: Spawns, made: readonly ISpawn[], save
         for (const each of present) {
             const id = pairs.get(each)?.id ?? (byId.has(each.id) ? String(++count) : each.id);
             byId.set(id, { ...each, id });
+            formerPlaces.set(each.spawn, pairs.get(each)?.shape === each.shape ? pairs.get(each)!.place : undefined);
             if (id !== each.id) {
                 moves.set(each.spawn, keyOf("spawn", JSON.stringify([each.spawn.built!.map, prefab, Number(id)])));
             }
@@ -36,18 +45,43 @@ export function matchBuilderSpawns(spawns: Spawns, made: readonly ISpawn[], save
         spawn.built = { ...spawn.built!, key };
         spawns.rekey(spawn, key);
     });
-    return [...groups].flatMap(([prefab, group]) =>
+    const { version } = state.settings;
+    void (builtVersion === version || formerPlaces.forEach((place, spawn) => followPatch(state, spawn, place)));
+    const rows = [...groups].flatMap(([prefab, group]) =>
         group.flatMap(({ id, shape, place }) => [prefab, id, shape, place]),
     );
+    return { builtMakes: rows, builtVersion: version };
+}
+
+/** A spawn that was saved at the `place` where an earlier version built it goes to where this one does. */
+function followPatch({ pending }: GameState, { built, rootEntry }: ISpawn, place: number | undefined): void {
+    const [record, now] = [pending.rootOf(built!.key), rootEntry.initial.transform];
+    const metadata = pending.metadataOf(built!.key);
+    if (!record?.transform || !now || metadata?.map !== built!.map || hashOfPlace(record.transform) !== place) {
+        return;
+    }
+    const { parent, at } = extraOf(record);
+    if (!parent && !at && hashOfPlace(now) !== place) {
+        // The new place may be in another cell.
+        pending.setMetadata(built!.key, { ...metadata, cell: undefined });
+        pending.putRecord(built!.key, metadata, {
+            ...record,
+            transform: [...now.slice(0, 3), ...record.transform.slice(3)],
+        });
+    }
+}
+
+function hashOfPlace(transform: readonly number[] | undefined): number {
+    return hashValue({ value: transform?.slice(0, 3).map((each) => Math.round(each * 1000) + 0) });
 }
 
 function makeOf(spawn: ISpawn): INamesake & { spawn: ISpawn } {
     const { owner, rootEntry, built } = spawn;
-    const position = (rootEntry.initial.transform ?? owner.metadata.start)?.slice(0, 3);
+
     return {
         spawn,
         id: String(built!.count),
         shape: hashValue(argsOf(owner.metadata)),
-        place: hashValue({ value: position?.map((each) => Math.round(each * 1000) + 0) }),
+        place: hashOfPlace(rootEntry.initial.transform ?? owner.metadata.start),
     };
 }

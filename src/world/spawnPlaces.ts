@@ -43,10 +43,11 @@ export class SpawnPlaces {
         const builtSpawns = new Set([...known, ...(mapOwner.metadata.builtSpawns ?? [])]);
         const counts = new Map<string, number>();
         const spawns = owners.flatMap(({ key }) => this._spawns.get(key) ?? []);
-        const builtMakes = matchBuilderSpawns(
+        const makes = matchBuilderSpawns(
+            this._state,
             this._spawns,
             spawns.filter(({ isJustBuilt, root }) => isJustBuilt && references.playerOf(root) === undefined),
-            saved?.builtSpawns ? saved.builtMakes : mapOwner.metadata.builtMakes,
+            saved?.builtSpawns ? saved : mapOwner.metadata,
         );
         const misplaced = spawns.filter((spawn) => {
             const { owner, root, isJustBuilt } = spawn;
@@ -103,7 +104,7 @@ export class SpawnPlaces {
                 isPlaceWhole: isJustBuilt && isWholeAt(saved, player ? null : worldPositionOf(root, new Vector3())),
             });
         });
-        mapOwner.metadata = { ...mapOwner.metadata, builtSpawns: [...builtSpawns], ...(builtMakes && { builtMakes }) };
+        mapOwner.metadata = { ...mapOwner.metadata, builtSpawns: [...builtSpawns], ...makes };
         return misplaced.reverse();
     }
 

@@ -52,3 +52,12 @@ test("a builder's spawns keep their state when a patch adds one before them, and
     await ok(later.world.travelAsync("wood"));
     expect(heights()).toEqual([[0], [], [7]]);
 });
+
+test.each([1, 2])("in version %i, a builder's spawn that play had not moved follows only a patch", async (version) => {
+    const first = await createWood(() => ["oak", "pine"]);
+    all(first.game, "pine")[0].position.x = 7;
+    await ok(first.saves.saveAsync("a"));
+    const { game, saves } = await createWood(() => ["pine", "oak"], { store: first.store, start: null, version });
+    await ok(saves.loadAsync("a"));
+    expect(["oak", "pine"].map((kind) => all(game, kind)[0].position.x)).toEqual([version - 1, 7]);
+});
