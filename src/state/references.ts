@@ -30,6 +30,7 @@ export class References implements IValueContext {
     public readonly shares: Shares;
     private _changed: string[] | undefined;
     private _heldAspects: IHeldAspects | undefined;
+    private _byPosition: Map<unknown, Node> | undefined;
     private _carriers: Map<Node, string | undefined> | undefined;
     private _children: Map<readonly Node[] | Node, Map<string, Node[]>> | undefined;
 
@@ -88,6 +89,12 @@ export class References implements IValueContext {
 
     public watchNodes<T>(made: Set<Node>, run: () => T, onAssets: (assets: CreatedAsset[]) => void): T {
         return this.state.heldWriter!.watchNodes(this.state, made, run, onAssets);
+    }
+
+    public nodeAt(position: object): Node | undefined {
+        this._byPosition ??= new Map(this.state.world.scene.getNodes().map((node) => [(node as Pawn).position, node]));
+        const node = this._byPosition.get(position);
+        return node && this.refOf(node) && node;
     }
 
     /** The player whose pawn `node` is, or is under. */

@@ -168,7 +168,7 @@ export class ValueBinding {
             const live = box ? (waitingIn(box)?.slots?.get("value") ?? box.value) : this.state;
             this.last = walker.store(live, this.last);
             if (isObject(live) || built?.root instanceof Built) {
-                capture.checks.push(() => this.nameLosses(name, context.report, live));
+                capture.checks.push(() => this.nameLosses(name, context.report, live, context));
             }
         } catch (error) {
             throw error instanceof Failure
@@ -183,8 +183,9 @@ export class ValueBinding {
     }
 
     /** Reports what the live value holds that a save has no place for. */
-    public nameLosses(name: string, report: Report, live = this.live): Steps {
-        return nameLosses(live, name, this._rules, this.built, report);
+    public nameLosses(name: string, report: Report, live = this.live, context?: IValueContext): Steps {
+        // What a `save` returns is for its `load` to copy.
+        return nameLosses(live, name, this._rules, this.built, report, this.built && context);
     }
 
     /** Whether `stored`, which `capture` gave, is the value as it was built. */

@@ -46,6 +46,8 @@ export interface IValueContext {
     readonly types: TypeRegistry;
     readonly report: Report;
     readonly shares: Shares;
+    /** The saved node or the pawn whose `position` an object is. */
+    nodeAt(position: object): Node | undefined;
     /** Says that something which was saved as built is built differently now, at the same version. */
     noteChanged(name: string): void;
     /** Undefined in a scene with no `SaveAll`. */

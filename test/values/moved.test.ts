@@ -62,3 +62,14 @@ test("one that was put in a cell is filled once that cell loads", async () => {
         expect([find(game, "chest").metadata.items[0] === sword, sword.wear]).toEqual([true, 2]);
     }
 });
+
+test("a node's own position that play has put in a state is named, and a clone of it is not", async () => {
+    const { scene, saves } = createGame();
+    const { position } = createThing(scene, "flag");
+    const guard = registered(saves, "guard", { post: position, goal: null });
+    guard.goal = position.clone();
+    expect((await ok(saves.saveAsync("a"))).issues).toEqual([]);
+    guard.goal = createThing(scene, "thief").position;
+    const { issues } = await ok(saves.saveAsync("a"));
+    expect(issues).toEqual([{ code: "unsavableValue", message: expect.stringMatching(/goal.*position of "thief"/) }]);
+});
