@@ -25,7 +25,7 @@ export default {
     maxWorkers: availableParallelism(),
     // Node never frees the ES modules of a test file, so workers are restarted.
     workerIdleMemoryLimit: "1.5GB",
-    // Freeing such a heap takes longer than the default of 500 ms. A worker that has leaked a timer or a port never exits.
+    // Freeing such a heap, and the timers of one second that Colyseus leaves, take longer than the default of 500 ms.
     workerGracefulExitTimeout: 20_000,
     projects: [
         {

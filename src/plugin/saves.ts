@@ -233,7 +233,10 @@ export class Saves {
         return importAsync(this._runtime, slot, file);
     }
 
-    /** Makes a slot from a game's earlier, hand-written save, without touching the running game. */
+    /**
+     * Makes a slot from a game's earlier, hand-written save, without touching the running game. Leave `save` unchanged
+     * until this settles.
+     */
     public importValuesAsync(slot: string, save: IImportedValues): Promise<Result<{ info: ISlotInfo }>> {
         return importValuesAsync(this._runtime, slot, save);
     }
