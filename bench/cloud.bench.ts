@@ -1,7 +1,6 @@
 // A SyncedStore and a seal, each beside the same game without it; and how many accounts one save server serves.
 // Node saves to a FileStore and Chromium to IndexedDB.
-import { HttpStore, SyncedStore } from "babylon-continuity/cloud";
-import { MemoryStore } from "babylon-continuity";
+import { HttpStore } from "babylon-continuity/cloud";
 import { spawn } from "node:child_process";
 import { randomBytes, randomUUID } from "node:crypto";
 import { once } from "node:events";
@@ -66,33 +65,26 @@ async function reportServer(folder: string) {
         const bytes = randomBytes(50_000);
         const accounts = Array.from({ length: 32 }, () => {
             const authorization = `Bearer ${randomUUID()}`;
-            return new SyncedStore({
-                remote: new HttpStore(url, { headers: () => ({ authorization }) }),
-                local: new MemoryStore(),
-                account: "player",
-            });
+            return new HttpStore(url, { headers: () => ({ authorization }) });
         });
-        const autosave = async (from: number, to: number, store: SyncedStore) => {
+        // What a SyncedStore sends. Its own work would take the processor from the server.
+        const autosave = async (from: number, to: number, store: HttpStore) => {
             for (let copy = from; copy < to; copy++) {
-                await store.createAsync(`game/default/saves/Autosave@${copy}`, bytes);
-                await store.deleteAsync(`game/default/saves/Autosave@${copy - 6}`);
-                const result = await store.syncAsync();
-                if (!result.ok) {
-                    throw new Error(result.message);
-                }
+                await store.listAsync("");
+                await store.createAsync(`synced/player/0123456789ab-${copy}`, bytes);
+                await store.deleteAsync(`synced/player/0123456789ab-${copy - 6}`);
             }
         };
         await Promise.all(accounts.map((store) => autosave(0, 8, store)));
         const start = performance.now();
-        await Promise.all(accounts.map((store) => autosave(8, 18, store)));
-        const perSecond = (accounts.length * 10 * 1000) / (performance.now() - start);
+        await Promise.all(accounts.map((store) => autosave(8, 28, store)));
+        const perSecond = (accounts.length * 20 * 1000) / (performance.now() - start);
         report(
             "accounts that one process serves a second, over a FileStore",
             perSecond,
             {},
             "with the clients on the same machine",
         );
-        accounts.forEach((store) => store.dispose());
     } finally {
         server.kill();
         await once(server, "close");

@@ -59,6 +59,8 @@ async function timePictures(size, rounds) {
     const { engine, scene, cameras, readPictureAsync } = await createGame({ size });
     cameras[0].viewport = new Viewport(0, 0, 1, 1);
     scene.activeCameras = [cameras[0]];
+    // A picture leaves the menu to be drawn after the read, which would count here as its own time.
+    scene.layers[0].dispose();
     let drawnAt = 0;
     // Reading a pixel waits until the frame is drawn.
     scene.onAfterCameraRenderObservable.add(() => (engine.readPixels(0, 0, 1, 1), (drawnAt = performance.now())));
