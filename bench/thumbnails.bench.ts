@@ -3,7 +3,7 @@
 import UPNG from "upng-js";
 import { bundleForBrowser } from "../.tools/bundle.mjs";
 import { launch, servePage } from "../.tools/chromium.mjs";
-import { encodePng } from "../src/pictures/png.js";
+import { encodePngAsync } from "../src/pictures/png.js";
 import { median, report } from "./figures.js";
 
 const Rounds = 7;
@@ -35,22 +35,23 @@ function spansOf(trace: Buffer): ISpan[] {
 }
 
 /** The baseline is upng-js's own call. */
-function reportEncoding(): void {
+async function reportEncodingAsync() {
     const [width, height] = [320, 180];
     const data = Uint8ClampedArray.from({ length: width * height * 4 }, (_, at) => {
         const [x, y, channel] = [(at >> 2) % width, Math.floor(at / 4 / width), at % 4];
         return channel === 3 ? 255 : 128 + 120 * Math.sin(x / (11 + channel * 5) + y / 9) * Math.cos(y / 17 - x / 41);
     });
     const ways = [
-        () => encodePng({ width, height, data }),
+        () => encodePngAsync({ width, height, data }),
         () => UPNG.encode([data.buffer], width, height, 0, [], true),
     ];
-    const rounds = Array.from({ length: Rounds }, () =>
-        ways.map((way) => {
+    const rounds: { bytes: number; ms: number }[][] = Array.from({ length: Rounds }, () => []);
+    for (const round of rounds) {
+        for (const way of ways) {
             const start = performance.now();
-            return { bytes: way().byteLength, ms: performance.now() - start };
-        }),
-    );
+            round.push({ bytes: (await way()).byteLength, ms: performance.now() - start });
+        }
+    }
     const [ours, theirs] = [0, 1].map((way) => median(rounds.map((round) => round[way].ms)));
     const detail = `${ours.toFixed(0)} ms and ${rounds[0][0].bytes} bytes against ${theirs.toFixed(0)} and ${rounds[0][1].bytes}`;
     report("encoding a picture / UPNG.encode", ours / theirs, { atMost: 0.5 }, detail);
@@ -80,7 +81,7 @@ const cases = [
     },
 ];
 
-reportEncoding();
+await reportEncodingAsync();
 
 const server = await servePage("bench/pages/thumbnails.ts", {
     files: { "/plain.js": await bundleForBrowser("bench/pages/plainPicture.ts") },

@@ -1,6 +1,6 @@
 // The slow work on pictures. The worker runs it, and the main thread where there is no worker.
 import type { IPicture } from "../common/picture.js";
-import { encodePng } from "./png.js";
+import { encodePngAsync } from "./png.js";
 
 /** RGBA rows from the top, not premultiplied. */
 export interface IPixels {
@@ -33,12 +33,17 @@ export function runJobAsync(job: Job): Promise<IPicture | IPixels> {
 async function encodeAsync({ source, width, height, format }: IEncodeJob): Promise<IPicture> {
     // Node has no canvas, and so no JPEG encoder.
     if ("data" in source && (format === "png" || typeof OffscreenCanvas === "undefined")) {
-        return { bytes: encodePng(source), mimeType: "image/png", width, height };
+        return { bytes: await encodePngAsync(source), mimeType: "image/png", width, height };
     }
     const bitmap = "data" in source ? await createImageBitmap(new ImageData(source.data, width, height)) : source;
     const context = draw(bitmap, width, height, "black");
     if (format === "png") {
-        return { bytes: encodePng(context.getImageData(0, 0, width, height)), mimeType: "image/png", width, height };
+        return {
+            bytes: await encodePngAsync(context.getImageData(0, 0, width, height)),
+            mimeType: "image/png",
+            width,
+            height,
+        };
     }
     const file = await context.canvas.convertToBlob({ type: "image/jpeg", quality: JpegQuality });
     return { bytes: new Uint8Array(await file.arrayBuffer()), mimeType: "image/jpeg", width, height };

@@ -6,38 +6,39 @@ const Filters = [0, 1];
 /** The filters are tried on this many rows out of each `SampleStep`. */
 const [SampleRows, SampleStep] = [3, 32];
 
-/** A lossless PNG file of the pixels. */
-export function encodePng({ width, height, data }: IPixels): Uint8Array<ArrayBuffer> {
-    // UPNG makes its output 100 bytes larger than its input and silently drops what does not fit. Opaque padding
-    // after the pixels makes room for each row's filter byte and for deflate's overhead on noise.
-    const padded = new Uint8Array(data.length + 4 * (height + (data.length >> 8) + 64)).fill(255);
-    padded.set(data);
-
-    // UPNG deflates the whole picture with each of five filters, and has no option for fewer. That takes four times as
-    // long as choosing one from a sample, so two of its steps are replaced during the call. Its version is pinned.
+/**
+ * A lossless PNG file of the pixels. UPNG's own call deflates the whole picture in JavaScript with each of five filters.
+ * So its steps are called one by one, with the platform's deflate between them. Its version is pinned.
+ */
+export async function encodePngAsync({ width, height, data }: IPixels): Promise<Uint8Array<ArrayBuffer>> {
     const { encode } = UPNG;
-    const { _filterZero: deflateRows, _filterLine: filterRow } = encode;
-    encode._filterZero = (rows, rowCount, pixelBytes, rowBytes) => {
-        const deflate = (bytes: Uint8Array, count: number, filter: number): Uint8Array => {
-            encode._filterLine = (into, from, row) => filterRow(into, from, row, rowBytes, pixelBytes, filter);
-            // For pixels of one byte it makes a single pass.
-            return deflateRows(bytes, count, 1, rowBytes, new Uint8Array(count * (rowBytes + 1)));
-        };
-        const sample = sampleOf(rows, rowCount, rowBytes);
-        const sizes = Filters.map((filter) => deflate(sample, sample.length / rowBytes, filter).length);
-        return deflate(rows, rowCount, Filters[sizes.indexOf(Math.min(...sizes))]);
+    const image = encode.compress([data.slice().buffer], width, height, 0, false, true);
+    const [frame] = image.frames;
+    const deflateRowsAsync = (rows: readonly number[], filter: number): Promise<Uint8Array> => {
+        const { img, bpl, bpp } = frame;
+        const filtered = new Uint8Array(rows.length * (bpl + 1));
+        // Neither filter looks at the row above, so each row can be filtered as the first.
+        rows.forEach((row, at) =>
+            encode._filterLine(filtered.subarray(at * (bpl + 1)), img.subarray(row * bpl), 0, bpl, bpp, filter),
+        );
+        return deflateAsync(filtered);
     };
+    const rows = Array.from({ length: height }, (_, row) => row);
+    const sample = rows.filter((row) => row % SampleStep < SampleRows);
+    const sizes = await Promise.all(Filters.map(async (filter) => (await deflateRowsAsync(sample, filter)).length));
+    frame.cimg = await deflateRowsAsync(rows, Filters[sizes.indexOf(Math.min(...sizes))]);
+
+    const { compressPNG } = encode;
+    encode.compressPNG = () => image;
     try {
-        return new Uint8Array(encode([padded.buffer], width, height, 0, undefined, true));
+        // It takes only the room for its output from this buffer.
+        return new Uint8Array(encode([new ArrayBuffer(frame.cimg.length)], width, height, 0, undefined, true));
     } finally {
-        encode._filterZero = deflateRows;
-        encode._filterLine = filterRow;
+        encode.compressPNG = compressPNG;
     }
 }
 
-function sampleOf(rows: Uint8Array, rowCount: number, rowBytes: number): Uint8Array {
-    const chosen = Array.from({ length: rowCount }, (_, row) => row).filter((row) => row % SampleStep < SampleRows);
-    const sample = new Uint8Array(chosen.length * rowBytes);
-    chosen.forEach((row, index) => sample.set(rows.subarray(row * rowBytes, (row + 1) * rowBytes), index * rowBytes));
-    return sample;
+async function deflateAsync(bytes: Uint8Array<ArrayBuffer>): Promise<Uint8Array> {
+    const deflated = new Response(bytes).body!.pipeThrough(new CompressionStream("deflate"));
+    return new Uint8Array(await new Response(deflated).arrayBuffer());
 }

@@ -3,7 +3,7 @@ import CRC32 from "crc-32";
 import fc from "fast-check";
 import UPNG from "upng-js";
 import { buildWorker } from "../../.tools/worker.mjs";
-import { encodePng } from "../../src/pictures/png.js";
+import { encodePngAsync } from "../../src/pictures/png.js";
 import { chunk, jpeg, legalFiles, png, readPng } from "./files.js";
 import { createGame } from "./support.js";
 
@@ -174,13 +174,13 @@ describe("every PNG written is complete, valid and lossless", () => {
 test.each([
     ["flat colours", (x, y) => (((x >> 2) * 7919 + (y >> 4) * 104729) % 5) * 50],
     ["shading", (x, y) => 128 + 120 * Math.sin(x / 23 + y / 9) * Math.cos(y / 17 - x / 41)],
-])("a PNG of %s is nearly as small as UPNG's best of five, and UPNG is left as it was", (_, shade) => {
+])("a PNG of %s is nearly as small as UPNG's best of five, and UPNG is left as it was", async (_, shade) => {
     const [width, height] = [160, 90];
     const data = Uint8ClampedArray.from({ length: width * height * 4 }, (_, at) =>
         at % 4 === 3 ? 255 : shade(((at >> 2) % width) + 31 * (at % 4), Math.floor(at / 4 / width)),
     );
     const steps = { ...UPNG.encode };
-    const { length } = encodePng({ width, height, data });
+    const { length } = await encodePngAsync({ width, height, data });
     expect({ ...UPNG.encode }).toEqual(steps);
     expect(length).toBeLessThan(1.35 * UPNG.encode([data.buffer], width, height, 0, undefined, true).byteLength);
 });
