@@ -5,7 +5,8 @@ import { type IRecord, type IStoredValue, MarkKind } from "../common/records.js"
 import { rootMarkOf } from "../values/tree.js";
 import { withoutUntouched } from "./builtState.js";
 import type { Entry } from "./entry.js";
-import { describeOwner, extraOf, Origin, type OwnerMetadata } from "./metadata.js";
+import { describeOwner, extraOf, listNames, Origin, type OwnerMetadata } from "./metadata.js";
+import type { References } from "./references.js";
 
 /** The parts of a transform: each one's name in a record's `initial`, its bit, and where its numbers start and end. */
 const PlaceParts = [
@@ -70,4 +71,15 @@ export function contentChange(saved: OwnerMetadata | undefined, live: OwnerMetad
 function asPatched(stored: IStoredValue): IStoredValue {
     const isDue = rootMarkOf(stored, MarkKind.built) !== undefined && !rootMarkOf(stored, MarkKind.isPatched);
     return { value: stored.value, marks: isDue ? [0, MarkKind.isPatched, true, ...stored.marks!] : stored.marks };
+}
+
+/** Makes one issue of the things that were saved whole, and that `noteChanged` has been told are built differently. */
+export function reportChanged({ changed, report }: References): void {
+    if (changed?.length) {
+        const cause = `The game builds ${listNames(changed.splice(0))} differently than when it was saved, at the same version, and it is as saved now`;
+        report({
+            code: "contentChanged",
+            message: `${cause}. After a patch, raise version; give a random builder a seed.`,
+        });
+    }
 }

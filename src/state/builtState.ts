@@ -1,11 +1,10 @@
 // A game is what was built, plus what play did. Each record says which of its state play had not touched. `changesOnly`
 // leaves that out when it saves, and a load does so for a later version, so that it follows the patch.
 import type { Fields } from "../common/fields.js";
-import type { IIssue } from "../common/issues.js";
 import { hasValue, type IRecord } from "../common/records.js";
 import { hashValue } from "../values/storedData.js";
 import type { Entry } from "./entry.js";
-import { extraOf, listNames, Origin, type OwnerMetadata } from "./metadata.js";
+import { extraOf, Origin, type OwnerMetadata } from "./metadata.js";
 
 /** What a save holds of an entry under `changesOnly`; null when nothing differs from how it was built. */
 export function changesOf(entry: Entry, record: IRecord): IRecord | null {
@@ -58,10 +57,4 @@ export function withHashOf(entry: Entry, metadata: OwnerMetadata, version: numbe
     const { transform, isEnabled } = entry.initial;
     const hash = entry.values.hashBuilt(hashValue({ value: [entry.name, isRoot ? null : transform, isEnabled] }));
     return { ...metadata, hash: [version, count + 1, (sum + (entry.aspects?.hashBuilt(hash) ?? hash)) >>> 0] };
-}
-
-/** The same for things that were saved whole. */
-export function changedIssue(names: readonly string[]): IIssue {
-    const cause = `The game builds ${listNames(names)} differently than when it was saved, at the same version, and it is as saved now`;
-    return { code: "contentChanged", message: `${cause}. After a patch, raise version; give a random builder a seed.` };
 }

@@ -14,7 +14,7 @@ import { PendingRecords } from "./pending.js";
 import { References } from "./references.js";
 import { Relinker } from "./relinker.js";
 import type { Renames } from "./renameOption.js";
-import type { watchNodes, writeHeld } from "./writeHeld.js";
+import type { HeldWriter } from "./writeHeld.js";
 
 /** The plugin's settings, as far as this folder reads them. */
 export interface IStateSettings {
@@ -43,6 +43,8 @@ export interface IWorldView {
     isView(node: Node): boolean;
     /** Whether a node is or was a player's pawn or camera. */
     isPlayersNode(node: Node): boolean;
+    /** Runs `work` once the code that restores has been downloaded. */
+    whenRestorable(work: () => void): void;
 }
 
 /** All that a game saves: its live objects by owner, and the records that are pending. */
@@ -56,7 +58,7 @@ export class GameState {
     /** The load that is being applied, while some of its objects have neither their records nor pending ones. */
     public direct: DirectLoad | undefined;
     /** Only a restore needs it, so it comes with that code. */
-    public heldWriter: { writeHeld: typeof writeHeld; watchNodes: typeof watchNodes } | undefined;
+    public heldWriter: HeldWriter | undefined;
 
     public constructor(
         homeScene: Scene,

@@ -5,7 +5,6 @@ import type { Fields } from "../common/fields.js";
 import type { Pawn } from "../common/types.js";
 import { readTransform } from "../motion/place.js";
 import { entries } from "./entry.js";
-import { reparent } from "./places.js";
 import type { References } from "./references.js";
 
 /** The saved nodes that play has put under a held one, each with its transform there. */
@@ -14,13 +13,8 @@ export function readCarried(node: Node, references: References): Fields | undefi
     return carried.length > 0 ? { carried } : undefined;
 }
 
-/** Takes the saved nodes off a held one and its descendants, so that they are not disposed with it. */
-export function dropCarried(node: Node, references: References): void {
-    carriedBy(node, references).forEach((child) => reparent(child, null));
-    node.getChildren().forEach((child) => dropCarried(child, references));
-}
-
-function carriedBy(node: Node, references: References): Pawn[] {
+/** The saved nodes and pawns that play has put under a held node. */
+export function carriedBy(node: Node, references: References): Pawn[] {
     const isCarried = (child: Node): boolean =>
         references.pawns.has(child) || (entries.has(child) && entries.get(child)!.initialParent !== node);
     return node.getChildren((child) => isCarried(child) && references.refOf(child) !== undefined) as Pawn[];

@@ -11,13 +11,12 @@ import type { CreatedAsset } from "../values/createdAssets.js";
 import type { Shares } from "../values/shares.js";
 import type { TypeRegistry } from "../values/types.js";
 import { registryOf } from "./builds.js";
-import { changedIssue } from "./builtState.js";
 import { entries, type Entry } from "./entry.js";
 import type { GameState } from "./gameState.js";
-import { disposeHeld, disposeQuietly, fieldsOfHeld, readHeld } from "./heldNodes.js";
-import { dropCarried } from "./heldParents.js";
+import { fieldsOfHeld, readHeld } from "./heldNodes.js";
 import { type Anchor, extraOf, FormerPrefix, keyOf, startOf } from "./metadata.js";
 import { contentOwners } from "./owner.js";
+import type { HeldWriter } from "./writeHeld.js";
 
 const PosePrefix = /* @__PURE__ */ keyOf("pose");
 
@@ -28,7 +27,8 @@ const PosePrefix = /* @__PURE__ */ keyOf("pose");
 export class References implements IValueContext {
     public readonly types: TypeRegistry;
     public readonly shares: Shares;
-    private _changed: string[] | undefined;
+    /** What `noteChanged` has been told. */
+    public changed: string[] | undefined;
     private _heldAspects: IHeldAspects | undefined;
     private _byPosition: Map<unknown, Node> | undefined;
     private _carriers: Map<Node, string | undefined> | undefined;
@@ -45,14 +45,7 @@ export class References implements IValueContext {
     }
 
     public noteChanged(name: string): void {
-        (this._changed ??= []).push(name);
-    }
-
-    /** Makes one issue of all that `noteChanged` has been told. */
-    public reportChanged(): void {
-        if (this._changed?.length) {
-            this.report(changedIssue(this._changed.splice(0)));
-        }
+        (this.changed ??= []).push(name);
     }
 
     public get heldAspects(): IHeldAspects | undefined {
@@ -72,15 +65,23 @@ export class References implements IValueContext {
     }
 
     public dropCarried(node: Node): void {
-        dropCarried(node, this);
+        this.state.heldWriter!.dropCarried(node, this);
     }
 
     public disposeHeld(nodes: Iterable<Node>): void {
-        disposeHeld(nodes, this);
+        this.state.heldWriter!.disposeHeld(nodes, this);
+    }
+
+    public disposeInstances(...args: Parameters<HeldWriter["disposeInstances"]>): void {
+        const { state } = this;
+        const dispose = (): void => state.heldWriter!.disposeInstances(...args);
+        void (state.heldWriter
+            ? dispose()
+            : state.world.whenRestorable(() => state.owners.unloader.disposeUnloaded([], dispose)));
     }
 
     public disposeQuietly(what: string, dispose: () => unknown): void {
-        disposeQuietly(what, dispose, this);
+        this.state.heldWriter!.disposeQuietly(what, dispose, this);
     }
 
     public replaceNodes(heirs: ReadonlyMap<Node, Node>): void {

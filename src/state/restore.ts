@@ -10,7 +10,7 @@ import { applyFlat } from "../values/fill.js";
 import { type IPrepared, prepareValue } from "../values/restoreValue.js";
 import type { IRestore } from "../values/shares.js";
 import { applyPlaces, type IPlacement, mayGetParent, reportOrphan } from "./applyPlaces.js";
-import { withInitial } from "./builtAtLoad.js";
+import { reportChanged, withInitial } from "./builtAtLoad.js";
 import { reportThrow } from "./callbacks.js";
 import { isSameNumbers } from "./columns.js";
 import type { DirectLoad } from "./directLoad.js";
@@ -160,7 +160,7 @@ export class Restore implements IRestore {
             }
         }
         destroyed.forEach((entry) => callbacks.notifyDestroyed(entry, references.report));
-        references.reportChanged();
+        reportChanged(references);
     }
 
     /** Loads values in the order in which they were added, and then calls each `onRestored`. */
@@ -217,7 +217,7 @@ export class Restore implements IRestore {
         for (const [{ id, node }, anchors] of this._orphans.splice(0)) {
             void (node!.parent || reportOrphan(id, anchors, references.report));
         }
-        references.reportChanged();
+        reportChanged(references);
         loaded.forEach(({ entry }) => this._state.callbacks.notifyRestored(entry, references.report));
     }
 

@@ -1,6 +1,7 @@
-// Restores the nodes that an instance with a `create` holds.
+// Restores and disposes of the nodes that an instance with a `create` holds.
 import type { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
 import type { Node } from "@babylonjs/core/node.js";
+import type { Nullable } from "@babylonjs/core/types.js";
 import { type Fields, isPlainObject } from "../common/fields.js";
 import { guard } from "../common/notify.js";
 import { SavedRef } from "../common/records.js";
@@ -13,20 +14,26 @@ import { writeTransform } from "../motion/place.js";
 import { writeVelocity } from "../motion/velocity.js";
 import type { IRestoredHeld } from "../values/context.js";
 import type { CreatedAsset } from "../values/createdAssets.js";
+import { disposeInstances } from "../values/takeOut.js";
 import { ChildrenKey } from "../values/tree.js";
-import { newerIn, newerNodesIn } from "./content.js";
+import { dependentsOf, newerIn, newerNodesIn } from "./content.js";
+import { entries } from "./entry.js";
 import type { GameState } from "./gameState.js";
 import { flagsOf } from "./heldNodes.js";
+import { carriedBy } from "./heldParents.js";
 import type { Anchor } from "./metadata.js";
+import { contentOwners } from "./owner.js";
+import { reparent } from "./places.js";
 import type { References } from "./references.js";
 
+/** What `References` does to held nodes and their instances. */
+export const heldWriter = { writeHeld, watchNodes, dropCarried, disposeHeld, disposeQuietly, disposeInstances };
+
+/** The type of `heldWriter`. */
+export type HeldWriter = typeof heldWriter;
+
 /** Runs some of the game's code, and adds the nodes that it makes to `made`. What it spawns is disposed again, since the load builds the saved spawns itself. */
-export function watchNodes<T>(
-    state: GameState,
-    made: Set<Node>,
-    run: () => T,
-    onAssets: (assets: CreatedAsset[]) => void,
-): T {
+function watchNodes<T>(state: GameState, made: Set<Node>, run: () => T, onAssets: (assets: CreatedAsset[]) => void): T {
     const { scene } = state.world;
     const build = state.owners.builds.begin(scene);
     try {
@@ -41,7 +48,7 @@ export function watchNodes<T>(
 }
 
 /** The inverse of both, for all that the value `name` holds. Each step is done for all before the next. */
-export function writeHeld(all: readonly IRestoredHeld[], name: string, references: References): void {
+function writeHeld(all: readonly IRestoredHeld[], name: string, references: References): void {
     const { heldAspects, report } = references;
     const each = <T extends IRestoredHeld>(list: readonly T[], step: (held: T) => void): void =>
         list.forEach((held) => guard(`Setting "${held.live.name}" of "${name}"`, () => step(held), report));
@@ -117,4 +124,49 @@ function writeCarried(node: Node, carried: readonly [SavedRef, number[]][], refe
             writeTransform(child, transform);
         }
     }
+}
+
+/** Disposes of nodes that instances have left behind, but for those that are saved or that others are made from. */
+function disposeHeld(nodes: Iterable<Node>, references: References): void {
+    const going = new Set([...nodes].filter((node) => mayGo(node, references)));
+    const isNeeded = (node: Node): boolean =>
+        [...dependentsOf(node), ...node.getChildren((child) => entries.has(child))].some(
+            (each) => !isPartOfAny(each, going),
+        );
+    for (const node of [...going].filter((each) => !isNeeded(each))) {
+        disposeQuietly(`"${node.name}"`, () => node.isDisposed() || node.dispose(), references);
+    }
+}
+
+/**
+ * Runs the disposal of `what` for a restore. The game may take that for a death in play, and make debris or loot, which
+ * is disposed of too.
+ */
+function disposeQuietly(what: string, dispose: () => unknown, references: References): void {
+    const { scene } = references.state.world;
+    const first = scene.getUniqueId();
+    const disposeOf = (each: string, run: () => unknown): unknown =>
+        guard(`Disposing of ${each}`, run, references.report);
+    disposeOf(what, dispose);
+    if (scene.getUniqueId() > first + 1) {
+        const isNew = ({ uniqueId }: { uniqueId: number }): boolean => uniqueId > first;
+        for (const node of scene.rootNodes.filter((each) => isNew(each) && mayGo(each, references))) {
+            disposeOf(`"${node.name}"`, () => node.dispose());
+        }
+        (scene.particleSystems as ParticleSystem[]).filter(isNew).forEach((system) => system.dispose(false));
+    }
+}
+
+function isPartOfAny(node: Nullable<Node>, roots: ReadonlySet<Node>): boolean {
+    return node !== null && !entries.has(node) && (roots.has(node) || isPartOfAny(node.parent, roots));
+}
+
+/** Takes the saved nodes off a held one and its descendants, so that they are not disposed with it. */
+function dropCarried(node: Node, references: References): void {
+    carriedBy(node, references).forEach((child) => reparent(child, null));
+    node.getChildren().forEach((child) => dropCarried(child, references));
+}
+
+function mayGo(node: Node, references: References): boolean {
+    return !node.isDisposed() && !references.refOf(node) && !contentOwners.has(node);
 }

@@ -118,7 +118,7 @@ export class ValueBinding {
     public leave(name = "", context?: IValueContext): void {
         if (context?.types.hasFactories && this.built) {
             this.status.restore = { isLoad: false };
-            this.instances.dispose(this.live, name, this.reviveOptions(context));
+            context.disposeInstances(this.instances, this.live, name, this.reviveOptions(context));
         }
         this.status.game = undefined;
         this.built?.release();

@@ -6,6 +6,7 @@ import { SavedRef } from "../common/records.js";
 import type { CreatedAsset } from "./createdAssets.js";
 import type { Identity } from "./identity.js";
 import type { Shares } from "./shares.js";
+import type { disposeInstances } from "./takeOut.js";
 import type { TypeRegistry } from "./types.js";
 
 /** What an instance with a `create` may hold of Babylon's. */
@@ -62,6 +63,8 @@ export interface IValueContext {
     dropCarried(node: Node): void;
     /** Disposes of what instances have left behind, but for the nodes that are saved or that others are made from. */
     disposeHeld(nodes: Iterable<Node>): void;
+    /** `disposeInstances`, in this call or as soon as its code has been downloaded. */
+    disposeInstances(...args: Parameters<typeof disposeInstances>): void;
     /** Runs the game's disposal of `what`, and disposes of the debris that this makes. */
     disposeQuietly(what: string, dispose: () => unknown): void;
     /** A `create` has made a built instance again, with another node in the field of each old one. */

@@ -6,12 +6,13 @@ import type { Fields } from "../common/fields.js";
 import { PartBinder } from "./bindParts.js";
 import { Built } from "./built.js";
 import type { Held, IValueContext } from "./context.js";
-import { disposedInstances, type Instances, restoredInstances } from "./created.js";
+import type { Instances } from "./created.js";
 import { disposeAsset } from "./createdAssets.js";
 import { vertexCountOf } from "./kinds.js";
 import { forEachObject } from "./markedTree.js";
 import type { Reviver } from "./reviver.js";
 import { stemOf } from "./standIns.js";
+import { createdAssetsOf, disposedInstances, restoredInstances } from "./takeOut.js";
 import { ArgsKey } from "./tree.js";
 import type { ICreatedType } from "./types.js";
 
@@ -24,7 +25,7 @@ export function* createInstances(
 ): AsyncSteps {
     const { rules, context, built } = reviver.options;
     const { marks, notable } = reviver.tree;
-    const [leftBehind, assets] = [instances.nodes, instances.assets];
+    const [leftBehind, assets] = [instances.nodes, createdAssetsOf(instances)];
     const nodes = (instances.nodes = new Set());
     const madeBy = new Map<object, Set<Held>>();
     let held: ReadonlySet<object> | undefined;

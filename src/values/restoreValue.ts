@@ -13,6 +13,7 @@ import { relink } from "./relink.js";
 import { Reviver } from "./reviver.js";
 import type { SavedValues } from "./savedValues.js";
 import { NoValue } from "./storedData.js";
+import { takeOut } from "./takeOut.js";
 import { ValueCapture } from "./valueCapture.js";
 import { followPair, setWaiting } from "./waiting.js";
 
@@ -49,7 +50,7 @@ export function prepareValue(
         *create() {
             if (instances) {
                 const wanted = wantedBy(reviver, isReset);
-                yield* createInstances(instances, reviver, wanted, instances.takeOut(read(), name, options, wanted));
+                yield* createInstances(instances, reviver, wanted, takeOut(instances, read(), name, options, wanted));
             }
         },
         apply: (references = context) => {

@@ -3,13 +3,15 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import type { IIssue } from "../common/issues.js";
 import { leaveFailedCell } from "../hold/failedCells.js";
 import { provideRay } from "../motion/ground.js";
+import type { Player } from "../players/player.js";
 import { Sweeper } from "../state/sweeper.js";
-import { watchNodes, writeHeld } from "../state/writeHeld.js";
+import { heldWriter } from "../state/writeHeld.js";
 import { copyArgs } from "./buildMap.js";
 import { CellLoader } from "./cellLoader.js";
 import type { ILoadedCell } from "./cells.js";
 import { FormerCells } from "./formerCells.js";
 import { PlayerSync } from "./playerSync.js";
+import { progressOf } from "./progress.js";
 import { rehearseSave } from "./rehearsal.js";
 import { Respawner } from "./respawner.js";
 import { type IRestoreRequest, Restorer } from "./restorer.js";
@@ -36,7 +38,7 @@ export class LaterParts {
     ) {
         const { state, maps, players, spawns, cells } = _world;
         provideRay(Ray);
-        state.heldWriter = { writeHeld, watchNodes };
+        state.heldWriter = heldWriter;
         const respawner = new Respawner(
             state,
             spawns,
@@ -78,6 +80,11 @@ export class LaterParts {
     /** The game has so many objects that the time of a save matters. */
     public onLarge(): void {
         rehearseSave(this._world.state);
+    }
+
+    /** How far the wait after a load has come. */
+    public progressOf(held: readonly Player[], pawnless: number): number {
+        return progressOf(this._world, held, pawnless);
     }
 
     /** Drops the pending state of a left map or an unloaded cell. */

@@ -1,13 +1,10 @@
-import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { IDisposable } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { listen } from "../common/listen.js";
 import type { IAuthority, Pawn } from "../common/types.js";
-import { worldPositionOf } from "../motion/place.js";
 import type { Player } from "../players/player.js";
 import type { Players } from "../players/players.js";
 import type { GameState } from "../state/gameState.js";
-import type { Cells } from "./cells.js";
 
 /** Whom the library holds, and when. */
 export interface IHoldPolicy {
@@ -50,7 +47,8 @@ export class Readiness {
     public constructor(
         private readonly _state: GameState,
         private readonly _players: Players,
-        private readonly _cells: Cells,
+        /** From 0 to below 1, for the players who are held and the number who have no pawn. */
+        private readonly _progressOf: (held: readonly Player[], pawnless: number) => number,
 
         private readonly _policy: IHoldPolicy,
         private readonly _host: IReadinessHost,
@@ -175,20 +173,6 @@ export class Readiness {
         };
         this._phase = this._phase.name === "disposed" ? this._phase : wait;
         return wait;
-    }
-
-    /** The mean of each player's share of loaded cells and of the share of deferred values that are set. */
-    private _progressOf(held: readonly Player[], pawnless: number): number {
-        const shares = held.map(({ pawn }) => {
-            const cells = pawn ? this._cells.awaitedAt(worldPositionOf(pawn, new Vector3())) : [];
-            return cells.filter(({ id }) => this._cells.ownerOf(id)).length / Math.max(1, cells.length);
-        });
-        const { unfinished, deferredTotal } = this._state.callbacks;
-        if (unfinished > 0) {
-            shares.push(1 - unfinished / Math.max(unfinished, deferredTotal));
-        }
-        // Only the end of the wait is 1.
-        return Math.min(0.99, shares.reduce((sum, share) => sum + share, 0) / (shares.length + pawnless));
     }
 
     private _settleAll(isReady: boolean): void {

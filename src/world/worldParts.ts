@@ -83,7 +83,13 @@ export class WorldParts {
         }));
         this.keptState = new KeptState(state, players, cells, spawns);
         this.pausedBodies = new PausedBodies(state, players, cells);
-        this.readiness = new Readiness(state, players, cells, settings.hold, host);
+        this.readiness = new Readiness(
+            state,
+            players,
+            (held, pawnless) => this.later?.progressOf(held, pawnless) ?? 0,
+            settings.hold,
+            host,
+        );
 
         this.hooks = new SceneHooks(scene);
         this.hooks.add(watchPhysics);
@@ -187,5 +193,6 @@ function viewOf(world: WorldParts): IWorldView {
         pawnOf: (id) => world.players.get(id)?.pawn,
         isView: (node) => playersNodes.has(node) && [...world.players].some(({ camera }) => camera === node),
         isPlayersNode: (node) => playersNodes.has(node),
+        whenRestorable: (work) => world.withLater(work),
     };
 }

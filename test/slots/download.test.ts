@@ -188,3 +188,19 @@ test("ground that is a mesh is found when the code arrives, and a save before th
     await ok(saves.loadAsync("a"));
     expect(player.holdReasons).toEqual(["load"]);
 });
+
+test("the instances of a spawn that goes before the code is there are disposed of when it arrives", async () => {
+    class Guard {
+        public dispose = jest.fn();
+    }
+    const guards: Guard[] = [];
+    const prefabs = { post: (scene) => createSaved(scene, "post", { state: { guards } }) };
+    const { world } = createGame({ prefabs, types: { Guard: { type: Guard, create: () => new Guard() } } });
+    const post = world.spawn("post");
+    await settle();
+    guards.push(new Guard());
+    post.dispose();
+    arrive();
+    await settle();
+    expect(guards[0].dispose).toHaveBeenCalledTimes(1);
+});

@@ -1,0 +1,132 @@
+// Takes the instances whose class has a `create` out of the game.
+import { Node } from "@babylonjs/core/node.js";
+import type { IDisposable } from "@babylonjs/core/scene.js";
+import type { Fields } from "../common/fields.js";
+import { guard } from "../common/notify.js";
+import { runNow } from "../format/steps.js";
+import { type Built, BuiltValue } from "./built.js";
+import { type IVisit, traverse } from "./contents.js";
+import type { IValueContext } from "./context.js";
+import type { Instances } from "./created.js";
+import { type CreatedAsset, CreatedAssets } from "./createdAssets.js";
+import type { IReviveOptions } from "./reviver.js";
+
+/** Several values may hold an instance, and only the first to be restored disposes of it. */
+export const disposedInstances = new WeakSet<object>();
+
+/** The instances that a restore has had made. */
+export const restoredInstances = new WeakSet<object>();
+
+/** The assets of some instances. */
+export function createdAssetsOf(instances: Instances): CreatedAssets {
+    return (instances.assets ??= new CreatedAssets());
+}
+
+/** Disposes of the instances in `live` that are not `wanted`. Returns the built ones that are still in the game. */
+export function takeOut(
+    instances: Instances,
+    live: unknown,
+    name: string,
+    options: IReviveOptions,
+    wanted: ReadonlySet<Built>,
+): Set<Built> {
+    const { rules, context, built, status } = options;
+    const present = new Set<Built>();
+    const going = new Set<object>();
+    /** The instance that each visited thing goes with. */
+    const instanceOf = new Map<IVisit | undefined, object>();
+    const entered = new Set<object>();
+    /** The visits inside built instances that stay. A restore takes the nodes that play has made out of their fields. */
+    const inStaying = new Set<IVisit | undefined>();
+    /** Their observers, sprites and the like. */
+    const others: object[] = [];
+    const isPlays = ({ uniqueId }: { uniqueId: number }): boolean => uniqueId > instances.firstUniqueId;
+    const isLoose = (each: object): each is Node => each instanceof Node && isPlays(each) && !context.refOf(each);
+    instances.madeByPlay = new Map();
+    const visit = (it: IVisit): boolean => {
+        const own = built?.get(it.live);
+        const mayBeCreated = it.kind === "instance" || (context.heldAspects && isLoose(it.live));
+        const factory = mayBeCreated && it.holder && context.types.of(it.live)?.factory;
+        const isOthers = own
+            ? own.kind === "foreign" || own.isOthersState
+            : BuiltValue.HomeOf(it.live)?.value.status.game === context.shares ||
+              (factory && rules.isLenient) ||
+              context.shares.get(context.shares.idOf(it.live), (holder) => holder.restore !== status?.restore);
+        if (isOthers) {
+            return false;
+        }
+        if (own ? (factory ? wanted.has(own) : inStaying.has(it.holder)) : !factory && inStaying.has(it.holder)) {
+            inStaying.add(it);
+            void (isLoose(it.live) && noteInStaying(instances, it.live, built?.get(it.holder!.live), context));
+        }
+        if (own && (!factory || wanted.has(own))) {
+            present.add(own);
+        } else if (factory || instanceOf.has(it.holder)) {
+            const instance = factory ? it.live : instanceOf.get(it.holder)!;
+            instanceOf.set(it, instance);
+            going.add(instance);
+            if (isLoose(it.live)) {
+                noteNode(instances, it.live, instance);
+                context.dropCarried(it.live);
+            } else if (it.kind === "foreign" && !context.heldAspects?.isUnsavedAsset(it.live)) {
+                others.push(it.live);
+            } else if (context.heldAspects?.isUnsavedAsset(it.live) && isPlays(it.live)) {
+                noteAsset(instances, it.live, instance, context);
+            }
+        }
+        return true;
+    };
+    const fieldsOfNode = (it: IVisit): Fields | undefined =>
+        instanceOf.has(it) && isLoose(it.live) && entered.size < entered.add(it.live).size
+            ? context.fieldsOfHeld(it.live)
+            : undefined;
+    runNow(traverse(live, rules, visit, fieldsOfNode));
+    for (const instance of [...going].filter((each) => !disposedInstances.has(each))) {
+        const { name: type, factory } = context.types.of(instance)!;
+        const dispose = (): void =>
+            factory!.dispose ? factory!.dispose(instance) : (instance as Partial<IDisposable>).dispose?.();
+        disposedInstances.add(instance);
+        context.disposeQuietly(`a ${type} of "${name}"`, dispose);
+    }
+    others.forEach((each) => context.heldAspects?.dispose(each));
+    return present;
+}
+
+/** Disposes of the instances of a value that has left the game with its owner. */
+export function disposeInstances(instances: Instances, live: unknown, name: string, options: IReviveOptions): void {
+    takeOut(instances, live, name, options, new Set(options.built?.all));
+    options.context.disposeHeld(instances.nodes);
+    instances.nodes.clear();
+    createdAssetsOf(instances).sweep();
+}
+
+/** A node that `holder` was built with stays, also if a `create` has made it. */
+function noteInStaying(instances: Instances, node: Node, holder: Built | undefined, context: IValueContext): void {
+    if (holder?.items.includes(node)) {
+        [node, ...node.getDescendants()].forEach((each) => instances.nodes.delete(each));
+    } else {
+        instances.nodes.add(node);
+        context.dropCarried(node);
+    }
+}
+
+function noteAsset(instances: Instances, asset: CreatedAsset, instance: object, { types }: IValueContext): void {
+    const { name, factory } = types.of(instance)!;
+    const ignore = (): void => undefined;
+    createdAssetsOf(instances).add(
+        [asset],
+        name,
+        guard("args", () => factory!.args?.(instance), ignore),
+        true,
+    );
+}
+
+function noteNode(instances: Instances, node: Node, instance: object): void {
+    instances.nodes.add(node);
+    if (
+        !restoredInstances.has(instance) &&
+        node.uniqueId < (instances.madeByPlay.get(instance)?.uniqueId ?? Infinity)
+    ) {
+        instances.madeByPlay.set(instance, node);
+    }
+}
