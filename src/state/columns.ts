@@ -53,15 +53,8 @@ export class Pages {
         itemsStart: number,
         itemCount: number,
     ): Row {
-        let isSame = last?.shape === shape;
-        for (let index = 0; isSame && index < length; index++) {
-            isSame = Object.is(last!.page.numbers[last!.start + index], numbers[start + index]);
-        }
-        for (let index = 0; isSame && index < itemCount; index++) {
-            isSame = Object.is(last!.page.items[last!.itemsStart + index], items[itemsStart + index]);
-        }
-        if (isSame) {
-            return last!;
+        if (last?.shape === shape && last.hasNumbers(numbers, start, length) && last.hasItems(items, itemsStart, itemCount)) {
+            return last;
         }
         if (this._end + length > this._page.numbers.length) {
             this._page = { numbers: new Float64Array(NumbersPerPage), items: [] };
@@ -107,6 +100,24 @@ export class Row implements IRecordSource {
 
     public get part(): string {
         return this.shape.part;
+    }
+
+    public hasNumbers(numbers: Float64Array, start: number, length: number): boolean {
+        const { page: { numbers: own }, start: ownStart } = this;
+        let count = 0;
+        while (count < length && Object.is(own[ownStart + count], numbers[start + count])) {
+            count++;
+        }
+        return count === length;
+    }
+
+    public hasItems(items: readonly unknown[], start: number, length: number): boolean {
+        const { page: { items: own }, itemsStart: ownStart } = this;
+        let count = 0;
+        while (count < length && Object.is(own[ownStart + count], items[start + count])) {
+            count++;
+        }
+        return count === length;
     }
 
     public toRecord(): IRecord {
