@@ -59,7 +59,13 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects {
     }
 
     public get reading(): IReading | undefined {
-        return this.metadata || this._waiting?.size || this._reading.values.some(isObject) ? undefined : this._reading;
+        return (this.metadata && !this.flatMetadata) || this._waiting?.size || this._reading.values.some(isObject)
+            ? undefined
+            : this._reading;
+    }
+
+    public get flatMetadata(): ValueBinding | undefined {
+        return this.metadata?.flat && this.metadata.awaitedSections.size === 0 ? this.metadata : undefined;
     }
 
     public get entry(): Entry {
@@ -216,7 +222,7 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects {
         try {
             const stored = (saved ?? undefined) as IStoredValue | undefined;
             check(stored === undefined || isPlainObject(stored), "Its saved value", "well formed", stored);
-            if (!stored || !binding.isFlatNow(references.shares) || !applyFlat(binding.flat!, stored)) {
+            if (!stored || !binding.isFlatNow(references.shares) || !applyFlat(binding, stored)) {
                 prepareValue(binding, stored, name, references).apply();
             }
         } catch (error) {

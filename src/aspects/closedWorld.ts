@@ -96,7 +96,11 @@ export class ClosedWorld implements IClosedWorld {
         }
         const late = new LateContent(this._scene, state.world, values.heldNodes);
         values.heldNodes.forEach((thing) => this._held.add(thing));
-        const things = guard("SaveAll's filter", () => [...late.nodes(), ...late.assets()], report);
+        const things = guard(
+            "SaveAll's filter",
+            () => [...late.nodes(state.owners.table.entries.nodes), ...late.assets()],
+            report,
+        );
         if (things?.length) {
             report(lateIssue(things, this._logged));
         }

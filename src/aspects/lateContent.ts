@@ -42,7 +42,7 @@ export function callAbove(node: Nullable<Node>, scene: Scene): ICall | undefined
     return call?.options && !(owner?.metadata.kind === "spawn" && contentOwnerOf(above) !== owner) ? call : undefined;
 }
 
-/** Tells what has come into a covered scene or tree, and is not saved. It costs one lookup for a thing that is saved. */
+/** Tells what has come into a covered scene or tree, and is not saved. */
 export class LateContent {
     /** `_held` has the nodes and assets that instances with a `create` hold. */
     public constructor(
@@ -51,13 +51,17 @@ export class LateContent {
         private readonly _held: { has(thing: object): boolean },
     ) {}
 
-    /** Oldest first. */
-    public nodes(): Node[] {
+    /** Oldest first. `saved` are nodes with entries, by their slots. A scene mostly lists them in that order, which spares looking them up. */
+    public nodes(saved: readonly Node[] = []): Node[] {
         const { transformNodes, meshes, lights, cameras } = this._scene;
         const late: Node[] = [];
+        let next = 0;
         for (const list of [transformNodes, meshes, lights, cameras]) {
-            for (const node of list) {
-                if (!entries.has(node) && isSavable(node) && !this._world.isPlayersNode(node)) {
+            for (let index = 0; index < list.length; index++) {
+                const node = list[index];
+                const slot = saved[next] === node ? next : entries.get(node)?.slot;
+                next = slot === undefined ? next : slot + 1;
+                if (slot === undefined && isSavable(node) && !this._world.isPlayersNode(node)) {
                     void (this._isWanted(node, node) && late.push(node));
                 }
             }

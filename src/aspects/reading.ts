@@ -31,7 +31,7 @@ export class Reading<Target> implements IReading {
     public dropChanged(
         readings: Nullable<IReading | undefined>[],
         slots: readonly number[],
-        { nodes, states }: EntryColumns,
+        { nodes, states, metadata }: EntryColumns,
         references: References,
     ): void {
         const context = new AspectContext(nodes[slots[0]] as Node, entryOfNode, references);
@@ -39,7 +39,7 @@ export class Reading<Target> implements IReading {
         for (let index = 0; index < slots.length; index++) {
             const reading = readings[index];
             const state = states[slots[index]];
-            if (reading && (nodes[slots[index]].metadata ?? state) !== state) {
+            if (reading && !metadata[slots[index]] && (nodes[slots[index]].metadata ?? state) !== state) {
                 readings[index] = undefined;
             } else if (reading && reading.values.length > count) {
                 count = reading.values.length;

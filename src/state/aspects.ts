@@ -17,7 +17,7 @@ export interface IReading {
     /** In the order of its aspects. */
     readonly values: readonly unknown[];
     /**
-     * Takes out of a batch of `readings` those whose nodes read otherwise now, or have metadata beside their `state`. The
+     * Takes out of a batch of `readings` those whose nodes read otherwise now, or have metadata that the table lacks. The
      * loop is a method so that games without `SaveAll` do not download it.
      */
     dropChanged(
@@ -34,9 +34,11 @@ export interface IAspects {
     readonly awaitedSections: Iterable<string>;
     /** The node's `metadata`, if it has or had any. */
     readonly metadata: ValueBinding | undefined;
+    /** The same, if it is flat and waits for nothing. */
+    readonly flatMetadata: ValueBinding | undefined;
     /** What `capture` gave last, or would give for the built state. */
     readonly last: Fields;
-    /** Tells whether `last` still holds. Undefined if only `capture` can. */
+    /** Tells whether `last` still holds, but for its `flatMetadata`. Undefined if only `capture` can. */
     readonly reading: IReading | undefined;
     /** What `reads` compares with to tell that the target has `saved` already; undefined if only `apply` can tell. */
     expect(saved: Fields | undefined): readonly unknown[] | undefined;

@@ -15,7 +15,7 @@ import { isDriven, readTransform, replacedVectorsOf, worldPositionOf } from "../
 import { isEnabled } from "../motion/suspend.js";
 import { readVelocity } from "../motion/velocity.js";
 import type { Built } from "../values/built.js";
-import { readFlat } from "../values/flatValues.js";
+import { readOutline } from "../values/outline.js";
 import { isSameData, isSameValue, NoValue } from "../values/storedData.js";
 import { ValueCapture } from "../values/valueCapture.js";
 import { changesOf } from "./builtState.js";
@@ -109,10 +109,14 @@ export class Capture {
     public *check(): Steps {
         const { changed } = this._usual;
         for (let index = 0; index < changed.length; index++) {
-            const { values, id } = changed[index];
-            if (Object.getOwnPropertySymbols(values.state ?? {}).length > 0) {
+            const { values, id, shape, aspects } = changed[index];
+            if (values.isNested || Object.getOwnPropertySymbols(values.state ?? {}).length > 0) {
                 yield* values.nameLosses(id, this.references.report);
-            } else if (index % 64 === 63) {
+            }
+            if (shape?.metadata) {
+                yield* aspects!.metadata!.nameLosses(`${id}.metadata`, this.references.report);
+            }
+            if (index % 32 === 31) {
                 yield;
             }
         }
@@ -153,7 +157,7 @@ export class Capture {
         const items: unknown[] = [];
         let value: Built | IStoredValue = flat!;
         let flags = entry.isDestroyed ? Flag.isDestroyed : 0;
-        if (!flat || !readFlat(flat.live, flat.keys, items, 0)) {
+        if (!flat || readOutline(values.outline!, items, 0) < 0) {
             value = this._valueOf(entry);
             flags |= !entry.restoring && values.isAsBuilt(value, references) ? Flag.valueAsBuilt : 0;
         }
@@ -174,11 +178,12 @@ export class Capture {
         const was = last?.shape;
         rare = rare && was && isSameData(rare, was.rare) ? was.rare : rare;
         const part = entry.group ?? (player === undefined ? "world" : "players");
-        const itemCount = value === flat ? flat.keys.length : 0;
+        const itemCount = value === flat ? items.length : 0;
         const { id, initial } = entry;
         const isSameShape =
             was?.value === value &&
             was.aspects === aspects &&
+            !was.metadata &&
             was.rare === rare &&
             was.part === part &&
             was.id === id &&
@@ -186,9 +191,9 @@ export class Capture {
         if (isUsual && !entry.shape) {
             entry.settle();
         }
-        const shape = isSameShape ? was : { id, part, initial, value, aspects, rare };
+        const shape = isSameShape ? was : { id, part, initial, value, aspects, metadata: undefined, rare };
         const row = references.state.pages.rowOf(last, shape, numbers, 0, length, items, 0, itemCount);
-        if (row !== last && itemCount > 0) {
+        if ((row !== last || values.isNested) && itemCount > 0) {
             this._usual.changed.push(entry);
         }
         return (entry.row = row);

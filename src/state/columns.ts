@@ -6,7 +6,7 @@ import type { IRecord, IStoredValue } from "../common/records.js";
 import type { IRecordSource } from "../format/chunks.js";
 import type { BodyState } from "../motion/bodyAdapter.js";
 import { Built } from "../values/built.js";
-import { flatValueOf } from "../values/flatValues.js";
+import { storedOf } from "../values/outline.js";
 import { extraOf, Origin, type RecordExtra } from "./metadata.js";
 
 const NumbersPerPage = 4096;
@@ -53,7 +53,11 @@ export class Pages {
         itemsStart: number,
         itemCount: number,
     ): Row {
-        if (last?.shape === shape && last.hasNumbers(numbers, start, length) && last.hasItems(items, itemsStart, itemCount)) {
+        if (
+            last?.shape === shape &&
+            last.hasNumbers(numbers, start, length) &&
+            last.hasItems(items, itemsStart, itemCount)
+        ) {
             return last;
         }
         if (this._end + length > this._page.numbers.length) {
@@ -86,6 +90,8 @@ export interface IRowShape {
     /** The stored value, or the flat object whose fields are among the page's items. */
     readonly value: Built | IStoredValue;
     readonly aspects: Fields | undefined;
+    /** The flat metadata whose fields follow among the items. It stands in place of that in `aspects`. */
+    readonly metadata: Built | undefined;
     readonly rare: RecordExtra | undefined;
 }
 
@@ -103,7 +109,10 @@ export class Row implements IRecordSource {
     }
 
     public hasNumbers(numbers: Float64Array, start: number, length: number): boolean {
-        const { page: { numbers: own }, start: ownStart } = this;
+        const {
+            page: { numbers: own },
+            start: ownStart,
+        } = this;
         let count = 0;
         while (count < length && Object.is(own[ownStart + count], numbers[start + count])) {
             count++;
@@ -112,7 +121,10 @@ export class Row implements IRecordSource {
     }
 
     public hasItems(items: readonly unknown[], start: number, length: number): boolean {
-        const { page: { items: own }, itemsStart: ownStart } = this;
+        const {
+            page: { items: own },
+            itemsStart: ownStart,
+        } = this;
         let count = 0;
         while (count < length && Object.is(own[ownStart + count], items[start + count])) {
             count++;
@@ -122,7 +134,7 @@ export class Row implements IRecordSource {
 
     public toRecord(): IRecord {
         const { page } = this;
-        const { id, part, initial, value: source, aspects, rare } = this.shape;
+        const { id, part, initial, value: source, metadata, rare } = this.shape;
         const flags = page.numbers[this.start];
         let next = this.start + 1;
         const take = (flag: number, length: number): number[] | null => {
@@ -137,7 +149,12 @@ export class Row implements IRecordSource {
         const velocity = take(Flag.hasVelocity, 6);
         const body = take(Flag.hasBody, 3) as BodyState | null;
         const isFlat = source instanceof Built;
-        const { value, marks } = isFlat ? flatValueOf(source, page.items, this.itemsStart) : source;
+        const [{ value, marks }, itemsEnd] = isFlat
+            ? storedOf(source, page.items, this.itemsStart)
+            : [source, this.itemsStart];
+        const aspects = metadata
+            ? withMetadata(this.shape.aspects!, storedOf(metadata, page.items, itemsEnd)[0])
+            : this.shape.aspects;
         const isEnabled = (flags & Flag.isEnabled) !== 0;
         const { home, body: builtBody } = extraOf(initial);
         const isPlaceAsBuilt =
@@ -156,7 +173,8 @@ export class Row implements IRecordSource {
             ((isFlat ? marks![2] === true : flags & Flag.valueAsBuilt) ? Origin.valueAsBuilt : 0) |
             (Math.floor(flags / Flag.replaced) * Origin.replaced);
         const isAway = home && !isSameNumbers(home, at ?? transform?.slice(0, 3) ?? null);
-        const last = aspects && !(rare || at || body || isAway) ? aspectExtras.get(aspects) : undefined;
+        const isShared = aspects && !(metadata || rare || at || body || isAway);
+        const last = isShared ? aspectExtras.get(aspects) : undefined;
         const extra =
             last?.origin === origin
                 ? last
@@ -170,12 +188,17 @@ export class Row implements IRecordSource {
                         origin,
                     }
                   : (originExtras[origin] ??= { origin });
-        if (aspects && extra !== last && !(rare || at || body || isAway)) {
+        if (isShared && extra !== last) {
             aspectExtras.set(aspects, extra);
         }
         const [isDestroyed, mayBeAbsent] = [(flags & Flag.isDestroyed) !== 0, (flags & Flag.mayBeAbsent) !== 0];
         return { id, part, isEnabled, isDestroyed, mayBeAbsent, transform, velocity, value, extra, marks };
     }
+}
+
+function withMetadata(aspects: Fields, metadata: IStoredValue): Fields {
+    const touched = (aspects.touched as string[]).filter((name) => name !== "metadata");
+    return { ...aspects, metadata, touched: metadata.marks![2] === true ? touched : [...touched, "metadata"] };
 }
 
 /** The bits of `Origin` for the parts of a transform that are as built. Of an uncertain place only the scaling is known. */

@@ -307,7 +307,7 @@ export class DirectLoad {
         if (body) {
             restoreFreeBody(body, hasMoved, extraOf(this._records[row]).body, this._records[row].velocity);
         }
-        if (!isBare || flags & HasMetadata) {
+        if (!isBare || flags & HasMetadata || table.metadata[slot]) {
             this._metadataRows.push(row);
         }
         return true;
@@ -346,6 +346,6 @@ function isUsual(entry: Entry, record: IRecord): boolean {
         !(parent ?? isMoved ?? isValueOnly ?? omitted ?? isDoubtful) &&
         map === undefined &&
         (!(origin & Origin.placeAsBuilt) || isSameNumbers(record.transform, initial.transform)) &&
-        (values.flat ? fitsFlat(values.flat, record) : !hasValue(record))
+        (values.flat ? !values.isNested && fitsFlat(values.flat, record) : !hasValue(record))
     );
 }

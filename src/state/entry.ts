@@ -205,10 +205,16 @@ export class Entry implements IVectors {
             return this.unsettle();
         }
         const [aspects, last] = [this.aspects?.last, this._lastShape];
-        const isSame = last?.id === id && last.initial === initial && last.value === value && last.aspects === aspects;
+        const { flat: metadata, outline } = this.aspects?.flatMetadata ?? {};
+        const isSame =
+            last?.id === id &&
+            last.initial === initial &&
+            last.value === value &&
+            last.aspects === aspects &&
+            last.metadata === metadata;
         table.shapes[slot] = this._lastShape = isSame
             ? last
-            : { id, part: "world", initial, value, aspects, rare: undefined };
+            : { id, part: "world", initial, value, aspects, metadata, rare: undefined };
         table.nodes[slot] = node;
         table.parents[slot] = this.initialParent;
         table.positions[slot] = this.builtPosition;
@@ -217,6 +223,8 @@ export class Entry implements IVectors {
         table.quaternions[slot] = this.builtQuaternion;
         table.states[slot] = values.flat?.live;
         table.keys[slot] = values.flat?.keys ?? NoKeys;
+        table.outlines[slot] = values.isNested ? values.outline : undefined;
+        table.metadata[slot] = outline;
         table.flags[slot] = this.fixedFlags | Flag.hasTransform | (values.hasValues ? 0 : Flag.valueAsBuilt);
         table.readings[slot] = this.aspects ? this.aspects.reading : null;
         table.isChangesOnly[slot] = this.isChangesOnly;

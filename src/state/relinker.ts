@@ -18,7 +18,7 @@ export class Relinker {
     /** Indexes an entry by the sections that its values and its parent wait for. */
     public noteWaiting(entry: Entry): void {
         const { values, aspects, pendingParent } = entry;
-        void (values.awaitedSections.size > 0 && entry.unsettle());
+        void ((values.awaitedSections.size > 0 || aspects?.metadata?.awaitedSections.size) && entry.unsettle());
         for (const key of values.awaitedSections) {
             this._index(key, entry);
         }

@@ -255,7 +255,7 @@ export class Restore implements IRestore {
         if (!entry.owner || !job || job === "replaced" || callbacks.isLoading(entry)) {
             return false;
         }
-        if (!job.prepared && values.isFlatNow(references.shares) && applyFlat(values.flat!, job.record)) {
+        if (!job.prepared && values.isFlatNow(references.shares) && applyFlat(values, job.record)) {
             entry.restoring = undefined;
             return true;
         }

@@ -4,6 +4,7 @@ import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { CapturedSection } from "../format/chunks.js";
+import type { Outline } from "../values/outline.js";
 import type { IReading } from "./aspects.js";
 import type { IRowShape, Row } from "./columns.js";
 import type { Entry } from "./entry.js";
@@ -57,6 +58,9 @@ export class EntryColumns extends Columns {
     /** Its `state` with that one's keys. */
     public readonly states: (object | undefined)[] = [];
     public readonly keys: (readonly string[])[] = [];
+    /** The outline of its `state`, if that has more objects than one; and that of its node's flat metadata. */
+    public readonly outlines: (Outline | undefined)[] = [];
+    public readonly metadata: (Outline | undefined)[] = [];
     /** The flags of its rows that say nothing of its node. */
     public readonly flags: number[] = [];
     /** What its aspects read; null if it has none, and undefined if only they can tell. */
@@ -74,6 +78,8 @@ export class EntryColumns extends Columns {
         this.quaternions,
         this.states,
         this.keys,
+        this.outlines,
+        this.metadata,
         this.flags,
         this.readings,
         this.isChangesOnly,

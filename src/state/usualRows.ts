@@ -10,6 +10,7 @@ import { readVectors } from "../motion/internals.js";
 import { bodyOf } from "../motion/kinds.js";
 import { otherVectorsOf } from "../motion/place.js";
 import { readFlat } from "../values/flatValues.js";
+import { type Outline, readOutline } from "../values/outline.js";
 import type { IReading } from "./aspects.js";
 import { Flag, MaxRowLength, type Pages, type Row } from "./columns.js";
 import type { Entry } from "./entry.js";
@@ -33,7 +34,7 @@ export function batchOf(slots: readonly number[], start: number): number[] {
 
 /** The reader of one capture. */
 export class UsualRows {
-    /** The entries whose flat values have changed. */
+    /** The entries whose flat values may hold something that columns lose. */
     public readonly changed: Entry[] = [];
     /** For each entry of a batch: room for a row, and the length of that row; 0 if the entry is not usual now. */
     private _numbers = new Float64Array(0);
@@ -95,16 +96,41 @@ export class UsualRows {
     private _readStates(slots: readonly number[]): void {
         const { _table: table, _items: items, _lengths: lengths } = this;
         const { shares } = this._references;
-        for (let index = 0, end = 0; index < slots.length; index++) {
-            const state = table.states[slots[index]];
-            const keys = table.keys[slots[index]];
+        let end = 0;
+        for (let index = 0; index < slots.length; index++) {
+            const slot = slots[index];
+            const state = table.states[slot];
             this._itemStarts[index] = end;
-            if (state !== undefined && lengths[index] > 0) {
-                const isFlat = readFlat(state, keys, items, end) && shares.idOf(state) === undefined;
-                lengths[index] = isFlat ? lengths[index] : 0;
-                end += isFlat ? keys.length : 0;
+            if (lengths[index] === 0) {
+                continue;
             }
+            let next = end;
+            if (table.outlines[slot] !== undefined || table.metadata[slot] !== undefined) {
+                next = this._readOutlines(slot, end);
+            } else if (state !== undefined) {
+                const keys = table.keys[slot];
+                next = readFlat(state, keys, items, end) && shares.idOf(state) === undefined ? end + keys.length : -1;
+            }
+            lengths[index] = next < 0 ? 0 : lengths[index];
+            end = next < 0 ? end : next;
         }
+        this._itemStarts[slots.length] = end;
+    }
+
+    /** Returns where the items of an entry's state and metadata end, or -1 if those are not flat now. */
+    private _readOutlines(slot: number, start: number): number {
+        const table = this._table;
+        const [state, metadata] = [table.states[slot], table.metadata[slot]];
+        const end = state ? this._readOutline(table.outlines[slot] ?? [state, table.keys[slot], 0], start) : start;
+        return !metadata || end < 0
+            ? end
+            : table.nodes[slot].metadata === metadata[0]
+              ? this._readOutline(metadata, end)
+              : -1;
+    }
+
+    private _readOutline(outline: Outline, start: number): number {
+        return this._references.shares.hasAny(outline) ? -1 : readOutline(outline, this._items, start);
     }
 
     private _readParentsAndBodies(slots: readonly number[]): void {
@@ -152,7 +178,7 @@ export class UsualRows {
             const length = this._lengths[index];
             if (length > 0 && shape !== undefined) {
                 const last = table.rows[slot];
-                const count = table.keys[slot].length;
+                const count = this._itemStarts[index + 1] - this._itemStarts[index];
                 const row = this._pages.rowOf(
                     last,
                     shape,
@@ -164,7 +190,7 @@ export class UsualRows {
                     count,
                 );
                 rows[index] = table.rows[slot] = row;
-                if (row !== last && table.states[slot] !== undefined) {
+                if (count > 0 && (row !== last || table.outlines[slot] || table.metadata[slot])) {
                     this.changed.push(table.entries[slot]);
                 }
             }

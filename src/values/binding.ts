@@ -8,9 +8,10 @@ import { Built, BuiltValue } from "./built.js";
 import type { IFieldRules } from "./contents.js";
 import { type IValueContext, storeNode } from "./context.js";
 import { Instances } from "./created.js";
-import { flatValueOf, isFlat, readFlat } from "./flatValues.js";
+import { flatValueOf } from "./flatValues.js";
 import { isObject } from "./kinds.js";
 import { nameLosses } from "./losses.js";
+import { type Outline, outlineOf, readOutline, storedOf } from "./outline.js";
 import type { IReviveOptions } from "./reviver.js";
 import { checkSavedValues, type IStateOptions, type SavedValues } from "./savedValues.js";
 import { type IRestore, type Shares, ValueStatus } from "./shares.js";
@@ -31,8 +32,9 @@ export interface IFieldValue extends IStateOptions {
 export class ValueBinding {
     public readonly state: object | undefined;
     public readonly hasValues: boolean;
-    /** The object whose fields are all flat, with their names and built values, if the value was such an object at first. */
+    /** Its built root and its outline, if the value was flat at first. */
     public flat: Built | undefined;
+    public outline: Outline | undefined;
     /** The sections whose nodes some references wait for. */
     public awaitedSections = NoSections;
     /** Whether it held a node when it was last read or restored. */
@@ -97,7 +99,7 @@ export class ValueBinding {
         }
         this._noteFlat();
         this._firstUniqueId ??= UniqueIdGenerator.UniqueId;
-        this.initial = this.flat ? undefined : this.peek();
+        this.initial = this.flat && !this.isNested ? undefined : this.peek();
         this.last = this.initial ?? NoValue;
     }
 
@@ -137,17 +139,22 @@ export class ValueBinding {
 
     /** A hash of the built value that goes on from `seed`. A node in it counts by its `id`. */
     public hashBuilt(seed: number): number {
-        return hashValue(this.flat ? flatValueOf(this.flat, this.flat.items, 0) : (this.initial ?? NoValue), seed);
+        return hashValue(this.initial ?? (this.flat ? flatValueOf(this.flat, this.flat.items, 0) : NoValue), seed);
     }
 
-    /** Whether the value is its `flat` object, and nothing but that object's fields need be stored or restored. */
+    /** Whether it is flat, and has more objects than its root. */
+    public get isNested(): boolean {
+        return this.outline !== undefined && this.outline.length > 3;
+    }
+
+    /** Whether the value is its `flat` object, and nothing but the fields in its outline need be stored or restored. */
     public isFlatNow(shares: Shares): boolean {
         const { flat } = this;
         return (
             flat !== undefined &&
             this.awaitedSections.size === 0 &&
             (this.state !== undefined || this.live === flat.live) &&
-            shares.idOf(flat.live) === undefined
+            !shares.hasAny(this.outline!)
         );
     }
 
@@ -222,12 +229,13 @@ export class ValueBinding {
         capture: ValueCapture,
     ): IStoredValue | undefined {
         const items: unknown[] = [];
-        if (!this.isFlatNow(shares) || !readFlat(this.flat!.live, this.flat!.keys, items, 0)) {
+        if (!this.isFlatNow(shares) || readOutline(this.outline!, items, 0) < 0) {
             return undefined;
         }
-        const stored = flatValueOf(this.flat!, items, 0);
-        if (stored.marks !== this.last.marks || !isSameData(stored.value, this.last.value)) {
-            this.last = stored;
+        const [stored] = storedOf(this.flat!, items, 0);
+        const isSame = isSameData(stored.marks, this.last.marks) && isSameData(stored.value, this.last.value);
+        this.last = isSame ? this.last : stored;
+        if (!isSame || this.isNested) {
             capture.checks.push(() => this.nameLosses(name, report));
         }
         return this.last;
@@ -241,7 +249,8 @@ export class ValueBinding {
         const { built, _rules: rules } = this;
         const root =
             built?.root instanceof Built && !rules.fields && !rules.skip && !rules.clocks ? built.root : undefined;
-        this.flat = root && isFlat(root) ? root : undefined;
+        this.outline = root && outlineOf(root);
+        this.flat = this.outline && root;
     }
 
     public readBox(): { value: unknown } {

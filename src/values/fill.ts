@@ -1,12 +1,16 @@
 // Writes restored content into live objects.
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
-import { type Fields, setField } from "../common/fields.js";
+import { type Fields, isPlainObject, setField } from "../common/fields.js";
 import { type IStoredValue, MarkKind, SavedRef } from "../common/records.js";
-import type { Built } from "./built.js";
+import type { ValueBinding } from "./binding.js";
+import { Built } from "./built.js";
 import { hasGetter, isComputed } from "./classFields.js";
 import type { IValueContext } from "./context.js";
+import { MaxFlatFields } from "./flatValues.js";
 import { isObject, kindOf, type ObjectKind } from "./kinds.js";
+import { type Outline, readOutline, storedOf } from "./outline.js";
+import { isSameData } from "./storedData.js";
 import { itemsWithWaiting, type IWaiting, setWaiting, Waiting, waitingIn, waitingOf } from "./waiting.js";
 
 type ListMethod = (this: unknown[], ...args: unknown[]) => unknown;
@@ -208,8 +212,42 @@ export function writeFlat(live: object, keys: readonly string[], items: readonly
 }
 
 /** Fills a flat object with a stored value, if that `fitsFlat`. Returns whether it did. */
-export function applyFlat(flat: Built, stored: IStoredValue): boolean {
-    return fitsFlat(flat, stored) && writeFlat(flat.live, flat.keys, Object.values(stored.value as Fields), 0);
+export function applyFlat({ flat, outline, isNested }: ValueBinding, stored: IStoredValue): boolean {
+    return isNested
+        ? applyNested(flat!, outline!, stored)
+        : fitsFlat(flat!, stored) && writeFlat(flat!.live, flat!.keys, Object.values(stored.value as Fields), 0);
+}
+
+/** A stored value fits if a capture of its fields would give that very value, with those marks. */
+function applyNested(root: Built, outline: Outline, stored: IStoredValue): boolean {
+    const { all } = root.value;
+    const objects = [stored.value];
+    const items: unknown[] = [];
+    for (const [index, { kind, items: builtItems, isSimple, live }] of all.entries()) {
+        const object = objects[index];
+        const own = Array.isArray(object) ? object : isPlainObject(object) ? Object.values(object) : [];
+        const isFree = (index === 0 || isSimple) && Object.isExtensible(live);
+        if (
+            !isFree ||
+            own.length > MaxFlatFields ||
+            !own.every((item, at) => isObject(item) === builtItems[at] instanceof Built)
+        ) {
+            return false;
+        }
+        items.push(...(kind === "list" ? [own.length] : []), ...own);
+        objects.push(...own.filter(isObject));
+    }
+    const [captured] =
+        objects.length === all.length && readOutline(outline, [], 0) >= 0 ? storedOf(root, items, 0) : [];
+    if (!captured || !isSameData(captured.marks, stored.marks) || !isSameData(captured.value, stored.value)) {
+        return false;
+    }
+    all.forEach(({ live, kind }, index) => {
+        const object = objects[index] as Fields;
+        Object.keys(object).forEach((key) => isObject(object[key]) || ((live as Fields)[key] = object[key]));
+        void (kind === "list" && ((live as Fields).length = object.length));
+    });
+    return true;
 }
 
 /** Whether a stored value is flat with the fields of a flat object, and agrees with how that is built. */

@@ -25,15 +25,13 @@ export function isFlatItem(item: unknown): boolean {
     );
 }
 
-/** Whether a built object has only flat fields of its own, which can all be assigned. */
-export function isFlat({ live, kind, keys, items }: Built): boolean {
+/** Whether a built object has only fields of its own, which can all be assigned. */
+export function hasAssignableFields({ live, kind, keys }: Built): boolean {
     const isData = (key: string): boolean =>
         key !== "__proto__" && !!Object.getOwnPropertyDescriptor(live, key)?.writable;
     const prototype: object | null = Object.getPrototypeOf(live);
     return (
         (kind === "plain" ? prototype !== null : kind === "instance" && shapeOf(prototype).hiddenFields.length === 0) &&
-        keys.length <= MaxFlatFields &&
-        items.every(isFlatItem) &&
         keys.every(isData) &&
         Object.getOwnPropertySymbols(live).length === 0
     );

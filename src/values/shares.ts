@@ -34,6 +34,11 @@ export class Shares {
         return this.isInUse ? this._ids.get(live) : undefined;
     }
 
+    /** Whether any of some items is an object with an id. */
+    public hasAny(items: readonly unknown[]): boolean {
+        return this.isInUse && items.some((item) => this._ids.has(item as object));
+    }
+
     /** The object with an id, if a value in the game holds it that `passes`. */
     public get(id: string | undefined, passes = (_holder: ValueStatus): boolean => true): object | undefined {
         const known = this._objects.get(id!);

@@ -784,13 +784,19 @@ export class ValueWalker {
             context.shares.set(live, home.value.status);
             capture.isStale = true;
         }
-        const other =
-            earlier === undefined ? (isShared ? home!.value.status.walked : undefined) : capture.walkOf(earlier);
-        // What the game was built with stays in the game, so it is always there for a cell's or a map's value to find.
-        if (other && other.scope !== scope && !this._isInShared && (earlier !== undefined || other.scope !== null)) {
-            const outcome =
-                "If one of the two is unloaded, it may load as it was then. Keep it in one, and its id in the other";
-            this._warn(depth, `is also in "${other.name}", of another map or cell. ${outcome}`);
+        if (isShared && !this._isInShared) {
+            const path = this._path.slice(0, depth);
+            // The value that it was built in may come later in the capture.
+            capture.checks.push(() => {
+                const other = earlier === undefined ? home!.value.status.walked : capture.walkOf(earlier);
+                // What the game was built with stays in the game, so it is always there for a cell's or a map's value to find.
+                if (other && other.scope !== scope && (earlier !== undefined || other.scope !== null)) {
+                    const outcome =
+                        "If one of the two is unloaded, it may load as it was then. Keep it in one, and its id in the other";
+                    this._warn(path.length, `is also in "${other.name}", of another map or cell. ${outcome}`, path);
+                }
+                return undefined;
+            });
         }
         this._isInShared ||= isShared;
     }
@@ -891,11 +897,14 @@ export class ValueWalker {
         return this._standIn(undefined, false);
     }
 
-    private _warn(depth: number, problem: string): void {
+    private _warn(depth: number, problem: string, path = this._path): void {
         const { capture, context } = this._options.within ?? {};
-        const kind = `${this._path.slice(0, depth).findLast((key) => typeof key === "string")} ${problem}`;
+        const kind = `${path.slice(0, depth).findLast((key) => typeof key === "string")} ${problem}`;
         if (capture && capture.named.size < capture.named.add(kind).size) {
-            context!.report({ code: "unsavableValue", message: `${this._subject(depth)} ${problem}.` });
+            context!.report({
+                code: "unsavableValue",
+                message: `${subjectOf(this._name, path.slice(0, depth))} ${problem}.`,
+            });
         }
     }
 
