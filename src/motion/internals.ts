@@ -597,3 +597,8 @@ export function readVectors(node: TransformNode, numbers: Float64Array, start: n
     numbers[start + 9] = quaternion ? quaternion._w : 0;
     return quaternion ? start + 10 : start + 9;
 }
+
+/** Whether a vector or a quaternion has the x, y and z that start at `at`. It reads the same fields as `readVectors`. */
+export function isAt(parts: Vector3 | Quaternion, numbers: ArrayLike<number>, at: number): boolean {
+    return parts._x === numbers[at] && parts._y === numbers[at + 1] && parts._z === numbers[at + 2];
+}

@@ -4,7 +4,7 @@ import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Pawn } from "../common/types.js";
 import { adaptersOf, forEachInTree, links } from "./adapters.js";
-import { sensorOffsetOf } from "./internals.js";
+import { isAt, sensorOffsetOf } from "./internals.js";
 import {
     bodyOf,
     type IPosed,
@@ -125,9 +125,7 @@ export function hasVectors(node: TransformNode, numbers: ArrayLike<number>, at: 
     );
 }
 
-function isAt(parts: IParts, transform: ArrayLike<number>, at: number): boolean {
-    return parts.x === transform[at] && parts.y === transform[at + 1] && parts.z === transform[at + 2];
-}
+
 
 /** Whether the node, and its pin or controller if it has one, have that transform already. */
 function hasTransform(node: TransformNode, transform: readonly number[]): boolean {
