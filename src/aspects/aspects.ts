@@ -3,7 +3,7 @@ import { check } from "../common/checks.js";
 import { type Fields, isPlainObject } from "../common/fields.js";
 import type { IStoredValue } from "../common/records.js";
 import type { Steps } from "../format/steps.js";
-import type { IAspects, IReading } from "../state/aspects.js";
+import { type IAspects, type IReading, withMetadata } from "../state/aspects.js";
 import { reportThrow } from "../state/callbacks.js";
 import type { Entry } from "../state/entry.js";
 import type { References } from "../state/references.js";
@@ -65,7 +65,7 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects {
     }
 
     public get flatMetadata(): ValueBinding | undefined {
-        return this.metadata?.flat && this.metadata.awaitedSections.size === 0 ? this.metadata : undefined;
+        return this.metadata?.wasFlat && this.metadata.awaitedSections.size === 0 ? this.metadata : undefined;
     }
 
     public get entry(): Entry {
@@ -96,7 +96,7 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects {
             isSameData(built, twin.built.values);
         this._reading = isTwin ? (twin.built as Reading<Target>) : new Reading(list, held, built);
         this._built = this._reading.values;
-        this.last = isTwin ? twin.last : this._fieldsOf(undefined, NoNames);
+        this.last = isTwin ? twin.last : this._fieldsOf(NoNames);
         leaf.twin = isTwin ? twin : { built: this._reading, last: this.last };
         this.metadata?.leave();
         this.metadata = this._hasMetadata ? this._bindMetadata(() => (target as Fields).metadata, types) : undefined;
@@ -107,8 +107,8 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects {
         return hashValue({ value }, this.metadata?.hashBuilt(seed) ?? seed);
     }
 
-    public capture(references: References, values: ValueCapture): Fields {
-        const { _target: target, entry } = this;
+    public capture(entry: Entry, references: References, values: ValueCapture): Fields {
+        const target = this._target;
         const { list, held, values: before } = this._reading;
         const context = this._context(references);
         let last = before;
@@ -120,15 +120,14 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects {
         this._reading = last === before ? this._reading : new Reading(list, held, last);
         const binding = this.metadata ?? (this._hasMetadata ? this._needMetadata(references) : undefined);
         const metadata = binding?.capture(`${entry.id}.metadata`, references, values, entry.scope);
-        if (last !== before || (binding && metadata !== this.last.metadata)) {
+        if (last !== before) {
             const touched = list.filter(
                 (aspect, at) => !(aspect.isAsBuilt?.(target, held[at]) ?? isSameData(last[at], this._built[at])),
             );
-            const names = touched.map(({ name }) => name).concat(this._waiting ? [...this._waiting.keys()] : []);
-            this.last = this._fieldsOf(
-                metadata,
-                !metadata || binding!.isAsBuilt(metadata, references) ? names : [...names, "metadata"],
-            );
+            this.last = this._fieldsOf([...touched.map(({ name }) => name), ...(this._waiting?.keys() ?? [])]);
+        }
+        if (metadata && metadata !== this.last.metadata) {
+            this.last = withMetadata(this.last, metadata, binding!.isAsBuilt(metadata, references));
         }
         return this.last;
     }
@@ -253,12 +252,12 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects {
             more.map(([own]) => own),
             this._built,
         );
-        this.last = this._fieldsOf(undefined, NoNames);
+        this.last = this._fieldsOf(NoNames);
         this.entry.settle();
     }
 
     private _context(references?: References): IAspectContext {
-        return new AspectContext(this._target, this._entryOf, references);
+        return new AspectContext(() => this.entry, references);
     }
 
     /** Null says that the target has lost what it had at first, where undefined would bring that back. */
@@ -280,8 +279,8 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects {
         return this.entry.node?.isDisposed() ? values[at] : null;
     }
 
-    private _fieldsOf(metadata: IStoredValue | undefined, touched: readonly string[]): Fields {
-        const fields: Fields = metadata ? { metadata } : {};
+    private _fieldsOf(touched: readonly string[]): Fields {
+        const fields: Fields = {};
         const { list, values } = this._reading;
         values.forEach((value, at) => value === undefined || (fields[list[at].name] = value));
         fields.touched = touched.length > 0 ? touched : NoNames;

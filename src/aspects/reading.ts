@@ -1,21 +1,20 @@
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { IReading } from "../state/aspects.js";
-import { entries, type Entry } from "../state/entry.js";
+import type { Entry } from "../state/entry.js";
 import type { References } from "../state/references.js";
 import type { EntryColumns } from "../state/table.js";
 import type { Aspect, IAspectContext } from "./aspect.js";
 
 /** It finds the entry only for the few aspects that ask. */
-export class AspectContext<Target> implements IAspectContext {
+export class AspectContext implements IAspectContext {
     public constructor(
-        public target: Target,
-        private readonly _entryOf: (target: Target) => Entry,
+        private readonly _findEntry: () => Entry,
         public readonly references: References | undefined,
     ) {}
 
     public get entry(): Entry {
-        return this._entryOf(this.target);
+        return this._findEntry();
     }
 }
 
@@ -31,10 +30,11 @@ export class Reading<Target> implements IReading {
     public dropChanged(
         readings: Nullable<IReading | undefined>[],
         slots: readonly number[],
-        { nodes, states, metadata }: EntryColumns,
+        { entries, nodes, states, metadata }: EntryColumns,
         references: References,
     ): void {
-        const context = new AspectContext(nodes[slots[0]] as Node, entryOfNode, references);
+        let current = 0;
+        const context = new AspectContext(() => entries[current], references);
         let count = 0;
         for (let index = 0; index < slots.length; index++) {
             const reading = readings[index];
@@ -50,19 +50,12 @@ export class Reading<Target> implements IReading {
             for (let index = 0; index < slots.length; index++) {
                 const reading = readings[index] as Reading<Node> | undefined;
                 if (reading && at < reading.list.length) {
-                    const value: unknown = reading.list[at].read(
-                        (context.target = nodes[slots[index]]),
-                        reading.held[at],
-                        context,
-                    );
-                    readings[index] = value === reading.values[at] ? reading : undefined;
+                    current = slots[index];
+                    if (reading.list[at].read(nodes[current], reading.held[at], context) !== reading.values[at]) {
+                        readings[index] = undefined;
+                    }
                 }
             }
         }
     }
-}
-
-/** The entry of a node that has aspects. */
-export function entryOfNode(node: Node): Entry {
-    return entries.get(node)!;
 }

@@ -7,7 +7,7 @@ import { disposeOnce } from "../common/listen.js";
 import { ownFieldsOf } from "../motion/ownFields.js";
 import { currentBatch, registryOf } from "../state/builds.js";
 import { isContent } from "../state/content.js";
-import { entries, type EntryOptions } from "../state/entry.js";
+import { entries, type Entry, type EntryOptions } from "../state/entry.js";
 import { contentOwnerOf } from "../state/owner.js";
 import { groupPart } from "../state/parts.js";
 import { SaveBehavior } from "../state/saveBehavior.js";
@@ -19,7 +19,6 @@ import { ContentState } from "./contentState.js";
 import type { Thing } from "./disposedContent.js";
 import { aspectsOfAsset, aspectsOfNode } from "./kinds.js";
 import { calls, filtered, LateContent } from "./lateContent.js";
-import { entryOfNode } from "./reading.js";
 import { assetsIn, nodesIn, sceneOf, spriteManagersOf } from "./things.js";
 
 /** What `SaveAll` covers, and how it is saved. */
@@ -214,4 +213,8 @@ function addNode(node: Node, options: EntryOptions, metadataOptions: IStateOptio
         entry.join(context);
         entry.settle();
     }
+}
+
+function entryOfNode(node: Node): Entry {
+    return entries.get(node)!;
 }

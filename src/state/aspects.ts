@@ -2,6 +2,7 @@
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Fields } from "../common/fields.js";
+import type { IStoredValue } from "../common/records.js";
 import type { Steps } from "../format/steps.js";
 import type { ValueBinding } from "../values/binding.js";
 import type { TypeRegistry } from "../values/types.js";
@@ -52,7 +53,7 @@ export interface IAspects {
     /** A hash of the built state that goes on from `seed`. */
     hashBuilt(seed: number): number;
     /** The same object for as long as nothing changes. Its field `touched` names those that differ from the built ones. */
-    capture(references: References, values: ValueCapture): Fields;
+    capture(entry: Entry, references: References, values: ValueCapture): Fields;
     /** Sets the aspects of one phase. Those that `saved` lacks go back to their built state. */
     apply(saved: Fields | undefined, phase: "beforePlaces" | "afterPlaces", references: References): void;
     /** Gives references the objects of sections that were just `built`. */
@@ -72,6 +73,14 @@ export interface IAsset {
     /** Whether it is part of the content that holds its host, rather than shared by the whole scene. */
     belongsTo(owner: Owner, pending: PendingRecords): boolean;
     isDisposed(): boolean;
+}
+
+/** What `capture` has given, with other metadata. */
+export function withMetadata(aspects: Fields, metadata: IStoredValue, isAsBuilt: boolean): Fields {
+    const before = aspects.touched as readonly string[];
+    const isListed = before.at(-1) === "metadata";
+    const touched = isListed !== isAsBuilt ? before : isListed ? before.slice(0, -1) : [...before, "metadata"];
+    return { ...aspects, metadata, touched };
 }
 
 /** The entries of the assets that came with each node. */

@@ -53,7 +53,7 @@ export class Capture {
     ) {
         this._table = references.state.owners.table.entries;
         this._usual = new UsualRows(this._table, references.state.pages, references, this._matrices, (entry) => {
-            void (entry.aspects!.capture(references, this.values) !== entry.shape?.aspects && entry.settle());
+            void (entry.aspects!.capture(entry, references, this.values) !== entry.shape?.aspects && entry.settle());
         });
         for (const pawn of references.pawns.keys()) {
             entries.get(pawn)?.unsettle();
@@ -152,7 +152,7 @@ export class Capture {
         const { references } = this;
         // The game's own code runs first, since it may start a capture of its own.
         const flat = !entry.restoring && values.isFlatNow(references.shares) ? values.flat : undefined;
-        const aspects = entry.pendingAspects ?? entry.aspects?.capture(references, this.values);
+        const aspects = entry.pendingAspects ?? entry.aspects?.capture(entry, references, this.values);
         entry.builds = entry.isDoubtful ? entry.builds : undefined;
         const items: unknown[] = [];
         let value: Built | IStoredValue = flat!;
@@ -188,7 +188,7 @@ export class Capture {
             was.part === part &&
             was.id === id &&
             was.initial === initial;
-        if (isUsual && !entry.shape) {
+        if (isUsual && (!entry.shape || entry.shape.metadata)) {
             entry.settle();
         }
         const shape = isSameShape ? was : { id, part, initial, value, aspects, metadata: undefined, rare };

@@ -7,9 +7,11 @@ import type { IRecordSource } from "../format/chunks.js";
 import type { BodyState } from "../motion/bodyAdapter.js";
 import { Built } from "../values/built.js";
 import { storedOf } from "../values/outline.js";
+import { withMetadata } from "./aspects.js";
 import { extraOf, Origin, type RecordExtra } from "./metadata.js";
 
-const NumbersPerPage = 4096;
+/** An array of doubles, and no typed array: the memory of a new one of those takes longer to get than to fill. */
+const BlankPage = /* @__PURE__ */ Array.from({ length: 4096 }, () => 0.5);
 
 /** The first number of a row: its flags. A transform, a world position, a velocity and a body's state may follow. */
 export const Flag = {
@@ -33,13 +35,13 @@ export const MaxRowLength = 1 + 10 + 3 + 6 + 3;
 
 /** The rows that have changed, in the order in which they were read. A row is never written again, so saves share it. */
 interface IPage {
-    readonly numbers: Float64Array;
+    readonly numbers: number[];
     readonly items: unknown[];
 }
 
 /** Where a game's changed rows go. */
 export class Pages {
-    private _page: IPage = { numbers: new Float64Array(0), items: [] };
+    private _page: IPage = { numbers: BlankPage.slice(0, 0), items: [] };
     private _end = 0;
 
     /** The row with some `numbers` and `items`, which are copied unless the `last` one has them. */
@@ -61,7 +63,7 @@ export class Pages {
             return last;
         }
         if (this._end + length > this._page.numbers.length) {
-            this._page = { numbers: new Float64Array(NumbersPerPage), items: [] };
+            this._page = { numbers: BlankPage.slice(), items: [] };
             this._end = 0;
         }
         const { _page: page, _end: end } = this;
@@ -152,8 +154,9 @@ export class Row implements IRecordSource {
         const [{ value, marks }, itemsEnd] = isFlat
             ? storedOf(source, page.items, this.itemsStart)
             : [source, this.itemsStart];
-        const aspects = metadata
-            ? withMetadata(this.shape.aspects!, storedOf(metadata, page.items, itemsEnd)[0])
+        const stored = metadata && storedOf(metadata, page.items, itemsEnd)[0];
+        const aspects = stored
+            ? withMetadata(this.shape.aspects!, stored, stored.marks![2] === true)
             : this.shape.aspects;
         const isEnabled = (flags & Flag.isEnabled) !== 0;
         const { home, body: builtBody } = extraOf(initial);
@@ -194,11 +197,6 @@ export class Row implements IRecordSource {
         const [isDestroyed, mayBeAbsent] = [(flags & Flag.isDestroyed) !== 0, (flags & Flag.mayBeAbsent) !== 0];
         return { id, part, isEnabled, isDestroyed, mayBeAbsent, transform, velocity, value, extra, marks };
     }
-}
-
-function withMetadata(aspects: Fields, metadata: IStoredValue): Fields {
-    const touched = (aspects.touched as string[]).filter((name) => name !== "metadata");
-    return { ...aspects, metadata, touched: metadata.marks![2] === true ? touched : [...touched, "metadata"] };
 }
 
 /** The bits of `Origin` for the parts of a transform that are as built. Of an uncertain place only the scaling is known. */

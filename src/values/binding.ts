@@ -35,6 +35,8 @@ export class ValueBinding {
     /** Its built root and its outline, if the value was flat at first. */
     public flat: Built | undefined;
     public outline: Outline | undefined;
+    /** Whether it was flat at its last capture, or at first. */
+    public wasFlat = false;
     /** The sections whose nodes some references wait for. */
     public awaitedSections = NoSections;
     /** Whether it held a node when it was last read or restored. */
@@ -164,6 +166,7 @@ export class ValueBinding {
             return NoValue;
         }
         const flat = this._captureFlat(name, context, capture);
+        this.wasFlat = flat !== undefined;
         if (flat) {
             return flat;
         }
@@ -251,6 +254,7 @@ export class ValueBinding {
             built?.root instanceof Built && !rules.fields && !rules.skip && !rules.clocks ? built.root : undefined;
         this.outline = root && outlineOf(root);
         this.flat = this.outline && root;
+        this.wasFlat = this.flat !== undefined;
     }
 
     public readBox(): { value: unknown } {
