@@ -338,7 +338,9 @@ export class Reviver {
         for (const key in stored) {
             let item = (stored as Fields)[key];
             if (typeof item === "object" && item !== null) {
-                item = this._item(item, items[at], live[key], origin === true);
+                const old = live[key];
+                item = this._item(item, items[at], old, origin === true);
+                item = item === old ? Kept : item;
             } else if ((origin === true || origin[at] === "=") && !Object.is(item, items[at])) {
                 this.changedKey ??= key;
             }

@@ -7,7 +7,7 @@ import { Built, BuiltValue } from "./built.js";
 import { shapeOf } from "./classFields.js";
 import { fieldsOf, type IFieldRules, kindUnder, pathOf, subjectOf } from "./contents.js";
 import { type IValueContext, storeNode } from "./context.js";
-import { hasKeys, MaxFlatFields, statesOf } from "./flatValues.js";
+import { hasKeys, isFlatItem, MaxFlatFields, statesOf } from "./flatValues.js";
 import { codeOf, type Identity, methodsOf } from "./identity.js";
 import { classNameOf, isObject, kindOf, type ObjectKind, tagOf } from "./kinds.js";
 import { type Binary, copyLeaf, isSameLeaf } from "./leaves.js";
@@ -101,6 +101,7 @@ export class ValueWalker {
     private _count = 0;
     private _inside: Inside;
     private _isInShared = false;
+    private _hasLinks = false;
     /** Instances that `types` lacks, which were taken for parts of an instance with a `create`. */
     private _parts: Set<object> | undefined;
     /** The objects whose contents are being walked and that nothing inside may lead back to. */
@@ -153,7 +154,7 @@ export class ValueWalker {
         void (within && built?.lent && this._count > 0 && this._markLent(built.lent));
         this._spend(this._marks.length * ItemBytes, 0);
         const list = this._marks;
-        for (let at = 2; at < list.length; at += 3) {
+        for (let at = 2; this._hasLinks && at < list.length; at += 3) {
             // A link may come before the built object that it stands for.
             list[at] = list[at] instanceof Built ? (list[at] as Built).number : list[at];
         }
@@ -272,6 +273,10 @@ export class ValueWalker {
         } else {
             this._seen.set(live, this._start + number);
         }
+        if (isList && this._isSameFlatList(live as unknown[], built, previous)) {
+            void (built && (this._marks[markAt + 2] = this.isAsBuilt || ""));
+            return previous as object;
+        }
         const copy = isList
             ? this._items(live, "list", built, number, previous, depth)
             : this._usualFields(live as Fields, built, number, markAt, previous, depth);
@@ -279,6 +284,27 @@ export class ValueWalker {
             this._markAsBuilt(markAt);
         }
         return copy;
+    }
+
+    /** Most short lists hold no object, and have not changed since the `previous` copy. */
+    private _isSameFlatList(live: readonly unknown[], built: Built | undefined, previous: unknown): boolean {
+        const { length } = live;
+        if (length > MaxFlatFields || !Array.isArray(previous) || previous.length !== length) {
+            return false;
+        }
+        let size = ObjectBytes;
+        let isAsBuilt = built?.items.length === length;
+        for (let index = 0; index < length; index++) {
+            const item = live[index];
+            if (item === undefined || !isFlatItem(item) || !Object.is(item, previous[index])) {
+                return false;
+            }
+            size += ItemBytes + (typeof item === "string" ? item.length : 0);
+            isAsBuilt &&= Object.is(item, built!.items[index]);
+        }
+        this.size += size;
+        this.isAsBuilt = isAsBuilt;
+        return true;
     }
 
     private _usualFields(
@@ -315,7 +341,11 @@ export class ValueWalker {
                 this._path[depth] = key;
                 this._holders[depth] = built;
                 this._isField[depth] = true;
-                item = this._item(raw, typeof raw === "object" ? old?.[key] : undefined, here, depth + 1);
+                const was = typeof raw === "object" ? old?.[key] : undefined;
+                item =
+                    typeof raw === "object" && raw !== null
+                        ? this._object(raw, was, here, depth + 1)
+                        : this._item(raw, was, here, depth + 1);
                 void (item === raw || (copy[key] = item));
                 isAsBuilt &&= this.isAsBuilt;
                 isKept = this.isAsBuilt || (here instanceof Built && here.live === raw);
@@ -758,6 +788,7 @@ export class ValueWalker {
             return this._refuseClass(live, depth, number);
         }
         this._mark(number, MarkKind.link, target);
+        this._hasLinks = true;
         return this._standIn(previous, isInPlace);
     }
 
