@@ -1,4 +1,5 @@
 // Saved nodes that have no owner yet, and the calls of builders, loaders and prefabs.
+import type { Skeleton } from "@babylonjs/core/Bones/skeleton.js";
 import type { Material } from "@babylonjs/core/Materials/material.js";
 import type { IParticleSystem } from "@babylonjs/core/Particles/IParticleSystem.js";
 import type { Node } from "@babylonjs/core/node.js";
@@ -112,7 +113,8 @@ export interface IBuild {
     readonly spawned: Node[];
     /** The materials that were made inside `watch`. */
     readonly materials: Material[];
-    /** The same for particle systems. */
+    /** The same for skeletons and particle systems. */
+    readonly skeletons: Skeleton[];
     readonly particleSystems: IParticleSystem[];
     /** Whether its content has been taken in, or disposed, so that no other node is its. */
     isAdopted: boolean;
@@ -152,12 +154,14 @@ export class Builds {
             firstUniqueId: scene.getUniqueId(),
             spawned: [],
             materials: [],
+            skeletons: [],
             particleSystems: [],
             isAdopted: false,
             watch: (builder) => {
                 const first = scene.getUniqueId();
                 const result = builder();
                 build.materials.push(...newerIn(scene.materials, first), ...newerIn(scene.multiMaterials, first));
+                build.skeletons.push(...newerIn(scene.skeletons, first));
                 build.particleSystems.push(...newerIn(scene.particleSystems, first));
                 return result;
             },

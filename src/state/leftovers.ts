@@ -16,6 +16,8 @@ import type { IParticleSystem } from "@babylonjs/core/Particles/IParticleSystem.
 import { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Report } from "../common/issues.js";
+import type { Pawn } from "../common/types.js";
+import { vectorsOf } from "../motion/place.js";
 import type { IBuild } from "./builds.js";
 import { newerIn } from "./content.js";
 import type { Sweeper } from "./sweeper.js";
@@ -60,7 +62,7 @@ export class Leftovers {
             ...systems.flatMap(({ particleTexture }) => particleTexture ?? []),
         ]);
         const assets: Shareable[] = [];
-        for (const asset of new Set([...used, ...build.materials.flatMap(withParts)])) {
+        for (const asset of new Set([...used, ...build.materials.flatMap(withParts), ...build.skeletons])) {
             const state = this.states.get(asset);
             if (state === "disposed") {
                 const cause = `"${asset.name}" was made for content that has gone, and was disposed with it`;
@@ -78,7 +80,11 @@ export class Leftovers {
             }
         }
         const newer = newerIn(scene.animationGroups, firstUniqueId).filter((group) => !this.states.has(group));
-        const targets = new Set<unknown>(newer.length > 0 ? [...nodes, ...[...used].flatMap(targetsIn)] : []);
+        const targets = new Set<unknown>(
+            newer.length > 0
+                ? [...nodes.flatMap(withVectors), ...[...used, ...build.skeletons].flatMap(targetsIn)]
+                : [],
+        );
         const groups = newer.filter((group) => group.targetedAnimations.some(({ target }) => targets.has(target)));
         groups.forEach((group) => this.states.set(group, "own"));
         this.sweeper?.onMade(maker, assets);
@@ -104,6 +110,10 @@ export function assetsOf(node: Node): Shareable[] {
 function withParts(material: Material): Shareable[] {
     const subMaterials = ((material as MultiMaterial).subMaterials ?? []).flatMap((each) => each ?? []);
     return [material, ...subMaterials, ...material.getActiveTextures()];
+}
+
+function withVectors(node: Node): unknown[] {
+    return [node, ...Object.values(vectorsOf(node as Pawn)).filter(Boolean)];
 }
 
 /** What an animation of an asset would have as its target. */

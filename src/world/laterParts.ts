@@ -1,9 +1,11 @@
 import { Ray } from "@babylonjs/core/Culling/ray.core.js";
 import type { Nullable } from "@babylonjs/core/types.js";
-import type { IIssue } from "../common/issues.js";
+import type { IIssue, Report } from "../common/issues.js";
+import type { Steps } from "../format/steps.js";
 import { leaveFailedCell } from "../hold/failedCells.js";
 import { provideRay } from "../motion/ground.js";
 import type { Player } from "../players/player.js";
+import { nameNodeLosses } from "../state/nodeLosses.js";
 import { Sweeper } from "../state/sweeper.js";
 import { heldWriter } from "../state/writeHeld.js";
 import { copyArgs } from "./buildMap.js";
@@ -85,6 +87,10 @@ export class LaterParts {
     /** How far the wait after a load has come. */
     public progressOf(held: readonly Player[], pawnless: number): number {
         return progressOf(this._world, held, pawnless);
+    }
+
+    public nameNodeLosses(report: Report): Steps {
+        return nameNodeLosses(this._world.state.owners.table.entries, report);
     }
 
     /** Drops the pending state of a left map or an unloaded cell. */

@@ -40,6 +40,9 @@ export class WorldState {
             this.registry.isClosed ||= mode === "strict";
             registryOf(maps.scene).closedWorld?.nameUnsaved(capture);
         }
+        if (later && defer !== runNow && has(parts, "world")) {
+            capture.values.checks.push(() => later.nameNodeLosses(report));
+        }
         defer(capture.check());
         return sections;
     }

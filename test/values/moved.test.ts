@@ -1,6 +1,7 @@
 // Built objects that play moves from one value to another.
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { expect, test } from "@jest/globals";
+import { SaveBehavior } from "babylon-continuity";
 import { createThing, find, registered } from "../saves/support.js";
 import { boxAround, createGame, ok, play } from "../support/game.js";
 
@@ -72,4 +73,25 @@ test("a node's own position that play has put in a state is named, and a clone o
     guard.goal = createThing(scene, "thief").position;
     const { issues } = await ok(saves.saveAsync("a"));
     expect(issues).toEqual([{ code: "unsavableValue", message: expect.stringMatching(/goal.*position of "thief"/) }]);
+});
+
+test("nodes that play has given one position are named, and those that were built with one are not", async () => {
+    const { scene, saves } = createGame();
+    const hero = createThing(scene, "hero");
+    const [torch, shadow] = ["torch", "shadow"].map((name) => new TransformNode(name, scene));
+    shadow.position = hero.position;
+    [torch, shadow].forEach((node) => node.addBehavior(new SaveBehavior(), true));
+    torch.position = hero.position.clone();
+    expect((await ok(saves.saveAsync("a"))).issues).toEqual([]);
+    torch.position = hero.position;
+    const { issues } = await ok(saves.saveAsync("a"));
+    expect(issues).toEqual([{ code: "unsavableValue", message: expect.stringMatching(/"torch".*one vector/) }]);
+});
+
+test("the velocity of a dynamic impostor of Babylon's first physics API is named", async () => {
+    const { scene, saves } = createGame();
+    Object.assign(createThing(scene, "floor"), { physicsImpostor: { mass: 0 } });
+    Object.assign(createThing(scene, "ball"), { physicsImpostor: { mass: 1 } });
+    const { issues } = await ok(saves.saveAsync("a"));
+    expect(issues).toEqual([{ code: "unsavedObject", message: expect.stringMatching(/velocity of "ball" is/) }]);
 });

@@ -243,3 +243,20 @@ test("a saved part that outlives its spawn is named by saves, and a load leaves 
     expect(findAll(game, "gun").map(({ parent }) => parent?.name)).toEqual(["guard"]);
     expect(codesOf(await ok(saves.saveAsync("armed")))).toEqual([]);
 });
+
+test("a group that moves a node's vector goes with its map, and skeletons that no mesh has do not pile up", async () => {
+    const camp = ({ scene }) => {
+        const root = new TransformNode("camp", scene);
+        const sway = new Animation("sway", "x", 30, Animation.ANIMATIONTYPE_FLOAT);
+        sway.setKeys([0, 1].map((frame) => ({ frame, value: frame })));
+        new AnimationGroup("sway", scene).addTargetedAnimation(sway, root.position);
+        new Skeleton("spare", "spare", scene);
+        return root;
+    };
+    const { game, scene, world } = createGame({ maps: { camp, empty } });
+    await ok(game.startNewGameAsync({ map: "camp" }));
+    for (const map of ["empty", "camp", "empty", "camp", "empty"]) {
+        await ok(world.travelAsync(map));
+    }
+    expect([scene.animationGroups.length, scene.skeletons.length]).toEqual([0, 1]);
+});
