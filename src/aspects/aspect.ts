@@ -9,6 +9,8 @@ export interface IAspectContext {
     readonly references: References | undefined;
 }
 
+type WholeKey = "hold" | "read" | "isReadFinal" | "fits" | "write";
+
 /** One kind of state of one kind of target. To add a kind, write one of these and list it in `kinds.ts`. */
 export interface IAspect<Target, Value = unknown, Held = undefined> {
     /** Its key in a record, so part of the format. */
@@ -19,6 +21,8 @@ export interface IAspect<Target, Value = unknown, Held = undefined> {
     readonly isAlwaysWritten?: boolean;
     /** Whether disposing of a node changes what `read` gives, so that the last value stands for a disposed one. */
     readonly endsWithNode?: boolean;
+    /** Whether what `read` gives never changes afterwards, so that it needs no copy. */
+    readonly isReadFinal?: boolean;
     /** The live objects that the target is built with, such as its colour. The other methods are given them. */
     hold?(target: Target): Held;
     /** `held`, with what the game has set up between `SaveAll` and its first load or start. That then counts as built. */
@@ -42,7 +46,7 @@ export interface IAspect<Target, Value = unknown, Held = undefined> {
      * of the state. There is no `hold` but one given here. Null where the instance's value has this state instead.
      */
     // eslint-disable-next-line @typescript-eslint/no-explicit-any
-    readonly whole?: Partial<Pick<IAspect<Target, any, Held>, "hold" | "read" | "fits" | "write">> | null;
+    readonly whole?: Partial<Pick<IAspect<Target, any, Held>, WholeKey>> | null;
     /** Puts the target back as it was built. Default: `write` with what `read` gave then. */
     reset?(target: Target, held: Held, context: IAspectContext): void;
 }

@@ -26,6 +26,7 @@ export function color<Target>(
     const holderOf = (target: Target): Fields => (holder ? (target as Fields)[holder] : target) as Fields;
     return {
         name,
+        whole: { isReadFinal: true },
         hold: (target) => holderOf(target)[key],
         read: (target, built) => {
             const value = holderOf(target)[key];

@@ -22,10 +22,13 @@ export class GeometryEdits {
     /** Until the next edit: what `shapeOf` gave. */
     public shape: readonly number[] | undefined;
 
+    /** Until the next edit: what a mesh that an instance holds has saved of it, if that has no vertex data. */
+    public unedited: { readonly isReplaced: boolean } | undefined;
+
     public constructor(public readonly geometry: Geometry) {}
 
     public noteEdit(kind: string): void {
-        this.shape = undefined;
+        this.shape = this.unedited = undefined;
         (this.edited ??= new Map()).set(kind, attributeOf(this.geometry, kind));
     }
 
@@ -51,6 +54,11 @@ export function watchGeometry(mesh: Mesh, geometry: Geometry): GeometryEdits {
     }
     mesh.getVerticesData = getVerticesData;
     return watchEdits(geometry);
+}
+
+/** Undefined for a geometry that nothing watches. */
+export function editsOf(geometry: Geometry): GeometryEdits | undefined {
+    return byGeometry.get(geometry);
 }
 
 /** Watches a geometry from now on, if nothing does yet. */

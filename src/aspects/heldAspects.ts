@@ -76,7 +76,7 @@ export class HeldAspects implements IHeldAspects {
         const fields: Fields = {};
         for (const aspect of wholeAspectsOf(target)) {
             const value: unknown = aspect.read(target, aspect.hold?.(target), context);
-            void (value === undefined || (fields[aspect.name] = copyData(value)));
+            void (value === undefined || (fields[aspect.name] = aspect.isReadFinal ? value : copyData(value)));
         }
         return fields;
     }

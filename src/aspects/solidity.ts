@@ -49,8 +49,10 @@ const presences = new WeakMap<Scene, Presence>();
 export const solidity: IAspect<AbstractMesh, Solidity, IBuilt> = {
     name: "solidity",
     whole: {
-        hold: (mesh) => ({ ...hold(mesh), presence: presenceOf(mesh.getScene()) }),
-        read: (mesh, built) => toNumbers(mesh, isRemoved(mesh, built)),
+        isReadFinal: true,
+        read: (mesh) => toNumbers(mesh, isRemoved(mesh, { presence: presenceOf(mesh.getScene()) })),
+        write: (mesh, value, _, context) =>
+            solidity.write(mesh, value, { ...hold(mesh), presence: presenceOf(mesh.getScene()) }, context),
     },
     endsWithNode: true,
     hold,
@@ -90,7 +92,7 @@ function presenceOf(scene: Scene): Presence {
     return presences.get(scene) ?? presences.set(scene, new Presence(scene)).get(scene)!;
 }
 
-function isRemoved(mesh: AbstractMesh, { presence }: IBuilt): boolean {
+function isRemoved(mesh: AbstractMesh, { presence }: Pick<IBuilt, "presence">): boolean {
     return presence !== undefined && presence.hasLostAny && !presence.present.has(mesh);
 }
 

@@ -5,11 +5,12 @@ import type { FloatArray, IndicesArray, Nullable } from "@babylonjs/core/types.j
 import { isPlainObject } from "../common/fields.js";
 import { entries } from "../state/entry.js";
 import { tagOf } from "../values/kinds.js";
-import { isSameData } from "../values/storedData.js";
+import { copyData, isSameData } from "../values/storedData.js";
 import { type IAspect, type IAspectContext, isNumbers, reportLoss } from "./aspect.js";
 import {
     type Attribute,
     attributeOf,
+    editsOf,
     type GeometryEdits,
     Indices,
     watchEdits,
@@ -36,6 +37,7 @@ export const vertices: IAspect<Mesh, Vertices, GeometryEdits | undefined> = {
             vertices.fits(value) &&
             isNumbers((value as WholeVertices).shape) &&
             (value as WholeVertices).shape.length === ShapeLength,
+        isReadFinal: true,
         read: (mesh, _, context) => readWhole(mesh, context),
         write: (mesh, value, _, context) => writeWhole(mesh, value, context),
     },
@@ -83,13 +85,20 @@ function readWhole({ geometry }: Mesh, context: IAspectContext): WholeVertices |
     if (!geometry) {
         return undefined;
     }
+    const isReplaced = geometry.meshes.length === 1;
+    const known = editsOf(geometry)?.unedited;
+    if (known?.isReplaced === isReplaced) {
+        return known as WholeVertices;
+    }
     const updatable = kindsOf(geometry).filter((kind) => geometry.isVertexBufferUpdatable(kind));
     const kinds = new Set([...updatable, ...(watchEdits(geometry).edited?.keys() ?? [])]);
     // A saved mesh that shares the geometry saves its edits.
     const attributes = entries.get(geometry.meshes[0])?.aspects
         ? []
         : Array.from(kinds, (kind): Kind => [kind, attributeOf(geometry, kind)]);
-    return { ...toVertices(geometry.meshes.length === 1, attributes, context), shape: shapeOf(geometry) };
+    const value = { ...copyData(toVertices(isReplaced, attributes, context)), shape: shapeOf(geometry) };
+    editsOf(geometry)!.unedited = kinds.size === 0 ? value : undefined;
+    return value;
 }
 
 function writeWhole(mesh: Mesh, value: WholeVertices | null, context: IAspectContext): void {
