@@ -6,22 +6,30 @@ import { MaxDepth } from "../common/records.js";
 import { runNow } from "../format/steps.js";
 import { BuiltValue } from "./built.js";
 import { type IVisit, kindUnder, traverse } from "./contents.js";
+import { Origin, originOfField } from "./fieldOrigins.js";
 import type { Identity } from "./identity.js";
 import { isObject, kindOf, topOf, vertexCountOf } from "./kinds.js";
 import { fitsLeaf } from "./leaves.js";
 import { forEachObject } from "./markedTree.js";
 import type { Reviver } from "./reviver.js";
+import { type IPartPlace, SharedParts } from "./sharedParts.js";
 import { isLike, markAt, stemOf } from "./standIns.js";
 import { ArgsKey, ChildrenKey, type IMark, isNodeOrRef, itemsOf } from "./tree.js";
 
 /** What the `create` calls of a restore have made. */
 export interface IMade {
     has(thing: object): boolean;
+    /** Whether it is a vector that places one of the new nodes or particle systems. */
+    isPlace(thing: object): boolean;
     /** Runs code that makes more. */
     add<T>(run: () => T): T;
     /** Disposes of what play had taken away from an instance. */
     discard(things: readonly object[]): void;
 }
+
+/** The origin of the other fields of a held node, which are made each time that they are read. */
+const OwnLists = /* @__PURE__ */ new Origin([["{}", ""]]);
+const Unknown = /* @__PURE__ */ new Origin();
 
 /** The pairing of one restore. */
 export class PartBinder {
@@ -35,7 +43,15 @@ export class PartBinder {
     /** What is in fields that play had emptied, and the items that it had taken out of lists. */
     private readonly _dropped: object[] = [];
     /** Each paired node with its stored and live children. They come last, since a field says more than a likeness. */
-    private readonly _families: [parent: Node, stored: readonly unknown[], live: readonly Node[], depth: number][] = [];
+    private readonly _families: [
+        parent: Node,
+        stored: readonly unknown[],
+        live: readonly Node[],
+        depth: number,
+        place: IPartPlace,
+    ][] = [];
+    private readonly _instances = new Set<unknown>();
+    private readonly _shared: SharedParts;
     /** For each stand-in of a function or an object of Babylon's: what is in the places that it has in the save. */
     private readonly _candidates = new Map<object, Set<object>>();
 
@@ -44,12 +60,20 @@ export class PartBinder {
         private readonly _made: IMade,
     ) {
         this._marks = _reviver.tree.marks!;
+        this._shared = new SharedParts(
+            _reviver,
+            (live) => this._instances.has(live) || _made.has(live) || _made.isPlace(live),
+        );
     }
 
     /** `instances` are the stored ones that have been made. */
     public bind(instances: readonly object[]): void {
         const { _reviver: reviver, _pairs: pairs } = this;
-        instances.forEach((stored) => this._pair(stored, reviver.made.get(stored) as object, 0));
+        reviver.made.forEach((live) => this._instances.add(live));
+        for (const stored of instances) {
+            const instance = reviver.made.get(stored) as object;
+            this._pair(stored, instance, 0, { instance, field: "", origin: Unknown });
+        }
         this._pairFamilies();
         instances.forEach((stored) => forEachObject(stored, (each) => this._addStandInNodes(each)));
         this._pairFamilies();
@@ -62,14 +86,15 @@ export class PartBinder {
         return isObject(item) && !isNodeOrRef(item) ? (this._marks.get(item)?.link ?? item) : undefined;
     }
 
-    private _pair(stored: object, live: object, depth: number): void {
+    private _pair(stored: object, live: object, depth: number, place: IPartPlace): void {
         const { kind } = kindOf(stored);
+        const holder = live;
         if (live instanceof Node) {
             const parent = live;
             this.held.add(live);
             live = this._reviver.options.context.fieldsOfHeld(live);
             const [saved, present] = [stored, live].map((each) => (each as Fields)[ChildrenKey] ?? []);
-            this._families.push([parent, Array.isArray(saved) ? saved : [], present as Node[], depth + 2]);
+            this._families.push([parent, Array.isArray(saved) ? saved : [], present as Node[], depth + 2, place]);
         }
         const keys = kind === "plain" ? Object.keys(stored) : [];
         const liveItems =
@@ -93,35 +118,37 @@ export class PartBinder {
                 this._dropped.push(part);
             }
             if (target && isObject(part) && !this._reviver.made.has(target) && depth <= MaxDepth) {
-                this._pairPart(target, part, depth + 1);
+                this._pairPart(target, part, depth + 1, placeIn(holder, place, keys[at]));
             }
         });
     }
 
-    private _pairPart(stored: object, live: object, depth: number): void {
+    private _pairPart(stored: object, live: object, depth: number, place: IPartPlace): void {
         const mark = this._marks.get(stored) ?? {};
         if (mark.unsaved !== undefined) {
             this._offer(stored, live);
         } else if (this._pairs.has(live)) {
             this._pairs.set(live, this._pairs.get(live) === stored ? stored : null);
         } else if (this._isPartFor(stored, mark, live) && !(mark.node && this._paired.has(stored))) {
-            this._pairs.set(live, stored);
-            this._paired.add(stored);
-            this._pair(stored, live, depth);
+            const filled = mark.node ? live : this._shared.choose(stored, live, place);
+            if (filled === live || !this._paired.has(stored)) {
+                this._pairs.set(filled, stored);
+                this._paired.add(stored);
+                this._pair(stored, filled, depth, filled === live ? place : { ...place, isInCopy: true });
+            }
         }
     }
 
     /** Children go by name and size, then by less, and by their order if as many are left on both sides. */
     private _pairFamilies(): void {
-        const { _marks: marks, _reviver: reviver } = this;
-        const instances = new Set(reviver.made.values());
+        const { _marks: marks, _reviver: reviver, _instances: instances } = this;
         const keysOf = (name: unknown, size: unknown): string[] => {
             const stem = stemOf(name);
             return [`${size} ${name}`, `${size} ${stem}`, stem, `${size}`, ""];
         };
-        const strays: [parent: Node, stored: object, depth: number][] = [];
+        const strays: [parent: Node, stored: object, depth: number, place: IPartPlace][] = [];
         const spare: Node[] = [];
-        for (const [parent, saved, present, depth] of this._families) {
+        for (const [parent, saved, present, depth, place] of this._families) {
             let stored = saved
                 .flatMap((item) => this._targetOf(item) ?? [])
                 .filter((each) => marks.get(each)?.node && !this._paired.has(each) && !reviver.made.has(each));
@@ -135,22 +162,22 @@ export class PartBinder {
                 stored = stored.filter((each) => {
                     const { name, vertices } = marks.get(each)!.node!;
                     const node = byKey.get(keysOf(name, vertices)[pass])?.pop();
-                    void (node && left.delete(node) && depth <= MaxDepth && this._pairPart(each, node, depth));
+                    void (node && left.delete(node) && depth <= MaxDepth && this._pairPart(each, node, depth, place));
                     return !node;
                 });
             }
             spare.push(...left.keys());
-            strays.push(...stored.map((each): (typeof strays)[0] => [parent, each, depth]));
+            strays.push(...stored.map((each): (typeof strays)[0] => [parent, each, depth, place]));
         }
         this._families.length = 0;
         this._dropped.push(...spare);
         // Play may have moved a child within its tree.
         const movable = strays.length > 0 ? spare.flatMap((node) => [node, ...node.getDescendants()]) : [];
-        for (const [parent, stored, depth] of strays) {
+        for (const [parent, stored, depth, place] of strays) {
             const isIt = (node: Node): boolean =>
                 node.name === marks.get(stored)!.node!.name && !this._pairs.has(node) && topOf(node) === topOf(parent);
             const node = movable.find(isIt);
-            void (node && this._pairPart(stored, node, depth));
+            void (node && this._pairPart(stored, node, depth, place));
         }
         void (this._families.length > 0 && this._pairFamilies());
     }
@@ -170,11 +197,8 @@ export class PartBinder {
         for (const stored of Object.values(holder).flatMap((item) => this._targetOf(item) ?? [])) {
             const mark = marks.get(stored);
             if (mark?.node && mark.shared === undefined && isUnbound(stored) && context.heldAspects) {
-                this._pairPart(
-                    stored,
-                    this._made.add(() => context.heldAspects!.makeStandIn(mark.node!)),
-                    0,
-                );
+                const instance = this._made.add(() => context.heldAspects!.makeStandIn(mark.node!));
+                this._pairPart(stored, instance, 0, { instance, field: "", origin: Unknown });
             }
         }
     }
@@ -283,6 +307,23 @@ export class PartBinder {
         };
         return functions.length > 0 && !this._reviver.isPatched && Object.entries(stored).some(isOther);
     }
+}
+
+/** The place of a field, or with no `key` of an item, of the `holder` that is at `place`. */
+function placeIn(holder: object, place: IPartPlace, key: string | undefined): IPartPlace {
+    const { instance, field, isInCopy } = place;
+    if (holder instanceof Node) {
+        return key === "metadata"
+            ? { instance, field: field ? `${field}.${key}` : key, origin: originOfField(instance, key, true) }
+            : { instance: holder, field: "", origin: OwnLists };
+    }
+    if (key === undefined || (field && isPlainObject(holder))) {
+        return { instance, field, origin: place.origin.at(key), isInCopy };
+    }
+    // The fields of a node's subclass come in a plain object.
+    const owner = isPlainObject(holder) ? instance : holder;
+    const origin = isInCopy ? Unknown : originOfField(owner, key);
+    return { instance: owner, field: key, origin, isReassigned: origin.expressions.length > 1, isInCopy };
 }
 
 /**

@@ -93,8 +93,10 @@ export function* createInstances(
         for (const stored of notable) {
             yield* create(stored);
         }
+        let places: Set<unknown> | undefined;
         const binder = new PartBinder(reviver, {
             has: (thing) => nodes.has(thing as Node) || assets.isNew(thing),
+            isPlace: (thing) => (places ??= placesOf(madeBy.values())).has(thing),
             add: (run) => watch(run),
             discard: (things) => {
                 context.disposeHeld(things.filter((each) => each instanceof Node));
@@ -150,6 +152,14 @@ function unheldLeftovers(
         }
     }
     return found;
+}
+
+/** The vectors that place nodes and particle systems. An instance may have one in a field too, to move the thing by it. */
+function placesOf(lists: Iterable<ReadonlySet<Held>>): Set<unknown> {
+    const keys = ["position", "rotation", "rotationQuaternion", "scaling", "emitter"];
+    return new Set(
+        [...lists].flatMap((list) => [...list].flatMap((each) => keys.map((key) => (each as unknown as Fields)[key]))),
+    );
 }
 
 /** The built instances with a `create` that a restore is to bring back: those of its stored value, or with none, all. */

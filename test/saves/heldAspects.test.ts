@@ -37,7 +37,9 @@ async function start(build, store?) {
     new SpriteManager("icons", "", 8, 64, scene);
     class Unit {
         mesh = createBox(scene, `unit ${serial++}`);
+        effects = new Map();
         constructor() {
+            this.mesh.metadata = { speed: Vector3.Zero(), shots: [] };
             Object.assign(this, build(scene, this.mesh, this));
         }
         walk() {}
@@ -137,7 +139,6 @@ const cases: Record<string, [build: any, change: any, look: any]> = {
     ],
     "a particle system that play has made for it": [
         (scene, mesh) => ({
-            effects: new Map(),
             kind: (mesh.id = mesh.name = "orc"),
             dust: new ParticleSystem("dust", 1, scene),
         }),
@@ -231,7 +232,7 @@ const cases: Record<string, [build: any, change: any, look: any]> = {
         ({ act, move, moves }) => [act.name, move(), moves[0]()],
     ],
     "vectors and instances in metadata": [
-        (_, mesh, unit) => void (mesh.metadata = { unit, speed: Vector3.Zero(), onHit: () => 1 }),
+        (_, mesh, unit) => void Object.assign(mesh.metadata, { unit, onHit: () => 1 }),
         ({ mesh }) => (mesh.metadata.speed.x = 3),
         (unit) => [unit.mesh.metadata.speed.x, unit.mesh.metadata.unit === unit, unit.mesh.metadata.onHit()],
     ],
@@ -287,8 +288,7 @@ test("a material that play has cloned for it gets its colours back, and is named
 test("a shot that play has cloned from a template flies on, and no template of the old game stays", async () => {
     const build = (scene, mesh) => {
         new ParticleSystem("torch", 1, scene);
-        const [template, shots] = [CreateGround("arrow", {}, scene), [] as any[]];
-        mesh.metadata = { shots };
+        const [template, shots] = [CreateGround("arrow", {}, scene), mesh.metadata.shots];
         return { fire: () => shots.push({ mesh: template.clone("shot"), speed: 2 }), inFlight: () => shots };
     };
     const first = await start(build);

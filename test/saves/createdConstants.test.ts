@@ -1,0 +1,175 @@
+// A load fills the objects that a `create` makes for an instance, and writes into none that the game shares.
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { expect, test } from "@jest/globals";
+import { SaveAll } from "babylon-continuity";
+import { createGame, ok } from "../support/game.js";
+import { createBox, createScene } from "../support/scene.js";
+
+class Weapon {
+    constructor(public damage) {}
+}
+
+const constants = () => ({
+    levels: [1, 2].map((range) => ({ range, cost: { gold: 10 * range } })),
+    path: [new Vector3(1, 0, 0), new Vector3(2, 0, 0)],
+    weapons: [new Weapon(1), new Weapon(2)],
+    tags: [new Set(["a"]), new Set(["b"])],
+});
+
+/** Plays with `count` instances of the class that `define` returns, and loads after a restart and in the same page. */
+async function loadsOf(define, play, count = 1, isTableSaved = false) {
+    const start = async (store?) => {
+        const [scene, table, units] = [createScene({ physics: false }), constants(), [] as any[]];
+        const Unit = define(table, scene);
+        const session = createGame({ scene, store, types: { Unit: { type: Unit, create: () => new Unit() } } });
+        SaveAll(scene, { state: { units, ...(isTableSaved && { table }) } });
+        await ok(session.game.startNewGameAsync());
+        return { ...session, table, units, Unit };
+    };
+    const first = await start();
+    first.units.push(...Array.from({ length: count }, () => new first.Unit()));
+    first.units.forEach((unit) => play(unit, first.table));
+    await ok(first.saves.saveAsync("a"));
+    const loads: any[] = [];
+    for (const { saves, table, units } of [await start(first.store), first]) {
+        const { issues } = await ok(saves.loadAsync("a"));
+        expect(table).toEqual(constants());
+        loads.push({ table, unit: units.at(-1), issues: issues.map(({ message }) => message) });
+    }
+    return loads;
+}
+
+const tower = ({ levels, path, weapons, tags }) =>
+    class Tower {
+        stats = levels[0];
+        goal = path[0];
+        weapon = weapons[0];
+        tags = tags[0];
+        upgrade() {
+            this.stats = levels[1];
+            this.goal = path[1];
+            this.weapon = weapons[1];
+            this.tags = tags[1];
+        }
+    };
+
+test.each([1, 2])("%i upgraded towers leave the constants that they started with alone", async (count) => {
+    for (const { unit, table, issues } of await loadsOf(tower, (each) => each.upgrade(), count)) {
+        expect([unit.stats, unit.goal, unit.tags, issues]).toEqual([table.levels[1], table.path[1], table.tags[1], []]);
+        expect(unit.weapon).toStrictEqual(new Weapon(2));
+    }
+});
+
+test("a constant that play has left in its field is the same object after a load", async () => {
+    for (const { unit, table, issues } of await loadsOf(tower, () => undefined)) {
+        expect([unit.stats === table.levels[0], unit.goal === table.path[0], issues]).toEqual([true, true, []]);
+    }
+});
+
+test("a constant inside an instance's own object, list or metadata is left alone", async () => {
+    const define = ({ levels }, scene) =>
+        class {
+            own = { ...levels[0] };
+            queue = [levels[0], levels[1]];
+            mesh = createBox(scene, "unit");
+            constructor() {
+                this.mesh.metadata = { level: levels[0] };
+            }
+        };
+    const play = (unit, { levels }) => {
+        Object.assign(unit.own, levels[1]);
+        unit.queue.reverse();
+        unit.mesh.metadata.level = levels[1];
+    };
+    for (const { unit, table } of await loadsOf(define, play)) {
+        const [low, high] = table.levels;
+        expect([unit.own, unit.queue, unit.mesh.metadata.level]).toEqual([high, [high, low], high]);
+    }
+});
+
+test("an object that the class does not show to be its own is named, until the table is in the state", async () => {
+    const define = ({ levels }) =>
+        class Tower {
+            stats = levels[0];
+        };
+    const play = (unit, { levels }) => (unit.stats = levels[1]);
+    for (const { unit, issues } of await loadsOf(define, play, 2)) {
+        expect([unit.stats.range, issues]).toEqual([2, [expect.stringMatching(/^Tower.stats .* may share.* a copy/)]]);
+    }
+    for (const { unit, table, issues } of await loadsOf(define, play, 2, true)) {
+        expect([unit.stats === table.levels[1], issues]).toEqual([true, []]);
+    }
+});
+
+test("an instance's own objects are filled in place, so its closures and its mesh see the saved content", async () => {
+    const define = ({ levels, path }, scene) =>
+        class {
+            mesh = createBox(scene, "unit");
+            position = this.mesh.position;
+            stats = { name: "a, {b", life: { left: 3 } };
+            slots = [0, 1].map(() => ({ count: 0 }));
+            level = structuredClone(levels[0]);
+            goal = path[0].clone();
+            weapon = new Weapon(1);
+            parts = () => [this.mesh.position, this.stats.life, this.slots[1], this.level.cost, this.goal, this.weapon];
+            isIntact;
+            constructor() {
+                const first = this.parts();
+                this.isIntact = () => this.parts().every((each, at) => each === first[at]);
+            }
+        };
+    const play = ({ position, stats, slots, level, goal, weapon }) =>
+        (position.x = stats.life.left = slots[1].count = level.cost.gold = goal.x = weapon.damage = 7);
+    for (const { unit, issues } of await loadsOf(define, play)) {
+        expect([unit.isIntact(), unit.position === unit.mesh.position, issues]).toEqual([true, true, []]);
+        expect(unit.parts().map((each) => Object.values(each).includes(7))).toEqual(Array(6).fill(true));
+    }
+});
+
+test("an object that the constructor keeps in a variable first is the instance's own", async () => {
+    const define = (_, scene) =>
+        class {
+            mesh = createBox(scene, "unit");
+            life;
+            look;
+            constructor() {
+                const life = { left: 3 };
+                const hits = [];
+                this.life = life;
+                this.mesh.metadata = { hits };
+                this.look = () => [life.left, hits];
+            }
+        };
+    for (const { unit, issues } of await loadsOf(define, ({ life, mesh }) => mesh.metadata.hits.push(--life.left))) {
+        expect([unit.look(), issues]).toEqual([[2, [2]], []]);
+    }
+});
+
+test.each([
+    [
+        "minified",
+        "class{constructor(){this.own={n:1},this.stats=t[0],this.get=(o=>()=>o)(this.own)}up(){this.stats=t[1]}}",
+    ],
+    [
+        "compiled",
+        `class{constructor(){f(this,"own",{n:1});f(this,"stats",t[0]);f(this,"get",(o=>()=>o)(this.own))}up(){this.stats=t[1]}}`,
+    ],
+    [
+        "free of semicolons",
+        "class {\n own = { n: 1 } // (\n stats = t[0]\n get = (o => () => o)(this.own)\n up() { let own\n own = 0 + t\n this.stats = t[1] } }",
+    ],
+])("a class that is %s is read too", async (_, source) => {
+    const setField = (target, key, value) => (target[key] = value);
+    const define = ({ levels }) => new Function("t", "f", `return ${source}`)(levels, setField);
+    for (const { unit, issues } of await loadsOf(define, (each) => (each.up(), each.own.n++))) {
+        expect([unit.get().n, unit.stats.range, issues]).toEqual([2, 2, []]);
+    }
+});
+
+test("a parameter is not taken for the class field of its name", async () => {
+    const source = "class { stats = {}; constructor(stats = t[0]) { this.stats = stats; } }";
+    const define = ({ levels }) => new Function("t", `return ${source}`)(levels);
+    for (const { unit } of await loadsOf(define, (each, { levels }) => (each.stats = levels[1]))) {
+        expect(unit.stats.range).toBe(2);
+    }
+});
