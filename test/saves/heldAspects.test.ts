@@ -339,3 +339,27 @@ test("a class that extends a node comes back through its create, with its fields
         expect([pale.life, pale.prey === grey, pale.position.x, scene.transformNodes.length]).toEqual([1, true, 4, 2]);
     }
 });
+
+test("particles that a pause menu has stopped go on once the menu that a handler has opened again is closed", async () => {
+    const boot = async (store?) => {
+        const session = await start((scene) => ({ flame: new ParticleSystem("flame", 1, scene) }), store);
+        const menu = { isOpen: false };
+        const show = (isOpen) => {
+            void (
+                isOpen !== menu.isOpen &&
+                session.scene.particleSystems.forEach((each) => (isOpen ? each.stop() : each.start()))
+            );
+            menu.isOpen = isOpen;
+        };
+        session.saves.register({ id: "pause", save: () => menu.isOpen, load: show });
+        return { ...session, menu, show };
+    };
+    const first = await boot();
+    first.add().flame.start();
+    first.show(true);
+    await ok(first.saves.saveAsync("a"));
+    const { saves, units, menu, show } = await boot(first.store);
+    expect([await issuesOf(saves.loadAsync("a")), menu.isOpen, units[0].flame.isStarted()]).toEqual([[], true, false]);
+    show(false);
+    expect(units[0].flame.isStarted()).toBe(true);
+});
