@@ -1,4 +1,5 @@
 // Restores and disposes of the nodes that an instance with a `create` holds.
+import type { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
@@ -12,6 +13,7 @@ import { isBodyState, writeBodyState } from "../motion/bodyState.js";
 import { parentOf, writeParent } from "../motion/bones.js";
 import { writeTransform } from "../motion/place.js";
 import { writeVelocity } from "../motion/velocity.js";
+import { VectorKeys } from "../values/bindParts.js";
 import type { IRestoredHeld } from "../values/context.js";
 import type { CreatedAsset } from "../values/createdAssets.js";
 import { disposeInstances } from "../values/takeOut.js";
@@ -70,6 +72,7 @@ function writeHeld(all: readonly IRestoredHeld[], name: string, references: Refe
     each(nodes, ({ live: node, state: { parent } }) => {
         void (Array.isArray(parent) && !children.has(node) && writeHeldParent(node, parent, references));
     });
+    each(nodes, ({ live, state, maybeShared }) => maybeShared?.size && copySharedVectors(live, state, maybeShared));
     each(present, ({ live, state }) => heldAspects?.write(live, state.aspects, true));
     each(nodes, ({ live, state }) => writePlace(live as Pawn, state, references));
     each(present, ({ live, state: { aspects } }) => {
@@ -83,6 +86,18 @@ function writeHeld(all: readonly IRestoredHeld[], name: string, references: Refe
         void (
             state.isDisposed && (fields ? (live as Node).isDisposed() || live.dispose() : heldAspects?.dispose(live))
         );
+    });
+}
+
+/** Gives a node its own copy of each vector that the game may share, and that its saved transform would change. */
+function copySharedVectors(node: Node, { transform }: Fields, maybeShared: ReadonlySet<object>): void {
+    const vectors = node as unknown as Record<string, Vector3 | undefined>;
+    VectorKeys.forEach((key, at) => {
+        const [vector, start] = [vectors[key], 3 * Math.min(at, 2)];
+        const isOther = (each: number, axis: number): boolean => each !== (transform as number[])[start + axis];
+        if (vector && maybeShared.has(vector) && vector.asArray().some(isOther)) {
+            vectors[key] = vector.clone();
+        }
     });
 }
 

@@ -19,8 +19,8 @@ import { ArgsKey, ChildrenKey, type IMark, isNodeOrRef, itemsOf } from "./tree.j
 /** What the `create` calls of a restore have made. */
 export interface IMade {
     has(thing: object): boolean;
-    /** Whether it is a vector that places one of the new nodes or particle systems. */
-    isPlace(thing: object): boolean;
+    /** How many of one new instance's nodes and particle systems have this vector as their place or their rotation. */
+    countPlaced(vector: object): number;
     /** Runs code that makes more. */
     add<T>(run: () => T): T;
     /** Disposes of what play had taken away from an instance. */
@@ -30,6 +30,9 @@ export interface IMade {
 /** The origin of the other fields of a held node, which are made each time that they are read. */
 const OwnLists = /* @__PURE__ */ new Origin([["{}", ""]]);
 const Unknown = /* @__PURE__ */ new Origin();
+
+/** The vectors that a node's transform is in. */
+export const VectorKeys = ["position", "scaling", "rotation", "rotationQuaternion"] as const;
 
 /** The pairing of one restore. */
 export class PartBinder {
@@ -52,6 +55,8 @@ export class PartBinder {
     ][] = [];
     private readonly _instances = new Set<unknown>();
     private readonly _shared: SharedParts;
+    /** The vectors of paired nodes that their class may have taken from elsewhere, as in `mesh.position = Start`. */
+    private readonly _givenVectors: object[] = [];
     /** For each stand-in of a function or an object of Babylon's: what is in the places that it has in the save. */
     private readonly _candidates = new Map<object, Set<object>>();
 
@@ -62,7 +67,7 @@ export class PartBinder {
         this._marks = _reviver.tree.marks!;
         this._shared = new SharedParts(
             _reviver,
-            (live) => this._instances.has(live) || _made.has(live) || _made.isPlace(live),
+            (live) => this._instances.has(live) || _made.has(live) || _made.countPlaced(live) > 0,
         );
     }
 
@@ -78,6 +83,10 @@ export class PartBinder {
         instances.forEach((stored) => forEachObject(stored, (each) => this._addStandInNodes(each)));
         this._pairFamilies();
         pairs.forEach((stored, live) => stored && !reviver.made.has(stored) && reviver.bind(stored, live));
+        // One that a field or another node has too is how the game moves the node, so it stays.
+        this._givenVectors
+            .filter((vector) => !pairs.has(vector) && this._made.countPlaced(vector) < 2)
+            .forEach((vector) => reviver.maybeShared.add(vector));
         this._chooseCandidates();
         this._discardSurplus();
     }
@@ -92,6 +101,15 @@ export class PartBinder {
         if (live instanceof Node) {
             const parent = live;
             this.held.add(live);
+            for (const key of VectorKeys) {
+                const [vector, origin] = [(live as unknown as Fields)[key], originOfField(place.instance, key, true)];
+                void (
+                    isObject(vector) &&
+                    origin.expressions.length > 0 &&
+                    !origin.isNew &&
+                    this._givenVectors.push(vector)
+                );
+            }
             live = this._reviver.options.context.fieldsOfHeld(live);
             const [saved, present] = [stored, live].map((each) => (each as Fields)[ChildrenKey] ?? []);
             this._families.push([parent, Array.isArray(saved) ? saved : [], present as Node[], depth + 2, place]);

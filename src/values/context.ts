@@ -17,6 +17,8 @@ export interface IRestoredHeld {
     readonly live: Held;
     readonly state: Fields;
     readonly fields?: Fields;
+    /** Vectors that a node may have, and that must not be written into. */
+    readonly maybeShared?: ReadonlySet<object>;
 }
 
 /** What `SaveAll` saves of those beside their places. */

@@ -3,7 +3,7 @@ import { Node } from "@babylonjs/core/node.js";
 import type { AsyncSteps } from "../common/asyncSteps.js";
 import { check } from "../common/checks.js";
 import type { Fields } from "../common/fields.js";
-import { PartBinder } from "./bindParts.js";
+import { PartBinder, VectorKeys } from "./bindParts.js";
 import { Built } from "./built.js";
 import type { Held, IValueContext } from "./context.js";
 import type { Instances } from "./created.js";
@@ -93,10 +93,10 @@ export function* createInstances(
         for (const stored of notable) {
             yield* create(stored);
         }
-        let places: Set<unknown> | undefined;
+        let places: Map<unknown, number> | undefined;
         const binder = new PartBinder(reviver, {
             has: (thing) => nodes.has(thing as Node) || assets.isNew(thing),
-            isPlace: (thing) => (places ??= placesOf(madeBy.values())).has(thing),
+            countPlaced: (vector) => (places ??= countPlaces(madeBy.values())).get(vector) ?? 0,
             add: (run) => watch(run),
             discard: (things) => {
                 context.disposeHeld(things.filter((each) => each instanceof Node));
@@ -154,12 +154,21 @@ function unheldLeftovers(
     return found;
 }
 
-/** The vectors that place nodes and particle systems. An instance may have one in a field too, to move the thing by it. */
-function placesOf(lists: Iterable<ReadonlySet<Held>>): Set<unknown> {
-    const keys = ["position", "rotation", "rotationQuaternion", "scaling", "emitter"];
-    return new Set(
-        [...lists].flatMap((list) => [...list].flatMap((each) => keys.map((key) => (each as unknown as Fields)[key]))),
-    );
+/** For each vector, the most things in one of the `lists` that it places, turns or scales. */
+function countPlaces(lists: Iterable<ReadonlySet<Held>>): Map<unknown, number> {
+    const most = new Map<unknown, number>();
+    for (const list of lists) {
+        const counts = new Map<unknown, number>();
+        for (const each of list) {
+            for (const key of [...VectorKeys, "emitter"]) {
+                const vector = (each as unknown as Fields)[key];
+                // Parts often have one constant for their size.
+                counts.set(vector, key === "scaling" ? 1 : (counts.get(vector) ?? 0) + 1);
+            }
+        }
+        counts.forEach((count, vector) => most.set(vector, Math.max(count, most.get(vector) ?? 0)));
+    }
+    return most;
 }
 
 /** The built instances with a `create` that a restore is to bring back: those of its stored value, or with none, all. */

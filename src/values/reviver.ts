@@ -41,6 +41,8 @@ let reviveCount = 0;
 export class Reviver {
     /** The live object of each stored one that was wanted before its turn, or may be wanted again. */
     public readonly made = new Map<object, unknown>();
+    /** The vectors of held nodes that may be the game's constants. */
+    public readonly maybeShared = new Set<object>();
     /** The sections of the references that wait. */
     public readonly awaited = new Set<string>();
     public hasNodes = false;
@@ -473,7 +475,7 @@ export class Reviver {
         }
         if (mark?.node) {
             const fields = this.options.context.fieldsOfHeld(live as Node);
-            this._held.push({ live: live as Node, state: mark.node, fields });
+            this._held.push({ live: live as Node, state: mark.node, fields, maybeShared: this.maybeShared });
             return this._fillFields(stored as Fields, fields, { clocks: mark.clocks }, undefined, undefined);
         }
         if (built && !this._mayFill(built)) {

@@ -173,3 +173,34 @@ test("a parameter is not taken for the class field of its name", async () => {
         expect(unit.stats.range).toBe(2);
     }
 });
+
+test("a constant that places or scales a held mesh is left alone", async () => {
+    const define = ({ path }, scene) =>
+        class {
+            mesh = createBox(scene, "unit");
+            constructor() {
+                this.mesh.position = path[0];
+                this.mesh.scaling = path[1];
+            }
+        };
+    const play = ({ mesh }, { path }) => Object.assign(mesh, { position: path[1], scaling: path[0] });
+    for (const isTableSaved of [false, true]) {
+        for (const { unit, issues } of await loadsOf(define, play, 1, isTableSaved)) {
+            expect([unit.mesh.position.x, unit.mesh.scaling.x, issues]).toEqual([2, 1, []]);
+        }
+    }
+});
+
+test("two meshes that one vector moves still share it", async () => {
+    const define = (_, scene) =>
+        class {
+            mesh = createBox(scene, "unit");
+            shadow = createBox(scene, "shadow");
+            constructor() {
+                this.shadow.position = this.mesh.position;
+            }
+        };
+    for (const { unit } of await loadsOf(define, ({ mesh }) => (mesh.position.x = 4))) {
+        expect([unit.mesh.position.x, unit.shadow.position === unit.mesh.position]).toEqual([4, true]);
+    }
+});
