@@ -1,8 +1,11 @@
 // What a `create` makes beside nodes, and what instances hold of that. Games seldom dispose of it, so it would add up
 // over loads.
 import type { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.js";
+import type { Skeleton } from "@babylonjs/core/Bones/skeleton.js";
 import type { Material } from "@babylonjs/core/Materials/material.js";
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import type { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
+import type { Node } from "@babylonjs/core/node.js";
 import { isObject } from "./kinds.js";
 
 /** A material, a particle system or an animation group. */
@@ -13,6 +16,16 @@ export class CreatedAssets {
     /** Each with its instance's type and plain args, and its name. */
     private _earlier = new Map<CreatedAsset, string>();
     private readonly _latest = new Map<CreatedAsset, string>();
+
+    /** Those of the models that have gone. */
+    private readonly _skeletons = new Set<Skeleton>();
+
+    /** A node is about to go with its instance. */
+    public addSkeletonsOf(node: Node): void {
+        for (const { skeleton } of [node, ...node.getDescendants()] as AbstractMesh[]) {
+            void (skeleton && this._skeletons.add(skeleton));
+        }
+    }
 
     /** `isGoing` says that their instance is leaving the game, and not one that has just been made. */
     public add(assets: readonly CreatedAsset[], type: string, args: unknown, isGoing = false): void {
@@ -45,6 +58,20 @@ export class CreatedAssets {
         }
         this._earlier = new Map(this._latest);
         this._latest.clear();
+        this._sweepSkeletons();
+    }
+
+    /** The same rule: one goes when no mesh has it, and a mesh has a newer one of its name. */
+    private _sweepSkeletons(): void {
+        const meshes = [...this._skeletons][0]?.getScene().meshes ?? [];
+        const used = new Set(meshes.flatMap(({ skeleton }) => skeleton ?? []));
+        const newest = new Map([...used].map(({ name, uniqueId }) => [name, uniqueId]));
+        for (const skeleton of this._skeletons) {
+            if (used.has(skeleton) || (newest.get(skeleton.name) ?? 0) > skeleton.uniqueId) {
+                this._skeletons.delete(skeleton);
+                void (used.has(skeleton) || skeleton.dispose());
+            }
+        }
     }
 }
 

@@ -123,6 +123,7 @@ function noteAsset(instances: Instances, asset: CreatedAsset, instance: object, 
 
 function noteNode(instances: Instances, node: Node, instance: object): void {
     instances.nodes.add(node);
+    createdAssetsOf(instances).addSkeletonsOf(node);
     if (
         !restoredInstances.has(instance) &&
         node.uniqueId < (instances.madeByPlay.get(instance)?.uniqueId ?? Infinity)

@@ -1,3 +1,4 @@
+import { Skeleton } from "@babylonjs/core/Bones/skeleton.js";
 import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
 import { CreatePlane } from "@babylonjs/core/Meshes/Builders/planeBuilder.js";
 import { Observable } from "@babylonjs/core/Misc/observable.js";
@@ -197,4 +198,25 @@ test("with no SaveAll, a built instance that a load has made again keeps its nod
     await ok(saves.loadAsync("a"));
     await ok(saves.loadAsync("a"));
     expect([bosses[0].mesh.isDisposed(), scene.meshes.length]).toEqual([false, 1]);
+});
+
+test("loads in the same page leave no skeleton of a model behind, and spare one that the game keeps", async () => {
+    const scene = createScene({ physics: false });
+    let kept;
+    class Knight {
+        mesh = Object.assign(createBox(scene, "knight"), { skeleton: new Skeleton("rig", "rig", scene) });
+        horse = Object.assign(createBox(scene, "horse"), { skeleton: (kept ??= new Skeleton("legs", "legs", scene)) });
+    }
+    const { saves } = createGame({ scene, types: { Knight: { type: Knight, create: () => new Knight() } } });
+    const knights: Knight[] = [];
+    SaveAll(scene, { state: { knights } });
+    await ok(saves.saveAsync("none"));
+    knights.push(new Knight(), new Knight());
+    await ok(saves.saveAsync("two"));
+    for (const slot of ["two", "none", "two", "two"]) {
+        await ok(saves.loadAsync(slot));
+    }
+    expect(scene.skeletons.map(({ uniqueId }) => uniqueId).sort()).toEqual(
+        [kept, ...knights.map(({ mesh }) => mesh.skeleton)].map(({ uniqueId }) => uniqueId).sort(),
+    );
 });
