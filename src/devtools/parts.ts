@@ -17,11 +17,17 @@ export type Row = readonly [label: string, text: string, note?: string];
 /** What `read` returns, read again each second and when one of `inputs` changes. */
 export function usePolled<T>(read: () => T, inputs: readonly unknown[]): T {
     const [tick, setTick] = useState(0);
+    const value = useMemo(read, [tick, ...inputs]);
     useEffect(() => {
-        const timer = setInterval(() => setTick((last) => last + 1), PollMs);
+        const timer = setInterval(() => isSame(read(), value) || setTick((last) => last + 1), PollMs);
         return () => clearInterval(timer);
-    }, []);
-    return useMemo(read, [tick, ...inputs]);
+    }, [value, ...inputs]);
+    return value;
+}
+
+/** Rows are the same by their texts. Drawing them again would cost more than reading them. */
+function isSame(a: unknown, b: unknown): boolean {
+    return a === b || (Array.isArray(a) && JSON.stringify(a) === JSON.stringify(b));
 }
 
 /** A list that shows a page at a time. Unlike the Inspector's property lines, its rows wrap, so a hint can be read whole. */
