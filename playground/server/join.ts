@@ -36,9 +36,9 @@ export async function joinAsync(
     address: string,
     game: Continuity,
     check: ReadyCheck,
-    { world = "main", token = "" } = {},
+    { world = "main", token }: { world?: string; token?: string } = {},
 ): Promise<ISession> {
-    const room = await enterRoomAsync(address, "island", { world, token: token || (await keptTokenAsync()) });
+    const room = await enterRoomAsync(address, "island", { world, token: token ?? (await keptTokenAsync()) });
     const client = new NetClient(CreateColyseusClientChannel(room), { game, checks: [check] });
     followState(room, game, client);
 

@@ -32,8 +32,14 @@ export function describeNode(game: Continuity, node: Node): Row[] {
     }
     const changes = changesOf(entry, capture.record(entry));
     const view = changes && recordViewOf(changes);
+    // A record has a whole transform, also when only a part of it has changed.
+    const built = changes && recordViewOf({ ...changes, transform: entry.initial.transform });
+    const isAsBuilt = (name: string, value: unknown): boolean =>
+        /^(position|rotation|rotationQuaternion|scaling)$/.test(name)
+            ? String(value) === String(built?.[name as "position"])
+            : value === entry.initial[name as "isEnabled"];
     const changed = Object.entries({ ...view, ...(view?.extra?.aspects as object | undefined) }).filter(
-        ([name, value]) => !/^(id|part|extra)$/.test(name) && value !== entry.initial[name as "isEnabled"],
+        ([name, value]) => !/^(id|part|extra)$/.test(name) && !isAsBuilt(name, value),
     );
     return [
         ["Saved", `as "${entry.id}", by ${describeOwner(entry.owner.metadata)}`],
