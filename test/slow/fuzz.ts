@@ -90,8 +90,8 @@ for (let run = 0; run < 5000; run++) {
     outcomes[status] = (outcomes[status] ?? 0) + 1;
     if (save) {
         // The writer takes only well-formed saves.
-        const again = encodeAnew(save);
-        deepStrictEqual(encodeAnew(decode(again)), again);
+        const again = decode(encodeAnew(save));
+        deepStrictEqual([again.meta, again.sections], [save.meta, save.sections]);
     }
 }
 
