@@ -19,7 +19,7 @@ const shared = {
 const suites = ["slow", "browser", "cluster", "colyseus", "inspector", "package"];
 
 // The script "jest" in package.json tunes V8 for modules that each live for one test file: it collects garbage seldom
-// and on no other thread, and optimises only code that has run for long.
+// and on no other thread. Those flags must exist in Node 20 and in Node 22, which runs the Colyseus suite.
 export default {
     testTimeout: 120_000,
     maxWorkers: availableParallelism(),
