@@ -87,7 +87,7 @@ export async function measureStalls(platform: IPlatform) {
     const world = kinds.markedObjects(platform.store);
     // What is left over from building the scene is no part of its first save.
     await sleep(2000);
-    
+
     const rounds: Record<string, number>[] = [];
     for (let round = 0; round < 21; round++) {
         rounds.push({ ...(await saveAndLoad(platform, world)), ...(await stringifyAndParse(platform, world)) });

@@ -26,7 +26,7 @@ export const playback: IAspect<AnimationGroup, Playback> = {
     name: "playback",
     movesNodes: true,
     read: (group) => (pausedWithPage.get(group) as Playback | undefined) ?? read(group),
-fits: (value) =>
+    fits: (value) =>
         isPlainObject(value) &&
         isNumbers([value.speed, value.weight]) &&
         (value.run === undefined || (isNumbers(value.run) && value.run.length === 7)),
@@ -70,5 +70,8 @@ function read(group: AnimationGroup): Playback {
     }
     const { masterFrame, fromFrame, toFrame, speedRatio, isAdditive } = first;
     const progress = readProgress(first);
-    return { ...settings, run: [masterFrame, progress, fromFrame, toFrame, speedRatio, first.weight, Number(isAdditive)] };
+    return {
+        ...settings,
+        run: [masterFrame, progress, fromFrame, toFrame, speedRatio, first.weight, Number(isAdditive)],
+    };
 }

@@ -125,8 +125,6 @@ export function hasVectors(node: TransformNode, numbers: ArrayLike<number>, at: 
     );
 }
 
-
-
 /** Whether the node, and its pin or controller if it has one, have that transform already. */
 function hasTransform(node: TransformNode, transform: readonly number[]): boolean {
     return (
