@@ -17,6 +17,7 @@ export const Extension = ".save";
 export const MaxFolders = 3;
 
 const MaxNameLength = 100;
+const MaxMemoized = 256;
 const ReservedOnWindows = /^(con|prn|aux|nul|com\d|lpt\d)$/;
 const Hash = /^=[0-9a-f]{64}/;
 /** A copy's place in the order of saves, which stays readable after the hash of a long file name. */
@@ -28,12 +29,12 @@ export function foldersOf(prefix: string): Path {
 }
 
 /** Where a key's blob is written, and then, if that differs, where release 0.1.0 wrote it. */
-export function pathsOf(key: string): Path[] {
+export const pathsOf = memoize((key): readonly Path[] => {
     const { file, head, end } = splitKey(key);
     const whole = toName(file);
     const names = Hash.test(whole) && end ? [hashOf(head) + end, whole] : [whole];
     return names.map((name) => [...foldersOf(key), name + Extension]);
-}
+});
 
 /** The hashes in a path. A file under such a path starts with its key, since the path cannot tell it. */
 export function hashesIn(path: Path): string[] {
@@ -76,8 +77,20 @@ function toName(text: string): string {
     return name.length > MaxNameLength ? hashOf(text) : name || "%";
 }
 
-function hashOf(text: string): string {
-    return `=${createHash("sha256").update(escapeText(text)).digest("hex")}`;
+const hashOf = memoize((text) => `=${createHash("sha256").update(escapeText(text)).digest("hex")}`);
+
+/** Keeps the latest results of a pure function, since one save lists and reads the same few keys many times. */
+function memoize<T>(compute: (text: string) => T): (text: string) => T {
+    const results = new Map<string, T>();
+    return (text) => {
+        if (!results.has(text)) {
+            if (results.size === MaxMemoized) {
+                results.clear();
+            }
+            results.set(text, compute(text));
+        }
+        return results.get(text)!;
+    };
 }
 
 function escapeText(text: string): string {
