@@ -1,11 +1,11 @@
 // Thousands of small sections, as of spawns, have equal owners, marks and extra fields. Keeping one of each halves what
 // a load holds in memory, and so the pauses of the garbage collector.
+import { BoundedCache } from "../common/boundedCache.js";
 
-const MaxKnown = 256;
 const MaxItems = 6;
 const MaxTextLength = 64;
 
-const known = new Map<string, object>();
+const known = /* @__PURE__ */ new BoundedCache<object>();
 
 /** `value`, or an equal one that was read before. It must never be changed. */
 export function orEarlier<T>(value: T): T {
@@ -17,11 +17,7 @@ export function orEarlier<T>(value: T): T {
     if (items.length > MaxItems || !items.every(isExactInJson)) {
         return value;
     }
-    const key = JSON.stringify(value);
-    if (known.size === MaxKnown) {
-        known.clear();
-    }
-    return (known.get(key) ?? known.set(key, value as object).get(key)) as T;
+    return known.get(JSON.stringify(value), () => value as object) as T;
 }
 
 function isExactInJson(item: unknown): boolean {

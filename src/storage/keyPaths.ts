@@ -8,6 +8,7 @@
 // copy's rank, from the last "@" on, is left out of the hash and follows it. A file of release 0.1.0, whose hash covers
 // the rank too, is also read.
 import { createHash } from "node:crypto";
+import { BoundedCache } from "../common/boundedCache.js";
 
 /** Folder names, and then a file's. */
 export type Path = readonly string[];
@@ -17,11 +18,14 @@ export const Extension = ".save";
 export const MaxFolders = 3;
 
 const MaxNameLength = 100;
-const MaxMemoized = 256;
 const ReservedOnWindows = /^(con|prn|aux|nul|com\d|lpt\d)$/;
 const Hash = /^=[0-9a-f]{64}/;
 /** A copy's place in the order of saves, which stays readable after the hash of a long file name. */
 const ReadableEnd = /@[a-z0-9-]{1,64}$/;
+
+// One save lists and reads the same few keys many times.
+const recentPaths = new BoundedCache<readonly Path[]>();
+const recentHashes = new BoundedCache<string>();
 
 /** The folders that every key with this prefix lies under. */
 export function foldersOf(prefix: string): Path {
@@ -29,12 +33,14 @@ export function foldersOf(prefix: string): Path {
 }
 
 /** Where a key's blob is written, and then, if that differs, where release 0.1.0 wrote it. */
-export const pathsOf = memoize((key): readonly Path[] => {
-    const { file, head, end } = splitKey(key);
-    const whole = toName(file);
-    const names = Hash.test(whole) && end ? [hashOf(head) + end, whole] : [whole];
-    return names.map((name) => [...foldersOf(key), name + Extension]);
-});
+export function pathsOf(key: string): readonly Path[] {
+    return recentPaths.get(key, () => {
+        const { file, head, end } = splitKey(key);
+        const whole = toName(file);
+        const names = Hash.test(whole) && end ? [hashOf(head) + end, whole] : [whole];
+        return names.map((name) => [...foldersOf(key), name + Extension]);
+    });
+}
 
 /** The hashes in a path. A file under such a path starts with its key, since the path cannot tell it. */
 export function hashesIn(path: Path): string[] {
@@ -77,20 +83,8 @@ function toName(text: string): string {
     return name.length > MaxNameLength ? hashOf(text) : name || "%";
 }
 
-const hashOf = memoize((text) => `=${createHash("sha256").update(escapeText(text)).digest("hex")}`);
-
-/** Keeps the latest results of a pure function, since one save lists and reads the same few keys many times. */
-function memoize<T>(compute: (text: string) => T): (text: string) => T {
-    const results = new Map<string, T>();
-    return (text) => {
-        if (!results.has(text)) {
-            if (results.size === MaxMemoized) {
-                results.clear();
-            }
-            results.set(text, compute(text));
-        }
-        return results.get(text)!;
-    };
+function hashOf(text: string): string {
+    return recentHashes.get(text, () => `=${createHash("sha256").update(escapeText(text)).digest("hex")}`);
 }
 
 function escapeText(text: string): string {
