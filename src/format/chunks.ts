@@ -151,9 +151,6 @@ export function recordOf(source: IRecord | IRecordSource): IRecord {
 
 /** The parts of these records, in the order in which they first come. */
 export function distinctParts(records: readonly { readonly part: string }[]): readonly string[] {
-    const first = records[0]?.part;
-    if (records.every(({ part }) => part === first)) {
-        return first === "world" ? World : records.slice(0, 1).map(() => first);
-    }
-    return [...new Set(records.map(({ part }) => part))];
+    const isAllWorld = records.length > 0 && records.every(({ part }) => part === "world");
+    return isAllWorld ? World : [...new Set(records.map(({ part }) => part))];
 }
