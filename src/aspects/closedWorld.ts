@@ -7,24 +7,27 @@ import type { Report } from "../common/issues.js";
 import { guard } from "../common/notify.js";
 import { Failure } from "../common/result.js";
 import type { Pawn } from "../common/types.js";
+import { unlist } from "../motion/unlisted.js";
 import { type IClosedWorld, registryOf } from "../state/builds.js";
 import type { Capture } from "../state/capture.js";
 import { defaultId, entries, type Entry } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
 import { has, type Parts } from "../state/parts.js";
 import type { References } from "../state/references.js";
+import { createdThings, isUnused } from "../values/createdAssets.js";
 import { animatedTargets } from "./animations.js";
 import { assets } from "./asset.js";
 import type { ContentState } from "./contentState.js";
 import { DisposedContent, rejoin, type Thing } from "./disposedContent.js";
-import { watchEdits } from "./geometryEdits.js";
+
 import { HeldAspects } from "./heldAspects.js";
-import { callAbove, calls, type ICall, LateContent, lateIssue } from "./lateContent.js";
+import { callAbove, calls, filtered, type ICall, LateContent, lateIssue } from "./lateContent.js";
 import { watchPagePause } from "./pagePause.js";
 import { emittingSystems } from "./particles.js";
 import { playingGroups } from "./playback.js";
 import { nameLateSprites } from "./sprites.js";
 import { spriteManagersOf } from "./things.js";
+import { prepareWhole } from "./vertices.js";
 
 /** A game with fewer meshes than this may well lose them all in play. */
 const MinMeshesOfLevel = 3;
@@ -49,6 +52,8 @@ export class ClosedWorld implements IClosedWorld {
     /** The nodes that instances with a `create` are known to hold, or to have held. */
     private readonly _held = new WeakSet<object>();
     private readonly _forgetPause: () => void;
+    /** What has a higher `uniqueId` came after the game's first load or start. */
+    private _playSince: number | undefined;
 
     /** The one of a scene, which this makes if need be. */
     public static Of(scene: Scene): ClosedWorld {
@@ -63,7 +68,7 @@ export class ClosedWorld implements IClosedWorld {
             const { isClosed, listener } = registryOf(_scene);
             const isFilled =
                 !geometry.isDisposed() && geometry.getTotalIndices() > 0 && geometry.isVerticesDataPresent("position");
-            void (isClosed && listener?.context.types.hasFactories && isFilled && watchEdits(geometry));
+            void (isClosed && listener?.context.types.hasFactories && isFilled && prepareWhole(geometry));
         });
     }
 
@@ -135,6 +140,32 @@ export class ClosedWorld implements IClosedWorld {
         this.disposed.revive(state, parts, report);
     }
 
+    public afterRestore(state: GameState, parts: Parts, report: Report): void {
+        const since = this._playSince;
+        this._playSince ??= this._scene.getUniqueId();
+        if (since === undefined || parts !== null || !state.settings.types.hasFactories) {
+            return;
+        }
+        const isPlays = (thing: Thing): boolean => (thing as Node).uniqueId > since && !createdThings.has(thing);
+        // Games seldom dispose of a mesh's material with it. The first of each name stays, for `getMaterialByName`.
+        const names = new Set<string>();
+        for (const material of [...this._scene.materials]) {
+            const isSecond = names.size === names.add(material.name).size;
+            const isUnsaved = isSecond && isPlays(material) && !assets.has(material) && !filtered.has(material);
+            void (isUnsaved && isUnused(material) && unlist(material, this._scene));
+        }
+        if (state.callbacks.unfinished > 0) {
+            // An async `create` has yet to replace what the old instances had.
+            return;
+        }
+        const late = new LateContent(this._scene, state.world, createdThings);
+        const find = (): Thing[] => [...late.nodes(state.owners.table.entries.nodes), ...late.particleSystems()];
+        const things = guard("SaveAll's filter", find, report)?.filter(isPlays);
+        if (things?.length) {
+            report(lateIssue(things, this._logged, "this load has left it in the scene"));
+        }
+    }
+
     public replaceNodes(heirs: ReadonlyMap<Node, Node>, state: GameState): void {
         const pairs = new Map<Entry, Node>();
         const gone = [...this.disposed.kept.keys()];
@@ -187,6 +218,7 @@ export class ClosedWorld implements IClosedWorld {
 
     public dispose(): void {
         registryOf(this._scene).isClosed = false;
+        this._playSince = undefined;
         this.formerStates.push(...this.states.splice(0));
         [...this.disposed.kept.keys()].forEach((entry) => this.disposed.release(entry));
     }

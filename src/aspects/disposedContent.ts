@@ -24,6 +24,7 @@ import { extraOf, listNames } from "../state/metadata.js";
 import { has, type Parts } from "../state/parts.js";
 import { SaveBehavior } from "../state/saveBehavior.js";
 import { assets, type AssetTarget } from "./asset.js";
+import { calls } from "./lateContent.js";
 
 /** A node or an asset. */
 export type Thing = Node | AssetTarget;
@@ -195,6 +196,8 @@ function disposeBuilt(this: Thing, ...args: Args): void {
         const isLive = isSelf(this) && !(this instanceof Node && this.isDisposed()) && scene;
         if (!deferred.has(this) && !(isLive && contents.get(scene)?.defer(this, given))) {
             (dispose === original || this instanceof Node ? dispose : original).apply(this, given);
+            // The game may go on holding it, and its call holds all the nodes that it covers.
+            calls.delete(this as Node);
         }
     };
     if (original === dispose || !(this instanceof Node)) {
@@ -234,6 +237,7 @@ function release({ thing, args, disposal, companions }: IKept): void {
     if (thing instanceof Node) {
         // Its children, particle systems and material have had calls of their own.
         classWithDispose(thing).dispose.call(thing, true);
+        calls.delete(thing);
     } else {
         originalOf(thing).apply(thing, "subMaterials" in thing ? args.slice(0, 2) : args);
     }

@@ -36,6 +36,8 @@ const ownFields = new WeakMap<Node, Fields | undefined>();
 /** Reads and writes them for one capture or restore. */
 export class HeldAspects implements IHeldAspects {
     private readonly _kinds: readonly IHeldKind[];
+    /** What `read` has last given for each list of aspects. */
+    private readonly _lastRead = new Map<object, Fields>();
     private _byEmitter = new Map<unknown, ParticleSystem[]>();
     /** How many particle systems there were when that was filled, and the last of them. */
     private _indexed: [count: number, last: unknown] = [0, undefined];
@@ -72,12 +74,18 @@ export class HeldAspects implements IHeldAspects {
     }
 
     public read(target: Held): Fields {
-        const context = this._contextOf(target);
-        const fields: Fields = {};
-        for (const aspect of wholeAspectsOf(target)) {
-            const value: unknown = aspect.read(target, aspect.hold?.(target), context);
-            void (value === undefined || (fields[aspect.name] = aspect.isReadFinal ? value : copyData(value)));
+        const [context, aspects] = [this._contextOf(target), wholeAspectsOf(target)];
+        // Instances of a class mostly look alike. Sharing one object spares the garbage collector thousands.
+        const last = this._lastRead.get(aspects);
+        const values = aspects.map((aspect): unknown => aspect.read(target, aspect.hold?.(target), context));
+        if (last && aspects.every(({ name }, at) => values[at] === last[name] || isSameData(values[at], last[name]))) {
+            return last;
         }
+        const fields: Fields = {};
+        aspects.forEach(({ name, isReadFinal }, at) => {
+            void (values[at] === undefined || (fields[name] = isReadFinal ? values[at] : copyData(values[at])));
+        });
+        this._lastRead.set(aspects, fields);
         return fields;
     }
 
@@ -187,6 +195,9 @@ export class HeldAspects implements IHeldAspects {
             systems.forEach((each) =>
                 this._byEmitter.set(each.emitter, [...(this._byEmitter.get(each.emitter) ?? []), each]),
             );
+        }
+        if (systems.length + scene.animationGroups.length === 0) {
+            return [];
         }
         const material = hasOwnMaterial(node) ? node.material : null;
         const parts =

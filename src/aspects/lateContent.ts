@@ -71,8 +71,8 @@ export class LateContent {
 
     /** An asset goes with the nodes that use it. A material that no mesh has is no part of the game. */
     public assets(): Thing[] {
-        const { materials, multiMaterials, animationGroups, particleSystems } = this._scene;
-        const isNew = (asset: object): boolean => !assets.has(asset) && !filtered.has(asset) && !this._held.has(asset);
+        const { materials, multiMaterials, animationGroups } = this._scene;
+        const isNew = (asset: object): boolean => this._isNew(asset);
         const isLate = (asset: object, users: readonly unknown[]): boolean =>
             users.some((user) => this._isWanted(asset, user instanceof Node ? user : null));
         const usersOf = (material: Material): AbstractMesh[] =>
@@ -91,9 +91,19 @@ export class LateContent {
                         each.targetedAnimations.map(({ target }): unknown => target),
                     ),
             ),
-            ...particleSystems.filter((each) => isNew(each) && isLate(each, [each.emitter])),
+            ...this.particleSystems(),
             ...spriteManagersOf(this._scene).filter((each) => isNew(each) && isLate(each, [null])),
         ];
+    }
+
+    public particleSystems(): Thing[] {
+        return this._scene.particleSystems.filter(
+            (each) => this._isNew(each) && this._isWanted(each, each.emitter instanceof Node ? each.emitter : null),
+        );
+    }
+
+    private _isNew(asset: object): boolean {
+        return !assets.has(asset) && !filtered.has(asset) && !this._held.has(asset);
     }
 
     private _isWanted(thing: object, host: Nullable<Node>): boolean {
@@ -111,7 +121,7 @@ export class LateContent {
 }
 
 /** The issue that names things, with a count for names that differ only in numbers. `logged` has those that the log has had. */
-export function lateIssue(things: readonly Thing[], logged: Set<string>): IIssue {
+export function lateIssue(things: readonly Thing[], logged: Set<string>, outcome = "saves leave it out"): IIssue {
     const groups = new Map<string, { name: string; count: number }>();
     const groupOf = groupNames(things.map(({ name }) => String(name)));
     for (const { name } of things) {
@@ -125,7 +135,7 @@ export function lateIssue(things: readonly Thing[], logged: Set<string>): IIssue
             return count > 1 ? `"${name}" (${count})` : `"${name}"`;
         });
         const rest = keys.length > MaxNames ? ` and ${keys.length - MaxNames} more` : "";
-        return `${shown.join(", ")}${rest} came after what SaveAll covers, so saves leave it out. ${Advice}`;
+        return `${shown.join(", ")}${rest} came after what SaveAll covers, so ${outcome}. ${Advice}`;
     };
     const issue: IIssue = { code: "unsavedObject", message: textOf([...groups.keys()]) };
     logTexts.set(issue, () => {

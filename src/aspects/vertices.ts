@@ -18,6 +18,9 @@ import {
 } from "./geometryEdits.js";
 import { isSameForm, isSameShape, type Shape, ShapeLength, shapeOf, stretchedTo } from "./shapes.js";
 
+/** A larger geometry is seldom an instance's, and would make a frame wait. */
+const MaxPreparedVertices = 10_000;
+
 type Kind = [kind: string, attribute: Attribute | undefined];
 
 type Vertices = {
@@ -78,6 +81,14 @@ function read(mesh: Mesh, built: GeometryEdits | undefined, context: IAspectCont
         ? kindsOf(geometry!).map((kind): Kind => [kind, attributeOf(geometry!, kind)])
         : [...built!.edited!];
     return toVertices(isReplaced(mesh, built), attributes, context);
+}
+
+/** Watches a geometry that play has made. One that is not updatable is measured now, so that no save has thousands to measure. */
+export function prepareWhole(geometry: Geometry): void {
+    const edits = watchEdits(geometry);
+    if (!edits.originals && !edits.edited && geometry.getTotalVertices() <= MaxPreparedVertices) {
+        edits.unedited = { isReplaced: geometry.meshes.length === 1, kinds: [], shape: shapeOf(geometry) } as WholeVertices;
+    }
 }
 
 /** The kinds that are updatable or were seen to be edited. Any other edit shows in the shape. */

@@ -71,7 +71,8 @@ export class Names {
             return known;
         }
         const { key, id } = this._describe(node);
-        return this.claim(node, key, id);
+        // One that is in no scene, such as a container's root, has no place by which to tell it from its namesakes.
+        return this._inScene.has(node) ? this.claim(node, key, id) : { key, id };
     }
 
     /** A thing keeps the key that it had. A new one takes the first that none of its namesakes has. */
@@ -102,9 +103,7 @@ export class Names {
     /** A saved node goes by its record, and any other by its parent and its id. */
     private _describe(node: Node, ownId = node.id): IName {
         const ref = this._refOf(node);
-        // A clone of a container's mesh keeps a parent that is in no scene. Each model's has one name, and they come in any order.
-        const parent =
-            node.parent && (this._inScene.has(node.parent) ? this.ofNode(node.parent) : this._describe(node.parent));
+        const parent = node.parent && this.ofNode(node.parent);
         const key = ref ? `${ref.section} ${ref.id}` : `${parent?.key ?? "node"}/${ownId}`;
         return { key, id: parent ? `${parent.id}/${node.id}` : node.id };
     }

@@ -1,16 +1,16 @@
 // Saved nodes that have no owner yet, and the calls of builders, loaders and prefabs.
-import type { Skeleton } from "@babylonjs/core/Bones/skeleton.js";
-import type { Material } from "@babylonjs/core/Materials/material.js";
 import type { IParticleSystem } from "@babylonjs/core/Particles/IParticleSystem.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
+import { isThenable } from "../common/asyncSteps.js";
 import type { Report } from "../common/issues.js";
 import { soon } from "../common/soon.js";
 import type { Pawn } from "../common/types.js";
+import type { Shareable } from "../motion/unlisted.js";
 import type { IHeldAspects, IValueContext } from "../values/context.js";
 import type { Capture } from "./capture.js";
-import { newerIn } from "./content.js";
+import { newerAssetsIn, newerIn } from "./content.js";
 import type { Entry } from "./entry.js";
 import type { GameState } from "./gameState.js";
 import type { Parts } from "./parts.js";
@@ -49,6 +49,8 @@ export interface IClosedWorld {
     refuseIfTornDown(state: GameState, report: Report): void;
     /** Brings back the disposed things that the new records of `parts` call for. */
     revive(state: GameState, parts: Parts, report: Report): void;
+    /** The new records of `parts` have been applied: names what play had made and is still there. */
+    afterRestore(state: GameState, parts: Parts, report: Report): void;
     /** A `create` has made a built instance again, with another node in the field of each old one. */
     replaceNodes(heirs: ReadonlyMap<Node, Node>, state: GameState): void;
     /** For one capture or restore. */
@@ -111,11 +113,11 @@ export interface IBuild {
     readonly firstUniqueId: number;
     /** What was spawned inside `run`. It is part of the content, wherever it is put. */
     readonly spawned: Node[];
-    /** The materials that were made inside `watch`. */
-    readonly materials: Material[];
-    /** The same for skeletons and particle systems. */
-    readonly skeletons: Skeleton[];
+    /** The assets and the particle systems that were made inside `watch`. */
+    readonly assets: Shareable[];
     readonly particleSystems: IParticleSystem[];
+    /** Set if it has returned a promise. What has a higher `uniqueId` may be its own, or anybody's. */
+    waitedAt?: number;
     /** Whether its content has been taken in, or disposed, so that no other node is its. */
     isAdopted: boolean;
     /** Calls a map's builder. */
@@ -141,6 +143,11 @@ export class Builds {
         return builds.length > 0 ? builds : undefined;
     }
 
+    /** Whether no build is under way. */
+    public get isIdle(): boolean {
+        return this._running.size === 0;
+    }
+
     /** Whether a build is under way, and its content is still wanted. */
     public isWanted(build: IBuild): boolean {
         return this._running.has(build) && !build.signal.aborted;
@@ -153,16 +160,15 @@ export class Builds {
             signal: controller.signal,
             firstUniqueId: scene.getUniqueId(),
             spawned: [],
-            materials: [],
-            skeletons: [],
+            assets: [],
             particleSystems: [],
             isAdopted: false,
             watch: (builder) => {
                 const first = scene.getUniqueId();
                 const result = builder();
-                build.materials.push(...newerIn(scene.materials, first), ...newerIn(scene.multiMaterials, first));
-                build.skeletons.push(...newerIn(scene.skeletons, first));
+                build.assets.push(...newerAssetsIn(scene, first));
                 build.particleSystems.push(...newerIn(scene.particleSystems, first));
+                void (isThenable(result) && (build.waitedAt ??= scene.getUniqueId()));
                 return result;
             },
             run: (builder) => {

@@ -4,6 +4,7 @@ import type { AssetContainer } from "@babylonjs/core/assetContainer.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import { check } from "../common/checks.js";
+import type { Shareable } from "../motion/unlisted.js";
 
 /**
  * What was built, so that the library can find its saved objects and dispose of it. It adds a container to the scene
@@ -75,6 +76,16 @@ export function newerIn<T extends { uniqueId: number }>(list: readonly T[], uniq
         start--;
     }
     return list.slice(start);
+}
+
+/** A scene's assets that are newer than `uniqueId`. A render target belongs to what draws into it, such as a light's shadows. */
+export function newerAssetsIn(
+    { materials, multiMaterials, skeletons, textures }: Scene,
+    uniqueId: number,
+): Shareable[] {
+    return [materials, multiMaterials, skeletons, textures]
+        .flatMap((list) => newerIn<Shareable>(list, uniqueId))
+        .filter((asset) => !(asset as { isRenderTarget?: boolean }).isRenderTarget);
 }
 
 /** A scene's nodes that are newer than `uniqueId`. */

@@ -1,5 +1,9 @@
 // The nodes that an instance with a `create` holds in its fields. They have no ids: a save finds them by their field.
+import type { MultiMaterial } from "@babylonjs/core/Materials/multiMaterial.js";
+import type { Color3 } from "@babylonjs/core/Maths/math.color.js";
+import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { Node } from "@babylonjs/core/node.js";
+import type { Nullable } from "@babylonjs/core/types.js";
 import type { Fields } from "../common/fields.js";
 import type { Pawn } from "../common/types.js";
 import { readBodyState } from "../motion/bodyState.js";
@@ -43,10 +47,34 @@ export function readHeld(node: Node, isChild: boolean, references: References): 
         vertices: vertexCountOf(node),
         ...(velocity && { velocity }),
         ...(body && { body }),
-        aspects:
-            references.heldAspects?.read(node) ??
-            Object.fromEntries(flagsOf(node).map((flag) => [flag, (node as unknown as Fields)[flag]])),
+        aspects: references.heldAspects?.read(node) ?? {
+            ...Object.fromEntries(flagsOf(node).map((flag) => [flag, (node as unknown as Fields)[flag]])),
+            looks: colouredOf(node).map(lookOf),
+        },
     };
+}
+
+/** The names of the colours and strengths that `lookOf` reads. */
+const LookKeys = /* @__PURE__ */ (
+    "alpha intensity color diffuse specular groundColor diffuseColor emissiveColor specularColor ambientColor " +
+    "albedoColor reflectivityColor baseColor"
+).split(" ");
+
+/** What has a node's colours: the node, its instance's attributes, its material and that one's sub-materials. */
+export function colouredOf(node: Node): (Nullable<object> | undefined)[] {
+    const { instancedBuffers, material } = node as Mesh;
+    return [node, instancedBuffers, material, ...((material as Nullable<MultiMaterial>)?.subMaterials ?? [])];
+}
+
+/** The name and the colours of one of those. A game with no `SaveAll` saves these in place of aspects. */
+export function lookOf(thing: Nullable<object> | undefined): Nullable<Fields> {
+    const fields = thing as Record<string, number | Color3> | undefined;
+    const look: Fields = fields?.getBindedMeshes ? { name: fields.name } : {};
+    for (const key of LookKeys) {
+        const value = (fields?.[key] as Color3 | undefined)?.asArray?.() ?? fields?.[key];
+        void ((typeof value === "number" || Array.isArray(value)) && (look[key] = value));
+    }
+    return thing ? look : null;
 }
 
 /** What is saved of a mesh in place of its aspects in a game with no `SaveAll`, which does not bundle those. */

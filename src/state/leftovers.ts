@@ -2,27 +2,22 @@
 // particle systems.
 //
 // A game may keep such an asset from the first call for later ones, and nothing says so. So an asset first only leaves
-// its scene's lists, and comes back if later content uses it. It is disposed once its maker has made another of its
-// name, which shows that it keeps none, or when it has been out of use for long.
+// its scene's lists (`motion/unlisted.ts`), and comes back if it is used again. It is disposed once its maker has made
+// another of its name, which shows that it keeps none, or when a node had it and it has been out of use for long.
 
 import type { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.js";
-import type { Skeleton } from "@babylonjs/core/Bones/skeleton.js";
-import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.js";
 import type { Material } from "@babylonjs/core/Materials/material.js";
 import type { MultiMaterial } from "@babylonjs/core/Materials/multiMaterial.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
-import type { MorphTargetManager } from "@babylonjs/core/Morph/morphTargetManager.js";
 import type { IParticleSystem } from "@babylonjs/core/Particles/IParticleSystem.js";
 import { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Report } from "../common/issues.js";
 import type { Pawn } from "../common/types.js";
 import { vectorsOf } from "../motion/place.js";
+import { relist, type Shareable } from "../motion/unlisted.js";
 import type { IBuild } from "./builds.js";
-import { newerIn } from "./content.js";
-import type { Sweeper } from "./sweeper.js";
-/** An asset that content can share. */
-export type Shareable = (Material | BaseTexture | Skeleton | MorphTargetManager) & { readonly name?: string };
+import { newerAssetsIn, newerIn } from "./content.js";
 
 /** What one build has made. */
 export interface IMade {
@@ -32,6 +27,8 @@ export interface IMade {
     readonly assets: readonly Shareable[];
     readonly groups: readonly AnimationGroup[];
     readonly systems?: readonly IParticleSystem[];
+    /** For an async loader or prefab: the `uniqueId`s at which it began to wait, and at which it returned. */
+    readonly wait?: readonly [from: number, to: number];
 }
 
 /** The assets that builds have made, from when their content is adopted until they are disposed. */
@@ -40,16 +37,15 @@ export class Leftovers {
     public readonly states = new WeakMap<object, "own" | "shared" | "disposed">();
     /** The assets that a node has had. */
     public readonly used = new WeakSet<object>();
-    /** What the next sweep takes. */
-    public readonly gone: IMade[] = [];
-    /** Undefined until its code has been downloaded. */
-    public sweeper: Sweeper | undefined;
-
     public constructor(private readonly _report: Report) {}
 
-    /** Notes what a build has made for `nodes`, and which older assets it uses. */
-    public adopt(maker: string, nodes: readonly Node[], build: IBuild): IMade | undefined {
-        const { scene, firstUniqueId } = build;
+    /** Notes what a build has made for `nodes` before `lastUniqueId`, and which older assets it uses. */
+    public adopt(maker: string, nodes: readonly Node[], build: IBuild, lastUniqueId: number): IMade | undefined {
+        const { scene, firstUniqueId, waitedAt } = build;
+        // The game stands still while a map is built, but goes on beside a loader or a prefab.
+        const isMap = maker.startsWith("map");
+        const made = isMap ? newerAssetsIn(scene, firstUniqueId) : build.assets;
+        const wait = waitedAt && !isMap ? ([waitedAt, lastUniqueId] as const) : undefined;
         // Babylon disposes of a particle system only with a mesh that emits it.
         const isOwn = (system: IParticleSystem): boolean =>
             system.emitter instanceof Node ? nodes.includes(system.emitter) : build.particleSystems.includes(system);
@@ -62,7 +58,7 @@ export class Leftovers {
             ...systems.flatMap(({ particleTexture }) => particleTexture ?? []),
         ]);
         const assets: Shareable[] = [];
-        for (const asset of new Set([...used, ...build.materials.flatMap(withParts), ...build.skeletons])) {
+        for (const asset of new Set([...used, ...made])) {
             const state = this.states.get(asset);
             if (state === "disposed") {
                 const cause = `"${asset.name}" was made for content that has gone, and was disposed with it`;
@@ -72,8 +68,13 @@ export class Leftovers {
                 });
             } else if (state && asset.uniqueId < firstUniqueId) {
                 this.states.set(asset, "shared");
-                this.sweeper?.onShared(asset, scene);
-            } else if (!state && asset.uniqueId > firstUniqueId && !isScenes(asset, scene)) {
+                relist(asset);
+            } else if (
+                !state &&
+                asset.uniqueId > firstUniqueId &&
+                asset.uniqueId < lastUniqueId &&
+                !isScenes(asset, scene)
+            ) {
                 this.states.set(asset, "own");
                 void (used.has(asset) && this.used.add(asset));
                 assets.push(asset);
@@ -81,23 +82,14 @@ export class Leftovers {
         }
         const newer = newerIn(scene.animationGroups, firstUniqueId).filter((group) => !this.states.has(group));
         const targets = new Set<unknown>(
-            newer.length > 0
-                ? [...nodes.flatMap(withVectors), ...[...used, ...build.skeletons].flatMap(targetsIn)]
-                : [],
+            newer.length > 0 ? [...nodes.flatMap(withVectors), ...[...used, ...made].flatMap(targetsIn)] : [],
         );
         const groups = newer.filter((group) => group.targetedAnimations.some(({ target }) => targets.has(target)));
         groups.forEach((group) => this.states.set(group, "own"));
-        this.sweeper?.onMade(maker, assets);
-        return assets.length + groups.length + systems.length > 0
-            ? { maker, scene, assets, groups, systems }
-            : undefined;
-    }
 
-    /** The content is going. A sweep must follow once its nodes are disposed. */
-    public release(made: IMade | undefined): void {
-        if (made) {
-            this.gone.push(made);
-        }
+        return wait || assets.length + groups.length + systems.length > 0
+            ? { maker, scene, assets, groups, systems, wait }
+            : undefined;
     }
 }
 
@@ -126,6 +118,10 @@ function targetsIn(asset: Shareable): unknown[] {
 }
 
 /** Whether an asset is the whole scene's, whoever made it. */
-function isScenes(asset: Shareable, scene: Scene): boolean {
-    return asset === scene.environmentTexture || asset.name === "default material";
+export function isScenes(asset: Shareable, scene: Scene): boolean {
+    return (
+        asset === scene.environmentTexture ||
+        asset === scene.environmentBRDFTexture ||
+        asset.name === "default material"
+    );
 }

@@ -24,6 +24,8 @@ export type OwnerMetadata = {
     /** A spawn's prefab, and the id of its root's record. */
     prefab?: string;
     root?: string;
+    /** A spawn that is only the part `root` of what its prefab makes, since the game has disposed of the rest. */
+    isPart?: boolean;
     /** The stored value that a map or a spawn is built from. */
     args?: unknown;
     argsMarks?: Marks;

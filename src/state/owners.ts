@@ -15,11 +15,11 @@ import { addToScene, type Content, rootsOf, walk } from "./content.js";
 import { defaultId, entries, type Entry } from "./entry.js";
 import type { GameState } from "./gameState.js";
 import { InitialValues } from "./initialValues.js";
-import { Leftovers } from "./leftovers.js";
 import { extraOf, keyOf } from "./metadata.js";
 import { spawnedAs } from "./namesakes.js";
 import { contentOwnerOf, contentOwners, Owner } from "./owner.js";
 import { Removals } from "./removals.js";
+import type { Sweeper } from "./sweeper.js";
 import { EntryColumns, type ITable, OwnerColumns } from "./table.js";
 import { Unloader } from "./unloader.js";
 import { WorldMatrices } from "./worldMatrices.js";
@@ -49,7 +49,8 @@ export class Owners {
     public readonly initialValues = new InitialValues();
     public readonly unloader: Unloader;
     public readonly removals: Removals;
-    public readonly leftovers: Leftovers;
+    /** Undefined until its code has been downloaded. */
+    public sweeper: Sweeper | undefined;
     /** By a former cell's key and an id in it: the entry that has taken that record. */
     private readonly _heirs = new Map<string, WeakRef<Entry>>();
     private readonly _byKey = new Map<string, Owner>();
@@ -67,7 +68,7 @@ export class Owners {
         drivenWatch.onDriven = unsettle;
         this.unloader = new Unloader(_state, homeScene, _listener);
         this.removals = new Removals(_state, _listener);
-        this.leftovers = new Leftovers(_state.report);
+
         this.game = new Owner(keyOf("game"), { kind: "game" }, _state.settings.changesOnly);
         this.open(this.game);
         this._watch(homeScene, this.game);
@@ -241,7 +242,7 @@ export class Owners {
             entry.leave();
         }
         this._state.relinker.noteUnloaded(owner.key);
-        owner.made.splice(0).forEach((made) => this.leftovers.release(made));
+        this._state.world.whenRestorable(() => this.sweeper!.release(owner));
         owner.entries.clear();
         owner.leave();
         Object.assign(owner, {
@@ -287,10 +288,8 @@ export class Owners {
 
     /** Notes what a build has made beside `nodes`. A container lists that itself. */
     private _noteMade(owner: Owner, nodes: readonly Node[], build: IBuild): void {
-        const { kind, map, cell, prefab } = owner.metadata;
-        const maker = `${kind} ${prefab ?? cell?.replace(/:-?\d+,-?\d+$/, "") ?? map}`;
-        const made = this.leftovers.adopt(maker, nodes, build);
-        void (made && owner.made.push(made));
+        const lastUniqueId = build.scene.getUniqueId();
+        this._state.world.whenRestorable(() => this.sweeper!.adopt(owner, nodes, build, lastUniqueId));
         build.isAdopted = true;
     }
 

@@ -5,40 +5,65 @@ import type { Scene } from "@babylonjs/core/scene.js";
 import type { Report } from "../common/issues.js";
 import { guard } from "../common/notify.js";
 import { soon } from "../common/soon.js";
-import { assetsOf, type IMade, type Leftovers, type Shareable } from "./leftovers.js";
+import { relist, type Shareable, unlist } from "../motion/unlisted.js";
+import { usage, usedIn } from "./assetUsage.js";
+import type { IBuild } from "./builds.js";
+import { Doubts } from "./doubts.js";
+import type { GameState } from "./gameState.js";
+import { type IMade, Leftovers } from "./leftovers.js";
+import type { Owner } from "./owner.js";
 
-/** An asset whose content has gone is disposed after this many maps, or once this many others wait. */
+/** An asset that a node had, and whose content has gone, is disposed after this many maps, or once this many others wait. */
 const MaxMapsUnused = 2;
 const MaxWaiting = 256;
+
+/** An asset whose content has gone. The garbage collector may take it first. */
+interface IWaiting {
+    readonly ref: WeakRef<Shareable>;
+    readonly maker: string;
+    readonly scene: Scene;
+    readonly mapCount: number;
+}
 
 /** Takes the assets of content that has gone out of their scene, and later disposes of them. `leftovers.ts` says when. */
 export class Sweeper {
     public readonly sweepSoon = soon(() => this.sweep());
 
-    /** Those whose content has gone, oldest first. One that is still listed is in use, or was never used. */
-    private readonly _waiting = new Map<Shareable, { made: IMade; mapCount: number; isListed: boolean }>();
+    private readonly _leftovers: Leftovers;
+    private readonly _report: Report;
+    private readonly _doubts: Doubts;
+    /** What the next sweep takes. */
+    private readonly _gone: IMade[] = [];
+    /** Oldest first. */
+    private readonly _waiting = new Set<IWaiting>();
     private _mapCount = 0;
 
-    public constructor(
-        private readonly _leftovers: Leftovers,
-        private readonly _report: Report,
-    ) {}
-
-    /** Later content uses an asset, so it stays. */
-    public onShared(asset: Shareable, scene: Scene): void {
-        void (this._waiting.get(asset)?.isListed === false && setListed(asset, scene, true));
-        this._waiting.delete(asset);
+    public constructor(state: GameState) {
+        this._leftovers = new Leftovers(state.report);
+        this._report = state.report;
+        this._doubts = new Doubts(state, this._leftovers);
     }
 
-    /** A build has made `assets`. */
-    public onMade(maker: string, assets: readonly Shareable[]): void {
-        const names = new Set(assets.map(({ name }) => name));
+    /** Notes what a build has made for `nodes`, which are the owner's now. `lastUniqueId` was given out as it returned. */
+    public adopt(owner: Owner, nodes: readonly Node[], build: IBuild, lastUniqueId: number): void {
+        const { kind, map, cell, prefab } = owner.metadata;
+        const maker = `${kind} ${prefab ?? cell?.replace(/:-?\d+,-?\d+$/, "") ?? map}`;
+        const made = this._leftovers.adopt(maker, nodes, build, lastUniqueId);
+        void (made && owner.made.push(made));
+        const { used } = this._leftovers;
+        const names = new Set(made?.assets.map(({ name }) => name));
         this._mapCount += maker.startsWith("map") ? 1 : 0;
         this._dispose(
-            (asset, { made, mapCount }) =>
-                (made.maker === maker && names.has(asset.name)) ||
-                (this._leftovers.used.has(asset) && this._mapCount - mapCount > MaxMapsUnused),
+            (asset, waiting) =>
+                // Babylon's own textures, such as a skeleton's, have no names.
+                (waiting.maker === maker && names.has(asset.name) && (used.has(asset) || !!asset.name)) ||
+                (used.has(asset) && this._mapCount - waiting.mapCount > MaxMapsUnused),
         );
+    }
+
+    /** The owner's content is going. A sweep must follow once its nodes are disposed. */
+    public release(owner: Owner): void {
+        this._gone.push(...owner.made.splice(0));
     }
 
     /** Takes the assets that other content uses out of a container that is about to be disposed. They go once unused. */
@@ -64,12 +89,12 @@ export class Sweeper {
             this._leftovers.states.set(asset, "own");
             this._leftovers.used.add(asset);
         }
-        this._leftovers.release({ maker: "", scene, assets, groups: [] });
+        this._gone.push({ maker: "", scene, assets, groups: [] });
     }
 
     /** Takes what the content that has gone made out of its scene. */
     public sweep(): void {
-        const gone = this._leftovers.gone.splice(0).filter(({ scene }) => !scene.isDisposed);
+        const gone = this._gone.splice(0).filter(({ scene }) => !scene.isDisposed);
         for (const made of gone) {
             const isMoving = ({ target }: TargetedAnimation): boolean =>
                 target instanceof Node && !("getSkeleton" in target) && !target.isDisposed();
@@ -78,85 +103,62 @@ export class Sweeper {
                 // Play may have given it to another node.
                 void ((system.emitter instanceof Node && !system.emitter.isDisposed()) || system.dispose(false));
             }
-            for (const asset of made.assets.filter((each) => this._leftovers.states.get(each) === "own")) {
-                this._waiting.set(asset, { made, mapCount: this._mapCount, isListed: true });
+            for (const asset of made.assets) {
+                this._waiting.add({
+                    ref: new WeakRef(asset),
+                    maker: made.maker,
+                    scene: made.scene,
+                    mapCount: this._mapCount,
+                });
             }
         }
+        const { states, used } = this._leftovers;
         const isInUse = usage();
-        for (const [asset, waiting] of gone.length > 0 ? this._waiting : []) {
-            if (waiting.isListed && this._leftovers.used.has(asset) && !isInUse(asset, waiting.made.scene)) {
-                waiting.isListed = false;
-                setListed(asset, waiting.made.scene, false);
-            }
+        for (const [asset, { scene }] of gone.length > 0 ? this._each() : []) {
+            void (isInUse(asset, scene) || unlist(asset, scene, () => states.set(asset, "shared")));
         }
         let excess = this._waiting.size - MaxWaiting;
-        this._dispose((_, { made }) => excess-- > 0 || made.maker === "");
+        this._dispose((asset, waiting) => {
+            const isOver = excess-- > 0;
+            void (isOver && !used.has(asset) && this._waiting.delete(waiting));
+            return (isOver && used.has(asset)) || waiting.maker === "";
+        });
+        this._doubts.name(gone);
     }
 
     /** The game has ended, so nothing will be built again. */
     public dispose(): void {
+        this._doubts.dispose();
         this.sweep();
-        this._dispose(() => true);
+        this._dispose((asset) => this._leftovers.used.has(asset));
     }
 
-    private _dispose(isDue: (asset: Shareable, waiting: { made: IMade; mapCount: number }) => boolean): void {
+    /** The waiting assets. It forgets those that have been collected, or that the game has shown that it keeps. */
+    private *_each(): Iterable<[Shareable, IWaiting]> {
+        for (const waiting of this._waiting) {
+            const asset = waiting.ref.deref();
+            if (asset && this._leftovers.states.get(asset) === "own") {
+                yield [asset, waiting];
+            } else {
+                this._waiting.delete(waiting);
+            }
+        }
+    }
+
+    private _dispose(isDue: (asset: Shareable, waiting: IWaiting) => boolean): void {
         const isInUse = usage();
-        for (const [asset, waiting] of this._waiting) {
-            const { scene } = waiting.made;
+        for (const [asset, waiting] of this._each()) {
             if (!isDue(asset, waiting)) {
                 continue;
             }
-            if (!scene.isDisposed && isInUse(asset, scene)) {
+            if (!waiting.scene.isDisposed && isInUse(asset, waiting.scene)) {
                 // Play has put it on something else.
-                void (waiting.isListed || setListed(asset, scene, (waiting.isListed = true)));
+                relist(asset);
             } else {
-                this._waiting.delete(asset);
+                this._waiting.delete(waiting);
                 this._leftovers.states.set(asset, "disposed");
                 guard(`Disposing of "${asset.name}"`, () => asset.dispose(), this._report);
             }
         }
     }
-}
-
-/** Tells whether some mesh has an asset. A material knows that itself; for any other the scene is read, once. */
-function usage(): (asset: Shareable, scene: Scene) => boolean {
-    const byScene = new Map<Scene, Set<Shareable>>();
-    return (asset, scene) =>
-        "getBindedMeshes" in asset && scene.multiMaterials.length === 0
-            ? asset.getBindedMeshes().length > 0
-            : (
-                  byScene.get(scene) ??
-                  byScene
-                      .set(
-                          scene,
-                          usedIn(scene, () => false),
-                      )
-                      .get(scene)!
-              ).has(asset);
-}
-
-function usedIn(scene: Scene, isGoing: (node: Node) => boolean): Set<Shareable> {
-    const used = new Set<Shareable>();
-    for (const mesh of scene.meshes) {
-        const { material, skeleton, morphTargetManager } = mesh;
-        if (((material && !used.has(material)) || skeleton || morphTargetManager) && !isGoing(mesh)) {
-            assetsOf(mesh).forEach((asset) => used.add(asset));
-        }
-    }
-    scene.particleSystems.forEach(({ particleTexture }) => particleTexture && used.add(particleTexture));
-    return used;
-}
-
-function setListed(asset: Shareable, scene: Scene, isListed: boolean): void {
-    const kind =
-        "subMaterials" in asset
-            ? "MultiMaterial"
-            : "getBindedMeshes" in asset
-              ? "Material"
-              : "bones" in asset
-                ? "Skeleton"
-                : "numTargets" in asset
-                  ? "MorphTargetManager"
-                  : "Texture";
-    (scene[`${isListed ? "add" : "remove"}${kind}`] as (asset: Shareable) => void)(asset);
 }

@@ -21,10 +21,10 @@ import { reparent } from "./places.js";
 
 /** Takes objects out of the game without recording them as destroyed. */
 export class Unloader {
+    /** For each saved node, the saved descendants that the game has disposed. */
+    public readonly disposedUnder = new WeakMap<Node, [Owner, string][]>();
     /** The records that disposed handlers have left, each with that handler's values. */
     private readonly _leftByHandlers = new WeakMap<IRecord, ValueBinding>();
-    /** For each saved node, the saved descendants that the game has disposed. */
-    private readonly _disposedUnder = new WeakMap<Node, [Owner, string][]>();
     /** How many calls that dispose of unloaded content are on the stack. */
     private _unloadDepth = 0;
 
@@ -54,7 +54,7 @@ export class Unloader {
         );
         owners.forEach((owner, index) => this._separate(owner, tops[index], closing));
         const contents = owners.flatMap(({ content }) => content ?? []);
-        const { sweeper } = this._state.owners.leftovers;
+        const { sweeper } = this._state.owners;
         for (const content of contents) {
             if (!(content instanceof TransformNode)) {
                 sweeper?.spare(content, (node) => closing.has(contentOwners.get(node)!));
@@ -96,7 +96,7 @@ export class Unloader {
         const capture = new Capture(this._state.references(), "lenient");
         const records = owned.map((entry) => entry.owner && capture.record(entry));
         // What the game disposed of in this tree must not come back when the tree is made again.
-        for (const [owner, id] of this._disposedUnder.get(root) ?? []) {
+        for (const [owner, id] of this.disposedUnder.get(root) ?? []) {
             const record = owner.disposed.get(id);
             if (record && owner.disposed.delete(id) && !owner.isClosed) {
                 this._state.pending.putRecord(owner.key, owner.metadata, { ...record, mayBeAbsent: true });
@@ -153,7 +153,7 @@ export class Unloader {
     public noteDisposed(owner: Owner, entry: Entry): void {
         for (let each = entry.initialParent; each; each = each.parent) {
             if (entries.has(each)) {
-                (this._disposedUnder.get(each) ?? this._disposedUnder.set(each, []).get(each)!).push([owner, entry.id]);
+                (this.disposedUnder.get(each) ?? this.disposedUnder.set(each, []).get(each)!).push([owner, entry.id]);
             }
         }
     }

@@ -15,7 +15,7 @@ import { writeTransform } from "../motion/place.js";
 import { writeVelocity } from "../motion/velocity.js";
 import { VectorKeys } from "../values/bindParts.js";
 import type { IRestoredHeld } from "../values/context.js";
-import type { CreatedAsset } from "../values/createdAssets.js";
+import { type CreatedAsset, createdThings } from "../values/createdAssets.js";
 import { disposeInstances } from "../values/takeOut.js";
 import { ChildrenKey } from "../values/tree.js";
 import { dependentsOf, newerIn, newerNodesIn } from "./content.js";
@@ -27,6 +27,7 @@ import type { Anchor } from "./metadata.js";
 import { contentOwners } from "./owner.js";
 import { reparent } from "./places.js";
 import type { References } from "./references.js";
+import { writeLooks } from "./writeLooks.js";
 
 /** What `References` does to held nodes and their instances. */
 export const heldWriter = { writeHeld, watchNodes, dropCarried, disposeHeld, disposeQuietly, disposeInstances };
@@ -43,7 +44,9 @@ function watchNodes<T>(state: GameState, made: Set<Node>, run: () => T, onAssets
     } finally {
         newerNodesIn(scene, build.firstUniqueId).forEach((node) => made.add(node));
         const lists: CreatedAsset[][] = [scene.particleSystems as ParticleSystem[], scene.animationGroups];
-        onAssets([...build.materials, ...lists.flatMap((list) => newerIn(list, build.firstUniqueId))]);
+        const others = lists.flatMap((list) => newerIn(list, build.firstUniqueId));
+        [...made, ...build.assets, ...others].forEach((thing) => createdThings.add(thing));
+        onAssets([...build.assets.filter((asset) => "getBindedMeshes" in asset), ...others]);
         build.isAdopted = true;
         build.end();
     }
@@ -82,6 +85,7 @@ function writeHeld(all: readonly IRestoredHeld[], name: string, references: Refe
             flagsOf(live).forEach((flag) => flag in aspects && Object.assign(live, { [flag]: aspects[flag] }));
         }
     });
+    void (heldAspects || guard(`Setting the colours of "${name}"`, () => writeLooks(nodes, report), report));
     each(all, ({ live, state, fields }) => {
         void (
             state.isDisposed && (fields ? (live as Node).isDisposed() || live.dispose() : heldAspects?.dispose(live))

@@ -23,6 +23,8 @@ export interface IMade {
     countPlaced(vector: object): number;
     /** Runs code that makes more. */
     add<T>(run: () => T): T;
+    /** Takes the instances with a `create` in `parts` out of the game, but for what is `kept`. */
+    takeOut(parts: readonly object[], kept: ReadonlySet<unknown>): void;
     /** Disposes of what play had taken away from an instance. */
     discard(things: readonly object[]): void;
 }
@@ -43,7 +45,7 @@ export class PartBinder {
     private readonly _pairs = new Map<object, object | null>();
     /** The stored objects that have a live one. */
     private readonly _paired = new Set<object>();
-    /** What is in fields that play had emptied, and the items that it had taken out of lists. */
+    /** What is in fields that play had emptied or that get an instance from its own `create`, and the items that play had taken out of lists. */
     private readonly _dropped: object[] = [];
     /** Each paired node with its stored and live children. They come last, since a field says more than a likeness. */
     private readonly _families: [
@@ -132,7 +134,9 @@ export class PartBinder {
             if (part instanceof Node) {
                 this.held.add(part);
             }
-            if ((items[at] ?? null) === null && isObject(part)) {
+            const isReplaced =
+                !!target && this._instances.has(this._reviver.made.get(target)) && !this._instances.has(part);
+            if (((items[at] ?? null) === null || isReplaced) && isObject(part)) {
                 this._dropped.push(part);
             }
             if (target && isObject(part) && !this._reviver.made.has(target) && depth <= MaxDepth) {
@@ -279,9 +283,13 @@ export class PartBinder {
         const surplus = [...pairs].flatMap(([live, stored]) =>
             this._marks.get(stored!)?.node?.isDisposed ? live : [],
         );
-        const visit = ({ live }: IVisit): boolean => {
+        const { types } = reviver.options.context;
+        const instances: object[] = [];
+        const visit = ({ live, kind }: IVisit): boolean => {
+            const isDropped = !kept.has(live) && !BuiltValue.HomeOf(live);
             void (this._made.has(live) && !kept.has(live) && surplus.push(live));
-            return !kept.has(live) && !BuiltValue.HomeOf(live);
+            void (isDropped && kind === "instance" && types.of(live)?.factory && instances.push(live));
+            return isDropped;
         };
         runNow(traverse(this._dropped, reviver.options.rules, visit));
         const going = new Set(surplus);
@@ -290,6 +298,7 @@ export class PartBinder {
             const moved = node.getDescendants(false, (each) => isStaying(each) && !isStaying(each.parent!));
             moved.forEach((each) => (each.parent = null));
         }
+        void (instances.length > 0 && this._made.takeOut(instances, kept));
         this._made.discard(surplus);
     }
 

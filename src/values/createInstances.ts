@@ -6,13 +6,13 @@ import type { Fields } from "../common/fields.js";
 import { PartBinder, VectorKeys } from "./bindParts.js";
 import { Built } from "./built.js";
 import type { Held, IValueContext } from "./context.js";
-import type { Instances } from "./created.js";
-import { disposeAsset } from "./createdAssets.js";
+import { Instances } from "./created.js";
+import { createdThings, disposeAsset } from "./createdAssets.js";
 import { vertexCountOf } from "./kinds.js";
 import { forEachObject } from "./markedTree.js";
 import type { Reviver } from "./reviver.js";
 import { stemOf } from "./standIns.js";
-import { createdAssetsOf, disposedInstances, restoredInstances } from "./takeOut.js";
+import { createdAssetsOf, disposedInstances, restoredInstances, takeOut } from "./takeOut.js";
 import { ArgsKey } from "./tree.js";
 import type { ICreatedType } from "./types.js";
 
@@ -98,6 +98,8 @@ export function* createInstances(
             has: (thing) => nodes.has(thing as Node) || assets.isNew(thing),
             countPlaced: (vector) => (places ??= countPlaces(madeBy.values())).get(vector) ?? 0,
             add: (run) => watch(run),
+            takeOut: (parts, kept) =>
+                void takeOut(new Instances(Infinity), parts, reviver.name, reviver.options, new Set(built?.all), kept),
             discard: (things) => {
                 context.disposeHeld(things.filter((each) => each instanceof Node));
                 // A material may be one that the game keeps for its next call.
@@ -108,13 +110,14 @@ export function* createInstances(
         });
         binder.bind([...begun]);
         held = binder.held;
-        for (const each of unheldLeftovers(instances.madeByPlay, madeBy, held, context)) {
+        for (const each of unheldLeftovers(instances, madeBy, held, context)) {
             void (each instanceof Node ? leftBehind.add(each) : disposeAsset(each));
         }
-        held.forEach((node) => leftBehind.delete(node as Node));
+        held.forEach((each) => (leftBehind.delete(each as Node), createdThings.add(each)));
     } finally {
         context.disposeHeld(leftBehind);
         instances.madeByPlay.clear();
+        instances.disposedByPlay = [];
         assets.sweep(held);
     }
 }
@@ -122,10 +125,10 @@ export function* createInstances(
 /**
  * A constructor may make a node or a particle system that no field holds, such as a template for its shots. `madeBy` shows
  * which those are for a class. For each instance of it that play had made, this finds the like one that was made nearest
- * to the instance's own nodes.
+ * to the instance's own nodes. An instance that play has disposed of since the save is known by the name of its node.
  */
 function unheldLeftovers(
-    madeByPlay: ReadonlyMap<object, Node>,
+    { madeByPlay, disposedByPlay }: Instances,
     madeBy: ReadonlyMap<object, ReadonlySet<Held>>,
     held: ReadonlySet<object>,
     { heldAspects }: IValueContext,
@@ -137,16 +140,25 @@ function unheldLeftovers(
             ? !each.parent && !each.isDisposed()
             : "emitter" in each && !!heldAspects?.isUnsavedAsset(each));
     const unheld = new Map(Array.from(madeBy, ([{ constructor }, own]) => [constructor, [...own].filter(isUnheld)]));
-    const taken = new Set(madeByPlay.size > 0 ? [...madeBy.values()].flatMap((own) => [...own]) : []);
+    const former = [...madeByPlay];
+    const disposed = new Map<string, Node[]>();
+    for (const node of disposedByPlay) {
+        void (disposed.get(stemOf(node.name))?.push(node) ?? disposed.set(stemOf(node.name), [node]));
+    }
+    for (const [instance, own] of disposed.size > 0 ? madeBy : []) {
+        const first = [...own].find((each) => each instanceof Node && held.has(each));
+        const node = first && disposed.get(stemOf(first.name))?.pop();
+        void (node && former.push([instance, node]));
+    }
     const found = new Set<Held>();
     let all: [Held, string][] | undefined;
-    for (const [{ constructor }, first] of madeByPlay) {
+    for (const [{ constructor }, first] of former) {
         const { rootNodes, particleSystems } = first.getScene();
         for (const key of unheld.get(constructor)?.map(keyOf) ?? []) {
             all ??= ([...rootNodes, ...particleSystems] as Held[]).filter(isUnheld).map((each) => [each, keyOf(each)]);
             const distanceOf = ({ uniqueId }: Held): number => Math.abs(uniqueId - first.uniqueId);
             const alike = all.flatMap(([each, own]) =>
-                own === key && !taken.has(each) && !found.has(each) ? each : [],
+                own === key && !createdThings.has(each) && !found.has(each) ? each : [],
             );
             void (alike.length > 0 && found.add(alike.reduce((a, b) => (distanceOf(b) < distanceOf(a) ? b : a))));
         }

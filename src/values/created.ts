@@ -10,6 +10,8 @@ export class Instances {
 
     /** The instances that `takeOut` has last taken out and that play had made, each with the oldest node that it held. */
     public madeByPlay = new Map<object, Node>();
+    /** The nodes that play had made and disposed of by then, and that instances held at the last save. */
+    public disposedByPlay: Node[] = [];
 
     /** A node with a `uniqueId` below `firstUniqueId` is older than the value, and so none that play made. */
     public constructor(public readonly firstUniqueId: number) {}

@@ -2,20 +2,28 @@
 // over loads.
 import type { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.js";
 import type { Skeleton } from "@babylonjs/core/Bones/skeleton.js";
+import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.js";
 import type { Material } from "@babylonjs/core/Materials/material.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import type { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
 import type { Node } from "@babylonjs/core/node.js";
+import { relist, unlist } from "../motion/unlisted.js";
 import { isObject } from "./kinds.js";
 
 /** A material, a particle system or an animation group. */
 export type CreatedAsset = Material | ParticleSystem | AnimationGroup;
+
+/** The nodes and assets that a `create` has made, or that an instance held when it came from one. */
+export const createdThings = new WeakSet<object>();
 
 /** The assets of the instances of one value. */
 export class CreatedAssets {
     /** Each with its instance's type and plain args, and its name. */
     private _earlier = new Map<CreatedAsset, string>();
     private readonly _latest = new Map<CreatedAsset, string>();
+
+    /** Those that are older than their instance, and so may be ones that the game finds by name. */
+    private readonly _older = new WeakSet<CreatedAsset>();
 
     /** Those of the models that have gone. */
     private readonly _skeletons = new Set<Skeleton>();
@@ -27,8 +35,15 @@ export class CreatedAssets {
         }
     }
 
-    /** `isGoing` says that their instance is leaving the game, and not one that has just been made. */
-    public add(assets: readonly CreatedAsset[], type: string, args: unknown, isGoing = false): void {
+    /**
+     * `goingSince` says that their instance is leaving the game, and not one that has just been made. It is the
+     * `uniqueId` of that one's oldest node.
+     */
+    public add(assets: readonly CreatedAsset[], type: string, args: unknown, goingSince?: number): void {
+        const isGoing = goingSince !== undefined;
+        assets.forEach(
+            (each) => isGoing && each.uniqueId < goingSince && !this._earlier.has(each) && this._older.add(each),
+        );
         const plain = [args, ...Object.values(Object(args))].filter((each) => !isObject(each));
         const all = isGoing ? this._earlier : this._latest;
         assets.forEach((asset) => all.set(asset, [type, ...plain, asset.name].join()));
@@ -41,20 +56,32 @@ export class CreatedAssets {
 
     /**
      * Disposes of the assets of instances that have gone, unless new ones have them: those are `held`. A game may keep a
-     * material for its next call, so one goes only when no mesh has it and a like call has made another.
+     * material for its next call, so one that no mesh has is only unlisted, unless a like call has made another. So are
+     * the textures that were made for them.
      */
     public sweep(held?: ReadonlySet<object>): void {
         const remade = new Set(this._latest.values());
+        const textures = new Set<BaseTexture>();
+        held?.forEach(relist);
         for (const [asset, key] of this._earlier) {
-            const isUnused = (material: Material): boolean =>
-                remade.has(key) &&
-                material.getBindedMeshes().length === 0 &&
-                !material.getScene().multiMaterials.some(({ subMaterials }) => subMaterials.includes(material));
-            if (held?.has(asset) || ("getBindedMeshes" in asset && !isUnused(asset))) {
+            const isMaterial = "getBindedMeshes" in asset;
+            const isDue = !isMaterial || remade.has(key);
+
+            if (held?.has(asset) || (isMaterial && !isUnused(asset)) || (!isDue && this._older.has(asset))) {
                 this._latest.set(asset, key);
-            } else {
-                disposeAsset(asset);
+                continue;
             }
+            for (const texture of texturesOf(asset)) {
+                void ((texture.uniqueId > asset.uniqueId || createdThings.has(texture)) && textures.add(texture));
+            }
+            void (isDue ? disposeAsset(asset) : isInScene(asset) && unlist(asset, asset.getScene()));
+        }
+        for (const asset of textures.size > 0 ? this._latest.keys() : []) {
+            texturesOf(asset).forEach((texture) => textures.delete(texture));
+        }
+        for (const texture of textures) {
+            const scene = texture.getScene();
+            void (scene?.textures.includes(texture) && !texture.isRenderTarget && unlist(texture, scene));
         }
         this._earlier = new Map(this._latest);
         this._latest.clear();
@@ -73,6 +100,19 @@ export class CreatedAssets {
             }
         }
     }
+}
+
+/** Whether no mesh has a material, and no multi-material. */
+export function isUnused(material: Material): boolean {
+    return (
+        material.getBindedMeshes().length === 0 &&
+        !material.getScene().multiMaterials.some(({ subMaterials }) => subMaterials.includes(material))
+    );
+}
+
+function texturesOf(asset: CreatedAsset): BaseTexture[] {
+    const texture = (asset as ParticleSystem).particleTexture;
+    return "getBindedMeshes" in asset ? asset.getActiveTextures() : texture ? [texture] : [];
 }
 
 /** Whether an asset has not been disposed of. */

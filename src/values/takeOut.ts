@@ -8,7 +8,7 @@ import { type Built, BuiltValue } from "./built.js";
 import { type IVisit, traverse } from "./contents.js";
 import type { IValueContext } from "./context.js";
 import type { Instances } from "./created.js";
-import { type CreatedAsset, CreatedAssets } from "./createdAssets.js";
+import { type CreatedAsset, CreatedAssets, createdThings } from "./createdAssets.js";
 import type { IReviveOptions } from "./reviver.js";
 
 /** Several values may hold an instance, and only the first to be restored disposes of it. */
@@ -22,13 +22,14 @@ export function createdAssetsOf(instances: Instances): CreatedAssets {
     return (instances.assets ??= new CreatedAssets());
 }
 
-/** Disposes of the instances in `live` that are not `wanted`. Returns the built ones that are still in the game. */
+/** Disposes of the instances in `live` that are not `wanted`, and enters nothing that is `kept`. Returns the built ones that are still in the game. */
 export function takeOut(
     instances: Instances,
     live: unknown,
     name: string,
     options: IReviveOptions,
     wanted: ReadonlySet<Built>,
+    kept?: ReadonlySet<unknown>,
 ): Set<Built> {
     const { rules, context, built, status } = options;
     const present = new Set<Built>();
@@ -43,6 +44,7 @@ export function takeOut(
     const isPlays = ({ uniqueId }: { uniqueId: number }): boolean => uniqueId > instances.firstUniqueId;
     const isLoose = (each: object): each is Node => each instanceof Node && isPlays(each) && !context.refOf(each);
     instances.madeByPlay = new Map();
+    instances.disposedByPlay = [...instances.nodes].filter((node) => node.isDisposed() && !createdThings.has(node));
     const visit = (it: IVisit): boolean => {
         const own = built?.get(it.live);
         const mayBeCreated = it.kind === "instance" || (context.heldAspects && isLoose(it.live));
@@ -52,7 +54,7 @@ export function takeOut(
             : BuiltValue.HomeOf(it.live)?.value.status.game === context.shares ||
               (factory && rules.isLenient) ||
               context.shares.get(context.shares.idOf(it.live), (holder) => holder.restore !== status?.restore);
-        if (isOthers) {
+        if (isOthers || kept?.has(it.live)) {
             return false;
         }
         if (own ? (factory ? wanted.has(own) : inStaying.has(it.holder)) : !factory && inStaying.has(it.holder)) {
@@ -117,7 +119,7 @@ function noteAsset(instances: Instances, asset: CreatedAsset, instance: object, 
         [asset],
         name,
         guard("args", () => factory!.args?.(instance), ignore),
-        true,
+        instances.madeByPlay.get(instance)?.uniqueId ?? Infinity,
     );
 }
 

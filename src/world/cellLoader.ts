@@ -125,7 +125,8 @@ export class CellLoader {
         const join = (part: IBuild): void => {
             if (!isOver) {
                 build.spawned.push(...part.spawned.splice(0));
-                build.materials.push(...part.materials);
+                build.assets.push(...part.assets);
+                build.particleSystems.push(...part.particleSystems);
                 part.isAdopted = true;
             } else if (owner.content) {
                 const late = owners.adoptMore(owner, part.spawned.splice(0), part);

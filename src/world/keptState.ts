@@ -55,10 +55,6 @@ export class KeptState {
             );
             void (end < all.length && add(all[end]));
         }
-        for (const { name } of has(parts, "world") ? this._spawns.orphans() : []) {
-            const cause = `"${name}" is a part of a spawn that has been disposed of, so saves leave it out`;
-            references.report({ code: "unsavedObject", message: `${cause}. Spawn it by itself.` });
-        }
         const present = [...this._players].filter(({ id }) => has(parts, "players", id));
         const poses = new Map(present.map((player) => [poseKey(player), capturePose(player, references)]));
         const kept = pending.sections().filter(({ key }) => !owners.get(key) && !poses.has(key));

@@ -17,7 +17,9 @@ import { progressOf } from "./progress.js";
 import { rehearseSave } from "./rehearsal.js";
 import { Respawner } from "./respawner.js";
 import { type IRestoreRequest, Restorer } from "./restorer.js";
+import { keepParts } from "./spawnParts.js";
 import { SpawnPlaces } from "./spawnPlaces.js";
+import type { ISpawn } from "./spawns.js";
 import { Streaming } from "./streaming.js";
 import { dropState, reportMissing, unclaimedIssues } from "./unclaimed.js";
 import { unloadCells } from "./unloadCells.js";
@@ -50,8 +52,7 @@ export class LaterParts {
                 this.restore({ respawned: [owner], players: player && [player] });
             },
         );
-        const { leftovers } = state.owners;
-        this.sweeper = leftovers.sweeper = new Sweeper(leftovers, state.report);
+        this.sweeper = state.owners.sweeper = new Sweeper(state);
         this.playerSync = new PlayerSync(_world, this);
         this.cellLoader = new CellLoader(state, cells, {
             args: () => copyArgs(maps, state),
@@ -82,6 +83,11 @@ export class LaterParts {
     /** The game has so many objects that the time of a save matters. */
     public onLarge(): void {
         rehearseSave(this._world.state);
+    }
+
+    /** The game has disposed of a spawn's root. Its saved parts that are left become spawns. */
+    public keepParts(spawn: ISpawn): void {
+        keepParts(this._world.state, this._world.spawns, spawn);
     }
 
     /** How far the wait after a load has come. */

@@ -7,6 +7,7 @@ import { argsOf, type OwnerMetadata } from "../state/metadata.js";
 import type { References } from "../state/references.js";
 import { reviveValue } from "../values/reviver.js";
 import { isSameValue } from "../values/storedData.js";
+import { takePart } from "./spawnParts.js";
 import type { ISpawn, Spawns } from "./spawns.js";
 
 /** Builds pending spawns again. */
@@ -73,9 +74,13 @@ export class Respawner {
             (node) => start && writeTransform(node, start),
             true,
         );
-        // The prefab may name its root differently than it did when this was saved.
+
         const saved = pending.metadataOf(key);
+        if (spawn && saved?.isPart) {
+            return takePart(this._spawns, spawn, saved, references);
+        }
         if (spawn && saved && spawn.rootEntry.id !== saved.root) {
+            // The prefab names its root differently than it did when this was saved.
             const { id } = spawn.rootEntry;
             pending.putRecord(key, saved, { ...pending.take(key, saved.root!)!, id });
             pending.setMetadata(key, { ...saved, root: id });

@@ -62,7 +62,7 @@ export class Spawns {
     /** How many calls that add a player are on the stack. */
     private _joinDepth = 0;
     private _isDisposed = false;
-    private _orphans: Node[] = [];
+
     /** Rises whenever a load or a new game replaces the world. */
     public epoch = 0;
 
@@ -171,11 +171,6 @@ export class Spawns {
         return spawns
             .filter(({ owner }) => this._live.get(owner.key)?.owner === owner && this._live.delete(owner.key))
             .map(({ owner }) => owner);
-    }
-
-    /** The saved parts that have outlived their spawns and are still in the scene, with those that have just been `added`. */
-    public orphans(added: readonly Node[] = []): readonly Node[] {
-        return (this._orphans = [...this._orphans, ...added].filter((node) => !node.isDisposed()));
     }
 
     /** What async prefabs return from now on is disposed. */

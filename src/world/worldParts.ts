@@ -112,8 +112,8 @@ export class WorldParts {
     /** Adds the later parts, and does what has waited for them. */
     public complete(later: LaterParts): void {
         this.later = later;
-        later.sweeper.sweep();
         this._waitingForLater.splice(0).forEach((work) => work(later));
+        later.sweeper.sweep();
     }
 
     /** Runs `work` in this call, or else once the later parts are there. */
@@ -161,18 +161,21 @@ export class WorldParts {
             // Its prefab can build it again, so nothing is gained by keeping a destroyed one out of sight.
             if (how === "destroyed") {
                 state.owners.unloader.close([owner]);
-            } else {
-                const { looseNodes } = owner;
-                const entries = [...owner.entries.values(), spawn.rootEntry];
-                state.owners.forget(owner);
-                // A root that has only lost its behavior stays in the scene, with all that it has.
-                if (spawn.root.isDisposed()) {
+            } else if (spawn.root.isDisposed()) {
+                const end = (later = this.later): void => {
+                    later?.keepParts(spawn);
+                    const { looseNodes } = owner;
+                    const entries = [...owner.entries.values(), spawn.rootEntry];
+                    state.owners.forget(owner);
                     state.owners.unloader.disposeUnloaded(looseNodes, () =>
                         entries.forEach((entry) => entry.leave(state.references())),
                     );
-                    spawns.orphans(entries.flatMap(({ node }) => node ?? []));
-                    state.owners.leftovers.sweeper?.sweepSoon();
-                }
+                    later?.sweeper.sweepSoon();
+                };
+                void (owner.entries.size > 0 ? this.withLater(end) : end());
+            } else {
+                // A root that has only lost its behavior stays in the scene, with all that it has.
+                state.owners.forget(owner);
             }
         }
     }

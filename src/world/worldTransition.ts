@@ -167,7 +167,6 @@ export class WorldTransition {
         }
         if (has(parts, "world")) {
             spawns.epoch++;
-            owners.unloader.disposeUnloaded(spawns.orphans());
         }
         for (const owner of this._ownersBeside(direct)) {
             for (const entry of owner.restoredApart ?? owner.entries.values()) {
@@ -225,6 +224,7 @@ export class WorldTransition {
             report: this._report,
         });
         direct?.end();
+        this._world.registry.closedWorld?.afterRestore(state, replaced, this._report);
         pausedBodies.checkAll();
         if (start) {
             start(isFirstVisit);

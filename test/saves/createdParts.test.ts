@@ -1,5 +1,9 @@
 import { Skeleton } from "@babylonjs/core/Bones/skeleton.js";
 import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
+import { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
+import { PointLight } from "@babylonjs/core/Lights/pointLight.js";
+import { Color3 } from "@babylonjs/core/Maths/math.color.js";
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreatePlane } from "@babylonjs/core/Meshes/Builders/planeBuilder.js";
 import { Observable } from "@babylonjs/core/Misc/observable.js";
 import { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
@@ -42,7 +46,7 @@ async function start({ store = undefined, built = 0, listsBirds = true }: any = 
     const flocks = Array.from({ length: built }, () => new Flock("north"));
     SaveAll(scene, { state: { flocks } });
     await ok(session.game.continueAsync());
-    return { ...session, flocks, add: (region = "north") => flocks[flocks.push(new Flock(region)) - 1] };
+    return { ...session, flocks, sharedPaint, add: (region = "north") => flocks[flocks.push(new Flock(region)) - 1] };
 }
 
 test("the parts that play left an instance get their own models, ids and metadata, and the others go", async () => {
@@ -82,12 +86,132 @@ test("the materials and particle systems of a create do not add up over loads, a
     first.flocks.pop()!.dispose();
     first.add("south");
     await ok(first.saves.saveAsync("south"));
-    const { scene, saves } = await start({ store: first.store });
+    const { scene, saves, sharedPaint } = await start({ store: first.store });
+    const disposed: string[] = [];
     for (const slot of ["north", "south", "north", "south", "south"]) {
         await ok(saves.loadAsync(slot));
+        sharedPaint.get(slot).onDisposeObservable.add(() => disposed.push(slot));
     }
     const count = (name) => scene.materials.filter((each) => each.name === name).length;
-    expect([count("feathers"), count("flag"), scene.particleSystems.length]).toEqual([6, 2, 1]);
+    expect([count("feathers"), count("flag"), scene.particleSystems.length]).toEqual([3, 0, 1]);
+    const flag = Object.assign(createBox(scene, "flag"), { material: sharedPaint.get("north") });
+    flag.isReady(true);
+    expect([count("flag"), disposed]).toEqual([1, []]);
+});
+
+test("a load and a new game leave no material or texture of play's instances in the scene", async () => {
+    const { game, scene, saves, flocks, add } = await start();
+    const paint = (flock) =>
+        flock.birds.forEach(({ mesh }) => {
+            mesh.material.diffuseTexture = RawTexture.CreateRGBATexture(new Uint8Array(4), 1, 1, scene);
+        });
+    const red = new StandardMaterial("red", scene);
+    add();
+    await ok(saves.saveAsync("a"));
+    const before = scene.materials.length;
+    for (let round = 0; round < 3; round++) {
+        add();
+        flocks.pop()!.dispose();
+    }
+    await ok(saves.loadAsync("a"));
+    expect(scene.materials.length).toBe(before);
+    paint(add());
+    add().birds[0].mesh.material = red;
+    await ok(game.startNewGameAsync());
+    expect([scene.materials.map(({ name }) => name).sort(), scene.textures]).toEqual([["feathers", "flag", "red"], []]);
+});
+
+test("the template of an instance that play has disposed of goes with a load, and what a load cannot tell is named", async () => {
+    const scene = createScene({ physics: false });
+    class Tower {
+        mesh = createBox(scene, "tower");
+        constructor() {
+            createBox(scene, "arrow");
+        }
+    }
+    const { game, saves } = createGame({ scene, types: { Tower: { type: Tower, create: () => new Tower() } } });
+    const towers: Tower[] = [];
+    SaveAll(scene, { state: { towers } });
+    await ok(game.continueAsync());
+    towers.push(new Tower(), new Tower());
+    await ok(saves.saveAsync("a"));
+    towers.shift()!.mesh.dispose();
+    expect([(await ok(saves.loadAsync("a"))).issues, scene.meshes.length]).toEqual([[], 4]);
+    createBox(scene, "shot");
+    const { issues } = await ok(game.startNewGameAsync());
+    expect([issues.map(({ message }) => message), scene.meshes.map(({ name }) => name)]).toEqual([
+        [expect.stringMatching(/^"shot" .* this load has left it/)],
+        ["shot"],
+    ]);
+});
+
+test("with no SaveAll, held meshes get their colours and materials back, and a shared material that differs is named", async () => {
+    const boot = (store?) => {
+        const scene = createScene({ physics: false });
+        const [ice, cloth] = ["ice", "cloth"].map((name) => new StandardMaterial(name, scene));
+        const grey = new Color3(0.5, 0.5, 0.5);
+        class Guard {
+            body = Object.assign(createBox(scene, "body"), {
+                material: new StandardMaterial(`skin ${serial++}`, scene),
+            });
+            cape = Object.assign(createBox(scene, "cape"), { material: cloth });
+            torch = new PointLight("torch", Vector3.Zero(), scene);
+            constructor() {
+                this.body.material.diffuseColor = grey;
+            }
+        }
+        const session = createGame({ scene, store, types: { Guard: { type: Guard, create: () => new Guard() } } });
+        const guards: Guard[] = [];
+        session.saves.register({ id: "guards", state: { guards } });
+        return { ...session, guards, ice, cloth, grey, add: () => guards[guards.push(new Guard()) - 1] };
+    };
+    const first = boot();
+    const [hurt, frozen] = [first.add(), first.add()];
+    Object.assign(hurt.body.material, { diffuseColor: Color3.Red(), alpha: 0.5 });
+    [frozen.body.material, frozen.torch.intensity] = [first.ice, 0.25];
+    await ok(first.saves.saveAsync("a"));
+    first.cloth.emissiveColor.g = 1;
+    await ok(first.saves.saveAsync("dyed"));
+    const { saves, guards, ice, cloth, grey } = boot(first.store);
+    expect((await ok(saves.loadAsync("a"))).issues).toEqual([]);
+    const { diffuseColor, alpha } = guards[0].body.material;
+    expect([diffuseColor.asArray(), alpha, grey.g]).toEqual([[1, 0, 0], 0.5, 0.5]);
+    expect([guards[1].body.material === ice, guards[1].torch.intensity]).toEqual([true, 0.25]);
+    expect([codesOf(await ok(saves.loadAsync("dyed"))), cloth.emissiveColor.g]).toEqual([["missingReference"], 0]);
+});
+
+test("an instance that a constructor makes, and that has a create of its own, is not there twice after a load", async () => {
+    const scene = createScene({ physics: false });
+    const ticks: string[] = [];
+    class Ship {
+        mesh = createBox(scene, "ship");
+        observer = scene.onBeforeRenderObservable.add(() => ticks.push(this.kind));
+        fleet;
+        constructor(public kind) {}
+    }
+    class Fleet {
+        flagship = Object.assign(new Ship("flagship"), { fleet: this });
+        escorts = [new Ship("escort"), new Ship("escort")];
+    }
+    const types = {
+        Ship: { type: Ship, args: ({ kind }) => kind, create: (kind) => new Ship(kind) },
+        Fleet: { type: Fleet, create: () => new Fleet() },
+    };
+    const { game, saves } = createGame({ scene, types });
+    const fleets: Fleet[] = [];
+    SaveAll(scene, { state: { fleets } });
+    await ok(game.continueAsync());
+    fleets.push(new Fleet());
+    const sunk = fleets[0].escorts.pop()!;
+    sunk.mesh.dispose();
+    sunk.observer.remove();
+    await ok(saves.saveAsync("a"));
+    for (let round = 0; round < 2; round++) {
+        expect((await ok(saves.loadAsync("a"))).issues).toEqual([]);
+        scene.render();
+        expect([ticks.splice(0).sort(), scene.meshes.length]).toEqual([["escort", "flagship"], 2]);
+    }
+    expect([fleets[0].flagship.fleet === fleets[0], fleets[0].flagship.mesh.isDisposed()]).toEqual([true, false]);
 });
 
 test("a built instance that is made again lacks the nodes that its save has as disposed", async () => {

@@ -12,7 +12,7 @@ import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { expect, test } from "@jest/globals";
 import { SaveAll } from "babylon-continuity";
 import { createThing, find, findAll } from "../saves/support.js";
-import { boxAround, codesOf, createGame, createSaved, deferred, ok, play } from "../support/game.js";
+import { boxAround, createGame, createSaved, deferred, ok, play } from "../support/game.js";
 import { createBox, settle } from "../support/scene.js";
 
 function createModel(scene) {
@@ -227,21 +227,182 @@ test.each([{ xs: [1, 2, 3] }, { xs: [3, 1, 2] }, { xs: [4, 5, 6] }])(
     },
 );
 
-test("a saved part that outlives its spawn is named by saves, and a load leaves no second one", async () => {
-    const guard = (scene) => {
+function withGuards(store?, { isAsync = false, hasGun = true } = {}) {
+    const build = (scene, { ammo }) => {
         const root = new TransformNode("guard", scene);
-        createSaved(scene, "gun", { parent: root });
+        if (hasGun) {
+            const gun: any = Object.assign(createThing(scene, "gun", { ammo }), { parent: root });
+            ["scope", "strap"].forEach((name) => (createBox(scene, name).parent = gun));
+            gun.getChildren()[1].material = new StandardMaterial("leather", scene);
+        }
+        createSaved(scene, "helmet", { parent: root });
+        void (isAsync || createBox(scene, "marker"));
+        SaveAll(root);
         return root;
     };
-    const { game, world, saves } = createGame({ prefabs: { guard } });
-    const root = world.spawn("guard");
-    await ok(saves.saveAsync("armed"));
-    find(game, "gun").parent = null;
+    const guard = (scene, args) => (isAsync ? settle().then(() => build(scene, args)) : build(scene, args));
+    const session = withHero({ store, prefabs: { guard }, maps: { yard: empty, hall: empty } });
+    const look = () =>
+        session.scene
+            .getNodes()
+            .filter(({ name }) => /guard|gun|scope|strap|helmet|marker/.test(name))
+            .map((node: any) => [
+                node.name,
+                node.parent?.name,
+                node.position.x,
+                node.metadata?.ammo,
+                node.material?.alpha,
+            ])
+            .sort();
+    return { ...session, look };
+}
+
+test.each([false, true])(
+    "the saved parts that outlive their spawn come back without it, async: %s",
+    async (isAsync) => {
+        const first = withGuards(undefined, { isAsync });
+        const load = async ({ saves, game }, slot) => (await ok(saves.loadAsync(slot)), await play(game, 3));
+        await ok(first.game.startNewGameAsync({ map: "yard" }));
+        const root = await first.world.spawnAsync("guard", { args: { ammo: 6 }, position: new Vector3(3, 0, 0) });
+        const armed = first.look();
+        await ok(first.saves.saveAsync("armed"));
+        const [gun, helmet] = [find(first.game, "gun"), find(first.game, "helmet")];
+        [gun.parent, gun.metadata.ammo, find(first.game, "strap").material.alpha] = [first.pawn, 2, 0.5];
+        find(first.game, "scope").dispose();
+        helmet.setParent(null);
+        root.dispose();
+        const dropped = first.look();
+        expect(dropped.map(([name]) => name)).toEqual(["gun", "helmet", "strap"]);
+        await ok(first.saves.saveAsync("dropped"));
+        for (const session of [first, withGuards(first.store, { isAsync })]) {
+            for (const [slot, look] of [
+                ["dropped", dropped],
+                ["armed", armed],
+                ["dropped", dropped],
+            ]) {
+                await load(session, slot);
+                expect(session.look()).toEqual(look);
+            }
+            await ok(session.world.travelAsync("hall"));
+            expect(session.look()).toEqual([dropped[0], dropped[2]]);
+            await ok(session.world.travelAsync("yard"));
+            await play(session.game, 3);
+            expect([session.look(), session.issues]).toEqual([dropped, []]);
+        }
+        const patched = withGuards(first.store, { isAsync, hasGun: false });
+        await load(patched, "dropped");
+        expect(patched.look()).toEqual([dropped[1]]);
+        expect(patched.issues[0].message).toContain('no longer makes the part "gun"');
+    },
+);
+
+/** `onGpu` gets the texture's data. */
+function createPicture(scene, name, onGpu: any[] = []) {
+    const texture = Object.assign(RawTexture.CreateRGBATexture(new Uint8Array(4), 1, 1, scene), { name });
+    onGpu.push(texture.getInternalTexture());
+    return texture;
+}
+const countHeld = (onGpu) => onGpu.filter((data) => data._references > 0).length;
+
+test("assets that no mesh has leave with their map, and one that the game keeps comes back when it is drawn", async () => {
+    let [count, flash]: any[] = [0];
+    const onGpu = [];
+    const camp = async ({ scene }) => {
+        flash ??= Object.assign(new StandardMaterial("flash", scene), { diffuseTexture: createPicture(scene, "star") });
+        createPicture(scene, "sign", onGpu);
+        await settle();
+        new StandardMaterial(`spare ${count++}`, scene);
+        return empty({ scene });
+    };
+    const { game, scene, world } = createGame({ maps: { camp, empty } });
+    await ok(game.startNewGameAsync({ map: "camp" }));
+    for (const map of ["empty", "camp", "empty", "camp", "empty"]) {
+        await ok(world.travelAsync(map));
+    }
+    expect([scene.materials.length, scene.textures.length, countHeld(onGpu)]).toEqual([0, 0, 1]);
+    Object.assign(createBox(scene, "hero"), { material: flash }).isReady(true);
+    expect([...scene.materials, ...scene.textures].map(({ name }) => name)).toEqual(["flash", "star"]);
+});
+
+test("an unused asset that the game does not keep is freed by the garbage collector, and no kept one is ever disposed", async () => {
+    let [count, kept]: any[] = [0];
+    const onGpu = [];
+    let freed = 0;
+    const countFreed = () => freed++;
+    const crate = (scene) => {
+        kept ??= createPicture(scene, "kept");
+        const material: any = new StandardMaterial(`spare ${count}`, scene);
+        material._uniformBuffer.dispose = countFreed;
+        material.diffuseTexture = createPicture(
+            scene,
+            `picture ${count++}`,
+            onGpu,
+        );
+        return new TransformNode("crate", scene);
+    };
+    const { scene, world } = createGame({ prefabs: { crate } });
+    
+    const { onUpdateParameters } = scene.imageProcessingConfiguration;
+    const look = () => [countHeld(onGpu), count - freed, onUpdateParameters.observers.length];
+    const before = look();
+    for (let round = 0; round < 150; round++) {
+        world.spawn("crate").dispose();
+    }
+    expect(look().map((length, at) => length - before[at])).toEqual([150, 150, 150]);
+    // The last few may stay in the engine's own caches and in registers.
+    const isFreed = () => look().every((length, at) => length < before[at] + 5);
+    for (let round = 0; round < 10 && !isFreed(); round++) {
+        await new Promise((resolve) => setTimeout(resolve, 5));
+        globalThis.gc!();
+    }
+    expect([isFreed(), kept.getInternalTexture() !== null]).toEqual([true, true]);
+});
+
+test("what came while an async prefab waited, and outlasts its spawn, is named unless a frame made it", async () => {
+    const gate = deferred();
+    const scout = async (scene) => {
+        await gate.promise;
+        ["marker", "trail"].forEach((name) => createBox(scene, name));
+        createPicture(scene, "badge");
+        const root = new TransformNode("scout", scene);
+        root.onDisposeObservable.add(() => scene.getMeshByName("trail").dispose());
+        return root;
+    };
+    const { scene, world, issues } = createGame({ prefabs: { scout } });
+    const spawning = world.spawnAsync("scout");
+    scene.getEngine().beginFrame();
+    createBox(scene, "shot");
+    scene.getEngine().endFrame();
+    gate.resolve();
+    const root = await spawning;
+    createBox(scene, "later");
     root.dispose();
-    expect(codesOf(await ok(saves.saveAsync("dropped")))).toEqual(["unsavedObject"]);
-    await ok(saves.loadAsync("armed"));
-    expect(findAll(game, "gun").map(({ parent }) => parent?.name)).toEqual(["guard"]);
-    expect(codesOf(await ok(saves.saveAsync("armed")))).toEqual([]);
+    await settle();
+    expect(issues.map(({ code, message }) => [code, message])).toEqual([
+        ["unsavedObject", expect.stringMatching(/^"marker", "badge" came while the prefab "scout" waited/)],
+    ]);
+});
+
+test("a disposed mesh that the game holds does not keep the other nodes of its SaveAll call alive", async () => {
+    const refs: any[] = [];
+    let held;
+    const camp = ({ scene }) => {
+        const root = new TransformNode("camp", scene);
+        const [tent, ...trees] = Array.from({ length: 20 }, () =>
+            Object.assign(createBox(scene, "tree"), { parent: root }),
+        );
+        held = tent;
+        refs.push(...trees.map((tree) => new WeakRef(tree)));
+        SaveAll(root);
+        return root;
+    };
+    const { game, world } = createGame({ maps: { camp, empty } });
+    await ok(game.startNewGameAsync({ map: "camp" }));
+    await ok(world.travelAsync("empty"));
+    await ok(world.travelAsync("empty"));
+    await new Promise((resolve) => setTimeout(resolve, 5));
+    globalThis.gc!();
+    expect([held.isDisposed(), refs.filter((ref) => ref.deref()).length]).toEqual([true, 0]);
 });
 
 test("a group that moves a node's vector goes with its map, and skeletons that no mesh has do not pile up", async () => {
@@ -258,5 +419,5 @@ test("a group that moves a node's vector goes with its map, and skeletons that n
     for (const map of ["empty", "camp", "empty", "camp", "empty"]) {
         await ok(world.travelAsync(map));
     }
-    expect([scene.animationGroups.length, scene.skeletons.length]).toEqual([0, 1]);
+    expect([scene.animationGroups.length, scene.skeletons.length]).toEqual([0, 0]);
 });

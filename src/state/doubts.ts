@@ -1,0 +1,87 @@
+// Nothing tells what an async loader or prefab makes after an `await` from what the game makes meanwhile. So what came
+// during the wait, and has no owner when that content goes, is named and left in the scene.
+import type { Node } from "@babylonjs/core/node.js";
+import type { IDisposable } from "@babylonjs/core/scene.js";
+import { listen } from "../common/listen.js";
+import { isHelperNode } from "../motion/helperNodes.js";
+import type { Shareable } from "../motion/unlisted.js";
+import { createdThings } from "../values/createdAssets.js";
+import { usage } from "./assetUsage.js";
+import { dependentsOf, newerAssetsIn, newerNodesIn } from "./content.js";
+import { entries } from "./entry.js";
+import type { GameState } from "./gameState.js";
+import { type IMade, isScenes, type Leftovers } from "./leftovers.js";
+import { listNames } from "./metadata.js";
+import { contentOwners } from "./owner.js";
+
+/** Names what an async loader or prefab may have left behind. */
+export class Doubts {
+    /** What has been named, and what was made in a frame: the code after an `await` never runs in one. */
+    private readonly _settled = new WeakSet<object>();
+    private readonly _listeners: IDisposable[];
+
+    public constructor(
+        private readonly _state: GameState,
+        private readonly _leftovers: Leftovers,
+    ) {
+        const { homeScene: scene, builds } = _state.owners;
+        const engine = scene.getEngine();
+        let first = Infinity;
+        this._listeners = [
+            listen(engine.onBeginFrameObservable, () => (first = builds.isIdle ? Infinity : scene.getUniqueId())),
+            listen(engine.onEndFrameObservable, () => {
+                for (const each of first < Infinity ? engine.scenes : []) {
+                    [...newerNodesIn(each, first), ...newerAssetsIn(each, first)].forEach((it) =>
+                        this._settled.add(it),
+                    );
+                }
+            }),
+        ];
+    }
+
+    /** This content has gone. */
+    public name(gone: readonly IMade[]): void {
+        const waited = gone.filter(({ wait }) => wait);
+        const namesByMaker = new Map<string, Set<string>>();
+        const isInUse = usage();
+        for (const scene of new Set(waited.map((each) => each.scene))) {
+            const first = waited.reduce((least, { wait }) => Math.min(least, wait![0]), Infinity);
+            const isOpen = (thing: Node | Shareable): boolean =>
+                thing.uniqueId > first && !this._settled.has(thing) && !createdThings.has(thing);
+            const isUnowned = (asset: Shareable): boolean =>
+                !this._leftovers.states.has(asset) && !isScenes(asset, scene) && !isInUse(asset, scene);
+            for (const thing of [
+                ...scene.rootNodes.filter((node) => isOpen(node) && this._isLoose(node)),
+                ...newerAssetsIn(scene, -1).filter((asset) => isOpen(asset) && asset.name && isUnowned(asset)),
+            ]) {
+                const { maker } =
+                    waited.find(({ wait }) => wait![0] < thing.uniqueId && thing.uniqueId < wait![1]) ?? {};
+                if (maker) {
+                    this._settled.add(thing);
+                    namesByMaker.set(maker, (namesByMaker.get(maker) ?? new Set<string>()).add(thing.name!));
+                }
+            }
+        }
+        namesByMaker.forEach((names, maker) => {
+            const who = maker.replace(/^spawn (.*)/s, 'the prefab "$1"').replace(/^cell (.*)/s, 'the loader of "$1"');
+            const cause = `${listNames([...names])} came while ${who} waited, and has outlasted what that returned`;
+            const advice = "If it is part of that, put it under the root, or dispose of it with the root.";
+            this._state.report({ code: "unsavedObject", message: `${cause}. ${advice}` });
+        });
+    }
+
+    public dispose(): void {
+        this._listeners.forEach((each) => each.dispose());
+    }
+
+    /** Whether nothing in a tree is content, saved, a player's, or the source of instances or clones. */
+    private _isLoose(top: Node): boolean {
+        const isKnown = (node: Node): boolean =>
+            contentOwners.has(node) ||
+            entries.has(node) ||
+            isHelperNode(node) ||
+            this._state.world.isPlayersNode(node) ||
+            dependentsOf(node).length > 0;
+        return !isKnown(top) && !top.getDescendants().some(isKnown);
+    }
+}
