@@ -30,28 +30,29 @@ export class Reading<Target> implements IReading {
     public dropChanged(
         readings: Nullable<IReading | undefined>[],
         slots: readonly number[],
+        start: number,
         { entries, nodes, states, metadata }: EntryColumns,
         references: References,
     ): void {
-        let current = 0;
-        const context = new AspectContext(() => entries[current], references);
+        const context = { entry: entries[slots[start]], references };
         let count = 0;
-        for (let index = 0; index < slots.length; index++) {
+        for (let index = 0; index < readings.length; index++) {
             const reading = readings[index];
-            const state = states[slots[index]];
-            if (reading && !metadata[slots[index]] && (nodes[slots[index]].metadata ?? state) !== state) {
-                readings[index] = undefined;
-            } else if (reading && reading.values.length > count) {
-                count = reading.values.length;
+            if (reading) {
+                const slot = slots[start + index];
+                const state = states[slot];
+                readings[index] = metadata[slot] || (nodes[slot].metadata ?? state) === state ? reading : undefined;
+                count = Math.max(count, reading.values.length);
             }
         }
         // One aspect at a time, since a processor fetches several objects from memory at once only in a short loop.
         for (let at = 0; at < count; at++) {
-            for (let index = 0; index < slots.length; index++) {
+            for (let index = 0; index < readings.length; index++) {
                 const reading = readings[index] as Reading<Node> | undefined;
                 if (reading && at < reading.list.length) {
-                    current = slots[index];
-                    if (reading.list[at].read(nodes[current], reading.held[at], context) !== reading.values[at]) {
+                    const slot = slots[start + index];
+                    context.entry = entries[slot];
+                    if (reading.list[at].read(nodes[slot], reading.held[at], context) !== reading.values[at]) {
                         readings[index] = undefined;
                     }
                 }

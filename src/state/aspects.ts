@@ -24,6 +24,7 @@ export interface IReading {
     dropChanged(
         readings: Nullable<IReading | undefined>[],
         slots: readonly number[],
+        start: number,
         table: EntryColumns,
         references: References,
     ): void;

@@ -19,19 +19,17 @@ import { readOutline } from "../values/outline.js";
 import { isSameData, isSameValue, NoValue } from "../values/storedData.js";
 import { ValueCapture } from "../values/valueCapture.js";
 import { changesOf } from "./builtState.js";
-import { Flag, MaxRowLength, type Row } from "./columns.js";
+import { Flag, type Row, rowItems, rowNumbers as numbers } from "./columns.js";
 import { entries, type Entry } from "./entry.js";
 import { extraOf, Origin, type RecordExtra } from "./metadata.js";
 import { isSpawnRoot } from "./owner.js";
 import { parentFields } from "./places.js";
 import type { References } from "./references.js";
 import type { EntryColumns } from "./table.js";
-import { BatchLength, batchOf, UsualRows } from "./usualRows.js";
+import { BatchLength, heldReadings, UsualRows } from "./usualRows.js";
 import { WorldMatrices } from "./worldMatrices.js";
 
 const point = /* @__PURE__ */ new Vector3();
-/** The row that is being read. */
-const numbers = /* @__PURE__ */ new Float64Array(MaxRowLength);
 
 /** What a save holds of an entry; null for nothing. */
 export type Held = Row | IRecord | null;
@@ -67,7 +65,7 @@ export class Capture {
         table.readerCount++;
         try {
             for (let start = 0; start < slots.length; start += BatchLength) {
-                this._readBatch(batchOf(slots, start), all, start, isUsualOnly);
+                this._readBatch(slots, start, all, isUsualOnly);
             }
         } finally {
             table.readerCount--;
@@ -124,13 +122,14 @@ export class Capture {
         yield* this.values.check();
     }
 
-    private _readBatch(slots: readonly number[], all: (Held | undefined)[], start: number, isUsualOnly: boolean): void {
+    private _readBatch(slots: readonly number[], start: number, all: (Held | undefined)[], isUsualOnly: boolean): void {
         const { entries: bySlot, isChangesOnly } = this._table;
-        const rows = this._usual.read(slots);
-        for (let index = 0; index < slots.length; index++) {
-            const row = rows[index];
+        const end = Math.min(start + BatchLength, slots.length);
+        const readings = heldReadings(this._table, slots, start, this.references);
+        for (let index = start; index < end; index++) {
             const slot = slots[index];
-            all[start + index] = row
+            const row = this._usual.read(slot, readings ? readings[index - start] : null);
+            all[index] = row
                 ? isChangesOnly[slot]
                     ? changesIn(bySlot[slot], row)
                     : row
@@ -154,10 +153,10 @@ export class Capture {
         const flat = !entry.restoring && values.isFlatNow(references.shares) ? values.flat : undefined;
         const aspects = entry.pendingAspects ?? entry.aspects?.capture(entry, references, this.values);
         entry.builds = entry.isDoubtful ? entry.builds : undefined;
-        const items: unknown[] = [];
         let value: Built | IStoredValue = flat!;
         let flags = entry.isDestroyed ? Flag.isDestroyed : 0;
-        if (!flat || readOutline(values.outline!, items, 0) < 0) {
+        const itemCount = flat ? readOutline(values.outline!, rowItems, 0) : -1;
+        if (itemCount < 0) {
             value = this._valueOf(entry);
             flags |= !entry.restoring && values.isAsBuilt(value, references) ? Flag.valueAsBuilt : 0;
         }
@@ -178,7 +177,7 @@ export class Capture {
         const was = last?.shape;
         rare = rare && was && isSameData(rare, was.rare) ? was.rare : rare;
         const part = entry.group ?? (player === undefined ? "world" : "players");
-        const itemCount = value === flat ? items.length : 0;
+
         const { id, initial } = entry;
         const isSameShape =
             was?.value === value &&
@@ -192,7 +191,7 @@ export class Capture {
             entry.settle();
         }
         const shape = isSameShape ? was : { id, part, initial, value, aspects, metadata: undefined, rare };
-        const row = references.state.pages.rowOf(last, shape, numbers, 0, length, items, 0, itemCount);
+        const row = references.state.pages.rowOf(last, shape, length, Math.max(itemCount, 0));
         if ((row !== last || values.isNested) && itemCount > 0) {
             this._usual.changed.push(entry);
         }

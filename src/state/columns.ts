@@ -30,8 +30,9 @@ export const Flag = {
     replaced: 1024,
 } as const;
 
-/** The most numbers of a row. */
-export const MaxRowLength = 1 + 10 + 3 + 6 + 3;
+/** The numbers and the flat fields of the row that is being read. The game's code must not run meanwhile. */
+export const rowNumbers = /* @__PURE__ */ new Float64Array(1 + 10 + 3 + 6 + 3);
+export const rowItems: unknown[] = [null];
 
 /** The rows that have changed, in the order in which they were read. A row is never written again, so saves share it. */
 interface IPage {
@@ -44,24 +45,12 @@ export class Pages {
     private _page: IPage = { numbers: BlankPage.slice(0, 0), items: [] };
     private _end = 0;
 
-    /** The row with some `numbers` and `items`, which are copied unless the `last` one has them. */
-    public rowOf(
-        last: Row | undefined,
-        shape: IRowShape,
-        numbers: Float64Array,
-        start: number,
-        length: number,
-        items: readonly unknown[],
-        itemsStart: number,
-        itemCount: number,
-    ): Row {
-        if (
-            last?.shape === shape &&
-            last.hasNumbers(numbers, start, length) &&
-            last.hasItems(items, itemsStart, itemCount)
-        ) {
-            return last;
-        }
+    /** The row with the first of `rowNumbers` and `rowItems`, which are copied unless the `last` one has them. */
+    public rowOf(last: Row | undefined, shape: IRowShape, length: number, itemCount: number): Row {
+        return last?.shape === shape && last.isAsRead(length, itemCount) ? last : this._add(shape, length, itemCount);
+    }
+
+    private _add(shape: IRowShape, length: number, itemCount: number): Row {
         if (this._end + length > this._page.numbers.length) {
             this._page = { numbers: BlankPage.slice(), items: [] };
             this._end = 0;
@@ -69,10 +58,10 @@ export class Pages {
         const { _page: page, _end: end } = this;
         const row = new Row(page, end, page.items.length, shape);
         for (let index = 0; index < length; index++) {
-            page.numbers[end + index] = numbers[start + index];
+            page.numbers[end + index] = rowNumbers[index];
         }
         for (let index = 0; index < itemCount; index++) {
-            page.items.push(items[itemsStart + index]);
+            page.items.push(rowItems[index]);
         }
         this._end += length;
         return row;
@@ -110,28 +99,21 @@ export class Row implements IRecordSource {
         return this.shape.part;
     }
 
-    public hasNumbers(numbers: Float64Array, start: number, length: number): boolean {
-        const {
-            page: { numbers: own },
-            start: ownStart,
-        } = this;
-        let count = 0;
-        while (count < length && Object.is(own[ownStart + count], numbers[start + count])) {
-            count++;
+    /** Whether it has the first of `rowNumbers` and `rowItems`. */
+    public isAsRead(length: number, itemCount: number): boolean {
+        const { page, start, itemsStart } = this;
+        const { numbers, items } = page;
+        for (let index = 0; index < length; index++) {
+            if (!Object.is(numbers[start + index], rowNumbers[index])) {
+                return false;
+            }
         }
-        return count === length;
-    }
-
-    public hasItems(items: readonly unknown[], start: number, length: number): boolean {
-        const {
-            page: { items: own },
-            itemsStart: ownStart,
-        } = this;
-        let count = 0;
-        while (count < length && Object.is(own[ownStart + count], items[start + count])) {
-            count++;
+        for (let index = 0; index < itemCount; index++) {
+            if (!Object.is(items[itemsStart + index], rowItems[index])) {
+                return false;
+            }
         }
-        return count === length;
+        return true;
     }
 
     public toRecord(): IRecord {

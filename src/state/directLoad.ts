@@ -22,7 +22,7 @@ import type { Owner } from "./owner.js";
 import type { References } from "./references.js";
 import { type IApplyJob, jobOf, Restore } from "./restore.js";
 import type { EntryColumns } from "./table.js";
-import { BatchLength, batchOf, heldReadings, replacedIn } from "./usualRows.js";
+import { BatchLength, heldReadings, replacedIn } from "./usualRows.js";
 
 /** A row is its flags, as in `Flag`, and a transform. */
 const RowLength = 11;
@@ -256,9 +256,9 @@ export class DirectLoad {
 
     private _applyBatch(start: number, mayWriteVectors: boolean, references: References): void {
         const progress = this._progress;
-        const slots = batchOf(this._slots, start);
-        const readings = heldReadings(this._table, slots, references);
-        for (let row = start; row < start + slots.length; row++) {
+        const end = Math.min(start + BatchLength, this._slots.length);
+        const readings = heldReadings(this._table, this._slots, start, references);
+        for (let row = start; row < end; row++) {
             if (progress[row] !== Progress.taken) {
                 continue;
             }

@@ -1,6 +1,4 @@
 // Reads the usual objects from the table: those under their built parents, which nothing holds or joins to another.
-// Most of the time goes to fetching Babylon's objects from memory. A processor fetches several at once only in a short
-// loop, so each kind of state has a loop of its own over a batch of entries.
 import { type Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Node } from "@babylonjs/core/node.js";
@@ -12,7 +10,7 @@ import { otherVectorsOf } from "../motion/place.js";
 import { readFlat } from "../values/flatValues.js";
 import { type Outline, readOutline } from "../values/outline.js";
 import type { IReading } from "./aspects.js";
-import { Flag, MaxRowLength, type Pages, type Row } from "./columns.js";
+import { Flag, type Pages, type Row, rowItems, rowNumbers } from "./columns.js";
 import type { Entry } from "./entry.js";
 import type { References } from "./references.js";
 import type { EntryColumns } from "./table.js";
@@ -23,25 +21,12 @@ export const BatchLength = 64;
 
 const point = /* @__PURE__ */ new Vector3();
 
-/** The batch of `slots` from `start` on. It is built item by item, since arrays of several kinds would slow its loops down. */
-export function batchOf(slots: readonly number[], start: number): number[] {
-    const batch: number[] = [];
-    for (let index = start; index < slots.length && index < start + BatchLength; index++) {
-        batch.push(slots[index]);
-    }
-    return batch;
-}
+const NoReadings = /* @__PURE__ */ Array.from({ length: BatchLength }, (): Nullable<IReading | undefined> => null);
 
 /** The reader of one capture. */
 export class UsualRows {
     /** The entries whose flat values may hold something that columns lose. */
     public readonly changed: Entry[] = [];
-    /** For each entry of a batch: room for a row, and the length of that row; 0 if the entry is not usual now. */
-    private _numbers = new Float64Array(0);
-    private readonly _lengths: number[] = [];
-    /** The flat fields of a batch, and where each entry's start. */
-    private readonly _items: unknown[] = [];
-    private readonly _itemStarts: number[] = [];
     /** The parent of the last row that had one, with its world matrix; undefined for one that a player has. */
     private _parent: Nullable<Node> = null;
     private _parentMatrix: Nullable<Matrix> | undefined = null;
@@ -55,73 +40,60 @@ export class UsualRows {
         private readonly _readAspects: (entry: Entry) => void,
     ) {}
 
-    /** The row of the entry in each of a batch of slots; undefined for one that is not usual now. */
-    public read(slots: readonly number[]): (Row | undefined)[] {
+    /** The row of the entry in a slot; undefined if that is not usual now. `reading` is from `heldReadings`. */
+    public read(slot: number, reading: Nullable<IReading | undefined>): Row | undefined {
         const table = this._table;
-        if (this._numbers.length < slots.length * MaxRowLength) {
-            this._numbers = new Float64Array(slots.length * MaxRowLength);
+        const shape = table.shapes[slot];
+        const node = table.nodes[slot];
+        const parent = table.parents[slot];
+        if (shape === undefined || node.parent !== parent) {
+            return undefined;
         }
-        this._readNodes(slots);
-        this._readStates(slots);
-        this._readParentsAndBodies(slots);
-        const readings = heldReadings(table, slots, this._references);
-        for (let index = 0; readings && index < slots.length; index++) {
-            if (readings[index] === undefined && this._lengths[index] > 0 && table.shapes[slots[index]]) {
-                this._readAspects(table.entries[slots[index]]);
-            }
+        let length = readVectors(node, rowNumbers, 1);
+        rowNumbers[0] =
+            table.flags[slot] |
+            (length > 10 ? Flag.hasQuaternion : 0) |
+            (node.isEnabled(false) ? Flag.isEnabled : 0) |
+            (replacedIn(table, slot, node) * Flag.replaced);
+        if (parent !== null || bodyOf(node) !== null) {
+            length = this._readParentAndBody(node, parent, length);
         }
-        return this._toRows(slots);
+        const isNested = table.outlines[slot] !== undefined || table.metadata[slot] !== undefined;
+        const count = isNested ? this._readOutlines(slot) : this._readState(slot);
+        if (length < 0 || count < 0) {
+            return undefined;
+        }
+        if (reading === undefined) {
+            this._readAspects(table.entries[slot]);
+            return this.read(slot, null);
+        }
+        const last = table.rows[slot];
+        const row = this._pages.rowOf(last, shape, length, count);
+        if (row !== last) {
+            table.rows[slot] = row;
+        }
+        if (count > 0 && (row !== last || isNested)) {
+            this.changed.push(table.entries[slot]);
+        }
+        return row;
     }
 
-    private _readNodes(slots: readonly number[]): void {
-        const { _table: table, _numbers: numbers, _lengths: lengths } = this;
-        for (let index = 0; index < slots.length; index++) {
-            const slot = slots[index];
-            const node = table.nodes[slot];
-            const start = index * MaxRowLength;
-            if (table.shapes[slot] === undefined || node.parent !== table.parents[slot]) {
-                lengths[index] = 0;
-                continue;
-            }
-            const length = (lengths[index] = readVectors(node, numbers, start + 1) - start);
-            numbers[start] =
-                table.flags[slot] |
-                (length > 10 ? Flag.hasQuaternion : 0) |
-                (node.isEnabled(false) ? Flag.isEnabled : 0) |
-                (bodyOf(node) === null ? 0 : Flag.hasBody) |
-                (replacedIn(table, slot, node) * Flag.replaced);
-        }
+    /** Returns the number of items of an entry's state, or -1 if that is not flat now. */
+    private _readState(slot: number): number {
+        const state = this._table.states[slot];
+        const keys = this._table.keys[slot];
+        const isFlat =
+            state === undefined ||
+            (readFlat(state, keys, rowItems) && this._references.shares.idOf(state) === undefined);
+        return isFlat ? keys.length : -1;
     }
 
-    private _readStates(slots: readonly number[]): void {
-        const { _table: table, _items: items, _lengths: lengths } = this;
-        const { shares } = this._references;
-        let end = 0;
-        for (let index = 0; index < slots.length; index++) {
-            const slot = slots[index];
-            const state = table.states[slot];
-            this._itemStarts[index] = end;
-            if (lengths[index] === 0) {
-                continue;
-            }
-            let next = end;
-            if (table.outlines[slot] !== undefined || table.metadata[slot] !== undefined) {
-                next = this._readOutlines(slot, end);
-            } else if (state !== undefined) {
-                const keys = table.keys[slot];
-                next = readFlat(state, keys, items, end) && shares.idOf(state) === undefined ? end + keys.length : -1;
-            }
-            lengths[index] = next < 0 ? 0 : lengths[index];
-            end = next < 0 ? end : next;
-        }
-        this._itemStarts[slots.length] = end;
-    }
-
-    /** Returns where the items of an entry's state and metadata end, or -1 if those are not flat now. */
-    private _readOutlines(slot: number, start: number): number {
+    /** The same for a state with several objects, or with metadata. */
+    private _readOutlines(slot: number): number {
         const table = this._table;
-        const [state, metadata] = [table.states[slot], table.metadata[slot]];
-        const end = state ? this._readOutline(table.outlines[slot] ?? [state, table.keys[slot], 0], start) : start;
+        const outline = table.outlines[slot];
+        const metadata = table.metadata[slot];
+        const end = outline ? this._readOutline(outline, 0) : this._readState(slot);
         return !metadata || end < 0
             ? end
             : table.nodes[slot].metadata === metadata[0]
@@ -130,23 +102,11 @@ export class UsualRows {
     }
 
     private _readOutline(outline: Outline, start: number): number {
-        return this._references.shares.hasAny(outline) ? -1 : readOutline(outline, this._items, start);
+        return this._references.shares.hasAny(outline) ? -1 : readOutline(outline, rowItems, start);
     }
 
-    private _readParentsAndBodies(slots: readonly number[]): void {
-        const { _table: table, _numbers: numbers, _lengths: lengths } = this;
-        for (let index = 0; index < slots.length; index++) {
-            const parent = table.parents[slots[index]];
-            const start = index * MaxRowLength;
-            if (lengths[index] > 0 && (parent !== null || numbers[start] & Flag.hasBody)) {
-                lengths[index] = this._readMore(table.nodes[slots[index]], parent, start, start + lengths[index]);
-            }
-        }
-    }
-
-    /** Adds to the row from `start` to `end`, and returns its length. */
-    private _readMore(node: TransformNode, parent: Nullable<Node>, start: number, end: number): number {
-        const numbers = this._numbers;
+    /** Adds to the row from `start` on. Returns its length, or -1 if the parent or the body is not usual. */
+    private _readParentAndBody(node: TransformNode, parent: Nullable<Node>, start: number): number {
         if (parent !== this._parent) {
             const isCarried = this._references.playerOf(parent) !== undefined;
             this._parent = parent;
@@ -155,66 +115,42 @@ export class UsualRows {
         const matrix = this._parentMatrix;
         const body = bodyOf(node) && freeBodyOf(node);
         if (matrix === undefined || body === undefined) {
-            return 0;
+            return -1;
         }
+        let end = start;
         if (matrix) {
             Vector3.TransformCoordinatesToRef(node.position, matrix, point);
-            numbers[start] |= Flag.hasWorldPosition;
-            numbers[end++] = point.x;
-            numbers[end++] = point.y;
-            numbers[end++] = point.z;
+            rowNumbers[0] |= Flag.hasWorldPosition;
+            rowNumbers[end++] = point.x;
+            rowNumbers[end++] = point.y;
+            rowNumbers[end++] = point.z;
         }
-        const length = body ? readFreeBody(body, numbers, end) : 0;
-        numbers[start] |= length > 3 ? Flag.hasVelocity : 0;
-        return end + length - start;
-    }
-
-    private _toRows(slots: readonly number[]): (Row | undefined)[] {
-        const { _table: table, _numbers: numbers, _items: items } = this;
-        const rows = new Array<Row | undefined>(slots.length);
-        for (let index = 0; index < slots.length; index++) {
-            const slot = slots[index];
-            const shape = table.shapes[slot];
-            const length = this._lengths[index];
-            if (length > 0 && shape !== undefined) {
-                const last = table.rows[slot];
-                const count = this._itemStarts[index + 1] - this._itemStarts[index];
-                const row = this._pages.rowOf(
-                    last,
-                    shape,
-                    numbers,
-                    index * MaxRowLength,
-                    length,
-                    items,
-                    this._itemStarts[index],
-                    count,
-                );
-                rows[index] = table.rows[slot] = row;
-                if (count > 0 && (row !== last || table.outlines[slot] || table.metadata[slot])) {
-                    this.changed.push(table.entries[slot]);
-                }
-            }
-        }
-        return rows;
+        const length = body ? readFreeBody(body, rowNumbers, end) : 0;
+        rowNumbers[0] |= (body ? Flag.hasBody : 0) | (length > 3 ? Flag.hasVelocity : 0);
+        return end + length;
     }
 }
 
 /**
- * For each of a batch of slots: what its aspects have read, if its node still reads that; null if it has no aspects.
- * Undefined in place of the list says that none has.
+ * For each of the batch of `slots` from `start` on: what its aspects have read, if its node still reads that; null if it
+ * has no aspects. Undefined in place of the list says that none has.
  */
 export function heldReadings(
     table: EntryColumns,
     slots: readonly number[],
+    start: number,
     references: References,
 ): Nullable<IReading | undefined>[] | undefined {
-    let first = 0;
-    while (first < slots.length && (table.readings[slots[first]] === null || !table.shapes[slots[first]])) {
-        first++;
+    let readings: Nullable<IReading | undefined>[] | undefined;
+    let any: IReading | undefined;
+    for (let index = 0; index < BatchLength && start + index < slots.length; index++) {
+        const reading = table.readings[slots[start + index]];
+        if (reading !== null && table.shapes[slots[start + index]]) {
+            (readings ??= NoReadings.slice())[index] = reading;
+            any ??= reading;
+        }
     }
-    const readings =
-        first < slots.length ? slots.map((slot) => (table.shapes[slot] ? table.readings[slot] : null)) : undefined;
-    readings?.find(Boolean)?.dropChanged(readings, slots, table, references);
+    any?.dropChanged(readings!, slots, start, table, references);
     return readings;
 }
 

@@ -6,10 +6,11 @@ import { readHeader, readPart, writeContainer } from "../format/container.js";
 import { runSlicedAsync, type Steps } from "../format/steps.js";
 import { Pages, type Row } from "../state/columns.js";
 import type { GameState } from "../state/gameState.js";
-import { BatchLength, batchOf, UsualRows } from "../state/usualRows.js";
+import { BatchLength, heldReadings, UsualRows } from "../state/usualRows.js";
 import { WorldMatrices } from "../state/worldMatrices.js";
 
 /** How many batches it takes for the engine to compile what reads them, and what encodes them. */
+
 const ReadCount = 250;
 const EncodeCount = 40;
 
@@ -32,13 +33,13 @@ function* rehearse(state: GameState): Steps {
     const pages = new Pages();
     for (let round = 0; round < ReadCount; round++) {
         yield;
-        const slots = batchOf(all, (round * BatchLength) % all.length);
+        const slots = all.slice((round * BatchLength) % all.length).slice(0, BatchLength);
         const lastRows = slots.map((slot) => table.rows[slot]);
         const references = state.references(() => undefined);
         const reader = new UsualRows(table, pages, references, new WorldMatrices(), () => undefined);
         // The second time finds the rows unchanged.
-        reader.read(slots);
-        const rows = reader.read(slots);
+        const rows = slots.map((slot) => reader.read(slot, null) && reader.read(slot, null));
+        heldReadings(table, slots, 0, references);
         slots.forEach((slot, at) => (table.rows[slot] = lastRows[at]));
         if (round < EncodeCount) {
             yield* encodeAndDecode(rows.filter((row) => row !== undefined));
