@@ -1,43 +1,10 @@
-// A block is up to 64 KiB of CBOR, compressed by itself: small enough to be one step of work.
-import { encode, Tokenizer, Type } from "cborg";
+// A block is up to 64 KiB of encoded tokens, compressed by itself: small enough to be one step of work.
 import { deflateSync, inflateSync } from "fflate";
-import { damaged, expectThat } from "./faults.js";
-import type { Token } from "./tokens.js";
+import { expectThat, MalformedBlock, unpacking } from "./faults.js";
 
 const HeaderLength = 4;
 const MinDeflatedLength = 256;
 const SampleLength = 2000;
-const Malformed = "a block cannot be unpacked";
-
-/** The CBOR array of `tokens`. */
-export function encodeTokens(tokens: readonly Token[]): Uint8Array {
-    return encode(tokens, { float64: true });
-}
-
-/** The tokens of a CBOR array. It refuses the tags, maps and deep nesting that a whole decoder would act on. */
-export function decodeTokens(plain: Uint8Array): Token[] {
-    return unpacking(() => {
-        const input = new Tokenizer(plain, { allowIndefinite: false, allowBigInt: false });
-        const list = input.next();
-        expectThat(list.type === Type.array && list.value > 0, Malformed);
-        const tokens: Token[] = [];
-        while (tokens.length < list.value) {
-            const { type, value } = input.next();
-            if (type === Type.array) {
-                const kind = input.next();
-                const count = input.next();
-                expectThat(value === 2 && kind.type === Type.uint && count.type === Type.uint, Malformed);
-                tokens.push([kind.value, count.value]);
-            } else {
-                expectThat(type.terminal, Malformed);
-                tokens.push(value);
-            }
-        }
-        expectThat(input.pos() === plain.length, Malformed);
-        return tokens;
-    });
-}
-
 /** The block for `plain`, which must be shorter than 64 KiB. */
 export function packBlock(plain: Uint8Array, staysPlain = false): Uint8Array {
     const isKeptPlain = staysPlain || plain.length < MinDeflatedLength || isNoise(plain);
@@ -84,17 +51,8 @@ export function unpackBlock(bytes: Uint8Array, offset: number): { plain: Uint8Ar
     const { end, plainLength } = blockAt(bytes, offset);
     const stored = bytes.subarray(offset + HeaderLength, end);
     // fflate drops what does not fit, so one spare byte shows a block that unpacks to more than it says.
-    const inflate = (): Uint8Array => inflateSync(stored, { out: new Uint8Array(plainLength + 1) });
-    const plain = stored.length < plainLength ? unpacking(inflate) : stored;
-    expectThat(plain.length === plainLength, Malformed);
+    const inflate = (data: Uint8Array): Uint8Array => inflateSync(data, { out: new Uint8Array(plainLength + 1) });
+    const plain = stored.length < plainLength ? unpacking(inflate, stored) : stored;
+    expectThat(plain.length === plainLength, MalformedBlock);
     return { plain, end };
-}
-
-/** Calls a library, whose own messages would tell a player nothing more. */
-function unpacking<T>(work: () => T): T {
-    try {
-        return work();
-    } catch {
-        throw damaged(Malformed);
-    }
 }

@@ -1,10 +1,11 @@
 // Turns a section's records into its chunk, and back.
 import type { IRecord, ISection } from "../common/records.js";
-import { decodeTokens, unpackBlock } from "./blocks.js";
+import { unpackBlock } from "./blocks.js";
 import { contentOf, distinctParts, type IChunk, type IContent } from "./chunks.js";
 import { expectThat, reading } from "./faults.js";
 import { readRecords, writeRecords } from "./sections.js";
 import { runNow, type Steps } from "./steps.js";
+import { decodeTokens } from "./tokenCodec.js";
 import { TokenReader } from "./tokenReader.js";
 
 const NoReferences: readonly string[] = [];
@@ -49,7 +50,7 @@ export function* encode(content: IContent): Steps {
     }
 }
 
-/** The CBOR array of a chunk that has no blocks of its own. */
+/** The encoded tokens of a chunk that has no blocks of its own. */
 export function plainOf({ form, bytes, start, length }: IChunk): Uint8Array {
     if (form === "plain") {
         return bytes;

@@ -5,11 +5,11 @@ import { runNow, type Steps } from "./steps.js";
 
 /** A section's encoded records. */
 export interface IChunk {
-    /** "blocks" of its own; one "plain" CBOR array; or such an array inside a "shared" block, from `start` on. */
+    /** "blocks" of its own; "plain" encoded tokens; or those inside a "shared" block, from `start` on. */
     readonly form: "blocks" | "plain" | "shared";
     readonly bytes: Uint8Array;
     readonly start: number;
-    /** The length in bytes of its blocks, or of its array. */
+    /** The length in bytes of its blocks, or of its tokens. */
     readonly length: number;
     /** The unpacked size. */
     readonly size: number;

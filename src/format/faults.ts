@@ -27,6 +27,17 @@ export function* reading<T>(steps: Steps<T>): Steps<T> {
     }
 }
 
+export const MalformedBlock = "a block cannot be unpacked";
+
+/** Calls a library on a block's bytes. Its own messages would tell a player nothing more. */
+export function unpacking<T>(unpack: (bytes: Uint8Array) => T, bytes: Uint8Array): T {
+    try {
+        return unpack(bytes);
+    } catch {
+        throw damaged(MalformedBlock);
+    }
+}
+
 /** Throws "tooLarge" for an unpacked size beyond the limit. `explain` gives a sentence that says where the bulk is. */
 export function checkSize(size: number, explain?: () => string): void {
     if (size > MaxUnpackedBytes) {

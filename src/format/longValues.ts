@@ -42,7 +42,7 @@ export function* readUtf8(input: TokenReader, length: number): Steps<string> {
 }
 
 /** Writes a long list of numbers as the narrowest typed array that holds it exactly. False for any other list. */
-export function* tryWriteNumbers(out: TokenWriter, list: readonly unknown[], depth: number): Steps<boolean> {
+export function* tryWriteNumbers(out: TokenWriter, list: readonly unknown[]): Steps<boolean> {
     let bits = 0;
     for (let start = 0; start < list.length; start += PieceLength) {
         const more = bitsOf(list, start, Math.min(start + PieceLength, list.length));
@@ -52,7 +52,7 @@ export function* tryWriteNumbers(out: TokenWriter, list: readonly unknown[], dep
         bits |= more;
         yield;
     }
-    checkDepth(depth);
+    checkDepth(out.open.length);
     const Type = bits < 0 ? Float64Array : bits < 0x100 ? Uint8Array : bits < 0x10000 ? Uint16Array : Int32Array;
     out.put([Kind.Numbers, list.length]);
     out.count(list.length * (ItemSize - Type.BYTES_PER_ELEMENT));

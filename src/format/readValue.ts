@@ -1,22 +1,90 @@
+// As in writing, open containers are kept on a stack, and only a value that must pause gets a generator of its own.
 import { type Fields, setField } from "../common/fields.js";
 import { SavedRef } from "../common/records.js";
 import { readBinary } from "./binary.js";
 import { checkDepth, damaged, expectThat } from "./faults.js";
 import { readNumbers, readUtf8 } from "./longValues.js";
-import type { Steps } from "./steps.js";
+import { pause, ready, type Steps } from "./steps.js";
 import type { TokenReader } from "./tokenReader.js";
 import { Kind, MathTypes } from "./tokens.js";
 
 const FarIndex = 2 ** 31;
 
-/**
- * Reads a stored value that lies inside `depth` containers. Containers grow as they are read, and are never allocated
- * from a stated count.
- */
-export function* readValue(input: TokenReader, depth = 0): Steps<unknown> {
-    if (input.shouldPause()) {
-        yield;
+/** A container that is being read. It grows as it is read, and is never allocated from a stated count. */
+export interface IOpenContainer {
+    readonly kind: number;
+    readonly container: object;
+    /** How many values it still lacks, with a map's keys. */
+    left: number;
+    /** The key of its next value. */
+    key: unknown;
+}
+
+/** In place of a value: the next one is still to be read. */
+const None = {};
+
+/** In place of a value: what reads a long one, or pauses and gives `None`. */
+class Slow {
+    public constructor(public readonly steps: Steps<unknown>) {}
+}
+
+/** Reads a stored value. It starts at once, so take its steps before reading anything else. */
+export function readValue(input: TokenReader): Steps<unknown> {
+    const value = readOpen(input, None);
+    return value instanceof Slow ? finish(input, value) : ready(value);
+}
+
+function* finish(input: TokenReader, first: Slow): Steps<unknown> {
+    let value: unknown = first;
+    while (value instanceof Slow) {
+        value = readOpen(input, yield* value.steps);
     }
+    return value;
+}
+
+/** Goes on from the value that was read `last`, until the outermost one is whole or it comes to a `Slow`. */
+function readOpen(input: TokenReader, last: unknown): unknown {
+    const { open } = input;
+    for (let value = last; ;) {
+        const inner = open.length > 0 ? open[open.length - 1] : undefined;
+        if (value !== None) {
+            if (!inner || value instanceof Slow) {
+                return value;
+            }
+            add(inner, value);
+        }
+        if (inner?.left === 0) {
+            const { container } = open.pop()!;
+            // An array that was pushed to keeps room for 16 more items.
+            value = Array.isArray(container) && container.length < 16 ? container.slice() : container;
+        } else if (input.shouldPause()) {
+            return new Slow(pause(None));
+        } else {
+            void (inner?.kind === Kind.Object && (inner.key = input.nextName()));
+            value = begin(input);
+        }
+    }
+}
+
+function add(inner: IOpenContainer, value: unknown): void {
+    const { kind, container, key } = inner;
+    inner.left--;
+    if (kind === Kind.Object) {
+        keepSparse(container as Fields, key as string);
+        setField(container as Fields, key as string, value);
+    } else if (kind === Kind.Array) {
+        (container as unknown[]).push(value);
+    } else if (kind === Kind.Set) {
+        (container as Set<unknown>).add(value);
+    } else if (inner.left % 2 === 1) {
+        inner.key = value;
+    } else {
+        (container as Map<unknown, unknown>).set(key, value);
+    }
+}
+
+/** The next value if that is short, else a `Slow`, or `None` once it has opened a container. */
+function begin(input: TokenReader): unknown {
     const token = input.next();
     if (typeof token !== "object" || token === null) {
         return token;
@@ -25,52 +93,32 @@ export function* readValue(input: TokenReader, depth = 0): Steps<unknown> {
     const kind: number = token[0];
     const count: number = token[1];
     switch (kind) {
-        case Kind.Object: {
-            checkDepth(depth);
-            const object: Fields = {};
-            for (let index = 0; index < count; index++) {
-                const key = input.nextName();
-                keepSparse(object, key);
-                setField(object, key, input.hasPlainValue ? input.next() : yield* readValue(input, depth + 1));
-            }
-            return object;
-        }
+        case Kind.Object:
+            return open(input, kind, {}, count);
         case Kind.Array:
-        case Kind.Set: {
-            checkDepth(depth);
-            const items: unknown[] | Set<unknown> = kind === Kind.Set ? new Set() : [];
-            for (let index = 0; index < count; index++) {
-                const item = input.hasPlainValue ? input.next() : yield* readValue(input, depth + 1);
-                if (Array.isArray(items)) {
-                    items.push(item);
-                } else {
-                    items.add(item);
-                }
-            }
-            // An array that was pushed to keeps room for 16 more items.
-            return Array.isArray(items) && count < 16 ? items.slice() : items;
-        }
-        case Kind.Map: {
-            checkDepth(depth);
-            const map = new Map<unknown, unknown>();
-            for (let index = 0; index < count; index++) {
-                const key = input.hasPlainValue ? input.next() : yield* readValue(input, depth + 1);
-                map.set(key, input.hasPlainValue ? input.next() : yield* readValue(input, depth + 1));
-            }
-            return map;
-        }
+            return open(input, kind, [], count);
+        case Kind.Set:
+            return open(input, kind, new Set(), count);
+        case Kind.Map:
+            return open(input, kind, new Map(), 2 * count);
         case Kind.Text:
-            return yield* input.nextPieces(count);
+            return new Slow(input.nextPieces(count));
         case Kind.Utf8:
-            return yield* readUtf8(input, count);
+            return new Slow(readUtf8(input, count));
         case Kind.Numbers:
-            checkDepth(depth);
-            return yield* readNumbers(input, count);
+            checkDepth(input.open.length);
+            return new Slow(readNumbers(input, count));
         case Kind.Binary:
-            return yield* readBinary(input, count);
+            return new Slow(readBinary(input, count));
         default:
             return readSmall(input, kind, count);
     }
+}
+
+function open(input: TokenReader, kind: number, container: object, left: number): unknown {
+    checkDepth(input.open.length);
+    input.open.push({ kind, container, left, key: undefined });
+    return None;
 }
 
 /**

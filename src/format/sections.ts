@@ -1,7 +1,7 @@
 // A section's records as tokens and back.
 // Ids are not checked for duplicates: records come from a map by id and go into one, and a third map would be slow.
 import { describe } from "../common/checks.js";
-import { isPlainObject } from "../common/fields.js";
+import { type Fields, isPlainObject } from "../common/fields.js";
 import type { IRecord, Marks } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { orEarlier } from "./alike.js";
@@ -55,7 +55,8 @@ export function* writeRecords(records: readonly (IRecord | IRecordSource)[]): St
         new ColumnWriter(length, QuaternionLength),
         new ColumnWriter(length, VelocityLength),
     ];
-    const earlier: IEarlier = { numbers: new Map(), sizes: [], values: [] };
+    // Many records have the same extra fields or marks. Each of those is written once, and by its number from then on.
+    const earlier = length > 1 ? new Map<object, [number: number, size: number]>() : undefined;
     if (!columns) {
         out.put(length);
     }
@@ -78,14 +79,18 @@ export function* writeRecords(records: readonly (IRecord | IRecordSource)[]): St
             record.transform?.forEach((component) => out.putNumber(Number(component)));
             record.velocity?.forEach((component) => out.putNumber(Number(component)));
         }
-        if (!out.tryPut(record.value)) {
-            yield* writeValue(out, record.value);
-        }
-        if (record.extra) {
-            void (tryPutEarlier(out, record.extra, earlier) || (yield* writeShared(out, record.extra, earlier)));
-        }
-        if (record.marks) {
-            void (tryPutEarlier(out, record.marks, earlier) || (yield* writeShared(out, record.marks, earlier)));
+        yield* writeValue(out, record.value);
+        for (let field = 0; field < 2; field++) {
+            const value = field === 0 ? record.extra : record.marks;
+            const known = value && earlier?.get(value);
+            if (known) {
+                out.put(known[0]);
+                out.count(known[1]);
+            } else if (value) {
+                const before = out.size;
+                yield* writeValue(out, value);
+                earlier?.set(value, [earlier.size, out.size - before]);
+            }
         }
         if (out.size - start > largestSize) {
             largestSize = out.size - start;
@@ -123,7 +128,7 @@ export function* readRecordList(input: TokenReader, count: number, columns?: Rec
     const nextRow = (from: Columns | undefined, length: number): number[] =>
         from ? from.nextRow(length) : input.nextNumbers(length);
     const records: IRecord[] = [];
-    const earlier: IEarlier = { numbers: new Map(), sizes: [], values: [] };
+    const earlier: IEarlier[] = [];
     let id = "";
     while (records.length < count) {
         const first = input.nextCount();
@@ -133,7 +138,7 @@ export function* readRecordList(input: TokenReader, count: number, columns?: Rec
         expectThat(shared <= id.length, "a record's id is malformed");
         id = id.slice(0, shared) + input.nextText();
         const transformLength = flags & Flag.Quaternion ? QuaternionLength : EulerLength;
-        const record: IRecord = {
+        const record: { -readonly [Key in keyof IRecord]: IRecord[Key] } = {
             id,
             part: input.nextName(),
             isEnabled: (flags & Flag.Enabled) !== 0,
@@ -142,15 +147,17 @@ export function* readRecordList(input: TokenReader, count: number, columns?: Rec
             transform: flags & Flag.Transform ? nextRow(columns?.[0], transformLength) : null,
             velocity: flags & Flag.Velocity ? nextRow(columns?.[1], VelocityLength) : null,
             value: input.hasPlainValue ? input.next() : yield* readValue(input),
-            extra:
-                flags & Flag.Extra
-                    ? ((tryReadEarlier(input, earlier) ?? (yield* readShared(input, earlier))) as IRecord["extra"])
-                    : undefined,
-            marks:
-                flags & Flag.Marks
-                    ? ((tryReadEarlier(input, earlier) ?? (yield* readShared(input, earlier))) as Marks)
-                    : undefined,
+            extra: undefined,
+            marks: undefined,
         };
+        for (let flag: number = Flag.Extra; flag <= Flag.Marks; flag *= 2) {
+            if (flags & flag) {
+                const before = input.sizeLeft;
+                const value = input.hasPlainValue ? input.next() : yield* readValue(input);
+                const shared = sharedOf(value, before - input.sizeLeft, input, earlier);
+                void (flag === Flag.Extra ? (record.extra = shared as Fields) : (record.marks = shared as Marks));
+            }
+        }
         expectThat(isWellFormed(record) && flagsOf(record) === flags, "a record is malformed");
         records.push(record);
     }
@@ -158,48 +165,20 @@ export function* readRecordList(input: TokenReader, count: number, columns?: Rec
     return count < 16 ? records.slice() : records;
 }
 
-/** The extra fields and the marks that a chunk has had so far, each with its unpacked size. */
+/** Extra fields or marks that a chunk has had, with their unpacked size. */
 interface IEarlier {
-    readonly numbers: Map<object, number>;
-    readonly sizes: number[];
-    readonly values: unknown[];
+    readonly value: object;
+    readonly size: number;
 }
 
-/** Many records have the same extra fields or marks. Each of those is written once, and by its number from then on. */
-function* writeShared(out: TokenWriter, value: object, { numbers, sizes }: IEarlier): Steps {
-    const start = out.size;
-    yield* writeValue(out, value);
-    numbers.set(value, sizes.push(out.size - start) - 1);
-}
-
-function tryPutEarlier(out: TokenWriter, value: object, { numbers, sizes }: IEarlier): boolean {
-    const number = numbers.get(value);
-    if (number !== undefined) {
-        out.put(number);
-        out.count(sizes[number]);
+/** The extra fields or marks that a `value` of this unpacked size is, or is the number of. */
+function sharedOf(value: unknown, size: number, input: TokenReader, earlier: IEarlier[]): object {
+    if (typeof value === "object" && value !== null) {
+        return earlier[earlier.push({ value: orEarlier(value), size }) - 1].value;
     }
-    return number !== undefined;
-}
-
-function tryReadEarlier(input: TokenReader, earlier: IEarlier): unknown {
-    return input.hasPlainValue ? earlierAt(input.next(), input, earlier) : undefined;
-}
-
-function earlierAt(number: unknown, input: TokenReader, { sizes, values }: IEarlier): unknown {
-    expectThat(typeof number === "number" && number in sizes, "a record is malformed");
-    input.count(sizes[number]);
-    return values[number];
-}
-
-function* readShared(input: TokenReader, earlier: IEarlier): Steps<unknown> {
-    const { sizes, values } = earlier;
-    const start = input.sizeLeft;
-    const value = yield* readValue(input);
-    if (typeof value !== "object" || value === null) {
-        return earlierAt(value, input, earlier);
-    }
-    sizes.push(start - input.sizeLeft);
-    return values[values.push(orEarlier(value)) - 1];
+    expectThat(typeof value === "number" && value in earlier, "a record is malformed");
+    input.count(earlier[value].size);
+    return earlier[value].value;
 }
 
 /** How many characters two ids start with alike. Default ids are paths, so a child's starts with its parent's. */

@@ -10,6 +10,12 @@ export function* ready<T>(value: T): Steps<T> {
     return value;
 }
 
+/** One pause, and then `value`. */
+export function* pause<T = void>(value?: T): Steps<T> {
+    yield;
+    return value!;
+}
+
 /** Does all of the work at once. */
 export function runNow<T>(steps: Steps<T>): T {
     for (;;) {

@@ -1,10 +1,14 @@
-import { decodeTokens, unpackBlock } from "./blocks.js";
+import { unpackBlock } from "./blocks.js";
 import { expectThat } from "./faults.js";
+import type { IOpenContainer } from "./readValue.js";
 import { runNow, type Steps } from "./steps.js";
+import { decodeTokens } from "./tokenCodec.js";
 import { Kind, sizeOf, type Token } from "./tokens.js";
 
 /** Hands out the tokens of a run of blocks, unpacking one block at a time. Anything unexpected throws "damaged". */
 export class TokenReader {
+    /** The containers that `readValue` is inside of. */
+    public readonly open: IOpenContainer[] = [];
     private readonly _names: string[] = [];
     private _index = 0;
     private _offset = 0;

@@ -1,20 +1,24 @@
 import type { SavedRef } from "../common/records.js";
-import { encodeTokens, packBlock } from "./blocks.js";
+import { packBlock } from "./blocks.js";
 import { checkSize } from "./faults.js";
 import { runNow, type Steps } from "./steps.js";
+import { encodeTokens } from "./tokenCodec.js";
 import { Kind, sizeOf, TextPieceLength, type Token } from "./tokens.js";
+import type { IOpenContainer } from "./writeValue.js";
 
 /** A block ends once it may hold this many bytes. With one more token of at most 32 KiB it is still under 64 KiB. */
 const BlockLength = 24 * 1024;
 /** Bytes of this length get a block, and so a code table, of their own. */
 const OwnBlockLength = 2048;
 
-/** UTF-8 cannot hold half a surrogate pair, and a decoder drops a byte order mark at the start. */
-const UnsafeText = /^\uFEFF|\p{Cs}/u;
+/** JSON takes six bytes for half a surrogate pair and for most control characters, which their size would not cover. */
+const UnsafeText = /[^\P{Cc}\t\n\r]|\p{Cs}/u;
 
 /** Collects tokens into blocks. */
 export class TokenWriter {
     public readonly blocks: Uint8Array[] = [];
+    /** The containers that `writeValue` is inside of. */
+    public readonly open: IOpenContainer[] = [];
     /** The unpacked size so far. */
     public size = 0;
     /** The keys of the sections that the references so far lead to. */
@@ -43,19 +47,10 @@ export class TokenWriter {
     public put(token: Token): void {
         this.count(sizeOf(token));
         this._tokens.push(token);
-        this._length += typeof token === "string" ? 3 + 3 * token.length : 9;
+        this._length += typeof token === "string" ? 3 + 3 * token.length : isSmall(token) ? 5 : 16;
         if (this._length >= BlockLength) {
             this.endBlock();
         }
-    }
-
-    /** The fast way to write a value: false, with nothing written, when it needs `writeValue` or a pause is due. */
-    public tryPut(value: unknown): boolean {
-        if (this._isPauseDue || !isSingleToken(value)) {
-            return false;
-        }
-        this.put(value);
-        return true;
     }
 
     public putBytes(bytes: Uint8Array): void {
@@ -132,7 +127,7 @@ export class TokenWriter {
         checkSize((this.size += other.size), other._explain);
     }
 
-    /** All that was written as plain CBOR, shorter than `BlockLength`; undefined once a block has been packed. */
+    /** All that was written as plain bytes, shorter than `BlockLength`; undefined once a block has been packed. */
     public toPlain(): Uint8Array | undefined {
         return this.blocks.length === 0 ? encodeTokens(this._tokens) : undefined;
     }
@@ -148,7 +143,11 @@ export class TokenWriter {
     }
 }
 
-/** Whether CBOR keeps `value` exactly, as one short item. */
+function isSmall(token: Token): boolean {
+    return typeof token === "number" && (token & 0x1fff) === token;
+}
+
+/** Whether `value` is one short token. */
 export function isSingleToken(value: unknown): value is Token {
     switch (typeof value) {
         case "number":

@@ -1,5 +1,5 @@
-// The vocabulary of the format. A value is a flat run of tokens, so that work can pause anywhere inside it and the
-// CBOR decoder never builds anything nested from a file's claims. Files store these numbers, so they never change.
+// The vocabulary of the format. A value is a flat run of tokens, so that work can pause anywhere inside it and
+// nothing is allocated from a file's claims. Files store these numbers, so they never change.
 import { Color3, Color4 } from "@babylonjs/core/Maths/math.color.js";
 import { Matrix, Quaternion, Vector2, Vector3, Vector4 } from "@babylonjs/core/Maths/math.vector.js";
 

@@ -1,64 +1,102 @@
-import { isPlainObject } from "../common/fields.js";
+// A generator for each object would be most of a save's garbage. So the containers that are being written are kept on a
+// stack, and only a value that must pause gets a generator.
+import { type Fields, isPlainObject } from "../common/fields.js";
 import { SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { writeBinary } from "./binary.js";
 import { checkDepth } from "./faults.js";
 import { isLongText, MinListLength, tryWriteNumbers, writeUtf8 } from "./longValues.js";
-import type { Steps } from "./steps.js";
+import { pause, type Steps } from "./steps.js";
 import { isSingleToken, type TokenWriter } from "./tokenWriter.js";
 import { BinaryTypes, Kind, MathTypes } from "./tokens.js";
 
-/** Writes a stored value that lies inside `depth` containers. */
-export function* writeValue(out: TokenWriter, value: unknown, depth = 0): Steps {
-    if (out.shouldPause()) {
-        yield;
+/** A container whose items are being written. */
+export interface IOpenContainer {
+    /** The keys of `fields`, or else the items themselves. */
+    readonly items: readonly unknown[];
+    readonly fields: Fields | undefined;
+    next: number;
+}
+
+const Done: Iterable<void> = [];
+
+/** Writes a stored value. It starts at once, so take its steps before writing anything else. */
+export function writeValue(out: TokenWriter, value: unknown): Iterable<void> {
+    const steps = begin(out, value) ?? writeOpen(out);
+    return steps ? finish(out, steps) : Done;
+}
+
+function* finish(out: TokenWriter, first: Steps): Steps {
+    for (let steps: Steps | undefined = first; steps; steps = writeOpen(out)) {
+        yield* steps;
     }
-    if (isPlainObject(value)) {
-        checkDepth(depth);
-        const keys = Object.keys(value);
-        out.put([Kind.Object, keys.length]);
-        for (let index = 0; index < keys.length; index++) {
-            const field = value[keys[index]];
-            out.putName(keys[index]);
-            if (!out.tryPut(field)) {
-                yield* writeValue(out, field, depth + 1);
-            }
+}
+
+/** Goes on with the open containers until they are written, or until it comes to some steps, which it returns. */
+function writeOpen(out: TokenWriter): Steps | undefined {
+    const { open } = out;
+    while (!out.shouldPause()) {
+        if (open.length === 0) {
+            return undefined;
         }
-    } else if (Array.isArray(value)) {
-        if (value.length < MinListLength || !(yield* tryWriteNumbers(out, value, depth))) {
-            yield* writeItems(out, Kind.Array, value.length, value, depth);
+        const container = open[open.length - 1];
+        const { items, fields } = container;
+        if (container.next === items.length) {
+            open.pop();
+            continue;
         }
-    } else if (isSingleToken(value)) {
+        const item = items[container.next++];
+        if (fields) {
+            out.putName(item as string);
+        }
+        const steps = begin(out, fields ? fields[item as string] : item);
+        if (steps) {
+            return steps;
+        }
+    }
+    return pause();
+}
+
+/** Writes a short value, opens a container, or returns the steps that write a long value. */
+function begin(out: TokenWriter, value: unknown): Steps | undefined {
+    if (isSingleToken(value)) {
         out.put(value);
+    } else if (isPlainObject(value)) {
+        open(out, Kind.Object, Object.keys(value), value);
+    } else if (Array.isArray(value)) {
+        return value.length < MinListLength ? open(out, Kind.Array, value) : beginLongList(out, value);
     } else if (typeof value === "string") {
-        yield* isLongText(value) ? writeUtf8(out, value) : out.putPieces(value);
+        return isLongText(value) ? writeUtf8(out, value) : out.putPieces(value);
     } else if (value instanceof Set) {
-        yield* writeItems(out, Kind.Set, value.size, value, depth);
+        open(out, Kind.Set, [...value]);
     } else if (value instanceof Map) {
-        yield* writeItems(out, Kind.Map, value.size, keysAndValues(value), depth);
+        open(out, Kind.Map, keysAndValues(value));
     } else if (!tryWriteSmall(out, value)) {
         const type = BinaryTypes.indexOf((value as Uint8Array)[Symbol.toStringTag]);
         if (type < 0) {
             throw new Failure("invalidInput", `A value of type ${typeof value} cannot be saved.`);
         }
-        yield* writeBinary(out, value as Uint8Array, type);
+        return writeBinary(out, value as Uint8Array, type);
+    }
+    return undefined;
+}
+
+function open(out: TokenWriter, kind: number, items: readonly unknown[], fields?: Fields): undefined {
+    checkDepth(out.open.length);
+    out.put([kind, kind === Kind.Map ? items.length / 2 : items.length]);
+    out.open.push({ items, fields, next: 0 });
+}
+
+function* beginLongList(out: TokenWriter, list: readonly unknown[]): Steps {
+    if (!(yield* tryWriteNumbers(out, list))) {
+        open(out, Kind.Array, list);
     }
 }
 
-function* writeItems(out: TokenWriter, kind: number, count: number, items: Iterable<unknown>, depth: number): Steps {
-    checkDepth(depth);
-    out.put([kind, count]);
-    for (const item of items) {
-        if (!out.tryPut(item)) {
-            yield* writeValue(out, item, depth + 1);
-        }
-    }
-}
-
-function* keysAndValues(map: Map<unknown, unknown>): Iterable<unknown> {
-    for (const entry of map) {
-        yield* entry;
-    }
+function keysAndValues(map: Map<unknown, unknown>): unknown[] {
+    const items: unknown[] = [];
+    map.forEach((value, key) => items.push(key, value));
+    return items;
 }
 
 /** Writes the values that take a few tokens and no pause; false for any other. */

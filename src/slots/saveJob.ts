@@ -8,7 +8,7 @@ import type { ISlotInfo } from "../common/slotInfo.js";
 import type { ISaveInfo } from "../format/info.js";
 import { decodeFront, encodeSave, type IFront } from "../format/saveFile.js";
 import type { ISeal } from "../format/seal.js";
-import { nextTaskAsync, runNow, runSlicedAsync, type Steps } from "../format/steps.js";
+import { runNow, runSlicedAsync, type Steps } from "../format/steps.js";
 import type { ISlotContext } from "./context.js";
 import { type ICopy, isAutomaticKind, isOfSinglePlayers, withMeta } from "./copies.js";
 import type { CopyIndex } from "./copyIndex.js";
@@ -89,8 +89,6 @@ export function createSaveJob(
             return copy;
         },
         prepareAsync: async (slot, issues) => {
-            // The capture has used up the task of the call.
-            await nextTaskAsync();
             const outcome = await picture?.outcome;
             return prepareSaveAsync(slot, meta.parts ? await mergeAsync(slot, issues) : save, outcome, seal, issues);
         },

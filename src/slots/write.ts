@@ -1,6 +1,7 @@
 import { describe } from "../common/checks.js";
 import { type IIssue, messageOf } from "../common/issues.js";
 import { Failure, failWith, type Result, succeed } from "../common/result.js";
+import { nextTaskAsync } from "../format/steps.js";
 import type { ISlotContext } from "./context.js";
 import type { ICopy } from "./copies.js";
 import type { CopyIndex } from "./copyIndex.js";
@@ -103,6 +104,8 @@ export class Write<T extends object = object> {
 
     private async _admitAsync(): Promise<string> {
         try {
+            // The call has captured the game, which is enough work for one task.
+            await nextTaskAsync();
             await this._index.listAsync();
             if (!this._isDecided) {
                 this._index.reserve(this._admit());

@@ -10,7 +10,7 @@ import { Origin, originOfField } from "./fieldOrigins.js";
 import type { Identity } from "./identity.js";
 import { isObject, kindOf, topOf, vertexCountOf } from "./kinds.js";
 import { fitsLeaf } from "./leaves.js";
-import { forEachObject } from "./markedTree.js";
+import { forEachObject, type IMarksByObject } from "./markedTree.js";
 import type { Reviver } from "./reviver.js";
 import { type IPartPlace, SharedParts } from "./sharedParts.js";
 import { isLike, markAt, stemOf } from "./standIns.js";
@@ -40,7 +40,7 @@ export const VectorKeys = ["position", "scaling", "rotation", "rotationQuaternio
 export class PartBinder {
     /** The nodes and assets that the new instances hold. */
     public readonly held = new Set<object>();
-    private readonly _marks: ReadonlyMap<object, IMark>;
+    private readonly _marks: IMarksByObject;
     /** The stored object that each live one is for; null for one that two instances hold, as they do a constant. */
     private readonly _pairs = new Map<object, object | null>();
     /** The stored objects that have a live one. */
@@ -357,11 +357,7 @@ function placeIn(holder: object, place: IPartPlace, key: string | undefined): IP
  * The stored items of a list at the indices of the live ones that they are for. Where play had taken items out, each
  * goes to the next live one whose meshes have as many vertices.
  */
-function align(
-    stored: readonly unknown[],
-    live: readonly unknown[],
-    marks: ReadonlyMap<object, IMark>,
-): readonly unknown[] {
+function align(stored: readonly unknown[], live: readonly unknown[], marks: IMarksByObject): readonly unknown[] {
     if (stored.length >= live.length) {
         return stored;
     }

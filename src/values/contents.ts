@@ -28,7 +28,7 @@ export interface IVisit {
 }
 
 /** How many items a traversal reads between two pauses. */
-const ItemsPerStep = 512;
+const ItemsPerStep = 256;
 
 /** A shallow copy of the fields of a plain object or an instance that belong to the value. */
 export function fieldsOf(live: object, kind: ObjectKind, { state, fields: listed, skip }: IFieldRules): Fields {
@@ -57,23 +57,23 @@ export function kindUnder(live: object, { state, types }: IFieldRules): ObjectKi
 /**
  * Visits each object that `root` leads to, once and nearest first. It enters those for which `visit` returns true, and
  * an instance with a `save` by way of what that returns. It may be paused, also inside a large collection.
- * A node is entered only by way of what `fieldsOfNode` gives.
+ * A node is entered only by way of what `fieldsOfNode` gives. An object that `isPassedOver` is not even remembered.
  */
 export function* traverse(
     root: unknown,
     rules: IFieldRules,
     visit: (it: IVisit) => boolean,
     fieldsOfNode?: (it: IVisit) => Fields | undefined,
+    isPassedOver?: (live: object) => boolean,
 ): Steps {
     const seen = new Set<unknown>();
     const queue: IVisit[] = [];
     const add = (live: unknown, holder: IVisit | undefined, key: string | number): void => {
-        if (isObject(live)) {
+        if (isObject(live) && !seen.has(live) && !isPassedOver?.(live)) {
             const kind = kindUnder(live, rules);
             // A node is visited at each of its places, since each may need another node.
-            if (kind === "node" || seen.size < seen.add(live).size) {
-                queue.push({ live, kind, holder, key });
-            }
+            void (kind === "node" || seen.add(live));
+            queue.push({ live, kind, holder, key });
         }
     };
     add(root, undefined, "");

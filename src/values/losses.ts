@@ -1,16 +1,19 @@
 // What a value holds that a save has no place for, and that a walk would take too long to look for.
+import type { Fields } from "../common/fields.js";
 import type { Report } from "../common/issues.js";
 import type { Steps } from "../format/steps.js";
 import { BuiltValue } from "./built.js";
-import { isComputed, shapeOf } from "./classFields.js";
+import { hasGetter, isComputed, shapeOf } from "./classFields.js";
 import { type IFieldRules, type IVisit, pathOf, subjectOf, traverse } from "./contents.js";
 import type { IValueContext } from "./context.js";
-import { classNameOf, kindOf, type ObjectKind, tagOf } from "./kinds.js";
+import { classNameOf, isObject, kindOf, type ObjectKind, tagOf } from "./kinds.js";
 import { type Binary, bytesOf, copyLeaf } from "./leaves.js";
-import { ListDoubt, Waiting, waitingIn } from "./waiting.js";
+import { hasWaiting, ListDoubt, Waiting, waitingIn } from "./waiting.js";
 
 const ShortLength = 4096;
 const MaxSearchedLength = 2 ** 18;
+/** How many items a part of a value may have that is looked through in one go. */
+const MaxLossless = 32;
 const searched = new WeakSet<object>();
 
 /** Reports each such thing in the value `name`. With a `context`, it looks for the positions of nodes too. */
@@ -67,7 +70,7 @@ export function* nameLosses(
         return true;
     };
     try {
-        yield* traverse(root, rules, visit);
+        yield* traverse(root, rules, visit, undefined, (live) => countLossless(live, rules, MaxLossless) >= 0);
     } catch {
         // What a getter or a `save` throws is for the walk to say.
         return;
@@ -91,6 +94,33 @@ export function* nameLosses(
             warn(`${subjectOf(name, [each.key])} ${cause}. Put it in a state.`);
         }
     }
+}
+
+/** `left`, less the items of some plain data that loses nothing. Negative for any other object, or if it has more. */
+function countLossless(live: object, rules: IFieldRules, left: number): number {
+    const { kind, isSubclass } = kindOf(live);
+    if (isSubclass || live === rules.state || hasWaiting(live)) {
+        return -1;
+    }
+    const count = (item: unknown): number => (isObject(item) ? countLossless(item, rules, left - 1) : left - 1);
+    if (kind === "list") {
+        const list = live as unknown[];
+        left =
+            list.length <= left && !list.includes(undefined) && Object.values(list).length === list.length ? left : -1;
+        for (let index = 0; index < list.length && left >= 0; index++) {
+            left = count(list[index]);
+        }
+        return left;
+    }
+    if (kind !== "plain" || left < 0 || Object.getOwnPropertySymbols(live).length > 0) {
+        return -1;
+    }
+    for (const key in live) {
+        if (hasGetter(live, key) || (left = count((live as Fields)[key])) < 0) {
+            return -1;
+        }
+    }
+    return left;
 }
 
 function lossOf(live: object, kind: ObjectKind, isBuilt: boolean, { state, fields }: IFieldRules): string | undefined {

@@ -14,10 +14,37 @@ export function hasUsualMarks({ value, marks }: IStoredValue): boolean {
     return !marks || (isBuilt && (marks[2] === true || typeof marks[2] === "string") && isPlainObject(value));
 }
 
+/** The marks of the objects of a tree. */
+export interface IMarksByObject {
+    get(object: object): IMark | undefined;
+}
+
+/** A restore asks mostly in stored order, so the object after the last one is tried first, which spares a look-up. */
+class TreeMarks implements IMarksByObject {
+    public readonly byNumber: (IMark | undefined)[];
+    private readonly _numbers = new Map<object, number>();
+    private _next = 0;
+
+    public constructor(private readonly _objects: readonly object[]) {
+        this.byNumber = new Array<IMark | undefined>(_objects.length);
+    }
+
+    public get(object: object): IMark | undefined {
+        const number = this._objects[this._next] === object ? this._next : this._numbers.get(object);
+        this._next = number === undefined ? this._next : (number + 1) % this._objects.length;
+        return number === undefined ? undefined : this.byNumber[number];
+    }
+
+    public set(number: number, mark: IMark): IMark {
+        this._numbers.set(this._objects[number], number);
+        return (this.byNumber[number] = mark);
+    }
+}
+
 /** A value in which no object occurs twice. Where it refers to a node, it holds a reference or the node itself. */
 export interface ITree {
     readonly value: unknown;
-    readonly marks: ReadonlyMap<object, IMark> | undefined;
+    readonly marks: IMarksByObject | undefined;
     /** The objects that name a class or are shared, which a restore must look at before it changes anything. */
     readonly notable: readonly object[];
 }
@@ -54,10 +81,11 @@ export function* readTree({ value, marks: list }: IStoredValue): Steps<ITree> {
         return known;
     }
     const objects: object[] = [];
-    for (const stack = [value]; stack.length > 0;) {
+    const highest = highestNumberIn(list);
+    for (const stack = [value]; stack.length > 0 && objects.length <= highest;) {
         const item = stack.pop();
         if (typeof item === "object" && item !== null && !isNodeOrRef(item)) {
-            pushObjects(stack, itemsOf(item));
+            void (objects.length < highest && pushObjects(stack, item));
             if (objects.push(item) % ObjectsPerStep === 0) {
                 yield;
             }
@@ -65,27 +93,28 @@ export function* readTree({ value, marks: list }: IStoredValue): Steps<ITree> {
     }
     const objectAt = (number: unknown): object | undefined =>
         typeof number === "number" ? objects[number] : undefined;
-    const marks = new Map<object, IMark>();
+    const marks = new TreeMarks(objects);
     // Most objects have only the mark `built`, and those with the same data share one mark.
     const usual = new Map<unknown, IMark>();
-    const markOf = (object: object): IMark => {
-        const mark = marks.get(object);
-        return mark && !mark.isUsual ? mark : marks.set(object, mark ? { built: mark.built } : {}).get(object)!;
+    const markOf = (number: number): IMark => {
+        const mark = marks.byNumber[number];
+        return mark && !mark.isUsual ? mark : marks.set(number, mark ? { built: mark.built } : {});
     };
     const notable = new Set<object>();
-    const targets: object[] = [];
+    const targets: number[] = [];
     for (let at = 0; at < list.length; at += 3) {
-        const object = objectAt(list[at]);
+        const number = list[at] as number;
+        const object = objectAt(number);
         const kind = typeof list[at + 1] === "number" ? KindNames[list[at + 1] as number] : undefined;
         const data = kind === "link" ? objectAt(list[at + 2]) : list[at + 2];
         expectThat(!!object && !!kind && fits(object, kind, data), Malformed);
-        if (kind === "built" && !marks.has(object)) {
-            marks.set(object, usual.get(data) ?? usual.set(data, { built: data as string, isUsual: true }).get(data)!);
+        if (kind === "built" && !marks.byNumber[number]) {
+            marks.set(number, usual.get(data) ?? usual.set(data, { built: data as string, isUsual: true }).get(data)!);
         } else {
-            (markOf(object) as Fields)[kind] = data;
+            (markOf(number) as Fields)[kind] = data;
         }
         if (kind === "link") {
-            targets.push(data as object);
+            targets.push(list[at + 2] as number);
         } else if (
             kind === "type" ||
             kind === "savedBy" ||
@@ -107,21 +136,35 @@ export function* readTree({ value, marks: list }: IStoredValue): Steps<ITree> {
         addBuiltPaths(value, marks, [], false);
     }
     const tree = { value, marks, notable: [...notable] };
-    if (objects.length > 1) {
+    if (!hasUsualMarks({ value, marks: list })) {
         trees.set(list, tree);
     }
     return tree;
 }
 
+/** The highest number of an object that some marks speak of. The objects after that one need no number. */
+function highestNumberIn(list: Marks): number {
+    let highest = 0;
+    for (let at = 0; at < list.length; at += 3) {
+        const [number, target] = [list[at], list[at + 1] === MarkKind.link && list[at + 2]];
+        highest = Math.max(highest, typeof number === "number" ? number : 0, typeof target === "number" ? target : 0);
+    }
+    return highest;
+}
+
 /** The last goes first, so that they come off the stack in order. */
-function pushObjects(stack: unknown[], items: readonly unknown[]): void {
+function pushObjects(stack: unknown[], object: object): void {
+    // `Object.values` is several times slower than `Object.keys` for objects that nothing has enumerated yet.
+    const keys = kindOf(object).kind === "plain" ? Object.keys(object) : undefined;
+    const items = keys ?? itemsOf(object);
     for (let index = items.length - 1; index >= 0; index--) {
-        void (typeof items[index] === "object" && stack.push(items[index]));
+        const item = keys ? (object as Fields)[keys[index]] : items[index];
+        void (typeof item === "object" && stack.push(item));
     }
 }
 
 /** Gives a built path to the objects that a restore may want before it has come to their places. */
-function addBuiltPaths(item: unknown, marks: Map<object, IMark>, place: Path, isInBuilt: boolean): void {
+function addBuiltPaths(item: unknown, marks: TreeMarks, place: Path, isInBuilt: boolean): void {
     const object = item as object;
     const mark = marks.get(object);
     const built = mark?.built ?? (isInBuilt || undefined);
@@ -140,28 +183,29 @@ function addBuiltPaths(item: unknown, marks: Map<object, IMark>, place: Path, is
     });
 }
 
+const isText = (item: unknown): boolean => typeof item === "string";
+const isKey = (key: unknown): boolean => isText(key) || typeof key === "number";
+const isListOf = (data: unknown, test: (item: unknown) => boolean): boolean => Array.isArray(data) && data.every(test);
+
 function fits(object: object, kind: keyof typeof MarkKind, data: unknown): boolean {
-    const isText = (item: unknown): boolean => typeof item === "string";
-    const isKey = (key: unknown): boolean => isText(key) || typeof key === "number";
-    const isListOf = (test: (item: unknown) => boolean): boolean => Array.isArray(data) && data.every(test);
     switch (kind) {
         case "built":
             return data === true || isText(data);
         case "builtAt":
-            return isListOf(isKey);
+            return isListOf(data, isKey);
         case "lent":
-            return isListOf((each) => Array.isArray(each) && isText(each[0]) && each.every(isKey));
+            return isListOf(data, (each) => Array.isArray(each) && isText(each[0]) && each.every(isKey));
         case "shared":
             return isText(data);
         case "isPatched":
             return data === true;
         case "holes":
-            return Array.isArray(object) && isListOf(Number.isSafeInteger);
+            return Array.isArray(object) && isListOf(data, Number.isSafeInteger);
         case "type":
             return isPlainObject(object) ? isText(data) || data === null : isText(data) && ArrayBuffer.isView(object);
         case "deleted":
         case "clocks":
-            return isPlainObject(object) && isListOf(isText);
+            return isPlainObject(object) && isListOf(data, isText);
         default: {
             const fitsKind =
                 kind === "isWhole"

@@ -3,10 +3,11 @@ import type { Fields } from "../common/fields.js";
 import type { IValueContext } from "./context.js";
 import { codeOf, type Identity, methodsOf } from "./identity.js";
 import { isObject } from "./kinds.js";
+import type { IMarksByObject } from "./markedTree.js";
 import type { IMark } from "./tree.js";
 
 /** The mark of a stored item, or of the object that it links to. */
-export function markAt(item: unknown, marks: ReadonlyMap<object, IMark>): IMark | undefined {
+export function markAt(item: unknown, marks: IMarksByObject): IMark | undefined {
     const mark = marks.get(item as object);
     return mark?.link ? marks.get(mark.link) : mark;
 }
@@ -40,7 +41,7 @@ export function findAgain(identity: Identity, owner: unknown, context: IValueCon
  * Readies the stand-ins' fields of `live`, an object that a restore has made anew. Each takes what `old`, the object that
  * had its place, has there, if that is the same function or asset. Returns the keys of those that stand for functions.
  */
-export function takeOver(stored: Fields, live: Fields, old: unknown, marks: ReadonlyMap<object, IMark>): string[] {
+export function takeOver(stored: Fields, live: Fields, old: unknown, marks: IMarksByObject): string[] {
     const isBare = typeof marks.get(stored)?.type === "string";
     return Object.keys(stored).filter((key) => {
         const mark = isObject(stored[key]) ? markAt(stored[key], marks) : undefined;

@@ -42,6 +42,8 @@ test.each(cases)("%s loses nothing when any one store call %s", async (operation
         // Only a full load goes on with a playthrough, and a checkpoint replaces no other playthrough's.
         const scope = operation === "a checkpoint" ? undefined : { world: true };
         expectOk(await player.saves.loadAsync("Checkpoint", { scope }));
+        // A load prunes its slot after its result, and a listing waits for that.
+        expectOk(await player.saves.listAsync());
         [player.state.gold, player.quests.done] = [4, 1];
 
         let index = 0;

@@ -1,7 +1,8 @@
 // Runs in a process of its own, under a heap limit. Any error but a refusal ends it.
 import { deepStrictEqual } from "node:assert";
 import { readFileSync } from "node:fs";
-import { blockAt, decodeTokens, unpackBlock } from "../../src/format/blocks.js";
+import { blockAt, unpackBlock } from "../../src/format/blocks.js";
+import { decodeTokens } from "../../src/format/tokenCodec.js";
 import { readHeader, writeContainer } from "../../src/format/container.js";
 import { writeRecords } from "../../src/format/sections.js";
 import { runNow } from "../../src/format/steps.js";
