@@ -87,15 +87,15 @@ export function* readBody(bytes: Uint8Array, size: number): Steps<ISection[]> {
         const { length: indexLength, sizeLeft } = input.stop();
         const blocks = [yield* take(indexLength)];
         const { end, plainLength } = blockAt(bytes, offset);
-        const shared = yield* take(end - offset);
-        blocks.push(shared);
+        const shared = [yield* take(end - offset)];
+        blocks.push(...shared);
         const listed: ISection[] = [];
         let start = 0;
         for (const { key, owner, parts, references, isLarge, length, size } of entries) {
             let chunk: IChunk;
             if (isLarge) {
-                chunk = { form: "blocks", bytes: yield* take(length), start: 0, length, size, references, read };
-                blocks.push(chunk.bytes);
+                chunk = { form: "blocks", bytes: [yield* take(length)], start: 0, length, size, references, read };
+                blocks.push(...chunk.bytes);
             } else {
                 chunk = { form: "shared", bytes: shared, start, length, size, references, read };
                 start += length;
@@ -189,13 +189,13 @@ function* writePage(sections: readonly ISection[], contents: readonly IContent[]
         plain.set(plainOf(chunk!), end);
         return (end += chunk!.length) - chunk!.length;
     });
-    const shared = packBlock(plain);
+    const shared = [packBlock(plain)];
     // The chunks now point into the new block, so that their old bytes can be freed.
     small.forEach((content, index) => {
         content.chunk = { ...content.chunk!, form: "shared", bytes: shared, start: starts[index] };
     });
-    const large = contents.flatMap(({ chunk }) => (chunk!.form === "blocks" ? [chunk!.bytes] : []));
-    const page = { blocks: [...out.blocks, shared, ...large], size: out.size, sections };
+    const large = contents.flatMap(({ chunk }) => (chunk!.form === "blocks" ? chunk!.bytes : []));
+    const page = { blocks: [...out.blocks, ...shared, ...large], size: out.size, sections };
     remember(page);
     return page;
 }

@@ -9,6 +9,7 @@ import { decodeTokens } from "./tokenCodec.js";
 import { TokenReader } from "./tokenReader.js";
 
 const NoReferences: readonly string[] = [];
+const NoBytes = /* @__PURE__ */ new Uint8Array();
 
 /** The shared block that was unpacked last, since neighbouring sections tend to be wanted together. */
 let lastShared: { block: Uint8Array; plain: Uint8Array } | undefined;
@@ -34,13 +35,13 @@ export function* encode(content: IContent): Steps {
     if (!plain) {
         out.endBlock();
     }
-    const bytes = plain ?? (yield* join(out.blocks));
+    const bytes = plain ? [plain] : out.blocks;
     content.parts ??= distinctParts(records);
     content.chunk ??= {
         form: plain ? "plain" : "blocks",
         bytes,
         start: 0,
-        length: bytes.length,
+        length: lengthOf(bytes),
         size: out.size,
         references: out.references ? [...out.references] : NoReferences,
         read,
@@ -51,7 +52,7 @@ export function* encode(content: IContent): Steps {
 }
 
 /** The encoded tokens of a chunk that has no blocks of its own. */
-export function plainOf({ form, bytes, start, length }: IChunk): Uint8Array {
+export function plainOf({ form, bytes: [bytes], start, length }: IChunk): Uint8Array {
     if (form === "plain") {
         return bytes;
     }
@@ -65,8 +66,8 @@ export function plainOf({ form, bytes, start, length }: IChunk): Uint8Array {
 export function* read(this: IChunk, listed: readonly string[]): Steps<readonly IRecord[]> {
     const input =
         this.form === "blocks"
-            ? new TokenReader(this.bytes, this.size)
-            : new TokenReader(new Uint8Array(), this.size, decodeTokens(plainOf(this)));
+            ? new TokenReader(this.bytes.length > 1 ? yield* join(this.bytes) : this.bytes[0], this.size)
+            : new TokenReader(NoBytes, this.size, decodeTokens(plainOf(this)));
     const records = yield* reading(readRecords(input));
     input.end();
     const found = distinctParts(records);
@@ -75,8 +76,12 @@ export function* read(this: IChunk, listed: readonly string[]): Steps<readonly I
     return records;
 }
 
+function lengthOf(blocks: readonly Uint8Array[]): number {
+    return blocks.reduce((sum, block) => sum + block.length, 0);
+}
+
 function* join(blocks: readonly Uint8Array[]): Steps<Uint8Array> {
-    const bytes = new Uint8Array(blocks.reduce((sum, block) => sum + block.length, 0));
+    const bytes = new Uint8Array(lengthOf(blocks));
     let offset = 0;
     for (const block of blocks) {
         bytes.set(block, offset);

@@ -7,7 +7,8 @@ import { runNow, type Steps } from "./steps.js";
 export interface IChunk {
     /** "blocks" of its own; "plain" encoded tokens; or those inside a "shared" block, from `start` on. */
     readonly form: "blocks" | "plain" | "shared";
-    readonly bytes: Uint8Array;
+    /** The blocks, each alone or several in one array; else one array, with the tokens or the shared block. */
+    readonly bytes: readonly Uint8Array[];
     readonly start: number;
     /** The length in bytes of its blocks, or of its tokens. */
     readonly length: number;

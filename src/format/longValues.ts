@@ -20,25 +20,30 @@ export function isLongText(text: string): boolean {
 }
 
 export function* writeUtf8(out: TokenWriter, text: string): Steps {
-    const bytes = new TextEncoder().encode(text);
-    out.count(bytes.length);
-    out.put([Kind.Utf8, bytes.length]);
-    for (let at = 0; at < bytes.length; at += PieceLength) {
+    const [encoder, piece] = [new TextEncoder(), new Uint8Array(PieceLength)];
+    out.count(text.length);
+    out.put([Kind.Utf8, text.length]);
+    for (let at = 0; at < text.length;) {
         yield;
-        out.putPlainBytes(bytes.subarray(at, at + PieceLength));
+        // A surrogate pair that the slice cuts does not fit, so it goes whole into the next piece.
+        const { read, written } = encoder.encodeInto(text.slice(at, at + PieceLength), piece);
+        out.putPlainBytes(piece.subarray(0, written));
+        at += read;
     }
 }
 
 export function* readUtf8(input: TokenReader, length: number): Steps<string> {
     input.count(length);
-    const bytes = new Uint8Array(length);
-    for (let at = 0; at < length; at += PieceLength) {
+    const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+    let text = "";
+    while (text.length < length) {
         const piece = input.next();
-        expectThat(ArrayBuffer.isView(piece) && piece.length === Math.min(PieceLength, length - at), "a text is cut");
-        bytes.set(piece, at);
+        expectThat(ArrayBuffer.isView(piece) && piece.length > 0, "a text is cut");
+        text += decoder.decode(piece);
         yield;
     }
-    return new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
+    expectThat(text.length === length, "a text is longer than it says");
+    return text;
 }
 
 /** Writes a long list of numbers as the narrowest typed array that holds it exactly. False for any other list. */
@@ -56,7 +61,9 @@ export function* tryWriteNumbers(out: TokenWriter, list: readonly unknown[]): St
     const Type = bits < 0 ? Float64Array : bits < 0x100 ? Uint8Array : bits < 0x10000 ? Uint16Array : Int32Array;
     out.put([Kind.Numbers, list.length]);
     out.count(list.length * (ItemSize - Type.BYTES_PER_ELEMENT));
-    yield* writeBinary(out, new Type(list as number[]), BinaryTypes.indexOf(Type.name));
+    const numbers = new Type(list.length);
+    numbers.set(list as number[]);
+    yield* writeBinary(out, numbers, BinaryTypes.indexOf(Type.name));
     return true;
 }
 

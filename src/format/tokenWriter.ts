@@ -129,7 +129,7 @@ export class TokenWriter {
 
     /** All that was written as plain bytes, shorter than `BlockLength`; undefined once a block has been packed. */
     public toPlain(): Uint8Array | undefined {
-        return this.blocks.length === 0 ? encodeTokens(this._tokens) : undefined;
+        return this.blocks.length === 0 ? encodeTokens(this._tokens).slice() : undefined;
     }
 
     /** Packs the tokens that wait. */

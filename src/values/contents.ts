@@ -100,9 +100,10 @@ export function* traverse(
         } else if (pair !== null && kind === "list") {
             const list = live as unknown[];
             for (let index = 0; index < list.length; index++) {
-                const isLeft = typeof list[index] === "number";
-                void (isLeft || add(list[index], it, index));
-                if (isLeft ? index % (32 * ItemsPerStep) === ItemsPerStep : ++count % ItemsPerStep === 0) {
+                const start = index;
+                index = skipNumbers(list, start);
+                add(list[index], it, index);
+                if (++count % ItemsPerStep === 0 || index - start > ItemsPerStep) {
                     yield;
                 }
             }
@@ -126,6 +127,16 @@ export function* traverse(
             }
         }
     }
+}
+
+/** The index of the first item from `start` on that is no number, or of the last of a step's worth of numbers. */
+function skipNumbers(list: readonly unknown[], start: number): number {
+    const last = Math.min(list.length - 1, start + 128 * ItemsPerStep);
+    let index = start;
+    while (index < last && typeof list[index] === "number") {
+        index++;
+    }
+    return index;
 }
 
 /** How a message calls the thing at `path` of the value `name`. */

@@ -96,8 +96,19 @@ test.each([
     ["nested arrays", [...Array(20_000).fill(0x81), 0]],
     ["an array without a length", [0x9f, 1, 0xff]],
     ["a length of four billion", [0x9a, 0xff, 0xff, 0xff, 0xff, 0]],
-])("a block with %s in its CBOR is damaged", (_, cbor) => {
-    expect(() => decode(withBody(file, [rawBlock(Uint8Array.from(cbor))], 10_000))).toThrow("block cannot be unpacked");
+    ["no line feed", [...Buffer.from("[1]")]],
+    ["no token", [...Buffer.from("[]\n")]],
+    ["an object", [...Buffer.from('[{"length":0}]\n')]],
+    ["nested JSON", [...Buffer.from(`${"[".repeat(10_000)}${"]".repeat(10_000)}\n`)]],
+    ["a marker of a text", [...Buffer.from('[[1,"2"]]\n')]],
+    ["half a float", [...Buffer.from("[null]\n1234")]],
+    ["a byte string past its end", [...Buffer.from("[[5]]\n1234")]],
+    ["bytes that no item calls for", [...Buffer.from("[[3]]\n1234")]],
+    ["a text that is not UTF-8", [...Buffer.from('["'), 0xff, ...Buffer.from('"]\n')]],
+])("a block with %s is damaged", (_, plain) => {
+    expect(() => decode(withBody(file, [rawBlock(Uint8Array.from(plain))], 10_000))).toThrow(
+        "block cannot be unpacked",
+    );
 });
 
 test("a small file that unpacks to gigabytes is too large when it says so, and damaged when it does not", () => {

@@ -108,6 +108,10 @@ const count = (length, make) => Array.from({ length }, (_, index) => make(index)
 test.each([
     ["a text whose surrogate pairs straddle its pieces", () => `x${"😀".repeat(30_000)}`],
     ["a text of control characters, which escape to six times their length", () => "\0".repeat(50_000)],
+    [
+        "short texts that JSON must escape",
+        () => count(40, (index) => ['"', "\\", "\n", "\u0001"][index % 4].repeat(4096)),
+    ],
     ["texts of three bytes a character", () => count(20, (index) => "語".repeat(4090 + index))],
     ["a long text that starts with a byte order mark", () => `\ufeff${"a".repeat(200)}`],
     ["a field with a very long name", () => ({ ["k".repeat(100_000)]: 1 })],

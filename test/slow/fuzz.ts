@@ -98,9 +98,9 @@ for (let run = 0; run < 5000; run++) {
 
 /** An endless array of one small value, in a file that claims 32 MiB. Memory grows in step with the claim. */
 function bombOf(item: any[]) {
-    const block = blockOf(Array(4000).fill(item).flat());
+    const block = blockOf(Array(3000).fill(item).flat());
     const start = blockOf([1, 1, "chest", "world", [Kind.Array, 2 ** 32 - 1], [Kind.Object, 1], "1000", 0]);
-    return withChunk(file, [start, ...Array(300).fill(block)], 32 * 2 ** 20);
+    return withChunk(file, [start, ...Array(400).fill(block)], 32 * 2 ** 20);
 }
 
 const items = {

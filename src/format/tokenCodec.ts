@@ -1,0 +1,96 @@
+// A list of tokens as bytes: a line of JSON, which the engine reads and writes with next to no garbage, and after it
+// what JSON would lose or be slow at. Formats 1 and 2 have a CBOR array instead.
+import { Tokenizer, Type } from "cborg";
+import { expectThat, MalformedBlock, unpacking } from "./faults.js";
+import type { Token } from "./tokens.js";
+
+const JsonArray = 0x5b;
+const LineFeed = 0x0a;
+const [Undefined, Null] = [[], [null]];
+
+const encoder = /* @__PURE__ */ new TextEncoder();
+const decoder = /* @__PURE__ */ new TextDecoder("utf-8", { fatal: true });
+/** Where the bytes of a block are put together. */
+const room = /* @__PURE__ */ new Uint8Array(2 ** 16);
+const roomView = /* @__PURE__ */ new DataView(room.buffer);
+
+/** The bytes of `tokens`, which must take less than 64 KiB. The next call overwrites them. */
+export function encodeTokens(tokens: readonly Token[]): Uint8Array {
+    const items = tokens.map(itemOf);
+    let end = encoder.encodeInto(JSON.stringify(items), room).written;
+    room[end++] = LineFeed;
+    for (let index = 0; index < items.length; index++) {
+        const token = tokens[index];
+        if (items[index] === null) {
+            roomView.setFloat64(end, token as number, true);
+            end += 8;
+        } else if (ArrayBuffer.isView(token)) {
+            room.set(token, end);
+            end += token.length;
+        }
+    }
+    return room.subarray(0, end);
+}
+
+/** The tokens of a block or a small chunk of any format. Its byte strings may be views of `plain`. */
+export function decodeTokens(plain: Uint8Array): Token[] {
+    return unpacking(plain[0] === JsonArray ? fromJson : fromCbor, plain);
+}
+
+/** What stands for a token in the line of JSON. */
+function itemOf(token: Token): unknown {
+    if (typeof token === "number") {
+        return (token | 0) === token ? token : null;
+    }
+    return token === undefined ? Undefined : token === null ? Null : ArrayBuffer.isView(token) ? [token.length] : token;
+}
+
+function fromJson(plain: Uint8Array): Token[] {
+    let end = plain.indexOf(LineFeed) + 1;
+    const items: unknown[] = JSON.parse(decoder.decode(plain.subarray(0, end)));
+    const view = new DataView(plain.buffer, plain.byteOffset, plain.length);
+    for (let index = 0; index < items.length; index++) {
+        const item = items[index];
+        if (item === null) {
+            items[index] = view.getFloat64(end, true);
+            end += 8;
+        } else if (typeof item === "object") {
+            expectThat(Array.isArray(item), MalformedBlock);
+            if (item.length === 2) {
+                expectThat(isCount(item[0]) && isCount(item[1]), MalformedBlock);
+            } else {
+                const length: unknown = item[0];
+                expectThat(item.length === 0 || (item.length === 1 && isCount(length ?? 0)), MalformedBlock);
+                items[index] = typeof length === "number" ? plain.subarray(end, (end += length)) : length;
+            }
+        }
+    }
+    expectThat(items.length > 0 && end === plain.length, MalformedBlock);
+    return items as Token[];
+}
+
+function isCount(item: unknown): boolean {
+    return typeof item === "number" && item >>> 0 === item;
+}
+
+/** It refuses the tags, maps and deep nesting that a whole decoder would act on. */
+function fromCbor(plain: Uint8Array): Token[] {
+    const input = new Tokenizer(plain, { allowIndefinite: false, allowBigInt: false });
+    const list = input.next();
+    expectThat(list.type === Type.array && list.value > 0, MalformedBlock);
+    const tokens: Token[] = [];
+    while (tokens.length < list.value) {
+        const { type, value } = input.next();
+        if (type === Type.array) {
+            const kind = input.next();
+            const count = input.next();
+            expectThat(value === 2 && kind.type === Type.uint && count.type === Type.uint, MalformedBlock);
+            tokens.push([kind.value, count.value]);
+        } else {
+            expectThat(type.terminal, MalformedBlock);
+            tokens.push(value);
+        }
+    }
+    expectThat(input.pos() === plain.length, MalformedBlock);
+    return tokens;
+}
