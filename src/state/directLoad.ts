@@ -10,6 +10,7 @@ import { hasChildren } from "../motion/internals.js";
 import { bodyOf } from "../motion/kinds.js";
 import { hasVectors } from "../motion/place.js";
 import { hasUnlinkedController, restoreFreeBody, restoreVectors, writeVectors } from "../motion/restorePlace.js";
+import { Built } from "../values/built.js";
 import { fitsFlat, writeFlat } from "../values/fill.js";
 import type { IRestore } from "../values/shares.js";
 import { isSameData, isSameValue } from "../values/storedData.js";
@@ -52,7 +53,12 @@ export class DirectLoad {
     private readonly _table: EntryColumns;
     private readonly _sections: (IDirectOwner | ISection)[] = [];
     private readonly _taken: IDirectOwner[] = [];
-    private _numbers = new Float64Array(0);
+    /** By slot: the entries that have a row, and those rows. An entry in a slot that is newer than the plan gets none. */
+    private readonly _bySlot: (Entry | undefined)[];
+    private readonly _numbers: Float64Array;
+    /** While it is planned: the slot after that of the last record, and what that one's aspects should read. */
+    private _nextSlot = 0;
+    private _expected: readonly unknown[] | undefined;
     private readonly _entries: Entry[] = [];
     private readonly _slots: number[] = [];
     private readonly _records: IRecord[] = [];
@@ -73,6 +79,8 @@ export class DirectLoad {
 
     private constructor(private readonly _state: GameState) {
         this._table = _state.owners.table.entries;
+        this._bySlot = new Array<Entry | undefined>(this._table.entries.length);
+        this._numbers = new Float64Array(this._bySlot.length * RowLength);
     }
 
     /** Pairs the records of decoded `sections` with the entries that are in the game now. It changes nothing. */
@@ -195,62 +203,72 @@ export class DirectLoad {
         const version = this._state.owners.table.owners.versions[slot];
         const isSpawn = owner.metadata.kind === "spawn";
         const records = checkedRecords(section);
-        const rowOf = (record: IRecord): [Entry, IRecord, unknown[]?] | undefined => {
-            const entry = owner.entries.get(record.id);
-            const aspects = entry?.aspects?.expect(extraOf(record).aspects);
-            return entry && isUsual(entry, record) && (aspects || (!entry.aspects && !extraOf(record).aspects))
-                ? [entry, record, aspects as unknown[]]
-                : undefined;
-        };
+        const start = this._entries.length;
+        const rest: IRecord[] = [];
         // A spawn's root decides whether it stays, so a spawn is taken whole or not at all.
-        if (isSpawn && (records.length !== owner.entries.size || !records.every(rowOf))) {
+        if (isSpawn && (records.length !== owner.entries.size || !records.every((each) => this._find(owner, each)))) {
             return undefined;
         }
-        const start = this._entries.length;
-        const [rest, taken] = [[] as IRecord[], new Set<Entry>()];
-        for (const [index, record] of records.entries()) {
-            const row = rowOf(record);
-            if (row && taken.size < taken.add(row[0]).size) {
-                this._add(...row);
-            } else {
-                rest.push(record);
-            }
+        for (let index = 0; index < records.length; index++) {
+            const entry = this._find(owner, records[index]);
+            void (entry ? this._add(entry, records[index]) : rest.push(records[index]));
             if (index % RowsPerStep === RowsPerStep - 1) {
                 yield;
             }
         }
-        const others = isSpawn ? None : [...owner.entries.values()].filter((entry) => !taken.has(entry));
+        const { entries: bySlot } = this._table;
+        const isLeft = (each: number): boolean => this._bySlot[each] !== bySlot[each];
+        const others = isSpawn ? None : [...owner.slots].filter(isLeft).map((each) => bySlot[each]);
         const left = isSpawn ? undefined : sectionOf(section.key, metadataOf(section), rest);
         return { owner, slot, version, section, rest: left, others, start, end: this._entries.length };
     }
 
-    private _add(entry: Entry, record: IRecord, aspects?: readonly unknown[]): void {
+    /** The entry that can take a record directly, unless it has taken one. */
+    private _find(owner: Owner, record: IRecord): Entry | undefined {
+        // Records mostly come in the order of slots, and a look-up by id fetches several more objects from memory.
+        const next = this._table.entries[this._nextSlot];
+        const entry = next?.owner === owner && next.id === record.id ? next : owner.entries.get(record.id);
+        const { aspects } = extraOf(record);
+        const isFree =
+            entry &&
+            entry.slot < this._bySlot.length &&
+            this._bySlot[entry.slot] !== entry &&
+            isUsual(this._table, entry, record);
+        this._expected = isFree ? entry.aspects?.expect(aspects) : undefined;
+        this._nextSlot = entry ? entry.slot + 1 : this._nextSlot;
+        return isFree && (this._expected || !(entry.aspects ?? aspects)) ? entry : undefined;
+    }
+
+    /** Adds the row of the entry that `_find` has just given. */
+    private _add(entry: Entry, record: IRecord): void {
         const row = this._entries.push(entry) - 1;
+        this._bySlot[entry.slot] = entry;
         const { origin = 0, body } = extraOf(record);
-        if (this._numbers.length < (row + 1) * RowLength) {
-            const grown = new Float64Array(4 * (row + 16) * RowLength);
-            grown.set(this._numbers);
-            this._numbers = grown;
-        }
         const flags =
             (record.isEnabled ? Flag.isEnabled : 0) |
             (record.transform!.length === 10 ? Flag.hasQuaternion : 0) |
             (body ? Flag.hasBody : 0);
-        this._numbers[row * RowLength] =
+        const at = entry.slot * RowLength;
+        this._numbers[at] =
             flags |
             (Math.floor(origin / Origin.replaced) * Flag.replaced) |
             (extraOf(record).aspects?.metadata ? HasMetadata : 0);
-        this._numbers.set(record.transform!, row * RowLength + 1);
+        for (let index = 0; index < record.transform!.length; index++) {
+            this._numbers[at + 1 + index] = record.transform![index];
+        }
         this._slots.push(entry.slot);
         this._records.push(record);
-        this._aspects.push(aspects);
+        this._aspects.push(this._expected);
         const state = this._table.states[entry.slot];
         if (state) {
             this._values.push(row);
             this._states.push(state);
             this._keys.push(this._table.keys[entry.slot]);
             this._orders.push(entry.order);
-            this._items.push(...Object.values(record.value as Fields));
+            const fields = record.value as Fields;
+            for (const key in fields) {
+                this._items.push(fields[key]);
+            }
         }
     }
 
@@ -276,8 +294,8 @@ export class DirectLoad {
         const entry = this._entries[row];
         const slot = this._slots[row];
         const node = table.nodes[slot];
-        const flags = numbers[row * RowLength];
-        const at = row * RowLength + 1;
+        const flags = numbers[slot * RowLength];
+        const at = slot * RowLength + 1;
         const length = flags & Flag.hasQuaternion ? 10 : 9;
         const replaced = Math.floor(flags / Flag.replaced);
         if (
@@ -333,11 +351,11 @@ function mayTake(owner: Owner, saved: OwnerMetadata): boolean {
 }
 
 /** Whether a record asks for nothing but a place, a body's state and a flat value, and its entry for no callback. */
-function isUsual(entry: Entry, record: IRecord): boolean {
-    const { options, values, initial } = entry;
+function isUsual(table: EntryColumns, entry: Entry, record: IRecord): boolean {
+    const { options, shape, initial } = entry;
     const { origin = 0, parent, isMoved, isValueOnly, initial: omitted, map, isDoubtful } = extraOf(record);
     return (
-        entry.shape !== undefined &&
+        shape !== undefined &&
         !options.onRestored &&
         !options.afterStart &&
         !record.isDestroyed &&
@@ -346,6 +364,8 @@ function isUsual(entry: Entry, record: IRecord): boolean {
         !(parent ?? isMoved ?? isValueOnly ?? omitted ?? isDoubtful) &&
         map === undefined &&
         (!(origin & Origin.placeAsBuilt) || isSameNumbers(record.transform, initial.transform)) &&
-        (values.flat ? !values.isNested && fitsFlat(values.flat, record) : !hasValue(record))
+        (shape.value instanceof Built
+            ? !table.outlines[entry.slot] && fitsFlat(shape.value, record)
+            : !hasValue(record))
     );
 }
