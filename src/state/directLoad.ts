@@ -30,7 +30,14 @@ const RowLength = 11;
 const RowsPerStep = 256;
 /** How far each row has come. One that is still "planned" once the load has begun is left to the pending records. */
 const Progress = { planned: 0, taken: 1, placed: 2 } as const;
+/** What a row's node needs: some of these bits, or else a general `restore`, since it is not as usual as it was. */
+const Need = { restore: -1, vectors: 1, place: 2, body: 4, metadata: 8 } as const;
+type Need = number;
 const None: readonly never[] = [];
+
+const MinRowsToRehearse = 2000;
+const MaxRowsToRehearse = 16_000;
+let hasRehearsed = false;
 
 /** The records of one owner that its entries take directly. */
 interface IDirectOwner {
@@ -97,6 +104,7 @@ export class DirectLoad {
             }
         }
         plan._progress = new Uint8Array(plan._entries.length);
+        yield* plan._rehearse();
         return plan;
     }
 
@@ -149,7 +157,9 @@ export class DirectLoad {
         const { _values: rows, _items: items } = this;
         while (this._nextValue < rows.length && this._orders[this._nextValue] < order) {
             const index = this._nextValue++;
-            const [row, keys, start] = [rows[index], this._keys[index], this._nextItem];
+            const row = rows[index];
+            const keys = this._keys[index];
+            const start = this._nextItem;
             this._nextItem += keys.length;
             if (this._progress[row] === Progress.placed && !writeFlat(this._states[index], keys, items, start)) {
                 const job = jobOf(this._entries[row], this._records[row]);
@@ -272,64 +282,93 @@ export class DirectLoad {
         }
     }
 
-    private _applyBatch(start: number, mayWriteVectors: boolean, references: References): void {
-        const progress = this._progress;
-        const end = Math.min(start + BatchLength, this._slots.length);
-        const readings = heldReadings(this._table, this._slots, start, references);
-        for (let row = start; row < end; row++) {
-            if (progress[row] !== Progress.taken) {
-                continue;
-            }
-            if (mayWriteVectors && this._applyNode(row, readings ? readings[row - start] : null, references)) {
-                progress[row] = Progress.placed;
-            } else if (this._entries[row].owner) {
-                this._jobs!.push(jobOf(this._entries[row], this._records[row]));
+    /** Before the page's first large load, runs what only reads, so that the engine has compiled it for the load's frame. */
+    private *_rehearse(): Steps {
+        if (!hasRehearsed && this._slots.length >= MinRowsToRehearse) {
+            hasRehearsed = true;
+            for (let start = 0; start < Math.min(this._slots.length, MaxRowsToRehearse); start += BatchLength) {
+                // No row is taken yet, so this sets none.
+                this._applyBatch(
+                    start,
+                    true,
+                    this._state.references(() => undefined),
+                );
+                yield;
             }
         }
     }
 
-    /** Returns false, with nothing changed, for a node that is not as usual as it was. `reading` is from `heldReadings`. */
-    private _applyNode(row: number, reading: Nullable<IReading | undefined>, references: References): boolean {
+    private _applyBatch(start: number, mayWriteVectors: boolean, references: References): void {
+        const end = Math.min(start + BatchLength, this._slots.length);
+        const readings = heldReadings(this._table, this._slots, start, references);
+        for (let row = start; row < end; row++) {
+            const need = this._compare(row, readings ? readings[row - start] : null, references);
+            void (this._progress[row] === Progress.taken && this._applyRow(row, mayWriteVectors ? need : Need.restore));
+        }
+    }
+    /** What a row needs. `reading` is from `heldReadings`. */
+    private _compare(row: number, reading: Nullable<IReading | undefined>, references: References): Need {
         const { _table: table, _numbers: numbers } = this;
         const entry = this._entries[row];
         const slot = this._slots[row];
         const node = table.nodes[slot];
         const flags = numbers[slot * RowLength];
-        const at = slot * RowLength + 1;
-        const length = flags & Flag.hasQuaternion ? 10 : 9;
-        const replaced = Math.floor(flags / Flag.replaced);
         if (
             table.entries[slot] !== entry ||
             !table.shapes[slot] ||
             node.parent !== table.parents[slot] ||
             node.isEnabled(false) !== ((flags & Flag.isEnabled) !== 0)
         ) {
-            return false;
+            return Need.restore;
         }
 
         const expected = this._aspects[row] ?? None;
         const isBare = reading === null || reading?.values === expected;
-        if (!isBare && !entry.aspects!.reads(expected, references)) {
-            return false;
-        }
-        const hasOtherVectors = (replacedIn(table, slot, node) | replaced) !== 0;
-        const hasMoved = hasOtherVectors || !hasVectors(node, numbers, at, length);
+        const hasOtherVectors = replacedIn(table, slot, node) !== 0 || flags >= Flag.replaced;
+        const hasMoved = hasOtherVectors || !hasVectors(node, numbers, slot * RowLength + 1, lengthOf(flags));
         const body = bodyOf(node) && freeBodyOf(node);
-        if (body === undefined || (hasMoved && hasChildren(node))) {
-            return false;
+        if (
+            (!isBare && !entry.aspects!.reads(expected, references)) ||
+            body === undefined ||
+            (hasMoved && hasChildren(node))
+        ) {
+            return Need.restore;
         }
-        if (hasMoved) {
-            void (hasOtherVectors && restoreVectors(node, entry, replaced));
-            writeVectors(node, numbers, at, length);
+        return (
+            (hasOtherVectors ? Need.vectors : 0) |
+            (hasMoved ? Need.place : 0) |
+            (body ? Need.body : 0) |
+            (!isBare || flags & HasMetadata || table.metadata[slot] ? Need.metadata : 0)
+        );
+    }
+
+    private _applyRow(row: number, need: Need): void {
+        if (need === Need.restore) {
+            return void (this._entries[row].owner && this._jobs!.push(jobOf(this._entries[row], this._records[row])));
         }
-        if (body) {
-            restoreFreeBody(body, hasMoved, extraOf(this._records[row]).body, this._records[row].velocity);
+        const slot = this._slots[row];
+        const node = this._table.nodes[slot];
+        const flags = this._numbers[slot * RowLength];
+        if (need & Need.vectors) {
+            restoreVectors(node, this._entries[row], Math.floor(flags / Flag.replaced));
         }
-        if (!isBare || flags & HasMetadata || table.metadata[slot]) {
+        if (need & Need.place) {
+            writeVectors(node, this._numbers, slot * RowLength + 1, lengthOf(flags));
+        }
+        if (need & Need.body) {
+            const record = this._records[row];
+            restoreFreeBody(bodyOf(node)!, (need & Need.place) !== 0, extraOf(record).body, record.velocity);
+        }
+        if (need & Need.metadata) {
             this._metadataRows.push(row);
         }
-        return true;
+        this._progress[row] = Progress.placed;
     }
+}
+
+/** How many numbers the transform of a row has. */
+function lengthOf(flags: number): number {
+    return flags & Flag.hasQuaternion ? 10 : 9;
 }
 
 /** A bit that `Flag` has another use for. */
