@@ -8,7 +8,7 @@ const idleHavoks = [];
 
 async function loadHavok() {
     const havok: any = await LoadHavokAsync();
-    return { havok, fresh: havok.HEAPU8.slice(0, havok.HEAPU8.findLastIndex(Boolean) + 1) };
+    return { havok, fresh: havok.HEAPU8.slice(0, 4 * (havok.HEAP32.findLastIndex(Boolean) + 1)) };
 }
 
 /**

@@ -1,4 +1,5 @@
 import { createServer } from "node:http";
+import { setTimeout } from "node:timers/promises";
 import { Room, Server } from "@colyseus/core";
 import { WebSocketTransport } from "@colyseus/ws-transport";
 import { CreateColyseusServerChannel } from "babylon-continuity/colyseus";
@@ -38,6 +39,8 @@ export async function startColyseus() {
         async close() {
             await colyseus.gracefullyShutdown(false);
             http.closeAllConnections();
+            // Colyseus leaves timers of one second, which would keep Jest's worker from exiting.
+            await setTimeout(1000);
         },
     };
 }

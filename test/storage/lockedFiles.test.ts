@@ -19,7 +19,7 @@ const refusable =
         return promises[call](path, ...args);
     };
 const calls = ["link", "mkdir", "open", "readdir", "rename", "rm", "stat"];
-jest.unstable_mockModule("node:fs/promises", () => ({
+jest.doMock("node:fs/promises", () => ({
     ...promises,
     ...Object.fromEntries(calls.map((call) => [call, refusable(call)])),
 }));
