@@ -83,11 +83,15 @@ function read(mesh: Mesh, built: GeometryEdits | undefined, context: IAspectCont
     return toVertices(isReplaced(mesh, built), attributes, context);
 }
 
+/** Like geometries share this, so that a save sees at once that they are alike. */
+let lastPrepared: WholeVertices | undefined;
+
 /** Watches a geometry that play has made. One that is not updatable is measured now, so that no save has thousands to measure. */
 export function prepareWhole(geometry: Geometry): void {
     const edits = watchEdits(geometry);
     if (!edits.originals && !edits.edited && geometry.getTotalVertices() <= MaxPreparedVertices) {
-        edits.unedited = { isReplaced: geometry.meshes.length === 1, kinds: [], shape: shapeOf(geometry) } as WholeVertices;
+        const value = { isReplaced: geometry.meshes.length === 1, kinds: [], shape: shapeOf(geometry) };
+        edits.unedited = lastPrepared = isSameData(value, lastPrepared) ? lastPrepared : value;
     }
 }
 
