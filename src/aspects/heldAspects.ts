@@ -9,6 +9,7 @@ import { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import { type Fields, isPlainObject } from "../common/fields.js";
 import { ownFieldsOf } from "../motion/ownFields.js";
+import { findMaterial } from "../motion/unlisted.js";
 import type { References } from "../state/references.js";
 import type { Held, IHeldAspects } from "../values/context.js";
 import { type CreatedAsset, disposeAsset, isInScene } from "../values/createdAssets.js";
@@ -132,10 +133,7 @@ export class HeldAspects implements IHeldAspects {
         if (name === undefined) {
             return asset instanceof Asset ? asset.target : undefined;
         }
-        const { materials, multiMaterials } = this._scene;
-        return [...materials, ...multiMaterials].findLast(
-            (each) => each.name === name && each.getClassName() === className,
-        );
+        return findMaterial(this._scene, (each) => each.name === name && each.getClassName() === className);
     }
 
     public remake({ recipe }: Identity): object | undefined {

@@ -6,6 +6,7 @@ import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { SavedRef } from "../common/records.js";
+import { findMaterial } from "../motion/unlisted.js";
 import type { Owner } from "../state/owner.js";
 import { isSameData } from "../values/storedData.js";
 import type { IAspect, IAspectContext } from "./aspect.js";
@@ -122,7 +123,7 @@ function choose(
         referred ??
         [built, present].find(fits) ??
         [entry.owner ?? undefined, ...owners.all()].map(savedIn).find(Boolean) ??
-        materialsOf(scene).findLast(fits);
+        findMaterial(scene, fits);
     if (!material) {
         const cause = `"${entry.id}" had the ${name.replace(":", ' "')}", which is not in the game`;
         references!.report({ code: "missingReference", message: `${cause}. Make it before the load.` });

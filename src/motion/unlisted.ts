@@ -24,7 +24,13 @@ interface IResources {
 }
 
 type Method = (...args: unknown[]) => unknown;
-type Resource = Nullable<IDisposable | Observer<unknown>> | undefined;
+/** What is left of an asset that has been collected. */
+interface ICollected {
+    readonly resources: readonly (Nullable<IDisposable | Observer<unknown>> | undefined)[];
+    readonly refs: Set<WeakRef<Material>>;
+    readonly ref: WeakRef<Material>;
+    readonly engine: { readonly isDisposed: boolean };
+}
 
 /** Babylon calls one of these before it draws with an asset, or gives a texture other content. */
 const UsingMethods = ["isReady", "isReadyForSubMesh", "getSubMaterial", "prepare", "releaseInternalTexture"];
@@ -33,11 +39,12 @@ const UsingMethods = ["isReady", "isReadyForSubMesh", "getSubMaterial", "prepare
 const unlisted = new WeakMap<object, () => void>();
 /** A material's callback for changes of the scene's image processing, which its observer holds only weakly. */
 const callbacks = new WeakMap<object, Method>();
+const unlistedMaterials = new WeakMap<Scene, Set<WeakRef<Material>>>();
 const collected = /* @__PURE__ */ new FinalizationRegistry(free);
 
-/** Takes an asset off its scene's lists. `onUsed` follows if that is undone. */
+/** Takes an asset off its scene's lists, if it is on them. `onUsed` follows if that is undone. */
 export function unlist(asset: Shareable, scene: Scene, onUsed?: () => void): void {
-    if (unlisted.has(asset)) {
+    if (unlisted.has(asset) || setListed(asset, scene, false) === -1) {
         return;
     }
     const own = asset as unknown as IResources;
@@ -47,7 +54,11 @@ export function unlist(asset: Shareable, scene: Scene, onUsed?: () => void): voi
         (...args: unknown[]) => (relist(asset), ((asset as unknown as Fields)[name] as Method)(...args)),
     ]);
     const unshadow = shadow(asset, Object.fromEntries(uses));
+    const refs = unlistedMaterials.get(scene) ?? unlistedMaterials.set(scene, new Set()).get(scene)!;
+    const ref = new WeakRef(asset as Material);
+    void ("getBindedMeshes" in asset && refs.add(ref));
     const end = (): void => {
+        refs.delete(ref);
         unlisted.delete(asset);
         collected.unregister(asset);
         onDispose?.dispose();
@@ -64,8 +75,23 @@ export function unlist(asset: Shareable, scene: Scene, onUsed?: () => void): voi
         callbacks.set(asset, observer.callback as Method);
         observer.callback = callWeakly(new WeakRef(observer.callback as Method));
     }
-    collected.register(asset, [own.getInternalTexture?.(), own._uniformBuffer, observer], asset);
-    setListed(asset, scene, false);
+    const resources = [own.getInternalTexture?.(), own._uniformBuffer, observer];
+    collected.register(asset, { resources, refs, ref, engine: scene.getEngine() }, asset);
+}
+
+/** Whether `unlist` has taken an asset off its scene's lists. */
+export function isUnlisted(asset: object): boolean {
+    return unlisted.has(asset);
+}
+
+/** The last material of a scene that passes, or else an unlisted one, which is then listed again. */
+export function findMaterial(scene: Scene, passes: (material: Material) => boolean): Material | undefined {
+    const found =
+        scene.multiMaterials.findLast(passes) ??
+        scene.materials.findLast(passes) ??
+        Array.from(unlistedMaterials.get(scene) ?? [], (ref) => ref.deref()).findLast((each) => each && passes(each));
+    void (found && relist(found));
+    return found;
 }
 
 /** Puts an asset back on its scene's lists, if `unlist` has taken it off. */
@@ -78,11 +104,15 @@ function callWeakly(callback: WeakRef<Method>): Method {
     return (...args) => callback.deref()?.(...args);
 }
 
-function free(resources: readonly Resource[]): void {
-    resources.forEach((each) => each && ("callback" in each ? each.remove() : each.dispose()));
+function free({ resources, refs, ref, engine }: ICollected): void {
+    refs.delete(ref);
+    for (const each of engine.isDisposed ? [] : resources) {
+        void (each && ("callback" in each ? each.remove() : each.dispose()));
+    }
 }
 
-function setListed(asset: Shareable, scene: Scene, isListed: boolean): void {
+/** Taking one off gives the index that it had. */
+function setListed(asset: Shareable, scene: Scene, isListed: boolean): unknown {
     const kind =
         "subMaterials" in asset
             ? "MultiMaterial"
@@ -93,5 +123,5 @@ function setListed(asset: Shareable, scene: Scene, isListed: boolean): void {
                 : "numTargets" in asset
                   ? "MorphTargetManager"
                   : "Texture";
-    (scene[`${isListed ? "add" : "remove"}${kind}`] as (asset: Shareable) => void)(asset);
+    return (scene[`${isListed ? "add" : "remove"}${kind}`] as (asset: Shareable) => unknown)(asset);
 }

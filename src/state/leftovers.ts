@@ -117,10 +117,11 @@ function targetsIn(asset: Shareable): unknown[] {
           : [asset];
 }
 
-/** Whether an asset is the whole scene's, whoever made it. */
+/** Whether an asset is the whole scene's, as the texture of a full-screen GUI is, whoever made it. */
 export function isScenes(asset: Shareable, scene: Scene): boolean {
     return (
         asset === scene.environmentTexture ||
+        !!scene.layers?.some(({ texture }) => texture === asset) ||
         asset === scene.environmentBRDFTexture ||
         asset.name === "default material"
     );

@@ -5,7 +5,7 @@ import type { Scene } from "@babylonjs/core/scene.js";
 import type { Report } from "../common/issues.js";
 import { guard } from "../common/notify.js";
 import { soon } from "../common/soon.js";
-import { relist, type Shareable, unlist } from "../motion/unlisted.js";
+import { isUnlisted, relist, type Shareable, unlist } from "../motion/unlisted.js";
 import { usage, usedIn } from "./assetUsage.js";
 import type { IBuild } from "./builds.js";
 import { Doubts } from "./doubts.js";
@@ -115,7 +115,11 @@ export class Sweeper {
         const { states, used } = this._leftovers;
         const isInUse = usage();
         for (const [asset, { scene }] of gone.length > 0 ? this._each() : []) {
-            void (isInUse(asset, scene) || unlist(asset, scene, () => states.set(asset, "shared")));
+            void (
+                isUnlisted(asset) ||
+                isInUse(asset, scene) ||
+                unlist(asset, scene, () => states.set(asset, "shared"))
+            );
         }
         let excess = this._waiting.size - MaxWaiting;
         this._dispose((asset, waiting) => {

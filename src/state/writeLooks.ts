@@ -5,6 +5,7 @@ import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { Node } from "@babylonjs/core/node.js";
 import { type Fields, isPlainObject } from "../common/fields.js";
 import type { Report } from "../common/issues.js";
+import { findMaterial } from "../motion/unlisted.js";
 import { createdThings } from "../values/createdAssets.js";
 import { stemOf } from "../values/standIns.js";
 import { isSameData } from "../values/storedData.js";
@@ -41,9 +42,8 @@ function chooseMaterial(mesh: Mesh, look: unknown): void {
     const name = isPlainObject(look) ? look.name : undefined;
     const isOwn = material && createdThings.has(material) && stemOf(material.name) === stemOf(name);
     if ("isPickable" in mesh && !("sourceMesh" in mesh) && !isOwn && material?.name !== name) {
-        const { materials, multiMaterials } = mesh.getScene();
         const isIt = (each: Material): boolean => each.name === name;
-        mesh.material = look === null ? null : (materials.findLast(isIt) ?? multiMaterials.findLast(isIt) ?? material);
+        mesh.material = look === null ? null : (findMaterial(mesh.getScene(), isIt) ?? material);
     }
 }
 

@@ -74,14 +74,14 @@ export class CreatedAssets {
             for (const texture of texturesOf(asset)) {
                 void ((texture.uniqueId > asset.uniqueId || createdThings.has(texture)) && textures.add(texture));
             }
-            void (isDue ? disposeAsset(asset) : isInScene(asset) && unlist(asset, asset.getScene()));
+            void (isDue ? disposeAsset(asset) : unlist(asset, asset.getScene()));
         }
         for (const asset of textures.size > 0 ? this._latest.keys() : []) {
             texturesOf(asset).forEach((texture) => textures.delete(texture));
         }
         for (const texture of textures) {
             const scene = texture.getScene();
-            void (scene?.textures.includes(texture) && !texture.isRenderTarget && unlist(texture, scene));
+            void (scene && !texture.isRenderTarget && unlist(texture, scene));
         }
         this._earlier = new Map(this._latest);
         this._latest.clear();

@@ -121,6 +121,19 @@ test("a load and a new game leave no material or texture of play's instances in 
     expect([scene.materials.map(({ name }) => name).sort(), scene.textures]).toEqual([["feathers", "flag", "red"], []]);
 });
 
+test("a material that the game makes on first use is the same one after loads that have left it unused", async () => {
+    const { scene, saves, flocks, add } = await start();
+    const { birds } = add();
+    await ok(saves.saveAsync("dry"));
+    const wet = (birds[0].mesh.material = new StandardMaterial("wet", scene));
+    await ok(saves.saveAsync("wet"));
+    for (const slot of ["wet", "dry", "dry", "wet"]) {
+        expect((await ok(saves.loadAsync(slot))).issues).toEqual([]);
+        expect(flocks[0].birds[0].mesh.material === wet).toBe(slot === "wet");
+    }
+    expect(scene.materials.includes(wet)).toBe(true);
+});
+
 test("the template of an instance that play has disposed of goes with a load, and what a load cannot tell is named", async () => {
     const scene = createScene({ physics: false });
     class Tower {

@@ -3,6 +3,7 @@ import { Animation } from "@babylonjs/core/Animations/animation.js";
 import { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.js";
 import { AssetContainer } from "@babylonjs/core/assetContainer.js";
 import { Skeleton } from "@babylonjs/core/Bones/skeleton.js";
+import { Layer } from "@babylonjs/core/Layers/layer.js";
 import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
 import "@babylonjs/core/Meshes/instancedMesh.js";
 import { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
@@ -305,11 +306,12 @@ function createPicture(scene, name, onGpu: any[] = []) {
 const countHeld = (onGpu) => onGpu.filter((data) => data._references > 0).length;
 
 test("assets that no mesh has leave with their map, and one that the game keeps comes back when it is drawn", async () => {
-    let [count, flash]: any[] = [0];
+    let [count, flash, hud]: any[] = [0];
     const onGpu = [];
     const camp = async ({ scene }) => {
         flash ??= Object.assign(new StandardMaterial("flash", scene), { diffuseTexture: createPicture(scene, "star") });
         createPicture(scene, "sign", onGpu);
+        hud ??= Object.assign(new Layer("hud", null, scene), { texture: createPicture(scene, "sign") });
         await settle();
         new StandardMaterial(`spare ${count++}`, scene);
         return empty({ scene });
@@ -319,9 +321,9 @@ test("assets that no mesh has leave with their map, and one that the game keeps 
     for (const map of ["empty", "camp", "empty", "camp", "empty"]) {
         await ok(world.travelAsync(map));
     }
-    expect([scene.materials.length, scene.textures.length, countHeld(onGpu)]).toEqual([0, 0, 1]);
+    expect([scene.materials.length, scene.textures.length, countHeld(onGpu)]).toEqual([0, 1, 1]);
     Object.assign(createBox(scene, "hero"), { material: flash }).isReady(true);
-    expect([...scene.materials, ...scene.textures].map(({ name }) => name)).toEqual(["flash", "star"]);
+    expect([...scene.materials, ...scene.textures].map(({ name }) => name)).toEqual(["flash", "sign", "star"]);
 });
 
 test("an unused asset that the game does not keep is freed by the garbage collector, and no kept one is ever disposed", async () => {
@@ -333,15 +335,11 @@ test("an unused asset that the game does not keep is freed by the garbage collec
         kept ??= createPicture(scene, "kept");
         const material: any = new StandardMaterial(`spare ${count}`, scene);
         material._uniformBuffer.dispose = countFreed;
-        material.diffuseTexture = createPicture(
-            scene,
-            `picture ${count++}`,
-            onGpu,
-        );
+        material.diffuseTexture = createPicture(scene, `picture ${count++}`, onGpu);
         return new TransformNode("crate", scene);
     };
     const { scene, world } = createGame({ prefabs: { crate } });
-    
+
     const { onUpdateParameters } = scene.imageProcessingConfiguration;
     const look = () => [countHeld(onGpu), count - freed, onUpdateParameters.observers.length];
     const before = look();
