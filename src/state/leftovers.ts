@@ -44,7 +44,8 @@ export class Leftovers {
         const { scene, firstUniqueId, waitedAt } = build;
         // The game stands still while a map is built, but goes on beside a loader or a prefab.
         const isMap = maker.startsWith("map");
-        const made = isMap ? newerAssetsIn(scene, firstUniqueId) : build.assets;
+        // Babylon changes the order of its materials as one goes, so after a wait all are read.
+        const made = isMap ? newerAssetsIn(scene, -1).filter(({ uniqueId }) => uniqueId > firstUniqueId) : build.assets;
         const wait = waitedAt && !isMap ? ([waitedAt, lastUniqueId] as const) : undefined;
         // Babylon disposes of a particle system only with a mesh that emits it.
         const isOwn = (system: IParticleSystem): boolean =>
