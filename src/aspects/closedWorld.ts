@@ -19,7 +19,6 @@ import { animatedTargets } from "./animations.js";
 import { assets } from "./asset.js";
 import type { ContentState } from "./contentState.js";
 import { DisposedContent, rejoin, type Thing } from "./disposedContent.js";
-
 import { HeldAspects } from "./heldAspects.js";
 import { callAbove, calls, filtered, type ICall, LateContent, lateIssue } from "./lateContent.js";
 import { watchPagePause } from "./pagePause.js";
@@ -132,7 +131,8 @@ export class ClosedWorld implements IClosedWorld {
 
     public revive(state: GameState, parts: Parts, report: Report): void {
         this._forgetPause();
-        for (const { fields, entry } of this.states) {
+        for (const { fields, entry, observers } of this.states) {
+            observers?.beforeRestore();
             if (fields && has(parts, entry.group ?? "world")) {
                 fields.ids.takeIds(state.pending.get(state.owners.game.key, fields.saver.entry.id)?.value);
             }
@@ -141,6 +141,7 @@ export class ClosedWorld implements IClosedWorld {
     }
 
     public afterRestore(state: GameState, parts: Parts, report: Report): void {
+        this.states.forEach(({ observers }) => observers?.afterRestore());
         const since = this._playSince;
         this._playSince ??= this._scene.getUniqueId();
         if (since === undefined || parts !== null || !state.settings.types.hasFactories) {

@@ -6,6 +6,7 @@ import { registryOf } from "../state/builds.js";
 import { Entry, type EntryOptions } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
 import { FieldIds } from "./fieldIds.js";
+import { FieldObservers } from "./fieldObservers.js";
 
 /** The `state` of a call of `SaveAll`. It is saved under the id "state", with the content that the call covers. */
 export class ContentState implements IAsset {
@@ -15,6 +16,8 @@ export class ContentState implements IAsset {
     public readonly entry: Entry;
     /** Once `listFields` has found nodes of created instances in it: those, and what saves their ids. */
     public fields: { readonly ids: FieldIds; readonly saver: ContentState } | undefined;
+    public observers: FieldObservers | undefined;
+    private _observersSaver: ContentState | undefined;
     private _isListed = false;
 
     /** `host` is a node of that content; null for a whole scene. */
@@ -31,6 +34,7 @@ export class ContentState implements IAsset {
             assetsByHost.set(host, [...(assetsByHost.get(host) ?? []), this.entry]);
         }
         registry.add(this.entry);
+        void (options.state && this._listObservers());
     }
 
     public belongsTo(): boolean {
@@ -46,6 +50,7 @@ export class ContentState implements IAsset {
         const { context } = registryOf(this._scene).listener!;
         this.entry.values.noteBuilt(context.types);
         this.entry.join(context);
+        this._listObservers();
     }
 
     /** Finds `fields`, the first time. `findDisposed` gives the entry of a disposed node by its id. */
@@ -79,7 +84,22 @@ export class ContentState implements IAsset {
     /** Stops saving it. */
     public stop(): void {
         this.fields?.saver.stop();
-        this.fields = undefined;
+        this._observersSaver?.stop();
+        this.fields = this.observers = this._observersSaver = undefined;
         registryOf(this._scene).remove(this.entry, false);
+    }
+
+    private _listObservers(): void {
+        const { values, options } = this.entry;
+        this.observers = new FieldObservers(values.built, this._scene);
+        if (!this.observers.isEmpty && !this._observersSaver) {
+            const pair = {
+                group: options.group,
+                changesOnly: false,
+                save: () => this.observers!.read(),
+                load: (removed: unknown) => this.observers?.write(removed),
+            };
+            this._observersSaver = new ContentState(pair, this.host, this._scene, "state.observers");
+        }
     }
 }

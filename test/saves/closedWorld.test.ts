@@ -11,6 +11,48 @@ import { find, refused, slotsOf } from "./support.js";
 const messagesOf = async (call) => (await ok(call)).issues.map(({ message }) => message).join("\n");
 
 describe("SaveAll on a scene", () => {
+    test("a field's observer runs after a load if it did at the save, and one that the load drops is removed", async () => {
+        const boot = async (store?) => {
+            const session = createGame({ store });
+            const { onBeforeRenderObservable: frames } = session.scene;
+            const calls: string[] = [];
+            class Hero {
+                input = this.listen();
+                burning: any = null;
+                listen() {
+                    return frames.add(() => calls.push("input"));
+                }
+            }
+            const hero = new Hero();
+            SaveAll(session.scene, { state: { hero } });
+            await ok(session.game.startNewGameAsync());
+            const run = () => (session.scene.render(), calls.splice(0));
+            const load = async (slot) => {
+                await ok(session.saves.loadAsync(slot));
+                const atOnce = run();
+                await new Promise((resolve) => setTimeout(resolve, 2));
+                expect(run()).toEqual(atOnce);
+                return atOnce;
+            };
+            return { ...session, hero, frames, calls, run, load };
+        };
+        const { game, saves, store, hero, frames, calls, run, load } = await boot();
+        await ok(saves.saveAsync("alive"));
+        frames.remove(hero.input);
+        expect((await ok(saves.saveAsync("dead"))).issues).toEqual([]);
+        hero.burning = frames.add(() => calls.push("burning"));
+        expect([await load("alive"), await load("dead"), await load("alive")]).toEqual([["input"], [], ["input"]]);
+        hero.input.remove();
+        expect(run()).toEqual([]);
+        hero.input = hero.listen();
+        await ok(saves.saveAsync("respawned"));
+        frames.remove(hero.input);
+        expect(await load("respawned")).toEqual(["input"]);
+        await ok(game.startNewGameAsync());
+        expect(run()).toEqual(["input"]);
+        const next = await boot(store);
+        expect([await next.load("dead"), await next.load("respawned")]).toEqual([[], ["input"]]);
+    });
     test("covers what has come by the first start or load, and takes its state for the built one then", async () => {
         const boot = async (store?) => {
             const session = createGame({ store });
