@@ -58,6 +58,10 @@ export const MarkKind = {
     identity: 15,
     /** Of the root. Data: for each built object that only other values hold now, its shared id and then its built keys. */
     lent: 16,
+    /** It is a vector or a colour of a saved node. Data: the reference to that node, and the key there or on its material. */
+    ofNode: 17,
+    /** It is of a class that `types` does not name. Data: that class's name, a space, and a hash of its code. */
+    exactClass: 18,
 } as const;
 
 /** A game's value as a save holds it. */

@@ -598,6 +598,11 @@ export function readVectors(node: TransformNode, numbers: Float64Array, start: n
     return quaternion ? start + 10 : start + 9;
 }
 
+/** The vector that `getAbsolutePosition` fills and returns, without computing it. */
+export function keptAbsolutePositionOf(node: TransformNode): unknown {
+    return (node as unknown as { _absolutePosition: unknown })._absolutePosition;
+}
+
 /** Whether a vector or a quaternion has the x, y and z that start at `at`. It reads the same fields as `readVectors`. */
 export function isAt(parts: Vector3 | Quaternion, numbers: ArrayLike<number>, at: number): boolean {
     return parts._x === numbers[at] && parts._y === numbers[at + 1] && parts._z === numbers[at + 2];

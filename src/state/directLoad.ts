@@ -14,6 +14,7 @@ import { Built } from "../values/built.js";
 import { fitsFlat, writeFlat } from "../values/fill.js";
 import type { IRestore } from "../values/shares.js";
 import { isSameData, isSameValue } from "../values/storedData.js";
+import { hasShared } from "../values/tree.js";
 import type { IReading } from "./aspects.js";
 import { Flag, isSameNumbers } from "./columns.js";
 import { entries, type Entry } from "./entry.js";
@@ -381,6 +382,7 @@ function mayTake(owner: Owner, saved: OwnerMetadata): boolean {
         saved.prefab === prefab &&
         saved.root === root &&
         saved.player === undefined &&
+        isSameData(saved.argsMarks, owner.metadata.argsMarks) &&
         isSameValue(argsOf(saved), argsOf(owner.metadata));
     return (
         (kind === "spawn"
@@ -392,7 +394,7 @@ function mayTake(owner: Owner, saved: OwnerMetadata): boolean {
 /** Whether a record asks for nothing but a place, a body's state and a flat value, and its entry for no callback. */
 function isUsual(table: EntryColumns, entry: Entry, record: IRecord): boolean {
     const { options, shape, initial } = entry;
-    const { origin = 0, parent, isMoved, isValueOnly, initial: omitted, map, isDoubtful } = extraOf(record);
+    const { origin = 0, parent, isMoved, isValueOnly, initial: omitted, map, aspects } = extraOf(record);
     return (
         shape !== undefined &&
         !options.onRestored &&
@@ -400,7 +402,8 @@ function isUsual(table: EntryColumns, entry: Entry, record: IRecord): boolean {
         !record.isDestroyed &&
         record.transform !== null &&
         record.part === "world" &&
-        !(parent ?? isMoved ?? isValueOnly ?? omitted ?? isDoubtful) &&
+        !(parent ?? isMoved ?? isValueOnly ?? omitted) &&
+        !hasShared(aspects?.metadata as IRecord | undefined) &&
         map === undefined &&
         (!(origin & Origin.placeAsBuilt) || isSameNumbers(record.transform, initial.transform)) &&
         (shape.value instanceof Built

@@ -11,20 +11,23 @@ import { readTransform } from "../motion/place.js";
 import { isEnabled } from "../motion/suspend.js";
 import { readVelocity } from "../motion/velocity.js";
 import { vertexCountOf } from "../values/kinds.js";
+import { heldVectorPaths, vectorAt, VectorPrefix } from "../values/nodeVectors.js";
 import { ChildrenKey } from "../values/tree.js";
 import { entries } from "./entry.js";
 import { readCarried } from "./heldParents.js";
 import type { References } from "./references.js";
 
-/** What is stored of a held node as a value is: its metadata, its children, and under `SaveAll` its assets. */
+/** What is stored of a held node as a value is: its metadata, its children, the vectors that values hold too, and under `SaveAll` its assets. */
 export function fieldsOfHeld(node: Node, references: References): Fields {
     if (node.isDisposed()) {
         return {};
     }
+    const vectors = Array.from(heldVectorPaths.get(node) ?? [], (path) => [VectorPrefix + path, vectorAt(node, path)]);
     const children = node.getChildren((child) => !entries.has(child) && !references.pawns.has(child));
     return {
         metadata: node.metadata ?? null,
         ...references.heldAspects?.fieldsOf(node),
+        ...Object.fromEntries(vectors),
         ...(children.length > 0 && { [ChildrenKey]: children }),
     };
 }

@@ -8,6 +8,7 @@ export function mapReferences(section: ISection, replace: (ref: SavedRef) => Sav
     const records = section.records.map((record) => ({
         ...record,
         value: copy(record.value),
+        marks: copy(record.marks),
         extra: copy(record.extra),
     }));
     return sectionOf(section.key, copy(metadataOf(section)), records);

@@ -30,7 +30,7 @@ export class References implements IValueContext {
     /** What `noteChanged` has been told. */
     public changed: string[] | undefined;
     private _heldAspects: IHeldAspects | undefined;
-    private _byPosition: Map<unknown, Node> | undefined;
+
     private _carriers: Map<Node, string | undefined> | undefined;
     private _children: Map<readonly Node[] | Node, Map<string, Node[]>> | undefined;
 
@@ -92,10 +92,8 @@ export class References implements IValueContext {
         return this.state.heldWriter!.watchNodes(this.state, made, run, onAssets);
     }
 
-    public nodeAt(position: object): Node | undefined {
-        this._byPosition ??= new Map(this.state.world.scene.getNodes().map((node) => [(node as Pawn).position, node]));
-        const node = this._byPosition.get(position);
-        return node && this.refOf(node) && node;
+    public get scene(): Scene {
+        return this.state.world.scene;
     }
 
     /** The player whose pawn `node` is, or is under. */

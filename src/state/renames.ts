@@ -1,4 +1,5 @@
 // The option `renames`: a save's maps, cells and prefabs under the names that the game has for them now.
+import { isPlainObject } from "../common/fields.js";
 import type { Report } from "../common/issues.js";
 import { type IRecord, type ISave, type ISection, SavedRef } from "../common/records.js";
 import { referencesIn } from "../format/chunkCodec.js";
@@ -76,13 +77,19 @@ export function applyRenames(save: ISave, { maps, cells, prefabs }: Renames, rep
     }
 
     const renamed = new Map<string, ISection>();
+    const withKeyNow = <T extends { section?: string }>(it: T): T =>
+        typeof it.section === "string" ? { ...it, section: keyNowOf(it.section) } : it;
+    // The mark of a saved asset names its section, and that of a held node has the anchors of its parent.
+    const markNowOf = (data: unknown): unknown =>
+        isPlainObject(data)
+            ? { ...withKeyNow(data), ...(Array.isArray(data.parent) && { parent: data.parent.map(withKeyNow) }) }
+            : data;
     const recordNowOf = (record: IRecord): IRecord => {
         const { map, parent } = extraOf(record);
-        const anchors = parent?.map((anchor) =>
-            anchor.section ? { ...anchor, section: keyNowOf(anchor.section) } : anchor,
-        );
+        const anchors = parent?.map(withKeyNow);
         return {
             ...record,
+            marks: record.marks?.map(markNowOf),
             extra: record.extra && {
                 ...record.extra,
                 ...(map && { map: mapOf(map) }),

@@ -16,6 +16,8 @@ import { writeVelocity } from "../motion/velocity.js";
 import { VectorKeys } from "../values/bindParts.js";
 import type { IRestoredHeld } from "../values/context.js";
 import { type CreatedAsset, createdThings } from "../values/createdAssets.js";
+import { isObject } from "../values/kinds.js";
+import { placeOfVector, vectorAt, VectorPaths, VectorPrefix } from "../values/nodeVectors.js";
 import { disposeInstances } from "../values/takeOut.js";
 import { ChildrenKey } from "../values/tree.js";
 import { dependentsOf, newerIn, newerNodesIn } from "./content.js";
@@ -86,11 +88,22 @@ function writeHeld(all: readonly IRestoredHeld[], name: string, references: Refe
         }
     });
     void (heldAspects || guard(`Setting the colours of "${name}"`, () => writeLooks(nodes, report), report));
+    each(nodes, ({ live, fields }) => shareVectors(live, fields));
     each(all, ({ live, state, fields }) => {
         void (
             state.isDisposed && (fields ? (live as Node).isDisposed() || live.dispose() : heldAspects?.dispose(live))
         );
     });
+}
+
+/** Gives a node the vectors and colours that it had in common with a value. They have the saved content, as its own do. */
+function shareVectors(node: Node, fields: Fields): void {
+    for (const path of VectorPaths) {
+        const vector = fields[VectorPrefix + path];
+        if (isObject(vector) && "asArray" in vector && vector !== vectorAt(node, path)) {
+            Reflect.set(placeOfVector(node, path), path, vector);
+        }
+    }
 }
 
 /** Gives a node its own copy of each vector that the game may share, and that its saved transform would change. */

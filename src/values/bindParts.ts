@@ -3,22 +3,26 @@ import type { Material } from "@babylonjs/core/Materials/material.js";
 import { Node } from "@babylonjs/core/node.js";
 import { type Fields, isPlainObject } from "../common/fields.js";
 import { MaxDepth } from "../common/records.js";
+import type { Pawn } from "../common/types.js";
 import { runNow } from "../format/steps.js";
 import { BuiltValue } from "./built.js";
 import { type IVisit, kindUnder, traverse } from "./contents.js";
-import { Origin, originOfField } from "./fieldOrigins.js";
+import { isReadAtFirst, Origin, originOfField } from "./fieldOrigins.js";
 import type { Identity } from "./identity.js";
 import { isObject, kindOf, topOf, vertexCountOf } from "./kinds.js";
-import { fitsLeaf } from "./leaves.js";
+import { fitsLeaf, isSameLeaf } from "./leaves.js";
 import { forEachObject, type IMarksByObject } from "./markedTree.js";
+import { vectorAt, VectorPaths, VectorPrefix } from "./nodeVectors.js";
 import type { Reviver } from "./reviver.js";
 import { type IPartPlace, SharedParts } from "./sharedParts.js";
-import { isLike, markAt, stemOf } from "./standIns.js";
+import { checkClass, isLike, markAt, stemOf } from "./standIns.js";
 import { ArgsKey, ChildrenKey, type IMark, isNodeOrRef, itemsOf } from "./tree.js";
 
 /** What the `create` calls of a restore have made. */
 export interface IMade {
     has(thing: object): boolean;
+    /** The vectors that Babylon has made for the new nodes. */
+    readonly ownVectors: ReadonlySet<unknown>;
     /** How many of one new instance's nodes and particle systems have this vector as their place or their rotation. */
     countPlaced(vector: object): number;
     /** Runs code that makes more. */
@@ -41,7 +45,7 @@ export class PartBinder {
     /** The nodes and assets that the new instances hold. */
     public readonly held = new Set<object>();
     private readonly _marks: IMarksByObject;
-    /** The stored object that each live one is for; null for one that two instances hold, as they do a constant. */
+    /** The stored object that each live one is for; null for one that two places have, as they do a constant, and that would change. */
     private readonly _pairs = new Map<object, object | null>();
     /** The stored objects that have a live one. */
     private readonly _paired = new Set<object>();
@@ -67,10 +71,14 @@ export class PartBinder {
         private readonly _made: IMade,
     ) {
         this._marks = _reviver.tree.marks!;
-        this._shared = new SharedParts(
-            _reviver,
-            (live) => this._instances.has(live) || _made.has(live) || _made.countPlaced(live) > 0,
-        );
+        // A vector that a node was given is how the game moves that node, if the save too has it in both places.
+        const isNew = (live: object, stored: object): boolean =>
+            this._instances.has(live) ||
+            _reviver.peeked.get(stored) === live ||
+            _made.has(live) ||
+            _made.ownVectors.has(live) ||
+            (_made.countPlaced(live) > 0 && fitsLeaf(live, stored) && this._shared.isOfHeldNode(stored));
+        this._shared = new SharedParts(_reviver, isNew);
     }
 
     /** `instances` are the stored ones that have been made. */
@@ -85,9 +93,12 @@ export class PartBinder {
         instances.forEach((stored) => forEachObject(stored, (each) => this._addStandInNodes(each)));
         this._pairFamilies();
         pairs.forEach((stored, live) => stored && !reviver.made.has(stored) && reviver.bind(stored, live));
-        // One that a field or another node has too is how the game moves the node, so it stays.
+        reviver.peeked.forEach(
+            (live, stored) => reviver.made.has(stored) || pairs.has(live) || reviver.bind(stored, live),
+        );
+        // One that another node has too is how the game moves both, so it stays.
         this._givenVectors
-            .filter((vector) => !pairs.has(vector) && this._made.countPlaced(vector) < 2)
+            .filter((vector) => this._made.countPlaced(vector) < 2)
             .forEach((vector) => reviver.maybeShared.add(vector));
         this._chooseCandidates();
         this._discardSurplus();
@@ -103,15 +114,7 @@ export class PartBinder {
         if (live instanceof Node) {
             const parent = live;
             this.held.add(live);
-            for (const key of VectorKeys) {
-                const [vector, origin] = [(live as unknown as Fields)[key], originOfField(place.instance, key, true)];
-                void (
-                    isObject(vector) &&
-                    origin.expressions.length > 0 &&
-                    !origin.isNew &&
-                    this._givenVectors.push(vector)
-                );
-            }
+            this._pairVectors(stored as Fields, live, place);
             live = this._reviver.options.context.fieldsOfHeld(live);
             const [saved, present] = [stored, live].map((each) => (each as Fields)[ChildrenKey] ?? []);
             this._families.push([parent, Array.isArray(saved) ? saved : [], present as Node[], depth + 2, place]);
@@ -145,28 +148,63 @@ export class PartBinder {
         });
     }
 
+    /** Notes the vectors that a node may have been given, and lets the values that held one of its own have that again. */
+    private _pairVectors(stored: Fields, node: Node, { instance }: IPartPlace): void {
+        const { _reviver: reviver, _made: made } = this;
+        for (const key of VectorKeys) {
+            const vector = vectorAt(node, key);
+            if (isObject(vector) && !made.ownVectors.has(vector)) {
+                const { isNew, expressions } = originOfField(instance, key, true);
+                const isOwn = (isNew || expressions.length === 0) && isReadAtFirst(instance, key);
+                void (isOwn || this._givenVectors.push(vector));
+            }
+        }
+        for (const path of VectorPaths) {
+            const target = this._targetOf(stored[VectorPrefix + path]);
+            const [mark, vector] = [target && this._marks.get(target), target && vectorAt(node, path)];
+            const isFree =
+                target &&
+                (mark?.built ?? mark?.ofNode) === undefined &&
+                !reviver.made.has(target) &&
+                !reviver.findShared(mark ?? {});
+            const isOwn = made.ownVectors.has(vector) || path === "absolutePosition";
+            if (isFree && fitsLeaf(vector, target) && (isOwn || isSameLeaf(vector, target))) {
+                reviver.bind(target, vector);
+            }
+        }
+    }
+
     private _pairPart(stored: object, live: object, depth: number, place: IPartPlace): void {
         const mark = this._marks.get(stored) ?? {};
         if (mark.unsaved !== undefined) {
             this._offer(stored, live);
         } else if (this._pairs.has(live)) {
-            this._pairs.set(live, this._pairs.get(live) === stored ? stored : null);
+            const first = this._pairs.get(live);
+            void (first === stored || (first && this._shared.hasContent(live, first)) || this._pairs.set(live, null));
         } else if (this._isPartFor(stored, mark, live) && !(mark.node && this._paired.has(stored))) {
             const filled = mark.node ? live : this._shared.choose(stored, live, place);
             if (filled === live || !this._paired.has(stored)) {
+                const { name, options } = this._reviver;
+                void (mark.part && mark.exactClass && checkClass(live, mark.exactClass, name, options.context));
                 this._pairs.set(filled, stored);
                 this._paired.add(stored);
-                this._pair(stored, filled, depth, filled === live ? place : { ...place, isInCopy: true });
+                this._pair(
+                    stored,
+                    filled,
+                    depth,
+                    filled === live || place.origin.isNew ? place : { ...place, isInCopy: true },
+                );
             }
         }
     }
 
-    /** Children go by name and size, then by less, and by their order if as many are left on both sides. */
+    /** Children go by name, size and place, then by less, and by their order if as many are left on both sides. */
     private _pairFamilies(): void {
         const { _marks: marks, _reviver: reviver, _instances: instances } = this;
-        const keysOf = (name: unknown, size: unknown): string[] => {
+        const keysOf = (name: unknown, size: unknown, transform: unknown): string[] => {
+            const place = Array.isArray(transform) && transform.slice(0, 3);
             const stem = stemOf(name);
-            return [`${size} ${name}`, `${size} ${stem}`, stem, `${size}`, ""];
+            return [`${size} ${name} ${place}`, `${size} ${name}`, `${size} ${stem}`, stem, `${size}`, ""];
         };
         const strays: [parent: Node, stored: object, depth: number, place: IPartPlace][] = [];
         const spare: Node[] = [];
@@ -175,15 +213,17 @@ export class PartBinder {
                 .flatMap((item) => this._targetOf(item) ?? [])
                 .filter((each) => marks.get(each)?.node && !this._paired.has(each) && !reviver.made.has(each));
             const live = present.filter((each) => !this._pairs.has(each) && !instances.has(each));
-            const left = new Map(live.map((node) => [node, keysOf(node.name, vertexCountOf(node))]));
-            for (let pass = 0; pass < 5 && stored.length > 0 && (pass < 4 || stored.length === left.size); pass++) {
+            const left = new Map(
+                live.map((node) => [node, keysOf(node.name, vertexCountOf(node), (node as Pawn).position?.asArray())]),
+            );
+            for (let pass = 0; pass < 6 && stored.length > 0 && (pass < 5 || stored.length === left.size); pass++) {
                 const byKey = new Map<string, Node[]>();
                 for (const [node, keys] of [...left].reverse()) {
                     void (byKey.get(keys[pass])?.push(node) ?? byKey.set(keys[pass], [node]));
                 }
                 stored = stored.filter((each) => {
-                    const { name, vertices } = marks.get(each)!.node!;
-                    const node = byKey.get(keysOf(name, vertices)[pass])?.pop();
+                    const { name, vertices, transform } = marks.get(each)!.node!;
+                    const node = byKey.get(keysOf(name, vertices, transform)[pass])?.pop();
                     void (node && left.delete(node) && depth <= MaxDepth && this._pairPart(each, node, depth, place));
                     return !node;
                 });
@@ -310,7 +350,11 @@ export class PartBinder {
         if (mark.node || kind === "node") {
             return mark.node !== undefined && mark.created === undefined && kind === "node";
         }
-        if (mark.built !== undefined || (mark.created ?? mark.savedBy) !== undefined || BuiltValue.HomeOf(live)) {
+        if (
+            mark.built !== undefined ||
+            (mark.created ?? mark.savedBy ?? mark.ofNode) !== undefined ||
+            BuiltValue.HomeOf(live)
+        ) {
             return false;
         }
         const isInstance = mark.part !== undefined || typeof mark.type === "string";

@@ -16,7 +16,7 @@ import type { IReviveOptions } from "./reviver.js";
 import { checkSavedValues, type IStateOptions, type SavedValues } from "./savedValues.js";
 import { type IRestore, type Shares, ValueStatus } from "./shares.js";
 import { copyData, hashValue, isSameData, isSameValue, NoValue } from "./storedData.js";
-import { rootMarkOf } from "./tree.js";
+import { hasShared, rootMarkOf } from "./tree.js";
 import type { Scope, ValueCapture } from "./valueCapture.js";
 import { readBox, waitingIn } from "./waiting.js";
 import { copyInitial, ValueWalker } from "./walker.js";
@@ -178,7 +178,7 @@ export class ValueBinding {
             const live = box ? (waitingIn(box)?.slots?.get("value") ?? box.value) : this.state;
             this.last = walker.store(live, this.last);
             if (isObject(live) || built?.root instanceof Built) {
-                capture.checks.push(() => this.nameLosses(name, context.report, live, context));
+                capture.checks.push(() => this.nameLosses(name, context.report, live));
             }
         } catch (error) {
             throw error instanceof Failure
@@ -193,9 +193,8 @@ export class ValueBinding {
     }
 
     /** Reports what the live value holds that a save has no place for. */
-    public nameLosses(name: string, report: Report, live = this.live, context?: IValueContext): Steps {
-        // What a `save` returns is for its `load` to copy.
-        return nameLosses(live, name, this._rules, this.built, report, this.built && context);
+    public nameLosses(name: string, report: Report, live = this.live): Steps {
+        return nameLosses(live, name, this._rules, this.built, report);
     }
 
     /** Whether `stored`, which `capture` gave, is the value as it was built. */
@@ -206,7 +205,7 @@ export class ValueBinding {
                 !this.hasValues ||
                 (rootMarkOf(stored, MarkKind.built) === true &&
                     !rootMarkOf(stored, MarkKind.builtAt) &&
-                    !this._isShared(stored))
+                    !hasShared(stored))
             );
         }
         const value = this.hasNodes
@@ -242,10 +241,6 @@ export class ValueBinding {
             capture.checks.push(() => this.nameLosses(name, report));
         }
         return this.last;
-    }
-
-    private _isShared({ marks = [] }: IStoredValue): boolean {
-        return marks.some((kind, at) => at % 3 === 1 && kind === MarkKind.shared);
     }
 
     private _noteFlat(): void {

@@ -1,4 +1,5 @@
 import type { Node } from "@babylonjs/core/node.js";
+import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Fields } from "../common/fields.js";
 import type { Report } from "../common/issues.js";
@@ -49,8 +50,7 @@ export interface IValueContext {
     readonly types: TypeRegistry;
     readonly report: Report;
     readonly shares: Shares;
-    /** The saved node or the pawn whose `position` an object is. */
-    nodeAt(position: object): Node | undefined;
+    readonly scene: Scene;
     /** Says that something which was saved as built is built differently now, at the same version. */
     noteChanged(name: string): void;
     /** Undefined in a scene with no `SaveAll`. */

@@ -8,10 +8,12 @@ import { Built } from "./built.js";
 import type { Held, IValueContext } from "./context.js";
 import { Instances } from "./created.js";
 import { createdThings, disposeAsset } from "./createdAssets.js";
+import { classIdOf } from "./identity.js";
 import { vertexCountOf } from "./kinds.js";
 import { forEachObject } from "./markedTree.js";
 import type { Reviver } from "./reviver.js";
-import { stemOf } from "./standIns.js";
+import { noteOwnVectors } from "./sharedParts.js";
+import { checkClass, stemOf } from "./standIns.js";
 import { createdAssetsOf, disposedInstances, restoredInstances, takeOut } from "./takeOut.js";
 import { ArgsKey } from "./tree.js";
 import type { ICreatedType } from "./types.js";
@@ -79,14 +81,20 @@ export function* createInstances(
         for (const each of inArgs) {
             yield* create(each);
         }
-        const { name, factory } = reviver.typeOf(mark);
-        reviver.bind(stored, yield* make(name, factory!, reviver.peek((stored as Fields)[ArgsKey])));
+        const { name, factory, prototype } = reviver.typeOf(mark);
+        const instance = yield* make(name, factory!, reviver.peek((stored as Fields)[ArgsKey]));
+        checkClass(instance, mark.exactClass ?? classIdOf(prototype), reviver.name, context);
+        reviver.bind(stored, instance);
     };
+    const ownVectors = new Set<unknown>();
+    const stopNoting = noteOwnVectors(context.scene, ownVectors);
     try {
         for (const each of [...wanted].filter((one) => !present.has(one))) {
             const { name, factory } = context.types.of(each.live)!;
             const before = nodesOf(each);
-            built!.replace(each, yield* make(name, factory!, factory!.args?.(each.live)), rules);
+            const instance = yield* make(name, factory!, factory!.args?.(each.live));
+            checkClass(instance, classIdOf(each.live), reviver.name, context);
+            built!.replace(each, instance, rules);
             const remade = [...nodesOf(each)].filter(([path, node]) => nodes.has(node) && before.has(path));
             context.replaceNodes(new Map(remade.map(([path, node]) => [before.get(path)!, node])));
         }
@@ -96,6 +104,7 @@ export function* createInstances(
         let places: Map<unknown, number> | undefined;
         const binder = new PartBinder(reviver, {
             has: (thing) => nodes.has(thing as Node) || assets.isNew(thing),
+            ownVectors,
             countPlaced: (vector) => (places ??= countPlaces(madeBy.values())).get(vector) ?? 0,
             add: (run) => watch(run),
             takeOut: (parts, kept) =>
@@ -115,6 +124,7 @@ export function* createInstances(
         }
         held.forEach((each) => (leftBehind.delete(each as Node), createdThings.add(each)));
     } finally {
+        stopNoting();
         context.disposeHeld(leftBehind);
         instances.madeByPlay.clear();
         instances.disposedByPlay = [];

@@ -1,6 +1,10 @@
 // Reads in a class's source whether the objects in its fields are made for each instance. An object does not show its
 // age, so nothing else tells `this.stats = { range: 5 }` from `this.stats = Levels[0]`.
 
+import { kindOf } from "./kinds.js";
+import { numbersOf } from "./leaves.js";
+import { itemsOf } from "./tree.js";
+
 /** An expression of a class's source, with all of that source that comes before it. */
 type Expression = readonly [code: string, before: string];
 
@@ -15,12 +19,23 @@ export class Origin {
     /** Whether each of them makes a new object. */
     public readonly isNew: boolean;
     public readonly expressions: readonly Expression[];
+    private readonly _isInVariable: boolean;
     private readonly _inner = new Map<string | undefined, Origin>();
 
-    public constructor(expressions: readonly Expression[] = []) {
+    public constructor(expressions: readonly Expression[] = [], isInVariable = false) {
+        this._isInVariable =
+            isInVariable || expressions.some(([code]) => !NoObject.test(code) && /^[\w$]+$/.test(code));
         this.expressions = expressions.filter(([code]) => !NoObject.test(code)).map(followVariable);
         const outlines = this.expressions.map(([code]) => outlineOf(code));
         this.isNew = outlines.length > 0 && outlines.every((each) => NewObject.test(each) || DeepCopy.test(each));
+    }
+
+    /**
+     * Whether `live` is, untouched, what one of the expressions makes. It is false where that cannot be told, unless a
+     * variable has the object too, which a closure may then use.
+     */
+    public mayHaveMade(live: object): boolean {
+        return this._isInVariable || this.expressions.some(([code]) => isAsWritten(code, live));
     }
 
     /** The origin of a field of that object, or with no `key` of its items. */
@@ -29,7 +44,7 @@ export class Origin {
             const inner = this.expressions.flatMap(([code, before]) =>
                 partsOf(code, key).map((part): Expression => [part, before]),
             );
-            this._inner.set(key, new Origin(inner));
+            this._inner.set(key, new Origin(inner, this._isInVariable));
         }
         return this._inner.get(key)!;
     }
@@ -59,6 +74,55 @@ export function originOfField(instance: object, key: string, isOfAny = false): O
         known.set(start, new Origin([...own, ...originOfField(prototype, key, isOfAny).expressions]));
     }
     return known.get(start)!;
+}
+
+const firstCode = new WeakMap<object, string>();
+
+/** Whether the code that a constructor runs, or leaves behind, reads a field, and so may have passed its object on. */
+export function isReadAtFirst(instance: object, field: string): boolean {
+    const prototype: object = Object.getPrototypeOf(instance);
+    const code = firstCode.get(prototype) ?? firstCode.set(prototype, firstCodeOf(prototype)).get(prototype)!;
+    const key = field.replace(/.*\./, "").replace(/[^\w]/g, "\\$&");
+    return !key || new RegExp(`\\.${key}(?![\\w$]|\\s*=[^=])|\\}\\s*=\\s*this\\b`).test(code);
+}
+
+/** The source of a class and its base classes, without the methods that their constructors do not lead to. */
+function firstCodeOf(prototype: object): string {
+    const methods = new Map<string, string>();
+    let code = "";
+    for (let each = prototype; Object.getPrototypeOf(each); each = Object.getPrototypeOf(each)) {
+        code += String(each.constructor);
+        for (const [name, { value }] of Object.entries(Object.getOwnPropertyDescriptors(each))) {
+            if (name !== "constructor" && typeof value === "function") {
+                methods.set(name, `${methods.get(name) ?? ""}${value}`);
+                code = code.replace(String(value), "");
+            }
+        }
+    }
+    for (let count = -1; count !== methods.size;) {
+        count = methods.size;
+        methods.forEach((source, name) => code.includes(`this.${name}`) && methods.delete(name) && (code += source));
+    }
+    return code;
+}
+
+/** An instance of a game's class goes by that class, and a literal by its keys and its plain numbers. */
+function isAsWritten(code: string, live: object): boolean {
+    const [outline, { kind }] = [outlineOf(code), kindOf(live)];
+    const members = /^[{[]/.test(outline) ? split(code.slice(1)).filter(Boolean) : undefined;
+    const isMember = ([key, item]: [string, unknown]): boolean => {
+        const [part] = partsOf(code, key);
+        return part !== "" && !part.startsWith("...") && (Number.isNaN(Number(part)) || Number(part) === Number(item));
+    };
+    if (kind === "plain" || kind === "list") {
+        const entries = Object.entries(live);
+        return members?.length === entries.length && (kind === "list" || entries.every(isMember));
+    }
+    const numbers = "asArray" in live ? numbersOf(live) : kind === "leaf" ? [] : itemsOf(live);
+    const given = split(code.slice(code.indexOf("(") + 1)).map(Number);
+    return (
+        kind === "instance" || (!outline.endsWith("clone()") && numbers.every((each, at) => each === (given[at] ?? 0)))
+    );
 }
 
 function expressionAfter({ 0: text, index }: RegExpExecArray, source: string): Expression {

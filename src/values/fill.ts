@@ -11,15 +11,18 @@ import { MaxFlatFields } from "./flatValues.js";
 import { isObject, kindOf, type ObjectKind } from "./kinds.js";
 import { type Outline, readOutline, storedOf } from "./outline.js";
 import { isSameData } from "./storedData.js";
-import { itemsWithWaiting, type IWaiting, setWaiting, Waiting, waitingIn, waitingOf } from "./waiting.js";
+import { itemsWithWaiting, type IWaiting, setWaiting, Waiting, waitingIn } from "./waiting.js";
+import { waitingOf, WaitingReferences } from "./waitingReferences.js";
+import { noteWrite, startWaiting, stopWatching } from "./watchedFields.js";
 
-type ListMethod = (this: unknown[], ...args: unknown[]) => unknown;
+type Method = (this: object, ...args: unknown[]) => unknown;
 
 /** The methods of an array that move items, or pick some for another array, each in a form that takes references along. */
-const Followers =
-    /* @__PURE__ */ "shift pop unshift splice reverse copyWithin fill slice concat filter toSpliced toReversed"
+const ListFollowers =
+    /* @__PURE__ */ "shift pop unshift splice reverse sort copyWithin fill slice concat filter toSpliced toReversed toSorted"
         .split(" ")
-        .map((name) => [name, followerOf(name)] as const);
+        .map((name) => [name, listFollowerOf(name)] as const);
+const CollectionFollowers = /* @__PURE__ */ ["set", "clear"].map((name) => [name, collectionFollowerOf(name)] as const);
 
 /** Makes a list or a collection hold exactly `items`, as `itemsOf` gives them. A reference among them waits. */
 export function fillItems(live: object, kind: ObjectKind, items: readonly unknown[], hasWaiting: boolean): void {
@@ -29,6 +32,7 @@ export function fillItems(live: object, kind: ObjectKind, items: readonly unknow
         item instanceof SavedRef ? (slots!.set(key, item), null) : item;
     if (kind === "list") {
         const list = live as unknown[];
+        stopWatching(list);
         // Only what differs is written, since the list may be frozen.
         if (list.length > items.length) {
             list.length = items.length;
@@ -55,52 +59,65 @@ export function fillItems(live: object, kind: ObjectKind, items: readonly unknow
             }
         }
     }
-    if (kind === "list" && (slots?.size || Object.hasOwn(live, "shift"))) {
-        followList(live as unknown[], Boolean(slots?.size));
+    const waiting = slots && waitingOf(live, { slots, members });
+    if (waiting || Object.hasOwn(live, kind === "list" ? "shift" : "clear")) {
+        follow(live, kind === "list" ? ListFollowers : CollectionFollowers, waiting !== undefined);
     }
-    setWaiting(live, slots && waitingOf(live, slots, members));
+    startWaiting(live, waiting);
 }
 
 /**
- * One null is like another, so only the call that changes a list can tell which reference has moved where. While some
- * wait in it, the list therefore has such methods of its own. Any that the game has given it stay.
+ * One null is like another, so only the call that changes a list or a collection can tell which reference has moved
+ * where, or has been given up. While some wait in it, it therefore has such methods of its own. Any that the game has
+ * given it stay.
  */
-function followList(list: unknown[], isWaiting: boolean): void {
-    for (const [name, value] of Followers) {
-        const present = (list as unknown as Fields)[name];
-        if (isWaiting && present && present === nativeOf(name)) {
-            Reflect.defineProperty(list, name, { value, writable: true, configurable: true });
+function follow(live: object, followers: typeof ListFollowers, isWaiting: boolean): void {
+    for (const [name, value] of followers) {
+        const present = (live as Fields)[name];
+        if (isWaiting && present && present === inheritedOf(live, name)) {
+            Reflect.defineProperty(live, name, { value, writable: true, configurable: true });
         } else if (!isWaiting && present === value) {
-            Reflect.deleteProperty(list, name);
+            Reflect.deleteProperty(live, name);
         }
     }
 }
 
-function nativeOf(name: string): ListMethod {
-    return (Array.prototype as unknown as Record<string, ListMethod>)[name];
+function inheritedOf(live: object, name: string): Method {
+    return Object.getPrototypeOf(live)[name];
 }
 
 /** Runs the method on a copy that has the references in place of their nulls. */
-function followerOf(name: string): ListMethod {
+function listFollowerOf(name: string): Method {
     const isCopying = /^(slice|concat|filter|to)/.test(name);
+    const orNull = (item: unknown): unknown => (item instanceof SavedRef ? null : item);
     return function (...args) {
         const waiting = waitingIn(this);
-        if (!waiting || waiting.isDoubtful) {
-            return nativeOf(name).apply(this, args);
+        if (!waiting || waiting.doubt) {
+            return inheritedOf(this, name).apply(this, args);
         }
         const items = [...itemsWithWaiting(this, "list")];
-        const test = (_: unknown, at: number): unknown =>
-            (args[0] as ListMethod).call(args[1] as never, this[at], at, this);
-        const result = nativeOf(name).apply(items, name === "filter" ? [test] : args);
+        const callback = args[0] as Method;
+        const test = (item: unknown, at: number): unknown => callback.call(args[1] as never, orNull(item), at, this);
+        const compare = (...pair: unknown[]): unknown => callback.apply(undefined as never, pair.map(orNull));
+        const given = name === "filter" ? [test] : /sort/i.test(name) && args[0] ? [compare] : args;
+        const result = inheritedOf(items, name).apply(items, given);
         void (isCopying || fillItems(this, "list", items, true));
         if (result === items || !(isCopying || name === "splice")) {
-            return result === items ? this : result instanceof SavedRef ? null : result;
+            return result === items ? this : orNull(result);
         }
         const copy: unknown[] = [];
         fillItems(copy, "list", result as unknown[], true);
         // Its nulls are plain ones, so it must not take the references of the list that it replaces.
-        void (Waiting in copy || !copy.includes(null) || setWaiting(copy, {}));
+        void (Waiting in copy || !copy.includes(null) || setWaiting(copy, new WaitingReferences()));
         return copy;
+    };
+}
+
+/** `set` gives up the reference under its key, and `clear` all. */
+function collectionFollowerOf(name: string): Method {
+    return function (...args) {
+        void (name === "set" ? noteWrite(this, args[0], args[1]) : setWaiting(this, undefined));
+        return inheritedOf(this, name).apply(this, args);
     };
 }
 
@@ -116,7 +133,7 @@ export function takeWaiting(fields: Fields): IWaiting | undefined {
             inner.set(key, item);
         }
     }
-    return waitingOf(fields, slots, undefined, inner);
+    return waitingOf(fields, { slots, inner });
 }
 
 /** The quick way for an object that has these fields already. Returns false, perhaps part of the way, for any other. */
@@ -144,6 +161,7 @@ function assignSameFields(object: Fields, fields: Fields): boolean {
  */
 export function assignFields(target: object, fields: Fields, within?: (key: string) => boolean): void {
     const object = target as Fields;
+    stopWatching(target);
     if (!within && assignSameFields(object, fields)) {
         return;
     }

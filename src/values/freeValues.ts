@@ -6,13 +6,18 @@ import { nameLosses } from "./losses.js";
 import { NoValue } from "./storedData.js";
 import { ValueWalker } from "./walker.js";
 
-/** A value as a save holds it. Throws a `Failure`, which calls the value `name`, for what cannot be saved. */
-export function storeValue(value: unknown, name: string, context: IValueContext): IStoredValue {
+/** A value as a save holds it. Throws a `Failure`, which calls the value `name`, for what cannot be saved. `seen` gets its objects. */
+export function storeValue(
+    value: unknown,
+    name: string,
+    context: IValueContext,
+    seen?: Map<object, number>,
+): IStoredValue {
     if (value === undefined) {
         return NoValue;
     }
     const rules = { types: context.types };
-    const stored = new ValueWalker(name, { rules, node: (node) => storeNode(node, name, context) }).store(value);
+    const stored = new ValueWalker(name, { rules, seen, node: (node) => storeNode(node, name, context) }).store(value);
     runNow(nameLosses(value, name, rules, undefined, context.report));
     return stored;
 }

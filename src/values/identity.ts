@@ -1,5 +1,6 @@
 // How a load finds again what a save cannot hold: a method, another function, or an asset of Babylon's.
 import type { Fields } from "../common/fields.js";
+import { classNameOf } from "./kinds.js";
 import { hashValue } from "./storedData.js";
 
 /** The data of the mark `identity`. */
@@ -26,6 +27,11 @@ const methods = new WeakMap<object, Map<unknown, string>>();
 export function codeOf(live: object): number {
     const source = (): string => String(live).replace(/(?<![.\w$"'`])[A-Za-z_$][\w$]*|\s/g, "");
     return codes.get(live) ?? codes.set(live, hashValue({ value: source() })).get(live)!;
+}
+
+/** The data of the mark `exactClass` for an instance. */
+export function classIdOf(instance: object): string {
+    return `${classNameOf(instance)} ${codeOf(instance.constructor ?? Object)}`;
 }
 
 /** The names of the methods of an instance's class and its base classes, by function. */

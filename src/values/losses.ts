@@ -5,10 +5,9 @@ import type { Steps } from "../format/steps.js";
 import { BuiltValue } from "./built.js";
 import { hasGetter, isComputed, shapeOf } from "./classFields.js";
 import { type IFieldRules, type IVisit, pathOf, subjectOf, traverse } from "./contents.js";
-import type { IValueContext } from "./context.js";
 import { classNameOf, isObject, kindOf, type ObjectKind, tagOf } from "./kinds.js";
 import { type Binary, bytesOf, copyLeaf } from "./leaves.js";
-import { hasWaiting, ListDoubt, Waiting, waitingIn } from "./waiting.js";
+import { hasWaiting, Waiting, waitingIn } from "./waiting.js";
 
 const ShortLength = 4096;
 const MaxSearchedLength = 2 ** 18;
@@ -16,23 +15,17 @@ const MaxSearchedLength = 2 ** 18;
 const MaxLossless = 32;
 const searched = new WeakSet<object>();
 
-/** Reports each such thing in the value `name`. With a `context`, it looks for the positions of nodes too. */
+/** Reports each such thing in the value `name`. */
 export function* nameLosses(
     root: unknown,
     name: string,
     rules: IFieldRules,
     built: BuiltValue | undefined,
     report: Report,
-    context?: IValueContext,
 ): Steps {
     const warn = (message: string): void => report({ code: "unsavableValue", message });
     const binaries: IVisit[] = [];
     const found = new Set<unknown>();
-    // A `create` or a `load` may put a node's position there again.
-    const isMade = (it: IVisit | undefined): boolean => {
-        const type = it && rules.types?.of(it.live);
-        return !!it && (!!(type?.factory ?? type?.pair) || isMade(it.holder));
-    };
     const visit = (it: IVisit): boolean => {
         const { live, kind } = it;
         const own = built?.get(live);
@@ -52,12 +45,6 @@ export function* nameLosses(
         const loss = lossOf(live, kind, own !== undefined, rules);
         if (loss) {
             warn(`${subjectOf(name, pathOf(it))} ${loss}.`);
-        }
-        const node = kind === "leaf" && !own && "z" in live && !isMade(it.holder) && context?.nodeAt(live);
-        if (node) {
-            warn(
-                `${subjectOf(name, pathOf(it))} is the position of "${node.name}", but will load as a copy. Hold the node, or a clone.`,
-            );
         }
         const isListed = live === rules.state && rules.fields;
         for (const field of kind === "instance" && !isListed ? shapeOf(Object.getPrototypeOf(live)).hiddenFields : []) {
@@ -124,8 +111,9 @@ function countLossless(live: object, rules: IFieldRules, left: number): number {
 }
 
 function lossOf(live: object, kind: ObjectKind, isBuilt: boolean, { state, fields }: IFieldRules): string | undefined {
-    if (kind === "list" && waitingIn(live)?.isDoubtful) {
-        return ListDoubt;
+    const doubt = kind === "list" && waitingIn(live)?.doubt;
+    if (doubt) {
+        return doubt;
     }
     if (kind !== "plain" && kind !== "instance") {
         const key = namedFieldOf(live, kind);

@@ -1,9 +1,10 @@
 // Reads the marks of a stored value, by which a restore knows what each object of it is.
 import { type Fields, isPlainObject } from "../common/fields.js";
-import { type IStoredValue, MarkKind, type Marks } from "../common/records.js";
+import { type IStoredValue, MarkKind, type Marks, SavedRef } from "../common/records.js";
 import { expectThat } from "../format/faults.js";
 import { runNow, type Steps } from "../format/steps.js";
 import { isObject, kindOf } from "./kinds.js";
+import { VectorPaths } from "./nodeVectors.js";
 import { ArgsKey, type IMark, isNodeOrRef, itemsOf, keyAt, type Path } from "./tree.js";
 
 const ObjectsPerStep = 512;
@@ -197,6 +198,13 @@ function fits(object: object, kind: keyof typeof MarkKind, data: unknown): boole
             return isListOf(data, (each) => Array.isArray(each) && isText(each[0]) && each.every(isKey));
         case "shared":
             return isText(data);
+        case "ofNode":
+            return (
+                Array.isArray(data) &&
+                data[0] instanceof SavedRef &&
+                VectorPaths.includes(data[1]) &&
+                "asArray" in object
+            );
         case "isPatched":
             return data === true;
         case "holes":

@@ -5,7 +5,11 @@ import { BuiltValue } from "./built.js";
 import { fieldsOf, type IVisit, pathOf, subjectOf, traverse } from "./contents.js";
 import { assignFields, fillItems, findNode, takeWaiting } from "./fill.js";
 import type { IReviveOptions } from "./reviver.js";
-import { itemsWithWaiting, ListDoubt, setWaiting, waitingIn } from "./waiting.js";
+import { itemsWithWaiting, waitingIn } from "./waiting.js";
+import { isWatched, startWaiting } from "./watchedFields.js";
+
+const CopyDoubt =
+    "is a copy that was made while it waited for a node, and gets that node, also if the copy was meant to be without it. To give it up, set null or call clear() before copying";
 
 /** What a search of one value has found. */
 export interface IRelinked {
@@ -34,14 +38,18 @@ export function* relink(
         return !!ref && built.has(ref.section);
     };
     const holders = new Set<IVisit>();
+    const isMade = (it: IVisit | undefined): boolean =>
+        it !== undefined && (rules.types!.of(it.live)?.pair !== undefined || isMade(it.holder));
     yield* traverse(box, rules, (it) => {
         const waiting = it.kind === "node" ? undefined : waitingIn(it.live);
         for (const ref of [...(waiting?.slots?.values() ?? []), ...(waiting?.members?.flat() ?? [])]) {
             void (isDue(ref) ? holders.add(it) : ref instanceof SavedRef && result.awaited.add(ref.section));
         }
-        if (waiting?.isDoubtful && holders.has(it)) {
+        const isOwn = !isCopy && it.holder !== undefined;
+        const doubt = holders.has(it) && (waiting!.doubt ?? (isOwn && !isMade(it) && isUnwatchedCopy(it) && CopyDoubt));
+        if (doubt) {
             // The path starts at the box.
-            const message = `${subjectOf(name, pathOf(it).slice(1))} ${ListDoubt}.`;
+            const message = `${subjectOf(name, pathOf(it).slice(1))} ${doubt}.`;
             context.report({ code: "missingReference", message });
         }
         if (it.kind === "node" && isDue(it.live)) {
@@ -49,8 +57,6 @@ export function* relink(
         }
         return !(rules.isLenient && it.kind === "instance" && BuiltValue.HomeOf(it.live) !== own?.get(it.live));
     });
-    const isMade = (it: IVisit | undefined): boolean =>
-        it !== undefined && (rules.types!.of(it.live)?.pair !== undefined || isMade(it.holder));
     result.isFound = holders.size > 0;
     result.needsRestore = [...holders].some((it) => isCopy || Object.isFrozen(it.live) || isMade(it));
     const resolve = (item: unknown): unknown => {
@@ -63,11 +69,19 @@ export function* relink(
             const slots = waitingIn(live)?.slots;
             const fields = fieldsOf(live, kind, rules);
             Object.keys(fields).forEach((key) => (fields[key] = resolve(slots?.get(key) ?? fields[key])));
-            setWaiting(live, takeWaiting(fields));
+            const waiting = takeWaiting(fields);
             assignFields(live, fields, () => false);
+            startWaiting(live, waiting);
         } else {
             fillItems(live, kind, itemsWithWaiting(live, kind).map(resolve), true);
         }
     }
     return result;
+}
+
+/** Nothing tells `{ ...quest }` from `{ ...quest, target: null }`, or `new Set(targets)` from `new Set()`. */
+function isUnwatchedCopy({ live, kind }: IVisit): boolean {
+    const keys = kind === "plain" || kind === "instance" ? [...waitingIn(live)!.slots!.keys()] : undefined;
+    const isFollowed = keys?.every((key) => isWatched(live, key)) ?? (kind === "list" || Object.hasOwn(live, "clear"));
+    return !isFollowed && Object.isExtensible(live);
 }

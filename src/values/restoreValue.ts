@@ -15,7 +15,8 @@ import type { SavedValues } from "./savedValues.js";
 import { NoValue } from "./storedData.js";
 import { takeOut } from "./takeOut.js";
 import { ValueCapture } from "./valueCapture.js";
-import { followPair, setWaiting } from "./waiting.js";
+import { setWaiting } from "./waiting.js";
+import { followPair } from "./waitingReferences.js";
 
 /** A restore of one value that has been checked, and whose instances are still to be made. */
 export interface IPrepared {

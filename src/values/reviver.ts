@@ -4,20 +4,23 @@ import { type IStoredValue, SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { Built, BuiltValue } from "./built.js";
 import { hasGetter } from "./classFields.js";
-import { type IFieldRules, kindUnder } from "./contents.js";
+import { type IFieldRules, kindUnder, subjectOf } from "./contents.js";
 import type { Held, IRestoredHeld, IValueContext } from "./context.js";
 import { assignFields, fillItems, findNode, takeWaiting } from "./fill.js";
 import { hasKeys } from "./flatValues.js";
 import { isObject, kindOf, type ObjectKind } from "./kinds.js";
 import { copyLeaf, fillLeaf, fitsLeaf, isSameLeaf } from "./leaves.js";
 import { type ITree, toTree } from "./markedTree.js";
+import { placeOfVector, vectorAt } from "./nodeVectors.js";
 import type { ValueStatus } from "./shares.js";
 import { findAgain, isLike, takeOver } from "./standIns.js";
 import { collectionOf, isSameData } from "./storedData.js";
 import { ArgsKey, type IMark, isNodeOrRef, itemsOf, keyAt } from "./tree.js";
 import type { IRegisteredType } from "./types.js";
-import { followPair, setWaiting } from "./waiting.js";
+import { setWaiting } from "./waiting.js";
+import { followPair } from "./waitingReferences.js";
 import { copyInitial } from "./walker.js";
+import { startWaiting } from "./watchedFields.js";
 
 /** How a tree is made live. */
 export interface IReviveOptions {
@@ -41,6 +44,8 @@ let reviveCount = 0;
 export class Reviver {
     /** The live object of each stored one that was wanted before its turn, or may be wanted again. */
     public readonly made = new Map<object, unknown>();
+    /** The same for the objects that `peek` has made, and that the value has in other places too. */
+    public readonly peeked = new Map<object, object>();
     /** The vectors of held nodes that may be the game's constants. */
     public readonly maybeShared = new Set<object>();
     /** The sections of the references that wait. */
@@ -91,6 +96,13 @@ export class Reviver {
                 this.typeOf(mark);
             }
             if (built && mark.shared !== undefined && status) {
+                if (
+                    (context.shares.get(mark.shared, (holder) => holder === context.shares.args) ?? built.live) !==
+                    built.live
+                ) {
+                    const cause = `${subjectOf(this.name, mark.builtAt!)} was also in the args of a spawn, which has a copy now`;
+                    context.report({ code: "unsavableValue", message: `${cause}. Give the spawn an id in its place.` });
+                }
                 context.shares.set(built.live, status, mark.shared);
             }
         }
@@ -131,6 +143,12 @@ export class Reviver {
         return this._finish(live === Kept ? old : live);
     }
 
+    /** The same for a value that nothing gives its nodes later. */
+    public reviveOrNull(): unknown {
+        const value = this.revive();
+        return value instanceof SavedRef ? null : value;
+    }
+
     /** The value as it was built. */
     public reset(): unknown {
         return this._finish(this._asBuilt(this.options.built!.root));
@@ -139,10 +157,19 @@ export class Reviver {
     /** A live copy of one item of the tree, in which built objects stay as they are now. */
     public peek(stored: unknown): unknown {
         const other = new Reviver(this.tree, this.name, { ...this.options, status: undefined });
-        this.made.forEach((live, each) => other.bind(each, live, true));
+        [this.peeked, this.made].forEach((known) => known.forEach((live, each) => other.bind(each, live, true)));
         other._isPeeking = true;
         other._isUsual = false;
         const live = other._finish(other._item(stored, undefined, undefined, false));
+        other.made.forEach((made, each) => {
+            const mark = this._marks!.get(each) ?? {};
+            const isData =
+                (mark.built ?? mark.unsaved ?? mark.savedBy ?? mark.created ?? mark.node ?? mark.part) === undefined;
+            // A vector may be the position of a node that is still to be made.
+            if (isData && !this.made.has(each) && kindOf(each).kind !== "leaf" && !this.findShared(mark)) {
+                this.peeked.set(each, made as object);
+            }
+        });
         return live === Kept || live instanceof SavedRef ? null : live;
     }
 
@@ -300,7 +327,7 @@ export class Reviver {
                 delete live[key];
             }
         }
-        void (this._waitCount > waitCount && setWaiting(live, takeWaiting(live)));
+        void (this._waitCount > waitCount && startWaiting(live, takeWaiting(live)));
         return live;
     }
 
@@ -351,7 +378,7 @@ export class Reviver {
             }
             at++;
         }
-        setWaiting(live, this._waitCount > waitCount ? takeWaiting(live) : undefined);
+        startWaiting(live, this._waitCount > waitCount ? takeWaiting(live) : undefined);
         return live;
     }
 
@@ -368,8 +395,11 @@ export class Reviver {
 
     /** The live object of a stored one, which is still to be filled. */
     private _make(stored: object, mark: IMark | undefined, built: Built | undefined, old: unknown): unknown {
-        let live: unknown;
-        if (built && built.claim !== this._id && this._fits(stored, mark, built)) {
+        let live: unknown = mark?.ofNode && !this._isPeeking ? this._vectorOfNode(stored, mark, built) : undefined;
+        if (live) {
+            this.bind(stored, live, true);
+            return live;
+        } else if (built && built.claim !== this._id && this._fits(stored, mark, built)) {
             built.claim = this._id;
             live = built.live;
         } else if (!mark) {
@@ -390,6 +420,31 @@ export class Reviver {
             this.bind(stored, live);
         }
         return live;
+    }
+
+    /**
+     * The vector or the colour of a saved node, for a stored one that was that very object. The node has its own already,
+     * unless the game had given it a built one. Undefined if that is still to be filled, or the node is not there.
+     */
+    private _vectorOfNode(stored: object, mark: IMark, built: Built | undefined): object | undefined {
+        const { context } = this.options;
+        const [ref, path] = mark.ofNode!;
+        const node = context.nodeOf(ref);
+        const own = node && vectorAt(node, path);
+        const other = built?.live ?? this.findShared(mark);
+        const given = other && BuiltValue.HomeOf(other) ? other : undefined;
+        if (!fitsLeaf(own, stored)) {
+            const message = `"${this.name}" held the ${path} of "${ref.id}", which is not in the game, so it gets a copy.`;
+            void (given || !/position$/i.test(path) || context.report({ code: "missingReference", message }));
+            return undefined;
+        }
+        // Without `SaveAll`, a colour is saved nowhere else.
+        const isUnsaved = "r" in own && !context.heldAspects && !isSameLeaf(own, stored);
+        const live = given ?? (isUnsaved ? copyLeaf(stored) : own);
+        if (live !== own && (isUnsaved || isSameLeaf(own, stored))) {
+            Reflect.set(placeOfVector(node!, path), path, live);
+        }
+        return given ? undefined : live;
     }
 
     /** Whether a built object can take the content of a stored one. */
@@ -677,11 +732,9 @@ export class Reviver {
         }
         const { live, copy, kind } = item;
         if (kind === "foreign" && copy && !this._fits(copy, { savedBy: "" }, item)) {
-            const data = new Reviver(toTree(copy as IStoredValue), this.name, {
-                rules,
-                context: this.options.context,
-            }).revive();
-            return rules.types!.of(live)!.pair!.load(data instanceof SavedRef ? null : data);
+            const options = { rules, context: this.options.context };
+            const data = new Reviver(toTree(copy as IStoredValue), this.name, options).reviveOrNull();
+            return rules.types!.of(live)!.pair!.load(data);
         }
         if (item.reset !== this._id) {
             item.reset = this._id;
@@ -717,7 +770,7 @@ export class Reviver {
         if (!Object.isFrozen(live)) {
             assignFields(live, fields, within);
         }
-        setWaiting(live, waiting);
+        startWaiting(live, waiting);
     }
 
     private _find(leaf: Node | SavedRef): unknown {
@@ -769,8 +822,7 @@ function isForeign(item: unknown): boolean {
 export function reviveValue(stored: IStoredValue, name: string, context: IValueContext): unknown {
     const reviver = new Reviver(toTree(stored), name, { rules: { types: context.types }, context });
     reviver.prepare();
-    const value = reviver.revive();
-    return value instanceof SavedRef ? null : value;
+    return reviver.reviveOrNull();
 }
 
 /** Whether a live list holds what a stored one does, with no object among it, and what it was `built` with if that is given. */

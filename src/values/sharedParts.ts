@@ -1,15 +1,20 @@
 // An object that a `create` puts in a field may be the instance's own, or a constant that the game shares. A restore
 // fills the first kind, and must not write into the second.
+import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { Node } from "@babylonjs/core/node.js";
+import type { Scene } from "@babylonjs/core/scene.js";
 import { type Fields, isPlainObject } from "../common/fields.js";
 import { MaxDepth, SavedRef } from "../common/records.js";
 import { runNow } from "../format/steps.js";
+import { shadow } from "../motion/adapter.js";
 import { BuiltValue } from "./built.js";
 import { hasGetter, shapeOf } from "./classFields.js";
 import { fieldsOf, kindUnder, traverse } from "./contents.js";
-import type { Origin } from "./fieldOrigins.js";
+import { isReadAtFirst, type Origin } from "./fieldOrigins.js";
 import { classNameOf, isObject, kindOf } from "./kinds.js";
 import { copyLeaf, isSameLeaf } from "./leaves.js";
+import { forEachObject } from "./markedTree.js";
+import { vectorAt, VectorPrefix } from "./nodeVectors.js";
 import type { Reviver } from "./reviver.js";
 import { collectionOf } from "./storedData.js";
 import { itemsOf } from "./tree.js";
@@ -29,21 +34,29 @@ export interface IPartPlace {
 /** Chooses the objects to fill, for one restore. */
 export class SharedParts {
     private readonly _named = new Set<string>();
+    private _ofHeldNodes: Set<unknown> | undefined;
 
     /** `_isNew` tells the objects that this restore's `create` calls are known to have made. */
     public constructor(
         private readonly _reviver: Reviver,
-        private readonly _isNew: (live: object) => boolean,
+        private readonly _isNew: (live: object, stored: object) => boolean,
     ) {}
 
     /** The object that takes the content of `stored`: `live` if that is the instance's own or has it already, or a copy. */
     public choose(stored: object, live: object, place: IPartPlace): object {
-        if (place.origin.isNew || this._hasContent(live, stored, new Map(), 0) || this._leadsToNew(live)) {
+        const { origin, instance, field } = place;
+        // Code outside the class may have put a constant in place of what the class makes.
+        const isOwn =
+            origin.isNew && (origin.mayHaveMade(live) || !mayCopy(live, place) || isReadAtFirst(instance, field));
+        if (isOwn || this.hasContent(live, stored) || this._leadsToNew(live, stored)) {
             return live;
         }
-        const isCopied = mayCopy(live, place);
+        // A plain object with functions is more likely a row of a table than a service, and a load must not write into one.
+        const isCopied = mayCopy(live, { ...place, isReassigned: place.isReassigned || isPlainObject(live) });
+        // A material's colours are always assigned anew, and this one is then given to the material too.
+        const isColor = "r" in live && this.isOfHeldNode(stored);
         const name = `${classNameOf(place.instance)}.${place.field}`;
-        const isInDoubt = !isCopied || !(place.isReassigned || place.isInCopy);
+        const isInDoubt = !isCopied || !(origin.isNew || isColor || place.isReassigned || place.isInCopy);
         if (isInDoubt && this._named.size < this._named.add(name).size) {
             const outcome = isCopied
                 ? "so the field gets a copy, and whatever else has that object does not see the saved content"
@@ -56,12 +69,26 @@ export class SharedParts {
         return isCopied ? copyOf(live) : live;
     }
 
+    /** Whether the save has an object as a vector or a colour of a held node. */
+    public isOfHeldNode(stored: object): boolean {
+        const { value, marks } = this._reviver.tree;
+        if (!this._ofHeldNodes) {
+            const all = (this._ofHeldNodes = new Set());
+            forEachObject(value, (each) => {
+                for (const [key, item] of marks!.get(each)?.node ? Object.entries(each) : []) {
+                    void (key.startsWith(VectorPrefix) && all.add(marks!.get(item)?.link ?? item));
+                }
+            });
+        }
+        return this._ofHeldNodes.has(stored);
+    }
+
     /** A constant holds nothing that a `create` has just made. */
-    private _leadsToNew(root: object): boolean {
+    private _leadsToNew(root: object, stored: object): boolean {
         let isFound = false;
         runNow(
             traverse(root, this._reviver.options.rules, ({ live }) => {
-                isFound ||= this._isNew(live);
+                isFound ||= this._isNew(live, stored);
                 return !isFound && !BuiltValue.HomeOf(live);
             }),
         );
@@ -69,7 +96,7 @@ export class SharedParts {
     }
 
     /** Whether filling `live` would change nothing in it, at any depth. */
-    private _hasContent(live: unknown, item: unknown, seen: Map<object, unknown>, depth: number): boolean {
+    public hasContent(live: unknown, item: unknown, seen = new Map<object, unknown>(), depth = 0): boolean {
         const { tree, made, options } = this._reviver;
         if (item instanceof SavedRef) {
             return options.context.nodeOf(item) === live;
@@ -80,6 +107,10 @@ export class SharedParts {
         const stored = tree.marks!.get(item)?.link ?? item;
         const mark = tree.marks!.get(stored);
         const known = seen.get(stored) ?? made.get(stored) ?? this._reviver.builtOf(stored)?.live;
+        if (mark?.ofNode) {
+            const node = options.context.nodeOf(mark.ofNode[0]);
+            return isSameLeaf(stored, live) || (!!node && vectorAt(node, mark.ofNode[1]) === live);
+        }
         if (known !== undefined || (mark?.unsaved ?? mark?.savedBy ?? mark?.node) !== undefined) {
             return known === undefined || known === live;
         }
@@ -95,9 +126,22 @@ export class SharedParts {
         ];
         return (
             saved.length === (fields ? Object.keys(fields) : present).length &&
-            saved.every((each, at) => this._hasContent(present[at], each, seen, depth + 1))
+            saved.every((each, at) => this.hasContent(present[at], each, seen, depth + 1))
         );
     }
+}
+
+/** Until the result is called, adds the vectors that each new node has as its constructor puts it in the scene. */
+export function noteOwnVectors(scene: Scene, own: Set<unknown>): () => void {
+    const first = scene.getUniqueId();
+    const noting =
+        <Args extends [TransformNode, ...unknown[]]>(add: (...args: Args) => void) =>
+        (...args: Args): void => {
+            const { uniqueId, position, scaling, rotation } = args[0];
+            void (uniqueId > first && own.add(position).add(scaling).add(rotation));
+            add.apply(scene, args);
+        };
+    return shadow(scene, { addMesh: noting(scene.addMesh), addTransformNode: noting(scene.addTransformNode) });
 }
 
 /** A copy would lack private fields, and a closure among its fields would go on using the original. */

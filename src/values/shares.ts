@@ -24,6 +24,8 @@ export class Shares {
     public isInUse = false;
     /** The built objects that a restore has given an id, and whose content is in a value that is still to be restored. */
     public readonly unfilled = new WeakSet<object>();
+    /** It holds the objects in the args of all spawns, for as long as the game has them. */
+    public readonly args = Object.assign(new ValueStatus(), { game: this as Shares });
     private readonly _ids = new WeakMap<object, string>();
     private readonly _objects = new Map<string, { object: WeakRef<object>; holders: Set<ValueStatus> }>();
     /** Ids never repeat between sessions, since part saves of different sessions are merged. */

@@ -1,7 +1,7 @@
 // What a restore puts where a save has only a stand-in, as for a function or a material.
 import type { Fields } from "../common/fields.js";
 import type { IValueContext } from "./context.js";
-import { codeOf, type Identity, methodsOf } from "./identity.js";
+import { classIdOf, codeOf, type Identity, methodsOf } from "./identity.js";
 import { isObject } from "./kinds.js";
 import type { IMarksByObject } from "./markedTree.js";
 import type { IMark } from "./tree.js";
@@ -27,6 +27,19 @@ export function isLike({ code, className, name }: Identity, live: unknown): bool
     }
     const asset = live as { getClassName?(): string; name?: string } | null | undefined;
     return asset?.getClassName?.() === className && stemOf(asset?.name) === stemOf(name);
+}
+
+/** Reports it if what a `create` has made for the value `name` is not of the class with that `classIdOf`. */
+export function checkClass(live: object, classId: string, name: string, { report }: IValueContext): void {
+    const [[was, oldCode], [now, code]] = [classId, classIdOf(live)].map((id) => id.split(/ (?=\d+$)/));
+    // A minifier gives a class another short name in each build.
+    if (was !== now && !(code === oldCode && Math.min(was.length, now.length) <= 3)) {
+        const cause = `"${name}" held a ${was}, but a create has made a ${now} in its place`;
+        report({
+            code: "unsavableValue",
+            message: `${cause}. Put its kind in the args, or add ${was} to the option types.`,
+        });
+    }
 }
 
 /** The method or the asset that an identity names. `owner` is the instance of a method. */

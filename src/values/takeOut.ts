@@ -53,7 +53,10 @@ export function takeOut(
             ? own.kind === "foreign" || own.isOthersState
             : BuiltValue.HomeOf(it.live)?.value.status.game === context.shares ||
               (factory && rules.isLenient) ||
-              context.shares.get(context.shares.idOf(it.live), (holder) => holder.restore !== status?.restore);
+              context.shares.get(
+                  context.shares.idOf(it.live),
+                  (holder) => holder !== context.shares.args && holder.restore !== status?.restore,
+              );
         if (isOthers || kept?.has(it.live)) {
             return false;
         }

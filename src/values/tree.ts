@@ -1,7 +1,7 @@
 // A stored value while it is read: the same tree, with its marks by object rather than by number.
 import { Node } from "@babylonjs/core/node.js";
 import type { Fields } from "../common/fields.js";
-import { type IStoredValue, SavedRef } from "../common/records.js";
+import { type IStoredValue, MarkKind, SavedRef } from "../common/records.js";
 import type { Identity } from "./identity.js";
 import { kindOf, type ObjectKind } from "./kinds.js";
 
@@ -29,6 +29,8 @@ export interface IMark {
     isPatched?: true;
     identity?: Identity;
     lent?: readonly (readonly [id: string, ...path: Path])[];
+    ofNode?: readonly [SavedRef, path: string];
+    exactClass?: string;
     /** Whether `built` is all that is said of it. */
     isUsual?: true;
     /** Whether a link leads to it. */
@@ -72,6 +74,12 @@ export function rootMarkOf({ marks = [] }: IStoredValue, kind: number): unknown 
         }
     }
     return undefined;
+}
+
+/** Whether a stored value has an object that others hold too. */
+export function hasShared(stored: Partial<IStoredValue> | undefined): boolean {
+    const marks = stored?.marks;
+    return Array.isArray(marks) && marks.some((kind, at) => at % 3 === 1 && kind === MarkKind.shared);
 }
 
 /** The key by which a path names the item at `index` of `itemsOf`. A `Map`'s value goes by its key, if that is a text. */

@@ -36,6 +36,8 @@ export class ValueCapture {
     public readonly created = new Set<object>();
     /** The nodes and assets that instances with a `create` hold. */
     public readonly heldNodes = new Set<object>();
+    /** Whether it has had the scene's vectors indexed. */
+    public hasVectors = false;
     private _bytes = 0;
     private _largest = 0;
     private _largestName = "";

@@ -8,9 +8,10 @@ import { shapeOf } from "./classFields.js";
 import { fieldsOf, type IFieldRules, kindUnder, pathOf, subjectOf } from "./contents.js";
 import { type IValueContext, storeNode } from "./context.js";
 import { hasKeys, isFlatItem, MaxFlatFields, statesOf } from "./flatValues.js";
-import { codeOf, type Identity, methodsOf } from "./identity.js";
+import { classIdOf, codeOf, type Identity, methodsOf } from "./identity.js";
 import { classNameOf, isObject, kindOf, type ObjectKind, tagOf } from "./kinds.js";
 import { type Binary, copyLeaf, isSameLeaf } from "./leaves.js";
+import { addHeldVector, findVector, indexVectors } from "./nodeVectors.js";
 import type { Shares, ValueStatus } from "./shares.js";
 import { collectionOf, isSameData, NoValue } from "./storedData.js";
 import { ArgsKey, ChildrenKey, type IMark, itemsOf, keyAt } from "./tree.js";
@@ -34,6 +35,8 @@ export interface IWalkOptions {
     };
     /** Marks that objects bring along, as those of a migration do. */
     readonly marksOf?: ReadonlyMap<object, IMark>;
+    /** For a value of no saved object: it is filled with each of its objects, and that one's number. */
+    readonly seen?: Map<object, number>;
     /** For a copy that has no marks: a shared object is copied each time, and a cycle is refused. */
     readonly isPlain?: boolean;
 }
@@ -60,6 +63,8 @@ const KeptMarks = [
     "clocks",
     "part",
     "identity",
+    "ofNode",
+    "exactClass",
 ] as const;
 
 /** What the walk is inside of, which decides what becomes of something that cannot be saved. */
@@ -122,7 +127,7 @@ export class ValueWalker {
         private readonly _options: IWalkOptions,
     ) {
         const { within, rules } = _options;
-        this._seen = within?.capture.seen ?? new Map();
+        this._seen = within?.capture.seen ?? _options.seen ?? new Map();
         this._start = within?.capture.count ?? 0;
         this._shares = within?.context.shares;
         this._inside = rules.isLenient ? Inside.built : Inside.data;
@@ -420,7 +425,41 @@ export class ValueWalker {
         const bytes = "byteLength" in live ? (live as Binary).byteLength * 1.004 + CollectionBytes : 0;
         this._spend(bytes + 2 * ObjectBytes, depth);
         this.isAsBuilt = built !== undefined && isSameLeaf(live, built.copy);
+        // What a `save` returns is for its `load` to copy.
+        void (
+            !this.isAsBuilt &&
+            "asArray" in live &&
+            !this._open?.size &&
+            this._markIfNodes(live, built, number, depth)
+        );
         return isSameLeaf(live, previous) ? (previous as object) : this.isAsBuilt ? built!.copy! : copyLeaf(live);
+    }
+
+    /** Says whose it is, if a vector or a colour is a node's. A held node is stored with it, and so shares it. */
+    private _markIfNodes(vector: object, built: Built | undefined, number: number, depth: number): void {
+        if (!this._options.within || !this._options.built) {
+            return;
+        }
+        const { capture, context } = this._options.within;
+        this._indexVectors();
+        const [node, key] = findVector(vector, (each) => context.refOf(each)) ?? [];
+        const ref = node && context.refOf(node);
+        if (ref) {
+            this._mark(number, MarkKind.ofNode, [ref, key]);
+        } else if (node) {
+            const path = this._path.slice(0, depth);
+            capture.isStale = (addHeldVector(node, key!) && context.types.hasFactories) || capture.isStale;
+            if (!built && /position$/i.test(key!)) {
+                const problem = `is the ${key} of "${node.name}", which is not saved, so it may load as a copy`;
+                capture.checks.push(() => void (capture.heldNodes.has(node) || this._warn(depth, problem, path)));
+            }
+        }
+    }
+
+    private _indexVectors(): void {
+        const { capture, context } = this._options.within!;
+        void (capture.hasVectors || indexVectors(context.scene, (each) => context.refOf(each)));
+        capture.hasVectors = true;
     }
 
     /** Whether an instance is for another value to save: it is that value's `state`, or only that value can make it. */
@@ -453,7 +492,7 @@ export class ValueWalker {
                 return this._refuse(depth, `is a ${type.name}, whose args threw: ${messageOf(error)}`, number);
             }
             within?.capture.created.add(live);
-            this._mark(number, MarkKind.created, type.name);
+            this._markCreated(live, type, number);
             this._inside = built ? Inside.built : Inside.created;
         } else if (type && !type.factory && !hidden) {
             this._mark(number, MarkKind.type, type.name);
@@ -468,6 +507,7 @@ export class ValueWalker {
                 this._mark(number, MarkKind.part, classNameOf(live));
             }
             if (!built) {
+                this._mark(number, MarkKind.exactClass, classIdOf(live));
                 (this._parts ??= new Set()).add(live);
             }
         } else {
@@ -477,6 +517,11 @@ export class ValueWalker {
         const copy = this._fields(live, fields, built, number, markAt, previous, depth);
         this._instances.pop();
         return copy;
+    }
+
+    private _markCreated(live: object, { name, prototype }: IRegisteredType, number: number): void {
+        this._mark(number, MarkKind.created, name);
+        void (Object.getPrototypeOf(live) === prototype || this._mark(number, MarkKind.exactClass, classIdOf(live)));
     }
 
     /** Whether the walk is at a field inside an instance with a `create`, which may have made what that field holds. */
@@ -693,10 +738,11 @@ export class ValueWalker {
         this._share(node, number, undefined, earlier < 0 ? undefined : earlier, depth);
         this._mark(number, MarkKind.node, context.readHeld(node, this._path[depth - 2] === ChildrenKey));
         this.size += 16 * ObjectBytes;
+        this._indexVectors();
         let fields = fieldsOf(context.fieldsOfHeld(node), "plain", rules);
         if (type?.factory) {
             fields = { [ArgsKey]: type.factory.args?.(node), ...fields };
-            this._mark(number, MarkKind.created, type.name);
+            this._markCreated(node, type, number);
         }
         this._inside = Inside.created;
         this._instances.push(node);

@@ -126,6 +126,7 @@ export class KeptState {
     /** Makes the present state of an owner its pending records. */
     public keep(owner: Owner, capture: Capture, home?: ISpawnHome): void {
         const { pending, world } = this._state;
+        this._spawns.args.keep(owner);
         let section = this._sectionOf(owner, capture, null, home);
         if (capture.values.isStale) {
             // An object turned out to be shared after a value with it was read.

@@ -16,6 +16,7 @@ import { PlayerSync } from "./playerSync.js";
 import { progressOf } from "./progress.js";
 import { rehearseSave } from "./rehearsal.js";
 import { Respawner } from "./respawner.js";
+import { findBuiltArgs, rejoinArgs } from "./restoreArgs.js";
 import { type IRestoreRequest, Restorer } from "./restorer.js";
 import { keepParts } from "./spawnParts.js";
 import { SpawnPlaces } from "./spawnPlaces.js";
@@ -126,7 +127,12 @@ export class LaterParts {
 
     /** Applies pending records, and lets streaming and holds catch up with where that has put things. */
     public restore(request: IRestoreRequest): void {
-        const { pausedBodies, readiness } = this._world;
+        const { state, spawns, pausedBodies, readiness } = this._world;
+        void (request.transition && rejoinArgs(state, spawns.args));
+        // What a player carries is built as that player gets its pose.
+        if (request.players?.length || request.spawns?.length) {
+            findBuiltArgs(state, request.owners ?? []);
+        }
         const { entries, players } = this._restorer.restore(request);
         pausedBodies.checkEntries(entries);
         for (const player of players) {

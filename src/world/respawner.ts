@@ -5,8 +5,12 @@ import { writeTransform } from "../motion/place.js";
 import type { GameState } from "../state/gameState.js";
 import { argsOf, type OwnerMetadata } from "../state/metadata.js";
 import type { References } from "../state/references.js";
-import { reviveValue } from "../values/reviver.js";
-import { isSameValue } from "../values/storedData.js";
+import { storeValue } from "../values/freeValues.js";
+import { isSameValue, NoValue } from "../values/storedData.js";
+import { hasShared } from "../values/tree.js";
+import { copyInitial } from "../values/walker.js";
+import { notAwaitedBy, reviveArgs } from "./restoreArgs.js";
+import type { ArgsObjects } from "./spawnArgs.js";
 import { takePart } from "./spawnParts.js";
 import type { ISpawn, Spawns } from "./spawns.js";
 
@@ -39,7 +43,22 @@ export class Respawner {
             return undefined;
         }
         const what = `The prefab "${prefab}"`;
-        const result = guard(what, () => runAtOnce(this._respawn(key, metadata, references)), references.report);
+        const run = (): ReturnType<typeof runAtOnce<ISpawn | undefined>> => {
+            const { args, awaited, putBack } = reviveArgs(argsOf(metadata), `${prefab}'s args`, references);
+            if (notAwaitedBy(pending.recordsOf(key), awaited).size > 0) {
+                const cause = `The args of a "${prefab}" have null for a node that is not built yet`;
+                references.report({
+                    code: "missingReference",
+                    message: `${cause}. Keep it in the spawn's state, which gets it later.`,
+                });
+            }
+            try {
+                return runAtOnce(this._respawn(key, metadata, args, references));
+            } finally {
+                putBack();
+            }
+        };
+        const result = guard(what, run, references.report);
         if (!isThenable(result)) {
             return result;
         }
@@ -53,10 +72,23 @@ export class Respawner {
         return undefined;
     }
 
-    private *_respawn(key: string, metadata: OwnerMetadata, references: References): AsyncSteps<ISpawn | undefined> {
+    private *_respawn(
+        key: string,
+        metadata: OwnerMetadata,
+        args: unknown,
+        references: References,
+    ): AsyncSteps<ISpawn | undefined> {
         const { pending } = this._state;
         const { prefab, start } = metadata;
-        const args = reviveValue(argsOf(metadata), `${prefab}'s args`, references);
+        const objects: ArgsObjects = new Map();
+        storeValue(
+            args,
+            "args",
+            this._state.references(() => undefined),
+            objects,
+        );
+        const read = (): IStoredValue => copyInitial(() => args, { types: this._state.settings.types }) ?? NoValue;
+        const given = hasShared(argsOf(metadata)) && read();
         const scene = this._spawns.scene();
         const keyNow = (): string | undefined => {
             const isCurrent =
@@ -74,7 +106,12 @@ export class Respawner {
             (node) => start && writeTransform(node, start),
             true,
         );
-
+        void (spawn && this._spawns.args.add(spawn.owner, objects));
+        // An async prefab goes on after the shared objects of its args have got their later content.
+        if (spawn && given && this._coming.has(key) && !isSameValue(given, read())) {
+            const cause = `The args of a "${prefab}" have an object that has changed since it was spawned, so its async prefab may have built something else`;
+            this._state.report({ code: "unsavableValue", message: `${cause}. Give it a copy, or an id.` });
+        }
         const saved = pending.metadataOf(key);
         if (spawn && saved?.isPart) {
             return takePart(this._spawns, spawn, saved, references);

@@ -20,6 +20,7 @@ import { storeValue } from "../values/freeValues.js";
 import { hashValue, NoValue } from "../values/storedData.js";
 import { copyInitial } from "../values/walker.js";
 import type { Maps } from "./maps.js";
+import { type ArgsObjects, SpawnArgs } from "./spawnArgs.js";
 
 /**
  * Builds an object for `world.spawn`, and again for a load, from the `args` that it was spawned with. One that returns a
@@ -51,6 +52,7 @@ export interface ISpawn {
 
 /** Makes spawned objects, and knows those that are in the scene. */
 export class Spawns {
+    public readonly args: SpawnArgs;
     /** By section key, oldest first. */
     private readonly _live = new Map<string, ISpawn>();
 
@@ -71,7 +73,9 @@ export class Spawns {
         private readonly _maps: Maps,
         public readonly prefabs: ReadonlyMap<string, Prefab>,
         private readonly _onSpawned: (spawn: ISpawn) => void,
-    ) {}
+    ) {
+        this.args = new SpawnArgs(_state.shares);
+    }
 
     public get(key: string): ISpawn | undefined {
         return this._live.get(key);
@@ -113,7 +117,13 @@ export class Spawns {
             return yield* this.spawnWithin(prefab, options, outer, mayWait);
         }
         const place = this._check(prefab, options);
-        const stored = storeValue(options?.args, `${prefab}'s args`, this._state.beginCapture("strict").references);
+        const objects: ArgsObjects = new Map();
+        const stored = storeValue(
+            options?.args,
+            `${prefab}'s args`,
+            this._state.beginCapture("strict").references,
+            objects,
+        );
         const { builderScene, owner: mapOwner } = this._maps;
         const { epoch } = this;
         const isFromJoin = this._joinDepth > 0;
@@ -140,6 +150,7 @@ export class Spawns {
             );
         }
         Object.assign(spawn, { isJustBuilt: built !== undefined && this._maps.isBetweenMaps, built });
+        this.args.add(spawn.owner, objects);
         this._onSpawned(spawn);
         return spawn.root;
     }
@@ -170,7 +181,7 @@ export class Spawns {
     public remove(spawns: readonly ISpawn[]): Owner[] {
         return spawns
             .filter(({ owner }) => this._live.get(owner.key)?.owner === owner && this._live.delete(owner.key))
-            .map(({ owner }) => owner);
+            .map(({ owner }) => (this.args.byOwner.delete(owner), owner));
     }
 
     /** What async prefabs return from now on is disposed. */

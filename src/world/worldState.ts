@@ -26,12 +26,13 @@ export class WorldState {
         report: Report,
         defer: (check: Steps) => void = runNow,
     ): readonly ISection[] {
-        const { state, maps, keptState, later } = this._parts;
+        const { state, maps, spawns, keptState, later } = this._parts;
         later?.formerCells.refileIfDue();
         this.registry.closedWorld?.beforeCapture(state, report);
         const said = new Set<string>();
         let capture = state.beginCapture(mode, (issue) => said.size < said.add(issue.message).size && report(issue));
         let sections = keptState.capture(capture, parts);
+        spawns.args.share(capture.values);
         if (capture.values.isStale) {
             // An object turned out to be shared after a value with it was read.
             sections = keptState.capture((capture = capture.again()), parts);

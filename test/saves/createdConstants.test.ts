@@ -204,3 +204,64 @@ test("two meshes that one vector moves still share it", async () => {
         expect([unit.mesh.position.x, unit.shadow.position === unit.mesh.position]).toEqual([4, true]);
     }
 });
+
+test("a constant that code outside the class puts in place of the class's own object is left alone", async () => {
+    const define = ({ levels, path, tags }, scene) => {
+        const createBody = () => Object.assign(createBox(scene, "unit"), { position: path[0] });
+        class Tower {
+            stats = { range: 0, cost: { gold: 0 } };
+            spare = { ...levels[1] };
+            goal = Vector3.Zero();
+            home = path[0];
+            tags = new Set();
+            route = [];
+            mesh = createBody();
+            distance() {
+                return Vector3.Distance(this.goal, this.mesh.position) - this.stats.range;
+            }
+        }
+        const given = { stats: levels[0], spare: levels[0], goal: path[0], tags: tags[0], route: path };
+        return new Proxy(Tower, { construct: () => Object.assign(new Tower(), given) });
+    };
+    const play = (unit, { levels, path, tags }) => {
+        Object.assign(unit, { stats: levels[1], spare: levels[1], goal: path[1], tags: tags[1], route: path.slice(1) });
+        unit.mesh.position = new Vector3(7, 0, 0);
+    };
+    for (const { unit, table, issues } of await loadsOf(define, play)) {
+        const { stats, tags, route, home } = unit;
+        expect([stats, tags, route, issues]).toEqual([table.levels[1], table.tags[1], [table.path[1]], []]);
+        expect([unit.distance(), home === table.path[0]]).toEqual([3, true]);
+    }
+});
+
+test("a constant with a function is left alone, and the towers that still have theirs keep it", async () => {
+    const weapons = [1, 2].map((damage) => ({ damage, fire: Math.abs }));
+    const define = () =>
+        class {
+            weapon = weapons[0];
+        };
+    let count = 0;
+    for (const { unit } of await loadsOf(define, (each) => count++ === 1 && (each.weapon = weapons[1]), 3)) {
+        expect([weapons[0].damage, unit.weapon === weapons[0]]).toEqual([1, true]);
+    }
+    for (const { unit } of await loadsOf(define, (each) => (each.weapon = weapons[1]))) {
+        expect([weapons[0].damage, unit.weapon]).toEqual([1, weapons[1]]);
+    }
+});
+
+test("code outside the class that holds an instance's own object sees the saved content", async () => {
+    const define = (_, scene) => {
+        class Enemy {
+            life = { left: 3 };
+            mesh = createBox(scene, "unit");
+        }
+        const withBar = (enemy) => {
+            const [{ life }, { position }] = [enemy, enemy.mesh];
+            return Object.assign(enemy, { look: () => [life.left, position.x] });
+        };
+        return new Proxy(Enemy, { construct: () => withBar(new Enemy()) });
+    };
+    for (const { unit, issues } of await loadsOf(define, ({ life, mesh }) => (mesh.position.x = --life.left))) {
+        expect([unit.look(), issues]).toEqual([[2, 2], []]);
+    }
+});

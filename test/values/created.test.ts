@@ -4,6 +4,7 @@ import { expect, test } from "@jest/globals";
 import { SaveAll } from "babylon-continuity";
 import { createGame, ok, play } from "../support/game.js";
 import { createBox, createScene, settle } from "../support/scene.js";
+import { reload } from "./support.js";
 
 const Kinds = { small: { speed: 1 }, large: { speed: 2 } };
 
@@ -164,4 +165,129 @@ test("its node keeps its parent, its material and what it carries, and a load ta
         await ok(saves.loadAsync("empty"));
         expect([carried.isDisposed(), carried.parent, carried.position.y]).toEqual([false, null, 0]);
     }
+});
+
+test.each<[string, (unit, hero, other) => any]>([
+    ["a saved node's position", (_, hero) => hero.position],
+    ["a saved node's absolute position", (_, hero) => hero.getAbsolutePosition()],
+    ["a saved material's colour", (_, hero) => hero.material.diffuseColor],
+    ["its own node's scaling", (unit) => unit.mesh.scaling],
+    ["its own material's colour", (unit) => unit.mesh.material.diffuseColor],
+    ["another's position", (_, __, other) => other.mesh.position],
+    ["another's absolute position", (_, __, other) => other.mesh.getAbsolutePosition()],
+])("a field that play has given %s has that very object after a load", async (_, vectorOf) => {
+    const setUp = (field) => {
+        createBox(field.scene, "hero").material = new StandardMaterial("cloak", field.scene);
+        field.goal = null;
+    };
+    const vectorIn = ({ field: { units }, scene }) => vectorOf(units[0], scene.getMeshByName("hero"), units[1]);
+    const first: any = start({ setUp });
+    await ok(first.game.startNewGameAsync());
+    fight(first);
+    first.scene.getMeshByName("hero").position.x = first.field.units[1].mesh.position.x = 5;
+    first.scene.render();
+    first.field.goal = first.field.units[0].stats.goal = vectorIn(first).scaleInPlace(1);
+    const saved = first.field.goal.asArray();
+    expect((await ok(first.saves.saveAsync("a"))).issues).toEqual([]);
+    for (const session of [first, start({ store: first.store, setUp })]) {
+        for (let round = 0; round < 2; round++) {
+            expect((await ok(session.saves.loadAsync("a"))).issues).toEqual([]);
+            const [{ goal, units }, vector] = [session.field, vectorIn(session)];
+            expect([goal === vector, units[0].stats.goal === vector, goal.asArray()]).toEqual([true, true, saved]);
+            await ok(session.saves.saveAsync("a"));
+        }
+    }
+});
+
+test("nodes that play has given one position, or that of a saved node, have it again", async () => {
+    const setUp = ({ scene }) => createBox(scene, "hero");
+    const first = start({ setUp });
+    fight(first);
+    const [{ mesh, bar }, other] = first.field.units;
+    [bar.mesh.position, other.mesh.position] = [mesh.position, first.scene.getMeshByName("hero").position];
+    await ok(first.saves.saveAsync("a"));
+    const { saves, field, scene } = start({ store: first.store, setUp });
+    expect((await ok(saves.loadAsync("a"))).issues).toEqual([]);
+    const [{ position }, hero] = [field.units[0].mesh, scene.getMeshByName("hero")];
+    const shared = [field.units[0].bar.mesh.position === position, field.units[1].mesh.position === hero.position];
+    expect([position.x, ...shared]).toEqual([3, true, true]);
+});
+
+test("an object that play made and that the args of two of them share is given to each create", async () => {
+    class Soldier {
+        leave;
+        constructor(public squad) {
+            squad.count++;
+            this.leave = () => squad.count--;
+        }
+    }
+    const types = { Soldier: { type: Soldier, args: ({ squad }) => squad, create: (squad) => new Soldier(squad) } };
+    const play = ({ squads, soldiers }) => {
+        squads.push({ count: 0 });
+        soldiers.push(new Soldier(squads[0]), new Soldier(squads[0]));
+    };
+    const { state, issues } = await reload({ types, build: () => ({ squads: [], soldiers: [] }), play });
+    state.soldiers[1].leave();
+    expect([state.squads, state.soldiers[0].squad === state.squads[0], issues]).toEqual([[{ count: 1 }], true, []]);
+});
+
+test("of children that are alike, the one that play disposed of is the one that goes", async () => {
+    const boot = (store?) => {
+        const [scene, ships] = [createScene({ physics: false }), [] as any[]];
+        class Ship {
+            hull = createBox(scene, "hull");
+            constructor() {
+                for (const side of [-1, 0, 1]) {
+                    Object.assign(createBox(scene, "gun"), { parent: this.hull, side }).position.x = side;
+                }
+            }
+        }
+        const session = createGame({ scene, store, types: { Ship: { type: Ship, create: () => new Ship() } } });
+        session.saves.register({ id: "ships", state: { ships } });
+        return { ...session, ships, Ship };
+    };
+    const first = boot();
+    first.ships.push(new first.Ship());
+    first.ships[0].hull.getChildren()[0].dispose();
+    await ok(first.saves.saveAsync("a"));
+    const { saves, ships } = boot(first.store);
+    await ok(saves.loadAsync("a"));
+    expect(ships[0].hull.getChildren().map(({ side, position }) => side - position.x)).toEqual([0, 0]);
+});
+
+test("the position of a node that is not saved is named", async () => {
+    const { saves, scene } = createGame();
+    const state: any = {};
+    saves.register({ id: "it", state });
+    state.goal = createBox(scene, "flag").position;
+    expect((await ok(saves.saveAsync("a"))).issues[0].message).toMatch(/goal of "it" is the position of "flag"/);
+});
+
+test("a create that makes another subclass, or a part of another class, is named", async () => {
+    class Troll extends Unit {}
+    class ManaBar extends HealthBar {}
+    const first = start();
+    first.field.units.push(new Troll(first.field, "large"));
+    const orc = first.field.buy("small");
+    orc.bar = new ManaBar(orc.bar.mesh);
+    await ok(first.saves.saveAsync("a"));
+    const { issues } = await ok(start({ store: first.store }).saves.loadAsync("a"));
+    expect(issues.map(({ message }) => /held a (\w+), but a create has made a (\w+)/.exec(message)!.slice(1))).toEqual([
+        ["Troll", "Orc"],
+        ["ManaBar", "HealthBar"],
+    ]);
+});
+
+test("a subclass that a minifier has renamed is not named", async () => {
+    const boot = (name, store?) => {
+        const Kind = new Function("u", `return class ${name} extends u { speed = 2 }`)(HealthBar);
+        const session = createGame({ store, types: { Bar: { type: HealthBar, create: () => new Kind(null) } } });
+        const bars: unknown[] = [];
+        session.saves.register({ id: "bars", state: { bars } });
+        bars.push(new Kind(null));
+        return session;
+    };
+    const first = boot("a");
+    await ok(first.saves.saveAsync("a"));
+    expect((await ok(boot("Xe", first.store).saves.loadAsync("a"))).issues).toEqual([]);
 });

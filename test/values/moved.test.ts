@@ -64,15 +64,24 @@ test("one that was put in a cell is filled once that cell loads", async () => {
     }
 });
 
-test("a node's own position that play has put in a state is named, and a clone of it is not", async () => {
-    const { scene, saves } = createGame();
-    const { position } = createThing(scene, "flag");
-    const guard = registered(saves, "guard", { post: position, goal: null });
-    guard.goal = position.clone();
-    expect((await ok(saves.saveAsync("a"))).issues).toEqual([]);
-    guard.goal = createThing(scene, "thief").position;
-    const { issues } = await ok(saves.saveAsync("a"));
-    expect(issues).toEqual([{ code: "unsavableValue", message: expect.stringMatching(/goal.*position of "thief"/) }]);
+test("a vector that play has given both a node and a state stays one, and a clone stays apart", async () => {
+    const boot = (store?) => {
+        const session = createGame({ store });
+        const [flag, thief, cart] = ["flag", "thief", "cart"].map((name) => createThing(session.scene, name));
+        const guard = registered(session.saves, "guard", { post: flag.position, route: flag.position.clone() });
+        return { ...session, flag, thief, cart, guard };
+    };
+    const first = boot();
+    Object.assign(first.guard, { goal: first.thief.position, seenAt: first.thief.position.clone() });
+    first.cart.position = first.guard.route;
+    first.thief.position.x = first.flag.position.x = first.cart.position.x = 3;
+    expect((await ok(first.saves.saveAsync("a"))).issues).toEqual([]);
+    for (const { saves, flag, thief, cart, guard } of [first, boot(first.store)]) {
+        expect((await ok(saves.loadAsync("a"))).issues).toEqual([]);
+        const { post, goal, route, seenAt } = guard;
+        expect([post === flag.position, goal === thief.position, route === cart.position]).toEqual([true, true, true]);
+        expect([post.x, goal.x, route.x, seenAt.x]).toEqual([3, 3, 3, 0]);
+    }
 });
 
 test("nodes that play has given one position are named, and those that were built with one are not", async () => {

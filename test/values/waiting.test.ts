@@ -7,7 +7,16 @@ import { boxAround, codesOf, createGame, ok, play } from "../support/game.js";
 class Aim {
     constructor(public target) {}
 }
-const types = { Aim: { type: Aim, save: ({ target }) => ({ target }), load: ({ target }) => new Aim(target) } };
+class Hunter {
+    _prey: unknown = null;
+    get prey() {
+        return this._prey;
+    }
+    set prey(node) {
+        this._prey = node;
+    }
+}
+const types = { Hunter, Aim: { type: Aim, save: ({ target }) => ({ target }), load: ({ target }) => new Aim(target) } };
 
 async function start(store, x, isPair) {
     const session = createGame({ store, types });
@@ -72,7 +81,9 @@ test.each(Object.keys(cases).flatMap((name) => [false, true].map((isPair) => ({ 
         const second = await start(first.store, 1000, isPair);
         await ok(second.saves.loadAsync("a"));
         await play(second.game, 2);
-        second.state.it = change(second.state.it);
+        // Writing a null back would give the reference up.
+        const changed = change(second.state.it);
+        void (changed && (second.state.it = changed));
         await ok(second.saves.saveAsync("b"));
         const third = await start(first.store, 1000, isPair);
         await ok(third.saves.loadAsync("b"));
@@ -82,6 +93,52 @@ test.each(Object.keys(cases).flatMap((name) => [false, true].map((isPair) => ({ 
         }
     },
 );
+
+test.each<[string, (A, B) => unknown, (it) => unknown, string]>([
+    ["sets a field to null", log, (it) => (it[0].target = null), "((a null) (b B))"],
+    ["does so in a sealed object", log, (it) => (Object.seal(it[0]).target = null), "((a null) (b B))"],
+    ["does so through a setter", (A) => Object.assign(new Hunter(), { prey: A }), (it) => (it.prey = null), "(null)"],
+    ["does so before a copy", log, (it) => ((it[0].target = null), (it[0] = { ...it[0] })), "((a null) (b B))"],
+    ["sets an item to null", (A, B) => [A, B], (it) => ((it[1] = null), it.push(1)), "(A null 1)"],
+    ["sorts, and then sets null", (A) => [1, A], (it) => (it.sort((a, b) => +a - +b)[0] = null), "(null 1)"],
+    [
+        "sets a map's value to null",
+        (A, B) => new Map(Object.entries({ A, B })),
+        (it) => it.set("A", null),
+        "((A null) (B B))",
+    ],
+    ["clears a set", (A) => new Set([A, 1]), (it) => it.clear(), "()"],
+    ["clears a map", (A) => new Map([[A, 1]]), (it) => it.clear(), "()"],
+])("a waiting reference is given up when the game %s", async (_, build, change, expected) => {
+    const first = await start(undefined, 0, false);
+    first.state.it = build(find(first.game, "A"), find(first.game, "B"));
+    await first.walkTo(1000);
+    await ok(first.saves.saveAsync("a"));
+    const second = await start(first.store, 1000, false);
+    await ok(second.saves.loadAsync("a"));
+    change(second.state.it);
+    await ok(second.saves.saveAsync("b"));
+    const third = await start(first.store, 1000, false);
+    await ok(third.saves.loadAsync("b"));
+    for (const { walkTo, state, issues } of [second, third]) {
+        await walkTo(0);
+        expect([show(state.it), issues]).toEqual([expected, []]);
+    }
+});
+
+test("a field is an ordinary one once its node has come, and a copy that may have been emptied is named", async () => {
+    const first = await start(undefined, 0, false);
+    first.state.it = log(find(first.game, "A"), find(first.game, "B"));
+    await first.walkTo(1000);
+    await ok(first.saves.saveAsync("a"));
+    const { saves, state, walkTo, issues, game } = await start(first.store, 1000, false);
+    await ok(saves.loadAsync("a"));
+    await ok(saves.loadAsync("a"));
+    state.it[1] = { ...state.it[1], target: null };
+    await walkTo(0);
+    expect(Object.getOwnPropertyDescriptor(state.it[0], "target")!.value === find(game, "A")).toBe(true);
+    expect(issues.map(({ message }) => message)).toEqual([expect.stringMatching(/^The field it.1 .* is a copy/)]);
+});
 
 test("when a cell comes back, the objects that held its nodes get the new ones in place", async () => {
     const { game, state, walkTo } = await start(undefined, 0, false);

@@ -148,6 +148,26 @@ test("a migration's rename reaches a reference into a cell that has no section",
     expect([(await ok(saves.loadAsync("a"))).issues, quest.target?.name]).toEqual([[], "gate"]);
 });
 
+test("a renamed map is still the one of the node whose position a value holds, and that a held node rides on", async () => {
+    const start = (map, options = {}) => {
+        class Rider {
+            node = new TransformNode("rider", session.scene);
+        }
+        const maps = { [map]: ({ scene }) => createThing(scene, "cart") };
+        const types = { Rider: { type: Rider, create: () => new Rider() } };
+        const session = createGame({ maps, types, ...options });
+        return { ...session, Rider, state: registered(session.saves, "trip", {}) };
+    };
+    const first = start("old");
+    await ok(first.game.startNewGameAsync({ map: "old" }));
+    Object.assign(first.state, { rider: new first.Rider(), goal: find(first.game, "cart").position });
+    first.state.rider.node.parent = find(first.game, "cart");
+    await ok(first.saves.saveAsync("a"));
+    const { game, saves, state } = start("new", { store: first.store, renames: { maps: { old: "new" } } });
+    const [{ issues }, cart] = [await ok(saves.loadAsync("a")), find(game, "cart")];
+    expect([issues, state.goal === cart.position, state.rider.node.parent === cart]).toEqual([[], true, true]);
+});
+
 test("isFirstVisit is true once for a map in a playthrough", async () => {
     const build = ({ scene }) => new TransformNode("root", scene);
     const { game, world, saves } = createGame({ maps: { a: build, b: build } });
