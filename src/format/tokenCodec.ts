@@ -14,9 +14,12 @@ const decoder = /* @__PURE__ */ new TextDecoder("utf-8", { fatal: true });
 const room = /* @__PURE__ */ new Uint8Array(2 ** 16);
 const roomView = /* @__PURE__ */ new DataView(room.buffer);
 
-/** The bytes of `tokens`, which must take less than 64 KiB. The next call overwrites them. */
-export function encodeTokens(tokens: readonly Token[]): Uint8Array {
-    const items = tokens.map(itemOf);
+/** The bytes of the first `count` tokens, which must take less than 64 KiB. The next call overwrites them. */
+export function encodeTokens(tokens: readonly Token[], count = tokens.length): Uint8Array {
+    const items = new Array<unknown>(count);
+    for (let index = 0; index < count; index++) {
+        items[index] = itemOf(tokens[index]);
+    }
     let end = encoder.encodeInto(JSON.stringify(items), room).written;
     room[end++] = LineFeed;
     for (let index = 0; index < items.length; index++) {

@@ -25,7 +25,9 @@ export class TokenWriter {
     public references: Set<string> | undefined;
 
     private readonly _names = new Map<string, number>();
-    private _tokens: Token[] = [];
+    /** The first `_count` wait for their block. The array serves for one block after another. */
+    private readonly _tokens: Token[] = [];
+    private _count = 0;
     private _length = 0;
     private _isPauseDue = false;
 
@@ -46,7 +48,7 @@ export class TokenWriter {
 
     public put(token: Token): void {
         this.count(sizeOf(token));
-        this._tokens.push(token);
+        this._tokens[this._count++] = token;
         this._length += typeof token === "string" ? 3 + 3 * token.length : isSmall(token) ? 5 : 16;
         if (this._length >= BlockLength) {
             this.endBlock();
@@ -121,7 +123,7 @@ export class TokenWriter {
             this.endBlock();
         }
         other.blocks.forEach((block) => this.blocks.push(block));
-        this._tokens = this._tokens.concat(other._tokens);
+        other._tokens.slice(0, other._count).forEach((token) => (this._tokens[this._count++] = token));
         this._length += other._length;
         this.references = other.references;
         checkSize((this.size += other.size), other._explain);
@@ -129,14 +131,14 @@ export class TokenWriter {
 
     /** All that was written as plain bytes, shorter than `BlockLength`; undefined once a block has been packed. */
     public toPlain(): Uint8Array | undefined {
-        return this.blocks.length === 0 ? encodeTokens(this._tokens).slice() : undefined;
+        return this.blocks.length === 0 ? encodeTokens(this._tokens, this._count).slice() : undefined;
     }
 
     /** Packs the tokens that wait. */
     public endBlock(): void {
-        if (this._tokens.length > 0) {
-            this.blocks.push(packBlock(encodeTokens(this._tokens)));
-            this._tokens = [];
+        if (this._count > 0) {
+            this.blocks.push(packBlock(encodeTokens(this._tokens, this._count)));
+            this._count = 0;
             this._length = 0;
             this._isPauseDue = true;
         }
