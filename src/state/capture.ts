@@ -244,7 +244,7 @@ export class Capture {
     /** Keep areas take an asset to be where the node is that it came with. */
     private _readAsset({ asset }: Entry, flags: number): number {
         const host = asset?.host;
-        const at = host && !host.isDisposed() ? this._matrices.toWorld([0, 0, 0], host) : null;
+        const at = host && !host.isDisposed() ? this._matrices.positionOf(host) : null;
         numbers[0] = flags | Flag.isEnabled | (at ? Flag.hasWorldPosition : 0);
         return append(1, at);
     }

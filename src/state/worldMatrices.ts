@@ -26,6 +26,12 @@ export class WorldMatrices {
         return matrix;
     }
 
+    /** The world position of a node. Most have no parent, and need no matrix for it. */
+    public positionOf(node: Node): number[] {
+        const isOwn = node instanceof TransformNode && !node.parent && isPlain(node);
+        return isOwn ? node.position.asArray() : this.toWorld([0, 0, 0], node);
+    }
+
     /** The world position of a place within `parent`. */
     public toWorld([x, y, z]: ArrayLike<number> & Iterable<number>, parent: Nullable<Node>): number[] {
         const matrix = parent && this.of(parent);
