@@ -96,7 +96,10 @@ export class ValueWalker {
     /** The nodes that it has met in instances with a `create`. */
     public held: Node[] | undefined;
     private readonly _id = ++walkCount;
-    private readonly _marks: unknown[] = [];
+    /** The marks end at `_markEnd`. The array starts as long as the last one, since growing a long one is slow. */
+    private _marks!: unknown[];
+    private _markEnd = 0;
+
     private readonly _seen: Map<object, number>;
     private readonly _start: number;
     private readonly _shares: Shares | undefined;
@@ -146,6 +149,7 @@ export class ValueWalker {
             built.live = root;
         }
         let value: unknown;
+        this._marks = previous.marks?.slice() ?? [];
         try {
             value = this._item(root, previous.value, built?.root, 0);
         } finally {
@@ -157,8 +161,8 @@ export class ValueWalker {
             throw new Failure("invalidInput", this._problems.join(" "));
         }
         void (within && built?.lent && this._count > 0 && this._markLent(built.lent));
-        this._spend(this._marks.length * ItemBytes, 0);
         const list = this._marks;
+        this._spend((list.length = this._markEnd) * ItemBytes, 0);
         for (let at = 2; this._hasLinks && at < list.length; at += 3) {
             // A link may come before the built object that it stands for.
             list[at] = list[at] instanceof Built ? (list[at] as Built).number : list[at];
@@ -228,7 +232,7 @@ export class ValueWalker {
             this._seen.set(live, this._start + number);
         }
         const [inside, isInShared] = [this._inside, this._isInShared];
-        const markAt = this._marks.length;
+        const markAt = this._markEnd;
         if (built) {
             this._mark(number, MarkKind.built, "");
             this._inside = kind === "instance" || inside !== Inside.data ? Inside.built : inside;
@@ -269,12 +273,12 @@ export class ValueWalker {
         if (hasWaiting(live) || this._shares?.idOf(live) !== undefined) {
             return undefined;
         }
-        const markAt = this._marks.length;
+        const markAt = this._markEnd;
         this._count++;
         if (built) {
             built.walk = this._id;
             built.number = number;
-            this._marks.push(number, MarkKind.built, "");
+            this._mark(number, MarkKind.built, "");
         } else {
             this._seen.set(live, this._start + number);
         }
@@ -320,43 +324,46 @@ export class ValueWalker {
         previous: unknown,
         depth: number,
     ): Fields {
-        const copy = { ...live };
-        if (built && (built.keys.length > MaxFlatFields || !hasKeys(copy, built.keys))) {
-            return this._fields(live, copy, built, number, markAt, previous, depth);
+        if (built && (built.keys.length > MaxFlatFields || !hasKeys(live, built.keys))) {
+            return this._fields(live, { ...live }, built, number, markAt, previous, depth);
         }
         const old = (previous as Fields | undefined)?.constructor === Object ? (previous as Fields) : undefined;
         const items = built?.items;
+        // An object that has not changed is not copied.
+        let copy: Fields | undefined;
         let count = 0;
         let changes = 1;
         let size = ObjectBytes;
         let isSame = old !== undefined;
         let isAsBuilt = built !== undefined;
-        for (const key in copy) {
-            let item = copy[key];
+        for (const key in live) {
+            let item = live[key];
             const here = items?.[count++];
             let isKept = item === here;
             if (typeof item === "number" || typeof item === "boolean") {
                 isKept ||= item !== item && here !== here;
                 isAsBuilt &&= isKept;
+                isSame &&= Object.is(item, old![key]);
             } else if (typeof item === "string" && item.length < ShortText) {
                 size += item.length;
                 isAsBuilt &&= isKept;
+                isSame &&= item === old![key];
             } else {
                 const raw = item;
                 this._path[depth] = key;
                 this._holders[depth] = built;
                 this._isField[depth] = true;
-                const was = typeof raw === "object" ? old?.[key] : undefined;
+                const was = old?.[key];
                 item =
                     typeof raw === "object" && raw !== null
                         ? this._object(raw, was, here, depth + 1)
                         : this._item(raw, was, here, depth + 1);
-                void (item === raw || (copy[key] = item));
+                void (item === raw || ((copy ??= { ...live })[key] = item));
                 isAsBuilt &&= this.isAsBuilt;
                 isKept = this.isAsBuilt || (here instanceof Built && here.live === raw);
+                isSame &&= item === was;
             }
             changes = 2 * changes + (isKept ? 0 : 1);
-            isSame &&= Object.is(item, old![key]);
             size += 2 * ItemBytes;
         }
         this._spend(size, depth);
@@ -365,7 +372,7 @@ export class ValueWalker {
             this._marks[markAt + 2] = states === true ? "=".repeat(count) : states;
         }
         this.isAsBuilt = isAsBuilt;
-        return isSame && hasSameKeys(copy, old) ? old : copy;
+        return isSame && (built ? hasKeys(old!, built.keys) : hasSameKeys(live, old)) ? old! : (copy ?? { ...live });
     }
 
     /** Whether the walk has come to a built object by the keys that are nearest to the root. */
@@ -588,7 +595,7 @@ export class ValueWalker {
             this._mark(number, MarkKind.clocks, timed);
         }
         const old = hasSameKeys(copy, previous) ? previous : undefined;
-        const deletedAt = this._marks.length;
+        const deletedAt = this._markEnd;
         let [count, found, states] = [0, 0, ""];
         let isSame = old !== undefined;
         let isAsBuilt = built !== undefined;
@@ -623,7 +630,7 @@ export class ValueWalker {
             this._marks[markAt + 2] = states;
             if (found < built.keys.length) {
                 const deleted = built.keys.filter((key) => !Object.hasOwn(copy, key));
-                this._marks.splice(deletedAt, 0, number, MarkKind.deleted, deleted);
+                this._insertMark(deletedAt, number, MarkKind.deleted, deleted);
                 this.size += deleted.reduce((sum, key) => sum + ItemBytes + key.length, ObjectBytes);
             }
         }
@@ -656,7 +663,7 @@ export class ValueWalker {
                   ? itemsOf(previous)
                   : undefined;
         const builtItems = built?.items;
-        const holesAt = this._marks.length;
+        const holesAt = this._markEnd;
         const copy =
             (items as object).constructor === Array ? items.slice() : (Object.assign([], items) as unknown[]).slice();
         let holes: number[] | undefined;
@@ -686,7 +693,7 @@ export class ValueWalker {
             isSame &&= Object.is(item, old![index]);
         }
         if (holes) {
-            this._marks.splice(holesAt, 0, number, MarkKind.holes, holes);
+            this._insertMark(holesAt, number, MarkKind.holes, holes);
             this.size += ObjectBytes + holes.length * ItemBytes;
         }
         this.isAsBuilt = isAsBuilt;
@@ -893,13 +900,13 @@ export class ValueWalker {
             built.isAway = Boolean(id);
             return id ? [[id, ...pathOf(built)]] : [];
         });
-        void (away.length > 0 && this._marks.unshift(0, MarkKind.lent, away));
+        void (away.length > 0 && this._insertMark(0, 0, MarkKind.lent, away));
     }
 
     private _identify(live: object, number: number): void {
         const { capture, context, status } = this._options.within!;
         capture.isStale ||= context.shares.idOf(live) === undefined;
-        if (this._marks.at(-3) !== number || this._marks.at(-2) !== MarkKind.shared) {
+        if (this._marks[this._markEnd - 3] !== number || this._marks[this._markEnd - 2] !== MarkKind.shared) {
             this._mark(number, MarkKind.shared, context.shares.set(live, status));
         }
     }
@@ -909,14 +916,14 @@ export class ValueWalker {
         const marks = this._marks;
         let end = markAt + 3;
         marks[markAt + 2] = true;
-        for (let at = end; at < marks.length; at += 3) {
+        for (let at = end; at < this._markEnd; at += 3) {
             // One that is followed by `builtAt` is in the args of a `create`.
-            if (marks[at + 1] !== MarkKind.built || marks[at + 4] === MarkKind.builtAt) {
+            if (marks[at + 1] !== MarkKind.built || (at + 4 < this._markEnd && marks[at + 4] === MarkKind.builtAt)) {
                 marks.copyWithin(end, at, at + 3);
                 end += 3;
             }
         }
-        void (end < marks.length && (marks.length = end));
+        this._markEnd = end;
     }
 
     private _standIn(previous: unknown, isAsBuilt: boolean): object {
@@ -932,9 +939,17 @@ export class ValueWalker {
     }
 
     private _mark(number: number, kind: number, data: unknown): void {
-        if (!this._options.isPlain) {
-            this._marks.push(number, kind, data);
-        }
+        void (this._options.isPlain || this._insertMark(this._markEnd, number, kind, data));
+    }
+
+    private _insertMark(at: number, number: number, kind: number, data: unknown): void {
+        const marks = this._marks;
+        const end = (this._markEnd += 3);
+        void (marks.length < end && marks.push(0, 0, ""));
+        void (at < end - 3 && marks.copyWithin(at + 3, at, end - 3));
+        marks[at] = number;
+        marks[at + 1] = kind;
+        marks[at + 2] = data;
     }
 
     private _spend(bytes: number, depth: number): void {
