@@ -212,8 +212,11 @@ function* readIndex(input: TokenReader): Steps<IIndexEntry[]> {
     while (entries.length < count) {
         const key = input.nextText();
         const owner = orEarlier(yield* readValue(input));
-        const [parts, references] = [orEarlier(input.nextNames()), orEarlier(input.nextNames())];
-        const [isLarge, length, size] = [input.next(), input.nextCount(), input.nextCount()];
+        const parts = orEarlier(input.nextNames());
+        const references = orEarlier(input.nextNames());
+        const isLarge = input.next();
+        const length = input.nextCount();
+        const size = input.nextCount();
         input.count(EntrySize + size);
         const isChunk = isLarge === true || (isLarge === false && length <= MaxSmallLength);
         expectThat(isChunk && isPlainObject(owner) && parts.every(isPart), "a section is malformed");

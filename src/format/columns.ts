@@ -54,7 +54,7 @@ export class Columns {
     }
 
     /** The first `length` components of the next row. */
-    public nextRow(length: number): number[] {
+    public nextNumbers(length: number): number[] {
         const row = new Array<number>(length);
         for (let component = 0; component < length; component++) {
             row[component] = this._columns[component][this._row];

@@ -125,8 +125,7 @@ export function* readColumns(input: TokenReader): Steps<RecordColumns> {
 
 /** Reads `count` records. Without columns, each holds its own transform and velocity. */
 export function* readRecordList(input: TokenReader, count: number, columns?: RecordColumns): Steps<IRecord[]> {
-    const nextRow = (from: Columns | undefined, length: number): number[] =>
-        from ? from.nextRow(length) : input.nextNumbers(length);
+    
     const records: IRecord[] = [];
     const earlier: IEarlier[] = [];
     let id = "";
@@ -144,8 +143,8 @@ export function* readRecordList(input: TokenReader, count: number, columns?: Rec
             isEnabled: (flags & Flag.Enabled) !== 0,
             isDestroyed: (flags & Flag.Destroyed) !== 0,
             mayBeAbsent: (flags & Flag.Patient) !== 0,
-            transform: flags & Flag.Transform ? nextRow(columns?.[0], transformLength) : null,
-            velocity: flags & Flag.Velocity ? nextRow(columns?.[1], VelocityLength) : null,
+            transform: flags & Flag.Transform ? (columns?.[0] ?? input).nextNumbers(transformLength) : null,
+            velocity: flags & Flag.Velocity ? (columns?.[1] ?? input).nextNumbers(VelocityLength) : null,
             value: input.hasPlainValue ? input.next() : yield* readValue(input),
             extra: undefined,
             marks: undefined,

@@ -387,7 +387,7 @@ function mayTake(owner: Owner, saved: OwnerMetadata): boolean {
     return (
         (kind === "spawn"
             ? isSameSpawn() && isSameData(saved.hash, hash) && owner.disposed.size === 0
-            : kind !== "player") && isSameData(saved.namesakes ?? [], owner.namesakes?.store(undefined) ?? [])
+            : kind !== "player") && isSameData(saved.namesakes ?? None, owner.namesakes?.store(undefined) ?? None)
     );
 }
 

@@ -96,12 +96,15 @@ function expectShape(isRight: boolean, { key }: ISection): void {
 
 /** Whether each field is left out or passes its test. */
 function fits(value: unknown, tests: Record<string, Test>): value is Record<string, unknown> {
-    return (
-        isPlainObject(value) &&
-        Object.keys(value).every(
-            (name) => value[name] === undefined || !Object.hasOwn(tests, name) || tests[name](value[name]),
-        )
-    );
+    if (!isPlainObject(value)) {
+        return false;
+    }
+    for (const name in value) {
+        if (value[name] !== undefined && Object.hasOwn(tests, name) && !tests[name](value[name])) {
+            return false;
+        }
+    }
+    return true;
 }
 
 function isList(value: unknown, test: Test): boolean {

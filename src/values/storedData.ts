@@ -28,20 +28,18 @@ export function isSameData(first: unknown, second: unknown, ignoresOrder = false
     if (kind !== kindOf(second).kind || kind === "node") {
         return false;
     }
-    const keys = kind === "plain" ? Object.keys(first) : [];
-    const others = kind === "plain" ? Object.keys(second) : keys;
-    const isKey = (key: string, at: number): boolean =>
-        key === others[at] || (ignoresOrder && Object.hasOwn(second, key));
-    if (keys.length !== others.length || !keys.every(isKey)) {
-        return false;
+    const isPlain = kind === "plain";
+    const a = isPlain ? Object.keys(first) : itemsOf(first);
+    const b = isPlain ? Object.keys(second) : itemsOf(second);
+    let isSame = a.length === b.length;
+    for (let index = 0; isSame && index < a.length; index++) {
+        const key = a[index] as string;
+        isSame = isPlain
+            ? (key === b[index] || (ignoresOrder && Object.hasOwn(second, key))) &&
+              isSameData((first as Fields)[key], (second as Fields)[key], ignoresOrder)
+            : isSameData(a[index], b[index], ignoresOrder);
     }
-    const [a, b] = [itemsOf(first), kind === "plain" ? keys.map((key) => (second as Fields)[key]) : itemsOf(second)];
-    for (let index = 0; index < a.length; index++) {
-        if (!isSameData(a[index], b[index], ignoresOrder)) {
-            return false;
-        }
-    }
-    return a.length === b.length;
+    return isSame;
 }
 
 /** Whether two stored values are equal by value. The order of an object's fields does not count. */
