@@ -53,5 +53,7 @@ function readItems(value: unknown): number {
 }
 
 function isShort(item: unknown): boolean {
-    return typeof item === "string" ? item.length <= MaxTextLength : item === null || typeof item === "boolean" || typeof item === "number";
+    return typeof item === "string"
+        ? item.length <= MaxTextLength
+        : item === null || typeof item === "boolean" || typeof item === "number";
 }

@@ -125,7 +125,6 @@ export function* readColumns(input: TokenReader): Steps<RecordColumns> {
 
 /** Reads `count` records. Without columns, each holds its own transform and velocity. */
 export function* readRecordList(input: TokenReader, count: number, columns?: RecordColumns): Steps<IRecord[]> {
-    
     const records: IRecord[] = [];
     const earlier: IEarlier[] = [];
     let id = "";
