@@ -23,19 +23,33 @@ const Blocks = { all: 4, free: 7, peak: 11 };
 /** An `hkFreeList`. It has not yet handed out what lies from `top` to `end`. Havok has an array of them. */
 const Pool = { elementSize: 1, pages: 3, pageSize: 5, pageElements: 7, top: 8, end: 9, size: 14 };
 const Page = { next: 0, start: 1, elements: 2, count: 3 };
+/** From a world to its `hknpWorld`, to that one's simulation, and to the list of blocks of its contact Jacobians. */
+const Jacobians = { world: 8, simulation: 220, blocks: 400 };
 
 /** The world's block allocator, and the pools that its blocks and Havok's small objects come from. */
 export class HavokAllocators {
     /** Their indices in `HEAPU32`, which are the same on every peer. None if this Havok has other records. */
     private readonly _pools: number[];
 
-    /** `end` is that of the used memory. */
+    /** `end` is that of the used memory. `hasKnownSolver` says whether `Jacobians` holds for this Havok. */
     public constructor(
         private readonly _havok: HavokModule,
         private readonly _world: Handle,
         end: number,
+        private readonly _hasKnownSolver: boolean,
     ) {
         this._pools = this._areBlocksAsKnown(end) ? this._findPools() : [];
+    }
+
+    /**
+     * The addresses of the blocks in which the last step solved its contacts. The next step frees them, and reads only
+     * the links at their starts.
+     */
+    public readSpentBlocks(end: number): Uint32Array {
+        const words = this._havok.HEAPU32;
+        const world = words[(Number(this._world[0]) >>> 2) + Jacobians.world] >>> 2;
+        const simulation = words[world + Jacobians.simulation] >>> 2;
+        return this._readList(simulation + Jacobians.blocks, this._hasKnownSolver && this._pools.length > 0 ? end : 0);
     }
 
     /**
@@ -44,7 +58,9 @@ export class HavokAllocators {
      */
     public addUnused(edges: number[], end: number, skipsHeaders: boolean): void {
         let isAfterBlock = false;
-        for (const range of this._readUnused(end)) {
+        const unused = this._readUnused(end);
+        for (let at = 0; at < unused.length; at++) {
+            const range = unused[at];
             const start = Math.floor(range / LengthLimit);
             const length = range - start * LengthLimit;
             const gap = start - edges[edges.length - 1];
@@ -60,7 +76,7 @@ export class HavokAllocators {
         }
     }
 
-    /** The free blocks, the rest of each page that is too short for an element, and what no pool has handed out yet. */
+    /** Free and spent blocks, the rest of each page that is too short for an element, and what no pool has handed out yet. */
     private _readUnused(end: number): Float64Array {
         const words = this._havok.HEAPU32;
         const ranges: number[] = [];
@@ -83,9 +99,12 @@ export class HavokAllocators {
                 );
             }
         }
-        const free = this._pools.length > 0 ? this._readBlocks(Blocks.free, end) : [];
-        for (let at = 0; at < free.length; at++) {
-            ranges.push(free[at] * LengthLimit + BlockSize);
+        for (const blocks of this._pools.length > 0
+            ? [this._readBlocks(Blocks.free, end), this.readSpentBlocks(end)]
+            : []) {
+            for (let at = 0; at < blocks.length; at++) {
+                ranges.push(blocks[at] * LengthLimit + BlockSize);
+            }
         }
         return new Float64Array(ranges).sort();
     }
@@ -96,8 +115,12 @@ export class HavokAllocators {
     }
 
     private _readBlocks(field: number, end: number): Uint32Array {
+        return this._readList(this._findBlockAllocator() + field, end);
+    }
+
+    /** A list has no more blocks than fit below `end`. */
+    private _readList(list: number, end: number): Uint32Array {
         const words = this._havok.HEAPU32;
-        const list = this._findBlockAllocator() + field;
         const start = words[list] >>> 2;
         return words.subarray(start, start + Math.min(words[list + 1], end / BlockSize));
     }
@@ -118,7 +141,7 @@ export class HavokAllocators {
         );
     }
 
-    /** Havok makes them as it starts, so they lie before the world. */
+    /** Havok makes them as it starts, so they lie before the world. One more, for the records of pages, follows the array. */
     private _findPools(): number[] {
         const words = this._havok.HEAPU32.subarray(0, Number(this._world[0]) >>> 2);
         const isPool = (at: number): boolean =>
@@ -126,8 +149,10 @@ export class HavokAllocators {
             words[at + Pool.pageElements] === Math.floor(PageSize / words[at + Pool.elementSize]);
         const pools: number[] = [];
         const first = words.findIndex((_, at) => words[at + Pool.elementSize] === SmallestElement && isPool(at));
-        for (let at = first; at >= 0 && isPool(at); at += Pool.size) {
-            pools.push(at);
+        for (let at = first; at >= 0 && at < (pools.at(-1) ?? first) + 2 * Pool.size; at++) {
+            if (isPool(at)) {
+                pools.push(at);
+            }
         }
         return pools;
     }

@@ -4,8 +4,9 @@ import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import { logIssue } from "../common/issues.js";
+import { Stopped } from "../motion/adapter.js";
 import { forEachInTree } from "../motion/adapters.js";
-import { ownerOf } from "../motion/bodyAdapter.js";
+import { bodyAdapterOf, ownerOf } from "../motion/bodyAdapter.js";
 import { type ISavedContacts, loadContacts, loseContacts, saveContacts, trackContacts } from "../motion/contacts.js";
 import { type Handle, handleOf } from "../motion/internals.js";
 import { trackJoints } from "../motion/joints.js";
@@ -13,6 +14,7 @@ import { Sleep, writeSleep } from "../motion/sleep.js";
 import { isRemoved, refresh } from "../motion/suspend.js";
 import {
     ControllerInternals,
+    hasState,
     type HavokInternals,
     type IBodyState,
     type IControllerClock,
@@ -28,6 +30,7 @@ import {
 } from "./havokInternals.js";
 import { HavokNames } from "./havokNames.js";
 import { HavokObjects, type IBatch, type ICall, type IHavokObject, type IWorldCalls } from "./havokObjects.js";
+import { BodyRows } from "./havokRows.js";
 import { compareLives, type Life } from "./life.js";
 import { ownLifeOf } from "./nodeNames.js";
 
@@ -42,6 +45,8 @@ export interface IMember {
     /** Whether Babylon and liveness have asked for the body to be in the world. `flush` makes `isInWorld` match. */
     isWanted: boolean;
     isInWorld: boolean;
+    /** Whether a hold or the like had stopped it, when `countStops` last looked. */
+    isStopped?: boolean;
     life?: Life;
     controller?: ControllerInternals;
     /** What the last import has for its controller, which is known only once the game has used it. */
@@ -85,7 +90,8 @@ export interface IBodiesSnapshot {
     readonly entries: ReadonlyMap<IMember, IEntry>;
     readonly contacts: ISavedContacts;
     readonly records: readonly IRecord[];
-    /** One for each record. */
+    /** One of each for each record. */
+    readonly nodes: readonly TransformNode[];
     readonly poses: Float64Array;
     /** False if no record has thin instances. */
     readonly hasInstances: boolean;
@@ -112,12 +118,15 @@ function saveState(body: PhysicsBody, controller?: ControllerInternals): IPosedS
     return { body: saveBody(body), controller: controller?.save(), pose };
 }
 
-/** Also updates the member's `alive`. */
-function saveRecord(member: IMember, body: PhysicsBody): IRecord {
+/** Also updates the member's `alive`. Adds it to `reparented` if it has another parent than in its last record. */
+function saveRecord(member: IMember, reparented: IMember[]): IRecord {
     const { record: last, controller } = member;
-    const bodyState = saveBody(body, last?.state.body);
-    const isSame = bodyState === last?.state.body && !controller;
-    const state = isSame ? last.state : { body: bodyState, controller: controller?.save() };
+    const body = member.body!;
+    const isSame = last && !controller && hasState(body, body.transformNode, last.state.body);
+    const state = isSame ? last.state : { body: saveBody(body), controller: controller?.save() };
+    if (state.body.parent !== (last?.state.body.parent ?? null)) {
+        reparented.push(member);
+    }
     const alive = (member.alive = member.isWanted ? state : member.alive);
     return isSame && alive === last.alive ? last : (member.record = { member, state, alive });
 }
@@ -154,6 +163,11 @@ export class HavokBodies implements IWorldCalls {
     private readonly _joints: ReturnType<typeof trackJoints>;
     /** Those of released snapshots, for the next ones. */
     private readonly _sparePoses: Float64Array[] = [];
+    /** Whatever changes a member, other than `save` and `load`, clears it. */
+    private _rows?: BodyRows;
+    /** The members whose motion type has been set since `countStops`. A hold sets it as it starts and ends. */
+    private readonly _retyped = new Set<IMember>();
+    private _stops = 0;
     private _suspensionDepth = 0;
     private _isFlushing = false;
     private _made = 0;
@@ -178,6 +192,7 @@ export class HavokBodies implements IWorldCalls {
             const [result] = havok.HP_Body_GetWorldTransformOffset(handle) as unknown[];
             member.isWanted = member.isInWorld = result === havok.Result.RESULT_OK;
             this.names.noteBody(member.object, this._identify(member)!, member.index, member.life);
+            this._retyped.add(member);
         }
         this.objects.noteOldJoints();
         this._world = [...this.members.values()].filter(({ isInWorld }) => isInWorld);
@@ -191,6 +206,20 @@ export class HavokBodies implements IWorldCalls {
     /** The bodies and thin instances in the world, in an order that peers share. */
     public get inWorld(): readonly Readonly<IMember>[] {
         return this._world;
+    }
+
+    /** How often a hold or the like has stopped a body, or let it go. */
+    public countStops(): number {
+        if (this._retyped.size > 0) {
+            for (const member of this._retyped) {
+                const body = this._identify(member);
+                const isStopped = body ? Boolean(bodyAdapterOf(body).state & Stopped) : member.isStopped;
+                this._stops += Number(!isStopped !== !member.isStopped);
+                member.isStopped = isStopped;
+            }
+            this._retyped.clear();
+        }
+        return this._stops;
     }
 
     public add(object: IHavokObject, startsAsleep: boolean): void {
@@ -220,6 +249,9 @@ export class HavokBodies implements IWorldCalls {
 
     public defer(call: ICall): boolean {
         const member = this.members.get(call.args[0] as Handle);
+        if (member && call.name === "HP_Body_SetMotionType") {
+            this._retyped.add(member);
+        }
         if (!member || member.isInWorld || !/Velocity|Impulse|Target|ActivationState/.test(call.name)) {
             return false;
         }
@@ -275,6 +307,7 @@ export class HavokBodies implements IWorldCalls {
                 this.names.noteBody(object, body, member.index, member.life);
             }
             if (body && member.index === 0) {
+                this._rows = undefined;
                 member.initial = saveState(body, member.controller);
                 member.alive ??= member.isWanted ? member.initial : undefined;
             }
@@ -286,6 +319,7 @@ export class HavokBodies implements IWorldCalls {
         for (const member of this.members.values()) {
             if (this._identify(member) === internals.body) {
                 member.controller = internals;
+                this._rows = undefined;
                 this._controllerPlaces.set(member, undefined);
                 // Nothing has used it yet, so this is its state in every snapshot so far.
                 member.initial = { ...(member.initial ?? saveState(internals.body)), controller: internals.save() };
@@ -306,6 +340,7 @@ export class HavokBodies implements IWorldCalls {
     public adopt(member: IMember, controller: IControllerState | undefined): void {
         member.order = this._made++;
         member.importedController = controller;
+        this._rows = undefined;
         this._changed.add(member);
     }
 
@@ -389,27 +424,10 @@ export class HavokBodies implements IWorldCalls {
     }
 
     public save(): IBodiesSnapshot {
-        const records: IRecord[] = [];
-        const nodes: TransformNode[] = [];
         const reparented: IMember[] = [];
-        let hasInstances = false;
-        for (const member of this.members.values()) {
-            const { body, object } = member;
-            if (object.releasedAt !== undefined) {
-                this.members.delete(object.handle);
-                this._entries.delete(member);
-                this._controllerPlaces.delete(member);
-            } else if (body && member.index === 0 && !object.relist) {
-                const last = member.record;
-                const record = saveRecord(member, body);
-                nodes.push(body.transformNode);
-                records.push(record);
-                if (record !== last && record.state.body.parent !== (last?.state.body.parent ?? null)) {
-                    reparented.push(member);
-                }
-                hasInstances ||= body.numInstances > 0;
-            }
-        }
+        const last = this._rows;
+        last?.update(last.findChanges(), (row) => saveRecord(last.records[row].member, reparented));
+        const { records, nodes, hasInstances } = (this._rows ??= this._saveAll(reparented));
         for (const member of this._claimed) {
             const { body, controller, object } = member;
             if (member.isInWorld && body && member.index === 0) {
@@ -431,7 +449,7 @@ export class HavokBodies implements IWorldCalls {
                 this._followParent(body!);
             }
         }
-        return { world: this._world, entries, records, poses, hasInstances, contacts };
+        return { world: this._world, entries, records, nodes, poses, hasInstances, contacts };
     }
 
     /** The snapshot is not used again. */
@@ -473,8 +491,16 @@ export class HavokBodies implements IWorldCalls {
         loadContacts(this._contacts, snapshot.contacts);
         this._joints.invalidate();
         this._loadWorld(snapshot.world, time);
-        const nodes = records.map((record) => (isKept(record) ? this._loadRecord(record) : undefined));
-        loadPoses(nodes, poses);
+        const rows = (this._rows = this._rows?.nodes === snapshot.nodes ? this._rows : undefined);
+        rows?.update(rows.findChanges(records), (row) => this._loadRecord(records[row]));
+        // A body that has gone back to a dead parent, or from one, has cleared the rows.
+        if (this._rows) {
+            loadPoses(snapshot.nodes, poses);
+        } else {
+            const nodes = snapshot.nodes.map((node, row) => (isKept(records[row]) ? node : undefined));
+            records.filter(isKept).forEach((record) => this._loadRecord(record));
+            loadPoses(nodes, poses);
+        }
         absent.forEach((object) => this._planReturn(object));
         this.flush();
     }
@@ -526,6 +552,7 @@ export class HavokBodies implements IWorldCalls {
 
     private _want(member: IMember, isWanted: boolean): void {
         member.isWanted = isWanted;
+        this._rows = undefined;
         this._changed.add(member);
     }
 
@@ -566,7 +593,7 @@ export class HavokBodies implements IWorldCalls {
         if (member) {
             member.order = this._made++;
             member.alive = member.initial;
-            member.record = undefined;
+            member.record = this._rows = undefined;
             this._entries.set(member, { startsAsleep: member.body?.startAsleep ?? false, calls: [] });
             this._changed.add(member);
             if (member.initial && member.index === 0) {
@@ -634,8 +661,24 @@ export class HavokBodies implements IWorldCalls {
         this._world = world;
     }
 
-    /** Returns the node, whose pose is still to be loaded. */
-    private _loadRecord(record: IRecord): TransformNode | undefined {
+    /** Forgets the members that are released. */
+    private _saveAll(reparented: IMember[]): BodyRows {
+        const records: IRecord[] = [];
+        for (const member of this.members.values()) {
+            const { body, object } = member;
+            if (object.releasedAt !== undefined) {
+                this.members.delete(object.handle);
+                this._entries.delete(member);
+                this._controllerPlaces.delete(member);
+            } else if (body && member.index === 0 && !object.relist) {
+                records.push(saveRecord(member, reparented));
+            }
+        }
+        return new BodyRows(records);
+    }
+
+    /** All but the pose. Returns the record. */
+    private _loadRecord(record: IRecord): IRecord {
         const { member, state, alive } = record;
         member.record = record;
         member.alive = alive;
@@ -644,7 +687,7 @@ export class HavokBodies implements IWorldCalls {
         if (alive !== state && member.isWanted && alive?.controller) {
             member.controller?.resume(alive.controller);
         }
-        return member.body?.transformNode;
+        return record;
     }
 
     /** A body has another parent, and either one may be dead. */

@@ -19,6 +19,7 @@ import {
 } from "./havokInternals.js";
 import type { IMemoryCopy } from "./havokMemory.js";
 import type { HavokNames } from "./havokNames.js";
+import { loadCounts } from "./loadCounts.js";
 import { checkTick } from "./options.js";
 import { pack, unpack } from "./packing.js";
 import { type IPhysicsHooks, physicsHooks } from "./physicsHooks.js";
@@ -28,6 +29,7 @@ export interface ISnapshot {
     readonly tick: number;
     /** See `HavokObjects.time`. */
     readonly time: number;
+    readonly outsideChanges: number;
     readonly memory: IMemoryCopy;
     readonly bodies: IBodiesSnapshot;
     readonly clock: IControllerClock;
@@ -169,6 +171,7 @@ export class HavokHistory implements IDisposable {
             bodies: bodies.save(),
             memory: this._internals.memory.save(),
             time: objects.time++,
+            outsideChanges: this.outsideChanges,
             clock: { ...this._clock },
             gravity: this._internals.gravity,
         });
@@ -176,15 +179,12 @@ export class HavokHistory implements IDisposable {
 
     /**
      * Goes back to the state that was recorded for `tick`, and forgets the later ticks. False, with nothing changed,
-     * when there is none. For another loop; `RollbackLoop` calls it itself. Call it beside the tracker's `rewind`.
+     * when there is none, or a hold has started or ended since, or a load or a travel has come. For another loop;
+     * `RollbackLoop` calls it itself. Call it beside the tracker's `rewind`.
      */
     public restore(tick: number): boolean {
         const snapshot = this._snapshotToRestore(checkTick(tick));
-        if (snapshot) {
-            this._dropFrom(tick + 1);
-            this._load(snapshot);
-        }
-        return snapshot !== undefined;
+        return snapshot?.outsideChanges === this.outsideChanges && this._goBack(snapshot);
     }
 
     /** An unsigned 32-bit hash of the places and velocities of all that is in the world. Equal on machines that agree. */
@@ -220,6 +220,7 @@ export class HavokHistory implements IDisposable {
                 bodies: incoming.apply(),
                 memory: this._internals.memory.save(),
                 time: bodies.objects.time++,
+                outsideChanges: this.outsideChanges,
             };
             this._snapshots.push({ ...snapshot, tick, clock, gravity });
             this._load(this._snapshots[0]);
@@ -235,6 +236,25 @@ export class HavokHistory implements IDisposable {
         this._cleanUps = this._restored = undefined;
         this._snapshots.length = 0;
         cleanUps?.forEach((cleanUp) => cleanUp());
+    }
+
+    /**
+     * Rises with each start and end of a hold on a body, and with each load and travel.
+     * @internal
+     */
+    public get outsideChanges(): number {
+        return this._bodies.countStops() + (loadCounts.byScene.get(this._scene) ?? 0);
+    }
+
+    /**
+     * `restore`, for a loop that looks at `outsideChanges` itself.
+     * @internal
+     */
+    public rewind(tick: number): void {
+        const snapshot = this._snapshotToRestore(tick);
+        if (snapshot) {
+            this._goBack(snapshot);
+        }
     }
 
     /** @internal */
@@ -267,7 +287,7 @@ export class HavokHistory implements IDisposable {
     }
 
     /**
-     * Whether `restore` would return true. Throws what that would throw.
+     * Whether `rewind` has the tick. Throws what that would throw.
      * @internal
      */
     public canRestore(tick: number): boolean {
@@ -328,6 +348,14 @@ export class HavokHistory implements IDisposable {
             this._bodies.checkLoad(snapshot.bodies);
         }
         return snapshot;
+    }
+
+    private _goBack(snapshot: ISnapshot): true {
+        while (this._snapshots[this._snapshots.length - 1] !== snapshot) {
+            this._release(this._snapshots.pop()!);
+        }
+        this._load(snapshot);
+        return true;
     }
 
     private _load(snapshot: ISnapshot): void {

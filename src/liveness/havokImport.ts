@@ -99,7 +99,8 @@ export class HavokImport {
         }
         const world = data.inWorld.flatMap((address) => this._memberAt(address) ?? []);
         const poses = Float64Array.from(data.bodies.flatMap(({ state }) => state?.pose ?? []));
-        return { world, entries, records, poses, hasInstances: true, contacts: this._readContacts() };
+        const nodes = records.map(({ member }) => member.body!.transformNode);
+        return { world, entries, records, nodes, poses, hasInstances: true, contacts: this._readContacts() };
     }
 
     /** Fills `_objects`, and returns the bodies that only this peer has. */

@@ -31,9 +31,10 @@ import { fromImage, HavokMemory } from "./havokMemory.js";
 
 export type HavokFunction = (...args: unknown[]) => unknown;
 
-/** The WebAssembly module. `HEAPU8` and `HEAPU32` are replaced whenever its memory grows. */
+/** The WebAssembly module. Its views are replaced whenever its memory grows. */
 export type HavokModule = Record<`HP_${string}`, HavokFunction> & {
     HEAPU8: Uint8Array;
+    HEAP32: Int32Array;
     HEAPU32: Uint32Array;
     Result: { RESULT_OK: unknown };
     MaterialCombine: { GEOMETRIC_MEAN: unknown };
@@ -91,6 +92,8 @@ export class HavokInternals {
     public readonly memory: HavokMemory;
     /** What two peers must share to exchange memory. */
     public readonly versions: { readonly havok: number; readonly babylon: string };
+    /** Set when a world is made, until `checkUnshared` has found only one. */
+    public mayBeShared = true;
     private readonly _engine: PhysicsEngine;
     private readonly _plugin: IPlugin;
 
@@ -102,7 +105,7 @@ export class HavokInternals {
         this.shared = shared;
         this._engine = _scene.getPhysicsEngine() as PhysicsEngine;
         const plugin = (this._plugin = need<IPlugin>(shared.plugin, "world _currentGravity _queryCollector _shapes"));
-        const havok = (this.havok = need<HavokModule>(shared.native, "HEAPU8 HEAPU32 HP_GetStatistics"));
+        const havok = (this.havok = need<HavokModule>(shared.native, "HEAPU8 HEAP32 HEAPU32 HP_GetStatistics"));
         this.world = plugin.world as Handle;
         if (_scene.floatingOriginMode && !plugin._disableWorldRegions) {
             throw new Error(
@@ -127,6 +130,9 @@ export class HavokInternals {
 
     /** Throws when another scene has a world in the same memory, which a restore would rewind too. */
     public checkUnshared(): void {
+        if (!this.mayBeShared) {
+            return;
+        }
         const [, [, , , , worlds]] = this.havok.HP_GetStatistics() as [unknown, number[]];
         if (worlds !== 1) {
             throw new Error(
@@ -134,6 +140,7 @@ export class HavokInternals {
                     "Call HavokPhysics() once for each scene.",
             );
         }
+        this.mayBeShared = false;
     }
 
     /** Steps for exactly `seconds`, also where the plugin was told to use its own fixed step. */
@@ -414,33 +421,30 @@ export interface IBodyState {
     readonly instances?: { readonly massProperties: object[]; readonly matrices?: Float32Array };
 }
 
-/** Returns `last` when that still holds, as it does for most bodies at most ticks. */
-export function saveBody(body: PhysicsBody, last?: IBodyState): IBodyState {
+/** Whether a body is as `state` says, as most are at most ticks. One with thin instances never counts. */
+export function hasState(body: PhysicsBody, node: TransformNode, state: IBodyState): boolean {
+    return (
+        state.parent === node.parent &&
+        state.boneHost === node["_transformToBoneReferal"] &&
+        state.prestep === body.getPrestepType() &&
+        state.disableSync === body.disableSync &&
+        state.shape === body.shape &&
+        state.massProperties === body._pluginData?.userMassProps &&
+        !state.instances &&
+        body.numInstances === 0
+    );
+}
+
+export function saveBody(body: PhysicsBody): IBodyState {
     const { transformNode: node, disableSync, shape, numInstances } = body;
-    const { parent } = node;
-    const boneHost = node["_transformToBoneReferal"];
-    const prestep = body.getPrestepType();
     const instances = dataOf(body);
-    const massProperties = instances[0]?.userMassProps;
-    if (
-        last?.parent === parent &&
-        last.boneHost === boneHost &&
-        last.prestep === prestep &&
-        last.disableSync === disableSync &&
-        last.shape === shape &&
-        last.massProperties === massProperties &&
-        !last.instances &&
-        numInstances === 0
-    ) {
-        return last;
-    }
     return {
-        parent,
-        boneHost,
-        prestep,
+        parent: node.parent,
+        boneHost: node["_transformToBoneReferal"],
+        prestep: body.getPrestepType(),
         disableSync,
         shape,
-        massProperties,
+        massProperties: instances[0]?.userMassProps,
         instances:
             numInstances === 0
                 ? undefined

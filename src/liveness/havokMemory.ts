@@ -7,13 +7,25 @@ import type { HavokModule } from "./havokInternals.js";
 export interface IMemoryCopy {
     /** The start and the end of each range that it holds, in order. The last end is that of the used memory. */
     readonly ranges: readonly number[];
-    /** The ranges, one after another. It may be longer than they are. */
-    readonly bytes: Uint8Array;
+    /** What each range holds. They lie one after another in `buffer`. */
+    readonly parts: readonly Uint8Array[];
+    readonly buffer: ArrayBufferLike;
+    /** For each spent block, which lies outside the ranges: its index in `HEAP32`, and its first words. */
+    readonly links: readonly number[];
 }
+
+/** A block's index, and the three words that it starts with: its counts, its place in its stream, and the next block. */
+const LinkLength = 4;
 
 // In bytes.
 /** Emscripten's constants start at the first and go on well past the second. Its variables end well before the third. */
 const [ConstantsStart, ConstantsEnd, StaticsEnd] = [1024, 17 * 1024, 256 * 1024];
+
+/**
+ * Havok 1.3.14, by its `version`. No record says where its constants and its stack are, or what its solver has finished
+ * with, so those are left out only for a build on which the tests have tried it.
+ */
+const KnownBuild = { version: -1854607846, constants: [ConstantsStart, 48 * 1024], stack: [60_992, 126_464] };
 
 /**
  * Where a copy starts in its buffer. A large buffer starts 16 bytes into a page, and AMD's processors copy four times
@@ -31,11 +43,12 @@ export class HavokMemory {
 
     /** The index in `HEAPU32` of the variable that holds the end of the used memory. */
     private readonly _breakIndex: number;
-    /** Havok 1.3.10 has a stack of 5 MiB. Later ones have 64 KiB, which lies below `StaticsEnd`. */
-    private readonly _stackEnd: number;
+    /** The start and the end of each, if it is left out. */
+    private readonly _constants: number[];
+    private readonly _stack: number[];
     private readonly _allocators: HavokAllocators;
     /** The buffers of released copies, for the next ones. */
-    private readonly _spares: Uint8Array[] = [];
+    private readonly _spares: ArrayBufferLike[] = [];
 
     public constructor(
         private readonly _havok: HavokModule,
@@ -43,9 +56,13 @@ export class HavokMemory {
     ) {
         this._breakIndex = breakIndices.get(_havok) ?? this._findBreak();
         breakIndices.set(_havok, this._breakIndex);
-        this._stackEnd = _havok.stackSave?.() ?? 0;
-        this._allocators = new HavokAllocators(_havok, world, this.length);
         this.version = CRC32.buf(_havok.HEAPU8.subarray(ConstantsStart, ConstantsEnd), this._breakIndex);
+        const isKnown = this.version === KnownBuild.version;
+        // Havok 1.3.10 has a stack of 5 MiB. Later ones have 64 KiB, which lies below `StaticsEnd`.
+        const stackEnd = _havok.stackSave?.() ?? 0;
+        this._constants = isKnown ? KnownBuild.constants : [];
+        this._stack = isKnown ? KnownBuild.stack : stackEnd > StaticsEnd ? [StaticsEnd, stackEnd] : [];
+        this._allocators = new HavokAllocators(_havok, world, this.length, isKnown);
     }
 
     /** The end of the used memory. */
@@ -55,25 +72,32 @@ export class HavokMemory {
 
     /** A copy that is not `isWhole` can be loaded only over memory that has gone on from it. */
     public save(isWhole = false): IMemoryCopy {
-        const heap = this._havok.HEAPU8.buffer;
-        const end = Math.min(this.length, heap.byteLength);
-        const ranges = this._stackEnd > StaticsEnd ? [0, StaticsEnd, this._stackEnd] : [0];
+        const { HEAPU8: heap, HEAP32: words } = this._havok;
+        const end = Math.min(this.length, heap.length);
+        const ranges = [0].concat(isWhole ? [] : this._constants, this._stack);
         this._allocators.addUnused(ranges, end, !isWhole);
         ranges.push(Math.max(end, ranges[ranges.length - 1]));
-        let length = 0;
+        let length = BufferOffset;
         for (let at = 0; at < ranges.length; at += 2) {
             length += ranges[at + 1] - ranges[at];
         }
         const spare = this._spares.pop();
         // With some room, so that memory that creeps up does not cost a new buffer at each tick.
-        const bytes =
-            spare && spare.length >= length ? spare : new Uint8Array(Math.ceil(length * 1.1)).subarray(BufferOffset);
-        for (let at = 0, offset = 0; at < ranges.length; at += 2) {
-            const range = new Uint8Array(heap, ranges[at], ranges[at + 1] - ranges[at]);
-            bytes.set(range, offset);
-            offset += range.length;
+        const buffer = spare && spare.byteLength >= length ? spare : new ArrayBuffer(Math.ceil(length * 1.1));
+        const [parts, source]: [Uint8Array[], ArrayBufferLike] = [[], heap.buffer];
+        for (let at = 0, offset = BufferOffset; at < ranges.length; at += 2) {
+            const part = new Uint8Array(buffer, offset, ranges[at + 1] - ranges[at]);
+            part.set(new Uint8Array(source, ranges[at], part.length));
+            parts.push(part);
+            offset += part.length;
         }
-        return { ranges, bytes };
+        const spent = this._allocators.readSpentBlocks(end);
+        const links: number[] = [];
+        for (let at = 0; at < spent.length; at++) {
+            const block = spent[at] >>> 2;
+            links.push(block, words[block], words[block + 1], words[block + 2]);
+        }
+        return { ranges, parts, buffer, links };
     }
 
     /** Memory that has grown since the copy stays, and the allocator takes it again as it needs it. */
@@ -84,12 +108,12 @@ export class HavokMemory {
             // Only an allocation makes the memory grow.
             havok._malloc(end);
         }
-        spread(copy, havok.HEAPU8);
+        spread(copy, havok.HEAPU8, havok.HEAP32);
     }
 
     /** The copy is not used again. */
-    public release({ bytes }: IMemoryCopy): void {
-        this._spares.push(bytes);
+    public release({ buffer }: IMemoryCopy): void {
+        this._spares.push(buffer);
     }
 
     /** Calls `read` while Havok has `copy` in place of its own memory. */
@@ -108,7 +132,7 @@ export class HavokMemory {
     public toImage(copy: IMemoryCopy): Uint8Array {
         const whole = this.borrow(copy, () => this.save(true));
         const image = new Uint8Array(whole.ranges[whole.ranges.length - 1]);
-        spread(whole, image);
+        spread(whole, image, new Int32Array(image.buffer, 0, image.length >>> 2));
         this.release(whole);
         return image;
     }
@@ -137,16 +161,20 @@ export class HavokMemory {
     }
 }
 
-/** Writes each range of a copy to its place in `target`. */
-function spread({ ranges, bytes: { buffer, byteOffset } }: IMemoryCopy, target: Uint8Array): void {
-    for (let at = 0, offset = byteOffset; at < ranges.length; at += 2) {
-        const range = new Uint8Array(buffer, offset, ranges[at + 1] - ranges[at]);
-        target.set(range, ranges[at]);
-        offset += range.length;
+/** Writes all that a copy holds to its place in a memory, of which `bytes` and `words` are views. */
+function spread({ ranges, parts, links }: IMemoryCopy, bytes: Uint8Array, words: Int32Array): void {
+    for (let at = 0; at < parts.length; at++) {
+        bytes.set(parts[at], ranges[2 * at]);
+    }
+    for (let at = 0; at < links.length; at += LinkLength) {
+        const block = links[at];
+        words[block] = links[at + 1];
+        words[block + 1] = links[at + 2];
+        words[block + 2] = links[at + 3];
     }
 }
 
 /** The inverse of `toImage`. */
 export function fromImage(image: Uint8Array): IMemoryCopy {
-    return { ranges: [0, image.length], bytes: image };
+    return { ranges: [0, image.length], parts: [image], buffer: image.buffer, links: [] };
 }

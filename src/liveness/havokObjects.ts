@@ -207,6 +207,9 @@ export class HavokObjects {
     /** Ends the present part of the tick, and starts a batch for the next. By default it is of the same origin. */
     public nextBatch(next: Pick<IBatch, "origin" | "tick"> = this._batches[0]): void {
         const last = this._batches[0];
+        if (next === last && last.objects.length === 0) {
+            return;
+        }
         this._batches[0] = { origin: next.origin, tick: next.tick, objects: [], isOpen: true };
         this._close(last);
     }
@@ -309,6 +312,9 @@ export class HavokObjects {
     private _wrap(name: ICall["name"], direct: HavokFunction): HavokFunction {
         const ok = this._havok.Result.RESULT_OK;
         const [, kind, verb = ""] = name.split("_") as [string, Kind | "World", string?];
+        if (name === "HP_World_Create") {
+            return () => ((this._internals.mayBeShared = true), direct());
+        }
         if (name === "HP_World_AddBody") {
             return (_world, body, isAsleep) => (this._world.add(this.objectOf(body as Handle, "Body"), !!isAsleep), ok);
         }

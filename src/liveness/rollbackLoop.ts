@@ -4,6 +4,7 @@ import { check, checkInteger } from "../common/checks.js";
 import { notify } from "../common/notify.js";
 import type { HavokHistory } from "./havokHistory.js";
 import { LivenessTracker } from "./livenessTracker.js";
+import { loadCounts } from "./loadCounts.js";
 import { checkTick } from "./options.js";
 import { type IDesync, SyncTest } from "./syncTest.js";
 import { type ITrackedState, Track } from "./track.js";
@@ -35,6 +36,11 @@ export class RollbackLoop {
      * @internal
      */
     public trackOwner?: string;
+    /**
+     * Called in place of forgetting the history, after a hold, a load or a travel.
+     * @internal
+     */
+    public onInterrupted?: () => void;
 
     private readonly _options: IRollbackLoopOptions;
     private readonly _historyTicks: number;
@@ -43,6 +49,7 @@ export class RollbackLoop {
     private readonly _tracks = new Set<Track>();
     private _tick = 0;
     private _historyStart = 0;
+    private _seenChanges: number;
     /** What the game's code has thrown in the call that is running; undefined between calls. */
     private _errors?: unknown[];
     private _isDisposed = false;
@@ -55,6 +62,7 @@ export class RollbackLoop {
         const historyTicks = Math.min(wantedTicks, physics?.historyTicks ?? Infinity);
         this._physics = physics;
         physics?.forget();
+        this._seenChanges = this._outsideChanges;
         this._options = options;
         this._historyTicks = historyTicks;
         this.liveness = new LivenessTracker({ historyTicks });
@@ -73,9 +81,9 @@ export class RollbackLoop {
         return this._tick;
     }
 
-    /** The earliest tick that `resimulateFrom` accepts. */
+    /** The earliest tick that `resimulateFrom` accepts. No rollback goes past a hold's start or end, a load or a travel. */
     public get historyStart(): number {
-        return this._historyStart;
+        return this._isInterrupted && !this.onInterrupted ? this._tick : this._historyStart;
     }
 
     /**
@@ -96,11 +104,12 @@ export class RollbackLoop {
     /** Runs the next tick. What `step`, `save` or `load` throws is thrown again once the tick is complete. */
     public advance(): void {
         const found = new Map<unknown, IDesync>();
+        this._noteInterruption();
         this._exclusively("advance", () => {
             this._recordFirstTick();
             this._historyStart = Math.max(this._historyStart, this._tick + 1 - this._historyTicks);
             this._runTick(false);
-            if (this._syncTest) {
+            if (this._syncTest && !this._isInterrupted) {
                 this._replay(Math.max(this._historyStart, this._tick - this._syncTest.ticks), found);
             }
             this.liveness.destroyOldSubjects(this._historyStart);
@@ -110,6 +119,7 @@ export class RollbackLoop {
 
     /** Goes back to `tick` and runs up to the present again. False, with nothing changed, when it has left the history. */
     public resimulateFrom(tick: number): boolean {
+        this._noteInterruption();
         if (checkTick(tick) < this._historyStart || this._isDisposed) {
             return false;
         }
@@ -122,6 +132,7 @@ export class RollbackLoop {
         checkTick(tick);
         this._exclusively("reset", () => {
             this._tick = this._historyStart = this.liveness.latestTick = tick;
+            this._seenChanges = this._outsideChanges;
             this._syncTest?.forgetBefore();
             // In this order, so that a tick which the physics has just imported is loaded again under its own liveness.
             this.liveness.rewind(tick);
@@ -150,12 +161,35 @@ export class RollbackLoop {
 
     /** @internal Records the present tick as the first, which `advance` would do. */
     public begin(): void {
+        this._seenChanges = this._outsideChanges;
         this._exclusively("begin", () => this._recordFirstTick());
     }
 
     /** @internal Goes back to a tick in the history, and stays there. */
     public rewindTo(tick: number): void {
         this._exclusively("rewindTo", () => this._replay(tick, undefined, tick));
+    }
+
+    /** Rises with each hold, load and travel. With no physics the loop does not know its scene, so those of any count. */
+    private get _outsideChanges(): number {
+        return this._physics?.outsideChanges ?? loadCounts.total;
+    }
+
+    private get _isInterrupted(): boolean {
+        return this._seenChanges !== this._outsideChanges;
+    }
+
+    /** A replay would not repeat such a change, and so would undo it in part. */
+    private _noteInterruption(): void {
+        if (!this._isInterrupted || this._errors) {
+            return;
+        }
+        this._seenChanges = this._outsideChanges;
+        if (this.onInterrupted) {
+            this.onInterrupted();
+        } else {
+            this.reset(this._tick);
+        }
     }
 
     /** The game has set its world up since the loop was made or reset. */
@@ -193,8 +227,13 @@ export class RollbackLoop {
         this._tick = from;
         this.liveness.rewind(from);
         if (from < present) {
-            this._physics?.restore(from);
-            this._forEachTrack((track) => track.rewind(from, track.life?.isLive ?? true));
+            this._physics?.rewind(from);
+            const rewind = (track: Track): void => track.rewind(from, track.life?.isLive ?? true);
+            // The state that a spawn was made with is of a later tick, so what it shares with others gives way to theirs.
+            const restarted: Track[] = [];
+            const others: Track[] = [];
+            this._tracks.forEach((track) => (track.restartsAt(from) ? restarted : others).push(track));
+            this._forEachTrack(rewind, restarted.reverse().concat(others));
         }
         while (this._tick < until && !this._isDisposed) {
             this._runTick(true, found);
@@ -253,8 +292,8 @@ export class RollbackLoop {
     }
 
     /** Drops the tracks whose subject is gone, and keeps what the game's code throws for later. */
-    private _forEachTrack(work: (track: Track) => unknown): void {
-        for (const track of this._tracks) {
+    private _forEachTrack(work: (track: Track) => unknown, tracks: Iterable<Track> = this._tracks): void {
+        for (const track of tracks) {
             const { subject, life } = track;
             const { isDisposed } = subject as { isDisposed?: unknown };
             if (life?.status === "destroyed" || (typeof isDisposed === "function" && isDisposed.call(subject))) {

@@ -82,6 +82,11 @@ export class Track {
         }
     }
 
+    /** Whether it is a spawn's, and going back to `tick` gives it the state that it was made with. */
+    public restartsAt(tick: number): boolean {
+        return this.owner !== undefined && !(this._records[0]?.tick <= tick);
+    }
+
     /** Goes back to the state that `tick` began with. */
     public rewind(tick: number, isAlive: boolean): void {
         const records = this._records;

@@ -10,6 +10,7 @@ import type { ISlotInfo } from "../common/slotInfo.js";
 import { continueAsync } from "../flows/continueGame.js";
 import { type INewGameOptions, type INewGamePlusOptions, startNewGameAsync } from "../flows/newGame.js";
 import type { IHoldOptions } from "../hold/holdOptions.js";
+import { loadCounts } from "../liveness/loadCounts.js";
 import type { Players } from "../players/players.js";
 import { runtimes } from "./link.js";
 import type { IContinuityOptions } from "./options.js";
@@ -59,6 +60,9 @@ export class Continuity implements IDisposable {
         this.saves = new Saves(runtime);
         this.thumbnails = new Thumbnails(runtime);
         runtimes.set(this, runtime);
+        const countLoad = (): unknown => loadCounts.byScene.set(this.scene, ++loadCounts.total);
+        runtime.events.mapStarted.add(countLoad);
+        runtime.events.loadFinished.add(({ result }) => result.ok && countLoad());
         runtime.worldParts.hooks.add((each) => {
             games.set(each, this);
             return listen(each.onDisposeObservable, () => this._dispose(each));

@@ -13,7 +13,17 @@ import { PhysicsShapeGroundMesh } from "@babylonjs/core/Physics/v2/physicsShape.
 import { HavokPlugin } from "@babylonjs/core/Physics/v2/Plugins/havokPlugin.js";
 import { Scene } from "@babylonjs/core/scene.js";
 import { afterEach, describe, expect, jest, test } from "@jest/globals";
-import { HavokHistory, LinkMover, LivenessBehavior, LivenessTracker, RollbackLoop } from "babylon-continuity";
+import {
+    Continuity,
+    HavokHistory,
+    HoldBehavior,
+    LinkMover,
+    LivenessBehavior,
+    LivenessTracker,
+    MemoryStore,
+    RollbackLoop,
+    SaveBehavior,
+} from "babylon-continuity";
 import { LoadHavokAsync } from "babylon-continuity/node";
 import { addBox, createPhysicsScene, Dt, pluginOf, stateOf } from "./physicsScene.js";
 
@@ -186,6 +196,68 @@ describe("under a RollbackLoop", () => {
         };
         return game;
     }
+
+    test.each(["between ticks", "in a step"])("no rollback goes past a hold that starts and ends %s", async (when) => {
+        const holds = new HoldBehavior();
+        const acts = { 4: () => holds.hold({ reason: "talk", untilGround: false }), 9: () => holds.release("talk") };
+        const isInStep = when === "in a step";
+        const { loop, pile, physics } = await setUpLoop((_, tick) => isInStep && acts[tick]?.(), { syncTestTicks: 2 });
+        const top = pile[7].addBehavior(holds);
+        const desyncs = [];
+        loop.onDesyncObservable.add((desync) => desyncs.push(desync));
+        const seen = times(14, (tick) => {
+            (isInStep ? undefined : acts[tick])?.();
+            const [start, hash] = [loop.historyStart, physics.hash()];
+            expect([loop.resimulateFrom(start - 1), loop.resimulateFrom(start), physics.hash()]).toEqual([
+                false,
+                true,
+                hash,
+            ]);
+            loop.advance();
+            return { start: start - Number(isInStep), y: top.position.y };
+        });
+        expect([seen[6].start, seen[13].start, seen[8].y, seen[13].y < seen[8].y, desyncs]).toEqual([
+            4,
+            9,
+            seen[3].y,
+            true,
+            [],
+        ]);
+    });
+
+    test("no rollback goes past a load, under any loop", async () => {
+        const { scene, loop, pile, physics, advance } = await setUpLoop();
+        const game = new Continuity(scene, { gameId: "test", store: new MemoryStore() });
+        const bare = new RollbackLoop({ step: () => {} });
+        pile[7].addBehavior(new SaveBehavior());
+        const { y } = pile[7].position;
+        expect((await game.saves.saveAsync("start")).ok).toBe(true);
+        advance(5);
+        bare.advance();
+        expect((await game.saves.loadAsync("missing")).ok).toBe(false);
+        expect([loop.resimulateFrom(2), bare.resimulateFrom(0)]).toEqual([true, true]);
+        expect((await game.saves.loadAsync("start")).ok).toBe(true);
+        const answers = [physics.restore(4), loop.resimulateFrom(4), bare.resimulateFrom(0)];
+        expect([answers, pile[7].position.y]).toEqual([[false, false, false], expect.closeTo(y)]);
+        advance(3);
+        const hash = physics.hash();
+        expect([loop.resimulateFrom(5), physics.hash()]).toEqual([true, hash]);
+    });
+
+    test("a body that a step makes and registers is in each replay once, and those of earlier runs are freed", async () => {
+        const act = ({ scene, loop }, tick) =>
+            tick === 2 && addBox(scene, "new", [0, 9.5, 0]).addBehavior(new LivenessBehavior(loop.liveness));
+        const [plain, replayed] = [await setUpLoop(act), await setUpLoop(act)];
+        plain.advance(30);
+        times(30, (tick) => (replayed.advance(1), replayed.loop.resimulateFrom(Math.max(0, tick - 3))));
+        const outcome = ({ scene, loop, physics }) => [
+            physics.hash(),
+            loop.liveness.size,
+            scene.getNodes().length,
+            countObjects(scene)[0],
+        ];
+        expect(outcome(replayed)).toEqual(outcome(plain));
+    });
 
     test("the history is no longer than that of the physics, also after a reset", async () => {
         const { loop, physics, advance } = await setUpLoop(undefined, { historyTicks: 64 });

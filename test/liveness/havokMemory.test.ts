@@ -18,6 +18,7 @@ async function createGame(boxCount) {
     const scene = await createPhysicsScene();
     scenes.push(scene);
     const plugin = pluginOf(scene);
+    const built = plugin._hknp.HEAPU8.slice(0, 64 * 1024);
     const physics = new HavokHistory(scene);
     const ball = CreateSphere("ball", { segments: 2 }, scene);
     const box = () => new Shapes.PhysicsShapeBox(Zero, Quaternion.Identity(), Vector3.One(), scene);
@@ -55,9 +56,23 @@ async function createGame(boxCount) {
         (observable) => observable.add(note),
     );
 
+    const pile = scene.transformNodes.filter(({ name }) => name === "box").map(({ physicsBody }) => physicsBody);
+    pile.slice(0, 20).forEach((body) => body.setCollisionCallbackEnabled(true));
+
     /** Returns all that the tick has shown. */
     function step(tick) {
         seen = [];
+        // Bodies that are touching leave, stop, change their shape and wake others.
+        const body = pile[(tick - 12) / 4];
+        const changes = [
+            () => body.dispose(),
+            () => body.setMotionType(PhysicsMotionType.STATIC),
+            () => (body.shape = makeShape[0]()),
+            () => body.applyImpulse(new Vector3(900, 0, 900), body.transformNode.position),
+        ];
+        if (body) {
+            changes[(tick / 4) % 4]();
+        }
         if (tick % 10 === 0) {
             const bodies = makeShape.map(
                 (make, index) =>
@@ -76,13 +91,18 @@ async function createGame(boxCount) {
 
     /** Fills what the last record has left out with `byte`. Returns how many bytes that is, and how many it holds. */
     function spoil(byte) {
-        const { ranges } = (physics as any)._snapshots.at(-1).memory;
-        let leftOut = 0;
-        for (let at = 1; at < ranges.length - 1; at += 2) {
-            plugin._hknp.HEAPU8.fill(byte, ranges[at], ranges[at + 1]);
+        const { memory } = (physics as any)._snapshots.at(-1);
+        const { ranges } = memory;
+        const heap = plugin._hknp.HEAPU8;
+        // The first range that is left out holds constants.
+        expect(Buffer.compare(heap.subarray(ranges[1], ranges[2]), built.subarray(ranges[1], ranges[2]))).toBe(0);
+        let leftOut = ranges[2] - ranges[1];
+        for (let at = 3; at < ranges.length - 1; at += 2) {
+            heap.fill(byte, ranges[at], ranges[at + 1]);
             leftOut += ranges[at + 1] - ranges[at];
         }
-        return { leftOut, held: ranges.at(-1) - leftOut };
+        (physics as any)._internals.memory.load(memory);
+        return { spent: memory.links.length, leftOut, held: ranges.at(-1) - leftOut };
     }
     return { scene, physics, step, spoil, havok: plugin._hknp };
 }
@@ -92,7 +112,8 @@ test("no result depends on what a record leaves out", async () => {
     const types = new Set();
     for (let tick = 0; tick < 60; tick++) {
         [plain, spoiled].forEach(({ physics }) => physics.record(tick));
-        spoiled.spoil([0xff, 0x01, 0x7f, 0x41][tick % 4]);
+        const { spent } = spoiled.spoil([0xff, 0x01, 0x7f, 0x41, 0][tick % 5]);
+        expect(spent).toBeGreaterThan(0);
         const shown = plain.step(tick);
         expect(spoiled.step(tick)).toEqual(shown);
         shown[2].forEach(([type]) => types.add(type));
