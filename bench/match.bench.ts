@@ -48,7 +48,7 @@ const createGame = () => createArenaAsync({ crateCount: 95 });
     count(match, "spawn random", true);
     count(simulation, "_step", true);
     count(Capture, "Of", true);
-    count(Capture.prototype, "restore", true);
+    count(Capture.prototype, "again restore", true);
     count(match.loop, "advance resimulateFrom", false);
     count(match.loop.liveness, "predictSpawn", false);
     count(game.physics, "hashAt", false);

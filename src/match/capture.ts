@@ -1,7 +1,11 @@
+import type { Fields } from "../common/fields.js";
+import { NodeBehavior } from "../common/nodeBehavior.js";
 import { isEngineObject } from "../liveness/engineObjects.js";
 import { Hash } from "../liveness/hash.js";
+import { isHavokObject } from "../motion/internals.js";
 import { accessorsOf } from "../values/classFields.js";
 import { assignFields } from "../values/fill.js";
+import { kindOf as savedKindOf } from "../values/kinds.js";
 
 /** Whether a capture copies an object's contents. Any other it holds by reference. */
 export type Enters = (value: object) => boolean;
@@ -17,11 +21,13 @@ export const TypedArrays = [
 ];
 const Collections = new Set(["Array", "Map", "Set", "Date", ...TypedArrays.map(({ name }) => name)]);
 
-interface IKind {
+export interface IKind {
     /** "Object", "Array", "Map" and so on, also for a subclass, and for an object of another realm. */
     readonly type: string;
     readonly isPlain: boolean;
-    /** A plain object, a collection, or one of Babylon's vectors and colours. */
+    /** One of Babylon's vectors, colours and matrices. */
+    readonly isMath: boolean;
+    /** That, a plain object or a collection. */
     readonly isPlainData: boolean;
     /** That, or an instance of one of the game's own classes. */
     readonly isGameData: boolean;
@@ -29,22 +35,43 @@ interface IKind {
     readonly accessors: readonly string[];
 }
 
-const Plain: IKind = { type: "Object", isPlain: true, isPlainData: true, isGameData: true, accessors: [] };
+const Plain: IKind = {
+    type: "Object",
+    isPlain: true,
+    isMath: false,
+    isPlainData: true,
+    isGameData: true,
+    accessors: [],
+};
 /** By prototype, since each tick asks about each object. */
 const kinds = new WeakMap<object, IKind>();
+
+/** Whether an instance is one of the game's own. Such a class may keep its scene, or state its name as Babylon's do. */
+function isGameInstance(value: object): boolean {
+    if (isHavokObject(value) || value instanceof NodeBehavior) {
+        return false;
+    }
+    const isOnlyNamed = "getClassName" in value && !isEngineObject(value) && !Object.values(value).some(isObservable);
+    return isOnlyNamed || savedKindOf(value).kind === "instance";
+}
+
+function isObservable(value: unknown): boolean {
+    return isReference(value) && "notifyObservers" in Object(value);
+}
 
 export function kindOf(value: object): IKind {
     const prototype: object | null = Object.getPrototypeOf(value);
     let kind = prototype === Object.prototype || prototype === null ? Plain : kinds.get(prototype);
     if (!kind) {
         const type = Object.prototype.toString.call(value).slice(8, -1);
-        const isPlainData = Collections.has(type) || (type === "Object" && "asArray" in value);
-        const isGameData = isPlainData || (type === "Object" && !isEngineObject(value));
+        const isMath = type === "Object" && "asArray" in value;
+        const isPlainData = Collections.has(type) || isMath;
+        const isGameData = isPlainData || (type === "Object" && isGameInstance(value));
         const accessors = isGameData && !isPlainData ? accessorsOf(value, false) : [];
         kind =
             Object.getPrototypeOf(prototype) === null
                 ? Plain
-                : { type, isPlain: false, isPlainData, isGameData, accessors };
+                : { type, isPlain: false, isMath, isPlainData, isGameData, accessors };
         kinds.set(prototype!, kind);
     }
     return kind;
@@ -53,14 +80,21 @@ export function kindOf(value: object): IKind {
 /** Babylon's marks of a change, which depend on when a vector or matrix was last drawn. */
 const isMark = (key: string): boolean => key === "_isDirty" || key === "updateFlag" || key.startsWith("_isIdentity");
 
-function read(object: object): Contents {
-    const { type, isPlain, accessors } = kindOf(object);
+function read(object: object, { type, isPlain, accessors }: IKind): Contents {
     const contents: unknown[] = [];
     if (type === "Object") {
-        for (const key of accessors.length > 0 ? [...Object.keys(object), ...accessors] : Object.keys(object)) {
-            if (isPlain || !isMark(key)) {
-                contents.push(key, (object as Record<string, unknown>)[key]);
+        // V8 reads the fields of a `for in` without looking each one up.
+        for (const key in object) {
+            if (Object.prototype.hasOwnProperty.call(object, key) && (isPlain || !isMark(key))) {
+                contents.push(key, (object as Fields)[key]);
             }
+        }
+        for (let at = 0; at < accessors.length; at++) {
+            contents.push(accessors[at], (object as Fields)[accessors[at]]);
+        }
+    } else if (type === "Array") {
+        for (let at = 0; at < (object as unknown[]).length; at++) {
+            contents.push((object as unknown[])[at]);
         }
     } else if (type === "Map") {
         (object as Map<unknown, unknown>).forEach((value, key) => contents.push(key, value));
@@ -69,27 +103,41 @@ function read(object: object): Contents {
     } else if (type === "Date") {
         contents.push((object as Date).getTime());
     } else {
-        return (object as unknown[]).slice();
+        return (object as TypedArray).slice();
     }
     return contents;
 }
 
-function write(object: object, contents: Contents): void {
-    const now = read(object);
-    let index = 0;
-    while (index < contents.length && Object.is(now[index], contents[index])) {
-        index++;
+/** How two contents of one object differ: not at all, in primitives alone, or in which objects they hold. */
+function compare(a: Contents, b: Contents): "same" | "values" | "links" {
+    let isSame = a.length === b.length;
+    for (let at = 0; at < a.length || at < b.length; at++) {
+        if (!Object.is(a[at], b[at])) {
+            if (typeof a[at] === "object" || typeof b[at] === "object") {
+                return "links";
+            }
+            isSame = false;
+        }
     }
+    return isSame ? "same" : "values";
+}
+
+function write(object: object, kind: IKind, contents: Contents): void {
+    const now = read(object, kind);
     // What has not changed may be frozen.
-    if (index === contents.length && index === now.length) {
+    if (compare(now, contents) === "same") {
         return;
     }
-    const { type } = kindOf(object);
+    const { type } = kind;
     if (type === "Object") {
-        writeFields(object as Record<string, unknown>, contents);
+        writeFields(object as Fields, kind, contents, now);
     } else if (type === "Array") {
-        (object as unknown[]).length = contents.length;
-        Object.assign(object, contents);
+        for (let at = 0; at < contents.length; at++) {
+            (object as unknown[])[at] = contents[at];
+        }
+        if (now.length > contents.length) {
+            (object as unknown[]).length = contents.length;
+        }
     } else if (type === "Date") {
         (object as Date).setTime(contents[0] as number);
     } else if (type === "Set") {
@@ -106,13 +154,38 @@ function write(object: object, contents: Contents): void {
 }
 
 /** A step may go through an object's keys, so their order comes back too. */
-function writeFields(object: Record<string, unknown>, contents: Contents): void {
-    const entries = Array.from({ length: contents.length / 2 }, (_, at) => [contents[2 * at], contents[2 * at + 1]]);
-    const { isPlain } = kindOf(object);
-    assignFields(object, Object.fromEntries(entries), (key) => isPlain || !isMark(key));
-    if ("asArray" in object) {
+function writeFields(object: Fields, { isPlain, isMath }: IKind, contents: Contents, now: Contents): void {
+    let at = 0;
+    for (; at < contents.length && contents[at] === now[at]; at += 2) {
+        if (!Object.is(contents[at + 1], now[at + 1])) {
+            Reflect.set(object, contents[at] as string, contents[at + 1]);
+        }
+    }
+    if (at < contents.length || at < now.length) {
+        const entries = Array.from({ length: contents.length / 2 }, (_, at) => [
+            contents[2 * at],
+            contents[2 * at + 1],
+        ]);
+        assignFields(object, Object.fromEntries(entries), (key) => isPlain || !isMark(key));
+    }
+    if (isMath) {
         object._isDirty = true;
         (object.markAsUpdated as (() => void) | undefined)?.();
+    }
+}
+
+/** The objects that a value leads to. The captures of a value share it while only primitives change. */
+export class Reach {
+    public readonly objects: object[] = [];
+    public readonly kinds: IKind[] = [];
+    public readonly indices = new Map<unknown, number>();
+
+    /** Returns its kind. */
+    public add(object: object): IKind {
+        const kind = kindOf(object);
+        this.indices.set(object, this.objects.push(object) - 1);
+        this.kinds.push(kind);
+        return kind;
     }
 }
 
@@ -123,43 +196,71 @@ function writeFields(object: Record<string, unknown>, contents: Contents): void 
 export class Capture {
     public constructor(
         public readonly root: unknown,
-        public readonly objects = new Map<object, Contents>(),
+        public readonly reach = new Reach(),
+        /** For each object of `reach`. */
+        public readonly contents: readonly Contents[] = [],
     ) {}
 
     /** `root` is entered whatever `enters` says when `isRootEntered`. */
     public static Of(root: unknown, enters: Enters, isRootEntered = false): Capture {
-        const objects = new Map<object, Contents>();
+        const reach = new Reach();
+        const all: Contents[] = [];
         if (typeof root === "object" && root !== null && (isRootEntered || enters(root))) {
-            objects.set(root, read(root));
+            all.push(read(root, reach.add(root)));
         }
         // The loop also visits what it adds.
-        for (const contents of objects.values()) {
+        for (const contents of all) {
             for (const item of Array.isArray(contents) ? contents : []) {
-                if (typeof item === "object" && item !== null && !objects.has(item) && enters(item)) {
-                    objects.set(item, read(item));
+                if (typeof item === "object" && item !== null && !reach.indices.has(item) && enters(item)) {
+                    all.push(read(item, reach.add(item)));
                 }
             }
         }
-        return new Capture(root, objects);
+        return new Capture(root, reach, all);
+    }
+
+    /** A capture of the same objects as they are now. Undefined if one of them holds other objects than it did. */
+    public again(): Capture | undefined {
+        const { objects, kinds } = this.reach;
+        let all: Contents[] | undefined;
+        for (let at = 0; at < objects.length; at++) {
+            const now = read(objects[at], kinds[at]);
+            const change = compare(now, this.contents[at]);
+            if (change === "links") {
+                return undefined;
+            }
+            if (change === "values") {
+                (all ??= this.contents.slice())[at] = now;
+            }
+        }
+        return all ? new Capture(this.root, this.reach, all) : this;
+    }
+
+    /** Whether it has an object's contents. */
+    public has(object: unknown): boolean {
+        return this.reach.indices.has(object);
     }
 
     /** Returns the root. */
     public restore(): unknown {
-        this.objects.forEach((contents, object) => write(object, contents));
+        const { objects, kinds } = this.reach;
+        for (let at = 0; at < objects.length; at++) {
+            write(objects[at], kinds[at], this.contents[at]);
+        }
         return this.root;
     }
 
     /** All that it holds by reference: nodes, subjects, functions and the like. */
     public references(): unknown[] {
-        const items = [[this.root], ...this.objects.values()].flatMap((each) => (Array.isArray(each) ? each : []));
-        return items.filter((item) => isReference(item) && !this.objects.has(item));
+        const items = [[this.root], ...this.contents].flatMap((each) => (Array.isArray(each) ? each : []));
+        return items.filter((item) => isReference(item) && !this.has(item));
     }
 
     /** Goes by values, not by which objects are shared. `nameOf` stands for what is held by reference. */
     public hash(nameOf: (reference: unknown) => string | undefined): number {
         const hashes = new Map<object, number>();
         const add = (hash: Hash, item: unknown): Hash => {
-            const contents = this.objects.get(item as object);
+            const contents = this.contents[this.reach.indices.get(item) ?? -1];
             if (!contents) {
                 const text =
                     typeof item === "number" ? "" : isReference(item) ? nameOf(item) : typeof item + String(item);

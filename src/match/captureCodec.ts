@@ -4,7 +4,7 @@ import { Matrix, Quaternion, Vector2, Vector3, Vector4 } from "@babylonjs/core/M
 import * as v from "valibot";
 import { describe } from "../common/checks.js";
 import { anyNumber } from "../liveness/packing.js";
-import { Capture, type Contents, isReference, kindOf, TypedArrays } from "./capture.js";
+import { Capture, isReference, kindOf, Reach, TypedArrays } from "./capture.js";
 
 /** A primitive that JSON has; [] for undefined; [index] for one of `objects`; ["name", name]; or ["bigint", digits]. */
 const Item = v.union([
@@ -71,7 +71,7 @@ export class BuiltObjects {
     /** Names all that a capture leads to. With `isCopy`, its objects are not the game's, and only their classes count. */
     public addCapture(prefix: string, capture: Capture, isCopy: boolean): void {
         capture.references().forEach((each, index) => this.add(`${prefix} holds ${index}`, each));
-        [...capture.objects.keys()].forEach((object, index) => {
+        capture.reach.objects.forEach((object, index) => {
             this._prototypes.set(classOf(object), Object.getPrototypeOf(object));
             if (!isCopy) {
                 this.add(`${prefix} has ${index}`, object);
@@ -89,7 +89,9 @@ export class BuiltObjects {
         isCopy: boolean,
         nameOf: (thing: unknown) => string | undefined,
     ): EncodedCaptures {
-        const all = new Map(captures.flatMap(({ objects }) => [...objects]));
+        const all = new Map(
+            captures.flatMap(({ reach, contents }) => contents.map((each, at) => [reach.objects[at], each] as const)),
+        );
         const indices = new Map(Array.from(all.keys(), (object, index) => [object, index]));
         const encode = (item: unknown): Item => {
             if (!isReference(item)) {
@@ -142,7 +144,12 @@ export class BuiltObjects {
             }
             return found;
         };
-        const contents = objects.map((each, index): [object, Contents] => [targets[index], each.contents.map(decode)]);
-        return new Capture(roots.map(decode), new Map(contents));
+        const reach = new Reach();
+        targets.forEach((target) => reach.add(target));
+        return new Capture(
+            roots.map(decode),
+            reach,
+            objects.map(({ contents }) => contents.map(decode)),
+        );
     }
 }

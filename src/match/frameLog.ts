@@ -19,6 +19,9 @@ export class FrameLog {
     /** In characters. */
     public length = 0;
 
+    /** The frame before `end`, in a log that `read` has filled. */
+    public last?: IFrame;
+
     private _blocks: IBlock[] = [];
     /** The lines of the blocks that were opened last, and the frames that have been decoded of them. */
     private readonly _open = new Map<IBlock, { lines: string[]; frames: IFrame[] }>();
@@ -65,7 +68,7 @@ export class FrameLog {
             }
             if (tick === this.end) {
                 this.append(line);
-                this.frameAt(tick).inputs.forEach((input) => input?.value);
+                (this.last = this.frameAt(tick)).inputs.forEach((input) => input?.value);
             }
             this._readTick = tick + 1;
         }
@@ -78,6 +81,7 @@ export class FrameLog {
     public clear(tick: number): void {
         this._blocks = [];
         this._open.clear();
+        this.last = undefined;
         this.length = 0;
         this.end = tick;
     }
@@ -124,7 +128,9 @@ export class FrameLog {
 
     /** The last block that starts at or before `tick`, or -1. */
     private _indexOf(tick: number): number {
-        let [low, high] = [-1, this._blocks.length - 1];
+        let high = this._blocks.length - 1;
+        // A match reads near the end.
+        let low = high > 0 && this._blocks[high - 1].firstTick <= tick ? high - 1 : -1;
         while (low < high) {
             const middle = (low + high + 1) >> 1;
             if (this._blocks[middle].firstTick <= tick) {

@@ -52,7 +52,6 @@ export class Match<Input> implements IDisposable {
             this._driver = new Session(client._matchPort, options);
         }
         this.loop = this._driver.simulation.loop;
-        this._driver.simulation.outsiders.add(this).add(client);
     }
 
     /** @internal Marks it as no part of a `state` that holds it. */

@@ -1,6 +1,6 @@
 import { type IIssue, messageOf } from "../common/issues.js";
-import type { IMatchListener, IMatchPort } from "../net/matchPort.js";
 import { guard } from "../common/notify.js";
+import type { IMatchListener, IMatchPort } from "../net/matchPort.js";
 import type { IDriver, MatchStatus } from "./driver.js";
 import { Input } from "./input.js";
 import type { IMatchOptions } from "./options.js";
@@ -107,7 +107,7 @@ export class Session<Value> implements IDriver<Value> {
         // An input that is sent now arrives before the tick after this position closes.
         const position =
             relayTime === undefined || this._isOver ? undefined : ticksIn((relayTime - start.startedAt) / 1000);
-        const isPlayer = log.end > log.start && log.frameAt(log.end - 1).players.includes(this._playerId);
+        const isPlayer = log.last?.players.includes(this._playerId);
         this._chooseDelay(ticksIn);
 
         let target = log.end;

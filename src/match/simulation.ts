@@ -3,10 +3,10 @@ import { messageOf, type Report } from "../common/issues.js";
 import { guard } from "../common/notify.js";
 import { Hash } from "../liveness/hash.js";
 import { RollbackLoop } from "../liveness/rollbackLoop.js";
-import { shapeOf } from "../values/classFields.js";
-import { Capture, kindOf } from "./capture.js";
+import { Capture } from "./capture.js";
 import { FrameLog } from "./frameLog.js";
 import { type IFrame, isSameFrame } from "./frames.js";
+import { GameData } from "./gameData.js";
 import { type GameOptions, SpareHistoryTicks } from "./options.js";
 import { Smoothing } from "./smoothing.js";
 import { Snapshots } from "./snapshots.js";
@@ -17,7 +17,7 @@ interface IRun {
     readonly tick: number;
     readonly frame?: IFrame;
     /** For when the tick is confirmed. */
-    readonly callbacks: (() => void)[];
+    callbacks?: (() => void)[];
     randomCount: number;
     /** The keys of its spawns. */
     keys?: Set<string>;
@@ -46,8 +46,7 @@ export class Simulation<Input> {
     public readonly smoothing = new Smoothing();
     /** The most ticks that it runs past the log's end. */
     public readonly maxPredictedTicks: number;
-    /** Objects that the game's state may hold, and that are not part of it. */
-    public readonly outsiders = new WeakSet<object>();
+
     public log = new FrameLog();
     public seed = 0;
     /** The first tick that is not both final and simulated. */
@@ -58,10 +57,9 @@ export class Simulation<Input> {
     public firstCallbackTick = 0;
 
     private readonly _spawns: Spawns;
-    /** The last run of each tick that is not confirmed. */
-    private readonly _runs = new Map<number, IRun>();
-    /** The prototypes that `_reportHiddenFields` has looked at. */
-    private readonly _checkedClasses = new WeakSet<object>();
+    private readonly _data: GameData;
+    /** The last run of each tick that is not confirmed, at the remainder of its tick. */
+    private readonly _runs: (IRun | undefined)[];
     private _running?: IRun;
     /** The tick that is drawn once the loop returns. */
     private _latestTick = 0;
@@ -81,13 +79,17 @@ export class Simulation<Input> {
         const historyTicks = physics?.historyTicks ?? DefaultHistoryTicks;
         this.maxPredictedTicks = historyTicks - SpareHistoryTicks;
         this.loop = new RollbackLoop({ step: (tick) => this._step(tick), historyTicks, physics });
-        this._spawns = new Spawns(this.loop, spawners, (node) => this.snapshots.nameOf(node) !== undefined);
-        this.outsiders.add(this.loop).add(this.loop.liveness);
+        this.loop.onInterrupted = () => {
+            const message =
+                "A hold, a load or a travel has changed this peer's game, and a match can neither roll one back nor " +
+                "send it. Stop and move things in step instead.";
+            _host.report({ code: "desync", message });
+        };
+        this._runs = new Array<undefined>(historyTicks).fill(undefined);
+        this._data = new GameData(_host.report);
+        this._spawns = new Spawns(this.loop, this._data, spawners, (node) => this.snapshots.nameOf(node) !== undefined);
         if (state) {
-            this.loop.track(state, {
-                save: () => Capture.Of(state, this._isState, true),
-                load: (saved) => saved.restore(),
-            });
+            this.loop.track(state, this._data.trackState(state));
         }
     }
 
@@ -108,10 +110,10 @@ export class Simulation<Input> {
     public load(bytes: Uint8Array): void {
         const { snapshots, _options: options } = this;
         this._isFresh = false;
-        this._runs.clear();
+        this._runs.fill(undefined);
         this.smoothing.cut();
         // Havok may have stopped halfway through a step.
-        options.physics?.restore(this.loop.historyStart);
+        options.physics?.rewind(this.loop.historyStart);
         const issues = snapshots.load(bytes, (spawn, args) => this._initAgain(spawn, args));
         issues.filter(({ code }) => code === "missingObject").forEach(this._host.report);
         this.unconfirmedTick = this._uncheckedTick = this.loop.tick;
@@ -121,7 +123,7 @@ export class Simulation<Input> {
     public correct(): void {
         const { loop } = this;
         let tick = this.unconfirmedTick;
-        while (tick < loop.tick && isSameFrame(this._runs.get(tick)!.frame!, this._frameAt(tick))) {
+        while (tick < loop.tick && isSameFrame(this._runs[tick % this._runs.length]!.frame!, this._frameAt(tick))) {
             tick++;
         }
         if (tick < loop.tick) {
@@ -163,7 +165,7 @@ export class Simulation<Input> {
         }
         (run.keys ??= new Set()).add(key);
         // A wrong guess may have built this key's subject from other args.
-        const argsHash = Capture.Of(args, this._spawns.isData).hash(this.snapshots.nameOf);
+        const argsHash = Capture.Of(args, this._data.isArgument).hash(this.snapshots.nameOf);
         const spawn = this._spawns.claim(JSON.stringify([key, run.tick, spawner, argsHash]), spawner, run.tick, args);
         this._spawns.init(spawn, args);
         return spawn.subject;
@@ -177,23 +179,21 @@ export class Simulation<Input> {
     }
 
     public whenConfirmed(callback: () => void): void {
-        this._runOf("whenConfirmed").callbacks.push(callback);
+        (this._runOf("whenConfirmed").callbacks ??= []).push(callback);
     }
 
     public dispose(): void {
         this._isDisposed = true;
         this.smoothing.hide();
-        this._runs.clear();
+        this._runs.fill(undefined);
         this.loop.dispose();
     }
-
-    private readonly _isState = (value: object): boolean =>
-        kindOf(value).isGameData && !this._spawns.of(value) && !this.outsiders.has(value);
 
     private _begin(): { snapshots: Snapshots; start: Uint8Array } {
         if (!this._begun) {
             this.loop.begin();
-            const snapshots = new Snapshots(this.loop, this._spawns, this._options.physics, this._isState);
+            this._data.closeLevel();
+            const snapshots = new Snapshots(this.loop, this._spawns, this._options.physics, this._data.isState);
             this._begun = { snapshots, start: snapshots.save(0, false) };
         }
         return this._begun;
@@ -201,17 +201,19 @@ export class Simulation<Input> {
 
     private _frameAt(tick: number): IFrame {
         const { log } = this;
-        return tick < log.end ? log.frameAt(tick) : this._host.predict!(tick, log.frameAt(log.end - 1));
+        return tick < log.end ? log.frameAt(tick) : this._host.predict!(tick, log.last!);
     }
 
     private _step(tick: number): void {
         const frame = this._frameAt(tick);
         const inputs = new Map<string, Input | undefined>();
-        frame.players.forEach((id, index) => inputs.set(id, frame.inputs[index]?.value as Input | undefined));
+        for (let index = 0; index < frame.players.length; index++) {
+            inputs.set(frame.players[index], frame.inputs[index]?.value as Input | undefined);
+        }
         if (tick >= this._latestTick) {
             this.smoothing.noteTick();
         }
-        this._runs.set(tick, (this._running = { tick, frame, callbacks: [], randomCount: 0 }));
+        this._runs[tick % this._runs.length] = this._running = { tick, frame, randomCount: 0 };
         try {
             this._options.step(tick, inputs);
         } catch (error) {
@@ -227,7 +229,7 @@ export class Simulation<Input> {
 
     /** For looks, and for bodies that `init` makes. The snapshot then sets the state, so a failure here does no harm. */
     private _initAgain(spawn: ISpawn, args: unknown): void {
-        this._running = { tick: spawn.tick, callbacks: [], randomCount: 0 };
+        this._running = { tick: spawn.tick, randomCount: 0 };
         this.loop.liveness.stepTick = spawn.tick;
         guard(
             "init",
@@ -242,37 +244,18 @@ export class Simulation<Input> {
         for (let tick = this.unconfirmedTick; tick < log.end && !this._isDisposed; tick++) {
             if (tick >= this._uncheckedTick && log.isKeyframe(tick)) {
                 this._uncheckedTick = tick + 1;
-                this._reportHiddenFields();
+
                 this._host.onKeyframe(tick);
             }
-            const run = tick < loop.tick ? this._runs.get(tick) : undefined;
+            const run = tick < loop.tick ? this._runs[tick % this._runs.length] : undefined;
             if (!run) {
                 return;
             }
-            this._runs.delete(tick);
+
             this.unconfirmedTick = tick + 1;
             if (tick >= this.firstCallbackTick) {
                 this.firstCallbackTick = tick + 1;
-                run.callbacks.forEach((callback) => guard("A callback of whenConfirmed", callback, this._host.report));
-            }
-        }
-    }
-
-    /** Names each class in the game's state that has private fields which no accessor reads and writes. */
-    private _reportHiddenFields(): void {
-        for (const { latest } of this.loop.tracks) {
-            for (const object of latest instanceof Capture ? latest.objects.keys() : []) {
-                const prototype: object = Object.getPrototypeOf(object);
-                if (!kindOf(object).isPlainData && !this._checkedClasses.has(prototype)) {
-                    this._checkedClasses.add(prototype);
-                    const fields = shapeOf(prototype).hiddenFields.join(", ");
-                    const message =
-                        `The private fields ${fields} of ${object.constructor.name} cannot be rolled back or sent. ` +
-                        `If a step changes them, make them ordinary fields, or give them getters and setters.`;
-                    if (fields) {
-                        this._host.report({ code: "unsavableValue", message });
-                    }
-                }
+                run.callbacks?.forEach((callback) => guard("A callback of whenConfirmed", callback, this._host.report));
             }
         }
     }

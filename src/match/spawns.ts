@@ -2,12 +2,12 @@ import { Quaternion } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Node } from "@babylonjs/core/node.js";
 import { check } from "../common/checks.js";
-import { isEngineObject } from "../liveness/engineObjects.js";
 import type { Life } from "../liveness/life.js";
 import { LivenessBehavior } from "../liveness/livenessBehavior.js";
 import type { RollbackLoop } from "../liveness/rollbackLoop.js";
 import type { ITrackedState } from "../liveness/track.js";
 import { Capture, kindOf } from "./capture.js";
+import type { GameData } from "./gameData.js";
 import type { ISpawner } from "./options.js";
 
 /** What it takes to make a subject again. */
@@ -20,7 +20,7 @@ export interface ISpawn {
     readonly subject: object;
     /** It outlasts the subject, which the game's state may still hold. */
     life?: Life;
-    /** Its own state when `create` returned. */
+    /** What `create` made of its state. */
     readonly built: Capture;
 }
 
@@ -33,12 +33,10 @@ export class Spawns {
     /** `isNamed` says whether every peer can find a node. */
     public constructor(
         private readonly _loop: RollbackLoop,
+        private readonly _data: GameData,
         private readonly _spawners: Record<string, ISpawner>,
         private readonly _isNamed: (node: Node) => boolean,
     ) {}
-
-    /** Whether a capture enters an object. A subject has a history of its own, and a class may lead to the whole game. */
-    public readonly isData = (value: object): boolean => kindOf(value).isPlainData && !this._bySubject.has(value);
 
     public of(subject: unknown): ISpawn | undefined {
         return this._bySubject.get(subject as object);
@@ -63,15 +61,19 @@ export class Spawns {
         const outerOwner = loop.trackOwner;
         loop.trackOwner = id;
         try {
-            const given = Capture.Of(args, this.isData);
+            const given = Capture.Of(args, this._data.isArgument);
             const subject = spawners[spawner].create(args);
             check(Object(subject) === subject, "What create returns", "an object", subject);
             const isNode = subject instanceof TransformNode;
             if (isNode && !subject.getBehaviorByName("Liveness")) {
                 subject.addBehavior(new LivenessBehavior(loop.liveness), true);
             }
+            this._data.subjects.add(subject);
+            this._data.checkSubject(subject);
             const state = isNode ? this._stateOfNode(subject) : this._stateOfObject(subject);
-            this._bySubject.set(subject, { id, spawner, tick, args: given, subject, built: state.save() });
+            const { root } = state.save();
+            const built = root ? this._data.findBuilt(root, given) : Nothing;
+            this._bySubject.set(subject, { id, spawner, tick, args: given, subject, built });
             loop.track(subject, state);
             return subject;
         } finally {
@@ -80,48 +82,51 @@ export class Spawns {
     }
 
     private _stateOfObject(subject: object): ITrackedState<Capture> {
-        const isEntered = !isEngineObject(subject);
         return {
-            save: () => (isEntered ? Capture.Of(subject, this.isData, true) : Nothing),
+            save: kindOf(subject).isGameData ? this._data.watch(subject) : () => Nothing,
             load: (saved) => saved.restore(),
         };
     }
 
-    /** Its `metadata`, which may be an instance of a class, and its parent and pose unless a body has those rolled back. */
+    /** Its `metadata`, and its parent and pose unless a body has those rolled back. */
     private _stateOfNode(node: TransformNode): ITrackedState<Capture> {
         const hasPlace = !node.physicsBody;
-        const enters = (value: object): boolean =>
-            this.isData(value) || (value === node.metadata && kindOf(value).isGameData && !this.of(value));
+        /** The metadata and the parent; then the position, the scaling, and the Euler angles or the quaternion. */
+        const fields: unknown[] = [];
+        const capture = this._data.watch(fields);
         // Only this peer can go back to such a parent. A late joiner has the one that `init` gives.
         const unnamedParents = new WeakMap<Capture, Node>();
         return {
             save: () => {
-                const { metadata, parent, position: p, scaling: s } = node;
+                fields[0] = node.metadata;
                 if (!hasPlace) {
-                    return metadata === null ? Nothing : Capture.Of([metadata], enters);
+                    return capture();
                 }
-                const turn = (node.rotationQuaternion ?? node.rotation).asArray();
-                const named = parent && !this._isNamed(parent) ? undefined : parent;
-                const capture = Capture.Of([metadata, named, p.x, p.y, p.z, s.x, s.y, s.z, ...turn], enters);
-                if (named === undefined) {
-                    unnamedParents.set(capture, parent!);
+                const { parent, rotationQuaternion: quaternion } = node;
+                fields[1] = parent && !this._isNamed(parent) ? undefined : parent;
+                node.position.toArray(fields as number[], 2);
+                node.scaling.toArray(fields as number[], 5);
+                (quaternion ?? node.rotation).toArray(fields as number[], 8);
+                fields[11] = quaternion?.w;
+                if (fields[1] !== undefined) {
+                    return capture();
                 }
-                return capture;
+                const { root, reach, contents } = capture();
+                const own = new Capture(root, reach, contents);
+                unnamedParents.set(own, parent!);
+                return own;
             },
             load: (saved) => {
-                const [metadata = null, parent = unnamedParents.get(saved), ...place] = (saved.restore() ?? []) as [
-                    unknown,
-                    Node | null | undefined,
-                    ...number[],
-                ];
-                node.metadata = metadata;
+                const values = saved.restore() as [unknown, Node | null | undefined, ...number[]];
+                node.metadata = values[0];
                 if (hasPlace) {
+                    const parent = values[1] === undefined ? unnamedParents.get(saved) : values[1];
                     node.parent = parent === undefined || parent?.isDisposed() ? node.parent : parent;
-                    node.position.fromArray(place);
-                    node.scaling.fromArray(place, 3);
+                    node.position.fromArray(values as number[], 2);
+                    node.scaling.fromArray(values as number[], 5);
                     node.rotationQuaternion =
-                        place.length === 10 ? (node.rotationQuaternion ?? new Quaternion()) : null;
-                    (node.rotationQuaternion ?? node.rotation).fromArray(place, 6);
+                        values[11] === undefined ? null : (node.rotationQuaternion ?? new Quaternion());
+                    (node.rotationQuaternion ?? node.rotation).fromArray(values as number[], 8);
                 }
             },
         };

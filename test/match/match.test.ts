@@ -1,6 +1,7 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { NullEngine } from "@babylonjs/core/Engines/nullEngine.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import { Observable } from "@babylonjs/core/Misc/observable.js";
 import { Scene } from "@babylonjs/core/scene.js";
 import { afterEach, describe, expect, test } from "@jest/globals";
 import { ReadyCheck } from "babylon-continuity";
@@ -158,6 +159,94 @@ describe("a match", () => {
         await expectAgreement();
         const issue = { code: "unsavableValue", message: expect.stringMatching(/#code of Lock cannot be rolled back/) };
         expect(table.peers.map(({ issues }) => issues)).toEqual([[issue], [issue], [issue]]);
+    });
+
+    test.each(["object", "node"])("rolls back the instances in a spawned %s, and what it shares", async (kind) => {
+        class Team {
+            shots = 0;
+        }
+        class Magazine {
+            rounds = [new Vector3()];
+            getClassName = () => "Magazine";
+        }
+        class Gun {
+            heat = 0;
+            magazines = new Map([["left", new Magazine()]]);
+            constructor(
+                public _scene,
+                public world,
+            ) {}
+        }
+        function createGame() {
+            const scene = new Scene(new NullEngine());
+            const state = { guns: [], team: new Team(), round: { shots: 0 }, shots: 0, heat: 0 };
+            const wrap = (own) =>
+                kind === "node" ? Object.assign(new TransformNode("", scene), { metadata: own }) : own;
+            const ownOf = (subject) => subject.metadata ?? subject;
+            const spawners = {
+                gun: { create: () => wrap({ gun: new Gun(scene, state), label: new Observable() }) },
+                shot: { create: ({ team, round }) => wrap({ team, round, gun: new Gun(scene, null) }) },
+            };
+            let match;
+            function step(tick, inputs) {
+                state.guns[0] ??= match.spawn("gun", "gun");
+                state.round = tick % 100 === 0 ? { shots: 0 } : state.round;
+                const { gun } = ownOf(state.guns[0]);
+                for (const [id, input] of inputs) {
+                    gun.heat += input?.steer ?? 0;
+                    gun.magazines.get("left").rounds[0].x += input?.speed ?? 0;
+                    if (input?.steer > 0.2) {
+                        state.shots = ++state.team.shots;
+                        state.round.shots++;
+                        const shot = match.spawn("shot", id, { team: state.team, round: state.round });
+                        state.heat += ++ownOf(shot).gun.heat + state.round.shots;
+                        match.loop.liveness.despawn(shot, tick + 3);
+                    }
+                }
+            }
+            const outcome = () => {
+                const { heat, magazines, world } = ownOf(state.guns[0]).gun;
+                const links = [world === state, state.shots === state.team.shots, state.shots > 20];
+                return { tick: match.loop.tick, heat, x: magazines.get("left").rounds[0].x, sum: state.heat, links };
+            };
+            return { scene, options: { step, state, spawners }, attach: (made) => (match = made), outcome };
+        }
+        await open({ createGame }).start("ann", "bob");
+        await table.pass(3000);
+        const cat = await table.join("cat");
+        await table.until(isPlaying(cat));
+        await table.pass(1000);
+        await expectAgreement();
+        expect([cat.game.outcome().links, [table, ...table.peers].flatMap(codesOf)]).toEqual([[true, true, true], []]);
+    });
+
+    test("names what a spawn holds and it cannot roll back, and leaves the page's own alone", async () => {
+        class Bag extends Map {
+            gold = 0;
+        }
+        class Tank extends TransformNode {
+            health = 3;
+        }
+        class App {
+            frames = Math.random();
+            constructor(public engine) {}
+        }
+        function createGame() {
+            const scene = new Scene(new NullEngine());
+            const metadata = { bag: new Bag(), seen: new WeakSet(), app: new App(scene.getEngine()) };
+            const spawners = { tank: { create: () => Object.assign(new Tank("tank", scene), { metadata }) } };
+            let match;
+            const step = (tick) => tick === 3 && match.spawn("tank", "tank");
+            const outcome = () => ({ tick: match.loop.tick });
+            return { scene, options: { step, spawners }, attach: (made) => (match = made), outcome };
+        }
+        const [ann] = await open({ createGame }).start("ann", "bob");
+        await table.pass(1500);
+        await expectAgreement();
+        const causes = [/that Tank adds/, /gold of Bag/, /A WeakSet/, /an instance of App/];
+        expect(ann.issues).toEqual(
+            causes.map((cause) => ({ code: "unsavableValue", message: expect.stringMatching(cause) })),
+        );
     });
 
     test("rolls back the parent, scaling and metadata of a spawned node that has no body", async () => {
