@@ -19,18 +19,14 @@ const [Gravity, Down] = [new Vector3(0, -9.81, 0), new Vector3(0, -1, 0)];
 
 export const createRandom = (seed: number) => () => (seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0) / 2 ** 32;
 
-/** A player with two analog axes and a button or two, who keeps each input for `holdTicks` on average. */
-export function createBot(seed: number, holdTicks = 1) {
+/** A player with two analog axes and a button or two. */
+export function createBot(seed: number) {
     const random = createRandom(seed * 7919 + 13);
     let [steer, speed] = [0, 0.5];
-    let input;
     return () => {
-        if (holdTicks > 1 && input && random() > 1 / holdTicks) {
-            return input;
-        }
         steer = Math.max(-1, Math.min(1, steer + (random() - 0.5) * 0.4));
         speed = Math.max(0.1, Math.min(1, speed + (random() - 0.5) * 0.2));
-        return (input = { steer, speed, fire: random() < 0.04, grab: random() < 0.02 });
+        return { steer, speed, fire: random() < 0.04, grab: random() < 0.02 };
     };
 }
 

@@ -1,6 +1,7 @@
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { Logger } from "@babylonjs/core/Misc/logger.js";
 import { afterEach, describe, expect, jest, test } from "@jest/globals";
+import { HoldBehavior } from "babylon-continuity";
 import { Match } from "babylon-continuity/match";
 import { playSeededMatch } from "./seededMatch.js";
 import { createArenaAsync, createTable } from "./table.js";
@@ -18,7 +19,10 @@ const isPlaying = (peer) => () => peer.match.status === "playing";
 const NoGuesses = { matchOptions: { inputDelayTicks: 14 } };
 
 test.each([1, 3])("seeded match %i, with drops, hitches, joins and a spectator, has no desync", async (seed) => {
-    expect(await playSeededMatch(seed, 12)).toEqual({ ticks: expect.any(Number), problems: [] });
+    expect(await playSeededMatch(seed, { crateCount: 12, guessers: 2 })).toEqual({
+        ticks: expect.any(Number),
+        problems: [],
+    });
 });
 
 test("a peer whose physics differs is mended, and confirms only the shots that were fired", async () => {
@@ -31,6 +35,19 @@ test("a peer whose physics differs is mended, and confirms only the shots that w
     expect([others, table.desyncs.map(({ playerId }) => playerId)]).toEqual([[first, first], ["cat"]]);
     const shotCount = Object.values<number>(ann.game.state.scores).reduce((sum, each) => sum + each);
     expect([ann.game.confirmed.length, new Set(ann.game.confirmed).size]).toEqual([shotCount, shotCount]);
+});
+
+test("a hold on one peer is named, and that peer is mended once it has ended", async () => {
+    const [, , cat] = await open().start(["ann", NoGuesses], ["bob", NoGuesses], "cat");
+    const holds = new HoldBehavior();
+    cat.game.scene.getNodeByName("lamp").addBehavior(holds);
+    holds.hold({ reason: "talk", untilGround: false });
+    await table.pass(100);
+    expect(cat.issues[0]).toEqual({ code: "desync", message: expect.stringContaining("A hold, a load or a travel") });
+    holds.release("talk");
+    await table.pass(2000);
+    const [first, ...others] = await table.finish();
+    expect(others).toEqual([first, first]);
 });
 
 test("a peer whose Havok traps gets a snapshot, and one with another level is told so", async () => {

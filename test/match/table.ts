@@ -102,7 +102,7 @@ export function createTable({
             ...settings,
         };
         peer.game = await (game ?? createGame());
-        peer.readInput ??= createBot(seed * 100 + peers.length, options.holdTicks);
+        peer.readInput ??= createBot(seed * 100 + peers.length);
         connect(peer);
         peer.match = peer.game.attach(
             new Match(peer.client, { ...peer.game.options, readInput: () => peer.readInput(), ...matchOptions }),
