@@ -99,13 +99,11 @@ export class Asset implements IAsset {
 
     /** Whether it is some content's own, although `host`, of other content, has it too. */
     public isBorrowedBy(host: Nullable<Node>): boolean {
-        const { owner } = this.entry;
+        const owner = this.entry.finalOwner;
         if (!this.mayBeShared || this._isShared || !host || !this.host) {
             return false;
         }
-        return owner && !this.entry.isDoubtful
-            ? !!owner.content && contentOwnerOf(host) !== owner
-            : topOf(host) !== topOf(this.host);
+        return owner ? !!owner.content && contentOwnerOf(host) !== owner : topOf(host) !== topOf(this.host);
     }
 
     public belongsTo(owner: Owner, pending: PendingRecords): boolean {

@@ -129,7 +129,11 @@ export function startAsync<T extends object>(
         return fields;
     };
     const replacement = { parts: null, sections };
-    return requests.runAsync(call, { reason: "newGame", map, entry, args, cycle, isQuit, replacement, onApplied });
+    return requests.runAsync(
+        call,
+        { reason: "newGame", map, entry, args, cycle, isQuit, replacement, onApplied },
+        true,
+    );
 }
 
 /** Throws "missingMap" unless the game can build `map`. */

@@ -16,7 +16,6 @@ type RequestPhase = "reading" | "committed" | "applying" | "starting" | "settled
 /** A load, travel, new game or quit that is under way. */
 interface IRequest {
     phase: RequestPhase;
-    readonly reason: IPlan["reason"];
     /** The parts of a load of single players, which leaves the rest of the game running. Otherwise null. */
     readonly players: Parts;
     /** The slot that a load's events name. */
@@ -29,6 +28,10 @@ interface IRequest {
 export class Requests {
     /** Oldest first. */
     private readonly _open = new Set<IRequest>();
+    /** Those of them that are loads. */
+    private readonly _loads = new Set<IRequest>();
+    /** The last one that no travel or load may replace. */
+    private _newGame: IRequest | undefined;
 
     public constructor(private readonly _context: IFlowContext) {}
 
@@ -37,7 +40,7 @@ export class Requests {
     }
 
     public get isLoading(): boolean {
-        return this.isUnderWay && [...this._open].some(({ reason }) => reason === "load");
+        return this._loads.size > 0;
     }
 
     /** From the start of a load, travel or new game until its map has started. */
@@ -53,14 +56,15 @@ export class Requests {
     }
 
     public refuseDuringNewGame(): void {
-        if (this._unstarted().some(({ reason }) => reason === "newGame")) {
+        if (this._unstarted().includes(this._newGame!)) {
             throw new Failure("busy", "A new game is starting.");
         }
     }
 
-    /** Carries out a travel, new game or quit whose checks have passed. */
-    public runAsync<T extends object>(call: Call, plan: IPlan<T>): Promise<Result<T>> {
-        const [request, result] = this._begin<T>(call, plan.reason, null, null);
+    /** Carries out a travel, or with `isNewGame` a new game or a quit, whose checks have passed. */
+    public runAsync<T extends object>(call: Call, plan: IPlan<T>, isNewGame = false): Promise<Result<T>> {
+        const [request, result] = this._begin<T>(call, null, null);
+        this._newGame = isNewGame ? request : this._newGame;
         this._commit(request, call, plan);
         return result;
     }
@@ -72,8 +76,14 @@ export class Requests {
         parts: Parts,
         prepareAsync: () => Promise<IPlan<T>> | IPlan<T>,
     ): Promise<Result<T>> {
-        const { events, report } = this._context;
-        const [request, result] = this._begin<T>(call, "load", slot, isPlayerIdsOnly(parts) ? parts : null);
+        const { events, report, worldParts } = this._context;
+        const [request, result] = this._begin<T>(call, slot, isPlayerIdsOnly(parts) ? parts : null, (outcome) => {
+            // The world is not ready while the load's observers run.
+            notify(events.loadFinished, { slot: request.slot, result: outcome }, report);
+            this._loads.delete(request);
+            void (outcome.ok || outcome.status === "replaced" || worldParts.readiness.onLoadFailed(request.slot));
+        });
+        this._loads.add(request);
         // The read begins before any observer can act, so that it keeps its place among the slot's calls.
         const prepared = (async () => prepareAsync())();
         notify(events.loadStarted, { slot }, report);
@@ -97,11 +107,11 @@ export class Requests {
 
     private _begin<T extends object>(
         call: Call,
-        reason: IPlan["reason"],
         slot: Nullable<string>,
         players: Parts,
+        onSettled?: (result: Result<T>) => void,
     ): [IRequest, Promise<Result<T>>] {
-        const { events, report, worldParts } = this._context;
+        const { worldParts } = this._context;
         let resolve: (result: Result<T>) => void;
         const settled = new Promise<Result<T>>((each) => (resolve = each));
         const settle: IRequest["settle"] = (outcome) => {
@@ -110,18 +120,12 @@ export class Requests {
             }
             request.phase = "settled";
             const result = "error" in outcome ? call.fail(outcome.error) : call.succeed(outcome.fields as T);
-            // The world is not ready while the load's observers run.
-            if (reason === "load") {
-                notify(events.loadFinished, { slot: request.slot, result }, report);
-            }
+            onSettled?.(result);
             this._open.delete(request);
-            if (reason === "load" && !result.ok && result.status !== "replaced") {
-                worldParts.readiness.onLoadFailed(request.slot);
-            }
             resolve(result);
             worldParts.readiness.check();
         };
-        const request: IRequest = { phase: "reading", reason, players, slot, settled, settle };
+        const request: IRequest = { phase: "reading", players, slot, settled, settle };
         this._open.add(request);
         return [request, settled];
     }
@@ -138,7 +142,7 @@ export class Requests {
         const error = new Failure("replaced", `A later ${plan.reason} took its place.`);
         const all = [...this._open];
         for (const earlier of all.slice(0, all.indexOf(request))) {
-            if ((earlier.phase === "reading" || earlier.phase === "committed") && replaces(request, earlier)) {
+            if ((earlier.phase === "reading" || earlier.phase === "committed") && this._replaces(request, earlier)) {
                 earlier.settle({ error });
             }
         }
@@ -162,12 +166,11 @@ export class Requests {
             await runTransitionAsync(this._context, plan, steps, call.report);
         }
     }
-}
-
-/** A load of single players replaces only one of the same players, and is replaced only by another load. */
-function replaces(newer: IRequest, earlier: IRequest): boolean {
-    if (newer.players) {
-        return earlier.players !== null && intersect(newer.players, earlier.players)!.length > 0;
+    /** A load of single players replaces only one of the same players, and is replaced only by another load. */
+    private _replaces(newer: IRequest, earlier: IRequest): boolean {
+        if (newer.players) {
+            return earlier.players !== null && intersect(newer.players, earlier.players)!.length > 0;
+        }
+        return !earlier.players || this._loads.has(newer);
     }
-    return !earlier.players || newer.reason === "load";
 }

@@ -96,7 +96,7 @@ export async function runTransitionAsync(
             players.forEach(({ camera }) => camera && writeView(camera, undefined));
         }
         if (rules.holdsOnFirstMap || !isFirstMap) {
-            worldParts.readiness.begin(rules.holdReason, slot, players);
+            worldParts.readiness.begin(rules.wait, slot, players);
         }
         request.onStarting();
         if (plan.isQuit ? plan.map !== null : isBuilt || rules.alwaysStarts) {

@@ -21,7 +21,7 @@ import { ValueCapture } from "../values/valueCapture.js";
 import { changesOf } from "./builtState.js";
 import { Flag, type Row, rowItems, rowNumbers as numbers } from "./columns.js";
 import { entries, type Entry } from "./entry.js";
-import { extraOf, Origin, type RecordExtra } from "./metadata.js";
+import { extraOf, Origin, OwnerNotFinal, type RecordExtra } from "./metadata.js";
 import { isSpawnRoot } from "./owner.js";
 import { parentFields } from "./places.js";
 import type { References } from "./references.js";
@@ -86,7 +86,7 @@ export class Capture {
 
     /** The record of a node that the game has disposed. Its place is the initial one. */
     public disposedRecord(entry: Entry): IRecord {
-        const { initial, initialParent, id, mayBeAbsent, isDoubtful } = entry;
+        const { initial, initialParent, id, mayBeAbsent } = entry;
         const { value, marks } = this._valueOf(entry);
         const player = this.references.playerOf(initialParent);
         const part = entry.group ?? (player === undefined ? "world" : "players");
@@ -95,7 +95,7 @@ export class Capture {
         const extra = {
             ...(place && { at: extraOf(initial).home ?? place }),
             ...(player !== undefined && { player }),
-            ...(isDoubtful && { isDoubtful }),
+            ...(entry.owner !== entry.finalOwner && OwnerNotFinal),
             // A game that marks nothing knows no `destroy()`, so a load disposes of its object too.
             ...(entry.options.isImplicit && { aspects: { isDisposed: true } }),
             origin: Origin.placeAsBuilt * Number(!isSpawnRoot(entry)),
@@ -152,7 +152,7 @@ export class Capture {
         // The game's own code runs first, since it may start a capture of its own.
         const flat = !entry.restoring && values.isFlatNow(references.shares) ? values.flat : undefined;
         const aspects = entry.pendingAspects ?? entry.aspects?.capture(entry, references, this.values);
-        entry.builds = entry.isDoubtful ? entry.builds : undefined;
+        entry.builds = entry.finalOwner ? undefined : entry.builds;
         let value: Built | IStoredValue = flat!;
         let flags = entry.isDestroyed ? Flag.isDestroyed : 0;
         const itemCount = flat ? readOutline(values.outline!, rowItems, 0) : -1;
@@ -272,7 +272,7 @@ export class Capture {
         if (player !== undefined && kind !== "spawn" && (node || entry.asset)) {
             extra = { ...extra, player };
         }
-        return entry.isDoubtful ? { ...extra, isDoubtful: true } : extra;
+        return entry.owner === entry.finalOwner ? extra : { ...extra, ...OwnerNotFinal };
     }
 
     private _valueOf(entry: Entry): IStoredValue {

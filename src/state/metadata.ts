@@ -145,6 +145,14 @@ export function extraOf(record: IRecord): RecordExtra {
     return record.extra ?? NoExtra;
 }
 
+/** What a record says of an object that a build may yet return, and so give another owner and id. */
+export const OwnerNotFinal: RecordExtra = { isDoubtful: true };
+
+/** Whether a record is kept for its object, or named, when that is not in the game. */
+export function waitsForObject(record: IRecord): boolean {
+    return !extraOf(record).isDoubtful;
+}
+
 /** What a map or a spawn is built from. */
 export function argsOf(metadata: OwnerMetadata | undefined): IStoredValue {
     return { value: metadata?.args, marks: metadata?.argsMarks };

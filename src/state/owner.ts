@@ -1,6 +1,6 @@
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
-import type { IIssue } from "../common/issues.js";
+import type { IIssue, Report } from "../common/issues.js";
 import type { IRecord } from "../common/records.js";
 import type { Content } from "./content.js";
 import type { Entry } from "./entry.js";
@@ -106,10 +106,10 @@ export class Owner {
     }
 
     /**
-     * Adds an entry, which is among the duplicates if its id is taken. Returns the issue about a clash of ids.
+     * Adds an entry, which is among the duplicates if its id is taken.
      * `hasRecord` tells whether a record is pending for an id.
      */
-    public add(entry: Entry, batch?: object, hasRecord?: (id: string) => boolean): IIssue | undefined {
+    public add(entry: Entry, batch?: object, hasRecord?: (id: string) => boolean): void {
         entry.owner = this;
         entry.isChangesOnly =
             (entry.node !== null || !!entry.asset) && (entry.options.changesOnly ?? this.isChangesOnly);
@@ -121,8 +121,7 @@ export class Owner {
             this.duplicates = (
                 this.duplicates === NoDuplicates ? new Set<Entry>() : (this.duplicates as Set<Entry>)
             ).add(entry);
-            this.noteChange();
-            return this.duplicateIssue(entry);
+            return this.noteChange();
         }
         const isAgain = this.disposed.delete(entry.id);
         if (isAgain) {
@@ -135,7 +134,6 @@ export class Owner {
             namesakes.add(entry, isAgain || hasRecord!(entry.id));
         }
         this.noteChange();
-        return undefined;
     }
 
     /** Removes an entry, and leaves `lastRecord` in its place. Returns the duplicate that takes over its id. */
@@ -164,9 +162,11 @@ export class Owner {
         this._settle();
     }
 
-    /** The issue about an entry that is not saved, since its id is taken. */
-    public duplicateIssue(entry: Entry): IIssue {
-        return this._clash(entry.id, entry, "Only the first is saved");
+    /** Names an entry if it is not saved, since its id is taken. One that may yet get another owner may get another id too. */
+    public nameDuplicate(entry: Entry, report: Report): void {
+        if (this.duplicates.has(entry) && entry.finalOwner) {
+            report(this._clash(entry.id, entry, "Only the first is saved"));
+        }
     }
 
     /** What `validate()` says about its ids. */

@@ -15,7 +15,7 @@ import { addToScene, type Content, rootsOf, walk } from "./content.js";
 import { defaultId, entries, type Entry } from "./entry.js";
 import type { GameState } from "./gameState.js";
 import { InitialValues } from "./initialValues.js";
-import { extraOf, keyOf } from "./metadata.js";
+import { keyOf, waitsForObject } from "./metadata.js";
 import { spawnedAs } from "./namesakes.js";
 import { contentOwnerOf, contentOwners, Owner } from "./owner.js";
 import { Removals } from "./removals.js";
@@ -164,10 +164,7 @@ export class Owners {
             }
         }
         // Only now, so that the namesakes that came with them have their numbers.
-        for (const entry of disposed) {
-            const isKnown = this.removals.noteIfLoading(entry) || !entry.isDoubtful;
-            void (isKnown ? this.removals.recordDisposal(entry, entry.owner!) : entry.owner!.remove(entry));
-        }
+        disposed.forEach((entry) => this.removals.onDisposedBeforeJoining(entry));
         if (joined.length > 0) {
             this._listener.onJoined(joined);
         }
@@ -218,7 +215,9 @@ export class Owners {
         const nodes = this._claim(owner, [...owner.roots, ...build.spawned.splice(0)], build);
         this._noteMade(owner, nodes, build);
         for (const node of nodes) {
-            assetsByHost.get(node)?.forEach((asset) => asset.isDoubtful && this._releaseEntry(asset, build.scene));
+            assetsByHost
+                .get(node)
+                ?.forEach((asset) => asset.owner !== asset.finalOwner && this._releaseEntry(asset, build.scene));
             const entry = this._release(node);
             if (entry) {
                 owner.add(entry);
@@ -421,21 +420,19 @@ export class Owners {
         if (owner && borrowed) {
             const { record, undo } = borrowed;
             undo();
-            void (extraOf(record).isDoubtful || this._state.pending.putRecord(owner.key, owner.metadata, record));
+            void (waitsForObject(record) && this._state.pending.putRecord(owner.key, owner.metadata, record));
         }
         owner?.namesakes?.remove(entry);
         const heir = owner?.remove(entry);
         Object.assign(entry, { id: entry.name, builds: undefined, borrowed: undefined });
-        if (heir && !heir.isDoubtful) {
+        if (heir?.finalOwner) {
             this._listener.onJoined([heir]);
         }
     }
 
     private _add(owner: Owner, entry: Entry, batch?: object): void {
-        const issue = owner.add(entry, batch, (id) => this._state.pending.get(owner.key, id) !== undefined);
-        if (issue && !entry.isDoubtful) {
-            this._state.report(issue);
-        }
+        owner.add(entry, batch, (id) => this._state.pending.get(owner.key, id) !== undefined);
+        owner.nameDuplicate(entry, this._state.report);
         if (entry.slot === LargeGameEntries) {
             this._listener.onLarge();
         }

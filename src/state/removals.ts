@@ -55,10 +55,10 @@ export class Removals {
         if (!owner) {
             return;
         }
-        const isLoading = isDisposed && !isInBuild && this.noteIfLoading(entry);
+        const isLoading = isDisposed && !isInBuild && this._noteIfLoading(entry);
         const noted = this._leftBehind.get(entry);
         const left = noted && this._state.world.pawnOf(noted.player) === undefined ? noted.record : undefined;
-        if (isDisposed && (left || (unloader.isUnloading && !entry.isDoubtful))) {
+        if (isDisposed && (left || (unloader.isUnloading && entry.finalOwner))) {
             if (!left && entry.node) {
                 unloader.reportCollateral(entry.node, "was disposed as other content was unloaded");
             }
@@ -66,7 +66,7 @@ export class Removals {
         } else if (isSpawnRoot(entry)) {
             owner.remove(entry);
             this._listener.onSpawnEnded(owner, "removed");
-        } else if (isDisposed && (isLoading || !entry.isDoubtful)) {
+        } else if (isDisposed && (isLoading || entry.finalOwner)) {
             this.recordDisposal(entry, owner);
         } else if (
             !isDisposed &&
@@ -82,6 +82,12 @@ export class Removals {
         }
     }
 
+    /** A node has got its owner after the game had disposed of it. */
+    public onDisposedBeforeJoining(entry: Entry): void {
+        const owner = entry.owner!;
+        void (this._noteIfLoading(entry) || entry.finalOwner ? this.recordDisposal(entry, owner) : owner.remove(entry));
+    }
+
     /** Removes an entry, and leaves a record that says that the game disposed of it. */
     public recordDisposal(entry: Entry, owner: Owner): void {
         const silent = this._state.references(() => undefined);
@@ -95,12 +101,12 @@ export class Removals {
     /** The game has called `destroy()`. */
     public onDestroyed(entry: Entry): void {
         const { builds } = this._state.owners;
-        if (builds.current && (!entry.owner || entry.isDoubtful)) {
+        if (builds.current && !entry.finalOwner) {
             // A loader that destroys its own node builds it that way.
             entry.initial = { ...entry.initial, isDestroyed: true };
         } else {
             void (!entry.owner && builds.before(entry.node!) && this._state.owners.assign());
-            this.noteIfLoading(entry);
+            this._noteIfLoading(entry);
         }
         if (entry.owner) {
             this.keepDestroyed(entry, entry.owner);
@@ -112,7 +118,7 @@ export class Removals {
     }
 
     /** The game has removed a node. Returns whether that may be part of a cell that is still loading, which is then told. */
-    public noteIfLoading(entry: Entry): boolean {
+    private _noteIfLoading(entry: Entry): boolean {
         const { node, owner } = entry;
         if (!node || !entry.builds?.some((build) => this._state.owners.builds.isWanted(build))) {
             return false;

@@ -39,7 +39,7 @@ export class KeptState {
         const live: ISection[] = [];
         this._state.direct?.flush(references.report);
         const add = (owner: Owner): void => {
-            owner.duplicates.forEach((entry) => entry.isDoubtful || references.report(owner.duplicateIssue(entry)));
+            owner.duplicates.forEach((entry) => owner.nameDuplicate(entry, references.report));
             const section = this._sectionOf(owner, capture, parts);
             void (isWorthKeeping(section) && live.push(section));
         };

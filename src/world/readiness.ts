@@ -24,14 +24,26 @@ export interface IReadinessHost {
     onReady(slot: Nullable<string>): void;
 }
 
-/** After a load or travel, until its players have ground and its objects have their values. */
-interface IWaiting {
-    readonly name: "waiting";
+/** How the world waits after one kind of transition. */
+export interface IWaitRules {
+    /** What its players are held for. */
     readonly reason: "load" | "travel";
+    /** Whether it waits only under the policy "afterLoadsAndTravel", and ends without an event if it has held nobody. */
+    readonly isOptional: boolean;
+    readonly waitsForPawns: boolean;
+    readonly reportsProgress: boolean;
+}
+
+/** How it waits after a load, also after one that has failed. */
+export const AfterLoad: IWaitRules = { reason: "load", isOptional: false, waitsForPawns: true, reportsProgress: true };
+
+/** After a load or travel, until its players have ground and its objects have their values. */
+interface IWaiting extends IWaitRules {
+    readonly name: "waiting";
     readonly slot: Nullable<string>;
     /** The players that have yet to get a pawn, each with the milliseconds that it has been waited for. */
     readonly pawnless: Map<Player, number>;
-    /** A travel that holds nobody ends without an event. */
+    /** Whether it ends with an event. */
     isAnnounced: boolean;
     progress: number;
 }
@@ -73,10 +85,9 @@ export class Readiness {
     }
 
     /** Holds those of `players` whose ground is not there. A wait that is on already takes them in. */
-    public begin(reason: IWaiting["reason"], slot: Nullable<string>, players: readonly Player[]): void {
-        if (reason === "load" || this._policy.when === "afterLoadsAndTravel") {
-            const wait = this._wait(reason, slot, -1);
-            wait.isAnnounced ||= reason === "load";
+    public begin(rules: IWaitRules, slot: Nullable<string>, players: readonly Player[]): void {
+        if (!rules.isOptional || this._policy.when === "afterLoadsAndTravel") {
+            this._wait(rules, slot, -1).isAnnounced ||= !rules.isOptional;
             players.forEach((player) => this.admit(player));
         }
     }
@@ -84,7 +95,7 @@ export class Readiness {
     /** A failed load is followed by the event at once, unless the world waits for something else. */
     public onLoadFailed(slot: Nullable<string>): void {
         if (!this._host.isLoading() && !this._waiting) {
-            this._wait("load", slot, 1).isAnnounced = true;
+            this._wait(AfterLoad, slot, 1).isAnnounced = true;
         }
     }
 
@@ -104,7 +115,7 @@ export class Readiness {
             const isHeld = player.isHeldFor(wait.reason) || player.holdAsSaved(wait.reason);
             wait.isAnnounced ||= isHeld;
             wait.pawnless.delete(player);
-        } else if (wait.reason === "load" && !player.isSpectator && !wait.pawnless.has(player)) {
+        } else if (wait.waitsForPawns && !player.isSpectator && !wait.pawnless.has(player)) {
             wait.pawnless.set(player, 0);
         }
     }
@@ -140,7 +151,7 @@ export class Readiness {
         const pawnless = [...wait.pawnless.keys()].filter(({ isPresent }) => isPresent).length;
         const isOver = held.length + pawnless + this._state.callbacks.unfinished === 0;
         const progress = isOver ? 1 : this._progressOf(held, pawnless);
-        if (wait.reason === "load" && progress > wait.progress) {
+        if (wait.reportsProgress && progress > wait.progress) {
             wait.progress = progress;
             this._host.onProgress(progress);
         }
@@ -162,10 +173,10 @@ export class Readiness {
         return this._phase.name === "waiting" ? this._phase : undefined;
     }
 
-    private _wait(reason: IWaiting["reason"], slot: Nullable<string>, progress: number): IWaiting {
+    private _wait(rules: IWaitRules, slot: Nullable<string>, progress: number): IWaiting {
         const wait = this._waiting ?? {
             name: "waiting",
-            reason,
+            ...rules,
             slot,
             pawnless: new Map(),
             isAnnounced: false,

@@ -1,3 +1,5 @@
+import { AfterLoad, type IWaitRules } from "./readiness.js";
+
 /** Why a map is built. */
 export type BuildReason = "newGame" | "travel" | "load";
 
@@ -25,8 +27,8 @@ export interface ITransitionRules {
     readonly reportsProgress: boolean;
     /** Whether `onMapStartedObservable` fires even if no map was built. */
     readonly alwaysStarts: boolean;
-    /** The reason for which players are held afterwards, and whether they are on the game's first map too. */
-    readonly holdReason: "load" | "travel";
+    /** How the world waits afterwards, and whether it does on the game's first map too. */
+    readonly wait: IWaitRules;
     readonly holdsOnFirstMap: boolean;
 }
 
@@ -42,7 +44,7 @@ const travel: ITransitionRules = {
     namesAllUnclaimed: false,
     reportsProgress: false,
     alwaysStarts: false,
-    holdReason: "travel",
+    wait: { reason: "travel", isOptional: true, waitsForPawns: false, reportsProgress: false },
     holdsOnFirstMap: false,
 };
 
@@ -69,7 +71,7 @@ export const TransitionRules: Record<BuildReason, ITransitionRules> = {
         namesAllUnclaimed: true,
         reportsProgress: true,
         alwaysStarts: false,
-        holdReason: "load",
+        wait: AfterLoad,
         holdsOnFirstMap: true,
     },
 };

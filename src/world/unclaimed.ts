@@ -3,7 +3,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import type { IIssue, Report } from "../common/issues.js";
 import type { IRecord } from "../common/records.js";
 import type { GameState } from "../state/gameState.js";
-import { describeOwner, extraOf, keyOf, listNames } from "../state/metadata.js";
+import { describeOwner, extraOf, keyOf, listNames, waitsForObject } from "../state/metadata.js";
 import type { Owner } from "../state/owner.js";
 import { withoutPlace } from "../state/places.js";
 
@@ -48,7 +48,7 @@ export function reportMissing({ pending, world }: GameState, owners: readonly Ow
             if (owner.entries.has(record.id) || mayCome(record)) {
                 continue;
             }
-            if (extraOf(record).isDoubtful) {
+            if (!waitsForObject(record)) {
                 pending.take(owner.key, record.id);
             } else if (!record.mayBeAbsent && !record.isDestroyed) {
                 missing.push(record.id);

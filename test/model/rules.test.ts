@@ -1,5 +1,6 @@
 // Random play on built, replaced and shared objects, across loads, restarts and patches. The game's cells hold
-// namesakes and spawns of an async prefab, and each start of the game has them arrive in another order.
+// namesakes and spawns of an async prefab, and each start of the game has them arrive in another order. A quest refers to
+// one of them, and other spawns have a shared object in their args.
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { expect, test } from "@jest/globals";
 import { MemoryStore, SaveBehavior } from "babylon-continuity";
@@ -22,6 +23,9 @@ const step = fc.oneof(
     is("share", { holder }),
     is("open", { chest }),
     is("spawn"),
+    is("spawnWith", { holder }),
+    is("aim", { chest }),
+    is("giveUp"),
     is("save"),
     is("load"),
     is("restart", { order, isPatch: fc.boolean() }),
@@ -38,7 +42,10 @@ function start(store, version, arrivals) {
         node.addBehavior(new SaveBehavior({ state: (node.metadata = { gold: version * 100 }) }));
         return node;
     };
-    const prefabs = { gem: async (scene, index) => (await waitForTurn(index % 4), createThing(scene, `gem ${index}`)) };
+    const prefabs = {
+        gem: async (scene, index) => (await waitForTurn(index % 4), createThing(scene, `gem ${index}`)),
+        flag: (scene, { id, item }) => Object.assign(new TransformNode("flag", scene), { id, item, n: item.n }),
+    };
     const session = createGame({ store, version, prefabs, hold: { when: "off" } });
     const { scene, world, saves, players } = session;
     for (const half of [0, 1]) {
@@ -57,7 +64,9 @@ function start(store, version, arrivals) {
     const states = Object.fromEntries(Holders.map((id) => [id, { item: { n: 0 }, price: version }]));
     const built = Object.fromEntries(Holders.map((id) => [id, states[id].item]));
     Holders.forEach((id) => saves.register({ id, state: states[id] }));
-    return { ...session, states, built };
+    const quest: any = { target: null };
+    saves.register({ id: "quest", state: quest });
+    return { ...session, states, built, quest };
 }
 
 class Play {
@@ -66,7 +75,7 @@ class Play {
     count = 0;
     real = start(this.store, 1, Chests);
     /** A chest that has no gold here is untouched. `builtBy` names the holder whose built object an item is. */
-    model: any = { left: { n: 0, builtBy: "left" }, right: { n: 0, builtBy: "right" }, gold: {}, gems: [] };
+    model: any = { left: { n: 0, builtBy: "left" }, right: { n: 0, builtBy: "right" }, gold: {}, gems: [], flags: [] };
     modelBuilt = { left: this.model.left, right: this.model.right };
     saved;
 
@@ -106,6 +115,21 @@ class Play {
         (await this.real.world.spawnAsync("gem", { args: index })).metadata.gold = -index;
         this.model.gems.push(`gem ${index}: ${-index}`);
     }
+    spawnWith({ holder }) {
+        // A restart makes a copy of the constant, and a load in the same page does not.
+        if (this.real.states[holder].item === Constant) {
+            return;
+        }
+        const [id, item] = [`flag ${++this.count}`, this.model[holder]];
+        this.real.world.spawn("flag", { args: { id, item: this.real.states[holder].item } });
+        this.model.flags.push({ id, item, n: item.n });
+    }
+    aim({ chest }) {
+        this.real.quest.target = this.chestAt((this.model.target = chest));
+    }
+    giveUp() {
+        this.model.target = this.real.quest.target = null;
+    }
     async save() {
         await ok(this.real.saves.saveAsync("a"));
         this.saved = structuredClone(this.model);
@@ -126,7 +150,7 @@ class Play {
     }
 
     async compare() {
-        const { game, scene, states, built, issues, world } = this.real;
+        const { game, scene, states, built, issues, world, quest } = this.real;
         const { model, version } = this;
         const isThere = () => world.isReady && world.isCellLoaded("half 0") && world.isCellLoaded("half 1");
         for (let frame = 0; frame < 100 && !isThere(); frame++) {
@@ -139,6 +163,11 @@ class Play {
             prices: Holders.map((id) => states[id].price),
             gold: Chests.map((x) => this.chestAt(x).metadata.gold),
             gems: gems.map(({ name, metadata }) => `${name}: ${metadata.gold}`).sort(),
+            flags: model.flags.map(({ id }) => {
+                const { n, item } = scene.getNodeById(id);
+                return [n, Holders.filter((each) => states[each].item === item)];
+            }),
+            target: quest.target && Chests.find((x) => this.chestAt(x) === quest.target),
             constant: Constant.n,
             issues,
         }).toEqual({
@@ -147,6 +176,8 @@ class Play {
             prices: [version, version],
             gold: Chests.map((x) => model.gold[x] ?? version * 100),
             gems: model.gems.toSorted(),
+            flags: model.flags.map(({ n, item }) => [n, Holders.filter((each) => model[each] === item)]),
+            target: model.target ?? null,
             constant: -1,
             issues: [],
         });
