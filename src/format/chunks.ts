@@ -71,6 +71,23 @@ export class CapturedSection implements ISection {
     }
 }
 
+/** A section with the records of another, which is made when they are first wanted. */
+export class DeferredSection implements ISection {
+    public constructor(
+        public readonly key: string,
+        public readonly owner: ISection["owner"],
+        private _source: ISection | (() => ISection),
+    ) {}
+
+    public get content(): IContent {
+        return contentOf((this._source = typeof this._source === "function" ? this._source() : this._source));
+    }
+
+    public get records(): readonly IRecord[] {
+        return this.content.records ?? runNow(decode(this.content));
+    }
+}
+
 /** A section whose `records` come from its `content`. */
 export class StoredSection implements ISection {
     public constructor(
@@ -119,7 +136,7 @@ export function compacted(section: ISection): ISection {
 /** What is known of a section's records. */
 export function contentOf(section: ISection): IContent {
     let content =
-        section instanceof CapturedSection || section instanceof StoredSection
+        section instanceof CapturedSection || section instanceof StoredSection || section instanceof DeferredSection
             ? section.content
             : contents.get(section);
     if (!content) {

@@ -7,7 +7,7 @@ import type { Entry } from "./entry.js";
 import { extraOf, Origin, type OwnerMetadata } from "./metadata.js";
 
 /** What a save holds of an entry under `changesOnly`; null when nothing differs from how it was built. */
-export function changesOf(entry: Entry, record: IRecord): IRecord | null {
+export function changesOf(entry: Pick<Entry, "initial">, record: IRecord): IRecord | null {
     const changes = withoutUntouched(record);
     const { initial, aspects } = extraOf(changes);
     const isAsBuilt = initial?.length === 2 && !aspects && !hasValue(changes);

@@ -18,21 +18,21 @@ import type { Built } from "../values/built.js";
 import { readOutline } from "../values/outline.js";
 import { isSameData, isSameValue, NoValue } from "../values/storedData.js";
 import { ValueCapture } from "../values/valueCapture.js";
-import { changesOf } from "./builtState.js";
-import { Flag, type Row, rowItems, rowNumbers as numbers } from "./columns.js";
+import { Flag, Readout, type Row } from "./columns.js";
 import { entries, type Entry } from "./entry.js";
 import { extraOf, Origin, OwnerNotFinal, type RecordExtra } from "./metadata.js";
 import { isSpawnRoot } from "./owner.js";
 import { parentFields } from "./places.js";
 import type { References } from "./references.js";
 import type { EntryColumns } from "./table.js";
-import { BatchLength, heldReadings, UsualRows } from "./usualRows.js";
+import { changesIn, type Held, UsualRows } from "./usualRows.js";
 import { WorldMatrices } from "./worldMatrices.js";
 
 const point = /* @__PURE__ */ new Vector3();
 
-/** What a save holds of an entry; null for nothing. */
-export type Held = Row | IRecord | null;
+/** The row that is being read the general way. The game's code must not run meanwhile. */
+const readout = /* @__PURE__ */ new Readout(1);
+const { numbers } = readout;
 
 /** One pass that reads live objects into rows. A row that has not changed since the last capture is the same object again. */
 export class Capture {
@@ -49,6 +49,7 @@ export class Capture {
         public readonly references: References,
         private readonly _mode: "strict" | "lenient",
     ) {
+        references.state.pages.finishRows();
         this._table = references.state.owners.table.entries;
         this._usual = new UsualRows(this._table, references.state.pages, references, this._matrices, (entry) => {
             void (entry.aspects!.capture(entry, references, this.values) !== entry.shape?.aspects && entry.settle());
@@ -58,19 +59,14 @@ export class Capture {
         }
     }
 
-    /** What a save holds of the entries in some slots of the table. With `isUsualOnly`, it is undefined for the others. */
-    public rows(slots: readonly number[], isUsualOnly = false): (Held | undefined)[] {
-        const table = this._table;
-        const all = new Array<Held | undefined>(slots.length);
-        table.readerCount++;
-        try {
-            for (let start = 0; start < slots.length; start += BatchLength) {
-                this._readBatch(slots, start, all, isUsualOnly);
-            }
-        } finally {
-            table.readerCount--;
-        }
-        return all;
+    /** Reads the entries in some slots of the table. Call the result once, now or later, for what a save holds of them. */
+    public read(slots: readonly number[]): () => Held[] {
+        return this._usual.read(slots, (slot) => this._held(this._table.entries[slot]));
+    }
+
+    /** What a save holds of the entries in some slots; undefined for those that are not usual now. */
+    public usualRows(slots: readonly number[]): (Held | undefined)[] {
+        return this._usual.read(slots, () => undefined)();
     }
 
     /** A new capture like this one. */
@@ -106,6 +102,11 @@ export class Capture {
     /** Names what the captured values lose. It changes nothing, so it may follow in slices. */
     public *check(): Steps {
         const { changed } = this._usual;
+        const { pages } = this.references.state;
+        if (pages.unfinished.length > 0) {
+            yield;
+            pages.finishRows();
+        }
         for (let index = 0; index < changed.length; index++) {
             const { values, id, shape, aspects } = changed[index];
             if (values.isNested || Object.getOwnPropertySymbols(values.state ?? {}).length > 0) {
@@ -120,23 +121,6 @@ export class Capture {
         }
         changed.length = 0;
         yield* this.values.check();
-    }
-
-    private _readBatch(slots: readonly number[], start: number, all: (Held | undefined)[], isUsualOnly: boolean): void {
-        const { entries: bySlot, isChangesOnly } = this._table;
-        const end = Math.min(start + BatchLength, slots.length);
-        const readings = heldReadings(this._table, slots, start, this.references);
-        for (let index = start; index < end; index++) {
-            const slot = slots[index];
-            const row = this._usual.read(slot, readings ? readings[index - start] : null);
-            all[index] = row
-                ? isChangesOnly[slot]
-                    ? changesIn(bySlot[slot], row)
-                    : row
-                : isUsualOnly
-                  ? undefined
-                  : this._held(bySlot[slot]);
-        }
     }
 
     /** The `entry` is undefined if the game's code has taken it out during this capture. */
@@ -155,7 +139,7 @@ export class Capture {
         entry.builds = entry.finalOwner ? undefined : entry.builds;
         let value: Built | IStoredValue = flat!;
         let flags = entry.isDestroyed ? Flag.isDestroyed : 0;
-        const itemCount = flat ? readOutline(values.outline!, rowItems, 0) : -1;
+        const itemCount = flat ? readOutline(values.outline!, readout.items, 0) : -1;
         if (itemCount < 0) {
             value = this._valueOf(entry);
             flags |= !entry.restoring && values.isAsBuilt(value, references) ? Flag.valueAsBuilt : 0;
@@ -191,7 +175,7 @@ export class Capture {
             entry.settle();
         }
         const shape = isSameShape ? was : { id, part, initial, value, aspects, metadata: undefined, rare };
-        const row = references.state.pages.rowOf(last, shape, length, Math.max(itemCount, 0));
+        const row = references.state.pages.rowOf(last, shape, readout, length, Math.max(itemCount, 0));
         if ((row !== last || values.isNested) && itemCount > 0) {
             this._usual.changed.push(entry);
         }
@@ -315,10 +299,6 @@ export class Capture {
             return entry.row?.toRecord() ?? NoValue;
         }
     }
-}
-
-function changesIn(entry: Entry, row: Row): IRecord | null {
-    return (entry.changes = entry.changes?.[0] === row ? entry.changes : [row, changesOf(entry, row.toRecord())])[1];
 }
 
 function append(start: number, values: Nullable<readonly number[]>): number {

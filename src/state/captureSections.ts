@@ -1,7 +1,7 @@
 // Groups the rows of a capture by owner. A section that has not changed since the last capture is the same object again,
 // so saves in memory share it and its bytes are reused.
 import type { IRecord, ISection } from "../common/records.js";
-import { CapturedSection } from "../format/chunks.js";
+import { CapturedSection, DeferredSection } from "../format/chunks.js";
 import { isSameData } from "../values/storedData.js";
 import type { Capture } from "./capture.js";
 import type { Row } from "./columns.js";
@@ -14,32 +14,47 @@ import type { OwnerColumns } from "./table.js";
 
 type Rows = (Row | IRecord)[];
 
+/** From so many entries on, what has been read of an owner is compared with its last rows after the frame of the call. */
+const MinDeferredEntries = 512;
+
 /** An owner's objects of `parts`. A pending record wins over its object, which has not taken it yet. */
 export function captureSection(capture: Capture, owner: Owner, metadata: OwnerMetadata, parts: Parts): ISection {
     const { references } = capture;
-    const { pending, owners } = references.state;
+    const { pending, owners, pages } = references.state;
     const { entries } = owners.table.entries;
     const waiting = pending.recordsOf(owner.key);
     const pendingIds = waiting.length > 0 ? new Set(waiting.map(({ id }) => id)) : undefined;
     const isWanted = (entry: Entry): boolean =>
         (!parts || has(parts, references.partOf(entry), references.playerOfEntry(entry))) && !pendingIds?.has(entry.id);
     const slots = [...owner.slots];
-    const held = capture.rows(parts || pendingIds ? slots.filter((slot) => isWanted(entries[slot])) : slots);
-    const rows = (pendingIds || held.includes(null) ? [...waiting, ...held.filter(Boolean)] : held) as Rows;
+    const finishRows = capture.read(parts || pendingIds ? slots.filter((slot) => isWanted(entries[slot])) : slots);
+    const disposed: Rows = [];
     if (owner.disposed.size > 0) {
-        addDisposed(owner, rows, pendingIds, references);
+        addDisposed(owner, disposed, pendingIds, references);
     }
-    // The game's code may have ended it meanwhile.
-    return owner.slot < 0
-        ? new CapturedSection(owner.key, metadata, rows)
-        : sectionOf(owners.table.owners, owner.slot, owner.key, metadata, rows);
+    const { key } = owner;
+    const finish = (): ISection => {
+        const held = finishRows();
+        const isWhole = !pendingIds && disposed.length === 0 && !held.includes(null);
+        const rows = (isWhole ? held : [...waiting, ...held.filter(Boolean), ...disposed]) as Rows;
+        // The game's code may have ended it meanwhile.
+        return owner.slot < 0
+            ? new CapturedSection(key, metadata, rows)
+            : sectionOf(owners.table.owners, owner.slot, key, metadata, rows);
+    };
+    if (slots.length < MinDeferredEntries) {
+        return finish();
+    }
+    const section = new DeferredSection(key, metadata, finish);
+    pages.unfinished.push(() => section.content);
+    return section;
 }
 
 /** The same for usual spawns that are where their metadata says, by their slots. Undefined for one that is not usual now. */
 export function captureUsualSpawns(capture: Capture, slots: readonly number[]): (ISection | undefined)[] {
     const { owners } = capture.references.state.owners.table;
     const roots = slots.map((slot) => owners.roots[slot]!);
-    return capture.rows(roots, true).map((row, index) => {
+    return capture.usualRows(roots).map((row, index) => {
         const slot = slots[index];
         // The game's code may have run, and changed the spawn.
         return row === undefined || owners.roots[slot] !== roots[index]

@@ -30,9 +30,25 @@ export const Flag = {
     replaced: 1024,
 } as const;
 
-/** The numbers and the flat fields of the row that is being read. The game's code must not run meanwhile. */
-export const rowNumbers = /* @__PURE__ */ new Float64Array(1 + 10 + 3 + 6 + 3);
-export const rowItems: unknown[] = [null];
+const MaxRowLength = 1 + 10 + 3 + 6 + 3;
+
+/** Entries as they have just been read, one after the other. It serves for one capture after another. */
+export class Readout {
+    public readonly numbers: Float64Array;
+    /** Their flat fields. */
+    public readonly items: unknown[] = [null];
+    /** How much each has of the two. It is negative for one whose numbers are to be passed over. */
+    public readonly sizes: Int32Array;
+    /** Where the next one goes or comes from. */
+    public end = 0;
+    public itemEnd = 0;
+
+    /** Room for so many entries. */
+    public constructor(count: number) {
+        this.numbers = new Float64Array(count * MaxRowLength);
+        this.sizes = new Int32Array(count);
+    }
+}
 
 /** The rows that have changed, in the order in which they were read. A row is never written again, so saves share it. */
 interface IPage {
@@ -42,15 +58,29 @@ interface IPage {
 
 /** Where a game's changed rows go. */
 export class Pages {
+    public readonly spareReadouts: Readout[] = [];
+    /** What makes the rows of the readouts that have none yet. */
+    public readonly unfinished: (() => void)[] = [];
     private _page: IPage = { numbers: BlankPage.slice(0, 0), items: [] };
     private _end = 0;
 
-    /** The row with the first of `rowNumbers` and `rowItems`, which are copied unless the `last` one has them. */
-    public rowOf(last: Row | undefined, shape: IRowShape, length: number, itemCount: number): Row {
-        return last?.shape === shape && last.isAsRead(length, itemCount) ? last : this._add(shape, length, itemCount);
+    /** An empty readout with room for so many entries. */
+    public takeReadout(count: number): Readout {
+        const spare = this.spareReadouts.pop();
+        const readout = spare && spare.sizes.length >= count ? spare : new Readout(Math.ceil(1.25 * count));
+        readout.end = readout.itemEnd = 0;
+        return readout;
     }
 
-    private _add(shape: IRowShape, length: number, itemCount: number): Row {
+    public finishRows(): void {
+        this.unfinished.splice(0).forEach((finish) => finish());
+    }
+
+    /** The row with the next numbers and items of a readout, which are copied unless the `last` one has them. */
+    public rowOf(last: Row | undefined, shape: IRowShape, from: Readout, length: number, itemCount: number): Row {
+        if (last?.shape === shape && last.isNextIn(from, length, itemCount)) {
+            return last;
+        }
         if (this._end + length > this._page.numbers.length) {
             this._page = { numbers: BlankPage.slice(), items: [] };
             this._end = 0;
@@ -58,10 +88,10 @@ export class Pages {
         const { _page: page, _end: end } = this;
         const row = new Row(page, end, page.items.length, shape);
         for (let index = 0; index < length; index++) {
-            page.numbers[end + index] = rowNumbers[index];
+            page.numbers[end + index] = from.numbers[from.end + index];
         }
         for (let index = 0; index < itemCount; index++) {
-            page.items.push(rowItems[index]);
+            page.items.push(from.items[from.itemEnd + index]);
         }
         this._end += length;
         return row;
@@ -99,17 +129,17 @@ export class Row implements IRecordSource {
         return this.shape.part;
     }
 
-    /** Whether it has the first of `rowNumbers` and `rowItems`. */
-    public isAsRead(length: number, itemCount: number): boolean {
+    /** Whether it has the next numbers and items of a readout. */
+    public isNextIn(readout: Readout, length: number, itemCount: number): boolean {
         const { page, start, itemsStart } = this;
         const { numbers, items } = page;
         for (let index = 0; index < length; index++) {
-            if (!Object.is(numbers[start + index], rowNumbers[index])) {
+            if (!Object.is(numbers[start + index], readout.numbers[readout.end + index])) {
                 return false;
             }
         }
         for (let index = 0; index < itemCount; index++) {
-            if (!Object.is(items[itemsStart + index], rowItems[index])) {
+            if (!Object.is(items[itemsStart + index], readout.items[readout.itemEnd + index])) {
                 return false;
             }
         }

@@ -3,14 +3,16 @@ import { type Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
+import type { IRecord } from "../common/records.js";
 import { freeBodyOf, readFreeBody } from "../motion/freeBody.js";
 import { readVectors } from "../motion/internals.js";
 import { bodyOf } from "../motion/kinds.js";
 import { otherVectorsOf } from "../motion/place.js";
 import { readFlat } from "../values/flatValues.js";
-import { type Outline, readOutline } from "../values/outline.js";
+import { readOutline } from "../values/outline.js";
 import type { IReading } from "./aspects.js";
-import { Flag, type Pages, type Row, rowItems, rowNumbers } from "./columns.js";
+import { changesOf } from "./builtState.js";
+import { Flag, type IRowShape, type Pages, type Readout, type Row } from "./columns.js";
 import type { Entry } from "./entry.js";
 import type { References } from "./references.js";
 import type { EntryColumns } from "./table.js";
@@ -22,6 +24,13 @@ export const BatchLength = 64;
 const point = /* @__PURE__ */ new Vector3();
 
 const NoReadings = /* @__PURE__ */ Array.from({ length: BatchLength }, (): Nullable<IReading | undefined> => null);
+
+/** What a save holds of an entry; null for nothing. */
+export type Held = Row | IRecord | null;
+
+/** An entry's size in a readout is its count of numbers, plus this times its count of items, and maybe `IsChangesOnly`. */
+const ItemUnit = 64;
+const IsChangesOnly = 32;
 
 /** The reader of one capture. */
 export class UsualRows {
@@ -40,73 +49,125 @@ export class UsualRows {
         private readonly _readAspects: (entry: Entry) => void,
     ) {}
 
-    /** The row of the entry in a slot; undefined if that is not usual now. `reading` is from `heldReadings`. */
-    public read(slot: number, reading: Nullable<IReading | undefined>): Row | undefined {
-        const table = this._table;
-        const shape = table.shapes[slot];
-        const node = table.nodes[slot];
-        const parent = table.parents[slot];
-        if (shape === undefined || node.parent !== parent) {
-            return undefined;
+    /**
+     * Reads the entries in some slots, by way of `readOther` for those that are not usual now. It only copies. The
+     * function that it returns must be called once: that compares with the last rows, and gives the new ones.
+     */
+    public read<T>(slots: readonly number[], readOther: (slot: number) => T): () => (Held | T)[] {
+        const readout = this._pages.takeReadout(slots.length);
+        const all = new Array<IRowShape | Held | T>(slots.length);
+        const release = (): void => {
+            this._pages.spareReadouts.push(readout);
+            this._table.readerCount--;
+        };
+        this._table.readerCount++;
+        try {
+            for (let start = 0; start < slots.length; start += BatchLength) {
+                this._readBatch(slots, start, readout, all, readOther);
+            }
+        } catch (error) {
+            release();
+            throw error;
         }
-        let length = readVectors(node, rowNumbers, 1);
-        rowNumbers[0] =
-            table.flags[slot] |
-            (length > 10 ? Flag.hasQuaternion : 0) |
-            (node.isEnabled(false) ? Flag.isEnabled : 0) |
-            (replacedIn(table, slot, node) * Flag.replaced);
-        if (parent !== null || bodyOf(node) !== null) {
-            length = this._readParentAndBody(node, parent, length);
-        }
-        const isNested = table.outlines[slot] !== undefined || table.metadata[slot] !== undefined;
-        const count = isNested ? this._readOutlines(slot) : this._readState(slot);
-        if (length < 0 || count < 0) {
-            return undefined;
-        }
-        if (reading === undefined) {
-            this._readAspects(table.entries[slot]);
-            return this.read(slot, null);
-        }
-        const last = table.rows[slot];
-        const row = this._pages.rowOf(last, shape, length, count);
-        if (row !== last) {
-            table.rows[slot] = row;
-        }
-        if (count > 0 && (row !== last || isNested)) {
-            this.changed.push(table.entries[slot]);
-        }
-        return row;
+        return () => {
+            readout.end = readout.itemEnd = 0;
+            for (let start = 0; start < slots.length; start += BatchLength) {
+                this._toRows(slots, start, readout, all);
+            }
+            release();
+            return all as (Held | T)[];
+        };
     }
 
-    /** Returns the number of items of an entry's state, or -1 if that is not flat now. */
-    private _readState(slot: number): number {
-        const state = this._table.states[slot];
-        const keys = this._table.keys[slot];
-        const isFlat =
-            state === undefined ||
-            (readFlat(state, keys, rowItems) && this._references.shares.idOf(state) === undefined);
-        return isFlat ? keys.length : -1;
+    /** Puts the shape of each usual entry in `all`. */
+    private _readBatch(
+        slots: readonly number[],
+        start: number,
+        readout: Readout,
+        all: unknown[],
+        readOther: (slot: number) => unknown,
+    ): void {
+        const table = this._table;
+        const readings = heldReadings(table, slots, start, this._references);
+        const { sizes } = readout;
+        const end = Math.min(start + BatchLength, slots.length);
+        this._readNodes(slots, start, end, readout);
+        for (let index = start; index < end; index++) {
+            const slot = slots[index];
+            let count = sizes[index] > 0 ? this._readItems(slot, readout) : -1;
+            if (count >= 0 && readings && readings[index - start] === undefined) {
+                this._readAspects(table.entries[slot]);
+                count = this._readItems(slot, readout);
+            }
+            if (count < 0) {
+                all[index] = readOther(slot);
+                sizes[index] = -sizes[index];
+            } else {
+                all[index] = table.shapes[slot];
+                sizes[index] += count * ItemUnit + (table.isChangesOnly[slot] ? IsChangesOnly : 0);
+                readout.itemEnd += count;
+            }
+        }
     }
 
-    /** The same for a state with several objects, or with metadata. */
-    private _readOutlines(slot: number): number {
+    private _readNodes(slots: readonly number[], start: number, end: number, readout: Readout): void {
         const table = this._table;
+        const { shapes, nodes, parents, flags } = table;
+        const { numbers, sizes } = readout;
+        let at = readout.end;
+        for (let index = start; index < end; index++) {
+            const slot = slots[index];
+            const node = nodes[slot];
+            const parent = parents[slot];
+            let next = at;
+            if (shapes[slot] !== undefined && node.parent === parent) {
+                next = readVectors(node, numbers, at + 1);
+                numbers[at] =
+                    flags[slot] |
+                    (next - at > 10 ? Flag.hasQuaternion : 0) |
+                    (node.isEnabled(false) ? Flag.isEnabled : 0) |
+                    (replacedIn(table, slot, node) * Flag.replaced);
+                if (parent !== null || bodyOf(node) !== null) {
+                    next = this._readParentAndBody(node, parent, numbers, at, next);
+                }
+            }
+            sizes[index] = next - at;
+            at = next;
+        }
+        readout.end = at;
+    }
+
+    /** Reads an entry's state and metadata. Returns how many items they are, or -1 if they are not flat now. */
+    private _readItems(slot: number, { items, itemEnd: start }: Readout): number {
+        const table = this._table;
+        const state = table.states[slot];
         const outline = table.outlines[slot];
         const metadata = table.metadata[slot];
-        const end = outline ? this._readOutline(outline, 0) : this._readState(slot);
-        return !metadata || end < 0
-            ? end
-            : table.nodes[slot].metadata === metadata[0]
-              ? this._readOutline(metadata, end)
-              : -1;
+        const { shares } = this._references;
+        let end = table.shapes[slot] === undefined ? -1 : start;
+        if (state !== undefined && end >= 0) {
+            const keys = table.keys[slot];
+            if (outline !== undefined) {
+                end = shares.hasAny(outline) ? -1 : readOutline(outline, items, start);
+            } else {
+                end = readFlat(state, keys, items, start) && !shares.idOf(state) ? start + keys.length : -1;
+            }
+        }
+        if (metadata !== undefined && end >= 0) {
+            const isFlat = table.nodes[slot].metadata === metadata[0] && !shares.hasAny(metadata);
+            end = isFlat ? readOutline(metadata, items, end) : -1;
+        }
+        return end < 0 ? -1 : end - start;
     }
 
-    private _readOutline(outline: Outline, start: number): number {
-        return this._references.shares.hasAny(outline) ? -1 : readOutline(outline, rowItems, start);
-    }
-
-    /** Adds to the row from `start` on. Returns its length, or -1 if the parent or the body is not usual. */
-    private _readParentAndBody(node: TransformNode, parent: Nullable<Node>, start: number): number {
+    /** Adds to the row from `start` to `end`. Returns where it ends, or `start` if the parent or the body is not usual. */
+    private _readParentAndBody(
+        node: TransformNode,
+        parent: Nullable<Node>,
+        numbers: Float64Array,
+        start: number,
+        end: number,
+    ): number {
         if (parent !== this._parent) {
             const isCarried = this._references.playerOf(parent) !== undefined;
             this._parent = parent;
@@ -115,20 +176,53 @@ export class UsualRows {
         const matrix = this._parentMatrix;
         const body = bodyOf(node) && freeBodyOf(node);
         if (matrix === undefined || body === undefined) {
-            return -1;
+            return start;
         }
-        let end = start;
         if (matrix) {
             Vector3.TransformCoordinatesToRef(node.position, matrix, point);
-            rowNumbers[0] |= Flag.hasWorldPosition;
-            rowNumbers[end++] = point.x;
-            rowNumbers[end++] = point.y;
-            rowNumbers[end++] = point.z;
+            numbers[start] |= Flag.hasWorldPosition;
+            numbers[end++] = point.x;
+            numbers[end++] = point.y;
+            numbers[end++] = point.z;
         }
-        const length = body ? readFreeBody(body, rowNumbers, end) : 0;
-        rowNumbers[0] |= (body ? Flag.hasBody : 0) | (length > 3 ? Flag.hasVelocity : 0);
+        const length = body ? readFreeBody(body, numbers, end) : 0;
+        numbers[start] |= (body ? Flag.hasBody : 0) | (length > 3 ? Flag.hasVelocity : 0);
         return end + length;
     }
+
+    /** Puts rows in place of the shapes of a batch. An entry may have left the game since it was read. */
+    private _toRows(slots: readonly number[], start: number, readout: Readout, all: unknown[]): void {
+        const table = this._table;
+        for (let index = start; index < start + BatchLength && index < slots.length; index++) {
+            const size = readout.sizes[index];
+            if (size <= 0) {
+                readout.end -= size;
+                continue;
+            }
+            const slot = slots[index];
+            const entry: Entry | undefined = table.entries[slot];
+            const last = table.rows[slot];
+            const count = Math.floor(size / ItemUnit);
+            const row = this._pages.rowOf(last, all[index] as IRowShape, readout, size % IsChangesOnly, count);
+            readout.end += size % IsChangesOnly;
+            readout.itemEnd += count;
+            all[index] = size & IsChangesOnly ? changesIn(entry, row) : row;
+            if (entry && row !== last) {
+                table.rows[slot] = row;
+            }
+            if (entry && count > 0 && (row !== last || table.outlines[slot] || table.metadata[slot])) {
+                this.changed.push(entry);
+            }
+        }
+    }
+}
+
+/** What a save holds of a row under `changesOnly`. Its entry remembers that for the next capture. */
+export function changesIn(entry: Entry | undefined, row: Row): IRecord | null {
+    const known = entry?.changes;
+    const changes = known?.[0] === row ? known : ([row, changesOf(row.shape, row.toRecord())] as Entry["changes"] & {});
+    void (entry && (entry.changes = changes));
+    return changes[1];
 }
 
 /**

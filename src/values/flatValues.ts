@@ -37,8 +37,8 @@ export function hasAssignableFields({ live, kind, keys }: Built): boolean {
     );
 }
 
-/** Reads a flat object's fields into `items`. Returns false if it has other fields now, or one that is not flat. */
-export function readFlat(live: object, keys: readonly string[], items: unknown[]): boolean {
+/** Reads a flat object's fields into `items`, from `start` on. Returns false if it has other fields now, or one that is not flat. */
+export function readFlat(live: object, keys: readonly string[], items: unknown[], start: number): boolean {
     let count = 0;
     // Engines read a field fastest in a `for…in` over its object.
     for (const key in live) {
@@ -46,7 +46,7 @@ export function readFlat(live: object, keys: readonly string[], items: unknown[]
         if (key !== keys[count] || !isFlatItem(item)) {
             return false;
         }
-        items[count++] = item;
+        items[start + count++] = item;
     }
     return count === keys.length;
 }

@@ -1,12 +1,13 @@
 // Code that a JavaScript engine has not compiled yet runs several times slower, so a large game's first save would drop
 // frames. The library therefore runs that code once beforehand, in short slices and without effect on the game.
+import type { IRecord } from "../common/records.js";
 import { readBody, writeBody } from "../format/body.js";
 import { CapturedSection, decodeAhead } from "../format/chunks.js";
 import { readHeader, readPart, writeContainer } from "../format/container.js";
 import { runSlicedAsync, type Steps } from "../format/steps.js";
 import { Pages, type Row } from "../state/columns.js";
 import type { GameState } from "../state/gameState.js";
-import { BatchLength, heldReadings, UsualRows } from "../state/usualRows.js";
+import { BatchLength, UsualRows } from "../state/usualRows.js";
 import { WorldMatrices } from "../state/worldMatrices.js";
 
 /** How many batches it takes for the engine to compile what reads them, and what encodes them. */
@@ -38,16 +39,16 @@ function* rehearse(state: GameState): Steps {
         const references = state.references(() => undefined);
         const reader = new UsualRows(table, pages, references, new WorldMatrices(), () => undefined);
         // The second time finds the rows unchanged.
-        const rows = slots.map((slot) => reader.read(slot, null) && reader.read(slot, null));
-        heldReadings(table, slots, 0, references);
+        reader.read(slots, () => null)();
+        const rows = reader.read(slots, () => null)();
         slots.forEach((slot, at) => (table.rows[slot] = lastRows[at]));
         if (round < EncodeCount) {
-            yield* encodeAndDecode(rows.filter((row) => row !== undefined));
+            yield* encodeAndDecode(rows.filter((row) => row !== null));
         }
     }
 }
 
-function* encodeAndDecode(rows: readonly Row[]): Steps {
+function* encodeAndDecode(rows: readonly (Row | IRecord)[]): Steps {
     const file = yield* writeContainer(NoPart, NoPart, yield* writeBody([new CapturedSection("", {}, rows)]));
     const { body } = readHeader(file);
     yield* decodeAhead(yield* readBody(yield* readPart(file, body), body.size));
