@@ -148,3 +148,36 @@ test("after a load has taken a field out of a flat state, saves still follow its
     await ok(saves.loadAsync("a"));
     expect([state, door.isVisible]).toEqual([{ gold: 0 }, false]);
 });
+
+test.each([false, true])(
+    "a save of many objects holds them as they were at its call, whatever follows at once (changesOnly: %s)",
+    async (changesOnly) => {
+        const start = (store?) => {
+            const all = createGame({ store, saves: { changesOnly } });
+            times(600, (index) => createThing(all.scene, `thing ${index}`, { gold: 0 }));
+            return all;
+        };
+        const { scene, saves, store } = start();
+        const things = nodesOf(scene);
+        things.slice(0, 300).forEach((node, index) => (node.position.x = node.metadata.gold = index));
+        things[7].metadata[Symbol("secret")] = 1;
+        const first = describeAll(scene);
+        const savingFirst = saves.saveAsync("first");
+
+        things.forEach((node) => (node.position.y = node.metadata.gold = 5));
+        things.splice(100, 3).forEach((node) => node.dispose());
+        const second = describeAll(scene);
+        const savingSecond = saves.saveAsync("second");
+        things.slice(200).forEach((node) => node.dispose());
+        times(50, (index) => createThing(scene, `late ${index}`, { gold: -1 }));
+
+        for (const saving of [savingFirst, savingSecond]) {
+            expect((await saving).issues.map(({ message }) => message)).toEqual([expect.stringContaining("secret")]);
+        }
+        for (const [slot, expected] of Object.entries({ first, second })) {
+            const later = start(store);
+            await ok(later.saves.loadAsync(slot));
+            expect(describeAll(later.scene)).toEqual(expected);
+        }
+    },
+);
