@@ -357,6 +357,10 @@ export class PartBinder {
         ) {
             return false;
         }
+        if (this._reviver.options.context.shares.inArgs(mark.shared)) {
+            // A spawn has been built with the object already.
+            return false;
+        }
         const isInstance = mark.part !== undefined || typeof mark.type === "string";
         const isSameKind =
             isInstance && isPlainObject(stored)

@@ -12,6 +12,22 @@ import { ArgsKey, type IMark, isNodeOrRef, itemsOf, keyAt, type Path, rootMarkOf
 import type { TypeRegistry } from "./types.js";
 import { ValueWalker } from "./walker.js";
 
+/** The marks that an opened object keeps. The walk finds the others anew. */
+const KeptMarks = [
+    "type",
+    "savedBy",
+    "isWhole",
+    "shared",
+    "unsaved",
+    "created",
+    "node",
+    "clocks",
+    "part",
+    "identity",
+    "ofNode",
+    "exactClass",
+] as const;
+
 /** Stands in a built object for an item that play had changed. */
 const Changed = Symbol();
 
@@ -120,7 +136,12 @@ export class ValueEditor {
         } else if ((deleted || isWhole) && isPlainObject(value)) {
             this._marksOf.set(value, { deleted, isWhole, ...this._marksOf.get(value) } as IMark);
         }
-        return new ValueWalker(name, { rules: { types: this._types }, built, marksOf: this._marksOf }).store(value);
+        const marksOf = (live: object, isBuilt: boolean): [number, unknown][] => {
+            const own = this._marksOf.get(live);
+            const names = own ? [...KeptMarks, ...(isBuilt ? [] : (["deleted"] as const))] : [];
+            return names.filter((each) => own![each] !== undefined).map((each) => [MarkKind[each], own![each]]);
+        };
+        return new ValueWalker(name, { rules: { types: this._types }, built, marksOf }).store(value);
     }
 }
 

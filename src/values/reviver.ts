@@ -96,10 +96,7 @@ export class Reviver {
                 this.typeOf(mark);
             }
             if (built && mark.shared !== undefined && status) {
-                if (
-                    (context.shares.get(mark.shared, (holder) => holder === context.shares.args) ?? built.live) !==
-                    built.live
-                ) {
+                if ((context.shares.inArgs(mark.shared) ?? built.live) !== built.live) {
                     const cause = `${subjectOf(this.name, mark.builtAt!)} was also in the args of a spawn, which has a copy now`;
                     context.report({ code: "unsavableValue", message: `${cause}. Give the spawn an id in its place.` });
                 }

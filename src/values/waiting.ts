@@ -18,6 +18,8 @@ export interface IWaiting {
     readonly doubt?: string;
     /** What of it still waits in `live`, which the game may have changed. */
     stillIn(live: object): IWaiting | undefined;
+    /** What waits once the game has written `item` under a key. */
+    afterWrite(key: unknown, item: unknown): IWaiting;
     /** The `items` of a list or a collection, with the references at their places. */
     among(items: readonly unknown[], kind: ObjectKind): readonly unknown[];
     /** Puts the references that a `load` was given into the box with what its `save` has just made. */

@@ -3,12 +3,15 @@ import type { Fields } from "../common/fields.js";
 import type { SavedRef } from "../common/records.js";
 import { isObject, kindOf, type ObjectKind, tagOf } from "./kinds.js";
 import { type IWaiting, lastWaitingIn, setWaiting, Waiting } from "./waiting.js";
+import { isWatched } from "./watchedFields.js";
 
 /** What a `WaitingReferences` is made from. */
 interface IWaitingParts extends Pick<IWaiting, "slots" | "members" | "doubt"> {
     /** A list's items when `slots` was made, and the indices that the game has set to null since. */
     readonly items?: readonly unknown[];
     readonly cleared?: readonly number[];
+    /** The object whose fields are watched for these `slots`. One that is no longer watched there has been deleted. */
+    readonly watched?: object;
     /** What the lists and collections in its fields had, for when the game replaces one by a copy. */
     readonly inner?: ReadonlyMap<string, object>;
     /** What a `load` was given, if its `save` makes the objects anew each time. */
@@ -40,7 +43,8 @@ export class WaitingReferences implements IWaiting {
             const key = places ? places.get(old as number) : old;
             const item = kind === "map" ? (live as Map<unknown, unknown>).get(key) : (live as Fields)[key as string];
             // Code that moves the items of a list writes nulls too, but the reference then has another index.
-            const isCleared = key === old && !isAmbiguous && was.cleared?.includes(old as number);
+            const isWritten = was.cleared?.includes(old as number) || (was.watched === live && !isWatched(live, old));
+            const isCleared = key === old && !isAmbiguous && isWritten;
             if (item === null && !isCleared) {
                 slots.set(key, ref);
             }
@@ -57,7 +61,8 @@ export class WaitingReferences implements IWaiting {
             }
         }
         const doubt = isAmbiguous ? ListDoubt : was.doubt;
-        const waiting = waitingOf(live, { slots, members: was.members, inner, doubt });
+        const watched = [...slots.keys()].every((key) => isWatched(live, key)) ? live : undefined;
+        const waiting = waitingOf(live, { slots, members: was.members, inner, doubt, watched });
         setWaiting(live, waiting);
         return waiting;
     }
@@ -75,8 +80,7 @@ export class WaitingReferences implements IWaiting {
         void (this._parts.given && graft(box, this._parts.given));
     }
 
-    /** What waits once the game has written `item` under a key. */
-    public afterWrite(key: unknown, item: unknown): WaitingReferences {
+    public afterWrite(key: unknown, item: unknown): IWaiting {
         const { items, cleared = [], slots = [] } = this._parts;
         const changes = items
             ? item === null && { cleared: [...cleared, key as number] }

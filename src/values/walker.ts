@@ -14,7 +14,7 @@ import { type Binary, copyLeaf, isSameLeaf } from "./leaves.js";
 import { addHeldVector, findVector, indexVectors } from "./nodeVectors.js";
 import type { Shares, ValueStatus } from "./shares.js";
 import { collectionOf, isSameData, NoValue } from "./storedData.js";
-import { ArgsKey, ChildrenKey, type IMark, itemsOf, keyAt } from "./tree.js";
+import { ArgsKey, ChildrenKey, itemsOf, keyAt } from "./tree.js";
 import type { IRegisteredType } from "./types.js";
 import { type Scope, SizeLimit, type ValueCapture } from "./valueCapture.js";
 import { hasWaiting, itemsWithWaiting, readBox, Waiting, waitingIn } from "./waiting.js";
@@ -34,7 +34,7 @@ export interface IWalkOptions {
         readonly status: ValueStatus;
     };
     /** Marks that objects bring along, as those of a migration do. */
-    readonly marksOf?: ReadonlyMap<object, IMark>;
+    readonly marksOf?: (live: object, isBuilt: boolean) => [kind: number, data: unknown][];
     /** For a value of no saved object: it is filled with each of its objects, and that one's number. */
     readonly seen?: Map<object, number>;
     /** For a copy that has no marks: a shared object is copied each time, and a cycle is refused. */
@@ -50,22 +50,6 @@ const ShortText = 4096;
 
 /** A refusal names this many fields at most. */
 const MaxProblems = 20;
-
-/** The marks that an object of a migration keeps. The walk finds the others anew. */
-const KeptMarks = [
-    "type",
-    "savedBy",
-    "isWhole",
-    "shared",
-    "unsaved",
-    "created",
-    "node",
-    "clocks",
-    "part",
-    "identity",
-    "ofNode",
-    "exactClass",
-] as const;
 
 /** What the walk is inside of, which decides what becomes of something that cannot be saved. */
 const Inside = {
@@ -394,13 +378,7 @@ export class ValueWalker {
         if (depth >= MaxDepth && kind !== "leaf") {
             throw this._tooLarge(depth, `nests more than ${MaxDepth} deep`);
         }
-        const own = marksOf?.get(live);
-        if (own) {
-            KeptMarks.forEach((name) => own[name] === undefined || this._mark(number, MarkKind[name], own[name]));
-            if (own.deleted && !built) {
-                this._mark(number, MarkKind.deleted, own.deleted);
-            }
-        }
+        marksOf?.(live, built !== undefined).forEach(([each, data]) => this._mark(number, each, data));
         if (kind === "plain") {
             if (Object.getPrototypeOf(live) === null) {
                 this._mark(number, MarkKind.type, null);

@@ -3,7 +3,6 @@
 import type { Fields } from "../common/fields.js";
 import { kindOf } from "./kinds.js";
 import { type IWaiting, lastWaitingIn, setWaiting } from "./waiting.js";
-import type { WaitingReferences } from "./waitingReferences.js";
 
 /** For each such setter, what makes its field an ordinary one again. That returns false if the object is sealed. */
 const releases = new WeakMap<object, () => boolean>();
@@ -13,6 +12,8 @@ export function startWaiting(live: object, waiting: IWaiting | undefined): void 
     setWaiting(live, waiting);
     if (waiting?.slots && kindOf(live).kind !== "map") {
         waiting.slots.forEach((_, key) => isWatched(live, key) || watch(live as Fields, key as string));
+        // This notes that they are watched.
+        waiting.stillIn(live);
     }
 }
 
@@ -28,7 +29,7 @@ export function isWatched(live: object, key: unknown): boolean {
 
 /** The game has written `item` under a key of an object, a list or a `Map`. */
 export function noteWrite(live: object, key: unknown, item: unknown): void {
-    const waiting = lastWaitingIn(live) as WaitingReferences | undefined;
+    const waiting = lastWaitingIn(live);
     void (waiting?.slots?.has(key) && setWaiting(live, waiting.afterWrite(key, item)));
 }
 

@@ -7,7 +7,7 @@ import { boxAround, codesOf, createGame, ok, play } from "../support/game.js";
 import { settle } from "../support/scene.js";
 
 /** A "flag" has its team only in a closure, and a "unit" has it in its state. Both take their size from it. */
-async function start(store?) {
+async function start(store?, types?) {
     const flag = (scene, { team }) =>
         Object.assign(new TransformNode("flag", scene), { team: () => team, size: team.size });
     const unit = (scene, args) => {
@@ -16,7 +16,7 @@ async function start(store?) {
         return node;
     };
     const slow = async (scene, args) => (await settle(), flag(scene, args));
-    const session = createGame({ store, prefabs: { flag, unit, slow }, hold: { when: "off" } });
+    const session = createGame({ store, types, prefabs: { flag, unit, slow }, hold: { when: "off" } });
     const { game, scene, world, saves, players } = session;
     const pawn = new TransformNode("hero", scene);
     const state: any = { built: { size: 1, flags: [] }, made: null };
@@ -92,6 +92,22 @@ test("a node in the args that is not built when the prefab runs is named, unless
         await ok(saves.loadAsync("a"));
         await play(game, 4);
         expect([codesOf(issues), flags()[0].team().leader === flags()[1]]).toEqual([codes, prefab === "unit"]);
+    }
+});
+
+test("an object of an instance with a create stays the one that a spawn was given", async () => {
+    class Captain {
+        team = { size: 1 };
+    }
+    const types = { Captain: { type: Captain, create: () => new Captain() } };
+    const first = await start(undefined, types);
+    first.world.spawn("flag", { args: { team: (first.state.made = new Captain()).team } });
+    first.state.made.team.size = 2;
+    await ok(first.saves.saveAsync("a"));
+    for (const { saves, game, flags, state, issues } of [first, await start(first.store, types)]) {
+        await ok(saves.loadAsync("a"));
+        await play(game, 3);
+        expect([flags()[0].team() === state.made.team, state.made.team.size, issues]).toEqual([true, 2, []]);
     }
 });
 

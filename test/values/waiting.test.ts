@@ -107,6 +107,13 @@ test.each<[string, (A, B) => unknown, (it) => unknown, string]>([
         (it) => it.set("A", null),
         "((A null) (B B))",
     ],
+    [
+        "deletes the field, and adds it again",
+        log,
+        (it) => delete it[0].target && (it[0].target = null),
+        "((a null) (b B))",
+    ],
+    ["empties a list, and adds a null", (A) => [A], (it) => ((it.length = 0), it.push(null)), "(null)"],
     ["clears a set", (A) => new Set([A, 1]), (it) => it.clear(), "()"],
     ["clears a map", (A) => new Map([[A, 1]]), (it) => it.clear(), "()"],
 ])("a waiting reference is given up when the game %s", async (_, build, change, expected) => {
