@@ -9,7 +9,8 @@ import { codeOf } from "../values/identity.js";
 
 /** A field that was built with an observer of the scene or the engine. */
 interface ISlot {
-    readonly holder: Built;
+    /** A `create` may make it anew. */
+    holder(): Built | undefined;
     readonly key: string;
     readonly path: string;
     readonly observable: Observable<unknown>;
@@ -32,9 +33,12 @@ export class FieldObservers {
             if (live instanceof Observer && holder?.keys.includes(key as string)) {
                 const own = [scene, scene.getEngine()].flatMap((each): unknown[] => Object.values(each));
                 const observable = (own as Observable<unknown>[]).find((each) => isOn(live, each));
-                const path = [...pathOf(holder), key].join(".");
+                const steps = pathOf(holder);
+                const [path, find] = [[...steps, key].join("."), () => value!.at(steps) as Built | undefined];
                 const [code, isOnce] = [codeOf(live.callback), live.unregisterOnNextCall];
-                void (observable && this._slots.push({ holder, key: key as string, path, observable, code, isOnce }));
+                void (
+                    observable && this._slots.push({ holder: find, key: key as string, path, observable, code, isOnce })
+                );
             }
         }
     }
@@ -78,7 +82,7 @@ export class FieldObservers {
 }
 
 function observerIn({ holder, key }: ISlot): Observer<unknown> | undefined {
-    const item = (holder.live as Fields)[key];
+    const item = (holder()?.live as Fields | undefined)?.[key];
     return item instanceof Observer ? item : undefined;
 }
 

@@ -10,6 +10,13 @@ import { find, refused, slotsOf } from "./support.js";
 
 const messagesOf = async (call) => (await ok(call)).issues.map(({ message }) => message).join("\n");
 
+class Fleet {
+    ship: any = {};
+    constructor(scene, calls) {
+        this.ship.observer = scene.onBeforeRenderObservable.add(() => calls.push(this.ship));
+    }
+}
+
 describe("SaveAll on a scene", () => {
     test("a field's observer runs after a load if it did at the save, and one that the load drops is removed", async () => {
         const boot = async (store?) => {
@@ -53,6 +60,20 @@ describe("SaveAll on a scene", () => {
         const next = await boot(store);
         expect([await next.load("dead"), await next.load("respawned")]).toEqual([[], ["input"]]);
     });
+    test("the observer of a built instance's part stays removed once a create has made both again", async () => {
+        const { game, scene } = createGame({
+            types: { Fleet: { type: Fleet, create: () => new Fleet(scene, calls) } },
+        });
+        const calls: object[] = [];
+        const fleets = [new Fleet(scene, calls)];
+        SaveAll(scene, { state: { fleets } });
+        await ok(game.startNewGameAsync());
+        fleets.pop()!.ship.observer.remove();
+        await ok(game.startNewGameAsync());
+        scene.render();
+        expect(calls.map((ship) => ship === fleets[0].ship)).toEqual([true]);
+    });
+
     test("covers what has come by the first start or load, and takes its state for the built one then", async () => {
         const boot = async (store?) => {
             const session = createGame({ store });
