@@ -5,7 +5,7 @@ import type { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/char
 import type { Sprite } from "@babylonjs/core/Sprites/sprite.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import { spriteEndOf } from "../motion/internals.js";
-import { forgetSurroundings } from "../motion/platforms.js";
+import { forgetSurroundings } from "../motion/surroundings.js";
 import { isNumbers } from "./aspect.js";
 import { builtSprites, isRow, type Row, rowOf, writeRow } from "./sprites.js";
 

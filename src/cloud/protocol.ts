@@ -5,7 +5,7 @@ import * as v from "valibot";
 /** A page of another site cannot send this type without a preflight, and a login page does not answer with it. */
 export const ContentType = "application/vnd.babylon-continuity.v1";
 
-export const MaxKeyLength = 4096;
+const MaxKeyLength = 4096;
 export const MaxHeadLength = 2 ** 20;
 /** Reads of at most `MaxBatchedBytes` each travel together, up to `MaxBatchedReads` in one request. */
 export const MaxBatchedBytes = 65_536;

@@ -1,4 +1,3 @@
-import { Ray } from "@babylonjs/core/Culling/ray.core.js";
 import type { Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { Observable } from "@babylonjs/core/Misc/observable.js";
 import type { IDisposable } from "@babylonjs/core/scene.js";
@@ -6,8 +5,8 @@ import type { IIssue } from "../common/issues.js";
 import { attachWaiting, NodeBehavior } from "../common/nodeBehavior.js";
 import { createReporter } from "../common/reporter.js";
 import type { Pawn } from "../common/types.js";
-import { provideRay } from "../motion/ground.js";
 import { watchPhysics } from "../motion/watchPhysics.js";
+import { supportWithoutHavok } from "../motion/withoutHavok.js";
 import type { IHoldOptions } from "./holdOptions.js";
 import type { IHoldable, IHoldRequest } from "./holdable.js";
 import { Holds } from "./holds.js";
@@ -28,7 +27,7 @@ export class HoldBehavior extends NodeBehavior implements IHoldable {
 
     public constructor(options: IHoldOptions = {}) {
         super();
-        provideRay(Ray);
+        supportWithoutHavok();
         this._options = { ...options };
         this._holds = new Holds(options, { report: this._report, name: () => `Node "${this.attachedNode?.name}"` });
         this.onHeldObservable = this._holds.onHeldObservable;

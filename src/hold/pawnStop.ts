@@ -3,7 +3,7 @@ import type { IDisposable } from "@babylonjs/core/scene.js";
 import type { Pawn } from "../common/types.js";
 import { Ride } from "../motion/footing.js";
 import type { IGroundQuery } from "../motion/ground.js";
-import { suspend } from "../motion/suspend.js";
+import { stop } from "../motion/suspend.js";
 
 /** Keeps a pawn still, but for the platform that carries it. */
 export class PawnStop {
@@ -21,7 +21,7 @@ export class PawnStop {
 
     /** Apart from the constructor, because it calls a mover's `stop`, which may end the hold. */
     public start(platform?: Node): void {
-        this._suspension = suspend(this.pawn, this.mode);
+        this._suspension = stop(this.pawn, this.mode);
         if (this._isDisposed) {
             this.dispose();
         } else if (platform) {

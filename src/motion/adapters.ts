@@ -13,11 +13,23 @@ export const links = new WeakMap<Node, readonly IAdapter[]>();
 
 const None: readonly never[] = [];
 
+let impostorAdapterOf: ((node: Node) => IAdapter | undefined) | undefined;
+
+/** Has impostors stopped too. */
+export function provideImpostors(adapterOf: typeof impostorAdapterOf): void {
+    impostorAdapterOf = adapterOf;
+}
+
 /** Everything that moves this node itself, links first. A plain node costs no allocation. */
 export function adaptersOf(node: Node): readonly IAdapter[] {
     const linked = links.get(node) ?? None;
     const body = bodyOf(node);
-    const own = body && ownerOf(body) === node ? bodyAdapterOf(body) : isCamera(node) ? cameraAdapterOf(node) : null;
+    const own =
+        body && ownerOf(body) === node
+            ? bodyAdapterOf(body)
+            : isCamera(node)
+              ? cameraAdapterOf(node)
+              : impostorAdapterOf?.(node);
     const known = own ? [...linked, own] : linked;
     const standIn = controllerWatches.get(node.getScene())?.standInFor(node);
     return standIn ? [...known, standIn] : known;

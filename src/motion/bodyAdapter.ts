@@ -5,6 +5,7 @@ import type { Node } from "@babylonjs/core/node.js";
 import { Free, type IAdapter, type MotionState, Removed, shadow, Stopped } from "./adapter.js";
 import { frozenBodies, hasContacts } from "./contacts.js";
 import { AnimatedMotion, isUsable, placeBody, putBack, reinsert, StaticMotion, takeOut } from "./havok.js";
+import { followMesh } from "./instanceSpace.js";
 import { dataOf } from "./internals.js";
 import { forgetPlatform } from "./platforms.js";
 import { readSleep, Sleep, writeSleep } from "./sleep.js";
@@ -24,6 +25,13 @@ export const AtRest = [0, 0, 0, 0, 0, 0];
 
 const scratch = /* @__PURE__ */ new Vector3();
 const adapters = new WeakMap<PhysicsBody, BodyAdapter>();
+
+let remove: typeof removeBody;
+
+/** Must come before the first `Removed`. Holds never remove, and so their bundle goes without that code. */
+export function allowRemoval(): void {
+    remove = removeBody;
+}
 
 /** The one adapter of a body. */
 export function bodyAdapterOf(body: PhysicsBody): BodyAdapter {
@@ -45,7 +53,7 @@ export function motionTypeOf(body: PhysicsBody): PhysicsMotionType {
 }
 
 /** A Havok body: static while stopped, out of the Havok world while removed. */
-export class BodyAdapter implements IAdapter {
+class BodyAdapter implements IAdapter {
     /** For a character controller's body, the node that the controller is linked to. It then has the say. */
     public linkedNode?: Node;
     private _state = Free;
@@ -56,7 +64,9 @@ export class BodyAdapter implements IAdapter {
     private _thaw?: () => void;
     private _return?: () => void;
 
-    public constructor(private readonly _body: PhysicsBody) {}
+    public constructor(private readonly _body: PhysicsBody) {
+        void (_body.numInstances > 0 && followMesh(_body));
+    }
 
     public get motionType(): PhysicsMotionType {
         return this._motionTypeAt(0);
@@ -83,7 +93,7 @@ export class BodyAdapter implements IAdapter {
             this._thaw ??= this._freeze();
         }
         if (state & Removed) {
-            this._return = this._takeOut();
+            this._return = remove(this._body);
         }
         this._state = state;
         if (state === Free) {
@@ -245,36 +255,36 @@ export class BodyAdapter implements IAdapter {
         };
     }
 
-    private _takeOut(): () => void {
-        const body = this._body;
-        let { disableSync } = body;
-        const prestep = body.getPrestepType();
-        const { setMotionType } = body;
-        takeOut(body);
-        // The step then neither reads nor writes the node.
-        body.disableSync = body.disablePreStep = true;
-        const unshadow = shadow(body, {
-            setMotionType: (type, index) => {
-                setMotionType.call(body, type, index);
-                ({ disableSync } = body);
-                body.disableSync = true;
-            },
-        });
-        return () => {
-            unshadow();
-            body.disableSync = disableSync;
-            if (body.disablePreStep) {
-                body.setPrestepType(prestep);
-            }
-            putBack(body, this.motionType === StaticMotion);
-        };
-    }
-
     private _getVelocity(index?: number): number[] {
         const linear = this._body.getLinearVelocity(index);
         const angular = this._body.getAngularVelocity(index);
         return [linear.x, linear.y, linear.z, angular.x, angular.y, angular.z];
     }
+}
+
+/** Takes a body out of the world, and returns what puts it back. */
+function removeBody(body: PhysicsBody): () => void {
+    let { disableSync } = body;
+    const prestep = body.getPrestepType();
+    const { setMotionType } = body;
+    takeOut(body);
+    // The step then neither reads nor writes the node.
+    body.disableSync = body.disablePreStep = true;
+    const unshadow = shadow(body, {
+        setMotionType: (type, index) => {
+            setMotionType.call(body, type, index);
+            ({ disableSync } = body);
+            body.disableSync = true;
+        },
+    });
+    return () => {
+        unshadow();
+        body.disableSync = disableSync;
+        if (body.disablePreStep) {
+            body.setPrestepType(prestep);
+        }
+        putBack(body, motionTypeOf(body) === StaticMotion);
+    };
 }
 
 /** Gives a body, or one of its thin instances, a linear and then an angular velocity. */

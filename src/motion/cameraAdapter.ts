@@ -76,7 +76,7 @@ export function skipSweep(camera: ArcRotateCamera): void {
 }
 
 /** A camera's inputs, gravity and inertia, which all act in one call. */
-export class CameraAdapter implements IAdapter {
+class CameraAdapter implements IAdapter {
     private _state = Free;
     private _unshadow?: () => void;
 

@@ -6,7 +6,7 @@ import { Free, type IAdapter, type MotionState, shadow } from "./adapter.js";
 import { bodyAdapterOf } from "./bodyAdapter.js";
 import { partsOf } from "./internals.js";
 import { placeOf, toLocal, worldPlaceOf } from "./kinds.js";
-import { addController, forgetSurroundings } from "./platforms.js";
+import { addController, forgetSurroundings } from "./surroundings.js";
 
 /** Adding and subtracting the offset rounds; a difference this small is no movement. */
 const Rounding = 1e-9;

@@ -18,9 +18,9 @@ import { pawns } from "./ground.js";
 import { partsOf } from "./internals.js";
 import { isCamera, placeOf, worldPlaceOf } from "./kinds.js";
 import { link } from "./linkMover.js";
-import { addController } from "./platforms.js";
 import { carryAlong } from "./position.js";
 import type { StandIn } from "./standIn.js";
+import { addController } from "./surroundings.js";
 import { isRemoved, isSuspended } from "./suspend.js";
 
 /** In how many frames in a row a controller may move without its node. */

@@ -1,5 +1,4 @@
 import type { FreeCamera } from "@babylonjs/core/Cameras/freeCamera.js";
-import type { Ray } from "@babylonjs/core/Culling/ray.core.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import { PhysicsRaycastResult } from "@babylonjs/core/Physics/physicsRaycastResult.js";
@@ -16,7 +15,8 @@ import { frozenBodies } from "./contacts.js";
 import { changeRegion, isUsable } from "./havok.js";
 import { dataOf, type Havok, havokOf, type IRegion } from "./internals.js";
 import { draggedBy, isDynamic, joinedTo } from "./joints.js";
-import { bodyOf, isCamera } from "./kinds.js";
+import { bodyOf, impostorMassOf, isCamera } from "./kinds.js";
+import type { castAtMeshes } from "./meshRay.js";
 import { isRemoved, isSuspended, walkers } from "./suspend.js";
 
 /** How far above the pawn's origin the ray starts: a ray that starts inside the ground misses it. */
@@ -47,11 +47,11 @@ export interface IGround {
 export const pawns = new WeakSet<Node>();
 
 let hit: PhysicsRaycastResult | undefined;
-let MeshRay: typeof Ray | undefined;
+let castRay: typeof castAtMeshes | undefined;
 
-/** Gives probes Babylon's `Ray`, which they need for meshes. It is large, so a game's first download goes without it. */
-export function provideRay(ray: typeof Ray): void {
-    MeshRay = ray;
+/** Gives probes the code that they need for meshes. */
+export function provideRay(cast: typeof castAtMeshes): void {
+    castRay = cast;
 }
 
 /** Casts rays along gravity through a pawn's world position. They find only what could carry that pawn. */
@@ -82,7 +82,7 @@ export class GroundProbe {
         if (gravity.lengthSquared() === 0) {
             return false;
         }
-        return this._havok !== null || walks(pawn) || this._colliders.all.some((mesh) => !isPartOf(mesh, pawn));
+        return this._isSimulated || walks(pawn) || this._colliders.all.some((mesh) => this._mayCarry(mesh));
     }
 
     /** How far the pawn's collider reaches below its origin. */
@@ -142,7 +142,7 @@ export class GroundProbe {
     public joinRegionOf({ region }: IGround): void {
         if (region && this._havok!.regions.length > 1) {
             forEachInTree(this._pawn, (node) => {
-                for (const body of [bodyOf(node), ...draggedBy(bodyOf(node))]) {
+                for (const body of [controllerOf(node)?.body, bodyOf(node), ...draggedBy(bodyOf(node))]) {
                     const isElsewhere = body?.numInstances === 0 && dataOf(body)[0].worldRegion !== region;
                     if (isElsewhere && !isRemoved(ownerOf(body))) {
                         changeRegion(body, region);
@@ -152,8 +152,12 @@ export class GroundProbe {
         }
     }
 
+    private get _isSimulated(): boolean {
+        return Boolean(this._havok ?? impostorMassOf(this._pawn));
+    }
+
     private get _gravity(): Vector3 | undefined {
-        return this._havok ? this._pawn.getScene().getPhysicsEngine()?.gravity : undefined;
+        return this._isSimulated ? this._pawn.getScene().getPhysicsEngine()?.gravity : undefined;
     }
 
     /** The first surface on the way from one depth to another. */
@@ -168,15 +172,12 @@ export class GroundProbe {
         return nearest ?? (this._havok && (this._body || !walks(this._pawn)) ? null : this._castAtMeshes(from, to));
     }
 
-    /** A character controller collides only in the first region, and Babylon takes a body out of a distant one. */
+    /** Babylon takes a body out of a distant region. */
     private _canEnter(region: IRegion): boolean {
         const { regions, regionReach } = this._havok!;
-        if (regions.length === 1 || !this._body) {
-            return true;
-        }
-        return controllerOf(this._pawn)
-            ? region === regions[0]
-            : Vector3.Distance(region.floatingOrigin, this.position) <= regionReach;
+        return (
+            regions.length === 1 || !this._body || Vector3.Distance(region.floatingOrigin, this.position) <= regionReach
+        );
     }
 
     private _castInRegion(region: IRegion, from: number, to: number): Nullable<IGround> {
@@ -206,28 +207,30 @@ export class GroundProbe {
         return isPart(body) || (joinedTo(body).some(isPart) && isDynamic(body));
     }
 
+    /** A dynamic impostor stands on static ones, and any other pawn on a mesh with `checkCollisions`. */
+    private _mayCarry(mesh: AbstractMesh): boolean {
+        const collides = impostorMassOf(this._pawn) ? impostorMassOf(mesh) === 0 : mesh.checkCollisions;
+        return collides && !isPartOf(mesh, this._pawn);
+    }
+
     private _castAtMeshes(from: number, to: number): Nullable<IGround> {
         const sign = Math.sign(to - from);
-        const ray = MeshRay && new MeshRay(this._pointAt(from), this.down.scale(sign), Math.abs(to - from));
-        const isVertical = this.down.x === 0 && this.down.z === 0;
-        let nearest: Nullable<IGround> = null;
-        for (const mesh of isVertical ? this._colliders.at(this.position) : this._colliders.all) {
-            const { minimumWorld, maximumWorld } = mesh.getBoundingInfo().boundingBox;
-            const mayHit = mesh.collisionGroup & this._query.groundMask && !isPartOf(mesh, this._pawn);
-            if (!ray) {
-                const { x, y, z } = this.position;
-                const isAbove =
-                    minimumWorld.x <= x && x <= maximumWorld.x && minimumWorld.z <= z && z <= maximumWorld.z;
-                this.isBlind ||= !!mayHit && (!isVertical || (isAbove && y - maximumWorld.y <= to));
-                continue;
-            }
-            const pick = mayHit && ray.intersectsBoxMinMax(minimumWorld, maximumWorld) && ray.intersectsMesh(mesh);
-            if (pick && pick.hit && pick.distance <= ray.length && !passesThrough(mesh, ray.origin)) {
-                ray.length = pick.distance;
-                nearest = { node: mesh, depth: from + pick.distance * sign, body: null };
-            }
+        const origin = this._pointAt(from);
+        const mayHit = (mesh: AbstractMesh): boolean =>
+            Boolean(mesh.collisionGroup & this._query.groundMask) &&
+            this._mayCarry(mesh) &&
+            !passesThrough(mesh, origin);
+        if (!castRay) {
+            const { x, y, z } = this.position;
+            const isNear = (mesh: AbstractMesh): boolean => {
+                const { minimumWorld: min, maximumWorld: max } = mesh.getBoundingInfo().boundingBox;
+                return min.x <= x && x <= max.x && min.z <= z && z <= max.z && y - max.y <= to;
+            };
+            const isVertical = this.down.x === 0 && this.down.z === 0;
+            this.isBlind ||= this._colliders.all.some((mesh) => (!isVertical || isNear(mesh)) && mayHit(mesh));
         }
-        return nearest;
+        const pick = castRay?.(this._colliders, origin, this.down.scale(sign), Math.abs(to - from), mayHit);
+        return pick ? { node: pick[0], depth: from + pick[1] * sign, body: null } : null;
     }
 
     private _pointAt(depth: number): Vector3 {

@@ -4,6 +4,7 @@ import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import { loseContacts } from "./contacts.js";
+import { followMesh } from "./instanceSpace.js";
 import { dataOf, EventType, havokOfBody, type IBodyData, type IRegion } from "./internals.js";
 
 /** Values of Babylon's `PhysicsMotionType` and `PhysicsPrestepType`, which cannot be imported without their module. */
@@ -60,9 +61,10 @@ export function putBack(body: PhysicsBody, isStatic: boolean): void {
  * `isStatic` is by the motion type that the game gave it. Returns whether it has moved.
  */
 export function placeBody(body: PhysicsBody, isStatic: boolean): boolean {
-    // Thin instances have places of their own, which do not follow the node.
     if (body.numInstances > 0) {
-        return false;
+        const hasMoved = followMesh(body);
+        void (hasMoved && placeMovedBody(body));
+        return hasMoved;
     }
     const { native } = havokOfBody(body);
     const [data] = dataOf(body);
@@ -90,8 +92,7 @@ export function placeInstances(body: PhysicsBody): void {
     // With none, Babylon keeps the old instances, and would teleport the body to the mesh itself.
     if ((body.transformNode as Mesh).hasThinInstances) {
         body.updateBodyInstances();
-        moveToNode(body, false);
-        reinsert(body);
+        placeMovedBody(body);
     }
 }
 
@@ -125,7 +126,9 @@ export function changeRegion(body: PhysicsBody, region: IRegion): void {
 function moveToNode(body: PhysicsBody, isStatic: boolean): void {
     const prestep = body.getPrestepType();
     let node = body.transformNode;
-    if (isStatic && prestep !== TeleportPrestep && !node.parent) {
+    if (body.numInstances > 0) {
+        followMesh(body);
+    } else if (isStatic && prestep !== TeleportPrestep && !node.parent) {
         const [position, rotationQuaternion] = [new Vector3(), new Quaternion()];
         node.computeWorldMatrix(true).decompose(undefined, rotationQuaternion, position);
         node = { position, rotationQuaternion } as TransformNode;

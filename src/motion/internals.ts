@@ -10,6 +10,7 @@ import { type Matrix, Quaternion, type Vector3 } from "@babylonjs/core/Maths/mat
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import type { Observer } from "@babylonjs/core/Misc/observable.js";
 import type { IParticleSystem } from "@babylonjs/core/Particles/IParticleSystem.js";
 import type { PhysicsRaycastResult } from "@babylonjs/core/Physics/physicsRaycastResult.js";
 import type { HavokPlugin } from "@babylonjs/core/Physics/v2/Plugins/havokPlugin.js";
@@ -19,7 +20,7 @@ import type { PhysicsConstraint } from "@babylonjs/core/Physics/v2/physicsConstr
 import type { PhysicsShape } from "@babylonjs/core/Physics/v2/physicsShape.js";
 import type { Sprite } from "@babylonjs/core/Sprites/sprite.js";
 import type { Node } from "@babylonjs/core/node.js";
-import type { Scene } from "@babylonjs/core/scene.js";
+import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { HavokPhysicsWithBindings } from "@babylonjs/havok";
 import { shadow } from "./adapter.js";
@@ -242,6 +243,23 @@ export function havokOfBody(body: PhysicsBody): Havok {
     return havoks.get(plugin) ?? new Havok(plugin);
 }
 
+/** Has the bodies of thin instances placed by what `convert` makes of their matrices. */
+export function convertInstanceMatrices(
+    plugin: HavokPlugin,
+    convert: (body: PhysicsBody, matrices: Float32Array) => Float32Array,
+): void {
+    type Place = (body: PhysicsBody, type: number, matrices: Float32Array, ...range: unknown[]) => void;
+    const own = need<{ _createOrUpdateBodyInstances: Place }>(plugin, "_createOrUpdateBodyInstances");
+    const place = own._createOrUpdateBodyInstances;
+    own._createOrUpdateBodyInstances = (body, type, matrices, ...range) =>
+        place.call(plugin, body, type, convert(body, matrices), ...range);
+}
+
+/** The live matrices of a mesh's thin instances. */
+export function thinMatricesOf(mesh: Mesh): Nullable<Float32Array> {
+    return mesh._thinInstanceDataStorage.matrixData;
+}
+
 /** The data of a body, or of each of its thin instances. */
 export function dataOf(body: PhysicsBody): IBodyData[] {
     return body._pluginData ? [body._pluginData] : (body._pluginDataInstances ?? need(body, "_pluginDataInstances"));
@@ -306,17 +324,21 @@ export function constraintOfJoint(id: bigint): PhysicsConstraint {
 interface IController {
     _body: PhysicsBody;
     _manifold: unknown[];
+    _startCollector: Handle;
+    _castCollector: Handle;
     _bodyPositionTracking: Map<number, unknown>;
 }
 
-/** A controller's body, its contacts, and by `uniqueId` where it last saw each animated body. */
+/** A controller's body, its contacts, the collectors of its queries, and by `uniqueId` where it last saw each animated body. */
 export function partsOf(controller: PhysicsCharacterController): {
     body: PhysicsBody;
     contacts: unknown[];
+    collectors: Handle[];
     platforms: Map<number, unknown>;
 } {
-    const parts = need<IController>(controller, "_body _manifold _bodyPositionTracking");
-    return { body: parts._body, contacts: parts._manifold, platforms: parts._bodyPositionTracking };
+    const parts = need<IController>(controller, "_body _manifold _bodyPositionTracking _startCollector _castCollector");
+    const collectors = [parts._startCollector, parts._castCollector];
+    return { body: parts._body, contacts: parts._manifold, collectors, platforms: parts._bodyPositionTracking };
 }
 
 // ---------------------------------------------------------------- Nodes
@@ -398,6 +420,14 @@ export function sensorOffsetOf(camera: Camera): Nullable<Quaternion> {
     const input = camera.inputs.attached.deviceOrientation;
     const isSensed = input && need<{ _alpha: number }>(input, "_alpha")._alpha;
     return isSensed ? ((camera as { _initialQuaternion?: Quaternion })._initialQuaternion ??= new Quaternion()) : null;
+}
+
+// ---------------------------------------------------------------- Materials
+
+/** A material's uniform buffer, and its observer of the scene's image processing. test/world/content.test.ts checks them. */
+export function materialPartsOf(asset: object): [IDisposable | undefined, Nullable<Observer<unknown>> | undefined] {
+    const own = asset as { _uniformBuffer?: IDisposable; _imageProcessingObserver?: Nullable<Observer<unknown>> };
+    return [own._uniformBuffer, own._imageProcessingObserver];
 }
 
 // ---------------------------------------------------------------- Frozen scenes

@@ -6,9 +6,10 @@ import type { ArcFollowCamera, FollowCamera } from "@babylonjs/core/Cameras/foll
 import type { GeospatialCamera } from "@babylonjs/core/Cameras/geospatialCamera.js";
 import type { Light } from "@babylonjs/core/Lights/light.js";
 import { Matrix, Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
-import type { Node } from "@babylonjs/core/node.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
+import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Pawn } from "../common/types.js";
 import { parentMatrixOf } from "./bones.js";
@@ -80,6 +81,12 @@ export function writeOrbit(node: Node, orbit: readonly number[]): void {
 /** The node's own physics body. */
 export function bodyOf(node: Node): Nullable<PhysicsBody> {
     return (node as { physicsBody?: Nullable<PhysicsBody> }).physicsBody ?? null;
+}
+
+/** The mass of a node's body in Babylon's first physics API, if it has one. Oimo's own answer is wrong for a static one. */
+export function impostorMassOf(node: Node): number | undefined {
+    const impostor = (node as AbstractMesh).physicsImpostor;
+    return impostor?.isDisposed === false ? (impostor.getParam("mass") as number) : undefined;
 }
 
 /** Whether it is an orbit camera whose target belongs to something else. */

@@ -1,6 +1,6 @@
 import { Matrix, Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
-import type { Node } from "@babylonjs/core/node.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
+import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Pawn } from "../common/types.js";
 import { forEachInTrees } from "./adapters.js";
@@ -71,6 +71,8 @@ function findGroups(nodes: readonly Pawn[], staysPut?: (node: Node) => boolean):
     const matrixOf = (body: PhysicsBody): Matrix => body.transformNode.computeWorldMatrix(true).clone();
     const visit = (node: Node): void => {
         const leader = bodyOf(node)!;
+        // The adapter notes where the mesh of thin instances is before it moves.
+        void (leader?.numInstances && bodyAdapterOf(leader));
         for (const first of joinedTo(leader, () => true)) {
             if (isFree(first) && !taken.has(first)) {
                 const joined = [first, ...joinedTo(first, hasPlace)];

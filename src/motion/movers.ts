@@ -40,7 +40,10 @@ export function pauseInstances(node: Pawn, isPaused: (position: Vector3) => bool
     const matrices = hasMovingInstances(node) && thinBuffersOf(node as Mesh)?.[0].data;
     if (matrices) {
         const position = new Vector3();
-        bodyAdapterOf(bodyOf(node)!).pauseInstances((index) => isPaused(position.fromArray(matrices, index * 16 + 12)));
+        const world = node.getWorldMatrix();
+        bodyAdapterOf(bodyOf(node)!).pauseInstances((index) =>
+            isPaused(Vector3.TransformCoordinatesToRef(position.fromArray(matrices, index * 16 + 12), world, position)),
+        );
     }
 }
 

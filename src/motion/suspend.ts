@@ -8,7 +8,7 @@ import { disposeOnce, listen } from "../common/listen.js";
 import type { Pawn } from "../common/types.js";
 import { Free, type MotionState, Removed, shadow, Stopped } from "./adapter.js";
 import { adaptersOf, controllerOf, forEachInTree } from "./adapters.js";
-import { ownerOf } from "./bodyAdapter.js";
+import { allowRemoval, ownerOf } from "./bodyAdapter.js";
 import { updateDrawLists } from "./drawLists.js";
 import { drivenWatch } from "./driven.js";
 import { draggedBy, isDynamic, joinedTo } from "./joints.js";
@@ -34,12 +34,22 @@ export const walkers = new WeakSet<Node>();
 
 /** Suspends a node until the result is disposed. Suspensions are counted, and end with their node. */
 export function suspend(node: Pawn, mode: SuspensionMode): IDisposable {
+    allowRemoval();
+    return addSuspension(node, mode, setRemoved);
+}
+
+/** `suspend` for holds. They remove nothing, and so their bundle goes without the code for that. */
+export function stop(node: Pawn, mode: "pause" | "pin"): IDisposable {
+    return addSuspension(node, mode);
+}
+
+function addSuspension(node: Pawn, mode: SuspensionMode, onRemoved?: typeof setRemoved): IDisposable {
     if (node.isDisposed()) {
         return { dispose: () => {} };
     }
     const suspension = suspensions.get(node) ?? new Suspension(node);
-    suspension.count(mode, 1);
-    return disposeOnce(() => suspension.count(mode, -1));
+    suspension.count(mode, 1, onRemoved);
+    return disposeOnce(() => suspension.count(mode, -1, onRemoved));
 }
 
 /** The node's own enabled flag as the game set it. On a removed node, `setEnabled` waits until it comes back. */
@@ -55,6 +65,28 @@ export function hasSuspension(node: Node): boolean {
 /** Whether the node or an ancestor is out of the game. */
 export function isRemoved(node: Nullable<Node>): boolean {
     return node !== null && (suspensions.get(node)?.wasEnabled !== undefined || isRemoved(node.parent));
+}
+
+/** Disables a node that leaves the game, or enables one that comes back. */
+function setRemoved(node: Node, suspension: Suspension, isGone: boolean): void {
+    if (isGone) {
+        const { setEnabled } = node;
+        suspension.watcher.onNewMesh = guardPicks;
+        suspension.wasEnabled = node.isEnabled(false);
+        suspension.unshadowEnabled = shadow(node, { setEnabled: (value) => void (suspension.wasEnabled = value) });
+        setEnabled.call(node, false);
+    } else {
+        const value = suspension.wasEnabled ?? true;
+        suspension.wasEnabled = undefined;
+        suspension.unshadowEnabled?.();
+        node.setEnabled(value);
+    }
+    forEachInTree(node, (each) => {
+        if ("intersects" in each) {
+            guardPicks(each as AbstractMesh);
+            updateDrawLists(each as AbstractMesh);
+        }
+    });
 }
 
 /** A pick with a predicate does not ask whether a mesh is enabled, so a removed mesh itself says that it was missed. */
@@ -115,19 +147,19 @@ function claimState(node: Node): MotionState {
 class Suspension implements IWatched {
     /** Set while the node is removed. */
     public wasEnabled?: boolean;
+    public unshadowEnabled?: () => void;
+    public readonly watcher: SceneWatcher;
     /** The descendants whose bodies or movers it has stopped. */
     private _claimed?: Set<Node>;
     private readonly _counts = { pause: 0, pin: 0, remove: 0 };
-    private readonly _watcher: SceneWatcher;
     private readonly _onDispose: IDisposable;
     private readonly _unshadowWalk?: () => void;
-    private _unshadowEnabled?: () => void;
 
     public constructor(private readonly _node: Pawn) {
         const scene = _node.getScene();
-        this._watcher = watchers.get(scene) ?? new SceneWatcher(scene, refresh, guardPicks);
-        this._watcher.users++;
-        watchers.set(scene, this._watcher);
+        this.watcher = watchers.get(scene) ?? new SceneWatcher(scene, refresh);
+        this.watcher.users++;
+        watchers.set(scene, this.watcher);
         suspensions.set(_node, this);
         drivenWatch.onDriven?.(_node);
         this._onDispose = listen(_node.onDisposeObservable, () => {
@@ -146,7 +178,7 @@ class Suspension implements IWatched {
         return (pause + pin > 0 ? Stopped : Free) | (remove > 0 ? Removed : Free);
     }
 
-    public count(mode: SuspensionMode, change: 1 | -1): void {
+    public count(mode: SuspensionMode, change: 1 | -1, onRemoved?: typeof setRemoved): void {
         const node = this._node;
         if (suspensions.get(node) !== this) {
             return;
@@ -165,7 +197,7 @@ class Suspension implements IWatched {
             this._end();
         }
         if (mode === "remove") {
-            this._updateEnabled();
+            onRemoved?.(node, this, change > 0);
         }
         forEachInTree(node, refresh);
         this._claimed?.forEach(refresh);
@@ -175,15 +207,15 @@ class Suspension implements IWatched {
     public claim(node: Node): void {
         if (node !== this._node) {
             (this._claimed ??= new Set()).add(node);
-            this._watcher.watched.add(this);
+            this.watcher.watched.add(this);
         }
     }
 
     public updateWatch(): void {
         if (this._keepsPlace || this._claimed?.size) {
-            this._watcher.watched.add(this);
+            this.watcher.watched.add(this);
         } else {
-            this._watcher.watched.delete(this);
+            this.watcher.watched.delete(this);
         }
     }
 
@@ -209,35 +241,14 @@ class Suspension implements IWatched {
         return pin > 0 || (pause > 0 && controllerOf(this._node) !== undefined);
     }
 
-    private _updateEnabled(): void {
-        const node = this._node;
-        if (this._counts.remove > 0) {
-            const { setEnabled } = node;
-            this.wasEnabled = node.isEnabled(false);
-            this._unshadowEnabled = shadow<Node>(node, { setEnabled: (value) => void (this.wasEnabled = value) });
-            setEnabled.call(node, false);
-        } else {
-            const value = this.wasEnabled ?? true;
-            this.wasEnabled = undefined;
-            this._unshadowEnabled?.();
-            node.setEnabled(value);
-        }
-        forEachInTree(node, (each) => {
-            if ("intersects" in each) {
-                guardPicks(each as AbstractMesh);
-                updateDrawLists(each as AbstractMesh);
-            }
-        });
-    }
-
     private _end(): void {
         suspensions.delete(this._node);
         removePin(this._node);
         this._onDispose.dispose();
         this._unshadowWalk?.();
-        this._watcher.watched.delete(this);
-        if (--this._watcher.users === 0) {
-            this._watcher.dispose();
+        this.watcher.watched.delete(this);
+        if (--this.watcher.users === 0) {
+            this.watcher.dispose();
             watchers.delete(this._node.getScene());
         }
     }

@@ -11,16 +11,15 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import type { Fields } from "../common/fields.js";
 import { listen } from "../common/listen.js";
 import { shadow } from "./adapter.js";
+import { materialPartsOf } from "./internals.js";
 
 /** An asset that content can share. */
 export type Shareable = (Material | BaseTexture | Skeleton | MorphTargetManager) & { readonly name?: string };
 
-/** What this file needs of an asset. test/world/content.test.ts fails when an upgrade changes the private members. */
+/** What this file needs of an asset. */
 interface IResources {
     readonly onDisposeObservable?: Observable<unknown>;
     getInternalTexture?(): Nullable<IDisposable>;
-    readonly _uniformBuffer?: IDisposable;
-    readonly _imageProcessingObserver?: Nullable<Observer<unknown>>;
 }
 
 type Method = (...args: unknown[]) => unknown;
@@ -48,7 +47,7 @@ export function unlist(asset: Shareable, scene: Scene, onUsed?: () => void): voi
         return;
     }
     const own = asset as unknown as IResources;
-    const observer = own._imageProcessingObserver;
+    const [uniforms, observer] = materialPartsOf(asset);
     const uses = UsingMethods.filter((name) => name in asset).map((name) => [
         name,
         (...args: unknown[]) => (relist(asset), ((asset as unknown as Fields)[name] as Method)(...args)),
@@ -75,7 +74,7 @@ export function unlist(asset: Shareable, scene: Scene, onUsed?: () => void): voi
         callbacks.set(asset, observer.callback as Method);
         observer.callback = callWeakly(new WeakRef(observer.callback as Method));
     }
-    const resources = [own.getInternalTexture?.(), own._uniformBuffer, observer];
+    const resources = [own.getInternalTexture?.(), uniforms, observer];
     collected.register(asset, { resources, refs, ref, engine: scene.getEngine() }, asset);
 }
 

@@ -20,6 +20,7 @@ export class SceneWatcher {
     public readonly watched = new Set<IWatched>();
     /** How many nodes of the scene are suspended. */
     public users = 0;
+    public onNewMesh?: (mesh: AbstractMesh) => void;
     private readonly _listeners: IDisposable[];
     private _beforeStep?: IDisposable;
     private _lastObserver?: Observer<Scene>;
@@ -27,7 +28,6 @@ export class SceneWatcher {
     public constructor(
         private readonly _scene: Scene,
         private readonly _refresh: (node: Node) => void,
-        onNewMesh: (mesh: AbstractMesh) => void,
     ) {
         jointListeners.set(_scene, (body) => _refresh(body.transformNode));
         const enforce = (): void => this._enforce();
@@ -36,7 +36,7 @@ export class SceneWatcher {
             // The first moment after all of the game's `onBeforeRenderObservable` code.
             listen(_scene.onBeforeRenderTargetsRenderObservable, enforce),
             listen(_scene.onAfterRenderObservable, enforce),
-            listen(_scene.onNewMeshAddedObservable, onNewMesh),
+            listen(_scene.onNewMeshAddedObservable, (mesh) => this.onNewMesh?.(mesh)),
         ];
     }
 

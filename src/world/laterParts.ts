@@ -1,9 +1,8 @@
-import { Ray } from "@babylonjs/core/Culling/ray.core.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { IIssue, Report } from "../common/issues.js";
 import type { Steps } from "../format/steps.js";
 import { leaveFailedCell } from "../hold/failedCells.js";
-import { provideRay } from "../motion/ground.js";
+import { supportWithoutHavok } from "../motion/withoutHavok.js";
 import type { Player } from "../players/player.js";
 import { nameNodeLosses } from "../state/nodeLosses.js";
 import { Sweeper } from "../state/sweeper.js";
@@ -42,7 +41,7 @@ export class LaterParts {
         private readonly _settings: IWorldSettings,
     ) {
         const { state, maps, players, spawns, cells } = _world;
-        provideRay(Ray);
+        supportWithoutHavok();
         state.heldWriter = heldWriter;
         const respawner = new Respawner(
             state,

@@ -1,9 +1,13 @@
 import { FreeCamera } from "@babylonjs/core/Cameras/freeCamera.js";
+import { Matrix, Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
+import "@babylonjs/core/Meshes/thinInstanceMesh.js";
+import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import { PhysicsImpostor } from "@babylonjs/core/Physics/v1/physicsImpostor.js";
 import { PhysicsMotionType, PhysicsShapeType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
 import { PhysicsAggregate } from "@babylonjs/core/Physics/v2/physicsAggregate.js";
 import { expect, test } from "@jest/globals";
-import { addHold, createCharacter, createFloor, round, v } from "../motion/pawns.js";
+import { addHold, createCharacter, createFloor, gravity, hitAt, round, v } from "../motion/pawns.js";
 import { createBox, createGround, createScene, render } from "../support/scene.js";
 
 function createTerrain(scene, y) {
@@ -119,11 +123,89 @@ test.each([90_000, 110_000, 130_000])("under a floating origin a body stands on 
     expect(pawn.position.y).toBeCloseTo(0.5, 1);
 });
 
-test("ground in a region where a character controller cannot collide is not its ground", () => {
+test.each([90_000, 110_000, 130_000, 900_000])("under a floating origin a controller walks on ground at %s", (x) => {
     const scene = createScene({ options: { useFloatingOrigin: true } });
+    const { pawn, drive } = createCharacter(scene);
+    const { hold } = addHold(pawn);
+    scene.onBeforeRenderObservable.add(drive);
     render(scene);
-    createGround(scene, { x: 110_000 });
-    expect(addHold(createCharacter(scene).pawn).hold.teleport(v(110_000, 1, 0))).toBe(true);
+    expect(hold.teleport(v(x, 1, 0))).toBe(true);
+    createGround(scene, { x });
+    createBox(scene, "wall", { at: [x + 2, 2, 0], mass: 0, size: [1, 4, 9] });
+    render(scene, 150);
+    expect([hold.isHeld, round(pawn.position.subtract(v(x)), 0)]).toEqual([false, [1, 0, 0]]);
+    expect(Math.abs(pawn.position.y)).toBeLessThan(0.15);
+});
+
+test("the bodies of thin instances go along with a teleport, and stay where they are drawn", () => {
+    const scene = createScene();
+    scene.getEngine().getCaps().instancedArrays = true;
+    const [cart, rocks] = [createBox(scene, "cart"), createBox(scene, "rocks")];
+    const matrices = new Float32Array([0, 3].flatMap((x) => [...Matrix.Translation(x, 2, 0).m]));
+    rocks.thinInstanceSetBuffer("matrix", matrices, 16, false);
+    new PhysicsAggregate(rocks, PhysicsShapeType.BOX, { mass: 1, extents: v(1, 1, 1), center: v() }, scene);
+    rocks.parent = cart;
+    const drawn = (at) => Vector3.TransformCoordinates(v().fromArray(matrices, at + 12), rocks.getWorldMatrix());
+    const { hold } = addHold(cart);
+    for (const x of [100, 200]) {
+        hold.teleport(v(x, 1, 0), Quaternion.FromEulerAngles(0, Math.PI / 2, 0));
+        createGround(scene, { x });
+        render(scene, 120);
+        expect([0, 16].map((at) => round(drawn(at), 1))).toEqual([
+            [x, 0.5, 0],
+            [x, 0.5, -3],
+        ]);
+        expect([hitAt(scene, x, -3), hitAt(scene, x + 3), hitAt(scene, 3)]).toEqual(["rocks", "ground", undefined]);
+    }
+});
+
+/** An engine for Babylon's first physics API, in which bodies only fall. */
+function createFallingPlugin() {
+    const plugin = {
+        getPluginVersion: () => 1,
+        isSupported: () => true,
+        getTimeStep: () => 0.016,
+        generatePhysicsBody: (impostor) => (impostor.physicsBody = { at: v(), linear: v(), angular: v() }),
+        setPhysicsBodyTransformation: ({ physicsBody }, at) => physicsBody.at.copyFrom(at),
+        setTransformationFromPhysicsBody: ({ object, physicsBody }) => object.position.copyFrom(physicsBody.at),
+        getBodyMass: (impostor) => impostor.getParam("mass"),
+        getLinearVelocity: ({ physicsBody }) => physicsBody.linear,
+        getAngularVelocity: ({ physicsBody }) => physicsBody.angular,
+        setLinearVelocity: ({ physicsBody }, to) => physicsBody.linear.copyFrom(to),
+        setAngularVelocity: ({ physicsBody }, to) => physicsBody.angular.copyFrom(to),
+        executeStep(seconds, impostors) {
+            for (const impostor of impostors.filter(({ mass }) => mass > 0)) {
+                const { at, linear } = impostor.physicsBody;
+                impostor.beforeStep();
+                at.addInPlace(linear.addInPlace(gravity.scale(seconds)).scale(seconds));
+                impostor.afterStep();
+            }
+        },
+    };
+    const unused = ["setGravity", "setTimeStep", "removePhysicsBody", "dispose"];
+    return { ...plugin, ...Object.fromEntries(unused.map((name) => [name, () => {}])) } as any;
+}
+
+test("an impostor waits for a static impostor below it, and goes on with the velocity that it had", () => {
+    const scene = createScene({ physics: false });
+    scene.enablePhysics(gravity, createFallingPlugin());
+    const addImpostor = (mesh, mass) =>
+        (mesh.physicsImpostor = new PhysicsImpostor(mesh, PhysicsImpostor.BoxImpostor, { mass }, scene));
+    const [pawn, pack] = [createBox(scene, "hero", { at: [0, 3, 0] }), createBox(scene, "pack", { at: [9, 3, 0] })];
+    const impostor = addImpostor(pawn, 1);
+    addImpostor(pack, 1);
+    pack.setParent(new TransformNode("back", scene)).parent!.parent = pawn;
+    impostor.setLinearVelocity(v(2));
+    const floor = createFloor(scene);
+    const { hold } = addHold(pawn);
+    hold.hold();
+    render(scene, 60);
+    expect([hold.isHeld, round(pawn.position), round(pack.position)]).toEqual([true, [0, 3, 0], [9, 3, 0]]);
+    addImpostor(floor, 0);
+    render(scene);
+    expect([hold.isHeld, round(impostor.getLinearVelocity(), 0)]).toEqual([false, [2, 0, 0]]);
+    hold.teleport(v(1, 9, 0));
+    expect([hold.isHeld, round(impostor.getLinearVelocity())]).toEqual([false, [0, 0, 0]]);
 });
 
 test("many waiting holds each find the colliding mesh below them, of any size, and no other", () => {
