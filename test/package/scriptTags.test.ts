@@ -40,7 +40,7 @@ describe.each(babylonVersions)("on a plain page with babylon.js %s", (version) =
         const packages = ["babylonjs", "babylonjs-gui", "@babylonjs/core", "@babylonjs/gui"];
         project = createProject(packedFile, "@babylonjs/havok", ...packages.map((name) => `${name}@${version}`));
         const files = [babylon, gui, havok, wasm, continuity, worker];
-        const manual = codeBlock("docs/installing.md", "html");
+        const manual = codeBlock("docs/unbundled.md", "html");
         const policy = `<meta http-equiv="content-security-policy" content="worker-src 'self'">`;
         server = await serve({
             ...Object.fromEntries(files.map((file) => [`/${file}`, readFileSync(project.path(file))])),

@@ -1,4 +1,5 @@
-// Follows docs/tutorial.md. With TUTORIAL_PICTURES=docs/images it also takes that page's pictures anew.
+// Follows docs/tutorial.md, and the sections of other pages that go on with its game.
+// With TUTORIAL_PICTURES=docs/images it also takes their pictures anew.
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import { fork } from "node:child_process";
 import { once } from "node:events";
@@ -10,7 +11,6 @@ import { readPage } from "../../.tools/markdown.mjs";
 import { installTimeout, packedFile, Project } from "./project.js";
 
 const { blocks } = readPage("docs/tutorial.md");
-const lines = readFileSync("docs/tutorial.md", "utf8").split("\n");
 const parent = new Project();
 const clone = Object.assign(new Project(), { folder: parent.path("clone") });
 const game = Object.assign(new Project(), { folder: parent.path("courtyard") });
@@ -20,10 +20,15 @@ const patience = "thumbnails: { maxWaitMs: 60000 }, ";
 const errors: string[] = [];
 let browser, page, server, url;
 
-/** The listings under the heading with this number. */
+/** The listings under the tutorial's heading with this number, or all those of the page with this name. */
 function listingsOf(step) {
+    const isNumber = typeof step === "number";
+    const path = `docs/${isNumber ? "tutorial" : step}.md`;
+    const lines = readFileSync(path, "utf8").split("\n");
     const headingOf = ({ linesBefore }) => lines.slice(0, linesBefore).findLast((line) => line.startsWith("## "));
-    return blocks.filter((block) => block.language.startsWith("diff ") && headingOf(block).startsWith(`## ${step}.`));
+    return readPage(path).blocks.filter(
+        (block) => block.language.startsWith("diff ") && (!isNumber || headingOf(block).startsWith(`## ${step}.`)),
+    );
 }
 
 function replaceOnce(file, before, after) {
@@ -37,7 +42,7 @@ async function follow(step, edit = () => {}) {
     await page.goto("about:blank");
     await (server?.kill() && once(server, "exit"));
     game.write("src/main.ts", game.read("src/main.ts").replace(patience, ""));
-    for (const { language, code } of listingsOf(step)) {
+    for (const { language, code } of step ? listingsOf(step) : []) {
         const without = (sign) => code.replace(new RegExp(`^\\${sign}.*\\n`, "gm"), "").replace(/^./gm, "");
         replaceOnce(language.slice("diff ".length), without("+"), without("-"));
     }
@@ -150,11 +155,25 @@ test("2. after a reload, Continue looks the same, with a save and with only an a
     expect(errors).toEqual([]);
 });
 
+test("3. Escape opens the slot screen", async () => {
+    await follow(3);
+    await page.setViewportSize({ ...viewport, height: 500 });
+    await choose("Continue");
+    await page.keyboard.press("k");
+    await shows("#message", "Saved");
+    const playing = await picture();
+    await page.keyboard.press("Escape");
+    await frames(8);
+    expect(shareThatDiffers(playing, await picture("slots"))).toBeGreaterThan(0.3);
+    expect(errors).toEqual([]);
+    await page.setViewportSize(viewport);
+});
+
 test.each([
     ["the field that is taken away", ['["coins"]', "[]"], /fields: \["coins"\]/],
     ["nothing", ["fields: []", 'fields: ["coins"]'], /^All saved$/],
-])("3. FindUnsavedAsync finds %s", async (what, [before, after], expected) => {
-    await follow(what === "nothing" ? undefined : 3, () => replaceOnce("src/main.ts", before, after));
+])("FindUnsavedAsync finds %s", async (what, [before, after], expected) => {
+    await follow(what === "nothing" ? undefined : "testing", () => replaceOnce("src/main.ts", before, after));
     await choose("New game");
     await page.keyboard.press("c");
     await shows("#message", "press V");
@@ -165,23 +184,11 @@ test.each([
     expect(errors).toEqual([]);
 });
 
-test("4. Escape opens the slot screen", async () => {
-    await follow(4);
-    await page.setViewportSize({ ...viewport, height: 500 });
-    await choose("Continue");
+test("the patched game opens the old save, and compiles", async () => {
     await takeThreeCoins();
     await page.keyboard.press("k");
     await shows("#message", "Saved");
-    const playing = await picture();
-    await page.keyboard.press("Escape");
-    await frames(8);
-    expect(shareThatDiffers(playing, await picture("slots"))).toBeGreaterThan(0.3);
-    expect(errors).toEqual([]);
-});
-
-test("5. the patched game opens the old save, and compiles", async () => {
-    await page.setViewportSize(viewport);
-    await follow(5);
+    await follow("shipping");
     await choose("Continue");
     await shows("#score", "Gold: 30");
     expect(await page.evaluate(() => globalThis.scene.getMeshByName("Gate").position.y)).toBeCloseTo(-1.05);

@@ -30,7 +30,7 @@ describe.each(babylonVersions)("with Babylon %s and no optional peer", (version)
 
     test("every entry point but the screens and S3 loads, and the manual's Node example saves to disk", () => {
         const imports = names.map((name) => `import "${name}";`).join("");
-        project.write("server.js", imports + stripTypes(codeBlock("docs/installing.md", "ts")));
+        project.write("server.js", imports + stripTypes(codeBlock("docs/unbundled.md", "ts")));
 
         expect(project.run("node", "server.js")).toContain("Save: success");
         expect(readdirSync(project.path("saves"))).not.toEqual([]);

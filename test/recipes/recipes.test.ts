@@ -1,4 +1,4 @@
-// Runs the blocks of docs/recipes.md and docs/shipping.md.
+// Runs the blocks of docs/recipes.md and docs/shipping.md, but for the edits that test/package/tutorial.test.ts makes.
 import { LoadAssetContainerAsync } from "@babylonjs/core/Loading/sceneLoader.js";
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
@@ -23,7 +23,9 @@ const folder = mkdtempSync(resolve("node_modules/.recipes-"));
 afterAll(() => rmSync(folder, { recursive: true }));
 
 const recipes: any = {};
-const blocks = ["docs/recipes.md", "docs/shipping.md"].flatMap((page) => readPage(page).blocks);
+const blocks = ["docs/recipes.md", "docs/shipping.md"]
+    .flatMap((page) => readPage(page).blocks)
+    .filter(({ language }) => !language.startsWith("diff "));
 for (const [index, { code }] of blocks.entries()) {
     const file = join(folder, `${index}.mjs`);
     writeFileSync(file, transformSync(code, { jsc: { target: "es2022", parser: { syntax: "typescript" } } }).code);
