@@ -7,8 +7,8 @@ import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { PhysicsMotionType, PhysicsShapeType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
 import { PhysicsAggregate } from "@babylonjs/core/Physics/v2/physicsAggregate.js";
 import { expect, test } from "@jest/globals";
-import { LinkMover, SaveAll, SaveBehavior } from "babylon-continuity";
-import { createAgent, createCharacter, createFloor, join, round, v } from "../motion/pawns.js";
+import { LinkMover, MemoryStore, SaveAll, SaveBehavior } from "babylon-continuity";
+import { addHold, createAgent, createCharacter, createFloor, hitAt, join, round, v } from "../motion/pawns.js";
 import { codesOf, createGame, createSaved, ok, play } from "../support/game.js";
 import { createBox, createGround, createScene, record, render } from "../support/scene.js";
 import { all, createIsland, createIslandWithFarSave } from "../world/support.js";
@@ -206,6 +206,29 @@ test("of saved thin instances, only those in an unloaded cell are paused, also t
     expect(await heights()).toEqual([0.5, 3]);
     await goTo(200);
     expect(await heights()).toEqual([0.5, 0.5]);
+});
+
+test.each([true, false])("a load takes along the bodies of thin instances (SaveAll: %s)", async (savesAll) => {
+    const [first, second] = [0, 1].map(() => createScene());
+    const store = new MemoryStore();
+    const [before, after] = [first, second].map((scene) => {
+        const { saves } = createGame({ scene, store });
+        const cart = savesAll ? createBox(scene, "cart") : createSaved(scene, "cart");
+        const rocks = createBox(scene, "rocks");
+        scene.getEngine().getCaps().instancedArrays = true;
+        rocks.thinInstanceSetBuffer("matrix", new Float32Array(Matrix.Translation(3, 0, 0).m), 16, false);
+        new PhysicsAggregate(rocks, PhysicsShapeType.BOX, { mass: 0, extents: v(1, 1, 1), center: v() }, scene);
+        rocks.parent = cart;
+        void (savesAll && SaveAll(scene));
+        return { saves, cart };
+    });
+    await ok(before.saves.saveAsync("start"));
+    addHold(before.cart).hold.teleport(v(50));
+    await ok(before.saves.saveAsync("moved"));
+    await ok(after.saves.loadAsync("moved"));
+    expect([hitAt(first, 53), hitAt(second, 53), hitAt(second, 3)]).toEqual(["rocks", "rocks", undefined]);
+    await ok(after.saves.loadAsync("start"));
+    expect([hitAt(second, 53), hitAt(second, 3)]).toEqual([undefined, "rocks"]);
 });
 
 test.each([true, false])(
