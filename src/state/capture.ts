@@ -110,10 +110,10 @@ export class Capture {
         for (let index = 0; index < changed.length; index++) {
             const { values, id, shape, aspects } = changed[index];
             if (values.isNested || Object.getOwnPropertySymbols(values.state ?? {}).length > 0) {
-                yield* values.nameLosses(id, this.references.report);
+                yield* values.nameLosses(id, this.references);
             }
             if (shape?.metadata) {
-                yield* aspects!.metadata!.nameLosses(`${id}.metadata`, this.references.report);
+                yield* aspects!.metadata!.nameLosses(`${id}.metadata`, this.references);
             }
             if (index % 32 === 31) {
                 yield;

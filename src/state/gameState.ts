@@ -3,6 +3,7 @@ import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Report } from "../common/issues.js";
 import type { Pawn } from "../common/types.js";
+import type { IValueContext } from "../values/context.js";
 import { Shares } from "../values/shares.js";
 import type { TypeRegistry } from "../values/types.js";
 import { Callbacks } from "./callbacks.js";
@@ -59,6 +60,8 @@ export class GameState {
     public direct: DirectLoad | undefined;
     /** Only a restore needs it, so it comes with that code. */
     public heldWriter: HeldWriter | undefined;
+    /** It comes with that code too, since no save is stored before it. */
+    public nameLosses: IValueContext["nameLosses"] | undefined;
 
     public constructor(
         homeScene: Scene,

@@ -5,6 +5,7 @@ import type { Fields } from "../common/fields.js";
 import type { Report } from "../common/issues.js";
 import { SavedRef } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
+import { ready, runNow, type Steps } from "../format/steps.js";
 import { parentOf, readBone } from "../motion/bones.js";
 import type { IHeldAspects, IRestoredHeld, IValueContext } from "../values/context.js";
 import type { CreatedAsset } from "../values/createdAssets.js";
@@ -70,6 +71,13 @@ export class References implements IValueContext {
 
     public disposeHeld(nodes: Iterable<Node>): void {
         this.state.heldWriter!.disposeHeld(nodes, this);
+    }
+
+    public nameLosses(...args: Parameters<IValueContext["nameLosses"]>): Steps {
+        const { state } = this;
+        return (
+            state.nameLosses?.(...args) ?? ready(state.world.whenRestorable(() => runNow(state.nameLosses!(...args))))
+        );
     }
 
     public disposeInstances(...args: Parameters<HeldWriter["disposeInstances"]>): void {

@@ -6,7 +6,7 @@ import { MaxDepth } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
 import { runNow } from "../format/steps.js";
 import { BuiltValue } from "./built.js";
-import { type IVisit, kindUnder, traverse } from "./contents.js";
+import { kindUnder } from "./contents.js";
 import { isReadAtFirst, Origin, originOfField } from "./fieldOrigins.js";
 import type { Identity } from "./identity.js";
 import { isObject, kindOf, topOf, vertexCountOf } from "./kinds.js";
@@ -16,6 +16,7 @@ import { vectorAt, VectorPaths, VectorPrefix } from "./nodeVectors.js";
 import type { Reviver } from "./reviver.js";
 import { type IPartPlace, SharedParts } from "./sharedParts.js";
 import { checkClass, isLike, markAt, stemOf } from "./standIns.js";
+import { type IVisit, traverse } from "./traverse.js";
 import { ArgsKey, ChildrenKey, type IMark, isNodeOrRef, itemsOf } from "./tree.js";
 
 /** What the `create` calls of a restore have made. */

@@ -1,6 +1,6 @@
 import { UniqueIdGenerator } from "@babylonjs/core/Misc/uniqueIdGenerator.js";
 import { Node } from "@babylonjs/core/node.js";
-import { messageOf, type Report } from "../common/issues.js";
+import { messageOf } from "../common/issues.js";
 import { type IStoredValue, MarkKind, type SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import type { Steps } from "../format/steps.js";
@@ -10,7 +10,6 @@ import { type IValueContext, storeNode } from "./context.js";
 import { Instances } from "./created.js";
 import { flatValueOf } from "./flatValues.js";
 import { isObject } from "./kinds.js";
-import { nameLosses } from "./losses.js";
 import { type Outline, outlineOf, readOutline, storedOf } from "./outline.js";
 import type { IReviveOptions } from "./reviver.js";
 import { checkSavedValues, type IStateOptions, type SavedValues } from "./savedValues.js";
@@ -178,7 +177,7 @@ export class ValueBinding {
             const live = box ? (waitingIn(box)?.slots?.get("value") ?? box.value) : this.state;
             this.last = walker.store(live, this.last);
             if (isObject(live) || built?.root instanceof Built) {
-                capture.checks.push(() => this.nameLosses(name, context.report, live));
+                capture.checks.push(() => this.nameLosses(name, context, live));
             }
         } catch (error) {
             throw error instanceof Failure
@@ -193,8 +192,8 @@ export class ValueBinding {
     }
 
     /** Reports what the live value holds that a save has no place for. */
-    public nameLosses(name: string, report: Report, live = this.live): Steps {
-        return nameLosses(live, name, this._rules, this.built, report);
+    public nameLosses(name: string, context: IValueContext, live = this.live): Steps {
+        return context.nameLosses(live, name, this._rules, this.built, context.report);
     }
 
     /** Whether `stored`, which `capture` gave, is the value as it was built. */
@@ -225,20 +224,16 @@ export class ValueBinding {
         this.status.restore = restore;
     }
 
-    private _captureFlat(
-        name: string,
-        { shares, report }: IValueContext,
-        capture: ValueCapture,
-    ): IStoredValue | undefined {
+    private _captureFlat(name: string, context: IValueContext, capture: ValueCapture): IStoredValue | undefined {
         const items: unknown[] = [];
-        if (!this.isFlatNow(shares) || readOutline(this.outline!, items, 0) < 0) {
+        if (!this.isFlatNow(context.shares) || readOutline(this.outline!, items, 0) < 0) {
             return undefined;
         }
         const [stored] = storedOf(this.flat!, items, 0);
         const isSame = isSameData(stored.marks, this.last.marks) && isSameData(stored.value, this.last.value);
         this.last = isSame ? this.last : stored;
         if (!isSame || this.isNested) {
-            capture.checks.push(() => this.nameLosses(name, report));
+            capture.checks.push(() => this.nameLosses(name, context));
         }
         return this.last;
     }

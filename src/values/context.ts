@@ -6,6 +6,7 @@ import type { Report } from "../common/issues.js";
 import { SavedRef } from "../common/records.js";
 import type { CreatedAsset } from "./createdAssets.js";
 import type { Identity } from "./identity.js";
+import type { nameLosses } from "./losses.js";
 import type { Shares } from "./shares.js";
 import type { disposeInstances } from "./takeOut.js";
 import type { TypeRegistry } from "./types.js";
@@ -65,6 +66,8 @@ export interface IValueContext {
     dropCarried(node: Node): void;
     /** Disposes of what instances have left behind, but for the nodes that are saved or that others are made from. */
     disposeHeld(nodes: Iterable<Node>): void;
+    /** `nameLosses`. Until its code has been downloaded it has no steps, and runs as soon as that is there. */
+    nameLosses: typeof nameLosses;
     /** `disposeInstances`, in this call or as soon as its code has been downloaded. */
     disposeInstances(...args: Parameters<typeof disposeInstances>): void;
     /** Runs the game's disposal of `what`, and disposes of the debris that this makes. */

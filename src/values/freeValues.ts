@@ -2,7 +2,6 @@
 import type { IStoredValue } from "../common/records.js";
 import { runNow } from "../format/steps.js";
 import { type IValueContext, storeNode } from "./context.js";
-import { nameLosses } from "./losses.js";
 import { NoValue } from "./storedData.js";
 import { ValueWalker } from "./walker.js";
 
@@ -18,7 +17,7 @@ export function storeValue(
     }
     const rules = { types: context.types };
     const stored = new ValueWalker(name, { rules, seen, node: (node) => storeNode(node, name, context) }).store(value);
-    runNow(nameLosses(value, name, rules, undefined, context.report));
+    runNow(context.nameLosses(value, name, rules, undefined, context.report));
     return stored;
 }
 

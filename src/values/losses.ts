@@ -4,9 +4,10 @@ import type { Report } from "../common/issues.js";
 import type { Steps } from "../format/steps.js";
 import { BuiltValue } from "./built.js";
 import { hasGetter, isComputed, shapeOf } from "./classFields.js";
-import { type IFieldRules, type IVisit, pathOf, subjectOf, traverse } from "./contents.js";
+import { type IFieldRules, pathOf, subjectOf } from "./contents.js";
 import { classNameOf, isObject, kindOf, type ObjectKind, tagOf } from "./kinds.js";
 import { type Binary, bytesOf, copyLeaf } from "./leaves.js";
+import { type IVisit, traverse } from "./traverse.js";
 import { hasWaiting, Waiting, waitingIn } from "./waiting.js";
 
 const ShortLength = 4096;

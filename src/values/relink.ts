@@ -2,9 +2,10 @@ import { Node } from "@babylonjs/core/node.js";
 import { SavedRef } from "../common/records.js";
 import type { Steps } from "../format/steps.js";
 import { BuiltValue } from "./built.js";
-import { fieldsOf, type IVisit, pathOf, subjectOf, traverse } from "./contents.js";
+import { fieldsOf, pathOf, subjectOf } from "./contents.js";
 import { assignFields, fillItems, findNode, takeWaiting } from "./fill.js";
 import type { IReviveOptions } from "./reviver.js";
+import { type IVisit, traverse } from "./traverse.js";
 import { itemsWithWaiting, waitingIn } from "./waiting.js";
 import { isWatched, startWaiting } from "./watchedFields.js";
 

@@ -9,7 +9,7 @@ import { runNow } from "../format/steps.js";
 import { shadow } from "../motion/adapter.js";
 import { BuiltValue } from "./built.js";
 import { hasGetter, shapeOf } from "./classFields.js";
-import { fieldsOf, kindUnder, traverse } from "./contents.js";
+import { fieldsOf, kindUnder } from "./contents.js";
 import { isReadAtFirst, type Origin } from "./fieldOrigins.js";
 import { classNameOf, isObject, kindOf } from "./kinds.js";
 import { copyLeaf, isSameLeaf } from "./leaves.js";
@@ -17,6 +17,7 @@ import { forEachObject } from "./markedTree.js";
 import { vectorAt, VectorPrefix } from "./nodeVectors.js";
 import type { Reviver } from "./reviver.js";
 import { collectionOf } from "./storedData.js";
+import { traverse } from "./traverse.js";
 import { itemsOf } from "./tree.js";
 
 /** Where in an instance an object is. */

@@ -5,11 +5,11 @@ import type { Fields } from "../common/fields.js";
 import { guard } from "../common/notify.js";
 import { runNow } from "../format/steps.js";
 import { type Built, BuiltValue } from "./built.js";
-import { type IVisit, traverse } from "./contents.js";
 import type { IValueContext } from "./context.js";
 import type { Instances } from "./created.js";
 import { type CreatedAsset, CreatedAssets, createdThings } from "./createdAssets.js";
 import type { IReviveOptions } from "./reviver.js";
+import { type IVisit, traverse } from "./traverse.js";
 
 /** Several values may hold an instance, and only the first to be restored disposes of it. */
 export const disposedInstances = new WeakSet<object>();

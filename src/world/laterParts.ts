@@ -7,6 +7,7 @@ import type { Player } from "../players/player.js";
 import { nameNodeLosses } from "../state/nodeLosses.js";
 import { Sweeper } from "../state/sweeper.js";
 import { heldWriter } from "../state/writeHeld.js";
+import { nameLosses } from "../values/losses.js";
 import { copyArgs } from "./buildMap.js";
 import { CellLoader } from "./cellLoader.js";
 import type { ILoadedCell } from "./cells.js";
@@ -43,6 +44,7 @@ export class LaterParts {
         const { state, maps, players, spawns, cells } = _world;
         supportWithoutHavok();
         state.heldWriter = heldWriter;
+        state.nameLosses = nameLosses;
         const respawner = new Respawner(
             state,
             spawns,

@@ -68,6 +68,15 @@ test("the next game finds what a game saved that was disposed before the code ca
     expect(second.state.coins).toBe(7);
 });
 
+test.each([false, true])("an early save names what its values lose (disposed meanwhile: %s)", async (isDisposed) => {
+    const { game, saves, state } = createChestGame();
+    state[Symbol("secret")] = state.coins = 1;
+    const saved = saves.saveAsync("a");
+    void (isDisposed && game.dispose());
+    arrive();
+    expect((await saved).issues.map(({ message }) => message)).toEqual([expect.stringContaining("secret")]);
+});
+
 test("no game is in progress before the code is there", async () => {
     const { game } = createChestGame();
     const started = game.startNewGameAsync();

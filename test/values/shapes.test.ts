@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { MarkKind, marksOfFormat1, SavedRef } from "../../src/common/records.js";
 import { storeValue } from "../../src/values/freeValues.js";
 import { toTree } from "../../src/values/markedTree.js";
+import { nameLosses } from "../../src/values/losses.js";
 import { hashValue, isSameValue } from "../../src/values/storedData.js";
 import { TypeRegistry } from "../../src/values/types.js";
 import { refused, registered } from "../saves/support.js";
@@ -108,7 +109,7 @@ class Box {
     constructor(public content) {}
 }
 const types = { Item, Box: { type: Box, save: ({ content }) => content, load: (content) => new Box(content) } };
-const context: any = { types: new TypeRegistry(types), report() {} };
+const context: any = { types: new TypeRegistry(types), report() {}, nameLosses };
 
 /** Objects of every kind, and edges between any two of them: shared objects and cycles come by themselves. */
 const kinds = [() => ({}), () => [], () => new Map(), () => new Set(), () => new Item(), () => Object.create(null)];
