@@ -201,7 +201,7 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects {
 
     private _bindMetadata(readBuilt: () => unknown, types: TypeRegistry | undefined): ValueBinding {
         const node = this._target as Fields;
-        const field = { get: readBuilt, set: (value: unknown) => void (node.metadata = value) };
+        const field = { node, get: readBuilt, set: (value: unknown) => void (node.metadata = value) };
         const binding = new ValueBinding({
             skip: this.metadataOptions!.skip,
             clocks: this.metadataOptions!.clocks,

@@ -7,12 +7,12 @@ import type { Pawn } from "../common/types.js";
 import { runNow } from "../format/steps.js";
 import { BuiltValue } from "./built.js";
 import { kindUnder } from "./contents.js";
-import { isReadAtFirst, Origin, originOfField } from "./fieldOrigins.js";
+import { CreateCode, Origin, originOfField } from "./fieldOrigins.js";
 import type { Identity } from "./identity.js";
 import { isObject, kindOf, topOf, vertexCountOf } from "./kinds.js";
 import { fitsLeaf, isSameLeaf } from "./leaves.js";
 import { forEachObject, type IMarksByObject } from "./markedTree.js";
-import { vectorAt, VectorPaths, VectorPrefix } from "./nodeVectors.js";
+import { placeOfVector, vectorAt, VectorPaths, VectorPrefix } from "./nodeVectors.js";
 import type { Reviver } from "./reviver.js";
 import { type IPartPlace, SharedParts } from "./sharedParts.js";
 import { checkClass, isLike, markAt, stemOf } from "./standIns.js";
@@ -22,7 +22,7 @@ import { ArgsKey, ChildrenKey, type IMark, isNodeOrRef, itemsOf } from "./tree.j
 /** What the `create` calls of a restore have made. */
 export interface IMade {
     has(thing: object): boolean;
-    /** The vectors that Babylon has made for the new nodes. */
+    /** The vectors and colours that are known to be new. */
     readonly ownVectors: ReadonlySet<unknown>;
     /** How many of one new instance's nodes and particle systems have this vector as their place or their rotation. */
     countPlaced(vector: object): number;
@@ -62,6 +62,8 @@ export class PartBinder {
     ][] = [];
     private readonly _instances = new Set<unknown>();
     private readonly _shared: SharedParts;
+    /** By the prototype of what it makes. */
+    private readonly _codes = new Map<object, CreateCode>();
     /** The vectors of paired nodes that their class may have taken from elsewhere, as in `mesh.position = Start`. */
     private readonly _givenVectors: object[] = [];
     /** For each stand-in of a function or an object of Babylon's: what is in the places that it has in the save. */
@@ -88,7 +90,7 @@ export class PartBinder {
         reviver.made.forEach((live) => this._instances.add(live));
         for (const stored of instances) {
             const instance = reviver.made.get(stored) as object;
-            this._pair(stored, instance, 0, { instance, field: "", origin: Unknown });
+            this._pair(stored, instance, 0, this._placeOf(instance));
         }
         this._pairFamilies();
         instances.forEach((stored) => forEachObject(stored, (each) => this._addStandInNodes(each)));
@@ -101,8 +103,22 @@ export class PartBinder {
         this._givenVectors
             .filter((vector) => this._made.countPlaced(vector) < 2)
             .forEach((vector) => reviver.maybeShared.add(vector));
+        reviver.made.forEach((live) => reviver.ownColors.delete(live as object));
         this._chooseCandidates();
         this._discardSurplus();
+    }
+
+    private _placeOf(instance: object): IPartPlace {
+        const { built, context } = this._reviver.options;
+        const prototype: object = Object.getPrototypeOf(instance);
+        if (!this._codes.has(prototype)) {
+            const others = built?.all.flatMap(({ kind, live }) =>
+                kind === "instance" ? Object.getPrototypeOf(live) : [],
+            );
+            const create = context.types.of(instance)?.factory?.create;
+            this._codes.set(prototype, new CreateCode(create, prototype, new Set(others)));
+        }
+        return { instance, field: "", origin: Unknown, code: this._codes.get(prototype)! };
     }
 
     private _targetOf(item: unknown): object | undefined {
@@ -150,17 +166,20 @@ export class PartBinder {
     }
 
     /** Notes the vectors that a node may have been given, and lets the values that held one of its own have that again. */
-    private _pairVectors(stored: Fields, node: Node, { instance }: IPartPlace): void {
+    private _pairVectors(stored: Fields, node: Node, place: IPartPlace): void {
+        const { instance, code } = place;
         const { _reviver: reviver, _made: made } = this;
         for (const key of VectorKeys) {
             const vector = vectorAt(node, key);
             if (isObject(vector) && !made.ownVectors.has(vector)) {
                 const { isNew, expressions } = originOfField(instance, key, true);
-                const isOwn = (isNew || expressions.length === 0) && isReadAtFirst(instance, key);
+                const { isRead, isSet } = code.useOf(instance, key);
+                const isOwn = (isNew || expressions.length === 0) && isRead && !isSet;
                 void (isOwn || this._givenVectors.push(vector));
             }
         }
         for (const path of VectorPaths) {
+            void (path === "absolutePosition" || this._noteColor(stored, node, path, place));
             const target = this._targetOf(stored[VectorPrefix + path]);
             const [mark, vector] = [target && this._marks.get(target), target && vectorAt(node, path)];
             const isFree =
@@ -172,6 +191,18 @@ export class PartBinder {
             if (isFree && fitsLeaf(vector, target) && (isOwn || isSameLeaf(vector, target))) {
                 reviver.bind(target, vector);
             }
+        }
+    }
+
+    /** A closure may have a new colour. Where the game assigns others, it keeps that one to go back to, unchanged. */
+    private _noteColor(stored: Fields, node: Node, path: string, { instance, code }: IPartPlace): void {
+        const [{ ownColors }, color, holder] = [this._reviver, vectorAt(node, path), placeOfVector(node, path)];
+        if (isObject(color) && "r" in color && this._made.ownVectors.has(color)) {
+            const { isNew, expressions } = originOfField(instance, path, true);
+            const isFixed = expressions.length === Number(isNew) && !code.useOf(instance, path).isSet;
+            const other = ownColors.get(color);
+            const isAlone = other === undefined || (other?.[0] === holder && other[1] === path);
+            ownColors.set(color, isFixed && isAlone && !stored[VectorPrefix + path] ? [holder, path] : null);
         }
     }
 
@@ -261,7 +292,7 @@ export class PartBinder {
             const mark = marks.get(stored);
             if (mark?.node && mark.shared === undefined && isUnbound(stored) && context.heldAspects) {
                 const instance = this._made.add(() => context.heldAspects!.makeStandIn(mark.node!));
-                this._pairPart(stored, instance, 0, { instance, field: "", origin: Unknown });
+                this._pairPart(stored, instance, 0, this._placeOf(instance));
             }
         }
     }
@@ -387,19 +418,19 @@ export class PartBinder {
 
 /** The place of a field, or with no `key` of an item, of the `holder` that is at `place`. */
 function placeIn(holder: object, place: IPartPlace, key: string | undefined): IPartPlace {
-    const { instance, field, isInCopy } = place;
+    const { instance, field, code, isInCopy } = place;
     if (holder instanceof Node) {
         return key === "metadata"
-            ? { instance, field: field ? `${field}.${key}` : key, origin: originOfField(instance, key, true) }
-            : { instance: holder, field: "", origin: OwnLists };
+            ? { instance, code, field: field ? `${field}.${key}` : key, origin: originOfField(instance, key, true) }
+            : { instance: holder, code, field: "", origin: OwnLists };
     }
     if (key === undefined || (field && isPlainObject(holder))) {
-        return { instance, field, origin: place.origin.at(key), isInCopy };
+        return { instance, field, code, origin: place.origin.at(key), isInner: true, isInCopy };
     }
     // The fields of a node's subclass come in a plain object.
     const owner = isPlainObject(holder) ? instance : holder;
     const origin = isInCopy ? Unknown : originOfField(owner, key);
-    return { instance: owner, field: key, origin, isReassigned: origin.expressions.length > 1, isInCopy };
+    return { instance: owner, field: key, code, origin, isReassigned: origin.expressions.length > 1, isInCopy };
 }
 
 /**

@@ -22,9 +22,9 @@ import { copyInitial, ValueWalker } from "./walker.js";
 
 const NoSections: ReadonlySet<string> = new Set();
 
-/** The options of a value that is a field of something else, as a node's `metadata` is. */
+/** The options of a value that is a field of something else. For a node's `metadata`, `node` is that node. */
 export interface IFieldValue extends IStateOptions {
-    readonly field: { get(): unknown; set(value: unknown): void };
+    readonly field: { readonly node?: object; get(): unknown; set(value: unknown): void };
 }
 
 /** The value of one saved object: its `state`, its `save` and `load` pair, or a field. Messages call the object `name`. */

@@ -31,11 +31,12 @@ export class Origin {
     }
 
     /**
-     * Whether `live` is, untouched, what one of the expressions makes. It is false where that cannot be told, unless a
-     * variable has the object too, which a closure may then use.
+     * Whether `live` is, untouched, what one of the expressions makes, or a variable has the object too, which a closure
+     * may then use. Undefined where the source does not show the content, as that of a copy.
      */
-    public mayHaveMade(live: object): boolean {
-        return this._isInVariable || this.expressions.some(([code]) => isAsWritten(code, live));
+    public mayHaveMade(live: object): boolean | undefined {
+        const answers = this.expressions.map(([code]) => isAsWritten(code, live));
+        return this._isInVariable || answers.includes(true) || (answers.includes(undefined) ? undefined : false);
     }
 
     /** The origin of a field of that object, or with no `key` of its items. */
@@ -76,53 +77,117 @@ export function originOfField(instance: object, key: string, isOfAny = false): O
     return known.get(start)!;
 }
 
-const firstCode = new WeakMap<object, string>();
+/** What the code that makes an instance does with one field. */
+export interface IFieldUse {
+    /** Code outside the class gives it an object that need not be new. */
+    readonly isSet: boolean;
+    /** The constructor or that code reads it, and so may have passed its object on. */
+    readonly isRead: boolean;
+    /** The class or that code writes into its object, which is then no constant. */
+    readonly isWrittenInto: boolean;
+    /** The instance goes through a function whose source is out of reach, and which may do any of these. */
+    readonly isHidden: boolean;
+}
 
-/** Whether the code that a constructor runs, or leaves behind, reads a field, and so may have passed its object on. */
-export function isReadAtFirst(instance: object, field: string): boolean {
-    const prototype: object = Object.getPrototypeOf(instance);
-    const code = firstCode.get(prototype) ?? firstCode.set(prototype, firstCodeOf(prototype)).get(prototype)!;
-    const key = field.replace(/.*\./, "").replace(/[^\w]/g, "\\$&");
-    return !key || new RegExp(`\\.${key}(?![\\w$]|\\s*=[^=])|\\}\\s*=\\s*this\\b`).test(code);
+/** The source of a `create`, and of the methods that it leads to. */
+export class CreateCode {
+    private readonly _code: string;
+    private readonly _uses = new Map<object, Map<string, IFieldUse>>();
+
+    /** `prototype` is that of what it makes, and `others` are those of the instances whose methods it may call. */
+    public constructor(create: unknown, prototype: object, others: Iterable<object>) {
+        this._code = withMethods(String(create), [prototype, ...others], "") + firstCodeOf(prototype);
+    }
+
+    /** `instance` is the one that it makes, or a part of that. `isInner` asks about the objects inside the field's own. */
+    public useOf(instance: object, field: string, isInner = false): IFieldUse {
+        const [prototype, name] = [Object.getPrototypeOf(instance) as object, `${field} ${isInner}`];
+        const uses = this._uses.get(prototype) ?? this._uses.set(prototype, new Map()).get(prototype)!;
+        return uses.get(name) ?? uses.set(name, this._read(prototype, field, isInner)).get(name)!;
+    }
+
+    private _read(prototype: object, field: string, isInner: boolean): IFieldUse {
+        const code = this._code;
+        const escape = (name: string): string => name.replace(/\W/g, "\\$&");
+        const has = (pattern: string, source = code): boolean => new RegExp(pattern).test(source);
+        const key = escape(field.replace(/.*\./, "")) || "\\w+";
+        const making = `new ${escape(prototype.constructor.name)}\\(`;
+        const found = new RegExp(`([\\w$]+)\\s*=\\s*${making}`).exec(code);
+        const variable = found ? `(?<![\\w$])${escape(found[1])}` : "(?!)";
+        // As in `tower.stats = …`, or `Object.assign(tower, { stats: … })`.
+        const assigning = `Object\\.assign\\((${variable}|${making})[^;]*?[{,]\\s*${key}:`;
+        const setting = `${variable}(\\.[\\w$]+)*\\.${key}\\s*=(?!=|\\s*${variable}\\.)|${assigning}`;
+        const given = new Origin([...code.matchAll(new RegExp(setting, "g"))].map((at) => expressionAfter(at, code)));
+        const reading = `\\.${key}(?![\\w$]|\\s*=[^=])|[{,]\\s*${key}\\b[^{};()]*\\}\\s*=[^=>]`;
+        // As in `stats.hp -= 1`, `stats.hp++`, `path.push(…)`, or `tags.add(…)` as a statement.
+        const step = "(\\.[\\w$]+|\\[[^\\]]*\\])";
+        const object = `\\.${key}${isInner ? `${step}+` : ""}`;
+        const writing = `${object}${step}(\\s*[-+*/|&?]*=[^=]|\\+\\+|--)|(\\+\\+|--)[\\w$.]+${object}\\.`;
+        const calling = `${object}\\.(push|splice|shift|pop|set|delete|copyFrom\\w*|\\w+InPlace\\w*)\\(`;
+        const adding = `[;{}]\\s*[\\w$]+${object}\\.add\\([^()]*\\)[;,}]`;
+        // The instance is an argument, or a field of that name is set on something that may be the instance.
+        const passing = `((?<!\\.(push|add)|return )\\(|,)\\s*(${making}|${variable}\\s*[,)])`;
+        return {
+            isSet: given.expressions.length > 0 && !given.isNew,
+            isRead: has(reading, code + firstCodeOf(prototype)),
+            isWrittenInto: has(`${writing}|${calling}|${adding}`, code + sourceOf(prototype)),
+            isHidden: !has(making) || has(`${passing}|(?<!this)\\.${key}\\s*=[^=]`),
+        };
+    }
+}
+
+/** A prototype and those of its base classes. */
+function chainOf(prototype: object): object[] {
+    const base: object | null = Object.getPrototypeOf(prototype);
+    return base ? [prototype, ...chainOf(base)] : [];
+}
+
+function sourceOf(prototype: object): string {
+    return chainOf(prototype).reduce((code, each) => code + String(each.constructor), "");
+}
+
+function methodsIn(prototypes: readonly object[]): [name: string, source: string][] {
+    return [...new Set(prototypes.flatMap(chainOf))]
+        .flatMap((each) => Object.entries(Object.getOwnPropertyDescriptors(each)))
+        .filter(([name, { value }]) => name !== "constructor" && typeof value === "function")
+        .map(([name, { value }]) => [name, String(value)]);
 }
 
 /** The source of a class and its base classes, without the methods that their constructors do not lead to. */
 function firstCodeOf(prototype: object): string {
-    const methods = new Map<string, string>();
-    let code = "";
-    for (let each = prototype; Object.getPrototypeOf(each); each = Object.getPrototypeOf(each)) {
-        code += String(each.constructor);
-        for (const [name, { value }] of Object.entries(Object.getOwnPropertyDescriptors(each))) {
-            if (name !== "constructor" && typeof value === "function") {
-                methods.set(name, `${methods.get(name) ?? ""}${value}`);
-                code = code.replace(String(value), "");
-            }
-        }
-    }
+    const code = methodsIn([prototype]).reduce((rest, [, source]) => rest.replace(source, ""), sourceOf(prototype));
+    return withMethods(code, [prototype], "this");
+}
+
+/** Adds the methods that `code` leads to. With no `receiver`, those that it calls on anything. */
+function withMethods(code: string, prototypes: readonly object[], receiver: string): string {
+    const methods = new Set(methodsIn(prototypes));
+    const isUsed = (name: string): boolean => code.includes(receiver ? `${receiver}.${name}` : `.${name}(`);
     for (let count = -1; count !== methods.size;) {
         count = methods.size;
-        methods.forEach((source, name) => code.includes(`this.${name}`) && methods.delete(name) && (code += source));
+        methods.forEach((each) => isUsed(each[0]) && methods.delete(each) && (code += `;${each[1]}`));
     }
     return code;
 }
 
 /** An instance of a game's class goes by that class, and a literal by its keys and its plain numbers. */
-function isAsWritten(code: string, live: object): boolean {
+function isAsWritten(code: string, live: object): boolean | undefined {
     const [outline, { kind }] = [outlineOf(code), kindOf(live)];
     const members = /^[{[]/.test(outline) ? split(code.slice(1)).filter(Boolean) : undefined;
     const isMember = ([key, item]: [string, unknown]): boolean => {
         const [part] = partsOf(code, key);
-        return part !== "" && !part.startsWith("...") && (Number.isNaN(Number(part)) || Number(part) === Number(item));
+        return part !== "" && (Number.isNaN(Number(part)) || Number(part) === Number(item));
     };
     if (kind === "plain" || kind === "list") {
         const entries = Object.entries(live);
-        return members?.length === entries.length && (kind === "list" || entries.every(isMember));
+        return members?.every((each) => !each.startsWith("..."))
+            ? members.length === entries.length && (kind === "list" || entries.every(isMember))
+            : undefined;
     }
     const numbers = "asArray" in live ? numbersOf(live) : kind === "leaf" ? [] : itemsOf(live);
     const given = split(code.slice(code.indexOf("(") + 1)).map(Number);
-    return (
-        kind === "instance" || (!outline.endsWith("clone()") && numbers.every((each, at) => each === (given[at] ?? 0)))
-    );
+    const isShown = !outline.endsWith("clone()") && !given.includes(NaN);
+    return kind === "instance" || (isShown ? numbers.every((each, at) => each === (given[at] ?? 0)) : undefined);
 }
 
 function expressionAfter({ 0: text, index }: RegExpExecArray, source: string): Expression {

@@ -1,6 +1,6 @@
 // Gives a `ValueBinding` a stored value, or the nodes that it has waited for.
 import { type AsyncSteps, isThenable, runAtOnce } from "../common/asyncSteps.js";
-import { isPlainObject } from "../common/fields.js";
+import { type Fields, isPlainObject } from "../common/fields.js";
 import { hasValue, type IStoredValue } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import type { Steps } from "../format/steps.js";
@@ -17,6 +17,7 @@ import { takeOut } from "./takeOut.js";
 import { ValueCapture } from "./valueCapture.js";
 import { setWaiting } from "./waiting.js";
 import { followPair } from "./waitingReferences.js";
+import { watch } from "./watchedFields.js";
 
 /** A restore of one value that has been checked, and whose instances are still to be made. */
 export interface IPrepared {
@@ -113,6 +114,8 @@ function setValue(binding: ValueBinding, value: unknown): unknown {
         binding.awaitedSections.size > 0
             ? followPair(binding.status, box, () => binding.live)
             : setWaiting(binding.status, undefined);
+    const node = options.field?.node as Fields | undefined;
     const result: unknown = options.field ? options.field.set(box.value) : options.load!(box.value);
+    void (node && box.value !== value && watch(node, "metadata", () => setWaiting(binding.status, undefined)));
     return isThenable(result) ? result.then(follow) : follow();
 }

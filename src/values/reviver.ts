@@ -18,7 +18,7 @@ import { collectionOf, isSameData } from "./storedData.js";
 import { ArgsKey, type IMark, isNodeOrRef, itemsOf, keyAt } from "./tree.js";
 import type { IRegisteredType } from "./types.js";
 import { setWaiting } from "./waiting.js";
-import { followPair } from "./waitingReferences.js";
+import { followInstance } from "./waitingReferences.js";
 import { copyInitial } from "./walker.js";
 import { startWaiting } from "./watchedFields.js";
 
@@ -48,6 +48,8 @@ export class Reviver {
     public readonly peeked = new Map<object, object>();
     /** The vectors of held nodes that may be the game's constants. */
     public readonly maybeShared = new Set<object>();
+    /** The colours that a `create` has made for held nodes, each with its place; null for one that is to stay as it is. */
+    public readonly ownColors = new Map<object, [holder: Fields, key: string] | null>();
     /** The sections of the references that wait. */
     public readonly awaited = new Set<string>();
     public hasNodes = false;
@@ -227,6 +229,14 @@ export class Reviver {
         }
         this._timed.forEach((set) => set());
         void (this._held.length > 0 && this.options.context.writeHeld(this._held, this.name));
+        // That has assigned new colours.
+        for (const [color, place] of this.ownColors) {
+            const saved = place?.[0][place[1]];
+            if (isObject(saved) && fitsLeaf(color, saved)) {
+                fillLeaf(color, saved);
+                place![0][place![1]] = color;
+            }
+        }
         return value;
     }
 
@@ -479,7 +489,7 @@ export class Reviver {
             const box = { value: this._item((stored as Fields).value, undefined, undefined, false) };
             setWaiting(box, takeWaiting(box));
             const live = pair!.load(box.value);
-            followPair(live, box, () => pair!.save(live));
+            followInstance(live as Fields, box, () => pair!.save(live));
             return live;
         }
         const { identity } = mark;

@@ -1,5 +1,7 @@
 // An object that a `create` puts in a field may be the instance's own, or a constant that the game shares. A restore
 // fills the first kind, and must not write into the second.
+import { Color3 } from "@babylonjs/core/Maths/math.color.js";
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
@@ -10,7 +12,7 @@ import { shadow } from "../motion/adapter.js";
 import { BuiltValue } from "./built.js";
 import { hasGetter, shapeOf } from "./classFields.js";
 import { fieldsOf, kindUnder } from "./contents.js";
-import { isReadAtFirst, type Origin } from "./fieldOrigins.js";
+import type { CreateCode, Origin } from "./fieldOrigins.js";
 import { classNameOf, isObject, kindOf } from "./kinds.js";
 import { copyLeaf, isSameLeaf } from "./leaves.js";
 import { forEachObject } from "./markedTree.js";
@@ -26,6 +28,10 @@ export interface IPartPlace {
     readonly instance: object;
     readonly field: string;
     readonly origin: Origin;
+    /** What has made the outermost instance. */
+    readonly code: CreateCode;
+    /** Whether it is inside the object of that field. */
+    readonly isInner?: boolean;
     /** Whether the class puts more than one thing in this very field, and so cannot count on one object staying there. */
     readonly isReassigned?: boolean;
     /** Whether it is inside an object that was copied. */
@@ -45,10 +51,7 @@ export class SharedParts {
 
     /** The object that takes the content of `stored`: `live` if that is the instance's own or has it already, or a copy. */
     public choose(stored: object, live: object, place: IPartPlace): object {
-        const { origin, instance, field } = place;
-        // Code outside the class may have put a constant in place of what the class makes.
-        const isOwn =
-            origin.isNew && (origin.mayHaveMade(live) || !mayCopy(live, place) || isReadAtFirst(instance, field));
+        const isOwn = isOwnObject(live, place);
         if (isOwn || this.hasContent(live, stored) || this._leadsToNew(live, stored)) {
             return live;
         }
@@ -57,14 +60,14 @@ export class SharedParts {
         // A material's colours are always assigned anew, and this one is then given to the material too.
         const isColor = "r" in live && this.isOfHeldNode(stored);
         const name = `${classNameOf(place.instance)}.${place.field}`;
-        const isInDoubt = !isCopied || !(origin.isNew || isColor || place.isReassigned || place.isInCopy);
+        const isInDoubt = !isCopied || !(isOwn === false || isColor || place.isReassigned || place.isInCopy);
         if (isInDoubt && this._named.size < this._named.add(name).size) {
             const outcome = isCopied
                 ? "so the field gets a copy, and whatever else has that object does not see the saved content"
                 : "but it has functions or private fields, so it was filled";
             this._reviver.options.context.report({
                 code: "unsavableValue",
-                message: `${name} in "${this._reviver.name}" has an object that the game may share, ${outcome}. If it is shared, put it in the state. If not, have the class make it with a literal, new or clone().`,
+                message: `${name} in "${this._reviver.name}" has an object that the game may share, ${outcome}. If it is shared, put it in the state. If not, have the class make it with a literal, new or clone(), and make the instance in create itself.`,
             });
         }
         return isCopied ? copyOf(live) : live;
@@ -132,7 +135,25 @@ export class SharedParts {
     }
 }
 
-/** Until the result is called, adds the vectors that each new node has as its constructor puts it in the scene. */
+/** Whether the class has made the object at a place, rather than been given it. Undefined where the source leaves doubt. */
+function isOwnObject(live: object, place: IPartPlace): boolean | undefined {
+    const { origin, instance, field, code, isInner } = place;
+    if (!origin.isNew) {
+        return undefined;
+    }
+    const { isSet, isRead, isWrittenInto, isHidden } = code.useOf(instance, field, isInner);
+    const isAsMade = origin.mayHaveMade(live);
+    if (isWrittenInto || !field || !(isSet || (isHidden && !isAsMade && mayCopy(live, place)))) {
+        return true;
+    }
+    // Code outside the class may have put a constant in place of what the class makes.
+    return isAsMade === false ? (isRead && !isSet ? undefined : false) : isSet === isRead ? undefined : isRead;
+}
+
+/**
+ * Until the result is called, adds the vectors that each new node has as its constructor puts it in the scene, each
+ * clone of a vector, and each new colour.
+ */
 export function noteOwnVectors(scene: Scene, own: Set<unknown>): () => void {
     const first = scene.getUniqueId();
     const noting =
@@ -142,7 +163,32 @@ export function noteOwnVectors(scene: Scene, own: Set<unknown>): () => void {
             void (uniqueId > first && own.add(position).add(scaling).add(rotation));
             add.apply(scene, args);
         };
-    return shadow(scene, { addMesh: noting(scene.addMesh), addTransformNode: noting(scene.addTransformNode) });
+    const { clone } = Vector3.prototype;
+    const undos = [
+        shadow(scene, { addMesh: noting(scene.addMesh), addTransformNode: noting(scene.addTransformNode) }),
+        shadow(Vector3.prototype, {
+            clone(this: Vector3) {
+                const copy = clone.call(this);
+                return (own.add(copy), copy);
+            },
+        }),
+    ];
+    // A colour's constructor assigns `r`, and so calls a setter of the prototype.
+    if (colorSets.add(own).size === 1) {
+        Object.defineProperty(Color3.prototype, "r", { set: noteColor, configurable: true });
+    }
+    return () => {
+        undos.forEach((undo) => undo());
+        void (colorSets.delete(own) && colorSets.size === 0 && Reflect.deleteProperty(Color3.prototype, "r"));
+    };
+}
+
+/** The sets that are being added to. Restores with an async `create` may overlap. */
+const colorSets = new Set<Set<unknown>>();
+
+function noteColor(this: Color3, value: number): void {
+    Object.defineProperty(this, "r", { value, writable: true, enumerable: true, configurable: true });
+    colorSets.forEach((own) => own.add(this));
 }
 
 /** A copy would lack private fields, and a closure among its fields would go on using the original. */

@@ -2,8 +2,8 @@
 import type { Fields } from "../common/fields.js";
 import type { SavedRef } from "../common/records.js";
 import { isObject, kindOf, type ObjectKind, tagOf } from "./kinds.js";
-import { type IWaiting, lastWaitingIn, setWaiting, Waiting } from "./waiting.js";
-import { isWatched } from "./watchedFields.js";
+import { type IWaiting, lastWaitingIn, readBox, setWaiting, Waiting, waitingIn } from "./waiting.js";
+import { isWatched, watch } from "./watchedFields.js";
 
 /** What a `WaitingReferences` is made from. */
 interface IWaitingParts extends Pick<IWaiting, "slots" | "members" | "doubt"> {
@@ -110,8 +110,29 @@ export function followPair(holder: object, box: { value: unknown }, save: () => 
     );
 }
 
+/**
+ * `followPair` for an instance, whose null fields are watched. When the game sets one, `save` runs with something else
+ * in that field, and so shows which reference has been given up.
+ */
+export function followInstance(live: Fields, box: { value: unknown }, save: () => unknown): void {
+    followPair(live, box, save);
+    const giveUp = (key: string): void => {
+        try {
+            live[key] = {};
+            const given = readBox(live, save);
+            graft(given, undefined, undefined, waitingIn);
+            setWaiting(live, new WaitingReferences({ given }));
+        } catch {
+            // A `save` that looks into the object of this field does not return it, so no reference waits there.
+        }
+    };
+    for (const key of lastWaitingIn(live) && !Object.isSealed(live) ? Object.keys(live) : []) {
+        void (live[key] === null && !isWatched(live, key) && watch(live, key, () => giveUp(key)));
+    }
+}
+
 /** Marks each object of `now` as the object of `given` at its path is. Returns how many objects of `now` are marked. */
-function graft(now: unknown, given?: unknown, seen = new Set<unknown>()): number {
+function graft(now: unknown, given?: unknown, seen = new Set<unknown>(), visit?: (live: object) => unknown): number {
     const kind = isObject(now) && seen.size < seen.add(now).size && kindOf(now).kind;
     if (!kind || kind === "node" || kind === "foreign" || kind === "leaf") {
         return 0;
@@ -121,6 +142,7 @@ function graft(now: unknown, given?: unknown, seen = new Set<unknown>()): number
     if (old && Waiting in old && !(Waiting in live) && Array.isArray(old) === (kind === "list")) {
         setWaiting(live, lastWaitingIn(old));
     }
+    visit?.(live);
     const isMap = kind === "map" && tagOf(old) === "Map";
     const entries =
         kind === "map" || kind === "set" ? [...(now as Map<unknown, unknown>).entries()] : Object.entries(live);
@@ -131,7 +153,7 @@ function graft(now: unknown, given?: unknown, seen = new Set<unknown>()): number
               ? counterpartIn(old, now as unknown[], Number(key))
               : kind !== "map" && kind !== "set" && old?.[key as string];
     return entries.reduce<number>(
-        (sum, [key, item]) => sum + graft(item, oldAt(key, item), seen),
+        (sum, [key, item]) => sum + graft(item, oldAt(key, item), seen, visit),
         Number(Waiting in live),
     );
 }

@@ -38,15 +38,16 @@ function releaseOf(live: object, key: unknown): (() => boolean) | undefined {
     return releases.get((isField && Object.getOwnPropertyDescriptor(live, key)?.set) || live);
 }
 
-/** The field may be an accessor of the game's, which then gets the reads and writes. */
-function watch(live: Fields, key: string): void {
+/** Calls `onWrite` before the next write to a field. That may be an accessor of the game's, which then gets the reads and writes. */
+export function watch(live: Fields, key: string, onWrite = (item: unknown): void => noteWrite(live, key, item)): void {
     const own = Object.getOwnPropertyDescriptor(live, key);
     const behind: Fields = Object.create(Object.getPrototypeOf(live), own ? { [key]: own } : {});
     const receiver = own?.writable ? behind : live;
     const release = (): boolean => (own ? Reflect.defineProperty(live, key, own) : Reflect.deleteProperty(live, key));
     const set = (item: unknown): void => {
-        noteWrite(live, key, item);
-        void (release() ? (live[key] = item) : Reflect.set(behind, key, item, receiver));
+        const isOrdinary = release();
+        onWrite(item);
+        void (isOrdinary ? (live[key] = item) : Reflect.set(behind, key, item, receiver));
     };
     const get = (): unknown => Reflect.get(behind, key, receiver);
     releases.set(set, release);

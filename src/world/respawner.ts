@@ -1,6 +1,6 @@
 import { type AsyncSteps, isThenable, runAtOnce } from "../common/asyncSteps.js";
 import { guard } from "../common/notify.js";
-import type { IStoredValue } from "../common/records.js";
+import { type IStoredValue, MarkKind } from "../common/records.js";
 import { writeTransform } from "../motion/place.js";
 import type { GameState } from "../state/gameState.js";
 import { argsOf, type OwnerMetadata } from "../state/metadata.js";
@@ -88,7 +88,8 @@ export class Respawner {
             objects,
         );
         const read = (): IStoredValue => copyInitial(() => args, { types: this._state.settings.types }) ?? NoValue;
-        const given = hasShared(argsOf(metadata)) && read();
+        const hasVector = metadata.argsMarks?.some((each, at) => at % 3 === 1 && each === MarkKind.ofNode);
+        const given = (hasVector || hasShared(argsOf(metadata))) && read();
         const scene = this._spawns.scene();
         const keyNow = (): string | undefined => {
             const isCurrent =

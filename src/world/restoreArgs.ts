@@ -6,11 +6,13 @@ import type { GameState } from "../state/gameState.js";
 import { argsOf, extraOf } from "../state/metadata.js";
 import type { Owner } from "../state/owner.js";
 import type { ValueBinding } from "../values/binding.js";
+import { BuiltValue } from "../values/built.js";
 import type { IValueContext } from "../values/context.js";
 import { assignFields, fillItems } from "../values/fill.js";
 import { isObject, kindOf } from "../values/kinds.js";
-import { copyLeaf, fillLeaf } from "../values/leaves.js";
-import { toTree } from "../values/markedTree.js";
+import { copyLeaf, fillLeaf, fitsLeaf } from "../values/leaves.js";
+import { forEachObject, toTree } from "../values/markedTree.js";
+import { vectorAt } from "../values/nodeVectors.js";
 import { Reviver } from "../values/reviver.js";
 import { ValueStatus } from "../values/shares.js";
 import { copyData, isSameData } from "../values/storedData.js";
@@ -35,10 +37,18 @@ export function reviveArgs(
     const ids = tree.notable.flatMap((each) => tree.marks!.get(each)!.shared ?? []);
     const found = new Set(ids.map((id) => shares.get(id)).filter(isObject));
     const unfilled = [...found].filter((live) => shares.unfilled.has(live));
-    const undos = [...found].filter((live) => madeIn.get(live) !== context).map(noteContent);
     // Unlike `shares.args`, this status is in no game, so the objects of other args count as another value's.
     const status = Object.assign(new ValueStatus(), { restore: { isLoad: true } });
     const reviver = new Reviver(tree, name, { rules: { types }, context, status });
+    forEachObject(tree.marks && tree.value, (each) => {
+        const { ofNode, shared } = tree.marks!.get(each) ?? {};
+        const node = ofNode && context.nodeOf(ofNode[0]);
+        // The restore is still to give the node a built vector that play had given it.
+        const other = shares.get(shared);
+        const vector = node && (other && BuiltValue.HomeOf(other) ? other : vectorAt(node, ofNode[1]));
+        void (node && fitsLeaf(vector, each) && found.add(vector) && reviver.bind(each, vector));
+    });
+    const undos = [...found].filter((live) => madeIn.get(live) !== context).map(noteContent);
     reviver.prepare();
     const args = reviver.reviveOrNull();
     for (const live of [...reviver.made.values()].filter((each) => shares.idOf(each as object)) as object[]) {

@@ -1,8 +1,10 @@
 // The objects of a spawn's args that the game has elsewhere too. Each is stored under its shared id in both places.
 import { MarkKind } from "../common/records.js";
+import type { GameState } from "../state/gameState.js";
 import type { Owner } from "../state/owner.js";
 import { BuiltValue } from "../values/built.js";
-import type { Shares } from "../values/shares.js";
+import { findVector, indexVectors } from "../values/nodeVectors.js";
+import { isSameData } from "../values/storedData.js";
 import type { ValueCapture } from "../values/valueCapture.js";
 
 /** The objects of some args, each with its number in their stored value. */
@@ -15,9 +17,14 @@ export class SpawnArgs {
     /** Whether a spawn has come since the last `share`. */
     private _hasNew = false;
 
-    public constructor(private readonly _shares: Shares) {}
+    /** The spawns whose args may have a vector or a colour of a node, and whether one has come since the scene was indexed. */
+    private readonly _withVectors = new Set<Owner>();
+    private _isIndexDue = false;
+
+    public constructor(private readonly _state: GameState) {}
 
     public add(owner: Owner, objects: ArgsObjects): void {
+        objects.forEach((_, live) => "asArray" in live && (this._isIndexDue = !!this._withVectors.add(owner)));
         if (objects.size > 0) {
             this.byOwner.set(owner, objects);
             this._hasNew = true;
@@ -27,7 +34,8 @@ export class SpawnArgs {
 
     /** Gives ids to the objects that two spawns have, or a spawn and a value of a `capture` that has just been made. */
     public share(capture: ValueCapture): void {
-        if (!this._hasNew && capture.seen.size === 0 && !this._shares.isInUse) {
+        this._withVectors.forEach((owner) => this._markVectors(owner) && (capture.isStale = true));
+        if (!this._hasNew && capture.seen.size === 0 && !this._state.shares.isInUse) {
             return;
         }
         const met = new Set<object>();
@@ -39,21 +47,45 @@ export class SpawnArgs {
 
     /** A spawn is about to be unloaded. No capture tells which of its args the rest of the game has, so all get ids. */
     public keep(owner: Owner): void {
+        void (this._withVectors.has(owner) && this._markVectors(owner));
         this._identify(owner, (live) => !BuiltValue.HomeOf(live));
         this.mark(owner);
     }
 
     /** Brings the ids in a spawn's metadata up to date. Returns whether they were not. */
     public mark(owner: Owner): boolean {
-        const { _shares: shares } = this;
-        const was = owner.metadata.argsMarks ?? [];
-        const marks = was.flatMap((_, at) => (at % 3 || was[at + 1] === MarkKind.shared ? [] : was.slice(at, at + 3)));
-        this.byOwner.get(owner)?.forEach((number, live) => {
-            void (shares.idOf(live) && marks.push(number, MarkKind.shared, shares.set(live, shares.args)));
+        const { shares } = this._state;
+        return this._setMarks(owner, MarkKind.shared, (live) => shares.idOf(live) && shares.set(live, shares.args));
+    }
+
+    /** The same for the vectors and colours that are those of other saved nodes. */
+    private _markVectors(owner: Owner): boolean {
+        const references = this._state.references(() => undefined);
+        const refOf = references.refOf.bind(references);
+        void (this._isIndexDue && indexVectors(references.scene, refOf));
+        this._isIndexDue = false;
+        let count = 0;
+        const isOther = this._setMarks(owner, MarkKind.ofNode, (live) => {
+            const [node, path] = findVector(live, refOf) ?? [];
+            const ref = node && refOf(node);
+            return ref && ref.section !== owner.key && ++count && [ref, path];
         });
-        const isOther = marks.length !== was.length || marks.some((each, at) => each !== was[at]);
-        void (isOther && (owner.metadata = { ...owner.metadata, argsMarks: marks.length > 0 ? marks : undefined }));
+        void (count || this._withVectors.delete(owner));
         return isOther;
+    }
+
+    private _setMarks(owner: Owner, kind: number, dataOf: (live: object) => unknown): boolean {
+        const was = owner.metadata.argsMarks ?? [];
+        const pick = (isOfKind: boolean): unknown[] =>
+            was.flatMap((_, at) => (at % 3 || (was[at + 1] === kind) !== isOfKind ? [] : was.slice(at, at + 3)));
+        const own: unknown[] = [];
+        this.byOwner.get(owner)?.forEach((number, live) => {
+            const data = dataOf(live);
+            void (data && own.push(number, kind, data));
+        });
+        const marks = !isSameData(own, pick(true)) && [...pick(false), ...own];
+        void (marks && (owner.metadata = { ...owner.metadata, argsMarks: marks.length > 0 ? marks : undefined }));
+        return !!marks;
     }
 
     /** An object that a value was built with is shared too, unless only the spawn's own values were. */
@@ -65,7 +97,7 @@ export class SpawnArgs {
                     ({ values, aspects }) => values.built === home || aspects?.metadata?.built === home,
                 );
             if (isShared(live) || (home && (home.hasHomeless || !isOwn()))) {
-                this._shares.set(live, this._shares.args);
+                this._state.shares.set(live, this._state.shares.args);
             }
         }
     }

@@ -74,7 +74,7 @@ export class Spawns {
         public readonly prefabs: ReadonlyMap<string, Prefab>,
         private readonly _onSpawned: (spawn: ISpawn) => void,
     ) {
-        this.args = new SpawnArgs(_state.shares);
+        this.args = new SpawnArgs(_state);
     }
 
     public get(key: string): ISpawn | undefined {

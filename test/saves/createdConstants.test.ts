@@ -1,4 +1,6 @@
 // A load fills the objects that a `create` makes for an instance, and writes into none that the game shares.
+import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
+import { Color3 } from "@babylonjs/core/Maths/math.color.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { expect, test } from "@jest/globals";
 import { SaveAll } from "babylon-continuity";
@@ -21,13 +23,14 @@ async function loadsOf(define, play, count = 1, isTableSaved = false) {
     const start = async (store?) => {
         const [scene, table, units] = [createScene({ physics: false }), constants(), [] as any[]];
         const Unit = define(table, scene);
-        const session = createGame({ scene, store, types: { Unit: { type: Unit, create: () => new Unit() } } });
+        const create = Unit.create ?? (() => new Unit());
+        const session = createGame({ scene, store, types: { Unit: { type: Unit, create } } });
         SaveAll(scene, { state: { units, ...(isTableSaved && { table }) } });
         await ok(session.game.startNewGameAsync());
-        return { ...session, table, units, Unit };
+        return { ...session, table, units, create };
     };
     const first = await start();
-    first.units.push(...Array.from({ length: count }, () => new first.Unit()));
+    first.units.push(...Array.from({ length: count }, first.create));
     first.units.forEach((unit) => play(unit, first.table));
     await ok(first.saves.saveAsync("a"));
     const loads: any[] = [];
@@ -229,7 +232,9 @@ test("a constant that code outside the class puts in place of the class's own ob
     };
     for (const { unit, table, issues } of await loadsOf(define, play)) {
         const { stats, tags, route, home } = unit;
-        expect([stats, tags, route, issues]).toEqual([table.levels[1], table.tags[1], [table.path[1]], []]);
+        expect([stats, tags, route]).toEqual([table.levels[1], table.tags[1], [table.path[1]]]);
+        // Nothing shows whether the unseen code has replaced the spread object, or has passed it on.
+        expect(issues).toEqual([expect.stringMatching(/^Tower.spare .* a copy/)]);
         expect([unit.distance(), home === table.path[0]]).toEqual([3, true]);
     }
 });
@@ -263,5 +268,126 @@ test("code outside the class that holds an instance's own object sees the saved 
     };
     for (const { unit, issues } of await loadsOf(define, ({ life, mesh }) => (mesh.position.x = --life.left))) {
         expect([unit.look(), issues]).toEqual([[2, 2], []]);
+    }
+});
+
+test.each(["create", "a function that it calls"])("a copy that only %s passes on is filled", async (where) => {
+    const define = ({ levels, path }) => {
+        class Enemy {
+            life = { ...levels[0] };
+            goal = path[0].clone();
+            hit() {
+                this.life.range -= 5;
+            }
+        }
+        const build = () => {
+            const enemy: any = new Enemy();
+            const { life, goal } = enemy;
+            enemy.look = () => [life.range, goal.x];
+            return enemy;
+        };
+        return Object.assign(Enemy, { create: where === "create" ? build : () => build() });
+    };
+    for (const { unit, issues } of await loadsOf(define, (each) => (each.hit(), (each.goal.x = 7)))) {
+        expect([unit.look(), issues]).toEqual([[-4, 7], []]);
+    }
+});
+
+test.each([false, true])("a copy that only outside code changes is filled, or named (unseen: %s)", async (isUnseen) => {
+    const define = ({ levels }) => {
+        class Enemy {
+            life = { ...levels[0] };
+        }
+        const build = () => {
+            const enemy: any = new Enemy();
+            const { life } = enemy;
+            enemy.look = () => life.range;
+            return enemy;
+        };
+        return Object.assign(Enemy, { create: isUnseen ? () => build() : build });
+    };
+    for (const { unit, issues } of await loadsOf(define, ({ life }) => (life.range = 7))) {
+        expect([unit.life.range, unit.look(), issues.length]).toEqual(isUnseen ? [7, 1, 1] : [7, 7, 0]);
+    }
+});
+
+test.each([false, true])(
+    "a constant in a field that the constructor reads is left alone (unseen: %s)",
+    async (isUnseen) => {
+        const define = ({ levels, path }) => {
+            class Tower {
+                stats = { range: 0, cost: { gold: 0 } };
+                goal = Vector3.Zero();
+                reach = () => this.stats.range + this.goal.x;
+            }
+            const build = () => {
+                const made = new Tower();
+                made.stats = levels[0];
+                return Object.assign(made, { goal: path[0] });
+            };
+            return Object.assign(Tower, { create: isUnseen ? () => build() : build });
+        };
+        const play = (unit, { levels, path }) => Object.assign(unit, { stats: levels[1], goal: path[1] });
+        for (const { unit, issues } of await loadsOf(define, play)) {
+            expect([unit.reach(), issues.length]).toEqual([4, isUnseen ? 2 : 0]);
+        }
+    },
+);
+
+test("a closure keeps a held material's colour, and a constant or a colour to go back to is left alone", async () => {
+    const [red, blue] = [Color3.Red(), Color3.Blue()];
+    const skin = (scene) => Object.assign(new StandardMaterial("skin", scene), { ambientColor: red });
+    const define = (_, scene) =>
+        class {
+            mesh: any = createBox(scene, "unit");
+            glow;
+            flash;
+            constructor() {
+                const material = (this.mesh.material = skin(scene));
+                material.emissiveColor = new Color3(0, 1, 0);
+                const [diffuse, emissive, usual] = [
+                    material.diffuseColor,
+                    material.emissiveColor,
+                    material.specularColor,
+                ];
+                this.glow = () => (diffuse.r = emissive.g /= 2);
+                this.flash = (isOn) => (material.specularColor = isOn ? blue : usual);
+            }
+        };
+    const play = (unit) => (unit.glow(), unit.flash(true), Object.assign(unit.mesh.material, { ambientColor: blue }));
+    for (const { unit, issues } of await loadsOf(define, play)) {
+        unit.glow();
+        unit.flash(false);
+        const { diffuseColor, emissiveColor, specularColor, ambientColor } = unit.mesh.material;
+        expect([diffuseColor.r, emissiveColor.g, specularColor.r, ambientColor.b]).toEqual([0.25, 0.25, 1, 1]);
+        expect([red, issues, "r" in Color3.prototype]).toEqual([Color3.Red(), [], false]);
+    }
+});
+
+test("objects that a constructor fills, or that create hands to another object's field, are the instance's own", async () => {
+    const define = ({ levels }) => {
+        const hud: any = {};
+        class Enemy {
+            life = { ...levels[0] };
+            tags = new Set();
+            armor = { head: { left: 0 } };
+            look;
+            constructor() {
+                this.tags.add("new");
+                this.armor.head.left = 3;
+                const [tags, head] = [this.tags, this.armor.head];
+                this.look = () => [hud.life.range, tags.size, head.left];
+            }
+        }
+        const build = () => {
+            const enemy = new Enemy();
+            hud.life = enemy.life;
+            return Object.assign(enemy, { id: 1 });
+        };
+        return Object.assign(Enemy, { create: build });
+    };
+    const play = ({ life, tags, armor }) => (life.range = armor.head.left = tags.add("hit").size);
+    for (const { unit, issues } of await loadsOf(define, play)) {
+        expect([unit.look(), issues]).toEqual([[2, 2, 2], []]);
     }
 });

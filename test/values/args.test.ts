@@ -15,8 +15,9 @@ async function start(store?, types?) {
         node.addBehavior(new SaveBehavior({ state: { team: args.team } }));
         return node;
     };
+    const mark = (scene, { team }) => Object.assign(new TransformNode("mark", scene), { goal: team, height: team.y });
     const slow = async (scene, args) => (await settle(), flag(scene, args));
-    const session = createGame({ store, types, prefabs: { flag, unit, slow }, hold: { when: "off" } });
+    const session = createGame({ store, types, prefabs: { mark, flag, unit, slow }, hold: { when: "off" } });
     const { game, scene, world, saves, players } = session;
     const pawn = new TransformNode("hero", scene);
     const state: any = { built: { size: 1, flags: [] }, made: null };
@@ -123,4 +124,40 @@ test("an async prefab whose shared args have changed since its spawn is named", 
         await play(game, 4);
         expect([flags()[0].team() === state.built, codesOf(issues)]).toEqual([true, codes]);
     }
+});
+
+test("a node's position in the args is that node's after a load, and the prefab builds what it built then", async () => {
+    const first = await start();
+    const heroOf = ({ scene }) => scene.getTransformNodeByName("hero");
+    const spawnWith = (team) => first.world.spawn("mark", { args: { team } });
+    const [leader, dead] = [0, 1].map(() => first.world.spawn("unit", { args: { team: {} } }));
+    [heroOf(first), leader, dead].forEach(({ position }, at) => spawnWith(position.set(0, at + 1, 0)));
+    await ok(first.saves.saveAsync("a"));
+    heroOf(first).position.y = leader.position.y = 4;
+    dead.dispose();
+    await ok(first.saves.saveAsync("a"));
+    for (const session of [await start(first.store), first]) {
+        for (const away of [0, 1000]) {
+            await ok(session.saves.loadAsync("a"));
+            await session.walkTo(away);
+            await session.walkTo(0);
+            const marks: any[] = session.scene.transformNodes.filter(({ name }) => name === "mark");
+            const [a, b, c] = marks.sort((one, other) => one.height - other.height);
+            const [hero, unit] = [heroOf(session).position, session.flags()[0].position];
+            expect([a.goal === hero, b.goal === unit, hero.y, unit.y, c.goal.y]).toEqual([true, true, 4, 4, 3]);
+            expect([marks.map(({ height }) => height), session.issues]).toEqual([[1, 2, 3], []]);
+        }
+    }
+});
+
+test("an async prefab whose args have the position of a node that has moved since is named", async () => {
+    const first = await start();
+    const { position } = first.scene.getTransformNodeByName("hero")!;
+    await first.world.spawnAsync("slow", { args: { team: position } });
+    position.y = 2;
+    await ok(first.saves.saveAsync("a"));
+    first.flags()[0].dispose();
+    await ok(first.saves.loadAsync("a"));
+    await play(first.game, 4);
+    expect([first.flags()[0].team() === position, codesOf(first.issues)]).toEqual([true, ["unsavableValue"]]);
 });

@@ -1,6 +1,7 @@
 // References to nodes of a cell that is not loaded, while the game goes on changing the value around them.
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { expect, test } from "@jest/globals";
+import { SaveAll } from "babylon-continuity";
 import { contentOf, find } from "../saves/support.js";
 import { boxAround, codesOf, createGame, ok, play } from "../support/game.js";
 
@@ -114,22 +115,55 @@ test.each<[string, (A, B) => unknown, (it) => unknown, string]>([
         "((a null) (b B))",
     ],
     ["empties a list, and adds a null", (A) => [A], (it) => ((it.length = 0), it.push(null)), "(null)"],
+    [
+        "sets it in what a type's load made",
+        (A, B) => [new Aim(A), new Aim(B)],
+        (it) => (it[0].target = null),
+        "((null) (B))",
+    ],
     ["clears a set", (A) => new Set([A, 1]), (it) => it.clear(), "()"],
     ["clears a map", (A) => new Map([[A, 1]]), (it) => it.clear(), "()"],
 ])("a waiting reference is given up when the game %s", async (_, build, change, expected) => {
-    const first = await start(undefined, 0, false);
-    first.state.it = build(find(first.game, "A"), find(first.game, "B"));
+    for (const isPair of [false, true]) {
+        const first = await start(undefined, 0, isPair);
+        first.state.it = build(find(first.game, "A"), find(first.game, "B"));
+        await first.walkTo(1000);
+        await ok(first.saves.saveAsync("a"));
+        const second = await start(first.store, 1000, isPair);
+        await ok(second.saves.loadAsync("a"));
+        change(second.state.it);
+        await ok(second.saves.saveAsync("b"));
+        const third = await start(first.store, 1000, isPair);
+        await ok(third.saves.loadAsync("b"));
+        for (const { walkTo, state, issues } of [second, third]) {
+            await walkTo(0);
+            expect([show(state.it), issues]).toEqual([expected, []]);
+        }
+    }
+});
+
+test("metadata that is itself a waiting node gets it, unless the game has set it to null", async () => {
+    const boot = async (store, x) => {
+        const session = await start(store, x, false);
+        const signs = ["kept", "cleared"].map((name) => new TransformNode(name, session.scene));
+        SaveAll(session.scene);
+        return { ...session, signs };
+    };
+    const first = await boot(undefined, 1000);
+    await ok(first.game.startNewGameAsync());
+    await first.walkTo(0);
+    first.signs.forEach((sign) => (sign.metadata = find(first.game, "A")));
     await first.walkTo(1000);
     await ok(first.saves.saveAsync("a"));
-    const second = await start(first.store, 1000, false);
+    const [second, third] = [await boot(first.store, 1000), await boot(first.store, 1000)];
     await ok(second.saves.loadAsync("a"));
-    change(second.state.it);
+    await ok(second.saves.loadAsync("a"));
+    second.signs[1].metadata = null;
     await ok(second.saves.saveAsync("b"));
-    const third = await start(first.store, 1000, false);
     await ok(third.saves.loadAsync("b"));
-    for (const { walkTo, state, issues } of [second, third]) {
+    for (const { walkTo, signs, issues } of [second, third]) {
         await walkTo(0);
-        expect([show(state.it), issues]).toEqual([expected, []]);
+        expect([signs.map(({ metadata }) => show(metadata)), issues]).toEqual([["A", "null"], []]);
     }
 });
 
