@@ -14,6 +14,7 @@ import { Sleep, writeSleep } from "../motion/sleep.js";
 import { isRemoved, refresh } from "../motion/suspend.js";
 import {
     ControllerInternals,
+    copyPoses,
     hasState,
     type HavokInternals,
     type IBodyState,
@@ -21,11 +22,9 @@ import {
     type IControllerState,
     loadBody,
     loadParent,
-    loadPoses,
     loadSyncSettings,
     PoseLength,
     saveBody,
-    savePoses,
     setTransformOffset,
 } from "./havokInternals.js";
 import { HavokNames } from "./havokNames.js";
@@ -114,7 +113,7 @@ function lifeOf(body: PhysicsBody): Life | undefined {
 
 function saveState(body: PhysicsBody, controller?: ControllerInternals): IPosedState {
     const pose = new Float64Array(PoseLength);
-    savePoses([body.transformNode], pose);
+    copyPoses([body.transformNode], pose, "save");
     return { body: saveBody(body), controller: controller?.save(), pose };
 }
 
@@ -441,7 +440,7 @@ export class HavokBodies implements IWorldCalls {
         const spare = this._sparePoses.pop();
         const length = nodes.length * PoseLength;
         const poses = spare && spare.length >= length ? spare : new Float64Array(length);
-        savePoses(nodes, poses);
+        copyPoses(nodes, poses, "save");
         const [entries, contacts] = [new Map(this._entries), saveContacts(this._contacts)];
         // A body that was moved under a dead node, or out from under one, leaves or enters with this tick's deaths.
         for (const { body, isWanted } of reparented) {
@@ -495,11 +494,11 @@ export class HavokBodies implements IWorldCalls {
         rows?.update(rows.findChanges(records), (row) => this._loadRecord(records[row]));
         // A body that has gone back to a dead parent, or from one, has cleared the rows.
         if (this._rows) {
-            loadPoses(snapshot.nodes, poses);
+            copyPoses(snapshot.nodes, poses, "load");
         } else {
             const nodes = snapshot.nodes.map((node, row) => (isKept(records[row]) ? node : undefined));
             records.filter(isKept).forEach((record) => this._loadRecord(record));
-            loadPoses(nodes, poses);
+            copyPoses(nodes, poses, "load");
         }
         absent.forEach((object) => this._planReturn(object));
         this.flush();
@@ -699,7 +698,7 @@ export class HavokBodies implements IWorldCalls {
 
     private _loadPosedState(member: IMember, state: IPosedState): void {
         this._loadState(member, state);
-        loadPoses([member.body?.transformNode], state.pose);
+        copyPoses([member.body?.transformNode], state.pose, "load");
     }
 
     private _loadState(member: IMember, state: IState): void {

@@ -1,7 +1,7 @@
 // The private members of Babylon and Havok that only `HavokHistory` uses. It has the others from motion/internals.ts.
 // test/liveness/havokHistory.test.ts fails when an upgrade breaks one.
 import { AbstractEngine } from "@babylonjs/core/Engines/abstractEngine.js";
-import { Matrix, Quaternion, TmpVectors, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { Matrix, TmpVectors, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/characterController.js";
@@ -373,39 +373,43 @@ export function setTransformOffset(body: PhysicsBody, index: number, offset: num
 /** A pose is a node's position, rotation quaternion and scaling, which `setParent` changes too. */
 export const PoseLength = 10;
 
-/** The loop does nothing else, so that the processor can wait for several nodes' memory at once. */
-export function savePoses(nodes: readonly TransformNode[], poses: Float64Array): void {
-    for (let index = 0, at = 0; index < nodes.length; index++, at += PoseLength) {
-        const node = nodes[index];
-        const { position: p, scaling: s } = node;
-        // Babylon gives each body's node a quaternion, which assigning `rotation` takes away again.
-        const q = node.rotationQuaternion ?? node.rotation.toQuaternion();
-        poses[at] = p._x;
-        poses[at + 1] = p._y;
-        poses[at + 2] = p._z;
-        poses[at + 3] = q._x;
-        poses[at + 4] = q._y;
-        poses[at + 5] = q._z;
-        poses[at + 6] = q._w;
-        poses[at + 7] = s._x;
-        poses[at + 8] = s._y;
-        poses[at + 9] = s._z;
-    }
-}
-
-export function loadPoses(nodes: readonly (TransformNode | undefined)[], poses: Float64Array): void {
+/**
+ * Copies between nodes and their poses. The loop does nothing else, so that the processor can wait for several nodes'
+ * memory at once, and it serves both ways, so that a rare load runs the code that the saves have had optimized.
+ */
+export function copyPoses(
+    nodes: readonly (TransformNode | undefined)[],
+    poses: Float64Array,
+    way: "save" | "load",
+): void {
+    const isSave = way === "save";
     for (let index = 0, at = 0; index < nodes.length; index++, at += PoseLength) {
         const node = nodes[index];
         if (!node) {
             continue;
         }
-        node.position.copyFromFloats(poses[at], poses[at + 1], poses[at + 2]);
-        if (node.rotationQuaternion) {
-            node.rotationQuaternion.copyFromFloats(poses[at + 3], poses[at + 4], poses[at + 5], poses[at + 6]);
+        const { position: p, scaling: s, rotationQuaternion } = node;
+        // Babylon gives each body's node a quaternion, which assigning `rotation` takes away again.
+        const q = rotationQuaternion ?? node.rotation.toQuaternion();
+        if (isSave) {
+            poses[at] = p._x;
+            poses[at + 1] = p._y;
+            poses[at + 2] = p._z;
+            poses[at + 3] = q._x;
+            poses[at + 4] = q._y;
+            poses[at + 5] = q._z;
+            poses[at + 6] = q._w;
+            poses[at + 7] = s._x;
+            poses[at + 8] = s._y;
+            poses[at + 9] = s._z;
         } else {
-            Quaternion.FromArray(poses, at + 3).toEulerAnglesToRef(node.rotation);
+            p.copyFromFloats(poses[at], poses[at + 1], poses[at + 2]);
+            q.copyFromFloats(poses[at + 3], poses[at + 4], poses[at + 5], poses[at + 6]);
+            s.copyFromFloats(poses[at + 7], poses[at + 8], poses[at + 9]);
+            if (!rotationQuaternion) {
+                q.toEulerAnglesToRef(node.rotation);
+            }
         }
-        node.scaling.copyFromFloats(poses[at + 7], poses[at + 8], poses[at + 9]);
     }
 }
 

@@ -100,7 +100,7 @@ export class Spawns {
             save: () => {
                 fields[0] = node.metadata;
                 if (!hasPlace) {
-                    return capture();
+                    return fields[0] === null ? Nothing : capture();
                 }
                 const { parent, rotationQuaternion: quaternion } = node;
                 fields[1] = parent && !this._isNamed(parent) ? undefined : parent;
@@ -117,7 +117,7 @@ export class Spawns {
                 return own;
             },
             load: (saved) => {
-                const values = saved.restore() as [unknown, Node | null | undefined, ...number[]];
+                const values = (saved.restore() ?? [null]) as [unknown, Node | null | undefined, ...number[]];
                 node.metadata = values[0];
                 if (hasPlace) {
                     const parent = values[1] === undefined ? unnamedParents.get(saved) : values[1];
