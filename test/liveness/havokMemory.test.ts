@@ -10,6 +10,7 @@ import { HavokHistory } from "babylon-continuity";
 import { addBox, createPhysicsScene, Dt, pluginOf } from "./physicsScene.js";
 
 const [Zero, Up, Down, Gravity] = [Vector3.Zero(), Vector3.Up(), Vector3.Down(), new Vector3(0, -9.81, 0)];
+const ConstantsStart = 1024;
 const scenes = [];
 afterEach(() => scenes.splice(0).forEach((scene) => scene.getEngine().dispose()));
 
@@ -94,11 +95,14 @@ async function createGame(boxCount) {
         const { memory } = (physics as any)._snapshots.at(-1);
         const { ranges } = memory;
         const heap = plugin._hknp.HEAPU8;
-        // The first range that is left out holds constants.
-        expect(Buffer.compare(heap.subarray(ranges[1], ranges[2]), built.subarray(ranges[1], ranges[2]))).toBe(0);
-        let leftOut = ranges[2] - ranges[1];
-        for (let at = 3; at < ranges.length - 1; at += 2) {
-            heap.fill(byte, ranges[at], ranges[at + 1]);
+        let leftOut = 0;
+        for (let at = 1; at < ranges.length - 1; at += 2) {
+            const range = heap.subarray(ranges[at], ranges[at + 1]);
+            if (ranges[at] === ConstantsStart) {
+                expect(Buffer.compare(range, built.subarray(ranges[at], ranges[at + 1]))).toBe(0);
+            } else {
+                range.fill(byte);
+            }
             leftOut += ranges[at + 1] - ranges[at];
         }
         (physics as any)._internals.memory.load(memory);
@@ -113,7 +117,8 @@ test("no result depends on what a record leaves out", async () => {
     for (let tick = 0; tick < 60; tick++) {
         [plain, spoiled].forEach(({ physics }) => physics.record(tick));
         const { spent } = spoiled.spoil([0xff, 0x01, 0x7f, 0x41, 0][tick % 5]);
-        expect(spent).toBeGreaterThan(0);
+        // Havok 1.3.10, which alone exports `stackSave`, has its solver's blocks copied too.
+        expect(spent > 0).toBe(!spoiled.havok.stackSave);
         const shown = plain.step(tick);
         expect(spoiled.step(tick)).toEqual(shown);
         shown[2].forEach(([type]) => types.add(type));
