@@ -1,5 +1,6 @@
 // Jest's Node environment, without costs that would take much of the suite's time.
 import { TestEnvironment } from "jest-environment-node";
+import { setFlagsFromString } from "node:v8";
 import { runInContext, runInNewContext } from "node:vm";
 
 // Fake timers replace Date and Intl, Jest replaces console, and strict code cannot declare eval.
@@ -9,6 +10,11 @@ const replaceable = ["Date", "Intl", "console", "eval"];
 const builtIns = Object.entries(runInNewContext("Object.getOwnPropertyDescriptors(globalThis)"))
     .filter(([name, { configurable }]) => configurable && !replaceable.includes(name))
     .map(([name]) => name);
+
+// Optimized code ends with its test file, so V8 is to optimize only what runs for long. Node 22 lacks this flag.
+if (process.versions.node.startsWith("20.")) {
+    setFlagsFromString("--interrupt-budget=300000");
+}
 
 /**
  * In Jest's sandbox each read of a global goes through a native interceptor and a proxy, which makes code that uses
