@@ -10,6 +10,21 @@ export function time(work: () => void): number {
     return performance.now() - start;
 }
 
+/** The longest time for which `work` keeps other tasks waiting, in milliseconds. */
+export async function stallOf(work: () => Promise<{ ok: boolean }>): Promise<number> {
+    let [last, longest, isDone] = [performance.now(), 0, false];
+    const result = work().finally(() => (isDone = true));
+    do {
+        await new Promise((resolve) => setImmediate(resolve));
+        longest = Math.max(longest, performance.now() - last);
+        last = performance.now();
+    } while (!isDone);
+    if (!(await result).ok) {
+        throw new Error(JSON.stringify(await result));
+    }
+    return longest;
+}
+
 /** Prints one figure beside its target. A missed target makes the run exit with 1. */
 export function report(name: string, value: number, target: { atMost?: number; atLeast?: number }, detail = ""): void {
     const { atMost = Infinity, atLeast = -Infinity } = target;

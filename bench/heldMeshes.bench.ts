@@ -4,7 +4,7 @@ import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js"
 import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
 import { Scene } from "@babylonjs/core/scene.js";
 import { Continuity, MemoryStore, SaveAll } from "babylon-continuity";
-import { median, report, time } from "./figures.js";
+import { median, report, stallOf, time } from "./figures.js";
 
 const scene = new Scene(new NullEngine());
 
@@ -41,21 +41,6 @@ function byHand(): string {
     );
 }
 
-/** The longest time for which `work` keeps other tasks waiting, in milliseconds. */
-async function stallOf(work: () => Promise<{ ok: boolean }>): Promise<number> {
-    let [last, longest, isDone] = [performance.now(), 0, false];
-    const result = work().finally(() => (isDone = true));
-    do {
-        await new Promise((resolve) => setImmediate(resolve));
-        longest = Math.max(longest, performance.now() - last);
-        last = performance.now();
-    } while (!isDone);
-    if (!(await result).ok) {
-        throw new Error(JSON.stringify(await result));
-    }
-    return longest;
-}
-
 const rounds = [];
 for (let round = 0; round < 16; round++) {
     for (const enemy of enemies) {
@@ -67,6 +52,11 @@ for (let round = 0; round < 16; round++) {
 }
 for (const [name, some] of [["first", rounds.slice(0, 1)] as const, ["later", rounds.slice(1)] as const]) {
     const [save, baseline] = [median(some.map((each) => each.save)), median(some.map((each) => each.baseline))];
-    report(`Held meshes, ${name} save's stall to JSON`, save / baseline, {}, `${save.toFixed(1)} ms, ${baseline.toFixed(1)} ms`);
+    report(
+        `Held meshes, ${name} save's stall to JSON`,
+        save / baseline,
+        {},
+        `${save.toFixed(1)} ms, ${baseline.toFixed(1)} ms`,
+    );
 }
 game.dispose();

@@ -8,7 +8,7 @@ import { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import { SceneSerializer } from "@babylonjs/core/Misc/sceneSerializer.js";
 import { Scene } from "@babylonjs/core/scene.js";
 import { Continuity, MemoryStore, SaveAll } from "babylon-continuity";
-import { median, report, time } from "./figures.js";
+import { median, report, stallOf, time } from "./figures.js";
 
 /** The meshes share one geometry and 100 materials, which is the serializer's best case. A tenth have metadata. */
 function buildScene(): Scene {
@@ -24,21 +24,6 @@ function buildScene(): Scene {
         mesh.metadata = index % 10 === 0 ? { health: 100, loot: ["key"] } : null;
     }
     return scene;
-}
-
-/** The longest time for which `work` keeps other tasks waiting, in milliseconds. */
-async function stallOf(work: () => Promise<{ ok: boolean }>): Promise<number> {
-    let [last, longest, isDone] = [performance.now(), 0, false];
-    const result = work().finally(() => (isDone = true));
-    do {
-        await new Promise((resolve) => setImmediate(resolve));
-        longest = Math.max(longest, performance.now() - last);
-        last = performance.now();
-    } while (!isDone);
-    if (!(await result).ok) {
-        throw new Error(JSON.stringify(await result));
-    }
-    return longest;
 }
 
 const scene = buildScene();

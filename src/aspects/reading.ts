@@ -34,7 +34,8 @@ export class Reading<Target> implements IReading {
         { entries, nodes, states, metadata }: EntryColumns,
         references: References,
     ): void {
-        const context = { entry: entries[slots[start]], references };
+        let current = 0;
+        const context = new AspectContext(() => entries[current], references);
         let count = 0;
         for (let index = 0; index < readings.length; index++) {
             const reading = readings[index];
@@ -50,9 +51,8 @@ export class Reading<Target> implements IReading {
             for (let index = 0; index < readings.length; index++) {
                 const reading = readings[index] as Reading<Node> | undefined;
                 if (reading && at < reading.list.length) {
-                    const slot = slots[start + index];
-                    context.entry = entries[slot];
-                    if (reading.list[at].read(nodes[slot], reading.held[at], context) !== reading.values[at]) {
+                    current = slots[start + index];
+                    if (reading.list[at].read(nodes[current], reading.held[at], context) !== reading.values[at]) {
                         readings[index] = undefined;
                     }
                 }

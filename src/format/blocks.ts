@@ -20,7 +20,7 @@ export function packBlock(plain: Uint8Array, staysPlain = false): Uint8Array {
 
 /**
  * Noise, such as the low bytes of positions, is slowest to deflate and gains nothing. In a sample of it two bytes are
- * equal once in 256 times, and so are two differences between neighbours.
+ * equal once in 256 times, and so are two differences between neighbours. Up to once in 100, a sixth is all there is to gain.
  */
 function isNoise(bytes: Uint8Array): boolean {
     const start = (bytes.length - SampleLength) >> 1;
@@ -32,7 +32,7 @@ function isNoise(bytes: Uint8Array): boolean {
     for (let at = start; at < start + SampleLength; at++) {
         equalPairs += seen[bytes[at]]++ + seen[256 + ((bytes[at] - bytes[at - 1]) & 255)]++;
     }
-    return equalPairs < (1.1 * SampleLength ** 2) / 256;
+    return equalPairs < SampleLength ** 2 / 100;
 }
 
 /** What the header of the block at `offset` says: where the block ends, and its length once unpacked. */

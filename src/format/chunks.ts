@@ -45,15 +45,26 @@ const World = ["world"];
 
 const contents = new WeakMap<ISection, IContent>();
 
+/** A section whose `records` come from its `content`. */
+abstract class ContentSection {
+    public abstract readonly content: IContent;
+
+    public get records(): readonly IRecord[] {
+        return this.content.records ?? runNow(decode(this.content));
+    }
+}
+
 /** A section that this game has captured. A capture makes thousands, so it is one small object until it is first read. */
-export class CapturedSection implements ISection {
+export class CapturedSection extends ContentSection implements ISection {
     private _content: IContent | undefined = undefined;
 
     public constructor(
         public readonly key: string,
         public readonly owner: ISection["owner"],
         public readonly captured: NonNullable<IContent["captured"]>,
-    ) {}
+    ) {
+        super();
+    }
 
     public get content(): IContent {
         const { captured } = this;
@@ -65,39 +76,31 @@ export class CapturedSection implements ISection {
             captured,
         });
     }
-
-    public get records(): readonly IRecord[] {
-        return this.content.records ?? runNow(decode(this.content));
-    }
 }
 
 /** A section with the records of another, which is made when they are first wanted. */
-export class DeferredSection implements ISection {
+export class DeferredSection extends ContentSection implements ISection {
     public constructor(
         public readonly key: string,
         public readonly owner: ISection["owner"],
         private _source: ISection | (() => ISection),
-    ) {}
+    ) {
+        super();
+    }
 
     public get content(): IContent {
         return contentOf((this._source = typeof this._source === "function" ? this._source() : this._source));
     }
-
-    public get records(): readonly IRecord[] {
-        return this.content.records ?? runNow(decode(this.content));
-    }
 }
 
-/** A section whose `records` come from its `content`. */
-export class StoredSection implements ISection {
+/** A section that is given its content, as by a file. */
+export class StoredSection extends ContentSection implements ISection {
     public constructor(
         public readonly key: string,
         public readonly owner: ISection["owner"],
         public readonly content: IContent,
-    ) {}
-
-    public get records(): readonly IRecord[] {
-        return this.content.records ?? runNow(decode(this.content));
+    ) {
+        super();
     }
 }
 
@@ -135,10 +138,7 @@ export function compacted(section: ISection): ISection {
 
 /** What is known of a section's records. */
 export function contentOf(section: ISection): IContent {
-    let content =
-        section instanceof CapturedSection || section instanceof StoredSection || section instanceof DeferredSection
-            ? section.content
-            : contents.get(section);
+    let content = section instanceof ContentSection ? section.content : contents.get(section);
     if (!content) {
         content = { records: section.records, chunk: undefined, parts: undefined, isCompact: false };
         contents.set(section, content);

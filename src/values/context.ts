@@ -84,7 +84,7 @@ export interface IValueContext {
 }
 
 /** The section of a reference to a node that is unsaved or gone. Its id is then the node's name. */
-export const Nowhere = "";
+const Nowhere = "";
 
 /** The reference that a save holds for a node in the value `name`. Reports a node that will not come back. */
 export function storeNode(node: Node, name: string, context: IValueContext): SavedRef {

@@ -47,7 +47,7 @@ export type SavedValues<T, State extends object = any> = IStateOptions & {
     );
 
 /** Throws on a `skip` or `clocks` that makes no sense. */
-export function checkStateOptions({ skip, clocks }: IStateOptions): void {
+function checkStateOptions({ skip, clocks }: IStateOptions): void {
     const isNames = skip === undefined || (Array.isArray(skip) && skip.every((name) => typeof name === "string"));
     check(isNames, "skip", "a list of names", skip);
     const areClocks = isPlainObject(clocks) && Object.values(clocks).every((clock) => typeof clock === "function");
