@@ -58,7 +58,8 @@ interface IPage {
 
 /** Where a game's changed rows go. */
 export class Pages {
-    public readonly spareReadouts: Readout[] = [];
+    /** A large one takes megabytes, so the garbage collector may have it between captures. */
+    public readonly spareReadouts: WeakRef<Readout>[] = [];
     /** What makes the rows of the readouts that have none yet. */
     public readonly unfinished: (() => void)[] = [];
     private _page: IPage = { numbers: BlankPage.slice(0, 0), items: [] };
@@ -66,7 +67,7 @@ export class Pages {
 
     /** An empty readout with room for so many entries. */
     public takeReadout(count: number): Readout {
-        const spare = this.spareReadouts.pop();
+        const spare = this.spareReadouts.pop()?.deref();
         const readout = spare && spare.sizes.length >= count ? spare : new Readout(Math.ceil(1.25 * count));
         readout.end = readout.itemEnd = 0;
         return readout;

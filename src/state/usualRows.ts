@@ -57,7 +57,7 @@ export class UsualRows {
         const readout = this._pages.takeReadout(slots.length);
         const all = new Array<IRowShape | Held | T>(slots.length);
         const release = (): void => {
-            this._pages.spareReadouts.push(readout);
+            this._pages.spareReadouts.push(new WeakRef(readout));
             this._table.readerCount--;
         };
         this._table.readerCount++;
