@@ -79,7 +79,7 @@ export class HeldAspects implements IHeldAspects {
         // Instances of a class mostly look alike. Sharing one object spares the garbage collector thousands.
         const last = this._lastRead.get(aspects);
         const values = aspects.map((aspect): unknown => aspect.read(target, aspect.hold?.(target), context));
-        if (last && aspects.every(({ name }, at) => isSame(values[at], last[name]))) {
+        if (last && aspects.every(({ name }, at) => isSameData(values[at], last[name]))) {
             return last;
         }
         const fields: Fields = {};
@@ -205,12 +205,6 @@ export class HeldAspects implements IHeldAspects {
         );
         return [...(this._byEmitter.get(node) ?? []), ...groups].filter((each) => this.isUnsavedAsset(each));
     }
-}
-
-/** `isSameData`, with a short way for what most aspects read: a few numbers. */
-function isSame(a: unknown, b: unknown): boolean {
-    const isFlat = Array.isArray(a) && Array.isArray(b) && a.length === b.length;
-    return a === b || (isFlat && a.every((each, at) => Object.is(each, b[at]))) || isSameData(a, b);
 }
 
 /** An instance has the material of its source. */

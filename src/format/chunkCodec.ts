@@ -2,6 +2,7 @@
 import type { IRecord, ISection } from "../common/records.js";
 import { unpackBlock } from "./blocks.js";
 import { contentOf, distinctParts, type IChunk, type IContent } from "./chunks.js";
+import { lengthOf } from "./container.js";
 import { expectThat, reading } from "./faults.js";
 import { readRecords, writeRecords } from "./sections.js";
 import { runNow, type Steps } from "./steps.js";
@@ -74,10 +75,6 @@ export function* read(this: IChunk, listed: readonly string[]): Steps<readonly I
     const isListed = found.length === listed.length && found.every((part, index) => part === listed[index]);
     expectThat(isListed, "a section's records are not of the parts that its index lists");
     return records;
-}
-
-function lengthOf(blocks: readonly Uint8Array[]): number {
-    return blocks.reduce((sum, block) => sum + block.length, 0);
 }
 
 function* join(blocks: readonly Uint8Array[]): Steps<Uint8Array> {

@@ -45,6 +45,11 @@ export function hasMagic(bytes: Uint8Array): boolean {
     return Magic.every((byte, index) => bytes[index] === byte);
 }
 
+/** The length of some blocks together, in bytes. */
+export function lengthOf(blocks: readonly Uint8Array[]): number {
+    return blocks.reduce((sum, block) => sum + block.length, 0);
+}
+
 /** Puts a file together. */
 export function* writeContainer(
     info: IPartContent,
@@ -54,7 +59,7 @@ export function* writeContainer(
 ): Steps<Uint8Array<ArrayBuffer>> {
     const parts = [info, picture, body];
     checkSize(parts.reduce((sum, part) => sum + part.size, 0));
-    const length = parts.flatMap((part) => part.blocks).reduce((sum, block) => sum + block.length, HeaderLength);
+    const length = HeaderLength + lengthOf(parts.flatMap((part) => part.blocks));
     const file = new Uint8Array(length);
     const view = new DataView(file.buffer);
     let offset = HeaderLength;

@@ -72,7 +72,8 @@ function fromJson(plain: Uint8Array): Token[] {
     return items as Token[];
 }
 
-function isCount(item: unknown): boolean {
+/** Whether an item is a whole number of 0 or more that fits 32 bits. */
+export function isCount(item: unknown): item is number {
     return typeof item === "number" && item >>> 0 === item;
 }
 

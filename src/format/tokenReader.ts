@@ -2,7 +2,7 @@ import { unpackBlock } from "./blocks.js";
 import { expectThat } from "./faults.js";
 import type { IOpenContainer } from "./readValue.js";
 import { runNow, type Steps } from "./steps.js";
-import { decodeTokens } from "./tokenCodec.js";
+import { decodeTokens, isCount } from "./tokenCodec.js";
 import { Kind, sizeOf, type Token } from "./tokens.js";
 
 /** Hands out the tokens of a run of blocks, unpacking one block at a time. Anything unexpected throws "damaged". */
@@ -59,7 +59,7 @@ export class TokenReader {
     /** A whole number of 0 or more. */
     public nextCount(): number {
         const token = this.next();
-        expectThat(typeof token === "number" && token >>> 0 === token, "a count is missing");
+        expectThat(isCount(token), "a count is missing");
         return token;
     }
 

@@ -23,7 +23,7 @@ import { argsOf, checkedRecords, extraOf, metadataOf, Origin, type OwnerMetadata
 import type { Owner } from "./owner.js";
 import type { References } from "./references.js";
 import { type IApplyJob, jobOf, Restore } from "./restore.js";
-import type { EntryColumns } from "./table.js";
+import { type EntryColumns, LargeGameEntries } from "./table.js";
 import { BatchLength, heldReadings, replacedIn } from "./usualRows.js";
 
 /** A row is its flags, as in `Flag`, and a transform. */
@@ -36,7 +36,6 @@ const Need = { restore: -1, vectors: 1, place: 2, body: 4, metadata: 8 } as cons
 type Need = number;
 const None: readonly never[] = [];
 
-const MinRowsToRehearse = 2000;
 const MaxRowsToRehearse = 16_000;
 let hasRehearsed = false;
 
@@ -285,7 +284,7 @@ export class DirectLoad {
 
     /** Before the page's first large load, runs what only reads, so that the engine has compiled it for the load's frame. */
     private *_rehearse(): Steps {
-        if (!hasRehearsed && this._slots.length >= MinRowsToRehearse) {
+        if (!hasRehearsed && this._slots.length >= LargeGameEntries) {
             hasRehearsed = true;
             for (let start = 0; start < Math.min(this._slots.length, MaxRowsToRehearse); start += BatchLength) {
                 // No row is taken yet, so this sets none.

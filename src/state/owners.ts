@@ -20,11 +20,9 @@ import { spawnedAs } from "./namesakes.js";
 import { contentOwnerOf, contentOwners, Owner } from "./owner.js";
 import { Removals } from "./removals.js";
 import type { Sweeper } from "./sweeper.js";
-import { EntryColumns, type ITable, OwnerColumns } from "./table.js";
+import { EntryColumns, type ITable, LargeGameEntries, OwnerColumns } from "./table.js";
 import { Unloader } from "./unloader.js";
 import { WorldMatrices } from "./worldMatrices.js";
-
-const LargeGameEntries = 2000;
 
 /** What the world does when entries come and go. */
 export interface IOwnersListener {

@@ -11,6 +11,9 @@ import type { Entry } from "./entry.js";
 import type { OwnerMetadata } from "./metadata.js";
 import type { Owner } from "./owner.js";
 
+/** From so many entries on, the code that saves and loads is run ahead of its first use. */
+export const LargeGameEntries = 2000;
+
 /** Hands out the indices of some columns, and empties those that come back. */
 abstract class Columns {
     /** How many captures are reading them. The game's code may add entries meanwhile, which must not take slots on their lists. */
