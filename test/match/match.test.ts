@@ -35,6 +35,17 @@ async function expectAgreement(desyncIds = []) {
     expect(table.desyncs.map(({ playerId }) => playerId)).toEqual(desyncIds);
 }
 
+/** Plays a game, has a third player join after three seconds, and expects all to agree. Returns that player. */
+async function joinLate(createGame) {
+    await open({ createGame }).start("ann", "bob");
+    await table.pass(3000);
+    const cat = await table.join("cat");
+    await table.until(isPlaying(cat));
+    await table.pass(1000);
+    await expectAgreement();
+    return cat;
+}
+
 describe("a match", () => {
     test("waits for the lobby, rolls back, and confirms each tick once and in order", async () => {
         const { join, pass, until, relay } = open();
@@ -123,12 +134,7 @@ describe("a match", () => {
             });
             return { options: { step, state }, attach: (made) => (match = made), outcome };
         }
-        await open({ createGame }).start("ann", "bob");
-        await table.pass(3000);
-        const cat = await table.join("cat");
-        await table.until(isPlaying(cat));
-        await table.pass(1000);
-        await expectAgreement();
+        const cat = await joinLate(createGame);
         expect([cat.game.outcome().links, table.peers.flatMap(codesOf)]).toEqual([[true, true, true, true], []]);
     });
 
@@ -211,12 +217,7 @@ describe("a match", () => {
             };
             return { scene, options: { step, state, spawners }, attach: (made) => (match = made), outcome };
         }
-        await open({ createGame }).start("ann", "bob");
-        await table.pass(3000);
-        const cat = await table.join("cat");
-        await table.until(isPlaying(cat));
-        await table.pass(1000);
-        await expectAgreement();
+        const cat = await joinLate(createGame);
         expect([cat.game.outcome().links, [table, ...table.peers].flatMap(codesOf)]).toEqual([[true, true, true], []]);
     });
 

@@ -71,16 +71,22 @@ const cases: Record<string, [(A, B) => unknown, (it) => unknown, string]> = {
     "a type's load makes its holder": [(A, B) => [new Aim(A), new Aim(B)], (it) => it.reverse(), "((B) (A))"],
 };
 
+/** Saves a value that refers to A and B, and loads it in a second game in which their cell is not loaded. */
+async function loadFarFromTargets(build, isPair) {
+    const first = await start(undefined, 0, isPair);
+    first.state.it = build(find(first.game, "A"), find(first.game, "B"));
+    await first.walkTo(1000);
+    await ok(first.saves.saveAsync("a"));
+    const second = await start(first.store, 1000, isPair);
+    await ok(second.saves.loadAsync("a"));
+    return { first, second };
+}
+
 test.each(Object.keys(cases).flatMap((name) => [false, true].map((isPair) => ({ name, isPair }))))(
     "a waiting reference finds its place when $name (save and load: $isPair)",
     async ({ name, isPair }) => {
         const [build, change, expected] = cases[name];
-        const first = await start(undefined, 0, isPair);
-        first.state.it = build(find(first.game, "A"), find(first.game, "B"));
-        await first.walkTo(1000);
-        await ok(first.saves.saveAsync("a"));
-        const second = await start(first.store, 1000, isPair);
-        await ok(second.saves.loadAsync("a"));
+        const { first, second } = await loadFarFromTargets(build, isPair);
         await play(second.game, 2);
         // Writing a null back would give the reference up.
         const changed = change(second.state.it);
@@ -125,12 +131,7 @@ test.each<[string, (A, B) => unknown, (it) => unknown, string]>([
     ["clears a map", (A) => new Map([[A, 1]]), (it) => it.clear(), "()"],
 ])("a waiting reference is given up when the game %s", async (_, build, change, expected) => {
     for (const isPair of [false, true]) {
-        const first = await start(undefined, 0, isPair);
-        first.state.it = build(find(first.game, "A"), find(first.game, "B"));
-        await first.walkTo(1000);
-        await ok(first.saves.saveAsync("a"));
-        const second = await start(first.store, 1000, isPair);
-        await ok(second.saves.loadAsync("a"));
+        const { first, second } = await loadFarFromTargets(build, isPair);
         change(second.state.it);
         await ok(second.saves.saveAsync("b"));
         const third = await start(first.store, 1000, isPair);
