@@ -12,8 +12,9 @@ import { runIdOf } from "./endedRuns.js";
 import { createRandomId, prefixOf } from "./keys.js";
 import { type IChosen, LoadReader, type OpenSave } from "./loading.js";
 import { PartingNotes } from "./partingNotes.js";
-import { pruneAsync, pruneOverfull } from "./prune.js";
+import { pruneAsync, pruneOverfull, PruneWaitMs } from "./prune.js";
 import { checkpointIdOf, readFrontAsync, slotInfoOf } from "./reading.js";
+import { withTimeoutAsync } from "./timeout.js";
 
 /** A save that was read for a load. */
 export interface IReadSave {
@@ -129,11 +130,15 @@ export class Profile {
                 const id = runIdOf(copy);
                 this.run = id === undefined ? undefined : { id, slot: slot.name };
                 saves.conflicts.accept(catalog, copy);
-                // No slot has the empty name, so only listings and flushes wait for this.
+                // No slot has the empty name, so only listings and flushes wait for these.
                 void saves.queue.runAsync(() => "", markReportedAsync);
                 // `pagehide` cannot prune, and some games save nowhere else. A failure shows at the next save.
                 if (slot.copies.length > context.backups + 1 || catalog.surplus.length > 0) {
-                    pruneAsync(context, saves, copy).catch(() => {});
+                    const pruning = pruneAsync(context, saves, copy).catch(() => {});
+                    void saves.queue.runAsync(
+                        () => "",
+                        () => withTimeoutAsync(pruning, PruneWaitMs, () => {}),
+                    );
                 }
             },
         };

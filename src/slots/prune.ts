@@ -7,6 +7,9 @@ import type { CopyIndex } from "./copyIndex.js";
 import { UnlistedLead } from "./keys.js";
 import { checkpointIdOf } from "./reading.js";
 
+/** How long a call waits for pruning, which then goes on in the background. */
+export const PruneWaitMs = 1000;
+
 /** A "foreign" copy may be sound to another build of the game: it is of a newer version, or its seal does not open. */
 type CopyState = "good" | "damaged" | "foreign" | "gone";
 

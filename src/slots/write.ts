@@ -6,11 +6,8 @@ import type { ISlotContext } from "./context.js";
 import type { ICopy } from "./copies.js";
 import type { CopyIndex } from "./copyIndex.js";
 import { createKey, type ICopyKey, UnlistedLead } from "./keys.js";
-import { pruneAsync } from "./prune.js";
+import { pruneAsync, PruneWaitMs } from "./prune.js";
 import { withTimeoutAsync } from "./timeout.js";
-
-/** How long a result waits for pruning, which then goes on in the background. */
-const PruneWaitMs = 1000;
 
 /** A file to store, and what the call gives back for it. */
 export interface IPrepared<T> {

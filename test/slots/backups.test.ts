@@ -85,6 +85,18 @@ test("a store that cannot read the newest copy fails the load, and does not pass
     expect(result).toMatchObject({ status: "storageFailed", message: expect.stringContaining("busy disk") });
 });
 
+test.each(["listAsync", "flushAsync"])("%s waits for the prune that a load starts", async (method) => {
+    const { store } = await startWithSaves([1, 2, 3], { saves: { backups: 2 } });
+    const { saves, load } = await startGame(store, { saves: { backups: 0 } });
+    store.intercept = async (call, proceed) => {
+        await (call.method === "delete" && new Promise((resolve) => setTimeout(resolve, 20)));
+        return proceed();
+    };
+    expect(await load("a")).toBe(3);
+    expectOk(await saves[method]());
+    expect(await store.copiesOf("a")).toHaveLength(1);
+});
+
 test("pruning takes only earlier copies", async () => {
     const { store, save, load } = await startWithSaves([], { saves: { backups: 0 } });
     const gate = store.holdUp(({ method }) => method === "create");
