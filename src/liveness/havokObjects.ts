@@ -1,5 +1,6 @@
 import type { PhysicsShape } from "@babylonjs/core/Physics/v2/physicsShape.js";
 import { shadow } from "../motion/adapter.js";
+import { historyCounts } from "../motion/freeBody.js";
 import type { Handle } from "../motion/internals.js";
 import type { HavokFunction, HavokInternals, HavokModule, IShapeSettings } from "./havokInternals.js";
 
@@ -126,7 +127,9 @@ export class HavokObjects {
             this.direct[name] = havok[name];
             wrappers[name] = this._wrap(name, havok[name]);
         }
-        this._unshadow = [shadow<object>(havok, wrappers), this._watchChanges()];
+        const count = (more: number): void => void historyCounts.set(havok, (historyCounts.get(havok) ?? 0) + more);
+        count(1);
+        this._unshadow = [shadow<object>(havok, wrappers), this._watchChanges(), () => count(-1)];
         _internals.shapesWithoutMaterial().forEach((shape) => this._setDefaultMaterial(shape));
     }
 

@@ -82,7 +82,7 @@ export function placeBody(body: PhysicsBody, isStatic: boolean): boolean {
 }
 
 /** `placeBody` for a body that is not static, reports no ends of contacts alone, and whose node has moved. It wakes it. */
-export function placeMovedBody(body: PhysicsBody): void {
+function placeMovedBody(body: PhysicsBody): void {
     moveToNode(body, false);
     reinsert(body);
 }
@@ -123,7 +123,7 @@ export function changeRegion(body: PhysicsBody, region: IRegion): void {
  * Babylon makes a body at its node's absolute transform. But it syncs and teleports a node with no parent by its raw
  * position and rotation, which leave out a pivot and a mirror. A static body is never synced, so it goes by the former.
  */
-function moveToNode(body: PhysicsBody, isStatic: boolean): void {
+export function moveToNode(body: PhysicsBody, isStatic: boolean): void {
     const prestep = body.getPrestepType();
     let node = body.transformNode;
     if (body.numInstances > 0) {

@@ -101,18 +101,32 @@ const NativeMembers = (
     "Body_GetActivationState Body_SetActivationState Body_GetShape Shape_GetBoundingBox Constraint_GetEnabled"
 ).replace(/\w+/g, "HP_$&");
 
+/** Those that are also called without their bindings. */
+const DirectMembers = (
+    "World_AddBody World_RemoveBody Body_GetWorldTransformOffset Body_GetActivationState Body_GetMotionType " +
+    "Body_GetEventMask Body_GetLinearVelocity Body_GetAngularVelocity Body_GetGravityFactor " +
+    "Body_SetLinearVelocity Body_SetAngularVelocity Body_SetGravityFactor"
+).replace(/\w+/g, "_HP_$&");
+
+/** Havok's module with its C functions, to which a handle is its `bigint`, and a vector or a result is an address. */
+type Native = HavokPhysicsWithBindings & {
+    [name: `_HP_${string}`]: (...args: (bigint | number)[]) => number;
+    MotionType: Record<"STATIC" | "DYNAMIC", { value: number }>;
+    ActivationState: { ACTIVE: { value: number } };
+};
+
 const havoks = new WeakMap<object, Havok>();
 
 /** A Havok plugin, with what it keeps private. */
 export class Havok {
     /** Havok's own functions. */
-    public readonly native: HavokPhysicsWithBindings;
+    public readonly native: Native;
     private readonly _private: IPlugin;
     private readonly _replayer: HavokPhysicsWithBindings;
 
     public constructor(public readonly plugin: HavokPlugin) {
         this._private = need(plugin, PluginMembers);
-        this.native = need(this._private._hknp, `${NativeMembers} _malloc _free`);
+        this.native = need(this._private._hknp, `${NativeMembers} ${DirectMembers} _malloc _free`);
         this._replayer = Object.create(this.native);
         havoks.set(plugin, this);
     }

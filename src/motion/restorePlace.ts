@@ -1,15 +1,11 @@
-// The short way to restore the place of a node that nothing drives, and a body that is in the world by itself.
+// The short way to restore the place of a node that nothing drives.
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
-import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Pawn } from "../common/types.js";
-import { AtRest, bodyAdapterOf, type BodyState, setVelocity } from "./bodyAdapter.js";
 import { controllerWatches } from "./controllerWatches.js";
-import { DynamicMotion, placeMovedBody } from "./havok.js";
-import { dropWorldMatrix, EventType } from "./internals.js";
+import { dropWorldMatrix } from "./internals.js";
 import { type IPosed, readOrbit } from "./kinds.js";
 import { type IVectors, replacedVectorsOf, setVector, writeRotation } from "./place.js";
-import { forgetSleep, Sleep } from "./sleep.js";
 
 /** A bit stands for each of these, in this order. */
 const VectorNames = ["position", "scaling", "rotation", "rotationQuaternion"] as const;
@@ -57,27 +53,4 @@ export function writeVectors(node: TransformNode, numbers: ArrayLike<number>, at
         writeRotation(node, Array.prototype.slice.call(numbers, at, at + length));
     }
     dropWorldMatrix(node);
-}
-
-/** Takes the body to its node if that `hasMoved`, and gives it a state and a velocity. */
-export function restoreFreeBody(
-    body: PhysicsBody,
-    hasMoved: boolean,
-    state: BodyState | undefined,
-    velocity: readonly number[] | null,
-): void {
-    const isFalling =
-        hasMoved &&
-        state?.[0] === DynamicMotion &&
-        state[2] === Sleep.awake &&
-        body.getEventMask() !== EventType.finished;
-    if (isFalling && body.getMotionType() === DynamicMotion) {
-        placeMovedBody(body);
-        forgetSleep(body);
-        body.setGravityFactor(state[1]);
-    } else {
-        void (hasMoved && bodyAdapterOf(body).place());
-        void (state && bodyAdapterOf(body).writeState(state));
-    }
-    setVelocity(body, velocity ?? AtRest);
 }

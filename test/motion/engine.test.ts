@@ -5,8 +5,12 @@ import { PhysicsMotionType, PhysicsPrestepType } from "@babylonjs/core/Physics/v
 import { BallAndSocketConstraint } from "@babylonjs/core/Physics/v2/physicsConstraint.js";
 import { expect, test } from "@jest/globals";
 import { LinkMover } from "babylon-continuity";
+import { readBodyState } from "../../src/motion/bodyState.js";
+import { readFreeBody } from "../../src/motion/freeBody.js";
 import { teleport } from "../../src/motion/place.js";
+import { restoreFreeBody } from "../../src/motion/restoreFreeBody.js";
 import { suspend } from "../../src/motion/suspend.js";
+import { readVelocity } from "../../src/motion/velocity.js";
 import { createBox, createGround, createScene, render } from "../support/scene.js";
 import { countBodies } from "./countBodies.js";
 import { addHold, createCharacter, hitAt, round, v } from "./pawns.js";
@@ -31,6 +35,23 @@ test("the private members are there", () => {
     expect(plugin._worldRegions).toEqual([]);
 });
 
+test.each([0, 1, 2])("Havok's C functions read and write a body of motion type %s as its bindings do", (type) => {
+    const box = createBox(createScene(), "box", { mass: 1 });
+    const body = box.physicsBody!;
+    body.setMotionType(type);
+    box.position.x = 7;
+    const [state, velocity] = [[type, 0.5, 0] as any, [1, 2, 3, 0.25, 0.5, 0.75]];
+    restoreFreeBody(body, true, state, velocity);
+    const expected = [...(type === PhysicsMotionType.STATIC ? [] : velocity), ...state];
+    expect([...(readVelocity(box) ?? []), ...readBodyState(box)!]).toEqual(expected);
+    const numbers = new Float64Array(9);
+    expect([...numbers.subarray(0, readFreeBody(body, numbers, 0))]).toEqual(expected);
+    const { _hknp: native } = pluginOf(box.getScene());
+    const { hpBodyId, worldTransformOffset } = body._pluginData;
+    expect(native.HP_Body_GetQTransform(hpBodyId)[1][0]).toEqual([7, 0, 0]);
+    expect(worldTransformOffset ?? 0).toBe(native.HP_Body_GetWorldTransformOffset(hpBodyId)[1]);
+});
+
 test("a version that lacks a private member gets an error that names it", () => {
     const lacking = (name, owner) => {
         const scene = createScene();
@@ -53,7 +74,7 @@ test("a version that lacks a private member gets an error that names it", () => 
 test("no other file of motion or hold uses a private member of another object", () => {
     const files = ["motion", "hold"].flatMap((folder) => readdirSync(`src/${folder}`).map((f) => `src/${folder}/${f}`));
     const users = files.filter((file) => /(?<!\bthis|\.)\._[a-z]|\["_/.test(readFileSync(file, "utf8")));
-    expect(users).toEqual(["src/motion/internals.ts"]);
+    expect(users).toEqual(["freeBody", "internals", "restoreFreeBody"].map((name) => `src/motion/${name}.ts`));
 });
 
 test("a teleported controller is no longer supported by the ground that it left", () => {
