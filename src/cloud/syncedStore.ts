@@ -61,8 +61,10 @@ export class SyncedStore implements ISaveStore, IDisposable {
         this.isDurable = this._local.isDurable;
         const sync = (this._sync = account === null ? undefined : new AccountSync(this._local, remote, account));
         this.onStatusChangedObservable = sync?.loop.onStatusChangedObservable ?? new Observable();
+        const { place, isTransactional } = linkOfStore(this._local);
         storeLinks.set(this, {
-            place: linkOfStore(this._local).place,
+            place,
+            isTransactional,
             ...(sync && {
                 account: account!,
                 onChangedObservable: sync.onChangedObservable,

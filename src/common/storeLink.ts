@@ -4,10 +4,12 @@ import type { ISaveStore } from "./saveStore.js";
 /** Why a copy is deleted: by the game, as a spare backup, or because it has been stored under another key. */
 export type Removal = "deleted" | "pruned" | "moved";
 
-/** What the library's own stores tell a game beyond `ISaveStore`. All but `place` is a `SyncedStore`'s. */
+/** What the library's own stores tell a game beyond `ISaveStore`. From `account` on it is a `SyncedStore`'s. */
 export interface IStoreLink {
     /** Equal for two store objects that keep their blobs in one database, folder or bucket. */
     readonly place: unknown;
+    /** Whether a write is a transaction of a database, which vouches for the bytes better than reading them back would. */
+    readonly isTransactional?: boolean;
     readonly account?: string;
     /** Fires when another device's changes have arrived. */
     readonly onChangedObservable?: Observable<void>;

@@ -143,6 +143,11 @@ export class CopyIndex {
         this._pending.set(copy, true);
     }
 
+    /** Whether this running game has written a copy. */
+    public isOwn({ writer }: ICopyKey): boolean {
+        return writer === this._writer;
+    }
+
     /** Whether a reserved copy is stored or on its way. */
     public has(copy: ICopy): boolean {
         return this._pending.has(copy) || this._listed.has(copy.key);

@@ -84,10 +84,14 @@ async function findSpareAsync(
 
 async function inspectAsync(
     context: ISlotContext,
-    { store }: CopyIndex,
+    index: CopyIndex,
     copy: ICopy,
     upTo: "info" | "body" | "all",
 ): Promise<CopyState> {
+    const { store } = index;
+    if (store.link.isTransactional && index.isOwn(copy) && !copy.fault) {
+        return "good";
+    }
     try {
         const opened = await openAsync(store, copy, upTo === "info" ? upTo : "body", "info");
         if (!opened) {

@@ -27,7 +27,7 @@ export class IndexedDbStore implements ISaveStore {
     public constructor(databaseName = "babylon-continuity") {
         this._database = new Database(checkText("databaseName", databaseName));
         this._journal = new Journal(databaseName);
-        storeLinks.set(this, { place: `indexedDB:${databaseName}` });
+        storeLinks.set(this, { place: `indexedDB:${databaseName}`, isTransactional: true });
     }
 
     /** @internal Marks it as no part of a `state` that holds it. */
