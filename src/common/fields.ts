@@ -10,6 +10,17 @@ export function setField(target: Fields, key: string, value: unknown): void {
     }
 }
 
+/** Whether an object has exactly these keys, in this order. */
+export function hasKeys(object: object, keys: readonly string[]): boolean {
+    let count = 0;
+    for (const key in object) {
+        if (key !== keys[count++]) {
+            return false;
+        }
+    }
+    return count === keys.length;
+}
+
 /** Whether `value` is an object literal, of any realm, or has no prototype. */
 export function isPlainObject(value: unknown): value is Fields {
     if (typeof value !== "object" || value === null) {

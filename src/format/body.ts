@@ -26,6 +26,7 @@ const MinPageWeight = PageWeight / 4;
 /** The reader's limits, which leave the writer room. A full page and one more small chunk still fit in a block. */
 const MaxPageSections = 1024;
 const MaxSmallLength = 32 * 1024;
+const SectionsPerStep = 128;
 
 interface IPage {
     /** The index and the shared block, then the large chunks. */
@@ -51,6 +52,7 @@ export function* writeBody(sections: readonly ISection[]): Steps<IPartContent> {
         if (kept || at === sections.length) {
             yield* writePages(sections.slice(at - loose.length, at), loose, weight, pages);
             [loose, weight] = [[], 0];
+            yield;
             if (!kept) {
                 break;
             }
@@ -58,15 +60,18 @@ export function* writeBody(sections: readonly ISection[]): Steps<IPartContent> {
             at += kept.sections.length;
             checkSize((size += kept.size), explain);
         } else {
-            const content = contentOf(sections[at++]);
+            const content = contentOf(sections[at]);
             if (!content.chunk) {
-                yield* encode(content);
+                const batch = sections.slice(at, at + SectionsPerStep).map(contentOf);
+                yield* encode(batch.filter(({ chunk }) => !chunk));
             }
             loose.push(content);
             weight += weightOf(content);
             checkSize((size += content.chunk!.size), explain);
+            if (++at % SectionsPerStep === 0) {
+                yield;
+            }
         }
-        yield;
     }
     return { blocks: pages.flatMap((page) => page.blocks), size: pages.reduce((sum, page) => sum + page.size, 0) };
 }
@@ -168,7 +173,8 @@ function* writePages(sections: ISection[], contents: IContent[], weight: number,
 function* writePage(sections: readonly ISection[], contents: readonly IContent[]): Steps<IPage> {
     const out = new TokenWriter();
     out.put(sections.length);
-    for (const [index, { key, owner }] of sections.entries()) {
+    for (let index = 0; index < sections.length; index++) {
+        const { key, owner } = sections[index];
         const { form, length, size, references } = contents[index].chunk!;
         out.count(EntrySize + size);
         out.putText(key);

@@ -8,6 +8,7 @@ import { readRecords, writeRecords } from "./sections.js";
 import { runNow, type Steps } from "./steps.js";
 import { decodeTokens } from "./tokenCodec.js";
 import { TokenReader } from "./tokenReader.js";
+import { BlockLength } from "./tokenWriter.js";
 
 const NoReferences: readonly string[] = [];
 const NoBytes = /* @__PURE__ */ new Uint8Array();
@@ -22,45 +23,48 @@ let lastShared: { block: Uint8Array; plain: Uint8Array } | undefined;
 export function referencesIn(section: ISection): readonly string[] {
     const content = contentOf(section);
     if (!content.chunk) {
-        runNow(encode(content));
+        runNow(encode([content]));
     }
     return content.chunk!.references;
 }
 
-/** Gives `content` a chunk. */
-export function* encode(content: IContent): Steps {
+/** Gives each of some contents a chunk. */
+export function encode(contents: readonly IContent[]): Steps {
     // Records that are made from their sources are dropped one by one, which spares the garbage collector a long pause.
-    const records = content.records ?? content.captured!;
-    const out = yield* writeRecords(records);
-    const plain = out.toPlain();
-    if (!plain) {
-        out.endBlock();
-    }
-    const bytes = plain ? [plain] : out.blocks;
-    content.parts ??= distinctParts(records);
-    content.chunk ??= {
-        form: plain ? "plain" : "blocks",
-        bytes,
-        start: 0,
-        length: lengthOf(bytes),
-        size: out.size,
-        references: out.references ? [...out.references] : NoReferences,
-        read,
-    };
-    if (content.isCompact) {
-        content.records = undefined;
-    }
+    const sections = contents.map(({ records, captured }) => records ?? captured!);
+    // Small chunks share arrays, since memory of its own for each would take longer to get than to fill.
+    let [shared, end] = [[NoBytes], 0];
+    return writeRecords(sections, (run, index) => {
+        const content = contents[index];
+        const plain = run.toPlain();
+        if (plain && end + plain.length > shared[0].length) {
+            shared = [new Uint8Array(Math.min(plain.length * (contents.length - index), BlockLength))];
+            end = 0;
+        }
+        void (plain ? shared[0].set(plain, end) : run.endBlock());
+        content.parts ??= distinctParts(sections[index]);
+        content.chunk ??= {
+            form: plain ? "plain" : "blocks",
+            bytes: plain ? shared : run.blocks,
+            start: plain ? end : 0,
+            length: plain ? plain.length : lengthOf(run.blocks),
+            size: run.size,
+            references: run.references ? [...run.references] : NoReferences,
+            read,
+        };
+        end += plain?.length ?? 0;
+        if (content.isCompact) {
+            content.records = undefined;
+        }
+    });
 }
 
 /** The encoded tokens of a chunk that has no blocks of its own. */
-export function plainOf({ form, bytes: [bytes], start, length }: IChunk): Uint8Array {
-    if (form === "plain") {
-        return bytes;
+export function plainOf({ form, bytes, start, length }: IChunk): Uint8Array {
+    if (form === "shared" && lastShared?.block !== bytes[0]) {
+        lastShared = { block: bytes[0], plain: unpackBlock(bytes[0], 0).plain };
     }
-    if (lastShared?.block !== bytes) {
-        lastShared = { block: bytes, plain: unpackBlock(bytes, 0).plain };
-    }
-    return lastShared.plain.subarray(start, start + length);
+    return (form === "shared" ? lastShared!.plain : bytes[0]).subarray(start, start + length);
 }
 
 /** `IChunk.read`. */

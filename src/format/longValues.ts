@@ -57,7 +57,7 @@ export function* tryWriteNumbers(out: TokenWriter, list: readonly unknown[]): St
         bits |= more;
         yield;
     }
-    checkDepth(out.open.length);
+    checkDepth(out.depth);
     const Type = bits < 0 ? Float64Array : bits < 0x100 ? Uint8Array : bits < 0x10000 ? Uint16Array : Int32Array;
     out.put([Kind.Numbers, list.length]);
     out.count(list.length * (ItemSize - Type.BYTES_PER_ELEMENT));

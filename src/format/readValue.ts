@@ -10,12 +10,16 @@ import { Kind, MathTypes } from "./tokens.js";
 
 const FarIndex = 2 ** 31;
 
-/** A container that is being read. It grows as it is read, and is never allocated from a stated count. */
+/** A shorter list is allocated from its stated count, since one that is pushed to gets room for so many more items. */
+const MinGrowingLength = 17;
+
+/** A container that is being read. */
 export interface IOpenContainer {
-    readonly kind: number;
-    readonly container: object;
-    /** How many values it still lacks, with a map's keys. */
-    left: number;
+    kind: number;
+    container: object;
+    /** How many values it has and will have, with a map's keys. */
+    next: number;
+    count: number;
     /** The key of its next value. */
     key: unknown;
 }
@@ -46,17 +50,15 @@ function* finish(input: TokenReader, first: Slow): Steps<unknown> {
 function readOpen(input: TokenReader, last: unknown): unknown {
     const { open } = input;
     for (let value = last; ;) {
-        const inner = open.length > 0 ? open[open.length - 1] : undefined;
+        const inner = input.depth > 0 ? open[input.depth - 1] : undefined;
         if (value !== None) {
             if (!inner || value instanceof Slow) {
                 return value;
             }
             add(inner, value);
         }
-        if (inner?.left === 0) {
-            const { container } = open.pop()!;
-            // An array that was pushed to keeps room for 16 more items.
-            value = Array.isArray(container) && container.length < 16 ? container.slice() : container;
+        if (inner && inner.next === inner.count) {
+            value = open[--input.depth].container;
         } else if (input.shouldPause()) {
             return new Slow(pause(None));
         } else {
@@ -68,15 +70,15 @@ function readOpen(input: TokenReader, last: unknown): unknown {
 
 function add(inner: IOpenContainer, value: unknown): void {
     const { kind, container, key } = inner;
-    inner.left--;
+    const index = inner.next++;
     if (kind === Kind.Object) {
         keepSparse(container as Fields, key as string);
         setField(container as Fields, key as string, value);
     } else if (kind === Kind.Array) {
-        (container as unknown[]).push(value);
+        (container as unknown[])[index] = value;
     } else if (kind === Kind.Set) {
         (container as Set<unknown>).add(value);
-    } else if (inner.left % 2 === 1) {
+    } else if (index % 2 === 0) {
         inner.key = value;
     } else {
         (container as Map<unknown, unknown>).set(key, value);
@@ -96,7 +98,7 @@ function begin(input: TokenReader): unknown {
         case Kind.Object:
             return open(input, kind, {}, count);
         case Kind.Array:
-            return open(input, kind, [], count);
+            return open(input, kind, count < MinGrowingLength ? new Array(count) : [], count);
         case Kind.Set:
             return open(input, kind, new Set(), count);
         case Kind.Map:
@@ -106,7 +108,7 @@ function begin(input: TokenReader): unknown {
         case Kind.Utf8:
             return new Slow(readUtf8(input, count));
         case Kind.Numbers:
-            checkDepth(input.open.length);
+            checkDepth(input.depth);
             return new Slow(readNumbers(input, count));
         case Kind.Binary:
             return new Slow(readBinary(input, count));
@@ -115,9 +117,13 @@ function begin(input: TokenReader): unknown {
     }
 }
 
-function open(input: TokenReader, kind: number, container: object, left: number): unknown {
-    checkDepth(input.open.length);
-    input.open.push({ kind, container, left, key: undefined });
+function open(input: TokenReader, kind: number, container: object, count: number): unknown {
+    checkDepth(input.depth);
+    const inner = (input.open[input.depth++] ??= { kind, container, next: 0, count, key: undefined });
+    inner.kind = kind;
+    inner.container = container;
+    inner.next = 0;
+    inner.count = count;
     return None;
 }
 

@@ -33,6 +33,15 @@ const VelocityLength = 6;
 /** From this many records on, transforms and velocities go in columns, which pack better but have a fixed cost. */
 const MinRecordsForColumns = 64;
 
+/** The unpacked size of the small sections that are written between two pauses. */
+const SizePerStep = 16_384;
+
+/** Extra fields or marks that a chunk has had: their number, and their unpacked size. */
+interface IEarlierWritten {
+    readonly number: number;
+    readonly size: number;
+}
+
 /** What a section or a record adds to the unpacked size, beside its tokens. */
 export const EntrySize = 96;
 
@@ -44,72 +53,92 @@ export function isPart(part: unknown): boolean {
     return part === "world" || part === "players" || (typeof part === "string" && part.startsWith("group:"));
 }
 
-/** Writes one section's records. It refuses whatever would not be read back as it is. */
-export function* writeRecords(records: readonly (IRecord | IRecordSource)[]): Steps<TokenWriter> {
-    let [lastId, start, largestId, largestSize] = ["", 0, "", 0];
+/**
+ * Writes the records of some sections, and gives each one's run to `take`, which must not keep the writer. It refuses
+ * whatever would not be read back as it is.
+ */
+export function* writeRecords(
+    sections: readonly (readonly (IRecord | IRecordSource)[])[],
+    take: (run: TokenWriter, index: number) => void,
+): Steps {
+    let [lastId, start, largestId, largestSize, sizeSincePause] = ["", 0, "", 0, 0];
     const out: TokenWriter = new TokenWriter(
         () => `The largest record so far is ${describe(out.size - start > largestSize ? lastId : largestId)}.`,
     );
-    const { length } = records;
-    const columns = length >= MinRecordsForColumns && [
-        new ColumnWriter(length, QuaternionLength),
-        new ColumnWriter(length, VelocityLength),
-    ];
-    // Many records have the same extra fields or marks. Each of those is written once, and by its number from then on.
-    const earlier = length > 1 ? new Map<object, [number: number, size: number]>() : undefined;
-    if (!columns) {
-        out.put(length);
-    }
-    for (let index = 0; index < length; index++) {
-        const record = recordOf(records[index]);
-        if (!isWellFormed(record)) {
-            throw new Failure("invalidInput", `The record ${describe(record.id)} is malformed.`);
+    for (let section = 0; section < sections.length; section++) {
+        const records = sections[section];
+        const { length } = records;
+        const columns = length >= MinRecordsForColumns && [
+            new ColumnWriter(length, QuaternionLength),
+            new ColumnWriter(length, VelocityLength),
+        ];
+        // Many records have the same extra fields or marks. Each of those is written once, and by its number from then on.
+        const earlier = length > 1 ? new Map<object, IEarlierWritten>() : undefined;
+        out.restart();
+        lastId = "";
+        largestSize = 0;
+        if (!columns) {
+            out.put(length);
         }
-        const shared = sharedLength(lastId, record.id);
-        lastId = record.id;
-        start = out.size;
-        out.count(EntrySize + shared);
-        out.put(flagsOf(record) + shared * PrefixUnit);
-        out.putText(record.id.slice(shared));
-        out.putName(record.part);
-        if (columns) {
-            columns[0].add(record.transform);
-            columns[1].add(record.velocity);
-        } else {
-            record.transform?.forEach((component) => out.putNumber(Number(component)));
-            record.velocity?.forEach((component) => out.putNumber(Number(component)));
-        }
-        yield* writeValue(out, record.value);
-        for (let field = 0; field < 2; field++) {
-            const value = field === 0 ? record.extra : record.marks;
-            const known = value && earlier?.get(value);
-            if (known) {
-                out.put(known[0]);
-                out.count(known[1]);
-            } else if (value) {
-                const before = out.size;
-                yield* writeValue(out, value);
-                earlier?.set(value, [earlier.size, out.size - before]);
+        for (let index = 0; index < length; index++) {
+            const record = recordOf(records[index]);
+            start = out.size;
+            putFront(out, record, lastId, columns);
+            lastId = record.id;
+            yield* writeValue(out, record.value);
+            for (let field = 0; field < 2; field++) {
+                const value = field === 0 ? record.extra : record.marks;
+                const known = value && earlier?.get(value);
+                if (known) {
+                    out.put(known.number);
+                    out.count(known.size);
+                } else if (value) {
+                    const before = out.size;
+                    yield* writeValue(out, value);
+                    earlier?.set(value, { number: earlier.size, size: out.size - before });
+                }
+            }
+            if (out.size - start > largestSize) {
+                largestSize = out.size - start;
+                largestId = lastId;
             }
         }
-        if (out.size - start > largestSize) {
-            largestSize = out.size - start;
-            largestId = lastId;
+        take(columns ? yield* withColumns(out, length, columns) : out, section);
+        if ((sizeSincePause += out.size) > SizePerStep) {
+            sizeSincePause = 0;
+            yield;
         }
     }
-    if (!columns) {
-        return out;
+}
+
+/** Writes what comes before a record's value. */
+function putFront(out: TokenWriter, record: IRecord, lastId: string, columns: readonly ColumnWriter[] | false): void {
+    if (!isWellFormed(record)) {
+        throw new Failure("invalidInput", `The record ${describe(record.id)} is malformed.`);
     }
+    const shared = sharedLength(lastId, record.id);
+    out.count(EntrySize + shared);
+    out.put(flagsOf(record) + shared * PrefixUnit);
+    out.putText(record.id.slice(shared));
+    out.putName(record.part);
+    for (let field = 0; field < 2; field++) {
+        const numbers = field === 0 ? record.transform : record.velocity;
+        void (columns ? columns[field].add(numbers) : numbers && out.putNumbers(numbers));
+    }
+}
+
+/** The whole run of a chunk with columns, which come before its `records`. */
+function* withColumns(records: TokenWriter, count: number, columns: readonly ColumnWriter[]): Steps<TokenWriter> {
     const front = new TokenWriter();
-    front.put(length);
+    front.put(count);
     for (const each of columns) {
         yield* each.write(front);
     }
-    front.append(out);
+    front.append(records);
     return front;
 }
 
-/** Reads what `writeRecords` wrote. */
+/** Reads what `writeRecords` wrote for one section. */
 export function* readRecords(input: TokenReader): Steps<IRecord[]> {
     const count = input.nextCount();
     const columns = count >= MinRecordsForColumns ? yield* readColumns(input) : undefined;

@@ -4,10 +4,13 @@ export type Steps<T = void> = Generator<void, T, void>;
 const MinSliceMs = 1;
 const MaxSliceMs = 50;
 
-/** Work that is already done. */
-// eslint-disable-next-line require-yield
-export function* ready<T>(value: T): Steps<T> {
-    return value;
+const lastResult: IteratorReturnResult<unknown> = { done: true, value: undefined };
+const finished = { next: () => lastResult, [Symbol.iterator]: () => finished };
+
+/** Work that is already done. It makes no garbage, since one object serves for all: take its steps at once. */
+export function ready<T = void>(value?: T): Steps<T> {
+    lastResult.value = value;
+    return finished as Steps<T>;
 }
 
 /** One pause, and then `value`. */

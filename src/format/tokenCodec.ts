@@ -2,29 +2,33 @@
 // what JSON would lose or be slow at. Formats 1 and 2 have a CBOR array instead.
 import { Tokenizer, Type } from "cborg";
 import { expectThat, MalformedBlock, unpacking } from "./faults.js";
-import type { Token } from "./tokens.js";
+import { KindCount, markerOf, type Token } from "./tokens.js";
 
 const JsonArray = 0x5b;
 const LineFeed = 0x0a;
-const [Undefined, Null] = [[], [null]];
+
+/** In the line, a negative number is the code of a marker, or of one of these with a count. */
+const CodeKind = { Single: 13, Bytes: 14, Negative: 15 } as const;
+const [FloatCode, UndefinedCode] = [codeOf(CodeKind.Single, 0), codeOf(CodeKind.Single, 1)];
 
 const encoder = /* @__PURE__ */ new TextEncoder();
 const decoder = /* @__PURE__ */ new TextDecoder("utf-8", { fatal: true });
-/** Where the bytes of a block are put together. */
+/** Where the line and the bytes of a block are put together. */
+const line: unknown[] = [];
 const room = /* @__PURE__ */ new Uint8Array(2 ** 16);
 const roomView = /* @__PURE__ */ new DataView(room.buffer);
 
 /** The bytes of the first `count` tokens, which must take less than 64 KiB. The next call overwrites them. */
 export function encodeTokens(tokens: readonly Token[], count = tokens.length): Uint8Array {
-    const items = new Array<unknown>(count);
     for (let index = 0; index < count; index++) {
-        items[index] = itemOf(tokens[index]);
+        line[index] = itemOf(tokens[index]);
     }
-    let end = encoder.encodeInto(JSON.stringify(items), room).written;
+    line.length = count;
+    let end = encoder.encodeInto(JSON.stringify(line), room).written;
     room[end++] = LineFeed;
-    for (let index = 0; index < items.length; index++) {
+    for (let index = 0; index < count; index++) {
         const token = tokens[index];
-        if (items[index] === null) {
+        if (line[index] === FloatCode) {
             roomView.setFloat64(end, token as number, true);
             end += 8;
         } else if (ArrayBuffer.isView(token)) {
@@ -40,12 +44,19 @@ export function decodeTokens(plain: Uint8Array): Token[] {
     return unpacking(plain[0] === JsonArray ? fromJson : fromCbor, plain);
 }
 
+function codeOf(kind: number, count: number): number {
+    return -1 - (KindCount * count + kind);
+}
+
 /** What stands for a token in the line of JSON. */
 function itemOf(token: Token): unknown {
     if (typeof token === "number") {
-        return (token | 0) === token ? token : null;
+        return (token | 0) !== token ? FloatCode : token < 0 ? codeOf(CodeKind.Negative, -token) : token | 0;
     }
-    return token === undefined ? Undefined : token === null ? Null : ArrayBuffer.isView(token) ? [token.length] : token;
+    if (typeof token !== "object" || token === null) {
+        return token === undefined ? UndefinedCode : token;
+    }
+    return ArrayBuffer.isView(token) ? codeOf(CodeKind.Bytes, token.length) : codeOf(token[0], token[1]);
 }
 
 function fromJson(plain: Uint8Array): Token[] {
@@ -54,18 +65,23 @@ function fromJson(plain: Uint8Array): Token[] {
     const view = new DataView(plain.buffer, plain.byteOffset, plain.length);
     for (let index = 0; index < items.length; index++) {
         const item = items[index];
-        if (item === null) {
+        if (item === FloatCode) {
             items[index] = view.getFloat64(end, true);
             end += 8;
-        } else if (typeof item === "object") {
-            expectThat(Array.isArray(item), MalformedBlock);
-            if (item.length === 2) {
-                expectThat(isCount(item[0]) && isCount(item[1]), MalformedBlock);
-            } else {
-                const length: unknown = item[0];
-                expectThat(item.length === 0 || (item.length === 1 && isCount(length ?? 0)), MalformedBlock);
-                items[index] = typeof length === "number" ? plain.subarray(end, (end += length)) : length;
-            }
+        } else if (item === UndefinedCode) {
+            items[index] = undefined;
+        } else if (typeof item === "number" && item < 0) {
+            const kind = (-1 - item) % KindCount;
+            const count = Math.floor((-1 - item) / KindCount);
+            expectThat(isCount(kind) && isCount(count), MalformedBlock);
+            items[index] =
+                kind === CodeKind.Bytes
+                    ? plain.subarray(end, (end += count))
+                    : kind === CodeKind.Negative
+                      ? -count
+                      : markerOf(kind, count);
+        } else {
+            expectThat(typeof item !== "object" || item === null, MalformedBlock);
         }
     }
     expectThat(items.length > 0 && end === plain.length, MalformedBlock);

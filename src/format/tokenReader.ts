@@ -3,12 +3,13 @@ import { expectThat } from "./faults.js";
 import type { IOpenContainer } from "./readValue.js";
 import { runNow, type Steps } from "./steps.js";
 import { decodeTokens, isCount } from "./tokenCodec.js";
-import { Kind, sizeOf, type Token } from "./tokens.js";
+import { Kind, sizeOf, type Token, TokensPerStep } from "./tokens.js";
 
 /** Hands out the tokens of a run of blocks, unpacking one block at a time. Anything unexpected throws "damaged". */
 export class TokenReader {
-    /** The containers that `readValue` is inside of. */
+    /** The first `depth` are the containers that `readValue` is inside of. Each object serves for one after another. */
     public readonly open: IOpenContainer[] = [];
+    public depth = 0;
     private readonly _names: string[] = [];
     private _index = 0;
     private _offset = 0;
@@ -31,7 +32,7 @@ export class TokenReader {
         return !this._isPauseDue && this._index < this._tokens.length && typeof this._tokens[this._index] !== "object";
     }
 
-    /** True once after each block: the caller should yield. */
+    /** True once when the caller should yield. */
     public shouldPause(): boolean {
         const isDue = this._isPauseDue;
         this._isPauseDue = false;
@@ -52,6 +53,7 @@ export class TokenReader {
             this._isPauseDue = true;
         }
         const token = this._tokens[this._index++];
+        this._isPauseDue ||= this._index % TokensPerStep === 0;
         this.count(sizeOf(token));
         return token;
     }

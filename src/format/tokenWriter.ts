@@ -3,11 +3,11 @@ import { packBlock } from "./blocks.js";
 import { checkSize } from "./faults.js";
 import { runNow, type Steps } from "./steps.js";
 import { encodeTokens } from "./tokenCodec.js";
-import { Kind, sizeOf, TextPieceLength, type Token } from "./tokens.js";
+import { Kind, markerOf, sizeOf, TextPieceLength, type Token, TokensPerStep } from "./tokens.js";
 import type { IOpenContainer } from "./writeValue.js";
 
-/** A block ends once it may hold this many bytes. With one more token of at most 32 KiB it is still under 64 KiB. */
-const BlockLength = 24 * 1024;
+/** A block ends once it may hold this many bytes. With one more token of at most 29 KiB it is still under 64 KiB. */
+export const BlockLength = 32 * 1024;
 /** Bytes of this length get a block, and so a code table, of their own. */
 const OwnBlockLength = 2048;
 
@@ -16,15 +16,19 @@ const UnsafeText = /[^\P{Cc}\t\n\r]|\p{Cs}/u;
 
 /** Collects tokens into blocks. */
 export class TokenWriter {
-    public readonly blocks: Uint8Array[] = [];
-    /** The containers that `writeValue` is inside of. */
+    public blocks: Uint8Array[] = [];
+    /** The first `depth` are the containers that `writeValue` is inside of. Each object serves for one after another. */
     public readonly open: IOpenContainer[] = [];
+    public depth = 0;
     /** The unpacked size so far. */
     public size = 0;
     /** The keys of the sections that the references so far lead to. */
     public references: Set<string> | undefined;
 
+    /** Each name's number, plus `_firstName`. A lower one is from before a `restart`. */
     private readonly _names = new Map<string, number>();
+    private _firstName = 0;
+    private _nextName = 0;
     /** The first `_count` wait for their block. The array serves for one block after another. */
     private readonly _tokens: Token[] = [];
     private _count = 0;
@@ -34,7 +38,15 @@ export class TokenWriter {
     /** `_explain` names the largest values, for the error when the size passes its limit. */
     public constructor(private readonly _explain?: () => string) {}
 
-    /** True once after each block: the caller should yield. */
+    /** Begins another run. Thousands of small chunks are written far faster by one writer than by one each. */
+    public restart(): void {
+        this.blocks = [];
+        this.references = undefined;
+        this.size = this._count = this._length = 0;
+        this._firstName = this._nextName;
+    }
+
+    /** True once when the caller should yield. */
     public shouldPause(): boolean {
         const isDue = this._isPauseDue;
         this._isPauseDue = false;
@@ -49,7 +61,8 @@ export class TokenWriter {
     public put(token: Token): void {
         this.count(sizeOf(token));
         this._tokens[this._count++] = token;
-        this._length += typeof token === "string" ? 3 + 3 * token.length : isSmall(token) ? 5 : 16;
+        this._length += mostBytesOf(token);
+        this._isPauseDue ||= this._count % TokensPerStep === 0;
         if (this._length >= BlockLength) {
             this.endBlock();
         }
@@ -76,6 +89,12 @@ export class TokenWriter {
         this.put(Object.is(value, -0) ? [Kind.NegativeZero, 0] : value);
     }
 
+    public putNumbers(values: readonly number[]): void {
+        for (let index = 0; index < values.length; index++) {
+            this.putNumber(Number(values[index]));
+        }
+    }
+
     public putText(text: string): void {
         if (isSingleToken(text)) {
             this.put(text);
@@ -95,9 +114,9 @@ export class TokenWriter {
 
     /** Text that tends to repeat, such as a field's name: written once, and by its number from then on. */
     public putName(name: string): void {
-        const index = this._names.get(name);
-        if (index === undefined) {
-            this._names.set(name, this._names.size);
+        const index = (this._names.get(name) ?? -1) - this._firstName;
+        if (index < 0) {
+            this._names.set(name, this._nextName++);
             this.putText(name);
         } else {
             this.put(index);
@@ -106,7 +125,7 @@ export class TokenWriter {
 
     public putReference({ section, id }: SavedRef): void {
         (this.references ??= new Set()).add(section);
-        this.put([Kind.Reference, 0]);
+        this.put(markerOf(Kind.Reference, 0));
         this.putName(section);
         this.putText(id);
     }
@@ -114,7 +133,9 @@ export class TokenWriter {
     /** Writes how many names there are, and then each. */
     public putNames(names: readonly string[]): void {
         this.put(names.length);
-        names.forEach((name) => this.putName(name));
+        for (let index = 0; index < names.length; index++) {
+            this.putName(names[index]);
+        }
     }
 
     /** Goes on with what `other` has written. This one must have written no name and no reference. */
@@ -129,9 +150,9 @@ export class TokenWriter {
         checkSize((this.size += other.size), other._explain);
     }
 
-    /** All that was written as plain bytes, shorter than `BlockLength`; undefined once a block has been packed. */
+    /** All that was written as plain bytes, which the next block overwrites; undefined once a block has been packed. */
     public toPlain(): Uint8Array | undefined {
-        return this.blocks.length === 0 ? encodeTokens(this._tokens, this._count).slice() : undefined;
+        return this.blocks.length === 0 ? encodeTokens(this._tokens, this._count) : undefined;
     }
 
     /** Packs the tokens that wait. */
@@ -145,8 +166,12 @@ export class TokenWriter {
     }
 }
 
-function isSmall(token: Token): boolean {
-    return typeof token === "number" && (token & 0x1fff) === token;
+/** The most that a token takes in a block, apart from a byte string's own bytes. */
+function mostBytesOf(token: Token): number {
+    if (typeof token === "number") {
+        return (token & 63) === token ? 3 : (token & 0xffff) === token ? 6 : 13;
+    }
+    return typeof token === "string" ? 3 + 3 * token.length : Array.isArray(token) && token[1] >= 64 ? 13 : 8;
 }
 
 /** Whether `value` is one short token. */

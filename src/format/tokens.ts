@@ -25,6 +25,17 @@ export const Kind = {
     Numbers: 12,
 } as const;
 
+/** Every kind is less than this. */
+export const KindCount = 16;
+
+const smallMarkers: (Marker | undefined)[] = /* @__PURE__ */ Array.from({ length: 64 * KindCount });
+
+/** A marker. A save has one for each object, so those with small counts are made only once. */
+export function markerOf(kind: number, count: number): Marker {
+    const index = KindCount * count + kind;
+    return index < smallMarkers.length ? (smallMarkers[index] ??= [kind, count]) : [kind, count];
+}
+
 /** Babylon's types, by the count of a `Math` marker, each with its number of components. */
 export const MathTypes = [
     [Vector2, 2],
@@ -52,6 +63,9 @@ export const BinaryTypes = [
     "BigUint64Array",
     "Float16Array",
 ];
+
+/** Writing and reading pause after each block, and after so many tokens within one. */
+export const TokensPerStep = 1024;
 
 /** The longest text that is one token, and the length of a longer one's pieces, in UTF-16 units. */
 export const TextPieceLength = 4096;

@@ -1,29 +1,29 @@
 // A generator for each object would be most of a save's garbage. So the containers that are being written are kept on a
 // stack, and only a value that must pause gets a generator.
-import { type Fields, isPlainObject } from "../common/fields.js";
+import { type Fields, hasKeys, isPlainObject } from "../common/fields.js";
 import { SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { writeBinary } from "./binary.js";
 import { checkDepth } from "./faults.js";
 import { isLongText, MinListLength, tryWriteNumbers, writeUtf8 } from "./longValues.js";
-import { pause, type Steps } from "./steps.js";
+import { pause, ready, type Steps } from "./steps.js";
 import { isSingleToken, type TokenWriter } from "./tokenWriter.js";
-import { BinaryTypes, Kind, MathTypes } from "./tokens.js";
+import { BinaryTypes, Kind, markerOf, MathTypes } from "./tokens.js";
 
 /** A container whose items are being written. */
 export interface IOpenContainer {
     /** The keys of `fields`, or else the items themselves. */
-    readonly items: readonly unknown[];
-    readonly fields: Fields | undefined;
+    items: readonly unknown[];
+    fields: Fields | undefined;
     next: number;
+    /** The keys of the last object at this depth, which the next mostly has too. */
+    keys: readonly string[];
 }
 
-const Done: Iterable<void> = [];
-
 /** Writes a stored value. It starts at once, so take its steps before writing anything else. */
-export function writeValue(out: TokenWriter, value: unknown): Iterable<void> {
+export function writeValue(out: TokenWriter, value: unknown): Steps {
     const steps = begin(out, value) ?? writeOpen(out);
-    return steps ? finish(out, steps) : Done;
+    return steps ? finish(out, steps) : ready();
 }
 
 function* finish(out: TokenWriter, first: Steps): Steps {
@@ -34,15 +34,14 @@ function* finish(out: TokenWriter, first: Steps): Steps {
 
 /** Goes on with the open containers until they are written, or until it comes to some steps, which it returns. */
 function writeOpen(out: TokenWriter): Steps | undefined {
-    const { open } = out;
     while (!out.shouldPause()) {
-        if (open.length === 0) {
+        if (out.depth === 0) {
             return undefined;
         }
-        const container = open[open.length - 1];
+        const container = out.open[out.depth - 1];
         const { items, fields } = container;
         if (container.next === items.length) {
-            open.pop();
+            out.depth--;
             continue;
         }
         const item = items[container.next++];
@@ -62,7 +61,9 @@ function begin(out: TokenWriter, value: unknown): Steps | undefined {
     if (isSingleToken(value)) {
         out.put(value);
     } else if (isPlainObject(value)) {
-        open(out, Kind.Object, Object.keys(value), value);
+        const container = nextContainer(out);
+        container.keys = hasKeys(value, container.keys) ? container.keys : Object.keys(value);
+        open(out, Kind.Object, container.keys, value);
     } else if (Array.isArray(value)) {
         return value.length < MinListLength ? open(out, Kind.Array, value) : beginLongList(out, value);
     } else if (typeof value === "string") {
@@ -82,9 +83,17 @@ function begin(out: TokenWriter, value: unknown): Steps | undefined {
 }
 
 function open(out: TokenWriter, kind: number, items: readonly unknown[], fields?: Fields): undefined {
-    checkDepth(out.open.length);
-    out.put([kind, kind === Kind.Map ? items.length / 2 : items.length]);
-    out.open.push({ items, fields, next: 0 });
+    checkDepth(out.depth);
+    out.put(markerOf(kind, kind === Kind.Map ? items.length / 2 : items.length));
+    const container = nextContainer(out);
+    container.items = items;
+    container.fields = fields;
+    container.next = 0;
+    out.depth++;
+}
+
+function nextContainer({ open, depth }: TokenWriter): IOpenContainer {
+    return (open[depth] ??= { items: [], fields: undefined, next: 0, keys: [] });
 }
 
 function* beginLongList(out: TokenWriter, list: readonly unknown[]): Steps {
@@ -116,10 +125,8 @@ function tryWriteSmall(out: TokenWriter, value: unknown): boolean {
         if (type < 0) {
             return false;
         }
-        out.put([Kind.Math, type]);
-        for (const component of (value as { asArray(): number[] }).asArray()) {
-            out.putNumber(Number(component));
-        }
+        out.put(markerOf(Kind.Math, type));
+        out.putNumbers((value as { asArray(): number[] }).asArray());
     }
     return true;
 }

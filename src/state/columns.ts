@@ -6,7 +6,7 @@ import type { IRecord, IStoredValue } from "../common/records.js";
 import type { IRecordSource } from "../format/chunks.js";
 import type { BodyState } from "../motion/bodyAdapter.js";
 import { Built } from "../values/built.js";
-import { storedOf } from "../values/outline.js";
+import { endOf, storedOf } from "../values/outline.js";
 import { withMetadata } from "./aspects.js";
 import { extraOf, Origin, type RecordExtra } from "./metadata.js";
 
@@ -151,23 +151,16 @@ export class Row implements IRecordSource {
         const { page } = this;
         const { id, part, initial, value: source, metadata, rare } = this.shape;
         const flags = page.numbers[this.start];
-        let next = this.start + 1;
-        const take = (flag: number, length: number): number[] | null => {
-            const numbers = flags & flag ? new Array<number>(length) : null;
-            for (let index = 0; numbers && index < length; index++) {
-                numbers[index] = page.numbers[next++];
-            }
-            return numbers;
-        };
-        const transform = take(Flag.hasTransform, flags & Flag.hasQuaternion ? 10 : 9);
-        const at = take(Flag.hasWorldPosition, 3);
-        const velocity = take(Flag.hasVelocity, 6);
-        const body = take(Flag.hasBody, 3) as BodyState | null;
+        const cursor = { page, next: this.start + 1 };
+        const transform = flags & Flag.hasTransform ? take(cursor, flags & Flag.hasQuaternion ? 10 : 9) : null;
+        const at = flags & Flag.hasWorldPosition ? take(cursor, 3) : null;
+        const velocity = flags & Flag.hasVelocity ? take(cursor, 6) : null;
+        const body = flags & Flag.hasBody ? (take(cursor, 3) as unknown as BodyState) : null;
         const isFlat = source instanceof Built;
-        const [{ value, marks }, itemsEnd] = isFlat
-            ? storedOf(source, page.items, this.itemsStart)
-            : [source, this.itemsStart];
-        const stored = metadata && storedOf(metadata, page.items, itemsEnd)[0];
+        const { value, marks } = isFlat ? storedOf(source, page.items, this.itemsStart) : source;
+        const stored =
+            metadata &&
+            storedOf(metadata, page.items, isFlat ? endOf(source, page.items, this.itemsStart) : this.itemsStart);
         const aspects = stored
             ? withMetadata(this.shape.aspects!, stored, stored.marks![2] === true)
             : this.shape.aspects;
@@ -207,9 +200,15 @@ export class Row implements IRecordSource {
         if (isShared && extra !== last) {
             aspectExtras.set(aspects, extra);
         }
-        const [isDestroyed, mayBeAbsent] = [(flags & Flag.isDestroyed) !== 0, (flags & Flag.mayBeAbsent) !== 0];
+        const isDestroyed = (flags & Flag.isDestroyed) !== 0;
+        const mayBeAbsent = (flags & Flag.mayBeAbsent) !== 0;
         return { id, part, isEnabled, isDestroyed, mayBeAbsent, transform, velocity, value, extra, marks };
     }
+}
+
+/** The next numbers of a page. */
+function take(cursor: { readonly page: IPage; next: number }, length: number): number[] {
+    return cursor.page.numbers.slice(cursor.next, (cursor.next += length));
 }
 
 /** The bits of `Origin` for the parts of a transform that are as built. Of an uncertain place only the scaling is known. */
@@ -217,15 +216,21 @@ function partsAsBuilt(now: Nullable<readonly number[]>, built: Nullable<readonly
     if (!now || !built) {
         return 0;
     }
-    const isSame = (at: number): boolean =>
-        now[at] === built[at] && now[at + 1] === built[at + 1] && now[at + 2] === built[at + 2];
     const isCertain = !(flags & Flag.isPlaceUncertain);
-    const isUnturned = isCertain && now.length === built.length && isSame(6) && isSame(now.length - 3);
+    const isUnturned =
+        isCertain &&
+        now.length === built.length &&
+        hasSameTriple(now, built, 6) &&
+        hasSameTriple(now, built, now.length - 3);
     return (
-        (isCertain && isSame(0) ? Origin.positionAsBuilt : 0) |
-        (isSame(3) ? Origin.scalingAsBuilt : 0) |
+        (isCertain && hasSameTriple(now, built, 0) ? Origin.positionAsBuilt : 0) |
+        (hasSameTriple(now, built, 3) ? Origin.scalingAsBuilt : 0) |
         (isUnturned ? Origin.rotationAsBuilt : 0)
     );
+}
+
+function hasSameTriple(a: readonly number[], b: readonly number[], at: number): boolean {
+    return a[at] === b[at] && a[at + 1] === b[at + 1] && a[at + 2] === b[at + 2];
 }
 
 /** Whether two lists of numbers are equal, or both null. */

@@ -229,7 +229,7 @@ export class ValueBinding {
         if (!this.isFlatNow(context.shares) || readOutline(this.outline!, items, 0) < 0) {
             return undefined;
         }
-        const [stored] = storedOf(this.flat!, items, 0);
+        const stored = storedOf(this.flat!, items, 0);
         const isSame = isSameData(stored.marks, this.last.marks) && isSameData(stored.value, this.last.value);
         this.last = isSame ? this.last : stored;
         if (!isSame || this.isNested) {

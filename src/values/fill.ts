@@ -255,8 +255,7 @@ function applyNested(root: Built, outline: Outline, stored: IStoredValue): boole
         items.push(...(kind === "list" ? [own.length] : []), ...own);
         objects.push(...own.filter(isObject));
     }
-    const [captured] =
-        objects.length === all.length && readOutline(outline, [], 0) >= 0 ? storedOf(root, items, 0) : [];
+    const captured = objects.length === all.length && readOutline(outline, [], 0) >= 0 && storedOf(root, items, 0);
     if (!captured || !isSameData(captured.marks, stored.marks) || !isSameData(captured.value, stored.value)) {
         return false;
     }

@@ -78,14 +78,3 @@ export function statesOf(changes: number): true | string {
     void (changes < 4096 && (statesByChanges[changes] = states));
     return (changes & (changes - 1)) === 0 || states;
 }
-
-/** Whether an object has exactly these keys, in this order. */
-export function hasKeys(object: object, keys: readonly string[]): boolean {
-    let count = 0;
-    for (const key in object) {
-        if (key !== keys[count++]) {
-            return false;
-        }
-    }
-    return count === keys.length;
-}

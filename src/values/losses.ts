@@ -85,18 +85,21 @@ export function* nameLosses(
 }
 
 /** `left`, less the items of some plain data that loses nothing. Negative for any other object, or if it has more. */
-function countLossless(live: object, rules: IFieldRules, left: number): number {
+function countLossless(live: unknown, rules: IFieldRules, left: number): number {
+    if (!isObject(live)) {
+        return left;
+    }
     const { kind, isSubclass } = kindOf(live);
     if (isSubclass || live === rules.state || hasWaiting(live)) {
         return -1;
     }
-    const count = (item: unknown): number => (isObject(item) ? countLossless(item, rules, left - 1) : left - 1);
+
     if (kind === "list") {
         const list = live as unknown[];
         left =
             list.length <= left && !list.includes(undefined) && Object.values(list).length === list.length ? left : -1;
         for (let index = 0; index < list.length && left >= 0; index++) {
-            left = count(list[index]);
+            left = countLossless(list[index], rules, left - 1);
         }
         return left;
     }
@@ -104,7 +107,7 @@ function countLossless(live: object, rules: IFieldRules, left: number): number {
         return -1;
     }
     for (const key in live) {
-        if (hasGetter(live, key) || (left = count((live as Fields)[key])) < 0) {
+        if (hasGetter(live, key) || (left = countLossless((live as Fields)[key], rules, left - 1)) < 0) {
             return -1;
         }
     }

@@ -68,12 +68,21 @@ export function readOutline(outline: Outline, items: unknown[], start: number): 
     return end;
 }
 
-/** The stored value of a flat value that was read into `items` from `start` on, and where its items end. */
-export function storedOf(root: Built, items: readonly unknown[], start: number): [IStoredValue, end: number] {
+/** Where the items of a flat value end that was read into `items` from `start` on. */
+export function endOf(root: Built, items: readonly unknown[], start: number): number {
+    return root.value.all.reduce(
+        (end, { kind, keys }) => end + (kind === "list" ? 1 + (items[end] as number) : keys.length),
+        start,
+    );
+}
+
+/** The stored value of a flat value that was read into `items` from `start` on. */
+export function storedOf(root: Built, items: readonly unknown[], start: number): IStoredValue {
+    return root.value.all.length === 1 ? flatValueOf(root, items, start) : nestedValueOf(root, items, start);
+}
+
+function nestedValueOf(root: Built, items: readonly unknown[], start: number): IStoredValue {
     const { all } = root.value;
-    if (all.length === 1) {
-        return [flatValueOf(root, items, start), start + root.keys.length];
-    }
     let end = start;
     const contents = all.map(({ kind, keys }) => {
         const length = kind === "list" ? (items[end++] as number) : keys.length;
@@ -98,5 +107,5 @@ export function storedOf(root: Built, items: readonly unknown[], start: number):
             isAsBuilt || (built.kind === "list" ? "" : states === true ? "=".repeat(own.length) : states);
         return built.kind === "list" ? own : Object.fromEntries(built.keys.map((key, at) => [key, own[at]]));
     };
-    return [{ value: store(root), marks }, end];
+    return { value: store(root), marks };
 }

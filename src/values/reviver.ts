@@ -1,5 +1,5 @@
 import { Node } from "@babylonjs/core/node.js";
-import { type Fields, isPlainObject, setField } from "../common/fields.js";
+import { type Fields, hasKeys, isPlainObject, setField } from "../common/fields.js";
 import { type IStoredValue, SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { Built, BuiltValue } from "./built.js";
@@ -7,7 +7,6 @@ import { hasGetter } from "./classFields.js";
 import { type IFieldRules, kindUnder, subjectOf } from "./contents.js";
 import type { Held, IRestoredHeld, IValueContext } from "./context.js";
 import { assignFields, fillItems, findNode, takeWaiting } from "./fill.js";
-import { hasKeys } from "./flatValues.js";
 import { isObject, kindOf, type ObjectKind } from "./kinds.js";
 import { copyLeaf, fillLeaf, fitsLeaf, isSameLeaf } from "./leaves.js";
 import { type ITree, toTree } from "./markedTree.js";

@@ -1,5 +1,5 @@
 import { Node } from "@babylonjs/core/node.js";
-import type { Fields } from "../common/fields.js";
+import { type Fields, hasKeys } from "../common/fields.js";
 import { messageOf } from "../common/issues.js";
 import { type IStoredValue, MarkKind, MaxDepth, MaxUnpackedBytes, SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
@@ -7,7 +7,7 @@ import { Built, BuiltValue } from "./built.js";
 import { shapeOf } from "./classFields.js";
 import { fieldsOf, type IFieldRules, kindUnder, pathOf, subjectOf } from "./contents.js";
 import { type IValueContext, storeNode } from "./context.js";
-import { hasKeys, isFlatItem, MaxFlatFields, statesOf } from "./flatValues.js";
+import { isFlatItem, MaxFlatFields, statesOf } from "./flatValues.js";
 import { classIdOf, codeOf, type Identity, methodsOf } from "./identity.js";
 import { classNameOf, isObject, kindOf, type ObjectKind, tagOf } from "./kinds.js";
 import { type Binary, copyLeaf, isSameLeaf } from "./leaves.js";

@@ -54,7 +54,7 @@ test.each([
     ["a bigint that is no number", [[Kind.BigInt, 0], "xyz"], "cannot be read"],
     ["a vector of texts", [[Kind.Math, 0], "a", "b"], "number is missing"],
     ["a name that was never given", [[Kind.Object, 1], 99, 1], "name is missing"],
-    ["an unknown kind of value", [[23, 0]], "unknown type"],
+    ["an unknown kind of value", [[13, 2]], "unknown type"],
     ["bytes where a value belongs", [Uint8Array.of(1)], "value is missing"],
     ["more after its end", [1, 2], "more or less"],
 ])("a file that claims %s is damaged", (_, tokens, cause) => {

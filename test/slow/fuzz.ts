@@ -58,7 +58,8 @@ function mutateFirstBlock(source: Uint8Array, name: "info" | "body") {
     return files.asFormat(header.formatVersion, mutant);
 }
 
-const chunk = runNow(writeRecords(files.makeRichSave().sections[0].records));
+let chunk;
+runNow(writeRecords([files.makeRichSave().sections[0].records], (run) => (chunk = run)));
 const chunkTokens = decodeTokens(chunk.toPlain()!);
 
 function mutateChunk() {
