@@ -64,14 +64,13 @@ export class DirectLoad {
     /** By slot: the entries that have a row, and those rows. An entry in a slot that is newer than the plan gets none. */
     private readonly _bySlot: (Entry | undefined)[];
     private readonly _numbers: Float64Array;
-    /** While it is planned: the slot after that of the last record, and what that one's aspects should read. */
+    /** While it is planned: the slot after that of the last record. */
     private _nextSlot = 0;
-    private _expected: readonly unknown[] | undefined;
     private readonly _entries: Entry[] = [];
     private readonly _slots: number[] = [];
     private readonly _records: IRecord[] = [];
     /** What each entry's aspects should read. */
-    private readonly _aspects: (readonly unknown[] | undefined)[] = [];
+    private readonly _aspects: (readonly unknown[])[] = [];
     /** The rows that have a flat state, each with that state, its keys, its entry's order, and its values in `_items`. */
     private readonly _values: number[] = [];
     private readonly _states: object[] = [];
@@ -95,7 +94,8 @@ export class DirectLoad {
     public static *Plan(state: GameState, sections: readonly ISection[]): Steps<DirectLoad> {
         const plan = new DirectLoad(state);
         plan.spawns.length = state.owners.table.owners.versions.length;
-        for (const [index, section] of sections.entries()) {
+        for (let index = 0; index < sections.length; index++) {
+            const section = sections[index];
             const owner = state.owners.get(section.key);
             plan._sections.push(
                 (owner && mayTake(owner, metadataOf(section)) && (yield* plan._planOwner(owner, section))) || section,
@@ -217,41 +217,50 @@ export class DirectLoad {
         const start = this._entries.length;
         const rest: IRecord[] = [];
         // A spawn's root decides whether it stays, so a spawn is taken whole or not at all.
-        if (isSpawn && (records.length !== owner.entries.size || !records.every((each) => this._find(owner, each)))) {
+        if (isSpawn && !this._takesAll(owner, records)) {
             return undefined;
         }
         for (let index = 0; index < records.length; index++) {
             const entry = this._find(owner, records[index]);
-            void (entry ? this._add(entry, records[index]) : rest.push(records[index]));
+            const expected = expectedOf(entry, records[index]);
+            void (expected ? this._add(entry!, records[index], expected) : rest.push(records[index]));
             if (index % RowsPerStep === RowsPerStep - 1) {
                 yield;
             }
         }
-        const { entries: bySlot } = this._table;
-        const isLeft = (each: number): boolean => this._bySlot[each] !== bySlot[each];
-        const others = isSpawn ? None : [...owner.slots].filter(isLeft).map((each) => bySlot[each]);
+        const others = isSpawn ? None : this._othersOf(owner);
         const left = isSpawn ? undefined : sectionOf(section.key, metadataOf(section), rest);
         return { owner, slot, version, section, rest: left, others, start, end: this._entries.length };
     }
 
-    /** The entry that can take a record directly, unless it has taken one. */
+    private _takesAll(owner: Owner, records: readonly IRecord[]): boolean {
+        return (
+            records.length === owner.entries.size && records.every((each) => expectedOf(this._find(owner, each), each))
+        );
+    }
+
+    /** The entries of an owner that have no row. */
+    private _othersOf({ slots }: Owner): Entry[] {
+        const { entries: all } = this._table;
+        return [...slots].filter((slot) => this._bySlot[slot] !== all[slot]).map((slot) => all[slot]);
+    }
+
+    /** The entry that can take a record's place and value directly, unless it has taken one. */
     private _find(owner: Owner, record: IRecord): Entry | undefined {
         // Records mostly come in the order of slots, and a look-up by id fetches several more objects from memory.
         const next = this._table.entries[this._nextSlot];
         const entry = next?.owner === owner && next.id === record.id ? next : owner.entries.get(record.id);
-        const { aspects } = extraOf(record);
         const isFree =
             entry &&
             entry.slot < this._bySlot.length &&
             this._bySlot[entry.slot] !== entry &&
             isUsual(this._table, entry, record);
-        this._expected = isFree ? entry.aspects?.expect(aspects) : undefined;
+
         this._nextSlot = entry ? entry.slot + 1 : this._nextSlot;
-        return isFree && (this._expected || !(entry.aspects ?? aspects)) ? entry : undefined;
+        return isFree ? entry : undefined;
     }
 
-    /** Adds the row of the entry that `_find` has just given. */
-    private _add(entry: Entry, record: IRecord): void {
+    private _add(entry: Entry, record: IRecord, expected: readonly unknown[]): void {
         const row = this._entries.push(entry) - 1;
         this._bySlot[entry.slot] = entry;
         const { origin = 0, body } = extraOf(record);
@@ -269,7 +278,7 @@ export class DirectLoad {
         }
         this._slots.push(entry.slot);
         this._records.push(record);
-        this._aspects.push(this._expected);
+        this._aspects.push(expected);
         const state = this._table.states[entry.slot];
         if (state) {
             this._values.push(row);
@@ -307,6 +316,7 @@ export class DirectLoad {
             void (this._progress[row] === Progress.taken && this._applyRow(row, mayWriteVectors ? need : Need.restore));
         }
     }
+
     /** What a row needs. `reading` is from `heldReadings`. */
     private _compare(row: number, reading: Nullable<IReading | undefined>, references: References): Need {
         const { _table: table, _numbers: numbers } = this;
@@ -323,7 +333,7 @@ export class DirectLoad {
             return Need.restore;
         }
 
-        const expected = this._aspects[row] ?? None;
+        const expected = this._aspects[row];
         const isBare = reading === null || reading?.values === expected;
         const hasOtherVectors = replacedIn(table, slot, node) !== 0 || flags >= Flag.replaced;
         const hasMoved = hasOtherVectors || !hasVectors(node, numbers, slot * RowLength + 1, lengthOf(flags));
@@ -365,6 +375,12 @@ export class DirectLoad {
         }
         this._progress[row] = Progress.placed;
     }
+}
+
+/** What an entry's aspects read once it has taken a record; undefined if that takes a general restore. */
+function expectedOf(entry: Entry | undefined, record: IRecord): readonly unknown[] | undefined {
+    const { aspects } = extraOf(record);
+    return entry?.aspects ? entry.aspects.expect(aspects) : entry && !aspects ? None : undefined;
 }
 
 /** How many numbers the transform of a row has. */
