@@ -7,11 +7,6 @@ import { buildWorker } from "./worker.mjs";
 /** The repository's root folder, ending in a separator. */
 export const root = fileURLToPath(new URL("..", import.meta.url));
 
-/** The picture worker as one classic script. */
-export async function bundleWorker() {
-    return (await buildWorker()).code;
-}
-
 /** The module whose default export is the worker's script as text. */
 export const workerSourceId = "virtual:worker-source";
 
@@ -20,7 +15,7 @@ const inlineWorker = {
     setup(bundler) {
         bundler.onResolve({ filter: new RegExp(`^${workerSourceId}$`) }, ({ path }) => ({ path, namespace: "worker" }));
         bundler.onLoad({ filter: /./, namespace: "worker" }, async () => ({
-            contents: await bundleWorker(),
+            contents: (await buildWorker()).code,
             loader: "text",
         }));
     },

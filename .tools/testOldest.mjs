@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { copyCheckout } from "./copyCheckout.mjs";
 import { manifest, oldestVersionOf } from "./manifest.mjs";
 
-// No unit test imports the AWS SDK. The package tests install its oldest version.
+// The AWS SDK stays as it is, and the package tests install its oldest version.
 const peers = Object.keys(manifest.peerDependencies)
     .filter((peer) => peer.startsWith("@babylonjs/") && peer !== "@babylonjs/inspector")
     .map((peer) => `${peer}@${oldestVersionOf(peer)}`);

@@ -64,7 +64,7 @@ const game = createGame(scene, havok, host, {
     saves: { autosave: settings.server ? {} : { onLeave: true, everyMs: settings.autosaveMs } },
     ...(!settings.holds && { hold: { when: "off" } }),
 });
-const overlay = new LoadingOverlay(game, { heldReasons: ["load", "travel", "teleport", "streaming"] });
+const overlay = new LoadingOverlay(game);
 
 // Something that is no node is saved by registering it. New Game+ carries this group.
 const trophies = { crystals: 0 };

@@ -1,4 +1,5 @@
 // What the command prints for people.
+import { formatDuration } from "../common/duration.js";
 import { isPlainObject } from "../common/fields.js";
 import type { IDifference } from "../inspect/diffSaves.js";
 import type { ISaveView } from "../inspect/readSave.js";
@@ -26,7 +27,7 @@ export function listingLines(saves: readonly IListedSave[]): string[] {
             save.slot ?? "-",
             save.kind,
             save.savedAt.replace("T", " ").slice(0, -5),
-            durationOf(save.playTimeMs),
+            formatDuration(save.playTimeMs),
             save.location ?? save.map ?? "-",
             `${save.version}`,
             `${save.byteLength}`,
@@ -87,10 +88,4 @@ function show(value: unknown): string {
 
 function shorten(text: string): string {
     return text.length > MaxValueLength ? `${text.slice(0, MaxValueLength)}…` : text;
-}
-
-function durationOf(ms: number): string {
-    const seconds = Math.floor(ms / 1000);
-    const twoDigits = (count: number): string => `${Math.floor(count) % 60}`.padStart(2, "0");
-    return `${Math.floor(seconds / 3600)}:${twoDigits(seconds / 60)}:${twoDigits(seconds)}`;
 }

@@ -1,11 +1,11 @@
 import { Observable } from "@babylonjs/core/Misc/observable.js";
 import type { IDisposable } from "@babylonjs/core/scene.js";
 import { notify } from "../common/notify.js";
-import type { ISaveStore } from "../common/saveStore.js";
+import { type ISaveStore, namedError } from "../common/saveStore.js";
 import { escapeName } from "../slots/keys.js";
 import { withTimeoutAsync } from "../slots/timeout.js";
 import { DirectSaves, gameOf, profileOf } from "./directSaves.js";
-import { HttpStore, namedError } from "./httpStore.js";
+import { HttpStore } from "./httpStore.js";
 import { Ledger } from "./ledger.js";
 import { LocalCopies } from "./localCopies.js";
 import { allAsync } from "./parallel.js";

@@ -3,7 +3,7 @@ import CRC32 from "crc-32";
 import { checkCallback, checkText } from "../common/checks.js";
 import { messageOf } from "../common/issues.js";
 import { Failure } from "../common/result.js";
-import type { ISaveStore } from "../common/saveStore.js";
+import { type ISaveStore, namedError } from "../common/saveStore.js";
 import { storeLinks } from "../common/storeLink.js";
 import { readFrame, writeFrame } from "./frame.js";
 import {
@@ -205,8 +205,4 @@ function errorOf({ ok, status }: Response, message = `The save server answered w
         { 401: "NotAllowedError", 403: "NotAllowedError", 507: "QuotaExceededError" }[status] ?? "Error",
         message,
     );
-}
-
-export function namedError(name: string, message: string): Error {
-    return Object.assign(new Error(message), { name });
 }

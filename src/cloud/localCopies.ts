@@ -3,7 +3,7 @@
 //   <key>@<id>-<length>            downloaded
 //   <name>-deleted|pruned|moved    a tombstone: the blob is removed here, and the remote has not been told
 import type { Nullable } from "@babylonjs/core/types.js";
-import type { ISaveStore } from "../common/saveStore.js";
+import { type ISaveStore, isQuotaError } from "../common/saveStore.js";
 import type { Removal } from "../common/storeLink.js";
 import { createRandomId } from "../slots/keys.js";
 import { markerBytes } from "../slots/marker.js";
@@ -94,7 +94,7 @@ export class LocalCopies {
         try {
             await mark();
         } catch (error) {
-            if ((error as Error).name !== "QuotaExceededError") {
+            if (!isQuotaError(error)) {
                 throw error;
             }
             // A full store must still allow a delete.

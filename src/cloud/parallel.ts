@@ -5,16 +5,10 @@ export async function mapInParallelAsync<T, R>(
     work: (item: T) => Promise<R>,
 ): Promise<R[]> {
     const results: R[] = [];
-    for (const group of groupsOf(items, width)) {
-        results.push(...(await allAsync(group.map(work))));
+    for (let start = 0; start < items.length; start += width) {
+        results.push(...(await allAsync(items.slice(start, start + width).map(work))));
     }
     return results;
-}
-
-function groupsOf<T>(items: readonly T[], length: number): T[][] {
-    return Array.from({ length: Math.ceil(items.length / length) }, (_, at) =>
-        items.slice(at * length, (at + 1) * length),
-    );
 }
 
 /** As `Promise.all`, but it waits for every promise, so that a failure leaves no work running behind it. */

@@ -1,6 +1,7 @@
 // What `HttpStore` and `CreateSaveHandler` say to each other. Every call is a POST of one frame to one address: no
 // cache keeps it, a browser's preflight is made once, and no proxy can rewrite a key or find it too long.
 import * as v from "valibot";
+import { Count } from "./uploadIds.js";
 
 /** A page of another site cannot send this type without a preflight, and a login page does not answer with it. */
 export const ContentType = "application/vnd.babylon-continuity.v1";
@@ -14,7 +15,6 @@ export const MaxBatchedReads = 512;
 export const FailedRead = -1;
 
 const Key = v.pipe(v.string(), v.maxLength(MaxKeyLength));
-const Count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 
 const OneCall = v.variant("call", [
     v.object({ call: v.literal("list"), prefix: Key }),

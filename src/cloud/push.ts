@@ -1,5 +1,6 @@
 // From this device to the remote.
 import { Failure } from "../common/result.js";
+import { isQuotaError } from "../common/saveStore.js";
 import { confirmId, headsUpTo, recordHeads, takeId, tellsOfTwin } from "./deviceIds.js";
 import type { ILedgerState } from "./ledger.js";
 import type { ILocalCopy } from "./localCopies.js";
@@ -10,11 +11,8 @@ import { DeletedIds, oldestFirst } from "./uploadIds.js";
 const MaxParallelDeletes = 4;
 
 /** Whether a store has turned a blob down for its size, and may still take others. */
-export function isRefusal(error: unknown): boolean {
-    return (
-        (error as Partial<Error> | undefined)?.name === "QuotaExceededError" ||
-        (error instanceof Failure && error.status === "tooLarge")
-    );
+function isRefusal(error: unknown): boolean {
+    return isQuotaError(error) || (error instanceof Failure && error.status === "tooLarge");
 }
 
 /** Drops the tombstones of pruned copies that were never uploaded. They would pile up while the device is offline. */

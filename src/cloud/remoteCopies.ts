@@ -11,7 +11,7 @@ import { withTimeoutAsync } from "../slots/timeout.js";
 import { readFrame, writeFrame } from "./frame.js";
 import { allAsync } from "./parallel.js";
 import { MaxBatchedBytes } from "./protocol.js";
-import { HeadsSchema, IdPattern, RunsSchema, TagsSchema } from "./uploadIds.js";
+import { Count, HeadsSchema, IdPattern, RunsSchema, TagsSchema } from "./uploadIds.js";
 
 const IsId = new RegExp(`^${IdPattern}$`);
 
@@ -19,7 +19,7 @@ const HeadSchema = v.object({
     id: v.string(),
     /** Null for a notice, which holds no copy. */
     key: v.nullable(v.string()),
-    length: v.pipe(v.number(), v.safeInteger(), v.minValue(0)),
+    length: Count,
     checksum: v.number(),
     heads: HeadsSchema,
     tags: TagsSchema,

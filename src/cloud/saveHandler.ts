@@ -4,7 +4,7 @@ import CRC32 from "crc-32";
 import * as v from "valibot";
 import { check, checkInteger } from "../common/checks.js";
 import { messageOf } from "../common/issues.js";
-import { checkStore, type ISaveStore } from "../common/saveStore.js";
+import { checkStore, type ISaveStore, isQuotaError } from "../common/saveStore.js";
 import { Account, type IAccountLimits, Refusal } from "./account.js";
 import { concat, FramePrefixLength, headEndOf, readFrame, writeFrame } from "./frame.js";
 import { mapInParallelAsync } from "./parallel.js";
@@ -131,7 +131,7 @@ class Body {
 /** Logs an error of the server's own. Its message may hold a path, so the client gets another. */
 function hide(error: unknown): Refusal {
     Logger.Error(`babylon-continuity save server: ${messageOf(error)}`);
-    return (error as Partial<Error> | undefined)?.name === "QuotaExceededError"
+    return isQuotaError(error)
         ? new Refusal(507, "The save server has no room left.")
         : new Refusal(500, "The save server failed. Its log has the cause.");
 }

@@ -3,6 +3,7 @@ import type { IDisposable } from "@babylonjs/core/scene.js";
 import { messageOf } from "../common/issues.js";
 import { notify } from "../common/notify.js";
 import { fail, type Failed, Failure, type Result, succeed } from "../common/result.js";
+import { isQuotaError } from "../common/saveStore.js";
 
 /**
  * "synced": the remote has all that this device has, and the other way round, as of the last sync. "offline" is any
@@ -165,8 +166,7 @@ const Restarted = fail("storageFailed", "The remote store gave no answer.");
 
 function outcomeOf(error: unknown): Outcome {
     const name = (error as Partial<Error> | undefined)?.name;
-    const status =
-        name === "QuotaExceededError" ? "storageFull" : error instanceof Failure ? error.status : "storageFailed";
+    const status = isQuotaError(error) ? "storageFull" : error instanceof Failure ? error.status : "storageFailed";
     const isFull = status === "storageFull" || status === "tooLarge";
     return [isFull ? "full" : name === "NotAllowedError" ? "signedOut" : "offline", fail(status, messageOf(error))];
 }

@@ -1,7 +1,7 @@
 import { Observable } from "@babylonjs/core/Misc/observable.js";
 import type { IDisposable } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
-import { check, checkNumber } from "../common/checks.js";
+import { check, checkDelay } from "../common/checks.js";
 import { fail, failWith, type Result } from "../common/result.js";
 import { checkStore, type ISaveStore } from "../common/saveStore.js";
 import { linkOfStore, storeLinks } from "../common/storeLink.js";
@@ -57,7 +57,7 @@ export class SyncedStore implements ISaveStore, IDisposable {
         check(local !== remote, "local", "another store than remote", local);
         this._isLocalOwn = local !== undefined;
         this._local = local === undefined ? (defaultLocal ??= new IndexedDbStore()) : checkStore("local", local);
-        this._waitMs = checkNumber("waitMs", waitMs, 0, 2 ** 31 - 1);
+        this._waitMs = checkDelay("waitMs", waitMs);
         this.isDurable = this._local.isDurable;
         const sync = (this._sync = account === null ? undefined : new AccountSync(this._local, remote, account));
         this.onStatusChangedObservable = sync?.loop.onStatusChangedObservable ?? new Observable();

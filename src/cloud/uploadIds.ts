@@ -4,7 +4,7 @@ import * as v from "valibot";
 export const IdPattern = "[0-9a-f]{12}-[1-9]\\d{0,14}";
 
 const Device = v.pipe(v.string(), v.regex(/^[0-9a-f]{12}$/));
-const Count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
+export const Count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 
 /** For each device, the highest number that it is known to have used. */
 export const HeadsSchema = v.record(Device, Count);

@@ -27,6 +27,11 @@ export function checkInteger(name: string, value: number, min = 0, max = Infinit
     return value;
 }
 
+/** A delay in milliseconds that a timer can keep. With a longer one it fires at once. */
+export function checkDelay(name: string, value: number, min = 0): number {
+    return checkNumber(name, value, min, 2 ** 31 - 1);
+}
+
 function range(min: number, max: number): string {
     return max === Infinity ? `of at least ${min}` : `from ${min} to ${max}`;
 }
@@ -55,9 +60,17 @@ export function checkVector<T extends { x: number; y: number; z: number }>(name:
     return value;
 }
 
+/** The longest name of a slot, profile or game, in code points. */
+export const MaxNameLength = 128;
+
+/** `name` with `suffix`, cut so that the two are a valid name. */
+export function withSuffix(name: string, suffix: string): string {
+    return [...name].slice(0, MaxNameLength - suffix.length).join("") + suffix;
+}
+
 /** The name of a slot, profile or game: any text of 1 to 128 characters. Returns it in NFC. */
 export function checkName(name: string, value: string): string {
     const text = typeof value === "string" && value.length <= 1024 ? value.normalize("NFC") : "";
-    check(text !== "" && [...text].length <= 128, name, "a text of 1 to 128 characters", value);
+    check(text !== "" && [...text].length <= MaxNameLength, name, "a text of 1 to 128 characters", value);
     return text;
 }

@@ -2,7 +2,7 @@ import type { IDisposable } from "@babylonjs/core/scene.js";
 import { shadow } from "../motion/adapter.js";
 import { RecentPicture } from "../pictures/recentPicture.js";
 import type { IFlowContext } from "./context.js";
-import { saveAsync } from "./save.js";
+import { hasNoMap, saveAsync } from "./save.js";
 
 /** When the library calls `autosaveAsync` for the game. */
 export interface IAutosaveOptions {
@@ -92,11 +92,11 @@ export class Autosaves implements IDisposable {
     }
 
     private _save(isLeaving = false): void {
-        const { playthrough, requests, settings, slots, worldParts } = this._context;
-        const hasNoMap = settings.maps.size > 0 && worldParts.maps.map === null;
+        const { playthrough, requests, slots } = this._context;
+
         this._epoch = playthrough.epoch;
         this._sinceMs = 0;
-        this._isDue = requests.isUnderWay || playthrough.blockReasons.length > 0 || hasNoMap;
+        this._isDue = requests.isUnderWay || playthrough.blockReasons.length > 0 || hasNoMap(this._context);
         if (!this._isDue) {
             const onResult =
                 isLeaving && playthrough.isInProgress ? slots.noteParting(playthrough.playTimeMs) : undefined;

@@ -174,7 +174,8 @@ function refuseIfNotWhole({ requests, playthrough, worldParts }: IFlowContext, p
     playthrough.refuseIfBlocked();
 }
 
-function hasNoMap({ settings, worldParts }: IFlowContext): boolean {
+/** Whether a game with maps has none open. */
+export function hasNoMap({ settings, worldParts }: IFlowContext): boolean {
     return settings.maps.size > 0 && worldParts.maps.map === null;
 }
 

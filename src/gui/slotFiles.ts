@@ -1,16 +1,13 @@
 // The slot screen's calls that need more than one step: new slots, and saves as files.
 import { Tools } from "@babylonjs/core/Misc/tools.js";
 import type { Nullable } from "@babylonjs/core/types.js";
-import { MaxUnpackedBytes } from "../common/records.js";
-import { fail, type Result } from "../common/result.js";
+import { withSuffix } from "../common/checks.js";
+import type { Result } from "../common/result.js";
 import type { ISlotInfo } from "../common/slotInfo.js";
 import type { Continuity } from "../plugin/continuity.js";
 
 type Saves = Continuity["saves"];
 type Written = Result<{ info: ISlotInfo }>;
-
-/** The longest name of a slot, in code points. */
-export const MaxNameLength = 128;
 
 /** The new slots that are being written, so that two players who save at once get one each. */
 const claims = new WeakMap<Saves, Set<string>>();
@@ -78,20 +75,12 @@ export function chooseFile(document: Nullable<Document>, onChosen: (file: File) 
 }
 
 /** Stores a file in a new slot that is named after it. */
-export async function importFileAsync(saves: Saves, file: File): Promise<Written> {
-    // Twice the limit leaves room for any header and picture; a film is refused without being read.
-    if (file.size > 2 * MaxUnpackedBytes) {
-        return fail("tooLarge", `The file has ${file.size} bytes, more than any save.`);
-    }
-    const bytes = new Uint8Array(await file.arrayBuffer());
+export function importFileAsync(saves: Saves, file: File): Promise<Written> {
     const stem = file.name.normalize("NFC").replace(/(?<=.)\.[a-z]\w*$/i, "");
-    return writeNewSlotAsync(saves, numbered(stem), (slot) => saves.importAsync(slot, bytes));
+    return writeNewSlotAsync(saves, numbered(stem), (slot) => saves.importAsync(slot, file));
 }
 
 /** Gives `name`, then "name (2)" and so on, each cut to the length of a slot's name. */
 export function numbered(name: string): (number: number) => string {
-    return (number) => {
-        const suffix = number === 1 ? "" : ` (${number})`;
-        return [...name].slice(0, MaxNameLength - suffix.length).join("") + suffix;
-    };
+    return (number) => withSuffix(name, number === 1 ? "" : ` (${number})`);
 }

@@ -1,5 +1,6 @@
 import type { IDisposable } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
+import { MaxNameLength } from "../common/checks.js";
 import { guard } from "../common/notify.js";
 import { type Failed, failWith, type Result } from "../common/result.js";
 import type { ISlotInfo } from "../common/slotInfo.js";
@@ -16,7 +17,6 @@ import {
     downloadSlotAsync,
     firstFreeName,
     importFileAsync,
-    MaxNameLength,
     numbered,
     writeNewSlotAsync,
 } from "./slotFiles.js";
@@ -230,7 +230,7 @@ export class SlotMenu {
     ): Promise<void> {
         const state = this._state;
         this._change(() => (state.isWorking = true));
-        // The game's own strings can throw, and so can reading a file that has been moved.
+        // The game's own strings can throw.
         const result = await Promise.resolve().then(call).catch(failWith);
         // A successful load has already closed the menu.
         if (this._isClosed) {

@@ -1,3 +1,4 @@
+import { formatDuration } from "../common/duration.js";
 import type { FailureStatus } from "../common/result.js";
 import type { ISlotInfo } from "../common/slotInfo.js";
 import { defaultKeyName } from "./controls.js";
@@ -93,12 +94,6 @@ const failures: Partial<Record<FailureStatus, string>> = {
 const kinds = { manual: "", quick: "Quick", auto: "Auto", checkpoint: "Checkpoint" };
 const pastTenses = { save: "Saved", overwrite: "Saved", delete: "Deleted", export: "Exported", import: "Imported" };
 
-function clock(milliseconds: number): string {
-    const seconds = Math.floor(milliseconds / 1000);
-    const pad = (value: number): string => String(Math.floor(value) % 60).padStart(2, "0");
-    return `${Math.floor(seconds / 3600)}:${pad(seconds / 60)}:${pad(seconds)}`;
-}
-
 /** A name short enough to leave room for the rest of its sentence. */
 function quote(slot: string): string {
     const letters = [...slot];
@@ -128,14 +123,14 @@ export const defaultSlotStrings: ISlotScreenStrings = {
     latest: "Continue",
     conflict: "Conflict",
     conflictDetail: (selected, other) =>
-        `Two tabs or devices saved. This save has ${clock(selected.playTimeMs)} played, the other ${clock(other.playTimeMs)}.`,
+        `Two tabs or devices saved. This save has ${formatDuration(selected.playTimeMs)} played, the other ${formatDuration(other.playTimeMs)}.`,
     newSlotName: (number) => `Save ${number}`,
     name: ({ slot }) => slot,
     kind: ({ kind, slot }) => (slot.startsWith(kinds[kind]) ? "" : kinds[kind]),
     place: ({ location, map, newGamePlusCycle: cycle }) =>
         [location ?? map, cycle > 0 && `New Game+ ${cycle}`].filter(Boolean).join(" · "),
     time: ({ playTimeMs, savedAt }) =>
-        `${clock(playTimeMs)} played · ${savedAt.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" })}`,
+        `${formatDuration(playTimeMs)} played · ${savedAt.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" })}`,
     confirm: (action, slot) =>
         action === "delete" ? `Delete ${quote(slot)}? This cannot be undone.` : `Save over ${quote(slot)}?`,
     done: (action, slot) => `${pastTenses[action]} ${quote(slot)}.`,

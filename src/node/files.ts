@@ -5,6 +5,7 @@ import { type FileHandle, mkdir, open, readdir, rename, rm, stat } from "node:fs
 import { constants } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { namedError } from "../common/saveStore.js";
 import { MaxFolders, type Path } from "../storage/keyPaths.js";
 import type { IFileTree } from "../storage/pathStore.js";
 
@@ -79,7 +80,7 @@ export class Folder implements IFileTree {
             // Node 20 has no name for EDQUOT, only its number.
             const { code, errno = 0, message } = error as NodeJS.ErrnoException;
             const isFull = code === "ENOSPC" || code === "EDQUOT" || -errno === constants.errno.EDQUOT;
-            throw isFull ? Object.assign(new Error(message, { cause: error }), { name: "QuotaExceededError" }) : error;
+            throw isFull ? namedError("QuotaExceededError", message, { cause: error }) : error;
         }
     }
 

@@ -1,5 +1,5 @@
 import type { Layer } from "@babylonjs/core/Layers/layer.js";
-import { check, checkCallback, checkChoice, checkInteger, checkNumber, checkText } from "../common/checks.js";
+import { check, checkCallback, checkChoice, checkDelay, checkInteger, checkText } from "../common/checks.js";
 import { type SaveKind, SaveKinds } from "../common/slotInfo.js";
 
 /** Which saves take a picture, and what it shows. */
@@ -42,9 +42,6 @@ export type ThumbnailSettings = Readonly<Required<Omit<IThumbnailOptions, "worke
 /** The longest side of any picture, in pixels. */
 export const MaxSide = 2048;
 
-/** A timer with a longer delay fires at once. */
-const MaxTimerMs = 2 ** 31 - 1;
-
 /** Fills in the defaults, and throws on a bad option. */
 export function settingsOf(options: IThumbnailOptions): ThumbnailSettings {
     check(typeof options === "object" && options !== null, "thumbnails", "an object", options);
@@ -58,7 +55,7 @@ export function settingsOf(options: IThumbnailOptions): ThumbnailSettings {
         view: checkChoice("thumbnails.view", view, ["player", "wholeViewport"]),
         source: checkChoice("thumbnails.source", source, ["auto", "renderTarget"]),
         format: checkChoice("thumbnails.format", format, ["png", "jpeg"]),
-        maxWaitMs: checkNumber("thumbnails.maxWaitMs", maxWaitMs, 0, MaxTimerMs),
+        maxWaitMs: checkDelay("thumbnails.maxWaitMs", maxWaitMs),
         includeLayer: checkCallback("thumbnails.includeLayer", includeLayer),
         workerUrl: workerUrl === undefined ? undefined : checkText("thumbnails.workerUrl", workerUrl),
     };

@@ -21,11 +21,11 @@ export interface ISettings extends IFlowSettings, IWorldSettings, IStorageSettin
 export function settingsOf(options: IContinuityOptions, game: Continuity): ISettings {
     const storage = storageSettingsOf(options);
     const { version = 1, saves = {}, hold = {} } = options;
-    const { autosaveSlots = 3, backups = 1, rewindPoints = 16, restoreBudgetMs = 4 } = saves;
-    const { autosave = {} } = saves;
+    const { autosaveSlots = 3, backups = 1, rewindPoints = 16, restoreBudgetMs = 4, autosave = {} } = saves;
     check(Object(autosave) === autosave, "saves.autosave", "an object such as { everyMs, onLeave }", autosave);
     const { everyMs, onLeave, onTravel } = autosave;
     const { when = "afterLoads", remotePlayers = true, radius = 20 } = hold;
+    const holdOptions = checkHoldOptions(hold);
     checkCallback("saves.getSummary", saves.getSummary);
     const migrations = functionsOf("migrations", options.migrations);
     migrations.forEach((_, from) => checkInteger("A migration's version", Number(from)));
@@ -49,11 +49,11 @@ export function settingsOf(options: IContinuityOptions, game: Continuity): ISett
             onLeave: checkFlag("saves.autosave.onLeave", onLeave),
             onTravel: checkFlag("saves.autosave.onTravel", onTravel),
         },
-        maxWaitMs: checkHoldOptions(hold).maxHoldMs,
+        maxWaitMs: holdOptions.maxHoldMs,
         getSummary: () => saves.getSummary?.(),
         keepsPlayTime: options.newGamePlus?.keepPlayTime ?? true,
         hold: {
-            ...checkHoldOptions(hold),
+            ...holdOptions,
             when: checkChoice("hold.when", when, ["afterLoads", "afterLoadsAndTravel", "off"]),
             remotePlayers,
             radius: checkNumber("hold.radius", radius),

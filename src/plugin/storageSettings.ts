@@ -1,6 +1,6 @@
-import { check, checkName, checkNumber } from "../common/checks.js";
-import type { IStorageSettings } from "../slots/context.js";
+import { check, checkDelay, checkName } from "../common/checks.js";
 import { checkStore, DefaultStoreTimeoutMs } from "../common/saveStore.js";
+import type { IStorageSettings } from "../slots/context.js";
 import type { IContinuityOptions } from "./options.js";
 
 /** The options that say where saves are kept. Throws an error that names the first bad one. */
@@ -13,6 +13,6 @@ export function storageSettingsOf(options: IContinuityOptions): IStorageSettings
         seal,
         store: store === undefined ? store : checkStore("store", store),
         profile: checkName("profile", profile),
-        storeTimeoutMs: checkNumber("saves.storeTimeoutMs", storeTimeoutMs, 1, 2 ** 31 - 1),
+        storeTimeoutMs: checkDelay("saves.storeTimeoutMs", storeTimeoutMs, 1),
     };
 }

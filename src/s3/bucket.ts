@@ -8,6 +8,7 @@ import {
 } from "@aws-sdk/client-s3";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { setTimeout } from "node:timers/promises";
+import { namedError } from "../common/saveStore.js";
 import type { Path } from "../storage/keyPaths.js";
 import type { IFileTree } from "../storage/pathStore.js";
 
@@ -85,9 +86,7 @@ export class Bucket implements IFileTree {
                     return isStored;
                 }
                 const isFull = status === 507 || name.endsWith("QuotaExceeded");
-                throw isFull
-                    ? Object.assign(new Error(message, { cause: error }), { name: "QuotaExceededError" })
-                    : error;
+                throw isFull ? namedError("QuotaExceededError", message, { cause: error }) : error;
             }
         }
     }

@@ -1,5 +1,6 @@
+import { withSuffix } from "../common/checks.js";
 import { type ICopy, isAutomatic, isOfSinglePlayers, isRotating } from "./copies.js";
-import { idOf, MaxSlotLength, newestFirst } from "./keys.js";
+import { idOf, newestFirst } from "./keys.js";
 import { continues, rankInProfile, rankInSlot } from "./ranking.js";
 
 /** How many autosaves and checkpoints that have lost a conflict are kept. */
@@ -141,6 +142,5 @@ function replaces(later: ICopy, earlier: ICopy): boolean {
 
 /** Such as "Slot 1 (conflict 5f1c-12)". It is the same on every device, and a valid name for a slot. */
 function loserNameOf({ slot, writer, counter }: ICopy): string {
-    const suffix = ` (conflict ${writer.slice(0, 4)}-${String(counter).slice(-8)})`;
-    return [...slot].slice(0, MaxSlotLength - suffix.length).join("") + suffix;
+    return withSuffix(slot, ` (conflict ${writer.slice(0, 4)}-${String(counter).slice(-8)})`);
 }

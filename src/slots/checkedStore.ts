@@ -1,7 +1,7 @@
 import type { Nullable } from "@babylonjs/core/types.js";
 import { messageOf } from "../common/issues.js";
 import { Failure } from "../common/result.js";
-import type { ISaveStore } from "../common/saveStore.js";
+import { type ISaveStore, isQuotaError } from "../common/saveStore.js";
 import { type IStoreLink, linkOfStore, type Removal } from "../common/storeLink.js";
 import { type ISeal, NoSeal } from "../format/seal.js";
 import { abortAfterAsync } from "./timeout.js";
@@ -61,9 +61,8 @@ export class CheckedStore {
             if (error instanceof Failure && error.status === (what === "read" ? "damaged" : "tooLarge")) {
                 throw error;
             }
-            const name = (error as Partial<Error> | undefined)?.name;
-            const cause = messageOf(error) || name;
-            throw name === "QuotaExceededError"
+            const cause = messageOf(error) || (error as Partial<Error> | undefined)?.name;
+            throw isQuotaError(error)
                 ? new Failure("storageFull", `The store is full: ${cause}`)
                 : new Failure("storageFailed", `The store could not ${what}: ${cause}`);
         }

@@ -1,3 +1,4 @@
+import { MaxNameLength } from "../common/checks.js";
 // The key of a copy is `<game>/<profile>/<folder>/<slot>@<counter>-<step>-<writer>`, and then its tags.
 
 /** The identity of a copy, and its place in the order in which its profile was written to. */
@@ -26,7 +27,6 @@ export interface ICopyKey extends IOrder, ITags {
     readonly slot: string;
 }
 
-export const MaxSlotLength = 128;
 /**
  * How far a write in `pagehide` counts ahead, as it cannot list what another tab has written since the last listing.
  * It decides among copies without a lineage, such as profile data.
@@ -94,7 +94,7 @@ export function parseKey(prefix: string, key: string): ICopyKey | undefined {
         isImport: !!imported,
         moved: moved as ITags["moved"],
     });
-    const isSlotName = slot !== "" && slot === slot.normalize("NFC") && [...slot].length <= MaxSlotLength;
+    const isSlotName = slot !== "" && slot === slot.normalize("NFC") && [...slot].length <= MaxNameLength;
     return copy.key === key && isSlotName ? copy : undefined;
 }
 

@@ -28,8 +28,6 @@ export type ISlotsHost = ISlotContext & IStorageSettings & ISlotChangesHost;
 /** Leaving fires up to three events. Autosaves that are less play time apart than this are of one leaving. */
 const OneLeavingMs = 1000;
 
-export type { IReadSave };
-
 /** A game's stored saves. No call rejects, and each uses the profile that is current when it is made. */
 export class Slots {
     public readonly changes: SlotChanges;
