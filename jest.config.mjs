@@ -23,6 +23,9 @@ const shared = {
 // These suites take long, or need more than Node: browsers, Redis and MinIO, or the npm registry. Each has a script.
 const suites = ["slow", "browser", "cluster", "colyseus", "inspector", "package"];
 
+// The random games against the model are soak tests.
+const foldersOf = (suite) => (suite === "slow" ? ["slow", "model"] : [suite]);
+
 // The script "jest" in package.json has V8 collect garbage seldom and on no other thread. It also turns off V8's
 // compilation cache, which keeps the sandboxes of finished test files in memory. Those flags must exist in Node 20 and in
 // Node 22, which runs the Colyseus suite.
@@ -34,12 +37,12 @@ export default {
             ...shared,
             displayName: "unit",
             testMatch: ["<rootDir>/test/**/*.test.ts"],
-            testPathIgnorePatterns: suites.map((name) => `<rootDir>/test/${name}/`),
+            testPathIgnorePatterns: suites.flatMap(foldersOf).map((folder) => `<rootDir>/test/${folder}/`),
         },
         ...suites.map((name) => ({
             ...shared,
             displayName: name,
-            testMatch: [`<rootDir>/test/${name}/**/*.test.ts`],
+            testMatch: foldersOf(name).map((folder) => `<rootDir>/test/${folder}/**/*.test.ts`),
             globalSetup: name === "package" ? "<rootDir>/test/package/setup.mjs" : undefined,
         })),
     ],

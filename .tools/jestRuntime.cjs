@@ -8,6 +8,11 @@ const source = join(__dirname, "../src/");
 const libraries = /node_modules.(@babylonjs|@noble|cborg|fflate|valibot|fast-check|pure-rand)\b.+\.m?js$/;
 const isCompiledOnce = (path) => path.startsWith(source) || libraries.test(path) || path.endsWith("noWorkerSource.ts");
 
+/** The folders whose code pauses long work by the clock. */
+const slicing = ["format/", "state/"].map((folder) => join(source, folder));
+/** For that code each reading of the clock takes this many milliseconds, so it pauses at the same steps under any load. */
+const ReadingMs = 1 / 32;
+
 /** By path: a module's script, its source map, and the paths that its imports resolve to. */
 const compiled = new Map();
 /** By path: the scripts of libraries that are CommonJS already, such as Jest's own. */
@@ -55,6 +60,7 @@ module.exports = class extends Runtime {
     static libraries = libraries.source;
 
     #exports = new Map();
+    #readings = 0;
 
     constructor(...args) {
         super(...args);
@@ -82,6 +88,18 @@ module.exports = class extends Runtime {
         const outer = this.#exports;
         this.#exports = new Map();
         await super.isolateModulesAsync(work).finally(() => (this.#exports = outer));
+    }
+
+    /**
+     * Node holds a module's imports strongly until that very module is instantiated, which it does only for the root.
+     * Each finished sandbox would stay in memory, and make every later garbage collection longer.
+     */
+    teardown() {
+        for (const module of this.registries.getActiveEsmRegistry().values()) {
+            const wrap = Object.getOwnPropertySymbols(module).find(({ description }) => description === "kWrap");
+            void (module.status === "evaluated" && module[wrap]?.instantiate());
+        }
+        super.teardown();
     }
 
     /** What a test or its helper imports. */
@@ -113,7 +131,7 @@ module.exports = class extends Runtime {
             const exports = {};
             this.#exports.set(path, exports);
             this.getSourceMaps().set(path, sourceMap);
-            script.runInContext(this.#context)(exports, require, path);
+            script.runInContext(this.#context)(exports, require, path, { now: () => ++this.#readings * ReadingMs });
             this.#exports.set(path, withValues(exports));
         }
         return this.#exports.get(path);
@@ -124,7 +142,8 @@ module.exports = class extends Runtime {
         for (const [, name] of this.fileCache.readFile(path).matchAll(/^export let (\w+)/gm)) {
             variables.add(name);
         }
-        const script = toFunction(code, path, ["exports", "require", "__filename"]);
+        const clock = slicing.some((folder) => path.startsWith(folder)) ? ["performance"] : [];
+        const script = toFunction(code, path, ["exports", "require", "__filename", ...clock]);
         compiled.set(path, { script, sourceMap: this.getSourceMaps().get(path), imports: Object.create(null) });
         return compiled.get(path);
     }

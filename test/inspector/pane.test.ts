@@ -2,6 +2,7 @@
 import { expect, jest, test } from "@jest/globals";
 import { startPlayground } from "../../playground/serve.mjs";
 import { usePages } from "../browser/guiDriver.js";
+import { until } from "../support/until.js";
 
 jest.setTimeout(400_000);
 
@@ -68,8 +69,8 @@ test("one key downloads the pane, which shows a node, saves, compares, loads and
     const workAsync = () =>
         user.run(`{ const before = [reads, window.polls];
             new Promise((resolve) => setTimeout(() => resolve([reads - before[0], polls - before[1]]), 2200)) }`);
-    const [reads, polls] = await workAsync();
-    expect([reads, polls > 0]).toEqual([0, true]);
+    // The load has started a refresh too, so another may still be under way.
+    await until(() => workAsync().then(([reads, polls]) => reads === 0 && polls > 0));
     await page.locator("[role=tab][value=Properties], [role=radio][value=Properties]").click();
     await page.getByText("Selected node").waitFor({ state: "detached" });
     await user.run(`playground.game.saves.saveAsync("Closed").then(() => (reads = 0))`);

@@ -9,3 +9,6 @@ export async function until(isDone: () => unknown, step = () => {}) {
         await new Promise((resolve) => setTimeout(resolve, 2));
     }
 }
+
+/** Collects garbage until `isFreed`. A timer, or the compiler's thread, may hold an object through a few collections. */
+export const collectUntil = (isFreed: () => boolean) => until(() => (globalThis.gc!(), isFreed()));

@@ -15,6 +15,7 @@ import { SaveAll } from "babylon-continuity";
 import { createThing, find, findAll } from "../saves/support.js";
 import { boxAround, createGame, createSaved, deferred, ok, play } from "../support/game.js";
 import { createBox, settle } from "../support/scene.js";
+import { collectUntil } from "../support/until.js";
 
 function createModel(scene) {
     const mesh: any = createBox(scene, "model");
@@ -348,12 +349,8 @@ test("an unused asset that the game does not keep is freed by the garbage collec
     }
     expect(look().map((length, at) => length - before[at])).toEqual([150, 150, 150]);
     // The last few may stay in the engine's own caches and in registers.
-    const isFreed = () => look().every((length, at) => length < before[at] + 5);
-    for (let round = 0; round < 10 && !isFreed(); round++) {
-        await new Promise((resolve) => setTimeout(resolve, 5));
-        globalThis.gc!();
-    }
-    expect([isFreed(), kept.getInternalTexture() !== null]).toEqual([true, true]);
+    await collectUntil(() => look().every((length, at) => length < before[at] + 5));
+    expect(kept.getInternalTexture()).not.toBeNull();
 });
 
 test("what came while an async prefab waited, and outlasts its spawn, is named unless a frame made it", async () => {
@@ -398,9 +395,8 @@ test("a disposed mesh that the game holds does not keep the other nodes of its S
     await ok(game.startNewGameAsync({ map: "camp" }));
     await ok(world.travelAsync("empty"));
     await ok(world.travelAsync("empty"));
-    await new Promise((resolve) => setTimeout(resolve, 5));
-    globalThis.gc!();
-    expect([held.isDisposed(), refs.filter((ref) => ref.deref()).length]).toEqual([true, 0]);
+    await collectUntil(() => refs.every((ref) => !ref.deref()));
+    expect(held.isDisposed()).toBe(true);
 });
 
 test("a group that moves a node's vector goes with its map, and skeletons that no mesh has do not pile up", async () => {

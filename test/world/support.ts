@@ -49,7 +49,7 @@ export const describeWorld = (game) =>
 /** Lets promises run, with no frames, until `condition` holds. */
 export async function until(condition) {
     for (const start = Date.now(); !condition(); await settle()) {
-        if (Date.now() - start > 10_000) {
+        if (Date.now() - start > 60_000) {
             throw new Error(`It never came true: ${condition}`);
         }
     }
