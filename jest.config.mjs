@@ -23,8 +23,15 @@ const shared = {
 // These suites take long, or need more than Node: browsers, Redis and MinIO, or the npm registry. Each has a script.
 const suites = ["slow", "browser", "cluster", "colyseus", "inspector", "package"];
 
-// The random games against the model are soak tests.
-const foldersOf = (suite) => (suite === "slow" ? ["slow", "model"] : [suite]);
+// Long runs of random play or of injected faults lie beside the code that they test, and run with the slow suite.
+const soaks = [
+    "model/*",
+    "cloud/twins",
+    "liveness/{havokProperty,naive,shooter}",
+    "net/{fuzz,property}",
+    "readiness/model",
+    "slots/faults",
+].map((name) => `test/${name}.test.ts`);
 
 // The script "jest" in package.json has V8 collect garbage seldom and on no other thread. It also turns off V8's
 // compilation cache, which keeps the sandboxes of finished test files in memory. Those flags must exist in Node 20 and in
@@ -36,13 +43,15 @@ export default {
         {
             ...shared,
             displayName: "unit",
-            testMatch: ["<rootDir>/test/**/*.test.ts"],
-            testPathIgnorePatterns: suites.flatMap(foldersOf).map((folder) => `<rootDir>/test/${folder}/`),
+            testMatch: ["<rootDir>/test/**/*.test.ts", ...soaks.map((path) => `!**/${path}`)],
+            testPathIgnorePatterns: suites.map((name) => `<rootDir>/test/${name}/`),
         },
         ...suites.map((name) => ({
             ...shared,
             displayName: name,
-            testMatch: foldersOf(name).map((folder) => `<rootDir>/test/${folder}/**/*.test.ts`),
+            testMatch: [`test/${name}/**/*.test.ts`, ...(name === "slow" ? soaks : [])].map(
+                (path) => `<rootDir>/${path}`,
+            ),
             globalSetup: name === "package" ? "<rootDir>/test/package/setup.mjs" : undefined,
         })),
     ],

@@ -1,4 +1,4 @@
-// SEED=7 RUNS=1000 npm test -- test/liveness/havokProperty plays other, and more, games.
+// SEED=7 RUNS=1000 npm run test:slow -- test/liveness/havokProperty plays other, and more, games.
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { Actions, playStraight, playWithRollbacks } from "./physicsGame.js";

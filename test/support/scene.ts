@@ -1,5 +1,6 @@
 import { FreeCamera } from "@babylonjs/core/Cameras/freeCamera.js";
 import { NullEngine } from "@babylonjs/core/Engines/nullEngine.js";
+import { ShaderStore } from "@babylonjs/core/Engines/shaderStore.js";
 import "@babylonjs/core/Materials/standardMaterial.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
@@ -14,6 +15,8 @@ import { LoadHavokAsync } from "../../src/node/loadHavok.js";
 import "../../src/withoutDownload.js";
 
 Logger.LogLevels = Logger.NoneLogLevel;
+// `NullEngine` runs no shader, but each engine would take milliseconds to expand the real ones.
+ShaderStore.ShadersStore.defaultVertexShader = ShaderStore.ShadersStore.defaultPixelShader = "void main() {}";
 
 const havok = await LoadHavokAsync();
 const engines: NullEngine[] = [];

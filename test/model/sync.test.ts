@@ -1,5 +1,5 @@
 // Several devices, one of them with two tabs, on a network that fails, repeats and delays every kind of call.
-// `SEED=7 RUNS=500 npm test -- test/cloud/model` plays more.
+// `SEED=7 RUNS=500 npm run test:slow -- test/model/sync` plays more.
 import { afterEach, beforeEach, expect, jest, test } from "@jest/globals";
 import { MemoryStore } from "babylon-continuity";
 import fc from "fast-check";
@@ -7,13 +7,13 @@ import { createCipheriv } from "node:crypto";
 import { DeletedIds } from "../../src/cloud/uploadIds.js";
 import { expectOk } from "../slots/support.js";
 import { settle } from "../support/scene.js";
-import { createSynced, openDevice } from "./support.js";
+import { createSynced, openDevice } from "../cloud/support.js";
 
 const firstSeed = Number(process.env.SEED ?? 1);
 const seeds = (count) => Array.from({ length: Number(process.env.RUNS ?? count) }, (_, index) => firstSeed + index);
 const Methods = ["listAsync", "readAsync", "createAsync", "deleteAsync"];
 
-// With the clock stopped, no work is cut into slices, so a seed plays the same on a busy machine.
+// With the timers stopped, a seed plays the same on a busy machine.
 beforeEach(() => void jest.useFakeTimers({ doNotFake: ["setImmediate", "nextTick"] }));
 afterEach(() => void jest.useRealTimers().restoreAllMocks());
 

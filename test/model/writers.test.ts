@@ -1,7 +1,7 @@
 // Several tabs on several devices with wrong clocks, whose stores are merged, against a model that forgets nothing.
 import { afterEach, expect, jest, test } from "@jest/globals";
 import fc from "fast-check";
-import { codesOf, expectOk, merge, startGame, TestStore } from "./support.js";
+import { codesOf, expectOk, merge, startGame, TestStore } from "../slots/support.js";
 
 afterEach(() => void jest.restoreAllMocks());
 
