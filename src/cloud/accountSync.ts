@@ -1,7 +1,8 @@
 import { Observable } from "@babylonjs/core/Misc/observable.js";
 import type { IDisposable } from "@babylonjs/core/scene.js";
 import { notify } from "../common/notify.js";
-import { type ISaveStore, namedError } from "../common/saveStore.js";
+import type { ISaveStore } from "../common/saveStore.js";
+import { namedError } from "../common/storeErrors.js";
 import { escapeName } from "../slots/keys.js";
 import { withTimeoutAsync } from "../slots/timeout.js";
 import { DirectSaves, gameOf, profileOf } from "./directSaves.js";

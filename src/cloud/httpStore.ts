@@ -3,7 +3,8 @@ import CRC32 from "crc-32";
 import { checkCallback, checkText } from "../common/checks.js";
 import { messageOf } from "../common/issues.js";
 import { Failure } from "../common/result.js";
-import { type ISaveStore, namedError } from "../common/saveStore.js";
+import type { ISaveStore } from "../common/saveStore.js";
+import { namedError } from "../common/storeErrors.js";
 import { storeLinks } from "../common/storeLink.js";
 import { readFrame, writeFrame } from "./frame.js";
 import {

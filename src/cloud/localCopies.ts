@@ -3,7 +3,8 @@
 //   <key>@<id>-<length>            downloaded
 //   <name>-deleted|pruned|moved    a tombstone: the blob is removed here, and the remote has not been told
 import type { Nullable } from "@babylonjs/core/types.js";
-import { type ISaveStore, isQuotaError } from "../common/saveStore.js";
+import type { ISaveStore } from "../common/saveStore.js";
+import { isQuotaError } from "../common/storeErrors.js";
 import type { Removal } from "../common/storeLink.js";
 import { createRandomId } from "../slots/keys.js";
 import { markerBytes } from "../slots/marker.js";

@@ -1,6 +1,6 @@
 // From this device to the remote.
 import { Failure } from "../common/result.js";
-import { isQuotaError } from "../common/saveStore.js";
+import { isQuotaError } from "../common/storeErrors.js";
 import { confirmId, headsUpTo, recordHeads, takeId, tellsOfTwin } from "./deviceIds.js";
 import type { ILedgerState } from "./ledger.js";
 import type { ILocalCopy } from "./localCopies.js";

@@ -3,7 +3,7 @@ import type { IDisposable } from "@babylonjs/core/scene.js";
 import { messageOf } from "../common/issues.js";
 import { notify } from "../common/notify.js";
 import { fail, type Failed, Failure, type Result, succeed } from "../common/result.js";
-import { isQuotaError } from "../common/saveStore.js";
+import { isQuotaError } from "../common/storeErrors.js";
 
 /**
  * "synced": the remote has all that this device has, and the other way round, as of the last sync. "offline" is any

@@ -29,15 +29,5 @@ export function checkStore(name: string, store: ISaveStore): ISaveStore {
     return store;
 }
 
-/** Whether a store has rejected because it is full. */
-export function isQuotaError(error: unknown): boolean {
-    return (error as Partial<Error> | undefined)?.name === "QuotaExceededError";
-}
-
-/** An error whose name tells a store's caller its kind. */
-export function namedError(name: string, message: string, options?: ErrorOptions): Error {
-    return Object.assign(new Error(message, options), { name });
-}
-
 /** How long a call to a store may take unless the game says otherwise, in milliseconds. */
 export const DefaultStoreTimeoutMs = 30_000;

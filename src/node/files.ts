@@ -5,7 +5,7 @@ import { type FileHandle, mkdir, open, readdir, rename, rm, stat } from "node:fs
 import { constants } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { namedError } from "../common/saveStore.js";
+import { namedError } from "../common/storeErrors.js";
 import { MaxFolders, type Path } from "../storage/keyPaths.js";
 import type { IFileTree } from "../storage/pathStore.js";
 

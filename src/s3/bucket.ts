@@ -8,7 +8,7 @@ import {
 } from "@aws-sdk/client-s3";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { setTimeout } from "node:timers/promises";
-import { namedError } from "../common/saveStore.js";
+import { namedError } from "../common/storeErrors.js";
 import type { Path } from "../storage/keyPaths.js";
 import type { IFileTree } from "../storage/pathStore.js";
 

@@ -1,7 +1,8 @@
 import type { Nullable } from "@babylonjs/core/types.js";
 import { messageOf } from "../common/issues.js";
 import { Failure } from "../common/result.js";
-import { type ISaveStore, isQuotaError } from "../common/saveStore.js";
+import type { ISaveStore } from "../common/saveStore.js";
+import { isQuotaError } from "../common/storeErrors.js";
 import { type IStoreLink, linkOfStore, type Removal } from "../common/storeLink.js";
 import { type ISeal, NoSeal } from "../format/seal.js";
 import { abortAfterAsync } from "./timeout.js";
