@@ -40,6 +40,7 @@ export function readHeld(node: Node, isChild: boolean, references: References): 
     }
     const pawn = node as Pawn;
     const [velocity, body] = [readVelocity(pawn), readBodyState(pawn)];
+    const written = references.state.heldWriter?.writtenPathsOf(node);
     return {
         name,
         ...(id !== name && { id }),
@@ -48,6 +49,7 @@ export function readHeld(node: Node, isChild: boolean, references: References): 
         ...(!isChild && { parent: references.anchorsOfParent(node) }),
         ...readCarried(node, references),
         vertices: vertexCountOf(node),
+        ...(written && { written }),
         ...(velocity && { velocity }),
         ...(body && { body }),
         aspects: references.heldAspects?.read(node) ?? {

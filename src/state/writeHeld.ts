@@ -20,6 +20,7 @@ import { isObject } from "../values/kinds.js";
 import { placeOfVector, vectorAt, VectorPaths, VectorPrefix } from "../values/nodeVectors.js";
 import { disposeInstances } from "../values/takeOut.js";
 import { ChildrenKey } from "../values/tree.js";
+import { writtenPathsOf } from "../values/writtenVectors.js";
 import { dependentsOf, newerIn, newerNodesIn } from "./content.js";
 import { entries } from "./entry.js";
 import type { GameState } from "./gameState.js";
@@ -32,7 +33,15 @@ import type { References } from "./references.js";
 import { writeLooks } from "./writeLooks.js";
 
 /** What `References` does to held nodes and their instances. */
-export const heldWriter = { writeHeld, watchNodes, dropCarried, disposeHeld, disposeQuietly, disposeInstances };
+export const heldWriter = {
+    writeHeld,
+    watchNodes,
+    dropCarried,
+    disposeHeld,
+    disposeQuietly,
+    disposeInstances,
+    writtenPathsOf,
+};
 
 /** The type of `heldWriter`. */
 export type HeldWriter = typeof heldWriter;

@@ -7,7 +7,7 @@ import type { Pawn } from "../common/types.js";
 import { runNow } from "../format/steps.js";
 import { BuiltValue } from "./built.js";
 import { kindUnder } from "./contents.js";
-import { CreateCode, Origin, originOfField } from "./fieldOrigins.js";
+import type { CreateCalls } from "./createCalls.js";
 import type { Identity } from "./identity.js";
 import { isObject, kindOf, topOf, vertexCountOf } from "./kinds.js";
 import { fitsLeaf, isSameLeaf } from "./leaves.js";
@@ -18,12 +18,14 @@ import { type IPartPlace, SharedParts } from "./sharedParts.js";
 import { checkClass, isLike, markAt, stemOf } from "./standIns.js";
 import { type IVisit, traverse } from "./traverse.js";
 import { ArgsKey, ChildrenKey, type IMark, isNodeOrRef, itemsOf } from "./tree.js";
+import { noteCreated, OwnPaths } from "./writtenVectors.js";
 
 /** What the `create` calls of a restore have made. */
 export interface IMade {
     has(thing: object): boolean;
-    /** The vectors and colours that are known to be new. */
-    readonly ownVectors: ReadonlySet<unknown>;
+    readonly calls: CreateCalls;
+    /** The vectors and colours that are known to be no constants. */
+    readonly ownVectors: Set<unknown>;
     /** How many of one new instance's nodes and particle systems have this vector as their place or their rotation. */
     countPlaced(vector: object): number;
     /** Runs code that makes more. */
@@ -33,10 +35,6 @@ export interface IMade {
     /** Disposes of what play had taken away from an instance. */
     discard(things: readonly object[]): void;
 }
-
-/** The origin of the other fields of a held node, which are made each time that they are read. */
-const OwnLists = /* @__PURE__ */ new Origin([["{}", ""]]);
-const Unknown = /* @__PURE__ */ new Origin();
 
 /** The vectors that a node's transform is in. */
 export const VectorKeys = ["position", "scaling", "rotation", "rotationQuaternion"] as const;
@@ -62,16 +60,16 @@ export class PartBinder {
     ][] = [];
     private readonly _instances = new Set<unknown>();
     private readonly _shared: SharedParts;
-    /** By the prototype of what it makes. */
-    private readonly _codes = new Map<object, CreateCode>();
     /** The vectors of paired nodes that their class may have taken from elsewhere, as in `mesh.position = Start`. */
     private readonly _givenVectors: object[] = [];
     /** For each stand-in of a function or an object of Babylon's: what is in the places that it has in the save. */
     private readonly _candidates = new Map<object, Set<object>>();
 
+    /** A trial changes and reports nothing. */
     public constructor(
         private readonly _reviver: Reviver,
         private readonly _made: IMade,
+        private readonly _isTrial = false,
     ) {
         this._marks = _reviver.tree.marks!;
         // A vector that a node was given is how the game moves that node, if the save too has it in both places.
@@ -80,8 +78,19 @@ export class PartBinder {
             _reviver.peeked.get(stored) === live ||
             _made.has(live) ||
             _made.ownVectors.has(live) ||
-            (_made.countPlaced(live) > 0 && fitsLeaf(live, stored) && this._shared.isOfHeldNode(stored));
-        this._shared = new SharedParts(_reviver, isNew);
+            (_made.countPlaced(live) > 0 &&
+                !_made.calls.isShared(live) &&
+                fitsLeaf(live, stored) &&
+                this._shared.isOfHeldNode(stored));
+        this._shared = new SharedParts(_reviver, _made.calls, isNew);
+    }
+
+    /** Whether an instance has an object that differs from the save, and that only another call could show to be its own. */
+    public isUndecided(stored: object, instance: object): boolean {
+        this._instances.add(instance);
+        this._pair(stored, instance, 0, { instance, field: "" });
+        this._pairFamilies();
+        return this._shared.isUndecided;
     }
 
     /** `instances` are the stored ones that have been made. */
@@ -90,7 +99,7 @@ export class PartBinder {
         reviver.made.forEach((live) => this._instances.add(live));
         for (const stored of instances) {
             const instance = reviver.made.get(stored) as object;
-            this._pair(stored, instance, 0, this._placeOf(instance));
+            this._pair(stored, instance, 0, { instance, field: "" });
         }
         this._pairFamilies();
         instances.forEach((stored) => forEachObject(stored, (each) => this._addStandInNodes(each)));
@@ -104,21 +113,9 @@ export class PartBinder {
             .filter((vector) => this._made.countPlaced(vector) < 2)
             .forEach((vector) => reviver.maybeShared.add(vector));
         reviver.made.forEach((live) => reviver.ownColors.delete(live as object));
+        this._shared.nameDoubts();
         this._chooseCandidates();
         this._discardSurplus();
-    }
-
-    private _placeOf(instance: object): IPartPlace {
-        const { built, context } = this._reviver.options;
-        const prototype: object = Object.getPrototypeOf(instance);
-        if (!this._codes.has(prototype)) {
-            const others = built?.all.flatMap(({ kind, live }) =>
-                kind === "instance" ? Object.getPrototypeOf(live) : [],
-            );
-            const create = context.types.of(instance)?.factory?.create;
-            this._codes.set(prototype, new CreateCode(create, prototype, new Set(others)));
-        }
-        return { instance, field: "", origin: Unknown, code: this._codes.get(prototype)! };
     }
 
     private _targetOf(item: unknown): object | undefined {
@@ -131,7 +128,7 @@ export class PartBinder {
         if (live instanceof Node) {
             const parent = live;
             this.held.add(live);
-            this._pairVectors(stored as Fields, live, place);
+            this._pairVectors(stored as Fields, live);
             live = this._reviver.options.context.fieldsOfHeld(live);
             const [saved, present] = [stored, live].map((each) => (each as Fields)[ChildrenKey] ?? []);
             this._families.push([parent, Array.isArray(saved) ? saved : [], present as Node[], depth + 2, place]);
@@ -166,20 +163,32 @@ export class PartBinder {
     }
 
     /** Notes the vectors that a node may have been given, and lets the values that held one of its own have that again. */
-    private _pairVectors(stored: Fields, node: Node, place: IPartPlace): void {
-        const { instance, code } = place;
+    private _pairVectors(stored: Fields, node: Node): void {
         const { _reviver: reviver, _made: made } = this;
-        for (const key of VectorKeys) {
-            const vector = vectorAt(node, key);
-            if (isObject(vector) && !made.ownVectors.has(vector)) {
-                const { isNew, expressions } = originOfField(instance, key, true);
-                const { isRead, isSet } = code.useOf(instance, key);
-                const isOwn = (isNew || expressions.length === 0) && isRead && !isSet;
-                void (isOwn || this._givenVectors.push(vector));
+        const listed = String(this._marks.get(stored)?.node?.written).split(" ");
+        const written = OwnPaths.filter((path) => listed.includes(path)).flatMap((path) => {
+            const [vector, holder] = [vectorAt(node, path), placeOfVector(node, path)];
+            const isOwn =
+                isObject(vector) &&
+                !made.calls.isShared(vector) &&
+                !BuiltValue.HomeOf(vector) &&
+                !Object.isFrozen(vector);
+            // A material that the game was built with has its colours restored with it.
+            if (!isOwn || !(holder instanceof Node || made.has(holder))) {
+                return [];
             }
+            made.ownVectors.add(vector);
+            void ("r" in vector && !this._isTrial && reviver.ownColors.set(vector, [holder, path]));
+            return vector;
+        });
+        if (this._isTrial) {
+            return;
+        }
+        noteCreated(node, written);
+        for (const vector of VectorKeys.map((key) => vectorAt(node, key))) {
+            void (isObject(vector) && !made.ownVectors.has(vector) && this._givenVectors.push(vector));
         }
         for (const path of VectorPaths) {
-            void (path === "absolutePosition" || this._noteColor(stored, node, path, place));
             const target = this._targetOf(stored[VectorPrefix + path]);
             const [mark, vector] = [target && this._marks.get(target), target && vectorAt(node, path)];
             const isFree =
@@ -194,18 +203,6 @@ export class PartBinder {
         }
     }
 
-    /** A closure may have a new colour. Where the game assigns others, it keeps that one to go back to, unchanged. */
-    private _noteColor(stored: Fields, node: Node, path: string, { instance, code }: IPartPlace): void {
-        const [{ ownColors }, color, holder] = [this._reviver, vectorAt(node, path), placeOfVector(node, path)];
-        if (isObject(color) && "r" in color && this._made.ownVectors.has(color)) {
-            const { isNew, expressions } = originOfField(instance, path, true);
-            const isFixed = expressions.length === Number(isNew) && !code.useOf(instance, path).isSet;
-            const other = ownColors.get(color);
-            const isAlone = other === undefined || (other?.[0] === holder && other[1] === path);
-            ownColors.set(color, isFixed && isAlone && !stored[VectorPrefix + path] ? [holder, path] : null);
-        }
-    }
-
     private _pairPart(stored: object, live: object, depth: number, place: IPartPlace): void {
         const mark = this._marks.get(stored) ?? {};
         if (mark.unsaved !== undefined) {
@@ -217,15 +214,15 @@ export class PartBinder {
             const filled = mark.node ? live : this._shared.choose(stored, live, place);
             if (filled === live || !this._paired.has(stored)) {
                 const { name, options } = this._reviver;
-                void (mark.part && mark.exactClass && checkClass(live, mark.exactClass, name, options.context));
+                void (
+                    mark.part &&
+                    mark.exactClass &&
+                    !this._isTrial &&
+                    checkClass(live, mark.exactClass, name, options.context)
+                );
                 this._pairs.set(filled, stored);
                 this._paired.add(stored);
-                this._pair(
-                    stored,
-                    filled,
-                    depth,
-                    filled === live || place.origin.isNew ? place : { ...place, isInCopy: true },
-                );
+                this._pair(stored, filled, depth, filled === live ? place : { ...place, isInCopy: true });
             }
         }
     }
@@ -292,7 +289,7 @@ export class PartBinder {
             const mark = marks.get(stored);
             if (mark?.node && mark.shared === undefined && isUnbound(stored) && context.heldAspects) {
                 const instance = this._made.add(() => context.heldAspects!.makeStandIn(mark.node!));
-                this._pairPart(stored, instance, 0, this._placeOf(instance));
+                this._pairPart(stored, instance, 0, { instance, field: "" });
             }
         }
     }
@@ -418,19 +415,15 @@ export class PartBinder {
 
 /** The place of a field, or with no `key` of an item, of the `holder` that is at `place`. */
 function placeIn(holder: object, place: IPartPlace, key: string | undefined): IPartPlace {
-    const { instance, field, code, isInCopy } = place;
+    const { instance, field, isOfNode, isInCopy } = place;
     if (holder instanceof Node) {
-        return key === "metadata"
-            ? { instance, code, field: field ? `${field}.${key}` : key, origin: originOfField(instance, key, true) }
-            : { instance: holder, code, field: "", origin: OwnLists };
-    }
-    if (key === undefined || (field && isPlainObject(holder))) {
-        return { instance, field, code, origin: place.origin.at(key), isInner: true, isInCopy };
+        return key === "metadata" || key?.startsWith(VectorPrefix)
+            ? { instance, field: field ? `${field}.${key}` : key }
+            : { instance: holder, field: "", isOfNode: true };
     }
     // The fields of a node's subclass come in a plain object.
-    const owner = isPlainObject(holder) ? instance : holder;
-    const origin = isInCopy ? Unknown : originOfField(owner, key);
-    return { instance: owner, field: key, code, origin, isReassigned: origin.expressions.length > 1, isInCopy };
+    const isInner = key === undefined || (isPlainObject(holder) && !isOfNode);
+    return isInner ? { instance, field, isInCopy } : { instance: isOfNode ? instance : holder, field: key, isInCopy };
 }
 
 /**

@@ -1,22 +1,26 @@
 // Has the saved instances whose class has a `create` made again.
+import { UniqueIdGenerator } from "@babylonjs/core/Misc/uniqueIdGenerator.js";
 import { Node } from "@babylonjs/core/node.js";
+import type { IDisposable } from "@babylonjs/core/scene.js";
 import type { AsyncSteps } from "../common/asyncSteps.js";
 import { check } from "../common/checks.js";
 import type { Fields } from "../common/fields.js";
-import { PartBinder, VectorKeys } from "./bindParts.js";
-import { Built } from "./built.js";
+import { type IMade, PartBinder, VectorKeys } from "./bindParts.js";
+import { Built, BuiltValue } from "./built.js";
 import type { Held, IValueContext } from "./context.js";
+import { CreateCalls } from "./createCalls.js";
 import { Instances } from "./created.js";
 import { createdThings, disposeAsset } from "./createdAssets.js";
 import { classIdOf } from "./identity.js";
 import { vertexCountOf } from "./kinds.js";
 import { forEachObject } from "./markedTree.js";
 import type { Reviver } from "./reviver.js";
-import { noteOwnVectors } from "./sharedParts.js";
 import { checkClass, stemOf } from "./standIns.js";
+import { hashValue } from "./storedData.js";
 import { createdAssetsOf, disposedInstances, restoredInstances, takeOut } from "./takeOut.js";
 import { ArgsKey } from "./tree.js";
 import type { ICreatedType } from "./types.js";
+import { noteOwnVectors } from "./writtenVectors.js";
 
 /** Makes the instances of a stored value, and the `wanted` built ones that are not `present` any more. */
 export function* createInstances(
@@ -62,6 +66,43 @@ export function* createInstances(
         madeBy.set(instance as object, own);
         return instance as object;
     };
+    const [calls, ownVectors] = [new CreateCalls(reviver.options), new Set<unknown>()];
+    const madeOf = (lists: Iterable<ReadonlySet<Held>>, places?: Map<unknown, number>): IMade => ({
+        has: (thing) => nodes.has(thing as Node) || assets.isNew(thing),
+        calls,
+        ownVectors,
+        countPlaced: (vector) => (places ??= countPlaces(lists)).get(vector) ?? 0,
+        add: (run) => watch(run),
+        takeOut: (parts, kept) =>
+            void takeOut(new Instances(Infinity), parts, reviver.name, reviver.options, new Set(built?.all), kept),
+        discard: (things) => {
+            context.disposeHeld(things.filter((each) => each instanceof Node));
+            // A material may be one that the game keeps for its next call.
+            things.forEach(
+                (each) => each instanceof Node || "getBindedMeshes" in each || context.heldAspects?.dispose(each),
+            );
+        },
+    });
+    /** Takes an instance that has just been made out of the game, as the next load would, and makes it again. */
+    const remake = function* (
+        first: object,
+        since: number,
+        again: Generator<unknown, object>,
+    ): Generator<unknown, object> {
+        const own = madeBy.get(first)!;
+        madeBy.delete(first);
+        const going = Object.assign(new Instances(since), { nodes: leftBehind });
+        const kept = { has: (each: object) => madeBy.has(each) || !!BuiltValue.HomeOf(each) };
+        takeOut(going, [first], reviver.name, reviver.options, new Set(), kept);
+        const second = yield* again;
+        // What only the first call has made is what the game keeps for later ones.
+        const remade = new Set(Array.from(madeBy.get(second)!, ({ name }) => stemOf(name)));
+        for (const each of [...own].filter(({ name }) => remade.has(stemOf(name)))) {
+            void (each instanceof Node ? (leftBehind.add(each), assets.addSkeletonsOf(each)) : assets.retire(each));
+        }
+        return second;
+    };
+    const callKeys = callKeysOf(reviver);
     const begun = new Set<object>();
     const create = function* (stored: object): AsyncSteps {
         const mark = marks!.get(stored);
@@ -76,17 +117,26 @@ export function* createInstances(
         if (shared) {
             return reviver.bind(stored, shared, !reviver.options.status?.restore?.isLoad);
         }
-        const inArgs: object[] = [];
-        forEachObject((stored as Fields)[ArgsKey], (each) => inArgs.push(marks!.get(each)?.link ?? each));
-        for (const each of inArgs) {
+        for (const each of objectsInArgs(stored, reviver)) {
             yield* create(each);
         }
         const { name, factory, prototype } = reviver.typeOf(mark);
-        const instance = yield* make(name, factory!, reviver.peek((stored as Fields)[ArgsKey]));
+        const [key, isAlone] = callKeys.get(stored)!;
+        const call = function* (): Generator<unknown, object> {
+            const made = yield* make(name, factory!, reviver.peek((stored as Fields)[ArgsKey]));
+            calls.note(made, key);
+            return made;
+        };
+        const since = UniqueIdGenerator.UniqueId;
+        let instance = yield* call();
+        // Only a class that can be disposed of says how to undo what its `create` did, such as starting a timer.
+        const mayRemake = isAlone && (factory!.dispose ?? (instance as Partial<IDisposable>).dispose) !== undefined;
+        if (mayRemake && new PartBinder(reviver, madeOf([madeBy.get(instance)!]), true).isUndecided(stored, instance)) {
+            instance = yield* remake(instance, since, call());
+        }
         checkClass(instance, mark.exactClass ?? classIdOf(prototype), reviver.name, context);
         reviver.bind(stored, instance);
     };
-    const ownVectors = new Set<unknown>();
     const stopNoting = noteOwnVectors(context.scene, ownVectors);
     try {
         for (const each of [...wanted].filter((one) => !present.has(one))) {
@@ -101,22 +151,7 @@ export function* createInstances(
         for (const stored of notable) {
             yield* create(stored);
         }
-        let places: Map<unknown, number> | undefined;
-        const binder = new PartBinder(reviver, {
-            has: (thing) => nodes.has(thing as Node) || assets.isNew(thing),
-            ownVectors,
-            countPlaced: (vector) => (places ??= countPlaces(madeBy.values())).get(vector) ?? 0,
-            add: (run) => watch(run),
-            takeOut: (parts, kept) =>
-                void takeOut(new Instances(Infinity), parts, reviver.name, reviver.options, new Set(built?.all), kept),
-            discard: (things) => {
-                context.disposeHeld(things.filter((each) => each instanceof Node));
-                // A material may be one that the game keeps for its next call.
-                things.forEach(
-                    (each) => each instanceof Node || "getBindedMeshes" in each || context.heldAspects?.dispose(each),
-                );
-            },
-        });
+        const binder = new PartBinder(reviver, madeOf(madeBy.values()));
         binder.bind([...begun]);
         held = binder.held;
         for (const each of unheldLeftovers(instances, madeBy, held, context)) {
@@ -130,6 +165,30 @@ export function* createInstances(
         instances.disposedByPlay = [];
         assets.sweep(held);
     }
+}
+
+/** The stored objects in the args of a stored instance, with each link followed. */
+function objectsInArgs(stored: object, { tree: { marks } }: Reviver): object[] {
+    const found: object[] = [];
+    forEachObject((stored as Fields)[ArgsKey], (each) => found.push(marks!.get(each)?.link ?? each));
+    return found;
+}
+
+/** For each stored instance with a `create`: a text that stands for its type and args, and whether no other that play made has those. */
+function callKeysOf(reviver: Reviver): Map<object, [key: string, isAlone: boolean]> {
+    const { marks, notable } = reviver.tree;
+    const ids = new Map<object, number>();
+    const idOf = (each: object): number => ids.get(each) ?? ids.set(each, ids.size).size - 1;
+    const counts = new Map<string, number>();
+    const keys = notable
+        .filter((stored) => marks!.get(stored)!.created !== undefined)
+        .map((stored): [object, string] => {
+            const linked = objectsInArgs(stored, reviver).filter((each) => marks!.get(each)?.isLinked);
+            const key = `${marks!.get(stored)!.created} ${hashValue({ value: (stored as Fields)[ArgsKey] })} ${linked.map(idOf)}`;
+            counts.set(key, (counts.get(key) ?? 0) + (reviver.builtOf(stored) ? 0 : 1));
+            return [stored, key];
+        });
+    return new Map(keys.map(([stored, key]) => [stored, [key, counts.get(key)! < 2]]));
 }
 
 /**

@@ -49,6 +49,12 @@ export class CreatedAssets {
         assets.forEach((asset) => all.set(asset, [type, ...plain, asset.name].join()));
     }
 
+    /** The instance that a `create` has just made this for has gone again. */
+    public retire(asset: CreatedAsset): void {
+        this._earlier.set(asset, this._latest.get(asset)!);
+        this._latest.delete(asset);
+    }
+
     /** Whether a `create` has made it since the last `sweep`. */
     public isNew(asset: object): boolean {
         return this._latest.has(asset as CreatedAsset);

@@ -12,6 +12,9 @@ import { isWatched, startWaiting } from "./watchedFields.js";
 const CopyDoubt =
     "is a copy that was made while it waited for a node, and gets that node, also if the copy was meant to be without it. To give it up, set null or call clear() before copying";
 
+const LoadDoubt =
+    "waited for a node, and its load has copied the null, so it gets that node also if the game has set null since. Have load keep the object that it is given";
+
 /** What a search of one value has found. */
 export interface IRelinked {
     /** Whether it held a node or a reference that was due. */
@@ -24,15 +27,17 @@ export interface IRelinked {
 
 /**
  * Gives the objects of a live value the nodes of the sections that have just been `built`: for the references that
- * waited, and in place of the disposed nodes that those replace. With `isCopy` it only looks.
+ * waited, and in place of the disposed nodes that those replace. For what a `save` has returned it only
+ * looks, and `read` has the references that this took from watched fields.
  */
 export function* relink(
     box: object,
     built: ReadonlySet<string>,
     name: string,
     { rules, context, built: own }: IReviveOptions,
-    isCopy: boolean,
+    read: ReadonlySet<unknown> | undefined,
 ): Steps<IRelinked> {
+    const isCopy = read !== undefined;
     const result: IRelinked = { isFound: false, needsRestore: false, awaited: new Set() };
     const isDue = (item: unknown): item is Node | SavedRef => {
         const ref = item instanceof SavedRef ? item : item instanceof Node && item.isDisposed() && context.refOf(item);
@@ -46,8 +51,8 @@ export function* relink(
         for (const ref of [...(waiting?.slots?.values() ?? []), ...(waiting?.members?.flat() ?? [])]) {
             void (isDue(ref) ? holders.add(it) : ref instanceof SavedRef && result.awaited.add(ref.section));
         }
-        const isOwn = !isCopy && it.holder !== undefined;
-        const doubt = holders.has(it) && (waiting!.doubt ?? (isOwn && !isMade(it) && isUnwatchedCopy(it) && CopyDoubt));
+        const isUnseen = (): boolean => (isCopy || !!it.holder) && !isMade(it) && isUnwatchedCopy(it, read);
+        const doubt = holders.has(it) && (waiting!.doubt ?? (isUnseen() && (isCopy ? LoadDoubt : CopyDoubt)));
         if (doubt) {
             // The path starts at the box.
             const message = `${subjectOf(name, pathOf(it).slice(1))} ${doubt}.`;
@@ -81,8 +86,10 @@ export function* relink(
 }
 
 /** Nothing tells `{ ...quest }` from `{ ...quest, target: null }`, or `new Set(targets)` from `new Set()`. */
-function isUnwatchedCopy({ live, kind }: IVisit): boolean {
-    const keys = kind === "plain" || kind === "instance" ? [...waitingIn(live)!.slots!.keys()] : undefined;
-    const isFollowed = keys?.every((key) => isWatched(live, key)) ?? (kind === "list" || Object.hasOwn(live, "clear"));
+function isUnwatchedCopy({ live, kind }: IVisit, read: ReadonlySet<unknown> | undefined): boolean {
+    const isFollowed = /set|map/.test(kind)
+        ? Object.hasOwn(live, "clear")
+        : (kind === "list" && !read) ||
+          [...waitingIn(live)!.slots!].every(([key, ref]) => isWatched(live, key) || read?.has(ref));
     return !isFollowed && Object.isExtensible(live);
 }

@@ -15,9 +15,9 @@ import type { SavedValues } from "./savedValues.js";
 import { NoValue } from "./storedData.js";
 import { takeOut } from "./takeOut.js";
 import { ValueCapture } from "./valueCapture.js";
-import { setWaiting } from "./waiting.js";
+import { readBox, setWaiting } from "./waiting.js";
 import { followPair } from "./waitingReferences.js";
-import { watch } from "./watchedFields.js";
+import { noteReads, watch } from "./watchedFields.js";
 
 /** A restore of one value that has been checked, and whose instances are still to be made. */
 export interface IPrepared {
@@ -83,14 +83,17 @@ export function* relinkValue(
     name: string,
     context: IValueContext,
 ): Steps<{ result: unknown } | undefined> {
-    const box = binding.state ? { value: binding.state } : binding.readBox();
+    const read = new Set<unknown>();
+    const box = binding.state
+        ? { value: binding.state }
+        : readBox(binding.status, () => noteReads(read, () => binding.live));
     const before = box.value;
     const { isFound, needsRestore, awaited } = yield* relink(
         box,
         built,
         name,
         binding.reviveOptions(context),
-        !binding.built,
+        binding.built ? undefined : read,
     );
     binding.awaitedSections = awaited;
     if (needsRestore) {

@@ -29,7 +29,7 @@ export function takeOut(
     name: string,
     options: IReviveOptions,
     wanted: ReadonlySet<Built>,
-    kept?: ReadonlySet<unknown>,
+    kept?: { has(live: object): boolean },
 ): Set<Built> {
     const { rules, context, built, status } = options;
     const present = new Set<Built>();

@@ -16,7 +16,10 @@ export interface ICreatedType<T, Args> {
      * they hold. Whatever the factory does to saved state, such as pushing to a list or charging gold, is overwritten.
      */
     create(args: Args): T | Promise<T>;
-    /** For an instance that a load takes out of the game. Default: its own `dispose()`, if it has one. */
+    /**
+     * For an instance that a load takes out of the game. Default: its own `dispose()`, if it has one. A load may also call
+     * it between two calls of `create`, which show whether an object in a field is the instance's own or a constant.
+     */
     dispose?(instance: T): void;
 }
 

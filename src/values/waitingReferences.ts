@@ -1,9 +1,9 @@
 // Keeps each reference that waits with its null while the game changes the objects around it.
-import type { Fields } from "../common/fields.js";
+import { type Fields, isPlainObject } from "../common/fields.js";
 import type { SavedRef } from "../common/records.js";
 import { isObject, kindOf, type ObjectKind, tagOf } from "./kinds.js";
 import { type IWaiting, lastWaitingIn, readBox, setWaiting, Waiting, waitingIn } from "./waiting.js";
-import { isWatched, watch } from "./watchedFields.js";
+import { isWatched, startWaiting, watch } from "./watchedFields.js";
 
 /** What a `WaitingReferences` is made from. */
 interface IWaitingParts extends Pick<IWaiting, "slots" | "members" | "doubt"> {
@@ -104,10 +104,11 @@ export function waitingOf(live: object, parts: IWaitingParts): IWaiting | undefi
 export function followPair(holder: object, box: { value: unknown }, save: () => unknown): void {
     const count = graft(box) && graft({ value: save() }, box);
     // The first call has marked the objects that the game keeps. If the second has fewer, `save` makes them anew.
-    setWaiting(
-        holder,
-        count > 0 && graft({ value: save() }) < count ? new WaitingReferences({ given: box }) : undefined,
-    );
+    const kept: object[] = [];
+    const isAnew = count > 0 && graft({ value: save() }, undefined, undefined, (live) => kept.push(live)) < count;
+    setWaiting(holder, isAnew ? new WaitingReferences({ given: box }) : undefined);
+    // Those may be copies that `load` has made, whose fields are not watched yet.
+    kept.forEach((live) => isPlainObject(live) && Waiting in live && startWaiting(live, waitingIn(live)));
 }
 
 /**

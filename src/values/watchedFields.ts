@@ -7,6 +7,19 @@ import { type IWaiting, lastWaitingIn, setWaiting } from "./waiting.js";
 /** For each such setter, what makes its field an ordinary one again. That returns false if the object is sealed. */
 const releases = new WeakMap<object, () => boolean>();
 
+/** The set that `noteReads` is adding to. */
+let reads: Set<unknown> | undefined;
+
+/** Calls `run`, and adds the waiting references whose watched fields that reads to `read`. */
+export function noteReads<T>(read: Set<unknown>, run: () => T): T {
+    reads = read;
+    try {
+        return run();
+    } finally {
+        reads = undefined;
+    }
+}
+
 /** `setWaiting` for one of the game's objects or lists, which also watches the fields in which references wait. */
 export function startWaiting(live: object, waiting: IWaiting | undefined): void {
     setWaiting(live, waiting);
@@ -49,7 +62,7 @@ export function watch(live: Fields, key: string, onWrite = (item: unknown): void
         onWrite(item);
         void (isOrdinary ? (live[key] = item) : Reflect.set(behind, key, item, receiver));
     };
-    const get = (): unknown => Reflect.get(behind, key, receiver);
+    const get = (): unknown => (reads?.add(lastWaitingIn(live)?.slots?.get(key)), Reflect.get(behind, key, receiver));
     releases.set(set, release);
     Reflect.defineProperty(live, key, { get, set, enumerable: own?.enumerable, configurable: true });
 }

@@ -8,6 +8,7 @@ import { nameNodeLosses } from "../state/nodeLosses.js";
 import { Sweeper } from "../state/sweeper.js";
 import { heldWriter } from "../state/writeHeld.js";
 import { nameLosses } from "../values/losses.js";
+import { watchNewVectors } from "../values/writtenVectors.js";
 import { copyArgs } from "./buildMap.js";
 import { CellLoader } from "./cellLoader.js";
 import type { ILoadedCell } from "./cells.js";
@@ -45,6 +46,7 @@ export class LaterParts {
         supportWithoutHavok();
         state.heldWriter = heldWriter;
         state.nameLosses = nameLosses;
+        void (state.settings.types.hasFactories && watchNewVectors(maps.scene));
         const respawner = new Respawner(
             state,
             spawns,
@@ -130,6 +132,8 @@ export class LaterParts {
     public restore(request: IRestoreRequest): void {
         const { state, spawns, pausedBodies, readiness } = this._world;
         void (request.transition && rejoinArgs(state, spawns.args));
+        // A map may have a scene of its own.
+        void (request.transition && state.settings.types.hasFactories && watchNewVectors(state.world.scene));
         // What a player carries is built as that player gets its pose.
         if (request.players?.length || request.spawns?.length) {
             findBuiltArgs(state, request.owners ?? []);

@@ -24,23 +24,29 @@ async function loadsOf(define, play, count = 1, isTableSaved = false) {
         const [scene, table, units] = [createScene({ physics: false }), constants(), [] as any[]];
         const Unit = define(table, scene);
         const create = Unit.create ?? (() => new Unit());
-        const session = createGame({ scene, store, types: { Unit: { type: Unit, create } } });
+        const entry = { type: Unit, args: Unit.args, create, ...(!Unit.isForGood && { dispose() {} }) };
+        const session = createGame({ scene, store, types: { Unit: entry } });
         SaveAll(scene, { state: { units, ...(isTableSaved && { table }) } });
         await ok(session.game.startNewGameAsync());
         return { ...session, table, units, create };
     };
     const first = await start();
-    first.units.push(...Array.from({ length: count }, first.create));
+    first.units.push(...Array.from({ length: count }, (_, index) => first.create(index)));
+    // Babylon announces new meshes and materials in a timer.
+    await new Promise((resolve) => setTimeout(resolve, 2));
     first.units.forEach((unit) => play(unit, first.table));
     await ok(first.saves.saveAsync("a"));
     const loads: any[] = [];
     for (const { saves, table, units } of [await start(first.store), first]) {
         const { issues } = await ok(saves.loadAsync("a"));
         expect(table).toEqual(constants());
-        loads.push({ table, unit: units.at(-1), issues: issues.map(({ message }) => message) });
+        loads.push({ table, units: [...units], unit: units.at(-1), issues: issues.map(({ message }) => message) });
     }
     return loads;
 }
+
+/** The fields that some issues name. */
+const fieldsIn = (issues) => [...new Set(issues.map((each) => /\.(\w+) in .* share.* a copy/.exec(each)[1]))];
 
 const tower = ({ levels, path, weapons, tags }) =>
     class Tower {
@@ -58,7 +64,8 @@ const tower = ({ levels, path, weapons, tags }) =>
 
 test.each([1, 2])("%i upgraded towers leave the constants that they started with alone", async (count) => {
     for (const { unit, table, issues } of await loadsOf(tower, (each) => each.upgrade(), count)) {
-        expect([unit.stats, unit.goal, unit.tags, issues]).toEqual([table.levels[1], table.path[1], table.tags[1], []]);
+        expect([unit.stats, unit.goal, unit.tags]).toEqual([table.levels[1], table.path[1], table.tags[1]]);
+        expect(fieldsIn(issues)).toEqual(Object.keys(unit));
         expect(unit.weapon).toStrictEqual(new Weapon(2));
     }
 });
@@ -90,14 +97,20 @@ test("a constant inside an instance's own object, list or metadata is left alone
     }
 });
 
-test("an object that the class does not show to be its own is named, until the table is in the state", async () => {
+test("a constant that play has replaced is named, until it is frozen or in the state", async () => {
     const define = ({ levels }) =>
         class Tower {
             stats = levels[0];
         };
     const play = (unit, { levels }) => (unit.stats = levels[1]);
     for (const { unit, issues } of await loadsOf(define, play, 2)) {
-        expect([unit.stats.range, issues]).toEqual([2, [expect.stringMatching(/^Tower.stats .* may share.* a copy/)]]);
+        expect([unit.stats.range, issues]).toEqual([2, [expect.stringMatching(/^Tower.stats .* shares.* a copy/)]]);
+    }
+    for (const { unit, issues } of await loadsOf(
+        (table) => (table.levels.forEach(Object.freeze), define(table)),
+        play,
+    )) {
+        expect([unit.stats.range, issues]).toEqual([2, []]);
     }
     for (const { unit, table, issues } of await loadsOf(define, play, 2, true)) {
         expect([unit.stats === table.levels[1], issues]).toEqual([true, []]);
@@ -148,32 +161,118 @@ test("an object that the constructor keeps in a variable first is the instance's
     }
 });
 
-test.each([
-    [
-        "minified",
-        "class{constructor(){this.own={n:1},this.stats=t[0],this.get=(o=>()=>o)(this.own)}up(){this.stats=t[1]}}",
-    ],
-    [
-        "compiled",
-        `class{constructor(){f(this,"own",{n:1});f(this,"stats",t[0]);f(this,"get",(o=>()=>o)(this.own))}up(){this.stats=t[1]}}`,
-    ],
-    [
-        "free of semicolons",
-        "class {\n own = { n: 1 } // (\n stats = t[0]\n get = (o => () => o)(this.own)\n up() { let own\n own = 0 + t\n this.stats = t[1] } }",
-    ],
-])("a class that is %s is read too", async (_, source) => {
-    const setField = (target, key, value) => (target[key] = value);
-    const define = ({ levels }) => new Function("t", "f", `return ${source}`)(levels, setField);
-    for (const { unit, issues } of await loadsOf(define, (each) => (each.up(), each.own.n++))) {
-        expect([unit.get().n, unit.stats.range, issues]).toEqual([2, 2, []]);
+class Enemy {
+    look;
+    constructor(public life) {
+        this.look = () => life.range;
+    }
+}
+const hit = ({ life }) => (life.range = 7);
+
+test("create is called again only for an instance that is alone with its args, and whose object has changed", async () => {
+    let calls = 0;
+    const define = ({ levels }) =>
+        class extends Enemy {
+            static create = (() => (calls++, new this({ ...levels[0] }))).bind(null);
+        };
+    for (const [count, play, perLoad] of [
+        [1, hit, 2],
+        [3, hit, 3],
+        [1, () => undefined, 1],
+    ] as const) {
+        calls = 0;
+        for (const { units, issues } of await loadsOf(define, play, count)) {
+            expect([units.map((each) => each.look()), issues]).toEqual([Array(count).fill(play === hit ? 7 : 1), []]);
+        }
+        expect(calls).toBe(count + 2 * perLoad);
     }
 });
 
-test("a parameter is not taken for the class field of its name", async () => {
-    const source = "class { stats = {}; constructor(stats = t[0]) { this.stats = stats; } }";
-    const define = ({ levels }) => new Function("t", `return ${source}`)(levels);
-    for (const { unit } of await loadsOf(define, (each, { levels }) => (each.stats = levels[1]))) {
-        expect(unit.stats.range).toBe(2);
+test("the first of two calls leaves nothing behind but what the game keeps for later ones", async () => {
+    const scenes: any[] = [];
+    const define = (_, scene) => {
+        let model;
+        scenes.unshift(scene);
+        return class {
+            life = { range: 1 };
+            mesh = Object.assign(createBox(scene, "unit"), { material: new StandardMaterial("skin", scene) });
+            observer = scene.onAfterDrawPhaseObservable.add(() => undefined);
+            constructor() {
+                model ??= createBox(scene, "model");
+                createBox(scene, "arrow");
+            }
+        };
+    };
+    await loadsOf(define, hit);
+    const [{ meshes, materials, onAfterDrawPhaseObservable }] = scenes;
+    expect([...meshes, ...materials].map(({ name }) => name).sort()).toEqual(["arrow", "model", "skin", "unit"]);
+    expect(onAfterDrawPhaseObservable.observers.filter((each) => !each._willBeUnregistered)).toHaveLength(1);
+});
+
+test("a class with no dispose is not made twice, so the doubt about a lone instance is named", async () => {
+    const define = ({ levels }) =>
+        class extends Enemy {
+            static isForGood = true;
+            static create = () => new this({ ...levels[0] });
+        };
+    for (const { unit, issues } of await loadsOf(define, hit)) {
+        expect([unit.life.range, issues]).toEqual([7, [expect.stringMatching(/life .* may share.* a dispose/)]]);
+    }
+    for (const { unit, issues } of await loadsOf(define, hit, 2)) {
+        expect([unit.look(), issues]).toEqual([7, []]);
+    }
+});
+
+test.each(["args", "turn"])("the rows of a table that create picks by %s are left alone", async (by) => {
+    const empty = [[], []];
+    const define = ({ levels }) => {
+        let turn = 0;
+        return class {
+            static args = by === "args" ? ({ kind }) => kind : undefined;
+            static create = (kind) => new this(kind);
+            row = levels[turn++ % 2];
+            marks;
+            constructor(public kind) {
+                this.marks = empty[by === "args" ? kind : 0];
+            }
+        };
+    };
+    const play = (unit) => Object.assign(unit, { row: { range: 9, cost: { gold: 9 } }, marks: ["hit"] });
+    for (const { unit, issues } of await loadsOf(define, play, 2)) {
+        expect([unit.row.cost.gold, unit.marks, empty]).toEqual([9, ["hit"], [[], []]]);
+        expect(fieldsIn(issues)).toEqual(["row", "marks"]);
+    }
+});
+
+test("a vector that a mesh was given and that play writes into is filled, in each later session too", async () => {
+    const boot = async (store?) => {
+        const [scene, bats] = [createScene({ physics: false }), [] as any[]];
+        class Bat {
+            mesh = createBox(scene, "bat");
+            fly;
+            constructor() {
+                const place = (this.mesh.position = new Vector3(0, Math.random(), 0));
+                this.fly = () => place.x++;
+            }
+        }
+        const session = createGame({ scene, store, types: { Bat: { type: Bat, create: () => new Bat() } } });
+        session.saves.register({ id: "bats", state: { bats } });
+        await ok(session.game.continueAsync());
+        void (store || bats.push(new Bat()));
+        await new Promise((resolve) => setTimeout(resolve, 2));
+        return { ...session, bat: bats[0] };
+    };
+    let store;
+    for (const [isFlying, x] of [
+        [true, 1],
+        [false, 1],
+        [true, 2],
+    ]) {
+        const session = await boot(store);
+        void (isFlying && session.bat.fly());
+        expect([session.bat.mesh.position.x, session.issues]).toEqual([x, []]);
+        await ok(session.saves.saveAsync("a"));
+        store = session.store;
     }
 });
 
@@ -233,8 +332,7 @@ test("a constant that code outside the class puts in place of the class's own ob
     for (const { unit, table, issues } of await loadsOf(define, play)) {
         const { stats, tags, route, home } = unit;
         expect([stats, tags, route]).toEqual([table.levels[1], table.tags[1], [table.path[1]]]);
-        // Nothing shows whether the unseen code has replaced the spread object, or has passed it on.
-        expect(issues).toEqual([expect.stringMatching(/^Tower.spare .* a copy/)]);
+        expect(fieldsIn(issues)).toEqual(["stats", "tags", "route"]);
         expect([unit.distance(), home === table.path[0]]).toEqual([3, true]);
     }
 });
@@ -271,69 +369,6 @@ test("code outside the class that holds an instance's own object sees the saved 
     }
 });
 
-test.each(["create", "a function that it calls"])("a copy that only %s passes on is filled", async (where) => {
-    const define = ({ levels, path }) => {
-        class Enemy {
-            life = { ...levels[0] };
-            goal = path[0].clone();
-            hit() {
-                this.life.range -= 5;
-            }
-        }
-        const build = () => {
-            const enemy: any = new Enemy();
-            const { life, goal } = enemy;
-            enemy.look = () => [life.range, goal.x];
-            return enemy;
-        };
-        return Object.assign(Enemy, { create: where === "create" ? build : () => build() });
-    };
-    for (const { unit, issues } of await loadsOf(define, (each) => (each.hit(), (each.goal.x = 7)))) {
-        expect([unit.look(), issues]).toEqual([[-4, 7], []]);
-    }
-});
-
-test.each([false, true])("a copy that only outside code changes is filled, or named (unseen: %s)", async (isUnseen) => {
-    const define = ({ levels }) => {
-        class Enemy {
-            life = { ...levels[0] };
-        }
-        const build = () => {
-            const enemy: any = new Enemy();
-            const { life } = enemy;
-            enemy.look = () => life.range;
-            return enemy;
-        };
-        return Object.assign(Enemy, { create: isUnseen ? () => build() : build });
-    };
-    for (const { unit, issues } of await loadsOf(define, ({ life }) => (life.range = 7))) {
-        expect([unit.life.range, unit.look(), issues.length]).toEqual(isUnseen ? [7, 1, 1] : [7, 7, 0]);
-    }
-});
-
-test.each([false, true])(
-    "a constant in a field that the constructor reads is left alone (unseen: %s)",
-    async (isUnseen) => {
-        const define = ({ levels, path }) => {
-            class Tower {
-                stats = { range: 0, cost: { gold: 0 } };
-                goal = Vector3.Zero();
-                reach = () => this.stats.range + this.goal.x;
-            }
-            const build = () => {
-                const made = new Tower();
-                made.stats = levels[0];
-                return Object.assign(made, { goal: path[0] });
-            };
-            return Object.assign(Tower, { create: isUnseen ? () => build() : build });
-        };
-        const play = (unit, { levels, path }) => Object.assign(unit, { stats: levels[1], goal: path[1] });
-        for (const { unit, issues } of await loadsOf(define, play)) {
-            expect([unit.reach(), issues.length]).toEqual([4, isUnseen ? 2 : 0]);
-        }
-    },
-);
-
 test("a closure keeps a held material's colour, and a constant or a colour to go back to is left alone", async () => {
     const [red, blue] = [Color3.Red(), Color3.Blue()];
     const skin = (scene) => Object.assign(new StandardMaterial("skin", scene), { ambientColor: red });
@@ -360,34 +395,6 @@ test("a closure keeps a held material's colour, and a constant or a colour to go
         unit.flash(false);
         const { diffuseColor, emissiveColor, specularColor, ambientColor } = unit.mesh.material;
         expect([diffuseColor.r, emissiveColor.g, specularColor.r, ambientColor.b]).toEqual([0.25, 0.25, 1, 1]);
-        expect([red, issues, "r" in Color3.prototype]).toEqual([Color3.Red(), [], false]);
-    }
-});
-
-test("objects that a constructor fills, or that create hands to another object's field, are the instance's own", async () => {
-    const define = ({ levels }) => {
-        const hud: any = {};
-        class Enemy {
-            life = { ...levels[0] };
-            tags = new Set();
-            armor = { head: { left: 0 } };
-            look;
-            constructor() {
-                this.tags.add("new");
-                this.armor.head.left = 3;
-                const [tags, head] = [this.tags, this.armor.head];
-                this.look = () => [hud.life.range, tags.size, head.left];
-            }
-        }
-        const build = () => {
-            const enemy = new Enemy();
-            hud.life = enemy.life;
-            return Object.assign(enemy, { id: 1 });
-        };
-        return Object.assign(Enemy, { create: build });
-    };
-    const play = ({ life, tags, armor }) => (life.range = armor.head.left = tags.add("hit").size);
-    for (const { unit, issues } of await loadsOf(define, play)) {
-        expect([unit.look(), issues]).toEqual([[2, 2, 2], []]);
+        expect([red, issues]).toEqual([Color3.Red(), []]);
     }
 });

@@ -357,3 +357,15 @@ test("loads in the same page leave no skeleton of a model behind, and spare one 
         [kept, ...knights.map(({ mesh }) => mesh.skeleton)].map(({ uniqueId }) => uniqueId).sort(),
     );
 });
+
+test("the next save names a node that a timer from before the load has made a second time", async () => {
+    const { scene, saves, flocks } = await start({ built: 1 });
+    const [rook] = flocks[0].birds;
+    await ok(saves.saveAsync("a"));
+    rook.mesh.dispose();
+    const respawn = () => (rook.mesh = createBox(scene, "rook "));
+    await ok(saves.loadAsync("a"));
+    respawn();
+    const { issues } = await ok(saves.saveAsync("b"));
+    expect(issues).toContainEqual({ code: "unsavedObject", message: expect.stringMatching(/^"rook " came after/) });
+});

@@ -46,7 +46,8 @@ async function start(build, store?) {
         flee() {}
     }
     const units: any[] = [];
-    const session = createGame({ scene, store, types: { Unit: { type: Unit, create: () => new Unit() } } });
+    const types = { Unit: { type: Unit, create: () => new Unit(), dispose() {} } };
+    const session = createGame({ scene, store, types });
     SaveAll(scene, { state: { units } });
     await ok(session.game.startNewGameAsync());
     return { ...session, units, gold, add: () => units[units.push(new Unit()) - 1] };

@@ -19,13 +19,13 @@ class Hunter {
 }
 const types = { Hunter, Aim: { type: Aim, save: ({ target }) => ({ target }), load: ({ target }) => new Aim(target) } };
 
-async function start(store, x, isPair) {
+async function start(store, x, isPair, copy = (value) => value) {
     const session = createGame({ store, types });
     const pawn = new TransformNode("hero", session.scene);
     session.players.add({ id: "p1", pawn });
     session.world.addCell({ id: "cave", ...boxAround(0), loadRange: 5, load: contentOf({ A: 0, B: 0 }) });
     const state: any = { it: null };
-    const pair = { save: () => state.it, load: (value) => (state.it = value) };
+    const pair = { save: () => state.it, load: (value) => (state.it = copy(value)) };
     session.saves.register({ id: "quests", ...(isPair ? pair : { state }) });
     const walkTo = (to) => ((pawn.position.x = to), play(session.game, 3));
     await walkTo(x);
@@ -140,6 +140,27 @@ test.each<[string, (A, B) => unknown, (it) => unknown, string]>([
             await walkTo(0);
             expect([show(state.it), issues]).toEqual([expected, []]);
         }
+    }
+});
+
+test("a null counts in the copy that a handler's load keeps, and the doubt is named where it keeps only the null", async () => {
+    const { first } = await loadFarFromTargets((A, B) => ({ A, B }), true);
+    const kept = await start(first.store, 1000, true, (value) => ({ ...value }));
+    await ok(kept.saves.loadAsync("a"));
+    kept.state.it.A = null;
+    await kept.walkTo(0);
+    expect([show(kept.state.it), kept.issues]).toEqual(["(null B)", []]);
+    for (const isCopied of [false, true]) {
+        const { saves, walkTo, issues, game } = await start(undefined, 0, false);
+        let quest = { target: find(game, "A") };
+        const load = (value) => (quest = isCopied ? { target: value.target } : value);
+        saves.register({ id: "quest", save: () => ({ target: quest.target }), load });
+        await walkTo(1000);
+        await ok(saves.saveAsync("a"));
+        await ok(saves.loadAsync("a"));
+        await walkTo(0);
+        const expected = isCopied ? [expect.stringMatching(/its load has copied the null/)] : [];
+        expect([show(quest), issues.map(({ message }) => message)]).toEqual(["(A)", expected]);
     }
 });
 
