@@ -5,7 +5,7 @@ import { NullEngine } from "@babylonjs/core/Engines/nullEngine.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { Logger } from "@babylonjs/core/Misc/logger.js";
-import { type IDisposable, Scene } from "@babylonjs/core/scene.js";
+import { Scene } from "@babylonjs/core/scene.js";
 import { Continuity, MemoryStore, type Result, SaveAll, SaveBehavior } from "babylon-continuity";
 import { median, report, time } from "./figures.js";
 
@@ -42,6 +42,38 @@ async function memoryAsync(): Promise<number> {
     globalThis.gc!();
     const { heapUsed, arrayBuffers } = process.memoryUsage();
     return (heapUsed + arrayBuffers) / 1e6;
+}
+
+/**
+ * Half of a call's time is the garbage collector's, which moves what the call keeps. So each sample makes 1,000 calls in
+ * as many scenes as that takes, and keeps them all to its end, as a game does.
+ */
+function callsOfSaveAll(isPlaying: boolean) {
+    const createModel = (scene: Scene, index: number) => {
+        const root = new TransformNode(`model${index}`, scene);
+        const group = new AnimationGroup(`idle of ${root.name}`, scene);
+        const bob = new Animation("bob", "position.y", 30, Animation.ANIMATIONTYPE_FLOAT);
+        bob.setKeys([0, 30].map((frame) => ({ frame, value: frame })));
+        group.addTargetedAnimation(bob, root);
+        void (isPlaying && group.start(true));
+        return root;
+    };
+    return async (_: unknown, count: number) => async () => {
+        const scenes = Array.from({ length: 1000 / count }, () => createGame().scene);
+        const built = scenes.map((scene) =>
+            Array.from({ length: isPlaying ? 0 : count }, (_, index) => createModel(scene, index)),
+        );
+        let elapsed = 0;
+        await memoryAsync();
+        scenes.forEach((scene, at) => {
+            for (let index = 0; index < count; index++) {
+                const root = built[at][index] ?? createModel(scene, index);
+                elapsed += time(() => SaveAll(root));
+            }
+        });
+        scenes.forEach((scene) => scene.getEngine().dispose());
+        return elapsed / scenes.length;
+    };
 }
 
 function createGame(more = {}) {
@@ -286,26 +318,8 @@ const growths: [string, number, number, (game: Game, count: number) => Promise<(
             return reloadFirstCell(game, 1);
         },
     ],
-    [
-        "calls of SaveAll on models that each have an animation group",
-        100,
-        12,
-        async ({ scene }, count) =>
-            () => {
-                const roots = Array.from({ length: count }, (_, index) => new TransformNode(`model${index}`, scene));
-                const groups = roots.map((root) => {
-                    const group = new AnimationGroup(`idle of ${root.name}`, scene);
-                    const bob = new Animation("bob", "position.y", 30, Animation.ANIMATIONTYPE_FLOAT);
-                    bob.setKeys([0, 30].map((frame) => ({ frame, value: frame })));
-                    group.addTargetedAnimation(bob, root);
-                    return group;
-                });
-                const calls: IDisposable[] = [];
-                const elapsed = time(() => roots.forEach((root) => calls.push(SaveAll(root))));
-                [...calls, ...groups, ...roots].forEach((each) => each.dispose());
-                return elapsed;
-            },
-    ],
+    ["calls of SaveAll on models that each have an animation group", 100, 12, callsOfSaveAll(false)],
+    ["calls of SaveAll on models that come one by one, each playing a group", 100, 12, callsOfSaveAll(true)],
     [
         "a save and load of a dictionary in metadata",
         2000,

@@ -28,9 +28,11 @@ export class Animatables {
             return None;
         }
         const frame = this.scene.getFrameId();
-        if (pass !== this._pass || frame !== this._frame || all.length !== this._count || all.at(-1) !== this._last) {
+        // A game that adds its models one by one only appends to the list.
+        const isKnown = pass === this._pass && frame === this._frame && all[this._count - 1] === this._last;
+        if (!isKnown || all.length > this._count) {
+            this._read(isKnown ? this._count : 0);
             [this._pass, this._frame, this._count, this._last] = [pass, frame, all.length, all.at(-1)];
-            this._read();
         }
         return this.seenOf(target);
     }
@@ -70,11 +72,18 @@ export class Animatables {
         );
     }
 
-    private _read(): void {
-        const inGroups = new Set(this.scene.animationGroups.flatMap((group) => group.animatables));
-        this._byTarget.clear();
-        this._hasParts = false;
-        this.scene.animatables.forEach((each) => inGroups.has(each) || this._add(each));
+    /** Reads the scene's list from an index on. */
+    private _read(start: number): void {
+        const { animatables, animationGroups: groups } = this.scene;
+        const loose = new Set(animatables.slice(start));
+        for (let at = groups.length - 1; at >= 0 && loose.size > 0; at--) {
+            groups[at].animatables.forEach((each) => loose.delete(each));
+        }
+        if (start === 0) {
+            this._byTarget.clear();
+            this._hasParts = false;
+        }
+        loose.forEach((each) => this._add(each));
     }
 
     private _add(animatable: Animatable): void {

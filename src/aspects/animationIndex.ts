@@ -3,7 +3,7 @@ import type { Scene } from "@babylonjs/core/scene.js";
 
 /** A scene's animation groups by what they move, so that finding those of one model does not read them all. */
 class AnimationIndex {
-    private readonly _byTarget = new WeakMap<object, Set<AnimationGroup>>();
+    private readonly _byTarget = new WeakMap<object, AnimationGroup[]>();
     /** How many animations each group had when it was read. */
     private readonly _counts = new WeakMap<AnimationGroup, number>();
     /** Those that had none yet. */
@@ -21,22 +21,25 @@ class AnimationIndex {
             this._counts.set(group, targetedAnimations.length);
             this._empty[targetedAnimations.length === 0 ? "add" : "delete"](group);
             for (const { target } of targetedAnimations) {
-                this._byTarget.set(target, (this._byTarget.get(target) ?? new Set()).add(group));
+                const groups = this._byTarget.get(target);
+                void (groups ? groups.at(-1) === group || groups.push(group) : this._byTarget.set(target, [group]));
             }
         }
     }
 
     /** A group that is disposed has lost its animations. */
-    public of(target: object): AnimationGroup[] {
-        return [...(this._byTarget.get(target) ?? [])].filter((group) => group.targetedAnimations.length > 0);
+    public addGroupsOf(target: object, found: Set<AnimationGroup>): void {
+        this._byTarget.get(target)?.forEach((group) => group.targetedAnimations.length > 0 && found.add(group));
     }
 }
 
 const indices = new WeakMap<Scene, AnimationIndex>();
 
 /** The groups of a scene that move any of `targets`. */
-export function groupsMoving(scene: Scene, targets: Iterable<object>): Set<AnimationGroup> {
+export function groupsMoving(scene: Scene, targets: readonly object[]): Set<AnimationGroup> {
     const index = indices.get(scene) ?? indices.set(scene, new AnimationIndex()).get(scene)!;
     index.update(scene);
-    return new Set(scene.animationGroups.length > 0 ? [...targets].flatMap((target) => index.of(target)) : []);
+    const found = new Set<AnimationGroup>();
+    targets.forEach((target) => index.addGroupsOf(target, found));
+    return found;
 }

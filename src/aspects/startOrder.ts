@@ -24,9 +24,17 @@ export const startOrder: IAspect<AnimationGroup, number, number | undefined> = {
     },
 };
 
+/** Groups are mostly asked about in the order of their starts, so each search begins where the last one ended. */
+let lastRank = 0;
+
 function rankOf(group: AnimationGroup): number | undefined {
     const [first] = group.animatables;
-    return first && group.getScene().animatables.indexOf(first);
+    if (!first) {
+        return undefined;
+    }
+    const all = group.getScene().animatables;
+    const rank = all.indexOf(first, Math.max(lastRank, 0));
+    return (lastRank = rank < 0 ? all.indexOf(first) : rank);
 }
 
 /** One sort follows the whole restore. It moves only the ranked animatables, among their own places in the list. */
