@@ -1,6 +1,7 @@
 import type { Sound } from "@babylonjs/core/Audio/sound.js";
 import { LastCreatedAudioEngine } from "@babylonjs/core/AudioV2/abstractAudio/audioEngineV2.js";
 import type { StaticSound } from "@babylonjs/core/AudioV2/abstractAudio/staticSound.js";
+import { AbstractEngine } from "@babylonjs/core/Engines/abstractEngine.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Fields } from "../common/fields.js";
 
@@ -12,15 +13,22 @@ const MaxEffectSeconds = 5;
 /** The second engine's `SoundState.Starting` and `SoundState.Started`. */
 const PlayingStates: readonly number[] = [2, 3];
 
-/** The sounds of a scene, and those of the newest audio engine, which belong to no scene. */
+/**
+ * The sounds of a scene, and those of the newest audio engine, which belong to no scene. Babylon lists them as their
+ * downloads end, so they are sorted by what is compared of them, and namesakes pair up in each session.
+ */
 export function findSounds(scene: Scene): AnySound[] {
     // `mainSoundTrack` would make a track, and with it an audio engine.
     const tracks = [scene._mainSoundTrack, ...(scene.soundTracks ?? [])];
+    // The first engine plays through a second of its own, which has a twin of each sound of every scene.
+    const inner = (AbstractEngine.audioEngine as { _v2?: unknown } | null)?._v2;
+    const engine = LastCreatedAudioEngine();
     const sounds = [
         ...tracks.flatMap((track) => track?.soundCollection ?? []),
-        ...(LastCreatedAudioEngine()?.sounds ?? []),
+        ...(engine && engine !== inner ? engine.sounds : []),
     ];
-    return [...new Set(sounds)] as AnySound[];
+    const keyOf = (sound: AnySound): string => JSON.stringify(soundFields(sound));
+    return ([...new Set(sounds)] as AnySound[]).sort((a, b) => keyOf(a).localeCompare(keyOf(b)));
 }
 
 /** Whether a sound is of the first engine. */

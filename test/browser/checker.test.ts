@@ -36,4 +36,5 @@ test("it names a label, a bar and sounds that play has changed, and each hint's 
         ),
     ).toEqual([]);
     expect(namesOf(await checkAsync(`hud.addControl(new TextBlock("popup", "+5"))`))).toEqual(["hud/popup exists"]);
+    expect(await user.run(() => (window as any).checkNamesakes())).toMatchObject({ ok: true, differences: [] });
 });

@@ -58,4 +58,19 @@ async function check(play, lines = []) {
     return result;
 }
 
-Object.assign(window, { check });
+/** Checks a game with two sounds of one name, which a restart lists in the other order. */
+async function checkNamesakes() {
+    const start = async (store, volumes = [1, 0.5]) => {
+        const scene = new Scene(engine);
+        for (const volume of volumes) {
+            await new Promise(
+                (resolve) => new Sound("click", silence(1), scene, () => setTimeout(resolve), { volume }),
+            );
+        }
+        return { game: new Continuity(scene, { gameId: "checker", store, thumbnails: { kinds: [] } }) };
+    };
+    const { game } = await start(new MemoryStore(), [0.5, 1]);
+    return FindUnsavedAsync(game, () => undefined, { restart: (store) => start(store) });
+}
+
+Object.assign(window, { check, checkNamesakes });
