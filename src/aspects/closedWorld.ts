@@ -1,4 +1,5 @@
 // Under `SaveAll`, each thing in a scene is saved, made again by `create` or a prefab, left out by `filter`, or named.
+import type { Material } from "@babylonjs/core/Materials/material.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
@@ -15,6 +16,7 @@ import type { GameState } from "../state/gameState.js";
 import { has, type Parts } from "../state/parts.js";
 import type { References } from "../state/references.js";
 import { createdThings, isUnused } from "../values/createdAssets.js";
+import { stemOf } from "../values/standIns.js";
 import { animatedTargets } from "./animations.js";
 import { assets } from "./asset.js";
 import type { ContentState } from "./contentState.js";
@@ -199,7 +201,16 @@ export class ClosedWorld implements IClosedWorld {
         const references = state.references();
         const dispose = (node: Node): void =>
             references.disposeQuietly(`"${node.name}"`, () => node.isDisposed() || node.dispose());
+        const materials = [...pairs].flatMap(([{ node }, heir]) =>
+            remadeMaterialOf(node as AbstractMesh, heir as AbstractMesh),
+        );
         pairs.forEach((_, { node }) => dispose(node!));
+        // Materials first, since a mesh notes which one it has.
+        for (const [old, heir] of materials) {
+            const { entry } = assets.get(old)!;
+            void (assets.has(heir) || (isUnused(old) && old.dispose()));
+            void (!assets.has(heir) && this.disposed.kept.has(entry) && this._replace(entry, heir, state));
+        }
         pairs.forEach((heir, old) => this.disposed.kept.has(old) && this._replace(old, heir, state));
         staysDisposed.forEach(([, heir]) => dispose(heir));
     }
@@ -291,6 +302,13 @@ export class ClosedWorld implements IClosedWorld {
             this.disposed.release(old);
         }
     }
+}
+
+/** A node's saved material, and the one of its name that a `create` has made for the node's heir. */
+function remadeMaterialOf({ material: old }: AbstractMesh, { material }: AbstractMesh): [Material, Material][] {
+    const isRemade =
+        old && material && assets.has(old) && createdThings.has(material) && stemOf(old.name) === stemOf(material.name);
+    return isRemade ? [[old, material]] : [];
 }
 
 /** What a rebuilt thing has in common with the one before it. `path` is a node's path of ids when it was built. */

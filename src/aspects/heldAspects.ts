@@ -50,15 +50,13 @@ export class HeldAspects implements IHeldAspects {
         this._kinds = heldKindsOf(_scene);
     }
 
-    public fieldsOf(node: Node): Fields {
+    public addFields(node: Node, fields: Fields): void {
         const own = ownFields.has(node) ? ownFields.get(node) : ownFields.set(node, ownFieldsOf(node)).get(node);
         const [attached, multi] = [this._attachedTo(node), this._multiMaterialOf(node)];
-        return {
-            ...(hasOwnMaterial(node) && { material: node.material }),
-            ...(multi && { [SubMaterialsKey]: [...multi.subMaterials] }),
-            ...(own && { [OwnKey]: own }),
-            ...(attached.length > 0 && { [AssetsKey]: attached }),
-        };
+        void (hasOwnMaterial(node) && (fields.material = node.material));
+        void (multi && (fields[SubMaterialsKey] = [...multi.subMaterials]));
+        void (own && (fields[OwnKey] = own));
+        void (attached.length > 0 && (fields[AssetsKey] = attached));
     }
 
     public writeFields(node: Node, fields: Fields): void {
@@ -125,7 +123,8 @@ export class HeldAspects implements IHeldAspects {
         const isGone = !("getBindedMeshes" in live) && !isInScene(live);
         const state = isGone ? { isDisposed: true } : { aspects: this.read(live) };
         const recipe = isHeld && !isGone && "emitter" in live ? recipeOf(live) : undefined;
-        return { className: live.getClassName(), name: live.name, state, ...(recipe && { recipe }) };
+        const identity = { className: live.getClassName(), name: live.name, state };
+        return recipe ? { ...identity, recipe } : identity;
     }
 
     public find({ section, id, className, name }: Identity): object | undefined {

@@ -22,14 +22,12 @@ export function fieldsOfHeld(node: Node, references: References): Fields {
     if (node.isDisposed()) {
         return {};
     }
-    const vectors = Array.from(heldVectorPaths.get(node) ?? [], (path) => [VectorPrefix + path, vectorAt(node, path)]);
+    const fields: Fields = { metadata: node.metadata ?? null };
+    references.heldAspects?.addFields(node, fields);
+    heldVectorPaths.get(node)?.forEach((path) => (fields[VectorPrefix + path] = vectorAt(node, path)));
     const children = node.getChildren((child) => !entries.has(child) && !references.pawns.has(child));
-    return {
-        metadata: node.metadata ?? null,
-        ...references.heldAspects?.fieldsOf(node),
-        ...Object.fromEntries(vectors),
-        ...(children.length > 0 && { [ChildrenKey]: children }),
-    };
+    void (children.length > 0 && (fields[ChildrenKey] = children));
+    return fields;
 }
 
 /** The rest of its state. `isChild` says that it is stored among its parent's children. */
@@ -39,24 +37,25 @@ export function readHeld(node: Node, isChild: boolean, references: References): 
         return { name, isDisposed: true };
     }
     const pawn = node as Pawn;
-    const [velocity, body] = [readVelocity(pawn), readBodyState(pawn)];
-    const written = references.state.heldWriter?.writtenPathsOf(node);
-    return {
+    const { heldAspects, state } = references;
+    // Spreading the optional fields into one literal takes a sixth of a capture's time.
+    const fields: Fields = {
         name,
-        ...(id !== name && { id }),
         transform: readTransform(pawn),
         isEnabled: isEnabled(pawn),
-        ...(!isChild && { parent: references.anchorsOfParent(node) }),
-        ...readCarried(node, references),
         vertices: vertexCountOf(node),
-        ...(written && { written }),
-        ...(velocity && { velocity }),
-        ...(body && { body }),
-        aspects: references.heldAspects?.read(node) ?? {
-            ...Object.fromEntries(flagsOf(node).map((flag) => [flag, (node as unknown as Fields)[flag]])),
-            looks: colouredOf(node).map(lookOf),
-        },
     };
+    const add = (key: string, value: unknown): unknown => value && (fields[key] = value);
+    void (id === name || (fields.id = id));
+    add("parent", !isChild && references.anchorsOfParent(node));
+    add("written", state.heldWriter?.writtenPathsOf(node));
+    add("velocity", readVelocity(pawn));
+    add("body", readBodyState(pawn));
+    fields.aspects = heldAspects?.read(node) ?? {
+        ...Object.fromEntries(flagsOf(node).map((flag) => [flag, (node as unknown as Fields)[flag]])),
+        looks: colouredOf(node).map(lookOf),
+    };
+    return Object.assign(fields, readCarried(node, references));
 }
 
 /** The names of the colours and strengths that `lookOf` reads. */

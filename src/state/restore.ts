@@ -303,10 +303,10 @@ export class Restore implements IRestore {
         return job.prepared.apply(references);
     }
 
-    /** Gives the records of nodes that the game's callbacks have disposed to the nodes that it made in their place. */
+    /** Gives the records of nodes and assets that the game's callbacks have disposed to those that it made in their place. */
     private _passOn(report: Report): void {
         const orphaned = [...this._jobs, ...(this._direct?.orphans() ?? [])].filter(
-            ({ entry, record }) => !entry.owner && entry.node && record.id !== "",
+            ({ entry, record }) => !entry.owner && (entry.node ?? entry.asset) && record.id !== "",
         );
         if (orphaned.length === 0) {
             return;
@@ -317,7 +317,7 @@ export class Restore implements IRestore {
             if (!heir) {
                 return [];
             }
-            entry.formerRef = references.savedRefOf(heir.node!);
+            entry.formerRef = heir.node ? references.savedRefOf(heir.node) : undefined;
             owner.recreated?.delete(entry.id);
             return jobOf(heir, record);
         });

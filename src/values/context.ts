@@ -25,8 +25,8 @@ export interface IRestoredHeld {
 
 /** What `SaveAll` saves of those beside their places. */
 export interface IHeldAspects {
-    /** What it adds to `fieldsOfHeld`, and the inverse. */
-    fieldsOf(node: Node): Fields;
+    /** Adds its part of `fieldsOfHeld`, and the inverse. */
+    addFields(node: Node, fields: Fields): void;
     writeFields(node: Node, fields: Fields): void;
     /** The aspects by name, and the inverse for those of one phase. */
     read(target: Held): Fields;

@@ -14,34 +14,42 @@ import { vectorAt, VectorPaths } from "./nodeVectors.js";
 /** The `VectorPaths` that can be assigned. */
 export const OwnPaths = /* @__PURE__ */ VectorPaths.slice(0, -1);
 
-/** What each vector or colour held when its node or material was new; null for one that is known to be written into. */
-const firsts = new WeakMap<object, Vector3 | null>();
-/** The scenes that are watched, and the nodes and materials that are in `firsts`. */
-const noted = new WeakSet<object>();
+/** A vector or a colour that a node or a material had when it was new. `first` is its content then; null once it is known to be written into. */
+interface IFirst {
+    readonly path: string;
+    readonly vector: Vector3;
+    first: Vector3 | null;
+}
+
+const firsts = new WeakMap<object, IFirst[]>();
+const watched = new WeakSet<Scene>();
 
 /** Notes each node and material that comes into a scene, once the code that makes it has run. */
 export function watchNewVectors(scene: Scene): void {
     const news: object[] = [];
-    const noteSoon = soon(() => news.splice(0).forEach(noteFirsts));
-    for (const kind of noted.has(scene) ? [] : (["Mesh", "TransformNode", "Light", "Material"] as const)) {
+    const noteSoon = soon(() => news.splice(0).forEach(firstsOf));
+    for (const kind of watched.has(scene) ? [] : (["Mesh", "TransformNode", "Light", "Material"] as const)) {
         (scene[`onNew${kind}AddedObservable`] as Observable<object>).add((each) => (news.push(each), noteSoon()));
     }
-    noted.add(scene);
+    watched.add(scene);
 }
 
 /** Notes a node that a `create` has just made, with those of its vectors that play had `written` into. */
 export function noteCreated(node: Node, written: readonly object[]): void {
-    [node, (node as Mesh).material ?? node].forEach(noteFirsts);
-    written.forEach((vector) => firsts.set(vector, null));
+    for (const each of [node, (node as Mesh).material ?? node].flatMap(firstsOf)) {
+        each.first = written.includes(each.vector) ? null : each.first;
+    }
 }
 
 /** The paths at which a node has a vector or a colour that it was made with and that has changed since, with spaces between. */
 export function writtenPathsOf(node: Node): string {
     let paths = "";
-    for (const path of OwnPaths) {
-        const vector = vectorAt(node, path) as Vector3 | undefined;
-        const first = vector ? firsts.get(vector) : undefined;
-        void (first === undefined || first?.equals(vector!) || (paths += paths ? ` ${path}` : path));
+    for (const holder of [node, (node as Mesh).material!]) {
+        for (const { path, vector, first } of firsts.get(holder) ?? []) {
+            if (!first?.equals(vector) && (holder as unknown as Fields)[path] === vector) {
+                paths += paths ? ` ${path}` : path;
+            }
+        }
     }
     return paths;
 }
@@ -64,11 +72,12 @@ export function noteOwnVectors(scene: Scene, own: Set<unknown>): () => void {
     return shadow(scene, { addMesh: noting(scene.addMesh), addTransformNode: noting(scene.addTransformNode) });
 }
 
-function noteFirsts(holder: object): void {
-    for (const vector of noted.has(holder) ? [] : OwnPaths.map((path) => (holder as Fields)[path]).filter(isVector)) {
-        void (firsts.has(vector) || firsts.set(vector, vector.clone()));
-    }
-    noted.add(holder);
+function firstsOf(holder: object): IFirst[] {
+    const note = (path: string): IFirst | [] => {
+        const vector = (holder as Fields)[path];
+        return isVector(vector) ? { path, vector, first: vector.clone() } : [];
+    };
+    return firsts.get(holder) ?? firsts.set(holder, OwnPaths.flatMap(note)).get(holder)!;
 }
 
 function isVector(item: unknown): item is Vector3 {

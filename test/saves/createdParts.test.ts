@@ -369,3 +369,23 @@ test("the next save names a node that a timer from before the load has made a se
     const { issues } = await ok(saves.saveAsync("b"));
     expect(issues).toContainEqual({ code: "unsavedObject", message: expect.stringMatching(/^"rook " came after/) });
 });
+
+test("a built instance that is made again has its materials as saved, and later saves cover them", async () => {
+    const first = await start({ built: 1 });
+    first.flocks[0].birds[1].mesh.material.alpha = 0.5;
+    await ok(first.saves.saveAsync("a"));
+    const look = ({ flocks, scene }) => [
+        flocks[0].birds.map(({ mesh }) => mesh.material.alpha),
+        scene.materials.length,
+    ];
+    const saved = look(first);
+    first.flocks.pop()!.dispose();
+    expect([(await ok(first.saves.loadAsync("a"))).issues, look(first)]).toEqual([[], saved]);
+    first.flocks.pop()!.dispose();
+    await ok(first.game.startNewGameAsync());
+    expect(look(first)).toEqual([[1, 1, 1], saved[1]]);
+    first.flocks[0].birds[2].mesh.material.alpha = 0.25;
+    const { issues } = await ok(first.saves.saveAsync("a"));
+    expect(issues.filter(({ message }) => /feathers/.test(message))).toEqual([]);
+    expect(look(await start({ built: 1, store: first.store }))[0]).toEqual([1, 1, 0.25]);
+});
