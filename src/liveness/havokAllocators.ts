@@ -1,4 +1,4 @@
-// Reads the records of two of Havok's allocators, to find the parts of its memory that hold nothing between two calls.
+// Reads the records of three of Havok's allocators, to find the parts of its memory that hold nothing between two calls.
 // test/liveness/havokMemory.test.ts fails when an upgrade moves the records, or lets a result depend on those parts.
 import type { Handle } from "../motion/internals.js";
 import type { HavokModule } from "./havokInternals.js";
@@ -6,6 +6,8 @@ import type { HavokModule } from "./havokInternals.js";
 // In bytes.
 /** A step keeps its contacts and events in blocks of this size. Their pool adds padding, with a header in it. */
 const [BlockSize, MaxBlockPadding] = [4032, 128];
+/** So much of an empty block is kept. It is more than the padding, so that its header never passes for a free block's. */
+const EmptyBlockStart = 192;
 /** A pool cuts pages of this size into elements of one size, of which the smallest is 64. */
 const [PageSize, SmallestElement] = [32832, 64];
 /** Fewer unused bytes than this are quicker to copy than to leave out. */
@@ -25,18 +27,29 @@ const Pool = { elementSize: 1, pages: 3, pageSize: 5, pageElements: 7, top: 8, e
 const Page = { next: 0, start: 1, elements: 2, count: 3 };
 /** From a world to its `hknpWorld`, to that one's simulation, and to the list of blocks of its contact Jacobians. */
 const Jacobians = { world: 8, simulation: 220, blocks: 400 };
+/** From the start of the memory to the `hkLifoAllocator` of a call's temporary arrays. It has handed out none past `top`. */
+const Lifo = { top: 74_323, end: 74_324 };
+
+/** Each stream holds a block before it has anything. One that is being written has its count only at the end. */
+function isEmptyBlock(words: Uint32Array, block: number): boolean {
+    let at = 0;
+    while (at < EmptyBlockStart && words[(block + at) >>> 2] === 0) {
+        at += 4;
+    }
+    return at === EmptyBlockStart;
+}
 
 /** The world's block allocator, and the pools that its blocks and Havok's small objects come from. */
 export class HavokAllocators {
     /** Their indices in `HEAPU32`, which are the same on every peer. None if this Havok has other records. */
     private readonly _pools: number[];
 
-    /** `end` is that of the used memory. `hasKnownSolver` says whether `Jacobians` holds for this Havok. */
+    /** `end` is that of the used memory. `isKnownBuild` says whether `Jacobians` and `Lifo` hold for this Havok. */
     public constructor(
         private readonly _havok: HavokModule,
         private readonly _world: Handle,
         end: number,
-        private readonly _hasKnownSolver: boolean,
+        private readonly _isKnownBuild: boolean,
     ) {
         this._pools = this._areBlocksAsKnown(end) ? this._findPools() : [];
     }
@@ -49,16 +62,17 @@ export class HavokAllocators {
         const words = this._havok.HEAPU32;
         const world = words[(Number(this._world[0]) >>> 2) + Jacobians.world] >>> 2;
         const simulation = words[world + Jacobians.simulation] >>> 2;
-        return this._readList(simulation + Jacobians.blocks, this._hasKnownSolver && this._pools.length > 0 ? end : 0);
+        return this._readList(simulation + Jacobians.blocks, this._isKnownBuild && this._pools.length > 0 ? end : 0);
     }
 
     /**
      * Adds the start and the end of each unused range below `end` to `edges`, in order. With `skipsHeaders`, a range
      * goes on over the headers of free blocks, which are written once: the allocator keeps each block for good.
+     * `others` has the starts and ends of more ranges to count as unused.
      */
-    public addUnused(edges: number[], end: number, skipsHeaders: boolean): void {
+    public addUnused(edges: number[], end: number, skipsHeaders: boolean, others: readonly number[]): void {
         let isAfterBlock = false;
-        const unused = this._readUnused(end);
+        const unused = this._readUnused(end, others);
         for (let at = 0; at < unused.length; at++) {
             const range = unused[at];
             const start = Math.floor(range / LengthLimit);
@@ -76,18 +90,24 @@ export class HavokAllocators {
         }
     }
 
-    /** Free and spent blocks, the rest of each page that is too short for an element, and what no pool has handed out yet. */
-    private _readUnused(end: number): Float64Array {
+    /** Free, spent and empty blocks, the rest of each page that is too short for an element, and what is not handed out. */
+    private _readUnused(end: number, others: readonly number[]): Float64Array {
         const words = this._havok.HEAPU32;
         const ranges: number[] = [];
         const add = (start: number, stop: number): void => {
             const from = (start + CacheLine - 1) & -CacheLine;
             const to = stop & -CacheLine;
             // Only a block has that length.
-            if (to - from >= MinUnused && to - from <= PageSize && to - from !== BlockSize) {
+            if (to - from >= MinUnused && to - from < LengthLimit && to - from !== BlockSize) {
                 ranges.push(from * LengthLimit + to - from);
             }
         };
+        for (let at = 0; at < others.length; at += 2) {
+            add(others[at], others[at + 1]);
+        }
+        if (this._pools.length === 0) {
+            return new Float64Array(ranges);
+        }
         for (const pool of this._pools) {
             const elementSize = words[pool + Pool.elementSize];
             add(words[pool + Pool.top], words[pool + Pool.end]);
@@ -99,11 +119,21 @@ export class HavokAllocators {
                 );
             }
         }
-        for (const blocks of this._pools.length > 0
-            ? [this._readBlocks(Blocks.free, end), this.readSpentBlocks(end)]
-            : []) {
+        // By address, in halves of a block's size.
+        const isLeftOut = new Uint8Array((end >>> 11) + 1);
+        for (const blocks of [this._readBlocks(Blocks.free, end), this.readSpentBlocks(end)]) {
             for (let at = 0; at < blocks.length; at++) {
                 ranges.push(blocks[at] * LengthLimit + BlockSize);
+                isLeftOut[blocks[at] >>> 11] = 1;
+            }
+        }
+        if (this._isKnownBuild) {
+            add(words[Lifo.top], words[Lifo.end]);
+            const all = this._readBlocks(Blocks.all, end);
+            for (let at = 0; at < all.length; at++) {
+                if (isLeftOut[all[at] >>> 11] === 0 && isEmptyBlock(words, all[at])) {
+                    add(all[at] + EmptyBlockStart, all[at] + BlockSize);
+                }
             }
         }
         return new Float64Array(ranges).sort();

@@ -250,6 +250,8 @@ export class HavokBodies implements IWorldCalls {
         const member = this.members.get(call.args[0] as Handle);
         if (member && call.name === "HP_Body_SetMotionType") {
             this._retyped.add(member);
+        } else if (call.name === "HP_Body_SetMassProperties") {
+            this._rows?.noteNewMass();
         }
         if (!member || member.isInWorld || !/Velocity|Impulse|Target|ActivationState/.test(call.name)) {
             return false;
@@ -387,6 +389,8 @@ export class HavokBodies implements IWorldCalls {
             }
         }
         this._suspensionDepth++;
+        // `defer` does not see the calls that are dropped.
+        this._rows?.noteNewMass();
         // `flush` marks the contacts that are lost, in the order that peers share.
         this.objects.isMuted = this._contacts.isMuted = true;
     }
@@ -425,7 +429,7 @@ export class HavokBodies implements IWorldCalls {
     public save(): IBodiesSnapshot {
         const reparented: IMember[] = [];
         const last = this._rows;
-        last?.update(last.findChanges(), (row) => saveRecord(last.records[row].member, reparented));
+        last?.update(last.findChanges(last.records), (row) => saveRecord(last.records[row].member, reparented));
         const { records, nodes, hasInstances } = (this._rows ??= this._saveAll(reparented));
         for (const member of this._claimed) {
             const { body, controller, object } = member;
@@ -520,7 +524,6 @@ export class HavokBodies implements IWorldCalls {
 
     private _addMember(object: IHavokObject): IMember {
         // The fields that each tick reads are there from the start, so that V8 keeps them in the object itself.
-
         const member: IMember = {
             object,
             index: 0,

@@ -169,7 +169,7 @@ export class HavokHistory implements IDisposable {
         snapshots.push({
             tick,
             bodies: bodies.save(),
-            memory: this._internals.memory.save(),
+            memory: this._saveMemory(),
             time: objects.time++,
             outsideChanges: this.outsideChanges,
             clock: { ...this._clock },
@@ -218,7 +218,7 @@ export class HavokHistory implements IDisposable {
             const { tick, clock, gravity } = data;
             const snapshot = {
                 bodies: incoming.apply(),
-                memory: this._internals.memory.save(),
+                memory: this._saveMemory(),
                 time: bodies.objects.time++,
                 outsideChanges: this.outsideChanges,
             };
@@ -255,6 +255,11 @@ export class HavokHistory implements IDisposable {
         if (snapshot) {
             this._goBack(snapshot);
         }
+    }
+
+    /** @internal Those of the bodies in the world. */
+    public get nodes(): unknown[] {
+        return this._bodies.inWorld.map(({ body }) => body?.transformNode);
     }
 
     /** @internal */
@@ -338,6 +343,10 @@ export class HavokHistory implements IDisposable {
             }
         }
         return hash.value;
+    }
+
+    private _saveMemory(): IMemoryCopy {
+        return this._internals.memory.save(() => this._bodies.inWorld.map(({ object }) => Number(object.handle[0])));
     }
 
     private _snapshotToRestore(tick: number): ISnapshot | undefined {

@@ -1,15 +1,22 @@
 import CRC32 from "crc-32";
 import type { Handle } from "../motion/internals.js";
 import { HavokAllocators } from "./havokAllocators.js";
+import { BodyRecords, type ISharedRecords } from "./havokBodyRecords.js";
 import type { HavokModule } from "./havokInternals.js";
 
-/** Havok's memory at one moment. */
-export interface IMemoryCopy {
-    /** The start and the end of each range that it holds, in order. The last end is that of the used memory. */
+/** Parts of Havok's memory. */
+interface IParts {
+    /** The start and the end of each, in order. */
     readonly ranges: readonly number[];
     /** What each range holds. They lie one after another in `buffer`. */
     readonly parts: readonly Uint8Array[];
     readonly buffer: ArrayBufferLike;
+}
+
+/** Havok's memory at one moment. The end of its last range is that of the used memory. */
+export interface IMemoryCopy extends IParts {
+    /** They lie outside the ranges. */
+    readonly records?: ISharedRecords<IParts>;
     /** For each spent block, which lies outside the ranges: its index in `HEAP32`, and its first words. */
     readonly links: readonly number[];
 }
@@ -22,8 +29,8 @@ const LinkLength = 4;
 const [ConstantsStart, ConstantsEnd, StaticsEnd] = [1024, 17 * 1024, 256 * 1024];
 
 /**
- * Havok 1.3.14, by its `version`. No record says where its constants and its stack are, or what its solver has finished
- * with, so those are left out only for a build on which the tests have tried it.
+ * Havok 1.3.14, by its `version`. No record says where its constants and its stack are, what its solver has finished
+ * with, or what writes to a body's record, so those are left out only for a build on which the tests have tried it.
  */
 const KnownBuild = { version: -1854607846, constants: [ConstantsStart, 48 * 1024], stack: [60_992, 126_464] };
 
@@ -40,6 +47,7 @@ const breakIndices = /* @__PURE__ */ new WeakMap<HavokModule, number>();
 export class HavokMemory {
     /** Havok states no version, so this is a hash of its constants. */
     public readonly version: number;
+    public readonly bodyRecords = new BodyRecords<IParts>();
 
     /** The index in `HEAPU32` of the variable that holds the end of the used memory. */
     private readonly _breakIndex: number;
@@ -70,45 +78,45 @@ export class HavokMemory {
         return this._havok.HEAPU32[this._breakIndex];
     }
 
-    /** A copy that is not `isWhole` can be loaded only over memory that has gone on from it. */
-    public save(isWhole = false): IMemoryCopy {
+    /**
+     * `listBodies` gives the addresses of the bodies in the world. With it, the copy can be loaded only over memory that
+     * has gone on from it. Without, it is whole.
+     */
+    public save(listBodies?: () => number[]): IMemoryCopy {
         const { HEAPU8: heap, HEAP32: words } = this._havok;
         const end = Math.min(this.length, heap.length);
-        const ranges = [0].concat(isWhole ? [] : this._constants, this._stack);
-        this._allocators.addUnused(ranges, end, !isWhole);
+        const records =
+            listBodies && this.version === KnownBuild.version
+                ? this.bodyRecords.share(listBodies, (ranges) => gather(heap, ranges))
+                : undefined;
+        const ranges = [0].concat(listBodies ? this._constants : [], this._stack);
+        this._allocators.addUnused(ranges, end, listBodies !== undefined, records?.ranges ?? []);
         ranges.push(Math.max(end, ranges[ranges.length - 1]));
-        let length = BufferOffset;
-        for (let at = 0; at < ranges.length; at += 2) {
-            length += ranges[at + 1] - ranges[at];
-        }
-        const spare = this._spares.pop();
-        // With some room, so that memory that creeps up does not cost a new buffer at each tick.
-        const buffer = spare && spare.byteLength >= length ? spare : new ArrayBuffer(Math.ceil(length * 1.1));
-        const [parts, source]: [Uint8Array[], ArrayBufferLike] = [[], heap.buffer];
-        for (let at = 0, offset = BufferOffset; at < ranges.length; at += 2) {
-            const part = new Uint8Array(buffer, offset, ranges[at + 1] - ranges[at]);
-            part.set(new Uint8Array(source, ranges[at], part.length));
-            parts.push(part);
-            offset += part.length;
-        }
+        const { parts, buffer } = gather(heap, ranges, this._spares.pop());
         const spent = this._allocators.readSpentBlocks(end);
         const links: number[] = [];
         for (let at = 0; at < spent.length; at++) {
             const block = spent[at] >>> 2;
             links.push(block, words[block], words[block + 1], words[block + 2]);
         }
-        return { ranges, parts, buffer, links };
+        return { ranges, parts, buffer, records, links };
     }
 
     /** Memory that has grown since the copy stays, and the allocator takes it again as it needs it. */
     public load(copy: IMemoryCopy): void {
-        const { _havok: havok } = this;
-        const end = copy.ranges[copy.ranges.length - 1];
+        const { _havok: havok, bodyRecords } = this;
+        const { ranges, records } = copy;
+        const end = ranges[ranges.length - 1];
         if (end > havok.HEAPU8.length) {
             // Only an allocation makes the memory grow.
             havok._malloc(end);
         }
-        spread(copy, havok.HEAPU8, havok.HEAP32);
+        if (records && records !== bodyRecords.shared) {
+            spread(records.copy, havok.HEAPU8);
+        }
+        bodyRecords.replace(records);
+        spread(copy, havok.HEAPU8);
+        writeLinks(copy, havok.HEAP32);
     }
 
     /** The copy is not used again. */
@@ -118,7 +126,7 @@ export class HavokMemory {
 
     /** Calls `read` while Havok has `copy` in place of its own memory. */
     public borrow<T>(copy: IMemoryCopy, read: () => T): T {
-        const own = this.save(true);
+        const own = this.save();
         try {
             this.load(copy);
             return read();
@@ -130,9 +138,10 @@ export class HavokMemory {
 
     /** The used memory as it was at a copy, for another peer. What holds nothing is zeros. */
     public toImage(copy: IMemoryCopy): Uint8Array {
-        const whole = this.borrow(copy, () => this.save(true));
+        const whole = this.borrow(copy, () => this.save());
         const image = new Uint8Array(whole.ranges[whole.ranges.length - 1]);
-        spread(whole, image, new Int32Array(image.buffer, 0, image.length >>> 2));
+        spread(whole, image);
+        writeLinks(whole, new Int32Array(image.buffer, 0, image.length >>> 2));
         this.release(whole);
         return image;
     }
@@ -161,11 +170,32 @@ export class HavokMemory {
     }
 }
 
-/** Writes all that a copy holds to its place in a memory, of which `bytes` and `words` are views. */
-function spread({ ranges, parts, links }: IMemoryCopy, bytes: Uint8Array, words: Int32Array): void {
+/** Copies ranges of a memory, to `spare` if they fit. */
+function gather(bytes: Uint8Array, ranges: readonly number[], spare?: ArrayBufferLike): IParts {
+    let length = BufferOffset;
+    for (let at = 0; at < ranges.length; at += 2) {
+        length += ranges[at + 1] - ranges[at];
+    }
+    // With some room, so that memory that creeps up does not cost a new buffer at each tick.
+    const buffer = spare && spare.byteLength >= length ? spare : new ArrayBuffer(Math.ceil(length * 1.1));
+    const [parts, source]: [Uint8Array[], ArrayBufferLike] = [[], bytes.buffer];
+    for (let at = 0, offset = BufferOffset; at < ranges.length; at += 2) {
+        const part = new Uint8Array(buffer, offset, ranges[at + 1] - ranges[at]);
+        part.set(new Uint8Array(source, ranges[at], part.length));
+        parts.push(part);
+        offset += part.length;
+    }
+    return { ranges, parts, buffer };
+}
+
+/** The inverse of `gather`. */
+function spread({ ranges, parts }: IParts, bytes: Uint8Array): void {
     for (let at = 0; at < parts.length; at++) {
         bytes.set(parts[at], ranges[2 * at]);
     }
+}
+
+function writeLinks({ links }: IMemoryCopy, words: Int32Array): void {
     for (let at = 0; at < links.length; at += LinkLength) {
         const block = links[at];
         words[block] = links[at + 1];

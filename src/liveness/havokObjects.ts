@@ -124,8 +124,8 @@ export class HavokObjects {
         const havok = (this._havok = _internals.havok);
         const wrappers: Record<string, HavokFunction> = {};
         for (const name of Object.keys(havok).filter((key) => key.startsWith("HP_")) as ICall["name"][]) {
-            this.direct[name] = havok[name];
-            wrappers[name] = this._wrap(name, havok[name]);
+            this.direct[name] = _internals.memory.bodyRecords.watch(name, havok[name]);
+            wrappers[name] = this._wrap(name, this.direct[name]);
         }
         const count = (more: number): void => void historyCounts.set(havok, (historyCounts.get(havok) ?? 0) + more);
         count(1);

@@ -1,7 +1,10 @@
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { IRecord } from "./havokBodies.js";
-import { hasState, type IBodyState } from "./havokInternals.js";
+import { hasState } from "./havokInternals.js";
+
+/** A body's two sync settings as one number, of at least 0. */
+const syncOf = (prestep: number, disableSync: boolean): number => 2 * prestep + (disableSync ? 1 : 0);
 
 /**
  * The latest record of each body, for as long as no body comes, goes, dies or revives. Finding the few that have changed
@@ -12,40 +15,55 @@ export class BodyRows {
     public readonly nodes: readonly TransformNode[];
     /** False if no record has thin instances. */
     public hasInstances = false;
+    private _hasNewMass = false;
     private readonly _bodies: readonly PhysicsBody[];
-    /** Undefined for a controller's body, which always counts as changed. */
-    private readonly _states: (IBodyState | undefined)[];
+    /** Of each record. The first is -1 for one with a parent, thin instances or a controller, which is compared in full. */
+    private readonly _syncs: number[] = [];
+    private readonly _shapes: unknown[] = [];
 
     /** The list is replaced, never changed, so that snapshots can share it. */
     public constructor(public records: readonly IRecord[]) {
         this._bodies = records.map(({ member }) => member.body!);
         this.nodes = this._bodies.map(({ transformNode }) => transformNode);
-        this._states = records.map((record) => this._note(record));
+        records.forEach((record, row) => this._note(record, row));
     }
 
-    /** The rows whose body differs from its record, or whose record differs from that in `others`. */
-    public findChanges(others = this.records): number[] {
-        const { records, nodes, _bodies: bodies, _states: states } = this;
+    /** A body may have been given other mass properties, which `findChanges` otherwise does not read. */
+    public noteNewMass(): void {
+        this._hasNewMass = true;
+    }
+
+    /** The rows whose body differs from its record, or whose record differs from that in `others`. `update` must follow. */
+    public findChanges(others: readonly IRecord[]): number[] {
+        const { records, nodes, _hasNewMass: hasNewMass, _bodies: bodies, _syncs: syncs, _shapes: shapes } = this;
         const rows: number[] = [];
         for (let row = 0; row < records.length; row++) {
-            const state = states[row];
-            if (!state || !hasState(bodies[row], nodes[row], state) || others[row] !== records[row]) {
+            const body = bodies[row];
+            const isSame =
+                (syncs[row] === syncOf(body.getPrestepType(), body.disableSync) &&
+                    shapes[row] === body.shape &&
+                    nodes[row].parent === null &&
+                    !hasNewMass) ||
+                (!records[row].state.controller && hasState(body, nodes[row], records[row].state.body));
+            if (!isSame || others[row] !== records[row]) {
                 rows.push(row);
             }
         }
+        this._hasNewMass = false;
         return rows;
     }
 
     public update(rows: readonly number[], recordOf: (row: number) => IRecord): void {
         if (rows.length > 0) {
             const records = this.records.slice();
-            rows.forEach((row) => (this._states[row] = this._note((records[row] = recordOf(row)))));
+            rows.forEach((row) => this._note((records[row] = recordOf(row)), row));
             this.records = records;
         }
     }
 
-    private _note({ state }: IRecord): IBodyState | undefined {
-        this.hasInstances ||= state.body.instances !== undefined;
-        return state.controller ? undefined : state.body;
+    private _note({ state: { body, controller } }: IRecord, row: number): void {
+        this.hasInstances ||= body.instances !== undefined;
+        this._syncs[row] = controller || body.instances || body.parent ? -1 : syncOf(body.prestep, body.disableSync);
+        this._shapes[row] = body.shape;
     }
 }

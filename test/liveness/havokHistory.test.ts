@@ -131,6 +131,22 @@ describe("under another loop", () => {
         expect(countObjects(scene)).toEqual(counts);
     });
 
+    test("a mass that changes between quiet ticks goes back, in Havok and for the next shape", async () => {
+        const { pile, physics, run } = await setUp();
+        const { physicsBody: body } = pile[0];
+        const massAt = (tick) => (
+            physics.restore(tick),
+            (body.shape = pile[1].physicsBody.shape),
+            body.getMassProperties().mass
+        );
+        run(0, 4);
+        body.setMassProperties({ mass: 7 });
+        run(4, 8);
+        body.setMassProperties({ mass: 9 });
+        physics.restore(7);
+        expect([body.getMassProperties().mass, massAt(7), massAt(3)]).toEqual([7, 7, 1]);
+    });
+
     test("gravity, a body's shape and its prestep go back", async () => {
         const { scene, pile, physics, run } = await setUp();
         const { physicsBody: body } = pile[0];

@@ -64,7 +64,7 @@ async function createGame(boxCount) {
     function step(tick) {
         seen = [];
         // Bodies that are touching leave, stop, change their shape and wake others.
-        const body = pile[(tick - 12) / 4];
+        const body = tick < 60 && pile[(tick - 12) / 4];
         const changes = [
             () => body.dispose(),
             () => body.setMotionType(PhysicsMotionType.STATIC),
@@ -74,7 +74,18 @@ async function createGame(boxCount) {
         if (body) {
             changes[(tick / 4) % 4]();
         }
-        if (tick % 10 === 0) {
+        // Others are moved in each way that leaves the rest of the records shared, some of them only once.
+        const moves = [
+            (body) => body.setTargetTransform(Up.scale(3), Quaternion.Identity()),
+            (body) => (body.setLinearVelocity(Up), body.setAngularVelocity(Up)),
+            (body) => (body.applyAngularImpulse(Up), (body.disablePreStep = false)),
+        ];
+        if (tick === 1) {
+            pile.slice(20, 25).forEach((body) => body.setMotionType(PhysicsMotionType.ANIMATED));
+        } else if (tick >= 60 && tick % 4 === 0) {
+            moves[tick % 3](pile[20 + ((tick / 4) % 10)]);
+        }
+        if (tick % 10 === 0 && tick < 60) {
             const bodies = makeShape.map(
                 (make, index) =>
                     addBox(scene, "drop", [index * 1.2 - 4, 4.5, tick / 20], { shape: make() }).physicsBody,
@@ -95,6 +106,10 @@ async function createGame(boxCount) {
         const { memory } = (physics as any)._snapshots.at(-1);
         const { ranges } = memory;
         const heap = plugin._hknp.HEAPU8;
+        const shared = memory.records?.copy ?? { parts: [] };
+        const isAsShared = (part, at) =>
+            !Buffer.compare(part, heap.subarray(...shared.ranges.slice(2 * at, 2 * at + 2)));
+        expect(shared.parts.every(isAsShared)).toBe(true);
         let leftOut = 0;
         for (let at = 1; at < ranges.length - 1; at += 2) {
             const range = heap.subarray(ranges[at], ranges[at + 1]);
@@ -105,8 +120,13 @@ async function createGame(boxCount) {
             }
             leftOut += ranges[at + 1] - ranges[at];
         }
-        (physics as any)._internals.memory.load(memory);
-        return { spent: memory.links.length, leftOut, held: ranges.at(-1) - leftOut };
+        shared.parts.forEach((part, at) => heap.set(part, shared.ranges[2 * at]));
+        // A load would start the count of steps anew, and so keep any record from being shared.
+        const { memory: own } = (physics as any)._internals;
+        const { _steps } = own.bodyRecords;
+        own.load(memory);
+        Object.assign(own.bodyRecords, { _steps });
+        return { spent: memory.links.length, records: memory.records, leftOut, held: ranges.at(-1) - leftOut };
     }
     return { scene, physics, step, spoil, havok: plugin._hknp };
 }
@@ -114,9 +134,11 @@ async function createGame(boxCount) {
 test("no result depends on what a record leaves out", async () => {
     const [plain, spoiled] = [await createGame(30), await createGame(30)];
     const types = new Set();
-    for (let tick = 0; tick < 60; tick++) {
+    const shares = [];
+    for (let tick = 0; tick < 86; tick++) {
         [plain, spoiled].forEach(({ physics }) => physics.record(tick));
-        const { spent } = spoiled.spoil([0xff, 0x01, 0x7f, 0x41, 0][tick % 5]);
+        const { spent, records } = spoiled.spoil([0xff, 0x01, 0x7f, 0x41, 0][tick % 5]);
+        shares.push(records);
         // Havok 1.3.10, which alone exports `stackSave`, has its solver's blocks copied too.
         expect(spent > 0).toBe(!spoiled.havok.stackSave);
         const shown = plain.step(tick);
@@ -124,6 +146,7 @@ test("no result depends on what a record leaves out", async () => {
         shown[2].forEach(([type]) => types.add(type));
     }
     expect([...types]).toEqual(expect.arrayContaining(["COLLISION_CONTINUED", "TRIGGER_ENTERED", "TRIGGER_EXITED"]));
+    expect(shares.some((each, tick) => each && each === shares[tick + 1])).toBe(!spoiled.havok.stackSave);
     // Disposing of the world would read the spoiled headers.
     scenes.pop();
 });
