@@ -1,6 +1,9 @@
+import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import type { Fields } from "../common/fields.js";
 import { isEngineObject } from "./engineObjects.js";
 import type { HavokHistory } from "./havokHistory.js";
 import type { LivenessTracker } from "./livenessTracker.js";
+import { listGameFields } from "./nodeFields.js";
 import type { Track } from "./track.js";
 
 /** A subject for which a replay gave another result than the first run. */
@@ -70,11 +73,15 @@ export class SyncTest {
                 names.set(subject, `spawn ${names.size} of tick ${life.spawnTick}`);
             }
             const marks = JSON.stringify(life?.predictions.filter(({ madeAt }) => madeAt === tick) ?? []);
-            outcome.set(names.get(subject) ?? subject, { subject, states: [marks], wasRegistered: true });
+            outcome.set(names.get(subject) ?? subject, {
+                subject,
+                states: [marks, printFields(subject)],
+                wasRegistered: true,
+            });
         }
         for (const { subject, life, since, latest } of tracks) {
             if (!life && since <= tick && !outcome.has(subject)) {
-                outcome.set(subject, { subject, states: [], wasRegistered: false });
+                outcome.set(subject, { subject, states: [printFields(subject)], wasRegistered: false });
             }
             outcome.get(names.get(subject) ?? subject)?.states.push(this._print(latest, names, []));
         }
@@ -104,6 +111,19 @@ export class SyncTest {
         const inner = [...path, value];
         return `[${partsOf(value).map((part) => this._print(part, names, inner))}]`;
     }
+}
+
+/** The primitives that a game has put on a node or in its `metadata`, whether or not it tracks them. */
+function printFields(subject: object): string {
+    if (!(subject instanceof TransformNode)) {
+        return "";
+    }
+    const own = listGameFields(subject).map((key) => [key, (subject as unknown as Fields)[key]]);
+    return String(
+        [...own, ...Object.entries(subject.metadata ?? {})]
+            .filter(([, value]) => Object(value) !== value)
+            .map(([key, value]) => `${key}: ${String(value)}`),
+    );
 }
 
 function partsOf(value: object): unknown[] {

@@ -80,30 +80,45 @@ export function kindOf(value: object): IKind {
 /** Babylon's marks of a change, which depend on when a vector or matrix was last drawn. */
 const isMark = (key: string): boolean => key === "_isDirty" || key === "updateFlag" || key.startsWith("_isIdentity");
 
-function read(object: object, { type, isPlain, accessors }: IKind): Contents {
-    const contents: unknown[] = [];
+/** `length` is the likely one. An array that has to grow takes several times the memory. */
+function read(object: object, { type, isPlain, accessors }: IKind, length = 0): Contents {
+    if (type === "Array") {
+        length = (object as unknown[]).length;
+    }
+    const contents = new Array<unknown>(length);
+    let at = 0;
     if (type === "Object") {
         // V8 reads the fields of a `for in` without looking each one up.
         for (const key in object) {
             if (Object.prototype.hasOwnProperty.call(object, key) && (isPlain || !isMark(key))) {
-                contents.push(key, (object as Fields)[key]);
+                contents[at++] = key;
+                contents[at++] = (object as Fields)[key];
             }
         }
-        for (let at = 0; at < accessors.length; at++) {
-            contents.push(accessors[at], (object as Fields)[accessors[at]]);
+        for (let index = 0; index < accessors.length; index++) {
+            contents[at++] = accessors[index];
+            contents[at++] = (object as Fields)[accessors[index]];
         }
     } else if (type === "Array") {
-        for (let at = 0; at < (object as unknown[]).length; at++) {
-            contents.push((object as unknown[])[at]);
+        for (; at < length; at++) {
+            contents[at] = (object as unknown[])[at];
         }
     } else if (type === "Map") {
-        (object as Map<unknown, unknown>).forEach((value, key) => contents.push(key, value));
+        for (const [key, value] of object as Map<unknown, unknown>) {
+            contents[at++] = key;
+            contents[at++] = value;
+        }
     } else if (type === "Set") {
-        (object as Set<unknown>).forEach((value) => contents.push(value));
+        for (const value of object as Set<unknown>) {
+            contents[at++] = value;
+        }
     } else if (type === "Date") {
-        contents.push((object as Date).getTime());
+        contents[at++] = (object as Date).getTime();
     } else {
         return (object as TypedArray).slice();
+    }
+    if (at < length) {
+        contents.length = at;
     }
     return contents;
 }
@@ -123,7 +138,7 @@ function compare(a: Contents, b: Contents): "same" | "values" | "links" {
 }
 
 function write(object: object, kind: IKind, contents: Contents): void {
-    const now = read(object, kind);
+    const now = read(object, kind, contents.length);
     // What has not changed may be frozen.
     if (compare(now, contents) === "same") {
         return;
@@ -224,7 +239,7 @@ export class Capture {
         const { objects, kinds } = this.reach;
         let all: Contents[] | undefined;
         for (let at = 0; at < objects.length; at++) {
-            const now = read(objects[at], kinds[at]);
+            const now = read(objects[at], kinds[at], this.contents[at].length);
             const change = compare(now, this.contents[at]);
             if (change === "links") {
                 return undefined;
@@ -280,6 +295,8 @@ export class Capture {
         return add(new Hash(), this.root).value;
     }
 }
+
+export const Nothing = /* @__PURE__ */ new Capture(null);
 
 /** Whether a value has an identity. */
 export function isReference(value: unknown): value is object {

@@ -4,7 +4,7 @@
 // that holds the player's index and a `Change`.
 import * as v from "valibot";
 import { Input, isSameInput } from "./input.js";
-import { fromBase64, MaxPlayers, toBase64 } from "./protocol.js";
+import { Count, fromBase64, MaxPlayers, toBase64 } from "./protocol.js";
 
 export interface IFrame {
     readonly players: readonly string[];
@@ -21,7 +21,7 @@ const [MaxKept, MaxChanged] = [31, 7];
 const IndexBits = MaxPlayers - 1;
 
 const Keyframe = v.tuple([
-    v.pipe(v.number(), v.safeInteger(), v.minValue(0)),
+    Count,
     v.pipe(v.array(v.tuple([v.string(), v.nullable(v.string())])), v.maxLength(MaxPlayers)),
 ]);
 

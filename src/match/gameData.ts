@@ -1,9 +1,10 @@
+import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { Node } from "@babylonjs/core/node.js";
 import type { Report } from "../common/issues.js";
 import type { ITrackedState } from "../liveness/track.js";
 import { shapeOf } from "../values/classFields.js";
 import { classNameOf, tagOf } from "../values/kinds.js";
-import { Capture, type Enters, isReference, kindOf } from "./capture.js";
+import { Capture, type Enters, isReference, kindOf, Nothing } from "./capture.js";
 
 /** Built-in objects that a step can change, and that no capture can read. */
 const Unreadable = new Set(["ArrayBuffer", "DataView", "WeakMap", "WeakSet", "Generator"]);
@@ -34,13 +35,23 @@ function findFault(object: object): string | undefined {
         : undefined;
 }
 
+function findNodeFault(node: object): string | undefined {
+    // Each of Babylon's own classes of node states its name.
+    const isSubclass = !Object.hasOwn(Object.getPrototypeOf(node), "getClassName");
+    const fields = node instanceof TransformNode ? shapeOf(Object.getPrototypeOf(node)).privateFields : ["of its own"];
+    return isSubclass && fields.length > 0
+        ? `The fields ${fields.join(", ")} that ${classNameOf(node)} adds to a node cannot be rolled back or sent. ` +
+              `If a step changes them, keep them in the match's state.`
+        : undefined;
+}
+
 /** Decides which objects a match rolls back, hashes and sends, and names what it has to leave out. */
 export class GameData {
     /** The match's subjects, each of which has a history of its own. */
     public readonly subjects = new WeakSet<object>();
 
     /** What `state` held before the first tick, and when it was last saved or loaded. */
-    private _level = new Capture(null);
+    private _level = Nothing;
     private _state = this._level;
     /** The prototypes that have been looked at, and those that were named as the application's. */
     private readonly _checked = new WeakSet<object>();
@@ -98,12 +109,17 @@ export class GameData {
 
     /** Names what a subject's own class keeps from being rolled back. */
     public checkSubject(subject: object): void {
-        // Each of Babylon's own classes of node states its name.
-        const isSubclass = subject instanceof Node && !Object.hasOwn(Object.getPrototypeOf(subject), "getClassName");
-        const fault =
-            `The fields that ${classNameOf(subject)} adds to a node cannot be rolled back or sent. ` +
-            `If a step changes them, keep them in its metadata.`;
-        this._check(subject, isSubclass ? () => fault : findFault);
+        this._check(subject, subject instanceof Node ? findNodeFault : findFault);
+    }
+
+    /** Whether `state` leads to an object. */
+    public isInState(value: unknown): boolean {
+        return this._state.has(value);
+    }
+
+    /** The nodes and other things that `state` holds by reference. */
+    public listReferences(): unknown[] {
+        return this._state.references();
     }
 
     private _isOwn(value: object): boolean {

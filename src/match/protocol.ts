@@ -18,7 +18,7 @@ export const InputWindowSeconds = 2;
 /** For how long the relay compares the hashes of a tick, in seconds. */
 export const HashWindowSeconds = 10;
 
-const Count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
+export const Count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 const Time = v.pipe(v.number(), v.finite());
 const textOf = (maxLength: number): v.GenericSchema<string> => v.pipe(v.string(), v.maxLength(maxLength));
 

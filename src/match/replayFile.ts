@@ -3,10 +3,10 @@ import { messageOf } from "../common/issues.js";
 import { Failure } from "../common/result.js";
 import { type IPackKind, pack, unpack } from "../liveness/packing.js";
 import { FrameLog } from "./frameLog.js";
+import { Count } from "./protocol.js";
 
 const ReplayPack: IPackKind = { tag: 0x42435201, name: "replay" };
 
-const Count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 const Header = v.object({
     seed: Count,
     ticksPerSecond: v.pipe(v.number(), v.minValue(1), v.maxValue(240)),

@@ -11,6 +11,7 @@ import { type GameOptions, SpareHistoryTicks } from "./options.js";
 import { Smoothing } from "./smoothing.js";
 import { Snapshots } from "./snapshots.js";
 import { type ISpawn, Spawns } from "./spawns.js";
+import { StrayFields } from "./strayFields.js";
 
 /** One run of a tick. */
 interface IRun {
@@ -66,6 +67,7 @@ export class Simulation<Input> {
     /** The first tick that `onKeyframe` may still be called for. */
     private _uncheckedTick = 0;
     private _begun?: { snapshots: Snapshots; start: Uint8Array };
+    private _strayFields?: StrayFields;
     /** Whether the game is as it was built. */
     private _isFresh = true;
     /** A step or a callback may dispose of the match. */
@@ -195,6 +197,13 @@ export class Simulation<Input> {
             this._data.closeLevel();
             const snapshots = new Snapshots(this.loop, this._spawns, this._options.physics, this._data.isState);
             this._begun = { snapshots, start: snapshots.save(0, false) };
+            this._strayFields = new StrayFields(
+                this.loop,
+                this._data,
+                this._spawns,
+                this._options.physics,
+                this._host.report,
+            );
         }
         return this._begun;
     }
@@ -244,6 +253,7 @@ export class Simulation<Input> {
         for (let tick = this.unconfirmedTick; tick < log.end && !this._isDisposed; tick++) {
             if (tick >= this._uncheckedTick && log.isKeyframe(tick)) {
                 this._uncheckedTick = tick + 1;
+                this._strayFields?.check();
 
                 this._host.onKeyframe(tick);
             }

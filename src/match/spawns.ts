@@ -1,4 +1,3 @@
-import { Quaternion } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Node } from "@babylonjs/core/node.js";
 import { check } from "../common/checks.js";
@@ -6,8 +5,9 @@ import type { Life } from "../liveness/life.js";
 import { LivenessBehavior } from "../liveness/livenessBehavior.js";
 import type { RollbackLoop } from "../liveness/rollbackLoop.js";
 import type { ITrackedState } from "../liveness/track.js";
-import { Capture, kindOf } from "./capture.js";
+import { Capture, kindOf, Nothing } from "./capture.js";
 import type { GameData } from "./gameData.js";
+import { NodeState } from "./nodeState.js";
 import type { ISpawner } from "./options.js";
 
 /** What it takes to make a subject again. */
@@ -22,9 +22,9 @@ export interface ISpawn {
     life?: Life;
     /** What `create` made of its state. */
     readonly built: Capture;
+    /** For a node. */
+    readonly nodeState?: NodeState;
 }
-
-const Nothing = new Capture(null);
 
 /** Makes the subjects of a match, and rolls back the state that they hold themselves. */
 export class Spawns {
@@ -51,7 +51,8 @@ export class Spawns {
         return spawn;
     }
 
-    public init({ spawner, subject }: ISpawn, args: unknown): void {
+    public init({ spawner, subject, nodeState }: ISpawn, args: unknown): void {
+        nodeState?.expectFields();
         this._spawners[spawner].init?.(subject, args);
     }
 
@@ -70,10 +71,11 @@ export class Spawns {
             }
             this._data.subjects.add(subject);
             this._data.checkSubject(subject);
-            const state = isNode ? this._stateOfNode(subject) : this._stateOfObject(subject);
+            const nodeState = isNode ? new NodeState(subject, this._data, this._isNamed) : undefined;
+            const state = nodeState ?? this._stateOfObject(subject);
             const { root } = state.save();
             const built = root ? this._data.findBuilt(root, given) : Nothing;
-            this._bySubject.set(subject, { id, spawner, tick, args: given, subject, built });
+            this._bySubject.set(subject, { id, spawner, tick, args: given, subject, built, nodeState });
             loop.track(subject, state);
             return subject;
         } finally {
@@ -85,50 +87,6 @@ export class Spawns {
         return {
             save: kindOf(subject).isGameData ? this._data.watch(subject) : () => Nothing,
             load: (saved) => saved.restore(),
-        };
-    }
-
-    /** Its `metadata`, and its parent and pose unless a body has those rolled back. */
-    private _stateOfNode(node: TransformNode): ITrackedState<Capture> {
-        const hasPlace = !node.physicsBody;
-        /** The metadata and the parent; then the position, the scaling, and the Euler angles or the quaternion. */
-        const fields: unknown[] = [];
-        const capture = this._data.watch(fields);
-        // Only this peer can go back to such a parent. A late joiner has the one that `init` gives.
-        const unnamedParents = new WeakMap<Capture, Node>();
-        return {
-            save: () => {
-                fields[0] = node.metadata;
-                if (!hasPlace) {
-                    return fields[0] === null ? Nothing : capture();
-                }
-                const { parent, rotationQuaternion: quaternion } = node;
-                fields[1] = parent && !this._isNamed(parent) ? undefined : parent;
-                node.position.toArray(fields as number[], 2);
-                node.scaling.toArray(fields as number[], 5);
-                (quaternion ?? node.rotation).toArray(fields as number[], 8);
-                fields[11] = quaternion?.w;
-                if (fields[1] !== undefined) {
-                    return capture();
-                }
-                const { root, reach, contents } = capture();
-                const own = new Capture(root, reach, contents);
-                unnamedParents.set(own, parent!);
-                return own;
-            },
-            load: (saved) => {
-                const values = (saved.restore() ?? [null]) as [unknown, Node | null | undefined, ...number[]];
-                node.metadata = values[0];
-                if (hasPlace) {
-                    const parent = values[1] === undefined ? unnamedParents.get(saved) : values[1];
-                    node.parent = parent === undefined || parent?.isDisposed() ? node.parent : parent;
-                    node.position.fromArray(values as number[], 2);
-                    node.scaling.fromArray(values as number[], 5);
-                    node.rotationQuaternion =
-                        values[11] === undefined ? null : (node.rotationQuaternion ?? new Quaternion());
-                    (node.rotationQuaternion ?? node.rotation).fromArray(values as number[], 8);
-                }
-            },
         };
     }
 }

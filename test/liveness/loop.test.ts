@@ -1,4 +1,7 @@
+import { NullEngine } from "@babylonjs/core/Engines/nullEngine.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import { Scene } from "@babylonjs/core/scene.js";
 import { describe, expect, test } from "@jest/globals";
 import { RollbackLoop } from "babylon-continuity";
 
@@ -229,6 +232,18 @@ describe("the sync test", () => {
     test("catches state that is not tracked, at the tick where it first matters", () => {
         let untracked = 0;
         expect(run(0, (subject, tick) => tick === 3 && (subject.value = untracked++))).toEqual([3, 3]);
+    });
+
+    test.each(["field", "metadata"])("catches a %s of a registered node that is not tracked", (kind) => {
+        const engine = new NullEngine();
+        const node: any = new TransformNode("crate", new Scene(engine));
+        const holder = kind === "field" ? node : (node.metadata = {});
+        holder.hp = 3;
+        const { loop, advance, desyncs } = setUp({ syncTestTicks: 2 }, (tick) => tick === 3 && holder.hp--);
+        loop.liveness.register(node);
+        advance(4);
+        engine.dispose();
+        expect(desyncs.map(({ tick, subject }) => [tick, subject.name])).toEqual([[2, "crate"]]);
     });
 
     test("catches a save that returns the live object", () => {

@@ -1,5 +1,7 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { NullEngine } from "@babylonjs/core/Engines/nullEngine.js";
+import "@babylonjs/core/Meshes/instancedMesh.js";
+import { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { Observable } from "@babylonjs/core/Misc/observable.js";
 import { Scene } from "@babylonjs/core/scene.js";
@@ -226,7 +228,8 @@ describe("a match", () => {
             gold = 0;
         }
         class Tank extends TransformNode {
-            health = 3;
+            #health = 3;
+            hit = () => --this.#health > 0;
         }
         class App {
             frames = Math.random();
@@ -244,7 +247,7 @@ describe("a match", () => {
         const [ann] = await open({ createGame }).start("ann", "bob");
         await table.pass(1500);
         await expectAgreement();
-        const causes = [/that Tank adds/, /gold of Bag/, /A WeakSet/, /an instance of App/];
+        const causes = [/#health that Tank adds/, /gold of Bag/, /A WeakSet/, /an instance of App/];
         expect(ann.issues).toEqual(
             causes.map((cause) => ({ code: "unsavableValue", message: expect.stringMatching(cause) })),
         );
@@ -284,6 +287,73 @@ describe("a match", () => {
         await expectAgreement();
         const [, [, , count], [shelf]] = ann.game.outcome().things;
         expect([count > 20, shelf, [table, ...table.peers].flatMap(codesOf)]).toEqual([true, "shelf", []]);
+    });
+
+    test.each(["mesh", "instance", "subclass"])("rolls back the game's own fields on a spawned %s", async (kind) => {
+        class Tank extends TransformNode {
+            _armour = 1;
+        }
+        function createGame() {
+            const scene = new Scene(new NullEngine());
+            const builders = {
+                mesh: () => new Mesh("tank", scene),
+                instance: () => new Mesh("model", scene).createInstance("tank"),
+                subclass: () => new Tank("tank", scene),
+            };
+            const create = () => Object.assign(builders[kind](), { hp: 3, onHit() {} });
+            const state: any = {};
+            let match;
+            function step(tick, inputs) {
+                const tank = (state.tank ??= Object.assign(match.spawn("tank", "tank"), { shield: true }));
+                for (const input of inputs.values()) {
+                    tank.hp += input?.steer ?? 0;
+                    tank.ammo.rounds += Number(input?.fire ?? 0) + Number("shield" in tank);
+                    tank._armour &&= tank._armour + Number(input?.steer > 0);
+                    void (input?.grab && ("shield" in tank ? delete tank.shield : (tank.shield = tick)));
+                }
+            }
+            const outcome = () => {
+                const { hp, ammo, shield, _armour } = state.tank;
+                return { tick: match.loop.tick, hp, ammo, shield, _armour };
+            };
+            const init = (node) => Object.assign(node, { ammo: { rounds: 0 } }, kind === "subclass" || { _armour: 0 });
+            const options = { step, state, spawners: { tank: { create, init } } };
+            return { scene, options, attach: (made) => (match = made), outcome };
+        }
+        await joinLate(createGame);
+        expect([table, ...table.peers].flatMap(codesOf)).toEqual([]);
+    });
+
+    test("names the fields that play changes on a node of the level, or adds to a spawn later", async () => {
+        function createGame() {
+            const scene = new Scene(new NullEngine());
+            const [door, gate, lift] = ["door", "gate", "lift"].map((name) =>
+                Object.assign(new Mesh(name, scene), { hp: 3, kind: "wood", metadata: { uses: 0 }, own: { uses: 0 } }),
+            );
+            const state: any = { nodes: [door, gate, lift], shared: gate.own };
+            let match;
+            function step(tick) {
+                state.tank ??= match.spawn("tank", "tank");
+                if (tick === 20) {
+                    [door.hp, door.metadata.uses, gate.own.uses, lift.kind, state.tank.hitBy] = [2, 1, 1, "iron", door];
+                    state.tank.onHit = () => {};
+                }
+            }
+            const attach = (made) => {
+                made.loop.track(lift, { save: () => lift.kind, load: (kind) => (lift.kind = kind) });
+                return (match = made);
+            };
+            const spawners = { tank: { create: () => new Mesh("tank", scene) } };
+            return { scene, options: { step, state, spawners }, attach };
+        }
+        const [ann] = await open({ createGame }).start("ann");
+        await table.pass(2000);
+        expect(ann.issues).toEqual(
+            [/"hitBy" of the node "tank"/, /"hp" of the node "door"/, /"metadata" of the node "door"/].map((cause) => ({
+                code: "unsavableValue",
+                message: expect.stringMatching(cause),
+            })),
+        );
     });
 
     test("reports a step that throws, and goes on", async () => {
