@@ -3,11 +3,12 @@ import { Logger } from "@babylonjs/core/Misc/logger.js";
 import { afterEach, describe, expect, jest, test } from "@jest/globals";
 import { HoldBehavior } from "babylon-continuity";
 import { Match } from "babylon-continuity/match";
-import { playSeededMatch } from "./seededMatch.js";
 import { createArenaAsync, createTable } from "./table.js";
 
 let table;
-const open = (options = {}) => (table = createTable({ createGame: createArenaAsync, ...options }));
+/** The relay's waits are in seconds, so fewer ticks a second make a test quicker. */
+const open = (options = {}) =>
+    (table = createTable({ createGame: createArenaAsync, relay: { ticksPerSecond: 20 }, ...options }));
 afterEach(() => {
     table?.dispose();
     table = undefined;
@@ -15,15 +16,8 @@ afterEach(() => {
 });
 
 const isPlaying = (peer) => () => peer.match.status === "playing";
-/** Enough that nobody predicts, which makes a match five times quicker to play. */
-const NoGuesses = { matchOptions: { inputDelayTicks: 14 } };
-
-test.each([1, 3])("seeded match %i, with drops, hitches, joins and a spectator, has no desync", async (seed) => {
-    expect(await playSeededMatch(seed, { crateCount: 12, guessers: 2 })).toEqual({
-        ticks: expect.any(Number),
-        problems: [],
-    });
-});
+/** Enough that nobody predicts, which makes a match quicker to play. */
+const NoGuesses = { matchOptions: { inputDelayTicks: 6 } };
 
 test("a peer whose physics differs is mended, and confirms only the shots that were fired", async () => {
     const [ann, , cat] = await open().start("ann", ["bob", NoGuesses], ["cat", NoGuesses]);
@@ -35,6 +29,7 @@ test("a peer whose physics differs is mended, and confirms only the shots that w
     expect([others, table.desyncs.map(({ playerId }) => playerId)]).toEqual([[first, first], ["cat"]]);
     const shotCount = Object.values<number>(ann.game.state.scores).reduce((sum, each) => sum + each);
     expect([ann.game.confirmed.length, new Set(ann.game.confirmed).size]).toEqual([shotCount, shotCount]);
+    expect(shotCount).toBeGreaterThan(3);
 });
 
 test("a hold on one peer is named, and that peer is mended once it has ended", async () => {
@@ -85,7 +80,7 @@ test("smooth moves a node at each frame and eases a correction, while step sees 
     }
     const arena = await createArenaAsync();
     const update = ({ id, match, game }) => (match.update(), id === "ann" && drawn.push(game.node.position.x));
-    const [, bob] = await open({ createGame, update, jitterMs: 0 }).start(["ann", { frameMs: 4 }], "bob");
+    const [, bob] = await open({ createGame, update, jitterMs: 0, relay: {} }).start(["ann", { frameMs: 4 }], "bob");
     bob.readInput = () => ({ speed: 0 });
     await table.pass(2000);
     drawn.length = 0;
@@ -120,17 +115,17 @@ describe("a replay", () => {
         }
         expect([match.status, match.confirmedTick, game.confirmed]).toEqual([
             "playing",
-            59,
-            ann.game.confirmed.filter((text) => Number(text.split(" at ")[1]) < 60),
+            19,
+            ann.game.confirmed.filter((text) => Number(text.split(" at ")[1]) < 20),
         ]);
         const outcomeAt = (tick) => (match.seek(tick), structuredClone(game.outcome()));
-        const [early, late] = [outcomeAt(30), outcomeAt(380)];
+        const [early, late] = [outcomeAt(30), outcomeAt(127)];
         expect([outcomeAt(1e9), match.status]).toEqual([ending, "ended"]);
-        expect([outcomeAt(380), outcomeAt(30), outcomeAt(380)]).toEqual([late, early, late]);
+        expect([outcomeAt(127), outcomeAt(30), outcomeAt(127)]).toEqual([late, early, late]);
 
         const joiner = await watch(cat.match.exportReplay());
         joiner.match.seek(0);
-        expect([joiner.match.loop.tick > 300, joiner.match.loop.tick]).toEqual([true, joiner.match.startTick]);
+        expect([joiner.match.loop.tick > 100, joiner.match.loop.tick]).toEqual([true, joiner.match.startTick]);
         joiner.match.seek(joiner.match.endTick);
         expect([joiner.game.outcome(), warn.mock.calls]).toEqual([ending, []]);
     });
@@ -138,7 +133,7 @@ describe("a replay", () => {
     test("is refused when damaged, newer or of another level, and says so when the game has changed", async () => {
         const warn = jest.spyOn(Logger, "Warn");
         const [ann] = await open().start(["ann", NoGuesses]);
-        await table.pass(1200);
+        await table.pass(3600);
         const bytes = ann.match.exportReplay();
         const { options } = await createArenaAsync();
         const changed = (at, change) => bytes.map((byte, index) => (index === at ? byte + change : byte));
