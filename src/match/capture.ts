@@ -273,24 +273,29 @@ export class Capture {
 
     /** Goes by values, not by which objects are shared. `nameOf` stands for what is held by reference. */
     public hash(nameOf: (reference: unknown) => string | undefined): number {
-        const hashes = new Map<object, number>();
+        const hashes = new Array<number | undefined>(this.contents.length);
         const add = (hash: Hash, item: unknown): Hash => {
-            const contents = this.contents[this.reach.indices.get(item) ?? -1];
-            if (!contents) {
-                const text =
-                    typeof item === "number" ? "" : isReference(item) ? nameOf(item) : typeof item + String(item);
-                return typeof item === "number" ? hash.add(item) : hash.addText(text ?? "");
+            if (typeof item === "number") {
+                return hash.add(item);
             }
-            if (!hashes.has(item as object)) {
+            if (!isReference(item)) {
+                return hash.addText(typeof item).addText(String(item));
+            }
+            const index = this.reach.indices.get(item);
+            if (index === undefined) {
+                return hash.addText(nameOf(item) ?? "");
+            }
+            const contents = this.contents[index];
+            if (hashes[index] === undefined) {
                 // This stands for an object that leads back to itself.
-                hashes.set(item as object, 0);
+                hashes[index] = 0;
                 const inner = new Hash().add(contents.length);
-                for (const each of contents) {
-                    add(inner, each);
+                for (let at = 0; at < contents.length; at++) {
+                    add(inner, contents[at]);
                 }
-                hashes.set(item as object, inner.value);
+                hashes[index] = inner.value;
             }
-            return hash.add(hashes.get(item as object)!);
+            return hash.add(hashes[index]);
         };
         return add(new Hash(), this.root).value;
     }

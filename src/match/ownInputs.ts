@@ -1,12 +1,19 @@
 import type { IFrame } from "./frames.js";
 import { type Input, isSameInput } from "./input.js";
 
+interface ISent {
+    readonly tick: number;
+    readonly input: Input | null;
+    /** The last prediction with it. Each update asks again, and finds an unchanged frame by its identity. */
+    guess?: { readonly last: IFrame; readonly frame: IFrame };
+}
+
 /** The inputs that this peer has sent, for as long as it predicts with them. */
 export class OwnInputs {
     /** The last tick that an input was read for. */
     public tick = -1;
     /** Oldest first. */
-    private _sent: { tick: number; input: Input | null }[] = [];
+    private _sent: ISent[] = [];
 
     /** Returns whether to send it: one that has not changed is sent again only after `repeatTicks`. */
     public add(tick: number, input: Input | null, repeatTicks: number): boolean {
@@ -14,7 +21,7 @@ export class OwnInputs {
         const isDue = !last || tick - last.tick >= repeatTicks || !isSameInput(last.input, input);
         this.tick = tick;
         if (isDue) {
-            this._sent.push({ tick, input });
+            this._sent.push({ tick, input, guess: undefined });
         }
         return isDue;
     }
@@ -22,11 +29,16 @@ export class OwnInputs {
     /** Each other player goes on as in `last`. */
     public predict(playerId: string, tick: number, last: IFrame): IFrame {
         const index = last.players.indexOf(playerId);
-        const own = this._sent.findLast((each) => each.tick <= tick);
-        if (index < 0 || !own || isSameInput(own.input, last.inputs[index])) {
+        const own = this._findAt(tick);
+        if (index < 0 || !own) {
             return last;
         }
-        return { players: last.players, inputs: last.inputs.map((input, at) => (at === index ? own.input : input)) };
+        if (own.guess?.last !== last) {
+            const inputs = last.inputs.slice();
+            inputs[index] = own.input;
+            own.guess = { last, frame: { players: last.players, inputs } };
+        }
+        return own.guess.frame;
     }
 
     /** Keeps what the ticks from `tick` on need. */
@@ -40,5 +52,13 @@ export class OwnInputs {
     public clear(): void {
         this._sent = [];
         this.tick = -1;
+    }
+
+    private _findAt(tick: number): ISent | undefined {
+        let at = this._sent.length - 1;
+        while (at >= 0 && this._sent[at].tick > tick) {
+            at--;
+        }
+        return at < 0 ? undefined : this._sent[at];
     }
 }

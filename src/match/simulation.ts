@@ -16,7 +16,9 @@ import { StrayFields } from "./strayFields.js";
 /** One run of a tick. */
 interface IRun {
     readonly tick: number;
+    /** Neither is there for an `init` that a snapshot runs. */
     readonly frame?: IFrame;
+    readonly inputs?: ReadonlyMap<string, unknown>;
     /** For when the tick is confirmed. */
     callbacks?: (() => void)[];
     randomCount: number;
@@ -131,6 +133,10 @@ export class Simulation<Input> {
         if (tick < loop.tick) {
             this.rollbackTicks = loop.tick - tick;
             this._latestTick = loop.tick - 1;
+            // All at once: a physics step leaves none of this code in the processor's caches.
+            for (let each = tick; each < loop.tick; each++) {
+                this._prepare(each);
+            }
             loop.resimulateFrom(tick);
             this.smoothing.correct();
         }
@@ -152,6 +158,7 @@ export class Simulation<Input> {
         while (loop.tick < last && !this._isDisposed && mayGoOn()) {
             this._isFresh = false;
             this._latestTick = loop.tick;
+            this._prepare(loop.tick);
             loop.advance();
             this._confirm();
         }
@@ -213,18 +220,30 @@ export class Simulation<Input> {
         return tick < log.end ? log.frameAt(tick) : this._host.predict!(tick, log.last!);
     }
 
-    private _step(tick: number): void {
+    /** Makes the next run of a tick. */
+    private _prepare(tick: number): void {
         const frame = this._frameAt(tick);
-        const inputs = new Map<string, Input | undefined>();
+        const inputs = new Map<string, unknown>();
         for (let index = 0; index < frame.players.length; index++) {
-            inputs.set(frame.players[index], frame.inputs[index]?.value as Input | undefined);
+            inputs.set(frame.players[index], frame.inputs[index]?.value);
         }
+        this._runs[tick % this._runs.length] = {
+            tick,
+            frame,
+            inputs,
+            randomCount: 0,
+            callbacks: undefined,
+            keys: undefined,
+        };
+    }
+
+    private _step(tick: number): void {
         if (tick >= this._latestTick) {
             this.smoothing.noteTick();
         }
-        this._runs[tick % this._runs.length] = this._running = { tick, frame, randomCount: 0 };
+        const { inputs } = (this._running = this._runs[tick % this._runs.length]!);
         try {
-            this._options.step(tick, inputs);
+            this._options.step(tick, inputs as ReadonlyMap<string, Input | undefined>);
         } catch (error) {
             if (isTrap(error)) {
                 throw error;
@@ -261,7 +280,6 @@ export class Simulation<Input> {
             if (!run) {
                 return;
             }
-
             this.unconfirmedTick = tick + 1;
             if (tick >= this.firstCallbackTick) {
                 this.firstCallbackTick = tick + 1;
