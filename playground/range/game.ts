@@ -68,9 +68,10 @@ export class RangeGame {
         const box = (at: number[], size: number[]) =>
             new PhysicsShapeBox(Vector3.FromArray(at), Quaternion.Identity(), Vector3.FromArray(size), _scene);
         const edge = FieldSize / 2 + 0.5;
+        // Far higher than they are drawn, since a tank can climb on crates.
         const walls = [-edge, edge].flatMap((at) => [
-            box([at, 0, 0], [1, 3, 2 * edge]),
-            box([0, 0, at], [2 * edge, 3, 1]),
+            box([at, 0, 0], [1, 100, 2 * edge]),
+            box([0, 0, at], [2 * edge, 100, 1]),
         ]);
         for (const shape of [box([0, -0.5, 0], [2 * edge, 1, 2 * edge]), ...walls]) {
             new PhysicsBody(new TransformNode("field", _scene), PhysicsMotionType.STATIC, false, _scene).shape = shape;

@@ -1,8 +1,12 @@
+import { NullEngine } from "@babylonjs/core/Engines/nullEngine.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { Logger } from "@babylonjs/core/Misc/logger.js";
+import { Scene } from "@babylonjs/core/scene.js";
 import { afterEach, describe, expect, jest, test } from "@jest/globals";
 import { HoldBehavior } from "babylon-continuity";
 import { Match } from "babylon-continuity/match";
+import { LoadHavokAsync } from "babylon-continuity/node";
+import { RangeGame } from "../../playground/range/game.js";
 import { createArenaAsync, createTable } from "./table.js";
 
 let table;
@@ -91,6 +95,16 @@ test("smooth moves a node at each frame and eases a correction, while step sees 
     expect([Math.max(...moves) < 0.8, moves.slice(-100)]).toEqual([true, Array(100).fill(expect.closeTo(0.24, 1))]);
     expect(new Set(seen.values())).toEqual(new Set([true]));
     arena.scene.getEngine().dispose();
+});
+
+test("a tank of the playground's range cannot leave the field from the top of the pile", async () => {
+    const range = new RangeGame(new Scene(new NullEngine()), await LoadHavokAsync());
+    const tankOf = () => range.state.players.get("ann").tank;
+    const step = (tick, inputs) => (tick === 5 && tankOf().position.set(8, 5, 8), range.options.step(tick, inputs));
+    const game = { options: { ...range.options, step }, attach: (match) => (range.match = match) };
+    await open({ relay: {} }).start(["ann", { ...NoGuesses, game, readInput: () => ({ drive: 1 }) }]);
+    await table.pass(1500);
+    expect(tankOf().position).toMatchObject({ x: expect.closeTo(9.2, 1), z: expect.closeTo(9.2, 1) });
 });
 
 describe("a replay", () => {
