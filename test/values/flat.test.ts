@@ -3,7 +3,7 @@ import { expect, test } from "@jest/globals";
 import { SaveAll } from "babylon-continuity";
 import fc from "fast-check";
 import { BuiltValue } from "../../src/values/built.js";
-import { outlineOf, readOutline, storedOf } from "../../src/values/outline.js";
+import { endOf, outlineOf, readOutline, storedOf } from "../../src/values/outline.js";
 import { ValueStatus } from "../../src/values/shares.js";
 import { copyInitial } from "../../src/values/walker.js";
 import { createGame, ok } from "../support/game.js";
@@ -42,7 +42,8 @@ test("columns give for a flat value exactly what the walker would", () => {
         const end = readOutline(outline, items, 0);
         if (end >= 0) {
             count += Number(outline.length > 3);
-            expect(storedOf(built.root as any, items, 0)).toEqual([copyInitial(() => root, {}, built), end]);
+            expect(storedOf(built.root as any, items, 0)).toEqual(copyInitial(() => root, {}, built));
+            expect(endOf(built.root as any, items, 0)).toBe(end);
         }
     });
     fc.assert(property, { seed: 1, numRuns: 600 });
