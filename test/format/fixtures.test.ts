@@ -5,7 +5,7 @@ import { ReadSaveAsync } from "babylon-continuity/inspect";
 import { FileStore } from "babylon-continuity/node";
 import { cpSync, readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
-import { createFixtureGame, everyValue, longSlot, picture, Sword } from "../fixtures/game.js";
+import { createFixtureGame, everyValue, longSlot, picture, Spear, Sword } from "../fixtures/game.js";
 import { createFolder, filesIn } from "../storage/folder.js";
 import { codesOf, ok } from "../support/game.js";
 
@@ -125,7 +125,7 @@ test.each([1, 2])("a file of format %i does not miss the object of a cell that w
     expect([node("wisp"), codesOf(result)]).toEqual([null, ["missingReference"]]);
 });
 
-test("a file of format 3 gives built, created and shared objects, clocks, long values and namesakes", async () => {
+test("a file of format 3 gives built, created and shared objects, parts, clocks, long values and namesakes", async () => {
     const { game, node, states, clock } = await load(fileOf(3));
     clock.now = 50_000;
     states.isMirrored = true;
@@ -137,6 +137,12 @@ test("a file of format 3 gives built, created and shared objects, clocks, long v
     expect(towers.map(({ position, metadata }) => [position.x, position.y, metadata.banner === banner])).toEqual([
         [2, 6, true],
         [1, 0, false],
+    ]);
+    expect([guards[0].spear instanceof Spear, guards[0].spear.reach]).toEqual([true, 3]);
+    expect([states.fort.lookout === towers[0].position, node("wagon"), states.wheel]).toEqual([
+        true,
+        null,
+        { spokes: 7 },
     ]);
     expect([banner, chronicle === "Año 語. ".repeat(40_000), heights[299]]).toEqual([{ colour: "red" }, true, 29_900]);
 });
