@@ -130,6 +130,23 @@ function saveRecord(member: IMember, reparented: IMember[]): IRecord {
     return isSame && alive === last.alive ? last : (member.record = { member, state, alive });
 }
 
+function isKept({ member }: IRecord): boolean {
+    return member.object.releasedAt === undefined;
+}
+
+/** Throws when a load could not put a snapshot's thin instances back. */
+export function checkInstances({ records }: IBodiesSnapshot): void {
+    for (const { member, state } of records) {
+        const [{ body }, { instances }] = [member, state.body];
+        if (instances && !body?.isDisposed && instances.massProperties.length !== body?.numInstances) {
+            throw new Error(
+                `HavokHistory cannot go back to before the number of thin instances of ` +
+                    `"${body?.transformNode.name}" changed. Give bodies that come and go a node each.`,
+            );
+        }
+    }
+}
+
 /**
  * Decides which bodies are in the Havok world, and rolls back what Babylon keeps of them.
  *
@@ -460,40 +477,23 @@ export class HavokBodies implements IWorldCalls {
         this._sparePoses.push(poses);
     }
 
-    /** Throws when `load` could not put Babylon's side back. */
-    public checkLoad({ records, hasInstances }: IBodiesSnapshot): void {
-        for (const { member, state } of hasInstances ? records : []) {
-            if (state.body.instances && !member.body?.isDisposed) {
-                const { body } = member;
-                if (state.body.instances.massProperties.length !== body?.numInstances) {
-                    throw new Error(
-                        `HavokHistory cannot go back to before the number of thin instances of ` +
-                            `"${body?.transformNode.name}" changed. Give bodies that come and go a node each.`,
-                    );
-                }
-            }
-        }
-    }
-
     /** Call it once Havok's memory is back at the snapshot, which was taken at `time`. */
     public load(snapshot: IBodiesSnapshot, time: number): void {
-        const { records, poses } = snapshot;
-        const isKept = ({ member }: IRecord): boolean => member.object.releasedAt === undefined;
-        let shapes: Set<unknown> | undefined;
-        const findShapes = (): Set<unknown> => {
-            const newer = [...this.members.values()].filter(({ object }) => object.madeAt > time && !object.releasedAt);
-            const states = [
-                ...records.filter(isKept).map(({ state }) => state),
-                ...newer.map(({ initial }) => initial),
-            ];
-            return new Set(states.map((state) => state?.body.shape));
-        };
-        const absent = this.objects.rewind(time, () => (shapes ??= findShapes()));
-        this._claimed.clear();
-        this._entries = new Map(snapshot.entries);
-        loadContacts(this._contacts, snapshot.contacts);
+        const { records, poses, entries, contacts, world } = snapshot;
+        // Most rollbacks have only moved bodies, and each call here would wait for its code to come from memory.
+        const absent = this.objects.hasChanges ? this._rewindObjects(records, time) : undefined;
+        if (this._claimed.size + this._entries.size + entries.size > 0) {
+            this._claimed.clear();
+            this._entries = new Map(entries);
+        }
+        const { all, departed } = this._contacts;
+        if (all.size + departed.size + contacts.open.length + contacts.departed.length > 0) {
+            loadContacts(this._contacts, contacts);
+        }
         this._joints.invalidate();
-        this._loadWorld(snapshot.world, time);
+        if (world !== this._world) {
+            this._loadWorld(world, time);
+        }
         const rows = (this._rows = this._rows?.nodes === snapshot.nodes ? this._rows : undefined);
         rows?.update(rows.findChanges(records), (row) => this._loadRecord(records[row]));
         // A body that has gone back to a dead parent, or from one, has cleared the rows.
@@ -504,7 +504,7 @@ export class HavokBodies implements IWorldCalls {
             records.filter(isKept).forEach((record) => this._loadRecord(record));
             copyPoses(nodes, poses, "load");
         }
-        absent.forEach((object) => this._planReturn(object));
+        absent?.forEach((object) => this._planReturn(object));
         this.flush();
     }
 
@@ -638,10 +638,21 @@ export class HavokBodies implements IWorldCalls {
         });
     }
 
+    /** Returns the objects that have become absent. */
+    private _rewindObjects(records: readonly IRecord[], time: number): IHavokObject[] {
+        let shapes: Set<unknown> | undefined;
+        const findShapes = (): Set<unknown> => {
+            const newer = [...this.members.values()].filter(({ object }) => object.madeAt > time && !object.releasedAt);
+            const states = [
+                ...records.filter(isKept).map(({ state }) => state),
+                ...newer.map(({ initial }) => initial),
+            ];
+            return new Set(states.map((state) => state?.body.shape));
+        };
+        return this.objects.rewind(time, () => (shapes ??= findShapes()));
+    }
+
     private _loadWorld(world: readonly IMember[], time: number): void {
-        if (world === this._world) {
-            return;
-        }
         this._world.forEach((member) => (member.isInWorld = false));
         world.forEach((member) => (member.isInWorld = true));
         for (const member of [...this._world, ...world]) {

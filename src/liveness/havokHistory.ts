@@ -6,7 +6,7 @@ import { check, checkInteger } from "../common/checks.js";
 import { listen } from "../common/listen.js";
 import { failWith, type Result, succeed } from "../common/result.js";
 import { Hash } from "./hash.js";
-import { HavokBodies, type IBodiesSnapshot, type IMember, type IState } from "./havokBodies.js";
+import { checkInstances, HavokBodies, type IBodiesSnapshot, type IMember, type IState } from "./havokBodies.js";
 import { describeSnapshot } from "./havokExport.js";
 import { PhysicsPack, physicsSchema } from "./havokFormat.js";
 import { HavokImport } from "./havokImport.js";
@@ -273,7 +273,7 @@ export class HavokHistory implements IDisposable {
      */
     public pack(tick: number, isDeflated: boolean): Nullable<Uint8Array> {
         this._checkUsable("export");
-        const snapshot = this._snapshots.find((each) => each.tick === tick);
+        const snapshot = this._find(tick);
         const data = snapshot && describeSnapshot(snapshot, this._bodies, this._internals);
         return snapshot ? pack(PhysicsPack, data, this._internals.memory.toImage(snapshot.memory), isDeflated) : null;
     }
@@ -283,7 +283,7 @@ export class HavokHistory implements IDisposable {
      * @internal
      */
     public hashAt(tick: number): number {
-        const { bodies, memory } = this._snapshots.find((each) => each.tick === tick)!;
+        const { bodies, memory } = this._find(tick)!;
         const states = new Map<IMember, IState>();
         bodies.records.forEach(({ member, state }) => state.controller && states.set(member, state));
         const controllerOf = (member: IMember): Vector3[] =>
@@ -352,11 +352,19 @@ export class HavokHistory implements IDisposable {
     private _snapshotToRestore(tick: number): ISnapshot | undefined {
         this._checkUsable("restore");
         this._internals.checkUnshared();
-        const snapshot = this._snapshots.find((each) => each.tick === tick);
-        if (snapshot) {
-            this._bodies.checkLoad(snapshot.bodies);
+        const snapshot = this._find(tick);
+        if (snapshot?.bodies.hasInstances) {
+            checkInstances(snapshot.bodies);
         }
         return snapshot;
+    }
+
+    private _find(tick: number): ISnapshot | undefined {
+        let at = this._snapshots.length - 1;
+        while (at >= 0 && this._snapshots[at].tick !== tick) {
+            at--;
+        }
+        return at < 0 ? undefined : this._snapshots[at];
     }
 
     private _goBack(snapshot: ISnapshot): true {
@@ -370,7 +378,8 @@ export class HavokHistory implements IDisposable {
     private _load(snapshot: ISnapshot): void {
         this._bodies.objects.nextBatch();
         this._internals.memory.load(snapshot.memory);
-        Object.assign(this._clock, snapshot.clock);
+        this._clock.steps = snapshot.clock.steps;
+        this._clock.seconds = snapshot.clock.seconds;
         this._internals.gravity = snapshot.gravity;
         expireMatrices(this._scene);
         this._bodies.load(snapshot.bodies, snapshot.time);

@@ -8,8 +8,9 @@ import type { HavokModule } from "./havokInternals.js";
 interface IParts {
     /** The start and the end of each, in order. */
     readonly ranges: readonly number[];
-    /** What each range holds. They lie one after another in `buffer`. */
+    /** What each range holds, and where it starts. They lie one after another in `buffer`. */
     readonly parts: readonly Uint8Array[];
+    readonly starts: readonly number[];
     readonly buffer: ArrayBufferLike;
 }
 
@@ -17,7 +18,7 @@ interface IParts {
 export interface IMemoryCopy extends IParts {
     /** They lie outside the ranges. */
     readonly records?: ISharedRecords<IParts>;
-    /** For each spent block, which lies outside the ranges: its index in `HEAP32`, and its first words. */
+    /** For each spent block, which lies outside the ranges too: its index in `HEAP32`, and its first words. */
     readonly links: readonly number[];
 }
 
@@ -92,14 +93,14 @@ export class HavokMemory {
         const ranges = [0].concat(listBodies ? this._constants : [], this._stack);
         this._allocators.addUnused(ranges, end, listBodies !== undefined, records?.ranges ?? []);
         ranges.push(Math.max(end, ranges[ranges.length - 1]));
-        const { parts, buffer } = gather(heap, ranges, this._spares.pop());
+        const { parts, starts, buffer } = gather(heap, ranges, this._spares.pop());
         const spent = this._allocators.readSpentBlocks(end);
         const links: number[] = [];
         for (let at = 0; at < spent.length; at++) {
             const block = spent[at] >>> 2;
             links.push(block, words[block], words[block + 1], words[block + 2]);
         }
-        return { ranges, parts, buffer, records, links };
+        return { ranges, parts, starts, buffer, records, links };
     }
 
     /** Memory that has grown since the copy stays, and the allocator takes it again as it needs it. */
@@ -112,11 +113,10 @@ export class HavokMemory {
             havok._malloc(end);
         }
         if (records && records !== bodyRecords.shared) {
-            spread(records.copy, havok.HEAPU8);
+            setAll(havok.HEAPU8, records.copy.parts, records.copy.starts);
         }
         bodyRecords.replace(records);
-        spread(copy, havok.HEAPU8);
-        writeLinks(copy, havok.HEAP32);
+        spread(copy, havok.HEAPU8, havok.HEAP32);
     }
 
     /** The copy is not used again. */
@@ -140,8 +140,7 @@ export class HavokMemory {
     public toImage(copy: IMemoryCopy): Uint8Array {
         const whole = this.borrow(copy, () => this.save());
         const image = new Uint8Array(whole.ranges[whole.ranges.length - 1]);
-        spread(whole, image);
-        writeLinks(whole, new Int32Array(image.buffer, 0, image.length >>> 2));
+        spread(whole, image, new Int32Array(image.buffer, 0, image.length >>> 2));
         this.release(whole);
         return image;
     }
@@ -178,24 +177,31 @@ function gather(bytes: Uint8Array, ranges: readonly number[], spare?: ArrayBuffe
     }
     // With some room, so that memory that creeps up does not cost a new buffer at each tick.
     const buffer = spare && spare.byteLength >= length ? spare : new ArrayBuffer(Math.ceil(length * 1.1));
-    const [parts, source]: [Uint8Array[], ArrayBufferLike] = [[], bytes.buffer];
+    const [parts, sources]: Uint8Array[][] = [[], []];
+    const [starts, offsets]: number[][] = [[], []];
+    const memory = bytes.buffer;
     for (let at = 0, offset = BufferOffset; at < ranges.length; at += 2) {
-        const part = new Uint8Array(buffer, offset, ranges[at + 1] - ranges[at]);
-        part.set(new Uint8Array(source, ranges[at], part.length));
-        parts.push(part);
-        offset += part.length;
+        const size = ranges[at + 1] - ranges[at];
+        parts.push(new Uint8Array(buffer, offset, size));
+        sources.push(new Uint8Array(memory, ranges[at], size));
+        starts.push(ranges[at]);
+        offsets.push(offset);
+        offset += size;
     }
-    return { ranges, parts, buffer };
+    setAll(new Uint8Array(buffer), sources, offsets);
+    return { ranges, parts, starts, buffer };
 }
 
-/** The inverse of `gather`. */
-function spread({ ranges, parts }: IParts, bytes: Uint8Array): void {
-    for (let at = 0; at < parts.length; at++) {
-        bytes.set(parts[at], ranges[2 * at]);
+/** It serves both ways, so that a rare load runs the code that the saves have had optimized. */
+function setAll(target: Uint8Array, sources: readonly Uint8Array[], offsets: readonly number[]): void {
+    for (let at = 0; at < sources.length; at++) {
+        target.set(sources[at], offsets[at]);
     }
 }
 
-function writeLinks({ links }: IMemoryCopy, words: Int32Array): void {
+/** Writes all that a copy holds, but for its shared records, to a memory of which `bytes` and `words` are views. */
+function spread({ parts, starts, links }: IMemoryCopy, bytes: Uint8Array, words: Int32Array): void {
+    setAll(bytes, parts, starts);
     for (let at = 0; at < links.length; at += LinkLength) {
         const block = links[at];
         words[block] = links[at + 1];
@@ -206,5 +212,5 @@ function writeLinks({ links }: IMemoryCopy, words: Int32Array): void {
 
 /** The inverse of `toImage`. */
 export function fromImage(image: Uint8Array): IMemoryCopy {
-    return { ranges: [0, image.length], parts: [image], buffer: image.buffer, links: [] };
+    return { ranges: [0, image.length], parts: [image], starts: [0], buffer: image.buffer, links: [] };
 }

@@ -133,6 +133,11 @@ export class HavokObjects {
         _internals.shapesWithoutMaterial().forEach((shape) => this._setDefaultMaterial(shape));
     }
 
+    /** False when `rewind` has nothing to do. */
+    public get hasChanges(): boolean {
+        return this._undos.length + this._recent.size + this._released.size > 0;
+    }
+
     /** The object that a handle names. One that is older than this history is noted when first asked for. */
     public objectOf(handle: Handle, kind: Kind): IHavokObject {
         let object = this._byHandle.get(handle);
