@@ -1,7 +1,7 @@
 // The fields that a game has given a node: as in `mesh.hp = 3`, or through a class of its own.
 import type { InstancedMesh } from "@babylonjs/core/Meshes/instancedMesh.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
-import { ownFieldsOf } from "../motion/ownFields.js";
+import { gameKeyTestOf } from "../motion/ownFields.js";
 
 /** Babylon's kinds of mesh, and the fields that they add to a `Mesh`'s. */
 const OtherMeshes = /^(Ground|Lines|Trail|Goldberg|GreasedLine\w*|GaussianSplatting\w*)Mesh/;
@@ -38,17 +38,7 @@ function createTest(node: TransformNode): (key: string) => boolean {
     for (; !/^(Mesh|TransformNode)$/.test(classNameOf(base)); base = Object.getPrototypeOf(base)) {
         isOtherMesh ||= OtherMeshes.test(classNameOf(base));
     }
-    // `ownFieldsOf` is for subclasses, and shows those of an object's fields that are the game's.
-    const blank = Object.assign(Object.create(Object.create(base)), { getScene: () => node.getScene() });
-    const fields = ownFieldsOf(blank)!;
-    delete blank.getScene;
+    const isGameKey = gameKeyTestOf(base, node.getScene());
     const others = isOtherMesh ? OtherFields : "sourceMesh" in node ? /^_/ : undefined;
-    const answers = new Map<string, boolean>();
-    return (key) => {
-        if (!answers.has(key)) {
-            Object.defineProperty(blank, key, { configurable: true });
-            answers.set(key, Object.hasOwn(fields, key) && !others?.test(key));
-        }
-        return answers.get(key)!;
-    };
+    return (key) => isGameKey(key) && !others?.test(key);
 }

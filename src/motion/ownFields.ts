@@ -29,10 +29,9 @@ export function ownFieldsOf(node: Node): Fields | undefined {
     if (base === own || !/^(Mesh|TransformNode)$/.test(node.getClassName())) {
         return undefined;
     }
-    const babylons = babylonsFields.get(base) ?? listFields(base, node.getScene());
+    const isGameKey = gameKeyTestOf(base, node.getScene());
     const fields = node as unknown as Fields;
-    const isGames = (key: string | symbol): key is string =>
-        typeof key === "string" && !babylons.has(key) && !(key in base);
+    const isGames = (key: string | symbol): key is string => typeof key === "string" && isGameKey(key);
     const has = (key: string | symbol): key is string => isGames(key) && Object.hasOwn(node, key);
     return new Proxy<Fields>(
         {},
@@ -49,6 +48,12 @@ export function ownFieldsOf(node: Node): Fields | undefined {
                     : Object.getOwnPropertyDescriptor(rest, key),
         },
     );
+}
+
+/** Tells whether a field is the game's, on a node whose `base` is the prototype of `Mesh` or `TransformNode`. */
+export function gameKeyTestOf(base: object, scene: Scene): (key: string) => boolean {
+    const babylons = babylonsFields.get(base) ?? listFields(base, scene);
+    return (key) => !babylons.has(key) && !(key in base);
 }
 
 /** Reads Babylon's fields off a new node, which the scene is not told of. */
