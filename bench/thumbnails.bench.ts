@@ -6,7 +6,7 @@ import { launch, servePage } from "../.tools/chromium.mjs";
 import { encodePngAsync } from "../src/pictures/png.js";
 import { median, report } from "./figures.js";
 
-const Rounds = 7;
+const Rounds = 15;
 
 interface ISpan {
     name: string;

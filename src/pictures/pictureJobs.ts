@@ -25,6 +25,11 @@ export type WorkerMessage = "ready" | { id: number; result?: IPicture | IPixels;
 
 const JpegQuality = 0.85;
 
+type Context = OffscreenCanvasRenderingContext2D;
+
+/** The canvas of each step of shrinking. Making and clearing them for each picture would take milliseconds. */
+const steps: Context[] = [];
+
 /** Encodes to an `IPicture`, or decodes to `IPixels`. */
 export function runJobAsync(job: Job): Promise<IPicture | IPixels> {
     return "source" in job ? encodeAsync(job) : decodeAsync(job);
@@ -36,50 +41,44 @@ async function encodeAsync({ source, width, height, format }: IEncodeJob): Promi
         return { bytes: await encodePngAsync(source), mimeType: "image/png", width, height };
     }
     const bitmap = "data" in source ? await createImageBitmap(new ImageData(source.data, width, height)) : source;
-    const context = draw(bitmap, width, height, "black");
-    if (format === "png") {
-        return {
-            bytes: await encodePngAsync(context.getImageData(0, 0, width, height)),
-            mimeType: "image/png",
-            width,
-            height,
-        };
+    try {
+        const context = shrink(bitmap, width, height);
+        context.globalCompositeOperation = "destination-over";
+        context.fillRect(0, 0, width, height);
+        if (format === "png") {
+            const bytes = await encodePngAsync(context.getImageData(0, 0, width, height));
+            return { bytes, mimeType: "image/png", width, height };
+        }
+        const file = await context.canvas.convertToBlob({ type: "image/jpeg", quality: JpegQuality });
+        return { bytes: new Uint8Array(await file.arrayBuffer()), mimeType: "image/jpeg", width, height };
+    } finally {
+        bitmap.close();
     }
-    const file = await context.canvas.convertToBlob({ type: "image/jpeg", quality: JpegQuality });
-    return { bytes: new Uint8Array(await file.arrayBuffer()), mimeType: "image/jpeg", width, height };
 }
 
 async function decodeAsync({ bytes, mimeType }: IPicture): Promise<IPixels> {
     const bitmap = await createImageBitmap(new Blob([bytes], { type: mimeType }));
     const { width, height } = bitmap;
-    return { width, height, data: draw(bitmap, width, height, "transparent").getImageData(0, 0, width, height).data };
+    const context = createContext(width, height);
+    context.drawImage(bitmap, 0, 0);
+    bitmap.close();
+    return { width, height, data: context.getImageData(0, 0, width, height).data };
 }
 
-/** Draws `bitmap` over `background` at this size, and closes it. */
-function draw(
-    bitmap: ImageBitmap,
-    width: number,
-    height: number,
-    background: string,
-): OffscreenCanvasRenderingContext2D {
-    try {
-        // A step that shrinks by more than half would skip pixels, and leave jagged edges.
-        let source: ImageBitmap | OffscreenCanvas = bitmap;
-        for (;;) {
-            const canvas: OffscreenCanvas = new OffscreenCanvas(
-                Math.max(Math.ceil(source.width / 2), width),
-                Math.max(Math.ceil(source.height / 2), height),
-            );
-            const context = canvas.getContext("2d", { willReadFrequently: true })!;
-            context.fillStyle = background;
-            context.fillRect(0, 0, canvas.width, canvas.height);
-            context.drawImage(source, 0, 0, canvas.width, canvas.height);
-            if (canvas.width === width && canvas.height === height) {
-                return context;
-            }
-            source = canvas;
-        }
-    } finally {
-        bitmap.close();
+/** Draws `source` at this size, on a canvas that the next picture draws over. */
+function shrink(source: ImageBitmap | OffscreenCanvas, width: number, height: number, step = 0): Context {
+    // A step that shrinks by more than half would skip pixels, and leave jagged edges.
+    const across = Math.max(Math.ceil(source.width / 2), width);
+    const down = Math.max(Math.ceil(source.height / 2), height);
+    if (steps[step]?.canvas.width !== across || steps[step].canvas.height !== down) {
+        steps[step] = createContext(across, down);
     }
+    const context = steps[step];
+    context.globalCompositeOperation = "copy";
+    context.drawImage(source, 0, 0, across, down);
+    return across === width && down === height ? context : shrink(context.canvas, width, height, step + 1);
+}
+
+function createContext(width: number, height: number): Context {
+    return new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true })!;
 }
