@@ -12,7 +12,7 @@ export function quitAsync(context: IFlowContext, map: string | undefined): Promi
         checkCanStart(context, map);
         const isDue = settings.autosave.onLeave && playthrough.isInProgress;
         for (const result of await Promise.all([
-            ...(isDue ? [saveAsync(context, "auto")] : []),
+            ...(isDue ? [saveAsync(context, "auto", undefined, undefined, call)] : []),
             slots.askAsync((each) => each.flushAsync()),
         ])) {
             // A save that met a conflict is stored all the same.

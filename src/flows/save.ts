@@ -34,9 +34,9 @@ export async function saveAsync(
     kind: SaveKind,
     name?: string,
     options?: ISaveOptions,
+    call = new Call(context),
 ): Promise<Result<{ info: ISlotInfo }>> {
     const { playthrough, events, report } = context;
-    const call = new Call(context);
     const isAutomatic = kind === "auto" || kind === "checkpoint";
     const { run } = playthrough;
     let slot: string | undefined;

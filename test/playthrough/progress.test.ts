@@ -57,6 +57,15 @@ test.each([
     expect(later.game.isInProgress).toBe(expected);
 });
 
+test("an issue of the autosave that quitting makes is in its result, and is reported once", async () => {
+    const getSummary = () => {
+        throw new Error("no text");
+    };
+    const { game, issues } = await createTown({ saves: { autosave: { onLeave: true }, getSummary } });
+    const result = await ok(game.quitAsync());
+    expect([result.issues, issues]).toMatchObject(Array(2).fill([{ code: "callbackFailed" }]));
+});
+
 test("quitting autosaves, opens the backdrop as new, and refuses every save of the world until Continue", async () => {
     const { game, saves, world } = await createTown({ saves: { autosave: { onLeave: true } } });
     one(game, "town chest").metadata.gold = 9;
