@@ -229,6 +229,8 @@ test("leaving the page saves, and Continue brings back the ball, the open chest 
     await user.walk("KeyA", `${pawn}.position.x < 4`);
     await user.until(`${pawn}.physicsBody.getLinearVelocity().length() < 0.05`);
     const place = await user.place();
+    // A leaving page draws no frame, so its save needs a picture of this place that is encoded already.
+    await user.until("!!playground.game._runtime.thumbnails._recent.picture");
 
     await user.reload();
     expect(await user.page.getByRole("button", { name: "Continue" }).textContent()).toMatch(/Autosave 1 · \w+/);
