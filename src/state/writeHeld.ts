@@ -20,7 +20,7 @@ import { isObject } from "../values/kinds.js";
 import { placeOfVector, vectorAt, VectorPaths, VectorPrefix } from "../values/nodeVectors.js";
 import { disposeInstances } from "../values/takeOut.js";
 import { ChildrenKey } from "../values/tree.js";
-import { writtenPathsOf } from "../values/writtenVectors.js";
+import { isMovedBy, writtenPathsOf } from "../values/writtenVectors.js";
 import { dependentsOf, newerIn, newerNodesIn } from "./content.js";
 import { entries } from "./entry.js";
 import type { GameState } from "./gameState.js";
@@ -118,13 +118,15 @@ function shareVectors(node: Node, fields: Fields): void {
 /** Gives a node its own copy of each vector that the game may share, and that its saved transform would change. */
 function copySharedVectors(node: Node, { transform }: Fields, maybeShared: ReadonlySet<object>): void {
     const vectors = node as unknown as Record<string, Vector3 | undefined>;
-    VectorKeys.forEach((key, at) => {
-        const [vector, start] = [vectors[key], 3 * Math.min(at, 2)];
-        const isOther = (each: number, axis: number): boolean => each !== (transform as number[])[start + axis];
-        if (vector && maybeShared.has(vector) && vector.asArray().some(isOther)) {
-            vectors[key] = vector.clone();
-        }
-    });
+    for (const key of VectorKeys) {
+        const vector = vectors[key];
+        void (
+            vector &&
+            maybeShared.has(vector) &&
+            isMovedBy(transform, key, vector) &&
+            (vectors[key] = vector.clone())
+        );
+    }
 }
 
 function writePlace(pawn: Pawn, state: Fields, references: References): void {

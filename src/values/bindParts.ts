@@ -18,7 +18,7 @@ import { type IPartPlace, SharedParts } from "./sharedParts.js";
 import { checkClass, isLike, markAt, stemOf } from "./standIns.js";
 import { type IVisit, traverse } from "./traverse.js";
 import { ArgsKey, ChildrenKey, type IMark, isNodeOrRef, itemsOf } from "./tree.js";
-import { noteCreated, OwnPaths } from "./writtenVectors.js";
+import { isMovedBy, listingOf, noteCreated, vectorsOf } from "./writtenVectors.js";
 
 /** What the `create` calls of a restore have made. */
 export interface IMade {
@@ -128,7 +128,7 @@ export class PartBinder {
         if (live instanceof Node) {
             const parent = live;
             this.held.add(live);
-            this._pairVectors(stored as Fields, live);
+            this._pairVectors(stored as Fields, live, place);
             live = this._reviver.options.context.fieldsOfHeld(live);
             const [saved, present] = [stored, live].map((each) => (each as Fields)[ChildrenKey] ?? []);
             this._families.push([parent, Array.isArray(saved) ? saved : [], present as Node[], depth + 2, place]);
@@ -163,31 +163,36 @@ export class PartBinder {
     }
 
     /** Notes the vectors that a node may have been given, and lets the values that held one of its own have that again. */
-    private _pairVectors(stored: Fields, node: Node): void {
+    private _pairVectors(stored: Fields, node: Node, place: IPartPlace): void {
         const { _reviver: reviver, _made: made } = this;
-        const listed = String(this._marks.get(stored)?.node?.written).split(" ");
-        const written = OwnPaths.filter((path) => listed.includes(path)).flatMap((path) => {
-            const [vector, holder] = [vectorAt(node, path), placeOfVector(node, path)];
-            const isOwn =
-                isObject(vector) &&
-                !made.calls.isShared(vector) &&
-                !BuiltValue.HomeOf(vector) &&
-                !Object.isFrozen(vector);
+        const { calls, ownVectors } = made;
+        const { written, transform } = this._marks.get(stored)?.node ?? {};
+        const listed = String(written).split(" ");
+        for (const [path, vector] of vectorsOf(node)) {
+            const [holder, isPlace] = [placeOfVector(node, path), VectorKeys.includes(path as "position")];
+            const [isReplaced, listing] = [listed.includes(path), listed.find((each) => each.startsWith(`${path}=`))];
+            const isConstant = calls.isShared(vector) || BuiltValue.HomeOf(vector) || Object.isFrozen(vector);
+            const isChanged = isPlace ? isMovedBy(transform, path, vector) : !!listing;
             // A material that the game was built with has its colours restored with it.
-            if (!isOwn || !(holder instanceof Node || made.has(holder))) {
-                return [];
+            if (!isReplaced && !isConstant && (listing || isChanged) && (holder instanceof Node || made.has(holder))) {
+                const isOwn =
+                    ownVectors.has(vector) ||
+                    calls.isOwn(vector) ||
+                    (listing && (calls.hasOthers(vector) || listing === listingOf(path, vector)));
+                void (
+                    isOwn ||
+                    !isChanged ||
+                    this._shared.doubt(vector, placeIn(node, place, VectorPrefix + path), !!listing)
+                );
+                void ((isOwn || (listing && !this._isTrial)) && ownVectors.add(vector));
+                void (listing && "r" in vector && !this._isTrial && reviver.ownColors.set(vector, [holder, path]));
             }
-            made.ownVectors.add(vector);
-            void ("r" in vector && !this._isTrial && reviver.ownColors.set(vector, [holder, path]));
-            return vector;
-        });
+            void (isPlace && (isReplaced || !ownVectors.has(vector)) && this._givenVectors.push(vector));
+        }
         if (this._isTrial) {
             return;
         }
-        noteCreated(node, written);
-        for (const vector of VectorKeys.map((key) => vectorAt(node, key))) {
-            void (isObject(vector) && !made.ownVectors.has(vector) && this._givenVectors.push(vector));
-        }
+        noteCreated(node);
         for (const path of VectorPaths) {
             const target = this._targetOf(stored[VectorPrefix + path]);
             const [mark, vector] = [target && this._marks.get(target), target && vectorAt(node, path)];
@@ -289,6 +294,9 @@ export class PartBinder {
             const mark = marks.get(stored);
             if (mark?.node && mark.shared === undefined && isUnbound(stored) && context.heldAspects) {
                 const instance = this._made.add(() => context.heldAspects!.makeStandIn(mark.node!));
+                for (const each of [instance, ...instance.getDescendants()]) {
+                    vectorsOf(each).forEach(([, vector]) => "x" in vector && this._made.ownVectors.add(vector));
+                }
                 this._pairPart(stored, instance, 0, { instance, field: "" });
             }
         }
@@ -418,7 +426,7 @@ function placeIn(holder: object, place: IPartPlace, key: string | undefined): IP
     const { instance, field, isOfNode, isInCopy } = place;
     if (holder instanceof Node) {
         return key === "metadata" || key?.startsWith(VectorPrefix)
-            ? { instance, field: field ? `${field}.${key}` : key }
+            ? { instance, field: (field && `${field}.`) + key.replace(VectorPrefix, "") }
             : { instance: holder, field: "", isOfNode: true };
     }
     // The fields of a node's subclass come in a plain object.

@@ -8,8 +8,8 @@ import type { Fields } from "../common/fields.js";
 import { type IMade, PartBinder, VectorKeys } from "./bindParts.js";
 import { Built, BuiltValue } from "./built.js";
 import type { Held, IValueContext } from "./context.js";
-import { CreateCalls } from "./createCalls.js";
-import { Instances } from "./created.js";
+import { CreateCalls, withDraws } from "./createCalls.js";
+import { Instances, noteShown } from "./created.js";
 import { createdThings, disposeAsset } from "./createdAssets.js";
 import { classIdOf } from "./identity.js";
 import { vertexCountOf } from "./kinds.js";
@@ -44,16 +44,17 @@ export function* createInstances(
                 (list) => (assets.add(list, name, args), list.forEach((each) => own.add(each))),
             );
         } finally {
-            made.forEach((node) => (nodes.add(node), own.add(node)));
+            made.forEach((node) => (nodes.add(node), own.add(node), noteShown(node)));
         }
     };
     const make = function* (
         name: string,
         factory: ICreatedType<object, unknown>,
         args: unknown,
+        draws: number[] = [],
     ): Generator<unknown, object> {
         const own = new Set<Held>();
-        const instance: unknown = yield watch(() => factory.create(args), name, args, own);
+        const instance: unknown = yield watch(() => withDraws(draws, () => factory.create(args)), name, args, own);
         check(
             instance instanceof factory.type,
             `What the create of ${name} returns`,
@@ -103,6 +104,8 @@ export function* createInstances(
         return second;
     };
     const callKeys = callKeysOf(reviver);
+    /** For each key that has had a call. */
+    const isRemade = new Map<string, boolean>();
     const begun = new Set<object>();
     const create = function* (stored: object): AsyncSteps {
         const mark = marks!.get(stored);
@@ -122,16 +125,21 @@ export function* createInstances(
         }
         const { name, factory, prototype } = reviver.typeOf(mark);
         const [key, isAlone] = callKeys.get(stored)!;
+        const draws: number[] = [];
         const call = function* (): Generator<unknown, object> {
-            const made = yield* make(name, factory!, reviver.peek((stored as Fields)[ArgsKey]));
+            const made = yield* make(name, factory!, reviver.peek((stored as Fields)[ArgsKey]), draws);
             calls.note(made, key);
             return made;
         };
         const since = UniqueIdGenerator.UniqueId;
         let instance = yield* call();
         // Only a class that can be disposed of says how to undo what its `create` did, such as starting a timer.
-        const mayRemake = isAlone && (factory!.dispose ?? (instance as Partial<IDisposable>).dispose) !== undefined;
+        const hasDispose = (factory!.dispose ?? (instance as Partial<IDisposable>).dispose) !== undefined;
+        // Instances that stay get random numbers of their own. If that makes them differ, one is made again with the same.
+        const mayRemake = hasDispose && (isAlone || (draws.length > 0 && isRemade.get(key) === false));
+        isRemade.set(key, isRemade.get(key) ?? false);
         if (mayRemake && new PartBinder(reviver, madeOf([madeBy.get(instance)!]), true).isUndecided(stored, instance)) {
+            isRemade.set(key, true);
             instance = yield* remake(instance, since, call());
         }
         checkClass(instance, mark.exactClass ?? classIdOf(prototype), reviver.name, context);
@@ -157,6 +165,10 @@ export function* createInstances(
         for (const each of unheldLeftovers(instances, madeBy, held, context)) {
             void (each instanceof Node ? leftBehind.add(each) : disposeAsset(each));
         }
+        // A game that makes new nodes and takes none of their hidden namesakes has no pool of those.
+        const unpooled = new Set(instances.pooled.length > 0 ? Array.from(nodes, ({ name }) => stemOf(name)) : []);
+        instances.pooled.forEach((node) => binder.held.has(node) && unpooled.delete(stemOf(node.name)));
+        instances.pooled.splice(0).forEach((node) => unpooled.has(stemOf(node.name)) && leftBehind.add(node));
         held.forEach((each) => (leftBehind.delete(each as Node), createdThings.add(each)));
     } finally {
         stopNoting();
@@ -197,7 +209,7 @@ function callKeysOf(reviver: Reviver): Map<object, [key: string, isAlone: boolea
  * to the instance's own nodes. An instance that play has disposed of since the save is known by the name of its node.
  */
 function unheldLeftovers(
-    { madeByPlay, disposedByPlay }: Instances,
+    { madeByPlay, disposedByPlay, firstUniqueId }: Instances,
     madeBy: ReadonlyMap<object, ReadonlySet<Held>>,
     held: ReadonlySet<object>,
     { heldAspects }: IValueContext,
@@ -205,6 +217,7 @@ function unheldLeftovers(
     const keyOf = (each: Held): string => `${each instanceof Node && vertexCountOf(each)} ${stemOf(each.name)}`;
     const isUnheld = (each: Held): boolean =>
         !held.has(each) &&
+        each.uniqueId > firstUniqueId &&
         (each instanceof Node
             ? !each.parent && !each.isDisposed()
             : "emitter" in each && !!heldAspects?.isUnsavedAsset(each));

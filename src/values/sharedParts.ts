@@ -33,7 +33,7 @@ const heldVectors = new WeakMap<object, Set<unknown>>();
 /** Chooses the objects to fill, for one restore. */
 export class SharedParts {
     /** The objects that differ from the save and are not known to be their instances' own, each with its first place. */
-    private readonly _doubts = new Map<object, IPartPlace>();
+    private readonly _doubts = new Map<object, [place: IPartPlace, isFilled: boolean]>();
     /** The objects that the save has as they are now, in some place. Play has not changed those, but replaced them. */
     private readonly _unchanged = new Set<object>();
 
@@ -51,7 +51,7 @@ export class SharedParts {
 
     /** The object that takes the content of `stored`: `live` if that is the instance's own or has it already, or a copy. */
     public choose(stored: object, live: object, place: IPartPlace): object {
-        if (place.isOfNode || this._calls.own.has(live) || this._leadsToNew(live, stored)) {
+        if (place.isOfNode || this._calls.isOwn(live) || this._leadsToNew(live, stored)) {
             return live;
         }
         if (this.hasContent(live, stored)) {
@@ -60,23 +60,28 @@ export class SharedParts {
         }
         // A held node's colour that play has not written into is assigned anew, and this one is then given to the node too.
         const isReplaced = place.isInCopy || Object.isFrozen(live) || ("r" in live && this.isOfHeldNode(stored));
-        void ((isReplaced && mayCopy(live)) || this._doubts.has(live) || this._doubts.set(live, place));
+        void ((isReplaced && mayCopy(live)) || this.doubt(live, place, !mayCopy(live)));
         return mayCopy(live) ? copyOf(live) : live;
+    }
+
+    /** Notes an object that may be shared, and whether it is filled all the same or copied. */
+    public doubt(live: object, place: IPartPlace, isFilled: boolean): void {
+        void (this._doubts.has(live) || this._doubts.set(live, [place, isFilled]));
     }
 
     /** Names each field whose object may be in use elsewhere. */
     public nameDoubts(): void {
         const { name, options } = this._reviver;
         const messages = new Set<string>();
-        for (const [live, { instance, field }] of this._doubts) {
-            const [isShared, isCopied] = [this._calls.isShared(live), mayCopy(live)];
+        for (const [live, [{ instance, field }, isFilled]] of this._doubts) {
+            const [isShared, isCopied] = [this._calls.isShared(live), !isFilled];
             const subject = `${classNameOf(instance)}.${field} in "${name}" has an object that the game ${isShared ? "shares" : "may share"}`;
             const outcome = isCopied
                 ? "so the field gets a copy, and whatever else has that object does not see the saved content"
-                : "but it has functions or private fields, so it was filled";
+                : "but a copy could cut off its functions or closures, so it was filled";
             const advice = isShared
                 ? "Put it in the state, or freeze it."
-                : "If it is shared, put it in the state. If not, give the class a dispose, and put what is random in its args.";
+                : "If it is shared, put it in the state. If not, give the class a dispose, or put the content in its args.";
             void ((isCopied && this._unchanged.has(live)) || messages.add(`${subject}, ${outcome}. ${advice}`));
         }
         messages.forEach((message) => options.context.report({ code: "unsavableValue", message }));

@@ -6,7 +6,7 @@ import { guard } from "../common/notify.js";
 import { runNow } from "../format/steps.js";
 import { type Built, BuiltValue } from "./built.js";
 import type { IValueContext } from "./context.js";
-import type { Instances } from "./created.js";
+import { type Instances, noteShown, shownNodes } from "./created.js";
 import { type CreatedAsset, CreatedAssets, createdThings } from "./createdAssets.js";
 import type { IReviveOptions } from "./reviver.js";
 import { type IVisit, traverse } from "./traverse.js";
@@ -36,6 +36,8 @@ export function takeOut(
     const going = new Set<object>();
     /** The instance that each visited thing goes with. */
     const instanceOf = new Map<IVisit | undefined, object>();
+    /** The instance of each node, the collection of each instance, and the collections of those that are in play. */
+    const [holders, listOf, lists] = [new Map<Node, object>(), new Map<object, object>(), new Set<unknown>()];
     const entered = new Set<object>();
     /** The visits inside built instances that stay. A restore takes the nodes that play has made out of their fields. */
     const inStaying = new Set<IVisit | undefined>();
@@ -70,8 +72,11 @@ export function takeOut(
             const instance = factory ? it.live : instanceOf.get(it.holder)!;
             instanceOf.set(it, instance);
             going.add(instance);
+            void (factory && /list|set|map/.test(it.holder!.kind) && listOf.set(instance, it.holder!.live));
             if (isLoose(it.live)) {
                 noteNode(instances, it.live, instance);
+                holders.set(it.live, instance);
+                void (noteShown(it.live) && lists.add(listOf.get(instance)));
                 context.dropCarried(it.live);
             } else if (it.kind === "foreign" && !context.heldAspects?.isUnsavedAsset(it.live)) {
                 others.push(it.live);
@@ -94,7 +99,26 @@ export function takeOut(
         context.disposeQuietly(`a ${type} of "${name}"`, dispose);
     }
     others.forEach((each) => context.heldAspects?.dispose(each));
+    instances.pooled = [...pooledNodes(instances, built?.live, lists, options)];
+    for (const node of instances.pooled) {
+        [node, ...node.getDescendants()].forEach((each) => instances.nodes.delete(each));
+        disposedInstances.delete(holders.get(node)!);
+    }
     return present;
+}
+
+/**
+ * The nodes that the game has hidden as it let go of them, and that `state` leads to only through the `lists` that they
+ * were in play in. A pool outside the state may give them out again.
+ */
+function pooledNodes({ nodes }: Instances, state: unknown, lists: Set<unknown>, { rules }: IReviveOptions): Set<Node> {
+    const hidden = new Set([...nodes].filter((node) => shownNodes.has(node) && !node.isDisposed() && !noteShown(node)));
+    const visit = ({ live }: IVisit): boolean => {
+        void (live instanceof Node && [live, ...live.getDescendants()].forEach((each) => hidden.delete(each)));
+        return hidden.size > 0 && !lists.has(live);
+    };
+    runNow(traverse(state, rules, visit));
+    return hidden;
 }
 
 /** Disposes of the instances of a value that has left the game with its owner. */

@@ -1,5 +1,6 @@
 // The vectors and colours that a game gives a new node may be constants. Those that play writes into are none, so a save
-// lists them, and a load fills them in place for the closures that have them. Any other that differs is replaced.
+// lists them, and a load fills them in place for the closures that have them. Babylon announces a node in a later task,
+// by when play may have given it others, so the list also says what each held when it was first seen.
 import type { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
@@ -10,15 +11,17 @@ import type { Fields } from "../common/fields.js";
 import { soon } from "../common/soon.js";
 import { shadow } from "../motion/adapter.js";
 import { vectorAt, VectorPaths } from "./nodeVectors.js";
+import { hashValue } from "./storedData.js";
 
 /** The `VectorPaths` that can be assigned. */
 export const OwnPaths = /* @__PURE__ */ VectorPaths.slice(0, -1);
 
-/** A vector or a colour that a node or a material had when it was new. `first` is its content then; null once it is known to be written into. */
+/** A vector or a colour that a node or a material had when it was first seen. `first` is its content then. */
 interface IFirst {
     readonly path: string;
     readonly vector: Vector3;
-    first: Vector3 | null;
+    readonly first: Vector3;
+    listing?: string;
 }
 
 const firsts = new WeakMap<object, IFirst[]>();
@@ -34,29 +37,36 @@ export function watchNewVectors(scene: Scene): void {
     watched.add(scene);
 }
 
-/** Notes a node that a `create` has just made, with those of its vectors that play had `written` into. */
-export function noteCreated(node: Node, written: readonly object[]): void {
-    for (const each of [node, (node as Mesh).material ?? node].flatMap(firstsOf)) {
-        each.first = written.includes(each.vector) ? null : each.first;
-    }
+/** Notes a node that a `create` has just made. */
+export function noteCreated(node: Node): void {
+    [node, (node as Mesh).material ?? node].forEach(firstsOf);
 }
 
-/** The paths at which a node has a vector or a colour that it was made with and that has changed since, with spaces between. */
+/** How a save lists a vector that play has written into, and that began with this content. */
+export function listingOf(path: string, first: Vector3): string {
+    return `${path}=${hashValue({ value: first.asArray() })}`;
+}
+
+/** The listings of a node's vectors and colours that play has written into, and the paths of those that it has replaced, with spaces between. */
 export function writtenPathsOf(node: Node): string {
     let paths = "";
     for (const holder of [node, (node as Mesh).material!]) {
-        for (const { path, vector, first } of firsts.get(holder) ?? []) {
-            if (!first?.equals(vector) && (holder as unknown as Fields)[path] === vector) {
-                paths += paths ? ` ${path}` : path;
+        for (const each of firsts.get(holder) ?? []) {
+            const { path, vector, first } = each;
+            const isReplaced = (holder as unknown as Fields)[path] !== vector;
+            if (isReplaced || !first.equals(vector)) {
+                paths += (paths && " ") + (isReplaced ? path : (each.listing ??= listingOf(path, first)));
             }
         }
     }
     return paths;
 }
 
-/** The vectors and colours of a node and its material. */
-export function vectorsOf(node: Node): object[] {
-    return OwnPaths.map((path) => vectorAt(node, path)).filter(isVector);
+/** The vectors and colours of a node and its material, by their paths. */
+export function vectorsOf(node: Node): [string, Vector3][] {
+    return OwnPaths.map((path): [string, Vector3] => [path, vectorAt(node, path) as Vector3]).filter(([, each]) =>
+        isVector(each),
+    );
 }
 
 /** Until the result is called, adds the vectors that Babylon's constructors give each new node. */
@@ -70,6 +80,16 @@ export function noteOwnVectors(scene: Scene, own: Set<unknown>): () => void {
             add.apply(scene, args);
         };
     return shadow(scene, { addMesh: noting(scene.addMesh), addTransformNode: noting(scene.addTransformNode) });
+}
+
+/** Whether a saved transform would change the vector at one of a node's paths. */
+export function isMovedBy(transform: unknown, path: string, vector: Vector3): boolean {
+    const start = { position: 0, scaling: 3, rotation: 6, rotationQuaternion: 6 }[path];
+    const numbers = vector.asArray();
+    // A node with a quaternion is saved with that, and not with its Euler angles.
+    const isThere =
+        start !== undefined && Array.isArray(transform) && (start < 6 || transform.length === 6 + numbers.length);
+    return isThere && numbers.some((each, axis) => each !== transform[start + axis]);
 }
 
 function firstsOf(holder: object): IFirst[] {

@@ -32,6 +32,7 @@ async function loadsOf(define, play, count = 1, isTableSaved = false) {
     };
     const first = await start();
     first.units.push(...Array.from({ length: count }, (_, index) => first.create(index)));
+    first.units.forEach((unit) => unit.onSpawned?.());
     // Babylon announces new meshes and materials in a timer.
     await new Promise((resolve) => setTimeout(resolve, 2));
     first.units.forEach((unit) => play(unit, first.table));
@@ -254,6 +255,9 @@ test("a vector that a mesh was given and that play writes into is filled, in eac
                 const place = (this.mesh.position = new Vector3(0, Math.random(), 0));
                 this.fly = () => place.x++;
             }
+            dispose() {
+                this.mesh.dispose();
+            }
         }
         const session = createGame({ scene, store, types: { Bat: { type: Bat, create: () => new Bat() } } });
         session.saves.register({ id: "bats", state: { bats } });
@@ -273,6 +277,101 @@ test("a vector that a mesh was given and that play writes into is filled, in eac
         expect([session.bat.mesh.position.x, session.issues]).toEqual([x, []]);
         await ok(session.saves.saveAsync("a"));
         store = session.store;
+    }
+});
+
+test.each([1, 3])("%i instances keep the random objects and places that their closures have", async (count) => {
+    const { random } = Math;
+    const define = (_, scene) =>
+        class {
+            mesh = createBox(scene, "unit");
+            drift = { speed: Math.random() };
+            random = Math.random;
+            look;
+            seen;
+            constructor() {
+                const [{ drift }, place] = [this, (this.mesh.position = new Vector3(Math.random(), 0, 0))];
+                this.look = () => [drift.speed, place.x];
+            }
+        };
+    for (const { units, issues } of await loadsOf(define, (unit) => (unit.seen = unit.look().join()), count)) {
+        expect([units.map((each) => each.look().join()), issues]).toEqual([units.map(({ seen }) => seen), []]);
+    }
+    expect(Math.random).toBe(random);
+});
+
+test("the rows of a large table are left alone, though no two instances draw the same", async () => {
+    const cells = Array.from({ length: 20_000 }, (_, index) => ({ index }));
+    const define = () =>
+        class {
+            cell = cells[Math.floor(Math.random() * cells.length)];
+        };
+    for (const { issues } of await loadsOf(define, () => undefined, 20)) {
+        expect([cells.every(({ index }, at) => index === at), fieldsIn(issues)]).toEqual([true, ["cell"]]);
+    }
+});
+
+test("a copy of a table's row is the instance's own, beside the row itself", async () => {
+    const define = ({ levels }) =>
+        class {
+            row = levels[0];
+            stats = { ...levels[0] };
+        };
+    for (const { unit, table, issues } of await loadsOf(define, ({ stats }) => (stats.range = 7))) {
+        expect([unit.stats.range, unit.stats.cost === table.levels[0].cost, issues]).toEqual([7, true, []]);
+    }
+});
+
+test("what the spawner does to a new mesh neither cuts off its closures nor reaches a constant", async () => {
+    const red = Color3.Red();
+    const define = ({ path }, scene) =>
+        class {
+            mesh: any = Object.assign(createBox(scene, "unit"), { material: new StandardMaterial("skin", scene) });
+            walk;
+            constructor() {
+                const place = (this.mesh.position = Vector3.Zero());
+                this.walk = () => place.x++;
+                this.mesh.scaling = path[0];
+                this.mesh.material.diffuseColor = red;
+            }
+            onSpawned() {
+                this.mesh.position.x = 5;
+                this.mesh.scaling = Vector3.One();
+                this.mesh.material.diffuseColor = Color3.Blue();
+            }
+        };
+    const play = ({ mesh }) => (mesh.scaling.y = mesh.material.diffuseColor.g = 0.5);
+    for (const { unit, issues } of await loadsOf(define, play)) {
+        unit.walk();
+        const { position, scaling, material } = unit.mesh;
+        expect([position.x, scaling.y, material.diffuseColor.g, red.g, issues]).toEqual([6, 0.5, 0.5, 0, []]);
+    }
+});
+
+test("the place that a lone instance with no dispose gave its mesh is named if it may be a constant", async () => {
+    let start = 0;
+    const define = (_, scene) =>
+        class Bat {
+            static isForGood = true;
+            mesh = Object.assign(createBox(scene, "unit"), { position: new Vector3(start++, 0, 0) });
+        };
+    for (const { unit, issues } of await loadsOf(define, ({ mesh }) => (mesh.position.x = 9))) {
+        expect([unit.mesh.position.x, issues]).toEqual([9, [expect.stringMatching(/^Bat.mesh.position .* dispose/)]]);
+    }
+});
+
+test("a place that play has replaced is still there to go back to", async () => {
+    const define = (_, scene) =>
+        class {
+            mesh = createBox(scene, "unit");
+            goHome;
+            constructor() {
+                const home = this.mesh.position.set(2, 0, 0);
+                this.goHome = () => (this.mesh.position = home);
+            }
+        };
+    for (const { unit, issues } of await loadsOf(define, ({ mesh }) => (mesh.position = new Vector3(6, 0, 0)))) {
+        expect([unit.mesh.position.x, unit.goHome().x, issues]).toEqual([6, 2, []]);
     }
 });
 

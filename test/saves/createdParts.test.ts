@@ -389,3 +389,64 @@ test("a built instance that is made again has its materials as saved, and later 
     expect(issues.filter(({ message }) => /feathers/.test(message))).toEqual([]);
     expect(look(await start({ built: 1, store: first.store }))[0]).toEqual([1, 1, 0.25]);
 });
+
+test("a pool outside the state gets its meshes back whole, each time", async () => {
+    const [scene, shots, pool] = [createScene({ physics: false }), [] as any[], [] as any[]];
+    class Shot {
+        mesh = createBox(scene, "shot");
+        dispose() {
+            this.mesh.setEnabled(false);
+            pool.push(this);
+        }
+    }
+    const create = () => {
+        const shot = pool.pop() ?? new Shot();
+        shot.mesh.setEnabled(true);
+        return shot;
+    };
+    const { game, saves } = createGame({ scene, types: { Shot: { type: Shot, create } } });
+    SaveAll(scene, { state: { shots } });
+    await ok(game.startNewGameAsync());
+    shots.push(create());
+    await ok(saves.saveAsync("a"));
+    for (let round = 0; round < 2; round++) {
+        shots.push(create(), create());
+        await ok(saves.loadAsync("a"));
+        expect([shots.length, pool.length, scene.meshes.map((each) => each.isEnabled()).sort()]).toEqual([
+            1,
+            2,
+            [false, false, true],
+        ]);
+    }
+});
+
+test("a built node stays, though it is like one that a constructor makes and no field holds", async () => {
+    const [scene, flags] = [createScene({ physics: false }), [] as any[]];
+    const built = createBox(scene, "marker");
+    class Flag {
+        mesh = createBox(scene, "flag");
+        constructor() {
+            const marker = createBox(scene, "marker");
+            this.mesh.onDisposeObservable.add(() => marker.dispose());
+        }
+        dispose() {
+            this.mesh.dispose();
+        }
+    }
+    const { game, saves } = createGame({ scene, types: { Flag: { type: Flag, create: () => new Flag() } } });
+    saves.register({ id: "flags", state: { flags } });
+    await ok(game.startNewGameAsync());
+    flags.push(new Flag());
+    await ok(saves.saveAsync("a"));
+    await ok(saves.loadAsync("a"));
+    expect([built.isDisposed(), scene.meshes.length]).toEqual([false, 3]);
+});
+
+test("a mesh that play has hidden and dropped goes, since create makes a new one", async () => {
+    const { saves, scene, flocks, add } = await start();
+    add();
+    await ok(saves.saveAsync("a"));
+    flocks.pop()!.birds.forEach(({ mesh }) => mesh.setEnabled(false));
+    await ok(saves.loadAsync("a"));
+    expect(scene.meshes.map((each) => each.isEnabled())).toEqual([true, true, true]);
+});
