@@ -12,9 +12,8 @@ import { runIdOf } from "./endedRuns.js";
 import { createRandomId, prefixOf } from "./keys.js";
 import { type IChosen, LoadReader, type OpenSave } from "./loading.js";
 import { PartingNotes } from "./partingNotes.js";
-import { pruneAsync, pruneOverfull, PruneWaitMs } from "./prune.js";
+import { pruneInBackground, pruneOverfull } from "./prune.js";
 import { checkpointIdOf, readFrontAsync, slotInfoOf } from "./reading.js";
-import { withTimeoutAsync } from "./timeout.js";
 
 /** A save that was read for a load. */
 export interface IReadSave {
@@ -130,15 +129,11 @@ export class Profile {
                 const id = runIdOf(copy);
                 this.run = id === undefined ? undefined : { id, slot: slot.name };
                 saves.conflicts.accept(catalog, copy);
-                // No slot has the empty name, so only listings and flushes wait for these.
+                // No slot has the empty name, so only listings and flushes wait for this.
                 void saves.queue.runAsync(() => "", markReportedAsync);
-                // `pagehide` cannot prune, and some games save nowhere else. A failure shows at the next save.
+                // `pagehide` cannot prune, and some games save nowhere else.
                 if (slot.copies.length > context.backups + 1 || catalog.surplus.length > 0) {
-                    const pruning = pruneAsync(context, saves, copy).catch(() => {});
-                    void saves.queue.runAsync(
-                        () => "",
-                        () => withTimeoutAsync(pruning, PruneWaitMs, () => {}),
-                    );
+                    pruneInBackground(context, saves, copy);
                 }
             },
         };

@@ -6,6 +6,7 @@ import { type ICopy, isAutomatic, isDamage, openAsync } from "./copies.js";
 import type { CopyIndex } from "./copyIndex.js";
 import { UnlistedLead } from "./keys.js";
 import { checkpointIdOf } from "./reading.js";
+import { withTimeoutAsync } from "./timeout.js";
 
 /** How long a call waits for pruning, which then goes on in the background. */
 export const PruneWaitMs = 1000;
@@ -38,10 +39,16 @@ export async function pruneAsync(context: ISlotContext, index: CopyIndex, writte
     }
 }
 
-/**
- * Prunes the slots that leaving pages have filled, for those that are never loaded. One spare copy is left to a load
- * or a save, and a failure shows at the slot's next save.
- */
+/** Prunes with no call to report to, so a failure shows at the slot's next save. Listings and flushes wait for it. */
+export function pruneInBackground(context: ISlotContext, index: CopyIndex, newest: ICopy): void {
+    const pruning = pruneAsync(context, index, newest).catch(() => {});
+    void index.queue.runAsync(
+        () => "",
+        () => withTimeoutAsync(pruning, PruneWaitMs, () => {}),
+    );
+}
+
+/** Prunes the slots that leaving pages have filled, for those that are never loaded. One spare copy is left to a load or a save. */
 export function pruneOverfull(context: ISlotContext, index: CopyIndex): void {
     for (const { copies } of index.stored.slots.values()) {
         const [newest, before] = copies;
@@ -49,7 +56,7 @@ export function pruneOverfull(context: ISlotContext, index: CopyIndex): void {
             copies.length > context.backups + 2 &&
             (isAutomatic(newest) || newest.counter - before.counter >= UnlistedLead)
         ) {
-            pruneAsync(context, index, newest).catch(() => {});
+            pruneInBackground(context, index, newest);
         }
     }
 }
