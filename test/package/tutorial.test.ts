@@ -84,6 +84,7 @@ async function takeThreeCoins() {
 
 /** The pixels of the page, without its message. */
 async function picture(name?) {
+    await page.waitForFunction(() => globalThis.scene.isReady());
     await frames(3);
     const folder = name && process.env.TUTORIAL_PICTURES;
     const path = folder ? join(folder, `tutorial-${name}.png`) : undefined;
