@@ -1,5 +1,6 @@
 // Every private member of Babylon and Havok that this folder and `SaveAll` use. A version that lacks one gets a clear
 // error, and test/motion/engine.test.ts or test/saves/saveAll.test.ts fails when an upgrade changes what one does.
+// Havok's C functions are only checked here: freeBody.ts and restoreFreeBody.ts call them.
 import type { Animatable } from "@babylonjs/core/Animations/animatable.core.js";
 import type { AnimationEvent } from "@babylonjs/core/Animations/animationEvent.js";
 import type { RuntimeAnimation } from "@babylonjs/core/Animations/runtimeAnimation.js";
