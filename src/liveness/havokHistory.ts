@@ -360,11 +360,7 @@ export class HavokHistory implements IDisposable {
     }
 
     private _find(tick: number): ISnapshot | undefined {
-        let at = this._snapshots.length - 1;
-        while (at >= 0 && this._snapshots[at].tick !== tick) {
-            at--;
-        }
-        return at < 0 ? undefined : this._snapshots[at];
+        return this._snapshots.findLast((each) => each.tick === tick);
     }
 
     private _goBack(snapshot: ISnapshot): true {

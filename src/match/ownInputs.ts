@@ -29,7 +29,7 @@ export class OwnInputs {
     /** Each other player goes on as in `last`. */
     public predict(playerId: string, tick: number, last: IFrame): IFrame {
         const index = last.players.indexOf(playerId);
-        const own = this._findAt(tick);
+        const own = this._sent.findLast((each) => each.tick <= tick);
         if (index < 0 || !own) {
             return last;
         }
@@ -52,13 +52,5 @@ export class OwnInputs {
     public clear(): void {
         this._sent = [];
         this.tick = -1;
-    }
-
-    private _findAt(tick: number): ISent | undefined {
-        let at = this._sent.length - 1;
-        while (at >= 0 && this._sent[at].tick > tick) {
-            at--;
-        }
-        return at < 0 ? undefined : this._sent[at];
     }
 }
