@@ -4,8 +4,8 @@ import { Failure } from "../common/result.js";
 import { expectThat } from "./faults.js";
 import type { Steps } from "./steps.js";
 import type { TokenReader } from "./tokenReader.js";
-import { BinaryTypes, Kind } from "./tokens.js";
 import type { TokenWriter } from "./tokenWriter.js";
+import { BinaryTypes, Kind } from "./tokens.js";
 
 /** How many elements are split into planes at a time. */
 const RunLength = 16384;
@@ -46,7 +46,13 @@ export function* readBinary(input: TokenReader, type: number): Steps<Binary> {
     const byteLength = input.nextCount() * width;
     input.count(byteLength);
     const bytes = new Uint8Array(byteLength);
-    for (let start = 0; start < byteLength; start += RunLength * width) {
+    yield* readPlanes(input, bytes, width);
+    return name === "ArrayBuffer" ? bytes.buffer : new Type(bytes.buffer);
+}
+
+/** Reads the elements of a typed array, each `width` bytes wide, into `bytes`, which must be all zeros. */
+export function* readPlanes(input: TokenReader, bytes: Uint8Array, width: number): Steps {
+    for (let start = 0; start < bytes.length; start += RunLength * width) {
         const run = bytes.subarray(start, start + RunLength * width);
         for (let lane = 0; lane < width; lane++) {
             const plane = input.next();
@@ -60,7 +66,6 @@ export function* readBinary(input: TokenReader, type: number): Steps<Binary> {
             yield;
         }
     }
-    return name === "ArrayBuffer" ? bytes.buffer : new Type(bytes.buffer);
 }
 
 function isUniform(run: Uint8Array, lane: number, width: number): boolean {

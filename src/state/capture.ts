@@ -18,7 +18,7 @@ import type { Built } from "../values/built.js";
 import { readOutline } from "../values/outline.js";
 import { isSameData, isSameValue, NoValue } from "../values/storedData.js";
 import { ValueCapture } from "../values/valueCapture.js";
-import { Flag, Readout, type Row } from "./columns.js";
+import { Flag, MaxRowLength, Readout, type Row } from "./columns.js";
 import { entries, type Entry } from "./entry.js";
 import { extraOf, Origin, OwnerNotFinal, type RecordExtra } from "./metadata.js";
 import { isSpawnRoot } from "./owner.js";
@@ -31,7 +31,7 @@ import { WorldMatrices } from "./worldMatrices.js";
 const point = /* @__PURE__ */ new Vector3();
 
 /** The row that is being read the general way. The game's code must not run meanwhile. */
-const readout = /* @__PURE__ */ new Readout(1);
+const readout = /* @__PURE__ */ new Readout(/* @__PURE__ */ new Float64Array(MaxRowLength));
 const { numbers } = readout;
 
 /** One pass that reads live objects into rows. A row that has not changed since the last capture is the same object again. */

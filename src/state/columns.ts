@@ -30,24 +30,22 @@ export const Flag = {
     replaced: 1024,
 } as const;
 
-const MaxRowLength = 1 + 10 + 3 + 6 + 3;
+/** A row of flags and a transform; and the longest, with a world position, a velocity and a body's state too. */
+export const PlaceRowLength = 1 + 10;
+export const MaxRowLength = PlaceRowLength + 3 + 6 + 3;
 
-/** Entries as they have just been read, one after the other. It serves for one capture after another. */
+/** Entries as they have just been read, one after the other. */
 export class Readout {
-    public readonly numbers: Float64Array;
-    /** Their flat fields. */
-    public readonly items: unknown[] = [null];
-    /** How much each has of the two. It is negative for one whose numbers are to be passed over. */
-    public readonly sizes: Int32Array;
     /** Where the next one goes or comes from. */
     public end = 0;
     public itemEnd = 0;
 
-    /** Room for so many entries. */
-    public constructor(count: number) {
-        this.numbers = new Float64Array(count * MaxRowLength);
-        this.sizes = new Int32Array(count);
-    }
+    /** `items` are their flat fields. `sizes` say how much each has of the two, and are negative for numbers to pass over. */
+    public constructor(
+        public numbers: Float64Array,
+        public readonly items: unknown[] = [null],
+        public readonly sizes: number[] = [],
+    ) {}
 }
 
 /** The rows that have changed, in the order in which they were read. A row is never written again, so saves share it. */
@@ -58,20 +56,12 @@ interface IPage {
 
 /** Where a game's changed rows go. */
 export class Pages {
-    /** A large one takes megabytes, so the garbage collector may have it between captures. */
-    public readonly spareReadouts: WeakRef<Readout>[] = [];
+    /** The lists of earlier readouts, which serve for one capture after another. */
+    public readonly spareLists: [items: unknown[], sizes: number[]][] = [];
     /** What makes the rows of the readouts that have none yet. */
     public readonly unfinished: (() => void)[] = [];
     private _page: IPage = { numbers: BlankPage.slice(0, 0), items: [] };
     private _end = 0;
-
-    /** An empty readout with room for so many entries. */
-    public takeReadout(count: number): Readout {
-        const spare = this.spareReadouts.pop()?.deref();
-        const readout = spare && spare.sizes.length >= count ? spare : new Readout(Math.ceil(1.25 * count));
-        readout.end = readout.itemEnd = 0;
-        return readout;
-    }
 
     public finishRows(): void {
         this.unfinished.splice(0).forEach((finish) => finish());

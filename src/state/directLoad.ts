@@ -4,6 +4,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import type { Fields } from "../common/fields.js";
 import type { Report } from "../common/issues.js";
 import { hasValue, type IRecord, type ISection } from "../common/records.js";
+import { borrowNumbers, returnNumbers } from "../format/spareNumbers.js";
 import type { Steps } from "../format/steps.js";
 import { freeBodyOf } from "../motion/freeBody.js";
 import { hasChildren } from "../motion/internals.js";
@@ -17,7 +18,7 @@ import type { IRestore } from "../values/shares.js";
 import { isSameData, isSameValue } from "../values/storedData.js";
 import { hasShared } from "../values/tree.js";
 import type { IReading } from "./aspects.js";
-import { Flag, isSameNumbers } from "./columns.js";
+import { Flag, isSameNumbers, PlaceRowLength } from "./columns.js";
 import { entries, type Entry } from "./entry.js";
 import type { GameState } from "./gameState.js";
 import { argsOf, checkedRecords, extraOf, metadataOf, Origin, type OwnerMetadata, sectionOf } from "./metadata.js";
@@ -27,8 +28,6 @@ import { type IApplyJob, jobOf, Restore } from "./restore.js";
 import { type EntryColumns, LargeGameEntries } from "./table.js";
 import { BatchLength, heldReadings, replacedIn } from "./usualRows.js";
 
-/** A row is its flags, as in `Flag`, and a transform. */
-const RowLength = 11;
 const RowsPerStep = 256;
 /** How far each row has come. One that is still "planned" once the load has begun is left to the pending records. */
 const Progress = { planned: 0, taken: 1, placed: 2 } as const;
@@ -87,7 +86,7 @@ export class DirectLoad {
     private constructor(private readonly _state: GameState) {
         this._table = _state.owners.table.entries;
         this._bySlot = new Array<Entry | undefined>(this._table.entries.length);
-        this._numbers = new Float64Array(this._bySlot.length * RowLength);
+        this._numbers = borrowNumbers(this._bySlot.length * PlaceRowLength);
     }
 
     /** Pairs the records of decoded `sections` with the entries that are in the game now. It changes nothing. */
@@ -149,6 +148,7 @@ export class DirectLoad {
             for (let start = 0; start < this._slots.length; start += BatchLength) {
                 this._applyBatch(start, mayWriteVectors, references);
             }
+            returnNumbers(this._numbers);
         }
         return this._jobs;
     }
@@ -268,7 +268,7 @@ export class DirectLoad {
             (record.isEnabled ? Flag.isEnabled : 0) |
             (record.transform!.length === 10 ? Flag.hasQuaternion : 0) |
             (body ? Flag.hasBody : 0);
-        const at = entry.slot * RowLength;
+        const at = entry.slot * PlaceRowLength;
         this._numbers[at] =
             flags |
             (Math.floor(origin / Origin.replaced) * Flag.replaced) |
@@ -323,7 +323,7 @@ export class DirectLoad {
         const entry = this._entries[row];
         const slot = this._slots[row];
         const node = table.nodes[slot];
-        const flags = numbers[slot * RowLength];
+        const flags = numbers[slot * PlaceRowLength];
         if (
             table.entries[slot] !== entry ||
             !table.shapes[slot] ||
@@ -336,7 +336,7 @@ export class DirectLoad {
         const expected = this._aspects[row];
         const isBare = reading === null || reading?.values === expected;
         const hasOtherVectors = replacedIn(table, slot, node) !== 0 || flags >= Flag.replaced;
-        const hasMoved = hasOtherVectors || !hasVectors(node, numbers, slot * RowLength + 1, lengthOf(flags));
+        const hasMoved = hasOtherVectors || !hasVectors(node, numbers, slot * PlaceRowLength + 1, lengthOf(flags));
         const body = bodyOf(node) && freeBodyOf(node);
         if (
             (!isBare && !entry.aspects!.reads(expected, references)) ||
@@ -359,12 +359,12 @@ export class DirectLoad {
         }
         const slot = this._slots[row];
         const node = this._table.nodes[slot];
-        const flags = this._numbers[slot * RowLength];
+        const flags = this._numbers[slot * PlaceRowLength];
         if (need & Need.vectors) {
             restoreVectors(node, this._entries[row], Math.floor(flags / Flag.replaced));
         }
         if (need & Need.place) {
-            writeVectors(node, this._numbers, slot * RowLength + 1, lengthOf(flags));
+            writeVectors(node, this._numbers, slot * PlaceRowLength + 1, lengthOf(flags));
         }
         if (need & Need.body) {
             const record = this._records[row];

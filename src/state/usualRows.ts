@@ -4,6 +4,7 @@ import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { IRecord } from "../common/records.js";
+import { borrowNumbers, returnNumbers } from "../format/spareNumbers.js";
 import { freeBodyOf, readFreeBody } from "../motion/freeBody.js";
 import { readVectors } from "../motion/internals.js";
 import { bodyOf } from "../motion/kinds.js";
@@ -12,7 +13,7 @@ import { readFlat } from "../values/flatValues.js";
 import { readOutline } from "../values/outline.js";
 import type { IReading } from "./aspects.js";
 import { changesOf } from "./builtState.js";
-import { Flag, type IRowShape, type Pages, type Readout, type Row } from "./columns.js";
+import { Flag, type IRowShape, MaxRowLength, type Pages, PlaceRowLength, Readout, type Row } from "./columns.js";
 import type { Entry } from "./entry.js";
 import type { References } from "./references.js";
 import type { EntryColumns } from "./table.js";
@@ -20,6 +21,7 @@ import type { WorldMatrices } from "./worldMatrices.js";
 
 /** So few entries stay in the processor's cache from one loop to the next. */
 export const BatchLength = 64;
+const BatchRoom = BatchLength * MaxRowLength;
 
 const point = /* @__PURE__ */ new Vector3();
 
@@ -54,15 +56,24 @@ export class UsualRows {
      * function that it returns must be called once: that compares with the last rows, and gives the new ones.
      */
     public read<T>(slots: readonly number[], readOther: (slot: number) => T): () => (Held | T)[] {
-        const readout = this._pages.takeReadout(slots.length);
+        const { spareLists } = this._pages;
+        const readout = new Readout(
+            borrowNumbers(slots.length * PlaceRowLength + BatchRoom),
+            ...(spareLists.pop() ?? []),
+        );
         const all = new Array<IRowShape | Held | T>(slots.length);
         const release = (): void => {
-            this._pages.spareReadouts.push(new WeakRef(readout));
+            returnNumbers(readout.numbers);
+            spareLists.push([readout.items, readout.sizes]);
             this._table.readerCount--;
         };
         this._table.readerCount++;
         try {
             for (let start = 0; start < slots.length; start += BatchLength) {
+                const { numbers, end } = readout;
+                if (end + BatchRoom > numbers.length) {
+                    (readout.numbers = borrowNumbers(2 * numbers.length)).set(numbers);
+                }
                 this._readBatch(slots, start, readout, all, readOther);
             }
         } catch (error) {
@@ -101,7 +112,7 @@ export class UsualRows {
             }
             if (count < 0) {
                 all[index] = readOther(slot);
-                sizes[index] = -sizes[index];
+                sizes[index] = 0 - sizes[index];
             } else {
                 all[index] = table.shapes[slot];
                 sizes[index] += count * ItemUnit + (table.isChangesOnly[slot] ? IsChangesOnly : 0);
