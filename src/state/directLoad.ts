@@ -326,7 +326,7 @@ export class DirectLoad {
         const flags = numbers[slot * PlaceRowLength];
         if (
             table.entries[slot] !== entry ||
-            !table.shapes[slot] ||
+            table.shapes[slot] === undefined ||
             node.parent !== table.parents[slot] ||
             node.isEnabled(false) !== ((flags & Flag.isEnabled) !== 0)
         ) {

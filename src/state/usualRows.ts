@@ -218,10 +218,10 @@ export class UsualRows {
             readout.end += size % IsChangesOnly;
             readout.itemEnd += count;
             all[index] = size & IsChangesOnly ? changesIn(entry, row) : row;
-            if (entry && row !== last) {
+            if (entry !== undefined && row !== last) {
                 table.rows[slot] = row;
             }
-            if (entry && count > 0 && (row !== last || table.outlines[slot] || table.metadata[slot])) {
+            if (entry !== undefined && count > 0 && (row !== last || table.outlines[slot] || table.metadata[slot])) {
                 this.changed.push(entry);
             }
         }
@@ -250,7 +250,8 @@ export function heldReadings(
     let any: IReading | undefined;
     for (let index = 0; index < BatchLength && start + index < slots.length; index++) {
         const reading = table.readings[slots[start + index]];
-        if (reading !== null && table.shapes[slots[start + index]]) {
+        // A test for truth would fetch the shape from memory.
+        if (reading !== null && table.shapes[slots[start + index]] !== undefined) {
             (readings ??= NoReadings.slice())[index] = reading;
             any ??= reading;
         }
