@@ -66,8 +66,8 @@ function place<T extends IPlacement>(placements: readonly T[], references: Refer
             ({ node, record, initialParent, initialBone }) =>
                 extraOf(record).parent || node.parent !== initialParent || initialBone,
         )
-        .map((placement) => ({ placement, ...parentFor(placement, references) }))
-        .map((move) => ({ ...move, pause: suspend(move.placement.node, "pause") }));
+        .map((placement) => parentFor(placement, references));
+    const pauses = moves.map(({ placement }) => suspend(placement.node, "pause"));
     // All that change parents leave first, since two nodes may have swapped roles.
     for (const { placement, parent } of moves) {
         if (parentOf(placement.node) !== parent || extraOf(placement.record).isLoose) {
@@ -101,11 +101,11 @@ function place<T extends IPlacement>(placements: readonly T[], references: Refer
         written.map(({ node }) => node),
         (node) => attempt({ node }, () => moveAdapters(node)),
     );
-    for (const { placement, parent, bone, pause } of moves) {
+    for (const [at, { placement, parent, bone }] of moves.entries()) {
         if (extraOf(placement.record).isLoose && !orphans.has(placement)) {
             attempt(placement, () => reparent(placement.node, parent, bone));
         }
-        pause.dispose();
+        pauses[at].dispose();
     }
     // Parents go first, since they take their children along.
     const moved = placements.filter(({ record }) => extraOf(record).isMoved);
@@ -119,19 +119,25 @@ function place<T extends IPlacement>(placements: readonly T[], references: Refer
     return [...orphans];
 }
 
-function parentFor(placement: IPlacement, references: References): { parent: Nullable<Node>; bone?: BoneName } {
+function parentFor<T extends IPlacement>(
+    placement: T,
+    references: References,
+): { placement: T; parent: Nullable<Node>; bone?: BoneName } {
     const { node, record, initialParent, initialBone } = placement;
     const anchors = extraOf(record).parent;
     if (!anchors) {
-        return initialParent?.isDisposed() ? { parent: null } : { parent: initialParent, bone: initialBone };
+        return initialParent?.isDisposed()
+            ? { placement, parent: null }
+            : { placement, parent: initialParent, bone: initialBone };
     }
     // Ids may repeat, so a present parent that fits the description is the one. Format 1 names a bone as a parent.
-    const fits = [references.anchorsOfParent(node), references.anchorsOf(node.parent)].some(
-        (present) => JSON.stringify(present) === JSON.stringify(anchors),
-    );
+    const saved = JSON.stringify(anchors);
+    const fits =
+        JSON.stringify(references.anchorsOfParent(node)) === saved ||
+        (node.parent !== parentOf(node) && JSON.stringify(references.anchorsOf(node.parent)) === saved);
     return fits
-        ? { parent: parentOf(node), bone: readBone(node) }
-        : { parent: references.follow(anchors, node.getScene()), bone: anchors[0]?.bone };
+        ? { placement, parent: parentOf(node), bone: readBone(node) }
+        : { placement, parent: references.follow(anchors, node.getScene()), bone: anchors[0]?.bone };
 }
 
 function depthOf({ parent }: Node): number {

@@ -65,5 +65,5 @@ function worldTransformOf(node: Pawn): number[] {
     parentMatrixOf(node);
     node.computeWorldMatrix(true).decompose(scaling, rotation, position);
     const isEuler = readTransform(node).length === 9;
-    return [position, scaling, isEuler ? rotation.toEulerAngles() : rotation].flatMap((each) => each.asArray());
+    return [...position.asArray(), ...scaling.asArray(), ...(isEuler ? rotation.toEulerAngles() : rotation).asArray()];
 }
