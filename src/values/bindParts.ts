@@ -18,7 +18,7 @@ import { type IPartPlace, SharedParts } from "./sharedParts.js";
 import { checkClass, isLike, markAt, stemOf } from "./standIns.js";
 import { type IVisit, traverse } from "./traverse.js";
 import { ArgsKey, ChildrenKey, type IMark, isNodeOrRef, itemsOf } from "./tree.js";
-import { isMovedBy, listingOf, noteCreated, vectorsOf } from "./writtenVectors.js";
+import { isMovedBy, keepColor, listingOf, noteCreated, vectorsOf } from "./writtenVectors.js";
 
 /** What the `create` calls of a restore have made. */
 export interface IMade {
@@ -174,18 +174,21 @@ export class PartBinder {
             const isConstant = calls.isShared(vector) || BuiltValue.HomeOf(vector) || Object.isFrozen(vector);
             const isChanged = isPlace ? isMovedBy(transform, path, vector) : !!listing;
             // A material that the game was built with has its colours restored with it.
-            if (!isReplaced && !isConstant && (listing || isChanged) && (holder instanceof Node || made.has(holder))) {
+            if (!isReplaced && !isConstant && (holder instanceof Node || made.has(holder))) {
+                const isAsListed = !!listing && listing === listingOf(path, vector);
                 const isOwn =
                     ownVectors.has(vector) ||
                     calls.isOwn(vector) ||
-                    (listing && (calls.hasOthers(vector) || listing === listingOf(path, vector)));
-                void (
-                    isOwn ||
-                    !isChanged ||
-                    this._shared.doubt(vector, placeIn(node, place, VectorPrefix + path), !!listing)
-                );
-                void ((isOwn || (listing && !this._isTrial)) && ownVectors.add(vector));
-                void (listing && "r" in vector && !this._isTrial && reviver.ownColors.set(vector, [holder, path]));
+                    isAsListed ||
+                    (!!listing && calls.hasOthers(vector));
+                const at = (): IPartPlace => placeIn(node, place, VectorPrefix + path);
+                void (isOwn || !isChanged || this._shared.doubt(vector, at(), !!listing));
+                void ((listing ? isOwn || !this._isTrial : isOwn && isChanged) && ownVectors.add(vector));
+                if (!isPlace && !this._isTrial) {
+                    const onDoubt = (): void => this._shared.nameLateUse(vector, at());
+                    const known = isAsListed ? "written" : isOwn || listing ? "own" : "unknown";
+                    reviver.ownColors.set(vector, () => keepColor(vector, holder, path, known, onDoubt));
+                }
             }
             void (isPlace && (isReplaced || !ownVectors.has(vector)) && this._givenVectors.push(vector));
         }

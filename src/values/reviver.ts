@@ -47,8 +47,8 @@ export class Reviver {
     public readonly peeked = new Map<object, object>();
     /** The vectors of held nodes that may be the game's constants. */
     public readonly maybeShared = new Set<object>();
-    /** The colours of held nodes that play had written into, each with its place. */
-    public readonly ownColors = new Map<object, [holder: Fields, key: string]>();
+    /** The colours that a `create` has given held nodes, each with what follows once those have their saved ones. */
+    public readonly ownColors = new Map<object, () => void>();
     /** The sections of the references that wait. */
     public readonly awaited = new Set<string>();
     public hasNodes = false;
@@ -228,14 +228,7 @@ export class Reviver {
         }
         this._timed.forEach((set) => set());
         void (this._held.length > 0 && this.options.context.writeHeld(this._held, this.name));
-        // That has assigned new colours.
-        for (const [color, [holder, key]] of this.ownColors) {
-            const saved = holder[key];
-            if (isObject(saved) && fitsLeaf(color, saved)) {
-                fillLeaf(color, saved);
-                holder[key] = color;
-            }
-        }
+        this.ownColors.forEach((keep) => keep());
         return value;
     }
 

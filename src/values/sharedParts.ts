@@ -87,6 +87,16 @@ export class SharedParts {
         messages.forEach((message) => options.context.report({ code: "unsavableValue", message }));
     }
 
+    /** The game has used a colour that `keepColor` was watching. If that is another `create`, it turns out to be a constant. */
+    public nameLateUse(color: object, { instance, field }: IPartPlace): void {
+        const { name, options } = this._reviver;
+        const cause = `${classNameOf(instance)}.${field} in "${name}" was changed as soon as it was made`;
+        const message = `${cause}, and code that kept the first colour may see another than before the load. Set it in create, from the args.`;
+        queueMicrotask(
+            () => this._calls.isShared(color) || options.context.report({ code: "unsavableValue", message }),
+        );
+    }
+
     /** Whether the save has an object as a vector or a colour of a held node. */
     public isOfHeldNode(stored: object): boolean {
         const { tree } = this._reviver;

@@ -1,6 +1,6 @@
 // The vectors and colours that a game gives a new node may be constants. Those that play writes into are none, so a save
 // lists them, and a load fills them in place for the closures that have them. Babylon announces a node in a later task,
-// by when play may have given it others, so the list also says what each held when it was first seen.
+// by when play may have written into them or given it others, so the list also says what each held when it was first seen.
 import type { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
@@ -10,6 +10,7 @@ import type { Scene } from "@babylonjs/core/scene.js";
 import type { Fields } from "../common/fields.js";
 import { soon } from "../common/soon.js";
 import { shadow } from "../motion/adapter.js";
+import { fitsLeaf } from "./leaves.js";
 import { vectorAt, VectorPaths } from "./nodeVectors.js";
 import { hashValue } from "./storedData.js";
 
@@ -90,6 +91,45 @@ export function isMovedBy(transform: unknown, path: string, vector: Vector3): bo
     const isThere =
         start !== undefined && Array.isArray(transform) && (start < 6 || transform.length === 6 + numbers.length);
     return isThere && numbers.some((each, axis) => each !== transform[start + axis]);
+}
+
+/**
+ * A load may have assigned a saved colour in place of the one that a `create` made. If play had `written` into that one,
+ * it gets its place back. Otherwise play changed it before it was first seen, by a write or by an assignment, which
+ * matters only if the game still has it. So its first use decides: a write gives it its place back, as does a read of one
+ * that is known to be the instance's `own`. Anything but such a write calls `onDoubt`.
+ */
+export function keepColor(
+    created: Vector3,
+    holder: Fields,
+    path: string,
+    known: "written" | "own" | "unknown",
+    onDoubt: () => void,
+): void {
+    const saved = holder[path] as Vector3;
+    if (saved === created || !fitsLeaf(created, Object(saved))) {
+        return;
+    }
+    const noteFirst = (vector: Vector3): unknown =>
+        firsts.set(
+            holder,
+            firstsOf(holder).map((each) => (each.path === path ? { path, vector, first: vector.clone() } : each)),
+        );
+    const giveBack = (): unknown => (noteFirst(created), (holder[path] = created.copyFrom(saved)));
+    if (known === "written") {
+        return void giveBack();
+    }
+    const plain = Object.getOwnPropertyDescriptors(created);
+    const use = (isWrite: boolean): Fields => {
+        Object.defineProperties(created, plain);
+        const isGivenBack = holder[path] === saved && (isWrite || known === "own") && giveBack();
+        void ((isGivenBack && isWrite) || onDoubt());
+        return created as unknown as Fields;
+    };
+    noteFirst(saved);
+    for (const key in plain) {
+        Reflect.defineProperty(created, key, { get: () => use(false)[key], set: (item) => (use(true)[key] = item) });
+    }
 }
 
 function firstsOf(holder: object): IFirst[] {

@@ -38,10 +38,11 @@ async function loadsOf(define, play, count = 1, isTableSaved = false) {
     first.units.forEach((unit) => play(unit, first.table));
     await ok(first.saves.saveAsync("a"));
     const loads: any[] = [];
-    for (const { saves, table, units } of [await start(first.store), first]) {
+    for (const { saves, table, units, issues: heard } of [await start(first.store), first]) {
         const { issues } = await ok(saves.loadAsync("a"));
         expect(table).toEqual(constants());
-        loads.push({ table, units: [...units], unit: units.at(-1), issues: issues.map(({ message }) => message) });
+        const messages = issues.map(({ message }) => message);
+        loads.push({ table, saves, heard, now: units, units: [...units], unit: units.at(-1), issues: messages });
     }
     return loads;
 }
@@ -495,5 +496,58 @@ test("a closure keeps a held material's colour, and a constant or a colour to go
         const { diffuseColor, emissiveColor, specularColor, ambientColor } = unit.mesh.material;
         expect([diffuseColor.r, emissiveColor.g, specularColor.r, ambientColor.b]).toEqual([0.25, 0.25, 1, 1]);
         expect([red, issues]).toEqual([Color3.Red(), []]);
+    }
+});
+
+/** A class whose spawner gives its colour to `onSpawned`, with closures that keep the colour that it was made with. */
+const tinted = (onSpawned) => (_, scene) =>
+    class Imp {
+        mesh: any = Object.assign(createBox(scene, "unit"), { material: new StandardMaterial("skin", scene) });
+        light;
+        fade;
+        reset;
+        constructor() {
+            const color = this.mesh.material.diffuseColor;
+            this.light = () => (color.g = 0.75);
+            this.fade = () => (color.r /= 2);
+            this.reset = () => (this.mesh.material.diffuseColor = color);
+        }
+        onSpawned() {
+            onSpawned(this.mesh.material);
+        }
+    };
+let serial = 0;
+const colorOf = ({ mesh }) => mesh.material.diffuseColor.asArray();
+const halveRed = tinted(({ diffuseColor }) => (diffuseColor.r = 0.5));
+
+test.each([1, 2])(
+    "a closure keeps the colour that the spawner of %i wrote into, also after more loads",
+    async (count) => {
+        for (const { saves, now, heard } of await loadsOf(halveRed, () => undefined, count)) {
+            const slot = `b${serial++}`;
+            const reload = async () => (await ok(saves.saveAsync(slot)), ok(saves.loadAsync(slot)));
+            await reload();
+            now[0].light();
+            expect(colorOf(now[0])).toEqual([0.5, 0.75, 1]);
+            await reload();
+            now[0].fade();
+            await Promise.resolve();
+            expect([colorOf(now[0]), heard]).toEqual([[0.25, 0.75, 1], []]);
+        }
+    },
+);
+
+test("a closure that reads a colour which the spawner wrote into or replaced is named, since no save says which", async () => {
+    const replace = tinted((material) => (material.diffuseColor = Color3.Blue()));
+    for (const [define, use, color] of [
+        [halveRed, "fade", [0.25, 1, 1]],
+        [replace, "reset", [1, 1, 1]],
+    ] as const) {
+        for (const { unit, issues, heard } of await loadsOf(define, () => undefined, 2)) {
+            unit[use]();
+            expect([colorOf(unit), issues]).toEqual([color, []]);
+            await Promise.resolve();
+            expect(heard.map(({ message }) => message)).toEqual([expect.stringMatching(/^Imp.mesh.diffuseColor /)]);
+        }
     }
 });
