@@ -7,12 +7,11 @@ import { check } from "../common/checks.js";
 import type { Fields } from "../common/fields.js";
 import { type IMade, PartBinder, VectorKeys } from "./bindParts.js";
 import { Built, BuiltValue } from "./built.js";
-import type { Held, IValueContext } from "./context.js";
+import type { Held } from "./context.js";
 import { CreateCalls, withDraws } from "./createCalls.js";
 import { Instances, noteShown } from "./created.js";
-import { createdThings, disposeAsset } from "./createdAssets.js";
+import { createdThings } from "./createdAssets.js";
 import { classIdOf } from "./identity.js";
-import { vertexCountOf } from "./kinds.js";
 import { forEachObject } from "./markedTree.js";
 import type { Reviver } from "./reviver.js";
 import { checkClass, stemOf } from "./standIns.js";
@@ -162,19 +161,13 @@ export function* createInstances(
         const binder = new PartBinder(reviver, madeOf(madeBy.values()));
         binder.bind([...begun]);
         held = binder.held;
-        for (const each of unheldLeftovers(instances, madeBy, held, context)) {
-            void (each instanceof Node ? leftBehind.add(each) : disposeAsset(each));
-        }
-        // A game that makes new nodes and takes none of their hidden namesakes has no pool of those.
-        const unpooled = new Set(instances.pooled.length > 0 ? Array.from(nodes, ({ name }) => stemOf(name)) : []);
-        instances.pooled.forEach((node) => binder.held.has(node) && unpooled.delete(stemOf(node.name)));
-        instances.pooled.splice(0).forEach((node) => unpooled.has(stemOf(node.name)) && leftBehind.add(node));
         held.forEach((each) => (leftBehind.delete(each as Node), createdThings.add(each)));
+        nameLeftovers(instances, binder.held, leftBehind, reviver);
     } finally {
         stopNoting();
         context.disposeHeld(leftBehind);
         instances.madeByPlay.clear();
-        instances.disposedByPlay = [];
+        instances.pooled = [];
         assets.sweep(held);
     }
 }
@@ -204,48 +197,32 @@ function callKeysOf(reviver: Reviver): Map<object, [key: string, isAlone: boolea
 }
 
 /**
- * A constructor may make a node or a particle system that no field holds, such as a template for its shots. `madeBy` shows
- * which those are for a class. For each instance of it that play had made, this finds the like one that was made nearest
- * to the instance's own nodes. An instance that play has disposed of since the save is known by the name of its node.
+ * Nothing says whose two kinds of nodes are, so they stay in the scene. One is what a constructor made in play and no field
+ * holds, such as a template for its shots: `SaveAll` names that itself. The other is what the game hid as it let go of
+ * it, which a pool may have. This names those of which the `create` calls have just made more.
  */
-function unheldLeftovers(
-    { madeByPlay, disposedByPlay, firstUniqueId }: Instances,
-    madeBy: ReadonlyMap<object, ReadonlySet<Held>>,
+function nameLeftovers(
+    { nodes, pooled, firstUniqueId }: Instances,
     held: ReadonlySet<object>,
-    { heldAspects }: IValueContext,
-): Set<Held> {
-    const keyOf = (each: Held): string => `${each instanceof Node && vertexCountOf(each)} ${stemOf(each.name)}`;
-    const isUnheld = (each: Held): boolean =>
-        !held.has(each) &&
-        each.uniqueId > firstUniqueId &&
-        (each instanceof Node
-            ? !each.parent && !each.isDisposed()
-            : "emitter" in each && !!heldAspects?.isUnsavedAsset(each));
-    const unheld = new Map(Array.from(madeBy, ([{ constructor }, own]) => [constructor, [...own].filter(isUnheld)]));
-    const former = [...madeByPlay];
-    const disposed = new Map<string, Node[]>();
-    for (const node of disposedByPlay) {
-        void (disposed.get(stemOf(node.name))?.push(node) ?? disposed.set(stemOf(node.name), [node]));
+    going: ReadonlySet<Node>,
+    { name, options: { context } }: Reviver,
+): void {
+    const stemsOf = (list: readonly Node[]): Set<string> => new Set(list.map((each) => stemOf(each.name)));
+    const isUnheld = (node: Node): boolean => !held.has(node) && !node.isDisposed();
+    const made = stemsOf(pooled.length > 0 ? [...nodes] : []);
+    const reused = stemsOf(pooled.filter((node) => held.has(node)));
+    const unheld = stemsOf(context.heldAspects ? [] : [...nodes].filter((node) => !node.parent && isUnheld(node)));
+    const isPlays = (node: Node): boolean =>
+        node.uniqueId > firstUniqueId && !createdThings.has(node) && !going.has(node) && !context.refOf(node);
+    const left = [
+        ...pooled.filter((node) => isUnheld(node) && made.has(stemOf(node.name)) && !reused.has(stemOf(node.name))),
+        ...context.scene.rootNodes.filter((node) => unheld.size > 0 && isPlays(node) && unheld.has(stemOf(node.name))),
+    ];
+    if (left.length > 0) {
+        const names = [...new Map(left.map((each) => [stemOf(each.name), `"${each.name}"`])).values()].join(", ");
+        const cause = `${names} may be left of instances of "${name}" that have gone, and stays in the scene`;
+        context.report({ code: "unsavedObject", message: `${cause}. If so, dispose of it with its instance.` });
     }
-    for (const [instance, own] of disposed.size > 0 ? madeBy : []) {
-        const first = [...own].find((each) => each instanceof Node && held.has(each));
-        const node = first && disposed.get(stemOf(first.name))?.pop();
-        void (node && former.push([instance, node]));
-    }
-    const found = new Set<Held>();
-    let all: [Held, string][] | undefined;
-    for (const [{ constructor }, first] of former) {
-        const { rootNodes, particleSystems } = first.getScene();
-        for (const key of unheld.get(constructor)?.map(keyOf) ?? []) {
-            all ??= ([...rootNodes, ...particleSystems] as Held[]).filter(isUnheld).map((each) => [each, keyOf(each)]);
-            const distanceOf = ({ uniqueId }: Held): number => Math.abs(uniqueId - first.uniqueId);
-            const alike = all.flatMap(([each, own]) =>
-                own === key && !createdThings.has(each) && !found.has(each) ? each : [],
-            );
-            void (alike.length > 0 && found.add(alike.reduce((a, b) => (distanceOf(b) < distanceOf(a) ? b : a))));
-        }
-    }
-    return found;
 }
 
 /** For each vector, the most things in one of the `lists` that it places, turns or scales. */

@@ -20,8 +20,7 @@ export class Instances {
 
     /** The instances that `takeOut` has last taken out and that play had made, each with the oldest node that it held. */
     public madeByPlay = new Map<object, Node>();
-    /** The nodes that play had made and disposed of by then, and that instances held at the last save. */
-    public disposedByPlay: Node[] = [];
+
     /** The nodes that it has left, since a pool may have them. */
     public pooled: Node[] = [];
 

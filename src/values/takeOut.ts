@@ -7,7 +7,7 @@ import { runNow } from "../format/steps.js";
 import { type Built, BuiltValue } from "./built.js";
 import type { IValueContext } from "./context.js";
 import { type Instances, noteShown, shownNodes } from "./created.js";
-import { type CreatedAsset, CreatedAssets, createdThings } from "./createdAssets.js";
+import { type CreatedAsset, CreatedAssets } from "./createdAssets.js";
 import type { IReviveOptions } from "./reviver.js";
 import { type IVisit, traverse } from "./traverse.js";
 
@@ -46,7 +46,7 @@ export function takeOut(
     const isPlays = ({ uniqueId }: { uniqueId: number }): boolean => uniqueId > instances.firstUniqueId;
     const isLoose = (each: object): each is Node => each instanceof Node && isPlays(each) && !context.refOf(each);
     instances.madeByPlay = new Map();
-    instances.disposedByPlay = [...instances.nodes].filter((node) => node.isDisposed() && !createdThings.has(node));
+
     const visit = (it: IVisit): boolean => {
         const own = built?.get(it.live);
         const mayBeCreated = it.kind === "instance" || (context.heldAspects && isLoose(it.live));

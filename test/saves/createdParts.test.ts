@@ -124,6 +124,7 @@ test("a load and a new game leave no material or texture of play's instances in 
 test("a material that the game makes on first use is the same one after loads that have left it unused", async () => {
     const { scene, saves, flocks, add } = await start();
     const { birds } = add();
+    scene.particleSystems[0].dispose();
     await ok(saves.saveAsync("dry"));
     const wet = (birds[0].mesh.material = new StandardMaterial("wet", scene));
     await ok(saves.saveAsync("wet"));
@@ -134,29 +135,32 @@ test("a material that the game makes on first use is the same one after loads th
     expect(scene.materials.includes(wet)).toBe(true);
 });
 
-test("the template of an instance that play has disposed of goes with a load, and what a load cannot tell is named", async () => {
-    const scene = createScene({ physics: false });
-    class Tower {
-        mesh = createBox(scene, "tower");
-        constructor() {
-            createBox(scene, "arrow");
+test.each([true, false])(
+    "a node that no field holds is named if play made it, and goes if a load did, SaveAll: %s",
+    async (isAll) => {
+        const scene = createScene({ physics: false });
+        class Tower {
+            mesh = createBox(scene, "tower");
+            constructor() {
+                createBox(scene, "arrow");
+            }
         }
-    }
-    const { game, saves } = createGame({ scene, types: { Tower: { type: Tower, create: () => new Tower() } } });
-    const towers: Tower[] = [];
-    SaveAll(scene, { state: { towers } });
-    await ok(game.continueAsync());
-    towers.push(new Tower(), new Tower());
-    await ok(saves.saveAsync("a"));
-    towers.shift()!.mesh.dispose();
-    expect([(await ok(saves.loadAsync("a"))).issues, scene.meshes.length]).toEqual([[], 4]);
-    createBox(scene, "shot");
-    const { issues } = await ok(game.startNewGameAsync());
-    expect([issues.map(({ message }) => message), scene.meshes.map(({ name }) => name)]).toEqual([
-        [expect.stringMatching(/^"shot" .* this load has left it/)],
-        ["shot"],
-    ]);
-});
+        const { game, saves } = createGame({ scene, types: { Tower: { type: Tower, create: () => new Tower() } } });
+        const towers: Tower[] = [];
+        void (isAll ? SaveAll(scene, { state: { towers } }) : saves.register({ id: "towers", state: { towers } }));
+        await ok(game.continueAsync());
+        const pickup = createBox(scene, "arrow");
+        towers.push(new Tower());
+        await ok(saves.saveAsync("a"));
+        for (let round = 0; round < 2; round++) {
+            const { issues } = await ok(saves.loadAsync("a"));
+            expect(issues).toEqual([{ code: "unsavedObject", message: expect.stringMatching(/^"arrow" /) }]);
+            expect([pickup.isDisposed(), scene.meshes.length]).toEqual([false, 4]);
+        }
+        scene.meshes.slice(0, 2).forEach((each) => each.dispose());
+        expect([(await ok(saves.loadAsync("a"))).issues, scene.meshes.length]).toEqual([[], 2]);
+    },
+);
 
 test("with no SaveAll, held meshes get their colours and materials back, and a shared material that differs is named", async () => {
     const boot = (store?) => {
@@ -442,11 +446,15 @@ test("a built node stays, though it is like one that a constructor makes and no 
     expect([built.isDisposed(), scene.meshes.length]).toEqual([false, 3]);
 });
 
-test("a mesh that play has hidden and dropped goes, since create makes a new one", async () => {
+test("a mesh that play has hidden and dropped may be in a pool, so it stays, and is named if create makes a new one", async () => {
     const { saves, scene, flocks, add } = await start();
     add();
     await ok(saves.saveAsync("a"));
     flocks.pop()!.birds.forEach(({ mesh }) => mesh.setEnabled(false));
-    await ok(saves.loadAsync("a"));
-    expect(scene.meshes.map((each) => each.isEnabled())).toEqual([true, true, true]);
+    const { issues } = await ok(saves.loadAsync("a"));
+    expect(issues[0]).toEqual({
+        code: "unsavedObject",
+        message: expect.stringMatching(/^"rook \d+", "lark \d+" may be left/),
+    });
+    expect(scene.meshes.map((each) => each.isEnabled())).toEqual([false, false, false, true, true, true]);
 });

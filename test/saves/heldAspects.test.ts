@@ -286,7 +286,7 @@ test("a material that play has cloned for it gets its colours back, and is named
     expect([units[0].mesh.material.name, units[0].mesh.material.diffuseColor.r]).toEqual(["frozen", 0.25]);
 });
 
-test("a shot that play has cloned from a template flies on, and no template of the old game stays", async () => {
+test("a shot that play has cloned from a template flies on, and the templates of loads do not add up", async () => {
     const build = (scene, mesh) => {
         new ParticleSystem("torch", 1, scene);
         const [template, shots] = [CreateGround("arrow", {}, scene), mesh.metadata.shots];
@@ -296,7 +296,8 @@ test("a shot that play has cloned from a template flies on, and no template of t
     first.add().fire();
     first.units[0].inFlight()[0].mesh.position.x = 5;
     await ok(first.saves.saveAsync("a"));
-    for (const { saves, units, scene } of [await start(build, first.store), first, first]) {
+    const later = await start(build, first.store);
+    for (const { saves, units, scene } of [later, later, later]) {
         expect(await issuesOf(saves.loadAsync("a"))).toEqual([expect.stringMatching(/"shot" .* clone of "arrow"/)]);
         const [{ mesh, speed }] = units[0].inFlight();
         expect([mesh.position.x, mesh.getTotalVertices(), speed, countsOf(scene)]).toEqual([5, 4, 2, [3, 1, 0]]);
