@@ -99,7 +99,7 @@ export class Asset implements IAsset {
 
     /** Whether it is some content's own, although `host`, of other content, has it too. */
     public isBorrowedBy(host: Nullable<Node>): boolean {
-        const owner = this.entry.finalOwner;
+        const owner = this.entry.mayBeAdopted ? null : this.entry.owner;
         if (!this.mayBeShared || this._isShared || !host || !this.host) {
             return false;
         }

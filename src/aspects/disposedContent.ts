@@ -92,7 +92,7 @@ export class DisposedContent {
             listener.state.owners.assign();
         }
         const owners = listener?.state.owners;
-        const isGames = owners && entry?.finalOwner === owners.game && !owners.unloader.isUnloading;
+        const isGames = owners && entry?.owner === owners.game && !entry.mayBeAdopted && !owners.unloader.isUnloading;
         if (entry ? !isGames : !outer) {
             return false;
         }

@@ -111,7 +111,7 @@ export interface IBuild {
     readonly signal: AbortSignal;
     /** Nodes with a lower `uniqueId` were there before it. */
     readonly firstUniqueId: number;
-    /** What was spawned inside `run`. It is part of the content, wherever it is put. */
+    /** What was spawned inside `run`, and the nodes that prefabs made outside their roots. It is part of the content, wherever it is put. */
     readonly spawned: Node[];
     /** The assets and the particle systems that were made inside `watch`. */
     readonly assets: Shareable[];

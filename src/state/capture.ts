@@ -20,7 +20,7 @@ import { isSameData, isSameValue, NoValue } from "../values/storedData.js";
 import { ValueCapture } from "../values/valueCapture.js";
 import { Flag, MaxRowLength, Readout, type Row } from "./columns.js";
 import { entries, type Entry } from "./entry.js";
-import { extraOf, Origin, OwnerNotFinal, type RecordExtra } from "./metadata.js";
+import { extraOf, Origin, type RecordExtra } from "./metadata.js";
 import { isSpawnRoot } from "./owner.js";
 import { parentFields } from "./places.js";
 import type { References } from "./references.js";
@@ -91,7 +91,7 @@ export class Capture {
         const extra = {
             ...(place && { at: extraOf(initial).home ?? place }),
             ...(player !== undefined && { player }),
-            ...(entry.owner !== entry.finalOwner && OwnerNotFinal),
+            ...(entry.mayBeAdopted && { isDoubtful: true }),
             // A game that marks nothing knows no `destroy()`, so a load disposes of its object too.
             ...(entry.options.isImplicit && { aspects: { isDisposed: true } }),
             origin: Origin.placeAsBuilt * Number(!isSpawnRoot(entry)),
@@ -136,7 +136,7 @@ export class Capture {
         // The game's own code runs first, since it may start a capture of its own.
         const flat = !entry.restoring && values.isFlatNow(references.shares) ? values.flat : undefined;
         const aspects = entry.pendingAspects ?? entry.aspects?.capture(entry, references, this.values);
-        entry.builds = entry.finalOwner ? undefined : entry.builds;
+        entry.builds = entry.mayBeAdopted ? entry.builds : undefined;
         let value: Built | IStoredValue = flat!;
         let flags = entry.isDestroyed ? Flag.isDestroyed : 0;
         const itemCount = flat ? readOutline(values.outline!, readout.items, 0) : -1;
@@ -256,7 +256,7 @@ export class Capture {
         if (player !== undefined && kind !== "spawn" && (node || entry.asset)) {
             extra = { ...extra, player };
         }
-        return entry.owner === entry.finalOwner ? extra : { ...extra, ...OwnerNotFinal };
+        return entry.mayBeAdopted ? { ...extra, isDoubtful: true } : extra;
     }
 
     private _valueOf(entry: Entry): IStoredValue {

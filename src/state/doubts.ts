@@ -1,12 +1,13 @@
-// Nothing tells what an async loader or prefab makes after an `await` from what the game makes meanwhile. So what came
-// during the wait, and has no owner when that content goes, is named and left in the scene.
+// What came while an async loader or prefab waited may be its own or the game's. If `asyncOrigins.ts` has not shown which,
+// and it has no owner when that content goes, it is named and left in the scene.
 import type { Node } from "@babylonjs/core/node.js";
-import type { IDisposable } from "@babylonjs/core/scene.js";
+import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import { listen } from "../common/listen.js";
 import { isHelperNode } from "../motion/helperNodes.js";
 import type { Shareable } from "../motion/unlisted.js";
 import { createdThings } from "../values/createdAssets.js";
 import { usage } from "./assetUsage.js";
+import { AsyncOrigins } from "./asyncOrigins.js";
 import { dependentsOf, newerAssetsIn, newerNodesIn } from "./content.js";
 import { entries } from "./entry.js";
 import type { GameState } from "./gameState.js";
@@ -19,6 +20,9 @@ export class Doubts {
     /** What has been named, and what was made in a frame: the code after an `await` never runs in one. */
     private readonly _settled = new WeakSet<object>();
     private readonly _listeners: IDisposable[];
+    private readonly _origins = new WeakMap<Scene, AsyncOrigins>();
+    /** During a frame that began while a build was under way: the `uniqueId` at its start. */
+    private _frameStart = Infinity;
 
     public constructor(
         private readonly _state: GameState,
@@ -26,10 +30,14 @@ export class Doubts {
     ) {
         const { homeScene: scene, builds } = _state.owners;
         const engine = scene.getEngine();
-        let first = Infinity;
         this._listeners = [
-            listen(engine.onBeginFrameObservable, () => (first = builds.isIdle ? Infinity : scene.getUniqueId())),
+            listen(
+                engine.onBeginFrameObservable,
+                () => (this._frameStart = builds.isIdle ? Infinity : scene.getUniqueId()),
+            ),
             listen(engine.onEndFrameObservable, () => {
+                const first = this._frameStart;
+                this._frameStart = Infinity;
                 for (const each of first < Infinity ? engine.scenes : []) {
                     [...newerNodesIn(each, first), ...newerAssetsIn(each, first)].forEach((it) =>
                         this._settled.add(it),
@@ -37,6 +45,12 @@ export class Doubts {
                 }
             }),
         ];
+    }
+
+    public originsIn(scene: Scene): AsyncOrigins {
+        const origins = this._origins.get(scene) ?? new AsyncOrigins(scene, () => this._frameStart < Infinity);
+        this._origins.set(scene, origins);
+        return origins;
     }
 
     /** This content has gone. */

@@ -163,7 +163,7 @@ export class Entry implements IVectors {
 
     /** Whether it may be missing at a load without that being an issue. */
     public get mayBeAbsent(): boolean {
-        return this.node === null || this.isLate || this._isPatient || this._mayBeAdopted;
+        return this.node === null || this.isLate || this._isPatient || this.mayBeAdopted;
     }
 
     /** What it is loaded and unloaded with. A spawn goes with its player, its cell or its map. */
@@ -171,13 +171,8 @@ export class Entry implements IVectors {
         return this.owner?.metadata.cell ?? this.owner?.metadata.map ?? null;
     }
 
-    /** Its owner, unless a build may yet return its node, and so give it another. */
-    public get finalOwner(): Nullable<Owner> {
-        return this._mayBeAdopted ? null : this.owner;
-    }
-
-    /** Whether its node may be part of some content that is still loading, or whose build failed or was aborted. */
-    private get _mayBeAdopted(): boolean {
+    /** Whether a build that was under way as its node was made may yet return it, or has failed and may have left it. */
+    public get mayBeAdopted(): boolean {
         return this.builds !== undefined && this.builds.some(({ isAdopted }) => !isAdopted);
     }
 

@@ -79,7 +79,7 @@ export type RecordExtra = {
     world?: number[];
     /** The transform is a world transform, since `parent` was not there at the capture. */
     isLoose?: boolean;
-    /** The object's owner was uncertain: it may have been part of a cell that was still loading. */
+    /** The object may have been part of a cell that was still loading. The record goes if that cell returns the object. */
     isDoubtful?: boolean;
     /** A migration or an import made the record, so all but its value, or the `at` of a pose, is initial. */
     isValueOnly?: boolean;
@@ -143,14 +143,6 @@ const NoExtra: RecordExtra = {};
 /** A record's `extra`, typed and never undefined. */
 export function extraOf(record: IRecord): RecordExtra {
     return record.extra ?? NoExtra;
-}
-
-/** What a record says of an object that a build may yet return, and so give another owner and id. */
-export const OwnerNotFinal: RecordExtra = { isDoubtful: true };
-
-/** Whether a record is kept for its object, or named, when that is not in the game. */
-export function waitsForObject(record: IRecord): boolean {
-    return !extraOf(record).isDoubtful;
 }
 
 /** What a map or a spawn is built from. */

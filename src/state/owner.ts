@@ -164,7 +164,7 @@ export class Owner {
 
     /** Names an entry if it is not saved, since its id is taken. One that may yet get another owner may get another id too. */
     public nameDuplicate(entry: Entry, report: Report): void {
-        if (this.duplicates.has(entry) && entry.finalOwner) {
+        if (this.duplicates.has(entry) && !entry.mayBeAdopted) {
             report(this._clash(entry.id, entry, "Only the first is saved"));
         }
     }

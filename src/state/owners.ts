@@ -15,7 +15,7 @@ import { addToScene, type Content, rootsOf, walk } from "./content.js";
 import { defaultId, entries, type Entry } from "./entry.js";
 import type { GameState } from "./gameState.js";
 import { InitialValues } from "./initialValues.js";
-import { keyOf, waitsForObject } from "./metadata.js";
+import { extraOf, keyOf } from "./metadata.js";
 import { spawnedAs } from "./namesakes.js";
 import { contentOwnerOf, contentOwners, Owner } from "./owner.js";
 import { Removals } from "./removals.js";
@@ -169,18 +169,17 @@ export class Owners {
     }
 
     /** Makes the saved nodes of what a builder returned the owner's, with their present state as the initial one. */
-    public adopt(owner: Owner, content: Content, build: IBuild, looseNodes: readonly Node[] = []): void {
+    public adopt(owner: Owner, content: Content, build: IBuild): void {
         addToScene(content);
         owner.content = content;
         owner.roots = rootsOf(content);
         owner.firstUniqueId = build.firstUniqueId;
         this.open(owner);
-        owner.looseNodes = looseNodes;
-        this.adoptMore(owner, [...owner.roots, ...looseNodes, ...build.spawned.splice(0)], build);
+        this.adoptMore(owner, build, owner.roots);
     }
 
-    /** The same for trees that join some content later. Returns their entries. */
-    public adoptMore(owner: Owner, roots: readonly Node[], build: IBuild): Entry[] {
+    /** The same for what a later build has spawned into some content. Returns its entries. */
+    public adoptMore(owner: Owner, build: IBuild, roots: readonly Node[] = []): Entry[] {
         const nodes = this._claim(owner, roots, build);
         const assets = nodes.flatMap((node) => assetsByHost.get(node) ?? []);
         const matrices = new WorldMatrices();
@@ -210,12 +209,10 @@ export class Owners {
         const owner = new Owner("", { kind: "map" });
         owner.content = content;
         owner.roots = rootsOf(content);
-        const nodes = this._claim(owner, [...owner.roots, ...build.spawned.splice(0)], build);
+        const nodes = this._claim(owner, owner.roots, build);
         this._noteMade(owner, nodes, build);
         for (const node of nodes) {
-            assetsByHost
-                .get(node)
-                ?.forEach((asset) => asset.owner !== asset.finalOwner && this._releaseEntry(asset, build.scene));
+            assetsByHost.get(node)?.forEach((asset) => asset.mayBeAdopted && this._releaseEntry(asset, build.scene));
             const entry = this._release(node);
             if (entry) {
                 owner.add(entry);
@@ -418,12 +415,12 @@ export class Owners {
         if (owner && borrowed) {
             const { record, undo } = borrowed;
             undo();
-            void (waitsForObject(record) && this._state.pending.putRecord(owner.key, owner.metadata, record));
+            void (extraOf(record).isDoubtful || this._state.pending.putRecord(owner.key, owner.metadata, record));
         }
         owner?.namesakes?.remove(entry);
         const heir = owner?.remove(entry);
         Object.assign(entry, { id: entry.name, builds: undefined, borrowed: undefined });
-        if (heir?.finalOwner) {
+        if (heir && !heir.mayBeAdopted) {
             this._listener.onJoined([heir]);
         }
     }
@@ -436,10 +433,12 @@ export class Owners {
         }
     }
 
-    /** Marks the nodes of some trees as the owner's, and returns them. */
+    /** Marks the nodes of some trees, and those that the build has spawned, as the owner's, and returns them. */
     private _claim(owner: Owner, roots: readonly Node[], build: IBuild): Node[] {
         const claimed: Node[] = [];
-        for (const root of roots.filter((each) => !each.isDisposed())) {
+        const spawned = build.spawned.splice(0);
+        owner.looseNodes = [...owner.looseNodes, ...spawned.filter((each) => !spawnedAs.has(each))];
+        for (const root of [...roots, ...spawned].filter((each) => !each.isDisposed())) {
             // A builder may hang an older pawn, camera or saved node under its new root; that stays whose it was.
             const isForeign = (node: Node): boolean =>
                 node.uniqueId < build.firstUniqueId &&

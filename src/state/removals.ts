@@ -58,7 +58,7 @@ export class Removals {
         const isLoading = isDisposed && !isInBuild && this._noteIfLoading(entry);
         const noted = this._leftBehind.get(entry);
         const left = noted && this._state.world.pawnOf(noted.player) === undefined ? noted.record : undefined;
-        if (isDisposed && (left || (unloader.isUnloading && entry.finalOwner))) {
+        if (isDisposed && (left || (unloader.isUnloading && !entry.mayBeAdopted))) {
             if (!left && entry.node) {
                 unloader.reportCollateral(entry.node, "was disposed as other content was unloaded");
             }
@@ -66,7 +66,7 @@ export class Removals {
         } else if (isSpawnRoot(entry)) {
             owner.remove(entry);
             this._listener.onSpawnEnded(owner, "removed");
-        } else if (isDisposed && (isLoading || entry.finalOwner)) {
+        } else if (isDisposed && (isLoading || !entry.mayBeAdopted)) {
             this.recordDisposal(entry, owner);
         } else if (
             !isDisposed &&
@@ -85,7 +85,9 @@ export class Removals {
     /** A node has got its owner after the game had disposed of it. */
     public onDisposedBeforeJoining(entry: Entry): void {
         const owner = entry.owner!;
-        void (this._noteIfLoading(entry) || entry.finalOwner ? this.recordDisposal(entry, owner) : owner.remove(entry));
+        void (this._noteIfLoading(entry) || !entry.mayBeAdopted
+            ? this.recordDisposal(entry, owner)
+            : owner.remove(entry));
     }
 
     /** Removes an entry, and leaves a record that says that the game disposed of it. */
@@ -101,7 +103,7 @@ export class Removals {
     /** The game has called `destroy()`. */
     public onDestroyed(entry: Entry): void {
         const { builds } = this._state.owners;
-        if (builds.current && !entry.finalOwner) {
+        if (builds.current && (!entry.owner || entry.mayBeAdopted)) {
             // A loader that destroys its own node builds it that way.
             entry.initial = { ...entry.initial, isDestroyed: true };
         } else {

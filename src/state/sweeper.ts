@@ -28,10 +28,11 @@ interface IWaiting {
 /** Takes the assets of content that has gone out of their scene, and later disposes of them. `leftovers.ts` says when. */
 export class Sweeper {
     public readonly sweepSoon = soon(() => this.sweep());
+    public readonly doubts: Doubts;
 
     private readonly _leftovers: Leftovers;
     private readonly _report: Report;
-    private readonly _doubts: Doubts;
+
     /** What the next sweep takes. */
     private readonly _gone: IMade[] = [];
     /** Oldest first. */
@@ -41,7 +42,7 @@ export class Sweeper {
     public constructor(state: GameState) {
         this._leftovers = new Leftovers(state.report);
         this._report = state.report;
-        this._doubts = new Doubts(state, this._leftovers);
+        this.doubts = new Doubts(state, this._leftovers);
     }
 
     /** Notes what a build has made for `nodes`, which are the owner's now. `lastUniqueId` was given out as it returned. */
@@ -127,12 +128,12 @@ export class Sweeper {
             void (isOver && !used.has(asset) && this._waiting.delete(waiting));
             return (isOver && used.has(asset)) || waiting.maker === "";
         });
-        this._doubts.name(gone);
+        this.doubts.name(gone);
     }
 
     /** The game has ended, so nothing will be built again. */
     public dispose(): void {
-        this._doubts.dispose();
+        this.doubts.dispose();
         this.sweep();
         this._dispose((asset) => this._leftovers.used.has(asset));
     }

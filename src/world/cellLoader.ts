@@ -129,7 +129,7 @@ export class CellLoader {
                 build.particleSystems.push(...part.particleSystems);
                 part.isAdopted = true;
             } else if (owner.content) {
-                const late = owners.adoptMore(owner, part.spawned.splice(0), part);
+                const late = owners.adoptMore(owner, part);
                 late.forEach((entry) => ((entry.isLate = true), entry.settle()));
                 host.onJoined(late);
             }

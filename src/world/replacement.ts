@@ -4,7 +4,7 @@ import type { IRecord, ISection } from "../common/records.js";
 import { partsIn } from "../format/chunks.js";
 import type { DirectLoad } from "../state/directLoad.js";
 import type { GameState } from "../state/gameState.js";
-import { checkedRecords, describeOwner, extraOf, listNames, metadataOf, waitsForObject } from "../state/metadata.js";
+import { checkedRecords, describeOwner, extraOf, listNames, metadataOf } from "../state/metadata.js";
 import type { Owner } from "../state/owner.js";
 import { filterRecords, has, isPlayerIdsOnly, type Parts } from "../state/parts.js";
 import { withoutPlace } from "../state/places.js";
@@ -79,7 +79,7 @@ export function settleDisposed({ pending, owners }: GameState, parts: Parts, rep
             } else if (record || has(parts, last.part, extraOf(last).player)) {
                 owner.disposed.delete(id);
                 // `reportMissing` names the others.
-                if ((!record || record.mayBeAbsent) && waitsForObject(last)) {
+                if ((!record || record.mayBeAbsent) && !extraOf(last).isDoubtful) {
                     lost.push(id);
                 }
             }

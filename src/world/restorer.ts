@@ -9,6 +9,7 @@ import type { DirectLoad } from "../state/directLoad.js";
 import { entries, type Entry } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
 import { matchNamesakes } from "../state/matchNamesakes.js";
+import { extraOf } from "../state/metadata.js";
 import type { Owner } from "../state/owner.js";
 import { withoutPlace } from "../state/places.js";
 import type { References } from "../state/references.js";
@@ -193,6 +194,10 @@ export class Restorer {
         for (const entry of joined) {
             if (entry.owner?.entries.get(entry.id) === entry) {
                 const record = pending.take(entry.owner.key, entry.id);
+                if (record && extraOf(record).isDoubtful && !entry.mayBeAdopted) {
+                    const cause = `"${entry.id}" gets the state of a node that was saved while a cell was loading, and may have been that cell's`;
+                    references.report({ code: "duplicateId", message: `${cause}. If so, give each an id of its own.` });
+                }
                 if (record) {
                     add(entry, record);
                 } else {

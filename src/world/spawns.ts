@@ -112,7 +112,8 @@ export class Spawns {
     /** The prefab may return a promise only if it `mayWait`. */
     public *spawn(prefab: string, options: ISpawnOptions | undefined, mayWait: boolean): AsyncSteps<TransformNode> {
         // A prefab or a cell's loader spawns this again whenever it runs, so it is that one's content.
-        const outer = this._state.owners.builds.current;
+        const { builds, sweeper } = this._state.owners;
+        const outer = builds.current ?? sweeper?.doubts.originsIn(this._maps.builderScene ?? this.scene()).current;
         if (outer) {
             return yield* this.spawnWithin(prefab, options, outer, mayWait);
         }
@@ -163,10 +164,10 @@ export class Spawns {
         mayWait: boolean,
     ): AsyncSteps<TransformNode> {
         const place = this._check(prefab, options);
-        const [root, looseNodes] = yield* this._make(prefab, options?.args, build, place, mayWait);
+        const root = yield* this._make(prefab, options?.args, build, place, mayWait);
         const args = copyInitial(() => options?.args, { types: this._state.settings.types }) ?? NoValue;
         spawnedAs.set(root, { id: root.id, hash: hashValue(args, hashValue({ value: prefab })) });
-        build.spawned.push(root, ...looseNodes);
+        build.spawned.push(root);
         return root;
     }
 
@@ -226,10 +227,9 @@ export class Spawns {
         const { owners, settings } = this._state;
         const build = owners.builds.begin(scene);
         try {
-            const [root, looseNodes] = yield* this._make(metadata.prefab!, args, build, place, mayWait);
+            const root = yield* this._make(metadata.prefab!, args, build, place, mayWait);
             const key = this._isDisposed ? undefined : keyNow();
             if (key === undefined) {
-                build.spawned.push(...looseNodes);
                 return void owners.discard(root, build);
             }
             const owner = new Owner(
@@ -239,7 +239,7 @@ export class Spawns {
                 ) as OwnerMetadata,
                 settings.changesOnly,
             );
-            owners.adopt(owner, root, build, looseNodes);
+            owners.adopt(owner, root, build);
             const rootEntry = entries.get(root)!;
             const start = rootEntry.savesPlace ? {} : { start: readTransform(root) };
             // Saying where it is now spares the first capture from copying this.
@@ -256,14 +256,14 @@ export class Spawns {
         }
     }
 
-    /** Returns the root, and the nodes outside it that the prefab made before it first waited. */
+    /** Returns the root, and adds the nodes that the prefab is known to have made outside it to the build's `spawned`. */
     private *_make(
         prefab: string,
         args: unknown,
         build: IBuild,
         place: (root: TransformNode) => void,
         mayWait: boolean,
-    ): AsyncSteps<[TransformNode, Node[]]> {
+    ): AsyncSteps<TransformNode> {
         const { scene } = build;
         const firstUniqueId = scene.getUniqueId();
         const result = build.run(() => this.prefabs.get(prefab)!(scene, args));
@@ -275,7 +275,9 @@ export class Spawns {
             );
             throw new Error(`The prefab "${prefab}" returns a promise, so call spawnAsync for it.`);
         }
-        const root: unknown = yield result;
+        const later: Node[] = [];
+        const origins = isThenable(result) ? this._state.owners.sweeper?.doubts.originsIn(scene) : undefined;
+        const root: unknown = yield origins?.trace(result as Promise<unknown>, build, later) ?? result;
         check(root instanceof TransformNode, `What the prefab "${prefab}" returns`, "a TransformNode", root);
         checkContent(root, scene);
         place(root);
@@ -287,8 +289,15 @@ export class Spawns {
             [node, ...node.getDescendants()].some((each) => each === root || dependentsOf(each).length > 0);
         const isTop = (node: Node): boolean => !node.parent || node.parent.uniqueId < firstUniqueId;
         const isLoose = (node: Node): boolean =>
-            isTop(node) && !node.isDisposed() && !build.spawned.includes(node) && !isShared(node);
-        return [root, made.filter(isLoose)];
+            isTop(node) &&
+            !node.isDisposed() &&
+            !contentOwners.has(node) &&
+            !build.spawned.includes(node) &&
+            !isShared(node);
+        // A hidden one may be a model that the prefab's first call has loaded for other prefabs.
+        const isShown = (node: Node): boolean => node.isEnabled() && node.isVisible !== false;
+        build.spawned.push(...[...made, ...later.filter(isShown)].filter(isLoose));
+        return root;
     }
 
     private _newKey(): string {

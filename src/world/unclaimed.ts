@@ -3,7 +3,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import type { IIssue, Report } from "../common/issues.js";
 import type { IRecord } from "../common/records.js";
 import type { GameState } from "../state/gameState.js";
-import { describeOwner, extraOf, keyOf, listNames, waitsForObject } from "../state/metadata.js";
+import { describeOwner, extraOf, keyOf, listNames } from "../state/metadata.js";
 import type { Owner } from "../state/owner.js";
 import { withoutPlace } from "../state/places.js";
 
@@ -35,7 +35,7 @@ export function dropState(
     return isDropped;
 }
 
-/** Names the pending records of `owners` whose objects are not in the game, and drops those of uncertain owners. */
+/** Names the pending records of `owners` whose objects are not in the game. */
 export function reportMissing({ pending, world }: GameState, owners: readonly Owner[], report: Report): void {
     let isAnyoneAway: boolean | undefined;
     // A player who is away may bring its pawn when it comes.
@@ -43,18 +43,16 @@ export function reportMissing({ pending, world }: GameState, owners: readonly Ow
         part === "players" &&
         (isAnyoneAway ??= pending.list().some(([, { kind, player }]) => kind === "pose" && !world.pawnOf(player!)));
     for (const owner of pending.isEmpty ? [] : owners) {
-        const missing: string[] = [];
-        for (const record of pending.recordsOf(owner.key)) {
-            if (owner.entries.has(record.id) || mayCome(record)) {
-                continue;
-            }
-            if (!waitsForObject(record)) {
-                pending.take(owner.key, record.id);
-            } else if (!record.mayBeAbsent && !record.isDestroyed) {
-                missing.push(record.id);
-            }
-        }
-        reportIds(owner, missing, report);
+        const isMissing = (record: IRecord): boolean =>
+            !(record.mayBeAbsent || record.isDestroyed || extraOf(record).isDoubtful) &&
+            !owner.entries.has(record.id) &&
+            !mayCome(record);
+        const missing = pending.recordsOf(owner.key).filter(isMissing);
+        reportIds(
+            owner,
+            missing.map(({ id }) => id),
+            report,
+        );
     }
 }
 

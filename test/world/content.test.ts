@@ -61,6 +61,23 @@ test("a spawn takes its assets and its nodes outside the root along, but not the
     expect([countsOf(scene), source.isDisposed()]).toEqual([[1, 1, 0, 0, 0], false]);
 });
 
+test("a prefab's nodes outside its root go with the cell that spawned it, and with a spawn that is no longer wanted", async () => {
+    const walker = (scene) => (createBox(scene, "marker"), createBox(scene, "body"));
+    const { scene, world, walkTo } = withHero({ prefabs: { walker } });
+    const load = (context) => (context.spawn("walker"), empty(context));
+    world.addCell({ id: "farm", ...boxAround(0), loadRange: 5, load });
+    await walkTo(0);
+    expect(scene.meshes).toHaveLength(2);
+    await walkTo(100);
+    expect(scene.meshes).toHaveLength(0);
+    const bare = createGame({ prefabs: { slow: async (scene) => (createBox(scene, "marker"), gate.promise) } });
+    const gate = deferred();
+    const outcome = bare.world.spawnAsync("slow").catch(String);
+    await ok(bare.game.startNewGameAsync());
+    gate.resolve(createBox(bare.scene, "body"));
+    expect([await outcome, bare.scene.meshes.length]).toEqual([expect.stringContaining("was disposed"), 0]);
+});
+
 test("a material that is made on first use outlasts its first map, with its state", async () => {
     const start = (store?) => {
         const made: any = {};
@@ -353,15 +370,47 @@ test("an unused asset that the game does not keep is freed by the garbage collec
     expect(kept.getInternalTexture()).not.toBeNull();
 });
 
-test("what came while an async prefab waited, and outlasts its spawn, is named unless a frame made it", async () => {
+test("what async prefabs make after an await goes with their spawns, and not what the game makes meanwhile", async () => {
+    const model = deferred();
+    const createMarker = async (scene, name) => (await settle(), createBox(scene, `${name} marker`));
+    const scout = async (scene, name) => {
+        await model.promise;
+        createBox(scene, `${name} trail`).material = new StandardMaterial(`${name} dust`, scene);
+        createPicture(scene, `${name} badge`);
+        new ParticleSystem(`${name} smoke`, 1, scene);
+        const [, pet] = await Promise.all([createMarker(scene, name), world.spawnAsync("dog", { args: name })]);
+        return (pet.parent = new TransformNode(name, scene));
+    };
+    const dog = (scene, name) =>
+        settle().then(() => (createBox(scene, `${name} lead`), createBox(scene, `${name} dog`)));
+    const { scene, world, saves } = createGame({ prefabs: { scout, dog } });
+    const look = () =>
+        [...scene.meshes, ...scene.materials, ...scene.textures, ...scene.particleSystems]
+            .map(({ name }) => name)
+            .sort();
+    const partsOf = (name) =>
+        ["badge", "dog", "dust", "lead", "marker", "smoke", "trail"].map((each) => `${name} ${each}`);
+    void model.promise.then(() => createBox(scene, "hud"));
+    const spawning = ["a", "b"].map((args) => world.spawnAsync("scout", { args }));
+    model.resolve();
+    const [a] = await Promise.all(spawning);
+    a.dispose();
+    await settle();
+    expect(look()).toEqual([...partsOf("b"), "hud"]);
+    await ok(saves.saveAsync("a"));
+    scene.getNodeByName("b").dispose();
+    await ok(saves.loadAsync("a"));
+    await play({ scene }, 4);
+    expect(look().filter((name) => name !== "default material")).toEqual([...partsOf("b"), "hud"]);
+});
+
+test("what a callback has made while a prefab waited, or a hidden model, is named unless a frame made it", async () => {
     const gate = deferred();
     const scout = async (scene) => {
+        void gate.promise.then(() => [createBox(scene, "marker"), createPicture(scene, "badge")]);
         await gate.promise;
-        ["marker", "trail"].forEach((name) => createBox(scene, name));
-        createPicture(scene, "badge");
-        const root = new TransformNode("scout", scene);
-        root.onDisposeObservable.add(() => scene.getMeshByName("trail").dispose());
-        return root;
+        createBox(scene, "model").setEnabled(false);
+        return new TransformNode("scout", scene);
     };
     const { scene, world, issues } = createGame({ prefabs: { scout } });
     const spawning = world.spawnAsync("scout");
@@ -374,8 +423,9 @@ test("what came while an async prefab waited, and outlasts its spawn, is named u
     root.dispose();
     await settle();
     expect(issues.map(({ code, message }) => [code, message])).toEqual([
-        ["unsavedObject", expect.stringMatching(/^"marker", "badge" came while the prefab "scout" waited/)],
+        ["unsavedObject", expect.stringMatching(/^"marker", "model", "badge" came while the prefab "scout" waited/)],
     ]);
+    expect(scene.meshes).toHaveLength(4);
 });
 
 test("a disposed mesh that the game holds does not keep the other nodes of its SaveAll call alive", async () => {

@@ -133,6 +133,19 @@ test("a node that the game makes while a cell loads takes its record at once", a
     expect(dog.metadata.hp).toBe(5);
 });
 
+test("the record of a node that was made and saved while a cell loaded waits for that node", async () => {
+    const first = withHero({});
+    first.world.addCell({ id: "far", ...boxAround(0), load: () => deferred().promise });
+    await play(first.game, 2);
+    createThing(first.scene, "dog", { hp: 9 }).metadata.hp = 5;
+    await ok(first.saves.saveAsync("a"));
+    const { scene, saves } = withHero({ store: first.store });
+    await ok(saves.loadAsync("a"));
+    const dog = createThing(scene, "dog", { hp: 9 });
+    await settle();
+    expect(dog.metadata.hp).toBe(5);
+});
+
 test("a migration's rename reaches a reference into a cell that has no section", async () => {
     const start = async (name, options = {}) => {
         const session = withHero({ saves: { changesOnly: true }, ...options });

@@ -170,15 +170,15 @@ test("a loader that clears up when it is aborted leaves no trace in loads", asyn
     expect(issues).toEqual([]);
 });
 
-test("a half-loaded cell's objects do not lend their state to the game's objects with the same ids", async () => {
+test("a later object of the game that gets the state of a half-loaded cell's, which has its id, is named", async () => {
     const first = await createIsland();
     const load = ({ scene }) => (createRoom(scene, "mine", 600), new Promise(() => {}));
     first.world.addCell({ id: "mine", ...boxAround(600), load });
     await first.goTo(600);
     await ok(first.saves.saveAsync("a"));
-    const { game, scene, saves } = await createIsland({ store: first.store });
-    await ok(saves.loadAsync("a"));
-    const door = createThing(scene, "door");
+    const { game, scene, saves, issues } = await createIsland({ store: first.store });
+    expect((await ok(saves.loadAsync("a"))).issues).toEqual([]);
+    createThing(scene, "door");
     await play(game);
-    expect(door.position.x).toBe(0);
+    expect(issues[0]).toEqual({ code: "duplicateId", message: expect.stringMatching(/^"door" .* that cell's/) });
 });
