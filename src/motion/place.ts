@@ -57,9 +57,9 @@ export interface IVectors {
     readonly builtQuaternion: unknown;
 }
 
-/** The vectors of a node. A camera's and a light's count too, where it has them. */
+/** The vectors of a node. A camera's count too, and a light's direction stands for its rotation. */
 export function vectorsOf(node: Pawn): IVectors {
-    const { position, scaling, rotation, rotationQuaternion } = node as TransformNode;
+    const { position, scaling, direction, rotation = direction, rotationQuaternion } = node as TransformNode & IPosed;
     return {
         builtPosition: position,
         builtScaling: scaling,
@@ -90,7 +90,7 @@ export function otherVectorsOf(
     return (
         (node.position === position ? 0 : 1) |
         (node.scaling === scaling ? 0 : 2) |
-        (node.rotation === rotation ? 0 : 4) |
+        ((node.rotation ?? (node as IPosed).direction) === rotation ? 0 : 4) |
         (node.rotationQuaternion === quaternion ? 0 : 8)
     );
 }
@@ -166,8 +166,8 @@ export function writeRotation(node: Pawn, transform: readonly number[]): void {
     const posed = node as IPosed;
     if (!posed.rotation) {
         // Format 1 has zeros for a light's direction.
-        if (transform.length === 9 && transform.slice(6).some(Boolean)) {
-            posed.direction?.fromArray(transform, 6);
+        if (posed.direction && transform.length === 9 && transform.slice(6).some(Boolean)) {
+            setVector(posed.direction, transform, 6);
         }
         return;
     }

@@ -18,8 +18,8 @@ const VectorNames = ["position", "scaling", "rotation", "rotationQuaternion"] as
 export function restoreVectors(node: Pawn, built: IVectors, replaced: number): boolean {
     const differing = replacedVectorsOf(node, built) | replaced;
     for (let index = 0; differing >> index > 0; index++) {
-        const name = VectorNames[index];
-        const present = (node as TransformNode)[name];
+        const name = index === 2 && !("rotation" in node) ? "direction" : VectorNames[index];
+        const present = (node as TransformNode & IPosed)[name];
         const own = [built.builtPosition, built.builtScaling, built.builtRotation, built.builtQuaternion][index];
         const vector = replaced & (1 << index) ? present?.clone() : (own as typeof present);
         // A quaternion that is no longer wanted is for `writeTransform` to take away, and an orbit camera owns its position.
@@ -29,7 +29,7 @@ export function restoreVectors(node: Pawn, built: IVectors, replaced: number): b
             Object.assign(
                 node,
                 { [name]: vector ?? present!.clone() },
-                index === 2 && { rotationQuaternion: quaternion },
+                name === "rotation" && { rotationQuaternion: quaternion },
             );
         }
     }

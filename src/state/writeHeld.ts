@@ -13,14 +13,13 @@ import { isBodyState, writeBodyState } from "../motion/bodyState.js";
 import { parentOf, writeParent } from "../motion/bones.js";
 import { writeTransform } from "../motion/place.js";
 import { writeVelocity } from "../motion/velocity.js";
-import { VectorKeys } from "../values/bindParts.js";
 import type { IRestoredHeld } from "../values/context.js";
 import { type CreatedAsset, createdThings } from "../values/createdAssets.js";
 import { isObject } from "../values/kinds.js";
 import { placeOfVector, vectorAt, VectorPaths, VectorPrefix } from "../values/nodeVectors.js";
 import { disposeInstances } from "../values/takeOut.js";
 import { ChildrenKey } from "../values/tree.js";
-import { isMovedBy, writtenPathsOf } from "../values/writtenVectors.js";
+import { isMovedBy, placePathsOf, writtenPathsOf } from "../values/writtenVectors.js";
 import { dependentsOf, newerIn, newerNodesIn } from "./content.js";
 import { entries } from "./entry.js";
 import type { GameState } from "./gameState.js";
@@ -118,7 +117,7 @@ function shareVectors(node: Node, fields: Fields): void {
 /** Gives a node its own copy of each vector that the game may share, and that its saved transform would change. */
 function copySharedVectors(node: Node, { transform }: Fields, maybeShared: ReadonlySet<object>): void {
     const vectors = node as unknown as Record<string, Vector3 | undefined>;
-    for (const key of VectorKeys) {
+    for (const key of placePathsOf(node)) {
         const vector = vectors[key];
         void (
             vector &&

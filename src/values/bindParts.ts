@@ -18,7 +18,7 @@ import { type IPartPlace, SharedParts } from "./sharedParts.js";
 import { checkClass, isLike, markAt, stemOf } from "./standIns.js";
 import { type IVisit, traverse } from "./traverse.js";
 import { ArgsKey, ChildrenKey, type IMark, isNodeOrRef, itemsOf } from "./tree.js";
-import { isMovedBy, keepColor, listingOf, noteCreated, vectorsOf } from "./writtenVectors.js";
+import { isMovedBy, keepColor, listingOf, noteCreated, placePathsOf, vectorsOf } from "./writtenVectors.js";
 
 /** What the `create` calls of a restore have made. */
 export interface IMade {
@@ -35,9 +35,6 @@ export interface IMade {
     /** Disposes of what play had taken away from an instance. */
     discard(things: readonly object[]): void;
 }
-
-/** The vectors that a node's transform is in. */
-export const VectorKeys = ["position", "scaling", "rotation", "rotationQuaternion"] as const;
 
 /** The pairing of one restore. */
 export class PartBinder {
@@ -169,7 +166,7 @@ export class PartBinder {
         const { written, transform } = this._marks.get(stored)?.node ?? {};
         const listed = String(written).split(" ");
         for (const [path, vector] of vectorsOf(node)) {
-            const [holder, isPlace] = [placeOfVector(node, path), VectorKeys.includes(path as "position")];
+            const [holder, isPlace] = [placeOfVector(node, path), placePathsOf(node).includes(path)];
             const [isReplaced, listing] = [listed.includes(path), listed.find((each) => each.startsWith(`${path}=`))];
             const isConstant = calls.isShared(vector) || BuiltValue.HomeOf(vector) || Object.isFrozen(vector);
             const isChanged = isPlace ? isMovedBy(transform, path, vector) : !!listing;

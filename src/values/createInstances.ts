@@ -5,7 +5,7 @@ import type { IDisposable } from "@babylonjs/core/scene.js";
 import type { AsyncSteps } from "../common/asyncSteps.js";
 import { check } from "../common/checks.js";
 import type { Fields } from "../common/fields.js";
-import { type IMade, PartBinder, VectorKeys } from "./bindParts.js";
+import { type IMade, PartBinder } from "./bindParts.js";
 import { Built, BuiltValue } from "./built.js";
 import type { Held } from "./context.js";
 import { CreateCalls, withDraws } from "./createCalls.js";
@@ -19,7 +19,7 @@ import { hashValue } from "./storedData.js";
 import { createdAssetsOf, disposedInstances, restoredInstances, takeOut } from "./takeOut.js";
 import { ArgsKey } from "./tree.js";
 import type { ICreatedType } from "./types.js";
-import { noteOwnVectors } from "./writtenVectors.js";
+import { noteOwnVectors, placePathsOf } from "./writtenVectors.js";
 
 /** Makes the instances of a stored value, and the `wanted` built ones that are not `present` any more. */
 export function* createInstances(
@@ -231,7 +231,7 @@ function countPlaces(lists: Iterable<ReadonlySet<Held>>): Map<unknown, number> {
     for (const list of lists) {
         const counts = new Map<unknown, number>();
         for (const each of list) {
-            for (const key of [...VectorKeys, "emitter"]) {
+            for (const key of [...placePathsOf(each), "emitter"]) {
                 const vector = (each as unknown as Fields)[key];
                 // Parts often have one constant for their size.
                 counts.set(vector, key === "scaling" ? 1 : (counts.get(vector) ?? 0) + 1);

@@ -83,13 +83,17 @@ export function noteOwnVectors(scene: Scene, own: Set<unknown>): () => void {
     return shadow(scene, { addMesh: noting(scene.addMesh), addTransformNode: noting(scene.addTransformNode) });
 }
 
-/** Whether a saved transform would change the vector at one of a node's paths. */
+/** The paths of the vectors that a node's transform is in. A light has a direction in place of a rotation. */
+export function placePathsOf(node: object): string[] {
+    return "rotation" in node ? ["position", "scaling", "rotation", "rotationQuaternion"] : ["position", "direction"];
+}
+
+/** Whether a saved transform would change the vector at one of those. */
 export function isMovedBy(transform: unknown, path: string, vector: Vector3): boolean {
-    const start = { position: 0, scaling: 3, rotation: 6, rotationQuaternion: 6 }[path];
+    const start = { position: 0, scaling: 3 }[path] ?? 6;
     const numbers = vector.asArray();
     // A node with a quaternion is saved with that, and not with its Euler angles.
-    const isThere =
-        start !== undefined && Array.isArray(transform) && (start < 6 || transform.length === 6 + numbers.length);
+    const isThere = Array.isArray(transform) && (start < 6 || transform.length === 6 + numbers.length);
     return isThere && numbers.some((each, axis) => each !== transform[start + axis]);
 }
 

@@ -1,4 +1,5 @@
 // A load fills the objects that a `create` makes for an instance, and writes into none that the game shares.
+import { DirectionalLight } from "@babylonjs/core/Lights/directionalLight.js";
 import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
 import { Color3 } from "@babylonjs/core/Maths/math.color.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
@@ -390,6 +391,24 @@ test("a constant that places or scales a held mesh is left alone", async () => {
         for (const { unit, issues } of await loadsOf(define, play, 1, isTableSaved)) {
             expect([unit.mesh.position.x, unit.mesh.scaling.x, issues]).toEqual([2, 1, []]);
         }
+    }
+});
+
+test("a constant that is a built or a held light's direction is left alone", async () => {
+    const define = ({ path }, scene) => {
+        const sun = new DirectionalLight("sun", path[0], scene);
+        return class {
+            lamp = new DirectionalLight("lamp", path[0], scene);
+            lights = () => [sun, this.lamp];
+        };
+    };
+    let turn = 0;
+    const play = (unit) => turn++ === 1 && unit.lights().forEach((each) => (each.direction = new Vector3(5, 0, 0)));
+    for (const { units, issues } of await loadsOf(define, play, 2)) {
+        expect([units.flatMap((unit) => unit.lights().map(({ direction }) => direction.x)), issues]).toEqual([
+            [5, 1, 5, 5],
+            [],
+        ]);
     }
 });
 
