@@ -2,8 +2,8 @@ import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { IIssue, Report } from "../common/issues.js";
 import type { IRecord } from "../common/records.js";
-import type { Content } from "./content.js";
-import type { Entry } from "./entry.js";
+import { type Content, dependentsOf } from "./content.js";
+import { entries, type Entry } from "./entry.js";
 import type { IMade } from "./leftovers.js";
 import { describeOwner, listNames, type OwnerMetadata } from "./metadata.js";
 import { differInShape, Namesakes } from "./namesakes.js";
@@ -22,6 +22,9 @@ export function contentOwnerOf(node: Nullable<Node>): Owner | undefined {
     }
     return undefined;
 }
+
+/** The nodes outside their roots that no earlier call of their prefab has made. The game may keep them for later calls. */
+export const mayBeTemplate = new WeakSet<Node>();
 
 // The same object for nodes that were made together: in one step, or as one content.
 const batches = new WeakMap<Entry, object>();
@@ -78,6 +81,16 @@ export class Owner {
     public set metadata(value) {
         this._metadata = value;
         this._settle();
+    }
+
+    /** The `looseNodes` that go with it. A template stays if it is hidden, or if something has been made from it since. */
+    public get ownLooseNodes(): Node[] {
+        return this.looseNodes.filter(
+            (node) =>
+                !mayBeTemplate.has(node) ||
+                entries.has(node) ||
+                (node.isEnabled() && node.isVisible !== false && dependentsOf(node).length === 0),
+        );
     }
 
     /** It is saved from now on, as the newest owner and under its present key. */

@@ -47,7 +47,7 @@ export class Unloader {
             owner.content
                 ? [
                       ...owner.roots,
-                      ...owner.looseNodes,
+                      ...owner.ownLooseNodes,
                       ...[...owner.entries.values(), ...owner.duplicates].flatMap(({ node }) => node ?? []),
                   ]
                 : [],

@@ -14,7 +14,7 @@ import { entries, type Entry } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
 import { argsFields, keyOf, type OwnerMetadata } from "../state/metadata.js";
 import { spawnedAs } from "../state/namesakes.js";
-import { contentOwners, Owner } from "../state/owner.js";
+import { contentOwners, mayBeTemplate, Owner } from "../state/owner.js";
 import { SaveBehavior } from "../state/saveBehavior.js";
 import { storeValue } from "../values/freeValues.js";
 import { hashValue, NoValue } from "../values/storedData.js";
@@ -56,6 +56,8 @@ export class Spawns {
     /** By section key, oldest first. */
     private readonly _live = new Map<string, ISpawn>();
 
+    /** Each prefab with the name of each node that it has made outside its root, without numbers. */
+    private readonly _looseNames = new Set<string>();
     /** How many of each prefab a map's builder has spawned. */
     private readonly _builderCounts = new WeakMap<Owner, Map<string, number>>();
     // Keys never repeat between sessions, since part saves of different sessions are merged.
@@ -275,9 +277,9 @@ export class Spawns {
             );
             throw new Error(`The prefab "${prefab}" returns a promise, so call spawnAsync for it.`);
         }
-        const later: Node[] = [];
+
         const origins = isThenable(result) ? this._state.owners.sweeper?.doubts.originsIn(scene) : undefined;
-        const root: unknown = yield origins?.trace(result as Promise<unknown>, build, later) ?? result;
+        const root: unknown = yield origins?.trace(result as Promise<unknown>, build, made) ?? result;
         check(root instanceof TransformNode, `What the prefab "${prefab}" returns`, "a TransformNode", root);
         checkContent(root, scene);
         place(root);
@@ -294,9 +296,11 @@ export class Spawns {
             !contentOwners.has(node) &&
             !build.spawned.includes(node) &&
             !isShared(node);
-        // A hidden one may be a model that the prefab's first call has loaded for other prefabs.
-        const isShown = (node: Node): boolean => node.isEnabled() && node.isVisible !== false;
-        build.spawned.push(...[...made, ...later.filter(isShown)].filter(isLoose));
+        const loose = made.filter(isLoose);
+        const nameOf = ({ name }: Node): string => `${prefab} ${name}`.replace(/\d+/g, "");
+        loose.forEach((node) => this._looseNames.has(nameOf(node)) || mayBeTemplate.add(node));
+        loose.forEach((node) => this._looseNames.add(nameOf(node)));
+        build.spawned.push(...loose);
         return root;
     }
 

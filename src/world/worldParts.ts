@@ -164,7 +164,7 @@ export class WorldParts {
             } else if (spawn.root.isDisposed()) {
                 const end = (later = this.later): void => {
                     later?.keepParts(spawn);
-                    const { looseNodes } = owner;
+                    const looseNodes = owner.ownLooseNodes;
                     const entries = [...owner.entries.values(), spawn.rootEntry];
                     state.owners.forget(owner);
                     state.owners.unloader.disposeUnloaded(looseNodes, () =>

@@ -78,6 +78,24 @@ test("a prefab's nodes outside its root go with the cell that spawned it, and wi
     expect([await outcome, bare.scene.meshes.length]).toEqual([expect.stringContaining("was disposed"), 0]);
 });
 
+test.each([false, true])(
+    "a hidden template that a prefab makes on first use outlasts that spawn, async: %s",
+    async (isAsync) => {
+        let bullet;
+        const build = (scene) => {
+            (bullet ??= createBox(scene, "bullet")).setEnabled(false);
+            createBox(scene, "ring").isVisible = false;
+            return createBox(scene, "gun");
+        };
+        const gun = (scene) => (isAsync ? settle().then(() => build(scene)) : build(scene));
+        const { scene, world } = createGame({ prefabs: { gun } });
+        for (let round = 0; round < 3; round++) {
+            (await world.spawnAsync("gun")).dispose();
+        }
+        expect(scene.meshes.map(({ name }) => name)).toEqual(["bullet", "ring"]);
+    },
+);
+
 test("a material that is made on first use outlasts its first map, with its state", async () => {
     const start = (store?) => {
         const made: any = {};
@@ -404,12 +422,12 @@ test("what async prefabs make after an await goes with their spawns, and not wha
     expect(look().filter((name) => name !== "default material")).toEqual([...partsOf("b"), "hud"]);
 });
 
-test("what a callback has made while a prefab waited, or a hidden model, is named unless a frame made it", async () => {
+test("what a callback has made while a prefab waited is named unless a frame made it", async () => {
     const gate = deferred();
     const scout = async (scene) => {
         void gate.promise.then(() => [createBox(scene, "marker"), createPicture(scene, "badge")]);
         await gate.promise;
-        createBox(scene, "model").setEnabled(false);
+
         return new TransformNode("scout", scene);
     };
     const { scene, world, issues } = createGame({ prefabs: { scout } });
@@ -423,9 +441,9 @@ test("what a callback has made while a prefab waited, or a hidden model, is name
     root.dispose();
     await settle();
     expect(issues.map(({ code, message }) => [code, message])).toEqual([
-        ["unsavedObject", expect.stringMatching(/^"marker", "model", "badge" came while the prefab "scout" waited/)],
+        ["unsavedObject", expect.stringMatching(/^"marker", "badge" came while the prefab "scout" waited/)],
     ]);
-    expect(scene.meshes).toHaveLength(4);
+    expect(scene.meshes).toHaveLength(3);
 });
 
 test("a disposed mesh that the game holds does not keep the other nodes of its SaveAll call alive", async () => {
