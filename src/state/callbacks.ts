@@ -12,13 +12,14 @@ interface IUnsettled {
 
 /** The game's callbacks that a restore has called or put off. The world is not ready until all of them are over. */
 export class Callbacks {
+    /** The entries whose `load` is on the stack. */
+    public readonly running: Entry[] = [];
     /** How many values have been deferred since none were. */
     public deferredTotal = 0;
     /** The `afterStart` objects whose values are still to load, each with what loads it. */
     private readonly _deferred = new Map<Entry, () => void>();
     private readonly _unsettled = new Set<IUnsettled>();
-    /** The entries whose `load` is on the stack, and those whose async `load` has not settled. */
-    private readonly _running: Entry[] = [];
+    /** The entries whose async `load` has not settled. */
     private readonly _loading = new Set<Entry>();
 
     public constructor(
@@ -33,20 +34,6 @@ export class Callbacks {
 
     public isLoading(entry: Entry): boolean {
         return this._loading.size > 0 && this._loading.has(entry);
-    }
-
-    /** Whether an entry takes the place of one whose `load` is on the stack. */
-    public isReplacing({ id, owner }: Entry): boolean {
-        return this._running.some((each) => each.id === id && each.formerRef?.section === owner!.key);
-    }
-
-    public whileLoading<T>(entry: Entry, load: () => T): T {
-        this._running.push(entry);
-        try {
-            return load();
-        } finally {
-            this._running.pop();
-        }
     }
 
     public defer(entry: Entry, load: () => void): void {

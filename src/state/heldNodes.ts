@@ -14,7 +14,6 @@ import { vertexCountOf } from "../values/kinds.js";
 import { heldVectorPaths, vectorAt, VectorPrefix } from "../values/nodeVectors.js";
 import { ChildrenKey } from "../values/tree.js";
 import { entries } from "./entry.js";
-import { readCarried } from "./heldParents.js";
 import type { References } from "./references.js";
 
 /** What is stored of a held node as a value is: its metadata, its children, the vectors that values hold too, and under `SaveAll` its assets. */
@@ -55,7 +54,17 @@ export function readHeld(node: Node, isChild: boolean, references: References): 
         ...Object.fromEntries(flagsOf(node).map((flag) => [flag, (node as unknown as Fields)[flag]])),
         looks: colouredOf(node).map(lookOf),
     };
-    return Object.assign(fields, readCarried(node, references));
+    // A held node has no id, so it records its saved children as well as its parent.
+    const carried = carriedBy(node, references).map((child) => [references.refOf(child), readTransform(child)]);
+    add("carried", carried.length > 0 && carried);
+    return fields;
+}
+
+/** The saved nodes and pawns that play has put under a held node. */
+export function carriedBy(node: Node, references: References): Pawn[] {
+    const isCarried = (child: Node): boolean =>
+        references.pawns.has(child) || (entries.has(child) && entries.get(child)!.initialParent !== node);
+    return node.getChildren((child) => isCarried(child) && references.refOf(child) !== undefined) as Pawn[];
 }
 
 /** The names of the colours and strengths that `lookOf` reads. */

@@ -87,12 +87,6 @@ export class Owners {
         return some;
     }
 
-    /** Those that have records of disposed nodes. */
-    public withDisposed(): Owner[] {
-        const { roots } = this.table.owners;
-        return this.some((slot, owner) => roots[slot] === undefined && owner.disposed.size > 0);
-    }
-
     public allEntries(): Entry[] {
         const all: Entry[] = [];
         this._byKey.forEach((owner) => owner.entries.forEach((entry) => all.push(entry)));

@@ -78,17 +78,6 @@ export class PendingRecords {
         return record;
     }
 
-    /** Offers each record of a section to `take`, and removes those for which it returns true. */
-    public takeEach(key: string, take: (record: IRecord) => boolean): void {
-        const records = this.recordsOf(key);
-        const left = records.filter((record) => !take(record));
-        if (left.length === 0) {
-            this.delete(key);
-        } else if (left.length < records.length) {
-            this.set(sectionOf(key, this.metadataOf(key)!, left));
-        }
-    }
-
     /** Adds one record, in place of any with its id. `metadata` is for a section that is not pending yet. */
     public putRecord(key: string, metadata: OwnerMetadata, record: IRecord): void {
         const pending = this._owners.get(key);

@@ -67,7 +67,7 @@ export class Removals {
             owner.remove(entry);
             this._listener.onSpawnEnded(owner, "removed");
         } else if (isDisposed && (isLoading || !entry.mayBeAdopted)) {
-            this.recordDisposal(entry, owner);
+            this._recordDisposal(entry, owner);
         } else if (
             !isDisposed &&
             entry.options.isImplicit &&
@@ -86,12 +86,12 @@ export class Removals {
     public onDisposedBeforeJoining(entry: Entry): void {
         const owner = entry.owner!;
         void (this._noteIfLoading(entry) || !entry.mayBeAdopted
-            ? this.recordDisposal(entry, owner)
+            ? this._recordDisposal(entry, owner)
             : owner.remove(entry));
     }
 
     /** Removes an entry, and leaves a record that says that the game disposed of it. */
-    public recordDisposal(entry: Entry, owner: Owner): void {
+    private _recordDisposal(entry: Entry, owner: Owner): void {
         const silent = this._state.references(() => undefined);
         if (!owner.duplicates.has(entry)) {
             this._state.pending.take(owner.key, entry.id);

@@ -259,16 +259,19 @@ export class Restore implements IRestore {
             entry.restoring = undefined;
             return true;
         }
-        if (callbacks.isReplacing(entry)) {
+        if (callbacks.running.some((each) => each.id === id && each.formerRef?.section === entry.owner!.key)) {
             // The `load` that is running has registered its own handler anew.
             entry.restoring = undefined;
             return false;
         }
         let result: unknown;
+        callbacks.running.push(entry);
         try {
-            result = job.failure || callbacks.whileLoading(entry, () => runAtOnce(this._apply(job, references)));
+            result = job.failure || runAtOnce(this._apply(job, references));
         } catch (error) {
             this._fail(job, error, references.report);
+        } finally {
+            callbacks.running.pop();
         }
         relinker.noteWaiting(entry);
         if (!isThenable(result)) {

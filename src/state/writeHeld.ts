@@ -23,8 +23,7 @@ import { isMovedBy, placePathsOf, writtenPathsOf } from "../values/writtenVector
 import { dependentsOf, newerIn, newerNodesIn } from "./content.js";
 import { entries } from "./entry.js";
 import type { GameState } from "./gameState.js";
-import { flagsOf } from "./heldNodes.js";
-import { carriedBy } from "./heldParents.js";
+import { carriedBy, flagsOf } from "./heldNodes.js";
 import type { Anchor } from "./metadata.js";
 import { contentOwners } from "./owner.js";
 import { reparent } from "./places.js";
@@ -157,7 +156,7 @@ function writeHeldParent(node: Node, anchors: readonly Anchor[], references: Ref
     }
 }
 
-/** The inverse of `readCarried`. */
+/** Puts the saved nodes that were under a held one there again. */
 function writeCarried(node: Node, carried: readonly [SavedRef, number[]][], references: References): void {
     for (const [ref, transform] of carried) {
         const child = ref instanceof SavedRef && (references.nodeOf(ref) as Pawn | null);

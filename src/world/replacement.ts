@@ -6,6 +6,7 @@ import type { DirectLoad } from "../state/directLoad.js";
 import type { GameState } from "../state/gameState.js";
 import { checkedRecords, describeOwner, extraOf, listNames, metadataOf } from "../state/metadata.js";
 import type { Owner } from "../state/owner.js";
+import type { Owners } from "../state/owners.js";
 import { filterRecords, has, isPlayerIdsOnly, type Parts } from "../state/parts.js";
 import { withoutPlace } from "../state/places.js";
 import type { References } from "../state/references.js";
@@ -49,6 +50,12 @@ export function withoutCarried({ parts, sections }: IReplacement, references: Re
     });
 }
 
+/** The owners that have records of disposed nodes. */
+export function withDisposed(owners: Owners): Owner[] {
+    const { roots } = owners.table.owners;
+    return owners.some((slot, owner) => roots[slot] === undefined && owner.disposed.size > 0);
+}
+
 /** Those of `owners` that must be built again, since the game has disposed of nodes that the new records call for. */
 export function findIncomplete(owners: readonly Owner[], { parts, sections }: IReplacement): Set<Owner> {
     const lacking = new Map(owners.filter(({ disposed }) => disposed.size > 0).map((owner) => [owner.key, owner]));
@@ -70,7 +77,7 @@ export function findIncomplete(owners: readonly Owner[], { parts, sections }: IR
 
 /** After records have been replaced: disposed nodes stay gone, which is an issue unless the new records agree. */
 export function settleDisposed({ pending, owners }: GameState, parts: Parts, report: Report): void {
-    for (const owner of owners.withDisposed()) {
+    for (const owner of withDisposed(owners)) {
         const lost: string[] = [];
         for (const [id, last] of owner.disposed) {
             const record = pending.get(owner.key, id);

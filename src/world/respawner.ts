@@ -101,7 +101,10 @@ export class Respawner {
         };
         const spawn = yield* this._spawns.build(
             keyNow,
-            metadata,
+            // These describe what was built then.
+            Object.fromEntries(
+                Object.entries(metadata).filter(([name]) => !/^(hash|namesakes)$/.test(name)),
+            ) as OwnerMetadata,
             args,
             scene,
             (node) => start && writeTransform(node, start),

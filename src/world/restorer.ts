@@ -9,7 +9,7 @@ import type { DirectLoad } from "../state/directLoad.js";
 import { entries, type Entry } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
 import { matchNamesakes } from "../state/matchNamesakes.js";
-import { extraOf } from "../state/metadata.js";
+import { extraOf, sectionOf } from "../state/metadata.js";
 import type { Owner } from "../state/owner.js";
 import { withoutPlace } from "../state/places.js";
 import type { References } from "../state/references.js";
@@ -176,12 +176,18 @@ export class Restorer {
             changes.push(contentChange(saved, metadata));
             matchNamesakes(owner, saved, () => true, references.report);
             let count = 0;
-            pending.takeEach(key, (record) => {
+            const records = pending.recordsOf(key);
+            const left = records.filter((record) => {
                 const own = owner.entries.get(record.id);
                 const entry = own ?? this._sharedAssetFor(record, owner, request);
                 count += own ? 1 : 0;
-                return entry !== undefined && add(entry, record);
+                return !entry || !add(entry, record);
             });
+            if (left.length === 0) {
+                pending.delete(key);
+            } else if (left.length < records.length) {
+                pending.set(sectionOf(key, saved!, left));
+            }
             if (count !== (restoredApart?.length ?? owner.entries.size)) {
                 resets.push(restoredApart ?? [...owner.entries.values()]);
             }

@@ -6,6 +6,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import { readTransform, writeTransform } from "../motion/place.js";
 import { entries, type Entry } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
+import { groupBy } from "../state/matchNamesakes.js";
 import { argsFields, argsOf, type OwnerMetadata } from "../state/metadata.js";
 import { contentOwners, Owner } from "../state/owner.js";
 import { reparent } from "../state/places.js";
@@ -17,12 +18,8 @@ export function keepParts(state: GameState, spawns: Spawns, { owner }: ISpawn): 
     const isGoing = (node: Node): boolean =>
         node.isDisposed() || owner.looseNodes.some((top) => node === top || node.isDescendantOf(top));
     const left = new Set([...owner.entries.values()].filter(({ node }) => node && !isGoing(node)));
-    const parts = new Map<Entry, Entry[]>();
-    for (const entry of left) {
-        const top = builtLineOf(entry).findLast((each) => left.has(each))!;
-        void (parts.get(top)?.push(entry) ?? parts.set(top, [entry]));
-    }
-    parts.forEach((members, top) => splitOff(state, spawns, owner, top, members));
+    const parts = groupBy([...left].reverse(), (entry) => builtLineOf(entry).findLast((each) => left.has(each)));
+    parts.forEach((members, top) => splitOff(state, spawns, owner, top as Entry, members));
 }
 
 /** Gives the part that `metadata` names the key of the `whole` that its prefab has just made, and disposes of the rest. */

@@ -234,13 +234,7 @@ export class Spawns {
             if (key === undefined) {
                 return void owners.discard(root, build);
             }
-            const owner = new Owner(
-                key,
-                Object.fromEntries(
-                    Object.entries(metadata).filter(([name]) => name !== "hash" && name !== "namesakes"),
-                ) as OwnerMetadata,
-                settings.changesOnly,
-            );
+            const owner = new Owner(key, metadata, settings.changesOnly);
             owners.adopt(owner, root, build);
             const rootEntry = entries.get(root)!;
             const start = rootEntry.savesPlace ? {} : { start: readTransform(root) };

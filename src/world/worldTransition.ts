@@ -21,6 +21,7 @@ import {
     type IReplacement,
     moveCarriedRecords,
     settleDisposed,
+    withDisposed,
     withoutCarried,
 } from "./replacement.js";
 import type { ISpawn } from "./spawns.js";
@@ -142,7 +143,7 @@ export class WorldTransition {
         // The loaded cells of a grid that has changed since the save must look for their records by place.
         const savedGrids = sections.find(({ key }) => key === maps.owner.key)?.owner.grids;
         const isOtherGrid = savedGrids !== undefined && !cells.isEmpty && !isSameData(savedGrids, cells.grids);
-        const incomplete = findIncomplete(owners.withDisposed(), { parts, sections });
+        const incomplete = findIncomplete(withDisposed(owners), { parts, sections });
         this._later.cellLoader.unload(
             cells
                 .loaded()
