@@ -1,7 +1,8 @@
 // What an async prefab makes after an `await` comes amid what the game makes meanwhile. V8's stack traces list the async
-// functions that await the running code, so each call of a prefab is awaited by a function with a name of its own, and a
-// thing is that call's if the name was in the stack as it was made. Where it was not, as in a callback or on an engine
-// without such traces, nothing is known, and `doubts.ts` names the thing.
+// functions that await the running code, so each call of a prefab is awaited by a function with a name of its own. Where
+// that is the first of them, the running code is the prefab, or the game's own work that a `then` of the prefab waits for.
+// It is the prefab if that function is on the stack, or if it goes on to give the prefab's result without waiting again.
+// Of anything else nothing is known, as on an engine without such traces, and `doubts.ts` names it.
 import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import { soon } from "../common/soon.js";
@@ -9,21 +10,31 @@ import { shadow } from "../motion/adapter.js";
 import type { IBuild } from "./builds.js";
 import { newerAssetsIn, newerIn, newerNodesIn } from "./content.js";
 
-/** Enough frames to lead from a constructor of Babylon's, through a model's loader, to the prefab. */
+/** Enough frames to lead from a constructor of Babylon's to the prefab. */
 const StackDepth = 64;
-/** One call of a prefab, with the top nodes that it has made while it waited. */
+
+/** A frame of one of V8's stack traces. */
+interface ICallSite {
+    isAsync(): boolean;
+    getFunctionName(): string | null;
+}
+
+/** One call of a prefab that is waiting. */
 interface ICall {
+    readonly functionName: string;
     readonly build: IBuild;
     readonly nodes: Node[];
+    /** Each adds a thing that is the call's if the code that made it has given the result. */
+    readonly ifLast: Set<() => unknown>;
 }
 
 let callCount = 0;
 
 /** Finds what the async prefabs of one scene make while they wait. */
 export class AsyncOrigins {
-    /** The calls that are waiting, by the names of the functions that await them. */
-    private readonly _calls = new Map<string, ICall>();
-    /** By `uniqueId`, for what has been made since the last `_sort`. Only reading a stack's text takes long. */
+    /** By the names of the functions that await them. */
+    private readonly _calls = new Map<unknown, ICall>();
+    /** By `uniqueId`, for what has been made since the last `_sort`. Few are ever read. */
     private readonly _stacks = new Map<number, Error>();
     private readonly _sortSoon = soon(() => this._sort());
     private _unhook: (() => void) | undefined;
@@ -34,17 +45,24 @@ export class AsyncOrigins {
         private readonly _isInFrame: () => boolean,
     ) {}
 
+    /** The build of the prefab that is on the stack after an `await`, if one is. */
+    public get current(): IBuild | undefined {
+        const [call, isOnStack] = this._calls.size > 0 && !this._isInFrame() ? this._callIn(captureStack()) : [];
+        return isOnStack ? call!.build : undefined;
+    }
+
     /** Awaits what a prefab has returned. Adds the assets that it makes meanwhile to `build`, and the top nodes to `nodes`. */
-    public trace(result: PromiseLike<unknown>, build: IBuild, nodes: Node[]): Promise<unknown> {
+    public trace(result: PromiseLike<unknown>, functionName: string, build: IBuild, nodes: Node[]): Promise<unknown> {
         const name = `awaitPrefab${callCount++}`;
-        this._calls.set(name, { build, nodes });
+        const call: ICall = { functionName, build, nodes, ifLast: new Set() };
+        this._calls.set(name, call);
         this._unhook ??= this._hook();
         const named = {
             [name]: async (): Promise<unknown> => {
                 try {
                     return await result;
                 } finally {
-                    this._sort();
+                    call.ifLast.forEach((add) => add());
                     this._calls.delete(name);
                     void (this._calls.size === 0 && (this._unhook = void this._unhook!()));
                 }
@@ -53,14 +71,16 @@ export class AsyncOrigins {
         return named[name]();
     }
 
-    /** The build of the prefab whose code is running after an `await`, if the stack shows one. */
-    public get current(): IBuild | undefined {
-        return this._calls.size > 0 && !this._isInFrame() ? this._callIn(captureStack())?.build : undefined;
-    }
-
-    /** The innermost call, since one prefab may await another. */
-    private _callIn(error: Error | undefined): ICall | undefined {
-        return this._calls.get(/awaitPrefab\d+/.exec(error?.stack ?? "")?.[0] ?? "");
+    /** The call that is the first to await the code of a stack, and whether its prefab is that code. */
+    private _callIn(error: Error | undefined): [call?: ICall, isOnStack?: boolean] {
+        const sites: unknown = withErrorSetting(
+            "prepareStackTrace",
+            (_: Error, all: ICallSite[]) => all,
+            () => error?.stack,
+        );
+        const all: ICallSite[] = Array.isArray(sites) ? sites : [];
+        const call = this._calls.get(all.find((site) => site.isAsync())?.getFunctionName());
+        return call ? [call, all.some((site) => !site.isAsync() && site.getFunctionName() === call.functionName)] : [];
     }
 
     /** Each node and asset asks its scene for an id as it is made. */
@@ -81,24 +101,38 @@ export class AsyncOrigins {
     /** Gives each new thing to its call. One under a new node, and a material that a mesh has, goes with that node. */
     private _sort(): void {
         const { _scene: scene, _stacks: stacks } = this;
-        const [first = Infinity] = stacks.keys();
-        const callOf = ({ uniqueId }: { uniqueId: number }): ICall | undefined => this._callIn(stacks.get(uniqueId));
-        for (const node of newerNodesIn(scene, first - 1)) {
-            void (stacks.has(node.parent?.uniqueId ?? -1) || callOf(node)?.nodes.push(node));
+        const first = stacks.keys().next().value! - 1;
+        const give = <T extends { uniqueId: number }>(thing: T, listOf: (call: ICall) => T[]): void => {
+            const [call, isOnStack] = this._callIn(stacks.get(thing.uniqueId));
+            const add = (): unknown => listOf(call!).push(thing);
+            if (isOnStack) {
+                add();
+            } else if (call) {
+                // Microtasks run in order. If the code that made it gave the result, what awaits that is queued already.
+                call.ifLast.add(add);
+                queueMicrotask(() => call.ifLast.delete(add));
+            }
+        };
+        for (const node of newerNodesIn(scene, first)) {
+            void (stacks.has(node.parent?.uniqueId ?? -1) || give(node, ({ nodes }) => nodes));
         }
-        for (const asset of newerAssetsIn(scene, first - 1)) {
+        for (const asset of newerAssetsIn(scene, first)) {
             const isWorn = "getBindedMeshes" in asset && asset.getBindedMeshes().length > 0;
-            void (isWorn || callOf(asset)?.build.assets.push(asset));
+            void (isWorn || give(asset, ({ build }) => build.assets));
         }
-        newerIn(scene.particleSystems, first - 1).forEach((each) => callOf(each)?.build.particleSystems.push(each));
+        newerIn(scene.particleSystems, first).forEach((each) => give(each, ({ build }) => build.particleSystems));
         stacks.clear();
     }
 }
 
 function captureStack(): Error {
-    const limit: unknown = Reflect.get(Error, "stackTraceLimit");
-    Reflect.set(Error, "stackTraceLimit", StackDepth);
-    const error = new Error();
-    Reflect.set(Error, "stackTraceLimit", limit);
-    return error;
+    return withErrorSetting("stackTraceLimit", StackDepth, () => new Error());
+}
+
+function withErrorSetting<T>(key: string, value: unknown, run: () => T): T {
+    const before: unknown = Reflect.get(Error, key);
+    Reflect.set(Error, key, value);
+    const result = run();
+    Reflect.set(Error, key, before);
+    return result;
 }

@@ -262,7 +262,8 @@ export class Spawns {
     ): AsyncSteps<TransformNode> {
         const { scene } = build;
         const firstUniqueId = scene.getUniqueId();
-        const result = build.run(() => this.prefabs.get(prefab)!(scene, args));
+        const run = this.prefabs.get(prefab)!;
+        const result = build.run(() => run(scene, args));
         const made = newerNodesIn(scene, firstUniqueId);
         if (!mayWait && isThenable(result)) {
             result.then(
@@ -273,7 +274,7 @@ export class Spawns {
         }
 
         const origins = isThenable(result) ? this._state.owners.sweeper?.doubts.originsIn(scene) : undefined;
-        const root: unknown = yield origins?.trace(result as Promise<unknown>, build, made) ?? result;
+        const root: unknown = yield origins?.trace(result as Promise<unknown>, run.name, build, made) ?? result;
         check(root instanceof TransformNode, `What the prefab "${prefab}" returns`, "a TransformNode", root);
         checkContent(root, scene);
         place(root);

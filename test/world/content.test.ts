@@ -390,13 +390,14 @@ test("an unused asset that the game does not keep is freed by the garbage collec
 
 test("what async prefabs make after an await goes with their spawns, and not what the game makes meanwhile", async () => {
     const model = deferred();
-    const createMarker = async (scene, name) => (await settle(), createBox(scene, `${name} marker`));
+
     const scout = async (scene, name) => {
         await model.promise;
         createBox(scene, `${name} trail`).material = new StandardMaterial(`${name} dust`, scene);
         createPicture(scene, `${name} badge`);
         new ParticleSystem(`${name} smoke`, 1, scene);
-        const [, pet] = await Promise.all([createMarker(scene, name), world.spawnAsync("dog", { args: name })]);
+        const pet = await world.spawnAsync("dog", { args: name });
+        createBox(scene, `${name} marker`);
         return (pet.parent = new TransformNode(name, scene));
     };
     const dog = (scene, name) =>
@@ -421,6 +422,25 @@ test("what async prefabs make after an await goes with their spawns, and not wha
     await play({ scene }, 4);
     expect(look().filter((name) => name !== "default material")).toEqual([...partsOf("b"), "hud"]);
 });
+
+test.each(["await", "then"])(
+    "the level that the game builds while a prefab waits for it with %s stays",
+    async (how) => {
+        const createHero = (scene) => (createBox(scene, "shadow"), createBox(scene, "hero"));
+        const hero =
+            how === "then"
+                ? (scene) => level.then(() => createHero(scene))
+                : async (scene) => (await level, createHero(scene));
+        const { scene, world, issues } = createGame({ prefabs: { hero } });
+        const level = (async () => (await settle(), createBox(scene, "ground")))();
+        (await world.spawnAsync("hero")).dispose();
+        await settle();
+        expect([scene.meshes.map(({ name }) => name), issues.map(({ message }) => message)]).toEqual([
+            ["ground"],
+            [expect.stringMatching(/^"ground" came while/)],
+        ]);
+    },
+);
 
 test("what a callback has made while a prefab waited is named unless a frame made it", async () => {
     const gate = deferred();
