@@ -3,6 +3,7 @@ import { notify } from "../common/notify.js";
 import { Failure } from "../common/result.js";
 import { writeView } from "../motion/view.js";
 import { has, isPlayerIdsOnly } from "../state/parts.js";
+import { afterModelWaits } from "../values/modelLoads.js";
 import { type BuildReason, TransitionRules } from "../world/transitionRules.js";
 import { type IDestination, WorldTransition } from "../world/worldTransition.js";
 import type { IFlowContext, LoadPhase } from "./context.js";
@@ -48,6 +49,13 @@ export async function runTransitionAsync(
     const progress = (phase: LoadPhase, value: number): unknown =>
         rules.reportsProgress && notify(events.loadProgress, { phase, progress: value }, context.report);
 
+    const models = world.awaitModelsOfPlay();
+    if (models) {
+        await models;
+        if (!request.isWanted()) {
+            return;
+        }
+    }
     const isBuilt = world.leave();
     if (isBuilt) {
         thumbnails.onMapChanged();
@@ -104,5 +112,9 @@ export async function runTransitionAsync(
             notify(events.mapStarted, { map, scene, isFirstVisit: isFirstVisit && !plan.isQuit }, context.report);
         }
     });
+    const instances = afterModelWaits(worldParts.maps.scene);
+    if (instances) {
+        await instances;
+    }
     request.succeed(fields);
 }

@@ -174,7 +174,7 @@ export class Restore implements IRestore {
                 const later = new Restore(
                     this._state,
                     this._jobs.filter((job) => job.entry.restoring === job),
-                    this._state.report,
+                    this._report,
                     this.isLoad,
                 );
                 later._orphans.push(...this._orphans);

@@ -2,7 +2,7 @@
 import { UniqueIdGenerator } from "@babylonjs/core/Misc/uniqueIdGenerator.js";
 import { Node } from "@babylonjs/core/node.js";
 import type { IDisposable } from "@babylonjs/core/scene.js";
-import type { AsyncSteps } from "../common/asyncSteps.js";
+import { type AsyncSteps, isThenable } from "../common/asyncSteps.js";
 import { check } from "../common/checks.js";
 import type { Fields } from "../common/fields.js";
 import { type IMade, PartBinder } from "./bindParts.js";
@@ -13,6 +13,7 @@ import { Instances, noteShown } from "./created.js";
 import { createdThings } from "./createdAssets.js";
 import { classIdOf } from "./identity.js";
 import { forEachObject } from "./markedTree.js";
+import { awaitModels, modelLoadsOf } from "./modelLoads.js";
 import type { Reviver } from "./reviver.js";
 import { checkClass, stemOf } from "./standIns.js";
 import { hashValue } from "./storedData.js";
@@ -20,6 +21,9 @@ import { createdAssetsOf, disposedInstances, restoredInstances, takeOut } from "
 import { ArgsKey } from "./tree.js";
 import type { ICreatedType } from "./types.js";
 import { noteOwnVectors, placePathsOf } from "./writtenVectors.js";
+
+/** After this an instance is filled without its model, and what it lacks is named. */
+const MaxModelWaitMs = 60_000;
 
 /** Makes the instances of a stored value, and the `wanted` built ones that are not `present` any more. */
 export function* createInstances(
@@ -32,7 +36,9 @@ export function* createInstances(
     const { marks, notable } = reviver.tree;
     const [leftBehind, assets] = [instances.nodes, createdAssetsOf(instances)];
     const nodes = (instances.nodes = new Set());
+    const { scene } = context;
     const madeBy = new Map<object, Set<Held>>();
+    const loadsOf = new Map<object, object[]>();
     let held: ReadonlySet<object> | undefined;
     const watch = <T>(run: () => T, name = "", args?: unknown, own = new Set<Held>()): T => {
         const made = new Set<Node>();
@@ -53,7 +59,12 @@ export function* createInstances(
         draws: number[] = [],
     ): Generator<unknown, object> {
         const own = new Set<Held>();
-        const instance: unknown = yield watch(() => withDraws(draws, () => factory.create(args)), name, args, own);
+        const [before, since] = [modelLoadsOf(scene), UniqueIdGenerator.UniqueId];
+        const result = watch(() => withDraws(draws, () => factory.create(args)), name, args, own);
+        const loads = modelLoadsOf(scene, before);
+        // This makes the load's result wait for them. It cannot wait for the game's promise, which may wait for it.
+        void (loads.length > 0 && isThenable(result) && awaitModels(scene, loads, MaxModelWaitMs));
+        const instance: unknown = yield result;
         check(
             instance instanceof factory.type,
             `What the create of ${name} returns`,
@@ -62,9 +73,17 @@ export function* createInstances(
         );
         // A pool may give out an instance that was disposed of.
         disposedInstances.delete(instance as object);
-        restoredInstances.add(instance as object);
+        restoredInstances.set(instance as object, since);
         madeBy.set(instance as object, own);
+        void (loads.length > 0 && loadsOf.set(instance as object, loads));
         return instance as object;
+    };
+    /** The models that an instance's `create` has started to load, and that have not come yet. */
+    const missingModelsOf = (instance: object): object[] =>
+        loadsOf.get(instance)?.filter((load) => modelLoadsOf(scene).includes(load)) ?? [];
+    const whenLoaded = (instance: object): unknown => {
+        const loads = missingModelsOf(instance);
+        return loads.length > 0 && awaitModels(scene, loads, MaxModelWaitMs);
     };
     const [calls, ownVectors] = [new CreateCalls(reviver.options), new Set<unknown>()];
     const madeOf = (lists: Iterable<ReadonlySet<Held>>, places?: Map<unknown, number>): IMade => ({
@@ -91,7 +110,7 @@ export function* createInstances(
     ): Generator<unknown, object> {
         const own = madeBy.get(first)!;
         madeBy.delete(first);
-        const going = Object.assign(new Instances(since), { nodes: leftBehind });
+        const going = Object.assign(new Instances(since), { nodes: leftBehind, assets });
         const kept = { has: (each: object) => madeBy.has(each) || !!BuiltValue.HomeOf(each) };
         takeOut(going, [first], reviver.name, reviver.options, new Set(), kept);
         const second = yield* again;
@@ -106,6 +125,8 @@ export function* createInstances(
     /** For each key that has had a call. */
     const isRemade = new Map<string, boolean>();
     const begun = new Set<object>();
+    /** For the instances that were saved before their models came: what makes each again if it has its models by now. */
+    const withoutModels: (() => AsyncSteps)[] = [];
     const create = function* (stored: object): AsyncSteps {
         const mark = marks!.get(stored);
         if (
@@ -127,6 +148,7 @@ export function* createInstances(
         const draws: number[] = [];
         const call = function* (): Generator<unknown, object> {
             const made = yield* make(name, factory!, reviver.peek((stored as Fields)[ArgsKey]), draws);
+            yield loadsOf.has(made) && hasOtherNodes(stored, madeBy.get(made)!, reviver) && whenLoaded(made);
             calls.note(made, key);
             return made;
         };
@@ -137,19 +159,29 @@ export function* createInstances(
         // Instances that stay get random numbers of their own. If that makes them differ, one is made again with the same.
         const mayRemake = hasDispose && (isAlone || (draws.length > 0 && isRemade.get(key) === false));
         isRemade.set(key, isRemade.get(key) ?? false);
-        if (mayRemake && new PartBinder(reviver, madeOf([madeBy.get(instance)!]), true).isUndecided(stored, instance)) {
+        if (missingModelsOf(instance).length > 0) {
+            withoutModels.push(function* () {
+                if (hasDispose && missingModelsOf(instance).length === 0) {
+                    reviver.bind(stored, yield* remake(instance, since, call()));
+                }
+            });
+        } else if (
+            mayRemake &&
+            new PartBinder(reviver, madeOf([madeBy.get(instance)!]), true).isUndecided(stored, instance)
+        ) {
             isRemade.set(key, true);
             instance = yield* remake(instance, since, call());
         }
         checkClass(instance, mark.exactClass ?? classIdOf(prototype), reviver.name, context);
         reviver.bind(stored, instance);
     };
-    const stopNoting = noteOwnVectors(context.scene, ownVectors);
+    const stopNoting = noteOwnVectors(scene, ownVectors);
     try {
         for (const each of [...wanted].filter((one) => !present.has(one))) {
             const { name, factory } = context.types.of(each.live)!;
             const before = nodesOf(each);
             const instance = yield* make(name, factory!, factory!.args?.(each.live));
+            yield whenLoaded(instance);
             checkClass(instance, classIdOf(each.live), reviver.name, context);
             built!.replace(each, instance, rules);
             const remade = [...nodesOf(each)].filter(([path, node]) => nodes.has(node) && before.has(path));
@@ -157,6 +189,9 @@ export function* createInstances(
         }
         for (const stored of notable) {
             yield* create(stored);
+        }
+        for (const each of withoutModels) {
+            yield* each();
         }
         const binder = new PartBinder(reviver, madeOf(madeBy.values()));
         binder.bind([...begun]);
@@ -170,6 +205,14 @@ export function* createInstances(
         instances.pooled = [];
         assets.sweep(held);
     }
+}
+
+/** Whether a stored instance holds a node that its `create` has not `made` so far. */
+function hasOtherNodes(stored: object, made: ReadonlySet<Held>, { tree: { marks } }: Reviver): boolean {
+    const stems = new Set(Array.from(made, ({ name }) => stemOf(name)));
+    const nodes: Fields[] = [];
+    forEachObject(stored, (each) => marks!.get(each)?.node && nodes.push(marks!.get(each)!.node!));
+    return nodes.some(({ name }) => !stems.has(stemOf(name)));
 }
 
 /** The stored objects in the args of a stored instance, with each link followed. */

@@ -14,8 +14,8 @@ import { type IVisit, traverse } from "./traverse.js";
 /** Several values may hold an instance, and only the first to be restored disposes of it. */
 export const disposedInstances = new WeakSet<object>();
 
-/** The instances that a restore has had made. */
-export const restoredInstances = new WeakSet<object>();
+/** The instances that a restore has had made, each with a `uniqueId` from just before its `create`. */
+export const restoredInstances = new WeakMap<object, number>();
 
 /** The assets of some instances. */
 export function createdAssetsOf(instances: Instances): CreatedAssets {
@@ -146,7 +146,7 @@ function noteAsset(instances: Instances, asset: CreatedAsset, instance: object, 
         [asset],
         name,
         guard("args", () => factory!.args?.(instance), ignore),
-        instances.madeByPlay.get(instance)?.uniqueId ?? Infinity,
+        restoredInstances.get(instance) ?? instances.madeByPlay.get(instance)?.uniqueId ?? Infinity,
     );
 }
 

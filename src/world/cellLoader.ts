@@ -59,6 +59,11 @@ export class CellLoader {
         private readonly _host: ICellLoaderHost,
     ) {}
 
+    /** Whether any cell is loading. */
+    public get isLoading(): boolean {
+        return this._loading.size > 0;
+    }
+
     /** Whether the cell is loading or loaded. */
     public isPresent(id: string): boolean {
         return this._cells.inScene.has(id) || this._loading.has(id);

@@ -1,6 +1,7 @@
-import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
+import { type IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
-import type { Report } from "../common/issues.js";
+import { isThenable } from "../common/asyncSteps.js";
+import type { IIssue, Report } from "../common/issues.js";
 import type { IStoredValue } from "../common/records.js";
 import type { Player } from "../players/player.js";
 import { poseKey } from "../players/poses.js";
@@ -10,6 +11,7 @@ import { argsOf, keyOf, metadataOf, type OwnerMetadata } from "../state/metadata
 import type { Owner } from "../state/owner.js";
 import { has, isPlayerIdsOnly, type Parts } from "../state/parts.js";
 import { replacePending } from "../state/replacePending.js";
+import { awaitModels, modelLoadsOf } from "../values/modelLoads.js";
 import { isSameData, isSameValue, NoValue } from "../values/storedData.js";
 import type { IBox } from "./boxes.js";
 import { buildMapAsync, copyArgs } from "./buildMap.js";
@@ -40,6 +42,9 @@ export interface IDestination {
     readonly replacement?: IReplacement;
 }
 
+/** A model may as well be a long download that no instance waits for. */
+const MaxModelWaitMs = 5000;
+
 /** What a map's builder is given by the world. */
 export interface IBuildContext {
     scene: Scene;
@@ -63,6 +68,16 @@ export class WorldTransition {
         private readonly _rules: ITransitionRules,
         private readonly _report: Report,
     ) {}
+
+    /** Resolves once the scene has the models that it is loading. Undefined if there are none that an instance may wait for. */
+    public awaitModelsOfPlay(): Promise<void> | undefined {
+        const { maps } = this._parts;
+        const { replacement } = this._destination;
+        // Those of a cell, and of a builder that has been replaced, are about to be dropped.
+        const mayBeDropped = this._later.cellLoader.isLoading || (maps.isBetweenMaps && maps.buildCount > 0);
+        const isOfPlayers = replacement && isPlayerIdsOnly(replacement.parts);
+        return mayBeDropped || isOfPlayers ? undefined : this._awaitModels(maps.scene);
+    }
 
     /**
      * Stops what the world is waiting for. Then, unless the open map can serve the destination as it is, keeps its
@@ -112,8 +127,12 @@ export class WorldTransition {
         const map = this._map;
         playerSync.notePawns(this._rules.replacesFirst);
         const nothing = { dispose: () => undefined };
-        const run = (signal: AbortSignal, isCurrent: () => boolean): unknown =>
-            builder(map!, {
+        const before = modelLoadsOf(maps.homeScene);
+        const withModels = (content: unknown): unknown =>
+            this._awaitModels(content instanceof Scene ? content : maps.homeScene, before)?.then(() => content) ??
+            content;
+        const run = (signal: AbortSignal, isCurrent: () => boolean): unknown => {
+            const result = builder(map!, {
                 scene: maps.homeScene,
                 signal,
                 args: copyArgs(maps, state),
@@ -121,6 +140,8 @@ export class WorldTransition {
                 addGrid: (options) => (isCurrent() ? cells.addGrid(options) : nothing),
                 addKeepArea: (box) => (isCurrent() ? maps.addKeepArea(box) : nothing),
             });
+            return isThenable(result) ? result.then(withModels) : withModels(result);
+        };
         await buildMapAsync(maps, state, map, this._args, map === null ? undefined : run, () => {
             this._world.close();
             maps.fail();
@@ -238,6 +259,19 @@ export class WorldTransition {
             this._later.findUnclaimed(namesAllUnclaimed).forEach(this._report);
             playerSync.giveUpLostPawns(this._report);
         }
+    }
+
+    /** In a game with a `create`, waits for the models that a scene is loading, and was not `before`. */
+    private _awaitModels(scene: Scene, before?: readonly object[]): Promise<void> | undefined {
+        const loads = this._parts.state.settings.types.hasFactories ? modelLoadsOf(scene, before) : [];
+        const cause = `A model was still loading after ${MaxModelWaitMs / 1000} s`;
+        const issue: IIssue = {
+            code: "unsavedObject",
+            message: `${cause}, so it may outlast the instance that wants it.`,
+        };
+        return loads.length > 0
+            ? awaitModels(scene, loads, MaxModelWaitMs).then((isDone) => void (isDone || this._report(issue)))
+            : undefined;
     }
 
     /** All owners but the spawns that `direct` restores. */

@@ -1,0 +1,57 @@
+// A constructor often starts to load its model, and returns without it. A restore can fill such an instance only once the
+// model is there. Nor can it dispose of the instance before then, since the model would arrive and stay in the scene.
+import type { Scene } from "@babylonjs/core/scene.js";
+import { nextTaskAsync } from "../format/steps.js";
+import { shadow } from "../motion/adapter.js";
+import { sceneLoadsOf } from "../motion/sceneLoads.js";
+
+/** The loads that have outlasted a wait, and get no other. */
+const overdue = new WeakSet<object>();
+
+/** The waits that are under way in each scene. */
+const waits = new WeakMap<Scene, Set<Promise<boolean>>>();
+
+/** The models that a scene is loading, but for those that it was loading `before`. */
+export function modelLoadsOf(scene: Scene, before: readonly object[] = []): object[] {
+    return sceneLoadsOf(scene).filter((load) => !before.includes(load) && !overdue.has(load));
+}
+
+/**
+ * Resolves to true once each of some `loads` has ended and the code that awaits it has run, and likewise each load that
+ * this code starts. Resolves to false after `maxMs`.
+ */
+export function awaitModels(scene: Scene, loads: readonly object[], maxMs: number): Promise<boolean> {
+    const open = new Set(loads);
+    const { removePendingData } = scene;
+    const ofScene = waits.get(scene) ?? waits.set(scene, new Set()).get(scene)!;
+    const wait = new Promise<boolean>((resolve) => {
+        const end = (): void => {
+            ofScene.delete(wait);
+            clearTimeout(timer);
+            undo();
+            open.forEach((load) => overdue.add(load));
+            resolve(open.size === 0);
+        };
+        const onEnded = async (load: object): Promise<void> => {
+            const before = modelLoadsOf(scene);
+            await nextTaskAsync();
+            modelLoadsOf(scene, before).forEach((each) => open.add(each));
+            void (open.delete(load) && open.size === 0 && end());
+        };
+        const timer = setTimeout(end, maxMs);
+        const undo = shadow(scene, {
+            removePendingData: (data: object) => {
+                removePendingData.call(scene, data);
+                void (open.has(data) && onEnded(data));
+            },
+        });
+    });
+    ofScene.add(wait);
+    return wait;
+}
+
+/** Resolves once no `awaitModels` is under way in a scene, and what awaited the last has run. Undefined if none is. */
+export function afterModelWaits(scene: Scene): Promise<void> | undefined {
+    const [wait] = waits.get(scene) ?? [];
+    return wait?.then(nextTaskAsync).then(() => afterModelWaits(scene));
+}
