@@ -4,13 +4,15 @@
 export interface IClassShape {
     /** The accessors that have both a getter and a setter. */
     readonly accessors: readonly string[];
+    /** Those of them whose getter reads nothing of the instance, but a static field or a module's variable. */
+    readonly outerAccessors: readonly string[];
     /** The private fields, such as "#gold". */
     readonly privateFields: readonly string[];
     /** Those of them that none of the `accessors` mentions. */
     readonly hiddenFields: readonly string[];
 }
 
-const EmptyShape: IClassShape = { accessors: [], privateFields: [], hiddenFields: [] };
+const EmptyShape: IClassShape = { accessors: [], outerAccessors: [], privateFields: [], hiddenFields: [] };
 const shapes = new WeakMap<object, IClassShape>();
 
 /** The shape of the instances that have this prototype. */
@@ -29,11 +31,14 @@ export function shapeOf(prototype: object | null): IClassShape {
         const own = [...privateFieldsIn(source), ...compiled];
         const accessorSource = pairs.map(([, { get, set }]) => `${get} ${set}`).join(" ");
         const exposed = [...privateFieldsIn(accessorSource), ...accessorSource.split(/[^\w$]+/)];
+        const outer = pairs.filter(([, { get }]) => !/\b(this(?!\.constructor)|super|native code)\b/.test(`${get}`));
+        const withInherited = (inherited: readonly string[], declared: typeof pairs): string[] => [
+            ...inherited.filter((key) => !Object.hasOwn(prototype, key)),
+            ...declared.map(([key]) => key),
+        ];
         shape = {
-            accessors: [
-                ...base.accessors.filter((key) => !Object.hasOwn(prototype, key)),
-                ...pairs.map(([key]) => key),
-            ],
+            accessors: withInherited(base.accessors, pairs),
+            outerAccessors: withInherited(base.outerAccessors, outer),
             privateFields: [...base.privateFields, ...own],
             hiddenFields: [...base.hiddenFields, ...own.filter((name) => !exposed.includes(name))],
         };
@@ -63,12 +68,12 @@ function compiledPrivateFieldsIn(source: string): string[] {
 
 /**
  * The accessors that are saved beside an object's own fields. Those of a `state` all are. Those of an instance in it only
- * repeat its fields, unless it has private ones.
+ * repeat its fields, unless it has private ones or they read nothing of it.
  */
 export function accessorsOf(live: object, isState: boolean): readonly string[] {
-    const { accessors, privateFields } = shapeOf(Object.getPrototypeOf(live));
+    const { accessors, outerAccessors, privateFields } = shapeOf(Object.getPrototypeOf(live));
     if (!isState) {
-        return privateFields.length > 0 ? accessors : EmptyShape.accessors;
+        return privateFields.length > 0 ? accessors : outerAccessors;
     }
     const unlisted = Object.getOwnPropertyNames(live).filter(
         (key) => hasGetter(live, key) && !isComputed(live, key) && !{}.propertyIsEnumerable.call(live, key),

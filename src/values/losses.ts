@@ -4,7 +4,7 @@ import type { Report } from "../common/issues.js";
 import type { Steps } from "../format/steps.js";
 import { BuiltValue } from "./built.js";
 import { hasGetter, isComputed, shapeOf } from "./classFields.js";
-import { type IFieldRules, pathOf, subjectOf } from "./contents.js";
+import { fieldsOf, type IFieldRules, pathOf, subjectOf } from "./contents.js";
 import { classNameOf, isObject, kindOf, type ObjectKind, tagOf } from "./kinds.js";
 import { type Binary, bytesOf, copyLeaf } from "./leaves.js";
 import { type IVisit, traverse } from "./traverse.js";
@@ -47,6 +47,13 @@ export function* nameLosses(
         if (loss) {
             warn(`${subjectOf(name, pathOf(it))} ${loss}.`);
         }
+        for (const [key, item] of live === rules.state ? Object.entries(fieldsOf(live, kind, rules)) : []) {
+            const advice = "Give them a handler with save and load, or add the field to skip";
+            void (
+                hasStaticData(item) &&
+                warn(`${subjectOf(name, [key])} is a class, whose static fields are not saved. ${advice}.`)
+            );
+        }
         const isListed = live === rules.state && rules.fields;
         for (const field of kind === "instance" && !isListed ? shapeOf(Object.getPrototypeOf(live)).hiddenFields : []) {
             const advice = `Give it a getter and a setter, or ${it.holder ? "its class a save and a load" : "list fields"}`;
@@ -82,6 +89,13 @@ export function* nameLosses(
             warn(`${subjectOf(name, [each.key])} ${cause}. Put it in a state.`);
         }
     }
+}
+
+/** Of all functions, only a class has a `prototype` that cannot be assigned. */
+function hasStaticData(item: unknown): boolean {
+    const isClass =
+        typeof item === "function" && Object.getOwnPropertyDescriptor(item, "prototype")?.writable === false;
+    return isClass && Object.values(item).some((each) => typeof each !== "function");
 }
 
 /** `left`, less the items of some plain data that loses nothing. Negative for any other object, or if it has more. */

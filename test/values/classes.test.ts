@@ -37,6 +37,51 @@ test("accessors over private fields are saved, inherited ones too", async () => 
     expect([state.gold, saveIssues]).toEqual([50, []]);
 });
 
+test.each(["built", "bare", "created"])(
+    "a %s instance's accessors over static and module variables are saved",
+    async (how) => {
+        let pace;
+        class Squad {
+            static centre;
+            get centre() {
+                return (this.constructor as any).centre;
+            }
+            set centre(value) {
+                (this.constructor as any).centre = value;
+            }
+            get pace() {
+                return pace;
+            }
+            set pace(value) {
+                pace = value;
+            }
+        }
+        const { state, issues } = await reload({
+            types: { Squad: how === "created" ? { type: Squad, create: () => new Squad() } : Squad },
+            build: () => (
+                ([Squad.centre, pace] = [{ x: 0 }, 1]),
+                { squads: how === "built" ? [new Squad(), new Squad()] : [] }
+            ),
+            play: ({ squads }) => {
+                void (how === "built" || squads.push(new Squad(), new Squad()));
+                squads[0].centre.x = 5;
+                squads[1].pace = 3;
+            },
+        });
+        expect([Squad.centre, pace, state.squads.map(Object.keys)]).toEqual([{ x: 5 }, 3, [[], []]]);
+        // The object that every create comes with may be a constant, so it is replaced and named.
+        expect(codesOf({ issues })).toEqual(how === "created" ? ["unsavableValue"] : []);
+    },
+);
+
+test("a class that a state lists for its static fields is named", async () => {
+    const { saves } = createGame();
+    registered(saves, "it", { Sword, Wallet });
+    expect((await ok(saves.saveAsync("a"))).issues).toEqual([
+        { code: "unsavableValue", message: expect.stringMatching(/^The field Sword .* static fields are not saved/) },
+    ]);
+});
+
 test("a setter that clamps to a later field gets its value, and one over a plain field does not run", async () => {
     let calls = 0;
     class Hero {
