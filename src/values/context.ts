@@ -87,11 +87,11 @@ export interface IValueContext {
 const Nowhere = "";
 
 /** The reference that a save holds for a node in the value `name`. Reports a node that will not come back. */
-export function storeNode(node: Node, name: string, context: IValueContext): SavedRef {
+export function storeNode(node: Node, name: string, context: IValueContext, subject = `"${name}"`): SavedRef {
     const ref = context.refOf(node);
     if (!ref) {
         const why = node.isDisposed() ? "is gone" : "has no SaveBehavior";
-        const message = `"${name}" refers to the node "${node.name}", which ${why}. It will load as null.`;
+        const message = `${subject} refers to the node "${node.name}", which ${why}. It will load as null.`;
         context.report({ code: "missingReference", message });
     }
     return ref ?? new SavedRef(Nowhere, node.name);

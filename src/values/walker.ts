@@ -713,7 +713,13 @@ export class ValueWalker {
             capture.heldNodes.add(node);
             (this.held ??= []).push(node);
         } else {
-            capture.checks.push(() => void (capture.heldNodes.has(node) || storeNode(node, this._name, context)));
+            const path = this._path.slice(0, depth);
+            capture.checks.push(
+                () =>
+                    void (
+                        capture.heldNodes.has(node) || storeNode(node, this._name, context, subjectOf(this._name, path))
+                    ),
+            );
         }
         if (earlier >= this._start) {
             return this._link(node, number, earlier - this._start, false, previous, depth);
