@@ -6,11 +6,13 @@ import type { SpriteManager } from "@babylonjs/core/Sprites/spriteManager.js";
 import { Node } from "@babylonjs/core/node.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
+import CRC32 from "crc-32";
 import { listen } from "../common/listen.js";
 import { assetsByHost, type IAsset } from "../state/aspects.js";
 import { registryOf } from "../state/builds.js";
 import { Entry, type EntryOptions } from "../state/entry.js";
 import { keyOf } from "../state/metadata.js";
+import type { IMake } from "../state/namesakes.js";
 import { contentOwnerOf, type Owner } from "../state/owner.js";
 import type { PendingRecords } from "../state/pending.js";
 import { topOf } from "../values/kinds.js";
@@ -104,6 +106,11 @@ export class Asset implements IAsset {
             return false;
         }
         return owner ? !!owner.content && contentOwnerOf(host) !== owner : topOf(host) !== topOf(this.host);
+    }
+
+    public makeWith({ shape, place }: IMake): IMake {
+        const own = (this.entry.aspects?.hashBuilt(0) ?? 0) >>> 12;
+        return { shape: CRC32.str(this.host?.name ?? "", shape), place: place + own * 2 ** 32 };
     }
 
     public belongsTo(owner: Owner, pending: PendingRecords): boolean {

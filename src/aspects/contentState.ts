@@ -1,10 +1,12 @@
 import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
+import CRC32 from "crc-32";
 import { assetsByHost, type IAsset } from "../state/aspects.js";
 import { registryOf } from "../state/builds.js";
 import { Entry, type EntryOptions } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
+import type { IMake } from "../state/namesakes.js";
 import { FieldIds } from "./fieldIds.js";
 import { FieldObservers } from "./fieldObservers.js";
 
@@ -35,6 +37,10 @@ export class ContentState implements IAsset {
         }
         registry.add(this.entry);
         void (options.state && this._listObservers());
+    }
+
+    public makeWith({ shape, place }: IMake): IMake {
+        return { shape: CRC32.str(this.host?.name ?? "", shape), place };
     }
 
     public belongsTo(): boolean {

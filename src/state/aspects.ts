@@ -8,6 +8,7 @@ import type { ValueBinding } from "../values/binding.js";
 import type { TypeRegistry } from "../values/types.js";
 import type { ValueCapture } from "../values/valueCapture.js";
 import type { Entry } from "./entry.js";
+import type { IMake } from "./namesakes.js";
 import type { Owner } from "./owner.js";
 import type { PendingRecords } from "./pending.js";
 import type { References } from "./references.js";
@@ -71,6 +72,8 @@ export interface IAsset {
     readonly users: readonly Node[];
     /** Whether it may belong to other content in the next session, as a material does that the game makes on first use. */
     readonly mayBeShared: boolean;
+    /** How it was built, given how its host was. */
+    makeWith(hosts: IMake): IMake;
     /** Whether it is part of the content that holds its host, rather than shared by the whole scene. */
     belongsTo(owner: Owner, pending: PendingRecords): boolean;
     isDisposed(): boolean;

@@ -104,7 +104,7 @@ export function pairByMake<T extends IMake>(
             if (candidates.length === 0 || (isTie && !allowsTies)) {
                 return true;
             }
-            isInDoubt ||= isTie && index > 0;
+            isInDoubt ||= isTie && index >= SurePasses;
             pairs.set(each, candidates.pop()!);
             return false;
         });
@@ -115,11 +115,21 @@ export function pairByMake<T extends IMake>(
 /** The ways to match, best first. Each gives the key by which it compares, and says whether order may break a tie. */
 const Passes: readonly [keyOf: (make: IMake) => unknown, allowsTies: boolean][] = [
     [keyOfMake, true],
+    [({ shape, place }) => `${shape} ${place | 0}`, true],
     [({ shape }) => shape, false],
-    [({ place }) => place, false],
+    [({ place }) => place | 0, false],
+    [ownStateOf, false],
     [({ shape }) => shape, true],
+    [ownStateOf, true],
     [() => 0, true],
 ];
+/** The first passes compare both shape and place, so a tie in them raises no doubt. */
+const SurePasses = 2;
+
+/** The hash of an asset's own built state, which tells assets apart whose hosts are named and placed by chance. */
+function ownStateOf({ place }: IMake): number {
+    return place - (place | 0);
+}
 
 /** The last of each group comes first, so that `pop` takes them in order. */
 export function groupBy<T>(items: readonly T[], keyOf: (item: T) => unknown): Map<unknown, T[]> {

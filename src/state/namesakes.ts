@@ -9,9 +9,10 @@ import { readTransform } from "../motion/place.js";
 import { entries, type Entry, savedChildNames } from "./entry.js";
 import type { OwnerMetadata } from "./metadata.js";
 
-/** How an object was built: hashes of what it is, and of where it stood. */
+/** How an object was built: hashes of what it is, and of where it stood. An asset has these of its host. */
 export interface IMake {
     readonly shape: number;
+    /** Above its 32 bits an asset has 20 of a hash of its own built state, such as its colours. */
     readonly place: number;
 }
 
@@ -89,8 +90,7 @@ export function groupsOf(saved: OwnerMetadata["namesakes"] = []): Map<string, IN
 }
 
 function makeOf({ node, asset }: Entry): IMake {
-    const make = makeOfNode(node ?? asset!.host);
-    return node ? make : { ...make, shape: CRC32.str(asset!.host?.name ?? "", make.shape) };
+    return node ? makeOfNode(node) : asset!.makeWith(makeOfNode(asset!.host));
 }
 
 /** A node's shape is its children's names, its vertex count, its prefab and args, and its parent's shape. */
