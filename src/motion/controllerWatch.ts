@@ -7,7 +7,7 @@ import { listen } from "../common/listen.js";
 import type { Pawn } from "../common/types.js";
 import type { ControllerFinder } from "./controllerFinder.js";
 import { controllerWatches, linkedByGame } from "./controllerWatches.js";
-import { isControllerNode } from "./helperNodes.js";
+import { isControllerNode } from "./kinds.js";
 import { StandIn } from "./standIn.js";
 
 const download = /* @__PURE__ */ new Download(

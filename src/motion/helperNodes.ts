@@ -1,6 +1,7 @@
 import type { Camera } from "@babylonjs/core/Cameras/camera.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import type { Node } from "@babylonjs/core/node.js";
+import { isControllerNode } from "./kinds.js";
 
 /** The hidden shapes of `PhysicsHelper`'s events. */
 const PhysicsEvent = /^(radialExplosionEventSphere|(updraft|vortex)EventCylinder)$/;
@@ -9,11 +10,6 @@ const Xr =
     /^(controller-\d+-.*-(pointer|grip)|laserPointer|gazeTracker|nearInteraction|PickSphere|teleportation(Target| path line)|torusTeleportation|rotationCone|impostor-mesh-controller-.*|headset-mesh|jointParent|(thumb|\w+-finger)-(metacarpal|phalanx-\w+|tip)|webxr-spectator|light estimation directional|xr mesh \d+)$/;
 /** The root of a motion controller's model, which has the name of its profile and its hand. */
 const XrModel = /[ -](left|right|none)$/;
-
-/** Whether it is the node that a `PhysicsCharacterController` makes for its own body. */
-export function isControllerNode(node: Node): boolean {
-    return node.name === "CCTransformNode";
-}
 
 /**
  * Whether Babylon has made a node for its own work, so that it is no part of the game's state. Babylon marks few of
@@ -29,9 +25,15 @@ export function isHelperNode(node: Node): boolean {
         PhysicsEvent.test(name) ||
         // A `RayHelper`'s line.
         (name === "ray" && node.getClassName() === "LinesMesh" && !(node as AbstractMesh).isPickable) ||
+        (name === "arrow" ? node.getChildren().some(isAxisPart) : isAxisPart(node)) ||
         (Xr.test(name) && node.getScene().cameras.some(isXrCamera)) ||
         isInHelperModel(node, parent),
     );
+}
+
+/** Whether it is the shaft or the tip of one of an `AxesViewer`'s arrows. */
+function isAxisPart(node: Node): boolean {
+    return node.name === "cylinder" && /^[xyz]AxisMaterial$/.test((node as AbstractMesh).material?.name ?? "");
 }
 
 function isXrCamera(camera: Camera): boolean {

@@ -137,3 +137,8 @@ export function toLocalRotation(node: Node, rotation: Quaternion): Quaternion {
 export function worldPlaceOf(node: Pawn): Vector3 {
     return toWorld(node, placeOf(node).clone());
 }
+
+/** Whether it is the node that a `PhysicsCharacterController` makes for its own body. */
+export function isControllerNode(node: Node): boolean {
+    return node.name === "CCTransformNode";
+}
