@@ -81,14 +81,15 @@ function existenceHint({ subject, mismatch: [, , after], by }: IFinding, causes:
     const name = variableFor(id);
     if (isGone && by === "load" && /^(node|animationGroup)$/.test(kind) && !trial.howSaved(object!).hasAspects) {
         const made = "If play made it, spawn it, or give the class that holds it a create in types.";
-        return {
-            mend: "SaveAll",
-            text: `To have a load bring back what was disposed, call \`SaveAll(scene)\`. ${made}`,
-        };
+        const cover = trial.coversScene
+            ? "SaveAll does not cover it, since it came after the first load or start, or the filter leaves it out."
+            : "To have a load bring back what was disposed, call `SaveAll(scene)`.";
+        return { mend: "SaveAll", text: `${cover} ${made}` };
     }
     if (kind !== "node") {
         const text = `${isGone ? "Make it again" : "Dispose of it"} in an onRestored, by a saved value that says whether it is there.`;
-        return { mend: `remake ${isGone}`, text };
+        const held = " If it belongs to an instance with a create, keep it in a field of that instance instead.";
+        return { mend: `remake ${isGone}`, text: kind === "control" || kind === "sound" ? text : text + held };
     }
     const destroy = `add \`${name}.addBehavior(new SaveBehavior())\`, and call \`SaveBehavior.Get(${name}).destroy()\` in place of dispose()`;
     const holder = causes.holderOf(object);

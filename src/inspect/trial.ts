@@ -3,6 +3,7 @@ import { Node } from "@babylonjs/core/node.js";
 import type { Aspects } from "../aspects/aspects.js";
 import { assets } from "../aspects/asset.js";
 import type { ClosedWorld } from "../aspects/closedWorld.js";
+import { callAbove } from "../aspects/lateContent.js";
 import type { ISave, ISection, SavedRef } from "../common/records.js";
 import { Failure, type Result } from "../common/result.js";
 import type { ISaveStore } from "../common/saveStore.js";
@@ -49,6 +50,8 @@ export interface IHowSaved {
 /** The checker's save and load, with the game's time stopped around each. It is all that the checker knows of the core. */
 export class Trial {
     public readonly call: Call;
+    /** Whether the game had called `SaveAll` on its scene as the check began. */
+    public readonly coversScene: boolean;
     private readonly _runtime: Runtime;
     private readonly _kinds = new WeakMap<object, IHowSaved>();
 
@@ -59,6 +62,7 @@ export class Trial {
     ) {
         this._runtime = runtimeOf(game);
         this.call = call ?? new Call(this._runtime);
+        this.coversScene = callAbove(null, game.scene) !== undefined;
     }
 
     /** False while the game blocks saves, or is between maps. */

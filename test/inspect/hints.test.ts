@@ -4,9 +4,11 @@ import { Skeleton } from "@babylonjs/core/Bones/skeleton.js";
 import { FreeCamera } from "@babylonjs/core/Cameras/freeCamera.js";
 import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
+import { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
 import { TextBlock } from "@babylonjs/gui/2D/controls/textBlock.js";
 import { expect, test } from "@jest/globals";
 import { SaveAll, SaveBehavior } from "babylon-continuity";
+import { ok } from "../support/game.js";
 import { createBox } from "../support/scene.js";
 import { createRoom, findAsync, namesOf } from "./room.js";
 
@@ -123,6 +125,34 @@ test("the hint for a new node mends it, and stands for its children", async () =
 
     const room = createFullRoom({ prefabs: { rocket } });
     expect(await findAsync(room.game, () => void run(linesOf(differences[0].hint)[0], room))).toEqual([]);
+});
+
+test("the hints for what a created instance has made and does not hold mend it, and ask for no second SaveAll", async () => {
+    const check = async (holds) => {
+        class Tower {
+            held: unknown[] = [];
+            constructor() {
+                const made = [CreateBox("arrow", {}, room.scene), new ParticleSystem("flame", 1, room.scene)];
+                this.held = holds ? made : [];
+            }
+        }
+        const room = createFullRoom({ types: { Tower: { type: Tower, create: () => new Tower() } } });
+        const towers: Tower[] = [];
+        SaveAll(room.scene, { state: { towers } });
+        await ok(room.game.startNewGameAsync());
+        const sold = new Tower();
+        void (holds && towers.push(sold));
+        return findAsync(room.game, () => {
+            towers.pop();
+            room.scene.getMeshByName("arrow")!.dispose();
+            room.scene.particleSystems.at(-1)!.dispose();
+        });
+    };
+    expect((await check(false)).map(({ id, hint }) => [id, hint])).toEqual([
+        ["arrow", expect.stringMatching(/^SaveAll does not cover it.*give the class that holds it a create/)],
+        ["flame", expect.stringContaining("keep it in a field")],
+    ]);
+    expect(await check(true)).toEqual([]);
 });
 
 test("a getter without a setter is told so, and mended by one", async () => {
