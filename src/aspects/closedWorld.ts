@@ -4,7 +4,7 @@ import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
-import type { Report } from "../common/issues.js";
+import type { IIssue, Report } from "../common/issues.js";
 import { guard } from "../common/notify.js";
 import { Failure } from "../common/result.js";
 import type { Pawn } from "../common/types.js";
@@ -25,6 +25,7 @@ import { HeldAspects } from "./heldAspects.js";
 import { callAbove, calls, filtered, type ICall, LateContent, lateIssue } from "./lateContent.js";
 import { watchPagePause } from "./pagePause.js";
 import { emittingSystems } from "./particles.js";
+import { callbackIssues, watchCallbacks } from "./playCallbacks.js";
 import { playingGroups } from "./playback.js";
 import { nameLateSprites } from "./sprites.js";
 import { spriteManagersOf } from "./things.js";
@@ -63,6 +64,7 @@ export class ClosedWorld implements IClosedWorld {
 
     private constructor(private readonly _scene: Scene) {
         this.disposed = new DisposedContent(_scene);
+        watchCallbacks(_scene);
         this._forgetPause = watchPagePause(_scene, [emittingSystems, playingGroups, animatedTargets]);
         // An instance may come to hold it. Babylon announces it in a later task, by which time a builder has filled it.
         _scene.onNewGeometryAddedObservable.add((geometry) => {
@@ -110,11 +112,12 @@ export class ClosedWorld implements IClosedWorld {
         if (things?.length) {
             report(lateIssue(things, this._logged));
         }
+        this._nameCallbacks("which no save holds", report);
     }
 
     public refuseIfTornDown(state: GameState, report: Report): void {
         const isLevel = (mesh: AbstractMesh): boolean =>
-            entries.has(mesh) &&
+            (entries.has(mesh) || this._held.has(mesh)) &&
             mesh.isVisible &&
             !mesh.infiniteDistance &&
             mesh.getTotalVertices() > 0 &&
@@ -124,7 +127,12 @@ export class ClosedWorld implements IClosedWorld {
             !this._scene.meshes.some(isLevel) &&
             [...this.disposed.kept.keys()].filter(({ node }) => node && "isPickable" in node).length >=
                 MinMeshesOfLevel;
-        if (isCleared() && (this.beforeCapture(state, report), isCleared())) {
+        // The next level may have been built again, or be held by an instance with a `create`.
+        const findNext = (): void => {
+            this.beforeCapture(state, report);
+            void (state.settings.types.hasFactories && this._noteHeld(state));
+        };
+        if (isCleared() && (findNext(), isCleared())) {
             const message = "The game has disposed of all that it built to be seen, so no autosave records that.";
             report({ code: "skippedSave", message });
             throw new Failure("notInProgress", message);
@@ -146,6 +154,7 @@ export class ClosedWorld implements IClosedWorld {
         this.states.forEach(({ observers }) => observers?.afterRestore());
         const since = this._playSince;
         this._playSince ??= this._scene.getUniqueId();
+        void (parts === null && this._nameCallbacks("which this load has left running", report));
         if (since === undefined || parts !== null || !state.settings.types.hasFactories) {
             return;
         }
@@ -235,6 +244,14 @@ export class ClosedWorld implements IClosedWorld {
         [...this.disposed.kept.keys()].forEach((entry) => this.disposed.release(entry));
     }
 
+    private _nameCallbacks(outcome: string, report: Report): void {
+        // A save names the observers in a built instance's fields as values.
+        const isHeld = (observer: object): boolean =>
+            this._held.has(observer) || this.states.some(({ observers }) => observers?.has(observer));
+        const find = (): IIssue[] => callbackIssues(this._scene, isHeld, this._logged, outcome);
+        guard("SaveAll's filter", find, report)?.forEach((issue) => report(issue));
+    }
+
     private _listFields(state: GameState): void {
         this.states.forEach((each) => each.listFields(state, (id) => this.disposed.find(id)));
     }
@@ -294,7 +311,9 @@ export class ClosedWorld implements IClosedWorld {
             const parent = initialParent?.isDisposed() ? entry.initialParent : initialParent;
             Object.assign(entry, { id, name, initial, initialParent: parent });
             rejoin(entry, state);
-            void (owners.game.namesakes?.has(name) && owners.game.namesakes.add(entry, true));
+            owners.game.namesakes?.groups
+                .get(name)
+                ?.forEach((each) => each.id === id && Object.assign(each, { entry }));
             // A restore that has given the old one a saved record passes that on itself, and then does the same.
             if (old.node && !(typeof old.restoring === "object" && old.restoring.record.id)) {
                 old.formerRef = state.references().savedRefOf(thing as Node);

@@ -25,6 +25,7 @@ import { has, type Parts } from "../state/parts.js";
 import { SaveBehavior } from "../state/saveBehavior.js";
 import { assets, type AssetTarget } from "./asset.js";
 import { calls } from "./lateContent.js";
+import { asPlay } from "./playCallbacks.js";
 
 /** A node or an asset. */
 export type Thing = Node | AssetTarget;
@@ -100,7 +101,8 @@ export class DisposedContent {
         deferred.add(thing);
         void (entry && (entry.isDestroyed = false));
         try {
-            const kept = { thing, args, companions, disposal: this._deferDisposal(thing, args) };
+            const disposal = asPlay(this._scene, () => this._deferDisposal(thing, args));
+            const kept = { thing, args, companions, disposal };
             void (entry ? this.kept.set(entry, kept) && this._byId.set(entry.id, entry) : outer!.push(kept));
         } finally {
             this._companions = outer;

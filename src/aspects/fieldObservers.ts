@@ -66,6 +66,11 @@ export class FieldObservers {
         }
     }
 
+    /** Whether a field of a built instance holds an observer now. */
+    public has(observer: object): boolean {
+        return this._instances.some(({ live }) => Object.values(live).includes(observer));
+    }
+
     public beforeRestore(): void {
         this._before = this._held();
     }

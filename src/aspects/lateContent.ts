@@ -18,8 +18,9 @@ import { isSavable, spriteManagersOf } from "./things.js";
 /** An issue lists this many names, and counts the rest. */
 const MaxNames = 50;
 const Advice =
-    "Give the class that makes it a create in types, or spawn it. If every session builds it, do so before the " +
-    "first load or call SaveAll on it. If it needs no saving, leave it out with SaveAll's filter.";
+    "If play makes the instance that holds it, give that class a create in types. Otherwise spawn it, or build it " +
+    "before the first load, disabled until it is needed. If every session builds it later, call SaveAll on it. " +
+    "If it needs no saving, leave it out with SaveAll's filter.";
 
 /** One call of `SaveAll`. It has no options once its result is disposed. */
 export interface ICall {

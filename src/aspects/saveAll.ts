@@ -30,7 +30,8 @@ export interface ISaveAllOptions extends IStateOptions {
     state?: object;
     /**
      * Asked once for each node, material, animation group, particle system and sprite manager. Default: all are saved.
-     * It is also asked about the scene's settings, whose `name` is "scene".
+     * It is also asked about the scene's settings, whose `name` is "scene", and about each timer and observer that a
+     * save or a load would name, whose `getClassName()` is "Timer" or "Observer".
      */
     filter?(thing: object): boolean;
     /** The part that they are saved in, as for a `SaveBehavior`. Default: none. */
@@ -61,10 +62,14 @@ export interface ISaveAllOptions extends IStateOptions {
  * no mesh has. `metadata` is saved as a `state` is, and so are the fields of the game's own subclass of `TransformNode`
  * or `Mesh`. A field that cannot be saved is left alone, with the issue "unsavableValue".
  *
+ * No save holds a timer, and no load cancels one. Both name the running timers of over 100 ms, and the observers of
+ * frames that no saved field holds, if they were started in the scene's frames or input events, as a built thing was
+ * disposed of, or by such a timer.
+ *
  * A disposed node comes back with its map or cell, or else as the same object, whose resources are kept until the game
  * is disposed. A texture that the game disposes of by itself stays gone, and the load names it. A node that the game
  * builds again takes the place of the disposed one with its name, class and vertex count. An autosave of a scene that
- * the game has cleared of all its visible built meshes, the sky apart, is "notInProgress".
+ * the game has cleared of all its visible saved meshes, the sky apart, is "notInProgress".
  *
  * A node that has a `SaveBehavior`, added before or after, keeps its settings and gains the rest. Pawns' places and
  * players' views stay the players', and so do the assets that only a pawn has. Any other asset belongs to the content

@@ -2,6 +2,7 @@ import { Observable } from "@babylonjs/core/Misc/observable.js";
 import type { IDisposable } from "@babylonjs/core/scene.js";
 import { messageOf } from "../common/issues.js";
 import { notify } from "../common/notify.js";
+import { setOwnTimeout } from "../common/ownCallbacks.js";
 import { fail, type Failed, Failure, type Result, succeed } from "../common/result.js";
 import { isQuotaError } from "../common/storeErrors.js";
 
@@ -107,7 +108,7 @@ export class SyncLoop implements IDisposable {
         this._isDirty = this._isRestarting = false;
         this._isUnanswered = true;
         this._show(this.status === "synced" ? "syncing" : this.status);
-        const silence = setTimeout(() => this.noteSilence(), SilenceMs);
+        const silence = setOwnTimeout(() => this.noteSilence(), SilenceMs);
         const onAnswer = (): void => {
             this._isUnanswered = false;
             this._show(this.status === "full" ? "full" : "syncing");
@@ -148,7 +149,7 @@ export class SyncLoop implements IDisposable {
         clearTimeout(this._timer);
         return (this._timer = this._listening.signal.aborted
             ? undefined
-            : setTimeout(() => this._queueAsync(), delayMs));
+            : setOwnTimeout(() => this._queueAsync(), delayMs));
     }
 
     private _show(status: SyncStatus): void {

@@ -1,4 +1,5 @@
 import { messageOf } from "./issues.js";
+import { setOwnTimeout } from "./ownCallbacks.js";
 import { Failure } from "./result.js";
 
 /** A download that has not ended after this long has failed, so that no call waits for ever. In milliseconds. */
@@ -70,7 +71,7 @@ export class Download<T extends object> {
         this._isUnderWay = true;
         let timer: ReturnType<typeof setTimeout>;
         new Promise((resolve, reject) => {
-            timer = setTimeout(() => reject(`no answer within ${MaxDownloadMs} ms`), MaxDownloadMs);
+            timer = setOwnTimeout(() => reject(`no answer within ${MaxDownloadMs} ms`), MaxDownloadMs);
             // A module that comes after its time is taken all the same.
             this._fetchAsync().then((code) => resolve(this.provide(code)), reject);
         })

@@ -1,8 +1,10 @@
 import type { Observable } from "@babylonjs/core/Misc/observable.js";
 import type { IDisposable } from "@babylonjs/core/scene.js";
+import { ownCallbacks } from "./ownCallbacks.js";
 
 /** Observes until disposed. Disposing is safe in the middle of a notification, and starts no timer. */
 export function listen<T>(observable: Observable<T>, callback: (event: T) => void): IDisposable {
+    ownCallbacks.add(callback);
     const observer = observable.add(callback);
     // The observer is removed by hand, since `observer.remove()` miscounts, and leaves `hasObservers()` true for ever.
     const remove = (): void => {

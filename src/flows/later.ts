@@ -1,6 +1,7 @@
 import type { IDisposable } from "@babylonjs/core/scene.js";
 import { Download } from "../common/download.js";
 import { messageOf, type Report } from "../common/issues.js";
+import { setOwnTimeout } from "../common/ownCallbacks.js";
 
 const [FirstRetryMs, LongestRetryMs] = [1000, 30_000];
 
@@ -21,7 +22,7 @@ export function downloadLaterCode(report: Report): IDisposable {
     const attempt = (retryMs: number): void =>
         void later.getAsync().catch((error: unknown) => {
             if (!isDisposed) {
-                timer = setTimeout(() => attempt(Math.min(2 * retryMs, LongestRetryMs)), retryMs);
+                timer = setOwnTimeout(() => attempt(Math.min(2 * retryMs, LongestRetryMs)), retryMs);
                 report({ code: "downloadFailed", message: messageOf(error) });
             }
         });

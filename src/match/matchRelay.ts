@@ -4,6 +4,7 @@ import { check as checkArgument, checkInteger, checkNumber } from "../common/che
 import { messageOf } from "../common/issues.js";
 import { listen } from "../common/listen.js";
 import { notify } from "../common/notify.js";
+import { setOwnTimeout } from "../common/ownCallbacks.js";
 import type { IRelayPort } from "../net/matchPort.js";
 import type { NetServer } from "../net/netServer.js";
 import type { Seat } from "../net/seat.js";
@@ -153,7 +154,7 @@ export class MatchRelay implements IDisposable {
             check.participants.filter(isSeated).forEach((id) => this._roster.add(id));
             this._startedAt = performance.now();
             this._peers.forEach((peer) => peer.hasJoined && this._welcome(peer, null));
-            this._timer = setTimeout(() => this._closeDueTicks());
+            this._timer = setOwnTimeout(() => this._closeDueTicks());
         }
     }
 
@@ -170,7 +171,7 @@ export class MatchRelay implements IDisposable {
             this._closeTick();
         }
         if (this._phase === "running") {
-            this._timer = setTimeout(() => this._closeDueTicks(), Math.ceil(-overdueMs()));
+            this._timer = setOwnTimeout(() => this._closeDueTicks(), Math.ceil(-overdueMs()));
         }
     }
 

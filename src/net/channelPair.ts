@@ -1,6 +1,7 @@
 import type { IChannel } from "../common/channel.js";
 import { checkNumber } from "../common/checks.js";
 import { decodeMessage, encodeMessage } from "../common/messageText.js";
+import { setOwnTimeout } from "../common/ownCallbacks.js";
 import { TransportChannel } from "../common/transportChannel.js";
 import { MaxTimerMs } from "../readiness/update.js";
 
@@ -24,7 +25,7 @@ export function CreateChannelPair(options: IChannelPairOptions = {}): [IChannel,
             void Promise.resolve().then(deliver);
             return;
         }
-        const timer = setTimeout(() => {
+        const timer = setOwnTimeout(() => {
             inFlight[to].delete(timer);
             deliver();
         }, latencyMs);

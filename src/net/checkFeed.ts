@@ -1,3 +1,4 @@
+import { setOwnTimeout } from "../common/ownCallbacks.js";
 import type { ReadyCheck } from "../readiness/readyCheck.js";
 import type { Entry, IUpdate, IVerdict } from "../readiness/update.js";
 import { checkMessages, type ToClientMessage } from "./messages.js";
@@ -75,7 +76,7 @@ export class CheckFeed {
         }
         if (this._seats.size > CrowdSize) {
             const pauseMs = Math.min(this._seats.size * PauseMsPerSeat, MaxPauseMs);
-            this._pause = setTimeout(() => this._flush(false), pauseMs);
+            this._pause = setOwnTimeout(() => this._flush(false), pauseMs);
         }
     }
 }

@@ -3,6 +3,7 @@ import type { IChannel } from "../common/channel.js";
 import { messageOf, type Report } from "../common/issues.js";
 import { listen } from "../common/listen.js";
 import { guard } from "../common/notify.js";
+import { setOwnTimeout } from "../common/ownCallbacks.js";
 import type { HeartbeatMessage, Parser } from "./messages.js";
 import { usedChannels } from "./setup.js";
 import { SilenceTimer } from "./silenceTimer.js";
@@ -52,7 +53,7 @@ export class Connection<In extends { type: string }, Out> {
         ];
         if (connectTimeoutMs > 0) {
             const message = `${peer} did not answer within ${connectTimeoutMs} ms.`;
-            this._connectTimer = setTimeout(() => this.fail({ code: "channelFailed", message }), connectTimeoutMs);
+            this._connectTimer = setOwnTimeout(() => this.fail({ code: "channelFailed", message }), connectTimeoutMs);
         }
     }
 

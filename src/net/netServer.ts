@@ -5,6 +5,7 @@ import { check as checkArgument, checkNumber, describe } from "../common/checks.
 import type { IIssue, Report } from "../common/issues.js";
 import { listen } from "../common/listen.js";
 import { notify } from "../common/notify.js";
+import { setOwnTimeout } from "../common/ownCallbacks.js";
 import { fail, failWith, type Result, succeed } from "../common/result.js";
 import type { Continuity } from "../plugin/continuity.js";
 import { linkOf } from "../plugin/link.js";
@@ -250,7 +251,7 @@ export class NetServer implements IDisposable {
         if (this._graceMs === 0) {
             this.kick(seat.id);
         } else if (this._seats.get(seat.id) === seat) {
-            seat.graceTimer = setTimeout(() => this.kick(seat.id), this._graceMs);
+            seat.graceTimer = setOwnTimeout(() => this.kick(seat.id), this._graceMs);
             seat.hasDropped = true;
             this._checks.followConnection(seat.id);
         }

@@ -1,3 +1,5 @@
+import { setOwnTimeout } from "../common/ownCallbacks.js";
+
 /** The timeout passes in this many steps. The peer is pinged after the first. */
 const Steps = 4;
 
@@ -29,7 +31,7 @@ export class SilenceTimer {
     }
 
     private _wait(step: number): void {
-        this._timer = setTimeout(() => {
+        this._timer = setOwnTimeout(() => {
             if (step === Steps) {
                 this._onSilent();
                 return;

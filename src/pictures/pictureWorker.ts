@@ -2,6 +2,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import source from "virtual:worker-source";
 import { Download } from "../common/download.js";
 import { messageOf, type Report } from "../common/issues.js";
+import { setOwnTimeout } from "../common/ownCallbacks.js";
 import type { IPicture } from "../common/picture.js";
 import type { IEncodeJob, IPixels, Job, WorkerMessage } from "./pictureJobs.js";
 import type { ThumbnailSettings } from "./thumbnailOptions.js";
@@ -76,7 +77,7 @@ export class PictureWorker {
             } else {
                 // A frame that is handed over is lost if the worker then turns out to be forbidden, so the job waits
                 // for it, but not for so long that its save gives up.
-                task.startTimer = setTimeout(() => this._runHere(id, task), this._settings.maxWaitMs / 2);
+                task.startTimer = setOwnTimeout(() => this._runHere(id, task), this._settings.maxWaitMs / 2);
             }
         });
     }
@@ -127,7 +128,7 @@ export class PictureWorker {
     private _watch(): void {
         clearTimeout(this._watchdog);
         const isOwing = this._state === "starting" || this._tasks.size > 0;
-        this._watchdog = isOwing ? setTimeout(() => this._fail("it does not answer"), MaxSilenceMs) : undefined;
+        this._watchdog = isOwing ? setOwnTimeout(() => this._fail("it does not answer"), MaxSilenceMs) : undefined;
     }
 
     private _fail(cause: string): void {

@@ -1,6 +1,7 @@
 import type { Camera } from "@babylonjs/core/Cameras/camera.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { messageOf } from "../common/issues.js";
+import { setOwnTimeout } from "../common/ownCallbacks.js";
 import type { IPendingPicture, IPicture, IPictureOutcome } from "../common/picture.js";
 
 /** A player's camera as it is now, if the player has one. */
@@ -80,7 +81,7 @@ export class Shot {
         if (this._wait) {
             const { maxWaitMs } = this._wait;
             clearTimeout(this._timer);
-            this._timer = setTimeout(() => this.settle(skipped(`${this.delay} within ${maxWaitMs} ms`)), maxWaitMs);
+            this._timer = setOwnTimeout(() => this.settle(skipped(`${this.delay} within ${maxWaitMs} ms`)), maxWaitMs);
         }
         return this;
     }
@@ -119,7 +120,7 @@ export function waitFor(shot: Shot, maxWaitMs: number, fallback: Nullable<IPictu
         void finish(skipped(`${shot.isWaiting ? shot.delay : "it was not encoded"} within ${maxWaitMs} ms`));
 
     // The game's own pixels get the time that they need: a large picture would never make it otherwise.
-    const timer = shot.view ? setTimeout(giveUp, maxWaitMs) : undefined;
+    const timer = shot.view ? setOwnTimeout(giveUp, maxWaitMs) : undefined;
     void shot.retain().settled.then(finish);
     return {
         outcome: promise,

@@ -2,6 +2,7 @@ import type { IDisposable } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { check, checkCallback, checkChoice, checkInteger, checkNumber } from "../common/checks.js";
 import { guard } from "../common/notify.js";
+import { setOwnTimeout } from "../common/ownCallbacks.js";
 import type { IReadyCheckOptions } from "./options.js";
 import { ReadyState } from "./readyState.js";
 import { checkId, type Entry, type ICheckServer, MaxTimerMs } from "./update.js";
@@ -233,7 +234,7 @@ export class ReadyCheck extends ReadyState implements IDisposable {
             if (countdownMs > 0) {
                 countdown = ++lastSerial;
                 remainingMs = countdownMs;
-                this._timer = setTimeout(() => this._decide([], "elapsed"), countdownMs);
+                this._timer = setOwnTimeout(() => this._decide([], "elapsed"), countdownMs);
             } else {
                 execution = ++lastSerial;
                 this._isForced = false;

@@ -1,3 +1,5 @@
+import { setOwnTimeout } from "../common/ownCallbacks.js";
+
 /** The object store of each blob's length, by key. */
 export const Lengths = "lengths";
 /** The object store of the blobs' bytes, by `[key, index]`. */
@@ -27,7 +29,7 @@ export class Connection {
             throw new Error("The IndexedDbStore has been disposed.");
         }
         const database = this._database ?? (await this._openAsync());
-        const timer = setTimeout(() => this._forget(database), StallMs);
+        const timer = setOwnTimeout(() => this._forget(database), StallMs);
         try {
             return await work(database);
         } catch (error) {
@@ -71,7 +73,7 @@ export class Connection {
                     throw error;
                 }
             }
-            await new Promise((resolve) => setTimeout(resolve, ReopenDelayMs));
+            await new Promise<void>((resolve) => setOwnTimeout(resolve, ReopenDelayMs));
         }
     }
 
@@ -79,7 +81,7 @@ export class Connection {
         return new Promise((resolve, reject) => {
             const request = indexedDB.open(this._name, 1);
             const forget = (): void => this._forget(request.result);
-            const timer = setTimeout(() => {
+            const timer = setOwnTimeout(() => {
                 reject(new DOMException("IndexedDB does not answer.", "UnknownError"));
                 request.addEventListener("success", forget);
             }, timeoutMs);

@@ -217,6 +217,23 @@ describe("an autosave", () => {
         expect((await ok(saves.autosaveAsync())).issues).toEqual([]);
     });
 
+    test("records a later level that an instance with a create holds", async () => {
+        class Level {
+            floor = createBox(scene, "second floor");
+        }
+        const { game, scene, saves, level } = boot(undefined, {
+            types: { Level: { type: Level, create: () => new Level() } },
+        });
+        const state: any = {};
+        saves.register({ id: "levels", state });
+        await ok(game.startNewGameAsync());
+        level.forEach((mesh) => mesh.dispose());
+        state.level = new Level();
+        expect((await ok(saves.autosaveAsync())).issues).toEqual([]);
+        state.level.floor.dispose();
+        await refused(saves.autosaveAsync(), "notInProgress", "disposed");
+    });
+
     test.each(["scene", "game", "engine"])("under onLeave comes before the %s is disposed", async (which) => {
         const first = boot(undefined, { saves: { autosave: { onLeave: true } } });
         await ok(first.game.startNewGameAsync());

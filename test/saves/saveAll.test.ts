@@ -5,6 +5,7 @@ import { Animation } from "@babylonjs/core/Animations/animation.js";
 import { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.js";
 import { AnimationGroupMask } from "@babylonjs/core/Animations/animationGroupMask.js";
 import { AssetContainer } from "@babylonjs/core/assetContainer.js";
+import { AxesViewer } from "@babylonjs/core/Debug/axesViewer.js";
 import { DirectionalLight } from "@babylonjs/core/Lights/directionalLight.js";
 import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
 import { PointLight } from "@babylonjs/core/Lights/pointLight.js";
@@ -17,6 +18,7 @@ import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js"
 import { Color3 } from "@babylonjs/core/Maths/math.color.js";
 import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+
 import { MorphTarget } from "@babylonjs/core/Morph/morphTarget.js";
 import { MorphTargetManager } from "@babylonjs/core/Morph/morphTargetManager.js";
 import { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
@@ -27,9 +29,10 @@ import "@babylonjs/core/Shaders/particles.fragment.js";
 import "@babylonjs/core/Shaders/particles.vertex.js";
 import "@babylonjs/core/Shaders/pbr.fragment.js";
 import "@babylonjs/core/Shaders/pbr.vertex.js";
-import { describe, expect, test } from "@jest/globals";
+import { afterEach, beforeEach, describe, expect, jest, test } from "@jest/globals";
 import { HoldBehavior, SaveAll, SaveBehavior } from "babylon-continuity";
 import { FindUnsavedAsync, ReadSaveAsync } from "babylon-continuity/inspect";
+import { setOwnTimeout } from "../../src/common/ownCallbacks.js";
 import { isEmitting } from "../../src/motion/internals.js";
 import { boxAround, codesOf, createGame, ok, play } from "../support/game.js";
 import { createBox, createScene, render, settle } from "../support/scene.js";
@@ -382,6 +385,24 @@ describe("materials", () => {
         expect(scene.meshes.map(({ material }) => material.alpha)).toEqual([0.5, 0.25]);
     });
 
+    test("of one name keep their colours when they load in another order, on meshes that are named by chance", async () => {
+        const build = (colours, suffix) => (scene) =>
+            colours.map((colour, at) => {
+                const material = Object.assign(new StandardMaterial("skin", scene), { diffuseColor: Color3[colour]() });
+                return painted(scene, `alien ${suffix}${at}`, null, material).material;
+            });
+        const first = session(build(["Red", "Blue"], "a"));
+        first.made[0].alpha = 0.5;
+        await ok(first.saves.saveAsync("a"));
+        const { saves, made } = session(build(["Blue", "Red"], "b"), first.store);
+        const { issues } = await ok(saves.loadAsync("a"));
+        expect(made.map(({ diffuseColor, alpha }) => [...diffuseColor.asArray(), alpha])).toEqual([
+            [0, 0, 1, 1],
+            [1, 0, 0, 0.5],
+        ]);
+        expect(issues.filter(({ message }) => message.includes("skin"))).toEqual([]);
+    });
+
     test("that a later session lacks are named", async () => {
         const first = session((scene) => painted(scene, "door"));
         first.made.material = new StandardMaterial("burnt", first.scene);
@@ -617,6 +638,133 @@ test.each([false, true])("each thin instance's body has its own state back (held
         hold.release();
         expect(heights()).toEqual(expected.map((y) => expect.closeTo(y)));
     }
+});
+
+describe("a timer that play has set", () => {
+    const respawn = () => {};
+    class Fuse {
+        observer;
+        constructor(scene) {
+            this.observer = scene.onBeforeRenderObservable.add(function burn() {});
+        }
+    }
+    const named = async (call) =>
+        (await ok(call)).issues.map(
+            ({ message }) => /^Play has started the \w+ (.*?)\. (Have|Keep)/.exec(message)?.[1] ?? message,
+        );
+    beforeEach(() => void jest.useFakeTimers({ doNotFake: ["setImmediate", "nextTick", "performance"] }));
+    afterEach(() => void jest.useRealTimers());
+
+    test.each<[string, any]>([
+        ["a frame", ({ scene }, set) => (scene.onBeforeRenderObservable.addOnce(set), render(scene))],
+        [
+            "the render loop",
+            ({ scene }, set) => (scene.getEngine().beginFrame(), render(scene), set(), scene.getEngine().endFrame()),
+        ],
+        ["a key's event", ({ scene }, set) => (scene.onPreKeyboardObservable.notifyObservers({}), set())],
+        ["a disposal", ({ made }, set) => (made.onDisposeObservable.addOnce(set), made.dispose())],
+        [
+            "another timer",
+            ({ scene }, set) => (
+                scene.onBeforeRenderObservable.addOnce(() => setTimeout(set, 500)),
+                render(scene),
+                jest.advanceTimersByTime(500)
+            ),
+        ],
+    ])("in %s is named by saves and loads until it has run", async (_, run) => {
+        const started = session((scene) => createBox(scene, "ship"));
+        const { saves, game } = started;
+        const globals = [setTimeout, setInterval, clearTimeout, clearInterval];
+        await ok(saves.saveAsync("a"));
+        const callback = jest.fn();
+        run(started, () => setTimeout((...args) => callback(...args), 2000, "arg"));
+        await settle();
+        const name = '"(...args)=>callback(...args)"';
+        expect(await named(saves.saveAsync("b"))).toEqual([`${name}, which no save holds`]);
+        expect(await named(saves.loadAsync("a"))).toEqual([`${name}, which this load has left running`]);
+        expect(await named(game.startNewGameAsync())).toHaveLength(1);
+        jest.advanceTimersByTime(2000);
+        expect(callback.mock.calls).toEqual([["arg"]]);
+        expect(await named(saves.loadAsync("a"))).toEqual([]);
+        expect([setTimeout, setInterval, clearTimeout, clearInterval]).toEqual(globals);
+    });
+
+    test("is named as an observer too, unless a created instance holds it or a prefab adds it", async () => {
+        const { game, scene, saves } = createGame({
+            types: { Fuse: { type: Fuse, create: () => new Fuse(scene) } },
+            prefabs: { torch: (each) => (new Fuse(each), createBox(each, "torch")) },
+        });
+        const [frames, fuses] = [scene.onBeforeRenderObservable, [] as Fuse[]];
+        SaveAll(scene, { state: { fuses } });
+        await ok(game.startNewGameAsync());
+        frames.add(function hud() {});
+        let loose;
+        frames.addOnce(() => {
+            fuses.push(new Fuse(scene));
+            game.world.spawn("torch");
+            loose = frames.add(respawn);
+        });
+        render(scene);
+        expect(await named(saves.saveAsync("a"))).toEqual(['"respawn", which no save holds']);
+        frames.addOnce(() => fuses.push(new Fuse(scene)));
+        render(scene);
+        expect(await named(saves.loadAsync("a"))).toEqual(['"respawn", which this load has left running']);
+        frames.remove(loose);
+        expect(await named(saves.saveAsync("a"))).toEqual([]);
+    });
+
+    test("is not named once an onRestored clears it, or a filter leaves it out", async () => {
+        const filter = (thing) => thing.getClassName() !== "Timer" || thing.name !== "blink";
+        const { scene, saves } = session(() => {}, undefined, { filter });
+        const blink = () => {};
+        let handle;
+        saves.register({ id: "timers", state: {}, onRestored: () => clearInterval(handle) });
+        await ok(saves.saveAsync("a"));
+        scene.onBeforeRenderObservable.addOnce(() => (setInterval(blink, 500), (handle = setInterval(respawn, 500))));
+        render(scene);
+        jest.advanceTimersByTime(1200);
+        expect(await named(saves.saveAsync("b"))).toEqual(['"respawn", which no save holds']);
+        expect(await named(saves.loadAsync("a"))).toEqual([]);
+    });
+
+    test("is none of the page's other code, of another game or of the library, also after a frame that throws", async () => {
+        const [{ scene, saves }, other] = [session(() => {}), session(() => {})];
+        other.scene.onBeforeRenderObservable.addOnce(() => setTimeout(respawn, 500));
+        render(other.scene);
+        scene.onBeforeRenderObservable.addOnce(() => setOwnTimeout(() => {}, 500));
+        render(scene);
+        setTimeout(respawn, 500);
+        scene.onBeforeRenderObservable.addOnce(() => JSON.parse(""));
+        expect(() => render(scene)).toThrow();
+        await settle();
+        setTimeout(respawn, 500);
+        expect(await named(saves.saveAsync("a"))).toEqual([]);
+    });
+});
+
+test("a node that play has put in a built object is named with its field", async () => {
+    class Boss {
+        mesh: unknown = null;
+    }
+    const state = { boss: new Boss() };
+    const { game, scene, saves } = createGame({ types: { Boss: { type: Boss, create: () => new Boss() } } });
+    SaveAll(scene, { state });
+    await ok(game.startNewGameAsync());
+    state.boss.mesh = createBox(scene, "id3f");
+    const { issues } = await ok(saves.saveAsync("a"));
+    expect(issues.map(({ message }) => message)).toEqual([
+        expect.stringMatching(/^"id3f" came after.*disabled until it is needed/),
+        expect.stringMatching(/^The field boss.mesh of "state" refers to the node "id3f"/),
+    ]);
+});
+
+test("an AxesViewer's arrows are not named, but the game's own are", async () => {
+    const { game, scene, saves } = session(() => {});
+    await ok(game.startNewGameAsync());
+    new AxesViewer(scene);
+    createBox(scene, "cylinder").parent = new TransformNode("arrow", scene);
+    const { issues } = await ok(saves.saveAsync("a"));
+    expect(issues).toEqual([{ code: "unsavedObject", message: expect.stringMatching(/^"cylinder", "arrow" came/) }]);
 });
 
 test("a save's malformed aspect is named, and costs no other", async () => {
