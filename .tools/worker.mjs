@@ -3,6 +3,15 @@ import { build } from "esbuild";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
+/** upng-js requires pako, which is most of its size. The worker never calls that, since the platform deflates. */
+const withoutPako = {
+    name: "without-pako",
+    setup(bundler) {
+        bundler.onResolve({ filter: /^pako$/ }, () => ({ path: "unused", namespace: "empty" }));
+        bundler.onLoad({ filter: /./, namespace: "empty" }, () => ({ contents: "" }));
+    },
+};
+
 /** The worker as one classic script, and the files that went into it. */
 export async function buildWorker() {
     const { outputFiles, metafile } = await build({
@@ -10,8 +19,10 @@ export async function buildWorker() {
         bundle: true,
         minify: true,
         format: "iife",
+        plugins: [withoutPako],
         metafile: true,
         write: false,
     });
-    return { code: outputFiles[0].text, files: Object.keys(metafile.inputs).map((file) => resolve(file)) };
+    const files = Object.keys(metafile.inputs).filter((file) => !file.startsWith("empty:"));
+    return { code: outputFiles[0].text, files: files.map((file) => resolve(file)) };
 }

@@ -51,10 +51,22 @@ export function usePage() {
 
     beforeAll(async () => {
         browser = await launch({ webGpu: true });
+        const worker = (await buildWorker()).code;
+        const withoutContext = (type) => `{
+            const { getContext } = OffscreenCanvas.prototype;
+            OffscreenCanvas.prototype.getContext = function (type, options) {
+                return type === "${type}" ? null : getContext.call(this, type, options);
+            };
+        } ${worker}`;
         files = {
             "/": '<!doctype html><link rel="icon" href="data:,"><body><script type="module" src="/page.js"></script>',
             "/page.js": await bundleForBrowser("test/browser/pages/thumbnails.ts"),
-            "/worker.js": (await buildWorker()).code,
+            "/worker.js": worker,
+            "/without-2d.js": withoutContext("2d"),
+            "/without-webgl.js": withoutContext("webgl2"),
+            "/losing-webgl.js": `WebGL2RenderingContext.prototype.drawArrays = function () {
+                this.getExtension("WEBGL_lose_context").loseContext();
+            }; ${worker}`,
             "/silent.js": "",
             "/crashing.js": 'postMessage("ready"); onmessage = () => { throw new Error("crashed"); };',
             "/havok.wasm": readFileSync("node_modules/@babylonjs/havok/lib/esm/HavokPhysics.wasm"),

@@ -233,10 +233,13 @@ describe.each(engines)("on %s", (engine) => {
     });
 });
 
-test.each(engines)(
-    "on %s a picture is filtered, also by a browser that scales a canvas with few samples",
-    async (engine) => {
-        const greys = await run({ engine, size: [512, 288] }, async (stage, kit) => {
+test.each([
+    ...engines.map((engine) => [engine, "/worker.js"]),
+    ...["/without-2d.js", "/without-webgl.js", "/losing-webgl.js"].map((workerUrl) => ["WebGL2", workerUrl]),
+])(
+    "on %s with %s a picture is filtered, also by a browser that scales a canvas with few samples",
+    async (engine, workerUrl) => {
+        const greys = await run({ engine, size: [512, 288], thumbnails: { workerUrl } }, async (stage, kit) => {
             // Every eighth column is white, so each pixel of the picture covers one of them.
             const columns = Uint8Array.from({ length: 512 * 4 }, (_, at) => (at % 4 === 3 || at % 32 < 4 ? 255 : 0));
             const layer = new kit.Layer("stripes", null, stage.scene, false);

@@ -102,8 +102,8 @@ test("each source map holds its sources", () => {
 });
 
 test.each([
-    ["LICENSES.txt", ["pako", "upng-js"]],
-    ["worker.js", ["pako", "upng-js"]],
+    ["LICENSES.txt", ["upng-js"]],
+    ["worker.js", ["upng-js"]],
     ["babylon-continuity.min.js", ["pako", ...Object.keys(manifest.dependencies)]],
 ])("%s carries the licences of what is bundled", (file, libraries) => {
     const licences = project.read(`${dist}/${file}`).split("/*!\n").at(-1);
