@@ -56,9 +56,12 @@ export function deferNodeDisposal(
     }
     node.parent = null;
 
-    // A body and its aggregate observe their node's disposal.
-    const protections = [body, body?.shape].flatMap((part) => (part ? protect(part) : []));
+    // A body, its aggregate and an impostor observe their node's disposal.
+    const { physicsImpostor } = node as AbstractMesh;
+    const protections = [body, body?.shape, physicsImpostor].flatMap((part) => (part ? protect(part) : []));
     const forgetObservers = notifyAndKeep(node.onDisposeObservable, node);
+    // The suspension takes the impostor out of the world, and finds it on the node.
+    Object.assign(node, physicsImpostor && { physicsImpostor });
     const behaviors = node.behaviors.filter((each) => each !== staying);
     behaviors.forEach((each) => node.removeBehavior(each));
     node.metadata = null;
@@ -81,6 +84,7 @@ export function deferNodeDisposal(
         finish: () => {
             forgetObservers();
             showBody?.();
+            Object.assign(node, physicsImpostor && { physicsImpostor: null });
             protections.forEach((end) => end(true));
         },
     };

@@ -34,7 +34,7 @@ export function* nameNodeLosses({ entries, shapes, nodes, positions }: EntryColu
         void (impostor?.mass && !impostor.isDisposed && moving.push(node.name));
     });
     if (moving.length > 0) {
-        const message = `The velocity of ${listNames(moving)} is not saved, since it is a PhysicsImpostor's. Use Havok, or set it in onRestored.`;
+        const message = `The velocity of ${listNames(moving)} is not saved, since it is a PhysicsImpostor's. One that comes back after its destruction also lacks its joints and its body's own settings. Use Havok, or set these in onRestored.`;
         report({ code: "unsavedObject", message });
     }
     if (given.size > 0) {

@@ -3,11 +3,14 @@ import { Matrix, Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.j
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
 import "@babylonjs/core/Meshes/thinInstanceMesh.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import "@babylonjs/core/Physics/v1/physicsEngineComponent.js";
 import { PhysicsImpostor } from "@babylonjs/core/Physics/v1/physicsImpostor.js";
 import { PhysicsMotionType, PhysicsShapeType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
 import { PhysicsAggregate } from "@babylonjs/core/Physics/v2/physicsAggregate.js";
 import { expect, test } from "@jest/globals";
+import { SaveAll, SaveBehavior } from "babylon-continuity";
 import { addHold, createCharacter, createFloor, gravity, hitAt, round, v } from "../motion/pawns.js";
+import { createGame, ok } from "../support/game.js";
 import { createBox, createGround, createScene, render } from "../support/scene.js";
 
 function createTerrain(scene, y) {
@@ -207,6 +210,36 @@ test("an impostor waits for a static impostor below it, and goes on with the vel
     hold.teleport(v(1, 9, 0));
     expect([hold.isHeld, round(impostor.getLinearVelocity())]).toEqual([false, [0, 0, 0]]);
 });
+
+test.each([0, 1])(
+    "an impostor of mass %d leaves the world with its mesh, and a load brings both back",
+    async (mass) => {
+        const { scene, game, saves } = createGame();
+        scene.enablePhysics(gravity, createFallingPlugin());
+        const [destroyed, disposed] = ["destroyed", "disposed"].map((name) => createBox(scene, name));
+        const impostors = [destroyed, disposed].map(
+            (mesh) => (mesh.physicsImpostor = new PhysicsImpostor(mesh, PhysicsImpostor.BoxImpostor, { mass }, scene)),
+        );
+        const inWorld = () => impostors.map((each) => scene.getPhysicsEngine().getImpostors().includes(each));
+        destroyed.addBehavior(new SaveBehavior());
+        SaveAll(scene);
+        await ok(game.continueAsync());
+        await ok(saves.saveAsync("whole"));
+        SaveBehavior.Get(destroyed)!.destroy();
+        disposed.dispose();
+        expect(inWorld()).toEqual([false, false]);
+        await ok(saves.saveAsync("gone"));
+
+        await ok(saves.loadAsync("whole"));
+        expect([inWorld(), disposed.physicsImpostor === impostors[1]]).toEqual([[true, true], true]);
+        render(scene, 5);
+        expect([destroyed, disposed].map(({ position }) => position.y < 0)).toEqual([mass > 0, mass > 0]);
+        await ok(saves.loadAsync("gone"));
+        expect(inWorld()).toEqual([false, false]);
+    scene.dispose();
+    expect(impostors.map(({ isDisposed }) => isDisposed)).toEqual([true, true]);
+    },
+);
 
 test("many waiting holds each find the colliding mesh below them, of any size, and no other", () => {
     const scene = createScene({ physics: false });
