@@ -1,7 +1,7 @@
 // What `HttpStore` and `CreateSaveHandler` say to each other. Every call is a POST of one frame to one address: no
 // cache keeps it, a browser's preflight is made once, and no proxy can rewrite a key or find it too long.
 import * as v from "valibot";
-import { Count } from "./uploadIds.js";
+import { Count } from "../common/countSchema.js";
 
 /** A page of another site cannot send this type without a preflight, and a login page does not answer with it. */
 export const ContentType = "application/vnd.babylon-continuity.v1";

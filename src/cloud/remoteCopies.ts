@@ -3,6 +3,7 @@
 import type { Nullable } from "@babylonjs/core/types.js";
 import CRC32 from "crc-32";
 import * as v from "valibot";
+import { Count } from "../common/countSchema.js";
 import { Failure } from "../common/result.js";
 import type { ISaveStore } from "../common/saveStore.js";
 import { isDamage } from "../slots/copies.js";
@@ -11,7 +12,7 @@ import { withTimeoutAsync } from "../slots/timeout.js";
 import { readFrame, writeFrame } from "./frame.js";
 import { allAsync } from "./parallel.js";
 import { MaxBatchedBytes } from "./protocol.js";
-import { Count, HeadsSchema, IdPattern, RunsSchema, TagsSchema } from "./uploadIds.js";
+import { HeadsSchema, IdPattern, RunsSchema, TagsSchema } from "./uploadIds.js";
 
 const IsId = new RegExp(`^${IdPattern}$`);
 

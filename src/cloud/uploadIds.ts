@@ -1,10 +1,10 @@
 // An upload's id is `<device>-<number>`. Each device numbers its uploads from 1, and never uses a number twice.
 import * as v from "valibot";
+import { Count } from "../common/countSchema.js";
 
 export const IdPattern = "[0-9a-f]{12}-[1-9]\\d{0,14}";
 
 const Device = v.pipe(v.string(), v.regex(/^[0-9a-f]{12}$/));
-export const Count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 
 /** For each device, the highest number that it is known to have used. */
 export const HeadsSchema = v.record(Device, Count);

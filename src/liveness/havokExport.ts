@@ -97,7 +97,7 @@ export function describeSnapshot(snapshot: ISnapshot, bodies: HavokBodies, inter
                 name: nameOf.get(object)!,
                 address: addressOf(object),
                 firstShape: addressOf(names.firstShapeOf(object)),
-                isAlive: life ? life.from <= tick && tick <= life.despawnTick : inWorld.has(member),
+                isAlive: life ? life.isAliveAt(tick) : inWorld.has(member),
                 state: state && { ...describeState(member, state), pose: [...poses.subarray(at, at + PoseLength)] },
                 alive: alive && (alive === state ? null : describeState(member, alive)),
                 entry: entry && {

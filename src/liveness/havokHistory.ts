@@ -42,7 +42,6 @@ function vectorsOf(controller: IControllerState | undefined): Vector3[] {
 
 /**
  * The whole of a scene's Havok world, tick by tick. It takes over the stepping, and needs a Havok instance of its own.
- * The peer may have built it in any order.
  */
 export class HavokHistory implements IDisposable {
     /**
@@ -196,7 +195,7 @@ export class HavokHistory implements IDisposable {
         );
     }
 
-    /** That tick's whole physics, for `import` on a peer that has built the same level. Null for a tick that it does not hold. */
+    /** That tick's whole physics, for `import` on a peer that has built the same level, in any order. Null for a tick that it does not hold. */
     public export(tick: number): Nullable<Uint8Array> {
         return this.pack(checkTick(tick), true);
     }

@@ -127,7 +127,7 @@ export class HavokImport {
             // Several bodies may share a shape that the first of them made, and peers differ in which that was.
             pair(firstShape, shapes.has(firstShape) ? names.firstShapeOf(member.object) : undefined);
             const { life } = member;
-            if (isAlive !== (life ? life.from <= data.tick && data.tick <= life.despawnTick : member.isWanted)) {
+            if (isAlive !== (life ? life.isAliveAt(data.tick) : member.isWanted)) {
                 const [there, here] = isAlive ? ["alive", "dead"] : ["dead", "alive"];
                 const message = `At that tick a body is ${there} in the snapshot, but stays ${here} here: ${name}.`;
                 this.issues.push({ code: "contentChanged", message });

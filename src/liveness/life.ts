@@ -66,6 +66,11 @@ export class Life<T extends object = object> {
         return this.isKept ? Infinity : Math.min(this.despawnTick, this.isWithdrawn ? this.spawnTick : Infinity);
     }
 
+    /** Whether `tick` is within its span. */
+    public isAliveAt(tick: number): boolean {
+        return this.from <= tick && tick <= this.despawnTick;
+    }
+
     /** Adds a prediction, unless an existing one that is at least as old implies it. */
     public predict(kind: IPrediction["kind"], tick: number, madeAt: number): void {
         let isKnown = kind === "spawn" && this.claim?.tick === tick;

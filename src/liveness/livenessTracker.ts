@@ -291,7 +291,7 @@ export class LivenessTracker<T extends object = object> {
     private _claim(life: Life, tick: number): void {
         this._timeline.change(life, () => life.predict("spawn", tick, this.stepTick ?? tick));
         // The subject is alive at once, as a new one is, unless a confirmed spawn or despawn rules that out.
-        if (life.from <= tick && tick <= life.despawnTick) {
+        if (life.isAliveAt(tick)) {
             this._timeline.revive(life);
         }
         physicsHooks.forEach((hooks) => hooks.onClaim(life));

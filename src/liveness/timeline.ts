@@ -50,7 +50,7 @@ export class Timeline {
         let isSorted = true;
         let lastOrder = -1;
         for (const life of lives) {
-            if (life.isLive !== (life.from <= tick && tick <= life.despawnTick)) {
+            if (life.isLive !== life.isAliveAt(tick)) {
                 this._flip(life);
                 changed.push(life);
                 isSorted &&= life.order > lastOrder;

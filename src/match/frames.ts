@@ -3,8 +3,9 @@
 // Any other frame has the players of the one before, and is base 64 of the inputs that changed. Each starts with a byte
 // that holds the player's index and a `Change`.
 import * as v from "valibot";
+import { Count } from "../common/countSchema.js";
 import { Input, isSameInput } from "./input.js";
-import { Count, fromBase64, MaxPlayers, toBase64 } from "./protocol.js";
+import { fromBase64, MaxPlayers, toBase64 } from "./protocol.js";
 
 export interface IFrame {
     readonly players: readonly string[];

@@ -2,6 +2,7 @@
 // runs, then with "restart" or a snapshot for a peer that has no state, and from then on with the log's text.
 import { DecodeBase64ToBinary, EncodeArrayBufferToBase64 } from "@babylonjs/core/Misc/stringTools.js";
 import * as v from "valibot";
+import { Count } from "../common/countSchema.js";
 
 /** The longest input, in bytes of CBOR. */
 export const MaxInputBytes = 256;
@@ -18,7 +19,6 @@ export const InputWindowSeconds = 2;
 /** For how long the relay compares the hashes of a tick, in seconds. */
 export const HashWindowSeconds = 10;
 
-export const Count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 const Time = v.pipe(v.number(), v.finite());
 const textOf = (maxLength: number): v.GenericSchema<string> => v.pipe(v.string(), v.maxLength(maxLength));
 

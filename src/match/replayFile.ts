@@ -1,9 +1,9 @@
 import * as v from "valibot";
+import { Count } from "../common/countSchema.js";
 import { messageOf } from "../common/issues.js";
 import { Failure } from "../common/result.js";
 import { type IPackKind, pack, unpack } from "../liveness/packing.js";
 import { FrameLog } from "./frameLog.js";
-import { Count } from "./protocol.js";
 
 const ReplayPack: IPackKind = { tag: 0x42435201, name: "replay" };
 

@@ -1,6 +1,7 @@
 // The protocol. Each end says "hello" as soon as it can. The server answers the client's first hello with "welcome",
 // the whole state and "synced"; after that it sends changes. Either end answers a "ping" with a "pong".
 import * as v from "valibot";
+import { Count } from "../common/countSchema.js";
 import { type Entry, type IUpdate, type IVerdict, MaxIdLength, MaxTimerMs } from "../readiness/update.js";
 import { ArgsLengthPerMessage, IdLengthPerMessage, MaxEntriesPerMessage, MaxPlaceLength } from "./limits.js";
 
@@ -9,7 +10,6 @@ export const ProtocolVersion = 2;
 
 const Id = v.pipe(v.string(), v.minLength(1), v.maxLength(MaxIdLength));
 const Place = v.pipe(v.string(), v.maxLength(MaxPlaceLength));
-const Count = v.pipe(v.number(), v.integer(), v.minValue(0));
 // The length is checked first, so that a long list is refused without reading it.
 const Entries = v.pipe(
     v.custom<unknown[]>((list) => Array.isArray(list) && list.length <= MaxEntriesPerMessage),

@@ -2,12 +2,11 @@ import { type Fields, isPlainObject } from "../common/fields.js";
 import { hasValue, type IStoredValue, MarkKind } from "../common/records.js";
 import { Built, BuiltValue } from "./built.js";
 import { pathOf } from "./contents.js";
-import { fillItems } from "./fill.js";
+import { blankOf, deleteHoles, fillItems } from "./fill.js";
 import { isObject, kindOf } from "./kinds.js";
-import { copyLeaf } from "./leaves.js";
 import { toTree } from "./markedTree.js";
 import { ValueStatus } from "./shares.js";
-import { collectionOf, isSameData, NoValue } from "./storedData.js";
+import { isSameData, NoValue } from "./storedData.js";
 import { ArgsKey, type IMark, isNodeOrRef, itemsOf, keyAt, type Path, rootMarkOf } from "./tree.js";
 import type { TypeRegistry } from "./types.js";
 import { ValueWalker } from "./walker.js";
@@ -51,12 +50,7 @@ export class ValueEditor {
         const { value, marks } = toTree(stored);
         const built = new BuiltValue(new ValueStatus());
         const made = new Map<object, object>();
-        const liveOf = (object: object): object => {
-            const { kind } = kindOf(object);
-            const blank = (): object =>
-                kind === "plain" ? { ...object } : kind === "leaf" ? copyLeaf(object) : collectionOf(kind, []);
-            return made.get(object) ?? made.set(object, blank()).get(object)!;
-        };
+        const liveOf = (object: object): object => made.get(object) ?? made.set(object, blankOf(object)).get(object)!;
         // They run last, since a link may come before the object that it stands for.
         const describers: (() => void)[] = [];
         const open = (
@@ -97,10 +91,7 @@ export class ValueEditor {
             } else if (kind !== "leaf") {
                 fillItems(live, kind, items, false);
             }
-            for (let run = 0; run < (mark?.holes?.length ?? 0); run += 2) {
-                const [start, count] = mark!.holes!.slice(run, run + 2);
-                items.slice(start, start + count).forEach((_, at) => delete (live as unknown[])[start + at]);
-            }
+            deleteHoles(live, mark?.holes, items.length);
             if (mark) {
                 this._marksOf.set(live, mark);
             }

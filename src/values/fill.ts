@@ -9,8 +9,9 @@ import { hasGetter, isComputed } from "./classFields.js";
 import type { IValueContext } from "./context.js";
 import { MaxFlatFields } from "./flatValues.js";
 import { isObject, kindOf, type ObjectKind } from "./kinds.js";
+import { copyLeaf } from "./leaves.js";
 import { type Outline, readOutline, storedOf } from "./outline.js";
-import { isSameData } from "./storedData.js";
+import { collectionOf, isSameData } from "./storedData.js";
 import { itemsWithWaiting, type IWaiting, setWaiting, Waiting, waitingIn } from "./waiting.js";
 import { waitingOf, WaitingReferences } from "./waitingReferences.js";
 import { noteWrite, startWaiting, stopWatching } from "./watchedFields.js";
@@ -23,6 +24,22 @@ const ListFollowers =
         .split(" ")
         .map((name) => [name, listFollowerOf(name)] as const);
 const CollectionFollowers = /* @__PURE__ */ ["set", "clear"].map((name) => [name, collectionFollowerOf(name)] as const);
+
+/** A new object for a stored one of no class. A leaf has its content already. */
+export function blankOf(stored: object): object {
+    const { kind } = kindOf(stored);
+    return kind === "plain" ? { ...stored } : kind === "leaf" ? copyLeaf(stored) : collectionOf(kind, []);
+}
+
+/** Makes the holes of a list of this `length`. `holes` has the start and the length of each run of them. */
+export function deleteHoles(list: object, holes: readonly number[] | undefined, length: number): void {
+    for (let run = 0, index = 0; holes && run < holes.length; run += 2) {
+        const end = Math.min(holes[run] + holes[run + 1], length);
+        for (index = Math.max(index, holes[run]); index < end; index++) {
+            delete (list as unknown[])[index];
+        }
+    }
+}
 
 /** Makes a list or a collection hold exactly `items`, as `itemsOf` gives them. A reference among them waits. */
 export function fillItems(live: object, kind: ObjectKind, items: readonly unknown[], hasWaiting: boolean): void {

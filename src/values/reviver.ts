@@ -6,14 +6,14 @@ import { Built, BuiltValue } from "./built.js";
 import { hasGetter } from "./classFields.js";
 import { type IFieldRules, kindUnder, subjectOf } from "./contents.js";
 import type { Held, IRestoredHeld, IValueContext } from "./context.js";
-import { assignFields, fillItems, findNode, takeWaiting } from "./fill.js";
+import { assignFields, blankOf, deleteHoles, fillItems, findNode, takeWaiting } from "./fill.js";
 import { isObject, kindOf, type ObjectKind } from "./kinds.js";
 import { copyLeaf, fillLeaf, fitsLeaf, isSameLeaf } from "./leaves.js";
 import { type ITree, toTree } from "./markedTree.js";
 import { placeOfVector, vectorAt } from "./nodeVectors.js";
 import type { ValueStatus } from "./shares.js";
 import { findAgain, isLike, takeOver } from "./standIns.js";
-import { collectionOf, isSameData } from "./storedData.js";
+import { isSameData } from "./storedData.js";
 import { ArgsKey, type IMark, isNodeOrRef, itemsOf, keyAt } from "./tree.js";
 import type { IRegisteredType } from "./types.js";
 import { setWaiting } from "./waiting.js";
@@ -666,13 +666,7 @@ export class Reviver {
                 : (copy ?? items),
             this._waitCount > waitCount,
         );
-        const holes = mark?.holes ?? [];
-        for (let run = 0, index = 0; run < holes.length; run += 2) {
-            const end = Math.min(holes[run] + holes[run + 1], items.length);
-            for (index = Math.max(index, holes[run]); index < end; index++) {
-                delete (live as unknown[])[index];
-            }
-        }
+        deleteHoles(live, mark?.holes, items.length);
     }
 
     /**
@@ -796,12 +790,6 @@ const NothingBuilt = /* @__PURE__ */ new Built(undefined as never, {}, "plain", 
 function fieldFilterOf(live: object, { state, fields, skip }: IFieldRules): ((key: string) => boolean) | undefined {
     const listed = live === state ? fields : undefined;
     return listed || skip ? (key) => !skip?.has(key) && (!listed || listed.includes(key)) : undefined;
-}
-
-/** A new object for a stored one of no class. A leaf has its content already. */
-function blankOf(stored: object): object {
-    const { kind } = kindOf(stored);
-    return kind === "plain" ? { ...stored } : kind === "leaf" ? copyLeaf(stored) : collectionOf(kind, []);
 }
 
 /** A frozen object can be put back only if it needs no writing. */

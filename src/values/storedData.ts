@@ -2,7 +2,7 @@
 import type { Node } from "@babylonjs/core/node.js";
 import CRC32 from "crc-32";
 import { type Fields, isPlainObject } from "../common/fields.js";
-import { type IStoredValue, type Marks, SavedRef } from "../common/records.js";
+import { type IStoredValue, MarkKind, type Marks, SavedRef } from "../common/records.js";
 import { kindOf, type ObjectKind, tagOf } from "./kinds.js";
 import { type Binary, bytesOf, copyLeaf, isSameLeaf, leafKindOf, numbersOf } from "./leaves.js";
 import { isNodeOrRef, itemsOf } from "./tree.js";
@@ -11,7 +11,14 @@ import { isNodeOrRef, itemsOf } from "./tree.js";
 export const NoValue: IStoredValue = { value: undefined };
 
 /** The marks that say what a value is. The others say where its objects came from. */
-const ContentMarks: readonly unknown[] = [0, 1, 2, 5, 10, 11];
+const ContentMarks: readonly unknown[] = [
+    MarkKind.link,
+    MarkKind.type,
+    MarkKind.savedBy,
+    MarkKind.holes,
+    MarkKind.created,
+    MarkKind.node,
+];
 
 /** Whether two trees are equal. With `ignoresOrder`, the order of an object's fields does not count. */
 export function isSameData(first: unknown, second: unknown, ignoresOrder = false): boolean {
