@@ -7,9 +7,9 @@ import fc from "fast-check";
 import { createGame, deferred, ok, play } from "../support/game.js";
 import { settle } from "../support/scene.js";
 import { all, createThing, one } from "../world/support.js";
+import { is } from "./steps.js";
 
 const Players = ["ann", "bob"];
-const is = (kind, fields = {}) => fc.record({ kind: fc.constant(kind), ...fields });
 const visitor = fc.constantFrom(...Players, "quest", "guard");
 const toggles = fc.array(visitor, { maxLength: 2 });
 /** Who comes or goes right after a transition's call, while its map builds, and inside its restore. */

@@ -6,8 +6,8 @@ import { ok, play } from "../support/game.js";
 import { settle } from "../support/scene.js";
 import { KeptZ, Model, Spots } from "./model.js";
 import { startSession } from "./session.js";
+import { is } from "./steps.js";
 
-const is = (kind, fields = {}) => fc.record({ kind: fc.constant(kind), ...fields });
 const weighted = (...pairs) => fc.oneof(...pairs.map(([weight, arbitrary]) => ({ weight, arbitrary })));
 const index = fc.nat(11);
 const z = fc.constantFrom(0, 3, KeptZ);

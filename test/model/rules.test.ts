@@ -7,12 +7,12 @@ import { MemoryStore, SaveBehavior } from "babylon-continuity";
 import fc from "fast-check";
 import { boxAround, createGame, ok, play } from "../support/game.js";
 import { settle } from "../support/scene.js";
+import { is } from "./steps.js";
 
 const Chests = [0, 1, 2, 3];
 const Holders = ["left", "right"];
 const Constant = Object.seal({ n: -1 });
 
-const is = (kind, fields = {}) => fc.record({ kind: fc.constant(kind), ...fields });
 const [holder, chest] = [fc.constantFrom(...Holders), fc.constantFrom(...Chests)];
 const order = fc.shuffledSubarray(Chests, { minLength: Chests.length });
 const step = fc.oneof(

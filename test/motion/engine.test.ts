@@ -11,11 +11,10 @@ import { teleport } from "../../src/motion/place.js";
 import { restoreFreeBody } from "../../src/motion/restoreFreeBody.js";
 import { suspend } from "../../src/motion/suspend.js";
 import { readVelocity } from "../../src/motion/velocity.js";
+import { pluginOf } from "../liveness/physicsScene.js";
 import { createBox, createGround, createScene, render } from "../support/scene.js";
 import { countBodies } from "./countBodies.js";
 import { addHold, createCharacter, hitAt, round, v } from "./pawns.js";
-
-const pluginOf = (scene) => scene.getPhysicsEngine().getPhysicsPlugin();
 
 test("the private members are there", () => {
     const scene = createScene();

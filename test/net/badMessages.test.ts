@@ -2,7 +2,8 @@ import { describe, expect, jest, test } from "@jest/globals";
 import { ReadyCheck } from "babylon-continuity";
 import { CreateChannelPair, NetClient } from "babylon-continuity/net";
 import { stateOf, useFakeTime } from "../readiness/support.js";
-import { collect, createLobby, flush, keep } from "./support.js";
+import { record, settle } from "../support/events.js";
+import { createLobby, keep } from "./support.js";
 
 useFakeTime();
 
@@ -29,7 +30,7 @@ describe("a server", () => {
         const before = stateOf(check);
         // As from a game's own channel, which may have no size limit.
         bad.serverEnd.onMessageObservable.notifyObservers(message);
-        await flush();
+        await settle();
         expect(issues).toEqual([
             { code: "badMessage", message: expect.stringMatching(/^The player "bad" .{10,150}$/) },
         ]);
@@ -42,17 +43,17 @@ describe("a server", () => {
         const bare = Object.create(null);
         const values = [undefined, 1n, new Uint8Array(9), new Map(), bare, { type: bare }, ready(bare), ready(NaN)];
         values.forEach((value) => serverEnd.onMessageObservable.notifyObservers(value));
-        await flush();
+        await settle();
         expect(codes(issues)).toEqual(values.map(() => "badMessage"));
     });
 
     test("takes nothing from a client before its hello, and sends the state for one hello only", async () => {
         const { check, server, issues } = createLobby();
         const [serverEnd, channel] = CreateChannelPair();
-        const received = collect(channel.onMessageObservable);
+        const received = record(channel.onMessageObservable);
         server.accept("a", serverEnd);
         [ready(true), ...new Array(20).fill({ type: "hello", version: 2 })].forEach((message) => channel.send(message));
-        await flush();
+        await settle();
         expect([check.readyCount, codes(issues)]).toEqual([0, ["badMessage"]]);
         expect(received.map(({ type }) => type)).toEqual(["hello", "welcome", "check", "synced"]);
     });
@@ -64,16 +65,16 @@ describe("a server", () => {
     ])("closes a channel that floods it with %s messages, and the others start their match", async (_, make) => {
         const { check, issues, join } = createLobby();
         const [honest, bad] = [await join("honest"), await join("bad")];
-        const relayed = collect(honest.channel.onMessageObservable);
+        const relayed = record(honest.channel.onMessageObservable);
         for (let index = 0; index < 20_000; index++) {
             bad.channel.send(make(index));
         }
-        await flush();
+        await settle();
         expect([bad.client.isConnected, check.participants]).toEqual([false, ["honest"]]);
         expect(codes(issues).filter((code) => code !== "badMessage")).toEqual(["flooded"]);
         expect(Math.max(issues.length, relayed.length)).toBeLessThanOrEqual(121);
         honest.copy.setReady("honest");
-        await flush();
+        await settle();
         expect(honest.copy.hasExecuted).toBe(true);
     });
 
@@ -95,7 +96,7 @@ describe("a server", () => {
         const [broken, other] = [await join("broken"), await join("other")];
         broken.serverEnd.send = () => JSON.parse("{");
         other.copy.setReady("other");
-        await flush();
+        await settle();
         expect([codes(issues), check.participants, other.copy.hasExecuted]).toEqual([
             ["channelFailed"],
             ["other"],
@@ -107,10 +108,10 @@ describe("a server", () => {
         const { check, server, issues } = createLobby({}, { reconnectGraceMs: 5000 });
         const [serverEnd, channel] = CreateChannelPair();
         server.accept("a", serverEnd);
-        await flush();
-        const [received, closes] = [collect(channel.onMessageObservable), collect(channel.onCloseObservable)];
+        await settle();
+        const [received, closes] = [record(channel.onMessageObservable), record(channel.onCloseObservable)];
         channel.send({ type: "hello", version: 3, features: [] });
-        await flush();
+        await settle();
         expect([received, closes.length, check.participants]).toEqual([[{ type: "hello", version: 2 }], 1, []]);
         expect(issues).toEqual([{ code: "wrongVersion", message: expect.stringMatching(/version 3 .* version 2/) }]);
     });
@@ -129,24 +130,24 @@ describe("a client", () => {
 
     test("makes an issue of a bad message, keeps its id, and goes on", async () => {
         const { copy, client, channel, serverEnd } = await createLobby().join("a");
-        const issues = collect(client.onIssueObservable);
+        const issues = record(client.onIssueObservable);
         serverEnd.send({ type: "check", name: "lobby" });
         serverEnd.send({ type: "entries", entries: new Array(257).fill(["x", true, false]) });
         serverEnd.send({ type: "welcome", playerId: "b" });
         channel.onMessageObservable.notifyObservers({ type: "entries", entries: new Array(2) });
         copy.setReady("a");
-        await flush();
+        await settle();
         expect(codes(issues)).toEqual(new Array(4).fill("badMessage"));
         expect([client.playerId, copy.participants, copy.hasExecuted]).toEqual(["a", ["a"], true]);
     });
 
     test("leaves a server whose list of participants never ends", async () => {
         const { client, serverEnd } = await createLobby().join("a", { copy: keep(new ReadyCheck()) });
-        const issues = collect(client.onIssueObservable);
+        const issues = record(client.onIssueObservable);
         for (let part = 0; part < 400; part++) {
             serverEnd.send({ type: "entries", entries: new Array(256).fill(["x", true, false]) });
         }
-        await flush();
+        await settle();
         expect([client.isConnected, issues[0].message]).toEqual([false, expect.stringContaining("100000")]);
     });
 });

@@ -4,28 +4,29 @@ import { ReadyCheck } from "babylon-continuity";
 import { CreateChannelPair, CreateWebSocketChannel, NetClient } from "babylon-continuity/net";
 import { WebSocket, WebSocketServer } from "ws";
 import { stateOf } from "../readiness/support.js";
-import { collect, createLobby, flush, keep, until } from "./support.js";
+import { record, settle } from "../support/events.js";
+import { createLobby, keep, until } from "./support.js";
 
 afterEach(() => void jest.useRealTimers());
 
 describe("a channel pair", () => {
     test("delivers copies, in order, and never inside send", async () => {
         const [a, b] = CreateChannelPair();
-        const received = collect(b.onMessageObservable);
+        const received = record(b.onMessageObservable);
         const message = { list: [1] };
         a.send(message);
         message.list.push(2);
         a.send(message);
         expect(received).toEqual([]);
-        await flush();
+        await settle();
         expect(received).toEqual([{ list: [1] }, { list: [1, 2] }]);
     });
 
     test("takes its latency, brings what was sent before a close, and closes each end once", async () => {
         jest.useFakeTimers();
         const [a, b] = CreateChannelPair({ latencyMs: 50 });
-        const [toA, toB] = [a, b].map((end) => collect(end.onMessageObservable));
-        const closes = [a, b].map((end) => collect(end.onCloseObservable));
+        const [toA, toB] = [a, b].map((end) => record(end.onMessageObservable));
+        const closes = [a, b].map((end) => record(end.onCloseObservable));
         a.send("last");
         b.send("too late");
         a.close();
@@ -74,7 +75,7 @@ describe("a WebSocket channel on loopback", () => {
         copy.setReady("a");
         await until(() => copy.isParticipantReady("a"));
         expect(stateOf(copy)).toEqual(stateOf(check));
-        const drops = collect(client.onDisconnectedObservable);
+        const drops = record(client.onDisconnectedObservable);
         server.kick("a");
         await until(() => drops.length === 1);
     });
@@ -111,7 +112,7 @@ describe("a WebSocket channel on loopback", () => {
         await once(socket, "open");
         (await connected)[0].pause();
         const channel = CreateWebSocketChannel(socket);
-        const closes = collect(channel.onCloseObservable);
+        const closes = record(channel.onCloseObservable);
         for (let megabytes = 0; megabytes < 64; megabytes++) {
             channel.send("x".repeat(2 ** 20));
         }
@@ -126,7 +127,7 @@ describe("a WebSocket channel on loopback", () => {
         const channel = CreateWebSocketChannel(socket);
         await once((socket.close(), socket), "close");
         server.accept("gone", channel);
-        await flush();
+        await settle();
         expect(check.participants).not.toContain("gone");
     });
 

@@ -2,9 +2,10 @@ import { describe, expect, test } from "@jest/globals";
 import { MemoryStore, ReadyCheck } from "babylon-continuity";
 import { CreateChannelPair, NetClient, NetServer } from "babylon-continuity/net";
 import { linkOf } from "../../src/plugin/link.js";
+import { record, settle } from "../support/events.js";
 import { createBox, createGround, createScene } from "../support/scene.js";
 import { AWhile, createMachine, createMatch, Places } from "./machines.js";
-import { collect, flush, keep } from "./support.js";
+import { keep } from "./support.js";
 
 describe("on a client", () => {
     test("saving, loading, travel and new games are notAuthority, while listing and thumbnails work", async () => {
@@ -43,7 +44,7 @@ describe("on a client", () => {
         const machine = addMachine("a", { hold: { when: "afterLoadsAndTravel" } });
         const { game, own, scene } = machine;
         own.pawn = createBox(scene, "pawn", { at: [500, 0, 0], mass: 1 });
-        const held = collect(own.onHeldObservable);
+        const held = record(own.onHeldObservable);
         const finishMap = machine.stall("island");
         await join("a", machine);
         expect([game.world.isReady, await game.world.whenReadyAsync()]).toEqual([true, true]);
@@ -209,7 +210,7 @@ describe("the client's map", () => {
         const player = host.game.players.get("a")!;
         player.pawn = createBox(host.scene, "pawn", { at: [0, 1, 0], mass: 1 });
         expect(player.hold()).toBe(true);
-        await flush();
+        await settle();
         host.scene.render();
         expect([player.isHeld, guest.issues]).toEqual([false, []]);
     });
@@ -229,7 +230,7 @@ describe("on a server", () => {
 
     test("a bad message is an issue of the game, and of the server", async () => {
         const { server, issues, join, run } = await createMatch();
-        const own = collect(server.onIssueObservable);
+        const own = record(server.onIssueObservable);
         (await join("a")).channel.send("junk");
         await run();
         expect([issues.map(({ code }) => code), own]).toEqual([["badMessage"], issues]);
@@ -263,10 +264,10 @@ describe("disposing", () => {
         const { game, server, join } = await createMatch({ serverOptions: { reconnectGraceMs: 600_000 } });
         const [a, b] = [await join("a"), await join("b")];
         a.scene.dispose();
-        await flush();
+        await settle();
         expect([...server.players]).toEqual([{ id: "b" }]);
         game.dispose();
-        await flush();
+        await settle();
         expect([[...server.players], b.client.isConnected]).toEqual([[], false]);
     });
 
@@ -292,7 +293,7 @@ describe("disposing", () => {
 
         client.dispose();
         server.dispose();
-        await flush();
+        await settle();
         expect([countObservers(), [...host.game.players]]).toEqual([before, []]);
         keep(new NetServer({ game: guest.game }));
     });

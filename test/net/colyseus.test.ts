@@ -3,8 +3,9 @@ import { ReadyCheck } from "babylon-continuity";
 import { CreateColyseusClientChannel, CreateColyseusServerChannel } from "babylon-continuity/colyseus";
 import { NetClient } from "babylon-continuity/net";
 import { stateOf } from "../readiness/support.js";
+import { record } from "../support/events.js";
 import { startColyseus } from "./colyseusServer.js";
-import { collect, createLobby, keep, until } from "./support.js";
+import { createLobby, keep, until } from "./support.js";
 
 const colyseus = await startColyseus();
 afterAll(() => colyseus.close());
@@ -113,7 +114,7 @@ test("a room of Colyseus 0.17 or later that drops closes its channel, and is lef
         leave: () => calls.push("leave"),
     };
     const channel = CreateColyseusClientChannel(room);
-    const closes = collect(channel.onCloseObservable);
+    const closes = record(channel.onCloseObservable);
     drop();
     channel.send("late");
     channel.close();

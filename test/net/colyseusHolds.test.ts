@@ -1,9 +1,10 @@
 import { afterAll, expect, test } from "@jest/globals";
 import { CreateColyseusClientChannel } from "babylon-continuity/colyseus";
 import { NetClient } from "babylon-continuity/net";
+import { record } from "../support/events.js";
 import { startColyseus } from "./colyseusServer.js";
 import { createMatch, Places } from "./machines.js";
-import { collect, keep, until } from "./support.js";
+import { keep, until } from "./support.js";
 
 const colyseus = await startColyseus();
 afterAll(() => colyseus.close());
@@ -21,7 +22,7 @@ test("on Colyseus, a load holds a fast, a slow and a late client until each has 
         const resume = machine.stall(slowCell);
         const room = await joinRoom(id);
         const channel = CreateColyseusClientChannel(room);
-        const received = collect(channel.onMessageObservable);
+        const received = record(channel.onMessageObservable);
         await keep(new NetClient(channel, { game: machine.game })).whenConnectedAsync();
         const timesAsked = () => received.filter(({ cell }) => cell && cell === slowCell).length;
         return { ...machine, room, resume, timesAsked, player: game.players.get(id)! };
@@ -29,7 +30,7 @@ test("on Colyseus, a load holds a fast, a slow and a late client until each has 
 
     const peers = { fast: await join("fast"), slow: await join("slow", "west"), leaver: await join("leaver", "east") };
     const { fast, slow, leaver } = peers;
-    const held = collect(game.players.onHeldObservable);
+    const held = record(game.players.onHeldObservable);
     const log: string[] = [];
     game.players.onReleasedObservable.add(({ player }) => {
         const cell = player.pawn!.position.x > 0 ? "east" : "west";

@@ -2,7 +2,8 @@ import { expect, jest, test } from "@jest/globals";
 import { CreateChannelPair } from "babylon-continuity/net";
 import fc from "fast-check";
 import { eventsOf, stateOf, useFakeTime } from "../readiness/support.js";
-import { collect, createLobby, flush } from "./support.js";
+import { record, settle } from "../support/events.js";
+import { createLobby } from "./support.js";
 
 useFakeTime();
 
@@ -11,11 +12,11 @@ test("up to 50 players, each change is one message of the same size", async () =
     for (const size of [10, 50]) {
         const { check, connect } = createLobby();
         const peers = Array.from({ length: size }, (_, index) => connect(`p${index}`));
-        await flush();
-        const received = collect(peers[0].channel.onMessageObservable);
+        await settle();
+        const received = record(peers[0].channel.onMessageObservable);
         check.setReady("p1");
         check.setReady("p2");
-        await flush();
+        await settle();
         expect(received).toHaveLength(2);
         sizes.push(JSON.stringify(received).length);
     }
@@ -26,13 +27,13 @@ test("300 players who ready together cost each client a few messages, and execut
     const { check, server, connect } = createLobby();
     const peers = Array.from({ length: 300 }, (_, index) => connect(`p${index}`));
     await jest.advanceTimersByTimeAsync(1000);
-    const received = collect(peers[0].channel.onMessageObservable);
+    const received = record(peers[0].channel.onMessageObservable);
     peers.forEach(({ id, copy }) => copy.setReady(id));
-    await flush();
+    await settle();
     expect(peers.filter(({ copy }) => copy.hasExecuted && copy.readyCount === 300)).toHaveLength(300);
     expect([stateOf(peers[299].copy), received.length < 10]).toEqual([stateOf(check), true]);
     server.dispose();
-    await flush();
+    await settle();
     expect(jest.getTimerCount()).toBe(0);
 });
 

@@ -4,15 +4,16 @@ import { ReadyCheck } from "babylon-continuity";
 import { CreateChannelPair, NetClient } from "babylon-continuity/net";
 import fc from "fast-check";
 import { stateOf } from "../readiness/support.js";
+import { record, settle } from "../support/events.js";
 import { AWhile, createMatch, Places } from "./machines.js";
-import { collect, flush, keep } from "./support.js";
+import { keep } from "./support.js";
 
 /** What each end received while a client joined, readied, was held and left. */
 async function recordSession() {
     const check = keep(new ReadyCheck({ countdownMs: 600_000 }));
     const { server, game, addMachine, run } = await createMatch({ serverOptions: { checks: [check] } });
     const ends = CreateChannelPair();
-    const [toServer, toClient] = ends.map((end) => collect(end.onMessageObservable));
+    const [toServer, toClient] = ends.map((end) => record(end.onMessageObservable));
     const copy = keep(new ReadyCheck());
     const others = Array.from({ length: 300 }, (_, index) => `p${index}`);
     others.forEach((id) => check.registerParticipant(id));
@@ -24,7 +25,7 @@ async function recordSession() {
     game.players.get("a")!.teleport(Places.east);
     await run(AWhile);
     client.dispose();
-    await flush();
+    await settle();
     const types = (messages) => new Set(messages.map(({ type }) => type)).size;
     expect([types(toServer), types(toClient)]).toEqual([4, 7]);
     return { toServer, toClient };
@@ -94,7 +95,7 @@ test("5,000 mutated messages to a server move nothing but their sender", async (
                 channel.onMessageObservable.notifyObservers({ type: "hello", version: 2 });
             }
             channel.onMessageObservable.notifyObservers(message);
-            await flush();
+            await settle();
         }
         await run();
         expect(stateOf(check)).toMatchObject({ hasExecuted: false, areAllReady: false });
@@ -125,7 +126,7 @@ test("5,000 mutated messages to a client leave it consistent, and able to join a
                 channel.onMessageObservable.notifyObservers({ type: "welcome", playerId: "a" });
             }
             channel.onMessageObservable.notifyObservers(message);
-            await flush();
+            await settle();
         }
         await run();
         const { participants, readyIds, readyCount, totalCount } = stateOf(copy);

@@ -1,10 +1,10 @@
 import { expect, jest, test } from "@jest/globals";
 import { CreateChannelPair, NetClient, NetServer } from "babylon-continuity/net";
-import { useFakeTime } from "../readiness/support.js";
-import { collect, createLobby, flush, keep } from "./support.js";
+import { useFakeTime, wait } from "../readiness/support.js";
+import { record, settle } from "../support/events.js";
+import { createLobby, keep } from "./support.js";
 
 useFakeTime();
-const wait = (ms) => jest.advanceTimersByTimeAsync(ms);
 
 /** From now on nothing passes in either direction, and neither end is told. */
 function cut({ channel, serverEnd }) {
@@ -14,7 +14,7 @@ function cut({ channel, serverEnd }) {
 test("a client that vanishes drops after 20 seconds, and loses its seat after the grace", async () => {
     const { check, issues, join } = createLobby({}, { reconnectGraceMs: 5000 });
     const [gone, other] = [await join("gone"), await join("other")];
-    collect(gone.client.onIssueObservable);
+    record(gone.client.onIssueObservable);
     cut(gone);
     other.copy.setReady("other");
     await wait(19_999);
@@ -28,7 +28,7 @@ test("a client that vanishes drops after 20 seconds, and loses its seat after th
 
 test("a server that hangs is reported", async () => {
     const peer = await createLobby().join("a");
-    const [issues, drops] = [peer.client.onIssueObservable, peer.client.onDisconnectedObservable].map(collect);
+    const [issues, drops] = [peer.client.onIssueObservable, peer.client.onDisconnectedObservable].map(record);
     cut(peer);
     await wait(19_999);
     expect(peer.client.isConnected).toBe(true);
@@ -50,7 +50,7 @@ test.each(["client", "server"])("a %s that runs no timers, as in a hidden tab, s
     const [serverEnd, channel] = CreateChannelPair();
     server.accept("a", serverEnd);
     const client = keep(new NetClient(channel, timeoutOf("client")));
-    await flush();
+    await settle();
     expect(jest.getTimerCount()).toBe(1);
     await wait(10_000);
     expect(client.isConnected).toBe(true);
@@ -69,7 +69,7 @@ test.each(["ping", "pong"])("a flood of %ss closes the channel", async (type) =>
     const { issues, join } = createLobby();
     const { client, channel } = await join("a");
     Array.from({ length: 1000 }, () => channel.send({ type }));
-    await flush();
+    await settle();
     expect([client.isConnected, issues.map(({ code }) => code)]).toEqual([false, ["flooded"]]);
 });
 

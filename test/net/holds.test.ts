@@ -1,8 +1,9 @@
 import { describe, expect, test } from "@jest/globals";
 import { CreateChannelPair, NetClient } from "babylon-continuity/net";
+import { record, settle } from "../support/events.js";
 import { createBox } from "../support/scene.js";
 import { AWhile, createMatch, Places } from "./machines.js";
-import { collect, flush, keep } from "./support.js";
+import { keep } from "./support.js";
 
 const questionsIn = (received) => received.filter(({ type, question }) => type === "hold" && question > 0);
 
@@ -12,7 +13,7 @@ async function heldAfterLoad(options?) {
     const slow = await match.join("slow");
     await match.saveAt({ slow: Places.east });
     const resume = slow.stall("east");
-    const released = collect(slow.player.onReleasedObservable);
+    const released = record(slow.player.onReleasedObservable);
     expect(await match.game.saves.loadAsync("Slot")).toMatchObject({ ok: true });
     await match.run(AWhile);
     return { ...match, slow, resume, released };
@@ -91,7 +92,7 @@ describe("a load's hold on a remote player", () => {
 
     test("ends without the released event when the client leaves, whose place stays in saves", async () => {
         const { game, run, join, slow, released } = await heldAfterLoad();
-        const ready = collect(game.world.onReadyObservable);
+        const ready = record(game.world.onReadyObservable);
         slow.client.dispose();
         await run(2);
         expect([game.players.get("slow"), released, ready]).toEqual([undefined, [], [{ slot: "Slot" }]]);
@@ -158,7 +159,7 @@ describe("joining", () => {
 
     test("one that joins a ready world is not held, unless the game holds it as it is added", async () => {
         const { game, run, join, addMachine } = await createMatch();
-        const held = collect(game.players.onHeldObservable);
+        const held = record(game.players.onHeldObservable);
         await join("free");
         expect(held).toEqual([]);
         game.players.onAddedObservable.add((player) => player.hold());
@@ -180,7 +181,7 @@ describe("joining", () => {
             server.accept(id, serverEnd);
             keep(new NetClient(channel, {}));
         }
-        await flush();
+        await settle();
         expect([local.hold(), game.players.get("bare")!.hold()]).toEqual([false, true]);
         await run(2);
         expect(game.players.get("bare")!.isHeld).toBe(false);
@@ -227,7 +228,7 @@ describe("answers", () => {
         const { player, channel, received, stall } = await join("a");
         const finishMap = stall("cave");
         player.hold();
-        await flush();
+        await settle();
         const { question } = questionsIn(received).at(-1);
         await game.world.travelAsync("cave");
         channel.send({ type: "ground", question });
@@ -256,10 +257,10 @@ describe("answers", () => {
     test("those that the server asked for are no flood", async () => {
         const { run, join, issues } = await createMatch({ serverOptions: { maxMessagesPerSecond: 1 } });
         const { player, client } = await join("a");
-        const released = collect(player.onReleasedObservable);
+        const released = record(player.onReleasedObservable);
         for (let hold = 0; hold < 100; hold++) {
             player.hold();
-            await flush();
+            await settle();
             await run();
         }
         expect([released.length, client.isConnected, issues]).toEqual([100, true, []]);
@@ -286,7 +287,7 @@ describe("within the reconnect grace", () => {
     test("a reloaded page gets the map and the open question, and what the old page answered is void", async () => {
         const { run, join, addMachine, slow } = await heldAfterLoad({ serverOptions });
         slow.channel.send({ type: "ground", question: questionsIn(slow.received).at(-1).question });
-        await flush();
+        await settle();
         const machine = addMachine("slow");
         const resume = machine.stall("east");
         const page = await join("slow", machine);

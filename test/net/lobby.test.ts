@@ -2,11 +2,11 @@ import { Observable } from "@babylonjs/core/Misc/observable.js";
 import { describe, expect, jest, test } from "@jest/globals";
 import { ReadyCheck } from "babylon-continuity";
 import { CreateChannelPair, NetClient, NetServer } from "babylon-continuity/net";
-import { createSource, eventsOf, stateOf, useFakeTime } from "../readiness/support.js";
-import { collect, createLobby, flush, keep } from "./support.js";
+import { createSource, eventsOf, stateOf, useFakeTime, wait } from "../readiness/support.js";
+import { record, settle } from "../support/events.js";
+import { createLobby, keep } from "./support.js";
 
 useFakeTime();
-const wait = (ms) => jest.advanceTimersByTimeAsync(ms);
 const idsOf = (server) => [...server.players].map(({ id }) => id);
 
 describe("a client's copy", () => {
@@ -38,7 +38,7 @@ describe("a client's copy", () => {
     test("changes only when the server says so, and only by the client's own setReady", async () => {
         const { check, join } = createLobby({ countdownMs: 1000, minParticipants: 3 });
         const [a] = [await join("a"), await join("b")];
-        const sent = collect(a.serverEnd.onMessageObservable);
+        const sent = record(a.serverEnd.onMessageObservable);
         const before = stateOf(check);
         a.copy.setReady("b");
         a.copy.registerParticipant("c");
@@ -46,15 +46,15 @@ describe("a client's copy", () => {
         a.copy.registerAllPlayers();
         a.copy.forceReady();
         a.copy.reset();
-        await flush();
+        await settle();
         expect([stateOf(check), stateOf(a.copy), sent]).toEqual([before, before, []]);
 
         check.forceReady();
-        await flush();
+        await settle();
         a.copy.cancelCountdown();
         a.copy.setReady("a");
         expect(a.copy.isParticipantReady("a")).toBe(false);
-        await flush();
+        await settle();
         expect(stateOf(a.copy)).toMatchObject({ readyIds: ["a"], isCounting: true });
     });
 
@@ -63,7 +63,7 @@ describe("a client's copy", () => {
         check.forceReady();
         await wait(700);
         const copy = keep(new ReadyCheck());
-        const started = collect(copy.onCountdownStartedObservable);
+        const started = record(copy.onCountdownStartedObservable);
         await join("a", { copy });
         await wait(100);
         expect([started, copy.countdownRemainingMs]).toEqual([[{ durationMs: 300 }], 200]);
@@ -73,7 +73,7 @@ describe("a client's copy", () => {
         const { check, join } = createLobby();
         const a = await join("a");
         check.forceReady();
-        await flush();
+        await settle();
         const copy = keep(new ReadyCheck());
         const [onServer, onA, onLate] = [check, a.copy, copy].map(eventsOf);
         await join("late", { copy });
@@ -113,13 +113,13 @@ describe("a client's copy", () => {
     test("may be told the same every frame without flooding the server", async () => {
         const { check, join, issues } = createLobby({ minParticipants: 2 });
         const { copy, serverEnd } = await join("a");
-        const sent = collect(serverEnd.onMessageObservable);
+        const sent = record(serverEnd.onMessageObservable);
         for (let frame = 0; frame < 600; frame++) {
             if (frame === 300) {
                 check.reset();
             }
             copy.setReady("a");
-            await flush();
+            await settle();
         }
         expect([check.isParticipantReady("a"), issues]).toEqual([true, []]);
         expect(sent.length).toBeLessThanOrEqual(4);
@@ -128,13 +128,13 @@ describe("a client's copy", () => {
     test("is matched by name, and readying one that the server lacks is the server's issue", async () => {
         const [start, vote] = ["start", "vote"].map((name) => keep(new ReadyCheck({ name })));
         const server = keep(new NetServer({ checks: [start, vote] }));
-        const issues = collect(server.onIssueObservable);
+        const issues = record(server.onIssueObservable);
         const copies = ["vote", "typo"].map((name) => keep(new ReadyCheck({ name })));
         const [serverEnd, channel] = CreateChannelPair();
         server.accept("a", serverEnd);
         keep(new NetClient(channel, { checks: copies }));
         copies.forEach((copy) => copy.setReady("a"));
-        await flush();
+        await settle();
         expect([start, vote, ...copies].map((check) => check.hasExecuted)).toEqual([false, true, true, false]);
         expect(issues).toEqual([{ code: "badMessage", message: expect.stringContaining('no check named "typo"') }]);
     });
@@ -145,9 +145,9 @@ describe("a client's copy", () => {
             check.registerParticipant(String(index).padEnd(index < 100 ? 256 : index < 2000 ? 16 : 0, "\u0001"));
         }
         const { copy, channel } = connect("a");
-        const received = collect(channel.onMessageObservable);
-        const changes = collect(copy.onChangedObservable);
-        await flush();
+        const received = record(channel.onMessageObservable);
+        const changes = record(copy.onChangedObservable);
+        await settle();
         expect([stateOf(copy), changes.length]).toEqual([stateOf(check), 1]);
         expect(Math.max(...received.map((message) => JSON.stringify(message).length))).toBeLessThanOrEqual(32_768);
     });
@@ -178,10 +178,10 @@ describe("seats", () => {
         await keep(new NetClient(channel, { checks: [copy] })).whenConnectedAsync();
         server.addCheck(keep(new ReadyCheck({ players: server.players })));
         server.accept("b", CreateChannelPair()[0]);
-        await flush();
+        await settle();
         expect(copy.participants).toEqual(["a", "b"]);
         server.kick("b");
-        await flush();
+        await settle();
         expect(copy.participants).toEqual(["a"]);
     });
 
@@ -189,17 +189,17 @@ describe("seats", () => {
         const { check, join } = createLobby();
         const { copy } = await join("a");
         copy.setReady("a");
-        await flush();
+        await settle();
         check.reset();
-        await flush();
+        await settle();
         expect(stateOf(copy)).toMatchObject({ participants: ["a"], readyCount: 0, hasExecuted: false });
     });
 
     test("with no grace, a drop frees the seat at once", async () => {
         const { check, server, join } = createLobby();
-        const removed = collect(server.players.onRemovedObservable);
+        const removed = record(server.players.onRemovedObservable);
         (await join("a")).channel.close();
-        await flush();
+        await settle();
         expect([check.participants, idsOf(server), removed]).toEqual([[], [], [{ id: "a" }]]);
     });
 
@@ -217,22 +217,22 @@ describe("seats", () => {
     test("a kick and a leave on purpose get no grace", async () => {
         const { check, server, join } = createLobby({}, { reconnectGraceMs: 5000 });
         const [a, b] = [await join("a"), await join("b")];
-        const [onA, onB] = [a, b].map(({ client }) => collect(client.onDisconnectedObservable));
+        const [onA, onB] = [a, b].map(({ client }) => record(client.onDisconnectedObservable));
         server.kick("a");
         server.kick("nobody");
         b.client.dispose();
-        await flush();
+        await settle();
         expect([check.participants, onA.length, onB.length, jest.getTimerCount()]).toEqual([[], 1, 0, 0]);
     });
 
     test("accepting an id again closes its old channel and ignores what that still brings", async () => {
         const { check, server, join, connect } = createLobby({ minParticipants: 2 });
-        const added = collect(server.players.onAddedObservable);
+        const added = record(server.players.onAddedObservable);
         const old = await join("a");
         old.copy.setReady("a");
         old.client.dispose();
         const fresh = connect("a");
-        await flush();
+        await settle();
         expect(stateOf(check)).toMatchObject({ participants: ["a"], readyCount: 0 });
         expect([added.length, fresh.client.isConnected]).toEqual([1, true]);
         await join("a");
@@ -244,9 +244,9 @@ describe("seats", () => {
         const [slow, ready, dropped] = [await join("slow"), await join("ready"), await join("dropped")];
         [ready, dropped].forEach(({ id, copy }) => copy.setReady(id));
         dropped.channel.close();
-        await flush();
+        await settle();
         server.dispose();
-        await flush();
+        await settle();
         expect(stateOf(check)).toMatchObject({ participants: [], hasExecuted: false });
         expect([slow.client.isConnected, ready.client.isConnected, jest.getTimerCount()]).toEqual([false, false, 0]);
         expect(server.accept("b", CreateChannelPair()[0])).toMatchObject({ status: "invalidInput" });
@@ -265,10 +265,10 @@ describe("a client that has lost its connection", () => {
         const { check, join } = createLobby({ countdownMs: 1000 }, { reconnectGraceMs: 5000 });
         const { copy, client, serverEnd } = await join("a");
         check.forceReady();
-        await flush();
-        const [events, drops] = [eventsOf(copy), collect(client.onDisconnectedObservable)];
+        await settle();
+        const [events, drops] = [eventsOf(copy), record(client.onDisconnectedObservable)];
         serverEnd.close();
-        await flush();
+        await settle();
         copy.forceReady();
         await wait(2000);
         expect([copy.participants, events, drops.length]).toEqual([["a"], ["cancelled"], 1]);
@@ -291,7 +291,7 @@ describe("a client that has lost its connection", () => {
         await wait(10_000);
         expect([executes(), stateOf(copy)]).toEqual([["execute"], stateOf(check)]);
         copy.setReady("a");
-        await flush();
+        await settle();
         expect(check.isParticipantReady("a")).toBe(true);
     });
 
@@ -307,7 +307,7 @@ describe("a client that has lost its connection", () => {
                 server.accept("a", serverEnd);
                 check.forceReady();
                 keep(new NetClient(clientEnd, { checks: [copy] }));
-                await flush();
+                await settle();
             });
         }
         expect(events.filter((event) => event !== "changed")).toEqual(["execute", "execute"]);
@@ -353,10 +353,10 @@ describe("connecting", () => {
         const { server, issues } = createLobby({}, { connectTimeoutMs: 0 });
         const [serverEnd, channel] = CreateChannelPair();
         channel.close();
-        await flush();
+        await settle();
         server.accept("a", serverEnd);
         const connected = keep(new NetClient(channel, {})).whenConnectedAsync();
-        await flush();
+        await settle();
         expect([idsOf(server), issues, jest.getTimerCount()]).toEqual([[], [], 0]);
         expect(await connected).toMatchObject({ status: "disconnected", message: "The channel closed." });
     });
@@ -384,9 +384,9 @@ describe("connecting", () => {
             server.accept(id, ends[0]);
             return copy;
         });
-        await flush();
+        await settle();
         copies[0].setReady("a");
-        await flush();
+        await settle();
         expect(check.hasExecuted).toBe(true);
         expect(copies.map(stateOf)).toEqual(copies.map(() => stateOf(check)));
     });

@@ -2,8 +2,9 @@ import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { Continuity, MemoryStore } from "babylon-continuity";
 import { CreateChannelPair, NetClient, NetServer } from "babylon-continuity/net";
+import { record, settle } from "../support/events.js";
 import { createBox, createGround, createScene } from "../support/scene.js";
-import { collect, flush, keep } from "./support.js";
+import { keep } from "./support.js";
 
 /** Places just above the ground: that of the map itself, and that of its two cells. */
 export const Places = { camp: new Vector3(0, 1, 0), east: new Vector3(1000, 1, 0), west: new Vector3(-1000, 1, 0) };
@@ -36,7 +37,7 @@ export function createMachine(options = {}) {
         stalls.set(name, new Promise((resolve) => (resume = resolve)));
         return resume;
     }
-    return { scene, game, builds, stall, issues: collect(game.onIssueObservable) };
+    return { scene, game, builds, stall, issues: record(game.onIssueObservable) };
 }
 
 /** A server on the island, which gives each player a falling box in the camp, and ways to add clients to it. */
@@ -56,7 +57,7 @@ export async function createMatch({ gameOptions = {}, serverOptions = {} } = {})
     async function run(frames = 1) {
         for (let frame = 0; frame < frames; frame++) {
             draw();
-            await flush();
+            await settle();
         }
     }
     const draw = () => machines.forEach(({ game }) => game.scene.isDisposed || game.scene.render());
@@ -69,7 +70,7 @@ export async function createMatch({ gameOptions = {}, serverOptions = {} } = {})
 
     async function join(id: string, machine = addMachine(id)) {
         const [serverEnd, channel] = CreateChannelPair();
-        const received = collect(channel.onMessageObservable);
+        const received = record(channel.onMessageObservable);
         server.accept(id, serverEnd);
         const client = keep(new NetClient(channel, { game: machine.game }));
         await run(2);

@@ -4,8 +4,9 @@ import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { expect, test } from "@jest/globals";
 import { Continuity, MemoryStore } from "babylon-continuity";
 import { CreateChannelPair, NetClient, NetServer } from "babylon-continuity/net";
+import { record, settle } from "../support/events.js";
 import { createScene } from "../support/scene.js";
-import { collect, flush, keep } from "./support.js";
+import { keep } from "./support.js";
 
 class Biome {
     constructor(public name = "") {}
@@ -22,7 +23,7 @@ function createGame(hasMaps = true) {
         game.world.addCell({ id: "home", min: new Vector3(-9, -9, -9), max: new Vector3(9, 9, 9), load: build });
         game.players.add({ id: "own", pawn: new TransformNode("pawn", scene) });
     }
-    return { game, builds, issues: collect(game.onIssueObservable) };
+    return { game, builds, issues: record(game.onIssueObservable) };
 }
 
 function connect(host, guest) {
@@ -32,7 +33,7 @@ function connect(host, guest) {
     const run = async () => {
         for (let frame = 0; frame < 6; frame++) {
             [host, guest].forEach(({ game }) => game.scene.render());
-            await flush();
+            await settle();
         }
     };
     return { serverEnd, run };

@@ -2,12 +2,12 @@
 import { describe, expect, jest, test } from "@jest/globals";
 import { Continuity, MemoryStore, ReadyCheck } from "babylon-continuity";
 import { CreateChannelPair, NetClient, NetServer } from "babylon-continuity/net";
-import { eventsOf, stateOf, useFakeTime } from "../readiness/support.js";
+import { eventsOf, stateOf, useFakeTime, wait } from "../readiness/support.js";
+import { record, settle } from "../support/events.js";
 import { createScene } from "../support/scene.js";
-import { collect, createLobby, flush, keep } from "./support.js";
+import { createLobby, keep } from "./support.js";
 
 useFakeTime();
-const wait = (ms) => jest.advanceTimersByTimeAsync(ms);
 const withoutChanges = (events) => events.filter((event) => event !== "changed");
 
 describe("a player who has dropped", () => {
@@ -115,8 +115,8 @@ describe("a disposed check", () => {
             server.addCheck(vote);
             vote.dispose();
         }
-        const received = collect(connect("a").channel.onMessageObservable);
-        await flush();
+        const received = record(connect("a").channel.onMessageObservable);
+        await settle();
         expect(received.map(({ type }) => type)).toEqual(["hello", "welcome", "synced"]);
     });
 
@@ -124,7 +124,7 @@ describe("a disposed check", () => {
         const { check, issues, join } = createLobby({ countdownMs: 1000 });
         const { copy } = await join("a");
         check.forceReady();
-        await flush();
+        await settle();
         const events = eventsOf(copy);
         copy.setReady("a");
         check.dispose();
@@ -138,14 +138,14 @@ describe("a disposed check", () => {
         const events = eventsOf(copy);
         check.onExecuteObservable.add(() => check.dispose());
         copy.setReady("a");
-        await flush();
+        await settle();
         expect(stateOf(copy)).toMatchObject({ participants: [], hasExecuted: true });
 
         server.addCheck(keep(new ReadyCheck()));
-        await flush();
+        await settle();
         expect(stateOf(copy)).toMatchObject({ participants: ["a"], hasExecuted: false });
         copy.setReady("a");
-        await flush();
+        await settle();
         expect(withoutChanges(events)).toEqual(["execute", "execute"]);
     });
 
@@ -153,7 +153,7 @@ describe("a disposed check", () => {
         const { check, join } = createLobby({}, { reconnectGraceMs: 5000 });
         const { copy, channel } = await join("a");
         channel.close();
-        await flush();
+        await settle();
         check.dispose();
         await join("a", { copy });
         expect(copy.participants).toEqual([]);
@@ -168,7 +168,7 @@ test("a spectator has a seat and follows the lobby, but has no vote, also with n
     const copy = keep(new ReadyCheck());
     keep(new NetClient(channel, { checks: [copy] }));
     (await join("ann")).copy.setReady("ann");
-    await flush();
+    await settle();
     expect([[...server.players], check.participants, copy.hasExecuted]).toEqual([
         [{ id: "eve", isSpectator: true }, { id: "ann" }],
         ["ann"],

@@ -1,6 +1,7 @@
 import { afterEach } from "@jest/globals";
 import { ReadyCheck } from "babylon-continuity";
 import { CreateChannelPair, NetClient, NetServer } from "babylon-continuity/net";
+import { record, settle } from "../support/events.js";
 
 export { until } from "../support/until.js";
 
@@ -11,16 +12,6 @@ afterEach(() => made.splice(0).forEach((thing) => thing.dispose()));
 export function keep<T extends { dispose(): void }>(thing: T): T {
     made.push(thing);
     return thing;
-}
-
-/** Lets all messages of channels with no latency arrive. */
-export const flush = () => new Promise((resolve) => setImmediate(resolve));
-
-/** The events of an observable, as they come. */
-export function collect(observable) {
-    const events: any[] = [];
-    observable.add((event) => events.push(event));
-    return events;
 }
 
 /** A server with one check, and ways to join it. */
@@ -38,9 +29,9 @@ export function createLobby(checkOptions = {}, serverOptions = {}) {
 
     async function join(id: string, options?) {
         const peer = connect(id, options);
-        await flush();
+        await settle();
         return peer;
     }
 
-    return { check, server, issues: collect(server.onIssueObservable), connect, join };
+    return { check, server, issues: record(server.onIssueObservable), connect, join };
 }

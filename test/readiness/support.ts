@@ -41,3 +41,6 @@ export function createSource(...first: string[]) {
         remove: (id) => ids.delete(id) && onRemovedObservable.notifyObservers({ id }),
     };
 }
+
+/** Lets fake time pass. */
+export const wait = (ms) => jest.advanceTimersByTimeAsync(ms);

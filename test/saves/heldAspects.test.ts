@@ -27,6 +27,7 @@ import { SaveAll } from "babylon-continuity";
 import { createGame, ok } from "../support/game.js";
 import { createBox, createScene } from "../support/scene.js";
 import { until } from "../support/until.js";
+import { issuesOf } from "./support.js";
 
 let serial = 0;
 
@@ -53,7 +54,6 @@ async function start(build, store?) {
     return { ...session, units, gold, add: () => units[units.push(new Unit()) - 1] };
 }
 
-const issuesOf = async (call) => (await ok(call)).issues.map(({ message }) => message);
 const countsOf = ({ meshes, particleSystems, animationGroups }) =>
     [meshes, particleSystems, animationGroups].map(({ length }) => length);
 

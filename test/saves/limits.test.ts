@@ -1,9 +1,7 @@
 // Whatever a save accepts, a load must give back: the worst save is one that succeeds and never opens.
 import { expect, test } from "@jest/globals";
 import { createGame, createSaved, ok } from "../support/game.js";
-import { prefabs, registered, slotsOf } from "./support.js";
-
-const nested = (depth) => Array.from({ length: depth }).reduce((inner) => [inner], 1);
+import { nested, prefabs, registered, slotsOf } from "./support.js";
 
 const places = {
     "a state": ({ saves }, value) => void registered(saves, "deep", { value }),

@@ -28,8 +28,9 @@ import { SaveAll } from "babylon-continuity";
 import { LoadHavokAsync } from "babylon-continuity/node";
 import { boxAround, codesOf, createGame, ok, play } from "../support/game.js";
 import { createBox, createGround, render } from "../support/scene.js";
+import { v } from "../world/support.js";
+import { issuesOf } from "./support.js";
 
-const v = (x = 0, y = 0, z = 0) => new Vector3(x, y, z);
 const round = (value) => Number(value.toFixed(2)) + 0;
 
 /** One session of a game that `build` makes. */
@@ -39,8 +40,6 @@ function boot(build, store?, options = {}): any {
     SaveAll(session.scene);
     return { ...session, ...things };
 }
-
-const issuesOf = async (call) => (await ok(call)).issues.map(({ message }) => message);
 
 /** Expects what `change` did to come back after a restart and in the same page, and to be undone by an older save. */
 async function expectBothWays(build, change, look) {

@@ -48,3 +48,9 @@ export async function refused(call, status, ...words) {
 
 /** A vector's numbers, rounded so that Havok's single precision compares equal. */
 export const rounded = (vector) => vector.asArray().map((value) => Number(value.toFixed(3)) + 0);
+
+/** A list in a list, this many deep. */
+export const nested = (depth) => Array.from({ length: depth }).reduce((inner) => [inner], 1);
+
+/** The messages of the issues of a call that must succeed. */
+export const issuesOf = async (call) => (await ok(call)).issues.map(({ message }) => message);

@@ -3,7 +3,7 @@ import { Quaternion, Vector2, Vector3, Vector4 } from "@babylonjs/core/Maths/mat
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { createGame, createSaved, ok } from "../support/game.js";
-import { refused, registered, slotsOf } from "./support.js";
+import { nested, refused, registered, slotsOf } from "./support.js";
 
 function createEcho() {
     const { saves } = createGame();
@@ -18,7 +18,6 @@ function createEcho() {
     };
 }
 
-const nested = (depth) => Array.from({ length: depth }).reduce((inner) => [inner], 1);
 const typedArrays = [Int8Array, Uint8Array, Uint8ClampedArray, Int16Array, Uint16Array, Int32Array, Uint32Array];
 
 test.each(

@@ -4,6 +4,8 @@ import { Continuity, MemoryStore } from "babylon-continuity";
 import { Slots } from "../../src/slots/slots.js";
 import { createScene, record, settle } from "../support/scene.js";
 
+export { codesOf } from "../support/game.js";
+
 const games: Continuity[] = [];
 
 afterEach(() => games.splice(0).forEach((game) => game.dispose()));
@@ -128,8 +130,6 @@ export function expectOk(result) {
     expect(result.ok ? "success" : `${result.status}: ${result.message}`).toBe("success");
     return result;
 }
-
-export const codesOf = ({ issues }) => issues.map(({ code }) => code);
 
 /** Copies every blob that `to` lacks, as a sync service does. */
 export async function merge(from: MemoryStore, to: MemoryStore) {

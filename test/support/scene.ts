@@ -14,6 +14,8 @@ import { afterEach } from "@jest/globals";
 import { LoadHavokAsync } from "../../src/node/loadHavok.js";
 import "../../src/withoutDownload.js";
 
+export { record, settle } from "./events.js";
+
 Logger.LogLevels = Logger.NoneLogLevel;
 // `NullEngine` runs no shader, but each engine would take milliseconds to expand the real ones.
 ShaderStore.ShadersStore.defaultVertexShader = ShaderStore.ShadersStore.defaultPixelShader = "void main() {}";
@@ -55,14 +57,4 @@ export function render(scene, frames = 1) {
     for (let frame = 0; frame < frames; frame++) {
         scene.render();
     }
-}
-
-/** Lets pending promises run. */
-export const settle = () => new Promise((resolve) => setImmediate(resolve));
-
-/** The events of an observable, as they come. */
-export function record(observable) {
-    const events: any[] = [];
-    observable.add((event) => events.push(event));
-    return events;
 }

@@ -142,7 +142,7 @@ export async function saveOnGroundThatGoes({ scene, saves }, slot) {
 }
 
 /** Where the island's cells are. Each is 20 m wide and loads within 30 m. */
-export const cellsAt = { home: 0, far: 200, end: 400 };
+const cellsAt = { home: 0, far: 200, end: 400 };
 
 /**
  * A game with no `maps` whose three cells each hold a room and, with physics, a ground. "home" has loaded.
