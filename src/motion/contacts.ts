@@ -1,6 +1,7 @@
 // Havok forgets a body's contacts when the body leaves its world, as it does for every teleport, stop and removal. It
 // then reports no end for them, and a second start for those that go on. This file keeps the open contacts, drops the
 // second starts and reports the missing ends.
+import type { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { IBasePhysicsCollisionEvent } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import { notify } from "../common/notify.js";
@@ -208,6 +209,10 @@ function isOver({ a, b }: IContact, departed: ReadonlyMap<PhysicsBody, Presence>
         return true;
     }
     // Havok does not compare bodies that stand still, so only their boxes can tell.
-    const [[minA, maxA], [minB, maxB]] = both.map(({ body, index }) => boundsOf(body, index));
-    return Math.max(...minA.subtract(maxB).asArray(), ...minB.subtract(maxA).asArray()) > Margin;
+    return gapBetween(boundsOf(a.body, a.index), boundsOf(b.body, b.index)) > Margin;
+}
+
+/** How far apart two boxes are, on the axis where that is most. Negative when they overlap. */
+export function gapBetween([minA, maxA]: Vector3[], [minB, maxB]: Vector3[]): number {
+    return Math.max(...minA.subtract(maxB).asArray(), ...minB.subtract(maxA).asArray());
 }

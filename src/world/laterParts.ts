@@ -2,6 +2,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import type { IIssue, Report } from "../common/issues.js";
 import type { Steps } from "../format/steps.js";
 import { leaveFailedCell } from "../hold/failedCells.js";
+import { watchEarlyEntries } from "../motion/earlyEntries.js";
 import { supportWithoutHavok } from "../motion/withoutHavok.js";
 import type { Player } from "../players/player.js";
 import { nameNodeLosses } from "../state/nodeLosses.js";
@@ -138,7 +139,9 @@ export class LaterParts {
         if (request.players?.length || request.spawns?.length) {
             findBuiltArgs(state, request.owners ?? []);
         }
+        const nameEarlyEntries = request.transition && watchEarlyEntries(state.world.scene);
         const { entries, players } = this._restorer.restore(request);
+        nameEarlyEntries?.(request.report ?? state.report);
         pausedBodies.checkEntries(entries);
         for (const player of players) {
             pausedBodies.checkPlayer(player);

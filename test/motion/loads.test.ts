@@ -8,7 +8,7 @@ import { PhysicsAggregate } from "@babylonjs/core/Physics/v2/physicsAggregate.js
 import { describe, expect, test } from "@jest/globals";
 import { SaveBehavior } from "babylon-continuity";
 import { createGame, ok, play } from "../support/game.js";
-import { createBox, createGround, createScene } from "../support/scene.js";
+import { createBox, createGround, createScene, render } from "../support/scene.js";
 import { createIsland, destroy, one, placeOf } from "../world/support.js";
 import { createCharacter, join, round, v } from "./pawns.js";
 
@@ -94,6 +94,26 @@ test("a load takes along a joined body that is not saved, and leaves a saved one
         await play(game, 5);
         expect([car, wheel, hitch, trailer].map(({ position }) => round(position, 1)[0])).toEqual([0, 2, -2, -4]);
     }
+});
+
+test.each([
+    ["before", [expect.stringMatching(/^"ball" may have entered the trigger "pond"/)]],
+    ["after", []],
+])("a load names a missing exit from a trigger that was entered %s the game was made", async (when, messages) => {
+    const build = (x) => {
+        const scene = createScene();
+        createBox(scene, "pond", { mass: 0, size: [4, 4, 4] }).physicsBody!.shape!.isTrigger = true;
+        createBox(scene, "ball", { at: [x, 0, 0], mass: 1 }).addBehavior(new SaveBehavior());
+        return scene;
+    };
+    const { saves, store } = createGame({ scene: build(9) });
+    await ok(saves.saveAsync("outside"));
+    const scene = build(0);
+    render(scene, when === "before" ? 2 : 0);
+    const later = createGame({ scene, store });
+    render(scene, 2);
+    const { issues } = await ok(later.saves.loadAsync("outside"));
+    expect(issues.filter(({ code }) => code === "unsavedObject").map(({ message }) => message)).toEqual(messages);
 });
 
 test("a load and the unloading of its cell each give a trigger's exit", async () => {
