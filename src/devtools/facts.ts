@@ -7,7 +7,8 @@ import { captureWhole } from "../flows/save.js";
 import { encodeSave } from "../format/saveFile.js";
 import type { ISeal } from "../format/seal.js";
 import type { Steps } from "../format/steps.js";
-import { testCells } from "../hold/groundTests.js";
+import { testCells, testOwnCell } from "../hold/groundTests.js";
+import type { HoldBehavior } from "../hold/holdBehavior.js";
 import { recordViewOf } from "../inspect/readSave.js";
 import { isHelperNode } from "../motion/helperNodes.js";
 import type { Continuity } from "../plugin/continuity.js";
@@ -24,11 +25,13 @@ export function describeNode(game: Continuity, node: Node): Row[] {
     const entry = entries.get(node);
     const player = [...game.players].find(({ pawn, camera }) => pawn === node || camera === node);
     const role: Row[] = player ? [["Player", `The ${player.pawn === node ? "pawn" : "camera"} of "${player.id}"`]] : [];
+    const hold = node.getBehaviorByName("Hold") as HoldBehavior | null;
+    const held: Row[] = hold?.isHeld ? [["Held", `for ${hold.holdReasons.join(", ")}`]] : [];
     if (!entry?.owner) {
         const why: Row = isHelperNode(node)
             ? ["Not saved", "It is Babylon's own."]
             : whyNoRecord(node, !!world.registry.closedWorld);
-        return player ? [["Saved", "with its player"], ...role] : [why];
+        return player ? [["Saved", "with its player"], ...role] : [why, ...held];
     }
     const changes = changesOf(entry, capture.record(entry));
     const view = changes && recordViewOf(changes);
@@ -44,6 +47,7 @@ export function describeNode(game: Continuity, node: Node): Row[] {
     return [
         ["Saved", `as "${entry.id}", by ${describeOwner(entry.owner.metadata)}`],
         ...role,
+        ...held,
         ["Since it was built", changed.length > 0 ? "play has changed:" : "nothing has changed."],
         ...changed.map(([name, value]): Row => [name, textOf(value)]),
     ];
@@ -95,17 +99,22 @@ export function describeUnsaved(game: Continuity): Row[] {
     return game.validate().map(({ code, message }) => [code, message]);
 }
 
-/** Each player that waits, with its reasons and the cell that it lacks. */
+/** Each hold on a player, with its reason and the test that it waits for. */
 export function describeHolds(game: Continuity): Row[] {
-    return [...game.players]
-        .filter((player) => player.isWaiting)
-        .map((player) => {
-            const missing = player.pawn ? testCells(player, player.pawn) : "it has no pawn";
-            const text = missing
+    return [...game.players].flatMap((player) => {
+        const describe = (until: string | undefined): string => {
+            if (!until) {
+                return "It lasts until release().";
+            }
+            const { pawn } = player;
+            const missing = pawn ? (until === "cell" ? testOwnCell : testCells)(player, pawn) : "it has no pawn";
+            return missing
                 ? `It waits, since ${missing}.`
-                : "Its cells are there. It waits for ground, or for release().";
-            return [player.id, player.holdReasons.join(", ") || "paused", text];
-        });
+                : "Its cells are there. It waits for the ground ray or a test of the game's.";
+        };
+        const rows = Array.from(player["_waits"], ([reason, wait]): Row => [player.id, reason, describe(wait?.until)]);
+        return rows.length === 0 && player.isWaiting ? [[player.id, "paused", describe("cell")] as const] : rows;
+    });
 }
 
 /** The game's latest issues, the newest first. */

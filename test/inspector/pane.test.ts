@@ -48,7 +48,7 @@ test("one key downloads the pane, which shows a node, saves, compares, loads and
     await sees(/Camp\/tentposition.*SaveAll/);
 
     await user.run(`playground.locals[0].player.hold({ reason: "cutscene", untilGround: false })`);
-    await sees("cutscene");
+    await sees(/cutscene.*until release/);
     if (process.env.SCREENSHOT) {
         await page.getByText("Selected node").scrollIntoViewIfNeeded();
         await page.screenshot({ path: process.env.SCREENSHOT });
