@@ -112,7 +112,7 @@ export function describeHolds(game: Continuity): Row[] {
                 ? `It waits, since ${missing}.`
                 : "Its cells are there. It waits for the ground ray or a test of the game's.";
         };
-        const rows = Array.from(player["_waits"], ([reason, wait]): Row => [player.id, reason, describe(wait?.until)]);
+        const rows = player.holdReasons.map((reason): Row => [player.id, reason, describe(player.holdTestOf(reason))]);
         return rows.length === 0 && player.isWaiting ? [[player.id, "paused", describe("cell")] as const] : rows;
     });
 }

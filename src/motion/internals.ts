@@ -24,6 +24,7 @@ import type { Node } from "@babylonjs/core/node.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { HavokPhysicsWithBindings } from "@babylonjs/havok";
+import { isPlainObject } from "../common/fields.js";
 import { shadow } from "./adapter.js";
 
 /** Gives access to private members, named with spaces between. Throws if this version lacks one. */
@@ -651,4 +652,12 @@ export function keptAbsolutePositionOf(node: TransformNode): unknown {
 /** Whether a vector or a quaternion has the x, y and z that start at `at`. It reads the same fields as `readVectors`. */
 export function isAt(parts: Vector3 | Quaternion, numbers: ArrayLike<number>, at: number): boolean {
     return parts._x === numbers[at] && parts._y === numbers[at + 1] && parts._z === numbers[at + 2];
+}
+
+/**
+ * One token for each file that Babylon's loaders are bringing into a scene. A scene waits for textures, sounds and
+ * requests too, but lists those themselves.
+ */
+export function sceneLoadsOf(scene: Scene): object[] {
+    return need<{ _pendingData: unknown[] }>(scene, "_pendingData")._pendingData.filter(isPlainObject);
 }

@@ -186,6 +186,11 @@ export class Player extends Holds {
         return this._waits.has(reason);
     }
 
+    /** @internal What the hold for `reason` waits for. Undefined for one that lasts until it is released. */
+    public holdTestOf(reason: string): string | undefined {
+        return this._waits.get(reason)?.until;
+    }
+
     /**
      * As `hold`, but going by what `setSavedGround` has said.
      * @internal

@@ -3,7 +3,7 @@
 import type { Scene } from "@babylonjs/core/scene.js";
 import { nextTaskAsync } from "../format/steps.js";
 import { shadow } from "../motion/adapter.js";
-import { sceneLoadsOf } from "../motion/sceneLoads.js";
+import { sceneLoadsOf } from "../motion/internals.js";
 
 /** The loads that have outlasted a wait, and get no other. */
 const overdue = new WeakSet<object>();

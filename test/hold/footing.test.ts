@@ -236,8 +236,8 @@ test.each([0, 1])(
         expect([destroyed, disposed].map(({ position }) => position.y < 0)).toEqual([mass > 0, mass > 0]);
         await ok(saves.loadAsync("gone"));
         expect(inWorld()).toEqual([false, false]);
-    scene.dispose();
-    expect(impostors.map(({ isDisposed }) => isDisposed)).toEqual([true, true]);
+        scene.dispose();
+        expect(impostors.map(({ isDisposed }) => isDisposed)).toEqual([true, true]);
     },
 );
 

@@ -71,7 +71,7 @@ test("in a crowd, whenever a client joins, it ends with the server's state and m
             ready: (id) => check.setReady(id),
             unready: (id) => check.setReady(id, false),
             wait: (ms) => jest.advanceTimersByTimeAsync(ms),
-            flush,
+            flush: settle,
         };
         for (const [name, argument] of steps) {
             await (actions[name] ? actions[name](argument) : check[name]());

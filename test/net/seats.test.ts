@@ -1,5 +1,5 @@
 // Who a served check waits for: players who have dropped, spectators, and checks that come and go.
-import { describe, expect, jest, test } from "@jest/globals";
+import { describe, expect, test } from "@jest/globals";
 import { Continuity, MemoryStore, ReadyCheck } from "babylon-continuity";
 import { CreateChannelPair, NetClient, NetServer } from "babylon-continuity/net";
 import { eventsOf, stateOf, useFakeTime, wait } from "../readiness/support.js";
