@@ -287,8 +287,12 @@ function removeBody(body: PhysicsBody): () => void {
     };
 }
 
-/** Gives a body, or one of its thin instances, a linear and then an angular velocity. */
-export function setVelocity(body: PhysicsBody, velocity: readonly number[], index?: number): void {
+/** Gives a body, one of its thin instances or an impostor a linear and then an angular velocity. */
+export function setVelocity(
+    body: Pick<PhysicsBody, "setLinearVelocity" | "setAngularVelocity">,
+    velocity: readonly number[],
+    index?: number,
+): void {
     body.setLinearVelocity(scratch.fromArray(velocity), index);
     body.setAngularVelocity(scratch.fromArray(velocity, 3), index);
 }

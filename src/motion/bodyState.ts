@@ -4,6 +4,7 @@ import { bodyAdapterOf, type BodyState, setVelocity } from "./bodyAdapter.js";
 import { isUsable, placeInstances } from "./havok.js";
 import { dataOf } from "./internals.js";
 import { bodyOf } from "./kinds.js";
+import { isBodyState } from "./restoreBodyState.js";
 import type { Sleep } from "./sleep.js";
 
 /** How many numbers `readInstanceBodies` gives for each thin instance. */
@@ -16,14 +17,6 @@ const InstanceLength = 9;
 export function readBodyState(node: Pawn): BodyState | null {
     const body = bodyOf(node);
     return body && isUsable(body) && body.numInstances === 0 ? bodyAdapterOf(body).readState() : null;
-}
-
-/** The inverse of `readBodyState`, for after all nodes have their places and before they get their velocities. */
-export function writeBodyState(node: Pawn, state: BodyState | undefined): void {
-    const body = bodyOf(node);
-    if (body && isUsable(body) && body.numInstances === 0 && state) {
-        bodyAdapterOf(body).writeState(state);
-    }
 }
 
 /** The state and velocity of the body of each of a mesh's thin instances; undefined if they have none. */
@@ -70,10 +63,4 @@ export function areInstanceBodies(numbers: Float32Array): boolean {
     const isStateAt = (at: number): boolean =>
         at % InstanceLength > 0 || isBodyState([...numbers.subarray(at, at + 3)]);
     return numbers.length % InstanceLength === 0 && numbers.every((each, at) => Number.isFinite(each) && isStateAt(at));
-}
-
-/** Whether a value from a save is a `BodyState`. */
-export function isBodyState(state: unknown): state is BodyState {
-    const isChoice = (value: unknown): boolean => value === 0 || value === 1 || value === 2;
-    return Array.isArray(state) && isChoice(state[0]) && Number.isFinite(state[1]) && isChoice(state[2]);
 }

@@ -7,7 +7,7 @@ import { boundsOf } from "./bodyQueries.js";
 import { gapBetween, trackContacts } from "./contacts.js";
 import { isUsable, StaticMotion } from "./havok.js";
 import { havokOfBody } from "./internals.js";
-import { earlyBodies } from "./watchPhysics.js";
+import { earlyBodies } from "./sceneBodies.js";
 
 /** Call it before a load moves bodies. The returned function names each one that has since left a trigger which it may have entered unseen. */
 export function watchEarlyEntries(scene: Scene): (report: Report) => void {

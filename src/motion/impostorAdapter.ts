@@ -1,13 +1,15 @@
-import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
-import type { IPhysicsEnginePlugin } from "@babylonjs/core/Physics/v1/IPhysicsEnginePlugin.js";
 import type { PhysicsEngine } from "@babylonjs/core/Physics/v1/physicsEngine.js";
 import type { PhysicsImpostor } from "@babylonjs/core/Physics/v1/physicsImpostor.js";
 import type { Node } from "@babylonjs/core/node.js";
 import { Free, type IAdapter, type MotionState, Removed } from "./adapter.js";
-import { impostorMassOf } from "./kinds.js";
+import { AtRest, setVelocity } from "./bodyAdapter.js";
+import { impostorMassOf, velocityOfImpostor } from "./kinds.js";
 
 const adapters = new WeakMap<PhysicsImpostor, ImpostorAdapter>();
+
+/** The impostors that have come back with a new body, until a load has named them. */
+export const renewedImpostors = new WeakSet<PhysicsImpostor>();
 
 /** The one adapter of a node's impostor. */
 export function impostorAdapterOf(node: Node): IAdapter | undefined {
@@ -24,19 +26,24 @@ export function impostorAdapterOf(node: Node): IAdapter | undefined {
  */
 class ImpostorAdapter implements IAdapter {
     /** While it is stopped, the linear and the angular velocity that it gets back. */
-    private _kept?: (Vector3 | undefined)[];
+    private _kept: number[] | null = null;
     private _isRemoved = false;
 
     public constructor(private readonly _impostor: PhysicsImpostor) {
         adapters.set(_impostor, this);
         const mesh = _impostor.object as AbstractMesh;
-        const plugin = mesh.getScene().getPhysicsEngine()!.getPhysicsPlugin() as IPhysicsEnginePlugin;
         _impostor.registerAfterPhysicsStep(() => {
             if (this._kept) {
-                this._setVelocity([]);
-                plugin.setPhysicsBodyTransformation(_impostor, mesh.absolutePosition, mesh.absoluteRotationQuaternion);
+                setVelocity(_impostor, AtRest);
+                this._engine
+                    .getPhysicsPlugin()
+                    .setPhysicsBodyTransformation(_impostor, mesh.absolutePosition, mesh.absoluteRotationQuaternion);
             }
         });
+    }
+
+    private get _engine(): PhysicsEngine {
+        return (this._impostor.object as AbstractMesh).getScene().getPhysicsEngine() as PhysicsEngine;
     }
 
     public setState(state: MotionState): void {
@@ -46,15 +53,14 @@ class ImpostorAdapter implements IAdapter {
         const isRemoved = (state & Removed) !== 0 && !impostor.parent;
         if (this._isRemoved && !isRemoved) {
             impostor.forceUpdate();
+            renewedImpostors.add(impostor);
         }
         if (kept ? state === Free : state !== Free && impostor.getParam("mass")) {
-            this._kept = kept
-                ? undefined
-                : [impostor.getLinearVelocity()?.clone(), impostor.getAngularVelocity()?.clone()];
-            this._setVelocity(kept ?? []);
+            this._kept = kept ? null : velocityOfImpostor(impostor);
+            setVelocity(impostor, kept ?? AtRest);
         }
         if (isRemoved && !this._isRemoved) {
-            ((impostor.object as AbstractMesh).getScene().getPhysicsEngine() as PhysicsEngine).removeImpostor(impostor);
+            this._engine.removeImpostor(impostor);
         }
         this._isRemoved = isRemoved;
     }
@@ -62,16 +68,16 @@ class ImpostorAdapter implements IAdapter {
     /** Babylon takes an impostor to its mesh before each step. */
     public place(): void {}
 
-    /** Saves do not hold its velocity, so it can only come to rest. */
-    public writeVelocity(): void {
-        this._kept &&= [];
-        if (this._impostor.getParam("mass")) {
-            this._setVelocity([]);
-        }
+    /** Null unless it is stopped: `readVelocity` asks a free impostor itself, also before this code has come. */
+    public readVelocity(): number[] | null {
+        return this._kept;
     }
 
-    private _setVelocity([linear = Vector3.Zero(), angular = Vector3.Zero()]: (Vector3 | undefined)[]): void {
-        this._impostor.setLinearVelocity(linear);
-        this._impostor.setAngularVelocity(angular);
+    public writeVelocity(velocity: readonly number[] | null): void {
+        if (this._kept) {
+            this._kept = [...(velocity ?? AtRest)];
+        } else if (this._impostor.getParam("mass")) {
+            setVelocity(this._impostor, velocity ?? AtRest);
+        }
     }
 }

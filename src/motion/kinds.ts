@@ -8,6 +8,7 @@ import type { Light } from "@babylonjs/core/Lights/light.js";
 import { Matrix, Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import type { PhysicsImpostor } from "@babylonjs/core/Physics/v1/physicsImpostor.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
@@ -87,6 +88,13 @@ export function bodyOf(node: Node): Nullable<PhysicsBody> {
 export function impostorMassOf(node: Node): number | undefined {
     const impostor = (node as AbstractMesh).physicsImpostor;
     return impostor?.isDisposed === false ? (impostor.getParam("mass") as number) : undefined;
+}
+
+/** An impostor's linear and then angular velocity. */
+export function velocityOfImpostor(impostor: PhysicsImpostor): number[] {
+    return [impostor.getLinearVelocity(), impostor.getAngularVelocity()].flatMap(
+        (each) => each?.asArray() ?? [0, 0, 0],
+    );
 }
 
 /** Whether it is an orbit camera whose target belongs to something else. */

@@ -8,6 +8,7 @@ import { isAt, sensorOffsetOf } from "./internals.js";
 import {
     bodyOf,
     type IPosed,
+    impostorMassOf,
     isCamera,
     isFollowCamera,
     placeOf,
@@ -109,9 +110,9 @@ export function setVector(vector: Vector3, transform: ArrayLike<number>, at: num
     }
 }
 
-/** Whether a node is held, or linked to a controller or a mover, so that its own vectors may not say where it is. */
+/** Whether a node is held, or has a controller, a mover or an impostor, so that its own vectors do not say it all. */
 export function isDriven(node: Node): boolean {
-    return hasSuspension(node) || links.has(node);
+    return hasSuspension(node) || links.has(node) || Boolean(impostorMassOf(node));
 }
 
 /** Whether a node's own vectors have the transform of `length` numbers that starts at `at`. */

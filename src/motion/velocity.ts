@@ -1,5 +1,7 @@
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import type { Pawn } from "../common/types.js";
 import { adaptersOf } from "./adapters.js";
+import { impostorMassOf, velocityOfImpostor } from "./kinds.js";
 
 /**
  * Linear then angular velocity, or null for a node with no moving body and no controller.
@@ -12,7 +14,7 @@ export function readVelocity(node: Pawn): number[] | null {
             return velocity;
         }
     }
-    return null;
+    return impostorMassOf(node) ? velocityOfImpostor((node as AbstractMesh).physicsImpostor!) : null;
 }
 
 /** The inverse of `readVelocity`. Null means at rest, and also clears a camera's inertia. */

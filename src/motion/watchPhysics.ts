@@ -1,20 +1,14 @@
-import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import { listen } from "../common/listen.js";
 import { trackContacts } from "./contacts.js";
 import { havokOf } from "./internals.js";
 import { trackJoints } from "./joints.js";
-import { bodiesOf } from "./sceneBodies.js";
-
-/** For each scene, the bodies that it had been stepping before it was first watched. */
-export const earlyBodies = new WeakMap<Scene, PhysicsBody[]>();
 
 /**
  * Keeps track of a scene's contacts and joints from now on, or from when it gets physics. Disposing ends only the wait
  * for that. Call it as early as possible, since an exit can be reported only for an entry that was seen.
  */
 export function watchPhysics(scene: Scene): IDisposable {
-    earlyBodies.set(scene, earlyBodies.get(scene) ?? bodiesOf(scene).filter(() => scene.getFrameId()));
     const start = (): boolean => {
         const havok = havokOf(scene);
         return Boolean(havok && trackContacts(havok) && trackJoints(havok));

@@ -6,7 +6,7 @@ import { guard } from "../common/notify.js";
 import type { IRecord } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
 import { forEachInTrees } from "../motion/adapters.js";
-import { writeBodyState } from "../motion/bodyState.js";
+import { writeBodyState } from "../motion/restoreBodyState.js";
 import { type BoneName, isPartOf, parentOf, readBone, writeParent } from "../motion/bones.js";
 import { moveTogether } from "../motion/moveTogether.js";
 import { type IVectors, teleport, writeOwnTransform } from "../motion/place.js";

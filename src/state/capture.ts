@@ -19,7 +19,7 @@ import { readOutline } from "../values/outline.js";
 import { isSameData, isSameValue, NoValue } from "../values/storedData.js";
 import { ValueCapture } from "../values/valueCapture.js";
 import { Flag, MaxRowLength, Readout, type Row } from "./columns.js";
-import { entries, type Entry } from "./entry.js";
+import type { Entry } from "./entry.js";
 import { extraOf, Origin, type RecordExtra } from "./metadata.js";
 import { isSpawnRoot } from "./owner.js";
 import { parentFields } from "./places.js";
@@ -54,9 +54,7 @@ export class Capture {
         this._usual = new UsualRows(this._table, references.state.pages, references, this._matrices, (entry) => {
             void (entry.aspects!.capture(entry, references, this.values) !== entry.shape?.aspects && entry.settle());
         });
-        for (const pawn of references.pawns.keys()) {
-            entries.get(pawn)?.unsettle();
-        }
+        references.unsettleMovers();
     }
 
     /** Reads the entries in some slots of the table. Call the result once, now or later, for what a save holds of them. */

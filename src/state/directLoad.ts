@@ -19,7 +19,7 @@ import { isSameData, isSameValue } from "../values/storedData.js";
 import { hasShared } from "../values/tree.js";
 import type { IReading } from "./aspects.js";
 import { Flag, isSameNumbers, PlaceRowLength } from "./columns.js";
-import { entries, type Entry } from "./entry.js";
+import type { Entry } from "./entry.js";
 import type { GameState } from "./gameState.js";
 import { argsOf, checkedRecords, extraOf, metadataOf, Origin, type OwnerMetadata, sectionOf } from "./metadata.js";
 import type { Owner } from "./owner.js";
@@ -142,9 +142,7 @@ export class DirectLoad {
             const references = this._state.references();
             const mayWriteVectors = !hasUnlinkedController(this._state.world.scene);
             this._jobs = [];
-            for (const pawn of references.pawns.keys()) {
-                entries.get(pawn)?.unsettle();
-            }
+            references.unsettleMovers();
             for (let start = 0; start < this._slots.length; start += BatchLength) {
                 this._applyBatch(start, mayWriteVectors, references);
             }

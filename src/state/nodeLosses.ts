@@ -1,17 +1,16 @@
 // What saved nodes have that no record holds, and that a capture would take too long to look for.
-import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
+import type { Scene } from "@babylonjs/core/scene.js";
 import type { Report } from "../common/issues.js";
 import type { Pawn } from "../common/types.js";
 import type { Steps } from "../format/steps.js";
+import { renewedImpostors } from "../motion/impostorAdapter.js";
+import { impostorNodesOf } from "../motion/sceneBodies.js";
 import { listNames } from "./metadata.js";
 import type { EntryColumns } from "./table.js";
 
 const SlotsPerStep = 512;
 
-/**
- * Names the nodes that play has given the very `position` of another saved node, as in `light.position = hero.position`,
- * and the dynamic impostors of Babylon's first physics API.
- */
+/** Names the nodes that play has given the very `position` of another saved node, as in `light.position = hero.position`. */
 export function* nameNodeLosses({ entries, shapes, nodes, positions }: EntryColumns, report: Report): Steps {
     const nodeIn = (slot: number): Pawn | null | undefined => (shapes[slot] ? nodes[slot] : entries[slot]?.node);
     function* forEachNode(visit: (node: Pawn, isReplaced: boolean) => void): Steps {
@@ -27,16 +26,7 @@ export function* nameNodeLosses({ entries, shapes, nodes, positions }: EntryColu
     }
     const given = new Map<object, Pawn>();
     const sharing = new Set<Pawn>();
-    const moving: string[] = [];
-    yield* forEachNode((node, isReplaced) => {
-        const { physicsImpostor: impostor } = node as unknown as Partial<AbstractMesh>;
-        void (isReplaced && given.set(node.position, node));
-        void (impostor?.mass && !impostor.isDisposed && moving.push(node.name));
-    });
-    if (moving.length > 0) {
-        const message = `The velocity of ${listNames(moving)} is not saved, since it is a PhysicsImpostor's. One that comes back after its destruction also lacks its joints and its body's own settings. Use Havok, or set these in onRestored.`;
-        report({ code: "unsavedObject", message });
-    }
+    yield* forEachNode((node, isReplaced) => void (isReplaced && given.set(node.position, node)));
     if (given.size > 0) {
         yield* forEachNode((node) => {
             const other = given.get(node.position);
@@ -47,5 +37,15 @@ export function* nameNodeLosses({ entries, shapes, nodes, positions }: EntryColu
         const cause = `Play has given ${listNames([...sharing].map(({ name }) => name))} one vector as their position`;
         const message = `${cause}, but each will load with its own. Use a parent or a clone, or share it again in onRestored.`;
         report({ code: "unsavableValue", message });
+    }
+}
+
+/** Names the nodes that a load has brought back with a new body for their impostor. */
+export function nameRenewedImpostors(scene: Scene, report: Report): void {
+    const nodes = impostorNodesOf(scene).filter((node) => renewedImpostors.delete(node.physicsImpostor!));
+    if (nodes.length > 0) {
+        const cause = `The PhysicsImpostor of ${listNames(nodes.map(({ name }) => name))} is back with a new body`;
+        const message = `${cause}, which lacks its joints and what was set on the old one. Set these in onRestored.`;
+        report({ code: "unsavedObject", message });
     }
 }

@@ -7,6 +7,7 @@ import { SavedRef } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
 import { ready, runNow, type Steps } from "../format/steps.js";
 import { parentOf, readBone } from "../motion/bones.js";
+import { impostorNodesOf } from "../motion/sceneBodies.js";
 import type { IHeldAspects, IRestoredHeld, IValueContext } from "../values/context.js";
 import type { CreatedAsset } from "../values/createdAssets.js";
 import type { Shares } from "../values/shares.js";
@@ -43,6 +44,13 @@ export class References implements IValueContext {
     ) {
         this.types = state.settings.types;
         this.shares = state.shares;
+    }
+
+    /** Takes pawns, and nodes that have got an impostor, off the table's short way. Nothing announces either. */
+    public unsettleMovers(): void {
+        for (const node of [...this.pawns.keys(), ...impostorNodesOf(this.state.world.scene)]) {
+            entries.get(node)?.unsettle();
+        }
     }
 
     public noteChanged(name: string): void {

@@ -3,7 +3,7 @@ import { type ISection, SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { contentOf } from "../format/chunks.js";
 import type { Steps } from "../format/steps.js";
-import { isBodyState } from "../motion/bodyState.js";
+import { isBodyState } from "../motion/restoreBodyState.js";
 import { hasUsualMarks, readTree, toTree } from "../values/markedTree.js";
 import { argsOf, metadataOf } from "./metadata.js";
 

@@ -9,7 +9,7 @@ import { SavedRef } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
 import { expectThat } from "../format/faults.js";
 import type { BodyState } from "../motion/bodyAdapter.js";
-import { isBodyState, writeBodyState } from "../motion/bodyState.js";
+import { isBodyState, writeBodyState } from "../motion/restoreBodyState.js";
 import { parentOf, writeParent } from "../motion/bones.js";
 import { writeTransform } from "../motion/place.js";
 import { writeVelocity } from "../motion/velocity.js";

@@ -5,7 +5,7 @@ import { leaveFailedCell } from "../hold/failedCells.js";
 import { watchEarlyEntries } from "../motion/earlyEntries.js";
 import { supportWithoutHavok } from "../motion/withoutHavok.js";
 import type { Player } from "../players/player.js";
-import { nameNodeLosses } from "../state/nodeLosses.js";
+import { nameNodeLosses, nameRenewedImpostors } from "../state/nodeLosses.js";
 import { Sweeper } from "../state/sweeper.js";
 import { heldWriter } from "../state/writeHeld.js";
 import { nameLosses } from "../values/losses.js";
@@ -142,6 +142,9 @@ export class LaterParts {
         const nameEarlyEntries = request.transition && watchEarlyEntries(state.world.scene);
         const { entries, players } = this._restorer.restore(request);
         nameEarlyEntries?.(request.report ?? state.report);
+        if (request.transition) {
+            nameRenewedImpostors(state.world.scene, request.report ?? state.report);
+        }
         pausedBodies.checkEntries(entries);
         for (const player of players) {
             pausedBodies.checkPlayer(player);

@@ -211,6 +211,30 @@ test("an impostor waits for a static impostor below it, and goes on with the vel
     expect([hold.isHeld, round(impostor.getLinearVelocity())]).toEqual([false, [0, 0, 0]]);
 });
 
+test.each(["before", "after"])("a load gives back the velocity of an impostor made %s the first save", async (when) => {
+    const { scene, saves } = createGame();
+    scene.enablePhysics(gravity, createFallingPlugin());
+    const ball = createBox(scene, "ball").addBehavior(new SaveBehavior());
+    if (when === "after") {
+        await ok(saves.saveAsync("a"));
+    }
+    const impostor = (ball.physicsImpostor = new PhysicsImpostor(
+        ball,
+        PhysicsImpostor.BoxImpostor,
+        { mass: 1 },
+        scene,
+    ));
+    const velocity = () => [impostor.getLinearVelocity(), impostor.getAngularVelocity()].map((each) => round(each));
+    impostor.setLinearVelocity(v(2));
+    impostor.setAngularVelocity(v(0, 3));
+    expect((await ok(saves.saveAsync("a"))).issues).toEqual([]);
+    // Only the velocity differs from the save.
+    impostor.setLinearVelocity(v(9));
+    impostor.setAngularVelocity(v());
+    expect((await ok(saves.loadAsync("a"))).issues).toEqual([]);
+    expect(velocity().flat()).toEqual([2, 0, 0, 0, 3, 0]);
+});
+
 test.each([0, 1])(
     "an impostor of mass %d leaves the world with its mesh, and a load brings both back",
     async (mass) => {
@@ -230,7 +254,13 @@ test.each([0, 1])(
         expect(inWorld()).toEqual([false, false]);
         await ok(saves.saveAsync("gone"));
 
-        await ok(saves.loadAsync("whole"));
+        const { issues } = await ok(saves.loadAsync("whole"));
+        expect(issues).toEqual([
+            {
+                code: "unsavedObject",
+                message: expect.stringMatching(/"disposed", "destroyed" is back with a new body/),
+            },
+        ]);
         expect([inWorld(), disposed.physicsImpostor === impostors[1]]).toEqual([[true, true], true]);
         render(scene, 5);
         expect([destroyed, disposed].map(({ position }) => position.y < 0)).toEqual([mass > 0, mass > 0]);

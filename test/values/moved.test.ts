@@ -96,11 +96,3 @@ test("nodes that play has given one position are named, and those that were buil
     const { issues } = await ok(saves.saveAsync("a"));
     expect(issues).toEqual([{ code: "unsavableValue", message: expect.stringMatching(/"torch".*one vector/) }]);
 });
-
-test("the velocity of a dynamic impostor of Babylon's first physics API is named", async () => {
-    const { scene, saves } = createGame();
-    Object.assign(createThing(scene, "floor"), { physicsImpostor: { mass: 0 } });
-    Object.assign(createThing(scene, "ball"), { physicsImpostor: { mass: 1 } });
-    const { issues } = await ok(saves.saveAsync("a"));
-    expect(issues).toEqual([{ code: "unsavedObject", message: expect.stringMatching(/velocity of "ball" is/) }]);
-});
