@@ -81,5 +81,17 @@ export function redrawCameras(scene: Scene, cameras: readonly Camera[]): void {
         step.action();
     }
     internals._clearFrameBuffer(first);
-    cameras.forEach((camera) => internals._processSubCameras(camera, camera !== first));
+    drawInNoTime(scene, () => cameras.forEach((camera) => internals._processSubCameras(camera, camera !== first)));
+}
+
+/** Draws a frame again with no time passed, since sprites and some post-processes move on as they are drawn. */
+export function drawInNoTime(scene: Scene, draw: () => void): void {
+    const engine = scene.getEngine();
+    const { getDeltaTime } = engine;
+    engine.getDeltaTime = () => 0;
+    try {
+        draw();
+    } finally {
+        engine.getDeltaTime = getDeltaTime;
+    }
 }

@@ -3,6 +3,7 @@ import type { Camera } from "@babylonjs/core/Cameras/camera.js";
 import type { FrameGraph } from "@babylonjs/core/FrameGraph/frameGraph.js";
 import type { FrameGraphTask } from "@babylonjs/core/FrameGraph/frameGraphTask.js";
 import type { Layer } from "@babylonjs/core/Layers/layer.js";
+import { drawInNoTime } from "./engineAccess.js";
 import { type IHiddenMenus, showsGui } from "./hiddenMenus.js";
 
 type Task = FrameGraphTask & { camera?: Camera; viewport?: unknown; gui?: { layer: Layer; disablePicking: boolean } };
@@ -46,7 +47,7 @@ export function hideGraphMenus(graph: FrameGraph, isKept: (layer: Layer) => bool
         restoreScreen: () => {
             if (menus.length > 0) {
                 unhide();
-                graph.execute();
+                drawInNoTime(graph.scene, () => graph.execute());
             }
         },
     };

@@ -1,6 +1,7 @@
 import type { Camera } from "@babylonjs/core/Cameras/camera.js";
 import type { Layer } from "@babylonjs/core/Layers/layer.js";
 import type { Scene } from "@babylonjs/core/scene.js";
+import { Backdrop } from "./backdrop.js";
 import { hasLinkedControls, hasPostProcesses, redrawCameras } from "./engineAccess.js";
 import { overlap, regionOf } from "./region.js";
 
@@ -32,44 +33,62 @@ export interface IHiddenMenus {
 /** Hides the GUIs that cameras draw as layers. */
 export class HiddenMenus implements IHiddenMenus {
     private readonly _menus: Layer[];
+    private readonly _backdrop?: Backdrop;
 
-    /** Call it before the frame's first camera draws. */
+    /** Call it before the frame's first camera draws. Pass the frame's `cameras` if `restoreScreen` is to follow. */
     public constructor(
         private readonly _scene: Scene,
         isKept: (layer: Layer) => boolean,
+        cameras: readonly Camera[] = [],
     ) {
         this._menus = _scene.layers.filter(
             (layer) => layer.isEnabled && !layer.renderOnlyInRenderTargetTextures && showsGui(layer) && !isKept(layer),
         );
+        if (!_scene.autoClear && this._needsSecondDraw(this._menus, cameras)) {
+            this._backdrop = new Backdrop(_scene);
+        }
         // Unlike `isEnabled`, this leaves them in the game's own render targets.
         this._menus.forEach((layer) => (layer.renderOnlyInRenderTargetTextures = true));
     }
 
     public unhide(): void {
-        this._menus.splice(0).forEach((layer) => (layer.renderOnlyInRenderTargetTextures = false));
+        this._show();
+        this._backdrop?.dispose();
     }
 
     public restoreScreen(cameras: readonly Camera[]): void {
-        const menus = this._menus.slice();
-        this.unhide();
-        const menusOf = (camera: Camera): Layer[] => this._layersOf(camera).filter((layer) => menus.includes(layer));
-        const withMenus = cameras.filter((camera) => menusOf(camera).length > 0);
-        if (withMenus.length === 0) {
-            return;
-        }
-        if (!withMenus.every((camera) => this._areOnTop(menusOf(camera), camera, cameras))) {
+        const menus = this._show();
+        if (this._needsSecondDraw(menus, cameras)) {
+            this._backdrop?.draw(menus[0]);
             redrawCameras(this._scene, cameras);
-            return;
+        } else if (cameras.some((camera) => this._drawnBy(camera, menus).length > 0)) {
+            const engine = this._scene.getEngine();
+            engine.restoreDefaultFramebuffer();
+            engine.setDepthBuffer(false);
+            for (const camera of cameras) {
+                engine.setViewport(camera.viewport);
+                this._drawnBy(camera, menus).forEach((layer) => layer.render());
+            }
+            engine.setDepthBuffer(true);
         }
-        const engine = this._scene.getEngine();
-        engine.restoreDefaultFramebuffer();
-        engine.setDepthBuffer(false);
-        for (const camera of withMenus) {
-            engine.setViewport(camera.viewport);
-            menusOf(camera).forEach((layer) => layer.render());
-        }
-        engine.setDepthBuffer(true);
-        engine.setViewport(cameras.at(-1)!.viewport);
+        this._backdrop?.dispose();
+    }
+
+    /** Gives the menus that were still hidden. */
+    private _show(): Layer[] {
+        this._menus.forEach((layer) => (layer.renderOnlyInRenderTargetTextures = false));
+        return this._menus.splice(0);
+    }
+
+    private _needsSecondDraw(menus: Layer[], cameras: readonly Camera[]): boolean {
+        return cameras.some((camera) => {
+            const drawn = this._drawnBy(camera, menus);
+            return drawn.length > 0 && !this._areOnTop(drawn, camera, cameras);
+        });
+    }
+
+    private _drawnBy(camera: Camera, menus: Layer[]): Layer[] {
+        return this._layersOf(camera).filter((layer) => menus.includes(layer));
     }
 
     /** The layers that `camera` draws, in Babylon's order. */

@@ -130,7 +130,9 @@ export class Photographer {
         // Asked before the draw, since a shader that becomes ready during the frame may have missed it.
         if (readsCanvas && !isCompiling(scene)) {
             const graph = scene.frameGraph;
-            frame.menus = graph ? hideGraphMenus(graph, this._isKept) : new HiddenMenus(scene, this._isKept);
+            frame.menus = graph
+                ? hideGraphMenus(graph, this._isKept)
+                : new HiddenMenus(scene, this._isKept, drawnCamerasOf(scene));
         }
     }
 

@@ -172,6 +172,20 @@ describe.each(engines)("on %s", (engine) => {
             },
         ],
         [
+            "see-through meshes and a gizmo over another scene",
+            2,
+            ({ scene, engine }, kit) => {
+                const below = new scene.constructor(engine);
+                below.clearColor.set(1, 0.5, 0.5, 1);
+                new kit.FreeCamera("", new kit.Vector3(0, 0, -4), below);
+                kit.createSquare(below, "#204080", 2, [-1, 1, 0]);
+                engine.onBeginFrameObservable.add(() => below.render());
+                scene.autoClear = false;
+                scene.materials.forEach((material) => (material.alpha = 0.5));
+                kit.createSquare(new kit.UtilityLayerRenderer(scene).utilityLayerScene, "#404040", 1, [1000, 0, -1]);
+            },
+        ],
+        [
             "a control that follows a mesh",
             2,
             ({ scene }, kit) =>

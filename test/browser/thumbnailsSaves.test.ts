@@ -32,6 +32,28 @@ describe.each(engines)("on %s", (engine) => {
         expect(seen).toMatchObject({ result: pictured, renders: 1, steps: 1, resizes: 0 });
     });
 
+    test("a frame that is drawn twice moves a sprite on by one cell", async () => {
+        const cells = await run({ engine }, async (stage, kit) => {
+            new kit.BlackAndWhitePostProcess("grey", 1, stage.cameras[0]);
+            stage.addMenu();
+            const manager = new kit.SpriteManager("sprites", "", 1, 1, stage.scene);
+            manager.texture = kit.RawTexture.CreateRGBATexture(new Uint8Array(400).fill(255), 100, 1, stage.scene);
+            const sprite = new kit.Sprite("fire", manager);
+            await stage.steady();
+            stage.engine.getDeltaTime = () => 16;
+            for (sprite.playAnimation(0, 99, true, 10); sprite.cellIndex === 0;) {
+                await stage.frame();
+            }
+            const saving = stage.game.saves.saveAsync("slot");
+            await stage.frame();
+            await saving;
+            const afterSave = sprite.cellIndex;
+            await stage.frame();
+            return [afterSave, sprite.cellIndex];
+        });
+        expect(cells).toEqual([2, 3]);
+    });
+
     test("a lost context means a save with no picture, whether it goes before, while or after the save waits", async () => {
         const results = await run(
             { engine, options: { doNotHandleContextLost: engine !== "WebGPU" } },

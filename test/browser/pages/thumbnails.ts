@@ -15,6 +15,8 @@ import { DefaultRenderingPipeline } from "@babylonjs/core/PostProcesses/RenderPi
 import { SSAO2RenderingPipeline } from "@babylonjs/core/PostProcesses/RenderPipeline/Pipelines/ssao2RenderingPipeline.js";
 import "@babylonjs/core/Rendering/prePassRendererSceneComponent.js";
 import { UtilityLayerRenderer } from "@babylonjs/core/Rendering/utilityLayerRenderer.js";
+import { Sprite } from "@babylonjs/core/Sprites/sprite.js";
+import { SpriteManager } from "@babylonjs/core/Sprites/spriteManager.js";
 import { Rectangle } from "@babylonjs/gui/2D/controls/rectangle.js";
 import HavokPhysics from "@babylonjs/havok";
 import { CreateChannelPair, NetClient } from "babylon-continuity/net";
@@ -52,7 +54,18 @@ window.Worker = class extends Worker {
 
 const babylon = {
     ...{ BlackAndWhitePostProcess, DefaultRenderingPipeline, SSAO2RenderingPipeline, GlowLayer, UtilityLayerRenderer },
-    ...{ Color4, FreeCamera, Layer, RawTexture, Rectangle, RenderTargetTexture, Vector3, Viewport },
+    ...{
+        Color4,
+        FreeCamera,
+        Layer,
+        RawTexture,
+        Rectangle,
+        RenderTargetTexture,
+        Sprite,
+        SpriteManager,
+        Vector3,
+        Viewport,
+    },
 };
 Object.assign(window, {
     kit: { ...stage, ...paths, ...babylon, CreateChannelPair, NetClient, enablePhysics, spy, workers },
