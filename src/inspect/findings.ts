@@ -43,7 +43,11 @@ export function findDifferences(
                 between(first.get(key), third.get(key)).forEach(([path]) => restless.delete(path));
             }
             mismatches.forEach((mismatch) => restless.has(mismatch[0]) || found.push({ subject, mismatch, by }));
-        } else if (isNews(subject, before ? fourth : second, !after) && (before || !isStreamedIn(subject))) {
+        } else if (
+            isNews(subject, before ? fourth : second, !after) &&
+            (before ? first.has(key) : !isStreamedIn(subject))
+        ) {
+            // What the still frames after the save have made, such as a random shot, is not the save's to bring back.
             found.push({ subject, mismatch: ["exists", whole(!!before), whole(!!after)], by });
         }
     }

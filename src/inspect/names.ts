@@ -21,8 +21,11 @@ export class Names {
     private _taken = new Set<string>();
     private _inScene = new Set<Node>();
     private readonly _counts = new Map<string, number>();
-    /** The keys of the last reading's nodes, by name and position. */
-    private _byPlace = new Map<string, string[]>();
+    /**
+     * For the last two readings: the keys of their nodes, by name and position. Each moment is read twice, and a node
+     * that ignores the frame's length moves in between.
+     */
+    private _byPlace: readonly Map<string, string[]>[] = [];
 
     /** With `other`, the first reading follows on that one's last, as for a game that was started again. */
     public constructor(
@@ -45,9 +48,9 @@ export class Names {
         for (; level.length > 0; level = level.flatMap((node) => node.getChildren((child) => all.has(child)))) {
             level.sort((a, b) => a.uniqueId - b.uniqueId);
             const found = level.map((node) => ({ node, places: this._placesOf(node) }));
-            for (const choice of [0, 1]) {
+            for (const [choice, known] of [0, 1].flatMap((at) => this._byPlace.map((each) => [at, each] as const))) {
                 for (const { node, places } of found.filter((each) => !this._names.has(each.node))) {
-                    const keys = this._byPlace.get(places[choice]) ?? [];
+                    const keys = known.get(places[choice]) ?? [];
                     while (keys.length > 0 && this._taken.has(keys.at(-1)!)) {
                         keys.pop();
                     }
@@ -62,7 +65,7 @@ export class Names {
             }
         }
         byPlace.forEach((keys) => keys.reverse());
-        this._byPlace = byPlace;
+        this._byPlace = [...this._byPlace.slice(-1), byPlace];
     }
 
     public ofNode(node: Node): IName {

@@ -171,6 +171,28 @@ test("instances that come back through create, with skipped fields and clocks, a
     expect(result).toMatchObject({ ok: true, differences: [] });
 });
 
+test("shots that fly on in still frames, and that a load makes in another order, are no difference", async () => {
+    const start = (store) => {
+        class Shot {
+            mesh = createBox(session.scene, "shot");
+        }
+        const session = createGame({ store, types: { Shot: { type: Shot, create: () => new Shot() } } });
+        const guns: Shot[][] = [[], []];
+        session.scene.registerBeforeRender(() => guns.flat().forEach(({ mesh }) => mesh.position.y++));
+        SaveAll(session.scene, { state: { guns } });
+        const fire = (gun) => (guns[gun][guns[gun].push(new Shot()) - 1].mesh.position.x = gun);
+        return { ...session, fire, watch: { guns } };
+    };
+    expect(await checkAsync(start, ({ fire }) => [1, 0].forEach(fire))).toEqual([]);
+});
+
+test("what the game makes by chance in a still frame after the save is no difference", async () => {
+    const { game, scene } = createGame();
+    let [frame, spark] = [0, undefined as any];
+    scene.registerBeforeRender(() => void (++frame === 3 && (spark = createBox(scene, "spark"))));
+    expect(await findAsync(game, () => spark.dispose())).toEqual([]);
+});
+
 test("a saved reading of the page's clock is named, and the hint's line mends it", async () => {
     const start = (more) => (store) => {
         const [session, horn] = [createGame({ store }), { blownAt: 0 }];
