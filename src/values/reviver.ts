@@ -4,7 +4,7 @@ import { type IStoredValue, SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { Built, BuiltValue } from "./built.js";
 import { hasGetter } from "./classFields.js";
-import { type IFieldRules, kindUnder, subjectOf } from "./contents.js";
+import { type IFieldRules, kindUnder, pathOf, subjectOf } from "./contents.js";
 import type { Held, IRestoredHeld, IValueContext } from "./context.js";
 import { assignFields, blankOf, deleteHoles, fillItems, findNode, takeWaiting } from "./fill.js";
 import { isObject, kindOf, type ObjectKind } from "./kinds.js";
@@ -52,7 +52,7 @@ export class Reviver {
     /** The sections of the references that wait. */
     public readonly awaited = new Set<string>();
     public hasNodes = false;
-    /** A field that was saved as built, and that this game builds differently. */
+    /** The path of a field that was saved as built, and that this game builds differently. */
     public changedKey: string | undefined;
     /** Whether the value is from an earlier version of the game. */
     public readonly isPatched: boolean;
@@ -370,7 +370,7 @@ export class Reviver {
                 item = this._item(item, items[at], old, origin === true);
                 item = item === old ? Kept : item;
             } else if ((origin === true || origin[at] === "=") && !Object.is(item, items[at])) {
-                this.changedKey ??= key;
+                this.changedKey ??= [...pathOf(built), key].join(".");
             }
             if (item !== Kept) {
                 live[key] = item;
@@ -543,7 +543,7 @@ export class Reviver {
         } else if (kind !== "leaf") {
             this._fillItems(stored, live, kind, mark, built, origin === true);
         } else if (built || this.made.has(stored)) {
-            this._noteChange(origin === true && !isSameLeaf(stored, built?.copy), built?.key);
+            this._noteChange(origin === true && !isSameLeaf(stored, built?.copy), built);
             fillLeaf(live, stored);
         }
     }
@@ -596,7 +596,7 @@ export class Reviver {
             } else if (mark?.clocks?.includes(key)) {
                 this._timed.push(() => (live[key] = (item as number) + (rules.clocks?.get(key)?.() ?? 0)));
             } else if (built && state === "=" && item !== here) {
-                this._noteChange(!Object.is(item, here), key);
+                this._noteChange(!Object.is(item, here), built, key);
             }
             isOtherBuild ||=
                 built !== undefined &&
@@ -608,7 +608,7 @@ export class Reviver {
         }
         // What the build has in addition keeps its built state. One that also lacks something is another build altogether.
         isOtherBuild &&= !this.isPatched;
-        this._noteChange(isOtherBuild, built?.key);
+        this._noteChange(isOtherBuild, built);
         if (built && found < built.keys.length && !isOtherBuild) {
             const deleted = new Set(mark?.deleted);
             built.keys.forEach((key, index) => {
@@ -657,7 +657,7 @@ export class Reviver {
                 isChanged ||= !Object.is(item, built.items[at]);
             }
         }
-        this._noteChange(isChanged, built?.key);
+        this._noteChange(isChanged, built);
         fillItems(
             live,
             kind,
@@ -776,9 +776,9 @@ export class Reviver {
         return found;
     }
 
-    private _noteChange(isChanged: boolean, key: string | number | undefined): void {
+    private _noteChange(isChanged: boolean, built: Built | undefined, key?: string): void {
         if (isChanged && !this.isPatched) {
-            this.changedKey ??= String(key ?? "");
+            this.changedKey ??= [...(built ? pathOf(built) : []), ...(key === undefined ? [] : [key])].join(".");
         }
     }
 }

@@ -18,7 +18,6 @@ import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js"
 import { Color3 } from "@babylonjs/core/Maths/math.color.js";
 import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
-
 import { MorphTarget } from "@babylonjs/core/Morph/morphTarget.js";
 import { MorphTargetManager } from "@babylonjs/core/Morph/morphTargetManager.js";
 import { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
@@ -756,6 +755,14 @@ test("a node that play has put in a built object is named with its field", async
         expect.stringMatching(/^"id3f" came after.*disabled until it is needed/),
         expect.stringMatching(/^The field boss.mesh of "state" refers to the node "id3f"/),
     ]);
+});
+
+test("a nested field that is built differently is named by its path", async () => {
+    const start = (height, store?) => session(() => {}, store, { state: { rockets: [{ height }] } });
+    const first = start(1);
+    await ok(first.saves.saveAsync("a"));
+    const { issues } = await ok(start(2, first.store).saves.loadAsync("a"));
+    expect(issues).toEqual([{ code: "contentChanged", message: expect.stringContaining('"state.rockets.0.height"') }]);
 });
 
 test("an AxesViewer's arrows are not named, but the game's own are", async () => {
