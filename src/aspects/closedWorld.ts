@@ -1,6 +1,7 @@
 // Under `SaveAll`, each thing in a scene is saved, made again by `create` or a prefab, left out by `filter`, or named.
 import type { Material } from "@babylonjs/core/Materials/material.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
+import { Observer } from "@babylonjs/core/Misc/observable.js";
 import { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
@@ -21,6 +22,7 @@ import { animatedTargets } from "./animations.js";
 import { assets } from "./asset.js";
 import type { ContentState } from "./contentState.js";
 import { DisposedContent, rejoin, type Thing } from "./disposedContent.js";
+import { HeldGui } from "./gui.js";
 import { HeldAspects } from "./heldAspects.js";
 import { callAbove, calls, filtered, type ICall, LateContent, lateIssue } from "./lateContent.js";
 import { watchPagePause } from "./pagePause.js";
@@ -53,6 +55,7 @@ export class ClosedWorld implements IClosedWorld {
     private readonly _logged = new Set<string>();
     /** The nodes that instances with a `create` are known to hold, or to have held. */
     private readonly _held = new WeakSet<object>();
+    private readonly _gui = new HeldGui();
     private readonly _forgetPause: () => void;
     /** What has a higher `uniqueId` came after the game's first load or start. */
     private _playSince: number | undefined;
@@ -155,6 +158,7 @@ export class ClosedWorld implements IClosedWorld {
         const since = this._playSince;
         this._playSince ??= this._scene.getUniqueId();
         void (parts === null && this._nameCallbacks("which this load has left running", report));
+        void (state.callbacks.unfinished > 0 || this._gui.sweep(this._scene, since ?? Infinity, report));
         if (since === undefined || parts !== null || !state.settings.types.hasFactories) {
             return;
         }
@@ -230,7 +234,7 @@ export class ClosedWorld implements IClosedWorld {
     }
 
     public heldAspects(references: References): HeldAspects {
-        return new HeldAspects(this._scene, references);
+        return new HeldAspects(this._scene, references, this._gui);
     }
 
     public disposedNode(id: string): Nullable<Pawn> | undefined {
@@ -246,8 +250,9 @@ export class ClosedWorld implements IClosedWorld {
 
     private _nameCallbacks(outcome: string, report: Report): void {
         // A save names the observers in a built instance's fields as values.
-        const isHeld = (observer: object): boolean =>
-            this._held.has(observer) || this.states.some(({ observers }) => observers?.has(observer));
+        const isHeld = (thing: object): boolean =>
+            this._held.has(thing) ||
+            (thing instanceof Observer && this.states.some(({ observers }) => observers?.has(thing)));
         const find = (): IIssue[] => callbackIssues(this._scene, isHeld, this._logged, outcome);
         guard("SaveAll's filter", find, report)?.forEach((issue) => report(issue));
     }

@@ -25,6 +25,7 @@ import { aspectsOfAsset, aspectsOfNode } from "./kinds.js";
 import { filtered } from "./lateContent.js";
 import { setSubMaterials } from "./materialChoice.js";
 import { makeFromRecipe, recipeOf } from "./particleRecipes.js";
+import { asCreate, asPlay, cancelReactions, noteGone } from "./playCallbacks.js";
 import { isSameShape, type Shape, shapeOf } from "./shapes.js";
 
 /** The keys under which a held node is stored with the fields of the game's subclass, and with what comes along with it. */
@@ -46,8 +47,9 @@ export class HeldAspects implements IHeldAspects {
     public constructor(
         private readonly _scene: Scene,
         private readonly _references: References,
+        gui: IHeldKind,
     ) {
-        this._kinds = heldKindsOf(_scene);
+        this._kinds = heldKindsOf(_scene, gui);
     }
 
     public addFields(node: Node, fields: Fields): void {
@@ -147,6 +149,19 @@ export class HeldAspects implements IHeldAspects {
 
     public dispose(live: object): void {
         void (this.isUnsavedAsset(live) ? disposeAsset(live) : this._kindOf(live)?.dispose?.(live as never));
+    }
+
+    public watchCreate<T>(create: () => T): T {
+        return asCreate(this._scene, create);
+    }
+
+    public noteGone(instance: object, isDisposed: boolean): void {
+        noteGone(instance, isDisposed);
+    }
+
+    public watchDisposal(nodes: Iterable<Node>, areGone: boolean, dispose: () => void): void {
+        const { _scene: scene, _references: references } = this;
+        void (areGone ? cancelReactions(scene, nodes, dispose, references.report) : asPlay(scene, dispose));
     }
 
     public makeStandIn({ name, vertices, aspects }: Fields): Node {

@@ -22,7 +22,7 @@ export interface IHeldKind<T = never> {
 }
 
 /** The kinds, for one capture or restore. */
-export function heldKindsOf(scene: Scene): IHeldKind[] {
+export function heldKindsOf(scene: Scene, gui: IHeldKind): IHeldKind[] {
     let observers: Set<unknown> | undefined;
     // An observer's own `remove` leaves no mark on it. A restore asks only once its instances have all been made.
     const isOnScene = (live: object): boolean =>
@@ -36,7 +36,7 @@ export function heldKindsOf(scene: Scene): IHeldKind[] {
         write: (live, wasOnScene) => void (wasOnScene === false && isOnScene(live) && live.remove(true)),
         dispose: (live) => live.remove(true),
     };
-    return [observer, controller, sprite];
+    return [observer, controller, sprite, gui];
 }
 
 const controller: IHeldKind<PhysicsCharacterController> = {

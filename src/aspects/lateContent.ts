@@ -18,8 +18,8 @@ import { isSavable, spriteManagersOf } from "./things.js";
 /** An issue lists this many names, and counts the rest. */
 const MaxNames = 50;
 const Advice =
-    "If play makes the instance that holds it, give that class a create in types. Otherwise spawn it, or build it " +
-    "before the first load, disabled until it is needed. If every session builds it later, call SaveAll on it. " +
+    "If an instance holds it, give that class a create in types, and make the instance after the first load or start. " +
+    "Otherwise spawn it, or build it before the first load, disabled until it is needed. If every session builds it later, call SaveAll on it. " +
     "If it needs no saving, leave it out with SaveAll's filter.";
 
 /** One call of `SaveAll`. It has no options once its result is disposed. */

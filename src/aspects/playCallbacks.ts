@@ -3,20 +3,25 @@
 // The page's other timers are not seen, since `setTimeout` and `setInterval` are wrapped only while the game's code runs.
 import { PointerEventTypes } from "@babylonjs/core/Events/pointerEvents.js";
 import type { Observable } from "@babylonjs/core/Misc/observable.js";
+import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
-import type { IIssue } from "../common/issues.js";
+import type { IIssue, Report } from "../common/issues.js";
+import { guard } from "../common/notify.js";
 import { ownCallbacks } from "../common/ownCallbacks.js";
 import { logTexts } from "../common/reporter.js";
 import { shadow } from "../motion/adapter.js";
+import { caretTimerOf } from "../motion/helperNodes.js";
 import { registryOf } from "../state/builds.js";
 import { listNames } from "../state/metadata.js";
+import { isObject } from "../values/kinds.js";
+import { isGuiTexture } from "./gui.js";
 import { callAbove } from "./lateContent.js";
 
 /** Babylon polls for shaders and textures with timers of up to this many milliseconds. */
 const MaxPollMs = 100;
 const MaxNameLength = 80;
 const Advice = {
-    Timer: "Have it check that it is still due, or clear it in an onRestored, and set it again there from saved state.",
+    Timer: "Have it check that it is still due, or clear it in an onRestored, and set it again there from saved state. Add a field with its handle to skip.",
     Observer:
         "Keep it in a field of an instance with a create, or remove it in an onRestored, and add it again there from saved state.",
 };
@@ -24,9 +29,31 @@ const Advice = {
 type Callback = (...args: unknown[]) => unknown;
 type Name = "setTimeout" | "setInterval" | "clearTimeout" | "clearInterval";
 
-/** The running timers by their handles, each with the scenes whose code has set it. */
-const running = new Map<unknown, { readonly callback: Callback; readonly scenes: readonly Scene[] }>();
-const playsObservers = new WeakSet<object>();
+/** What has started a timer or an observer. Those of a load's `create` count as saved while its instance stays. */
+interface IOrigin {
+    isUnsaved: boolean;
+    /** Whether the game's `dispose` has ended its instance. A timeout that this leaves to run out does so in play too. */
+    isDisposed?: boolean;
+}
+
+interface ITimer {
+    readonly callback: Callback;
+    /** The scenes whose code has set it. */
+    readonly scenes: readonly Scene[];
+    readonly origin: IOrigin;
+    readonly repeats: boolean;
+}
+
+/** The running timers by their handles. */
+const running = new Map<unknown, ITimer>();
+const origins = new WeakMap<object, IOrigin>();
+/** The trail that may have added an observer. That is Babylon's own, and outlasts a disposed trail. */
+const newestTrails = new WeakMap<object, Node>();
+/** The call of a load's `create` that has made each instance. */
+const creations = new WeakMap<object, IOrigin>();
+const Play: IOrigin = { isUnsaved: true };
+/** What the code that is running belongs to. */
+let origin = Play;
 /** The scenes whose code is running, innermost last. */
 const entered: Scene[] = [];
 let unwrapSetters: (() => void) | undefined;
@@ -54,30 +81,79 @@ export function watchCallbacks(scene: Scene): void {
 }
 
 /** Runs the game's code, and notes the timers and observers that it starts. */
-export function asPlay<T>(scene: Scene, run: () => T): T {
+export function asPlay<T>(scene: Scene, run: () => T, own = origin): T {
+    const outer = origin;
+    origin = own;
     enter(scene);
     try {
         return run();
     } finally {
+        origin = outer;
         leave(scene);
     }
 }
 
+/** Runs a `create` for a load. */
+export function asCreate<T>(scene: Scene, create: () => T): T {
+    const own = { isUnsaved: false };
+    const note = (instance: unknown): unknown => isObject(instance) && creations.set(instance, own);
+    const result = asPlay(scene, create, own);
+    void (result instanceof Promise ? result.then(note, note) : note(result));
+    return result;
+}
+
+/** A load has taken an instance out of the game, so what its `create` has started should have ended. */
+export function noteGone(instance: object, isDisposed: boolean): void {
+    Object.assign(creations.get(instance) ?? {}, { isUnsaved: true, isDisposed });
+}
+
 /**
- * The issues that name what still runs, if `SaveAll` covers the scene. They leave out the observers that saved fields
- * hold. `logged` has the names that the log has had.
+ * Runs the disposal of instances that a load takes out, with their `nodes`. A timer that a node's `onDispose` sets,
+ * such as a respawn, answers a death that the loaded game has not had, so this cancels and names it.
+ */
+export function cancelReactions(scene: Scene, nodes: Iterable<Node>, dispose: () => void, report: Report): void {
+    const own = { isUnsaved: true };
+    const undos = [...new Set([...nodes].flatMap((node) => [node, ...node.getDescendants()]))]
+        .filter((node) => node.onDisposeObservable.hasObservers())
+        .map(({ onDisposeObservable: observable }) => {
+            const notify = observable.notifyObservers.bind(observable);
+            return shadow(observable, { notifyObservers: (...args) => asPlay(scene, () => notify(...args), own) });
+        });
+    try {
+        dispose();
+    } finally {
+        undos.forEach((undo) => undo());
+    }
+    const names = new Set<string>();
+    for (const [handle, timer] of undos.length > 0 ? running : []) {
+        const isDue = (): boolean => isWanted(scene, "Timer", nameOf(timer.callback));
+        if (timer.origin === own && guard("SaveAll's filter", isDue, report)) {
+            names.add(nameOf(timer.callback));
+            clearTimeout(handle as number);
+        }
+    }
+    if (names.size > 0) {
+        const cause = `The game set the timer ${listNames([...names])} as this load disposed of a node`;
+        const advice =
+            "Have its class's dispose remove that onDispose first, or let the timer run with SaveAll's filter.";
+        report({ code: "unsavedObject", message: `${cause}, so the load has cancelled it. ${advice}` });
+    }
+}
+
+/**
+ * The issues that name what still runs, if `SaveAll` covers the scene. `isHeld` tells the observers and nodes that saved
+ * fields hold, and `logged` has the names that the log has had.
  */
 export function callbackIssues(
     scene: Scene,
-    isHeld: (observer: object) => boolean,
+    isHeld: (thing: object) => boolean,
     logged: Set<string>,
     outcome: string,
 ): IIssue[] {
-    const options = callAbove(null, scene)?.options;
     const issuesOf = (kind: keyof typeof Advice, found: readonly { callback: object }[]): IIssue[] => {
-        const passes = (name: string): boolean =>
-            !options!.filter || options!.filter({ name, getClassName: () => kind });
-        const names = [...new Set(found.map(({ callback }) => nameOf(callback as Callback)))].filter(passes);
+        const names = [...new Set(found.map(({ callback }) => nameOf(callback as Callback)))].filter((name) =>
+            isWanted(scene, kind, name),
+        );
         const textOf = (list: readonly string[]): string =>
             `Play has started the ${kind.toLowerCase()} ${listNames(list)}, ${outcome}. ${Advice[kind]} ` +
             `If it needs no saving, leave it out with SaveAll's filter, where its getClassName() is "${kind}".`;
@@ -88,14 +164,44 @@ export function callbackIssues(
         });
         return names.length > 0 ? [issue] : [];
     };
-    const timers = [...running.values()].filter(({ scenes }) => scenes.includes(scene));
+    return [...issuesOf("Timer", unsavedTimers(scene)), ...issuesOf("Observer", unsavedObservers(scene, isHeld))];
+}
+
+/** All but those of a GUI's caret. */
+function unsavedTimers(scene: Scene): { callback: object }[] {
+    const timers = [...running].filter(
+        ([, each]) => each.origin.isUnsaved && (each.repeats || !each.origin.isDisposed) && each.scenes.includes(scene),
+    );
+    const guis = timers.length > 0 ? scene.textures.filter(isGuiTexture) : [];
+    const carets = guis.map(({ focusedControl }) => caretTimerOf(focusedControl));
+    return timers.flatMap(([handle, timer]) => (carets.includes(handle) ? [] : timer));
+}
+
+/** All but those of saved fields, of GUIs and trails, and of held nodes' behaviors, which go with their nodes. */
+function unsavedObservers(scene: Scene, isHeld: (thing: object) => boolean): { callback: object }[] {
     const observers = frameObservablesOf(scene)
         .flatMap((each) => each.observers)
-        .filter(
-            (each) =>
-                playsObservers.has(each) && !each._willBeUnregistered && !each.unregisterOnNextCall && !isHeld(each),
-        );
-    return options ? [...issuesOf("Timer", timers), ...issuesOf("Observer", observers)] : [];
+        .filter((each) => origins.get(each)?.isUnsaved && !each._willBeUnregistered && !each.unregisterOnNextCall)
+        .filter((each) => !isHeld(each));
+    if (observers.length === 0) {
+        return [];
+    }
+    const nodes = [...scene.meshes, ...scene.transformNodes].filter(
+        (each) => each.behaviors.length > 0 && isHeld(each),
+    );
+    const holders = [
+        ...scene.textures.filter(isGuiTexture),
+        ...observers.flatMap((each) => newestTrails.get(each) ?? []),
+        ...nodes.flatMap(({ behaviors }) => behaviors),
+    ];
+    const owned = new Set(holders.flatMap(Object.values));
+    return observers.filter((each) => !owned.has(each));
+}
+
+/** Whether `SaveAll` covers the scene, and its filter takes a timer or an observer of this name. */
+function isWanted(scene: Scene, kind: keyof typeof Advice, name: string): boolean {
+    const options = callAbove(null, scene)?.options;
+    return !!options && (!options.filter || options.filter({ name, getClassName: () => kind }));
 }
 
 function frameObservablesOf(scene: Scene): Observable<Scene>[] {
@@ -109,7 +215,11 @@ function watchObservers(observable: Observable<Scene>, scene: Scene): void {
         const observer = original(...args);
         const { isClosed, listener } = registryOf(scene);
         const isPlays = isClosed && entered.includes(scene) && !listener?.state.owners.builds.current;
-        void (isPlays && observer && !ownCallbacks.has(args[0] as object) && playsObservers.add(observer));
+        if (observer && (isPlays || origin !== Play) && !ownCallbacks.has(args[0] as object)) {
+            const newest = scene.meshes.at(-1);
+            origins.set(observer, origin);
+            void (newest?.getClassName() === "TrailMesh" && newestTrails.set(observer, newest));
+        }
         return observer;
     };
     shadow(observable, { add: add as typeof observable.add });
@@ -160,7 +270,7 @@ function noteTimer(name: Name, set: Callback, [callback, delayMs, ...args]: unkn
     };
     ownCallbacks.add(run);
     const handle = set(run, delayMs, ...args);
-    running.set(handle, { callback: callback as Callback, scenes });
+    running.set(handle, { callback: callback as Callback, scenes, origin, repeats: name === "setInterval" });
     // Anew, since a test may have put fake timers in their place.
     unwrapClearers?.();
     unwrapClearers = wrap(["clearTimeout", "clearInterval"], (_, clear, [each]) => (forget(each), clear(each)));

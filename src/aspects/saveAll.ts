@@ -62,9 +62,10 @@ export interface ISaveAllOptions extends IStateOptions {
  * no mesh has. `metadata` is saved as a `state` is, and so are the fields of the game's own subclass of `TransformNode`
  * or `Mesh`. A field that cannot be saved is left alone, with the issue "unsavableValue".
  *
- * No save holds a timer, and no load cancels one. Both name the running timers of over 100 ms, and the observers of
- * frames that no saved field holds, if they were started in the scene's frames or input events, as a built thing was
- * disposed of, or by such a timer.
+ * No save holds a timer. Saves and loads name the running timers of over 100 ms, and the observers of frames that no
+ * saved field holds, if they were started in the scene's frames or input events, as a node was disposed of, by such a
+ * timer, or by the `create` of an instance that has gone. A load cancels only the timers that a node's `onDispose` sets
+ * as the load takes its instance out of the game, and names those too.
  *
  * A disposed node comes back with its map or cell, or else as the same object, whose resources are kept until the game
  * is disposed. A texture that the game disposes of by itself stays gone, and the load names it. A node that the game

@@ -1,6 +1,7 @@
 import type { Node } from "@babylonjs/core/node.js";
 import { check, checkCallback } from "../common/checks.js";
 import { messageOf } from "../common/issues.js";
+import { setOwnTimeout } from "../common/ownCallbacks.js";
 import { Failure, failWith, type Result } from "../common/result.js";
 import type { ISaveStore } from "../common/saveStore.js";
 import type { Continuity } from "../plugin/continuity.js";
@@ -106,7 +107,7 @@ async function restartAsync(
     const store = await first.storeAsync(moment.save);
     let timer: ReturnType<typeof setTimeout> | undefined;
     const timeout = new Promise<never>((_, reject) => {
-        timer = setTimeout(
+        timer = setOwnTimeout(
             () => reject(new Failure("busy", `restart has not ended after ${MaxRestartMs} ms.`)),
             MaxRestartMs,
         );

@@ -1,13 +1,13 @@
 // For each difference that the checker finds, the line that mends it. test/inspect/hints.test.ts runs each such line.
+import { isControl } from "../aspects/gui.js";
 import type { Fields } from "../common/fields.js";
 import { isComputed } from "../values/classFields.js";
 import type { Causes } from "./causes.js";
 import type { IFinding } from "./findings.js";
-import { isControl } from "./readGui.js";
 import type { ISubject, SubjectKind } from "./readScene.js";
 import { type AnySound, isLegacySound } from "./readSounds.js";
 import type { IReading } from "./readings.js";
-import type { Trial } from "./trial.js";
+import type { IHowSaved, Trial } from "./trial.js";
 
 /** What to do about a difference. Code in `text` stands between backticks. */
 export interface IHint {
@@ -29,6 +29,11 @@ const SavedByAll: Partial<Record<SubjectKind, RegExp>> = {
 };
 const Seed =
     "If each start builds it differently, build from a saved seed: a map's args, or a summary from ListSavesAsync.";
+const NotCovered =
+    "SaveAll does not cover it, since it came after the first load or start, or the filter leaves it out.";
+const IfPlayMadeIt = "If play made it, spawn it, or give the class that holds it a create in types.";
+const IfHeld = "If it belongs to an instance with a create, keep it in a field of that instance instead.";
+const IfBuiltLate = "If every session builds it, call `SaveAll(scene)` again once it is there.";
 const CallSaveAll =
     "Call `SaveAll(scene)` once it is there, or SaveAll on the content that a builder or loader returns.";
 
@@ -80,16 +85,14 @@ function existenceHint({ subject, mismatch: [, , after], by }: IFinding, causes:
     const isGone = !after!.shown;
     const name = variableFor(id);
     if (isGone && by === "load" && /^(node|animationGroup)$/.test(kind) && !trial.howSaved(object!).hasAspects) {
-        const made = "If play made it, spawn it, or give the class that holds it a create in types.";
         const cover = trial.coversScene
-            ? "SaveAll does not cover it, since it came after the first load or start, or the filter leaves it out."
+            ? NotCovered
             : "To have a load bring back what was disposed, call `SaveAll(scene)`.";
-        return { mend: "SaveAll", text: `${cover} ${made}` };
+        return { mend: "SaveAll", text: `${cover} ${IfPlayMadeIt}` };
     }
     if (kind !== "node") {
         const text = `${isGone ? "Make it again" : "Dispose of it"} in an onRestored, by a saved value that says whether it is there.`;
-        const held = " If it belongs to an instance with a create, keep it in a field of that instance instead.";
-        return { mend: `remake ${isGone}`, text: kind === "control" || kind === "sound" ? text : text + held };
+        return { mend: `remake ${isGone}`, text: kind === "control" || kind === "sound" ? text : `${text} ${IfHeld}` };
     }
     const destroy = `add \`${name}.addBehavior(new SaveBehavior())\`, and call \`SaveBehavior.Get(${name}).destroy()\` in place of dispose()`;
     const holder = causes.holderOf(object);
@@ -145,17 +148,23 @@ function propertyHint({ subject, mismatch: [path] }: IFinding, causes: Causes, t
     const { kind, id, object } = subject;
     const name = variableFor(id);
     const isPlace = kind === "node" && Place.test(path);
+    const how = (): IHowSaved => trial.howSaved(object!);
     const group = causes.groupOf(object);
     if (group && group !== object && !trial.howSaved(group).hasAspects) {
         return { mend: "SaveAll", text: `The animation group "${group.name}" moves it. ${CallSaveAll}` };
     }
-    if (isPlace && !trial.howSaved(object!).hasPlace) {
+    const isUncovered =
+        trial.coversScene && (isPlace ? !how().hasPlace : !!SavedByAll[kind]?.test(path) && !how().hasAspects);
+    if (isUncovered && !("fov" in object!)) {
+        return { mend: "SaveAll", text: `${NotCovered} ${kind === "node" ? IfPlayMadeIt : IfHeld} ${IfBuiltLate}` };
+    }
+    if (isPlace && !how().hasPlace) {
         const own = `add \`${name}.addBehavior(new SaveBehavior())\``;
         return "fov" in object!
             ? { mend: "camera", text: `Give it to its player as the camera, or ${own}.` }
             : { mend: "SaveAll", text: `Call \`SaveAll(scene)\`, or ${own}.` };
     }
-    if (isPlace || (SavedByAll[kind]?.test(path) && trial.howSaved(object!).hasAspects)) {
+    if (isPlace || (SavedByAll[kind]?.test(path) && how().hasAspects)) {
         const text = `It is saved, so ${isPlace ? "either it has transform: false, or " : ""}something unsaved sets this. Pass the object that does in watch, to find what to save.`;
         return { mend: "overwritten", text };
     }

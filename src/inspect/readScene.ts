@@ -11,6 +11,7 @@ import { SerializationHelper } from "@babylonjs/core/Misc/decorators.serializati
 import { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import CRC32 from "crc-32";
+import { controlFields } from "../aspects/gui.js";
 import { measure, type Shape } from "../aspects/shapes.js";
 import { type Fields, isPlainObject } from "../common/fields.js";
 import { messageOf, type Report } from "../common/issues.js";
@@ -23,7 +24,7 @@ import { isRemoved } from "../motion/suspend.js";
 import { readVelocity } from "../motion/velocity.js";
 import { bytesOf } from "../values/leaves.js";
 import { type IName, type Names, withoutNumbers } from "./names.js";
-import { controlFields, findControls, nameControl } from "./readGui.js";
+import { findControls, nameControl } from "./readGui.js";
 import { findSounds, soundFields } from "./readSounds.js";
 import { type IReaderOptions, type IReading, Reader, stepTo, whole } from "./readings.js";
 

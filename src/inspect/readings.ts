@@ -1,6 +1,7 @@
 // What the checker reads of a live object, and how two readings differ. It reads by rules of its own, and not as a
 // save does, so that it sees what a save misses.
 import { Node } from "@babylonjs/core/node.js";
+import { controlFields, isControl } from "../aspects/gui.js";
 import { isPlainObject } from "../common/fields.js";
 import type { Report } from "../common/issues.js";
 import { SavedRef } from "../common/records.js";
@@ -8,7 +9,6 @@ import { hasGetter, shapeOf } from "../values/classFields.js";
 import { tagOf } from "../values/kinds.js";
 import { bytesOf, leafKindOf, numbersOf } from "../values/leaves.js";
 import { pathTo } from "./plainValue.js";
-import { controlFields, isControl } from "./readGui.js";
 
 /** One value at one moment. */
 export interface IReading {

@@ -42,6 +42,15 @@ export interface IHeldAspects {
     copy(live: object): object | undefined;
     /** Disposes of an unsaved asset or sprite, or removes an observer. Anything else is left alone. */
     dispose(live: object): void;
+    /** Runs a `create`. The timers and observers that it starts are named if they outlast the instance that it returns. */
+    watchCreate<T>(create: () => T): T;
+    /** An instance has been taken out. `isDisposed` says that it had a `dispose` for that. */
+    noteGone(instance: object, isDisposed: boolean): void;
+    /**
+     * Runs a disposal that the game may take for deaths in play. The timers that it sets for those are named, and
+     * cancelled if the nodes' instances `areGone` too.
+     */
+    watchDisposal(nodes: Iterable<Node>, areGone: boolean, dispose: () => void): void;
     /** Makes and reports a node in the place of one that no `create` has made. */
     makeStandIn(state: Fields): Node;
 }

@@ -1,7 +1,6 @@
 // Has the saved instances whose class has a `create` made again.
 import { UniqueIdGenerator } from "@babylonjs/core/Misc/uniqueIdGenerator.js";
 import { Node } from "@babylonjs/core/node.js";
-import type { IDisposable } from "@babylonjs/core/scene.js";
 import { type AsyncSteps, isThenable } from "../common/asyncSteps.js";
 import { check } from "../common/checks.js";
 import type { Fields } from "../common/fields.js";
@@ -17,7 +16,7 @@ import { awaitModels, modelLoadsOf } from "./modelLoads.js";
 import type { Reviver } from "./reviver.js";
 import { checkClass, stemOf } from "./standIns.js";
 import { hashValue } from "./storedData.js";
-import { createdAssetsOf, disposedInstances, restoredInstances, takeOut } from "./takeOut.js";
+import { createdAssetsOf, disposedInstances, disposeNodes, hasDispose, restoredInstances, takeOut } from "./takeOut.js";
 import { ArgsKey } from "./tree.js";
 import type { ICreatedType } from "./types.js";
 import { noteOwnVectors, placePathsOf } from "./writtenVectors.js";
@@ -60,7 +59,13 @@ export function* createInstances(
     ): Generator<unknown, object> {
         const own = new Set<Held>();
         const [before, since] = [modelLoadsOf(scene), UniqueIdGenerator.UniqueId];
-        const result = watch(() => withDraws(draws, () => factory.create(args)), name, args, own);
+        const create = (): unknown => withDraws(draws, () => factory.create(args));
+        const result = watch(
+            () => (context.heldAspects ? context.heldAspects.watchCreate(create) : create()),
+            name,
+            args,
+            own,
+        );
         const loads = modelLoadsOf(scene, before);
         // This makes the load's result wait for them. It cannot wait for the game's promise, which may wait for it.
         void (loads.length > 0 && isThenable(result) && awaitModels(scene, loads, MaxModelWaitMs));
@@ -95,7 +100,11 @@ export function* createInstances(
         takeOut: (parts, kept) =>
             void takeOut(new Instances(Infinity), parts, reviver.name, reviver.options, new Set(built?.all), kept),
         discard: (things) => {
-            context.disposeHeld(things.filter((each) => each instanceof Node));
+            disposeNodes(
+                context,
+                things.filter((each) => each instanceof Node),
+                false,
+            );
             // A material may be one that the game keeps for its next call.
             things.forEach(
                 (each) => each instanceof Node || "getBindedMeshes" in each || context.heldAspects?.dispose(each),
@@ -154,14 +163,13 @@ export function* createInstances(
         };
         const since = UniqueIdGenerator.UniqueId;
         let instance = yield* call();
-        // Only a class that can be disposed of says how to undo what its `create` did, such as starting a timer.
-        const hasDispose = (factory!.dispose ?? (instance as Partial<IDisposable>).dispose) !== undefined;
+        const mayUndo = hasDispose(instance, factory!);
         // Instances that stay get random numbers of their own. If that makes them differ, one is made again with the same.
-        const mayRemake = hasDispose && (isAlone || (draws.length > 0 && isRemade.get(key) === false));
+        const mayRemake = mayUndo && (isAlone || (draws.length > 0 && isRemade.get(key) === false));
         isRemade.set(key, isRemade.get(key) ?? false);
         if (missingModelsOf(instance).length > 0) {
             withoutModels.push(function* () {
-                if (hasDispose && missingModelsOf(instance).length === 0) {
+                if (mayUndo && missingModelsOf(instance).length === 0) {
                     reviver.bind(stored, yield* remake(instance, since, call()));
                 }
             });
@@ -200,7 +208,7 @@ export function* createInstances(
         nameLeftovers(instances, binder.held, leftBehind, reviver);
     } finally {
         stopNoting();
-        context.disposeHeld(leftBehind);
+        disposeNodes(context, leftBehind, true);
         instances.madeByPlay.clear();
         instances.pooled = [];
         assets.sweep(held);

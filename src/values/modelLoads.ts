@@ -1,6 +1,7 @@
 // A constructor often starts to load its model, and returns without it. A restore can fill such an instance only once the
 // model is there. Nor can it dispose of the instance before then, since the model would arrive and stay in the scene.
 import type { Scene } from "@babylonjs/core/scene.js";
+import { setOwnTimeout } from "../common/ownCallbacks.js";
 import { nextTaskAsync } from "../format/steps.js";
 import { shadow } from "../motion/adapter.js";
 import { sceneLoadsOf } from "../motion/internals.js";
@@ -38,7 +39,7 @@ export function awaitModels(scene: Scene, loads: readonly object[], maxMs: numbe
             modelLoadsOf(scene, before).forEach((each) => open.add(each));
             void (open.delete(load) && open.size === 0 && end());
         };
-        const timer = setTimeout(end, maxMs);
+        const timer = setOwnTimeout(end, maxMs);
         const undo = shadow(scene, {
             removePendingData: (data: object) => {
                 removePendingData.call(scene, data);

@@ -10,6 +10,7 @@ import { type Instances, noteShown, shownNodes } from "./created.js";
 import { type CreatedAsset, CreatedAssets } from "./createdAssets.js";
 import type { IReviveOptions } from "./reviver.js";
 import { type IVisit, traverse } from "./traverse.js";
+import type { ICreatedType } from "./types.js";
 
 /** Several values may hold an instance, and only the first to be restored disposes of it. */
 export const disposedInstances = new WeakSet<object>();
@@ -91,13 +92,17 @@ export function takeOut(
             ? context.fieldsOfHeld(it.live)
             : undefined;
     runNow(traverse(live, rules, visit, fieldsOfNode));
-    for (const instance of [...going].filter((each) => !disposedInstances.has(each))) {
+    const disposeOf = (instance: object): void => {
         const { name: type, factory } = context.types.of(instance)!;
         const dispose = (): void =>
             factory!.dispose ? factory!.dispose(instance) : (instance as Partial<IDisposable>).dispose?.();
         disposedInstances.add(instance);
         context.disposeQuietly(`a ${type} of "${name}"`, dispose);
-    }
+        context.heldAspects?.noteGone(instance, hasDispose(instance, factory!));
+    };
+    watchDisposal(context, holders.keys(), true, () =>
+        [...going].filter((each) => !disposedInstances.has(each)).forEach(disposeOf),
+    );
     others.forEach((each) => context.heldAspects?.dispose(each));
     instances.pooled = [...pooledNodes(instances, built?.live, lists, options)];
     for (const node of instances.pooled) {
@@ -124,9 +129,23 @@ function pooledNodes({ nodes }: Instances, state: unknown, lists: Set<unknown>, 
 /** Disposes of the instances of a value that has left the game with its owner. */
 export function disposeInstances(instances: Instances, live: unknown, name: string, options: IReviveOptions): void {
     takeOut(instances, live, name, options, new Set(options.built?.all));
-    options.context.disposeHeld(instances.nodes);
+    disposeNodes(options.context, instances.nodes, true);
     instances.nodes.clear();
     createdAssetsOf(instances).sweep();
+}
+
+/** Whether the game says how to undo what a `create` has done for an instance, such as starting a timer. */
+export function hasDispose(instance: object, factory: ICreatedType<object, unknown>): boolean {
+    return (factory.dispose ?? (instance as Partial<IDisposable>).dispose) !== undefined;
+}
+
+/** Disposes of nodes that instances have held. `areGone` says that those instances have left the game. */
+export function disposeNodes(context: IValueContext, nodes: Iterable<Node>, areGone: boolean): void {
+    watchDisposal(context, nodes, areGone, () => context.disposeHeld(nodes));
+}
+
+function watchDisposal({ heldAspects }: IValueContext, nodes: Iterable<Node>, areGone: boolean, run: () => void): void {
+    void (heldAspects ? heldAspects.watchDisposal(nodes, areGone, run) : run());
 }
 
 /** A node that `holder` was built with stays, also if a `create` has made it. */

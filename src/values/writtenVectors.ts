@@ -70,17 +70,35 @@ export function vectorsOf(node: Node): [string, Vector3][] {
     );
 }
 
-/** Until the result is called, adds the vectors that Babylon's constructors give each new node. */
+/** Until the result is called, adds the vectors that Babylon gives each new node: in its constructor, and as it is first rotated. */
 export function noteOwnVectors(scene: Scene, own: Set<unknown>): () => void {
     const first = scene.getUniqueId();
+    const undos: (() => void)[] = [];
     const noting =
         <Args extends [TransformNode, ...unknown[]]>(add: (...args: Args) => void) =>
         (...args: Args): void => {
             const { uniqueId, position, scaling, rotation } = args[0];
             void (uniqueId > first && own.add(position).add(scaling).add(rotation));
+            void (undos.length > 1 || undos.push(noteRotations(args[0], own)));
             add.apply(scene, args);
         };
-    return shadow(scene, { addMesh: noting(scene.addMesh), addTransformNode: noting(scene.addTransformNode) });
+    undos.push(shadow(scene, { addMesh: noting(scene.addMesh), addTransformNode: noting(scene.addTransformNode) }));
+    return () => undos.forEach((undo) => undo());
+}
+
+/** `rotate` and `rotateAround` make a quaternion for a node that has none. */
+function noteRotations(sample: TransformNode, own: Set<unknown>): () => void {
+    let prototype = sample;
+    for (let each = sample; "rotate" in each; each = Object.getPrototypeOf(each)) {
+        prototype = each;
+    }
+    const noting = <Args extends unknown[]>(rotate: (...args: Args) => TransformNode) =>
+        function (this: TransformNode, ...args: Args): TransformNode {
+            const [before, result] = [this.rotationQuaternion, rotate.apply(this, args)];
+            void (before || own.add(this.rotationQuaternion));
+            return result;
+        };
+    return shadow(prototype, { rotate: noting(prototype.rotate), rotateAround: noting(prototype.rotateAround) });
 }
 
 /** The paths of the vectors that a node's transform is in. A light has a direction in place of a rotation. */

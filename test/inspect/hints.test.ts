@@ -155,6 +155,18 @@ test("the hints for what a created instance has made and does not hold mend it, 
     expect(await check(true)).toEqual([]);
 });
 
+test("the hint for a node that came after SaveAll says so, and mends it", async () => {
+    const room = createFullRoom();
+    SaveAll(room.scene);
+    await ok(room.game.startNewGameAsync());
+    const late = createBox(room.scene, "late");
+    const change = () => void (late.position.x++, (late.visibility /= 2));
+    const hints = (await findAsync(room.game, change)).map(({ hint }) => hint);
+    expect(hints).toEqual([expect.stringMatching(/^SaveAll does not cover it/), hints[0]]);
+    run(linesOf(hints[0])[0], room);
+    expect(await findAsync(room.game, change)).toEqual([]);
+});
+
 test("a getter without a setter is told so, and mended by one", async () => {
     class Purse {
         #gold = 0;

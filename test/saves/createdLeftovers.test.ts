@@ -1,0 +1,185 @@
+// What instances with a `create` start beside their nodes: timers, observers and GUI controls.
+import { PointerDragBehavior } from "@babylonjs/core/Behaviors/Meshes/pointerDragBehavior.js";
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { TrailMesh } from "@babylonjs/core/Meshes/trailMesh.js";
+import { AdvancedDynamicTexture } from "@babylonjs/gui/2D/advancedDynamicTexture.js";
+import { InputText } from "@babylonjs/gui/2D/controls/inputText.js";
+import { TextBlock } from "@babylonjs/gui/2D/controls/textBlock.js";
+import { afterEach, beforeEach, describe, expect, jest, test } from "@jest/globals";
+import { SaveAll } from "babylon-continuity";
+import { createGame, ok } from "../support/game.js";
+import { createBox, createScene, render } from "../support/scene.js";
+import { issuesOf } from "./support.js";
+
+beforeEach(() => void jest.useFakeTimers({ doNotFake: ["setImmediate", "nextTick", "performance"] }));
+afterEach(() => void jest.useRealTimers());
+
+/** A game whose ships each have a mesh, and the fields that `equip` returns. */
+async function start(equip, { store = undefined, filter = undefined }: any = {}) {
+    const scene = createScene({ physics: false });
+    const context = new Proxy({}, { get: () => () => ({ width: 1 }), set: () => true });
+    scene.getEngine().createCanvas = (width, height): any => ({ width, height, getContext: () => context });
+    scene.getEngine().getFontOffset = () => ({ ascent: 1, height: 1, descent: 0 });
+    class Ship {
+        mesh = createBox(scene, "ship");
+        constructor() {
+            Object.assign(this, equip(this, scene));
+        }
+    }
+    const session = createGame({ scene, store, types: { Ship: { type: Ship, create: () => new Ship() } } });
+    const ships: any[] = [];
+    SaveAll(scene, { state: { ships }, filter });
+    await ok(session.game.continueAsync());
+    const inFrame = (run) => (scene.onBeforeRenderObservable.addOnce(run), render(scene));
+    return { ...session, ships, inFrame, add: () => (inFrame(() => ships.push(new Ship())), ships.at(-1)) };
+}
+
+describe("a timer that a node's onDispose sets", () => {
+    const respawning = (_, scene) => {
+        const respawn = () => createBox(scene, "ship");
+        scene.meshes.at(-1).onDisposeObservable.add(() => setTimeout(respawn, 2000));
+    };
+
+    test.each([false, true])("is cancelled and named as a load takes its instance out (dispose: %s)", async (has) => {
+        const tidy = jest.fn();
+        const { scene, saves, add } = await start((ship, each) => {
+            respawning(ship, each);
+            return has && { dispose: () => (ship.mesh.dispose(), setTimeout(tidy, 500)) };
+        });
+        add();
+        await ok(saves.saveAsync("a"));
+        expect(await issuesOf(saves.loadAsync("a"))).toEqual([expect.stringMatching(/"respawn".*has cancelled it/)]);
+        jest.advanceTimersByTime(2000);
+        expect([scene.meshes.length, tidy.mock.calls.length]).toEqual([1, Number(has)]);
+    });
+
+    test("runs if the filter leaves it out", async () => {
+        const { game, scene, add } = await start(respawning, { filter: ({ name }) => name !== "respawn" });
+        add();
+        expect(await issuesOf(game.startNewGameAsync())).toEqual([]);
+        jest.advanceTimersByTime(2000);
+        expect(scene.meshes).toHaveLength(1);
+    });
+
+    test("runs and is named where the save has the node as disposed", async () => {
+        const first = await start(respawning);
+        first.add().mesh.dispose();
+        await ok(first.saves.saveAsync("a"));
+        const { scene, issues } = await start(respawning, { store: first.store });
+        expect(issues.map(({ message }) => message)).toEqual([expect.stringMatching(/"respawn".*left running/)]);
+        jest.advanceTimersByTime(2000);
+        expect(scene.meshes).toHaveLength(1);
+    });
+});
+
+test.each<[string, any]>([
+    [
+        "timer",
+        (_, hunt) =>
+            (
+                (handle) => () =>
+                    clearInterval(handle)
+            )(setInterval(hunt, 500)),
+    ],
+    ["observer", (scene, hunt) => (scene.registerBeforeRender(hunt), () => scene.unregisterBeforeRender(hunt))],
+])("a load names the %s of an earlier load's create, unless the instance's dispose ends it", async (kind, begin) => {
+    for (const ends of [false, true]) {
+        const equip = (_, scene) => {
+            const end = begin(scene, function hunt() {});
+            return { dispose: () => ends && end() };
+        };
+        const first = await start(equip);
+        first.add();
+        await ok(first.saves.saveAsync("a"));
+        const { saves, issues } = await start(equip, { store: first.store });
+        expect([issues, await issuesOf(saves.saveAsync("b"))]).toEqual([[], []]);
+        const named = expect.stringContaining(`${kind} "hunt", which this load has left running`);
+        expect(await issuesOf(saves.loadAsync("a"))).toEqual(ends ? [] : [named]);
+    }
+});
+
+test.each([false, true])("a timeout of a create is named only if its instance has no dispose (%s)", async (has) => {
+    const equip = () => (setTimeout(function warmUp() {}, 500), has && { dispose() {} });
+    const first = await start(equip);
+    first.add();
+    await ok(first.saves.saveAsync("a"));
+    const { saves } = await start(equip, { store: first.store });
+    expect(await issuesOf(saves.loadAsync("a"))).toEqual(has ? [] : [expect.stringContaining('"warmUp"')]);
+});
+
+test("the observers of a held trail and of a held node's behavior are not named", async () => {
+    const { saves, add } = await start(({ mesh }, scene) => {
+        mesh.addBehavior(new PointerDragBehavior(), true);
+        return { trail: new TrailMesh("trail", mesh, scene) };
+    });
+    add();
+    expect(await issuesOf(saves.saveAsync("a"))).toEqual([]);
+    expect(await issuesOf(saves.loadAsync("a"))).toEqual([]);
+});
+
+test("a quaternion that rotate makes in a create is the node's own", async () => {
+    const equip = ({ mesh }) => void mesh.rotate(Vector3.Up(), Math.random());
+    const { saves, ships, add } = await start(equip);
+    const saved = add().mesh.rotationQuaternion.asArray();
+    await ok(saves.saveAsync("a"));
+    expect(await issuesOf(saves.loadAsync("a"))).toEqual([]);
+    expect(ships[0].mesh.rotationQuaternion.asArray()).toEqual(saved);
+});
+
+describe("the GUI", () => {
+    const createGui = (scene, name = "hud") => AdvancedDynamicTexture.CreateFullscreenUI(name, true, scene);
+    const guiOf = (scene) => scene.getTextureByName("hud") ?? createGui(scene);
+    const addLabel = (scene, name) => guiOf(scene).addControl(new TextBlock(name, "full")).getControlByName(name);
+    const textsOf = (scene) => guiOf(scene).rootContainer.children.map(({ text }) => text);
+
+    test("has no observer or caret that a save names", async () => {
+        const { scene, saves, inFrame } = await start(() => {});
+        const field = new InputText("name");
+        inFrame(() => Object.assign(createGui(scene).addControl(field), { _focusedControl: field }));
+        Object.assign(field, { _isFocused: true });
+        inFrame(() => guiOf(scene)._checkUpdate(scene.activeCamera));
+        expect(field).toHaveProperty("_blinkTimeout", expect.anything());
+        expect(await issuesOf(saves.saveAsync("a"))).toEqual([]);
+    });
+
+    test("gets back what a held label shows, and loses the labels of nodes that have gone", async () => {
+        const equip = ({ mesh }, scene) => {
+            const label = new TextBlock("health", "full");
+            guiOf(scene).addControl(label);
+            label.linkWithMesh(mesh);
+            return { label };
+        };
+        const first = await start(equip);
+        first.add().label.text = "hurt";
+        await ok(first.saves.saveAsync("a"));
+        first.add();
+        expect(await issuesOf(first.saves.loadAsync("a"))).toEqual([]);
+        const second = await start(equip, { store: first.store });
+        expect([first, second].map(({ scene }) => textsOf(scene))).toEqual([["hurt"], ["hurt"]]);
+    });
+
+    test("keeps a label that instances share", async () => {
+        const equip = (_, scene) => ({ score: guiOf(scene).getControlByName("score") ?? addLabel(scene, "score") });
+        const { game, scene, saves, add } = await start(equip);
+        add();
+        await ok(saves.saveAsync("a"));
+        expect(await issuesOf(saves.loadAsync("a"))).toEqual([]);
+        await ok(game.startNewGameAsync());
+        expect(textsOf(scene)).toEqual(["full"]);
+    });
+
+    test.each<[string, any]>([
+        ["label", (scene) => addLabel(scene, "own")],
+        ["texture", (scene) => createGui(scene, "own")],
+    ])("has a held %s named if it outlasts its instance", async (_, create) => {
+        for (const ends of [false, true]) {
+            const { game, add } = await start((ship, scene) => ({
+                own: create(scene),
+                dispose: () => ends && ship.own.dispose(),
+            }));
+            add();
+            const named = expect.stringContaining('held "own" of the GUI, which stays');
+            expect(await issuesOf(game.startNewGameAsync())).toEqual(ends ? [] : [named]);
+        }
+    });
+});
