@@ -60,8 +60,8 @@ export function deferNodeDisposal(
     const { physicsImpostor } = node as AbstractMesh;
     const protections = [body, body?.shape, physicsImpostor].flatMap((part) => (part ? protect(part) : []));
     const forgetObservers = notifyAndKeep(node.onDisposeObservable, node);
-    // The suspension takes the impostor out of the world, and finds it on the node.
-    Object.assign(node, physicsImpostor && { physicsImpostor });
+    // Babylon's observers have taken those off the node, where the suspension looks for them.
+    Object.assign(node, physicsImpostor && { physicsImpostor }, body && { physicsBody: body });
     const behaviors = node.behaviors.filter((each) => each !== staying);
     behaviors.forEach((each) => node.removeBehavior(each));
     node.metadata = null;
