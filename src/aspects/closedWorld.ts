@@ -27,7 +27,7 @@ import { HeldAspects } from "./heldAspects.js";
 import { callAbove, calls, filtered, type ICall, LateContent, lateIssue } from "./lateContent.js";
 import { watchPagePause } from "./pagePause.js";
 import { emittingSystems } from "./particles.js";
-import { callbackIssues, watchCallbacks } from "./playCallbacks.js";
+import { callbackIssues, noteTransition, watchCallbacks } from "./playCallbacks.js";
 import { playingGroups } from "./playback.js";
 import { nameLateSprites } from "./sprites.js";
 import { spriteManagersOf } from "./things.js";
@@ -80,6 +80,7 @@ export class ClosedWorld implements IClosedWorld {
 
     public beforeTransition(state: GameState, report: Report): void {
         const { isClosed } = registryOf(this._scene);
+        noteTransition(this._scene, false);
         const closing = isClosed ? [] : this.open;
         if (!isClosed) {
             state.owners.assign();
@@ -155,6 +156,7 @@ export class ClosedWorld implements IClosedWorld {
 
     public afterRestore(state: GameState, parts: Parts, report: Report): void {
         this.states.forEach(({ observers }) => observers?.afterRestore());
+        noteTransition(this._scene, true);
         const since = this._playSince;
         this._playSince ??= this._scene.getUniqueId();
         void (parts === null && this._nameCallbacks("which this load has left running", report));

@@ -25,7 +25,7 @@ import { aspectsOfAsset, aspectsOfNode } from "./kinds.js";
 import { filtered } from "./lateContent.js";
 import { setSubMaterials } from "./materialChoice.js";
 import { makeFromRecipe, recipeOf } from "./particleRecipes.js";
-import { asCreate, asPlay, cancelReactions, noteGone } from "./playCallbacks.js";
+import { asCreate, asPlay, cancelReactions, type HandleField, noteGone, restoreHandles } from "./playCallbacks.js";
 import { isSameShape, type Shape, shapeOf } from "./shapes.js";
 
 /** The keys under which a held node is stored with the fields of the game's subclass, and with what comes along with it. */
@@ -40,6 +40,7 @@ export class HeldAspects implements IHeldAspects {
     private readonly _kinds: readonly IHeldKind[];
     /** What `read` has last given for each list of aspects. */
     private readonly _lastRead = new Map<object, Fields>();
+    private readonly _handleFields = new Set<HandleField>();
     private _byEmitter = new Map<unknown, ParticleSystem[]>();
     /** How many particle systems there were when that was filled, and the last of them. */
     private _indexed: [count: number, last: unknown] = [0, undefined];
@@ -152,7 +153,11 @@ export class HeldAspects implements IHeldAspects {
     }
 
     public watchCreate<T>(create: () => T): T {
-        return asCreate(this._scene, create);
+        return asCreate(this._scene, create, this._handleFields);
+    }
+
+    public restoreHandles(): void {
+        restoreHandles(this._handleFields);
     }
 
     public noteGone(instance: object, isDisposed: boolean): void {

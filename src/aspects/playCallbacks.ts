@@ -5,12 +5,13 @@ import { PointerEventTypes } from "@babylonjs/core/Events/pointerEvents.js";
 import type { Observable } from "@babylonjs/core/Misc/observable.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
+import type { Fields } from "../common/fields.js";
 import type { IIssue, Report } from "../common/issues.js";
 import { guard } from "../common/notify.js";
 import { ownCallbacks } from "../common/ownCallbacks.js";
 import { logTexts } from "../common/reporter.js";
 import { shadow } from "../motion/adapter.js";
-import { caretTimerOf } from "../motion/helperNodes.js";
+import { caretTimerOf } from "../motion/internals.js";
 import { registryOf } from "../state/builds.js";
 import { listNames } from "../state/metadata.js";
 import { isObject } from "../values/kinds.js";
@@ -19,9 +20,11 @@ import { callAbove } from "./lateContent.js";
 
 /** Babylon polls for shaders and textures with timers of up to this many milliseconds. */
 const MaxPollMs = 100;
+/** Added to a number that is a handle, so that no other field can equal it. Browsers drop a handle's fraction. */
+const HandleMark = Math.LN2 / 1000;
 const MaxNameLength = 80;
 const Advice = {
-    Timer: "Have it check that it is still due, or clear it in an onRestored, and set it again there from saved state. Add a field with its handle to skip.",
+    Timer: "Have it check that it is still due, or clear it in an onRestored, and set it again there from saved state. Add a built field with its handle to skip.",
     Observer:
         "Keep it in a field of an instance with a create, or remove it in an onRestored, and add it again there from saved state.",
 };
@@ -34,7 +37,12 @@ interface IOrigin {
     isUnsaved: boolean;
     /** Whether the game's `dispose` has ended its instance. A timeout that this leaves to run out does so in play too. */
     isDisposed?: boolean;
+    /** For a `create`: the handles of the timers that it has set. */
+    readonly handles?: Set<unknown>;
 }
+
+/** A field in which a new instance has come with the handle of a timer. */
+export type HandleField = [instance: Fields, key: string, handle: unknown];
 
 interface ITimer {
     readonly callback: Callback;
@@ -47,6 +55,9 @@ interface ITimer {
 /** The running timers by their handles. */
 const running = new Map<unknown, ITimer>();
 const origins = new WeakMap<object, IOrigin>();
+const watched = new WeakSet<object>();
+/** The frame in which each scene was last restored; infinite during a transition. */
+const restoredAt = new WeakMap<Scene, number>();
 /** The trail that may have added an observer. That is Babylon's own, and outlasts a disposed trail. */
 const newestTrails = new WeakMap<object, Node>();
 /** The call of a load's `create` that has made each instance. */
@@ -70,7 +81,7 @@ export function watchCallbacks(scene: Scene): void {
     scene.onAfterRenderObservable.add(end);
     scene.onPrePointerObservable.add(start, PointerEventTypes.POINTERDOWN | PointerEventTypes.POINTERUP, true);
     scene.onPreKeyboardObservable.add(start, undefined, true);
-    frameObservablesOf(scene).forEach((observable) => watchObservers(observable, scene));
+    noteTransition(scene, false);
     scene.onDisposeObservable.add(() => {
         engine.onBeginFrameObservable.remove(onBegin);
         engine.onEndFrameObservable.remove(onEnd);
@@ -78,6 +89,12 @@ export function watchCallbacks(scene: Scene): void {
             ({ scenes }, handle) => scenes.every((each) => each === scene || each.isDisposed) && forget(handle),
         );
     });
+}
+
+/** A load, travel or new game begins, or it `isRestored`. */
+export function noteTransition(scene: Scene, isRestored: boolean): void {
+    restoredAt.set(scene, isRestored ? scene.getFrameId() : Infinity);
+    frameObservablesOf(scene).forEach((each) => watched.has(each) || watchObservers(each, scene));
 }
 
 /** Runs the game's code, and notes the timers and observers that it starts. */
@@ -93,13 +110,33 @@ export function asPlay<T>(scene: Scene, run: () => T, own = origin): T {
     }
 }
 
-/** Runs a `create` for a load. */
-export function asCreate<T>(scene: Scene, create: () => T): T {
-    const own = { isUnsaved: false };
-    const note = (instance: unknown): unknown => isObject(instance) && creations.set(instance, own);
+/** Runs a `create` for a load, and adds to `handleFields`. */
+export function asCreate<T>(scene: Scene, create: () => T, handleFields: Set<HandleField>): T {
+    const own = { isUnsaved: false, handles: new Set() };
+    const note = (instance: unknown): void => {
+        if (isObject(instance)) {
+            creations.set(instance, own);
+            for (const [key, handle] of own.handles.size > 0 ? Object.entries(instance) : []) {
+                void (own.handles.has(handle) && handleFields.add([instance as Fields, key, handle]));
+            }
+        }
+    };
     const result = asPlay(scene, create, own);
     void (result instanceof Promise ? result.then(note, note) : note(result));
     return result;
+}
+
+/**
+ * A saved handle means nothing any more. So each field that a restore has filled gets that of its `create` back, or if it
+ * was saved empty, has that timer cleared.
+ */
+export function restoreHandles(fields: Set<HandleField>): void {
+    for (const field of fields) {
+        const [instance, key, handle] = field;
+        if (instance[key] !== handle && fields.delete(field)) {
+            void (instance[key] ? Reflect.set(instance, key, handle) : clearTimeout(handle as number));
+        }
+    }
 }
 
 /** A load has taken an instance out of the game, so what its `create` has started should have ended. */
@@ -204,24 +241,38 @@ function isWanted(scene: Scene, kind: keyof typeof Advice, name: string): boolea
     return !!options && (!options.filter || options.filter({ name, getClassName: () => kind }));
 }
 
+/** Those of physics come with `enablePhysics`. */
 function frameObservablesOf(scene: Scene): Observable<Scene>[] {
-    return [scene.onBeforeRenderObservable, scene.onAfterRenderObservable];
+    const { onBeforePhysicsObservable, onAfterPhysicsObservable, onBeforeStepObservable, onAfterStepObservable } =
+        scene;
+    const steps = [onBeforePhysicsObservable, onAfterPhysicsObservable, onBeforeStepObservable, onAfterStepObservable];
+    return [scene.onBeforeRenderObservable, scene.onAfterRenderObservable, ...steps.filter(Boolean)];
 }
 
-/** What is added before the first load or start is built, and a prefab or a loader adds its own again. */
+/**
+ * What is added before the first load or start is built, and a prefab or a loader adds its own again. A game also sets
+ * itself up right after a load, so outside play's code an observer counts only once a frame has passed, and only where
+ * it may be an instance's.
+ */
 function watchObservers(observable: Observable<Scene>, scene: Scene): void {
     const original = observable.add.bind(observable) as Callback;
+    const isPlays = (): boolean => {
+        const { isClosed, listener } = registryOf(scene);
+        const builds = listener?.state.owners.builds;
+        const isLate =
+            listener?.context.types.hasFactories && builds!.isIdle && scene.getFrameId() > restoredAt.get(scene)!;
+        return isClosed && (entered.includes(scene) ? !builds?.current : !!isLate);
+    };
     const add = (...args: unknown[]): unknown => {
         const observer = original(...args);
-        const { isClosed, listener } = registryOf(scene);
-        const isPlays = isClosed && entered.includes(scene) && !listener?.state.owners.builds.current;
-        if (observer && (isPlays || origin !== Play) && !ownCallbacks.has(args[0] as object)) {
+        if (observer && (origin !== Play || isPlays()) && !ownCallbacks.has(args[0] as object)) {
             const newest = scene.meshes.at(-1);
             origins.set(observer, origin);
             void (newest?.getClassName() === "TrailMesh" && newestTrails.set(observer, newest));
         }
         return observer;
     };
+    watched.add(observable);
     shadow(observable, { add: add as typeof observable.add });
 }
 
@@ -254,26 +305,31 @@ function leaveAll(): void {
 
 function noteTimer(name: Name, set: Callback, [callback, delayMs, ...args]: unknown[]): unknown {
     const isPlays = entered.length > 0 && typeof callback === "function" && !ownCallbacks.has(callback);
-    if (!isPlays || !(Number(delayMs) > MaxPollMs)) {
+    if (!isPlays || !(Number(delayMs) > MaxPollMs || (origin.handles && name === "setInterval"))) {
         return set(callback, delayMs, ...args);
     }
     const scenes = [...new Set(entered)];
-    const run = function (this: unknown, ...given: unknown[]): void {
+    const run = function (this: unknown, ...own: unknown[]): void {
         void (name === "setTimeout" && forget(handle));
         // A timer that it sets is play's too, also after an `await` that it ends.
         scenes.forEach((scene) => scene.isDisposed || enter(scene));
         try {
-            callback.apply(this, given);
+            callback.apply(this, own);
         } finally {
             leaveAfterTask();
         }
     };
     ownCallbacks.add(run);
-    const handle = set(run, delayMs, ...args);
+    const given = set(run, delayMs, ...args);
+    const handle = origin.handles && typeof given === "number" ? given + HandleMark : given;
+    origin.handles?.add(handle);
     running.set(handle, { callback: callback as Callback, scenes, origin, repeats: name === "setInterval" });
     // Anew, since a test may have put fake timers in their place.
     unwrapClearers?.();
-    unwrapClearers = wrap(["clearTimeout", "clearInterval"], (_, clear, [each]) => (forget(each), clear(each)));
+    unwrapClearers = wrap(
+        ["clearTimeout", "clearInterval"],
+        (_, clear, [each]) => (forget(each), clear(typeof each === "number" ? Math.floor(each) : each)),
+    );
     return handle;
 }
 

@@ -62,10 +62,12 @@ export interface ISaveAllOptions extends IStateOptions {
  * no mesh has. `metadata` is saved as a `state` is, and so are the fields of the game's own subclass of `TransformNode`
  * or `Mesh`. A field that cannot be saved is left alone, with the issue "unsavableValue".
  *
- * No save holds a timer. Saves and loads name the running timers of over 100 ms, and the observers of frames that no
- * saved field holds, if they were started in the scene's frames or input events, as a node was disposed of, by such a
- * timer, or by the `create` of an instance that has gone. A load cancels only the timers that a node's `onDispose` sets
- * as the load takes its instance out of the game, and names those too.
+ * No save holds a timer. Saves and loads name the running timers of over 100 ms, and the observers of frames and physics
+ * steps that no saved field holds, if they were started in the scene's frames or input events, as a node was disposed
+ * of, by such a timer, or by the `create` of an instance that has gone. In a game with a `create`, so is any observer
+ * that comes after the first frame of play. A load cancels the timers that a node's `onDispose` sets as the load takes
+ * its instance out, and names those too. A field keeps the handle of a timer that its instance's `create` has set, or
+ * if it was saved empty, that timer is cleared.
  *
  * A disposed node comes back with its map or cell, or else as the same object, whose resources are kept until the game
  * is disposed. A texture that the game disposes of by itself stays gone, and the load names it. A node that the game

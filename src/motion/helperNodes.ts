@@ -31,11 +31,6 @@ export function isHelperNode(node: Node): boolean {
     );
 }
 
-/** The handle of the timer with which a GUI's text field blinks its caret. */
-export function caretTimerOf(control: object | null): unknown {
-    return (control as { _blinkTimeout?: unknown } | null)?._blinkTimeout;
-}
-
 /** Whether it is the shaft or the tip of one of an `AxesViewer`'s arrows. */
 function isAxisPart(node: Node): boolean {
     return node.name === "cylinder" && /^[xyz]AxisMaterial$/.test((node as AbstractMesh).material?.name ?? "");

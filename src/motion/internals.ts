@@ -661,3 +661,8 @@ export function isAt(parts: Vector3 | Quaternion, numbers: ArrayLike<number>, at
 export function sceneLoadsOf(scene: Scene): object[] {
     return need<{ _pendingData: unknown[] }>(scene, "_pendingData")._pendingData.filter(isPlainObject);
 }
+
+/** The handle of the timer with which a GUI's text field blinks its caret. */
+export function caretTimerOf(control: object | null): unknown {
+    return (control as { _blinkTimeout?: unknown } | null)?._blinkTimeout;
+}

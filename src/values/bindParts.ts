@@ -5,6 +5,7 @@ import { type Fields, isPlainObject } from "../common/fields.js";
 import { MaxDepth } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
 import { runNow } from "../format/steps.js";
+import { bodyOf } from "../motion/kinds.js";
 import { BuiltValue } from "./built.js";
 import { kindUnder } from "./contents.js";
 import type { CreateCalls } from "./createCalls.js";
@@ -175,6 +176,8 @@ export class PartBinder {
                 const isAsListed = !!listing && listing === listingOf(path, vector);
                 const isOwn =
                     ownVectors.has(vector) ||
+                    // Each step of physics writes into these.
+                    (/^(position|rotationQuaternion)$/.test(path) && !!bodyOf(node)) ||
                     calls.isOwn(vector) ||
                     isAsListed ||
                     (!!listing && calls.hasOthers(vector));

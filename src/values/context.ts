@@ -44,6 +44,8 @@ export interface IHeldAspects {
     dispose(live: object): void;
     /** Runs a `create`. The timers and observers that it starts are named if they outlast the instance that it returns. */
     watchCreate<T>(create: () => T): T;
+    /** Once instances are filled: gives them back the handles of the timers that their `create` has set. */
+    restoreHandles(): void;
     /** An instance has been taken out. `isDisposed` says that it had a `dispose` for that. */
     noteGone(instance: object, isDisposed: boolean): void;
     /**

@@ -229,6 +229,7 @@ export class Reviver {
         this._timed.forEach((set) => set());
         void (this._held.length > 0 && this.options.context.writeHeld(this._held, this.name));
         this.ownColors.forEach((keep) => keep());
+        void (this.options.context.types.hasFactories && this.options.context.heldAspects?.restoreHandles());
         return value;
     }
 

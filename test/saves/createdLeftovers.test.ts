@@ -2,6 +2,8 @@
 import { PointerDragBehavior } from "@babylonjs/core/Behaviors/Meshes/pointerDragBehavior.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { TrailMesh } from "@babylonjs/core/Meshes/trailMesh.js";
+import { PhysicsShapeType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
+import { PhysicsAggregate } from "@babylonjs/core/Physics/v2/physicsAggregate.js";
 import { AdvancedDynamicTexture } from "@babylonjs/gui/2D/advancedDynamicTexture.js";
 import { InputText } from "@babylonjs/gui/2D/controls/inputText.js";
 import { TextBlock } from "@babylonjs/gui/2D/controls/textBlock.js";
@@ -15,8 +17,8 @@ beforeEach(() => void jest.useFakeTimers({ doNotFake: ["setImmediate", "nextTick
 afterEach(() => void jest.useRealTimers());
 
 /** A game whose ships each have a mesh, and the fields that `equip` returns. */
-async function start(equip, { store = undefined, filter = undefined }: any = {}) {
-    const scene = createScene({ physics: false });
+async function start(equip, { store = undefined, filter = undefined, physics = false }: any = {}) {
+    const scene = createScene({ physics });
     const context = new Proxy({}, { get: () => () => ({ width: 1 }), set: () => true });
     scene.getEngine().createCanvas = (width, height): any => ({ width, height, getContext: () => context });
     scene.getEngine().getFontOffset = () => ({ ascent: 1, height: 1, descent: 0 });
@@ -105,6 +107,54 @@ test.each([false, true])("a timeout of a create is named only if its instance ha
     await ok(first.saves.saveAsync("a"));
     const { saves } = await start(equip, { store: first.store });
     expect(await issuesOf(saves.loadAsync("a"))).toEqual(has ? [] : [expect.stringContaining('"warmUp"')]);
+});
+
+describe.each([false, true])("a timer whose handle is in a field (as a number: %s)", (isNumber) => {
+    async function reload(change) {
+        const [fire, set] = [jest.fn(), setInterval];
+        jest.spyOn(globalThis, "setInterval").mockImplementation((run: any, ms): any =>
+            isNumber ? Number(set(run, ms)) : set(run, ms),
+        );
+        const equip = () => ((gun: any) => ({ gun, shots: Math.floor(gun) }))(setInterval(fire, 50));
+        const first = await start(equip);
+        const ship = Object.assign(first.add(), { shots: 3 });
+        clearInterval(ship.gun);
+        change(ship);
+        await ok(first.saves.saveAsync("a"));
+        const { ships, issues } = await start(equip, { store: first.store });
+        expect([issues, ships[0].shots]).toEqual([[], 3]);
+        return { ship: ships[0], countShots: () => (jest.advanceTimersByTime(100), fire.mock.calls.length) };
+    }
+    afterEach(() => void jest.restoreAllMocks());
+
+    test("can still be cleared after a load", async () => {
+        const { ship, countShots } = await reload(() => {});
+        expect(countShots()).toBe(2);
+        clearInterval(ship.gun);
+        expect(countShots()).toBe(2);
+    });
+
+    test("is cleared if play had emptied the field", async () => {
+        const { ship, countShots } = await reload((each) => (each.gun = null));
+        expect([ship.gun, countShots()]).toEqual([null, 0]);
+    });
+});
+
+test("an observer of physics steps is named also if no frame has added it, unless it came with the start", async () => {
+    const { game, scene } = await start(() => {}, { physics: true });
+    scene.onBeforePhysicsObservable.add(function hud() {});
+    render(scene);
+    scene.onBeforePhysicsObservable.add(function hunt() {});
+    expect(await issuesOf(game.startNewGameAsync())).toEqual([expect.stringContaining('the observer "hunt", which')]);
+});
+
+test("the place of a node with a body is its own", async () => {
+    const equip = ({ mesh }, scene) => void new PhysicsAggregate(mesh, PhysicsShapeType.BOX, { mass: 1 }, scene);
+    const { scene, saves, add } = await start(equip, { physics: true });
+    add().mesh.physicsBody.setAngularVelocity(Vector3.Up());
+    render(scene, 3);
+    await ok(saves.saveAsync("a"));
+    expect(await issuesOf(saves.loadAsync("a"))).toEqual([]);
 });
 
 test("the observers of a held trail and of a held node's behavior are not named", async () => {
