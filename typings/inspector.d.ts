@@ -13,6 +13,7 @@ declare module "@babylonjs/inspector" {
         factory(...services: never[]): IDisposable;
     }
     export interface IShellService {
+        readonly sidePanes: readonly { readonly key: string; select(): void }[];
         addSidePane(pane: {
             key: string;
             title: string;

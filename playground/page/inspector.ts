@@ -1,4 +1,6 @@
 // Babylon's Inspector with the library's pane. The page downloads this module when the key is first pressed.
+// The Inspector shows a mesh's occlusion settings, but does not import them.
+import "@babylonjs/core/Engines/AbstractEngine/abstractEngine.query.js";
 import { ShowInspector } from "@babylonjs/inspector";
 import type { Continuity } from "babylon-continuity";
 import { ContinuityPane } from "babylon-continuity/devtools";

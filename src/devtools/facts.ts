@@ -10,9 +10,11 @@ import type { Steps } from "../format/steps.js";
 import { testCells, testOwnCell } from "../hold/groundTests.js";
 import type { HoldBehavior } from "../hold/holdBehavior.js";
 import { recordViewOf } from "../inspect/readSave.js";
+import { AtRest } from "../motion/bodyAdapter.js";
 import { isHelperNode } from "../motion/helperNodes.js";
 import type { Continuity } from "../plugin/continuity.js";
 import { runtimeOf } from "../plugin/link.js";
+import type { IClosedWorld } from "../state/builds.js";
 import { changesOf } from "../state/builtState.js";
 import { entries } from "../state/entry.js";
 import { describeOwner, metadataOf } from "../state/metadata.js";
@@ -28,17 +30,17 @@ export function describeNode(game: Continuity, node: Node): Row[] {
     const hold = node.getBehaviorByName("Hold") as HoldBehavior | null;
     const held: Row[] = hold?.isHeld ? [["Held", `for ${hold.holdReasons.join(", ")}`]] : [];
     if (!entry?.owner) {
-        const why: Row = isHelperNode(node)
-            ? ["Not saved", "It is Babylon's own."]
-            : whyNoRecord(node, !!world.registry.closedWorld);
-        return player ? [["Saved", "with its player"], ...role] : [why, ...held];
+        return player
+            ? [["Saved", "with its player"], ...role]
+            : [...whyNoRecord(node, world.registry.closedWorld), ...held];
     }
     const changes = changesOf(entry, capture.record(entry));
     const view = changes && recordViewOf(changes);
-    // A record has a whole transform, also when only a part of it has changed.
-    const built = changes && recordViewOf({ ...changes, transform: entry.initial.transform });
+    // A record has a whole transform and velocity, also when only a part of them has changed.
+    const { transform, velocity } = entry.initial;
+    const built = changes && recordViewOf({ ...changes, transform, velocity: velocity ?? AtRest });
     const isAsBuilt = (name: string, value: unknown): boolean =>
-        /^(position|rotation|rotationQuaternion|scaling)$/.test(name)
+        /^(position|rotation|rotationQuaternion|scaling|\w+Velocity)$/.test(name)
             ? String(value) === String(built?.[name as "position"])
             : value === entry.initial[name as "isEnabled"];
     const changed = Object.entries({ ...view, ...(view?.extra?.aspects as object | undefined) }).filter(
@@ -53,14 +55,21 @@ export function describeNode(game: Continuity, node: Node): Row[] {
     ];
 }
 
-function whyNoRecord({ name }: Node, hasSaveAll: boolean): Row {
-    const why = hasSaveAll
+function whyNoRecord(node: Node, saveAll: IClosedWorld | null | undefined): Row[] {
+    if (isHelperNode(node)) {
+        return [["Not saved", "It is Babylon's own."]];
+    }
+    if (saveAll?.isHeld(node)) {
+        return [["Saved", "in the instance that holds it"]];
+    }
+    const why = saveAll
         ? "SaveAll did not cover it: it came later, lies elsewhere or is filtered out."
         : "It has no SaveBehavior.";
-    const line = `scene.getNodeByName(${JSON.stringify(name)}).addBehavior(new SaveBehavior())`;
-    const made =
-        "If play makes it, spawn it, or give the class that holds it a create in types, which then saves it in that instance.";
-    return ["No record", why, `If the game builds it, add ${line}. ${made}`];
+    return [
+        ["No record", why],
+        ["If the game builds it, add", "", "node.addBehavior(new SaveBehavior());"],
+        ["If play makes it,", "spawn it, or give the class that holds it a create in types."],
+    ];
 }
 
 /** Each owner with the size that it has in a save, the largest first, and how many of its records no object has taken. */

@@ -11,12 +11,21 @@ import {
     ShellServiceIdentity,
     useObservableState,
 } from "@babylonjs/inspector";
-import { createElement as h, type ReactNode, useCallback } from "react";
+import { createElement as h, type ReactNode, useCallback, useEffect } from "react";
+import { listen } from "../common/listen.js";
 import { Continuity } from "../plugin/continuity.js";
 import { CheckerSection } from "./checkerSection.js";
 import { GameSection, HoldsSection, IssuesSection, NodeSection } from "./gameSections.js";
 import { usePolled } from "./parts.js";
 import { SlotsSection } from "./slotsSection.js";
+
+const Key = "Continuity";
+
+interface IServices {
+    shell: IShellService;
+    scenes: ISceneContext;
+    selection: ISelectionService;
+}
 
 /**
  * A pane for Babylon's Inspector that shows what is saved, compares saves and runs the checker. Pass it to
@@ -27,10 +36,10 @@ export const ContinuityPane: ServiceDefinition = {
     consumes: [ShellServiceIdentity, SceneContextIdentity, SelectionServiceIdentity],
     factory: (shell: IShellService, scenes: ISceneContext, selection: ISelectionService) =>
         shell.addSidePane({
-            key: "Continuity",
+            key: Key,
             title: "Continuity",
             icon: Icon,
-            content: () => h(Pane, { scenes, selection }),
+            content: () => h(Pane, { shell, scenes, selection }),
             horizontalLocation: "right",
             verticalLocation: "top",
             order: 150,
@@ -49,10 +58,16 @@ function Icon(): ReactNode {
     return h("svg", { width: 20, height: 20, viewBox: "0 0 20 20" }, path);
 }
 
-function Pane({ scenes, selection }: { scenes: ISceneContext; selection: ISelectionService }): ReactNode {
+function Pane({ shell, scenes, selection }: IServices): ReactNode {
     const game = usePolled(() => scenes.currentScene && Continuity.Get(scenes.currentScene), [scenes]);
     const readSelected = useCallback(() => selection.selectedEntity, [selection]);
     const selected = useObservableState(readSelected, selection.onSelectedEntityChanged);
+    useEffect(() => {
+        // Just after this event the Inspector turns to its properties, which would close the pane at each selection.
+        const stay = (): void => queueMicrotask(() => shell.sidePanes.find(({ key }) => key === Key)?.select());
+        const listener = listen(selection.onSelectedEntityChanged, stay);
+        return () => listener.dispose();
+    }, [shell, selection]);
     if (!game) {
         return h(MessageBar, { intent: "info", message: "This scene has no Continuity." });
     }

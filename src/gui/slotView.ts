@@ -132,12 +132,17 @@ function paintRow(painter: Painter, view: ISlotView, row: SlotRow, area: IArea, 
     const headingStyle = { size: isNarrow ? 16 : 18, isBold: true, color: row ? theme.text : theme.accent };
     const timeStyle = { size: 13, color: theme.mutedText };
     painter.text(isNarrow ? strip(words, 0, 24) : besideTag(strip(words, 0, 24)), heading, headingStyle);
-    painter.text(strip(words, 25, 21), place);
+    // A narrow row has no room for the New Game+ cycle beside the place.
+    const [where, ...cycle] = isNarrow ? String(place).split(" · ") : [place];
+    painter.text(strip(words, 25, 21), where);
     if (isNarrow) {
         const [played, ...date] = time.split(" · ");
         const lines = date.length > 0 ? [played, date.join(" · ")] : ["", played];
         painter.text(besideTag(strip(area, 48, 17)), lines[0], timeStyle);
-        painter.text(strip(area, 65, 17), lines[1], timeStyle);
+        const last = strip(area, 65, 17);
+        const width = cycle.length > 0 ? 0.42 * last.width : 0;
+        painter.text(column(last, 0, last.width - width), lines[1], timeStyle);
+        painter.text(column(last, -width, width), cycle.join(" · "), { ...timeStyle, align: "right" });
     } else {
         painter.text(strip(words, 48, 20), time, timeStyle);
     }

@@ -53,6 +53,8 @@ export interface IClosedWorld {
     afterRestore(state: GameState, parts: Parts, report: Report): void;
     /** A `create` has made a built instance again, with another node in the field of each old one. */
     replaceNodes(heirs: ReadonlyMap<Node, Node>, state: GameState): void;
+    /** Whether a save has found a node or an asset in an instance with a `create`. */
+    isHeld(thing: object): boolean;
     /** For one capture or restore. */
     heldAspects(references: References): IHeldAspects;
     /** The disposed node with an id, if it is kept for later loads. */

@@ -451,7 +451,11 @@ test("it marks the save for Continue, and shows both saves of a conflict with th
 test.each([320, 390])("at %d px nothing is cut short or tiny, and a finger names a save", async (width) => {
     // The page keeps 30 px to the left of the canvas.
     const context = { width: width + 30, height: 590, hasTouch: true, locale: "en-US" };
-    const user = await start(`await saveInConflict("Run"); await game.saves.autosaveAsync(); ${openOne}`, { context });
+    const user = await start(
+        `await game.startNewGamePlusAsync({ carry: { players: true }, map: "second" });
+        await saveInConflict("Run"); await game.saves.autosaveAsync(); ${openOne}`,
+        { context },
+    );
     const tap = async (text) => user.page.touchscreen.tap(...(await user.find(Screen, text)));
     await tap("Save as…");
     await user.page.keyboard.insertText("Mine");
@@ -460,7 +464,7 @@ test.each([320, 390])("at %d px nothing is cut short or tiny, and a finger names
     await tap("Mine");
     await user.find(Screen, "Rename");
     expect(await user.run(`unreadable("${Screen}")`)).toEqual([]);
-    expect((await user.texts(Screen)).join()).toMatch(/\d:\d\d\s[AP]M/);
+    expect((await user.texts(Screen)).join()).toMatch(/\d:\d\d\s[AP]M,New Game\+ 1/);
 });
 
 test("a name can be typed while the canvas is fullscreen", async () => {

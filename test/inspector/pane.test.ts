@@ -33,6 +33,11 @@ test("one key downloads the pane, which shows a node, saves, compares, loads and
     await page.locator("[role=tab][value=Continuity], [role=radio][value=Continuity]").click();
     await sees('as "hero p1", by the game');
 
+    // The pane stays open as the selection changes.
+    await page.getByPlaceholder("Filter").first().fill("Meadow");
+    await page.getByRole("treeitem", { name: "Meadow" }).click();
+    await sees("addBehavior(new SaveBehavior())");
+
     const name = "<b>Camp</b>";
     await page.locator("input[value=Inspector]").fill(name);
     await press("Save");
