@@ -21,8 +21,9 @@ export class TickIndex<T> {
         }
     }
 
-    /** Adds the items from tick `from` to tick `to`, both included, to `items`, and returns that. */
-    public collect(from: number, to: number, items: T[] = []): T[] {
+    /** The items from tick `from` to tick `to`, both included. */
+    public collect(from: number, to: number): T[] {
+        const items: T[] = [];
         const first = Math.max(from, this.low);
         const last = Math.min(to, this.high);
         if (last - first < this._buckets.size) {

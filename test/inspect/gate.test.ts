@@ -18,9 +18,9 @@ import { createRoom, findAsync, namesOf } from "./room.js";
 afterEach(() => void jest.restoreAllMocks());
 
 /** Checks the game that `start` makes, with `start` as its restart too. */
-async function checkAsync(start, change: any = () => {}, options = {}) {
+async function checkAsync(start, change: any = () => {}) {
     const first = await start(new MemoryStore());
-    const all = { watch: first.watch, restart: async (store) => start(store), ...options };
+    const all = { watch: first.watch, restart: async (store) => start(store) };
     return (await ok(FindUnsavedAsync(first.game, () => change(first), all))).differences;
 }
 

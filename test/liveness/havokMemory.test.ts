@@ -6,6 +6,7 @@ import { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/character
 import { PhysicsMotionType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
 import { BallAndSocketConstraint, HingeConstraint } from "@babylonjs/core/Physics/v2/physicsConstraint.js";
 import * as Shapes from "@babylonjs/core/Physics/v2/physicsShape.js";
+import { afterEach, expect, test } from "@jest/globals";
 import { HavokHistory } from "babylon-continuity";
 import { addBox, createPhysicsScene, Dt, pluginOf } from "./physicsScene.js";
 

@@ -213,11 +213,11 @@ test("bad options, ticks and states are named", () => {
 
 describe("the sync test", () => {
     /** Runs a game whose one subject has a `value`; `change` is its step. */
-    function run(value, change, save = (subject) => subject.value) {
+    function run(value, change) {
         const subject = { value };
         const { loop, advance, desyncs } = setUp({ syncTestTicks: 2 }, (tick) => change(subject, tick, loop.liveness));
         loop.liveness.register(subject);
-        loop.track(subject, { save: () => save(subject), load: (saved) => (subject.value = saved) });
+        loop.track(subject, { save: () => subject.value, load: (saved) => (subject.value = saved) });
         advance(6);
         expect(desyncs.every((desync) => desync.subject === subject)).toBe(true);
         return desyncs.map(({ tick }) => tick);

@@ -13,7 +13,7 @@ import { createIsland, destroy, one, placeOf } from "../world/support.js";
 import { createCharacter, join, round, v } from "./pawns.js";
 
 const { STATIC, ANIMATED } = PhysicsMotionType;
-const mark = (node, options = undefined) => (node.addBehavior(new SaveBehavior(options)), node);
+const mark = (node) => node.addBehavior(new SaveBehavior());
 const createPhysicsGame = (options = {}) => createGame({ scene: createScene(), ...options });
 
 function createSleeper(scene, name, at) {

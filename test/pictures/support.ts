@@ -12,8 +12,8 @@ export function createGame(options: any = {}) {
         ...{ scene, store, game, saves, thumbnails },
         issues: record(game.onIssueObservable),
         /** Saves with a picture whose width tells it from others. */
-        saveWithWidth: (slot, width, height = 1) => {
-            thumbnails.setNext(png({ width, height }));
+        saveWithWidth: (slot, width) => {
+            thumbnails.setNext(png({ width, height: 1 }));
             return saves.saveAsync(slot);
         },
         widthOf: async (slot) => {

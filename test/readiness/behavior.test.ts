@@ -3,7 +3,7 @@ import { ReadinessBehavior, ReadyCheck } from "babylon-continuity";
 import { createBox, createScene } from "../support/scene.js";
 import { createSource } from "./support.js";
 
-const createNode = (name = "plate") => createBox(createScene({ physics: false }), name);
+const createNode = () => createBox(createScene({ physics: false }), "plate");
 
 test("a node is a participant, by its own id, while the behavior is on it", () => {
     const check = new ReadyCheck();

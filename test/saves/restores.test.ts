@@ -6,8 +6,8 @@ import { record, settle } from "../support/scene.js";
 import { createThing, destroy, prefabs } from "../world/support.js";
 
 /** A saved purse of 500 that now has 0, and whose `load` is `purse.load`. */
-async function createPurse(options = {}) {
-    const made = createGame(options);
+async function createPurse() {
+    const made = createGame();
     const purse: any = { gold: 500, restored: 0 };
     purse.load = (gold) => (purse.gold = gold);
     const onRestored = () => purse.restored++;

@@ -1,7 +1,8 @@
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { expect } from "@jest/globals";
-import { SaveBehavior } from "babylon-continuity";
 import { createSaved, ok } from "../support/game.js";
+
+export { all as findAll } from "../world/support.js";
 
 /** Gives `state` back, once it is saved with `host`: the game's `saves`, or a player. */
 export function registered(host, id, state, options = {}): any {
@@ -30,10 +31,6 @@ export const prefabs = { sword: (scene) => createThing(scene, "sword", { gold: 0
 
 /** The node of that name in the game's current scene. */
 export const find = (game, name): any => game.scene.getNodeByName(name);
-
-/** The nodes of that name that are in the game. */
-export const findAll = (game, name): any[] =>
-    game.scene.getNodes().filter((node) => node.name === name && !SaveBehavior.Get(node)?.isDestroyed);
 
 /** The names of the slots, newest first. */
 export const slotsOf = async (saves) => (await ok(saves.listAsync())).slots.map(({ slot }) => slot);

@@ -6,7 +6,8 @@ const globals: any = globalThis;
 
 afterEach(() => delete globals.window);
 
-async function startRun(store = new TestStore()) {
+async function startRun() {
+    const store = new TestStore();
     const played = await startGame(store);
     played.saves.startRun("Ironman");
     await played.save("any", 1);

@@ -5,8 +5,8 @@ import { createBox } from "../support/scene.js";
 import { all, createIsland, createRoom, createThing, describeWorld, destroy, one, placeOf, v } from "./support.js";
 
 /** The island with the hero in the far cell, where much has changed. */
-async function createLootedIsland(options = {}) {
-    const island = await createIsland(options);
+async function createLootedIsland() {
+    const island = await createIsland();
     const { game, world, goTo } = island;
     await goTo(200);
     one(game, "far chest").metadata.gold = 5;

@@ -163,14 +163,13 @@ test("a loader's spawns keep their own records when one is disposed before the n
 });
 
 describe("per-player saves", () => {
-    const server = async (ids, store?, loot = false) => {
+    const server = async (ids, store?) => {
         const first: any = createGame({
             store,
             prefabs: withHero,
             maps: {
                 town: ({ scene }) => {
                     [...first.players].forEach((p) => (p.pawn = first.world.spawn("avatar")));
-                    if (loot) first.world.spawn("barrel");
                     return createRoom(scene, "town");
                 },
                 cave: ({ scene, args }) => ((first.seed = args), createRoom(scene, "cave")),

@@ -4,8 +4,8 @@ import { record, settle } from "../support/scene.js";
 import { all, createRoom, createTown, describeWorld, destroy, one, until, watch } from "./support.js";
 
 /** In town with 5 gold in its chest. The slot "cave" has 1 gold there, and "town" 2. The cave is slow to build. */
-async function createSlowCave(options = {}) {
-    const town = await createTown(options);
+async function createSlowCave() {
+    const town = await createTown();
     const { game, world, saves } = town;
     one(game, "town chest").metadata.gold = 1;
     await ok(world.travelAsync("cave"));

@@ -86,11 +86,11 @@ export async function decode({ bytes }) {
     return pixelsOf(await createImageBitmap(new Blob([bytes])));
 }
 
-/** How many pixels differ by more than `tolerance` in some channel. */
-export function countDifferent(a, b, tolerance = 0) {
+/** How many pixels differ in some channel. */
+export function countDifferent(a, b) {
     let count = 0;
     for (let at = 0; at < a.data.length; at += 4) {
-        count += +[0, 1, 2, 3].some((channel) => !(Math.abs(a.data[at + channel] - b.data[at + channel]) <= tolerance));
+        count += +[0, 1, 2, 3].some((channel) => a.data[at + channel] !== b.data[at + channel]);
     }
     return count;
 }
