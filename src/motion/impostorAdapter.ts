@@ -4,12 +4,22 @@ import type { PhysicsImpostor } from "@babylonjs/core/Physics/v1/physicsImpostor
 import type { Node } from "@babylonjs/core/node.js";
 import { Free, type IAdapter, type MotionState, Removed } from "./adapter.js";
 import { AtRest, setVelocity } from "./bodyAdapter.js";
+import type { setImpostorRemoved } from "./impostorRemoval.js";
 import { impostorMassOf, velocityOfImpostor } from "./kinds.js";
 
 const adapters = new WeakMap<PhysicsImpostor, ImpostorAdapter>();
 
-/** The impostors that have come back with a new body, until a load has named them. */
-export const renewedImpostors = new WeakSet<PhysicsImpostor>();
+let setRemoved: typeof setImpostorRemoved | undefined;
+
+/** Has impostors leave the world too. Holds never remove, and so their bundle goes without that code. */
+export function provideImpostorRemoval(code: typeof setImpostorRemoved): void {
+    setRemoved = code;
+}
+
+/** The physics engine of its mesh's scene. */
+export function engineOfImpostor({ object }: PhysicsImpostor): PhysicsEngine {
+    return (object as AbstractMesh).getScene().getPhysicsEngine() as PhysicsEngine;
+}
 
 /** The one adapter of a node's impostor. */
 export function impostorAdapterOf(node: Node): IAdapter | undefined {
@@ -20,10 +30,7 @@ export function impostorAdapterOf(node: Node): IAdapter | undefined {
     return adapters.get(impostor) ?? new ImpostorAdapter(impostor);
 }
 
-/**
- * The engines of that API share no way to stop a body, so each step is undone before Babylon copies it to the mesh. Nor
- * can they put a body back into the world, so a removed impostor comes back with a new one.
- */
+/** The engines of that API share no way to stop a body, so each step is undone before Babylon copies it to the mesh. */
 class ImpostorAdapter implements IAdapter {
     /** While it is stopped, the linear and the angular velocity that it gets back. */
     private _kept: number[] | null = null;
@@ -35,15 +42,11 @@ class ImpostorAdapter implements IAdapter {
         _impostor.registerAfterPhysicsStep(() => {
             if (this._kept) {
                 setVelocity(_impostor, AtRest);
-                this._engine
+                engineOfImpostor(_impostor)
                     .getPhysicsPlugin()
                     .setPhysicsBodyTransformation(_impostor, mesh.absolutePosition, mesh.absoluteRotationQuaternion);
             }
         });
-    }
-
-    private get _engine(): PhysicsEngine {
-        return (this._impostor.object as AbstractMesh).getScene().getPhysicsEngine() as PhysicsEngine;
     }
 
     public setState(state: MotionState): void {
@@ -52,15 +55,14 @@ class ImpostorAdapter implements IAdapter {
         // A part of a compound has no body of its own.
         const isRemoved = (state & Removed) !== 0 && !impostor.parent;
         if (this._isRemoved && !isRemoved) {
-            impostor.forceUpdate();
-            renewedImpostors.add(impostor);
+            setRemoved?.(impostor, false);
         }
         if (kept ? state === Free : state !== Free && impostor.getParam("mass")) {
             this._kept = kept ? null : velocityOfImpostor(impostor);
             setVelocity(impostor, kept ?? AtRest);
         }
         if (isRemoved && !this._isRemoved) {
-            this._engine.removeImpostor(impostor);
+            setRemoved?.(impostor, true);
         }
         this._isRemoved = isRemoved;
     }

@@ -14,6 +14,8 @@ import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Observer } from "@babylonjs/core/Misc/observable.js";
 import type { IParticleSystem } from "@babylonjs/core/Particles/IParticleSystem.js";
 import type { PhysicsRaycastResult } from "@babylonjs/core/Physics/physicsRaycastResult.js";
+import type { PhysicsImpostor } from "@babylonjs/core/Physics/v1/physicsImpostor.js";
+import type { PhysicsJoint } from "@babylonjs/core/Physics/v1/physicsJoint.js";
 import type { HavokPlugin } from "@babylonjs/core/Physics/v2/Plugins/havokPlugin.js";
 import type { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/characterController.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
@@ -665,4 +667,9 @@ export function sceneLoadsOf(scene: Scene): object[] {
 /** The handle of the timer with which a GUI's text field blinks its caret. */
 export function caretTimerOf(control: object | null): unknown {
     return (control as { _blinkTimeout?: unknown } | null)?._blinkTimeout;
+}
+
+/** The impostor's own list of the joints that were added to it. */
+export function impostorJointsOf(impostor: PhysicsImpostor): { otherImpostor: PhysicsImpostor; joint: PhysicsJoint }[] {
+    return need<{ _joints: [] }>(impostor, "_joints")._joints;
 }

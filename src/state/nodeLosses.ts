@@ -3,7 +3,7 @@ import type { Scene } from "@babylonjs/core/scene.js";
 import type { Report } from "../common/issues.js";
 import type { Pawn } from "../common/types.js";
 import type { Steps } from "../format/steps.js";
-import { renewedImpostors } from "../motion/impostorAdapter.js";
+import { renewedImpostors } from "../motion/impostorRemoval.js";
 import { impostorNodesOf } from "../motion/sceneBodies.js";
 import { listNames } from "./metadata.js";
 import type { EntryColumns } from "./table.js";

@@ -3,6 +3,8 @@ import type { IIssue, Report } from "../common/issues.js";
 import type { Steps } from "../format/steps.js";
 import { leaveFailedCell } from "../hold/failedCells.js";
 import { watchEarlyEntries } from "../motion/earlyEntries.js";
+import { provideImpostorRemoval } from "../motion/impostorAdapter.js";
+import { setImpostorRemoved } from "../motion/impostorRemoval.js";
 import { supportWithoutHavok } from "../motion/withoutHavok.js";
 import type { Player } from "../players/player.js";
 import { nameNodeLosses, nameRenewedImpostors } from "../state/nodeLosses.js";
@@ -45,6 +47,7 @@ export class LaterParts {
     ) {
         const { state, maps, players, spawns, cells } = _world;
         supportWithoutHavok();
+        provideImpostorRemoval(setImpostorRemoved);
         state.heldWriter = heldWriter;
         state.nameLosses = nameLosses;
         void (state.settings.types.hasFactories && watchNewVectors(maps.scene));

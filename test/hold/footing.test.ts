@@ -5,6 +5,7 @@ import "@babylonjs/core/Meshes/thinInstanceMesh.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import "@babylonjs/core/Physics/v1/physicsEngineComponent.js";
 import { PhysicsImpostor } from "@babylonjs/core/Physics/v1/physicsImpostor.js";
+import { DistanceJoint } from "@babylonjs/core/Physics/v1/physicsJoint.js";
 import { PhysicsMotionType, PhysicsShapeType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
 import { PhysicsAggregate } from "@babylonjs/core/Physics/v2/physicsAggregate.js";
 import { expect, test } from "@jest/globals";
@@ -164,7 +165,11 @@ test("the bodies of thin instances go along with a teleport, and stay where they
 
 /** An engine for Babylon's first physics API, in which bodies only fall. */
 function createFallingPlugin() {
+    const joints = new Set();
     const plugin = {
+        joints,
+        generateJoint: ({ joint }) => joints.add(joint),
+        removeJoint: ({ joint }) => joints.delete(joint),
         getPluginVersion: () => 1,
         isSupported: () => true,
         getTimeStep: () => 0.016,
@@ -239,19 +244,21 @@ test.each([0, 1])(
     "an impostor of mass %d leaves the world with its mesh, and a load brings both back",
     async (mass) => {
         const { scene, game, saves } = createGame();
-        scene.enablePhysics(gravity, createFallingPlugin());
+        const plugin = createFallingPlugin();
+        scene.enablePhysics(gravity, plugin);
         const [destroyed, disposed] = ["destroyed", "disposed"].map((name) => createBox(scene, name));
         const impostors = [destroyed, disposed].map(
             (mesh) => (mesh.physicsImpostor = new PhysicsImpostor(mesh, PhysicsImpostor.BoxImpostor, { mass }, scene)),
         );
         const inWorld = () => impostors.map((each) => scene.getPhysicsEngine().getImpostors().includes(each));
+        impostors[1].addJoint(impostors[0], new DistanceJoint({ maxDistance: 1 }));
         destroyed.addBehavior(new SaveBehavior());
         SaveAll(scene);
         await ok(game.continueAsync());
         await ok(saves.saveAsync("whole"));
         SaveBehavior.Get(destroyed)!.destroy();
         disposed.dispose();
-        expect(inWorld()).toEqual([false, false]);
+        expect([inWorld(), plugin.joints.size]).toEqual([[false, false], 0]);
         await ok(saves.saveAsync("gone"));
 
         const { issues } = await ok(saves.loadAsync("whole"));
