@@ -8,7 +8,7 @@ import { Failure } from "../common/result.js";
 import { orEarlier } from "./alike.js";
 import { blockAt, packBlock } from "./blocks.js";
 import { encode, plainOf, read } from "./chunkCodec.js";
-import { contentOf, type IChunk, type IContent, StoredSection } from "./chunks.js";
+import { contentOf, DeferredSection, type IChunk, type IContent, StoredSection } from "./chunks.js";
 import { copyBytes, type IPartContent } from "./container.js";
 import { checkSize, expectThat } from "./faults.js";
 import { readValue } from "./readValue.js";
@@ -117,9 +117,12 @@ export function* readBody(bytes: Uint8Array, size: number): Steps<ISection[]> {
     return [...sections.values()];
 }
 
+/** It also finishes those that a capture has left unfinished. */
 function* checkSections(sections: readonly ISection[]): Steps {
     const keys = new Set<string>();
-    for (const { key, owner } of sections) {
+    for (const section of sections) {
+        const { key, owner } = section;
+        void (section instanceof DeferredSection && (yield* section.steps));
         if (typeof key !== "string" || keys.size === keys.add(key).size || !isPlainObject(owner)) {
             throw new Failure("invalidInput", `The section ${describe(key)} is malformed, or is there twice.`);
         }

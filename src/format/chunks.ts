@@ -78,18 +78,27 @@ export class CapturedSection extends ContentSection implements ISection {
     }
 }
 
-/** A section with the records of another, which is made when they are first wanted. */
+/** A section with the records of another, which its `steps` make, or else their first use. */
 export class DeferredSection extends ContentSection implements ISection {
+    public readonly steps: Steps;
+    private _source!: ISection;
+
     public constructor(
         public readonly key: string,
         public readonly owner: ISection["owner"],
-        private _source: ISection | (() => ISection),
+        source: Steps<ISection>,
     ) {
         super();
+        this.steps = this._take(source);
     }
 
     public get content(): IContent {
-        return contentOf((this._source = typeof this._source === "function" ? this._source() : this._source));
+        runNow(this.steps);
+        return contentOf(this._source);
+    }
+
+    private *_take(source: Steps<ISection>): Steps {
+        this._source = yield* source;
     }
 }
 

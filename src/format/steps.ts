@@ -1,7 +1,7 @@
 /** Long work that yields wherever it may be paused. */
 export type Steps<T = void> = Generator<void, T, void>;
 
-const MinSliceMs = 1;
+const MinSliceMs = 0.5;
 const MaxSliceMs = 50;
 
 const lastResult: IteratorReturnResult<unknown> = { done: true, value: undefined };

@@ -5,7 +5,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import { messageOf } from "../common/issues.js";
 import type { IRecord, IStoredValue } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
-import type { Steps } from "../format/steps.js";
+import { runNow, type Steps } from "../format/steps.js";
 import { readBodyState } from "../motion/bodyState.js";
 import { parentOf } from "../motion/bones.js";
 import { freeBodyOf, readFreeBody } from "../motion/freeBody.js";
@@ -49,7 +49,7 @@ export class Capture {
         public readonly references: References,
         private readonly _mode: "strict" | "lenient",
     ) {
-        references.state.pages.finishRows();
+        runNow(references.state.pages.finishRows());
         this._table = references.state.owners.table.entries;
         this._usual = new UsualRows(this._table, references.state.pages, references, this._matrices, (entry) => {
             void (entry.aspects!.capture(entry, references, this.values) !== entry.shape?.aspects && entry.settle());
@@ -57,14 +57,14 @@ export class Capture {
         references.unsettleMovers();
     }
 
-    /** Reads the entries in some slots of the table. Call the result once, now or later, for what a save holds of them. */
-    public read(slots: readonly number[]): () => Held[] {
+    /** Reads the entries in some slots of the table. Take the steps, now or later, for what a save holds of them. */
+    public read(slots: readonly number[]): Steps<Held[]> {
         return this._usual.read(slots, (slot) => this._held(this._table.entries[slot]));
     }
 
     /** What a save holds of the entries in some slots; undefined for those that are not usual now. */
     public usualRows(slots: readonly number[]): (Held | undefined)[] {
-        return this._usual.read(slots, () => undefined)();
+        return runNow(this._usual.read(slots, () => undefined));
     }
 
     /** A new capture like this one. */
@@ -103,7 +103,7 @@ export class Capture {
         const { pages } = this.references.state;
         if (pages.unfinished.length > 0) {
             yield;
-            pages.finishRows();
+            yield* pages.finishRows();
         }
         for (let index = 0; index < changed.length; index++) {
             const { values, id, shape, aspects } = changed[index];
@@ -140,7 +140,8 @@ export class Capture {
         const itemCount = flat ? readOutline(values.outline!, readout.items, 0) : -1;
         if (itemCount < 0) {
             value = this._valueOf(entry);
-            flags |= !entry.restoring && values.isAsBuilt(value, references) ? Flag.valueAsBuilt : 0;
+            const isAsBuilt = !entry.restoring && !("isAsBuilt" in value) && values.isAsBuilt(value, references);
+            flags |= isAsBuilt ? Flag.valueAsBuilt : 0;
         }
         flags |= entry.fixedFlags;
 

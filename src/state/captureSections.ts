@@ -2,6 +2,7 @@
 // so saves in memory share it and its bytes are reused.
 import type { IRecord, ISection } from "../common/records.js";
 import { CapturedSection, DeferredSection } from "../format/chunks.js";
+import { runNow, type Steps } from "../format/steps.js";
 import { isSameData } from "../values/storedData.js";
 import type { Capture } from "./capture.js";
 import type { Row } from "./columns.js";
@@ -27,26 +28,30 @@ export function captureSection(capture: Capture, owner: Owner, metadata: OwnerMe
     const isWanted = (entry: Entry): boolean =>
         (!parts || has(parts, references.partOf(entry), references.playerOfEntry(entry))) && !pendingIds?.has(entry.id);
     const slots = [...owner.slots];
-    const finishRows = capture.read(parts || pendingIds ? slots.filter((slot) => isWanted(entries[slot])) : slots);
+    const reading = capture.read(parts || pendingIds ? slots.filter((slot) => isWanted(entries[slot])) : slots);
+    const values = capture.values.plain?.unfinished.splice(0) ?? [];
     const disposed: Rows = [];
     if (owner.disposed.size > 0) {
         addDisposed(owner, disposed, pendingIds, references);
     }
     const { key } = owner;
-    const finish = (): ISection => {
-        const held = finishRows();
+    function* finish(): Steps<ISection> {
+        for (const steps of values) {
+            yield* steps;
+        }
+        const held = yield* reading;
         const isWhole = !pendingIds && disposed.length === 0 && !held.includes(null);
         const rows = (isWhole ? held : [...waiting, ...held.filter(Boolean), ...disposed]) as Rows;
         // The game's code may have ended it meanwhile.
         return owner.slot < 0
             ? new CapturedSection(key, metadata, rows)
             : sectionOf(owners.table.owners, owner.slot, key, metadata, rows);
-    };
-    if (slots.length < MinDeferredEntries) {
-        return finish();
     }
-    const section = new DeferredSection(key, metadata, finish);
-    pages.unfinished.push(() => section.content);
+    if (slots.length < MinDeferredEntries && values.length === 0) {
+        return runNow(finish());
+    }
+    const section = new DeferredSection(key, metadata, finish());
+    pages.unfinished.push(section.steps);
     return section;
 }
 

@@ -4,9 +4,11 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import type { Fields } from "../common/fields.js";
 import type { IRecord, IStoredValue } from "../common/records.js";
 import type { IRecordSource } from "../format/chunks.js";
+import type { Steps } from "../format/steps.js";
 import type { BodyState } from "../motion/bodyAdapter.js";
 import { Built } from "../values/built.js";
 import { endOf, storedOf } from "../values/outline.js";
+import type { DeferredValue } from "../values/plainCaptures.js";
 import { withMetadata } from "./aspects.js";
 import { extraOf, Origin, type RecordExtra } from "./metadata.js";
 
@@ -59,12 +61,15 @@ export class Pages {
     /** The lists of earlier readouts, which serve for one capture after another. */
     public readonly spareLists: [items: unknown[], sizes: number[]][] = [];
     /** What makes the rows of the readouts that have none yet. */
-    public readonly unfinished: (() => void)[] = [];
+    public readonly unfinished: Steps[] = [];
     private _page: IPage = { numbers: BlankPage.slice(0, 0), items: [] };
     private _end = 0;
 
-    public finishRows(): void {
-        this.unfinished.splice(0).forEach((finish) => finish());
+    /** Several callers may take turns at it. */
+    public *finishRows(): Steps {
+        while (this.unfinished.length > 0) {
+            void (this.unfinished[0].next().done ? this.unfinished.shift() : yield);
+        }
     }
 
     /** The row with the next numbers and items of a readout, which are copied unless the `last` one has them. */
@@ -162,6 +167,9 @@ export class Row implements IRecordSource {
             isSameNumbers(transform, initial.transform) &&
             isSameNumbers(velocity, initial.velocity) &&
             isSameNumbers(body, builtBody ?? null);
+        const isValueAsBuilt = isFlat
+            ? marks![2] === true
+            : ((source as Partial<DeferredValue>).isAsBuilt ?? flags & Flag.valueAsBuilt);
         const origin =
             (isPlaceAsBuilt
                 ? Origin.placeAsBuilt
@@ -169,7 +177,7 @@ export class Row implements IRecordSource {
                   ? 0
                   : partsAsBuilt(transform, initial.transform, flags)) |
             (isEnabled === initial.isEnabled ? Origin.enabledAsBuilt : 0) |
-            ((isFlat ? marks![2] === true : flags & Flag.valueAsBuilt) ? Origin.valueAsBuilt : 0) |
+            (isValueAsBuilt ? Origin.valueAsBuilt : 0) |
             (Math.floor(flags / Flag.replaced) * Origin.replaced);
         const isAway = home && !isSameNumbers(home, at ?? transform?.slice(0, 3) ?? null);
         const isShared = aspects && !(metadata || rare || at || body || isAway);

@@ -5,6 +5,7 @@ import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { IRecord } from "../common/records.js";
 import { borrowNumbers, returnNumbers } from "../format/spareNumbers.js";
+import type { Steps } from "../format/steps.js";
 import { freeBodyOf, readFreeBody } from "../motion/freeBody.js";
 import { readVectors } from "../motion/internals.js";
 import { bodyOf } from "../motion/kinds.js";
@@ -53,9 +54,9 @@ export class UsualRows {
 
     /**
      * Reads the entries in some slots, by way of `readOther` for those that are not usual now. It only copies. The
-     * function that it returns must be called once: that compares with the last rows, and gives the new ones.
+     * steps that it returns must be taken: they compare with the last rows, and give the new ones.
      */
-    public read<T>(slots: readonly number[], readOther: (slot: number) => T): () => (Held | T)[] {
+    public read<T>(slots: readonly number[], readOther: (slot: number) => T): Steps<(Held | T)[]> {
         const { spareLists } = this._pages;
         const readout = new Readout(
             borrowNumbers(slots.length * PlaceRowLength + BatchRoom),
@@ -80,14 +81,17 @@ export class UsualRows {
             release();
             throw error;
         }
-        return () => {
-            readout.end = readout.itemEnd = 0;
-            for (let start = 0; start < slots.length; start += BatchLength) {
-                this._toRows(slots, start, readout, all);
-            }
-            release();
-            return all as (Held | T)[];
-        };
+        return this._finish(slots, readout, all as (Held | T)[], release);
+    }
+
+    private *_finish<T>(slots: readonly number[], readout: Readout, all: T[], release: () => void): Steps<T[]> {
+        readout.end = readout.itemEnd = 0;
+        for (let start = 0; start < slots.length; start += BatchLength) {
+            void (start > 0 && (yield));
+            this._toRows(slots, start, readout, all);
+        }
+        release();
+        return all;
     }
 
     /** Puts the shape of each usual entry in `all`. */

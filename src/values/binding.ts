@@ -40,6 +40,8 @@ export class ValueBinding {
     public awaitedSections = NoSections;
     /** Whether it held a node when it was last read or restored. */
     public hasNodes = false;
+    /** The `plainCount` of its last capture. */
+    public plainCount: number | undefined;
     public readonly status = new ValueStatus();
     private _rules: IFieldRules;
     /** What a `state` or a field was built with. */
@@ -175,7 +177,15 @@ export class ValueBinding {
         try {
             const box = this.state ? undefined : this.readBox();
             const live = box ? (waitingIn(box)?.slots?.get("value") ?? box.value) : this.state;
-            this.last = walker.store(live, this.last);
+            const isWhole = !(rules.fields ?? rules.skip ?? rules.clocks) && !rules.isLenient && isObject(live);
+            const plain = isWhole && capture.plain?.capture(this, live);
+            if (plain) {
+                [this.last, walker.size] = plain;
+                status.walked = { name, scope, start: capture.count };
+            } else {
+                this.last = walker.store(live, this.last);
+                this.plainCount = walker.plainCount;
+            }
             if (isObject(live) || built?.root instanceof Built) {
                 capture.checks.push(() => this.nameLosses(name, context, live));
             }

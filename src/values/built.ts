@@ -17,6 +17,8 @@ let lastKeys: readonly string[] = NoItems;
 
 /** One object of a built value. */
 export class Built {
+    /** Its place among `all` of its value. */
+    public index = 0;
     /** The names of its fields. */
     public keys: readonly string[] = NoItems;
     /** What it held, in the order of `keys` or of `itemsOf`. An object is its `Built`, and a node itself. */
@@ -127,7 +129,7 @@ export class BuiltValue {
     /** Adds an object, whose contents are still to be noted. */
     public add(live: object, kind: ObjectKind, holder: Built | undefined, key: string | number): Built {
         const built = new Built(this, live, kind, holder, key);
-        if (this.all.push(built) > 1) {
+        if ((built.index = this.all.push(built) - 1) > 0) {
             (this._byLive ??= new Map([[this.all[0].live, this.all[0]]])).set(live, built);
         }
         return built;

@@ -76,6 +76,23 @@ export function rootMarkOf({ marks = [] }: IStoredValue, kind: number): unknown 
     return undefined;
 }
 
+/**
+ * Lets the mark at `start` say that its object and all in it are as built, in place of the marks of those, which end at
+ * `end`. Returns where the marks end then.
+ */
+export function markAsBuilt(marks: unknown[], start: number, end: number): number {
+    let kept = start + 3;
+    marks[start + 2] = true;
+    for (let at = kept; at < end; at += 3) {
+        // One that is followed by `builtAt` is in the args of a `create`.
+        if (marks[at + 1] !== MarkKind.built || (at + 4 < end && marks[at + 4] === MarkKind.builtAt)) {
+            marks.copyWithin(kept, at, at + 3);
+            kept += 3;
+        }
+    }
+    return kept;
+}
+
 /** Whether a stored value has an object that others hold too. */
 export function hasShared(stored: Partial<IStoredValue> | undefined): boolean {
     const marks = stored?.marks;

@@ -1,6 +1,7 @@
 import { MaxUnpackedBytes } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import type { Steps } from "../format/steps.js";
+import type { PlainCaptures } from "./plainCaptures.js";
 
 /** What the writer counts for a record, apart from its value, rounded up. */
 const RecordBytes = 256;
@@ -38,6 +39,8 @@ export class ValueCapture {
     public readonly heldNodes = new Set<object>();
     /** Whether it has had the scene's vectors indexed. */
     public hasVectors = false;
+    /** It takes the large values of plain data, in a capture that may be finished in later tasks. */
+    public plain: PlainCaptures | undefined;
     private _bytes = 0;
     private _largest = 0;
     private _largestName = "";

@@ -14,7 +14,7 @@ import { type Binary, copyLeaf, isSameLeaf } from "./leaves.js";
 import { addHeldVector, findVector, indexVectors } from "./nodeVectors.js";
 import type { Shares, ValueStatus } from "./shares.js";
 import { collectionOf, isSameData, NoValue } from "./storedData.js";
-import { ArgsKey, ChildrenKey, itemsOf, keyAt } from "./tree.js";
+import { ArgsKey, ChildrenKey, itemsOf, keyAt, markAsBuilt } from "./tree.js";
 import type { IRegisteredType } from "./types.js";
 import { type Scope, SizeLimit, type ValueCapture } from "./valueCapture.js";
 import { hasWaiting, itemsWithWaiting, readBox, Waiting, waitingIn } from "./waiting.js";
@@ -94,6 +94,7 @@ export class ValueWalker {
     private _inside: Inside;
     private _isInShared = false;
     private _hasLinks = false;
+    private _hasOnlyData = true;
     /** Instances that `types` lacks, which were taken for parts of an instance with a `create`. */
     private _parts: Set<object> | undefined;
     /** The objects whose contents are being walked and that nothing inside may lead back to. */
@@ -120,6 +121,11 @@ export class ValueWalker {
         this._inside = rules.isLenient ? Inside.built : Inside.data;
         this._isUsual = !rules.skip && !rules.clocks && !rules.fields && !_options.marksOf && !_options.isPlain;
         this._hasHomeless = _options.built?.hasHomeless === true;
+    }
+
+    /** How many objects it has stored, if all are plain objects and lists that no other value holds; else 0. */
+    public get plainCount(): number {
+        return this._hasOnlyData && !this.hasNodes ? this._count : 0;
     }
 
     /** Stores a value. Throws a `Failure` that names each field that cannot be saved. */
@@ -227,7 +233,7 @@ export class ValueWalker {
         this._share(live, number, built ? undefined : home, earlier, depth);
         const copy = this._contents(live, built?.kind ?? kind, built, home, number, markAt, previous, depth);
         if (built && this.isAsBuilt) {
-            this._markAsBuilt(markAt);
+            this._markEnd = markAsBuilt(this._marks, markAt, this._markEnd);
         }
         this.isAsBuilt &&= isInPlace;
         this._inside = inside;
@@ -274,7 +280,7 @@ export class ValueWalker {
             ? this._items(live, "list", built, number, previous, depth)
             : this._usualFields(live as Fields, built, number, markAt, previous, depth);
         if (built && this.isAsBuilt) {
-            this._markAsBuilt(markAt);
+            this._markEnd = markAsBuilt(this._marks, markAt, this._markEnd);
         }
         return copy;
     }
@@ -378,6 +384,7 @@ export class ValueWalker {
         if (depth >= MaxDepth && kind !== "leaf") {
             throw this._tooLarge(depth, `nests more than ${MaxDepth} deep`);
         }
+        this._hasOnlyData &&= kind === "plain" || kind === "list";
         marksOf?.(live, built !== undefined).forEach(([each, data]) => this._mark(number, each, data));
         if (kind === "plain") {
             if (Object.getPrototypeOf(live) === null) {
@@ -890,24 +897,10 @@ export class ValueWalker {
     private _identify(live: object, number: number): void {
         const { capture, context, status } = this._options.within!;
         capture.isStale ||= context.shares.idOf(live) === undefined;
+        this._hasOnlyData = false;
         if (this._marks[this._markEnd - 3] !== number || this._marks[this._markEnd - 2] !== MarkKind.shared) {
             this._mark(number, MarkKind.shared, context.shares.set(live, status));
         }
-    }
-
-    /** One mark says that the object and all in it are as built, in place of the marks of those. */
-    private _markAsBuilt(markAt: number): void {
-        const marks = this._marks;
-        let end = markAt + 3;
-        marks[markAt + 2] = true;
-        for (let at = end; at < this._markEnd; at += 3) {
-            // One that is followed by `builtAt` is in the args of a `create`.
-            if (marks[at + 1] !== MarkKind.built || (at + 4 < this._markEnd && marks[at + 4] === MarkKind.builtAt)) {
-                marks.copyWithin(end, at, at + 3);
-                end += 3;
-            }
-        }
-        this._markEnd = end;
     }
 
     private _standIn(previous: unknown, isAsBuilt: boolean): object {

@@ -11,6 +11,7 @@ import { nameNodeLosses, nameRenewedImpostors } from "../state/nodeLosses.js";
 import { Sweeper } from "../state/sweeper.js";
 import { heldWriter } from "../state/writeHeld.js";
 import { nameLosses } from "../values/losses.js";
+import { PlainCaptures } from "../values/plainCaptures.js";
 import { watchNewVectors } from "../values/writtenVectors.js";
 import { copyArgs } from "./buildMap.js";
 import { CellLoader } from "./cellLoader.js";
@@ -101,6 +102,10 @@ export class LaterParts {
     /** How far the wait after a load has come. */
     public progressOf(held: readonly Player[], pawnless: number): number {
         return progressOf(this._world, held, pawnless);
+    }
+
+    public beginPlainCaptures(): PlainCaptures {
+        return new PlainCaptures(this._world.state.shares);
     }
 
     public nameNodeLosses(report: Report): Steps {

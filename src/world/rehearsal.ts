@@ -4,14 +4,13 @@ import type { IRecord } from "../common/records.js";
 import { readBody, writeBody } from "../format/body.js";
 import { CapturedSection, decodeAhead } from "../format/chunks.js";
 import { readHeader, readPart, writeContainer } from "../format/container.js";
-import { runSlicedAsync, type Steps } from "../format/steps.js";
+import { runNow, runSlicedAsync, type Steps } from "../format/steps.js";
 import { Pages, type Row } from "../state/columns.js";
 import type { GameState } from "../state/gameState.js";
 import { BatchLength, UsualRows } from "../state/usualRows.js";
 import { WorldMatrices } from "../state/worldMatrices.js";
 
 /** How many batches it takes for the engine to compile what reads them, and what encodes them. */
-
 const ReadCount = 250;
 const EncodeCount = 40;
 
@@ -39,8 +38,8 @@ function* rehearse(state: GameState): Steps {
         const references = state.references(() => undefined);
         const reader = new UsualRows(table, pages, references, new WorldMatrices(), () => undefined);
         // The second time finds the rows unchanged.
-        reader.read(slots, () => null)();
-        const rows = reader.read(slots, () => null)();
+        runNow(reader.read(slots, () => null));
+        const rows = runNow(reader.read(slots, () => null));
         slots.forEach((slot, at) => (table.rows[slot] = lastRows[at]));
         if (round < EncodeCount) {
             yield* encodeAndDecode(rows.filter((row) => row !== null));

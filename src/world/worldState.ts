@@ -31,7 +31,11 @@ export class WorldState {
         this.registry.closedWorld?.beforeCapture(state, report);
         const said = new Set<string>();
         let capture = state.beginCapture(mode, (issue) => said.size < said.add(issue.message).size && report(issue));
+        const plain = (capture.values.plain = defer === runNow ? undefined : later?.beginPlainCaptures());
         let sections = keptState.capture(capture, parts);
+        if (plain?.areShared(capture.values.seen, spawns.args.byOwner.values())) {
+            sections = keptState.capture((capture = capture.again()), parts);
+        }
         spawns.args.share(capture.values);
         if (capture.values.isStale) {
             // An object turned out to be shared after a value with it was read.
