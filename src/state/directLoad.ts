@@ -14,6 +14,7 @@ import { restoreFreeBody } from "../motion/restoreFreeBody.js";
 import { hasUnlinkedController, restoreVectors, writeVectors } from "../motion/restorePlace.js";
 import { Built } from "../values/built.js";
 import { fitsFlat, writeFlat } from "../values/fill.js";
+import { planValue } from "../values/restoreValue.js";
 import type { IRestore } from "../values/shares.js";
 import { isSameData, isSameValue } from "../values/storedData.js";
 import { hasShared } from "../values/tree.js";
@@ -221,7 +222,13 @@ export class DirectLoad {
         for (let index = 0; index < records.length; index++) {
             const entry = this._find(owner, records[index]);
             const expected = expectedOf(entry, records[index]);
-            void (expected ? this._add(entry!, records[index], expected) : rest.push(records[index]));
+            if (expected) {
+                this._add(entry!, records[index], expected);
+            } else {
+                const values = owner.entries.get(records[index].id)?.values;
+                void (values?.built && !values.flat && (yield* planValue(values, records[index])));
+                rest.push(records[index]);
+            }
             if (index % RowsPerStep === RowsPerStep - 1) {
                 yield;
             }

@@ -145,6 +145,12 @@ export class ValueBinding {
         return hashValue(this.initial ?? (this.flat ? flatValueOf(this.flat, this.flat.items, 0) : NoValue), seed);
     }
 
+    /** Whether all its fields are saved as they are. */
+    public get isWhole(): boolean {
+        const { fields, skip, clocks } = this._rules;
+        return !fields && !skip && !clocks;
+    }
+
     /** Whether it is flat, and has more objects than its root. */
     public get isNested(): boolean {
         return this.outline !== undefined && this.outline.length > 3;
@@ -177,8 +183,7 @@ export class ValueBinding {
         try {
             const box = this.state ? undefined : this.readBox();
             const live = box ? (waitingIn(box)?.slots?.get("value") ?? box.value) : this.state;
-            const isWhole = !(rules.fields ?? rules.skip ?? rules.clocks) && !rules.isLenient && isObject(live);
-            const plain = isWhole && capture.plain?.capture(this, live);
+            const plain = this.isWhole && !rules.isLenient && isObject(live) && capture.plain?.capture(this, live);
             if (plain) {
                 [this.last, walker.size] = plain;
                 status.walked = { name, scope, start: capture.count };
@@ -249,9 +254,7 @@ export class ValueBinding {
     }
 
     private _noteFlat(): void {
-        const { built, _rules: rules } = this;
-        const root =
-            built?.root instanceof Built && !rules.fields && !rules.skip && !rules.clocks ? built.root : undefined;
+        const root = this.built?.root instanceof Built && this.isWhole ? this.built.root : undefined;
         this.outline = root && outlineOf(root);
         this.flat = this.outline && root;
         this.wasFlat = this.flat !== undefined;

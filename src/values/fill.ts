@@ -1,17 +1,18 @@
 // Writes restored content into live objects.
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
-import { type Fields, isPlainObject, setField } from "../common/fields.js";
+import { type Fields, setField } from "../common/fields.js";
 import { type IStoredValue, MarkKind, SavedRef } from "../common/records.js";
+import { runNow } from "../format/steps.js";
 import type { ValueBinding } from "./binding.js";
-import { Built } from "./built.js";
+import type { Built } from "./built.js";
 import { hasGetter, isComputed } from "./classFields.js";
 import type { IValueContext } from "./context.js";
-import { MaxFlatFields } from "./flatValues.js";
 import { isObject, kindOf, type ObjectKind } from "./kinds.js";
 import { copyLeaf } from "./leaves.js";
-import { type Outline, readOutline, storedOf } from "./outline.js";
-import { collectionOf, isSameData } from "./storedData.js";
+import { readOutline } from "./outline.js";
+import { applyFill, planFill } from "./plainFill.js";
+import { collectionOf } from "./storedData.js";
 import { itemsWithWaiting, type IWaiting, setWaiting, Waiting, waitingIn } from "./waiting.js";
 import { waitingOf, WaitingReferences } from "./waitingReferences.js";
 import { noteWrite, startWaiting, stopWatching } from "./watchedFields.js";
@@ -248,40 +249,12 @@ export function writeFlat(live: object, keys: readonly string[], items: readonly
 
 /** Fills a flat object with a stored value, if that `fitsFlat`. Returns whether it did. */
 export function applyFlat({ flat, outline, isNested }: ValueBinding, stored: IStoredValue): boolean {
-    return isNested
-        ? applyNested(flat!, outline!, stored)
-        : fitsFlat(flat!, stored) && writeFlat(flat!.live, flat!.keys, Object.values(stored.value as Fields), 0);
-}
-
-/** A stored value fits if a capture of its fields would give that very value, with those marks. */
-function applyNested(root: Built, outline: Outline, stored: IStoredValue): boolean {
-    const { all } = root.value;
-    const objects = [stored.value];
-    const items: unknown[] = [];
-    for (const [index, { kind, items: builtItems, isSimple, live }] of all.entries()) {
-        const object = objects[index];
-        const own = Array.isArray(object) ? object : isPlainObject(object) ? Object.values(object) : [];
-        const isFree = (index === 0 || isSimple) && Object.isExtensible(live);
-        if (
-            !isFree ||
-            own.length > MaxFlatFields ||
-            !own.every((item, at) => isObject(item) === builtItems[at] instanceof Built)
-        ) {
-            return false;
-        }
-        items.push(...(kind === "list" ? [own.length] : []), ...own);
-        objects.push(...own.filter(isObject));
+    if (!isNested) {
+        return fitsFlat(flat!, stored) && writeFlat(flat!.live, flat!.keys, Object.values(stored.value as Fields), 0);
     }
-    const captured = objects.length === all.length && readOutline(outline, [], 0) >= 0 && storedOf(root, items, 0);
-    if (!captured || !isSameData(captured.marks, stored.marks) || !isSameData(captured.value, stored.value)) {
-        return false;
-    }
-    all.forEach(({ live, kind }, index) => {
-        const object = objects[index] as Fields;
-        Object.keys(object).forEach((key) => isObject(object[key]) || ((live as Fields)[key] = object[key]));
-        void (kind === "list" && ((live as Fields).length = object.length));
-    });
-    return true;
+    // An object that play has put in it may have to be disposed of.
+    const fill = readOutline(outline!, [], 0) >= 0 && runNow(planFill(flat!, stored));
+    return !!fill && applyFill(fill);
 }
 
 /** Whether a stored value is flat with the fields of a flat object, and agrees with how that is built. */

@@ -10,7 +10,7 @@ import { isSameData } from "./storedData.js";
 import { rootMarkOf } from "./tree.js";
 
 /** A value with fewer objects is walked in less than a tenth of a millisecond. */
-const MinObjects = 512;
+export const MinPlainObjects = 512;
 
 /** A stored value that its `steps` make, or else its first use. */
 export class DeferredValue implements IStoredValue {
@@ -64,7 +64,7 @@ export class PlainCaptures {
         const { built, plainCount = built?.all.length ?? 0 } = binding;
         const last = lastReads.get(binding);
         void (last && lastReads.delete(binding) && runNow(last.stored.steps));
-        if (plainCount < MinObjects || built?.hasHomeless || built?.lent) {
+        if (plainCount < MinPlainObjects || built?.hasHomeless || built?.lent) {
             return undefined;
         }
         const readout = last && last.readout.built === built ? last.readout : new PlainReadout(built, this._shares);

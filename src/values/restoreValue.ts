@@ -5,10 +5,14 @@ import { hasValue, type IStoredValue } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import type { Steps } from "../format/steps.js";
 import type { IFieldValue, ValueBinding } from "./binding.js";
+import { Built, type BuiltValue } from "./built.js";
 import type { IValueContext } from "./context.js";
 import { createInstances, wantedBy } from "./createInstances.js";
 import { takeWaiting } from "./fill.js";
+import { hasAssignableFields } from "./flatValues.js";
 import { toTree } from "./markedTree.js";
+import { MinPlainObjects } from "./plainCaptures.js";
+import { applyFill, type PlainFill, planFill } from "./plainFill.js";
 import { relink } from "./relink.js";
 import { Reviver } from "./reviver.js";
 import type { SavedValues } from "./savedValues.js";
@@ -25,6 +29,30 @@ export interface IPrepared {
     create(): AsyncSteps;
     /** Gives the object its values. Returns what the game's `load` returned, and throws what the game's code throws. */
     apply(references?: IValueContext): unknown;
+}
+
+/** What `planValue` has worked out for a stored value. */
+const plans = new WeakMap<IStoredValue, { readonly built: BuiltValue; readonly fill: PlainFill }>();
+
+/** Does ahead what it can of restoring a large `state` of plain data. It changes nothing. */
+export function* planValue({ built, state, isWhole }: ValueBinding, stored: IStoredValue): Steps {
+    if (
+        state &&
+        isWhole &&
+        built?.root instanceof Built &&
+        built.all.length >= MinPlainObjects &&
+        hasAssignableFields(built.root)
+    ) {
+        const fill = yield* planFill(built.root, stored);
+        void (fill && plans.set(stored, { built, fill }));
+    }
+}
+
+/** Returns whether a plan has given the value all of `stored`. */
+function applyPlan({ built, awaitedSections }: ValueBinding, stored: IStoredValue): boolean {
+    const plan = plans.get(stored);
+    plans.delete(stored);
+    return !!plan && plan.built === built && !built.hasHomeless && awaitedSections.size === 0 && applyFill(plan.fill);
 }
 
 /**
@@ -59,7 +87,9 @@ export function prepareValue(
             if (!isReset && !source) {
                 return undefined;
             }
-            const value = isReset ? reviver.reset() : reviver.revive(read(), (source as { form?: string }).form);
+            const value = isReset
+                ? reviver.reset()
+                : applyPlan(binding, source!) || reviver.revive(read(), (source as { form?: string }).form);
             binding.last = isSaved
                 ? { value: stored.value, ...(stored.marks && { marks: stored.marks }) }
                 : (binding.initial ?? NoValue);
