@@ -10,6 +10,7 @@ import type { References } from "../state/references.js";
 import { ValueBinding } from "../values/binding.js";
 import { applyFlat } from "../values/fill.js";
 import { isObject } from "../values/kinds.js";
+import { MaxOutlineObjects } from "../values/outline.js";
 import { prepareValue, relinkValue } from "../values/restoreValue.js";
 import type { IStateOptions } from "../values/savedValues.js";
 import { copyData, hashValue, isSameData } from "../values/storedData.js";
@@ -59,9 +60,13 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects {
     }
 
     public get reading(): IReading | undefined {
-        return (this.metadata && !this.flatMetadata) || this._waiting?.size || this._reading.values.some(isObject)
-            ? undefined
-            : this._reading;
+        const isInColumns = !this.metadata || this.flatMetadata || this.hasMadeMetadata;
+        return !isInColumns || this._waiting?.size || this._reading.values.some(isObject) ? undefined : this._reading;
+    }
+
+    public get hasMadeMetadata(): boolean {
+        const { plainCount = 0, last, isWhole, wasFlat } = this.metadata ?? {};
+        return plainCount > 0 && plainCount <= MaxOutlineObjects && isWhole! && !wasFlat && !last!.marks;
     }
 
     public get flatMetadata(): ValueBinding | undefined {

@@ -10,6 +10,7 @@ import { DirectLoad } from "../state/directLoad.js";
 import { metadataOf } from "../state/metadata.js";
 import { has, intersect, type Parts, selectParts } from "../state/parts.js";
 import { checkRecords } from "../state/shapeChecks.js";
+import { rehearseLoad } from "../world/rehearsal.js";
 import type { Call } from "./call.js";
 import type { IFlowContext } from "./context.js";
 import type { IPlan } from "./transition.js";
@@ -88,7 +89,9 @@ function* decodeForPlan(context: IFlowContext, { map, replacement }: IPlan): Ste
         }
     }
     const isDirect = replacement!.parts === null && destination === maps.map && !maps.isBetweenMaps;
-    return isDirect ? yield* DirectLoad.Plan(state, replacement!.sections) : undefined;
+    const direct = isDirect ? yield* DirectLoad.Plan(state, replacement!.sections) : undefined;
+    void (direct && (yield* rehearseLoad(direct, context.worldParts.later!)));
+    return direct;
 }
 
 /** The plan that loads the `wanted` parts of a save. Throws if it has none of them. */

@@ -39,9 +39,11 @@ export interface IAspects {
     readonly metadata: ValueBinding | undefined;
     /** The same, if it is flat and waits for nothing. */
     readonly flatMetadata: ValueBinding | undefined;
+    /** Whether it was small, plain data that play had made all of, when it was last walked. */
+    readonly hasMadeMetadata: boolean;
     /** What `capture` gave last, or would give for the built state. */
     readonly last: Fields;
-    /** Tells whether `last` still holds, but for its `flatMetadata`. Undefined if only `capture` can. */
+    /** Tells whether `last` still holds, but for metadata that is flat or made. Undefined if only `capture` can. */
     readonly reading: IReading | undefined;
     /** What `reads` compares with to tell that the target has `saved` already; undefined if only `apply` can tell. */
     expect(saved: Fields | undefined): readonly unknown[] | undefined;

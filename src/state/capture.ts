@@ -51,7 +51,7 @@ export class Capture {
     ) {
         runNow(references.state.pages.finishRows());
         this._table = references.state.owners.table.entries;
-        this._usual = new UsualRows(this._table, references.state.pages, references, this._matrices, (entry) => {
+        this._usual = new UsualRows(references.state.pages, references, this.values, this._matrices, (entry) => {
             void (entry.aspects!.capture(entry, references, this.values) !== entry.shape?.aspects && entry.settle());
         });
         references.unsettleMovers();

@@ -9,6 +9,7 @@ import type { BodyState } from "../motion/bodyAdapter.js";
 import { Built } from "../values/built.js";
 import { endOf, storedOf } from "../values/outline.js";
 import type { DeferredValue } from "../values/plainCaptures.js";
+import { isSameData } from "../values/storedData.js";
 import { withMetadata } from "./aspects.js";
 import { extraOf, Origin, type RecordExtra } from "./metadata.js";
 
@@ -107,8 +108,11 @@ export interface IRowShape {
     /** The stored value, or the flat object whose fields are among the page's items. */
     readonly value: Built | IStoredValue;
     readonly aspects: Fields | undefined;
-    /** The flat metadata whose fields follow among the items. It stands in place of that in `aspects`. */
-    readonly metadata: Built | undefined;
+    /**
+     * The flat metadata whose fields follow among the items; or "made", if a copy of the metadata that play has made
+     * follows. It stands in place of that in `aspects`.
+     */
+    readonly metadata: Built | "made" | undefined;
     readonly rare: RecordExtra | undefined;
 }
 
@@ -135,7 +139,7 @@ export class Row implements IRecordSource {
             }
         }
         for (let index = 0; index < itemCount; index++) {
-            if (!Object.is(items[itemsStart + index], readout.items[readout.itemEnd + index])) {
+            if (!isSameData(items[itemsStart + index], readout.items[readout.itemEnd + index])) {
                 return false;
             }
         }
@@ -153,11 +157,11 @@ export class Row implements IRecordSource {
         const body = flags & Flag.hasBody ? (take(cursor, 3) as unknown as BodyState) : null;
         const isFlat = source instanceof Built;
         const { value, marks } = isFlat ? storedOf(source, page.items, this.itemsStart) : source;
-        const stored =
-            metadata &&
-            storedOf(metadata, page.items, isFlat ? endOf(source, page.items, this.itemsStart) : this.itemsStart);
+        const start = metadata && isFlat ? endOf(source, page.items, this.itemsStart) : this.itemsStart;
+        const stored: IStoredValue | undefined =
+            metadata === "made" ? { value: page.items[start] } : metadata && storedOf(metadata, page.items, start);
         const aspects = stored
-            ? withMetadata(this.shape.aspects!, stored, stored.marks![2] === true)
+            ? withMetadata(this.shape.aspects!, stored, stored.marks?.[2] === true)
             : this.shape.aspects;
         const isEnabled = (flags & Flag.isEnabled) !== 0;
         const { home, body: builtBody } = extraOf(initial);

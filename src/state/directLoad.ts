@@ -1,5 +1,6 @@
 // Most of a load into a running game is a place and a flat state for an object that is there. Those records are paired
 // with their entries and put in columns ahead of time, in slices, so that the frame of the load only has to write them.
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Fields } from "../common/fields.js";
 import type { Report } from "../common/issues.js";
@@ -7,9 +8,9 @@ import { hasValue, type IRecord, type ISection } from "../common/records.js";
 import { borrowNumbers, returnNumbers } from "../format/spareNumbers.js";
 import type { Steps } from "../format/steps.js";
 import { freeBodyOf } from "../motion/freeBody.js";
-import { hasChildren } from "../motion/internals.js";
+import { hasChildren, readVectors } from "../motion/internals.js";
 import { bodyOf } from "../motion/kinds.js";
-import { hasVectors } from "../motion/place.js";
+import { hasVectors, setVector } from "../motion/place.js";
 import { restoreFreeBody } from "../motion/restoreFreeBody.js";
 import { hasUnlinkedController, restoreVectors, writeVectors } from "../motion/restorePlace.js";
 import { Built } from "../values/built.js";
@@ -26,7 +27,7 @@ import { argsOf, checkedRecords, extraOf, metadataOf, Origin, type OwnerMetadata
 import type { Owner } from "./owner.js";
 import type { References } from "./references.js";
 import { type IApplyJob, jobOf, Restore } from "./restore.js";
-import { type EntryColumns, LargeGameEntries } from "./table.js";
+import type { EntryColumns } from "./table.js";
 import { BatchLength, heldReadings, replacedIn } from "./usualRows.js";
 
 const RowsPerStep = 256;
@@ -38,7 +39,8 @@ type Need = number;
 const None: readonly never[] = [];
 
 const MaxRowsToRehearse = 16_000;
-let hasRehearsed = false;
+
+const fetched = /* @__PURE__ */ new Float64Array(PlaceRowLength);
 
 /** The records of one owner that its entries take directly. */
 interface IDirectOwner {
@@ -105,7 +107,6 @@ export class DirectLoad {
             }
         }
         plan._progress = new Uint8Array(plan._entries.length);
-        yield* plan._rehearse();
         return plan;
     }
 
@@ -122,9 +123,7 @@ export class DirectLoad {
                 left.push(each.section);
             } else {
                 this._taken.push(each);
-                for (let row = each.start; row < each.end; row++) {
-                    this._progress[row] = Progress.taken;
-                }
+                this._progress.fill(Progress.taken, each.start, each.end);
                 if (each.rest) {
                     each.owner.restoredApart = each.others;
                     left.push(each.rest);
@@ -297,25 +296,34 @@ export class DirectLoad {
         }
     }
 
-    /** Before the page's first large load, runs what only reads, so that the engine has compiled it for the load's frame. */
-    private *_rehearse(): Steps {
-        if (!hasRehearsed && this._slots.length >= LargeGameEntries) {
-            hasRehearsed = true;
-            for (let start = 0; start < Math.min(this._slots.length, MaxRowsToRehearse); start += BatchLength) {
-                // No row is taken yet, so this sets none.
-                this._applyBatch(
-                    start,
-                    true,
-                    this._state.references(() => undefined),
-                );
-                yield;
+    /** How many records it has paired. */
+    public get length(): number {
+        return this._slots.length;
+    }
+
+    /** Runs its loops on copies or without writing, so that the engine has compiled them for the load's frame. */
+    public *rehearse(): Steps {
+        const references = this._state.references(() => undefined);
+        const vector = new Vector3();
+        for (let start = 0; start < Math.min(this._slots.length, MaxRowsToRehearse); start += BatchLength) {
+            // No row is taken yet, so this sets none.
+            this._applyBatch(start, true, references);
+            for (const slot of this._slots.slice(start, start + BatchLength)) {
+                setVector(vector, this._numbers, slot * PlaceRowLength + 1);
             }
+            yield;
+        }
+        for (let index = 0, start = 0; index < Math.min(this._states.length, MaxRowsToRehearse); index++) {
+            writeFlat({ ...this._states[index] }, this._keys[index], this._items, start);
+            start += this._keys[index].length;
+            void (index % RowsPerStep === 0 && (yield));
         }
     }
 
     private _applyBatch(start: number, mayWriteVectors: boolean, references: References): void {
         const end = Math.min(start + BatchLength, this._slots.length);
         const readings = heldReadings(this._table, this._slots, start, references);
+        fetchVectors(this._table, this._slots, start, end);
         for (let row = start; row < end; row++) {
             const need = this._compare(row, readings ? readings[row - start] : null, references);
             void (this._progress[row] === Progress.taken && this._applyRow(row, mayWriteVectors ? need : Need.restore));
@@ -379,6 +387,13 @@ export class DirectLoad {
             this._metadataRows.push(row);
         }
         this._progress[row] = Progress.placed;
+    }
+}
+
+/** Brings the vectors of a batch into the cache. A processor fetches several objects at once only in a short loop. */
+function fetchVectors({ shapes, nodes }: EntryColumns, slots: readonly number[], start: number, end: number): void {
+    for (let row = start; row < end; row++) {
+        void (shapes[slots[row]] !== undefined && readVectors(nodes[slots[row]], fetched, 0));
     }
 }
 

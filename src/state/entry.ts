@@ -205,7 +205,8 @@ export class Entry implements IVectors {
             return this.unsettle();
         }
         const [aspects, last] = [this.aspects?.last, this._lastShape];
-        const { flat: metadata, outline } = this.aspects?.flatMetadata ?? {};
+        const { flat, outline } = this.aspects?.flatMetadata ?? {};
+        const metadata = this.aspects?.hasMadeMetadata ? "made" : flat;
         const isSame =
             last?.id === id &&
             last.initial === initial &&
@@ -224,7 +225,7 @@ export class Entry implements IVectors {
         table.states[slot] = values.flat?.live;
         table.keys[slot] = values.flat?.keys ?? NoKeys;
         table.outlines[slot] = values.isNested ? values.outline : undefined;
-        table.metadata[slot] = outline;
+        table.metadata[slot] = metadata === "made" ? metadata : outline;
         table.flags[slot] = this.fixedFlags | Flag.hasTransform | (values.hasValues ? 0 : Flag.valueAsBuilt);
         table.readings[slot] = this.aspects ? this.aspects.reading : null;
         table.isChangesOnly[slot] = this.isChangesOnly;

@@ -61,9 +61,9 @@ export class EntryColumns extends Columns {
     /** Its `state` with that one's keys. */
     public readonly states: (object | undefined)[] = [];
     public readonly keys: (readonly string[])[] = [];
-    /** The outline of its `state`, if that has more objects than one; and that of its node's flat metadata. */
+    /** The outline of its `state`, if that has more objects than one; and that of its node's metadata, unless play made that. */
     public readonly outlines: (Outline | undefined)[] = [];
-    public readonly metadata: (Outline | undefined)[] = [];
+    public readonly metadata: (Outline | "made" | undefined)[] = [];
     /** The flags of its rows that say nothing of its node. */
     public readonly flags: number[] = [];
     /** What its aspects read; null if it has none, and undefined if only they can tell. */

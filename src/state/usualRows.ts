@@ -12,6 +12,7 @@ import { bodyOf } from "../motion/kinds.js";
 import { otherVectorsOf } from "../motion/place.js";
 import { readFlat } from "../values/flatValues.js";
 import { readOutline } from "../values/outline.js";
+import type { ValueCapture } from "../values/valueCapture.js";
 import type { IReading } from "./aspects.js";
 import { changesOf } from "./builtState.js";
 import { Flag, type IRowShape, MaxRowLength, type Pages, PlaceRowLength, Readout, type Row } from "./columns.js";
@@ -42,15 +43,18 @@ export class UsualRows {
     /** The parent of the last row that had one, with its world matrix; undefined for one that a player has. */
     private _parent: Nullable<Node> = null;
     private _parentMatrix: Nullable<Matrix> | undefined = null;
+    private readonly _table: EntryColumns;
 
     /** `_readAspects` brings an entry's shape up to date with its aspects. It may call the game's code. */
     public constructor(
-        private readonly _table: EntryColumns,
         private readonly _pages: Pages,
         private readonly _references: References,
+        private readonly _values: ValueCapture,
         private readonly _matrices: WorldMatrices,
         private readonly _readAspects: (entry: Entry) => void,
-    ) {}
+    ) {
+        this._table = _references.state.owners.table.entries;
+    }
 
     /**
      * Reads the entries in some slots, by way of `readOther` for those that are not usual now. It only copies. The
@@ -109,10 +113,11 @@ export class UsualRows {
         this._readNodes(slots, start, end, readout);
         for (let index = start; index < end; index++) {
             const slot = slots[index];
-            let count = sizes[index] > 0 ? this._readItems(slot, readout) : -1;
-            if (count >= 0 && readings && readings[index - start] === undefined) {
+            const isWalked = readings !== undefined && readings[index - start] === undefined;
+            let count = sizes[index] > 0 ? this._readItems(slot, readout, isWalked) : -1;
+            if (count >= 0 && isWalked) {
                 this._readAspects(table.entries[slot]);
-                count = this._readItems(slot, readout);
+                count = this._readItems(slot, readout, true);
             }
             if (count < 0) {
                 all[index] = readOther(slot);
@@ -152,8 +157,11 @@ export class UsualRows {
         readout.end = at;
     }
 
-    /** Reads an entry's state and metadata. Returns how many items they are, or -1 if they are not flat now. */
-    private _readItems(slot: number, { items, itemEnd: start }: Readout): number {
+    /**
+     * Reads an entry's state and metadata. Returns how many items they are, or -1 if they are not flat now. Metadata that
+     * `isWalked` with the aspects is not copied as well, which would make it seem shared.
+     */
+    private _readItems(slot: number, { items, itemEnd: start }: Readout, isWalked: boolean): number {
         const table = this._table;
         const state = table.states[slot];
         const outline = table.outlines[slot];
@@ -168,7 +176,15 @@ export class UsualRows {
                 end = readFlat(state, keys, items, start) && !shares.idOf(state) ? start + keys.length : -1;
             }
         }
-        if (metadata !== undefined && end >= 0) {
+        if (metadata === "made" && end >= 0) {
+            // An object that it was built with may be in another value now, which only a walk marks.
+            const binding = isWalked || shares.isInUse ? table.entries[slot].aspects!.metadata : undefined;
+            const copy = isWalked
+                ? binding!.last.value
+                : !binding?.built?.lent && this._values.plain?.copy(table.nodes[slot].metadata);
+            items[end] = copy;
+            end = copy ? end + 1 : -1;
+        } else if (metadata !== undefined && metadata !== "made" && end >= 0) {
             const isFlat = table.nodes[slot].metadata === metadata[0] && !shares.hasAny(metadata);
             end = isFlat ? readOutline(metadata, items, end) : -1;
         }

@@ -5,7 +5,8 @@ import { type IStoredValue, MarkKind } from "../common/records.js";
 import { Built } from "./built.js";
 import { flatValueOf, hasAssignableFields, isFlatItem, MaxFlatFields, statesOf } from "./flatValues.js";
 
-const MaxObjects = 16;
+/** The most objects of a flat value. */
+export const MaxOutlineObjects = 16;
 
 /**
  * The objects of a flat value, nearest to the root first. Each has three places: the object, its keys unless it is a
@@ -25,7 +26,7 @@ export function outlineOf(root: Built): Outline | undefined {
         );
     const bitsOf = ({ items }: Built): number =>
         items.reduce<number>((bits, item, at) => bits | (Number(item instanceof Built) << at), 0);
-    return all.length <= MaxObjects && all.every(isFlat)
+    return all.length <= MaxOutlineObjects && all.every(isFlat)
         ? all.flatMap((built) => [built.live, built.kind === "list" ? undefined : built.keys, bitsOf(built)])
         : undefined;
 }

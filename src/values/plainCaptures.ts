@@ -1,13 +1,18 @@
-// Captures large values of plain data in two parts: a readout in the frame of the call, and the stored value later.
+// Captures plain data without a walk. A large value is read in the frame of the call and stored later; a small one is copied.
+import type { Fields } from "../common/fields.js";
 import { type IStoredValue, MarkKind, type Marks } from "../common/records.js";
 import { runNow, type Steps } from "../format/steps.js";
 import type { ValueBinding } from "./binding.js";
-import { Built } from "./built.js";
-import { PlainReadout } from "./plainReadout.js";
+import { Built, BuiltValue } from "./built.js";
+import { isFlatItem, MaxFlatFields } from "./flatValues.js";
+import { isObject } from "./kinds.js";
+import { MaxOutlineObjects } from "./outline.js";
+import { isPlainData, PlainReadout } from "./plainReadout.js";
 import { storePlain } from "./plainTree.js";
 import type { Shares } from "./shares.js";
 import { isSameData } from "./storedData.js";
 import { rootMarkOf } from "./tree.js";
+import { hasWaiting } from "./waiting.js";
 
 /** A value with fewer objects is walked in less than a tenth of a millisecond. */
 export const MinPlainObjects = 512;
@@ -56,6 +61,7 @@ export class PlainCaptures {
     /** The steps of the values that no section has taken yet. */
     public readonly unfinished: Steps[] = [];
     private readonly _readouts: PlainReadout[] = [];
+    private readonly _copied: object[] = [];
 
     public constructor(private readonly _shares: Shares) {}
 
@@ -81,14 +87,52 @@ export class PlainCaptures {
         return [stored, readout.size];
     }
 
+    /** The stored form of a small value that play has made all of, which needs no marks. Undefined for any other. */
+    public copy(live: unknown): object | undefined {
+        const start = this._copied.length;
+        const copy = isObject(live) ? this._copy(live, start + MaxOutlineObjects) : undefined;
+        void (copy || (this._copied.length = start));
+        return copy;
+    }
+
+    private _copy(live: object, maxCount: number): object | undefined {
+        const isOwn = isPlainData(live) && !BuiltValue.HomeOf(live) && !hasWaiting(live) && !this._shares.idOf(live);
+        if (!isOwn || this._copied.push(live) > maxCount) {
+            return undefined;
+        }
+        let count = 0;
+        if (Array.isArray(live)) {
+            const list: unknown[] = live.length > MaxFlatFields ? [undefined] : live.slice();
+            while (count < list.length && (list[count] = this._copyItem(list[count], maxCount)) !== undefined) {
+                count++;
+            }
+            return count === list.length ? list : undefined;
+        }
+        const fields = { ...live } as Fields;
+        for (const key in fields) {
+            const item = fields[key];
+            const copy = this._copyItem(item, maxCount);
+            if (++count > MaxFlatFields || (copy === undefined && item !== undefined)) {
+                return undefined;
+            }
+            void (isObject(item) && (fields[key] = copy));
+        }
+        return fields;
+    }
+
+    private _copyItem(item: unknown, maxCount: number): unknown {
+        return isFlatItem(item) ? item : isObject(item) ? this._copy(item, maxCount) : undefined;
+    }
+
     /**
      * Whether an object that play has made is in two of the values, or also among those that walks have `seen` or that
      * are in the `args` of spawns. Only a walk gives it an id.
      */
     public areShared(seen: ReadonlyMap<object, unknown>, args: Iterable<ReadonlyMap<object, unknown>>): boolean {
-        const lists = this._readouts.map(({ made }) => made).sort((a, b) => a.length - b.length);
-        if (!lists.at(-1)?.length) {
-            return false;
+        const copied = this._copied;
+        const lists = [copied, ...this._readouts.map(({ made }) => made)].sort((a, b) => a.length - b.length);
+        if (lists.at(-1)!.length === 0 || new Set(copied).size < copied.length) {
+            return copied.length > 0;
         }
         const others = new Set([...args].flatMap((objects) => [...objects.keys()]));
         // Asking a set is far quicker than adding to it, so the longest list is only asked for.

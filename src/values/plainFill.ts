@@ -6,6 +6,7 @@ import type { Steps } from "../format/steps.js";
 import { Built } from "./built.js";
 import { isObject } from "./kinds.js";
 import { readTree } from "./markedTree.js";
+import { isPlainData } from "./plainReadout.js";
 import { hasWaiting } from "./waiting.js";
 
 const ItemsPerStep = 1024;
@@ -26,7 +27,7 @@ export function* planFill(root: Built, stored: IStoredValue): Steps<PlainFill | 
         const mark = marks?.get(item);
         const origin = mark ? mark.built : isInAsBuilt || undefined;
         const isList = Array.isArray(item);
-        if ((mark && !mark.isUsual) || Object.getPrototypeOf(item) !== (isList ? Array : Object).prototype) {
+        if ((mark && !mark.isUsual) || !isPlainData(item)) {
             return undefined;
         }
         if (origin === undefined) {

@@ -12,6 +12,11 @@ const MaxDepth = 32;
 const ObjectBytes = 96;
 const ItemBytes = 16;
 
+/** Whether an object is a literal or a list of no subclass. */
+export function isPlainData(object: object): boolean {
+    return Object.getPrototypeOf(object) === (Array.isArray(object) ? Array.prototype : Object.prototype);
+}
+
 /** What was last read of one value. Each reading writes over the one before, which tells whether anything has changed. */
 export class PlainReadout {
     /**
@@ -115,8 +120,7 @@ export class PlainReadout {
         const number = this._count++;
         if (number >= this.objects.length || this.objects[number] !== live || this._indices[number] < 0) {
             const home = BuiltValue.HomeOf(live);
-            const prototype: unknown = Array.isArray(live) ? Array.prototype : Object.prototype;
-            if ((home && home.value !== this.built) || Object.getPrototypeOf(live) !== prototype) {
+            if ((home && home.value !== this.built) || !isPlainData(live)) {
                 return false;
             }
             this.objects[number] = live;

@@ -1,14 +1,18 @@
-// Code that a JavaScript engine has not compiled yet runs several times slower, so a large game's first save would drop
-// frames. The library therefore runs that code once beforehand, in short slices and without effect on the game.
+// Code that a JavaScript engine has not compiled yet runs several times slower, so a large game's first save and load
+// would drop frames. The library therefore runs that code once beforehand, in short slices and without effect on the game.
 import type { IRecord } from "../common/records.js";
 import { readBody, writeBody } from "../format/body.js";
 import { CapturedSection, decodeAhead } from "../format/chunks.js";
 import { readHeader, readPart, writeContainer } from "../format/container.js";
 import { runNow, runSlicedAsync, type Steps } from "../format/steps.js";
 import { Pages, type Row } from "../state/columns.js";
+import type { DirectLoad } from "../state/directLoad.js";
 import type { GameState } from "../state/gameState.js";
+import { LargeGameEntries } from "../state/table.js";
 import { BatchLength, UsualRows } from "../state/usualRows.js";
 import { WorldMatrices } from "../state/worldMatrices.js";
+import { ValueCapture } from "../values/valueCapture.js";
+import type { IRestoreRequest } from "./restorer.js";
 
 /** How many batches it takes for the engine to compile what reads them, and what encodes them. */
 const ReadCount = 250;
@@ -16,14 +20,25 @@ const EncodeCount = 40;
 
 const NoPart = { blocks: [], size: 0 };
 
-let hasRun = false;
+let hasSaved = false;
+let hasLoaded = false;
 
 /** Does it once for the page. */
 export function rehearseSave(state: GameState): void {
-    if (!hasRun) {
-        hasRun = true;
+    if (!hasSaved) {
+        hasSaved = true;
         // Whatever fails here fails in a real save too, which names it.
         runSlicedAsync(rehearse(state)).catch(() => undefined);
+    }
+}
+
+/** Does it before the page's first large load. */
+export function* rehearseLoad(direct: DirectLoad, restorer: { restore(request: IRestoreRequest): void }): Steps {
+    if (!hasLoaded && direct.length >= LargeGameEntries) {
+        hasLoaded = true;
+        yield* direct.rehearse();
+        restorer.restore({});
+        yield;
     }
 }
 
@@ -36,7 +51,7 @@ function* rehearse(state: GameState): Steps {
         const slots = all.slice((round * BatchLength) % all.length).slice(0, BatchLength);
         const lastRows = slots.map((slot) => table.rows[slot]);
         const references = state.references(() => undefined);
-        const reader = new UsualRows(table, pages, references, new WorldMatrices(), () => undefined);
+        const reader = new UsualRows(pages, references, new ValueCapture(), new WorldMatrices(), () => undefined);
         // The second time finds the rows unchanged.
         runNow(reader.read(slots, () => null));
         const rows = runNow(reader.read(slots, () => null));

@@ -124,11 +124,15 @@ test("a large state comes back as it was at the call, in the objects that it was
 test.each([
     ["another state", ({ other }, unit) => (other.target = unit), ({ other }) => other.target],
     ["another large state", ({ other }, unit) => other.units.push(unit), ({ other }) => other.units.at(-1)],
-    ["the args of a spawn", ({ world }, unit) => world.spawn("flag", { unit }), ({ scene }) => scene.metadata],
+    [
+        "the args of a spawn",
+        ({ world }, unit) => world.spawn("flag", { args: { unit } }),
+        ({ scene }) => scene.metadata,
+    ],
     ["itself", ({ state }, unit) => (state.leader = unit), ({ state }) => state.leader],
     ["a cycle", (_, unit) => (unit.at.unit = unit), ({ state }) => state.units.at(-1).at.unit],
 ])("an object that play has put in a large state stays one with that in %s", async (_, share, find) => {
-    const flag = (args, { scene }) => ((scene.metadata = args.unit), new TransformNode("flag", scene));
+    const flag = (scene, args) => ((scene.metadata = args.unit), new TransformNode("flag", scene));
     const game = createLarge({ prefabs: { flag } });
     game.other.units = createUnits();
     await ok(game.saves.saveAsync("a"));
