@@ -191,19 +191,18 @@ function* writePage(sections: readonly ISection[], contents: readonly IContent[]
     out.endBlock();
     yield;
 
-    const small = contents.filter(({ chunk }) => chunk!.form !== "blocks");
-    const plain = new Uint8Array(small.reduce((sum, { chunk }) => sum + chunk!.length, 0));
-    let end = 0;
-    const starts = small.map(({ chunk }) => {
-        plain.set(plainOf(chunk!), end);
-        return (end += chunk!.length) - chunk!.length;
-    });
+    const chunks = contents.map(({ chunk }) => chunk!);
+    const small = chunks.filter(({ form }) => form !== "blocks");
+    const plain = new Uint8Array(small.reduce((sum, { length }) => sum + length, 0));
+    small.reduce((end, chunk) => (plain.set(plainOf(chunk), end), end + chunk.length), 0);
     const shared = [packBlock(plain)];
     // The chunks now point into the new block, so that their old bytes can be freed.
-    small.forEach((content, index) => {
-        content.chunk = { ...content.chunk!, form: "shared", bytes: shared, start: starts[index] };
-    });
-    const large = contents.flatMap(({ chunk }) => (chunk!.form === "blocks" ? chunk!.bytes : []));
+    small.reduce((start, chunk) => {
+        chunk.form = "shared";
+        chunk.bytes = shared;
+        return (chunk.start = start) + chunk.length;
+    }, 0);
+    const large = chunks.filter(({ form }) => form === "blocks").flatMap(({ bytes }) => bytes);
     const page = { blocks: [...out.blocks, ...shared, ...large], size: out.size, sections };
     remember(page);
     return page;

@@ -6,10 +6,10 @@ import { runNow, type Steps } from "./steps.js";
 /** A section's encoded records. */
 export interface IChunk {
     /** "blocks" of its own; or encoded tokens from `start` on, in a "plain" array or in a "shared" block. */
-    readonly form: "blocks" | "plain" | "shared";
+    form: "blocks" | "plain" | "shared";
     /** The blocks, each alone or several in one array; else one array, with the tokens or the shared block. */
-    readonly bytes: readonly Uint8Array[];
-    readonly start: number;
+    bytes: readonly Uint8Array[];
+    start: number;
     /** The length in bytes of its blocks, or of its tokens. */
     readonly length: number;
     /** The unpacked size. */

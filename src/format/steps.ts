@@ -29,6 +29,8 @@ export function runNow<T>(steps: Steps<T>): T {
     }
 }
 
+let lastTurn = /* @__PURE__ */ Promise.resolve();
+
 /** Does the work in short slices, and lets the event loop run between them. */
 export async function runSlicedAsync<T>(steps: Steps<T>): Promise<T> {
     let deadline = performance.now() + MinSliceMs;
@@ -44,7 +46,8 @@ export async function runSlicedAsync<T>(steps: Steps<T>): Promise<T> {
         }
         const pausedAt = performance.now();
         if (pausedAt >= deadline) {
-            await nextTaskAsync();
+            // The turn between is for a garbage collection that this slice has made due, which would add to the next.
+            await (lastTurn = nextTaskAsync().then(messageAsync));
             hasPaused = true;
             // Slow frames leave room for one slice each, so slices grow with them or a save would take many seconds.
             const now = performance.now();
@@ -52,8 +55,6 @@ export async function runSlicedAsync<T>(steps: Steps<T>): Promise<T> {
         }
     }
 }
-
-let lastTurn = /* @__PURE__ */ Promise.resolve();
 
 /** Resolves in a later task. Callers take turns, so that all work in slices shares one slice for each turn of the event loop. */
 export function nextTaskAsync(): Promise<void> {

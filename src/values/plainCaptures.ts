@@ -83,7 +83,7 @@ export class PlainCaptures {
         void (isSame || this.unfinished.push(stored.steps));
         lastReads.set(binding, { readout, stored });
         this._readouts.push(readout);
-        binding.plainCount = readout.objects.length;
+        binding.plainCount = readout.builts.length;
         return [stored, readout.size];
     }
 
@@ -129,17 +129,20 @@ export class PlainCaptures {
      * are in the `args` of spawns. Only a walk gives it an id.
      */
     public areShared(seen: ReadonlyMap<object, unknown>, args: Iterable<ReadonlyMap<object, unknown>>): boolean {
-        const copied = this._copied;
-        const lists = [copied, ...this._readouts.map(({ made }) => made)].sort((a, b) => a.length - b.length);
-        if (lists.at(-1)!.length === 0 || new Set(copied).size < copied.length) {
-            return copied.length > 0;
+        const [copied, readouts] = [this._copied, this._readouts.sort((a, b) => a.made.length - b.made.length)];
+        if (copied.length === 0 && !readouts.at(-1)?.made.length) {
+            return false;
         }
-        const others = new Set([...args].flatMap((objects) => [...objects.keys()]));
-        // Asking a set is far quicker than adding to it, so the longest list is only asked for.
-        return lists.some((made, at) => {
-            const isShared = seen.size + others.size > 0 && made.some((live) => seen.has(live) || others.has(live));
-            void (at < lists.length - 1 && made.forEach((live) => others.add(live)));
-            return isShared;
-        });
+        const others = new Set<unknown>([...args].flatMap((objects) => [...objects.keys()]));
+        const isShared = (live: unknown): boolean => seen.has(live as object) || others.has(live);
+        return (
+            copied.some((live) => isShared(live) || !others.add(live)) ||
+            readouts.some(({ items, made }, index) => {
+                const isFound = seen.size + others.size > 0 && made.some((at) => isShared(items[at]));
+                // Asking a set is far quicker than adding to it, so the longest list is only asked for.
+                void (index < readouts.length - 1 && made.forEach((at) => others.add(items[at])));
+                return isFound;
+            })
+        );
     }
 }

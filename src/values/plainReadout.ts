@@ -20,18 +20,18 @@ export function isPlainData(object: object): boolean {
 /** What was last read of one value. Each reading writes over the one before, which tells whether anything has changed. */
 export class PlainReadout {
     /**
-     * Each object is followed by the index at which it ends, and then by its items, or its keys and their items.
-     * It is never read, since the game goes on changing it.
+     * Each object is followed by the index at which it ends, and then by its items, or its keys and their items. The
+     * objects only stand for themselves, since the game goes on changing them.
      */
     public readonly items: unknown[] = [];
-    /** The objects in the order of `items`, with their `Built`s. */
-    public readonly objects: object[] = [];
+    /** For each object in the order of `items`: its `Built`, or else undefined. */
     public readonly builts: (Built | undefined)[] = [];
-    /** The objects that play has made. One may be there twice. */
-    public readonly made: object[] = [];
+    /** Where in `items` the objects are that play has made. One may be there twice. */
+    public readonly made: number[] = [];
     public size = 0;
     public hasChanged = false;
-    /** The `index` of each of the `builts`, so that one which is still in its place need not be fetched from memory. */
+    /** The `live` and the `index` of each of the `builts`, so that one which is still in its place need not be fetched. */
+    private readonly _lives: (object | undefined)[] = [];
     private readonly _indices: number[] = [];
     /** By that index: the last reading that met the object. */
     private readonly _met: number[] = [];
@@ -63,14 +63,14 @@ export class PlainReadout {
             return false;
         }
         this.items.length = end;
-        this.objects.length = this.builts.length = this._indices.length = this._count;
+        this.builts.length = this._lives.length = this._indices.length = this._count;
         this.made.length = this._madeCount;
         return true;
     }
 
     /** Reads an object to `start`. Returns where it ends, or -1. */
     private _object(live: object, start: number, depth: number): number {
-        if (depth > MaxDepth || !this._identify(live) || hasWaiting(live) || this._shares.idOf(live) !== undefined) {
+        if (depth > MaxDepth || !this._identify(live, start) || hasWaiting(live) || this._shares.idOf(live)) {
             return -1;
         }
         const { items } = this;
@@ -116,20 +116,20 @@ export class PlainReadout {
     }
 
     /** Numbers an object, and says whether it is plain data of this value's own. */
-    private _identify(live: object): boolean {
+    private _identify(live: object, at: number): boolean {
         const number = this._count++;
-        if (number >= this.objects.length || this.objects[number] !== live || this._indices[number] < 0) {
+        if (number >= this._lives.length || this._lives[number] !== live) {
             const home = BuiltValue.HomeOf(live);
             if ((home && home.value !== this.built) || !isPlainData(live)) {
                 return false;
             }
-            this.objects[number] = live;
+            this._lives[number] = home && live;
             this.builts[number] = home;
             this._indices[number] = home ? home.index : -1;
         }
         const index = this._indices[number];
         if (index < 0) {
-            this.made[this._madeCount++] = live;
+            this.made[this._madeCount++] = at;
         } else if (this._met[index] === this._reading) {
             return false;
         } else {

@@ -67,15 +67,13 @@ class Open {
             }
         }
         const isSame = this.isSame && (Array.isArray(copy) ? old!.length === count : hasKeys(old!, Object.keys(copy)));
-        return isSame ? old! : copy;
+        // An array that has grown keeps room for 16 more items.
+        return isSame ? old! : Array.isArray(copy) && count < 16 ? copy.slice() : copy;
     }
 }
 
 /** Shares with `previous` all that is equal. The readout must not be read anew meanwhile. */
-export function* storePlain(
-    { items, objects, builts, built }: PlainReadout,
-    previous: IStoredValue,
-): Steps<IStoredValue> {
+export function* storePlain({ items, builts, built }: PlainReadout, previous: IStoredValue): Steps<IStoredValue> {
     const marks: unknown[] = [];
     const texts = new Map<string, string>();
     const numbers = new Map<object, number>();
@@ -100,7 +98,7 @@ export function* storePlain(
             open.add(isSameData(old, {}) ? old : {}, false, false);
             // What is in it has been stored at its first place.
             for (const end = items[at--] as number; at < end; at++) {
-                read += Number(items[at] === objects[read]);
+                read += Number(isObject(items[at]));
             }
         } else {
             const inner = (stack[++depth] ??= new Open());
