@@ -1,3 +1,4 @@
+import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { IReading } from "../state/aspects.js";
@@ -18,6 +19,20 @@ export class AspectContext implements IAspectContext {
     }
 }
 
+/** `fetchMeshes` writes here, or the compiler would leave its reads out. */
+const fetched = [0];
+
+/** Brings into the cache the objects in which Babylon keeps a mesh's state. One loop without calls fetches many at once. */
+function fetchMeshes(readings: readonly unknown[], slots: readonly number[], start: number, nodes: Mesh[]): void {
+    for (let index = 0; index < readings.length; index++) {
+        if (readings[index]) {
+            const { checkCollisions, visibility, hasThinInstances, isVisible } = nodes[slots[start + index]];
+            fetched[0] =
+                (checkCollisions ? 1 : 0) + (visibility ? 1 : 0) + (hasThinInstances ? 1 : 0) + (isVisible ? 1 : 0);
+        }
+    }
+}
+
 /** What a list of aspects has read of a target. It never changes, so targets that are built alike share one. */
 export class Reading<Target> implements IReading {
     /** `held` and `values` are in the order of the `list`. */
@@ -34,6 +49,7 @@ export class Reading<Target> implements IReading {
         { entries, nodes, states, metadata }: EntryColumns,
         references: References,
     ): void {
+        fetchMeshes(readings, slots, start, nodes as Mesh[]);
         let current = 0;
         const context = new AspectContext(() => entries[current], references);
         let count = 0;

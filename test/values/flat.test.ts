@@ -69,3 +69,41 @@ test("small metadata comes back in the objects that it was built with, whatever 
         [],
     );
 });
+
+test("metadata that play has made is saved as it was at the call, and stays one with what another mesh has", async () => {
+    const build = (store = undefined) => {
+        const game = createGame({ store });
+        const meshes = ["a", "b", "c"].map((name) => new Mesh(name, game.scene));
+        meshes[2].metadata = { bag: ["built"] };
+        SaveAll(game.scene);
+        return { ...game, meshes, built: meshes[2].metadata };
+    };
+    const { saves, store, meshes, built } = build();
+    const [a, b, c] = meshes;
+    const saveAndReload = async () => {
+        const saved = meshes.map(({ metadata }) => structuredClone(metadata));
+        const saving = saves.saveAsync("a");
+        a.metadata.loot.push("later");
+        expect((await ok(saving)).issues).toEqual([]);
+        const next = build(store);
+        expect((await ok(next.saves.loadAsync("a"))).issues).toEqual([]);
+        expect(next.meshes.map(({ metadata }) => metadata)).toEqual(saved);
+        return { metadata: next.meshes.map(({ metadata }) => metadata), built: next.built };
+    };
+    meshes.forEach((mesh) => (mesh.metadata = { loot: [mesh.name] }));
+    for (const change of [() => {}, () => (b.metadata = { at: { x: 1 } }), () => (b.visibility = 0.5), () => {}]) {
+        change();
+        const { metadata } = await saveAndReload();
+        expect(new Set(metadata.flatMap(objectsOf)).size).toBe(6);
+    }
+    b.metadata.loot = a.metadata.loot;
+    c.metadata.at = new Date(5);
+    const shared = (await saveAndReload()).metadata;
+    expect(shared[1].loot).toBe(shared[0].loot);
+
+    c.metadata = { loot: [] };
+    await saveAndReload();
+    b.metadata = { bag: built.bag };
+    const lent = await saveAndReload();
+    expect(lent.metadata[1].bag).toBe(lent.built.bag);
+});
