@@ -3,6 +3,7 @@
 import type { Fields } from "../common/fields.js";
 import { hasValue, type IRecord } from "../common/records.js";
 import { hashValue } from "../values/storedData.js";
+import type { Row } from "./columns.js";
 import type { Entry } from "./entry.js";
 import { extraOf, Origin, type OwnerMetadata } from "./metadata.js";
 
@@ -57,4 +58,12 @@ export function withHashOf(entry: Entry, metadata: OwnerMetadata, version: numbe
     const { transform, isEnabled } = entry.initial;
     const hash = entry.values.hashBuilt(hashValue({ value: [entry.name, isRoot ? null : transform, isEnabled] }));
     return { ...metadata, hash: [version, count + 1, (sum + (entry.aspects?.hashBuilt(hash) ?? hash)) >>> 0] };
+}
+
+/** What a save holds of a row under `changesOnly`. Its entry remembers that for the next capture. */
+export function changesIn(entry: Entry | undefined, row: Row): IRecord | null {
+    const known = entry?.changes;
+    const changes = known?.[0] === row ? known : ([row, changesOf(row.shape, row.toRecord())] as Entry["changes"] & {});
+    void (entry && (entry.changes = changes));
+    return changes[1];
 }

@@ -5,7 +5,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import { messageOf } from "../common/issues.js";
 import type { IRecord, IStoredValue } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
-import { runNow, type Steps } from "../format/steps.js";
+import { pause, runNow, type Steps } from "../format/steps.js";
 import { readBodyState } from "../motion/bodyState.js";
 import { parentOf } from "../motion/bones.js";
 import { freeBodyOf, readFreeBody } from "../motion/freeBody.js";
@@ -18,14 +18,15 @@ import type { Built } from "../values/built.js";
 import { readOutline } from "../values/outline.js";
 import { isSameData, isSameValue, NoValue } from "../values/storedData.js";
 import { ValueCapture } from "../values/valueCapture.js";
-import { Flag, MaxRowLength, Readout, type Row } from "./columns.js";
+import { changesIn } from "./builtState.js";
+import { Flag, type Held, MaxRowLength, Readout, type Row } from "./columns.js";
 import type { Entry } from "./entry.js";
 import { extraOf, Origin, type RecordExtra } from "./metadata.js";
 import { isSpawnRoot } from "./owner.js";
 import { parentFields } from "./places.js";
 import type { References } from "./references.js";
 import type { EntryColumns } from "./table.js";
-import { changesIn, type Held, UsualRows } from "./usualRows.js";
+import type { UsualRows } from "./usualRows.js";
 import { WorldMatrices } from "./worldMatrices.js";
 
 const point = /* @__PURE__ */ new Vector3();
@@ -37,9 +38,11 @@ const { numbers } = readout;
 /** One pass that reads live objects into rows. A row that has not changed since the last capture is the same object again. */
 export class Capture {
     public readonly values = new ValueCapture();
+    public readonly matrices = new WorldMatrices();
+    /** The entries whose flat values may hold something that columns lose. */
+    public readonly changed: Entry[] = [];
     private readonly _table: EntryColumns;
-    private readonly _matrices = new WorldMatrices();
-    private readonly _usual: UsualRows;
+    private readonly _usual: UsualRows | undefined;
 
     /**
      * A "strict" capture throws on a value that cannot be saved. Unloading cannot be refused, so a "lenient" one
@@ -51,20 +54,19 @@ export class Capture {
     ) {
         runNow(references.state.pages.finishRows());
         this._table = references.state.owners.table.entries;
-        this._usual = new UsualRows(references.state.pages, references, this.values, this._matrices, (entry) => {
-            void (entry.aspects!.capture(entry, references, this.values) !== entry.shape?.aspects && entry.settle());
-        });
+        this._usual = references.state.readUsually?.(this);
         references.unsettleMovers();
     }
 
     /** Reads the entries in some slots of the table. Take the steps, now or later, for what a save holds of them. */
     public read(slots: readonly number[]): Steps<Held[]> {
-        return this._usual.read(slots, (slot) => this._held(this._table.entries[slot]));
+        const readOther = (slot: number): Held => this._held(this._table.entries[slot]);
+        return this._usual?.read(slots, readOther) ?? pause(slots.map(readOther));
     }
 
     /** What a save holds of the entries in some slots; undefined for those that are not usual now. */
     public usualRows(slots: readonly number[]): (Held | undefined)[] {
-        return runNow(this._usual.read(slots, () => undefined));
+        return this._usual ? runNow(this._usual.read(slots, () => undefined)) : slots.map(() => undefined);
     }
 
     /** A new capture like this one. */
@@ -85,7 +87,7 @@ export class Capture {
         const player = this.references.playerOf(initialParent);
         const part = entry.group ?? (player === undefined ? "world" : "players");
         const place =
-            entry.node && this._matrices.toWorld(initial.transform ?? readTransform(entry.node), initialParent);
+            entry.node && this.matrices.toWorld(initial.transform ?? readTransform(entry.node), initialParent);
         const extra = {
             ...(place && { at: extraOf(initial).home ?? place }),
             ...(player !== undefined && { player }),
@@ -99,7 +101,7 @@ export class Capture {
 
     /** Names what the captured values lose. It changes nothing, so it may follow in slices. */
     public *check(): Steps {
-        const { changed } = this._usual;
+        const { changed } = this;
         const { pages } = this.references.state;
         if (pages.unfinished.length > 0) {
             yield;
@@ -176,7 +178,7 @@ export class Capture {
         const shape = isSameShape ? was : { id, part, initial, value, aspects, metadata: undefined, rare };
         const row = references.state.pages.rowOf(last, shape, readout, length, Math.max(itemCount, 0));
         if ((row !== last || values.isNested) && itemCount > 0) {
-            this._usual.changed.push(entry);
+            this.changed.push(entry);
         }
         return (entry.row = row);
     }
@@ -188,7 +190,7 @@ export class Capture {
         const isPlain = node instanceof TransformNode && !isDriven(node);
         end = isPlain ? readVectors(node, numbers, end) : append(end, readTransform(node));
         flags |= (isPlain ? node.isEnabled(false) : isEnabled(node)) ? Flag.isEnabled : 0;
-        const matrix = parent && this._matrices.of(parent);
+        const matrix = parent && this.matrices.of(parent);
         const hasWorldPosition = matrix || !entry.savesPlace || (parent && node.parent && parent !== node.parent);
         if (hasWorldPosition) {
             point.set(numbers[1], numbers[2], numbers[3]);
@@ -227,7 +229,7 @@ export class Capture {
     /** Keep areas take an asset to be where the node is that it came with. */
     private _readAsset({ asset }: Entry, flags: number): number {
         const host = asset?.host;
-        const at = host && !host.isDisposed() ? this._matrices.positionOf(host) : null;
+        const at = host && !host.isDisposed() ? this.matrices.positionOf(host) : null;
         numbers[0] = flags | Flag.isEnabled | (at ? Flag.hasWorldPosition : 0);
         return append(1, at);
     }

@@ -208,6 +208,9 @@ export class Row implements IRecordSource {
     }
 }
 
+/** What a save holds of an entry; null for nothing. */
+export type Held = Row | IRecord | null;
+
 /** The next numbers of a page. */
 function take(cursor: { readonly page: IPage; next: number }, length: number): number[] {
     return cursor.page.numbers.slice(cursor.next, (cursor.next += length));

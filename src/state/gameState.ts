@@ -13,6 +13,7 @@ import type { DirectLoad } from "./directLoad.js";
 import { type IOwnersListener, Owners } from "./owners.js";
 import { PendingRecords } from "./pending.js";
 import { References } from "./references.js";
+import type { UsualRows } from "./usualRows.js";
 import { Relinker } from "./relinker.js";
 import type { Renames } from "./renameOption.js";
 import type { HeldWriter } from "./writeHeld.js";
@@ -62,6 +63,8 @@ export class GameState {
     public heldWriter: HeldWriter | undefined;
     /** It comes with that code too, since no save is stored before it. */
     public nameLosses: IValueContext["nameLosses"] | undefined;
+    /** The quick reader of usual entries comes with it as well. Until then a capture reads all the general way. */
+    public readUsually: ((capture: Capture) => UsualRows) | undefined;
 
     public constructor(
         homeScene: Scene,

@@ -3,7 +3,6 @@ import { type Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
-import type { IRecord } from "../common/records.js";
 import { borrowNumbers, returnNumbers } from "../format/spareNumbers.js";
 import type { Steps } from "../format/steps.js";
 import { freeBodyOf, readFreeBody } from "../motion/freeBody.js";
@@ -12,14 +11,13 @@ import { bodyOf } from "../motion/kinds.js";
 import { otherVectorsOf } from "../motion/place.js";
 import { readFlat } from "../values/flatValues.js";
 import { readOutline } from "../values/outline.js";
-import type { ValueCapture } from "../values/valueCapture.js";
 import type { IReading } from "./aspects.js";
-import { changesOf } from "./builtState.js";
-import { Flag, type IRowShape, MaxRowLength, type Pages, PlaceRowLength, Readout, type Row } from "./columns.js";
+import { changesIn } from "./builtState.js";
+import type { Capture } from "./capture.js";
+import { Flag, type Held, type IRowShape, MaxRowLength, PlaceRowLength, Readout } from "./columns.js";
 import type { Entry } from "./entry.js";
 import type { References } from "./references.js";
 import type { EntryColumns } from "./table.js";
-import type { WorldMatrices } from "./worldMatrices.js";
 
 /** So few entries stay in the processor's cache from one loop to the next. */
 export const BatchLength = 64;
@@ -29,31 +27,30 @@ const point = /* @__PURE__ */ new Vector3();
 
 const NoReadings = /* @__PURE__ */ Array.from({ length: BatchLength }, (): Nullable<IReading | undefined> => null);
 
-/** What a save holds of an entry; null for nothing. */
-export type Held = Row | IRecord | null;
-
 /** An entry's size in a readout is its count of numbers, plus this times its count of items, and maybe `IsChangesOnly`. */
 const ItemUnit = 64;
 const IsChangesOnly = 32;
 
 /** The reader of one capture. */
 export class UsualRows {
-    /** The entries whose flat values may hold something that columns lose. */
-    public readonly changed: Entry[] = [];
     /** The parent of the last row that had one, with its world matrix; undefined for one that a player has. */
     private _parent: Nullable<Node> = null;
     private _parentMatrix: Nullable<Matrix> | undefined = null;
     private readonly _table: EntryColumns;
 
+    private readonly _references: References;
+
     /** `_readAspects` brings an entry's shape up to date with its aspects. It may call the game's code. */
     public constructor(
-        private readonly _pages: Pages,
-        private readonly _references: References,
-        private readonly _values: ValueCapture,
-        private readonly _matrices: WorldMatrices,
-        private readonly _readAspects: (entry: Entry) => void,
+        private readonly _capture: Pick<Capture, "references" | "values" | "matrices" | "changed">,
+        private readonly _pages = _capture.references.state.pages,
+        private readonly _readAspects = (entry: Entry): void => {
+            const aspects = entry.aspects!.capture(entry, _capture.references, _capture.values);
+            void (aspects !== entry.shape?.aspects && entry.settle());
+        },
     ) {
-        this._table = _references.state.owners.table.entries;
+        this._references = _capture.references;
+        this._table = this._references.state.owners.table.entries;
     }
 
     /**
@@ -181,7 +178,7 @@ export class UsualRows {
             const binding = isWalked || shares.isInUse ? table.entries[slot].aspects!.metadata : undefined;
             const copy = isWalked
                 ? binding!.last.value
-                : !binding?.built?.lent && this._values.plain?.copy(table.nodes[slot].metadata);
+                : !binding?.built?.lent && this._capture.values.plain?.copy(table.nodes[slot].metadata);
             items[end] = copy;
             end = copy ? end + 1 : -1;
         } else if (metadata !== undefined && metadata !== "made" && end >= 0) {
@@ -202,7 +199,7 @@ export class UsualRows {
         if (parent !== this._parent) {
             const isCarried = this._references.playerOf(parent) !== undefined;
             this._parent = parent;
-            this._parentMatrix = isCarried ? undefined : parent && this._matrices.of(parent);
+            this._parentMatrix = isCarried ? undefined : parent && this._capture.matrices.of(parent);
         }
         const matrix = this._parentMatrix;
         const body = bodyOf(node) && freeBodyOf(node);
@@ -242,18 +239,10 @@ export class UsualRows {
                 table.rows[slot] = row;
             }
             if (entry !== undefined && count > 0 && (row !== last || table.outlines[slot] || table.metadata[slot])) {
-                this.changed.push(entry);
+                this._capture.changed.push(entry);
             }
         }
     }
-}
-
-/** What a save holds of a row under `changesOnly`. Its entry remembers that for the next capture. */
-export function changesIn(entry: Entry | undefined, row: Row): IRecord | null {
-    const known = entry?.changes;
-    const changes = known?.[0] === row ? known : ([row, changesOf(row.shape, row.toRecord())] as Entry["changes"] & {});
-    void (entry && (entry.changes = changes));
-    return changes[1];
 }
 
 /**

@@ -9,6 +9,7 @@ import { supportWithoutHavok } from "../motion/withoutHavok.js";
 import type { Player } from "../players/player.js";
 import { nameNodeLosses, nameRenewedImpostors } from "../state/nodeLosses.js";
 import { Sweeper } from "../state/sweeper.js";
+import { UsualRows } from "../state/usualRows.js";
 import { heldWriter } from "../state/writeHeld.js";
 import { nameLosses } from "../values/losses.js";
 import { PlainCaptures } from "../values/plainCaptures.js";
@@ -51,6 +52,7 @@ export class LaterParts {
         provideImpostorRemoval(setImpostorRemoved);
         state.heldWriter = heldWriter;
         state.nameLosses = nameLosses;
+        state.readUsually = (capture) => new UsualRows(capture);
         void (state.settings.types.hasFactories && watchNewVectors(maps.scene));
         const respawner = new Respawner(
             state,

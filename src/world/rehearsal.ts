@@ -51,7 +51,8 @@ function* rehearse(state: GameState): Steps {
         const slots = all.slice((round * BatchLength) % all.length).slice(0, BatchLength);
         const lastRows = slots.map((slot) => table.rows[slot]);
         const references = state.references(() => undefined);
-        const reader = new UsualRows(pages, references, new ValueCapture(), new WorldMatrices(), () => undefined);
+        const capture = { references, values: new ValueCapture(), matrices: new WorldMatrices(), changed: [] };
+        const reader = new UsualRows(capture, pages, () => undefined);
         // The second time finds the rows unchanged.
         runNow(reader.read(slots, () => null));
         const rows = runNow(reader.read(slots, () => null));
