@@ -122,7 +122,7 @@ function* checkSections(sections: readonly ISection[]): Steps {
     const keys = new Set<string>();
     for (const section of sections) {
         const { key, owner } = section;
-        void (section instanceof DeferredSection && (yield* section.steps));
+        void (section instanceof DeferredSection && (yield* section.source.finish()));
         if (typeof key !== "string" || keys.size === keys.add(key).size || !isPlainObject(owner)) {
             throw new Failure("invalidInput", `The section ${describe(key)} is malformed, or is there twice.`);
         }

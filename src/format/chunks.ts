@@ -1,7 +1,7 @@
 // A chunk is one section's records as bytes that stand alone. Sections never change, so each is encoded at most once
 // and decoded only when its records are wanted. This file remembers which of the two forms each section has.
 import type { IRecord, ISection } from "../common/records.js";
-import { runNow, type Steps } from "./steps.js";
+import { type Deferred, runNow, type Steps } from "./steps.js";
 
 /** A section's encoded records. */
 export interface IChunk {
@@ -78,27 +78,18 @@ export class CapturedSection extends ContentSection implements ISection {
     }
 }
 
-/** A section with the records of another, which its `steps` make, or else their first use. */
+/** A section with the records of another, which is still being made. */
 export class DeferredSection extends ContentSection implements ISection {
-    public readonly steps: Steps;
-    private _source!: ISection;
-
     public constructor(
         public readonly key: string,
         public readonly owner: ISection["owner"],
-        source: Steps<ISection>,
+        public readonly source: Deferred<ISection>,
     ) {
         super();
-        this.steps = this._take(source);
     }
 
     public get content(): IContent {
-        runNow(this.steps);
-        return contentOf(this._source);
-    }
-
-    private *_take(source: Steps<ISection>): Steps {
-        this._source = yield* source;
+        return contentOf(this.source.result);
     }
 }
 

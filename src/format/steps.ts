@@ -29,6 +29,29 @@ export function runNow<T>(steps: Steps<T>): T {
     }
 }
 
+/** The result of some steps, which several callers may take turns at. Asking for it takes those that are left. */
+export class Deferred<T> {
+    private _result!: T;
+
+    /** The steps are dropped at their end, since a finished generator still holds its variables. */
+    public constructor(private _steps: Steps<T> | undefined) {}
+
+    public get result(): T {
+        void (this._steps && runNow(this.finish()));
+        return this._result;
+    }
+
+    public *finish(): Steps {
+        for (let step; (step = this._steps?.next());) {
+            if (step.done) {
+                [this._result, this._steps] = [step.value, undefined];
+            } else {
+                yield;
+            }
+        }
+    }
+}
+
 let lastTurn = /* @__PURE__ */ Promise.resolve();
 
 /** Does the work in short slices, and lets the event loop run between them. */

@@ -2,7 +2,7 @@
 // so saves in memory share it and its bytes are reused.
 import type { IRecord, ISection } from "../common/records.js";
 import { CapturedSection, DeferredSection } from "../format/chunks.js";
-import { runNow, type Steps } from "../format/steps.js";
+import { Deferred, runNow, type Steps } from "../format/steps.js";
 import { isSameData } from "../values/storedData.js";
 import type { Capture } from "./capture.js";
 import type { Row } from "./columns.js";
@@ -50,8 +50,8 @@ export function captureSection(capture: Capture, owner: Owner, metadata: OwnerMe
     if (slots.length < MinDeferredEntries && values.length === 0) {
         return runNow(finish());
     }
-    const section = new DeferredSection(key, metadata, finish());
-    pages.unfinished.push(section.steps);
+    const section = new DeferredSection(key, metadata, new Deferred(finish()));
+    pages.unfinished.push(section.source.finish());
     return section;
 }
 

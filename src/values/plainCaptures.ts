@@ -1,7 +1,7 @@
 // Captures plain data without a walk. A large value is read in the frame of the call and stored later; a small one is copied.
 import type { Fields } from "../common/fields.js";
 import { type IStoredValue, MarkKind, type Marks } from "../common/records.js";
-import { runNow, type Steps } from "../format/steps.js";
+import { Deferred, runNow, type Steps } from "../format/steps.js";
 import type { ValueBinding } from "./binding.js";
 import { Built, BuiltValue } from "./built.js";
 import { isFlatItem, MaxFlatFields } from "./flatValues.js";
@@ -17,27 +17,23 @@ import { hasWaiting } from "./waiting.js";
 /** A value with fewer objects is walked in less than a tenth of a millisecond. */
 export const MinPlainObjects = 512;
 
-/** A stored value that its `steps` make, or else its first use. */
-export class DeferredValue implements IStoredValue {
-    public readonly steps: Steps;
-    private _stored!: IStoredValue;
+/** A stored value that is still being made. */
+export class DeferredValue extends Deferred<IStoredValue> implements IStoredValue {
     private readonly _initial: IStoredValue | undefined;
     private readonly _isBuilt: boolean;
 
     public constructor(readout: PlainReadout, { last, initial, built }: ValueBinding) {
-        this.steps = this._make(storePlain(readout, last));
+        super(storePlain(readout, last));
         this._initial = initial;
         this._isBuilt = built?.root instanceof Built;
     }
 
     public get value(): unknown {
-        runNow(this.steps);
-        return this._stored.value;
+        return this.result.value;
     }
 
     public get marks(): Marks | undefined {
-        runNow(this.steps);
-        return this._stored.marks;
+        return this.result.marks;
     }
 
     /** What `ValueBinding.isAsBuilt` would have said when it was read. */
@@ -46,10 +42,6 @@ export class DeferredValue implements IStoredValue {
         return this._isBuilt
             ? rootMarkOf(this, MarkKind.built) === true && !rootMarkOf(this, MarkKind.builtAt)
             : !!initial && isSameData(initial.value, this.value) && isSameData(initial.marks, this.marks);
-    }
-
-    private *_make(steps: Steps<IStoredValue>): Steps {
-        this._stored = yield* steps;
     }
 }
 
@@ -69,7 +61,7 @@ export class PlainCaptures {
     public capture(binding: ValueBinding, live: object): [stored: IStoredValue, size: number] | undefined {
         const { built, plainCount = built?.all.length ?? 0 } = binding;
         const last = lastReads.get(binding);
-        void (last && lastReads.delete(binding) && runNow(last.stored.steps));
+        void (last && lastReads.delete(binding) && runNow(last.stored.finish()));
         if (plainCount < MinPlainObjects || built?.hasHomeless || built?.lent) {
             return undefined;
         }
@@ -80,7 +72,7 @@ export class PlainCaptures {
         }
         const isSame = !readout.hasChanged && binding.last === last?.stored;
         const stored = isSame ? last.stored : new DeferredValue(readout, binding);
-        void (isSame || this.unfinished.push(stored.steps));
+        void (isSame || this.unfinished.push(stored.finish()));
         lastReads.set(binding, { readout, stored });
         this._readouts.push(readout);
         binding.plainCount = readout.builts.length;

@@ -191,3 +191,15 @@ test("a large value of a save and load pair comes back, also when nothing has ch
         expect(units).toEqual(saved);
     }
 });
+
+test("saves of a large state take no more memory as they go on", async () => {
+    const { saves, state } = createLarge({}, { units: Array.from({ length: 10 }, createUnits).flat() });
+    const used: number[] = [];
+    for (let round = 0; round < 30; round++) {
+        state.units.forEach(({ at }) => (at.x = round));
+        await ok(saves.saveAsync("a"));
+        void (round % 20 === 9 && (gc!(), used.push(process.memoryUsage().heapUsed)));
+    }
+    // Each copy of the state is over 300 KB.
+    expect(used[1] - used[0]).toBeLessThan(2e6);
+});
