@@ -4,6 +4,7 @@ import { type IStoredValue, MarkKind, type Marks } from "../common/records.js";
 import { Deferred, runNow, type Steps } from "../format/steps.js";
 import type { ValueBinding } from "./binding.js";
 import { Built, BuiltValue } from "./built.js";
+import { accessorsOf } from "./classFields.js";
 import { isFlatItem, MaxFlatFields } from "./flatValues.js";
 import { isObject } from "./kinds.js";
 import { MaxOutlineObjects } from "./outline.js";
@@ -62,7 +63,8 @@ export class PlainCaptures {
         const { built, plainCount = built?.all.length ?? 0 } = binding;
         const last = lastReads.get(binding);
         void (last && lastReads.delete(binding) && runNow(last.stored.finish()));
-        if (plainCount < MinPlainObjects || built?.hasHomeless || built?.lent) {
+        const isLarge = plainCount >= MinPlainObjects;
+        if (!isLarge || built?.hasHomeless || built?.lent || (binding.state && accessorsOf(live, true).length > 0)) {
             return undefined;
         }
         const readout = last && last.readout.built === built ? last.readout : new PlainReadout(built, this._shares);

@@ -8,9 +8,11 @@ import { hasWaiting } from "./waiting.js";
 
 /** A cycle ends the reading at this depth. */
 const MaxDepth = 32;
-/** What the writer counts for an object with its mark and for an item, rounded up. */
-const ObjectBytes = 96;
-const ItemBytes = 16;
+/** What the writer counts for an item, and for an object beside its two. More would refuse a save that fits. */
+const ObjectBytes = 48;
+const ItemBytes = 8;
+/** An object that play has made is read at each of its places, unless it takes more items than this. */
+const MaxRepeatedItems = 128;
 
 /** Whether an object is a literal or a list of no subclass. */
 export function isPlainData(object: object): boolean {
@@ -35,6 +37,8 @@ export class PlainReadout {
     private readonly _indices: number[] = [];
     /** By that index: the last reading that met the object. */
     private readonly _met: number[] = [];
+    /** The objects of this reading that are too long to be read twice. */
+    private readonly _long = new Set<object>();
     private _reading = 0;
     private _count = 0;
     private _madeCount = 0;
@@ -54,12 +58,13 @@ export class PlainReadout {
         this._maxCount = maxCount;
         this._count = this._madeCount = this.size = 0;
         this.hasChanged = false;
+        this._long.clear();
         while (this._met.length < (this.built?.all.length ?? 0)) {
             this._met.push(0);
         }
         const end = this._object(root, 0, 0);
         // Near the limit, only a walk knows the size well enough.
-        if (end < 0 || (this.size += end * ItemBytes + this._count * ObjectBytes) > MaxUnpackedBytes / 8) {
+        if (end < 0 || (this.size += end * ItemBytes + this._count * ObjectBytes) > MaxUnpackedBytes / 16) {
             return false;
         }
         this.items.length = end;
@@ -74,10 +79,13 @@ export class PlainReadout {
             return -1;
         }
         const { items } = this;
+        const isMade = this._indices[this._count - 1] < 0;
         this._put(start, live);
         void (items.length === start + 1 && items.push(0));
         let end = start + 2;
-        if (Array.isArray(live)) {
+        if (isMade && this._long.has(live)) {
+            // It is stored as a link, which needs no items.
+        } else if (Array.isArray(live)) {
             for (let index = 0; index < live.length && end >= 0; index++) {
                 const item: unknown = live[index];
                 end = item === undefined && !(index in live) ? -1 : this._item(item, end, depth);
@@ -86,12 +94,12 @@ export class PlainReadout {
             // Engines read a field fastest in a `for…in` over its object.
             for (const key in live) {
                 this._put(end, key);
-                this.size += key.length;
                 if (key === "__proto__" || (end = this._item((live as Fields)[key], end + 1, depth)) < 0) {
                     return -1;
                 }
             }
         }
+        void (isMade && end - start > MaxRepeatedItems && this._long.add(live));
         this._put(start + 1, end);
         return end;
     }

@@ -331,7 +331,7 @@ export class ValueWalker {
             const here = items?.[count++];
             let isKept = item === here;
             if (typeof item === "number" || typeof item === "boolean") {
-                isKept ||= item !== item && here !== here;
+                isKept = Object.is(item, here);
                 isAsBuilt &&= isKept;
                 isSame &&= Object.is(item, old![key]);
             } else if (typeof item === "string" && item.length < ShortText) {

@@ -7,7 +7,7 @@ import { PlainReadout } from "../../src/values/plainReadout.js";
 import { storePlain } from "../../src/values/plainTree.js";
 import { Shares, ValueStatus } from "../../src/values/shares.js";
 import { copyInitial } from "../../src/values/walker.js";
-import { codesOf, createGame, ok } from "../support/game.js";
+import { codesOf, createGame, createSaved, ok } from "../support/game.js";
 
 const item = fc.constantFrom(1, 2.5, "a", "", true, null, undefined);
 const key = fc.constantFrom("a", "b", "c");
@@ -162,6 +162,68 @@ test("a large state that gets a function is refused by name, and saves again wit
     game.state.units[299].at.x = 9;
     await ok(game.saves.saveAsync("a"));
     expect((await reloaded(game)).state).toEqual(game.state);
+});
+
+test("a large state saves an accessor that is not enumerable", async () => {
+    const build = (gold = 0) =>
+        Object.defineProperty({ units: createUnits() }, "gold", { get: () => gold, set: (next) => (gold = next) });
+    const game = createLarge({}, build());
+    game.state.gold = 5;
+    await ok(game.saves.saveAsync("a"));
+    expect((await reloaded(game, {}, build() as any)).state.gold).toBe(5);
+});
+
+test("a long list that all units of a large state hold is read once, and stays one", async () => {
+    const game = createLarge();
+    let reads = 0;
+    const field = Array.from({ length: 1000 }, (_, at) => at);
+    const counted = new Proxy(field, { get: (list, at) => ((reads += Number(at === "999")), list[at]) });
+    game.state.units.forEach((unit) => Object.assign(unit, { field: counted, next: { id: unit.id } }));
+    const saving = game.saves.saveAsync("a");
+    expect(reads).toBeLessThan(5);
+    await ok(saving);
+    const { state } = await reloaded(game);
+    expect([...new Set(state.units.map((unit) => unit.field))]).toEqual([field]);
+    expect(state.units.map(({ next }) => next.id)).toEqual(state.units.map(({ id }) => id));
+});
+
+test.each([
+    ["large", {}],
+    ["walked", { tags: new Set() }],
+])("a 0 that play has made -0 in a %s state is no change of the build", async (_, more) => {
+    const build = () => ({ units: createUnits(), ...more });
+    const game = createLarge({}, build());
+    game.state.units[3].at.x = -0;
+    await ok(game.saves.saveAsync("a"));
+    expect((await reloaded(game, {}, build() as any)).state.units[3].at.x).toBe(-0);
+});
+
+test("a large state counts no more towards the size limit than it takes", async () => {
+    const { saves, state } = createLarge();
+    state.heights = new Array(1_900_000).fill(1);
+    const text = "a".repeat(15.5e6);
+    Array.from({ length: 16 }, (_, at) => saves.register({ id: `${at}`, state: { text } }));
+    // This ends the save once all else has been counted, and spares the test 250 MiB of bytes.
+    saves.register({ id: "last", save: () => Symbol(), load: () => {} });
+    expect(await saves.saveAsync("a")).toMatchObject({
+        status: "invalidInput",
+        message: expect.stringMatching("last"),
+    });
+});
+
+test("a large game's checkpoint does not keep the objects that it was read from", async () => {
+    const { scene, saves } = createGame();
+    const state: any = { bag: null };
+    saves.register({ id: "state", state });
+    Array.from({ length: 600 }, (_, at) => createSaved(scene, `${at}`));
+    const bag = new WeakRef((state.bag = { gold: 1 }));
+    await ok(saves.checkpointAsync());
+    state.bag = null;
+    await new Promise((resolve) => setTimeout(resolve));
+    gc!();
+    expect(bag.deref()).toBeUndefined();
+    await ok(saves.retryAsync());
+    expect(state.bag).toEqual({ gold: 1 });
 });
 
 test("what play has not touched of a large state follows a patch, and is named without one", async () => {
