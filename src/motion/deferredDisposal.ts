@@ -16,7 +16,7 @@ import type { Node } from "@babylonjs/core/node.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import type { Pawn } from "../common/types.js";
 import { shadow } from "./adapter.js";
-import { endIntersections, setDisposed } from "./internals.js";
+import { endIntersections, keepInEffectLayers, setDisposed } from "./internals.js";
 import { bodyOf, isCamera, isLight } from "./kinds.js";
 import { suspend } from "./suspend.js";
 
@@ -59,7 +59,9 @@ export function deferNodeDisposal(
     // A body, its aggregate and an impostor observe their node's disposal.
     const { physicsImpostor } = node as AbstractMesh;
     const protections = [body, body?.shape, physicsImpostor].flatMap((part) => (part ? protect(part) : []));
-    const forgetObservers = notifyAndKeep(node.onDisposeObservable, node);
+    const [forgetObservers, leaveLayers] = keepInEffectLayers(node.getScene(), () =>
+        notifyAndKeep(node.onDisposeObservable, node),
+    );
     // Babylon's observers have taken those off the node, where the suspension looks for them.
     Object.assign(node, physicsImpostor && { physicsImpostor }, body && { physicsBody: body });
     const behaviors = node.behaviors.filter((each) => each !== staying);
@@ -83,6 +85,7 @@ export function deferNodeDisposal(
         },
         finish: () => {
             forgetObservers();
+            leaveLayers();
             showBody?.();
             Object.assign(node, physicsImpostor && { physicsImpostor: null });
             protections.forEach((end) => end(true));

@@ -673,3 +673,21 @@ export function caretTimerOf(control: object | null): unknown {
 export function impostorJointsOf(impostor: PhysicsImpostor): { otherImpostor: PhysicsImpostor; joint: PhysicsJoint }[] {
     return need<{ _joints: [] }>(impostor, "_joints")._joints;
 }
+
+/**
+ * Runs `dispose` without effect layers forgetting the meshes that it disposes of, since no public member tells a
+ * highlight's colour. Returns its result, and what makes them forget.
+ */
+export function keepInEffectLayers<T>(scene: Scene, dispose: () => T): [result: T, forget: () => void] {
+    type Layer = { _thinEffectLayer?: Layer; _disposeMesh(mesh: unknown): void };
+    const layers = ((scene.effectLayers ?? []) as unknown as Layer[]).map((each) => each._thinEffectLayer ?? each);
+    const calls: (() => void)[] = [];
+    const undos = layers.map((layer) =>
+        shadow(layer, { _disposeMesh: (mesh) => calls.push(() => layer._disposeMesh(mesh)) }),
+    );
+    try {
+        return [dispose(), () => calls.forEach((call) => call())];
+    } finally {
+        undos.forEach((undo) => undo());
+    }
+}

@@ -1,6 +1,8 @@
 import "@babylonjs/core/Meshes/instancedMesh.js";
+import { HighlightLayer } from "@babylonjs/core/Layers/highlightLayer.js";
 import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
 import { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
+import { Color3 } from "@babylonjs/core/Maths/math.color.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import { PhysicsShapeType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
@@ -77,6 +79,20 @@ describe("a built node that play has disposed of", () => {
             expect(look(scene, made)).toEqual(before);
             expect([made.chest.isEnabled(), made.chest.getTotalVertices()]).toEqual([true, 24]);
         }
+    });
+
+    test("comes back highlighted, and leaves that layer when it is released", async () => {
+        const { game, made } = await start((scene) => {
+            const [gem, layer] = [createBox(scene, "gem"), new HighlightLayer("highlight", scene)];
+            layer.addMesh(gem, Color3.Red());
+            return { gem, layer };
+        });
+        made.gem.dispose();
+        await quietly(game.startNewGameAsync());
+        expect(made.layer.hasMesh(made.gem)).toBe(true);
+        made.gem.dispose();
+        game.dispose();
+        expect(made.layer.hasMesh(made.gem)).toBe(false);
     });
 
     test("comes back in a later session, whose load had disposed of it", async () => {
