@@ -17,6 +17,7 @@ import { Slots } from "../slots/slots.js";
 import { registryOf } from "../state/builds.js";
 import { entries } from "../state/entry.js";
 import { MemoryStore } from "../storage/memoryStore.js";
+import { withDraws } from "../values/createCalls.js";
 import type { Side } from "./findings.js";
 import type { Subjects } from "./readGame.js";
 import type { ISubject } from "./readScene.js";
@@ -37,6 +38,8 @@ export interface IMoment {
     readonly readings: Side;
     /** The cells that were loaded. */
     readonly cells: ReadonlySet<string>;
+    /** What `Math.random` gave in the still frames after the save. Those after a load get the same. */
+    readonly draws: number[];
 }
 
 /** What saves a thing. */
@@ -109,8 +112,9 @@ export class Trial {
             const save = captureWhole(this._runtime, this.call, true);
             const first = read();
             const cells = new Set(this.game.scene.getNodes().flatMap((node) => cellIdOf(node) ?? []));
-            frames.draw(SettlingFrames);
-            return { save, cells, readings: [first, read()] };
+            const draws: number[] = [];
+            withDraws(draws, () => frames.draw(SettlingFrames));
+            return { save, cells, draws, readings: [first, read()] };
         } finally {
             frames.dispose();
         }
@@ -165,7 +169,11 @@ export class Trial {
     }
 
     /** Loads, and reads the game at once and a few still frames after all that was there at the save is back. */
-    private async _loadAsync(load: () => Promise<Result>, { cells }: IMoment, read: () => Subjects): Promise<Side> {
+    private async _loadAsync(
+        load: () => Promise<Result>,
+        { cells, draws }: IMoment,
+        read: () => Subjects,
+    ): Promise<Side> {
         this._refuseIfDisposed();
         const frames = new StillFrames(this.game);
         const pins: { dispose(): void }[] = [];
@@ -179,7 +187,7 @@ export class Trial {
             const first = read();
             cells.forEach((id) => pins.push(pinCell(this.game, id)));
             await this._drawWhileAsync(frames, () => this._missing(cells));
-            frames.draw(SettlingFrames);
+            withDraws(draws, () => frames.draw(SettlingFrames));
             return [first, read()];
         } finally {
             [frames, ...pins].forEach((each) => each.dispose());

@@ -92,7 +92,7 @@ export class CreateCalls {
     }
 }
 
-/** Runs a `create`, for which `Math.random` gives the numbers in `draws` first, and adds any further ones to those. */
+/** Runs some of the game's code, for which `Math.random` gives the numbers in `draws` first, and adds any further ones to those. */
 export function withDraws<T>(draws: number[], run: () => T): T {
     const { random } = Math;
     let at = 0;

@@ -193,6 +193,18 @@ test("what the game makes by chance in a still frame after the save is no differ
     expect(await findAsync(game, () => spark.dispose())).toEqual([]);
 });
 
+test("still frames get the same random numbers after a load as after the save", async () => {
+    const { game, scene } = createGame();
+    const shots: any[] = [];
+    scene.registerBeforeRender(() => shots.push(createBox(scene, "shot", { at: [Math.random(), 0, 0] })));
+    game.saves.register({
+        id: "shots",
+        save: () => shots.length,
+        load: (count) => shots.splice(count).forEach((each) => each.dispose()),
+    });
+    expect(await findAsync(game, () => {})).toEqual([]);
+});
+
 test("a saved reading of the page's clock is named, and the hint's line mends it", async () => {
     const start = (more) => (store) => {
         const [session, horn] = [createGame({ store }), { blownAt: 0 }];
