@@ -1,4 +1,5 @@
 import "@babylonjs/core/Meshes/instancedMesh.js";
+import "@babylonjs/core/Layers/effectLayerSceneComponent.js";
 import { HighlightLayer } from "@babylonjs/core/Layers/highlightLayer.js";
 import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
 import { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
