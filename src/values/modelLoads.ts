@@ -1,6 +1,7 @@
 // A constructor often starts to load its model, and returns without it. A restore can fill such an instance only once the
 // model is there. Nor can it dispose of the instance before then, since the model would arrive and stay in the scene.
 import type { Scene } from "@babylonjs/core/scene.js";
+import { isPlainObject } from "../common/fields.js";
 import { setOwnTimeout } from "../common/ownCallbacks.js";
 import { nextTaskAsync } from "../format/steps.js";
 import { shadow } from "../motion/adapter.js";
@@ -11,6 +12,32 @@ const overdue = new WeakSet<object>();
 
 /** The waits that are under way in each scene. */
 const waits = new WeakMap<Scene, Set<Promise<boolean>>>();
+
+/** For each watched scene in which a model has just come: resolves once the code that awaits that model has run. */
+const arrivals = new WeakMap<Scene, Promise<unknown> | undefined>();
+
+/** Notes each model that comes into a scene, for `afterArrivals`. */
+export function watchArrivals(scene: Scene): void {
+    if (!arrivals.has(scene)) {
+        const original = scene.removePendingData.bind(scene);
+        const removePendingData = (data: object): void => {
+            if (isPlainObject(data) && !arrivals.get(scene)) {
+                arrivals.set(
+                    scene,
+                    nextTaskAsync().then(() => arrivals.set(scene, undefined)),
+                );
+            }
+            original(data);
+        };
+        arrivals.set(scene, undefined);
+        shadow(scene, { removePendingData });
+    }
+}
+
+/** Babylon counts a model as loaded before the code that awaits it has run. Undefined if no such code is due. */
+export function afterArrivals(scene: Scene): Promise<unknown> | undefined {
+    return arrivals.get(scene);
+}
 
 /** The models that a scene is loading, but for those that it was loading `before`. */
 export function modelLoadsOf(scene: Scene, before: readonly object[] = []): object[] {

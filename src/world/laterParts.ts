@@ -1,3 +1,4 @@
+import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { IIssue, Report } from "../common/issues.js";
 import type { Steps } from "../format/steps.js";
@@ -12,6 +13,7 @@ import { Sweeper } from "../state/sweeper.js";
 import { UsualRows } from "../state/usualRows.js";
 import { heldWriter } from "../state/writeHeld.js";
 import { nameLosses } from "../values/losses.js";
+import { watchArrivals } from "../values/modelLoads.js";
 import { PlainCaptures } from "../values/plainCaptures.js";
 import { watchNewVectors } from "../values/writtenVectors.js";
 import { copyArgs } from "./buildMap.js";
@@ -53,7 +55,7 @@ export class LaterParts {
         state.heldWriter = heldWriter;
         state.nameLosses = nameLosses;
         state.readUsually = (capture) => new UsualRows(capture);
-        void (state.settings.types.hasFactories && watchNewVectors(maps.scene));
+        void (state.settings.types.hasFactories && watchForCreates(maps.scene));
         const respawner = new Respawner(
             state,
             spawns,
@@ -144,7 +146,7 @@ export class LaterParts {
         const { state, spawns, pausedBodies, readiness } = this._world;
         void (request.transition && rejoinArgs(state, spawns.args));
         // A map may have a scene of its own.
-        void (request.transition && state.settings.types.hasFactories && watchNewVectors(state.world.scene));
+        void (request.transition && state.settings.types.hasFactories && watchForCreates(state.world.scene));
         // What a player carries is built as that player gets its pose.
         if (request.players?.length || request.spawns?.length) {
             findBuiltArgs(state, request.owners ?? []);
@@ -180,4 +182,10 @@ export class LaterParts {
         state.beginApply();
         reportMissing(state, owner.isClosed ? [] : [owner], state.report);
     }
+}
+
+/** What a game with a `create` has to see as it happens in a scene. */
+function watchForCreates(scene: Scene): void {
+    watchNewVectors(scene);
+    watchArrivals(scene);
 }

@@ -11,7 +11,7 @@ import { argsOf, keyOf, metadataOf, type OwnerMetadata } from "../state/metadata
 import type { Owner } from "../state/owner.js";
 import { has, isPlayerIdsOnly, type Parts } from "../state/parts.js";
 import { replacePending } from "../state/replacePending.js";
-import { awaitModels, modelLoadsOf } from "../values/modelLoads.js";
+import { afterArrivals, awaitModels, modelLoadsOf } from "../values/modelLoads.js";
 import { isSameData, isSameValue, NoValue } from "../values/storedData.js";
 import type { IBox } from "./boxes.js";
 import { buildMapAsync, copyArgs } from "./buildMap.js";
@@ -76,7 +76,8 @@ export class WorldTransition {
         // Those of a cell, and of a builder that has been replaced, are about to be dropped.
         const mayBeDropped = this._later.cellLoader.isLoading || (maps.isBetweenMaps && maps.buildCount > 0);
         const isOfPlayers = replacement && isPlayerIdsOnly(replacement.parts);
-        return mayBeDropped || isOfPlayers ? undefined : this._awaitModels(maps.scene);
+        const awaitRest = (): Promise<void> | undefined => this._awaitModels(maps.scene);
+        return mayBeDropped || isOfPlayers ? undefined : (afterArrivals(maps.scene)?.then(awaitRest) ?? awaitRest());
     }
 
     /**
