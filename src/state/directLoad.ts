@@ -68,17 +68,21 @@ export class DirectLoad {
     private readonly _numbers: Float64Array;
     /** While it is planned: the slot after that of the last record. */
     private _nextSlot = 0;
-    private readonly _entries: Entry[] = [];
-    private readonly _slots: number[] = [];
-    private readonly _records: IRecord[] = [];
+    /** The columns below have room for every entry from the start, since growing them makes a fifth of a load's garbage. */
+    private readonly _entries: Entry[];
+    private readonly _slots: number[];
+    private readonly _records: IRecord[];
     /** What each entry's aspects should read. */
-    private readonly _aspects: (readonly unknown[])[] = [];
+    private readonly _aspects: (readonly unknown[])[];
     /** The rows that have a flat state, each with that state, its keys, its entry's order, and its values in `_items`. */
-    private readonly _values: number[] = [];
-    private readonly _states: object[] = [];
-    private readonly _keys: (readonly string[])[] = [];
-    private readonly _orders: number[] = [];
-    private readonly _items: unknown[] = [];
+    private readonly _values: number[];
+    private readonly _states: object[];
+    private readonly _keys: (readonly string[])[];
+    private readonly _orders: number[];
+    private readonly _items: unknown[];
+    private _rowCount = 0;
+    private _valueCount = 0;
+    private _itemCount = 0;
     private _progress = new Uint8Array(0);
     private _nextValue = 0;
     private _nextItem = 0;
@@ -88,8 +92,18 @@ export class DirectLoad {
 
     private constructor(private readonly _state: GameState) {
         this._table = _state.owners.table.entries;
-        this._bySlot = new Array<Entry | undefined>(this._table.entries.length);
-        this._numbers = borrowNumbers(this._bySlot.length * PlaceRowLength);
+        const { length } = this._table.entries;
+        this._bySlot = new Array(length);
+        this._numbers = borrowNumbers(length * PlaceRowLength);
+        this._entries = new Array(length);
+        this._slots = new Array(length);
+        this._records = new Array(length);
+        this._aspects = new Array(length);
+        this._values = new Array(length);
+        this._states = new Array(length);
+        this._keys = new Array(length);
+        this._orders = new Array(length);
+        this._items = new Array(this._table.keys.reduce((sum, keys) => sum + (keys?.length ?? 0), 0));
     }
 
     /** Pairs the records of decoded `sections` with the entries that are in the game now. It changes nothing. */
@@ -106,7 +120,9 @@ export class DirectLoad {
                 yield;
             }
         }
-        plan._progress = new Uint8Array(plan._entries.length);
+        plan._slots.length = plan._rowCount;
+        plan._values.length = plan._states.length = plan._valueCount;
+        plan._progress = new Uint8Array(plan._rowCount);
         return plan;
     }
 
@@ -212,7 +228,7 @@ export class DirectLoad {
         const version = this._state.owners.table.owners.versions[slot];
         const isSpawn = owner.metadata.kind === "spawn";
         const records = checkedRecords(section);
-        const start = this._entries.length;
+        const start = this._rowCount;
         const rest: IRecord[] = [];
         // A spawn's root decides whether it stays, so a spawn is taken whole or not at all.
         if (isSpawn && !this._takesAll(owner, records)) {
@@ -234,7 +250,7 @@ export class DirectLoad {
         }
         const others = isSpawn ? None : this._othersOf(owner);
         const left = isSpawn ? undefined : sectionOf(section.key, metadataOf(section), rest);
-        return { owner, slot, version, section, rest: left, others, start, end: this._entries.length };
+        return { owner, slot, version, section, rest: left, others, start, end: this._rowCount };
     }
 
     private _takesAll(owner: Owner, records: readonly IRecord[]): boolean {
@@ -265,8 +281,8 @@ export class DirectLoad {
     }
 
     private _add(entry: Entry, record: IRecord, expected: readonly unknown[]): void {
-        const row = this._entries.push(entry) - 1;
-        this._bySlot[entry.slot] = entry;
+        const row = this._rowCount++;
+        this._entries[row] = this._bySlot[entry.slot] = entry;
         const { origin = 0, body } = extraOf(record);
         const flags =
             (record.isEnabled ? Flag.isEnabled : 0) |
@@ -280,18 +296,19 @@ export class DirectLoad {
         for (let index = 0; index < record.transform!.length; index++) {
             this._numbers[at + 1 + index] = record.transform![index];
         }
-        this._slots.push(entry.slot);
-        this._records.push(record);
-        this._aspects.push(expected);
+        this._slots[row] = entry.slot;
+        this._records[row] = record;
+        this._aspects[row] = expected;
         const state = this._table.states[entry.slot];
         if (state) {
-            this._values.push(row);
-            this._states.push(state);
-            this._keys.push(this._table.keys[entry.slot]);
-            this._orders.push(entry.order);
+            const index = this._valueCount++;
+            this._values[index] = row;
+            this._states[index] = state;
+            this._keys[index] = this._table.keys[entry.slot];
+            this._orders[index] = entry.order;
             const fields = record.value as Fields;
             for (const key in fields) {
-                this._items.push(fields[key]);
+                this._items[this._itemCount++] = fields[key];
             }
         }
     }
