@@ -8,7 +8,7 @@ import { hasValue, type IRecord, type ISection } from "../common/records.js";
 import { borrowNumbers, returnNumbers } from "../format/spareNumbers.js";
 import type { Steps } from "../format/steps.js";
 import { freeBodyOf } from "../motion/freeBody.js";
-import { hasChildren, readVectors } from "../motion/internals.js";
+import { hasChildren } from "../motion/internals.js";
 import { bodyOf } from "../motion/kinds.js";
 import { hasVectors, setVector } from "../motion/place.js";
 import { restoreFreeBody } from "../motion/restoreFreeBody.js";
@@ -28,7 +28,7 @@ import type { Owner } from "./owner.js";
 import type { References } from "./references.js";
 import { type IApplyJob, jobOf, Restore } from "./restore.js";
 import type { EntryColumns } from "./table.js";
-import { BatchLength, heldReadings, replacedIn } from "./usualRows.js";
+import { BatchLength, fetchBatch, heldReadings, replacedIn } from "./usualRows.js";
 
 const RowsPerStep = 256;
 /** How far each row has come. One that is still "planned" once the load has begun is left to the pending records. */
@@ -39,8 +39,6 @@ type Need = number;
 const None: readonly never[] = [];
 
 const MaxRowsToRehearse = 16_000;
-
-const fetched = /* @__PURE__ */ new Float64Array(PlaceRowLength);
 
 /** The records of one owner that its entries take directly. */
 interface IDirectOwner {
@@ -340,7 +338,7 @@ export class DirectLoad {
     private _applyBatch(start: number, mayWriteVectors: boolean, references: References): void {
         const end = Math.min(start + BatchLength, this._slots.length);
         const readings = heldReadings(this._table, this._slots, start, references);
-        fetchVectors(this._table, this._slots, start, end);
+        fetchBatch(this._table, this._slots, start, end);
         for (let row = start; row < end; row++) {
             const need = this._compare(row, readings ? readings[row - start] : null, references);
             void (this._progress[row] === Progress.taken && this._applyRow(row, mayWriteVectors ? need : Need.restore));
@@ -404,13 +402,6 @@ export class DirectLoad {
             this._metadataRows.push(row);
         }
         this._progress[row] = Progress.placed;
-    }
-}
-
-/** Brings the vectors of a batch into the cache. A processor fetches several objects at once only in a short loop. */
-function fetchVectors({ shapes, nodes }: EntryColumns, slots: readonly number[], start: number, end: number): void {
-    for (let row = start; row < end; row++) {
-        void (shapes[slots[row]] !== undefined && readVectors(nodes[slots[row]], fetched, 0));
     }
 }
 

@@ -24,6 +24,8 @@ export const BatchLength = 64;
 const BatchRoom = BatchLength * MaxRowLength;
 
 const point = /* @__PURE__ */ new Vector3();
+/** `fetchBatch` writes here, or the compiler would leave its reads out. */
+const fetched = /* @__PURE__ */ new Float64Array(PlaceRowLength);
 
 const NoReadings = /* @__PURE__ */ Array.from({ length: BatchLength }, (): Nullable<IReading | undefined> => null);
 
@@ -107,6 +109,7 @@ export class UsualRows {
         const readings = heldReadings(table, slots, start, this._references);
         const { sizes } = readout;
         const end = Math.min(start + BatchLength, slots.length);
+        fetchBatch(table, slots, start, end);
         this._readNodes(slots, start, end, readout);
         for (let index = start; index < end; index++) {
             const slot = slots[index];
@@ -267,6 +270,17 @@ export function heldReadings(
     }
     any?.dropChanged(readings!, slots, start, table, references);
     return readings;
+}
+
+/** Brings the states and the vectors of a batch into the cache. A processor fetches many at once only in a short loop. */
+export function fetchBatch(table: EntryColumns, slots: readonly number[], start: number, end: number): void {
+    const { shapes, nodes, states } = table;
+    for (let index = start; index < end; index++) {
+        fetched[0] = Array.isArray(states[slots[index]]) ? 1 : 0;
+    }
+    for (let index = start; index < end; index++) {
+        void (shapes[slots[index]] !== undefined && readVectors(nodes[slots[index]], fetched, 0));
+    }
 }
 
 /** A bit for each of the vectors of a usual entry's node that is no longer the built one. */
