@@ -7,6 +7,7 @@ import { registryOf } from "../state/builds.js";
 import { Entry, type EntryOptions } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
 import type { IMake } from "../state/namesakes.js";
+import { FieldControls } from "./fieldControls.js";
 import { FieldIds } from "./fieldIds.js";
 import { FieldObservers } from "./fieldObservers.js";
 
@@ -19,7 +20,9 @@ export class ContentState implements IAsset {
     /** Once `listFields` has found nodes of created instances in it: those, and what saves their ids. */
     public fields: { readonly ids: FieldIds; readonly saver: ContentState } | undefined;
     public observers: FieldObservers | undefined;
-    private _observersSaver: ContentState | undefined;
+    private _controls: FieldControls | undefined;
+    /** What saves those two, by its id. */
+    private readonly _savers = new Map<string, ContentState>();
     private _isListed = false;
 
     /** `host` is a node of that content; null for a whole scene. */
@@ -36,7 +39,7 @@ export class ContentState implements IAsset {
             assetsByHost.set(host, [...(assetsByHost.get(host) ?? []), this.entry]);
         }
         registry.add(this.entry);
-        void (options.state && this._listObservers());
+        void (options.state && this._listHeld());
     }
 
     public makeWith({ shape, place }: IMake): IMake {
@@ -56,7 +59,7 @@ export class ContentState implements IAsset {
         const { context } = registryOf(this._scene).listener!;
         this.entry.values.noteBuilt(context.types);
         this.entry.join(context);
-        this._listObservers();
+        this._listHeld();
     }
 
     /** Finds `fields`, the first time. `findDisposed` gives the entry of a disposed node by its id. */
@@ -90,22 +93,30 @@ export class ContentState implements IAsset {
     /** Stops saving it. */
     public stop(): void {
         this.fields?.saver.stop();
-        this._observersSaver?.stop();
-        this.fields = this.observers = this._observersSaver = undefined;
+        this._savers.forEach((saver) => saver.stop());
+        this._savers.clear();
+        this.fields = this.observers = this._controls = undefined;
         registryOf(this._scene).remove(this.entry, false);
     }
 
-    private _listObservers(): void {
-        const { values, options } = this.entry;
-        this.observers = new FieldObservers(values.built, this._scene);
-        if (!this.observers.isEmpty && !this._observersSaver) {
+    /** Finds the observers and the GUI controls that it is built with. */
+    private _listHeld(): void {
+        const { built } = this.entry.values;
+        this.observers = new FieldObservers(built, this._scene);
+        this._controls = new FieldControls(built);
+        this._save("state.observers", () => this.observers);
+        this._save("state.controls", () => this._controls);
+    }
+
+    private _save(id: string, find: () => FieldObservers | FieldControls | undefined): void {
+        if (!find()!.isEmpty && !this._savers.has(id)) {
             const pair = {
-                group: options.group,
+                group: this.entry.options.group,
                 changesOnly: false,
-                save: () => this.observers!.read(),
-                load: (removed: unknown) => this.observers?.write(removed),
+                save: () => find()!.read(),
+                load: (saved: unknown) => find()?.write(saved),
             };
-            this._observersSaver = new ContentState(pair, this.host, this._scene, "state.observers");
+            this._savers.set(id, new ContentState(pair, this.host, this._scene, id));
         }
     }
 }

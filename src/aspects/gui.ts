@@ -59,6 +59,19 @@ export function controlFields(control: IControl): Fields {
     return Object.fromEntries(names.map((name) => [name, fields[name]]));
 }
 
+/** Those of the `controlFields` that a save can hold. */
+export function readShown(control: IControl): Fields {
+    return Object.fromEntries(Object.entries(controlFields(control)).filter(([, value]) => Object(value) !== value));
+}
+
+/** The inverse. It passes over what does not fit. */
+export function writeShown(control: IControl, saved: unknown): void {
+    for (const [key, present] of isPlainObject(saved) ? Object.entries(readShown(control)) : []) {
+        const value = (saved as Fields)[key] ?? present;
+        void (value === present || Object(value) === value || Reflect.set(control, key, value));
+    }
+}
+
 /**
  * The controls and GUI textures that instances with a `create` hold. One may be the instance's own, or a part of the
  * game's HUD, so none goes before the new instances have been made.
@@ -73,16 +86,12 @@ export class HeldGui implements IHeldKind<IControl | IGuiTexture> {
     }
 
     public read(live: IControl | IGuiTexture): Fields {
-        const shown = isControl(live) ? Object.entries(controlFields(live)) : [];
-        return Object.fromEntries(shown.filter(([, value]) => Object(value) !== value));
+        return isControl(live) ? readShown(live) : {};
     }
 
     public write(live: IControl | IGuiTexture, saved: unknown): void {
         this._left.delete(live);
-        for (const [key, present] of isPlainObject(saved) ? Object.entries(this.read(live)) : []) {
-            const value = (saved as Fields)[key] ?? present;
-            void (value === present || Object(value) === value || Reflect.set(live, key, value));
-        }
+        void (isControl(live) && writeShown(live, saved));
     }
 
     public dispose(live: IControl | IGuiTexture): void {

@@ -118,7 +118,7 @@ function valueHint({ subject, mismatch: [path, before, after], isInSavedValue }:
     const { id, object } = subject;
     const name = variableFor(id);
     const field = /^\.([^.[(]+)($|[.[])/.exec(path)?.[1];
-    // A state cannot hold a GUI control, but the control can be a state itself.
+    // Without `SaveAll` a state cannot hold a GUI control, but the control can be a state itself.
     const ofControl = isControl(holderAt(object, path) ?? {}) && lineFor(subject, name, path);
     if (ofControl) {
         return {

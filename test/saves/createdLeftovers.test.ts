@@ -208,6 +208,26 @@ describe("the GUI", () => {
         expect([first, second].map(({ scene }) => textsOf(scene))).toEqual([["hurt"], ["hurt"]]);
     });
 
+    test("gets back what play has made a built label show, and follows the build in the rest", async () => {
+        const build = async (store, title) => {
+            const session = createGame({ store });
+            const hud = { clock: new TextBlock("clock", "11:00"), rows: [new TextBlock("title", title)] };
+            SaveAll(session.scene, { state: { hud } });
+            expect(await issuesOf(session.game.continueAsync())).toEqual([]);
+            return { ...session, hud, read: () => [hud.clock.text, hud.rows[0].text, hud.rows[0].isVisible] };
+        };
+        const { game, saves, store, hud, read } = await build(undefined, "Lanterns");
+        hud.clock.text = "11:01";
+        expect(await issuesOf(saves.saveAsync("a"))).toEqual([]);
+        hud.clock.text = "11:02";
+        hud.rows[0].isVisible = false;
+        expect(await issuesOf(saves.loadAsync("a"))).toEqual([]);
+        expect(read()).toEqual(["11:01", "Lanterns", true]);
+        expect((await build(store, "Laternen")).read()).toEqual(["11:01", "Laternen", true]);
+        await ok(game.startNewGameAsync());
+        expect(read()).toEqual(["11:00", "Lanterns", true]);
+    });
+
     test("keeps a label that instances share", async () => {
         const equip = (_, scene) => ({ score: guiOf(scene).getControlByName("score") ?? addLabel(scene, "score") });
         const { game, scene, saves, add } = await start(equip);
