@@ -109,9 +109,10 @@ test.each([
     const { saves, store } = createGame({ scene: build(9) });
     await ok(saves.saveAsync("outside"));
     const scene = build(0);
-    render(scene, when === "before" ? 2 : 0);
+    // Havok 1.3.10 follows a new body's entry with a false exit, and another entry in the third step.
+    render(scene, when === "before" ? 5 : 0);
     const later = createGame({ scene, store });
-    render(scene, 2);
+    render(scene, 5);
     const { issues } = await ok(later.saves.loadAsync("outside"));
     expect(issues.filter(({ code }) => code === "unsavedObject").map(({ message }) => message)).toEqual(messages);
 });
