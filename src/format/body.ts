@@ -194,14 +194,20 @@ function* writePage(sections: readonly ISection[], contents: readonly IContent[]
     const chunks = contents.map(({ chunk }) => chunk!);
     const small = chunks.filter(({ form }) => form !== "blocks");
     const plain = new Uint8Array(small.reduce((sum, { length }) => sum + length, 0));
-    small.reduce((end, chunk) => (plain.set(plainOf(chunk), end), end + chunk.length), 0);
+    let end = 0;
+    for (const chunk of small) {
+        plain.set(plainOf(chunk), end);
+        end += chunk.length;
+    }
     const shared = [packBlock(plain)];
     // The chunks now point into the new block, so that their old bytes can be freed.
-    small.reduce((start, chunk) => {
+    end = 0;
+    for (const chunk of small) {
         chunk.form = "shared";
         chunk.bytes = shared;
-        return (chunk.start = start) + chunk.length;
-    }, 0);
+        chunk.start = end;
+        end += chunk.length;
+    }
     const large = chunks.filter(({ form }) => form === "blocks").flatMap(({ bytes }) => bytes);
     const page = { blocks: [...out.blocks, ...shared, ...large], size: out.size, sections };
     remember(page);

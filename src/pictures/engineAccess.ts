@@ -4,6 +4,7 @@ import type { AbstractEngine } from "@babylonjs/core/Engines/abstractEngine.js";
 import type { PostProcess } from "@babylonjs/core/PostProcesses/postProcess.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { IRegion } from "./region.js";
+import { shadow } from "../motion/adapter.js";
 
 interface IEngineInternals {
     _gl?: WebGL2RenderingContext;
@@ -86,12 +87,10 @@ export function redrawCameras(scene: Scene, cameras: readonly Camera[]): void {
 
 /** Draws a frame again with no time passed, since sprites and some post-processes move on as they are drawn. */
 export function drawInNoTime(scene: Scene, draw: () => void): void {
-    const engine = scene.getEngine();
-    const { getDeltaTime } = engine;
-    engine.getDeltaTime = () => 0;
+    const undo = shadow(scene.getEngine(), { getDeltaTime: () => 0 });
     try {
         draw();
     } finally {
-        engine.getDeltaTime = getDeltaTime;
+        undo();
     }
 }

@@ -88,3 +88,8 @@ function classify(live: object, prototype: object): IKind {
         tag !== "Object" || live instanceof Observer || EngineMethods.split(" ").some((name) => name in prototype);
     return { kind: live instanceof Node ? "node" : isForeign ? "foreign" : "instance", isSubclass: false };
 }
+
+/** Whether an object is a literal or a list of no subclass. */
+export function isPlainData(object: object): boolean {
+    return Object.getPrototypeOf(object) === (Array.isArray(object) ? Array.prototype : Object.prototype);
+}

@@ -4,9 +4,8 @@ import { type Fields, hasKeys } from "../common/fields.js";
 import type { IStoredValue } from "../common/records.js";
 import type { Steps } from "../format/steps.js";
 import { Built } from "./built.js";
-import { isObject } from "./kinds.js";
+import { isObject, isPlainData } from "./kinds.js";
 import { readTree } from "./markedTree.js";
-import { isPlainData } from "./plainReadout.js";
 import { hasWaiting } from "./waiting.js";
 
 const ItemsPerStep = 1024;

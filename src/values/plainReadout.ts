@@ -3,6 +3,7 @@
 import type { Fields } from "../common/fields.js";
 import { MaxUnpackedBytes } from "../common/records.js";
 import { type Built, BuiltValue } from "./built.js";
+import { isPlainData } from "./kinds.js";
 import type { Shares } from "./shares.js";
 import { hasWaiting } from "./waiting.js";
 
@@ -13,11 +14,6 @@ const ObjectBytes = 48;
 const ItemBytes = 8;
 /** An object that play has made is read at each of its places, unless it takes more items than this. */
 const MaxRepeatedItems = 128;
-
-/** Whether an object is a literal or a list of no subclass. */
-export function isPlainData(object: object): boolean {
-    return Object.getPrototypeOf(object) === (Array.isArray(object) ? Array.prototype : Object.prototype);
-}
 
 /** What was last read of one value. Each reading writes over the one before, which tells whether anything has changed. */
 export class PlainReadout {

@@ -87,9 +87,12 @@ export function prepareValue(
             if (!isReset && !source) {
                 return undefined;
             }
+            // Only a `state` has a plan, and that is filled in place.
             const value = isReset
                 ? reviver.reset()
-                : applyPlan(binding, source!) || reviver.revive(read(), (source as { form?: string }).form);
+                : applyPlan(binding, source!)
+                  ? binding.state
+                  : reviver.revive(read(), (source as { form?: string }).form);
             binding.last = isSaved
                 ? { value: stored.value, ...(stored.marks && { marks: stored.marks }) }
                 : (binding.initial ?? NoValue);

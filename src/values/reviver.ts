@@ -7,7 +7,7 @@ import { hasGetter } from "./classFields.js";
 import { type IFieldRules, kindUnder, pathOf, subjectOf } from "./contents.js";
 import type { Held, IRestoredHeld, IValueContext } from "./context.js";
 import { assignFields, blankOf, deleteHoles, fillItems, findNode, takeWaiting } from "./fill.js";
-import { isObject, kindOf, type ObjectKind } from "./kinds.js";
+import { isObject, isPlainData, kindOf, type ObjectKind } from "./kinds.js";
 import { copyLeaf, fillLeaf, fitsLeaf, isSameLeaf } from "./leaves.js";
 import { type ITree, toTree } from "./markedTree.js";
 import { placeOfVector, vectorAt } from "./nodeVectors.js";
@@ -296,8 +296,7 @@ export class Reviver {
 
     /** The quick way for a plain object or a list that play made, and that only its holder has. */
     private _makeUsual(stored: object): object | undefined {
-        const prototype: unknown = Object.getPrototypeOf(stored);
-        if ((prototype !== Object.prototype && prototype !== Array.prototype) || this.made.has(stored)) {
+        if (!isPlainData(stored) || this.made.has(stored)) {
             return undefined;
         }
         const waitCount = this._waitCount;
@@ -370,8 +369,8 @@ export class Reviver {
                 const old = live[key];
                 item = this._item(item, items[at], old, origin === true);
                 item = item === old ? Kept : item;
-            } else if ((origin === true || origin[at] === "=") && !Object.is(item, items[at])) {
-                this.changedKey ??= [...pathOf(built), key].join(".");
+            } else if (origin === true || origin[at] === "=") {
+                this._noteChange(!Object.is(item, items[at]), built, key);
             }
             if (item !== Kept) {
                 live[key] = item;

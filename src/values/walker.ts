@@ -9,7 +9,7 @@ import { fieldsOf, type IFieldRules, kindUnder, pathOf, subjectOf } from "./cont
 import { type IValueContext, storeNode } from "./context.js";
 import { isFlatItem, MaxFlatFields, statesOf } from "./flatValues.js";
 import { classIdOf, codeOf, type Identity, methodsOf } from "./identity.js";
-import { classNameOf, isObject, kindOf, type ObjectKind, tagOf } from "./kinds.js";
+import { classNameOf, isObject, isPlainData, kindOf, type ObjectKind, tagOf } from "./kinds.js";
 import { type Binary, copyLeaf, isSameLeaf } from "./leaves.js";
 import { addHeldVector, findVector, indexVectors } from "./nodeVectors.js";
 import type { Shares, ValueStatus } from "./shares.js";
@@ -253,7 +253,7 @@ export class ValueWalker {
                 return undefined;
             }
         } else if (
-            Object.getPrototypeOf(live) !== (isList ? Array.prototype : Object.prototype) ||
+            !isPlainData(live) ||
             BuiltValue.HomeOf(live) ||
             this._seen.has(live) ||
             (this._hasHomeless && this._options.built!.get(live))
