@@ -1,27 +1,33 @@
 // The short way to restore the place of a node that nothing drives.
+import type { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Pawn } from "../common/types.js";
 import { controllerWatches } from "./controllerWatches.js";
+import { type Given, givenVectors, VectorBit, vectorNameOf, vectorOf, watchGiven } from "./givenVectors.js";
 import { dropWorldMatrix } from "./internals.js";
-import { type IPosed, readOrbit } from "./kinds.js";
+import { bodyOf, type IPosed, isCamera, readOrbit } from "./kinds.js";
 import { type IVectors, replacedVectorsOf, setVector, writeRotation } from "./place.js";
 
-/** A bit stands for each of these, in this order. */
-const VectorNames = ["position", "scaling", "rotation", "rotationQuaternion"] as const;
-
 /**
- * Gives a node the vectors that a transform is then written into: its `built` ones, and new ones for those that had
- * been `replaced`. So a load neither cuts off a vector that the game holds, nor writes into one that it shares.
- * Returns whether the node has other vectors now.
+ * Gives a node the vectors that a `transform` is then written into: its `built` ones, those that it was given as it was
+ * set up, and new ones for those that play had replaced, as a record's `bits` of `vectorBitsOf` say. So a load neither
+ * cuts off a vector that the game holds, nor writes into one that it shares. Returns whether the node has other vectors now.
  */
-export function restoreVectors(node: Pawn, built: IVectors, replaced: number): boolean {
-    const differing = replacedVectorsOf(node, built) | replaced;
+export function restoreVectors(node: Pawn, built: IVectors, bits: number, transform: readonly number[]): boolean {
+    const givenBits = givenVectors.get(node)?.reduce((all, each, index) => all | (each ? 1 << index : 0), 0) ?? 0;
+    const differing = replacedVectorsOf(node, built) | (bits % VectorBit.given) | givenBits;
+    watchGiven(node);
     for (let index = 0; differing >> index > 0; index++) {
-        const name = index === 2 && !("rotation" in node) ? "direction" : VectorNames[index];
-        const present = (node as TransformNode & IPosed)[name];
+        const [name, present] = [vectorNameOf(node, index), vectorOf(node, index)];
         const own = [built.builtPosition, built.builtScaling, built.builtRotation, built.builtQuaternion][index];
-        const vector = replaced & (1 << index) ? present?.clone() : (own as typeof present);
+        const given = givenFor(node, bits, index);
+        const vector =
+            given && mayFill(node, given, bits, index, transform)
+                ? given[0]
+                : (bits >> index) & VectorBit.replaced
+                  ? present?.clone()
+                  : own;
         // A quaternion that is no longer wanted is for `writeTransform` to take away, and an orbit camera owns its position.
         if (differing & (1 << index) && (vector || present) && !readOrbit(node)) {
             // Assigning a rotation takes the quaternion away.
@@ -34,6 +40,34 @@ export function restoreVectors(node: Pawn, built: IVectors, replaced: number): b
         }
     }
     return differing !== 0;
+}
+
+/** The field of a given vector that `restoreVectors` would take from a node, since it may be a constant. */
+export function doubtedVectorOf(node: Pawn, bits: number, transform: readonly number[]): string | undefined {
+    const index = (givenVectors.get(node) ?? []).findIndex((_, at) => {
+        const given = givenFor(node, bits, at);
+        return given && given[0] === vectorOf(node, at) && !mayFill(node, given, bits, at, transform);
+    });
+    return index < 0 || readOrbit(node) ? undefined : vectorNameOf(node, index);
+}
+
+/** The vector that a node was given here, if the saved game had its like. */
+function givenFor(node: Pawn, bits: number, index: number): Given | undefined {
+    return (bits >> index) & VectorBit.given ? givenVectors.get(node)?.[index] : undefined;
+}
+
+/** Whether the saved game had written into a given vector, or the transform leaves it as it was given. */
+function mayFill(node: Pawn, [, first]: Given, bits: number, index: number, transform: readonly number[]): boolean {
+    const isUnused = index > 1 && transform.length !== 7 + index;
+    return (
+        ((bits >> index) & VectorBit.written) !== 0 ||
+        // Euler angles take a quaternion away, but for the nodes that need one.
+        (isUnused ? index === 2 || !!bodyOf(node) || isCamera(node) : hasNumbers(first, transform, index))
+    );
+}
+
+function hasNumbers(vector: Vector3, transform: readonly number[], index: number): boolean {
+    return vector.asArray().every((each, axis) => each === transform[Math.min(index, 2) * 3 + axis]);
 }
 
 /** Whether a scene has a controller whose node is not known yet, so that only `writeTransform` may move a node. */

@@ -1,6 +1,7 @@
 // A player's pose: which node it possesses, where that is, and its camera's view.
 import type { IRecord, ISection } from "../common/records.js";
 import { readBodyState } from "../motion/bodyState.js";
+import { vectorBitsOf } from "../motion/givenVectors.js";
 import { readTransform, replacedVectorsOf } from "../motion/place.js";
 import { readVelocity } from "../motion/velocity.js";
 import { readView } from "../motion/view.js";
@@ -27,7 +28,7 @@ export function capturePose(player: Player, references: References): ISection {
     if (pawn) {
         const ref = references.savedRefOf(pawn);
         const { initialParent, initialBone, vectors } = starts.initialParentOf(pawn);
-        const replaced = vectors ? replacedVectorsOf(pawn, vectors) : 0;
+        const replaced = vectors ? vectorBitsOf(pawn, replacedVectorsOf(pawn, vectors)) : 0;
         const body = readBodyState(pawn);
         const extra: RecordExtra = {
             map,

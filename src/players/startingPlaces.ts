@@ -3,6 +3,7 @@ import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Pawn } from "../common/types.js";
 import { type BoneName, parentOf, readBone } from "../motion/bones.js";
+import { watchGiven } from "../motion/givenVectors.js";
 import { type IVectors, readTransform, vectorsOf } from "../motion/place.js";
 import { readView } from "../motion/view.js";
 import type { IPlacement } from "../state/applyPlaces.js";
@@ -68,6 +69,7 @@ export class StartingPlaces {
     public notePawn(pawn: Nullable<Pawn>): void {
         if (pawn && !this.pawns.includes(pawn)) {
             this._firsts.push(startOf(pawn));
+            watchGiven(pawn, vectorsOf(pawn));
             playersNodes.add(pawn);
         }
     }

@@ -8,10 +8,11 @@ import type { Pawn } from "../common/types.js";
 import { forEachInTrees } from "../motion/adapters.js";
 import { writeBodyState } from "../motion/restoreBodyState.js";
 import { type BoneName, isPartOf, parentOf, readBone, writeParent } from "../motion/bones.js";
+import { VectorBit } from "../motion/givenVectors.js";
 import { moveTogether } from "../motion/moveTogether.js";
 import { type IVectors, teleport, writeOwnTransform } from "../motion/place.js";
 import { moveAdapters } from "../motion/position.js";
-import { restoreVectors } from "../motion/restorePlace.js";
+import { doubtedVectorOf, restoreVectors } from "../motion/restorePlace.js";
 import { suspend } from "../motion/suspend.js";
 import { writeVelocity } from "../motion/velocity.js";
 import { entries } from "./entry.js";
@@ -57,6 +58,27 @@ export function reportOrphan(id: string, [{ bone }]: readonly Anchor[], report: 
     report({ code: "missingReference", message });
 }
 
+/** The `vectorBitsOf` of a record. One that leaves something to the build, or has no origin, takes the given vectors too. */
+export function vectorBitsIn(record: IRecord): number {
+    const { origin, initial } = extraOf(record);
+    const bits = Math.floor((origin ?? 0) / Origin.replaced);
+    return origin === undefined || initial ? bits | ((~bits & (VectorBit.given - 1)) * VectorBit.given) : bits;
+}
+
+/** `restoreVectors` for a record. Names a vector that the game may have, and that the node loses. */
+export function applyVectors(node: Pawn, built: IVectors, record: IRecord, report: Report): boolean {
+    const bits = vectorBitsIn(record);
+    const field = doubtedVectorOf(node, bits, record.transform!);
+    if (field) {
+        const cause = `"${node.name}" was given its ${field} after it was marked, and that may be a constant, so it has another now`;
+        report({
+            code: "unsavableValue",
+            message: `${cause}. Code that kept the first no longer moves it. Give it before marking.`,
+        });
+    }
+    return restoreVectors(node, built, bits, record.transform!);
+}
+
 function place<T extends IPlacement>(placements: readonly T[], references: References): T[] {
     // Any of these steps may notify the game's observers on a node, and one that throws must not stop the others.
     const attempt = ({ node }: { node: Node }, step: () => unknown): unknown =>
@@ -91,10 +113,13 @@ function place<T extends IPlacement>(placements: readonly T[], references: Refer
     const written = placements.filter((placement) => {
         const { node, record } = placement;
         const world = orphans.has(placement) ? extraOf(record).world : undefined;
-        const replaced = Math.floor((extraOf(record).origin ?? 0) / Origin.replaced);
-        const { vectors } = placement;
+        const [{ vectors }, transform] = [placement, world ?? record.transform!];
         return attempt(placement, () =>
-            writeOwnTransform(node, world ?? record.transform!, vectors && restoreVectors(node, vectors, replaced)),
+            writeOwnTransform(
+                node,
+                transform,
+                vectors && applyVectors(node, vectors, { ...record, transform }, references.report),
+            ),
         );
     });
     forEachInTrees(

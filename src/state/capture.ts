@@ -9,6 +9,7 @@ import { pause, runNow, type Steps } from "../format/steps.js";
 import { readBodyState } from "../motion/bodyState.js";
 import { parentOf } from "../motion/bones.js";
 import { freeBodyOf, readFreeBody } from "../motion/freeBody.js";
+import { vectorBitsOf } from "../motion/givenVectors.js";
 import { readVectors } from "../motion/internals.js";
 import { bodyOf } from "../motion/kinds.js";
 import { isDriven, readTransform, replacedVectorsOf, worldPositionOf } from "../motion/place.js";
@@ -197,7 +198,7 @@ export class Capture {
         }
         if (entry.savesPlace) {
             flags |= Flag.hasTransform | (end > 10 ? Flag.hasQuaternion : 0);
-            flags |= replacedVectorsOf(node, entry) * Flag.replaced;
+            flags |= vectorBitsOf(node, replacedVectorsOf(node, entry)) * Flag.replaced;
         } else {
             end = 1;
         }

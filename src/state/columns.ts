@@ -29,7 +29,7 @@ export const Flag = {
     valueAsBuilt: 256,
     /** Its built place says nothing of where the next session builds it, as for a spawn. */
     isPlaceUncertain: 512,
-    /** The bits of `replacedVectorsOf`, times this. */
+    /** The bits of `vectorBitsOf`, times this. */
     replaced: 1024,
 } as const;
 

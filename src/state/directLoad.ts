@@ -12,13 +12,14 @@ import { hasChildren } from "../motion/internals.js";
 import { bodyOf } from "../motion/kinds.js";
 import { hasVectors, setVector } from "../motion/place.js";
 import { restoreFreeBody } from "../motion/restoreFreeBody.js";
-import { hasUnlinkedController, restoreVectors, writeVectors } from "../motion/restorePlace.js";
+import { doubtedVectorOf, hasUnlinkedController, restoreVectors, writeVectors } from "../motion/restorePlace.js";
 import { Built } from "../values/built.js";
 import { fitsFlat, writeFlat } from "../values/fill.js";
 import { planValue } from "../values/restoreValue.js";
 import type { IRestore } from "../values/shares.js";
 import { isSameData, isSameValue } from "../values/storedData.js";
 import { hasShared } from "../values/tree.js";
+import { vectorBitsIn } from "./applyPlaces.js";
 import type { IReading } from "./aspects.js";
 import { Flag, isSameNumbers, PlaceRowLength } from "./columns.js";
 import type { Entry } from "./entry.js";
@@ -369,7 +370,8 @@ export class DirectLoad {
         if (
             (!isBare && !entry.aspects!.reads(expected, references)) ||
             body === undefined ||
-            (hasMoved && hasChildren(node))
+            (hasMoved && hasChildren(node)) ||
+            (hasOtherVectors && doubtedVectorOf(node, vectorBitsIn(this._records[row]), this._records[row].transform!))
         ) {
             return Need.restore;
         }
@@ -389,7 +391,7 @@ export class DirectLoad {
         const node = this._table.nodes[slot];
         const flags = this._numbers[slot * PlaceRowLength];
         if (need & Need.vectors) {
-            restoreVectors(node, this._entries[row], Math.floor(flags / Flag.replaced));
+            restoreVectors(node, this._entries[row], vectorBitsIn(this._records[row]), this._records[row].transform!);
         }
         if (need & Need.place) {
             writeVectors(node, this._numbers, slot * PlaceRowLength + 1, lengthOf(flags));

@@ -3,6 +3,7 @@ import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Report } from "../common/issues.js";
 import type { Pawn } from "../common/types.js";
+import { noteGiven } from "../motion/givenVectors.js";
 import type { IValueContext } from "../values/context.js";
 import { Shares } from "../values/shares.js";
 import type { TypeRegistry } from "../values/types.js";
@@ -90,13 +91,18 @@ export class GameState {
 
     /** Starts a capture, once every new saved node has its owner. `pawns` is who had which pawn, if not those of now. */
     public beginCapture(mode: "strict" | "lenient", report = this.report, pawns?: IWorldView["pawns"]): Capture {
-        this.owners.assign();
+        this._settle();
         return new Capture(new References(this, report, pawns), mode);
     }
 
     /** Starts applying records, once every new saved node has its owner. */
     public beginApply(report = this.report): References {
-        this.owners.assign();
+        this._settle();
         return this.references(report);
+    }
+
+    private _settle(): void {
+        this.owners.assign();
+        noteGiven(this.world.scene);
     }
 }

@@ -116,7 +116,7 @@ export const Origin = {
     rotationAsBuilt: 32,
     /** All the bits that speak of the place. */
     anyOfPlace: 57,
-    /** Its position, scaling or rotation was no longer the object that it was built with: `Replaced`, times this. */
+    /** Which objects its position, scaling and rotation were: `vectorBitsOf`, times this. */
     replaced: 64,
 } as const;
 

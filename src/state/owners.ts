@@ -7,6 +7,7 @@ import { soon } from "../common/soon.js";
 import type { Pawn } from "../common/types.js";
 import { treeOf } from "../motion/bones.js";
 import { drivenWatch } from "../motion/driven.js";
+import { givenVectors, watchGiven } from "../motion/givenVectors.js";
 import { readTransform } from "../motion/place.js";
 import { assetsByHost } from "./aspects.js";
 import { Builds, type IArrival, type IBuild, type IRegistryListener, type Registry, registryOf } from "./builds.js";
@@ -341,6 +342,8 @@ export class Owners {
             this.initialValues.recall(entry, owner);
             const wasDestroyed = entry.initial.isDestroyed;
             entry.noteInitialNode();
+            givenVectors.delete(node);
+            watchGiven(entry.node!);
             entry.isPlaceUncertain = owner.metadata.kind === "spawn" && node === owner.roots[0];
             if (isCell) {
                 const home = matrices.toWorld(

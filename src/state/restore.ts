@@ -5,11 +5,11 @@ import { hasValue, type IRecord, type IStoredValue } from "../common/records.js"
 import { hasChildren } from "../motion/internals.js";
 import { bodyOf } from "../motion/kinds.js";
 import { isDriven } from "../motion/place.js";
-import { hasUnlinkedController, restoreVectors, writeVectors } from "../motion/restorePlace.js";
+import { hasUnlinkedController, writeVectors } from "../motion/restorePlace.js";
 import { applyFlat } from "../values/fill.js";
 import { type IPrepared, prepareValue } from "../values/restoreValue.js";
 import type { IRestore } from "../values/shares.js";
-import { applyPlaces, type IPlacement, mayGetParent, reportOrphan } from "./applyPlaces.js";
+import { applyPlaces, applyVectors, type IPlacement, mayGetParent, reportOrphan } from "./applyPlaces.js";
 import { reportChanged, withInitial } from "./builtAtLoad.js";
 import { reportThrow } from "./callbacks.js";
 import { isSameNumbers } from "./columns.js";
@@ -134,7 +134,7 @@ export class Restore implements IRestore {
                     !entry.initialBone &&
                     !hasChildren(node)
                 ) {
-                    restoreVectors(node, entry, Math.floor(origin / Origin.replaced));
+                    applyVectors(node, entry, record, references.report);
                     writeVectors(node, transform, 0, transform.length);
                 } else {
                     placements.push({

@@ -3,6 +3,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import { checkText } from "../common/checks.js";
 import { attachWaiting, attachWaitingOn, NodeBehavior } from "../common/nodeBehavior.js";
 import type { Pawn } from "../common/types.js";
+import { watchGiven } from "../motion/givenVectors.js";
 import type { SavedValues } from "../values/savedValues.js";
 import { registryOf } from "./builds.js";
 import { defaultId, entries, Entry } from "./entry.js";
@@ -135,6 +136,7 @@ export class SaveBehavior<T = unknown, State extends object = object> extends No
                 builtQuaternion,
             });
         }
+        watchGiven(node, entry);
         this._isDisposed = false;
         behaviors.set(node, this);
         entries.set(node, entry);
@@ -146,6 +148,7 @@ export class SaveBehavior<T = unknown, State extends object = object> extends No
         this._isDisposed = node.isDisposed();
         registryOf(node.getScene()).remove(entry, this._isDisposed);
         entry.isDestroyed = false;
+        watchGiven(node);
         if (!this._isDisposed) {
             behaviors.delete(node);
             entries.delete(node);

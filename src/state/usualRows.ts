@@ -6,6 +6,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import { borrowNumbers, returnNumbers } from "../format/spareNumbers.js";
 import type { Steps } from "../format/steps.js";
 import { freeBodyOf, readFreeBody } from "../motion/freeBody.js";
+import { vectorBitsOf } from "../motion/givenVectors.js";
 import { readVectors } from "../motion/internals.js";
 import { bodyOf } from "../motion/kinds.js";
 import { otherVectorsOf } from "../motion/place.js";
@@ -146,7 +147,7 @@ export class UsualRows {
                     flags[slot] |
                     (next - at > 10 ? Flag.hasQuaternion : 0) |
                     (node.isEnabled(false) ? Flag.isEnabled : 0) |
-                    (replacedIn(table, slot, node) * Flag.replaced);
+                    (vectorBitsOf(node, replacedIn(table, slot, node)) * Flag.replaced);
                 if (parent !== null || bodyOf(node) !== null) {
                     next = this._readParentAndBody(node, parent, numbers, at, next);
                 }

@@ -5,6 +5,7 @@ import type { Report } from "../common/issues.js";
 import { addGroundTest } from "../hold/groundTests.js";
 import type { IHoldOptions } from "../hold/holdOptions.js";
 import { watchMovers } from "../motion/movers.js";
+import { noteGivenEachFrame } from "../motion/givenVectors.js";
 import { noteEarlyBodies } from "../motion/sceneBodies.js";
 import { watchPhysics } from "../motion/watchPhysics.js";
 import type { Player } from "../players/player.js";
@@ -94,6 +95,7 @@ export class WorldParts {
 
         this.hooks = new SceneHooks(scene);
         this.hooks.add((each) => (noteEarlyBodies(each), watchPhysics(each)));
+        this.hooks.add(noteGivenEachFrame);
         this.hooks.add((each) => watchMovers(each, (node) => this.pausedBodies.checkNode(node)));
         this.hooks.add((each) => addGroundTest(each, "ownCell", (query) => testCellAt(this, query)));
         this.hooks.add((each) => addGroundTest(each, "beforeRay", (query) => testCellsAround(this, query)));

@@ -1,8 +1,8 @@
 // A load puts back the objects that the game was built with, and writes into no other.
 import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
-import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { Matrix, Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
-import { expect, test } from "@jest/globals";
+import { describe, expect, test } from "@jest/globals";
 import { HoldBehavior, LivenessTracker, ReadyCheck, SaveAll, SaveBehavior } from "babylon-continuity";
 import { transformSync } from "esbuild";
 import { createThing, find, refused, registered } from "../saves/support.js";
@@ -89,6 +89,72 @@ test.each(["position", "rotation", "scaling"])(
         expect([node[name].x, built.asArray()]).toEqual([2, before]);
     },
 );
+
+/** A game that gives its nodes their vectors only after it has marked them. */
+async function startGiven(mark, name, store?, numbers = [1, 2, 3]) {
+    const session = createGame({ store });
+    const node = createBox(session.scene, "hero");
+    mark(session, node);
+    await Promise.resolve();
+    const own = (node[name] = name === "rotationQuaternion" ? new Quaternion(...numbers) : new Vector3(...numbers));
+    return { ...session, node, own };
+}
+
+describe.each([
+    ["a SaveBehavior", (_, node) => node.addBehavior(new SaveBehavior())],
+    ["SaveAll", ({ scene }) => SaveAll(scene)],
+    ["a player", ({ players }, pawn) => players.add({ id: "p", pawn })],
+])("a vector that a node gets after %s", (_, mark) => {
+    test.each(["position", "scaling", "rotation", "rotationQuaternion"])("stays its %s", async (name) => {
+        const first = await startGiven(mark, name);
+        await play(first.game);
+        await ok(first.saves.saveAsync("untouched"));
+        first.own.x = 5;
+        await ok(first.saves.saveAsync("moved"));
+        first.node[name] = first.own.scale(2);
+        await ok(first.saves.saveAsync("replaced"));
+        for (const { saves, node, own } of [first, await startGiven(mark, name, first.store)]) {
+            const after: unknown[] = [];
+            for (const slot of ["moved", "untouched", "replaced", "moved"]) {
+                after.push([codesOf(await ok(saves.loadAsync(slot))), node[name] === own, node[name].x, own.x]);
+            }
+            expect(after).toEqual([
+                [[], true, 5, 5],
+                [[], true, 1, 1],
+                [[], false, 10, 1],
+                [[], true, 5, 5],
+            ]);
+        }
+    });
+
+    test("is not written into if it may be a constant, and the load says so", async () => {
+        const first = await startGiven(mark, "position");
+        await ok(first.saves.saveAsync("a"));
+        const { saves, node, own } = await startGiven(mark, "position", first.store, [7, 8, 9]);
+        const { issues } = await ok(saves.loadAsync("a"));
+        expect([node.position.x, own.x, codesOf(issues)]).toEqual([1, 7, ["unsavableValue"]]);
+        expect(issues[0].message).toMatch('"hero" was given its position');
+    });
+
+    test.each([
+        [[0, 0, 0], true, []],
+        [[1, 2, 3], false, ["unsavableValue"]],
+    ])("of %j stays in a new game, or that says so", async (numbers, stays, codes) => {
+        const { game, node, own } = await startGiven(mark, "position", undefined, numbers);
+        await play(game);
+        own.x = 5;
+        const result = await ok(game.startNewGameAsync());
+        expect([node.position.x, node.position === own, codesOf(result)]).toEqual([0, stays, codes]);
+    });
+});
+
+test("what a node's first frame does to it is play", async () => {
+    const { game, scene } = createGame();
+    const node = createSaved(scene, "coin");
+    scene.onBeforeRenderObservable.add(() => node.rotate(Vector3.Up(), 0.1), -1, true);
+    await play(game, 2);
+    expect([codesOf(await ok(game.startNewGameAsync())), node.rotationQuaternion]).toEqual([[], null]);
+});
 
 test("a pawn that was put on a checkpoint's vector does not move the checkpoint", async () => {
     const { scene, saves, players } = createGame();
