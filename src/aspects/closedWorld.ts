@@ -25,6 +25,7 @@ import { DisposedContent, rejoin, type Thing } from "./disposedContent.js";
 import { HeldGui } from "./gui.js";
 import { HeldAspects } from "./heldAspects.js";
 import { callAbove, calls, filtered, type ICall, LateContent, lateIssue } from "./lateContent.js";
+import { LooseControls } from "./looseControls.js";
 import { watchPagePause } from "./pagePause.js";
 import { emittingSystems } from "./particles.js";
 import { callbackIssues, noteTransition, watchCallbacks } from "./playCallbacks.js";
@@ -56,6 +57,7 @@ export class ClosedWorld implements IClosedWorld {
     /** The nodes that instances with a `create` are known to hold, or to have held. */
     private readonly _held = new WeakSet<object>();
     private readonly _gui = new HeldGui();
+    private _controls: LooseControls | undefined;
     private readonly _forgetPause: () => void;
     /** What has a higher `uniqueId` came after the game's first load or start. */
     private _playSince: number | undefined;
@@ -83,6 +85,7 @@ export class ClosedWorld implements IClosedWorld {
         noteTransition(this._scene, false);
         const closing = isClosed ? [] : this.open;
         if (!isClosed) {
+            this._controls = new LooseControls(this._scene);
             state.owners.assign();
             state.owners.game.entries.forEach(({ aspects }) => aspects?.holdSetUp());
         }
@@ -116,7 +119,7 @@ export class ClosedWorld implements IClosedWorld {
         if (things?.length) {
             report(lateIssue(things, this._logged));
         }
-        this._nameCallbacks("which no save holds", report);
+        this._nameLoose("which no save holds", "which no save holds", report);
     }
 
     public refuseIfTornDown(state: GameState, report: Report): void {
@@ -159,7 +162,9 @@ export class ClosedWorld implements IClosedWorld {
         noteTransition(this._scene, true);
         const since = this._playSince;
         this._playSince ??= this._scene.getUniqueId();
-        void (parts === null && this._nameCallbacks("which this load has left running", report));
+        if (parts === null) {
+            this._nameLoose("which this load has left running", "which this load has left as it was", report);
+        }
         void (state.callbacks.unfinished > 0 || this._gui.sweep(this._scene, since ?? Infinity, report));
         if (since === undefined || parts !== null || !state.settings.types.hasFactories) {
             return;
@@ -245,18 +250,22 @@ export class ClosedWorld implements IClosedWorld {
 
     public dispose(): void {
         registryOf(this._scene).isClosed = false;
-        this._playSince = undefined;
+        this._playSince = this._controls = undefined;
         this.formerStates.push(...this.states.splice(0));
         [...this.disposed.kept.keys()].forEach((entry) => this.disposed.release(entry));
     }
 
-    private _nameCallbacks(outcome: string, report: Report): void {
+    /** Names timers and observers, and GUI controls, each with what becomes of them. */
+    private _nameLoose(ofCallbacks: string, ofControls: string, report: Report): void {
         // A save names the observers in a built instance's fields as values.
         const isHeld = (thing: object): boolean =>
             this._held.has(thing) ||
             (thing instanceof Observer && this.states.some(({ observers }) => observers?.has(thing)));
-        const find = (): IIssue[] => callbackIssues(this._scene, isHeld, this._logged, outcome);
-        guard("SaveAll's filter", find, report)?.forEach((issue) => report(issue));
+        const find = (): (IIssue | undefined)[] => [
+            ...callbackIssues(this._scene, isHeld, this._logged, ofCallbacks),
+            this._controls?.issue(this._logged, ofControls),
+        ];
+        guard("SaveAll's filter", find, report)?.forEach((issue) => issue && report(issue));
     }
 
     private _listFields(state: GameState): void {

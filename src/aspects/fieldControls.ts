@@ -3,7 +3,7 @@
 import { type Fields, isPlainObject } from "../common/fields.js";
 import type { Built, BuiltValue } from "../values/built.js";
 import { pathOf } from "../values/contents.js";
-import { type IControl, isControl, readShown, writeShown } from "./gui.js";
+import { builtControls, type IControl, isControl, readShown, writeShown } from "./gui.js";
 
 /** A place in a `state` that was built with a control. */
 interface ISlot {
@@ -23,8 +23,9 @@ export class FieldControls {
             const steps = pathOf(each);
             const find = (): IControl | undefined => {
                 const live = (value!.at(steps) as Built | undefined)?.live;
-                return live && isControl(live) ? live : undefined;
+                return live && isControl(live) ? (builtControls.add(live), live) : undefined;
             };
+            builtControls.add(each.live);
             return { find, path: steps.join("."), built: readShown(each.live as IControl) };
         });
     }

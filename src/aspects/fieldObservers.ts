@@ -3,6 +3,7 @@
 import { type Observable, Observer } from "@babylonjs/core/Misc/observable.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import type { Fields } from "../common/fields.js";
+import { setOwnTimeout } from "../common/ownCallbacks.js";
 import type { Built, BuiltValue } from "../values/built.js";
 import { pathOf } from "../values/contents.js";
 import { codeOf } from "../values/identity.js";
@@ -101,5 +102,5 @@ function addAgain(observer: Observer<unknown>, { observable, isOnce }: ISlot): v
     Object.assign(observer, { _willBeUnregistered: false, unregisterOnNextCall: isOnce, _remove });
     const add = (): unknown => observer._willBeUnregistered || observable.observers.push(observer);
     // Babylon takes a removed observer off its list in a timer, which may be still to come.
-    void (observable.observers.includes(observer) ? setTimeout(() => isOn(observer, observable) || add()) : add());
+    void (observable.observers.includes(observer) ? setOwnTimeout(() => isOn(observer, observable) || add()) : add());
 }

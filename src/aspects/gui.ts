@@ -1,4 +1,5 @@
 // Babylon GUI is optional, so it is read by its members.
+import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import { type Fields, isPlainObject } from "../common/fields.js";
@@ -40,6 +41,16 @@ const Shown = [
     "isEnabled",
 ];
 
+/** The controls in the fields that a `state` of `SaveAll` was built with. */
+export const builtControls = new WeakSet<object>();
+/** The controls and textures that instances with a `create` have held. What is in one is saved with it. */
+export const heldControls = new WeakSet<object>();
+
+/** A scene's GUI textures, but for those of this package's screens. */
+export function guisOf(scene: Scene): (BaseTexture & IGuiTexture)[] {
+    return scene.textures.filter(isGuiTexture).filter((texture) => !texture.reservedDataStore?.isContinuityScreen);
+}
+
 /** Whether an object is a GUI control. */
 export function isControl(object: object): object is IControl {
     return "typeName" in object && "linkWithMesh" in object;
@@ -72,6 +83,19 @@ export function writeShown(control: IControl, saved: unknown): void {
     }
 }
 
+/** What a control and those in it show. */
+function readTree(control: IControl): Fields {
+    return { ...readShown(control), ...(control.children?.length && { children: control.children.map(readTree) }) };
+}
+
+function writeTree(control: IControl, saved: unknown): void {
+    const children = (saved as Fields | null)?.children;
+    writeShown(control, saved);
+    if (Array.isArray(children) && children.length === control.children?.length) {
+        control.children.forEach((child, at) => writeTree(child, children[at]));
+    }
+}
+
 /**
  * The controls and GUI textures that instances with a `create` hold. One may be the instance's own, or a part of the
  * game's HUD, so none goes before the new instances have been made.
@@ -86,15 +110,18 @@ export class HeldGui implements IHeldKind<IControl | IGuiTexture> {
     }
 
     public read(live: IControl | IGuiTexture): Fields {
-        return isControl(live) ? readShown(live) : {};
+        heldControls.add(live);
+        return readTree(isControl(live) ? live : live.rootContainer);
     }
 
     public write(live: IControl | IGuiTexture, saved: unknown): void {
+        heldControls.add(live);
         this._left.delete(live);
-        void (isControl(live) && writeShown(live, saved));
+        writeTree(isControl(live) ? live : live.rootContainer, saved);
     }
 
     public dispose(live: IControl | IGuiTexture): void {
+        heldControls.add(live);
         this._left.add(live);
     }
 

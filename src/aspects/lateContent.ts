@@ -9,6 +9,7 @@ import { logTexts } from "../common/reporter.js";
 import { isHelperNode } from "../motion/helperNodes.js";
 import { entries } from "../state/entry.js";
 import type { IWorldView } from "../state/gameState.js";
+import { listNames } from "../state/metadata.js";
 import { contentOwnerOf } from "../state/owner.js";
 import { assets } from "./asset.js";
 import type { Thing } from "./disposedContent.js";
@@ -145,4 +146,18 @@ export function lateIssue(things: readonly Thing[], logged: Set<string>, outcome
         return fresh.length > 0 ? textOf(fresh) : undefined;
     });
     return issue;
+}
+
+/** The issue that lists some names in a text, if there are any. The log gets only those that are not `logged` yet. */
+export function namingIssue(
+    names: string[],
+    textOf: (list: string) => string,
+    logged: Set<string>,
+): IIssue | undefined {
+    const issue: IIssue = { code: "unsavedObject", message: textOf(listNames(names)) };
+    logTexts.set(issue, () => {
+        const fresh = names.filter((name) => logged.size < logged.add(name).size);
+        return fresh.length > 0 ? textOf(listNames(fresh)) : undefined;
+    });
+    return names.length > 0 ? issue : undefined;
 }

@@ -1,6 +1,6 @@
 // A timer or an observer of frames lives in a closure. No save can hold it, and a load cannot tell whether to cancel it,
 // since it may respawn the hero or only hide a message. So both name those that play has started and that still run.
-// The page's other timers are not seen, since `setTimeout` and `setInterval` are wrapped only while the game's code runs.
+// A timer that a DOM listener or an async loop sets shows no scene, so it counts for each game that is being played.
 import { PointerEventTypes } from "@babylonjs/core/Events/pointerEvents.js";
 import type { Observable } from "@babylonjs/core/Misc/observable.js";
 import type { Node } from "@babylonjs/core/node.js";
@@ -9,20 +9,19 @@ import type { Fields } from "../common/fields.js";
 import type { IIssue, Report } from "../common/issues.js";
 import { guard } from "../common/notify.js";
 import { ownCallbacks } from "../common/ownCallbacks.js";
-import { logTexts } from "../common/reporter.js";
 import { shadow } from "../motion/adapter.js";
-import { caretTimerOf } from "../motion/internals.js";
+import { isEngineTimer } from "../motion/engineTimers.js";
 import { registryOf } from "../state/builds.js";
 import { listNames } from "../state/metadata.js";
 import { isObject } from "../values/kinds.js";
 import { isGuiTexture } from "./gui.js";
-import { callAbove } from "./lateContent.js";
+import { callAbove, namingIssue } from "./lateContent.js";
 
-/** Babylon polls for shaders and textures with timers of up to this many milliseconds. */
-const MaxPollMs = 100;
 /** Added to a number that is a handle, so that no other field can equal it. Browsers drop a handle's fraction. */
 const HandleMark = Math.LN2 / 1000;
 const MaxNameLength = 80;
+const Names = ["setTimeout", "setInterval", "clearTimeout", "clearInterval"] as const;
+const globals = globalThis as unknown as Record<Name, Callback>;
 const Advice = {
     Timer: "Have it check that it is still due, or clear it in an onRestored, and set it again there from saved state. Add a built field with its handle to skip.",
     Observer:
@@ -30,7 +29,7 @@ const Advice = {
 };
 
 type Callback = (...args: unknown[]) => unknown;
-type Name = "setTimeout" | "setInterval" | "clearTimeout" | "clearInterval";
+type Name = (typeof Names)[number];
 
 /** What has started a timer or an observer. Those of a load's `create` count as saved while its instance stays. */
 interface IOrigin {
@@ -48,7 +47,7 @@ interface ITimer {
     readonly callback: Callback;
     /** The scenes whose code has set it. */
     readonly scenes: readonly Scene[];
-    readonly origin: IOrigin;
+    origin: IOrigin;
     readonly repeats: boolean;
 }
 
@@ -56,21 +55,27 @@ interface ITimer {
 const running = new Map<unknown, ITimer>();
 const origins = new WeakMap<object, IOrigin>();
 const watched = new WeakSet<object>();
-/** The frame in which each scene was last restored; infinite during a transition. */
-const restoredAt = new WeakMap<Scene, number>();
+/** The frame in which each watched scene was last restored; infinite during a transition. */
+const restoredAt = new Map<Scene, number>();
 /** The trail that may have added an observer. That is Babylon's own, and outlasts a disposed trail. */
 const newestTrails = new WeakMap<object, Node>();
 /** The call of a load's `create` that has made each instance. */
 const creations = new WeakMap<object, IOrigin>();
 const Play: IOrigin = { isUnsaved: true };
+/** A game sets itself up before and right after a load, and does so in each session. */
+const SetUp: IOrigin = { isUnsaved: false };
+/** Code outside frames may be either, until the game first loads or starts. */
+const Early: IOrigin = { isUnsaved: true };
 /** What the code that is running belongs to. */
 let origin = Play;
 /** The scenes whose code is running, innermost last. */
 const entered: Scene[] = [];
-let unwrapSetters: (() => void) | undefined;
-let unwrapClearers: (() => void) | undefined;
+/** The timer whose callback is running. */
+let firing: ITimer | undefined;
+/** The global functions that are wrapped while a scene is watched. */
+const wrapped = new Map<Name, { original: Callback; proxy: Callback }>();
 
-/** Notes the timers and observers that are started in a scene's frames and input events, until the scene is disposed. */
+/** Notes the timers and observers that play starts, until the scene is disposed. */
 export function watchCallbacks(scene: Scene): void {
     const engine = scene.getEngine();
     const start = (): void => (enter(scene), leaveAfterTask());
@@ -81,19 +86,23 @@ export function watchCallbacks(scene: Scene): void {
     scene.onAfterRenderObservable.add(end);
     scene.onPrePointerObservable.add(start, PointerEventTypes.POINTERDOWN | PointerEventTypes.POINTERUP, true);
     scene.onPreKeyboardObservable.add(start, undefined, true);
-    noteTransition(scene, false);
+    noteTransition(scene, true);
     scene.onDisposeObservable.add(() => {
         engine.onBeginFrameObservable.remove(onBegin);
         engine.onEndFrameObservable.remove(onEnd);
-        running.forEach(
-            ({ scenes }, handle) => scenes.every((each) => each === scene || each.isDisposed) && forget(handle),
-        );
+        restoredAt.delete(scene);
+        running.forEach(({ scenes }, handle) => scenes.some((each) => restoredAt.has(each)) || running.delete(handle));
+        void (restoredAt.size === 0 && unwrapTimers());
     });
 }
 
 /** A load, travel or new game begins, or it `isRestored`. */
 export function noteTransition(scene: Scene, isRestored: boolean): void {
-    restoredAt.set(scene, isRestored ? scene.getFrameId() : Infinity);
+    void (scene.isDisposed || restoredAt.set(scene, isRestored ? scene.getFrameId() : Infinity));
+    for (const timer of isRestored ? [] : running.values()) {
+        void (timer.origin === Early && timer.scenes.includes(scene) && (timer.origin = SetUp));
+    }
+    wrapTimers();
     frameObservablesOf(scene).forEach((each) => watched.has(each) || watchObservers(each, scene));
 }
 
@@ -186,32 +195,26 @@ export function callbackIssues(
     isHeld: (thing: object) => boolean,
     logged: Set<string>,
     outcome: string,
-): IIssue[] {
-    const issuesOf = (kind: keyof typeof Advice, found: readonly { callback: object }[]): IIssue[] => {
+): (IIssue | undefined)[] {
+    const issueOf = (kind: keyof typeof Advice, found: readonly { callback: object }[]): IIssue | undefined => {
         const names = [...new Set(found.map(({ callback }) => nameOf(callback as Callback)))].filter((name) =>
             isWanted(scene, kind, name),
         );
-        const textOf = (list: readonly string[]): string =>
-            `Play has started the ${kind.toLowerCase()} ${listNames(list)}, ${outcome}. ${Advice[kind]} ` +
+        const textOf = (list: string): string =>
+            `Play has started the ${kind.toLowerCase()} ${list}, ${outcome}. ${Advice[kind]} ` +
             `If it needs no saving, leave it out with SaveAll's filter, where its getClassName() is "${kind}".`;
-        const issue: IIssue = { code: "unsavedObject", message: textOf(names) };
-        logTexts.set(issue, () => {
-            const fresh = names.filter((name) => logged.size < logged.add(name).size);
-            return fresh.length > 0 ? textOf(fresh) : undefined;
-        });
-        return names.length > 0 ? [issue] : [];
+        return namingIssue(names, textOf, logged);
     };
-    return [...issuesOf("Timer", unsavedTimers(scene)), ...issuesOf("Observer", unsavedObservers(scene, isHeld))];
+    return [issueOf("Timer", unsavedTimers(scene)), issueOf("Observer", unsavedObservers(scene, isHeld))];
 }
 
-/** All but those of a GUI's caret. */
-function unsavedTimers(scene: Scene): { callback: object }[] {
-    const timers = [...running].filter(
-        ([, each]) => each.origin.isUnsaved && (each.repeats || !each.origin.isDisposed) && each.scenes.includes(scene),
-    );
-    const guis = timers.length > 0 ? scene.textures.filter(isGuiTexture) : [];
-    const carets = guis.map(({ focusedControl }) => caretTimerOf(focusedControl));
-    return timers.flatMap(([handle, timer]) => (carets.includes(handle) ? [] : timer));
+/** All but those that Node does not wait for, which are a server's or a library's. */
+function unsavedTimers(scene: Scene): ITimer[] {
+    return [...running].flatMap(([handle, timer]) => {
+        const { origin, repeats, scenes } = timer;
+        const isUnsaved = origin.isUnsaved && (repeats || !origin.isDisposed) && scenes.includes(scene);
+        return isUnsaved && (handle as { hasRef?(): boolean }).hasRef?.() !== false ? timer : [];
+    });
 }
 
 /** All but those of saved fields, of GUIs and trails, and of held nodes' behaviors, which go with their nodes. */
@@ -259,8 +262,7 @@ function watchObservers(observable: Observable<Scene>, scene: Scene): void {
     const isPlays = (): boolean => {
         const { isClosed, listener } = registryOf(scene);
         const builds = listener?.state.owners.builds;
-        const isLate =
-            listener?.context.types.hasFactories && builds!.isIdle && scene.getFrameId() > restoredAt.get(scene)!;
+        const isLate = listener?.context.types.hasFactories && builds!.isIdle && isPlayed(scene);
         return isClosed && (entered.includes(scene) ? !builds?.current : !!isLate);
     };
     const add = (...args: unknown[]): unknown => {
@@ -276,77 +278,90 @@ function watchObservers(observable: Observable<Scene>, scene: Scene): void {
     shadow(observable, { add: add as typeof observable.add });
 }
 
-/** A function's name, or else the start of its code. */
+/** Whether a frame has passed since a scene's game was restored. */
+function isPlayed(scene: Scene): boolean {
+    return scene.getFrameId() > restoredAt.get(scene)!;
+}
+
+/** A function's name, or else the start of its code. What resolves a promise has neither. */
 function nameOf(callback: Callback): string {
-    return callback.name || String(callback).replace(/\s+/g, " ").slice(0, MaxNameLength);
+    const code = String(callback).replace(/\s+/g, " ");
+    return callback.name || (code.endsWith("{ [native code] }") ? "await" : code.slice(0, MaxNameLength));
 }
 
 function enter(scene: Scene): void {
     entered.push(scene);
-    unwrapSetters ??= wrap(["setTimeout", "setInterval"], noteTimer);
+    wrapTimers();
 }
 
 function leave(scene: Scene): void {
     const index = entered.lastIndexOf(scene);
     void (index >= 0 && entered.splice(index, 1));
-    void (entered.length === 0 && leaveAll());
 }
 
 /** Babylon announces no end of an input event, nor of a frame that throws. */
 function leaveAfterTask(): void {
-    void Promise.resolve().then(leaveAll);
-}
-
-function leaveAll(): void {
-    entered.length = 0;
-    unwrapSetters?.();
-    unwrapSetters = undefined;
+    void Promise.resolve().then(() => (entered.length = 0));
 }
 
 function noteTimer(name: Name, set: Callback, [callback, delayMs, ...args]: unknown[]): unknown {
-    const isPlays = entered.length > 0 && typeof callback === "function" && !ownCallbacks.has(callback);
-    if (!isPlays || !(Number(delayMs) > MaxPollMs || (origin.handles && name === "setInterval"))) {
+    if (typeof callback !== "function" || ownCallbacks.has(callback) || isEngineTimer(callback as Callback, delayMs)) {
         return set(callback, delayMs, ...args);
     }
-    const scenes = [...new Set(entered)];
+    const isOutsideBuilds = (scene: Scene): boolean => !registryOf(scene).listener?.state.owners.builds.current;
+    const all = [...restoredAt.keys()];
+    const players = entered.length > 0 ? [...new Set(entered)] : all.filter(isPlayed).filter(isOutsideBuilds);
+    const isEarly = entered.length === 0 && !players.some((scene) => registryOf(scene).isClosed);
+    // A timer that sets itself again is an interval.
+    const first = firing && !firing.origin.isUnsaved && String(firing.callback) === String(callback) && firing;
+    const timer: ITimer = {
+        callback: callback as Callback,
+        scenes: first ? first.scenes : players.length > 0 ? players : all,
+        origin: first ? first.origin : players.length === 0 ? SetUp : isEarly ? Early : origin,
+        repeats: name === "setInterval",
+    };
     const run = function (this: unknown, ...own: unknown[]): void {
-        void (name === "setTimeout" && forget(handle));
-        // A timer that it sets is play's too, also after an `await` that it ends.
-        scenes.forEach((scene) => scene.isDisposed || enter(scene));
+        void (timer.repeats || running.delete(handle));
+        // A timer that it sets is play's too, also during a load and after an `await` that it ends.
+        timer.scenes.forEach((scene) => timer.origin === SetUp || scene.isDisposed || enter(scene));
+        firing = timer;
         try {
             callback.apply(this, own);
         } finally {
+            firing = undefined;
             leaveAfterTask();
         }
     };
-    ownCallbacks.add(run);
     const given = set(run, delayMs, ...args);
     const handle = origin.handles && typeof given === "number" ? given + HandleMark : given;
     origin.handles?.add(handle);
-    running.set(handle, { callback: callback as Callback, scenes, origin, repeats: name === "setInterval" });
-    // Anew, since a test may have put fake timers in their place.
-    unwrapClearers?.();
-    unwrapClearers = wrap(
-        ["clearTimeout", "clearInterval"],
-        (_, clear, [each]) => (forget(each), clear(typeof each === "number" ? Math.floor(each) : each)),
-    );
+    running.set(handle, timer);
     return handle;
 }
 
-function forget(handle: unknown): void {
-    if (running.delete(handle) && running.size === 0) {
-        unwrapClearers!();
-        unwrapClearers = undefined;
+function clearTimer(clear: Callback, [handle]: unknown[]): unknown {
+    running.delete(handle);
+    return clear(typeof handle === "number" ? Math.floor(handle) : handle);
+}
+
+/** It wraps a function anew once other code has replaced it, as a test's fake timers do. */
+function wrapTimers(): void {
+    for (const name of restoredAt.size > 0 ? Names : []) {
+        const original = globals[name];
+        if (original !== wrapped.get(name)?.proxy) {
+            const apply = (_: unknown, __: unknown, args: unknown[]): unknown =>
+                name.startsWith("clear")
+                    ? clearTimer(original, args)
+                    : wrapped.get(name)?.proxy === proxy
+                      ? noteTimer(name, original, args)
+                      : original(...args);
+            const proxy: Callback = (globals[name] = new Proxy<Callback>(original, { apply }));
+            wrapped.set(name, { original, proxy });
+        }
     }
 }
 
-/** Sends the calls of some global functions to `call`. The result undoes that, except where other code has replaced one since. */
-function wrap(names: readonly Name[], call: (name: Name, original: Callback, args: unknown[]) => unknown): () => void {
-    const globals = globalThis as unknown as Record<Name, Callback>;
-    const undos = names.map((name) => {
-        const original = globals[name];
-        const proxy = (globals[name] = new Proxy(original, { apply: (_, __, args) => call(name, original, args) }));
-        return (): unknown => globals[name] === proxy && (globals[name] = original);
-    });
-    return () => undos.forEach((undo) => undo());
+function unwrapTimers(): void {
+    wrapped.forEach(({ original, proxy }, name) => globals[name] === proxy && (globals[name] = original));
+    wrapped.clear();
 }

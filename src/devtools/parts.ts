@@ -1,6 +1,7 @@
 // What the pane's sections share. All text goes through React's text nodes, so no name can become markup.
 import { ButtonLine, MessageBar } from "@babylonjs/inspector";
 import { createElement as h, Fragment, type ReactNode, useEffect, useMemo, useState } from "react";
+import { ownCallbacks } from "../common/ownCallbacks.js";
 import type { Result } from "../common/result.js";
 import type { IDifference } from "../inspect/diffSaves.js";
 
@@ -19,7 +20,9 @@ export function usePolled<T>(read: () => T, inputs: readonly unknown[]): T {
     const [tick, setTick] = useState(0);
     const value = useMemo(read, [tick, ...inputs]);
     useEffect(() => {
-        const timer = setInterval(() => isSame(read(), value) || setTick((last) => last + 1), PollMs);
+        const poll = (): unknown => isSame(read(), value) || setTick((last) => last + 1);
+        ownCallbacks.add(poll);
+        const timer = setInterval(poll, PollMs);
         return () => clearInterval(timer);
     }, [value, ...inputs]);
     return value;

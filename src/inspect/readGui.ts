@@ -2,7 +2,7 @@
 import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
-import { type IControl, isControl, isGuiTexture } from "../aspects/gui.js";
+import { guisOf, type IControl, isControl } from "../aspects/gui.js";
 import { type IName, type Names, withoutNumbers } from "./names.js";
 
 /** A control of a scene's GUI. */
@@ -15,9 +15,7 @@ export interface IFoundControl {
 
 /** The controls of a scene's GUIs, parents first, but for those of this package's screens. */
 export function findControls(scene: Scene): IFoundControl[] {
-    const guis = scene.textures
-        .filter(isGuiTexture)
-        .filter((texture) => !texture.reservedDataStore?.isContinuityScreen);
+    const guis = guisOf(scene);
     const meshOf = new Map<BaseTexture, Node>();
     for (const mesh of guis.length > 0 ? scene.meshes : []) {
         mesh.material?.getActiveTextures().forEach((texture) => meshOf.set(texture, meshOf.get(texture) ?? mesh));

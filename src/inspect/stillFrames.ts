@@ -4,19 +4,22 @@ import { messageOf } from "../common/issues.js";
 import { listen } from "../common/listen.js";
 import { Failure } from "../common/result.js";
 import { shadow } from "../motion/adapter.js";
+import { StillClocks } from "./stillClocks.js";
 
 /**
  * Stops a game's time until it is disposed. Only `draw` makes a frame then. The game's own code runs in it, and so sets
- * the looks that follow from its state, but physics and animations stand still and the frame's length is 0.
+ * the looks that follow from its state, but physics, animations and clocks stand still and the frame's length is 0.
  */
 export class StillFrames implements IDisposable {
     private readonly _engine: AbstractEngine;
+    private readonly _clocks = new StillClocks();
     private readonly _undo: (() => void)[];
 
     public constructor(private readonly _game: { readonly scene: Scene }) {
         const engine = (this._engine = _game.scene.getEngine());
         const onNewScene = listen(engine.onNewSceneAddedObservable, (scene) => this._stop(scene));
-        this._undo = [() => onNewScene.dispose(), shadow(engine, { getDeltaTime: () => 0, _renderFrame: () => {} })];
+        const undoEngine = shadow(engine, { getDeltaTime: () => 0, _renderFrame: () => {} });
+        this._undo = [() => onNewScene.dispose(), undoEngine, this._clocks.dispose];
         engine.scenes.forEach((scene) => this._stop(scene));
     }
 
@@ -24,6 +27,7 @@ export class StillFrames implements IDisposable {
         try {
             for (let frame = 0; frame < count; frame++) {
                 this._drawOne();
+                this._clocks.rewind();
             }
         } catch (error) {
             throw new Failure("invalidInput", `A frame of the game threw: ${messageOf(error)}`);
@@ -57,6 +61,7 @@ export class StillFrames implements IDisposable {
 
     private _stop(scene: Scene): void {
         const animate = (): void => {
+            this._clocks.rewind();
             scene._animate(0);
             scene.onAfterAnimationsObservable.notifyObservers(scene);
         };

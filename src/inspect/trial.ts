@@ -4,6 +4,7 @@ import type { Aspects } from "../aspects/aspects.js";
 import { assets } from "../aspects/asset.js";
 import type { ClosedWorld } from "../aspects/closedWorld.js";
 import { callAbove } from "../aspects/lateContent.js";
+import { setOwnTimeout } from "../common/ownCallbacks.js";
 import type { ISave, ISection, SavedRef } from "../common/records.js";
 import { Failure, type Result } from "../common/result.js";
 import type { ISaveStore } from "../common/saveStore.js";
@@ -178,6 +179,8 @@ export class Trial {
         const frames = new StillFrames(this.game);
         const pins: { dispose(): void }[] = [];
         try {
+            // This takes up the time since the game's last frame.
+            frames.draw();
             // A builder may wait for a frame.
             let result: Result | undefined;
             const loading = load().then((finished) => (result = finished));
@@ -200,14 +203,19 @@ export class Trial {
         findMissing: () => string | undefined,
         sooner?: Promise<unknown>,
     ): Promise<void> {
-        const end = performance.now() + MaxWaitMs;
-        for (let missing = findMissing(); missing; missing = findMissing()) {
-            if (performance.now() > end) {
-                throw new Failure("busy", `After ${MaxWaitMs} ms, the load still waits for ${missing}.`);
+        let isLate = false;
+        const timer = setOwnTimeout(() => (isLate = true), MaxWaitMs);
+        try {
+            for (let missing = findMissing(); missing; missing = findMissing()) {
+                if (isLate) {
+                    throw new Failure("busy", `After ${MaxWaitMs} ms, the load still waits for ${missing}.`);
+                }
+                frames.draw();
+                await Promise.race([nextFrameAsync(), ...(sooner ? [sooner] : [])]);
+                this._refuseIfDisposed();
             }
-            frames.draw();
-            await Promise.race([nextFrameAsync(), ...(sooner ? [sooner] : [])]);
-            this._refuseIfDisposed();
+        } finally {
+            clearTimeout(timer);
         }
     }
 
@@ -224,5 +232,5 @@ export class Trial {
 }
 
 function nextFrameAsync(): Promise<undefined> {
-    return new Promise((resolve) => setTimeout(resolve, FrameMs));
+    return new Promise((resolve) => setOwnTimeout(() => resolve(undefined), FrameMs));
 }

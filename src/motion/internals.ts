@@ -664,11 +664,6 @@ export function sceneLoadsOf(scene: Scene): object[] {
     return need<{ _pendingData: unknown[] }>(scene, "_pendingData")._pendingData.filter(isPlainObject);
 }
 
-/** The handle of the timer with which a GUI's text field blinks its caret. */
-export function caretTimerOf(control: object | null): unknown {
-    return (control as { _blinkTimeout?: unknown } | null)?._blinkTimeout;
-}
-
 /** The impostor's own list of the joints that were added to it. */
 export function impostorJointsOf(impostor: PhysicsImpostor): { otherImpostor: PhysicsImpostor; joint: PhysicsJoint }[] {
     return need<{ _joints: [] }>(impostor, "_joints")._joints;

@@ -205,6 +205,29 @@ test("still frames get the same random numbers after a load as after the save", 
     expect(await findAsync(game, () => {})).toEqual([]);
 });
 
+test.each<[string, () => number]>([
+    ["Date.now()", () => Date.now()],
+    ["new Date()", () => new Date().getTime()],
+    ["performance.now()", () => performance.now()],
+])("a game that times and limits its frames by %s stands still for the checker", async (_, now) => {
+    const start = (store) => {
+        const session = createGame({ store });
+        const shot = createBox(session.scene, "shot");
+        let [movedAt, drawnAt] = [now(), now()];
+        session.scene.registerBeforeRender(() => (shot.position.x += -movedAt + (movedAt = now())));
+        session.scene.getEngine().activeRenderLoops.push(() => {
+            while (now() < drawnAt + 3);
+            drawnAt = now();
+            session.scene.render();
+        });
+        SaveAll(session.scene);
+        return session;
+    };
+    const { now: before } = Date;
+    expect(await checkAsync(start, ({ game }) => play(game, 2))).toEqual([]);
+    expect([Date.now, new Date().constructor]).toEqual([before, Date]);
+});
+
 test("a saved reading of the page's clock is named, and the hint's line mends it", async () => {
     const start = (more) => (store) => {
         const [session, horn] = [createGame({ store }), { blownAt: 0 }];
@@ -359,7 +382,7 @@ test("a builder or a restart that never ends is busy, and so is a check from wit
 
     const never = new Promise<any>(() => {});
     const wait = setTimeout;
-    jest.spyOn(globalThis, "setTimeout").mockImplementation(((call, ms) => wait(call, ms === 120_000 ? 0 : ms)) as any);
+    jest.spyOn(globalThis, "setTimeout").mockImplementation(((call, ms) => wait(call, ms >= 30_000 ? 0 : ms)) as any);
     await refused(
         FindUnsavedAsync(game, () => {}, { restart: () => never }),
         "busy",
@@ -369,8 +392,6 @@ test("a builder or a restart that never ends is busy, and so is a check from wit
     const leave = async () => {
         await ok(world.travelAsync("away"));
         gate = never;
-        let now = performance.now();
-        jest.spyOn(performance, "now").mockImplementation(() => (now += 1000));
     };
     await refused(FindUnsavedAsync(game, leave), "busy", "to be built");
 });

@@ -6,6 +6,7 @@ import { PhysicsShapeType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugi
 import { PhysicsAggregate } from "@babylonjs/core/Physics/v2/physicsAggregate.js";
 import { AdvancedDynamicTexture } from "@babylonjs/gui/2D/advancedDynamicTexture.js";
 import { InputText } from "@babylonjs/gui/2D/controls/inputText.js";
+import { Rectangle } from "@babylonjs/gui/2D/controls/rectangle.js";
 import { TextBlock } from "@babylonjs/gui/2D/controls/textBlock.js";
 import { afterEach, beforeEach, describe, expect, jest, test } from "@jest/globals";
 import { SaveAll } from "babylon-continuity";
@@ -17,7 +18,10 @@ beforeEach(() => void jest.useFakeTimers({ doNotFake: ["setImmediate", "nextTick
 afterEach(() => void jest.useRealTimers());
 
 /** A game whose ships each have a mesh, and the fields that `equip` returns. */
-async function start(equip, { store = undefined, filter = undefined, physics = false }: any = {}) {
+async function start(
+    equip,
+    { store = undefined, filter = undefined, physics = false, build = (_): any => {} }: any = {},
+) {
     const scene = createScene({ physics });
     const context = new Proxy({}, { get: () => () => ({ width: 1 }), set: () => true });
     scene.getEngine().createCanvas = (width, height): any => ({ width, height, getContext: () => context });
@@ -30,7 +34,7 @@ async function start(equip, { store = undefined, filter = undefined, physics = f
     }
     const session = createGame({ scene, store, types: { Ship: { type: Ship, create: () => new Ship() } } });
     const ships: any[] = [];
-    SaveAll(scene, { state: { ships }, filter });
+    SaveAll(scene, { state: { ships, ...build(scene) }, filter });
     await ok(session.game.continueAsync());
     const inFrame = (run) => (scene.onBeforeRenderObservable.addOnce(run), render(scene));
     return { ...session, ships, inFrame, add: () => (inFrame(() => ships.push(new Ship())), ships.at(-1)) };
@@ -183,7 +187,7 @@ describe("the GUI", () => {
     const textsOf = (scene) => guiOf(scene).rootContainer.children.map(({ text }) => text);
 
     test("has no observer or caret that a save names", async () => {
-        const { scene, saves, inFrame } = await start(() => {});
+        const { scene, saves, inFrame } = await start(() => {}, { filter: ({ name }) => name !== "hud" });
         const field = new InputText("name");
         inFrame(() => Object.assign(createGui(scene).addControl(field), { _focusedControl: field }));
         Object.assign(field, { _isFocused: true });
@@ -226,6 +230,44 @@ describe("the GUI", () => {
         expect((await build(store, "Laternen")).read()).toEqual(["11:01", "Laternen", true]);
         await ok(game.startNewGameAsync());
         expect(read()).toEqual(["11:00", "Lanterns", true]);
+    });
+
+    test("gets back what the controls in a held one show", async () => {
+        const equip = (_, scene) => {
+            const bar = new Rectangle("bar").addControl(new TextBlock("health", "full"));
+            guiOf(scene).addControl(bar);
+            return { bar };
+        };
+        const first = await start(equip);
+        first.add().bar.children[0].text = "hurt";
+        expect(await issuesOf(first.saves.saveAsync("a"))).toEqual([]);
+        const { ships, issues } = await start(equip, { store: first.store });
+        expect([ships[0].bar.children[0].text, issues]).toEqual(["hurt", []]);
+    });
+
+    test.each<[string, any]>([
+        ["changed", (label) => (label.text = "hurt")],
+        ["removed", (label) => label.dispose()],
+        ["added", (label) => label.parent.addControl(new Rectangle("score").addControl(new TextBlock("inner")))],
+    ])("has a control named that play has %s, unless a filter leaves it out", async (_, change) => {
+        for (const skipped of ["", "score", "hud"]) {
+            const build = (scene) => ["title", "score"].forEach((name) => addLabel(scene, name));
+            const { scene, saves } = await start(() => {}, { build, filter: ({ name }) => name !== skipped });
+            expect(await issuesOf(saves.saveAsync("a"))).toEqual([]);
+            change(guiOf(scene).getControlByName("score"));
+            const named = (how) =>
+                skipped ? [] : [expect.stringContaining(`changed "score" of the GUI, which ${how}`)];
+            expect(await issuesOf(saves.saveAsync("b"))).toEqual(named("no save holds"));
+            expect(await issuesOf(saves.loadAsync("a"))).toEqual(named("this load has left"));
+        }
+    });
+
+    test("has no control named that the state holds, or that is a state", async () => {
+        const build = (scene) => ({ score: (addLabel(scene, "lives"), addLabel(scene, "score")) });
+        const { scene, saves } = await start(() => {}, { build });
+        saves.register({ id: "lives", state: guiOf(scene).getControlByName("lives"), fields: ["text"] });
+        guiOf(scene).rootContainer.children.forEach((label) => (label.text = "less"));
+        expect([await issuesOf(saves.saveAsync("a")), await issuesOf(saves.loadAsync("a"))]).toEqual([[], []]);
     });
 
     test("keeps a label that instances share", async () => {

@@ -14,12 +14,14 @@ import { SpotLight } from "@babylonjs/core/Lights/spotLight.js";
 import { BackgroundMaterial } from "@babylonjs/core/Materials/Background/backgroundMaterial.js";
 import { MultiMaterial } from "@babylonjs/core/Materials/multiMaterial.js";
 import { PBRMaterial } from "@babylonjs/core/Materials/PBR/pbrMaterial.js";
+import { Texture } from "@babylonjs/core/Materials/Textures/texture.js";
 import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
 import { Color3 } from "@babylonjs/core/Maths/math.color.js";
 import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { MorphTarget } from "@babylonjs/core/Morph/morphTarget.js";
 import { MorphTargetManager } from "@babylonjs/core/Morph/morphTargetManager.js";
+import { _RetryWithInterval, TimingTools } from "@babylonjs/core/Misc/timingTools.js";
 import { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
 import { PhysicsMotionType, PhysicsShapeType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
 import { PhysicsAggregate } from "@babylonjs/core/Physics/v2/physicsAggregate.js";
@@ -661,6 +663,17 @@ describe("a timer that play has set", () => {
             ({ scene }, set) => (scene.getEngine().beginFrame(), render(scene), set(), scene.getEngine().endFrame()),
         ],
         ["a key's event", ({ scene }, set) => (scene.onPreKeyboardObservable.notifyObservers({}), set())],
+        [
+            "a DOM listener",
+            async ({ game, scene }, set) => {
+                await ok(game.startNewGameAsync());
+                const button = new EventTarget();
+                button.addEventListener("click", set);
+                render(scene);
+                await settle();
+                button.dispatchEvent(new Event("click"));
+            },
+        ],
         ["a disposal", ({ made }, set) => (made.onDisposeObservable.addOnce(set), made.dispose())],
         [
             "another timer",
@@ -671,12 +684,12 @@ describe("a timer that play has set", () => {
             ),
         ],
     ])("in %s is named by saves and loads until it has run", async (_, run) => {
+        const globals = [setTimeout, setInterval, clearTimeout, clearInterval];
         const started = session((scene) => createBox(scene, "ship"));
         const { saves, game } = started;
-        const globals = [setTimeout, setInterval, clearTimeout, clearInterval];
         await ok(saves.saveAsync("a"));
         const callback = jest.fn();
-        run(started, () => setTimeout((...args) => callback(...args), 2000, "arg"));
+        await run(started, () => setTimeout((...args) => callback(...args), 2000, "arg"));
         await settle();
         const name = '"(...args)=>callback(...args)"';
         expect(await named(saves.saveAsync("b"))).toEqual([`${name}, which no save holds`]);
@@ -685,7 +698,70 @@ describe("a timer that play has set", () => {
         jest.advanceTimersByTime(2000);
         expect(callback.mock.calls).toEqual([["arg"]]);
         expect(await named(saves.loadAsync("a"))).toEqual([]);
-        expect([setTimeout, setInterval, clearTimeout, clearInterval]).toEqual(globals);
+        started.scene.dispose();
+        [setTimeout, setInterval, clearTimeout, clearInterval].forEach((each, at) => expect(each).toBe(globals[at]));
+    });
+
+    test.each([0, 50])("is named however short it is: %i ms", async (ms) => {
+        const { scene, saves } = session(() => {});
+        scene.onBeforeRenderObservable.addOnce(() => setTimeout(respawn, ms));
+        render(scene);
+        expect(await named(saves.saveAsync("a"))).toEqual(['"respawn", which no save holds']);
+    });
+
+    test("in an async loop is named, also if it comes round during the load", async () => {
+        const { game, scene, saves } = session(() => {});
+        await ok(game.startNewGameAsync());
+        const pause = () => new Promise((resolve) => setTimeout(resolve, 40));
+        void (async () => {
+            while (!scene.isDisposed) await pause();
+        })();
+        render(scene);
+        await jest.advanceTimersByTimeAsync(40);
+        expect(await named(saves.saveAsync("a"))).toEqual(['"await", which no save holds']);
+        const loading = saves.loadAsync("a");
+        jest.advanceTimersByTime(40);
+        expect(await named(loading)).toEqual(['"await", which this load has left running']);
+    });
+
+    test("outside frames is named until the game first starts, which takes it as built", async () => {
+        const { game, scene, saves } = session(() => {});
+        render(scene);
+        await settle();
+        setInterval(respawn, 50);
+        expect(await named(saves.saveAsync("a"))).toEqual(['"respawn", which no save holds']);
+        expect(await named(game.startNewGameAsync())).toEqual([]);
+    });
+
+    test("is none that the game sets as it starts or in an onRestored, also if that sets itself again", async () => {
+        const { game, scene, saves } = session(() => {});
+        const tick = () => setTimeout(tick, 50);
+        saves.register({ id: "timers", state: {}, onRestored: () => void tick() });
+        await ok(game.startNewGameAsync());
+        setInterval(respawn, 50);
+        render(scene);
+        jest.advanceTimersByTime(120);
+        expect([await named(saves.saveAsync("a")), await named(saves.loadAsync("a"))]).toEqual([[], []]);
+    });
+
+    test("is none of Babylon's, and none that Node does not wait for", async () => {
+        const { game, scene, saves } = session((each) => createBox(each, "ship"));
+        await ok(game.startNewGameAsync());
+        scene.executeOnceBeforeRender(() => {});
+        scene.onBeforeRenderObservable.addOnce(() => {
+            const material = Object.assign(new StandardMaterial("slow", scene), { isReadyForSubMesh: () => false });
+            material.forceCompilation(scene.meshes[0]);
+            scene.addPendingData(material);
+            scene.executeWhenReady(() => {});
+            new Texture("slow.png", scene, { onLoad: () => {} });
+            _RetryWithInterval(() => false, respawn);
+            TimingTools.SetImmediate(respawn);
+            scene.getEngine().runRenderLoop(() => {});
+            setInterval(respawn, 500).unref();
+        });
+        render(scene);
+        expect(jest.getTimerCount()).toBeGreaterThanOrEqual(8);
+        expect(await named(saves.saveAsync("a"))).toEqual([]);
     });
 
     test("is named as an observer too, unless a created instance holds it or a prefab adds it", async () => {
@@ -726,17 +802,12 @@ describe("a timer that play has set", () => {
         expect(await named(saves.loadAsync("a"))).toEqual([]);
     });
 
-    test("is none of the page's other code, of another game or of the library, also after a frame that throws", async () => {
+    test("is none of another game or of the library", async () => {
         const [{ scene, saves }, other] = [session(() => {}), session(() => {})];
-        other.scene.onBeforeRenderObservable.addOnce(() => setTimeout(respawn, 500));
-        render(other.scene);
         scene.onBeforeRenderObservable.addOnce(() => setOwnTimeout(() => {}, 500));
         render(scene);
-        setTimeout(respawn, 500);
-        scene.onBeforeRenderObservable.addOnce(() => JSON.parse(""));
-        expect(() => render(scene)).toThrow();
-        await settle();
-        setTimeout(respawn, 500);
+        other.scene.onBeforeRenderObservable.addOnce(() => setTimeout(respawn, 500));
+        render(other.scene);
         expect(await named(saves.saveAsync("a"))).toEqual([]);
     });
 });
