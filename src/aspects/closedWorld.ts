@@ -28,7 +28,7 @@ import { callAbove, calls, filtered, type ICall, LateContent, lateIssue } from "
 import { LooseControls } from "./looseControls.js";
 import { watchPagePause } from "./pagePause.js";
 import { emittingSystems } from "./particles.js";
-import { callbackIssues, noteTransition, watchCallbacks } from "./playCallbacks.js";
+import { callbackIssues, noteTransition, takeAsBuilt, watchCallbacks } from "./playCallbacks.js";
 import { playingGroups } from "./playback.js";
 import { nameLateSprites } from "./sprites.js";
 import { spriteManagersOf } from "./things.js";
@@ -80,12 +80,18 @@ export class ClosedWorld implements IClosedWorld {
         });
     }
 
+    /** Takes the scene's GUI as it is now for the one that the game was built with. */
+    public noteControls(): void {
+        this._controls = new LooseControls(this._scene);
+    }
+
     public beforeTransition(state: GameState, report: Report): void {
         const { isClosed } = registryOf(this._scene);
         noteTransition(this._scene, false);
         const closing = isClosed ? [] : this.open;
         if (!isClosed) {
-            this._controls = new LooseControls(this._scene);
+            this.noteControls();
+            takeAsBuilt(this._scene);
             state.owners.assign();
             state.owners.game.entries.forEach(({ aspects }) => aspects?.holdSetUp());
         }
@@ -122,7 +128,7 @@ export class ClosedWorld implements IClosedWorld {
         this._nameLoose("which no save holds", "which no save holds", report);
     }
 
-    public refuseIfTornDown(state: GameState, report: Report): void {
+    public isTornDown(state: GameState): boolean {
         const isLevel = (mesh: AbstractMesh): boolean =>
             (entries.has(mesh) || this._held.has(mesh)) &&
             mesh.isVisible &&
@@ -130,16 +136,19 @@ export class ClosedWorld implements IClosedWorld {
             mesh.getTotalVertices() > 0 &&
             mesh.isEnabled() &&
             !state.world.isPlayersNode(mesh);
-        const isCleared = (): boolean =>
+        return (
             !this._scene.meshes.some(isLevel) &&
-            [...this.disposed.kept.keys()].filter(({ node }) => node && "isPickable" in node).length >=
-                MinMeshesOfLevel;
+            [...this.disposed.kept.keys()].filter(({ node }) => node && "isPickable" in node).length >= MinMeshesOfLevel
+        );
+    }
+
+    public refuseIfTornDown(state: GameState, report: Report): void {
         // The next level may have been built again, or be held by an instance with a `create`.
         const findNext = (): void => {
             this.beforeCapture(state, report);
             void (state.settings.types.hasFactories && this._noteHeld(state));
         };
-        if (isCleared() && (findNext(), isCleared())) {
+        if (this.isTornDown(state) && (findNext(), this.isTornDown(state))) {
             const message = "The game has disposed of all that it built to be seen, so no autosave records that.";
             report({ code: "skippedSave", message });
             throw new Failure("notInProgress", message);
@@ -163,7 +172,9 @@ export class ClosedWorld implements IClosedWorld {
         const since = this._playSince;
         this._playSince ??= this._scene.getUniqueId();
         if (parts === null) {
-            this._nameLoose("which this load has left running", "which this load has left as it was", report);
+            // An async `create` has yet to return the instance that holds its controls.
+            const ofControls = state.callbacks.unfinished > 0 ? undefined : "which this load has left as it was";
+            this._nameLoose("which this load has left running", ofControls, report);
         }
         void (state.callbacks.unfinished > 0 || this._gui.sweep(this._scene, since ?? Infinity, report));
         if (since === undefined || parts !== null || !state.settings.types.hasFactories) {
@@ -256,14 +267,14 @@ export class ClosedWorld implements IClosedWorld {
     }
 
     /** Names timers and observers, and GUI controls, each with what becomes of them. */
-    private _nameLoose(ofCallbacks: string, ofControls: string, report: Report): void {
+    private _nameLoose(ofCallbacks: string, ofControls: string | undefined, report: Report): void {
         // A save names the observers in a built instance's fields as values.
         const isHeld = (thing: object): boolean =>
             this._held.has(thing) ||
             (thing instanceof Observer && this.states.some(({ observers }) => observers?.has(thing)));
         const find = (): (IIssue | undefined)[] => [
             ...callbackIssues(this._scene, isHeld, this._logged, ofCallbacks),
-            this._controls?.issue(this._logged, ofControls),
+            ofControls ? this._controls?.issue(this._logged, ofControls) : undefined,
         ];
         guard("SaveAll's filter", find, report)?.forEach((issue) => issue && report(issue));
     }
@@ -298,6 +309,23 @@ export class ClosedWorld implements IClosedWorld {
         for (const thing of found.sort((a, b) => Number(a instanceof Node) - Number(b instanceof Node))) {
             const old = vacant.get(makeOf(thing))!.pop();
             void (old && this._replace(old, thing, state));
+        }
+        for (const [old, heir] of this.states.flatMap(({ fields }) => fields?.ids.respawned() ?? [])) {
+            this._adoptTree(old, heir, state);
+        }
+    }
+
+    /** Gives a tree the place of a disposed one, if it is made alike but for the numbers in its names. */
+    private _adoptTree(old: Node, heir: Node, state: GameState): void {
+        const isPart = (node: Nullable<Node> | undefined): boolean =>
+            !!node && (node === old || isPart(entries.get(node)?.initialParent));
+        const former = [...this.disposed.kept.keys()].flatMap(({ node }) => (isPart(node) ? node! : []));
+        const trees = [former, [heir, ...heir.getDescendants()]].map((all) =>
+            all.sort((a, b) => a.uniqueId - b.uniqueId),
+        );
+        const [before, now] = trees.map((all) => all.map((node) => makeOf(node, stemOf(node.name))).join());
+        if (before === now && !trees[1].some((node) => entries.has(node) || this._held.has(node))) {
+            trees[0].forEach((node, at) => this._replace(entries.get(node)!, trees[1][at], state));
         }
     }
 

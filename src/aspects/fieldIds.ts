@@ -2,6 +2,7 @@
 // also where the game is built with that instance, so that they have entries. A save therefore lists their ids and names
 // by field, and a load gives those to the nodes that are in the same fields now.
 import { Node } from "@babylonjs/core/node.js";
+import type { Fields } from "../common/fields.js";
 import { entries, type Entry } from "../state/entry.js";
 import type { Owner } from "../state/owner.js";
 import type { Built, BuiltValue } from "../values/built.js";
@@ -25,6 +26,8 @@ function rename(owner: Owner, entry: Entry, id: string): void {
 export class FieldIds {
     /** By field: the node's names as it was built, and its entry's id now. */
     private readonly _byField = new Map<string, { built: Names; entryId: string }>();
+    /** For the fields that are an object's own: what each holds now. */
+    private readonly _readers = new Map<string, () => unknown>();
     private _restored: readonly Row[] = [];
 
     /** `_find` gives the entry with an id, also of a disposed node. Namesakes have their own way to be told apart. */
@@ -48,13 +51,31 @@ export class FieldIds {
             !!each?.holder &&
             ((each.kind === "instance" && !!types.of(each.live)?.factory) || isInCreated(each.holder));
         for (const built of value.all.filter(isInCreated)) {
-            const path = pathOf(built).join(".");
-            built.items.forEach((item, at) => item instanceof Node && add(item, `${path}.${built.keys[at] ?? at}`));
+            const steps = pathOf(built);
+            built.items.forEach((item, at) => {
+                if (item instanceof Node) {
+                    const key = built.keys[at];
+                    const field = [...steps, key ?? at].join(".");
+                    const read = (): unknown => ((value.at(steps) as Built | undefined)?.live as Fields)?.[key];
+                    add(item, field);
+                    void (key !== undefined && this._byField.has(field) && this._readers.set(field, read));
+                }
+            });
         }
     }
 
     public get isEmpty(): boolean {
         return this._byField.size === 0;
+    }
+
+    /** The unsaved nodes that play has put in the fields of disposed ones, as in a respawn, each after that one. */
+    public respawned(): [old: Node, heir: Node][] {
+        return Array.from(this._readers).flatMap(([field, read]): [Node, Node][] => {
+            const [old, heir] = [this._find(this._byField.get(field)!.entryId)?.node, read()];
+            return old?.isDisposed() && heir instanceof Node && !heir.isDisposed() && !entries.has(heir)
+                ? [[old, heir]]
+                : [];
+        });
     }
 
     /** What a save holds. */

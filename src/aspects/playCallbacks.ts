@@ -64,8 +64,6 @@ const creations = new WeakMap<object, IOrigin>();
 const Play: IOrigin = { isUnsaved: true };
 /** A game sets itself up before and right after a load, and does so in each session. */
 const SetUp: IOrigin = { isUnsaved: false };
-/** Code outside frames may be either, until the game first loads or starts. */
-const Early: IOrigin = { isUnsaved: true };
 /** What the code that is running belongs to. */
 let origin = Play;
 /** The scenes whose code is running, innermost last. */
@@ -99,11 +97,14 @@ export function watchCallbacks(scene: Scene): void {
 /** A load, travel or new game begins, or it `isRestored`. */
 export function noteTransition(scene: Scene, isRestored: boolean): void {
     void (scene.isDisposed || restoredAt.set(scene, isRestored ? scene.getFrameId() : Infinity));
-    for (const timer of isRestored ? [] : running.values()) {
-        void (timer.origin === Early && timer.scenes.includes(scene) && (timer.origin = SetUp));
-    }
     wrapTimers();
     frameObservablesOf(scene).forEach((each) => watched.has(each) || watchObservers(each, scene));
+}
+
+/** The game loads or starts for the first time, so what is running is part of how it was built. */
+export function takeAsBuilt(scene: Scene): void {
+    running.forEach((timer) => timer.scenes.includes(scene) && (timer.origin = SetUp));
+    frameObservablesOf(scene).forEach(({ observers }) => observers.forEach((each) => origins.delete(each)));
 }
 
 /** Runs the game's code, and notes the timers and observers that it starts. */
@@ -311,13 +312,12 @@ function noteTimer(name: Name, set: Callback, [callback, delayMs, ...args]: unkn
     const isOutsideBuilds = (scene: Scene): boolean => !registryOf(scene).listener?.state.owners.builds.current;
     const all = [...restoredAt.keys()];
     const players = entered.length > 0 ? [...new Set(entered)] : all.filter(isPlayed).filter(isOutsideBuilds);
-    const isEarly = entered.length === 0 && !players.some((scene) => registryOf(scene).isClosed);
     // A timer that sets itself again is an interval.
     const first = firing && !firing.origin.isUnsaved && String(firing.callback) === String(callback) && firing;
     const timer: ITimer = {
         callback: callback as Callback,
         scenes: first ? first.scenes : players.length > 0 ? players : all,
-        origin: first ? first.origin : players.length === 0 ? SetUp : isEarly ? Early : origin,
+        origin: first ? first.origin : players.length > 0 ? origin : SetUp,
         repeats: name === "setInterval",
     };
     const run = function (this: unknown, ...own: unknown[]): void {

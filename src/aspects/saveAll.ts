@@ -30,8 +30,9 @@ export interface ISaveAllOptions extends IStateOptions {
     state?: object;
     /**
      * Asked once for each node, material, animation group, particle system and sprite manager. Default: all are saved.
-     * It is also asked about the scene's settings, whose `name` is "scene", and about each timer and observer that a
-     * save or a load would name, whose `getClassName()` is "Timer" or "Observer".
+     * It is also asked about the scene's settings, whose `name` is "scene", and about each timer, observer and GUI
+     * control that a save or a load would name. The `getClassName()` of the first two is "Timer" or "Observer". A control
+     * is also left out with its container or texture.
      */
     filter?(thing: object): boolean;
     /** The part that they are saved in, as for a `SaveBehavior`. Default: none. */
@@ -62,12 +63,16 @@ export interface ISaveAllOptions extends IStateOptions {
  * no mesh has. `metadata` is saved as a `state` is, and so are the fields of the game's own subclass of `TransformNode`
  * or `Mesh`. A field that cannot be saved is left alone, with the issue "unsavableValue".
  *
- * No save holds a timer. Saves and loads name the running timers of over 100 ms, and the observers of frames and physics
- * steps that no saved field holds, if they were started in the scene's frames or input events, as a node was disposed
- * of, by such a timer, or by the `create` of an instance that has gone. In a game with a `create`, so is any observer
- * that comes after the first frame of play. A load cancels the timers that a node's `onDispose` sets as the load takes
- * its instance out, and names those too. A field keeps the handle of a timer that its instance's `create` has set, or
- * if it was saved empty, that timer is cleared.
+ * No save holds a timer. Saves and loads name those that play has set and that still run, but not those that the game
+ * sets as it starts, in an `onRestored` or before the next frame after a load. They also name the observers of frames and
+ * physics steps that no saved field holds, if they were added in the scene's frames or input events, as a node was
+ * disposed of, by such a timer, or by the `create` of an instance that has gone. In a game with a `create`, so is any
+ * observer that comes after the first frame of play. A load cancels the timers that a node's `onDispose` sets as the load
+ * takes its instance out, and names those too. A field keeps the handle of a timer that its instance's `create` has set,
+ * or if it was saved empty, that timer is cleared.
+ *
+ * A GUI control that the `state` or such an instance holds gets back what it shows. Any other is named once play has
+ * changed, added or removed it.
  *
  * A disposed node comes back with its map or cell, or else as the same object, whose resources are kept until the game
  * is disposed. A texture that the game disposes of by itself stays gone, and the load names it. A node that the game
@@ -143,6 +148,7 @@ export function SaveAll(target: Scene | AssetContainer | TransformNode, options:
     cover(nodes, first);
     if (target === scene) {
         calls.set(scene, call);
+        world.noteControls();
         void (gameState && world.states.push(gameState));
         const batch = currentBatch();
         call.close = () => {

@@ -78,12 +78,12 @@ export class Autosaves implements IDisposable {
         }
     }
 
-    /** The scene or the game is about to be disposed. */
-    public onEnding(): void {
+    /** The scene or the game is about to be disposed. Only the first call counts. */
+    public onEnding(isSaved = true): void {
         const { settings, playthrough, authority } = this._context;
         if (!this._hasEnded && settings.autosave.onLeave && playthrough.isInProgress && !authority.isClient) {
             this._hasEnded = true;
-            this._save(true);
+            void (isSaved && this._save(true));
         }
     }
 

@@ -107,7 +107,7 @@ function existenceHint({ subject, mismatch: [, , after], by }: IFinding, causes:
         const text = `The load did not bring back what was disposed. If it is built, ${destroy}. If play makes it, ${make}.`;
         return { mend: "destroy", text };
     }
-    return { mend: "spawn", text: `A load does not know of it: ${make}.` };
+    return { mend: "spawn", text: `A load does not know of it: ${make}. ${IfHeld}` };
 }
 
 function valueHint({ subject, mismatch: [path, before, after], isInSavedValue }: IFinding): IHint {

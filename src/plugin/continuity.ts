@@ -4,6 +4,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import { check } from "../common/checks.js";
 import type { IIssue } from "../common/issues.js";
 import { listen } from "../common/listen.js";
+import { registryOf } from "../state/builds.js";
 import { createReporter } from "../common/reporter.js";
 import type { Result } from "../common/result.js";
 import type { ISlotInfo } from "../common/slotInfo.js";
@@ -24,7 +25,10 @@ import { World } from "./world.js";
 // By the scene that each was made with, and by every scene that its maps have brought.
 const games = new WeakMap<Scene, Continuity>();
 
-/** The plugin. One per scene; a second throws. Disposing its current scene disposes it. */
+/**
+ * The plugin. One per scene; a second throws, unless the game has disposed of the whole level that `SaveAll` covered, as
+ * for an end screen. It then takes the first one's place. Disposing its current scene disposes it.
+ */
 export class Continuity implements IDisposable {
     /** Who plays, with which pawn and camera, and their holds. */
     public readonly players: Players;
@@ -48,10 +52,14 @@ export class Continuity implements IDisposable {
     /** Throws an error that names the first bad option. */
     public constructor(scene: Scene, options: IContinuityOptions) {
         check(scene instanceof Scene && !scene.isDisposed, "scene", "a Scene that is not disposed", scene);
-        if (games.has(scene)) {
+        const earlier = games.get(scene);
+        if (earlier && !registryOf(scene).closedWorld?.isTornDown(earlier._runtime.worldParts.state)) {
             throw new Error("This scene has a Continuity already. Use Continuity.Get(scene), or dispose it first.");
         }
         const settings = settingsOf(options, this);
+        // The scene may have the next game's level already.
+        earlier?._runtime.autosaves?.onEnding(false);
+        earlier?.dispose();
         const runtime = new Runtime(scene, settings, options.thumbnails, createReporter(this.onIssueObservable));
         this._runtime = runtime;
         this._holdOptions = { ...options.hold };

@@ -45,7 +45,9 @@ export interface IClosedWorld {
     beforeCapture(state: GameState, report: Report): void;
     /** Names what is in the scene and not in a capture. */
     nameUnsaved(capture: Capture): void;
-    /** Throws if the game has disposed of its whole level. */
+    /** Whether the game has disposed of its whole level. */
+    isTornDown(state: GameState): boolean;
+    /** Throws if so, unless the game has built a level again. */
     refuseIfTornDown(state: GameState, report: Report): void;
     /** Brings back the disposed things that the new records of `parts` call for. */
     revive(state: GameState, parts: Parts, report: Report): void;

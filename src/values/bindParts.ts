@@ -176,11 +176,13 @@ export class PartBinder {
                 const isAsListed = !!listing && listing === listingOf(path, vector);
                 const isOwn =
                     ownVectors.has(vector) ||
+                    // A saved node, as from a pool, has its place set by each load.
+                    (isPlace && !!reviver.options.context.refOf(node)) ||
                     // Each step of physics writes into these.
                     (/^(position|rotationQuaternion)$/.test(path) && !!bodyOf(node)) ||
                     calls.isOwn(vector) ||
                     isAsListed ||
-                    (!!listing && calls.hasOthers(vector));
+                    (!!listing && (calls.hasOthers(vector) || calls.newVectors.has(vector)));
                 const at = (): IPartPlace => placeIn(node, place, VectorPrefix + path);
                 void (isOwn || !isChanged || this._shared.doubt(vector, at(), !!listing));
                 void ((listing ? isOwn || !this._isTrial : isOwn && isChanged) && ownVectors.add(vector));
@@ -384,11 +386,16 @@ export class PartBinder {
 
     /** Whether `live`, which a `create` has made or been given, can take the content of a stored object. */
     private _isPartFor(stored: object, mark: IMark, live: object): boolean {
-        const { rules } = this._reviver.options;
+        const { rules, context } = this._reviver.options;
         const kind = kindUnder(live, rules);
         const type = kind === "instance" ? rules.types!.of(live) : undefined;
         if (mark.node || kind === "node") {
-            return mark.node !== undefined && mark.created === undefined && kind === "node";
+            // A saved node stands for another only as one of a pool does.
+            const isOther =
+                kind === "node" &&
+                context.refOf(live as Node) &&
+                stemOf((live as Node).name) !== stemOf(mark.node?.name);
+            return mark.node !== undefined && mark.created === undefined && kind === "node" && !isOther;
         }
         if (
             mark.built !== undefined ||
@@ -397,7 +404,7 @@ export class PartBinder {
         ) {
             return false;
         }
-        if (this._reviver.options.context.shares.inArgs(mark.shared)) {
+        if (context.shares.inArgs(mark.shared)) {
             // A spawn has been built with the object already.
             return false;
         }

@@ -29,6 +29,8 @@ interface IPlace {
 
 /** What the `create` calls of one restore have put in their instances. */
 export class CreateCalls {
+    /** The vectors that were made in calls which cannot be undone, and so have no second one to show that. */
+    public readonly newVectors = new Set<unknown>();
     /** By type, args and path. */
     private readonly _places = new Map<string, IPlace>();
     private readonly _placeOf = new Map<object, IPlace>();

@@ -4,6 +4,7 @@ import { Node } from "@babylonjs/core/node.js";
 import { type AsyncSteps, isThenable } from "../common/asyncSteps.js";
 import { check } from "../common/checks.js";
 import type { Fields } from "../common/fields.js";
+import { withNewVectors } from "../motion/newVectors.js";
 import { type IMade, PartBinder } from "./bindParts.js";
 import { Built, BuiltValue } from "./built.js";
 import type { Held } from "./context.js";
@@ -12,7 +13,8 @@ import { Instances, noteShown } from "./created.js";
 import { createdThings } from "./createdAssets.js";
 import { classIdOf } from "./identity.js";
 import { forEachObject } from "./markedTree.js";
-import { awaitModels, modelLoadsOf } from "./modelLoads.js";
+import { awaitModels, awaitTask, modelLoadsOf } from "./modelLoads.js";
+import { exchangePooled } from "./pooledNodes.js";
 import type { Reviver } from "./reviver.js";
 import { checkClass, stemOf } from "./standIns.js";
 import { hashValue } from "./storedData.js";
@@ -39,6 +41,7 @@ export function* createInstances(
     const madeBy = new Map<object, Set<Held>>();
     const loadsOf = new Map<object, object[]>();
     let held: ReadonlySet<object> | undefined;
+    let isLate = false;
     const watch = <T>(run: () => T, name = "", args?: unknown, own = new Set<Held>()): T => {
         const made = new Set<Node>();
         try {
@@ -56,10 +59,12 @@ export function* createInstances(
         factory: ICreatedType<object, unknown>,
         args: unknown,
         draws: number[] = [],
+        notesVectors = false,
     ): Generator<unknown, object> {
         const own = new Set<Held>();
         const [before, since] = [modelLoadsOf(scene), UniqueIdGenerator.UniqueId];
-        const create = (): unknown => withDraws(draws, () => factory.create(args));
+        const draw = (): unknown => withDraws(draws, () => factory.create(args));
+        const create = notesVectors ? (): unknown => withNewVectors(calls.newVectors, draw) : draw;
         const result = watch(
             () => (context.heldAspects ? context.heldAspects.watchCreate(create) : create()),
             name,
@@ -67,8 +72,9 @@ export function* createInstances(
             own,
         );
         const loads = modelLoadsOf(scene, before);
-        // This makes the load's result wait for them. It cannot wait for the game's promise, which may wait for it.
-        void (loads.length > 0 && isThenable(result) && awaitModels(scene, loads, MaxModelWaitMs));
+        // This makes the load's result wait. It cannot wait for the game's promise, which may wait for it.
+        void (isThenable(result) && (loads.length > 0 ? awaitModels(scene, loads, MaxModelWaitMs) : awaitTask(scene)));
+        isLate ||= isThenable(result);
         const instance: unknown = yield result;
         check(
             instance instanceof factory.type,
@@ -156,7 +162,8 @@ export function* createInstances(
         const [key, isAlone] = callKeys.get(stored)!;
         const draws: number[] = [];
         const call = function* (): Generator<unknown, object> {
-            const made = yield* make(name, factory!, reviver.peek((stored as Fields)[ArgsKey]), draws);
+            const isOnly = isAlone && !hasDispose(prototype, factory!);
+            const made = yield* make(name, factory!, reviver.peek((stored as Fields)[ArgsKey]), draws, isOnly);
             yield loadsOf.has(made) && hasOtherNodes(stored, madeBy.get(made)!, reviver) && whenLoaded(made);
             calls.note(made, key);
             return made;
@@ -183,6 +190,7 @@ export function* createInstances(
         checkClass(instance, mark.exactClass ?? classIdOf(prototype), reviver.name, context);
         reviver.bind(stored, instance);
     };
+    const remadeBuilt = new Map<Built | undefined, object>();
     const stopNoting = noteOwnVectors(scene, ownVectors);
     try {
         for (const each of [...wanted].filter((one) => !present.has(one))) {
@@ -190,6 +198,7 @@ export function* createInstances(
             const before = nodesOf(each);
             const instance = yield* make(name, factory!, factory!.args?.(each.live));
             yield whenLoaded(instance);
+            remadeBuilt.set(each, instance);
             checkClass(instance, classIdOf(each.live), reviver.name, context);
             built!.replace(each, instance, rules);
             const remade = [...nodesOf(each)].filter(([path, node]) => nodes.has(node) && before.has(path));
@@ -201,10 +210,18 @@ export function* createInstances(
         for (const each of withoutModels) {
             yield* each();
         }
+        const instanceOf = (stored: object): [object, object][] => {
+            const instance = begun.has(stored) ? reviver.made.get(stored) : remadeBuilt.get(reviver.builtOf(stored));
+            return madeBy.has(instance as object) ? [[stored, instance as object]] : [];
+        };
+        const spare =
+            madeBy.size > 0 && marks ? exchangePooled(new Map(notable.flatMap(instanceOf)), reviver, isLate) : [];
         const binder = new PartBinder(reviver, madeOf(madeBy.values()));
         binder.bind([...begun]);
         held = binder.held;
         held.forEach((each) => (leftBehind.delete(each as Node), createdThings.add(each)));
+        const bound = new Set(spare.length > 0 ? reviver.made.values() : []);
+        spare.forEach((node) => bound.has(node) || leftBehind.add(node));
         nameLeftovers(instances, binder.held, leftBehind, reviver);
     } finally {
         stopNoting();

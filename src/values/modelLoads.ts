@@ -51,7 +51,7 @@ export function modelLoadsOf(scene: Scene, before: readonly object[] = []): obje
 export function awaitModels(scene: Scene, loads: readonly object[], maxMs: number): Promise<boolean> {
     const open = new Set(loads);
     const { removePendingData } = scene;
-    const ofScene = waits.get(scene) ?? waits.set(scene, new Set()).get(scene)!;
+    const ofScene = waitsOf(scene);
     const wait = new Promise<boolean>((resolve) => {
         const end = (): void => {
             ofScene.delete(wait);
@@ -78,7 +78,20 @@ export function awaitModels(scene: Scene, loads: readonly object[], maxMs: numbe
     return wait;
 }
 
-/** Resolves once no `awaitModels` is under way in a scene, and what awaited the last has run. Undefined if none is. */
+/** A wait until the next task, by which time async code that waits for nothing else has ended. */
+export function awaitTask(scene: Scene): void {
+    const ofScene = waitsOf(scene);
+    if (ofScene.size === 0) {
+        const wait: Promise<boolean> = nextTaskAsync().then(() => ofScene.delete(wait));
+        ofScene.add(wait);
+    }
+}
+
+function waitsOf(scene: Scene): Set<Promise<boolean>> {
+    return waits.get(scene) ?? waits.set(scene, new Set()).get(scene)!;
+}
+
+/** Resolves once neither kind of wait is under way in a scene, and what awaited the last has run. Undefined if none is. */
 export function afterModelWaits(scene: Scene): Promise<void> | undefined {
     const [wait] = waits.get(scene) ?? [];
     return wait?.then(nextTaskAsync).then(() => afterModelWaits(scene));

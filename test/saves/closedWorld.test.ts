@@ -217,6 +217,24 @@ describe("an autosave", () => {
         expect((await ok(saves.autosaveAsync())).issues).toEqual([]);
     });
 
+    test("leaves out the end of a cleared game whose place a new one takes", async () => {
+        const options = { saves: { autosave: { onLeave: true } } };
+        const { game, scene, saves, store, level, build } = boot(undefined, options);
+        await ok(game.startNewGameAsync());
+        level[0].position.x = 7;
+        await ok(saves.autosaveAsync());
+        level.slice(1).forEach((mesh) => mesh.dispose());
+        expect(() => createGame({ scene, store })).toThrow("already");
+        level[0].dispose();
+        const [floor] = build();
+        const next = createGame({ scene, store, ...options });
+        SaveAll(scene);
+        await ok(saves.flushAsync());
+        expect((await ok(next.game.continueAsync())).issues).toEqual([]);
+        expect(floor.position.x).toBe(7);
+        await refused(saves.saveAsync("a"), "invalidInput", "disposed");
+    });
+
     test("records a later level that an instance with a create holds", async () => {
         class Level {
             floor = createBox(scene, "second floor");

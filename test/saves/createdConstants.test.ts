@@ -212,6 +212,28 @@ test("the first of two calls leaves nothing behind but what the game keeps for l
     expect(onAfterDrawPhaseObservable.observers.filter((each) => !each._willBeUnregistered)).toHaveLength(1);
 });
 
+test.each([true, false])(
+    "a lone shot with no dispose is named only if its place is no new vector (%s)",
+    async (isNew) => {
+        const define = (_, scene) => {
+            const start = Vector3.Zero();
+            return class {
+                static isForGood = true;
+                static create = (index) => new this(index === 0 ? Vector3.One() : start);
+                mesh = createBox(scene, "shot");
+                constructor(from) {
+                    this.mesh.position = isNew ? from.clone() : from;
+                }
+            };
+        };
+        for (const { unit, issues } of await loadsOf(define, ({ mesh }) => (mesh.position.y = 9))) {
+            expect(unit.mesh.position).toEqual(Object.assign(new Vector3(1, 9, 1), { _isDirty: expect.any(Boolean) }));
+            expect(issues).toEqual(isNew ? [] : [expect.stringContaining("mesh.position")]);
+        }
+        expect("_isDirty" in Vector3.prototype).toBe(false);
+    },
+);
+
 test("a class with no dispose is not made twice, so the doubt about a lone instance is named", async () => {
     const define = ({ levels }) =>
         class extends Enemy {
@@ -347,18 +369,6 @@ test("what the spawner does to a new mesh neither cuts off its closures nor reac
         unit.walk();
         const { position, scaling, material } = unit.mesh;
         expect([position.x, scaling.y, material.diffuseColor.g, red.g, issues]).toEqual([6, 0.5, 0.5, 0, []]);
-    }
-});
-
-test("the place that a lone instance with no dispose gave its mesh is named if it may be a constant", async () => {
-    let start = 0;
-    const define = (_, scene) =>
-        class Bat {
-            static isForGood = true;
-            mesh = Object.assign(createBox(scene, "unit"), { position: new Vector3(start++, 0, 0) });
-        };
-    for (const { unit, issues } of await loadsOf(define, ({ mesh }) => (mesh.position.x = 9))) {
-        expect([unit.mesh.position.x, issues]).toEqual([9, [expect.stringMatching(/^Bat.mesh.position .* dispose/)]]);
     }
 });
 

@@ -7,7 +7,7 @@ import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreatePlane } from "@babylonjs/core/Meshes/Builders/planeBuilder.js";
 import { Observable } from "@babylonjs/core/Misc/observable.js";
 import { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
-import { expect, test } from "@jest/globals";
+import { describe, expect, test } from "@jest/globals";
 import { SaveAll } from "babylon-continuity";
 import { codesOf, createGame, ok } from "../support/game.js";
 import { createBox, createScene } from "../support/scene.js";
@@ -295,6 +295,56 @@ test("the nodes of built instances go by their field, although each start names 
     }
 });
 
+describe("a node that play has put in the field of a built one", () => {
+    const boot = async (store?) => {
+        const scene = createScene({ physics: false });
+        let count = 0;
+        class Ship {
+            mesh;
+            respawn(create: any = createBox) {
+                this.mesh?.dispose();
+                this.mesh = create(scene, `ship ${count++}`);
+                createBox(scene, `wing ${count++}`).parent = this.mesh;
+                return this;
+            }
+        }
+        const ship = new Ship().respawn();
+        const session = createGame({
+            scene,
+            store,
+            types: { Ship: { type: Ship, create: () => new Ship().respawn() } },
+        });
+        SaveAll(scene, { state: { ship } });
+        await ok(session.game.continueAsync());
+        const look = () => [ship.mesh, ...ship.mesh.getChildren()].map(({ name, position }) => [name, position.x]);
+        return { ...session, ship, look };
+    };
+
+    test("takes its place, as in a respawn", async () => {
+        const first = await boot();
+        const fresh = first.look();
+        for (const x of [3, 7]) {
+            first.ship.respawn().mesh.position.x = x;
+            first.ship.mesh.getChildren()[0].position.x = -x;
+            expect(codesOf(await ok(first.saves.saveAsync("a")))).toEqual([]);
+        }
+        const saved = first.look();
+        first.ship.respawn();
+        for (const { game, scene, saves, look } of [first, await boot(first.store)]) {
+            expect([codesOf(await ok(saves.loadAsync("a"))), look(), scene.meshes.length]).toEqual([[], saved, 2]);
+            await ok(game.startNewGameAsync());
+            expect(look()).toEqual(fresh);
+        }
+    });
+
+    test("is named by the save and the load if it is made otherwise", async () => {
+        const first = await boot();
+        first.ship.respawn((scene, name) => CreatePlane(name, {}, scene));
+        expect(codesOf(await ok(first.saves.saveAsync("a")))).toContain("missingReference");
+        expect(codesOf(await boot(first.store))).toContain("missingReference");
+    });
+});
+
 test("a node that an instance has let go of since the save is not there twice after the load", async () => {
     const { scene, saves, add } = await start();
     const { birds } = add();
@@ -422,6 +472,105 @@ test("a pool outside the state gets its meshes back whole, each time", async () 
             [false, false, true],
         ]);
     }
+});
+
+describe.each([
+    ["first", "find"],
+    ["last", "findLast"],
+])("a pool that the game is built with in part, and that gives out its %s hidden mesh,", (_, find) => {
+    async function boot(store, isAsync) {
+        const [scene, pool] = [createScene({ physics: false }), [] as any[]];
+        class Bat {
+            mesh = pool[find]((each) => !each.isEnabled()) ?? pool[pool.push(createBox(scene, "bat")) - 1];
+            constructor(x = 0) {
+                this.mesh.setEnabled(true);
+                this.mesh.position.x = x;
+            }
+            dispose() {
+                this.mesh.setEnabled(false);
+            }
+        }
+        const bats = [1, 2, 3].map((x) => new Bat(x));
+        const create = isAsync ? async () => new Bat() : () => new Bat();
+        const session = createGame({ scene, store, types: { Bat: { type: Bat, create } } });
+        SaveAll(scene, { state: { bats } });
+        await ok(session.game.startNewGameAsync());
+        const shown = () => scene.meshes.filter((each) => each.isEnabled()).map(({ position }) => position.x);
+        const look = () => [bats.map(({ mesh }) => mesh.position.x), shown().sort((a, b) => a - b)];
+        return { ...session, bats, look, Bat };
+    }
+
+    test.each([false, true])(
+        "leaves each instance a mesh of its own, or names an async create (%s)",
+        async (isAsync) => {
+            let seed = 1;
+            const random = (count) => (seed = (seed * 16807) % 2147483647) % count;
+            for (let round = 0; round < 25; round++) {
+                const first = await boot(undefined, isAsync);
+                const { bats, Bat } = first;
+                const playOn = () => {
+                    for (let step = 0; step < 8; step++) {
+                        void (random(5) < 3
+                            ? bats.push(new Bat(10 + random(900)))
+                            : bats.splice(random(3), 1)[0]?.dispose());
+                    }
+                };
+                playOn();
+                const saved = first.look();
+                await ok(first.saves.saveAsync("a"));
+                playOn();
+                for (const { saves, look } of [first, first, await boot(first.store, isAsync)]) {
+                    const { issues } = await ok(saves.loadAsync("a"));
+                    if (isAsync && issues.some(({ message }) => message.startsWith("An async create"))) {
+                        break;
+                    }
+                    expect(look()).toEqual(saved);
+                }
+            }
+        },
+    );
+});
+
+test("a load's result waits for an async create that waits for nothing", async () => {
+    const [scene, bats] = [createScene({ physics: false }), [] as any[]];
+    class Bat {
+        mesh = createBox(scene, "bat");
+    }
+    const create = async () => {
+        for (let step = 0; step < 50; step++) await null;
+        return new Bat();
+    };
+    const { game, saves } = createGame({ scene, types: { Bat: { type: Bat, create } } });
+    SaveAll(scene, { state: { bats } });
+    await ok(game.startNewGameAsync());
+    bats.push(new Bat(), new Bat());
+    await ok(saves.saveAsync("a"));
+    bats.pop().mesh.dispose();
+    await ok(saves.loadAsync("a"));
+    expect(bats.map(({ mesh }) => mesh.isDisposed())).toEqual([false, false]);
+});
+
+test("a saved node that a create aims at does not stand for the held one that play aimed at", async () => {
+    const scene = createScene({ physics: false });
+    const [hero, bats] = [createBox(scene, "hero"), [] as any[]];
+    class Bat {
+        target = hero;
+        mesh = createBox(scene, "bat");
+    }
+    const { game, saves } = createGame({ scene, types: { Bat: { type: Bat, create: () => new Bat() } } });
+    SaveAll(scene, { state: { bats } });
+    await ok(game.startNewGameAsync());
+    bats.push(new Bat(), new Bat());
+    Object.assign(bats[0], { target: bats[1].mesh }).target.position.x = 5;
+    await ok(saves.saveAsync("a"));
+    expect(codesOf(await ok(saves.loadAsync("a")))).toEqual([]);
+    expect([hero.name, hero.position.x, bats[0].target === bats[1].mesh, bats[1].target === hero]).toEqual([
+        "hero",
+        0,
+        true,
+        true,
+    ]);
+    expect([bats[1].mesh.position.x, scene.meshes.length]).toEqual([5, 3]);
 });
 
 test("a built node stays, though it is like one that a constructor makes and no field holds", async () => {

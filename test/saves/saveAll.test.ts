@@ -724,13 +724,15 @@ describe("a timer that play has set", () => {
         expect(await named(loading)).toEqual(['"await", which this load has left running']);
     });
 
-    test("outside frames is named until the game first starts, which takes it as built", async () => {
-        const { game, scene, saves } = session(() => {});
+    test("is built if it is older than the first start, as is an observer that an earlier game saw come", async () => {
+        const { game, scene } = session(() => {});
+        await ok(game.startNewGameAsync());
+        scene.onBeforeRenderObservable.addOnce(() => (setInterval(respawn, 50), scene.registerAfterRender(respawn)));
         render(scene);
-        await settle();
-        setInterval(respawn, 50);
-        expect(await named(saves.saveAsync("a"))).toEqual(['"respawn", which no save holds']);
-        expect(await named(game.startNewGameAsync())).toEqual([]);
+        game.dispose();
+        const next = createGame({ scene });
+        SaveAll(scene);
+        expect(await named(next.game.startNewGameAsync())).toEqual([]);
     });
 
     test("is none that the game sets as it starts or in an onRestored, also if that sets itself again", async () => {
