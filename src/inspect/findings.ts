@@ -1,5 +1,7 @@
 // What differs between two moments of a game, before it is grouped and given hints.
+import type { Node } from "@babylonjs/core/node.js";
 import { isSameShape } from "../aspects/shapes.js";
+import { registryOf } from "../state/builds.js";
 import { withoutNumbers } from "./names.js";
 import type { Subjects } from "./readGame.js";
 import type { ISubject } from "./readScene.js";
@@ -51,7 +53,34 @@ export function findDifferences(
             found.push({ subject, mismatch: ["exists", whole(!!before), whole(!!after)], by });
         }
     }
-    return withoutRepeats(found);
+    return withoutRepeats(withoutExchanges(found, second, fourth));
+}
+
+/** A pool gives instances other meshes of one name after a load. That is no difference if the enabled ones are as they were. */
+function withoutExchanges(findings: readonly IFinding[], ...sides: [Subjects, Subjects]): IFinding[] {
+    const isExchanged = (id: string): boolean => {
+        const all = sides.map((side) => [...side.values()].filter((each) => each.kind === "node" && each.id === id));
+        const [before, after] = all.map((list) =>
+            list.filter(({ reading }) => reading.parts?.get(".isEnabled")?.shown),
+        );
+        const takeTwin = (one: ISubject): boolean => {
+            const at = after.findIndex((other) => between(one, other).length === 0);
+            return at >= 0 && after.splice(at, 1).length > 0;
+        };
+        return all.some((list) => list.length > 1) && before.length === after.length && before.every(takeTwin);
+    };
+    const held = sides.flatMap((side) =>
+        [...side.values()].filter(({ kind, object }) => kind === "node" && isHeld(object as Node)),
+    );
+    const heldIds = new Set(held.map(({ id }) => id));
+    const ids = new Set(
+        [...new Set(findings.map(({ subject }) => subject.id))].filter((id) => heldIds.has(id) && isExchanged(id)),
+    );
+    return findings.filter(({ subject }) => subject.kind !== "node" || !ids.has(subject.id));
+}
+
+function isHeld(node: Node): boolean {
+    return !!registryOf(node.getScene()).closedWorld?.isHeld(node);
 }
 
 /** A saved value that is also watched differs in both. Only the watched one is kept, since it has the game's own name. */

@@ -186,6 +186,34 @@ test("shots that fly on in still frames, and that a load makes in another order,
     expect(await checkAsync(start, ({ fire }) => [1, 0].forEach(fire))).toEqual([]);
 });
 
+test.each([false, true])("meshes that a pool gives out anew differ only by what is unsaved (%s)", async (isMarked) => {
+    const start = async (store) => {
+        const [pool, shots] = [[] as any[], [] as Shot[]];
+        class Shot {
+            mesh = pool.find((each) => !each.isEnabled()) ?? pool[pool.push(createBox(session.scene, "shot")) - 1];
+            constructor(x = 0) {
+                this.mesh.setEnabled(true);
+                this.mesh.position.x = x;
+            }
+            dispose() {
+                this.mesh.setEnabled(false);
+            }
+        }
+        const session = createGame({ store, types: { Shot: { type: Shot, create: () => new Shot() } } });
+        SaveAll(session.scene, { state: { shots } });
+        await ok(session.game.startNewGameAsync());
+        shots.push(new Shot(1), new Shot(2), new Shot(3));
+        shots.shift()!.dispose();
+        return { ...session, shots, Shot };
+    };
+    const differences = await checkAsync(start, ({ shots, Shot }) => {
+        shots.push(new Shot(4), new Shot(5));
+        shots[0].mesh.renderingGroupId = Number(isMarked);
+        shots.splice(1, 1)[0].dispose();
+    });
+    expect(differences.length > 0).toBe(isMarked);
+});
+
 test("what the game makes by chance in a still frame after the save is no difference", async () => {
     const { game, scene } = createGame();
     let [frame, spark] = [0, undefined as any];
