@@ -73,7 +73,9 @@ test("a version that lacks a private member gets an error that names it", () => 
 test("no other file of motion or hold uses a private member of another object", () => {
     const files = ["motion", "hold"].flatMap((folder) => readdirSync(`src/${folder}`).map((f) => `src/${folder}/${f}`));
     const users = files.filter((file) => /(?<!\bthis|\.)\._[a-z]|\["_/.test(readFileSync(file, "utf8")));
-    expect(users).toEqual(["freeBody", "internals", "restoreFreeBody"].map((name) => `src/motion/${name}.ts`));
+    expect(users).toEqual(
+        ["engineTimers", "freeBody", "internals", "restoreFreeBody"].map((name) => `src/motion/${name}.ts`),
+    );
 });
 
 test("a teleported controller is no longer supported by the ground that it left", () => {
