@@ -17,8 +17,6 @@ export class TitleScreen {
 
 /** The score, and a line for messages. */
 export class Hud {
-    private timer = 0;
-
     showScore(text: string): void {
         document.getElementById("score")!.textContent = text;
     }
@@ -26,7 +24,6 @@ export class Hud {
     say(text: string): void {
         const line = document.getElementById("message")!;
         line.textContent = text;
-        clearTimeout(this.timer);
-        this.timer = window.setTimeout(() => (line.textContent = ""), 5000);
+        line.animate({ opacity: [1, 0] }, { delay: 5000, duration: 200, fill: "both" });
     }
 }
