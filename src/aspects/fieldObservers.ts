@@ -6,7 +6,7 @@ import type { Fields } from "../common/fields.js";
 import { setOwnTimeout } from "../common/ownCallbacks.js";
 import type { Built, BuiltValue } from "../values/built.js";
 import { pathOf } from "../values/contents.js";
-import { codeOf } from "../values/identity.js";
+import { textOf } from "../values/identity.js";
 
 /** A field that was built with an observer of the scene or the engine. */
 interface ISlot {
@@ -36,7 +36,7 @@ export class FieldObservers {
                 const observable = (own as Observable<unknown>[]).find((each) => isOn(live, each));
                 const steps = pathOf(holder);
                 const [path, find] = [[...steps, key].join("."), () => value!.at(steps) as Built | undefined];
-                const [code, isOnce] = [codeOf(live.callback), live.unregisterOnNextCall];
+                const [code, isOnce] = [textOf(live.callback), live.unregisterOnNextCall];
                 void (
                     observable && this._slots.push({ holder: find, key: key as string, path, observable, code, isOnce })
                 );
@@ -61,7 +61,7 @@ export class FieldObservers {
             const observer = observerIn(slot);
             if (observer && paths.has(slot.path)) {
                 slot.observable.remove(observer);
-            } else if (observer && !isOn(observer, slot.observable) && codeOf(observer.callback) === slot.code) {
+            } else if (observer && !isOn(observer, slot.observable) && textOf(observer.callback) === slot.code) {
                 addAgain(observer, slot);
             }
         }

@@ -60,7 +60,7 @@ export const MarkKind = {
     lent: 16,
     /** It is a vector or a colour of a saved node. Data: the reference to that node, and the key there or on its material. */
     ofNode: 17,
-    /** It is of a class that `types` does not name. Data: that class's name, a space, and a hash of its code. */
+    /** It is of a class that `types` does not name. Data: that class's name, a space, a hash of its code, a dot and a count. */
     exactClass: 18,
 } as const;
 

@@ -7,6 +7,7 @@ import type { Pawn } from "../common/types.js";
 import { runNow } from "../format/steps.js";
 import { bodyOf } from "../motion/kinds.js";
 import { BuiltValue } from "./built.js";
+import { isOtherClosure } from "./closures.js";
 import { kindUnder } from "./contents.js";
 import type { CreateCalls } from "./createCalls.js";
 import type { Identity } from "./identity.js";
@@ -116,6 +117,10 @@ export class PartBinder {
         this._discardSurplus();
     }
 
+    private _isLike(identity: Identity, live: unknown): boolean {
+        return isLike(identity, live, this._reviver.options.context.types);
+    }
+
     private _targetOf(item: unknown): object | undefined {
         return isObject(item) && !isNodeOrRef(item) ? (this._marks.get(item)?.link ?? item) : undefined;
     }
@@ -141,7 +146,7 @@ export class PartBinder {
         for (const item of isList ? items : []) {
             // Play may have changed the order of a list of assets.
             const identity = markAt(item, this._marks)?.identity;
-            const alike = identity?.name === undefined ? [] : liveItems.filter((part) => isLike(identity, part));
+            const alike = identity?.name === undefined ? [] : liveItems.filter((part) => this._isLike(identity, part));
             alike.forEach((part) => this._offer(this._targetOf(item)!, part as object));
         }
         liveItems.forEach((part, at) => {
@@ -149,6 +154,7 @@ export class PartBinder {
             if (part instanceof Node) {
                 this.held.add(part);
             }
+            void (typeof part === "function" && isOtherClosure(part, holder, keys[at] ?? at));
             const isReplaced =
                 !!target && this._instances.has(this._reviver.made.get(target)) && !this._instances.has(part);
             if (((items[at] ?? null) === null || isReplaced) && isObject(part)) {
@@ -223,12 +229,11 @@ export class PartBinder {
         } else if (this._isPartFor(stored, mark, live) && !(mark.node && this._paired.has(stored))) {
             const filled = mark.node ? live : this._shared.choose(stored, live, place);
             if (filled === live || !this._paired.has(stored)) {
-                const { name, options } = this._reviver;
                 void (
                     mark.part &&
                     mark.exactClass &&
                     !this._isTrial &&
-                    checkClass(live, mark.exactClass, name, options.context)
+                    checkClass(live, mark.exactClass, this._reviver)
                 );
                 this._pairs.set(filled, stored);
                 this._paired.add(stored);
@@ -328,7 +333,7 @@ export class PartBinder {
         for (const [stored, candidates] of [...this._candidates].sort(([, a], [, b]) => a.size - b.size)) {
             const mark = this._marks.get(stored)!;
             const { identity } = mark;
-            const alike = [...candidates].filter((each) => !identity || isLike(identity, each));
+            const alike = [...candidates].filter((each) => !identity || this._isLike(identity, each));
             const named = alike.filter((each) => (each as Fields).name === identity?.name);
             // One that the game keeps, such as "level1", does not stand for another that it keeps, such as "level2".
             const isElsewhere = (): boolean =>
@@ -424,7 +429,7 @@ export class PartBinder {
             return (
                 identity?.code !== undefined &&
                 typeof (live as Fields)[key] === "function" &&
-                !functions.some((each) => isLike(identity, each))
+                !functions.some((each) => this._isLike(identity, each))
             );
         };
         return functions.length > 0 && !this._reviver.isPatched && Object.entries(stored).some(isOther);

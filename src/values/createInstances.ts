@@ -187,7 +187,7 @@ export function* createInstances(
             isRemade.set(key, true);
             instance = yield* remake(instance, since, call());
         }
-        checkClass(instance, mark.exactClass ?? classIdOf(prototype), reviver.name, context);
+        checkClass(instance, mark.exactClass ?? classIdOf(prototype), reviver);
         reviver.bind(stored, instance);
     };
     const remadeBuilt = new Map<Built | undefined, object>();
@@ -199,7 +199,7 @@ export function* createInstances(
             const instance = yield* make(name, factory!, factory!.args?.(each.live));
             yield whenLoaded(instance);
             remadeBuilt.set(each, instance);
-            checkClass(instance, classIdOf(each.live), reviver.name, context);
+            checkClass(instance, classIdOf(each.live), reviver);
             built!.replace(each, instance, rules);
             const remade = [...nodesOf(each)].filter(([path, node]) => nodes.has(node) && before.has(path));
             context.replaceNodes(new Map(remade.map(([path, node]) => [before.get(path)!, node])));

@@ -7,8 +7,10 @@ import { hashValue } from "./storedData.js";
 export type Identity = {
     /** The name of a method of the instance that is the stand-in's field `of`. */
     method?: string;
-    /** For any other function: `codeOf` it. */
+    /** For any other function: `codeOf` and `textOf` it, and the `buildHash` of the game's types. */
     code?: number;
+    text?: number;
+    build?: number;
     /** For an asset that is saved: its entry. */
     section?: string;
     id?: string;
@@ -20,18 +22,39 @@ export type Identity = {
     recipe?: Fields;
 };
 
-const codes = new WeakMap<object, number>();
+const hashes = new WeakMap<object, [code: number, text: number]>();
 const methods = new WeakMap<object, Map<unknown, string>>();
+const classIds = new WeakMap<object, string>();
+const classCounts = new Map<string, number>();
 
-/** A hash of a function's source. It leaves out the names of variables, which each run of a minifier may change. */
+/** A hash of a function's source, without the short names that each run of a minifier gives anew. */
 export function codeOf(live: object): number {
-    const source = (): string => String(live).replace(/(?<![.\w$"'`])[A-Za-z_$][\w$]*|\s/g, "");
-    return codes.get(live) ?? codes.set(live, hashValue({ value: source() })).get(live)!;
+    return hashesOf(live)[0];
 }
 
-/** The data of the mark `exactClass` for an instance. */
+/** A hash of all its source. */
+export function textOf(live: object): number {
+    return hashesOf(live)[1];
+}
+
+/** The data of the mark `exactClass` for an instance. Classes that have one name and one source are numbered. */
 export function classIdOf(instance: object): string {
-    return `${classNameOf(instance)} ${codeOf(instance.constructor ?? Object)}`;
+    const type = instance.constructor ?? Object;
+    if (!classIds.has(type)) {
+        const id = `${classNameOf(instance)} ${codeOf(type)}`;
+        classIds.set(type, `${id}.${classCounts.set(id, (classCounts.get(id) ?? 0) + 1).get(id)}`);
+    }
+    return classIds.get(type)!;
+}
+
+/** The name of a bound or a built-in function stands for its source. */
+function hashesOf(live: object): [code: number, text: number] {
+    if (!hashes.has(live)) {
+        const text = String(live).replace(/^function[^{]*\{\s*\[native code]\s*}$/, `${(live as Fields).name}`);
+        const code = text.replace(/(?<![.\w$"'`])[A-Za-z_$][\w$]{0,2}(?![\w$])|\s/g, "");
+        hashes.set(live, [hashValue({ value: code }), hashValue({ value: text })]);
+    }
+    return hashes.get(live)!;
 }
 
 /** The names of the methods of an instance's class and its base classes, by function. */

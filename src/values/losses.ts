@@ -4,6 +4,7 @@ import type { Report } from "../common/issues.js";
 import type { Steps } from "../format/steps.js";
 import { BuiltValue } from "./built.js";
 import { hasGetter, isComputed, shapeOf } from "./classFields.js";
+import { isOtherClosure } from "./closures.js";
 import { fieldsOf, type IFieldRules, pathOf, subjectOf } from "./contents.js";
 import { classNameOf, isObject, kindOf, type ObjectKind, tagOf } from "./kinds.js";
 import { type Binary, bytesOf, copyLeaf } from "./leaves.js";
@@ -39,6 +40,10 @@ export function* nameLosses(
             warn(
                 `${subjectOf(name, pathOf(it))} is a ${tagOf(live)}, whose content no save can read. Use a Map or a Set, or add the field to skip.`,
             );
+        }
+        if (!own && it.holder && typeof live === "function" && isOtherClosure(live, it.holder.live, it.key)) {
+            const cause = "is a function that play has made anew, and no save can read the variables that it uses";
+            warn(`${subjectOf(name, pathOf(it))} ${cause}. Keep those in fields, or in the args of a create.`);
         }
         if (type?.pair || kind === "node" || kind === "foreign" || isOthers) {
             return type?.pair !== undefined;

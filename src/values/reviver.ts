@@ -277,7 +277,7 @@ export class Reviver {
             this._marks && isPlainObject(item) && isObject(live) && built?.live !== live && !this._done.has(item);
         const needed =
             isNew && !mark?.node && mark?.unsaved === undefined
-                ? takeOver(item, live as Fields, old, this._marks!)
+                ? takeOver(item, live as Fields, old, this._marks!, this.options.context.types)
                 : [];
         this._fill(item, live, built?.live === live ? built : undefined, origin);
         // An object without one of its functions would throw in the game's hands.
@@ -485,7 +485,7 @@ export class Reviver {
             return live;
         }
         const { identity } = mark;
-        const isOther = identity !== undefined && !isLike(identity, old);
+        const isOther = identity !== undefined && !isLike(identity, old, context.types);
         const found =
             isOther && findAgain(identity, this._item((stored as Fields).of, undefined, undefined, false), context);
         if (found) {

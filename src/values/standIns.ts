@@ -1,10 +1,13 @@
 // What a restore puts where a save has only a stand-in, as for a function or a material.
 import type { Fields } from "../common/fields.js";
+import { BuiltValue } from "./built.js";
 import type { IValueContext } from "./context.js";
-import { classIdOf, codeOf, type Identity, methodsOf } from "./identity.js";
+import { classIdOf, codeOf, type Identity, methodsOf, textOf } from "./identity.js";
 import { isObject } from "./kinds.js";
 import type { IMarksByObject } from "./markedTree.js";
+import type { Reviver } from "./reviver.js";
 import type { IMark } from "./tree.js";
+import type { TypeRegistry } from "./types.js";
 
 /** The mark of a stored item, or of the object that it links to. */
 export function markAt(item: unknown, marks: IMarksByObject): IMark | undefined {
@@ -18,9 +21,12 @@ export function stemOf(name: unknown): string {
 }
 
 /** Whether `live` has the code of a saved function, or the class and the stem of a saved asset. What has no name goes by its field. */
-export function isLike({ code, className, name }: Identity, live: unknown): boolean {
+export function isLike({ code, text, build, className, name }: Identity, live: unknown, types: TypeRegistry): boolean {
     if (typeof live === "function") {
-        return codeOf(live) === code;
+        // A function that the game was built with is saved as that, and so is never the one.
+        return (
+            codeOf(live) === code && (build !== types.buildHash || textOf(live) === text) && !BuiltValue.HomeOf(live)
+        );
     }
     if (name === undefined) {
         return className !== undefined && isObject(live);
@@ -29,13 +35,23 @@ export function isLike({ code, className, name }: Identity, live: unknown): bool
     return asset?.getClassName?.() === className && stemOf(asset?.name) === stemOf(name);
 }
 
-/** Reports it if what a `create` has made for the value `name` is not of the class with that `classIdOf`. */
-export function checkClass(live: object, classId: string, name: string, { report }: IValueContext): void {
-    const [[was, oldCode], [now, code]] = [classId, classIdOf(live)].map((id) => id.split(/ (?=\d+$)/));
-    // A minifier gives a class another short name in each build.
-    if (was !== now && !(code === oldCode && Math.min(was.length, now.length) <= 3)) {
-        const cause = `"${name}" held a ${was}, but a create has made a ${now} in its place`;
-        report({
+/** For each restore of a value: the saved class that each class of this game has been made for. */
+const savedClasses = new WeakMap<Reviver, Map<string, string>>();
+
+/** Reports it if what a `create` has made is not of the class with that `classIdOf`. */
+export function checkClass(live: object, classId: string, reviver: Reviver): void {
+    const { name, options } = reviver;
+    const liveId = classIdOf(live);
+    const [[was, oldCode], [now, code]] = [classId, liveId].map((id) => id.split(/ (?=[\d.]+$)|\.(?=\d+$)/));
+    const saved = savedClasses.get(reviver) ?? savedClasses.set(reviver, new Map()).get(reviver)!;
+    // A minifier gives a class, and the one that it extends, other short names in each build.
+    const isRenamed =
+        code === oldCode &&
+        Math.min(was.length, now.length) <= 3 &&
+        !/^[^{]*extends\s+[\w$]{4}/.test(`${live.constructor}`);
+    if ((was !== now && !isRenamed) || (saved.get(liveId) ?? saved.set(liveId, classId).get(liveId)) !== classId) {
+        const cause = `"${name}" held a ${was}, but a create has made ${was === now ? "another" : "a"} ${now} in its place`;
+        options.context.report({
             code: "unsavableValue",
             message: `${cause}. Put its kind in the args, or add ${was} to the option types.`,
         });
@@ -54,7 +70,13 @@ export function findAgain(identity: Identity, owner: unknown, context: IValueCon
  * Readies the stand-ins' fields of `live`, an object that a restore has made anew. Each takes what `old`, the object that
  * had its place, has there, if that is the same function or asset. Returns the keys of those that stand for functions.
  */
-export function takeOver(stored: Fields, live: Fields, old: unknown, marks: IMarksByObject): string[] {
+export function takeOver(
+    stored: Fields,
+    live: Fields,
+    old: unknown,
+    marks: IMarksByObject,
+    types: TypeRegistry,
+): string[] {
     const isBare = typeof marks.get(stored)?.type === "string";
     return Object.keys(stored).filter((key) => {
         const mark = isObject(stored[key]) ? markAt(stored[key], marks) : undefined;
@@ -62,7 +84,7 @@ export function takeOver(stored: Fields, live: Fields, old: unknown, marks: IMar
             return false;
         }
         const former = isObject(old) && Object.hasOwn(old, key) ? (old as Fields)[key] : undefined;
-        void (mark.identity && isLike(mark.identity, former) ? (live[key] = former) : delete live[key]);
+        void (mark.identity && isLike(mark.identity, former, types) ? (live[key] = former) : delete live[key]);
         return mark.identity?.code !== undefined;
     });
 }

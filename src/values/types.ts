@@ -1,5 +1,6 @@
 import { check } from "../common/checks.js";
 import type { Fields } from "../common/fields.js";
+import { hashValue } from "./storedData.js";
 
 /** Any class, also an abstract one or one whose constructor is private. */
 // eslint-disable-next-line @typescript-eslint/no-unsafe-function-type
@@ -51,6 +52,7 @@ export interface IRegisteredType {
 export class TypeRegistry {
     public readonly byName = new Map<string, IRegisteredType>();
     public readonly hasFactories: boolean;
+    private _buildHash: number | undefined;
     private readonly _byPrototype = new Map<object, IRegisteredType>();
 
     /** Throws an error that names the first bad entry. */
@@ -74,6 +76,16 @@ export class TypeRegistry {
             }
         }
         this.hasFactories = [...this.byName.values()].some(({ factory }) => factory);
+    }
+
+    /** A hash of the classes' source. While it is the same, no minifier has renamed what their functions use. */
+    public get buildHash(): number {
+        return (this._buildHash ??= hashValue({
+            value: Array.from(
+                this.byName.values(),
+                ({ prototype, factory }) => `${prototype.constructor}${factory?.create}`,
+            ),
+        }));
     }
 
     /** The entry of an object's class, or else the nearest base class's if that has a factory. */

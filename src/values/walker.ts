@@ -8,7 +8,7 @@ import { shapeOf } from "./classFields.js";
 import { fieldsOf, type IFieldRules, kindUnder, pathOf, subjectOf } from "./contents.js";
 import { type IValueContext, storeNode } from "./context.js";
 import { isFlatItem, MaxFlatFields, statesOf } from "./flatValues.js";
-import { classIdOf, codeOf, type Identity, methodsOf } from "./identity.js";
+import { classIdOf, codeOf, type Identity, methodsOf, textOf } from "./identity.js";
 import { classNameOf, isObject, isPlainData, kindOf, type ObjectKind, tagOf } from "./kinds.js";
 import { type Binary, copyLeaf, isSameLeaf } from "./leaves.js";
 import { addHeldVector, findVector, indexVectors } from "./nodeVectors.js";
@@ -779,7 +779,10 @@ export class ValueWalker {
         }
         if (!built && within) {
             const of = this._instances.findLast((each) => methodsOf(each).has(live));
-            const ofCode = (): Identity => (of ? { method: methodsOf(of).get(live) } : { code: codeOf(live) });
+            const ofCode = (): Identity =>
+                of
+                    ? { method: methodsOf(of).get(live) }
+                    : { code: codeOf(live), text: textOf(live), build: within.context.types.buildHash };
             const isHeld = this._inside === Inside.created;
             const identity = typeof live === "function" ? ofCode() : within.context.heldAspects?.identify(live, isHeld);
             void (identity && this._mark(number, MarkKind.identity, identity));
