@@ -1,5 +1,6 @@
 import type { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.js";
 import type { Material } from "@babylonjs/core/Materials/material.js";
+import type { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { Observable } from "@babylonjs/core/Misc/observable.js";
 import type { IParticleSystem } from "@babylonjs/core/Particles/IParticleSystem.js";
 import type { SpriteManager } from "@babylonjs/core/Sprites/spriteManager.js";
@@ -109,7 +110,8 @@ export class Asset implements IAsset {
     }
 
     public makeWith({ shape, place }: IMake): IMake {
-        const own = (this.entry.aspects?.hashBuilt(0) ?? 0) >>> 12;
+        const { emitter } = this.target as { emitter?: Partial<Vector3> };
+        const own = (this.entry.aspects?.hashBuilt(CRC32.str(`${emitter?.asArray?.() ?? ""}`)) ?? 0) >>> 12;
         return { shape: CRC32.str(this.host?.name ?? "", shape), place: place + own * 2 ** 32 };
     }
 

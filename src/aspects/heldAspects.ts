@@ -11,6 +11,7 @@ import { type Fields, isPlainObject } from "../common/fields.js";
 import { ownFieldsOf } from "../motion/ownFields.js";
 import { findMaterial } from "../motion/unlisted.js";
 import type { References } from "../state/references.js";
+import { privateFieldsOf } from "../values/classFields.js";
 import type { Held, IHeldAspects } from "../values/context.js";
 import { type CreatedAsset, disposeAsset, isInScene } from "../values/createdAssets.js";
 import type { Identity } from "../values/identity.js";
@@ -54,7 +55,9 @@ export class HeldAspects implements IHeldAspects {
     }
 
     public addFields(node: Node, fields: Fields): void {
-        const own = ownFields.has(node) ? ownFields.get(node) : ownFields.set(node, ownFieldsOf(node)).get(node);
+        const own = ownFields.has(node)
+            ? ownFields.get(node)
+            : ownFields.set(node, ownFieldsOf(node, privateFieldsOf)).get(node);
         const [attached, multi] = [this._attachedTo(node), this._multiMaterialOf(node)];
         void (hasOwnMaterial(node) && (fields.material = node.material));
         void (multi && (fields[SubMaterialsKey] = [...multi.subMaterials]));

@@ -11,6 +11,7 @@ import { entries, type Entry, type EntryOptions } from "../state/entry.js";
 import { contentOwnerOf } from "../state/owner.js";
 import { groupPart } from "../state/parts.js";
 import { SaveBehavior } from "../state/saveBehavior.js";
+import { privateFieldsOf } from "../values/classFields.js";
 import { checkSavedValues, type IStateOptions } from "../values/savedValues.js";
 import { Aspects } from "./aspects.js";
 import { Asset, assets, type IFoundAsset } from "./asset.js";
@@ -214,7 +215,7 @@ function addAsset(found: IFoundAsset, options: EntryOptions, scene: Scene): Asse
 
 function addNode(node: Node, options: EntryOptions, metadataOptions: IStateOptions): void {
     if (!SaveBehavior.Get(node)) {
-        const own = ownFieldsOf(node);
+        const own = ownFieldsOf(node, privateFieldsOf);
         const field = own && { get: () => own, set: (value: unknown) => value === own || Object.assign(own, value) };
         const all: object = field ? { ...options, ...metadataOptions, field } : options;
         node.addBehavior(new SaveBehavior(all as EntryOptions), true);

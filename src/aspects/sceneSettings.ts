@@ -1,5 +1,6 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { Scene } from "@babylonjs/core/scene.js";
+import { fillLeaf } from "../values/leaves.js";
 import { type Aspect, type IAspect, isNumbers, property } from "./aspect.js";
 import { color } from "./colors.js";
 
@@ -42,7 +43,7 @@ export function settingsAspects(): Aspect<SceneSettings>[] {
         vector(
             "gravity",
             (scene) => scene.gravity,
-            (scene, value) => scene.gravity.copyFrom(value),
+            (scene, value) => (scene.gravity = value),
         ),
         vector(
             "physicsGravity",
@@ -60,15 +61,22 @@ export function settingsAspects(): Aspect<SceneSettings>[] {
     }));
 }
 
+/** As for a `color`: the built vector is saved as a vector and filled again, and any other as numbers. */
 function vector(
     name: string,
     get: (scene: Scene) => Vector3 | undefined,
     set: (scene: Scene, value: Vector3) => unknown,
-): IAspect<Scene, number[]> {
+): IAspect<Scene, Vector3 | number[], Vector3 | undefined> {
     return {
         name,
-        read: (scene) => get(scene)?.asArray(),
-        fits: (value) => isNumbers(value) && value.length === 3,
-        write: (scene, value) => void (value && set(scene, Vector3.FromArray(value))),
+        hold: get,
+        read: (scene, built) => (get(scene) === built ? built : get(scene)?.asArray()),
+        fits: (value) => value instanceof Vector3 || (isNumbers(value) && value.length === 3),
+        write: (scene, value, built) => {
+            const saved = Array.isArray(value) ? Vector3.FromArray(value) : value?.clone();
+            const isBuilt = saved && built && !Array.isArray(value);
+            void (isBuilt && fillLeaf(built, saved));
+            void (saved && set(scene, isBuilt ? built : saved));
+        },
     };
 }

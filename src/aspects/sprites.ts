@@ -3,14 +3,25 @@ import type { Sprite } from "@babylonjs/core/Sprites/sprite.js";
 import type { SpriteManager } from "@babylonjs/core/Sprites/spriteManager.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { readSpriteClock, spriteEndOf, writeSpriteClock } from "../motion/internals.js";
+import { setVector } from "../motion/place.js";
 import { listNames } from "../state/metadata.js";
+import { fillLeaf } from "../values/leaves.js";
 import { type IAspect, type IAspectContext, isNumbers, reportLoss } from "./aspect.js";
 
-/** `numbers` is null for a sprite that the game has disposed of. `hasEnd`: its cell animation is to call the game. */
-export type Row = [name: string, numbers: Nullable<number[]>, cellRef: Nullable<string>, hasEnd: boolean];
+/**
+ * `numbers` is null for a sprite that the game has disposed of. `hasEnd`: its cell animation is to call the game.
+ * `replaced` has 1 and 2 for a built sprite whose position and colour are no longer the objects that it was built with.
+ */
+export type Row = [
+    name: string,
+    numbers: Nullable<number[]>,
+    cellRef: Nullable<string>,
+    hasEnd: boolean,
+    replaced?: number,
+];
 
 /** A sprite as it was built, with the last callback that a save has seen on its cell animation. */
-interface IBuiltSprite {
+interface IBuiltSprite extends Readonly<Pick<Sprite, "position" | "color">> {
     readonly row: Row;
     onEnd: Nullable<() => void>;
 }
@@ -32,7 +43,10 @@ export const sprites: IAspect<SpriteManager, Row[], Built> = {
         const present = new Set(manager.sprites);
         return Array.from(built, ([sprite, held]): Row => {
             held.onEnd = spriteEndOf(sprite) ?? held.onEnd;
-            return present.has(sprite) ? rowOf(sprite) : [held.row[0], null, null, false];
+            const replaced = Number(sprite.position !== held.position) + 2 * Number(sprite.color !== held.color);
+            return present.has(sprite)
+                ? Object.assign(rowOf(sprite), { 4: replaced })
+                : [held.row[0], null, null, false];
         });
     },
     fits: (value) => Array.isArray(value) && value.every(isRow),
@@ -47,7 +61,12 @@ export function isRow(row: unknown): boolean {
 
 function holdMore(manager: SpriteManager, built: Built): Built {
     for (const sprite of manager.sprites.filter((each) => !built.has(each))) {
-        built.set(sprite, { row: rowOf(sprite), onEnd: spriteEndOf(sprite) });
+        built.set(sprite, {
+            row: rowOf(sprite),
+            position: sprite.position,
+            color: sprite.color,
+            onEnd: spriteEndOf(sprite),
+        });
     }
     builtSprites.set(manager, built);
     return built;
@@ -68,7 +87,7 @@ export function nameLateSprites(manager: SpriteManager, held: ReadonlySet<object
 /** The inverse of `rowOf`. `onEnd` is the callback for the end of its cell animation, if the row had one. */
 export function writeRow(sprite: Sprite, [, saved, cellRef, hasEnd]: Row, onEnd: Nullable<() => void>): void {
     const numbers = saved!;
-    [sprite.position.x, sprite.position.y, sprite.position.z] = numbers;
+    setVector(sprite.position, numbers, 0);
     const { color } = sprite;
     if ([color.r, color.g, color.b, color.a ?? 1].some((each, at) => each !== numbers[3 + at])) {
         // Replaced, since the game may have given one colour to many sprites.
@@ -99,12 +118,15 @@ function write(manager: SpriteManager, rows: readonly Row[], built: Built, conte
     const kept: Sprite[] = [];
     for (const [sprite, held] of built) {
         const row = byName.get(held.row[0])?.pop() ?? held.row;
-        const [name, numbers, , hasEnd] = row;
+        const [name, numbers, , hasEnd, replaced = 0] = row;
         if (!numbers) {
             void (present.has(sprite) && sprite.dispose());
             continue;
         }
         kept.push(sprite);
+        sprite.position = replaced & 1 ? held.position.clone() : held.position;
+        sprite.color = replaced & 2 ? held.color.clone() : held.color;
+        fillLeaf(sprite.color, Color4.FromArray(numbers, 3));
         writeRow(sprite, row, held.onEnd);
         if (hasEnd && !held.onEnd) {
             reportLoss(

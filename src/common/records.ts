@@ -35,7 +35,8 @@ export const MarkKind = {
     holes: 5,
     /**
      * It is the object that the game was built with. Data: true if it and all in it are as built. Otherwise one
-     * character for each field, "=" as built, "~" changed or "+" added, and none for an object without fields.
+     * character for each field, "=" as built, "~" changed or "+" added. A list or a collection has "=" if it has
+     * its built members, and otherwise none.
      */
     built: 6,
     /** Data: the keys that lead to it in the built value, when those are not the keys that lead to it now. */

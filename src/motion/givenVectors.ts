@@ -6,6 +6,7 @@ import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import { disposeOnce, listen } from "../common/listen.js";
 import type { Fields } from "../common/fields.js";
 import type { Pawn } from "../common/types.js";
+import { isOrbitCamera } from "./kinds.js";
 import { type IVectors, replacedVectorsOf } from "./place.js";
 
 /** Each of these, times the bit of a vector in `replacedVectorsOf`, is a bit of `vectorBitsOf`. */
@@ -65,9 +66,13 @@ export function vectorBitsOf(node: Pawn, replaced: number): number {
     return bits;
 }
 
-/** The field of the vector with that index. A light has a direction in place of a rotation. */
+/** The field of the vector with that index, as `vectorsOf` has them. */
 export function vectorNameOf(node: Pawn, index: number): string {
-    return index === 2 && !("rotation" in node) ? "direction" : VectorNames[index];
+    return index === 0 && isOrbitCamera(node)
+        ? "target"
+        : index === 2 && !("rotation" in node)
+          ? "direction"
+          : VectorNames[index];
 }
 
 /** The vector with that index, if the node has it. */

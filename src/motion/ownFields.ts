@@ -18,12 +18,17 @@ const LazyFields = (
 /** By the prototype of Babylon's class. */
 const babylonsFields = new WeakMap<object, ReadonlySet<string>>();
 
-/** A plain object through which those fields are read and written. Undefined for a node of one of Babylon's classes. */
-export function ownFieldsOf(node: Node): Fields | undefined {
+/**
+ * A plain object through which those fields are read and written. Undefined for a node of one of Babylon's classes.
+ * It has each private field of those classes under a symbol, so that a save names it.
+ */
+export function ownFieldsOf(node: Node, privateFieldsOf: (prototype: object) => readonly string[]): Fields | undefined {
     // Each of Babylon's classes has a `getClassName` of its own.
     const own: object = Object.getPrototypeOf(node);
+    const hidden: string[] = [];
     let base = own;
     while (!Object.hasOwn(base, "getClassName")) {
+        hidden.push(...privateFieldsOf(base));
         base = Object.getPrototypeOf(base);
     }
     if (base === own || !/^(Mesh|TransformNode)$/.test(node.getClassName())) {
@@ -33,21 +38,18 @@ export function ownFieldsOf(node: Node): Fields | undefined {
     const fields = node as unknown as Fields;
     const isGames = (key: string | symbol): key is string => typeof key === "string" && isGameKey(key);
     const has = (key: string | symbol): key is string => isGames(key) && Object.hasOwn(node, key);
-    return new Proxy<Fields>(
-        {},
-        {
-            ownKeys: (rest) => [...Object.keys(node).filter(isGames), ...Object.getOwnPropertySymbols(rest)],
-            has: (rest, key) => has(key) || key in rest,
-            get: (rest, key): unknown => (has(key) ? fields[key] : Reflect.get(rest, key)),
-            set: (rest, key, value) => Reflect.set(isGames(key) ? node : rest, key, value),
-            defineProperty: (rest, key, how) => Reflect.defineProperty(isGames(key) ? node : rest, key, how),
-            deleteProperty: (rest, key) => Reflect.deleteProperty(isGames(key) ? node : rest, key),
-            getOwnPropertyDescriptor: (rest, key) =>
-                has(key)
-                    ? { ...Object.getOwnPropertyDescriptor(node, key), configurable: true }
-                    : Object.getOwnPropertyDescriptor(rest, key),
-        },
-    );
+    return new Proxy<Fields>(Object.fromEntries(hidden.map((name) => [Symbol.for(name.replace(/^#?/, "#")), true])), {
+        ownKeys: (rest) => [...Object.keys(node).filter(isGames), ...Object.getOwnPropertySymbols(rest)],
+        has: (rest, key) => has(key) || key in rest,
+        get: (rest, key): unknown => (has(key) ? fields[key] : Reflect.get(rest, key)),
+        set: (rest, key, value) => Reflect.set(isGames(key) ? node : rest, key, value),
+        defineProperty: (rest, key, how) => Reflect.defineProperty(isGames(key) ? node : rest, key, how),
+        deleteProperty: (rest, key) => Reflect.deleteProperty(isGames(key) ? node : rest, key),
+        getOwnPropertyDescriptor: (rest, key) =>
+            has(key)
+                ? { ...Object.getOwnPropertyDescriptor(node, key), configurable: true }
+                : Object.getOwnPropertyDescriptor(rest, key),
+    });
 }
 
 /** Tells whether a field is the game's, on a node whose `base` is the prototype of `Mesh` or `TransformNode`. */

@@ -11,6 +11,7 @@ import {
     impostorMassOf,
     isCamera,
     isFollowCamera,
+    isOrbitCamera,
     placeOf,
     readOrbit,
     toLocal,
@@ -58,11 +59,11 @@ export interface IVectors {
     readonly builtQuaternion: unknown;
 }
 
-/** The vectors of a node. A camera's count too, and a light's direction stands for its rotation. */
+/** The vectors of a node. An orbit camera's target stands for its position, and a light's direction for its rotation. */
 export function vectorsOf(node: Pawn): IVectors {
     const { position, scaling, direction, rotation = direction, rotationQuaternion } = node as TransformNode & IPosed;
     return {
-        builtPosition: position,
+        builtPosition: isOrbitCamera(node) ? node.target : position,
         builtScaling: scaling,
         builtRotation: rotation,
         builtQuaternion: rotationQuaternion,
@@ -71,6 +72,9 @@ export function vectorsOf(node: Pawn): IVectors {
 
 /** A bit for each of a node's vectors that is no longer the `built` one. */
 export function replacedVectorsOf(node: Pawn, built: IVectors): number {
+    if (isOrbitCamera(node)) {
+        return Number(node.target !== built.builtPosition);
+    }
     return otherVectorsOf(
         node as TransformNode,
         built.builtPosition,

@@ -6,7 +6,7 @@ import type { Pawn } from "../common/types.js";
 import { controllerWatches } from "./controllerWatches.js";
 import { type Given, givenVectors, VectorBit, vectorNameOf, vectorOf, watchGiven } from "./givenVectors.js";
 import { dropWorldMatrix } from "./internals.js";
-import { bodyOf, type IPosed, isCamera, readOrbit } from "./kinds.js";
+import { bodyOf, type IPosed, isCamera, isOrbitCamera, orbitsMesh, readOrbit } from "./kinds.js";
 import { type IVectors, replacedVectorsOf, setVector, writeRotation } from "./place.js";
 
 /**
@@ -28,8 +28,12 @@ export function restoreVectors(node: Pawn, built: IVectors, bits: number, transf
                 : (bits >> index) & VectorBit.replaced
                   ? present?.clone()
                   : own;
-        // A quaternion that is no longer wanted is for `writeTransform` to take away, and an orbit camera owns its position.
-        if (differing & (1 << index) && (vector || present) && !readOrbit(node)) {
+        if (!(differing & (1 << index)) || !(vector ?? present) || isSetByCamera(node, index)) {
+            continue;
+        } else if (isOrbitCamera(node)) {
+            node.setTarget(vector as Vector3, false, true, true);
+        } else {
+            // A quaternion that is no longer wanted is for `writeTransform` to take away.
             // Assigning a rotation takes the quaternion away.
             const quaternion = (node as IPosed).rotationQuaternion;
             Object.assign(
@@ -46,9 +50,19 @@ export function restoreVectors(node: Pawn, built: IVectors, bits: number, transf
 export function doubtedVectorOf(node: Pawn, bits: number, transform: readonly number[]): string | undefined {
     const index = (givenVectors.get(node) ?? []).findIndex((_, at) => {
         const given = givenFor(node, bits, at);
-        return given && given[0] === vectorOf(node, at) && !mayFill(node, given, bits, at, transform);
+        return (
+            given &&
+            given[0] === vectorOf(node, at) &&
+            !isSetByCamera(node, at) &&
+            !mayFill(node, given, bits, at, transform)
+        );
     });
-    return index < 0 || readOrbit(node) ? undefined : vectorNameOf(node, index);
+    return index < 0 ? undefined : vectorNameOf(node, index);
+}
+
+/** A camera that circles a point sets its own vectors, but for a target that is no mesh's. */
+function isSetByCamera(node: Pawn, index: number): boolean {
+    return !!readOrbit(node) && (index > 0 || !isOrbitCamera(node) || orbitsMesh(node));
 }
 
 /** The vector that a node was given here, if the saved game had its like. */

@@ -44,6 +44,7 @@ export function capturePose(player: Player, references: References): ISection {
     if (camera) {
         const extra = {
             map,
+            origin: vectorBitsOf(camera, replacedVectorsOf(camera, starts.viewVectors!)) * Origin.replaced,
             ...(pawn && camera.isDescendantOf(pawn) && { parent: references.anchorsOf(camera.parent) }),
         };
         records.set("view", { ...blankRecord("view", "players"), value: readView(camera), extra });

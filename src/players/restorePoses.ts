@@ -2,17 +2,21 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { Node } from "@babylonjs/core/node.js";
 import { isPlainObject } from "../common/fields.js";
+import type { IRecord } from "../common/records.js";
 import { writePlaceAboard } from "../motion/boarding.js";
-import { teleport, worldPositionOf } from "../motion/place.js";
+import { VectorBit } from "../motion/givenVectors.js";
+import { readTransform, teleport, vectorsOf, worldPositionOf } from "../motion/place.js";
 import { writeView } from "../motion/view.js";
-import { applyPlaces, mayGetParent, reportOrphan } from "../state/applyPlaces.js";
-import { blankRecord, extraOf } from "../state/metadata.js";
+import { applyPlaces, applyVectors, mayGetParent, reportOrphan } from "../state/applyPlaces.js";
+import { blankRecord, extraOf, Origin } from "../state/metadata.js";
 import type { PendingRecords } from "../state/pending.js";
 import { positionOf, reparent } from "../state/places.js";
 import type { References } from "../state/references.js";
 import { noteFooting, platformCellOf } from "./footing.js";
 import type { Player } from "./player.js";
 import { awaitedCellOf, isHere, poseKey } from "./poses.js";
+
+const PositionBits = VectorBit.replaced | VectorBit.given | VectorBit.written;
 
 /** Whether some of a player's pose has yet to be applied. */
 export function hasPendingPose(pending: PendingRecords, player: Player): boolean {
@@ -97,7 +101,7 @@ export function placeSaved(player: Player, references: References, hasOwnPlace?:
         camera.parent = references.follow(extraOf(view).parent ?? [], camera.getScene());
     }
     if (camera && (view || place || (wasWaiting && !starts.pendingPlatform))) {
-        writeView(camera, view && isHere(view, state) && isPlainObject(view.value) ? view.value : undefined);
+        void (view && isHere(view, state) ? restoreView(player, view, references) : writeView(camera, undefined));
     }
 }
 
@@ -108,7 +112,7 @@ export function placeAtStart(player: Player, references: References): void {
     const { start } = starts;
     const view = camera !== start?.pawn ? camera : null;
     if (view) {
-        writeView(view, starts.view);
+        restoreView(player, { ...blankRecord("view", "players"), value: starts.view }, references);
     }
     if (start) {
         const record = { ...blankRecord("pawn", "players"), transform: start.transform };
@@ -118,6 +122,25 @@ export function placeAtStart(player: Player, references: References): void {
             writeView(view, undefined);
         }
     }
+}
+
+/** A camera that is in its place already keeps its vector, which may be the one that the pawn has. */
+function restoreView({ camera, starts }: Player, record: IRecord, { report }: References): void {
+    const view = isPlainObject(record.value) ? record.value : undefined;
+    const place = view?.transform ?? view?.target;
+    const now = readTransform(camera!);
+    if (Array.isArray(place) && now.some((each, axis) => axis < 3 && each !== place[axis])) {
+        // Inputs and headsets keep the camera's rotation, so that stays the object that it is.
+        const origin = extraOf(record).origin && extraOf(record).origin! & (PositionBits * Origin.replaced);
+        const vectors = { ...vectorsOf(camera!), builtPosition: starts.viewVectors!.builtPosition };
+        applyVectors(
+            camera!,
+            vectors,
+            { ...record, transform: [...place.slice(0, 3), ...now.slice(3)], extra: { origin } },
+            report,
+        );
+    }
+    writeView(camera!, view);
 }
 
 function attachToPendingParent({ starts }: Player, references: References): void {

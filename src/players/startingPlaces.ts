@@ -35,6 +35,8 @@ function startOf(pawn: Pawn): IStart {
 export class StartingPlaces {
     /** The camera's view when the player got it. */
     public view: Record<string, unknown> | undefined;
+    /** The camera's vectors then. */
+    public viewVectors: IVectors | undefined;
     /** The parent that a save gave a pawn, while that is in an unloaded cell. */
     public pendingParent: { pawn: Pawn; anchors: Anchor[] } | undefined;
     /** The platform that a save has the pawn on, while that is in an unloaded cell. */
@@ -77,6 +79,7 @@ export class StartingPlaces {
     public noteCamera(camera: Nullable<Camera>): void {
         this.view = camera ? readView(camera) : undefined;
         if (camera) {
+            watchGiven(camera, (this.viewVectors = vectorsOf(camera)));
             playersNodes.add(camera);
         }
     }

@@ -1,3 +1,4 @@
+import { Quaternion } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { IDisposable } from "@babylonjs/core/scene.js";
@@ -300,6 +301,16 @@ export class Entry implements IVectors {
             const [type, gravity, sleep] = extraOf(this.initial).body ?? body;
             this.isPlaceUncertain ||= type !== body[0] || gravity !== body[1];
             this.initial = { ...this.initial, extra: { ...this.initial.extra, body: [body[0], body[1], sleep] } };
+            this._noteBodysQuaternion(this.node as TransformNode);
+        }
+    }
+
+    /** A new body turns its node's Euler angles into a quaternion, which is no play. */
+    private _noteBodysQuaternion({ rotationQuaternion: quaternion }: TransformNode): void {
+        const built = this.initial.transform!;
+        if (built.length === 9 && quaternion?.equals(Quaternion.FromEulerAngles(built[6], built[7], built[8]))) {
+            this.builtQuaternion = quaternion;
+            this.initial = { ...this.initial, transform: [...built.slice(0, 6), ...quaternion.asArray()] };
         }
     }
 }

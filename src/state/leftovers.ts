@@ -49,7 +49,9 @@ export class Leftovers {
         const wait = waitedAt && !isMap ? ([waitedAt, lastUniqueId] as const) : undefined;
         // Babylon disposes of a particle system only with a mesh that emits it.
         const isOwn = (system: IParticleSystem): boolean =>
-            system.emitter instanceof Node ? nodes.includes(system.emitter) : build.particleSystems.includes(system);
+            system.emitter instanceof Node
+                ? nodes.includes(system.emitter)
+                : isMap || build.particleSystems.includes(system);
         const systems = newerIn(scene.particleSystems, firstUniqueId).filter(
             (each) => !this.states.has(each) && isOwn(each),
         );

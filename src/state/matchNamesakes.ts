@@ -1,4 +1,5 @@
 // Gives objects that share a name the numbers that they had in the session that a save is from.
+import { groupBy } from "../common/groupBy.js";
 import type { Report } from "../common/issues.js";
 import { isSameData } from "../values/storedData.js";
 import type { Entry } from "./entry.js";
@@ -129,11 +130,4 @@ const SurePasses = 2;
 /** The hash of an asset's own built state, which tells assets apart whose hosts are named and placed by chance. */
 function ownStateOf({ place }: IMake): number {
     return place - (place | 0);
-}
-
-/** The last of each group comes first, so that `pop` takes them in order. */
-export function groupBy<T>(items: readonly T[], keyOf: (item: T) => unknown): Map<unknown, T[]> {
-    const groups = new Map<unknown, T[]>();
-    [...items].reverse().forEach((item) => groups.get(keyOf(item))?.push(item) ?? groups.set(keyOf(item), [item]));
-    return groups;
 }

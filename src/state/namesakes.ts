@@ -105,7 +105,10 @@ function makeOfNode(node: Nullable<Node>): IMake {
         const position = (entry?.initial.transform ?? readTransform(node as Pawn))
             .slice(0, 3)
             .map((each) => Math.round(each * 1000));
-        make = { shape: CRC32.str(JSON.stringify(shape), above.shape), place: CRC32.str(position.join(), above.place) };
+        // Play says where a spawn is made.
+        const isSpawn = entry?.owner?.metadata.kind === "spawn" && entry.owner.roots[0] === node;
+        const place = isSpawn ? 0 : CRC32.str(position.join(), above.place);
+        make = { shape: CRC32.str(JSON.stringify(shape), above.shape), place };
         void (entry ? (entry.make = make) : makes.set(node!, make));
     }
     return make;

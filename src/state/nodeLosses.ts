@@ -3,6 +3,7 @@ import type { Scene } from "@babylonjs/core/scene.js";
 import type { Report } from "../common/issues.js";
 import type { Pawn } from "../common/types.js";
 import type { Steps } from "../format/steps.js";
+import { vectorOf } from "../motion/givenVectors.js";
 import { renewedImpostors } from "../motion/impostorRemoval.js";
 import { impostorNodesOf } from "../motion/sceneBodies.js";
 import { listNames } from "./metadata.js";
@@ -17,7 +18,12 @@ export function* nameNodeLosses({ entries, shapes, nodes, positions }: EntryColu
         for (let slot = 0; slot < entries.length; slot++) {
             const node = nodeIn(slot);
             if (node?.position) {
-                visit(node, node.position !== (shapes[slot] ? positions[slot] : entries[slot].builtPosition));
+                visit(
+                    node,
+                    shapes[slot]
+                        ? node.position !== positions[slot]
+                        : vectorOf(node, 0) !== entries[slot].builtPosition,
+                );
             }
             if (slot % SlotsPerStep === SlotsPerStep - 1) {
                 yield;
@@ -26,7 +32,7 @@ export function* nameNodeLosses({ entries, shapes, nodes, positions }: EntryColu
     }
     const given = new Map<object, Pawn>();
     const sharing = new Set<Pawn>();
-    yield* forEachNode((node, isReplaced) => void (isReplaced && given.set(node.position, node)));
+    yield* forEachNode((node, isReplaced) => void (isReplaced && given.set(vectorOf(node, 0)!, node)));
     if (given.size > 0) {
         yield* forEachNode((node) => {
             const other = given.get(node.position);

@@ -13,6 +13,7 @@ export interface IClassShape {
 }
 
 const EmptyShape: IClassShape = { accessors: [], outerAccessors: [], privateFields: [], hiddenFields: [] };
+const declared = new WeakMap<object, readonly string[]>();
 const shapes = new WeakMap<object, IClassShape>();
 
 /** The shape of the instances that have this prototype. */
@@ -25,16 +26,13 @@ export function shapeOf(prototype: object | null): IClassShape {
         const base = shapeOf(Object.getPrototypeOf(prototype));
         const descriptors = Object.getOwnPropertyDescriptors(prototype) as Record<string, PropertyDescriptor>;
         const pairs = Object.entries(descriptors).filter(([, { get, set }]) => get && set);
-        // Only a class's source text tells of its private fields.
-        const source = String(descriptors["constructor"]?.value);
-        const compiled = compiledPrivateFieldsIn(source);
-        const own = [...privateFieldsIn(source), ...compiled];
+        const own = privateFieldsOf(prototype);
         const accessorSource = pairs.map(([, { get, set }]) => `${get} ${set}`).join(" ");
         const exposed = [...privateFieldsIn(accessorSource), ...accessorSource.split(/[^\w$]+/)];
         const outer = pairs.filter(([, { get }]) => !/\b(this(?!\.constructor)|super|native code)\b/.test(`${get}`));
-        const withInherited = (inherited: readonly string[], declared: typeof pairs): string[] => [
+        const withInherited = (inherited: readonly string[], added: typeof pairs): string[] => [
             ...inherited.filter((key) => !Object.hasOwn(prototype, key)),
-            ...declared.map(([key]) => key),
+            ...added.map(([key]) => key),
         ];
         shape = {
             accessors: withInherited(base.accessors, pairs),
@@ -45,6 +43,17 @@ export function shapeOf(prototype: object | null): IClassShape {
         shapes.set(prototype, shape);
     }
     return shape;
+}
+
+/** The private fields that a class itself declares. Only its source text tells of them. */
+export function privateFieldsOf(prototype: object): readonly string[] {
+    if (!declared.has(prototype)) {
+        const source = Object.hasOwn(prototype, "constructor") ? String(prototype.constructor) : "";
+        // In loose mode a compiler turns each into a field that is not enumerable.
+        const loose = source.match(/(?<=defineProperty\(this, ?)[\w$]+(?=, ?\{\s*writable)/g) ?? [];
+        declared.set(prototype, [...privateFieldsIn(source), ...compiledPrivateFieldsIn(source), ...loose]);
+    }
+    return declared.get(prototype)!;
 }
 
 function privateFieldsIn(source: string): string[] {

@@ -146,6 +146,7 @@ export function* createInstances(
         const mark = marks!.get(stored);
         if (
             mark?.created === undefined ||
+            reviver.pairs?.dropped.has(stored) ||
             wanted.has(reviver.builtOf(stored)!) ||
             begun.size === begun.add(stored).size
         ) {
@@ -310,12 +311,13 @@ function countPlaces(lists: Iterable<ReadonlySet<Held>>): Map<unknown, number> {
     return most;
 }
 
-/** The built instances with a `create` that a restore is to bring back: those of its stored value, or with none, all. */
+/** The built instances with a `create` that a restore is to bring back: those of its stored value and those that
+ * this game adds, or with none, all. */
 export function wantedBy(reviver: Reviver, isReset: boolean): Set<Built> {
     const { built, context } = reviver.options;
     const candidates = isReset
         ? (built?.all ?? [])
-        : reviver.tree.notable.flatMap((stored) => reviver.builtOf(stored) ?? []);
+        : [...reviver.tree.notable.flatMap((stored) => reviver.builtOf(stored) ?? []), ...(reviver.pairs?.added ?? [])];
     const isCreated = (each: Built): boolean =>
         each.kind === "instance" &&
         !!each.holder &&

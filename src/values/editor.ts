@@ -7,7 +7,7 @@ import { isObject, kindOf } from "./kinds.js";
 import { toTree } from "./markedTree.js";
 import { ValueStatus } from "./shares.js";
 import { isSameData, NoValue } from "./storedData.js";
-import { ArgsKey, type IMark, isNodeOrRef, itemsOf, keyAt, type Path, rootMarkOf } from "./tree.js";
+import { ArgsKey, type IMark, isNodeOrRef, itemsOf, keyAt, type Path, rootMarkOf, SameMembers } from "./tree.js";
 import type { TypeRegistry } from "./types.js";
 import { ValueWalker } from "./walker.js";
 
@@ -145,9 +145,10 @@ function describeBuilt(
     mark: IMark | undefined,
     stored: object,
 ): void {
+    const hasMembers = origin === true || (built.kind !== "plain" && origin === SameMembers);
     const asItem = (item: unknown, at: number): unknown => {
         const child = isObject(item) ? built.value.get(item) : undefined;
-        const isKept = origin === true || (built.kind === "plain" ? origin[at] === "=" : child?.holder === built);
+        const isKept = hasMembers || (built.kind === "plain" ? origin[at] === "=" : child?.holder === built);
         return isKept ? (child ?? item) : Changed;
     };
     const isBuilt = (_: unknown, at: number): boolean =>
@@ -155,7 +156,7 @@ function describeBuilt(
     const deleted = mark?.deleted ?? [];
     built.keys = [...keys.filter(isBuilt), ...deleted];
     // A list that play had changed stays changed, also if it is empty.
-    const lost = origin !== true && built.kind !== "plain" ? [Changed] : deleted.map(() => Changed);
+    const lost = !hasMembers && built.kind !== "plain" ? [Changed] : deleted.map(() => Changed);
     built.items = [...items.map(asItem).filter(isBuilt), ...lost];
     built.copy = origin === true ? stored : undefined;
     if (built.kind === "map") {

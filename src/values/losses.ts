@@ -60,8 +60,10 @@ export function* nameLosses(
             );
         }
         const isListed = live === rules.state && rules.fields;
-        for (const field of kind === "instance" && !isListed ? shapeOf(Object.getPrototypeOf(live)).hiddenFields : []) {
-            const advice = `Give it a getter and a setter, or ${it.holder ? "its class a save and a load" : "list fields"}`;
+        for (const field of isListed ? [] : hiddenFieldsOf(live, kind)) {
+            const other = it.holder ? "its class a save and a load" : "list fields";
+            const advice =
+                kind === "instance" ? `Give it a getter and a setter, or ${other}` : "Keep it in a plain object";
             warn(`The private field ${[...pathOf(it), field].join(".")} of "${name}" is not saved. ${advice}.`);
         }
         if (kind === "leaf" && "byteLength" in live) {
@@ -94,6 +96,15 @@ export function* nameLosses(
             warn(`${subjectOf(name, [each.key])} ${cause}. Put it in a state.`);
         }
     }
+}
+
+/** The accessors of a list's or a collection's subclass are not saved, so they keep none of its private fields. */
+function hiddenFieldsOf(live: object, kind: ObjectKind): readonly string[] {
+    const shape =
+        kind === "instance" || (kind !== "leaf" && kindOf(live).isSubclass)
+            ? shapeOf(Object.getPrototypeOf(live))
+            : undefined;
+    return (kind === "instance" ? shape!.hiddenFields : shape?.privateFields) ?? [];
 }
 
 /** Of all functions, only a class has a `prototype` that cannot be assigned. */
@@ -149,6 +160,9 @@ function lossOf(live: object, kind: ObjectKind, isBuilt: boolean, { state, field
     }
     const symbols = live === state && fields ? [] : Object.getOwnPropertySymbols(live);
     const symbol = symbols.find((key) => key !== Waiting && {}.propertyIsEnumerable.call(live, key));
+    if (symbol?.description?.startsWith("#")) {
+        return `has the private field ${symbol.description}, which is not saved. Make it a public one`;
+    }
     return symbol && `has a field under ${String(symbol)}, which is not saved. Give it a name`;
 }
 

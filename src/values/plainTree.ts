@@ -7,7 +7,7 @@ import { pathOf } from "./contents.js";
 import { isObject } from "./kinds.js";
 import type { PlainReadout } from "./plainReadout.js";
 import { isSameData } from "./storedData.js";
-import { markAsBuilt } from "./tree.js";
+import { markAsBuilt, SameMembers } from "./tree.js";
 
 const ItemsPerStep = 1024;
 
@@ -31,6 +31,7 @@ class Open {
     public states = "";
     public isSame = false;
     public isAsBuilt = false;
+    public hasMembers = false;
 
     /** Comes to an item. Returns what the built value has there. */
     public enter(key: string | number): unknown {
@@ -46,6 +47,7 @@ class Open {
         (this.copy as Fields)[key] = item;
         this.isSame &&= Object.is(item, this.old![key]);
         this.isAsBuilt &&= isAsBuilt && index === this.count;
+        this.hasMembers &&= isKept;
         this.found += index < 0 ? 0 : 1;
         this.count++;
         if (this.built && typeof key === "string") {
@@ -59,7 +61,9 @@ class Open {
         this.isAsBuilt &&= count === built!.items.length;
         if (this.isAsBuilt) {
             marks.length = markAsBuilt(marks, markAt, marks.length);
-        } else if (built?.kind === "plain") {
+        } else if (built?.kind === "list") {
+            void (this.hasMembers && count === built.items.length && (marks[markAt + 2] = SameMembers));
+        } else if (built) {
             marks[markAt + 2] = texts.get(states) ?? texts.set(states, states).get(states);
             if (this.found < built.keys.length) {
                 const deleted = built.keys.filter((key) => !Object.hasOwn(copy, key));
@@ -110,7 +114,7 @@ export function* storePlain({ items, builts, built }: PlainReadout, previous: IS
                 : isObject(old) && Object.getPrototypeOf(old) === Object.prototype;
             inner.old = inner.isSame ? (old as Fields) : undefined;
             inner.built = builts[read++];
-            inner.isAsBuilt = inner.built !== undefined;
+            inner.isAsBuilt = inner.hasMembers = inner.built !== undefined;
             inner.isInPlace = here instanceof Built && here === inner.built;
             inner.end = items[at++] as number;
             inner.markAt = marks.length;

@@ -3,6 +3,7 @@ import { type Fields, hasKeys, isPlainObject, setField } from "../common/fields.
 import { type IStoredValue, SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { Built, BuiltValue } from "./built.js";
+import { BuiltPairs } from "./builtPairs.js";
 import { hasGetter } from "./classFields.js";
 import { type IFieldRules, kindUnder, pathOf, subjectOf } from "./contents.js";
 import type { Held, IRestoredHeld, IValueContext } from "./context.js";
@@ -14,7 +15,7 @@ import { placeOfVector, vectorAt } from "./nodeVectors.js";
 import type { ValueStatus } from "./shares.js";
 import { findAgain, isLike, takeOver } from "./standIns.js";
 import { isSameData } from "./storedData.js";
-import { ArgsKey, type IMark, isNodeOrRef, itemsOf, keyAt } from "./tree.js";
+import { ArgsKey, type IMark, isNodeOrRef, itemsOf, keyAt, type Path } from "./tree.js";
 import type { IRegisteredType } from "./types.js";
 import { setWaiting } from "./waiting.js";
 import { followInstance } from "./waitingReferences.js";
@@ -56,6 +57,8 @@ export class Reviver {
     public changedKey: string | undefined;
     /** Whether the value is from an earlier version of the game. */
     public readonly isPatched: boolean;
+    /** Undefined if each built object is found by its keys. */
+    public readonly pairs: BuiltPairs | undefined;
     private readonly _id = ++reviveCount;
     private readonly _marks: ITree["marks"];
     /** The nodes and assets that instances hold. They are set last, over what the game's setters have done to them. */
@@ -77,9 +80,11 @@ export class Reviver {
         public readonly tree: ITree,
         public readonly name: string,
         public readonly options: IReviveOptions,
+        pairs?: BuiltPairs,
     ) {
         this._marks = tree.marks;
         this.isPatched = tree.marks?.get(tree.value as object)?.isPatched === true;
+        this.pairs = pairs ?? BuiltPairs.Of(tree, options.built, options.context, this.isPatched);
         this._isUsual =
             !this.isPatched &&
             !options.rules.skip &&
@@ -107,7 +112,7 @@ export class Reviver {
         // A patch may have put another object at a path.
         const lent = status && !this.isPatched ? this._marks?.get(this.tree.value as object)?.lent : undefined;
         for (const [id, ...path] of lent ?? []) {
-            const built = this.options.built?.at(path);
+            const built = this._builtAt(path);
             if (built instanceof Built && !context.shares.get(id)) {
                 context.shares.set(built.live, status!, id);
                 context.shares.unfilled.add(built.live);
@@ -154,7 +159,7 @@ export class Reviver {
 
     /** A live copy of one item of the tree, in which built objects stay as they are now. */
     public peek(stored: unknown): unknown {
-        const other = new Reviver(this.tree, this.name, { ...this.options, status: undefined });
+        const other = new Reviver(this.tree, this.name, { ...this.options, status: undefined }, this.pairs);
         [this.peeked, this.made].forEach((known) => known.forEach((live, each) => other.bind(each, live, true)));
         other._isPeeking = true;
         other._isUsual = false;
@@ -187,7 +192,7 @@ export class Reviver {
     /** The built object of a stored one that is linked, shared or created. */
     public builtOf(stored: object): Built | undefined {
         const path = this._marks?.get(stored)?.builtAt;
-        const built = path && this.options.built?.at(path);
+        const built = path && this._builtAt(path);
         return built instanceof Built ? built : undefined;
     }
 
@@ -216,6 +221,10 @@ export class Reviver {
         return type;
     }
 
+    private _builtAt(path: Path): unknown {
+        return (this.pairs ?? this.options.built)?.at(path);
+    }
+
     private _finish(value: unknown): unknown {
         // A link may lead into a part of the tree that was not read, such as a field that is skipped now.
         for (const [stored, live] of this.made) {
@@ -242,6 +251,8 @@ export class Reviver {
             return this._find(item);
         }
         const mark = this._marks?.get(item);
+        const isPaired = this.pairs?.pairs.has(item) && mark?.unsaved === undefined;
+        here = isPaired && (here instanceof Built || !mark?.builtAt) ? this.pairs!.pairs.get(item) : here;
         if (this._isUsual && (mark ? mark.isUsual : true)) {
             const origin = mark ? mark.built : isInAsBuilt || undefined;
             const live =
@@ -260,12 +271,11 @@ export class Reviver {
         }
         const origin = mark?.built ?? (isInAsBuilt || undefined);
         // A migration may have moved a field to where the new version builds it.
-        const found =
-            origin === undefined ? undefined : ((mark?.builtAt && this.options.built?.at(mark.builtAt)) ?? here);
+        const found = origin === undefined ? undefined : ((mark?.builtAt && this._builtAt(mark.builtAt)) ?? here);
         if (mark?.unsaved !== undefined && found !== undefined && !(found instanceof Built)) {
             return found;
         }
-        const built = found instanceof Built && this._isSame(item, mark, found, origin!) ? found : undefined;
+        const built = found instanceof Built ? found : undefined;
         if (built && origin === true && this.isPatched && !this._isPeeking) {
             this._done.add(item);
             built.claim = mark?.isLinked && this.made.has(item) ? 0 : built.claim;
@@ -379,17 +389,6 @@ export class Reviver {
         }
         startWaiting(live, this._waitCount > waitCount ? takeWaiting(live) : undefined);
         return live;
-    }
-
-    /** A patch may have put other items into a list, so an item there is the built one only if its untouched texts say so. */
-    private _isSame(stored: object, mark: IMark | undefined, built: Built, origin: true | string): boolean {
-        if (!this.isPatched || typeof built.key !== "number" || mark?.part !== undefined || !isPlainObject(stored)) {
-            return true;
-        }
-        return Object.entries(stored).every(
-            ([key, item], at) =>
-                typeof item !== "string" || (origin !== true && origin[at] !== "=") || (built.at(key) ?? item) === item,
-        );
     }
 
     /** The live object of a stored one, which is still to be filled. */
@@ -642,6 +641,13 @@ export class Reviver {
         isAsBuilt: boolean,
     ): void {
         const [items, waitCount] = [itemsOf(stored), this._waitCount];
+        if (built && this.pairs?.following.has(stored)) {
+            items.forEach(
+                (item) => this.pairs!.dropped.has(item as object) || this._item(item, undefined, undefined, false),
+            );
+            const members = built.items.map((item) => this._asBuilt(item));
+            return fillItems(live, kind, members, this._waitCount > waitCount);
+        }
         let copy: unknown[] | undefined;
         let old: readonly unknown[] | undefined;
         let isChanged = isAsBuilt && built !== undefined && built.items.length !== items.length;

@@ -42,6 +42,9 @@ export const ArgsKey = "#args";
 /** The field under which a node that such an instance holds is stored with its children. */
 export const ChildrenKey = "#children";
 
+/** The mark `built` of a list or a collection that has its built members, in which play has changed something. */
+export const SameMembers = "=";
+
 /** Whether an item of a tree stands for a node. */
 export function isNodeOrRef(item: unknown): item is Node | SavedRef {
     return item instanceof SavedRef || item instanceof Node;

@@ -14,7 +14,7 @@ import { type Binary, copyLeaf, isSameLeaf } from "./leaves.js";
 import { addHeldVector, findVector, indexVectors } from "./nodeVectors.js";
 import type { Shares, ValueStatus } from "./shares.js";
 import { collectionOf, isSameData, NoValue } from "./storedData.js";
-import { ArgsKey, ChildrenKey, itemsOf, keyAt, markAsBuilt } from "./tree.js";
+import { ArgsKey, ChildrenKey, itemsOf, keyAt, markAsBuilt, SameMembers } from "./tree.js";
 import type { IRegisteredType } from "./types.js";
 import { type Scope, SizeLimit, type ValueCapture } from "./valueCapture.js";
 import { hasWaiting, itemsWithWaiting, readBox, Waiting, waitingIn } from "./waiting.js";
@@ -277,7 +277,7 @@ export class ValueWalker {
             return previous as object;
         }
         const copy = isList
-            ? this._items(live, "list", built, number, previous, depth)
+            ? this._items(live, "list", built, number, markAt, previous, depth)
             : this._usualFields(live as Fields, built, number, markAt, previous, depth);
         if (built && this.isAsBuilt) {
             this._markEnd = markAsBuilt(this._marks, markAt, this._markEnd);
@@ -412,7 +412,7 @@ export class ValueWalker {
             return this._refuse(depth, `is an instance of ${classNameOf(live)}, which ${why}`, number);
         }
         if (kind !== "leaf") {
-            return this._items(live, kind, built, number, previous, depth);
+            return this._items(live, kind, built, number, markAt, previous, depth);
         }
         const bytes = "byteLength" in live ? (live as Binary).byteLength * 1.004 + CollectionBytes : 0;
         this._spend(bytes + 2 * ObjectBytes, depth);
@@ -631,6 +631,7 @@ export class ValueWalker {
         kind: ObjectKind,
         built: Built | undefined,
         number: number,
+        markAt: number,
         previous: unknown,
         depth: number,
     ): object {
@@ -653,14 +654,15 @@ export class ValueWalker {
             (items as object).constructor === Array ? items.slice() : (Object.assign([], items) as unknown[]).slice();
         let holes: number[] | undefined;
         let isSame = old?.length === copy.length;
-        let isAsBuilt = builtItems?.length === copy.length;
+        let hasMembers = builtItems?.length === copy.length;
+        let isAsBuilt = true;
         for (let index = 0; index < copy.length; index++) {
             let item = copy[index];
             if (typeof item === "number") {
-                isAsBuilt &&= item === builtItems![index] || (item !== item && Object.is(builtItems![index], NaN));
+                hasMembers &&= item === builtItems![index] || (item !== item && Object.is(builtItems![index], NaN));
             } else if (typeof item === "string" && item.length < ShortText) {
                 this.size += item.length;
-                isAsBuilt &&= item === builtItems![index];
+                hasMembers &&= item === builtItems![index];
             } else {
                 if (item === undefined && !(index in copy)) {
                     const isRun = holes !== undefined && holes.at(-2)! + holes.at(-1)! === index;
@@ -672,7 +674,9 @@ export class ValueWalker {
                 this._isField[depth] = false;
                 const here = typeof key === "number" ? builtItems?.[index] : built?.at(key);
                 this.size -= ItemBytes;
+                const isKept = here instanceof Built && here.live === item;
                 copy[index] = item = this._item(item, old?.[index], here, depth + 1);
+                hasMembers &&= isKept || this.isAsBuilt;
                 isAsBuilt &&= this.isAsBuilt;
             }
             isSame &&= Object.is(item, old![index]);
@@ -681,7 +685,8 @@ export class ValueWalker {
             this._insertMark(holesAt, number, MarkKind.holes, holes);
             this.size += ObjectBytes + holes.length * ItemBytes;
         }
-        this.isAsBuilt = isAsBuilt;
+        void (hasMembers && (this._marks[markAt + 2] = SameMembers));
+        this.isAsBuilt = hasMembers && isAsBuilt;
         return isSame ? (previous as object) : collectionOf(kind, copy);
     }
 

@@ -1,7 +1,8 @@
 // A map's builder numbers its spawns of each prefab as they come. A patch or an `await` may change that order, so each
 // gets the number that the one which was built like it had when the map was saved.
+import { groupBy } from "../common/groupBy.js";
 import type { GameState } from "../state/gameState.js";
-import { groupBy, pairByMake } from "../state/matchNamesakes.js";
+import { pairByMake } from "../state/matchNamesakes.js";
 import { argsOf, extraOf, keyOf, type OwnerMetadata } from "../state/metadata.js";
 import { groupsOf, type INamesake } from "../state/namesakes.js";
 import { hashValue } from "../values/storedData.js";

@@ -3,10 +3,10 @@
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
+import { groupBy } from "../common/groupBy.js";
 import { readTransform, writeTransform } from "../motion/place.js";
 import { entries, type Entry } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
-import { groupBy } from "../state/matchNamesakes.js";
 import { argsFields, argsOf, type OwnerMetadata } from "../state/metadata.js";
 import { contentOwners, Owner } from "../state/owner.js";
 import { reparent } from "../state/places.js";

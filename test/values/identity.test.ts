@@ -331,3 +331,15 @@ test("a matrix is filled in place or made anew, and a WeakMap is named", async (
     ]);
     expect(state.made.equals(Matrix.Scaling(2, 2, 2))).toBe(true);
 });
+
+test.each([
+    ["a subclass of a node", "extends Node { #gold = 0; add() { this.#gold++; } }"],
+    ["a subclass of Map", "extends Map { #gold = 0; add() { this.#gold++; } }"],
+    ["a class compiled in loose mode", "{ constructor() { Object.defineProperty(this, _gold, { writable: true }); } }"],
+])("a private field of %s is named", async (kind, source) => {
+    const { scene, saves } = createGame();
+    const Type = new Function("Node", "_gold", `return class ${source}`)(TransformNode, "__private_0_gold");
+    const made = kind.endsWith("node") ? new Type("it", scene) : new Type();
+    SaveAll(scene, { state: { made } });
+    expect((await ok(saves.saveAsync("a"))).issues[0].message).toMatch(/private field .*gold/);
+});

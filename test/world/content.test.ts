@@ -233,7 +233,8 @@ test("a loader's spawns keep their state in whatever order they finish", async (
 test.each(["a point", "a node that is no mesh"])(
     "a particle system that emits from %s goes with its map",
     async (from) => {
-        const camp = ({ scene }) => {
+        const camp = async ({ scene }) => {
+            await Promise.resolve();
             const [root, smoke]: any[] = [new TransformNode("camp", scene), new ParticleSystem("smoke", 4, scene)];
             smoke.emitter = from === "a point" ? Vector3.Zero() : root;
             smoke.particleTexture = RawTexture.CreateRGBATexture(new Uint8Array(4), 1, 1, scene);

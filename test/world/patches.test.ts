@@ -2,8 +2,11 @@
 import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import { ParticleSystem } from "@babylonjs/core/Particles/particleSystem.js";
+import { PhysicsMotionType } from "@babylonjs/core/Physics/v2/IPhysicsEnginePlugin.js";
+import { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import { expect, test } from "@jest/globals";
-import { SaveAll } from "babylon-continuity";
+import { SaveAll, SaveBehavior } from "babylon-continuity";
 import { createThing, find, registered } from "../saves/support.js";
 import { boxAround, codesOf, createGame, deferred, ok, play } from "../support/game.js";
 import { createBox, settle } from "../support/scene.js";
@@ -221,4 +224,51 @@ test("of a place that play has changed, the position, scaling or rotation that i
         [0.5, 1, 2],
         [7, 2, 0],
     ]);
+});
+
+test("a wall that gets its body after it was marked follows a patch that turns it", async () => {
+    const boot = (version, store?) => {
+        const session = createGame({ version, store, physics: true });
+        const wall = new TransformNode("wall", session.scene);
+        wall.rotation.y = version / 2;
+        wall.addBehavior(new SaveBehavior());
+        new PhysicsBody(wall, PhysicsMotionType.STATIC, false, session.scene);
+        return { ...session, wall };
+    };
+    const first = boot(1);
+    await ok(first.saves.saveAsync("a"));
+    const { saves, wall } = boot(2, first.store);
+    expect((await ok(saves.loadAsync("a"))).issues).toEqual([]);
+    expect(wall.rotationQuaternion!.toEulerAngles().y).toBeCloseTo(1);
+});
+
+test("particle systems of one name are told apart by the points that they emit from", async () => {
+    const boot = (xs, store?) => {
+        const session = createGame({ store });
+        const fires = xs.map((x) =>
+            Object.assign(new ParticleSystem("fire", 1, session.scene), { emitter: new Vector3(x) }),
+        );
+        SaveAll(session.scene);
+        return { ...session, fires };
+    };
+    const first = boot([1, 2]);
+    first.fires[0].start();
+    await ok(first.saves.saveAsync("a"));
+    const { saves, fires } = boot([2, 1], first.store);
+    await ok(saves.loadAsync("a"));
+    expect(fires.map((each) => each.isStarted())).toEqual([false, true]);
+});
+
+test("the like parts of a spawn are matched by their places in it, wherever it was spawned", async () => {
+    const carWith = (xs) => (scene) => {
+        const car = createBox(scene, "car");
+        xs.forEach((x) => (createBox(scene, "wheel", { at: [x, 0, 0] }).parent = car));
+        return (SaveAll(car), car);
+    };
+    const first = createGame({ prefabs: { car: carWith([1, 2]) } });
+    first.world.spawn("car", { position: new Vector3(0, 0, 5) }).getChildMeshes()[0].isVisible = false;
+    await ok(first.saves.saveAsync("a"));
+    const { saves, scene } = createGame({ store: first.store, prefabs: { car: carWith([2, 1]) } });
+    expect((await ok(saves.loadAsync("a"))).issues).toEqual([]);
+    expect(scene.meshes.filter(({ isVisible }) => !isVisible).map(({ position }) => position.x)).toEqual([1]);
 });
