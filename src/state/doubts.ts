@@ -3,6 +3,7 @@
 import type { Node } from "@babylonjs/core/node.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import { listen } from "../common/listen.js";
+import type { IRecord } from "../common/records.js";
 import { isHelperNode } from "../motion/helperNodes.js";
 import type { Shareable } from "../motion/unlisted.js";
 import { createdThings } from "../values/createdAssets.js";
@@ -12,10 +13,10 @@ import { dependentsOf, newerAssetsIn, newerNodesIn } from "./content.js";
 import { entries } from "./entry.js";
 import type { GameState } from "./gameState.js";
 import { type IMade, isScenes, type Leftovers } from "./leftovers.js";
-import { listNames } from "./metadata.js";
+import { extraOf, listNames, Origin } from "./metadata.js";
 import { contentOwners } from "./owner.js";
 
-/** Names what an async loader or prefab may have left behind. */
+/** Names what an async loader or prefab may have left behind, and what was saved of its nodes too early. */
 export class Doubts {
     /** What has been named, and what was made in a frame: the code after an `await` never runs in one. */
     private readonly _settled = new WeakSet<object>();
@@ -82,6 +83,15 @@ export class Doubts {
             const advice = "If it is part of that, put it under the root, or dispose of it with the root.";
             this._state.report({ code: "unsavedObject", message: `${cause}. ${advice}` });
         });
+    }
+
+    /** A node has turned out to be some content's. Names what play had done to it in a record that has it as the game's. */
+    public nameLeftRecord(record: IRecord | undefined): void {
+        const { isDoubtful, origin = Origin.valueAsBuilt } = record ? extraOf(record) : {};
+        if (isDoubtful && !(origin & Origin.valueAsBuilt)) {
+            const cause = `"${record!.id}" was changed and saved before its loader had returned it, so that save loses the change`;
+            this._state.report({ code: "stateDropped", message: `${cause}. Keep it out of play until then.` });
+        }
     }
 
     public dispose(): void {

@@ -409,6 +409,7 @@ export class Owners {
     private _releaseEntry(entry: Entry, scene: Scene): void {
         const { owner, borrowed } = entry;
         registryOf(scene).unassigned.delete(entry);
+        this.sweeper?.doubts.nameLeftRecord(borrowed?.record ?? entry.row?.toRecord());
         if (owner && borrowed) {
             const { record, undo } = borrowed;
             undo();

@@ -14,8 +14,8 @@ import { type Outline, outlineOf, readOutline, storedOf } from "./outline.js";
 import type { IReviveOptions } from "./reviver.js";
 import { checkSavedValues, type IStateOptions, type SavedValues } from "./savedValues.js";
 import { type IRestore, type Shares, ValueStatus } from "./shares.js";
-import { copyData, hashValue, isSameData, isSameValue, NoValue } from "./storedData.js";
-import { hasShared, rootMarkOf } from "./tree.js";
+import { copyData, hashValue, isSameStored, isSameValue, NoValue } from "./storedData.js";
+import { isMarkedAsBuilt, rootMarkOf } from "./tree.js";
 import type { Scope, ValueCapture } from "./valueCapture.js";
 import { readBox, waitingIn } from "./waiting.js";
 import { copyInitial, ValueWalker } from "./walker.js";
@@ -178,32 +178,31 @@ export class ValueBinding {
             return flat;
         }
         const { _rules: rules, built, status } = this;
-        const node = (each: Node): SavedRef => storeNode(each, name, context);
-        const walker = new ValueWalker(name, { rules, built, node, within: { context, capture, scope, status } });
         try {
             const box = this.state ? undefined : this.readBox();
             const live = box ? (waitingIn(box)?.slots?.get("value") ?? box.value) : this.state;
             const plain = this.isWhole && !rules.isLenient && isObject(live) && capture.plain?.capture(this, live);
-            if (plain) {
-                [this.last, walker.size] = plain;
-                status.walked = { name, scope, start: capture.count };
-            } else {
-                this.last = walker.store(live, this.last);
-                this.plainCount = walker.plainCount;
-            }
+            const node = (each: Node): SavedRef => storeNode(each, name, context);
+            const walker = plain
+                ? undefined
+                : new ValueWalker(name, { rules, built, node, within: { context, capture, scope, status } });
+            this.last = plain ? plain.stored : walker!.store(live, this.last);
+            void (plain && (status.walked = { name, scope, start: capture.count }));
+            const { size, plainCount } = plain || walker!;
             if (isObject(live) || built?.root instanceof Built) {
                 capture.checks.push(() => this.nameLosses(name, context, live));
             }
+            capture.addSize(name, size);
+            this.plainCount = plainCount;
+            this.awaitedSections = walker?.awaited ?? NoSections;
+            this.hasNodes = !!walker?.hasNodes;
+            void (walker?.held && !rules.isLenient && this.instances.noteHeld(walker.held));
+            return this.last;
         } catch (error) {
             throw error instanceof Failure
                 ? error
                 : new Failure("invalidInput", `Saving "${name}" threw: ${messageOf(error)}`);
         }
-        capture.addSize(name, walker.size);
-        this.awaitedSections = walker.awaited ?? NoSections;
-        this.hasNodes = walker.hasNodes;
-        void (walker.held && !rules.isLenient && this.instances.noteHeld(walker.held));
-        return this.last;
     }
 
     /** Reports what the live value holds that a save has no place for. */
@@ -215,17 +214,12 @@ export class ValueBinding {
     public isAsBuilt(stored: IStoredValue, context: IValueContext): boolean {
         const { initial, built } = this;
         if (built?.root instanceof Built || !initial || !this.hasValues) {
-            return (
-                !this.hasValues ||
-                (rootMarkOf(stored, MarkKind.built) === true &&
-                    !rootMarkOf(stored, MarkKind.builtAt) &&
-                    !hasShared(stored))
-            );
+            return !this.hasValues || isMarkedAsBuilt(stored);
         }
         const value = this.hasNodes
             ? copyData(initial.value, (leaf) => (leaf instanceof Node && context.refOf(leaf)) || leaf)
             : initial.value;
-        return stored === initial || (isSameData(value, stored.value) && isSameData(initial.marks, stored.marks));
+        return stored === initial || isSameStored({ ...initial, value }, stored);
     }
 
     /** Whether the live value is as it was built. */
@@ -245,7 +239,7 @@ export class ValueBinding {
             return undefined;
         }
         const stored = storedOf(this.flat!, items, 0);
-        const isSame = isSameData(stored.marks, this.last.marks) && isSameData(stored.value, this.last.value);
+        const isSame = isSameStored(stored, this.last);
         this.last = isSame ? this.last : stored;
         if (!isSame || this.isNested) {
             capture.checks.push(() => this.nameLosses(name, context));

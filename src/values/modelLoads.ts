@@ -16,9 +16,12 @@ const waits = new WeakMap<Scene, Set<Promise<boolean>>>();
 /** For each watched scene in which a model has just come: resolves once the code that awaits that model has run. */
 const arrivals = new WeakMap<Scene, Promise<unknown> | undefined>();
 
-/** Notes each model that comes into a scene, for `afterArrivals`. */
-export function watchArrivals(scene: Scene): void {
-    if (!arrivals.has(scene)) {
+/** For each watched scene: what is called with each load that ends. */
+const listeners = new WeakMap<Scene, Set<(load: object) => void>>();
+
+/** Notes each model that comes into a scene, for `afterArrivals`. Returns the scene's listeners. */
+export function watchArrivals(scene: Scene): Set<(load: object) => void> {
+    if (!listeners.has(scene)) {
         const original = scene.removePendingData.bind(scene);
         const removePendingData = (data: object): void => {
             if (isPlainObject(data) && !arrivals.get(scene)) {
@@ -28,10 +31,12 @@ export function watchArrivals(scene: Scene): void {
                 );
             }
             original(data);
+            listeners.get(scene)!.forEach((listener) => listener(data));
         };
-        arrivals.set(scene, undefined);
+        listeners.set(scene, new Set());
         shadow(scene, { removePendingData });
     }
+    return listeners.get(scene)!;
 }
 
 /** Babylon counts a model as loaded before the code that awaits it has run. Undefined if no such code is due. */
@@ -50,13 +55,12 @@ export function modelLoadsOf(scene: Scene, before: readonly object[] = []): obje
  */
 export function awaitModels(scene: Scene, loads: readonly object[], maxMs: number): Promise<boolean> {
     const open = new Set(loads);
-    const { removePendingData } = scene;
     const ofScene = waitsOf(scene);
     const wait = new Promise<boolean>((resolve) => {
         const end = (): void => {
             ofScene.delete(wait);
             clearTimeout(timer);
-            undo();
+            watchArrivals(scene).delete(listener);
             open.forEach((load) => overdue.add(load));
             resolve(open.size === 0);
         };
@@ -67,12 +71,8 @@ export function awaitModels(scene: Scene, loads: readonly object[], maxMs: numbe
             void (open.delete(load) && open.size === 0 && end());
         };
         const timer = setOwnTimeout(end, maxMs);
-        const undo = shadow(scene, {
-            removePendingData: (data: object) => {
-                removePendingData.call(scene, data);
-                void (open.has(data) && onEnded(data));
-            },
-        });
+        const listener = (load: object): void => void (open.has(load) && onEnded(load));
+        watchArrivals(scene).add(listener);
     });
     ofScene.add(wait);
     return wait;

@@ -1,6 +1,6 @@
 // Captures plain data without a walk. A large value is read in the frame of the call and stored later; a small one is copied.
 import type { Fields } from "../common/fields.js";
-import { type IStoredValue, MarkKind, type Marks } from "../common/records.js";
+import type { IStoredValue, Marks } from "../common/records.js";
 import { Deferred, runNow, type Steps } from "../format/steps.js";
 import type { ValueBinding } from "./binding.js";
 import { Built, BuiltValue } from "./built.js";
@@ -11,8 +11,8 @@ import { MaxOutlineObjects } from "./outline.js";
 import { PlainReadout } from "./plainReadout.js";
 import { storePlain } from "./plainTree.js";
 import type { Shares } from "./shares.js";
-import { isSameData } from "./storedData.js";
-import { rootMarkOf } from "./tree.js";
+import { isSameStored } from "./storedData.js";
+import { isMarkedAsBuilt } from "./tree.js";
 import { hasWaiting } from "./waiting.js";
 
 /** A value with fewer objects is walked in less than a tenth of a millisecond. */
@@ -39,10 +39,7 @@ export class DeferredValue extends Deferred<IStoredValue> implements IStoredValu
 
     /** What `ValueBinding.isAsBuilt` would have said when it was read. */
     public get isAsBuilt(): boolean {
-        const initial = this._initial;
-        return this._isBuilt
-            ? rootMarkOf(this, MarkKind.built) === true && !rootMarkOf(this, MarkKind.builtAt)
-            : !!initial && isSameData(initial.value, this.value) && isSameData(initial.marks, this.marks);
+        return this._isBuilt ? isMarkedAsBuilt(this) : !!this._initial && isSameStored(this._initial, this);
     }
 }
 
@@ -59,7 +56,10 @@ export class PlainCaptures {
     public constructor(private readonly _shares: Shares) {}
 
     /** Undefined if the value takes a walk. It is the last one again if nothing has changed. */
-    public capture(binding: ValueBinding, live: object): [stored: IStoredValue, size: number] | undefined {
+    public capture(
+        binding: ValueBinding,
+        live: object,
+    ): { stored: IStoredValue; size: number; plainCount: number } | undefined {
         const { built, plainCount = built?.all.length ?? 0 } = binding;
         const last = lastReads.get(binding);
         void (last && lastReads.delete(binding) && runNow(last.stored.finish()));
@@ -77,8 +77,7 @@ export class PlainCaptures {
         void (isSame || this.unfinished.push(stored.finish()));
         lastReads.set(binding, { readout, stored });
         this._readouts.push(readout);
-        binding.plainCount = readout.builts.length;
-        return [stored, readout.size];
+        return { stored, size: readout.size, plainCount: readout.builts.length };
     }
 
     /** The stored form of a small value that play has made all of, which needs no marks. Undefined for any other. */

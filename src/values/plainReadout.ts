@@ -5,13 +5,11 @@ import { MaxUnpackedBytes } from "../common/records.js";
 import { type Built, BuiltValue } from "./built.js";
 import { isPlainData } from "./kinds.js";
 import type { Shares } from "./shares.js";
+import { ItemBytes, ObjectBytes } from "./valueCapture.js";
 import { hasWaiting } from "./waiting.js";
 
 /** A cycle ends the reading at this depth. */
 const MaxDepth = 32;
-/** What the writer counts for an item, and for an object beside its two. More would refuse a save that fits. */
-const ObjectBytes = 48;
-const ItemBytes = 8;
 /** An object that play has made is read at each of its places, unless it takes more items than this. */
 const MaxRepeatedItems = 128;
 
@@ -59,8 +57,9 @@ export class PlainReadout {
             this._met.push(0);
         }
         const end = this._object(root, 0, 0);
-        // Near the limit, only a walk knows the size well enough.
-        if (end < 0 || (this.size += end * ItemBytes + this._count * ObjectBytes) > MaxUnpackedBytes / 16) {
+        // Each object takes two of the items. Near the limit, only a walk knows the size well enough.
+        this.size += (end - 2 * this._count) * ItemBytes + this._count * ObjectBytes;
+        if (end < 0 || this.size > MaxUnpackedBytes / 16) {
             return false;
         }
         this.items.length = end;

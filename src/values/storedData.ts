@@ -49,6 +49,11 @@ export function isSameData(first: unknown, second: unknown, ignoresOrder = false
     return isSame;
 }
 
+/** Whether two stored values are equal, with all their marks. */
+export function isSameStored(first: IStoredValue, second: IStoredValue): boolean {
+    return isSameData(first.value, second.value) && isSameData(first.marks, second.marks);
+}
+
 /** Whether two stored values are equal by value. The order of an object's fields does not count. */
 export function isSameValue(first: IStoredValue, second: IStoredValue): boolean {
     return isSameData(first.value, second.value, true) && isSameData(contentMarksOf(first), contentMarksOf(second));

@@ -79,6 +79,11 @@ export function rootMarkOf({ marks = [] }: IStoredValue, kind: number): unknown 
     return undefined;
 }
 
+/** Whether a stored value says that its root is the built one, in its place, and that all in it is as built and its own. */
+export function isMarkedAsBuilt(stored: IStoredValue): boolean {
+    return rootMarkOf(stored, MarkKind.built) === true && !rootMarkOf(stored, MarkKind.builtAt) && !hasShared(stored);
+}
+
 /**
  * Lets the mark at `start` say that its object and all in it are as built, in place of the marks of those, which end at
  * `end`. Returns where the marks end then.

@@ -3,7 +3,10 @@ import { Failure } from "../common/result.js";
 import type { Steps } from "../format/steps.js";
 import type { PlainCaptures } from "./plainCaptures.js";
 
-/** What the writer counts for a record, apart from its value, rounded up. */
+/** What the writer counts for an item, an object and a collection; and for a record apart from its value, rounded up. */
+export const ItemBytes = 8;
+export const ObjectBytes = 64;
+export const CollectionBytes = 192;
 const RecordBytes = 256;
 
 /** The size limit as messages give it. */

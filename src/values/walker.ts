@@ -16,7 +16,7 @@ import type { Shares, ValueStatus } from "./shares.js";
 import { collectionOf, isSameData, NoValue } from "./storedData.js";
 import { ArgsKey, ChildrenKey, itemsOf, keyAt, markAsBuilt, SameMembers } from "./tree.js";
 import type { IRegisteredType } from "./types.js";
-import { type Scope, SizeLimit, type ValueCapture } from "./valueCapture.js";
+import { CollectionBytes, ItemBytes, ObjectBytes, type Scope, SizeLimit, type ValueCapture } from "./valueCapture.js";
 import { hasWaiting, itemsWithWaiting, readBox, Waiting, waitingIn } from "./waiting.js";
 
 /** How one walk treats what it meets. */
@@ -41,10 +41,6 @@ export interface IWalkOptions {
     readonly isPlain?: boolean;
 }
 
-// The sizes that the writer counts.
-const ItemBytes = 8;
-const ObjectBytes = 64;
-const CollectionBytes = 192;
 /** A shorter text cannot by itself take a save past its limit. */
 const ShortText = 4096;
 

@@ -261,6 +261,32 @@ test("under changesOnly, a chest looted while its cell loads stays looted", asyn
     expect(one(first.game, "home chest").metadata.gold).toEqual(5);
 });
 
+test("a save that has a chest looted while its cell loads names that, once the cell has returned the chest", async () => {
+    const boot = (store?) => {
+        const [session, gate, state] = [createGame({ store, hold: { when: "off" } }), deferred(), { gold: 5 }];
+        const load = async ({ scene }) => {
+            const chest = createSaved(scene, "chest", { state });
+            return gate.promise.then(() => chest);
+        };
+        session.world.addCell({ id: "cave", ...boxAround(0), load });
+        session.players.add({ id: "p", pawn: new TransformNode("hero", session.scene) });
+        const finish = async () => (
+            await play(session.game, 2),
+            gate.resolve(),
+            await play(session.game),
+            codesOf(session.issues)
+        );
+        return { ...session, state, finish };
+    };
+    const first = boot();
+    await play(first.game, 2);
+    first.state.gold = 0;
+    await ok(first.saves.saveAsync("a"));
+    const second = boot(first.store);
+    await ok(second.saves.loadAsync("a"));
+    expect([await first.finish(), await second.finish()]).toEqual([["stateDropped"], ["stateDropped"]]);
+});
+
 test("a spawn inside a carried placed object comes back with it", async () => {
     const first = await createTown();
     const chest = one(first.game, "town chest");
