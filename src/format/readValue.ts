@@ -6,7 +6,8 @@ import { checkDepth, damaged, expectThat } from "./faults.js";
 import { readNumbers, readUtf8 } from "./longValues.js";
 import { pause, ready, type Steps } from "./steps.js";
 import type { TokenReader } from "./tokenReader.js";
-import { Kind, MathTypes } from "./tokens.js";
+import { MathTypes } from "./mathTypes.js";
+import { Kind } from "./tokens.js";
 
 const FarIndex = 2 ** 31;
 

@@ -1,7 +1,5 @@
 // The vocabulary of the format. A value is a flat run of tokens, so that work can pause anywhere inside it and
 // nothing is allocated from a file's claims. Files store these numbers, so they never change.
-import { Color3, Color4 } from "@babylonjs/core/Maths/math.color.js";
-import { Matrix, Quaternion, Vector2, Vector3, Vector4 } from "@babylonjs/core/Maths/math.vector.js";
 
 /** Announces a value that is not a single token. */
 export type Marker = readonly [kind: number, count: number];
@@ -35,17 +33,6 @@ export function markerOf(kind: number, count: number): Marker {
     const index = KindCount * count + kind;
     return index < smallMarkers.length ? (smallMarkers[index] ??= [kind, count]) : [kind, count];
 }
-
-/** Babylon's types, by the count of a `Math` marker, each with its number of components. */
-export const MathTypes = [
-    [Vector2, 2],
-    [Vector3, 3],
-    [Vector4, 4],
-    [Quaternion, 4],
-    [Color3, 3],
-    [Color4, 4],
-    [Matrix, 16],
-] as const;
 
 /** Binary types, by the count of a `Binary` marker. */
 export const BinaryTypes = [

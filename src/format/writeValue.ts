@@ -8,7 +8,8 @@ import { checkDepth } from "./faults.js";
 import { isLongText, MinListLength, tryWriteNumbers, writeUtf8 } from "./longValues.js";
 import { pause, ready, type Steps } from "./steps.js";
 import { isSingleToken, type TokenWriter } from "./tokenWriter.js";
-import { BinaryTypes, Kind, markerOf, MathTypes } from "./tokens.js";
+import { MathTypes } from "./mathTypes.js";
+import { BinaryTypes, Kind, markerOf } from "./tokens.js";
 
 /** A container whose items are being written. */
 export interface IOpenContainer {

@@ -2,7 +2,8 @@
 import { strFromU8, strToU8 } from "fflate";
 import { isPlainObject } from "../common/fields.js";
 import { SavedRef } from "../common/records.js";
-import { BinaryTypes, MathTypes } from "../format/tokens.js";
+import { MathTypes } from "../format/mathTypes.js";
+import { BinaryTypes } from "../format/tokens.js";
 
 /**
  * Data that `JSON.stringify` keeps whole. What JSON lacks is an object with a `$type`:

@@ -185,7 +185,7 @@ export class ValueBinding {
             const node = (each: Node): SavedRef => storeNode(each, name, context);
             const walker = plain
                 ? undefined
-                : new ValueWalker(name, { rules, built, node, within: { context, capture, scope, status } });
+                : new ValueWalker(name, { rules, built, node, within: { name, context, capture, scope, status } });
             this.last = plain ? plain.stored : walker!.store(live, this.last);
             void (plain && (status.walked = { name, scope, start: capture.count }));
             const { size, plainCount } = plain || walker!;

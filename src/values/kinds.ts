@@ -4,7 +4,7 @@ import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import { Observer } from "@babylonjs/core/Misc/observable.js";
 import { Node } from "@babylonjs/core/node.js";
 import { isPlainObject } from "../common/fields.js";
-import { MathTypes } from "../format/tokens.js";
+import { MathTypes } from "../format/mathTypes.js";
 
 /** A "leaf" is a vector, a colour, a date or binary data. A "foreign" object is never entered. */
 export type ObjectKind = "plain" | "instance" | "list" | "set" | "map" | "leaf" | "node" | "foreign";

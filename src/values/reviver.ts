@@ -5,21 +5,19 @@ import { Failure } from "../common/result.js";
 import { Built, BuiltValue } from "./built.js";
 import { BuiltPairs } from "./builtPairs.js";
 import { hasGetter } from "./classFields.js";
-import { type IFieldRules, kindUnder, pathOf, subjectOf } from "./contents.js";
+import { type IFieldRules, pathOf, subjectOf } from "./contents.js";
 import type { Held, IRestoredHeld, IValueContext } from "./context.js";
 import { assignFields, blankOf, deleteHoles, fillItems, findNode, takeWaiting } from "./fill.js";
+import { fieldFilterOf, fitsBuilt, hasSameFlatItems } from "./fitsBuilt.js";
 import { isObject, isPlainData, kindOf, type ObjectKind } from "./kinds.js";
 import { copyLeaf, fillLeaf, fitsLeaf, isSameLeaf } from "./leaves.js";
 import { type ITree, toTree } from "./markedTree.js";
-import { placeOfVector, vectorAt } from "./nodeVectors.js";
 import type { ValueStatus } from "./shares.js";
-import { findAgain, isLike, takeOver } from "./standIns.js";
-import { isSameData } from "./storedData.js";
+import { findAgain, isLike, nameUnmade, takeOver, vectorOfNode } from "./standIns.js";
 import { ArgsKey, type IMark, isNodeOrRef, itemsOf, keyAt, type Path } from "./tree.js";
 import type { IRegisteredType } from "./types.js";
 import { setWaiting } from "./waiting.js";
 import { followInstance } from "./waitingReferences.js";
-import { copyInitial } from "./walker.js";
 import { startWaiting } from "./watchedFields.js";
 
 /** How a tree is made live. */
@@ -393,11 +391,11 @@ export class Reviver {
 
     /** The live object of a stored one, which is still to be filled. */
     private _make(stored: object, mark: IMark | undefined, built: Built | undefined, old: unknown): unknown {
-        let live: unknown = mark?.ofNode && !this._isPeeking ? this._vectorOfNode(stored, mark, built) : undefined;
+        let live: unknown = mark?.ofNode && !this._isPeeking ? vectorOfNode(stored, mark, built, this) : undefined;
         if (live) {
             this.bind(stored, live, true);
             return live;
-        } else if (built && built.claim !== this._id && this._fits(stored, mark, built)) {
+        } else if (built && built.claim !== this._id && fitsBuilt(stored, mark, built, this.options.rules)) {
             built.claim = this._id;
             live = built.live;
         } else if (!mark) {
@@ -418,59 +416,6 @@ export class Reviver {
             this.bind(stored, live);
         }
         return live;
-    }
-
-    /**
-     * The vector or the colour of a saved node, for a stored one that was that very object. The node has its own already,
-     * unless the game had given it a built one. Undefined if that is still to be filled, or the node is not there.
-     */
-    private _vectorOfNode(stored: object, mark: IMark, built: Built | undefined): object | undefined {
-        const { context } = this.options;
-        const [ref, path] = mark.ofNode!;
-        const node = context.nodeOf(ref);
-        const own = node && vectorAt(node, path);
-        const other = built?.live ?? this.findShared(mark);
-        const given = other && BuiltValue.HomeOf(other) ? other : undefined;
-        if (!fitsLeaf(own, stored)) {
-            const message = `"${this.name}" held the ${path} of "${ref.id}", which is not in the game, so it gets a copy.`;
-            void (given || !/position$/i.test(path) || context.report({ code: "missingReference", message }));
-            return undefined;
-        }
-        // Without `SaveAll`, a colour is saved nowhere else.
-        const isUnsaved = "r" in own && !context.heldAspects && !isSameLeaf(own, stored);
-        const live = given ?? (isUnsaved ? copyLeaf(stored) : own);
-        if (live !== own && (isUnsaved || isSameLeaf(own, stored))) {
-            Reflect.set(placeOfVector(node!, path), path, live);
-        }
-        return given ? undefined : live;
-    }
-
-    /** Whether a built object can take the content of a stored one. */
-    private _fits(stored: object, mark: IMark | undefined, { live, kind, copy }: Built): boolean {
-        const { rules } = this.options;
-        if (mark?.savedBy !== undefined) {
-            const data = copyInitial(() => rules.types!.of(live)!.pair!.save(live), rules);
-            return data !== undefined && isSameData((stored as Fields).value, data.value) && copy !== undefined;
-        }
-        if (mark?.unsaved !== undefined || live === rules.state) {
-            return true;
-        }
-        const liveKind = kindUnder(live, rules);
-        if (!isPlainObject(stored)) {
-            return (
-                liveKind === kindOf(stored).kind && (kind !== "leaf" || fitsLeaf(live, stored)) && mayTake(live, stored)
-            );
-        }
-        const isInstance = (mark?.type ?? mark?.part ?? mark?.created ?? null) !== null;
-        const isOfType =
-            typeof mark?.type !== "string" ||
-            rules.types!.of(live)?.prototype === rules.types!.byName.get(mark.type)?.prototype ||
-            !rules.types!.byName.has(mark.type);
-        return (
-            (isInstance ? liveKind === "instance" && isOfType : liveKind === "plain" || !mark?.builtAt?.length) &&
-            /plain|instance/.test(liveKind) &&
-            mayTake(live, stored)
-        );
     }
 
     private _makeAnew(stored: object, mark: IMark, old: unknown): unknown {
@@ -498,12 +443,7 @@ export class Reviver {
                 old === null ||
                 (isOther && !(this.isPatched && typeof old === "function"))
             ) {
-                const name = identity?.name ?? identity?.id ?? identity?.method;
-                const cause =
-                    (mark.unsaved ?? mark.node) ? what + (name === undefined ? "" : ` ("${name}")`) : `a ${what}`;
-                const advice = mark.part === undefined ? "" : ` Add ${what} to the option types.`;
-                const message = `"${this.name}" held ${cause}, which this game has not made again.${advice}`;
-                context.report({ code: mark.node ? "missingReference" : "unsavableValue", message });
+                nameUnmade(what, mark, this);
             }
             return mark.node || (mark.unsaved === undefined && !rules.isLenient) ? null : Kept;
         }
@@ -730,7 +670,7 @@ export class Reviver {
             return then === undefined ? item : (item as number) - then + rules.clocks!.get(key!)!();
         }
         const { live, copy, kind } = item;
-        if (kind === "foreign" && copy && !this._fits(copy, { savedBy: "" }, item)) {
+        if (kind === "foreign" && copy && !fitsBuilt(copy, { savedBy: "" }, item, rules)) {
             const options = { rules, context: this.options.context };
             const data = new Reviver(toTree(copy as IStoredValue), this.name, options).reviveOrNull();
             return rules.types!.of(live)!.pair!.load(data);
@@ -792,21 +732,6 @@ export class Reviver {
 /** Stands for the built object of one that has none. */
 const NothingBuilt = /* @__PURE__ */ new Built(undefined as never, {}, "plain", undefined, "");
 
-/** Which of an object's fields belong to the value; undefined if all do. */
-function fieldFilterOf(live: object, { state, fields, skip }: IFieldRules): ((key: string) => boolean) | undefined {
-    const listed = live === state ? fields : undefined;
-    return listed || skip ? (key) => !skip?.has(key) && (!listed || listed.includes(key)) : undefined;
-}
-
-/** A frozen object can be put back only if it needs no writing. */
-function mayTake(live: object, stored: object): boolean {
-    return (
-        Object.isExtensible(live) ||
-        !Object.isFrozen(live) ||
-        Object.entries(stored).every(([key, item]) => isObject(item) || Object.is(item, (live as Fields)[key]))
-    );
-}
-
 function isForeign(item: unknown): boolean {
     return isObject(item) && kindOf(item).kind === "foreign";
 }
@@ -816,19 +741,4 @@ export function reviveValue(stored: IStoredValue, name: string, context: IValueC
     const reviver = new Reviver(toTree(stored), name, { rules: { types: context.types }, context });
     reviver.prepare();
     return reviver.reviveOrNull();
-}
-
-/** Whether a live list holds what a stored one does, with no object among it, and what it was `built` with if that is given. */
-function hasSameFlatItems(
-    stored: readonly unknown[],
-    live: readonly unknown[],
-    built: readonly unknown[] = stored,
-): boolean {
-    let count = 0;
-    for (; count < stored.length && typeof stored[count] !== "object" && stored[count] !== undefined; count++) {
-        if (!Object.is(stored[count], live[count]) || !Object.is(stored[count], built[count])) {
-            return false;
-        }
-    }
-    return count === stored.length && count === live.length && count === built.length;
 }

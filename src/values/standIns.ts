@@ -1,10 +1,12 @@
-// What a restore puts where a save has only a stand-in, as for a function or a material.
+// What a restore puts where a save has only a stand-in, as for a function, a material or a node's vector.
 import type { Fields } from "../common/fields.js";
-import { BuiltValue } from "./built.js";
+import { type Built, BuiltValue } from "./built.js";
 import type { IValueContext } from "./context.js";
 import { classIdOf, codeOf, type Identity, methodsOf, textOf } from "./identity.js";
 import { isObject } from "./kinds.js";
+import { copyLeaf, fitsLeaf, isSameLeaf } from "./leaves.js";
 import type { IMarksByObject } from "./markedTree.js";
+import { placeOfVector, vectorAt } from "./nodeVectors.js";
 import type { Reviver } from "./reviver.js";
 import type { IMark } from "./tree.js";
 import type { TypeRegistry } from "./types.js";
@@ -87,4 +89,43 @@ export function takeOver(
         void (mark.identity && isLike(mark.identity, former, types) ? (live[key] = former) : delete live[key]);
         return mark.identity?.code !== undefined;
     });
+}
+
+/**
+ * The vector or the colour of a saved node, for a stored one that was that very object. The node has its own already,
+ * unless the game had given it a built one. Undefined if that is still to be filled, or the node is not there.
+ */
+export function vectorOfNode(
+    stored: object,
+    mark: IMark,
+    built: Built | undefined,
+    reviver: Reviver,
+): object | undefined {
+    const { context } = reviver.options;
+    const [ref, path] = mark.ofNode!;
+    const node = context.nodeOf(ref);
+    const own = node && vectorAt(node, path);
+    const other = built?.live ?? reviver.findShared(mark);
+    const given = other && BuiltValue.HomeOf(other) ? other : undefined;
+    if (!fitsLeaf(own, stored)) {
+        const message = `"${reviver.name}" held the ${path} of "${ref.id}", which is not in the game, so it gets a copy.`;
+        void (given || !/position$/i.test(path) || context.report({ code: "missingReference", message }));
+        return undefined;
+    }
+    // Without `SaveAll`, a colour is saved nowhere else.
+    const isUnsaved = "r" in own && !context.heldAspects && !isSameLeaf(own, stored);
+    const live = given ?? (isUnsaved ? copyLeaf(stored) : own);
+    if (live !== own && (isUnsaved || isSameLeaf(own, stored))) {
+        Reflect.set(placeOfVector(node!, path), path, live);
+    }
+    return given ? undefined : live;
+}
+
+/** Reports that nothing takes the place of a stand-in, a node or an instance, which messages call `what`. */
+export function nameUnmade(what: string, { identity, unsaved, node, part }: IMark, { name, options }: Reviver): void {
+    const own = identity?.name ?? identity?.id ?? identity?.method;
+    const cause = (unsaved ?? node) ? what + (own === undefined ? "" : ` ("${own}")`) : `a ${what}`;
+    const advice = part === undefined ? "" : ` Add ${what} to the option types.`;
+    const message = `"${name}" held ${cause}, which this game has not made again.${advice}`;
+    options.context.report({ code: node ? "missingReference" : "unsavableValue", message });
 }

@@ -6,18 +6,19 @@ import { Failure } from "../common/result.js";
 import { Built, BuiltValue } from "./built.js";
 import { shapeOf } from "./classFields.js";
 import { fieldsOf, type IFieldRules, kindUnder, pathOf, subjectOf } from "./contents.js";
-import { type IValueContext, storeNode } from "./context.js";
+import { storeNode } from "./context.js";
 import { isFlatItem, MaxFlatFields, statesOf } from "./flatValues.js";
 import { classIdOf, codeOf, type Identity, methodsOf, textOf } from "./identity.js";
 import { classNameOf, isObject, isPlainData, kindOf, type ObjectKind, tagOf } from "./kinds.js";
 import { type Binary, copyLeaf, isSameLeaf } from "./leaves.js";
-import { addHeldVector, findVector, indexVectors } from "./nodeVectors.js";
-import type { Shares, ValueStatus } from "./shares.js";
+import type { Shares } from "./shares.js";
 import { collectionOf, isSameData, NoValue } from "./storedData.js";
-import { ArgsKey, ChildrenKey, itemsOf, keyAt, markAsBuilt, SameMembers } from "./tree.js";
+import { ArgsKey, ChildrenKey, itemsOf, keyAt, markAsBuilt, type Path, SameMembers } from "./tree.js";
 import type { IRegisteredType } from "./types.js";
-import { CollectionBytes, ItemBytes, ObjectBytes, type Scope, SizeLimit, type ValueCapture } from "./valueCapture.js";
+import { CollectionBytes, ItemBytes, ObjectBytes, SizeLimit } from "./valueCapture.js";
 import { hasWaiting, itemsWithWaiting, readBox, Waiting, waitingIn } from "./waiting.js";
+import { addProblem, type IWalkWithin, tooLarge, warn } from "./walkProblems.js";
+import { awayOf, borrow, checkScope, needVectors, nodeOfVector } from "./walkShares.js";
 
 /** How one walk treats what it meets. */
 export interface IWalkOptions {
@@ -26,13 +27,8 @@ export interface IWalkOptions {
     readonly built?: BuiltValue;
     /** What the copy holds for a node. Without it, nodes are refused. */
     node?(node: Node): unknown;
-    /** For the value of a saved object: the game, and the capture with the value's scope in it. */
-    readonly within?: {
-        readonly context: IValueContext;
-        readonly capture: ValueCapture;
-        readonly scope: Scope;
-        readonly status: ValueStatus;
-    };
+    /** For the value of a saved object. */
+    readonly within?: IWalkWithin;
     /** Marks that objects bring along, as those of a migration do. */
     readonly marksOf?: (live: object, isBuilt: boolean) => [kind: number, data: unknown][];
     /** For a value of no saved object: it is filled with each of its objects, and that one's number. */
@@ -43,9 +39,6 @@ export interface IWalkOptions {
 
 /** A shorter text cannot by itself take a save past its limit. */
 const ShortText = 4096;
-
-/** A refusal names this many fields at most. */
-const MaxProblems = 20;
 
 /** What the walk is inside of, which decides what becomes of something that cannot be saved. */
 const Inside = {
@@ -128,7 +121,7 @@ export class ValueWalker {
     public store(root: unknown, previous: IStoredValue = NoValue): IStoredValue {
         const { within, built } = this._options;
         if (within) {
-            within.status.walked = { name: this._name, scope: within.scope, start: this._start };
+            within.status.walked = { name: within.name, scope: within.scope, start: this._start };
             within.capture.walked.push(within.status.walked);
         }
         if (built) {
@@ -146,7 +139,8 @@ export class ValueWalker {
         if (this._problems) {
             throw new Failure("invalidInput", this._problems.join(" "));
         }
-        void (within && built?.lent && this._count > 0 && this._markLent(built.lent));
+        const away = within && built?.lent && this._count > 0 ? awayOf(built.lent, this._id, within) : undefined;
+        void (away?.length && this._insertMark(0, 0, MarkKind.lent, away));
         const list = this._marks;
         this._spend((list.length = this._markEnd) * ItemBytes, 0);
         for (let at = 2; this._hasLinks && at < list.length; at += 3) {
@@ -378,7 +372,7 @@ export class ValueWalker {
     ): object {
         const { rules, marksOf } = this._options;
         if (depth >= MaxDepth && kind !== "leaf") {
-            throw this._tooLarge(depth, `nests more than ${MaxDepth} deep`);
+            throw tooLarge(this._problems, this._name, this._pathTo(depth), `nests more than ${MaxDepth} deep`);
         }
         this._hasOnlyData &&= kind === "plain" || kind === "list";
         marksOf?.(live, built !== undefined).forEach(([each, data]) => this._mark(number, each, data));
@@ -413,41 +407,13 @@ export class ValueWalker {
         const bytes = "byteLength" in live ? (live as Binary).byteLength * 1.004 + CollectionBytes : 0;
         this._spend(bytes + 2 * ObjectBytes, depth);
         this.isAsBuilt = built !== undefined && isSameLeaf(live, built.copy);
+        const { within } = this._options;
         // What a `save` returns is for its `load` to copy.
-        void (
-            !this.isAsBuilt &&
-            "asArray" in live &&
-            !this._open?.size &&
-            this._markIfNodes(live, built, number, depth)
-        );
+        if (!this.isAsBuilt && "asArray" in live && !this._open?.size && within && this._options.built) {
+            const ofNode = nodeOfVector(live, !!built, () => this._pathTo(depth), within);
+            void (ofNode && this._mark(number, MarkKind.ofNode, ofNode));
+        }
         return isSameLeaf(live, previous) ? (previous as object) : this.isAsBuilt ? built!.copy! : copyLeaf(live);
-    }
-
-    /** Says whose it is, if a vector or a colour is a node's. A held node is stored with it, and so shares it. */
-    private _markIfNodes(vector: object, built: Built | undefined, number: number, depth: number): void {
-        if (!this._options.within || !this._options.built) {
-            return;
-        }
-        const { capture, context } = this._options.within;
-        this._indexVectors();
-        const [node, key] = findVector(vector, (each) => context.refOf(each)) ?? [];
-        const ref = node && context.refOf(node);
-        if (ref) {
-            this._mark(number, MarkKind.ofNode, [ref, key]);
-        } else if (node) {
-            const path = this._path.slice(0, depth);
-            capture.isStale = (addHeldVector(node, key!) && context.types.hasFactories) || capture.isStale;
-            if (!built && /position$/i.test(key!)) {
-                const problem = `is the ${key} of "${node.name}", which is not saved, so it may load as a copy`;
-                capture.checks.push(() => void (capture.heldNodes.has(node) || this._warn(depth, problem, path)));
-            }
-        }
-    }
-
-    private _indexVectors(): void {
-        const { capture, context } = this._options.within!;
-        void (capture.hasVectors || indexVectors(context.scene, (each) => context.refOf(each)));
-        capture.hasVectors = true;
     }
 
     /** Whether an instance is for another value to save: it is that value's `state`, or only that value can make it. */
@@ -554,7 +520,7 @@ export class ValueWalker {
             this._mark(number, MarkKind.type, type.name);
         } else if (!built) {
             const outcome = `which will load as a ${tagOf(live)} unless it is in types`;
-            this._warn(depth, `is an instance of ${classNameOf(live)}, ${outcome}`);
+            warn(this._options.within, this._pathTo(depth), `is an instance of ${classNameOf(live)}, ${outcome}`);
         }
     }
 
@@ -721,7 +687,7 @@ export class ValueWalker {
             capture.heldNodes.add(node);
             (this.held ??= []).push(node);
         } else {
-            const path = this._path.slice(0, depth);
+            const path = this._pathTo(depth);
             capture.checks.push(
                 () =>
                     void (
@@ -737,7 +703,7 @@ export class ValueWalker {
         this._share(node, number, undefined, earlier < 0 ? undefined : earlier, depth);
         this._mark(number, MarkKind.node, context.readHeld(node, this._path[depth - 2] === ChildrenKey));
         this.size += 16 * ObjectBytes;
-        this._indexVectors();
+        needVectors(this._options.within!);
         let fields = fieldsOf(context.fieldsOfHeld(node), "plain", rules);
         if (type?.factory) {
             fields = { [ArgsKey]: type.factory.args?.(node), ...fields };
@@ -768,7 +734,7 @@ export class ValueWalker {
             if (!home) {
                 this._seen.delete(live);
                 this._identify(live, number);
-                const warning = `${subjectOf(this._name, this._path.slice(0, depth))} is ${what}, which no state holds, so it is not saved.`;
+                const warning = `${subjectOf(this._name, this._pathTo(depth))} is ${what}, which no state holds, so it is not saved.`;
                 capture.checks.push(
                     () =>
                         void (
@@ -808,8 +774,9 @@ export class ValueWalker {
             return this._refuse(depth, `is ${what}, which cannot be saved`, number);
         }
         if (isBuilt === false && this._inside === Inside.built) {
-            this._warn(
-                depth,
+            warn(
+                this._options.within,
+                this._pathTo(depth),
                 `is ${what}, which cannot be saved, and the game was not built with it. If it is part of a constant, put that in the state too. If that is no loss, add the field to skip`,
             );
         }
@@ -852,50 +819,11 @@ export class ValueWalker {
         if (!within || (earlier === undefined && home === undefined && !within.context.shares.isInUse)) {
             return;
         }
-        const { capture, context, scope } = within;
         const isShared = earlier !== undefined || home !== undefined;
-
-        if (isShared || context.shares.idOf(live) !== undefined) {
-            this._identify(live, number);
-        }
-        if (home && !home.value.lent?.has(home) && this._mayBorrow(live)) {
-            (home.value.lent ??= new Set()).add(home);
-            context.shares.set(live, home.value.status);
-            capture.isStale = true;
-        }
-        if (isShared && !this._isInShared) {
-            const path = this._path.slice(0, depth);
-            // The value that it was built in may come later in the capture.
-            capture.checks.push(() => {
-                const other = earlier === undefined ? home!.value.status.walked : capture.walkOf(earlier);
-                // What the game was built with stays in the game, so it is always there for a cell's or a map's value to find.
-                if (other && other.scope !== scope && (earlier !== undefined || other.scope !== null)) {
-                    const outcome =
-                        "If one of the two is unloaded, it may load as it was then. Keep it in one, and its id in the other";
-                    this._warn(path.length, `is also in "${other.name}", of another map or cell. ${outcome}`, path);
-                }
-                return undefined;
-            });
-        }
+        void ((isShared || within.context.shares.idOf(live) !== undefined) && this._identify(live, number));
+        void (home && borrow(home, this._options.rules, within));
+        void (isShared && !this._isInShared && checkScope(home, earlier, this._pathTo(depth), within));
         this._isInShared ||= isShared;
-    }
-
-    /** Whether this value can hold all the content of another value's built object, so that a load may fill that in place. */
-    private _mayBorrow(live: object): boolean {
-        const { types, isLenient } = this._options.rules;
-        const type = types?.of(live);
-        return type ? !(type.pair ?? type.factory) : !isLenient || kindOf(live).kind !== "instance";
-    }
-
-    /** Says which built objects play has moved to other values, so that a load puts the same objects there. */
-    private _markLent(lent: ReadonlySet<Built>): void {
-        const away = [...lent].flatMap((built) => {
-            const id = built.walk !== this._id && this._shares!.idOf(built.live);
-            this._options.within!.capture.isStale ||= built.isAway !== Boolean(id);
-            built.isAway = Boolean(id);
-            return id ? [[id, ...pathOf(built)]] : [];
-        });
-        void (away.length > 0 && this._insertMark(0, 0, MarkKind.lent, away));
     }
 
     private _identify(live: object, number: number): void {
@@ -936,13 +864,8 @@ export class ValueWalker {
     private _spend(bytes: number, depth: number): void {
         this.size += bytes;
         if (this.size > MaxUnpackedBytes) {
-            throw this._tooLarge(depth, `takes the save past ${SizeLimit}`);
+            throw tooLarge(this._problems, this._name, this._pathTo(depth), `takes the save past ${SizeLimit}`);
         }
-    }
-
-    private _tooLarge(depth: number, problem: string): Failure {
-        const problems = [...(this._problems ?? []), `${this._subject(Math.min(depth, 4))} ${problem}.`];
-        return new Failure("tooLarge", problems.join(" "));
     }
 
     private _refuseClass(live: object, depth: number, number: number): object {
@@ -962,27 +885,16 @@ export class ValueWalker {
     /** Notes a problem and returns a stand-in, so that the walk goes on and finds the others. */
     private _refuse(depth: number, problem: string, number: number): object {
         if (this._options.rules.isLenient && this._options.within) {
-            this._warn(depth, problem);
+            warn(this._options.within, this._pathTo(depth), problem);
             this._mark(number, MarkKind.unsaved, "something that cannot be saved");
-        } else if ((this._problems ??= []).push(`${this._subject(depth)} ${problem}.`) === MaxProblems) {
-            throw new Failure("invalidInput", `${this._problems.join(" ")} There may be more.`);
+        } else {
+            addProblem((this._problems ??= []), this._name, this._pathTo(depth), problem);
         }
         return this._standIn(undefined, false);
     }
 
-    private _warn(depth: number, problem: string, path = this._path): void {
-        const { capture, context } = this._options.within ?? {};
-        const kind = `${path.slice(0, depth).findLast((key) => typeof key === "string")} ${problem}`;
-        if (capture && capture.named.size < capture.named.add(kind).size) {
-            context!.report({
-                code: "unsavableValue",
-                message: `${subjectOf(this._name, path.slice(0, depth))} ${problem}.`,
-            });
-        }
-    }
-
-    private _subject(depth: number): string {
-        return subjectOf(this._name, this._path.slice(0, depth));
+    private _pathTo(depth: number): Path {
+        return this._path.slice(0, depth);
     }
 }
 

@@ -2,7 +2,7 @@
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { describe, expect, test } from "@jest/globals";
 import { SaveBehavior } from "babylon-continuity";
-import { boxAround, codesOf, createGame, deferred, ok, play } from "../support/game.js";
+import { boxAround, codesOf, createGame, createSaved, deferred, ok, play } from "../support/game.js";
 import {
     all,
     createIsland,
