@@ -81,15 +81,15 @@ export async function preparePlanAsync<T extends object>(context: IFlowContext, 
 function* decodeForPlan(context: IFlowContext, { map, replacement }: IPlan): Steps<DirectLoad | undefined> {
     const { state, maps, cells } = context.worldParts;
     const destination = map === undefined ? maps.lastOpened : map;
-    for (const section of replacement!.sections) {
+    const isDirect = replacement!.parts === null && destination === maps.map && !maps.isBetweenMaps;
+    const direct = isDirect ? yield* DirectLoad.Plan(state, replacement!.sections) : undefined;
+    for (const section of direct?.unpaired() ?? replacement!.sections) {
         const { map: its = destination, cell } = metadataOf(section);
         if (its === destination && (cell === undefined || (its === maps.map && cells.ownerOf(cell)))) {
             yield* decodeAhead([section]);
             yield* checkRecords(section);
         }
     }
-    const isDirect = replacement!.parts === null && destination === maps.map && !maps.isBetweenMaps;
-    const direct = isDirect ? yield* DirectLoad.Plan(state, replacement!.sections) : undefined;
     void (direct && (yield* rehearseLoad(direct, context.worldParts.later!)));
     return direct;
 }

@@ -8,7 +8,15 @@ import { Failure } from "../common/result.js";
 import { orEarlier } from "./alike.js";
 import { blockAt, packBlock } from "./blocks.js";
 import { encode, plainOf, read } from "./chunkCodec.js";
-import { contentOf, DeferredSection, type IChunk, type IContent, StoredSection } from "./chunks.js";
+import {
+    contentOf,
+    createContent,
+    DeferredSection,
+    type IChunk,
+    type IContent,
+    type IPage,
+    StoredSection,
+} from "./chunks.js";
 import { copyBytes, type IPartContent } from "./container.js";
 import { checkSize, expectThat } from "./faults.js";
 import { readValue } from "./readValue.js";
@@ -27,17 +35,6 @@ const MinPageWeight = PageWeight / 4;
 const MaxPageSections = 1024;
 const MaxSmallLength = 32 * 1024;
 const SectionsPerStep = 128;
-
-interface IPage {
-    /** The index and the shared block, then the large chunks. */
-    readonly blocks: readonly Uint8Array[];
-    /** The unpacked size, with its chunks. */
-    readonly size: number;
-    readonly sections: readonly ISection[];
-}
-
-/** The pages of the files that were last written or read, by their first section. */
-const pagesByFirst = new WeakMap<ISection, IPage>();
 
 /** Writes the body. It refuses whatever would not be read back as it is. */
 export function* writeBody(sections: readonly ISection[]): Steps<IPartContent> {
@@ -105,7 +102,7 @@ export function* readBody(bytes: Uint8Array, size: number): Steps<ISection[]> {
                 chunk = { form: "shared", bytes: shared, start, length, size, references, read };
                 start += length;
             }
-            const section = new StoredSection(key, owner, { records: undefined, chunk, parts, isCompact: false });
+            const section = new StoredSection(key, owner, createContent(undefined, chunk, parts));
             expectThat(sections.size < sections.set(key, section).size, "a section is there twice");
             listed.push(section);
         }
@@ -134,7 +131,7 @@ function* checkSections(sections: readonly ISection[]): Steps {
 
 /** The page that lists exactly the sections from `at` on, in their order, if there is one. */
 function keptPageAt(sections: readonly ISection[], at: number): IPage | undefined {
-    const page = pagesByFirst.get(sections[at]);
+    const page = at < sections.length ? contentOf(sections[at]).page : undefined;
     return page?.sections.every((section, index) => section === sections[at + index]) ? page : undefined;
 }
 
@@ -142,11 +139,12 @@ function keptPageAt(sections: readonly ISection[], at: number): IPage | undefine
 function remember(page: IPage): void {
     let weight = 0;
     for (const section of page.sections) {
-        pagesByFirst.delete(section);
-        weight += weightOf(contentOf(section));
+        const content = contentOf(section);
+        content.page = undefined;
+        weight += weightOf(content);
     }
     if (weight >= MinPageWeight) {
-        pagesByFirst.set(page.sections[0], page);
+        contentOf(page.sections[0]).page = page;
     }
 }
 
@@ -223,11 +221,13 @@ function* readIndex(input: TokenReader): Steps<IIndexEntry[]> {
     const entries: IIndexEntry[] = [];
     const count = input.nextCount();
     expectThat(count > 0 && count <= MaxPageSections, "a page has an impossible number of sections");
+    let parts: readonly string[] = [];
+    let references = parts;
     while (entries.length < count) {
         const key = input.nextText();
         const owner = orEarlier(yield* readValue(input));
-        const parts = orEarlier(input.nextNames());
-        const references = orEarlier(input.nextNames());
+        parts = input.nextNames(parts);
+        references = input.nextNames(references);
         const isLarge = input.next();
         const length = input.nextCount();
         const size = input.nextCount();

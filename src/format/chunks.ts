@@ -16,8 +16,8 @@ export interface IChunk {
     readonly size: number;
     /** The keys of the sections that its references lead to. */
     readonly references: readonly string[];
-    /** Decodes it, and throws "damaged" unless its records are of `parts`. The chunk brings this, so that a capture needs no codec. */
-    read(parts: readonly string[]): Steps<readonly IRecord[]>;
+    /** Decodes the `content` that it is of, or throws "damaged". The chunk brings this, so that a capture needs no codec. */
+    read(content: IContent): Steps<readonly IRecord[]>;
 }
 
 /** A section's records, decoded or encoded or both. Sections that differ only in key or owner share one. */
@@ -28,9 +28,27 @@ export interface IContent {
     /** Whether `records` is dropped once there is a chunk. */
     isCompact: boolean;
     /** For what this game has captured: the records, or what makes each of them when it is first wanted. */
-    captured?: readonly (IRecord | IRecordSource)[];
+    readonly captured: readonly (IRecord | IRecordSource)[] | undefined;
     /** For records from a file that have not been checked yet: what throws "damaged" unless they are well formed. */
-    check?: (section: ISection) => Steps;
+    check: ((section: ISection) => Steps) | undefined;
+    /** What has the records in another form, and makes them faster than the chunk does. */
+    source: IRecordsSource | undefined;
+    /** The page that it was last written or read at the start of. */
+    page: IPage | undefined;
+}
+
+/** What can make all of a section's records. */
+export interface IRecordsSource {
+    toRecords(): readonly IRecord[];
+}
+
+/** A part of a file's body. */
+export interface IPage {
+    /** The index and the shared block, then the large chunks. */
+    readonly blocks: readonly Uint8Array[];
+    /** The unpacked size, with its chunks. */
+    readonly size: number;
+    readonly sections: readonly ISection[];
 }
 
 /** A record that has been read from the game, and is made only when it is wanted. */
@@ -67,14 +85,7 @@ export class CapturedSection extends ContentSection implements ISection {
     }
 
     public get content(): IContent {
-        const { captured } = this;
-        return (this._content ??= {
-            records: undefined,
-            chunk: undefined,
-            parts: undefined,
-            isCompact: false,
-            captured,
-        });
+        return (this._content ??= createContent(undefined, undefined, undefined, this.captured));
     }
 }
 
@@ -102,6 +113,16 @@ export class StoredSection extends ContentSection implements ISection {
     ) {
         super();
     }
+}
+
+/** Content that has at least one form of its records. */
+export function createContent(
+    records: IContent["records"],
+    chunk?: IChunk,
+    parts?: IContent["parts"],
+    captured?: IContent["captured"],
+): IContent {
+    return { records, chunk, parts, isCompact: false, captured, check: undefined, source: undefined, page: undefined };
 }
 
 /** The distinct parts of a section's records. It decodes nothing. */
@@ -133,14 +154,15 @@ export function withMetadata(section: ISection, key: string, owner: ISection["ow
 export function compacted(section: ISection): ISection {
     const { chunk, parts, check } = contentOf(section);
     const records = chunk ? undefined : section.records;
-    return new StoredSection(section.key, section.owner, { records, chunk, parts, isCompact: true, check });
+    const content = Object.assign(createContent(records, chunk, parts), { isCompact: true, check });
+    return new StoredSection(section.key, section.owner, content);
 }
 
 /** What is known of a section's records. */
 export function contentOf(section: ISection): IContent {
     let content = section instanceof ContentSection ? section.content : contents.get(section);
     if (!content) {
-        content = { records: section.records, chunk: undefined, parts: undefined, isCompact: false };
+        content = createContent(section.records);
         contents.set(section, content);
     }
     return content;
@@ -149,7 +171,7 @@ export function contentOf(section: ISection): IContent {
 /** The records of `content`, which it then keeps. */
 export function* decode(content: IContent): Steps<readonly IRecord[]> {
     const { captured } = content;
-    if (captured) {
+    if (captured && !content.source) {
         const records: IRecord[] = [];
         for (const each of captured) {
             if (records.push(recordOf(each)) % RecordsPerStep === 0) {
@@ -158,7 +180,7 @@ export function* decode(content: IContent): Steps<readonly IRecord[]> {
         }
         return (content.records ??= records);
     }
-    const records = yield* content.chunk!.read(content.parts!);
+    const records = content.source?.toRecords() ?? (yield* content.chunk!.read(content));
     return (content.records ??= records);
 }
 

@@ -16,8 +16,9 @@ export function* readFormat1Body(input: TokenReader): Steps<ISection[]> {
         const key = input.nextText();
         const owner = yield* readValue(input);
         expectThat(!sections.has(key) && isPlainObject(owner), "a section is malformed, or is there twice");
-        const records = yield* readRecordList(input, input.nextCount(), columns);
-        sections.set(key, { key, owner, records: records.map(withMarks) });
+        const records: IRecord[] = [];
+        yield* readRecordList(input, input.nextCount(), (record) => records.push(withMarks(record)), columns);
+        sections.set(key, { key, owner, records });
     }
     columns.forEach((each) => each.end());
     return [...sections.values()];

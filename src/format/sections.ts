@@ -33,8 +33,8 @@ const VelocityLength = 6;
 /** From this many records on, transforms and velocities go in columns, which pack better but have a fixed cost. */
 const MinRecordsForColumns = 64;
 
-/** The unpacked size of the small sections that are written between two pauses. */
-const SizePerStep = 16_384;
+/** The unpacked size of the small sections that are written or read between two pauses. */
+export const SizePerStep = 16_384;
 
 /** Extra fields or marks that a chunk has had: their number, and their unpacked size. */
 interface IEarlierWritten {
@@ -138,13 +138,16 @@ function* withColumns(records: TokenWriter, count: number, columns: readonly Col
     return front;
 }
 
-/** Reads what `writeRecords` wrote for one section. */
-export function* readRecords(input: TokenReader): Steps<IRecord[]> {
+/** Reads what `writeRecords` wrote for one section. It starts at once, so take its steps before reading anything else. */
+export function readRecords(input: TokenReader, take: (record: IRecord) => void): Steps {
     const count = input.nextCount();
-    const columns = count >= MinRecordsForColumns ? yield* readColumns(input) : undefined;
-    const records = yield* readRecordList(input, count, columns);
-    columns?.forEach((each) => each.end());
-    return records;
+    return (count >= MinRecordsForColumns ? readWithColumns : readRecordList)(input, count, take);
+}
+
+function* readWithColumns(input: TokenReader, count: number, take: (record: IRecord) => void): Steps {
+    const columns = yield* readColumns(input);
+    yield* readRecordList(input, count, take, columns);
+    columns.forEach((each) => each.end());
 }
 
 /** Reads the columns of transforms and of velocities. */
@@ -153,11 +156,15 @@ export function* readColumns(input: TokenReader): Steps<RecordColumns> {
 }
 
 /** Reads `count` records. Without columns, each holds its own transform and velocity. */
-export function* readRecordList(input: TokenReader, count: number, columns?: RecordColumns): Steps<IRecord[]> {
-    const records: IRecord[] = [];
+export function* readRecordList(
+    input: TokenReader,
+    count: number,
+    take: (record: IRecord) => void,
+    columns?: RecordColumns,
+): Steps {
     const earlier: IEarlier[] = [];
     let id = "";
-    while (records.length < count) {
+    for (let left = count; left > 0; left--) {
         const first = input.nextCount();
         const flags = first % PrefixUnit;
         const shared = (first - flags) / PrefixUnit;
@@ -186,10 +193,8 @@ export function* readRecordList(input: TokenReader, count: number, columns?: Rec
             }
         }
         expectThat(isWellFormed(record) && flagsOf(record) === flags, "a record is malformed");
-        records.push(record);
+        take(record);
     }
-    // An array that was pushed to keeps room for 16 more items.
-    return count < 16 ? records.slice() : records;
 }
 
 /** Extra fields or marks that a chunk has had, with their unpacked size. */

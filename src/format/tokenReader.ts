@@ -5,23 +5,34 @@ import { runNow, type Steps } from "./steps.js";
 import { decodeTokens, isCount } from "./tokenCodec.js";
 import { Kind, sizeOf, type Token, TokensPerStep } from "./tokens.js";
 
+const NoTokens: readonly Token[] = [];
+
 /** Hands out the tokens of a run of blocks, unpacking one block at a time. Anything unexpected throws "damaged". */
 export class TokenReader {
     /** The first `depth` are the containers that `readValue` is inside of. Each object serves for one after another. */
     public readonly open: IOpenContainer[] = [];
     public depth = 0;
+    /** The first `_nameCount` are the names that this run has had. */
     private readonly _names: string[] = [];
+    private _nameCount = 0;
+    private _tokens = NoTokens;
     private _index = 0;
     private _offset = 0;
     private _isPauseDue = false;
 
     public constructor(
-        private readonly _bytes: Uint8Array,
+        private _bytes: Uint8Array,
         /** The unpacked size that the header states, less what has been read. */
         private _sizeLeft: number,
-        /** Tokens that come before those of the blocks. */
-        private _tokens: Token[] = [],
     ) {}
+
+    /** Begins another run, whose `tokens` come before those of its blocks. One reader serves thousands of small chunks. */
+    public restart(bytes: Uint8Array, size: number, tokens = NoTokens): void {
+        this._bytes = bytes;
+        this._sizeLeft = size;
+        this._tokens = tokens;
+        this._nameCount = this._index = this._offset = 0;
+    }
 
     public get sizeLeft(): number {
         return this._sizeLeft;
@@ -101,22 +112,24 @@ export class TokenReader {
     /** Reads what `putName` wrote. */
     public nextName(): string {
         const token = this.next();
-        const name = typeof token === "number" ? this._names[token] : this._toText(token);
-        expectThat(name !== undefined, "a name is missing");
         if (typeof token !== "number") {
-            this._names.push(name);
+            return (this._names[this._nameCount++] = this._toText(token));
         }
-        return name;
+        expectThat(token < this._nameCount && token in this._names, "a name is missing");
+        return this._names[token];
     }
 
-    /** Reads what `putNames` wrote. */
-    public nextNames(): string[] {
-        const names: string[] = [];
-        for (let left = this.nextCount(); left > 0; left--) {
-            names.push(this.nextName());
+    /** Reads what `putNames` wrote. It gives the `usual` list itself if that has the same names. */
+    public nextNames(usual: readonly string[]): readonly string[] {
+        const count = this.nextCount();
+        let names: string[] | undefined = count === usual.length ? undefined : [];
+        for (let index = 0; index < count; index++) {
+            const name = this.nextName();
+            void (names ?? (name === usual[index] || (names = usual.slice(0, index))));
+            names?.push(name);
         }
         // An array that was pushed to keeps room for 16 more items.
-        return names.slice();
+        return names?.slice() ?? usual;
     }
 
     /** Stops at the end of a block, and tells how many bytes were read and how much of the stated size is left. */

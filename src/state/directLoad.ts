@@ -1,11 +1,10 @@
-// Most of a load into a running game is a place and a flat state for an object that is there. Those records are paired
-// with their entries and put in columns ahead of time, in slices, so that the frame of the load only has to write them.
+// Writes the rows of a `DirectPlan` into the game, in the frame of the load.
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { Nullable } from "@babylonjs/core/types.js";
-import type { Fields } from "../common/fields.js";
 import type { Report } from "../common/issues.js";
-import { hasValue, type IRecord, type ISection } from "../common/records.js";
-import { borrowNumbers, returnNumbers } from "../format/spareNumbers.js";
+import type { IRecord, ISection } from "../common/records.js";
+import type { Pawn } from "../common/types.js";
+import { contentOf } from "../format/chunks.js";
 import type { Steps } from "../format/steps.js";
 import { freeBodyOf } from "../motion/freeBody.js";
 import { hasChildren } from "../motion/internals.js";
@@ -13,116 +12,73 @@ import { bodyOf } from "../motion/kinds.js";
 import { hasVectors, setVector } from "../motion/place.js";
 import { restoreFreeBody } from "../motion/restoreFreeBody.js";
 import { doubtedVectorOf, hasUnlinkedController, restoreVectors, writeVectors } from "../motion/restorePlace.js";
-import { Built } from "../values/built.js";
-import { fitsFlat, writeFlat } from "../values/fill.js";
-import { planValue } from "../values/restoreValue.js";
+import { writeFlat } from "../values/fill.js";
 import type { IRestore } from "../values/shares.js";
-import { isSameData, isSameValue } from "../values/storedData.js";
-import { hasShared } from "../values/tree.js";
 import { vectorBitsIn } from "./applyPlaces.js";
 import type { IReading } from "./aspects.js";
-import { Flag, isSameNumbers, PlaceRowLength } from "./columns.js";
-import type { Entry } from "./entry.js";
+import { Flag, PlaceRowLength } from "./columns.js";
+import { DirectPlan, PairedSection } from "./directPlan.js";
 import type { GameState } from "./gameState.js";
-import { argsOf, checkedRecords, extraOf, metadataOf, Origin, type OwnerMetadata, sectionOf } from "./metadata.js";
+import { metadataOf, type OwnerMetadata, type RecordExtra } from "./metadata.js";
 import type { Owner } from "./owner.js";
 import type { References } from "./references.js";
 import { type IApplyJob, jobOf, Restore } from "./restore.js";
+import { HasMetadata, lengthOf, type SavedRows } from "./savedRows.js";
 import type { EntryColumns } from "./table.js";
 import { BatchLength, fetchBatch, heldReadings, replacedIn } from "./usualRows.js";
 
-const RowsPerStep = 256;
 /** How far each row has come. One that is still "planned" once the load has begun is left to the pending records. */
 const Progress = { planned: 0, taken: 1, placed: 2 } as const;
 /** What a row's node needs: some of these bits, or else a general `restore`, since it is not as usual as it was. */
 const Need = { restore: -1, vectors: 1, place: 2, body: 4, metadata: 8 } as const;
 type Need = number;
-const None: readonly never[] = [];
 
 const MaxRowsToRehearse = 16_000;
-
-/** The records of one owner that its entries take directly. */
-interface IDirectOwner {
-    readonly owner: Owner;
-    readonly slot: number;
-    readonly version: number;
-    readonly section: ISection;
-    /** What is left of its section; undefined for a spawn of which nothing is. */
-    readonly rest: ISection | undefined;
-    /** Its other entries. */
-    readonly others: readonly Entry[];
-    readonly start: number;
-    readonly end: number;
-}
 
 /** The part of one load of a whole game that needs no general restore. */
 export class DirectLoad {
     /** By their slots: the spawns that take all their records from here. */
-    public readonly spawns: (Owner | undefined)[] = [];
+    public readonly spawns: (Owner | undefined)[];
     private readonly _table: EntryColumns;
-    private readonly _sections: (IDirectOwner | ISection)[] = [];
-    private readonly _taken: IDirectOwner[] = [];
-    /** By slot: the entries that have a row, and those rows. An entry in a slot that is newer than the plan gets none. */
-    private readonly _bySlot: (Entry | undefined)[];
-    private readonly _numbers: Float64Array;
-    /** While it is planned: the slot after that of the last record. */
-    private _nextSlot = 0;
-    /** The columns below have room for every entry from the start, since growing them makes a fifth of a load's garbage. */
-    private readonly _entries: Entry[];
-    private readonly _slots: number[];
-    private readonly _records: IRecord[];
-    /** What each entry's aspects should read. */
-    private readonly _aspects: (readonly unknown[])[];
-    /** The rows that have a flat state, each with that state, its keys, its entry's order, and its values in `_items`. */
-    private readonly _values: number[];
-    private readonly _states: object[];
-    private readonly _keys: (readonly string[])[];
-    private readonly _orders: number[];
-    private readonly _items: unknown[];
-    private _rowCount = 0;
-    private _valueCount = 0;
-    private _itemCount = 0;
-    private _progress = new Uint8Array(0);
+    private readonly _taken: PairedSection[] = [];
+    private readonly _progress: Uint8Array;
+    /** The first row whose value has not been set. */
     private _nextValue = 0;
-    private _nextItem = 0;
     private _metadataRows: number[] = [];
     /** The jobs of the rows that have turned out not to be usual; undefined until the nodes have been set. */
     private _jobs: IApplyJob[] | undefined;
 
-    private constructor(private readonly _state: GameState) {
+    private constructor(
+        private readonly _state: GameState,
+        private readonly _sections: DirectPlan["sections"],
+        private readonly _rows: SavedRows,
+    ) {
         this._table = _state.owners.table.entries;
-        const { length } = this._table.entries;
-        this._bySlot = new Array(length);
-        this._numbers = borrowNumbers(length * PlaceRowLength);
-        this._entries = new Array(length);
-        this._slots = new Array(length);
-        this._records = new Array(length);
-        this._aspects = new Array(length);
-        this._values = new Array(length);
-        this._states = new Array(length);
-        this._keys = new Array(length);
-        this._orders = new Array(length);
-        this._items = new Array(this._table.keys.reduce((sum, keys) => sum + (keys?.length ?? 0), 0));
+        this.spawns = new Array(_state.owners.table.owners.versions.length);
+        this._progress = new Uint8Array(_rows.count);
     }
 
-    /** Pairs the records of decoded `sections` with the entries that are in the game now. It changes nothing. */
+    /** Decodes the `sections` whose owners are in the game now, and pairs their records with its entries. */
     public static *Plan(state: GameState, sections: readonly ISection[]): Steps<DirectLoad> {
-        const plan = new DirectLoad(state);
-        plan.spawns.length = state.owners.table.owners.versions.length;
-        for (let index = 0; index < sections.length; index++) {
-            const section = sections[index];
-            const owner = state.owners.get(section.key);
-            plan._sections.push(
-                (owner && mayTake(owner, metadataOf(section)) && (yield* plan._planOwner(owner, section))) || section,
-            );
-            if (index % 32 === 0) {
-                yield;
-            }
-        }
-        plan._slots.length = plan._rowCount;
-        plan._values.length = plan._states.length = plan._valueCount;
-        plan._progress = new Uint8Array(plan._rowCount);
-        return plan;
+        const plan = new DirectPlan(state, sections);
+        yield* plan.pair();
+        return new DirectLoad(state, plan.sections, plan.rows);
+    }
+
+    /** How many records it has paired. */
+    public get length(): number {
+        return this._rows.count;
+    }
+
+    /** The sections of which it has paired no record. */
+    public unpaired(): ISection[] {
+        return this._sections.filter((each): each is ISection => !(each instanceof PairedSection));
+    }
+
+    /** The records of a section that are not paired with the entries that its owner has now. */
+    public restOf(section: ISection): ISection {
+        const paired = contentOf(section).source;
+        return (paired instanceof PairedSection && !this._hasChanged(paired) && paired.rest) || section;
     }
 
     /**
@@ -132,13 +88,15 @@ export class DirectLoad {
     public begin(staysHere: (metadata: OwnerMetadata) => boolean): ISection[] {
         const left: ISection[] = [];
         for (const each of this._sections) {
-            if (!("others" in each)) {
+            if (!(each instanceof PairedSection)) {
                 left.push(each);
             } else if (this._hasChanged(each) || (!each.rest && !staysHere(metadataOf(each.section)))) {
                 left.push(each.section);
             } else {
                 this._taken.push(each);
-                this._progress.fill(Progress.taken, each.start, each.end);
+                for (let row = each.start; row < each.end; row++) {
+                    this._progress[row] = Progress.taken;
+                }
                 if (each.rest) {
                     each.owner.restoredApart = each.others;
                     left.push(each.rest);
@@ -158,25 +116,21 @@ export class DirectLoad {
             const mayWriteVectors = !hasUnlinkedController(this._state.world.scene);
             this._jobs = [];
             references.unsettleMovers();
-            for (let start = 0; start < this._slots.length; start += BatchLength) {
+            for (let start = 0; start < this.length; start += BatchLength) {
                 this._applyBatch(start, mayWriteVectors, references);
             }
-            returnNumbers(this._numbers);
         }
         return this._jobs;
     }
 
     /** Sets the flat values that were added before `order`. `load` takes one whose state has other fields by now. */
     public applyValues(order: number, load: (job: IApplyJob) => void): void {
-        const { _values: rows, _items: items } = this;
-        while (this._nextValue < rows.length && this._orders[this._nextValue] < order) {
-            const index = this._nextValue++;
-            const row = rows[index];
-            const keys = this._keys[index];
-            const start = this._nextItem;
-            this._nextItem += keys.length;
-            if (this._progress[row] === Progress.placed && !writeFlat(this._states[index], keys, items, start)) {
-                const job = jobOf(this._entries[row], this._records[row]);
+        const { count, orders, states, keys, items, itemStarts } = this._rows;
+        while (this._nextValue < count && (states[this._nextValue] === undefined || orders[this._nextValue] < order)) {
+            const row = this._nextValue++;
+            const state = this._progress[row] === Progress.placed ? states[row] : undefined;
+            if (state !== undefined && !writeFlat(state, keys[row], items, itemStarts[row])) {
+                const job = this._jobOf(row);
                 // Its node has the saved aspects already.
                 job.entry.pendingAspects = undefined;
                 load(job);
@@ -187,9 +141,9 @@ export class DirectLoad {
     /** Sets the metadata of the nodes that have or had any. */
     public applyMetadata(references: References, restore: IRestore): void {
         for (const row of this._metadataRows.splice(0)) {
-            const entry = this._entries[row];
+            const entry = this._rows.entries[row];
             entry.aspects?.metadata?.enter(restore);
-            entry.aspects?.applyMetadata(extraOf(this._records[row]).aspects?.metadata, references);
+            entry.aspects?.applyMetadata(this._extraOf(row)?.aspects?.metadata, references);
             this._state.relinker.noteWaiting(entry);
         }
     }
@@ -203,143 +157,71 @@ export class DirectLoad {
 
     /** The jobs of the nodes that the game's code has disposed of during the load. */
     public orphans(): IApplyJob[] {
+        const rows = this._rows;
         return this._taken
             .filter((each) => this._hasChanged(each))
             .flatMap(({ owner, start, end }) =>
-                this._entries.slice(start, end).flatMap((entry, at) => {
-                    const record = this._records[start + at];
-                    return entry.owner ? [] : { entry, record, owner, prepared: undefined, failure: undefined };
-                }),
+                rows.entries
+                    .slice(start, end)
+                    .flatMap((entry, at) =>
+                        entry.owner
+                            ? []
+                            : {
+                                  entry,
+                                  record: rows.recordOf(start + at),
+                                  owner,
+                                  prepared: undefined,
+                                  failure: undefined,
+                              },
+                    ),
             );
     }
 
+    /** Call it once, whether or not the load has begun. */
     public end(): void {
-        this._taken.forEach(({ owner, rest }) => rest && (owner.restoredApart = undefined));
+        for (const each of this._sections) {
+            if (each instanceof PairedSection) {
+                contentOf(each.section).source = undefined;
+                void (each.rest && (each.owner.restoredApart = undefined));
+            }
+        }
+        this._rows.release();
         this._state.direct = undefined;
-    }
-
-    private _hasChanged({ slot, version }: IDirectOwner): boolean {
-        return this._state.owners.table.owners.versions[slot] !== version;
-    }
-
-    private *_planOwner(owner: Owner, section: ISection): Steps<IDirectOwner | undefined> {
-        const { slot } = owner;
-        const version = this._state.owners.table.owners.versions[slot];
-        const isSpawn = owner.metadata.kind === "spawn";
-        const records = checkedRecords(section);
-        const start = this._rowCount;
-        const rest: IRecord[] = [];
-        // A spawn's root decides whether it stays, so a spawn is taken whole or not at all.
-        if (isSpawn && !this._takesAll(owner, records)) {
-            return undefined;
-        }
-        for (let index = 0; index < records.length; index++) {
-            const entry = this._find(owner, records[index]);
-            const expected = expectedOf(entry, records[index]);
-            if (expected) {
-                this._add(entry!, records[index], expected);
-            } else {
-                const values = owner.entries.get(records[index].id)?.values;
-                void (values?.built && !values.flat && (yield* planValue(values, records[index])));
-                rest.push(records[index]);
-            }
-            if (index % RowsPerStep === RowsPerStep - 1) {
-                yield;
-            }
-        }
-        const others = isSpawn ? None : this._othersOf(owner);
-        const left = isSpawn ? undefined : sectionOf(section.key, metadataOf(section), rest);
-        return { owner, slot, version, section, rest: left, others, start, end: this._rowCount };
-    }
-
-    private _takesAll(owner: Owner, records: readonly IRecord[]): boolean {
-        return (
-            records.length === owner.entries.size && records.every((each) => expectedOf(this._find(owner, each), each))
-        );
-    }
-
-    /** The entries of an owner that have no row. */
-    private _othersOf({ slots }: Owner): Entry[] {
-        const { entries: all } = this._table;
-        return [...slots].filter((slot) => this._bySlot[slot] !== all[slot]).map((slot) => all[slot]);
-    }
-
-    /** The entry that can take a record's place and value directly, unless it has taken one. */
-    private _find(owner: Owner, record: IRecord): Entry | undefined {
-        // Records mostly come in the order of slots, and a look-up by id fetches several more objects from memory.
-        const next = this._table.entries[this._nextSlot];
-        const entry = next?.owner === owner && next.id === record.id ? next : owner.entries.get(record.id);
-        const isFree =
-            entry &&
-            entry.slot < this._bySlot.length &&
-            this._bySlot[entry.slot] !== entry &&
-            isUsual(this._table, entry, record);
-
-        this._nextSlot = entry ? entry.slot + 1 : this._nextSlot;
-        return isFree ? entry : undefined;
-    }
-
-    private _add(entry: Entry, record: IRecord, expected: readonly unknown[]): void {
-        const row = this._rowCount++;
-        this._entries[row] = this._bySlot[entry.slot] = entry;
-        const { origin = 0, body } = extraOf(record);
-        const flags =
-            (record.isEnabled ? Flag.isEnabled : 0) |
-            (record.transform!.length === 10 ? Flag.hasQuaternion : 0) |
-            (body ? Flag.hasBody : 0);
-        const at = entry.slot * PlaceRowLength;
-        this._numbers[at] =
-            flags |
-            (Math.floor(origin / Origin.replaced) * Flag.replaced) |
-            (extraOf(record).aspects?.metadata ? HasMetadata : 0);
-        for (let index = 0; index < record.transform!.length; index++) {
-            this._numbers[at + 1 + index] = record.transform![index];
-        }
-        this._slots[row] = entry.slot;
-        this._records[row] = record;
-        this._aspects[row] = expected;
-        const state = this._table.states[entry.slot];
-        if (state) {
-            const index = this._valueCount++;
-            this._values[index] = row;
-            this._states[index] = state;
-            this._keys[index] = this._table.keys[entry.slot];
-            this._orders[index] = entry.order;
-            const fields = record.value as Fields;
-            for (const key in fields) {
-                this._items[this._itemCount++] = fields[key];
-            }
-        }
-    }
-
-    /** How many records it has paired. */
-    public get length(): number {
-        return this._slots.length;
     }
 
     /** Runs its loops on copies or without writing, so that the engine has compiled them for the load's frame. */
     public *rehearse(): Steps {
+        const { count, numbers, states, keys, items, itemStarts } = this._rows;
         const references = this._state.references(() => undefined);
         const vector = new Vector3();
-        for (let start = 0; start < Math.min(this._slots.length, MaxRowsToRehearse); start += BatchLength) {
+        for (let start = 0; start < Math.min(count, MaxRowsToRehearse); start += BatchLength) {
             // No row is taken yet, so this sets none.
             this._applyBatch(start, true, references);
-            for (const slot of this._slots.slice(start, start + BatchLength)) {
-                setVector(vector, this._numbers, slot * PlaceRowLength + 1);
+            for (let row = start; row < Math.min(start + BatchLength, count); row++) {
+                setVector(vector, numbers, row * PlaceRowLength + 1);
+                writeFlat({ ...states[row] }, keys[row], items, itemStarts[row]);
             }
             yield;
         }
-        for (let index = 0, start = 0; index < Math.min(this._states.length, MaxRowsToRehearse); index++) {
-            writeFlat({ ...this._states[index] }, this._keys[index], this._items, start);
-            start += this._keys[index].length;
-            void (index % RowsPerStep === 0 && (yield));
-        }
+    }
+
+    private _hasChanged({ slot, version }: PairedSection): boolean {
+        return this._state.owners.table.owners.versions[slot] !== version;
+    }
+
+    private _jobOf(row: number): IApplyJob {
+        return jobOf(this._rows.entries[row], this._rows.recordOf(row));
+    }
+
+    private _extraOf(row: number): RecordExtra | undefined {
+        return this._rows.extras[row];
     }
 
     private _applyBatch(start: number, mayWriteVectors: boolean, references: References): void {
-        const end = Math.min(start + BatchLength, this._slots.length);
-        const readings = heldReadings(this._table, this._slots, start, references);
-        fetchBatch(this._table, this._slots, start, end);
+        const { slots, count } = this._rows;
+        const end = Math.min(start + BatchLength, count);
+        const readings = heldReadings(this._table, slots, start, references);
+        fetchBatch(this._table, slots, start, end);
         for (let row = start; row < end; row++) {
             const need = this._compare(row, readings ? readings[row - start] : null, references);
             void (this._progress[row] === Progress.taken && this._applyRow(row, mayWriteVectors ? need : Need.restore));
@@ -348,11 +230,12 @@ export class DirectLoad {
 
     /** What a row needs. `reading` is from `heldReadings`. */
     private _compare(row: number, reading: Nullable<IReading | undefined>, references: References): Need {
-        const { _table: table, _numbers: numbers } = this;
-        const entry = this._entries[row];
-        const slot = this._slots[row];
+        const table = this._table;
+        const { entries, slots, numbers, aspects } = this._rows;
+        const entry = entries[row];
+        const slot = slots[row];
         const node = table.nodes[slot];
-        const flags = numbers[slot * PlaceRowLength];
+        const flags = numbers[row * PlaceRowLength];
         if (
             table.entries[slot] !== entry ||
             table.shapes[slot] === undefined ||
@@ -362,16 +245,16 @@ export class DirectLoad {
             return Need.restore;
         }
 
-        const expected = this._aspects[row];
+        const expected = aspects[row];
         const isBare = reading === null || reading?.values === expected;
         const hasOtherVectors = replacedIn(table, slot, node) !== 0 || flags >= Flag.replaced;
-        const hasMoved = hasOtherVectors || !hasVectors(node, numbers, slot * PlaceRowLength + 1, lengthOf(flags));
+        const hasMoved = hasOtherVectors || !hasVectors(node, numbers, row * PlaceRowLength + 1, lengthOf(flags));
         const body = bodyOf(node) && freeBodyOf(node);
         if (
             (!isBare && !entry.aspects!.reads(expected, references)) ||
             body === undefined ||
             (hasMoved && hasChildren(node)) ||
-            (hasOtherVectors && doubtedVectorOf(node, vectorBitsIn(this._records[row]), this._records[row].transform!))
+            (hasOtherVectors && isDoubted(node, this._rows.recordOf(row)))
         ) {
             return Need.restore;
         }
@@ -384,21 +267,21 @@ export class DirectLoad {
     }
 
     private _applyRow(row: number, need: Need): void {
+        const { entries, slots, numbers, velocities } = this._rows;
         if (need === Need.restore) {
-            return void (this._entries[row].owner && this._jobs!.push(jobOf(this._entries[row], this._records[row])));
+            return void (entries[row].owner && this._jobs!.push(this._jobOf(row)));
         }
-        const slot = this._slots[row];
-        const node = this._table.nodes[slot];
-        const flags = this._numbers[slot * PlaceRowLength];
+        const node = this._table.nodes[slots[row]];
+        const flags = numbers[row * PlaceRowLength];
         if (need & Need.vectors) {
-            restoreVectors(node, this._entries[row], vectorBitsIn(this._records[row]), this._records[row].transform!);
+            const record = this._rows.recordOf(row);
+            restoreVectors(node, entries[row], vectorBitsIn(record), record.transform!);
         }
         if (need & Need.place) {
-            writeVectors(node, this._numbers, slot * PlaceRowLength + 1, lengthOf(flags));
+            writeVectors(node, numbers, row * PlaceRowLength + 1, lengthOf(flags));
         }
         if (need & Need.body) {
-            const record = this._records[row];
-            restoreFreeBody(bodyOf(node)!, (need & Need.place) !== 0, extraOf(record).body, record.velocity);
+            restoreFreeBody(bodyOf(node)!, (need & Need.place) !== 0, this._extraOf(row)?.body, velocities[row]);
         }
         if (need & Need.metadata) {
             this._metadataRows.push(row);
@@ -407,53 +290,7 @@ export class DirectLoad {
     }
 }
 
-/** What an entry's aspects read once it has taken a record; undefined if that takes a general restore. */
-function expectedOf(entry: Entry | undefined, record: IRecord): readonly unknown[] | undefined {
-    const { aspects } = extraOf(record);
-    return entry?.aspects ? entry.aspects.expect(aspects) : entry && !aspects ? None : undefined;
-}
-
-/** How many numbers the transform of a row has. */
-function lengthOf(flags: number): number {
-    return flags & Flag.hasQuaternion ? 10 : 9;
-}
-
-/** A bit that `Flag` has another use for. */
-const HasMetadata = Flag.valueAsBuilt;
-
-/** Whether an owner's ids and content are as they were when a section was saved. */
-function mayTake(owner: Owner, saved: OwnerMetadata): boolean {
-    const { kind, prefab, root, hash } = owner.metadata;
-    const isSameSpawn = (): boolean =>
-        saved.prefab === prefab &&
-        saved.root === root &&
-        saved.player === undefined &&
-        isSameData(saved.argsMarks, owner.metadata.argsMarks) &&
-        isSameValue(argsOf(saved), argsOf(owner.metadata));
-    return (
-        (kind === "spawn"
-            ? isSameSpawn() && isSameData(saved.hash, hash) && owner.disposed.size === 0
-            : kind !== "player") && isSameData(saved.namesakes ?? None, owner.namesakes?.store(undefined) ?? None)
-    );
-}
-
-/** Whether a record asks for nothing but a place, a body's state and a flat value, and its entry for no callback. */
-function isUsual(table: EntryColumns, entry: Entry, record: IRecord): boolean {
-    const { options, shape, initial } = entry;
-    const { origin = 0, parent, isMoved, isValueOnly, initial: omitted, map, aspects } = extraOf(record);
-    return (
-        shape !== undefined &&
-        !options.onRestored &&
-        !options.afterStart &&
-        !record.isDestroyed &&
-        record.transform !== null &&
-        record.part === "world" &&
-        !(parent ?? isMoved ?? isValueOnly ?? omitted) &&
-        !hasShared(aspects?.metadata as IRecord | undefined) &&
-        map === undefined &&
-        (!(origin & Origin.placeAsBuilt) || isSameNumbers(record.transform, initial.transform)) &&
-        (shape.value instanceof Built
-            ? !table.outlines[entry.slot] && fitsFlat(shape.value, record)
-            : !hasValue(record))
-    );
+/** Whether a record takes a vector from its node that the game may keep, which a general restore names. */
+function isDoubted(node: Pawn, record: IRecord): boolean {
+    return doubtedVectorOf(node, vectorBitsIn(record), record.transform!) !== undefined;
 }

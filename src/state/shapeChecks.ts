@@ -1,5 +1,5 @@
 import { isPlainObject } from "../common/fields.js";
-import { type ISection, SavedRef } from "../common/records.js";
+import { type IRecord, type ISection, SavedRef } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import { contentOf } from "../format/chunks.js";
 import type { Steps } from "../format/steps.js";
@@ -76,6 +76,11 @@ export function* checkRecords(section: ISection): Steps {
         }
     }
     content.check = undefined;
+}
+
+/** Whether a record passes `checkRecords` without a walk of its value. */
+export function hasUsualShape(record: IRecord): boolean {
+    return (!record.extra || fits(record.extra, ExtraTests)) && hasUsualMarks(record);
 }
 
 /** Whether a list is made of rows whose items have these types. */

@@ -57,7 +57,7 @@ export function withDisposed(owners: Owners): Owner[] {
 }
 
 /** Those of `owners` that must be built again, since the game has disposed of nodes that the new records call for. */
-export function findIncomplete(owners: readonly Owner[], { parts, sections }: IReplacement): Set<Owner> {
+export function findIncomplete(owners: readonly Owner[], { parts, sections, direct }: IReplacement): Set<Owner> {
     const lacking = new Map(owners.filter(({ disposed }) => disposed.size > 0).map((owner) => [owner.key, owner]));
     if (lacking.size === 0) {
         return new Set();
@@ -66,7 +66,8 @@ export function findIncomplete(owners: readonly Owner[], { parts, sections }: IR
     return new Set(
         [...lacking.values()].filter(({ key, disposed }) => {
             const section = incoming.get(key);
-            const records = new Map(section && checkedRecords(section).map((record) => [record.id, record]));
+            const saved = section && checkedRecords(direct?.restOf(section) ?? section);
+            const records = new Map(saved?.map((record) => [record.id, record]));
             return [...disposed.values()].some((last) => {
                 const record = records.get(last.id);
                 return record ? !record.isDestroyed : has(parts, last.part, extraOf(last).player);

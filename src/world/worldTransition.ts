@@ -155,7 +155,7 @@ export class WorldTransition {
     public replace(): void {
         const { state, maps, cells, spawns, keptState } = this._parts;
         const { owners, pending } = state;
-        const { parts } = this._destination.replacement!;
+        const { parts, direct } = this._destination.replacement!;
         this._arrive();
         const sections = withoutCarried(this._destination.replacement!, state.beginApply(this._report));
 
@@ -165,7 +165,7 @@ export class WorldTransition {
         // The loaded cells of a grid that has changed since the save must look for their records by place.
         const savedGrids = sections.find(({ key }) => key === maps.owner.key)?.owner.grids;
         const isOtherGrid = savedGrids !== undefined && !cells.isEmpty && !isSameData(savedGrids, cells.grids);
-        const incomplete = findIncomplete(withDisposed(owners), { parts, sections });
+        const incomplete = findIncomplete(withDisposed(owners), { parts, sections, direct });
         this._later.cellLoader.unload(
             cells
                 .loaded()
@@ -181,7 +181,6 @@ export class WorldTransition {
         const references = state.beginApply(this._report);
         const staysHere = ({ map, cell }: OwnerMetadata): boolean =>
             map === maps.map && (cell === undefined ? cells.isEmpty : !!cells.ownerOf(cell));
-        const { direct } = this._destination.replacement!;
         replacePending(pending, parts, direct && !maps.isBetweenMaps ? direct.begin(staysHere) : sections);
         owners.initialValues.onReplaced(parts);
         if (parts === null) {
