@@ -198,6 +198,8 @@ export class DirectLoad {
             // No row is taken yet, so this sets none.
             this._applyBatch(start, true, references);
             for (let row = start; row < Math.min(start + BatchLength, count); row++) {
+                // The second time finds the vector as it should be.
+                setVector(vector, numbers, row * PlaceRowLength + 1);
                 setVector(vector, numbers, row * PlaceRowLength + 1);
                 writeFlat({ ...states[row] }, keys[row], items, itemStarts[row]);
             }
