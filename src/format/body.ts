@@ -12,6 +12,7 @@ import {
     contentOf,
     createContent,
     DeferredSection,
+    finished,
     type IChunk,
     type IContent,
     type IPage,
@@ -37,8 +38,9 @@ const MaxSmallLength = 32 * 1024;
 const SectionsPerStep = 128;
 
 /** Writes the body. It refuses whatever would not be read back as it is. */
-export function* writeBody(sections: readonly ISection[]): Steps<IPartContent> {
-    yield* checkSections(sections);
+export function* writeBody(given: readonly ISection[]): Steps<IPartContent> {
+    yield* checkSections(given);
+    const sections = given.map(finished);
     const pages: IPage[] = [];
     const explain = (): string => `Its largest section is ${describe(largestOf(sections).key)}.`;
     let size = 0;
@@ -119,7 +121,7 @@ function* checkSections(sections: readonly ISection[]): Steps {
     const keys = new Set<string>();
     for (const section of sections) {
         const { key, owner } = section;
-        void (section instanceof DeferredSection && (yield* section.source.finish()));
+        void (section instanceof DeferredSection && !section.source.isDone && (yield* section.source.finish()));
         if (typeof key !== "string" || keys.size === keys.add(key).size || !isPlainObject(owner)) {
             throw new Failure("invalidInput", `The section ${describe(key)} is malformed, or is there twice.`);
         }

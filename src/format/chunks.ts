@@ -89,19 +89,25 @@ export class CapturedSection extends ContentSection implements ISection {
     }
 }
 
-/** A section with the records of another, which is still being made. */
+/** It stands for a section that is still being made: the one at `index` of what its `source` gives. */
 export class DeferredSection extends ContentSection implements ISection {
     public constructor(
         public readonly key: string,
         public readonly owner: ISection["owner"],
-        public readonly source: Deferred<ISection>,
+        public readonly source: Deferred<readonly (ISection | undefined)[]>,
+        public readonly index: number,
     ) {
         super();
     }
 
     public get content(): IContent {
-        return contentOf(this.source.result);
+        return contentOf(finished(this));
     }
+}
+
+/** The section itself, or the one that it stands for. */
+export function finished(section: ISection): ISection {
+    return section instanceof DeferredSection ? section.source.result[section.index]! : section;
 }
 
 /** A section that is given its content, as by a file. */

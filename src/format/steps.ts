@@ -36,6 +36,10 @@ export class Deferred<T> {
     /** The steps are dropped at their end, since a finished generator still holds its variables. */
     public constructor(private _steps: Steps<T> | undefined) {}
 
+    public get isDone(): boolean {
+        return !this._steps;
+    }
+
     public get result(): T {
         void (this._steps && runNow(this.finish()));
         return this._result;

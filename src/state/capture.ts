@@ -59,15 +59,15 @@ export class Capture {
         references.unsettleMovers();
     }
 
-    /** Reads the entries in some slots of the table. Take the steps, now or later, for what a save holds of them. */
-    public read(slots: readonly number[]): Steps<Held[]> {
-        const readOther = (slot: number): Held => this._held(this._table.entries[slot]);
+    /**
+     * Reads the entries in some slots of the table, by way of `readOther` for those that are not usual now. Take the steps,
+     * now or later, for what a save holds of them.
+     */
+    public read(
+        slots: readonly number[],
+        readOther = (slot: number): Held => this._held(this._table.entries[slot]),
+    ): Steps<Held[]> {
         return this._usual?.read(slots, readOther) ?? pause(slots.map(readOther));
-    }
-
-    /** What a save holds of the entries in some slots; undefined for those that are not usual now. */
-    public usualRows(slots: readonly number[]): (Held | undefined)[] {
-        return this._usual ? runNow(this._usual.read(slots, () => undefined)) : slots.map(() => undefined);
     }
 
     /** A new capture like this one. */

@@ -7,7 +7,7 @@ import { isSameData } from "../values/storedData.js";
 import type { Capture } from "./capture.js";
 import type { Row } from "./columns.js";
 import type { Entry } from "./entry.js";
-import type { OwnerMetadata } from "./metadata.js";
+import { metadataOf, type OwnerMetadata } from "./metadata.js";
 import type { Owner } from "./owner.js";
 import { has, type Parts } from "./parts.js";
 import type { References } from "./references.js";
@@ -17,6 +17,7 @@ type Rows = (Row | IRecord)[];
 
 /** From so many entries on, what has been read of an owner is compared with its last rows after the frame of the call. */
 const MinDeferredEntries = 512;
+const SpawnsPerStep = 256;
 
 /** An owner's objects of `parts`. A pending record wins over its object, which has not taken it yet. */
 export function captureSection(capture: Capture, owner: Owner, metadata: OwnerMetadata, parts: Parts): ISection {
@@ -35,37 +36,47 @@ export function captureSection(capture: Capture, owner: Owner, metadata: OwnerMe
         addDisposed(owner, disposed, pendingIds, references);
     }
     const { key } = owner;
-    function* finish(): Steps<ISection> {
+    function* finish(): Steps<ISection[]> {
         for (const steps of values) {
             yield* steps;
         }
         const held = yield* reading;
         const isWhole = !pendingIds && disposed.length === 0 && !held.includes(null);
         const rows = (isWhole ? held : [...waiting, ...held.filter(Boolean), ...disposed]) as Rows;
-        // The game's code may have ended it meanwhile.
-        return owner.slot < 0
-            ? new CapturedSection(key, metadata, rows)
-            : sectionOf(owners.table.owners, owner.slot, key, metadata, rows);
+        return [sectionOf(owners.table.owners, owner.slot, key, metadata, rows)];
     }
-    if (slots.length < MinDeferredEntries && values.length === 0) {
-        return runNow(finish());
-    }
-    const section = new DeferredSection(key, metadata, new Deferred(finish()));
-    pages.unfinished.push(section.source.finish());
-    return section;
+    return slots.length < MinDeferredEntries && values.length === 0
+        ? runNow(finish())[0]
+        : new DeferredSection(key, metadata, pages.defer(finish()), 0);
 }
 
 /** The same for usual spawns that are where their metadata says, by their slots. Undefined for one that is not usual now. */
-export function captureUsualSpawns(capture: Capture, slots: readonly number[]): (ISection | undefined)[] {
-    const { owners } = capture.references.state.owners.table;
-    const roots = slots.map((slot) => owners.roots[slot]!);
-    return capture.usualRows(roots).map((row, index) => {
-        const slot = slots[index];
+export function captureUsualSpawns(capture: Capture, slots: readonly number[]): readonly (ISection | undefined)[] {
+    const { pages, owners } = capture.references.state;
+    const table = owners.table.owners;
+    const roots = slots.map((slot) => table.roots[slot]!);
+    const unusual = new Set<number>();
+    const reading = capture.read(roots, (root) => (unusual.add(root), null));
+    function* finish(): Steps<(ISection | undefined)[]> {
+        const rows = yield* reading;
+        const sections: (ISection | undefined)[] = deferred.slice();
+        for (let index = 0; index < slots.length; index++) {
+            const row = rows[index];
+            const each = deferred[index];
+            sections[index] = each && sectionOf(table, slots[index], each.key, metadataOf(each), row ? [row] : []);
+            void (index % SpawnsPerStep === 0 && (yield));
+        }
+        return sections;
+    }
+    const isFew = slots.length < MinDeferredEntries;
+    const source = isFew ? new Deferred(finish()) : pages.defer(finish());
+    const deferred = slots.map((slot, index) =>
         // The game's code may have run, and changed the spawn.
-        return row === undefined || owners.roots[slot] !== roots[index]
+        table.roots[slot] !== roots[index] || (unusual.size > 0 && unusual.has(roots[index]))
             ? undefined
-            : sectionOf(owners, slot, owners.keys[slot], owners.metadata[slot], row ? [row] : []);
-    });
+            : new DeferredSection(table.keys[slot], table.metadata[slot], source, index),
+    );
+    return isFew ? source.result : deferred;
 }
 
 /** A disposed part of a spawn is in the part of the game that the spawn is in now. */
@@ -82,13 +93,17 @@ function addDisposed(owner: Owner, rows: Rows, pendingIds: Set<string> | undefin
     }
 }
 
+/** The section of the owner that had a `slot`, which may have left the game since. */
 function sectionOf(
-    { sections }: OwnerColumns,
+    { sections, keys }: OwnerColumns,
     slot: number,
     key: string,
     metadata: OwnerMetadata,
     rows: Rows,
 ): ISection {
+    if (keys[slot] !== key) {
+        return new CapturedSection(key, metadata, rows);
+    }
     const last = sections[slot];
     const isSame =
         last?.key === key &&

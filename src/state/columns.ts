@@ -4,7 +4,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import type { Fields } from "../common/fields.js";
 import type { IRecord, IStoredValue } from "../common/records.js";
 import type { IRecordSource } from "../format/chunks.js";
-import type { Steps } from "../format/steps.js";
+import { Deferred, type Steps } from "../format/steps.js";
 import type { BodyState } from "../motion/bodyAdapter.js";
 import { Built } from "../values/built.js";
 import { endOf, storedOf } from "../values/outline.js";
@@ -37,6 +37,10 @@ export const Flag = {
 export const PlaceRowLength = 1 + 10;
 export const MaxRowLength = PlaceRowLength + 3 + 6 + 3;
 
+/** An entry's size in a readout is its count of numbers, plus this times its count of items, and maybe `IsChangesOnly`. */
+export const ItemUnit = 64;
+export const IsChangesOnly = 32;
+
 /** Entries as they have just been read, one after the other. */
 export class Readout {
     /** Where the next one goes or comes from. */
@@ -65,6 +69,13 @@ export class Pages {
     public readonly unfinished: Steps[] = [];
     private _page: IPage = { numbers: BlankPage.slice(0, 0), items: [] };
     private _end = 0;
+
+    /** Leaves steps that make rows for later. They are taken before the next capture. */
+    public defer<T>(steps: Steps<T>): Deferred<T> {
+        const deferred = new Deferred(steps);
+        this.unfinished.push(deferred.finish());
+        return deferred;
+    }
 
     /** Several callers may take turns at it. */
     public *finishRows(): Steps {

@@ -66,6 +66,8 @@ export class EntryColumns extends Columns {
     public readonly metadata: (Outline | "made" | undefined)[] = [];
     /** The flags of its rows that say nothing of its node. */
     public readonly flags: number[] = [];
+    /** All the flags of its row while it is enabled, if `readLoneRows` may read it; else 0. */
+    public readonly loneFlags: number[] = [];
     /** What its aspects read; null if it has none, and undefined if only they can tell. */
     public readonly readings: Nullable<IReading | undefined>[] = [];
     public readonly isChangesOnly: boolean[] = [];
@@ -84,6 +86,7 @@ export class EntryColumns extends Columns {
         this.outlines,
         this.metadata,
         this.flags,
+        this.loneFlags,
         this.readings,
         this.isChangesOnly,
     ];

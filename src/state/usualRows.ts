@@ -15,8 +15,18 @@ import { readOutline } from "../values/outline.js";
 import type { IReading } from "./aspects.js";
 import { changesIn } from "./builtState.js";
 import type { Capture } from "./capture.js";
-import { Flag, type Held, type IRowShape, MaxRowLength, PlaceRowLength, Readout } from "./columns.js";
+import {
+    Flag,
+    type Held,
+    type IRowShape,
+    IsChangesOnly,
+    ItemUnit,
+    MaxRowLength,
+    PlaceRowLength,
+    Readout,
+} from "./columns.js";
 import type { Entry } from "./entry.js";
+import { readLoneRows } from "./loneRows.js";
 import type { References } from "./references.js";
 import type { EntryColumns } from "./table.js";
 
@@ -29,10 +39,6 @@ const point = /* @__PURE__ */ new Vector3();
 const fetched = /* @__PURE__ */ new Float64Array(PlaceRowLength);
 
 const NoReadings = /* @__PURE__ */ Array.from({ length: BatchLength }, (): Nullable<IReading | undefined> => null);
-
-/** An entry's size in a readout is its count of numbers, plus this times its count of items, and maybe `IsChangesOnly`. */
-const ItemUnit = 64;
-const IsChangesOnly = 32;
 
 /** The reader of one capture. */
 export class UsualRows {
@@ -62,6 +68,7 @@ export class UsualRows {
      */
     public read<T>(slots: readonly number[], readOther: (slot: number) => T): Steps<(Held | T)[]> {
         const { spareLists } = this._pages;
+        const { shares } = this._references;
         const readout = new Readout(
             borrowNumbers(slots.length * PlaceRowLength + BatchRoom),
             ...(spareLists.pop() ?? []),
@@ -74,12 +81,15 @@ export class UsualRows {
         };
         this._table.readerCount++;
         try {
-            for (let start = 0; start < slots.length; start += BatchLength) {
-                const { numbers, end } = readout;
-                if (end + BatchRoom > numbers.length) {
+            for (let start = 0; start < slots.length;) {
+                const { numbers } = readout;
+                if (readout.end + BatchRoom > numbers.length) {
                     (readout.numbers = borrowNumbers(2 * numbers.length)).set(numbers);
                 }
-                this._readBatch(slots, start, readout, all, readOther);
+                const end = Math.min(start + BatchLength, slots.length);
+                const next = shares.isInUse ? start : readLoneRows(this._table, slots, start, end, readout, all);
+                void (next === start && this._readBatch(slots, start, end, readout, all, readOther));
+                start = next === start ? end : next;
             }
         } catch (error) {
             release();
@@ -102,6 +112,7 @@ export class UsualRows {
     private _readBatch(
         slots: readonly number[],
         start: number,
+        end: number,
         readout: Readout,
         all: unknown[],
         readOther: (slot: number) => unknown,
@@ -109,7 +120,6 @@ export class UsualRows {
         const table = this._table;
         const readings = heldReadings(table, slots, start, this._references);
         const { sizes } = readout;
-        const end = Math.min(start + BatchLength, slots.length);
         fetchBatch(table, slots, start, end);
         this._readNodes(slots, start, end, readout);
         for (let index = start; index < end; index++) {

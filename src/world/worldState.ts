@@ -3,6 +3,7 @@ import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { Report } from "../common/issues.js";
 import type { ISection } from "../common/records.js";
+import { finished } from "../format/chunks.js";
 import { runNow, type Steps } from "../format/steps.js";
 import { type Registry, registryOf } from "../state/builds.js";
 import { contentOwners, type Owner } from "../state/owner.js";
@@ -49,7 +50,7 @@ export class WorldState {
             capture.values.checks.push(() => later.nameNodeLosses(report));
         }
         defer(capture.check());
-        return sections;
+        return defer === runNow ? sections.map(finished) : sections;
     }
 
     /** Throws if the game has torn its level down, as for an end screen. */
