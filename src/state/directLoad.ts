@@ -33,7 +33,8 @@ const Progress = { planned: 0, taken: 1, placed: 2 } as const;
 const Need = { restore: -1, vectors: 1, place: 2, body: 4, metadata: 8 } as const;
 type Need = number;
 
-const MaxRowsToRehearse = 16_000;
+/** How many rows it takes for the engine to compile what compares and writes them. */
+const RowsToRehearse = 32_000;
 
 /** The part of one load of a whole game that needs no general restore. */
 export class DirectLoad {
@@ -42,6 +43,8 @@ export class DirectLoad {
     private readonly _table: EntryColumns;
     private readonly _taken: PairedSection[] = [];
     private readonly _progress: Uint8Array;
+    /** What the rows of one batch need. */
+    private readonly _needs = new Int8Array(BatchLength);
     /** The first row whose value has not been set. */
     private _nextValue = 0;
     private _metadataRows: number[] = [];
@@ -117,7 +120,8 @@ export class DirectLoad {
             this._jobs = [];
             references.unsettleMovers();
             for (let start = 0; start < this.length; start += BatchLength) {
-                this._applyBatch(start, mayWriteVectors, references);
+                this._compareBatch(start, references);
+                this._applyBatch(start, mayWriteVectors);
             }
         }
         return this._jobs;
@@ -194,9 +198,9 @@ export class DirectLoad {
         const { count, numbers, states, keys, items, itemStarts } = this._rows;
         const references = this._state.references(() => undefined);
         const vector = new Vector3();
-        for (let start = 0; start < Math.min(count, MaxRowsToRehearse); start += BatchLength) {
-            // No row is taken yet, so this sets none.
-            this._applyBatch(start, true, references);
+        for (let done = 0; done < RowsToRehearse; done += BatchLength) {
+            const start = done % count;
+            this._compareBatch(start, references);
             for (let row = start; row < Math.min(start + BatchLength, count); row++) {
                 // The second time finds the vector as it should be.
                 setVector(vector, numbers, row * PlaceRowLength + 1);
@@ -219,14 +223,22 @@ export class DirectLoad {
         return this._rows.extras[row];
     }
 
-    private _applyBatch(start: number, mayWriteVectors: boolean, references: References): void {
+    /** Fills `_needs`. It is apart from the writing, so that the code that was compiled in a rehearsal fits the load. */
+    private _compareBatch(start: number, references: References): void {
         const { slots, count } = this._rows;
         const end = Math.min(start + BatchLength, count);
         const readings = heldReadings(this._table, slots, start, references);
         fetchBatch(this._table, slots, start, end);
         for (let row = start; row < end; row++) {
-            const need = this._compare(row, readings ? readings[row - start] : null, references);
-            void (this._progress[row] === Progress.taken && this._applyRow(row, mayWriteVectors ? need : Need.restore));
+            this._needs[row - start] = this._compare(row, readings ? readings[row - start] : null, references);
+        }
+    }
+
+    private _applyBatch(start: number, mayWriteVectors: boolean): void {
+        for (let row = start; row < start + BatchLength && row < this._progress.length; row++) {
+            if (this._progress[row] === Progress.taken) {
+                this._applyRow(row, mayWriteVectors ? this._needs[row - start] : Need.restore);
+            }
         }
     }
 
