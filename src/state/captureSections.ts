@@ -2,12 +2,12 @@
 // so saves in memory share it and its bytes are reused.
 import type { IRecord, ISection } from "../common/records.js";
 import { CapturedSection, DeferredSection } from "../format/chunks.js";
-import { Deferred, runNow, type Steps } from "../format/steps.js";
+import { runNow, type Steps } from "../format/steps.js";
 import { isSameData } from "../values/storedData.js";
 import type { Capture } from "./capture.js";
 import type { Row } from "./columns.js";
 import type { Entry } from "./entry.js";
-import { metadataOf, type OwnerMetadata } from "./metadata.js";
+import type { OwnerMetadata } from "./metadata.js";
 import type { Owner } from "./owner.js";
 import { has, type Parts } from "./parts.js";
 import type { References } from "./references.js";
@@ -16,8 +16,7 @@ import type { OwnerColumns } from "./table.js";
 type Rows = (Row | IRecord)[];
 
 /** From so many entries on, what has been read of an owner is compared with its last rows after the frame of the call. */
-const MinDeferredEntries = 512;
-const SpawnsPerStep = 256;
+export const MinDeferredEntries = 512;
 
 /** An owner's objects of `parts`. A pending record wins over its object, which has not taken it yet. */
 export function captureSection(capture: Capture, owner: Owner, metadata: OwnerMetadata, parts: Parts): ISection {
@@ -43,40 +42,11 @@ export function captureSection(capture: Capture, owner: Owner, metadata: OwnerMe
         const held = yield* reading;
         const isWhole = !pendingIds && disposed.length === 0 && !held.includes(null);
         const rows = (isWhole ? held : [...waiting, ...held.filter(Boolean), ...disposed]) as Rows;
-        return [sectionOf(owners.table.owners, owner.slot, key, metadata, rows)];
+        return [keptSectionOf(owners.table.owners, owner.slot, key, metadata, rows)];
     }
     return slots.length < MinDeferredEntries && values.length === 0
         ? runNow(finish())[0]
         : new DeferredSection(key, metadata, pages.defer(finish()), 0);
-}
-
-/** The same for usual spawns that are where their metadata says, by their slots. Undefined for one that is not usual now. */
-export function captureUsualSpawns(capture: Capture, slots: readonly number[]): readonly (ISection | undefined)[] {
-    const { pages, owners } = capture.references.state;
-    const table = owners.table.owners;
-    const roots = slots.map((slot) => table.roots[slot]!);
-    const unusual = new Set<number>();
-    const reading = capture.read(roots, (root) => (unusual.add(root), null));
-    function* finish(): Steps<(ISection | undefined)[]> {
-        const rows = yield* reading;
-        const sections: (ISection | undefined)[] = deferred.slice();
-        for (let index = 0; index < slots.length; index++) {
-            const row = rows[index];
-            const each = deferred[index];
-            sections[index] = each && sectionOf(table, slots[index], each.key, metadataOf(each), row ? [row] : []);
-            void (index % SpawnsPerStep === 0 && (yield));
-        }
-        return sections;
-    }
-    const isFew = slots.length < MinDeferredEntries;
-    const source = isFew ? new Deferred(finish()) : pages.defer(finish());
-    const deferred = slots.map((slot, index) =>
-        // The game's code may have run, and changed the spawn.
-        table.roots[slot] !== roots[index] || (unusual.size > 0 && unusual.has(roots[index]))
-            ? undefined
-            : new DeferredSection(table.keys[slot], table.metadata[slot], source, index),
-    );
-    return isFew ? source.result : deferred;
 }
 
 /** A disposed part of a spawn is in the part of the game that the spawn is in now. */
@@ -93,8 +63,8 @@ function addDisposed(owner: Owner, rows: Rows, pendingIds: Set<string> | undefin
     }
 }
 
-/** The section of the owner that had a `slot`, which may have left the game since. */
-function sectionOf(
+/** The section of the owner that had a `slot`, and may have left the game since. It is the last one again if that is equal. */
+export function keptSectionOf(
     { sections, keys }: OwnerColumns,
     slot: number,
     key: string,

@@ -11,7 +11,7 @@ import type { Player } from "../players/player.js";
 import type { Players } from "../players/players.js";
 import { awaitsSpawnedPawn, capturePose, poseKey } from "../players/poses.js";
 import type { Capture } from "../state/capture.js";
-import { captureSection, captureUsualSpawns } from "../state/captureSections.js";
+import { captureSection } from "../state/captureSections.js";
 import { entries } from "../state/entry.js";
 import type { GameState } from "../state/gameState.js";
 import { metadataOf, sectionOf } from "../state/metadata.js";
@@ -25,6 +25,9 @@ import type { ISpawn, Spawns } from "./spawns.js";
 
 /** Captures the whole game for a save, and keeps the state of whatever leaves the scene as pending records. */
 export class KeptState {
+    /** `captureOwners`, which comes with the code that stores saves. */
+    public captureAll: ((capture: Capture, live: ISection[], add: (owner: Owner) => void) => void) | undefined;
+
     public constructor(
         private readonly _state: GameState,
         private readonly _players: Players,
@@ -43,17 +46,11 @@ export class KeptState {
             const section = this._sectionOf(owner, capture, parts);
             void (isWorthKeeping(section) && live.push(section));
         };
-        const all = [...owners.table.owners.slots.keys()];
-        const slots = [...owners.table.owners.slots.values()];
-        // Each run of usual spawns is read in one go.
-        for (let start = 0, end = 0; start < all.length; start = ++end) {
-            while (!parts && end < all.length && this._isUsualSpawn(slots[end], all[end])) {
-                end++;
-            }
-            captureUsualSpawns(capture, slots.slice(start, end)).forEach((section, at) =>
-                section ? live.push(section) : add(all[start + at]),
-            );
-            void (end < all.length && add(all[end]));
+        const { captureAll } = this;
+        if (captureAll && !parts) {
+            captureAll(capture, live, add);
+        } else {
+            [...owners.table.owners.slots.keys()].forEach(add);
         }
         const present = [...this._players].filter(({ id }) => has(parts, "players", id));
         const poses = new Map(present.map((player) => [poseKey(player), capturePose(player, references)]));
@@ -145,22 +142,6 @@ export class KeptState {
         if (isWorthKeeping(section)) {
             pending.put(kind === "map" || kind === "cell" ? compacted(section) : section);
         }
-    }
-
-    /** Most spawns stand by themselves in the map and the cell that they were last found in. */
-    private _isUsualSpawn(slot: number, owner: Owner): boolean {
-        const { pending, world } = this._state;
-        const { entries, owners } = this._state.owners.table;
-        const root = owners.roots[slot];
-        return (
-            root !== undefined &&
-            owners.owners[slot] === owner &&
-            entries.parents[root] === null &&
-            owners.maps[slot] === world.map &&
-            owners.cells[slot] ===
-                (this._cells.isEmpty ? undefined : this._cells.loadedAt(entries.nodes[root].position)?.id) &&
-            (pending.isEmpty || !pending.metadataOf(owners.keys[slot]))
-        );
     }
 
     private _sectionOf(owner: Owner, capture: Capture, parts: Parts, home?: ISpawnHome): ISection {

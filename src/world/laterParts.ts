@@ -32,6 +32,7 @@ import type { ISpawn } from "./spawns.js";
 import { Streaming } from "./streaming.js";
 import { dropState, reportMissing, unclaimedIssues } from "./unclaimed.js";
 import { unloadCells } from "./unloadCells.js";
+import { captureOwners } from "./usualSpawns.js";
 import type { IWorldSettings, WorldParts } from "./worldParts.js";
 
 /** The parts of the world that load cells and give pending records to objects. They are not in the first download. */
@@ -49,12 +50,13 @@ export class LaterParts {
         private readonly _world: WorldParts,
         private readonly _settings: IWorldSettings,
     ) {
-        const { state, maps, players, spawns, cells } = _world;
+        const { state, maps, players, spawns, cells, keptState } = _world;
         supportWithoutHavok();
         provideImpostorRemoval(setImpostorRemoved);
         state.heldWriter = heldWriter;
         state.nameLosses = nameLosses;
         state.readUsually = (capture) => new UsualRows(capture);
+        keptState.captureAll = (capture, live, add) => captureOwners(cells, capture, live, add);
         void (state.settings.types.hasFactories && watchForCreates(maps.scene));
         const respawner = new Respawner(
             state,

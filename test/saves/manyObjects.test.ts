@@ -1,6 +1,6 @@
 // Captures and loads read most objects from columns, in batches. These games have more objects than a batch holds, and
 // make each of them usual and unusual in turn.
-import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import { expect, test } from "@jest/globals";
 import { LinkMover, SaveAll, SaveBehavior } from "babylon-continuity";
@@ -179,5 +179,92 @@ test.each([false, true])(
             await ok(later.saves.loadAsync(slot));
             expect(describeAll(later.scene)).toEqual(expected);
         }
+    },
+);
+
+/** Things and spawns of which some have a quaternion, a child or no state, or are disabled. */
+function createField(store?) {
+    const vary = (node, index) => {
+        node.rotationQuaternion = index % 7 === 0 ? Quaternion.Identity() : null;
+        void (index % 50 === 0 && (new Mesh("lid", node.getScene()).parent = node));
+        return node;
+    };
+    const mark = (node, index) => {
+        node.addBehavior(new SaveBehavior(index % 11 ? { state: (node.metadata = { gold: 0, name: "" }) } : {}), true);
+        return node;
+    };
+    const crate = (scene, index) => Object.assign(mark(vary(new Mesh("crate", scene), index), index), { label: index });
+    const all = createGame({ store, prefabs: { crate } });
+    times(600, (index) => mark(vary(new Mesh(`thing ${index}`, all.scene), index), index));
+    const play = (round) =>
+        nodesOf(all.scene).forEach((node, index) => {
+            node.position.set(round, index, 0.5);
+            node.scaling.y = 1 + (index % 3);
+            (node.rotationQuaternion ?? node.rotation).z = round / 10;
+            node.setEnabled((index + round) % 13 > 0);
+            void (node.metadata && Object.assign(node.metadata, { gold: index + round, name: `in ${round}` }));
+        });
+    const describe = () =>
+        nodesOf(all.scene)
+            .filter(({ name }) => name !== "late")
+            .map(({ label, name, position, scaling, rotation, rotationQuaternion, metadata }, index, nodes) =>
+                JSON.stringify([
+                    label ?? name,
+                    [position, scaling, rotationQuaternion ?? rotation].map((each) => each.asArray()),
+                    nodes[index].isEnabled(false),
+                    metadata,
+                ]),
+            )
+            .sort();
+    return { ...all, play, describe };
+}
+
+test("a save of many spawns holds those of its call, whichever come and go before it is stored", async () => {
+    const { saves, world, store, play, describe } = createField();
+    const crates = times(600, (index) => world.spawn("crate", { args: index }));
+    const [expected, writes] = [[], []] as [string[][], Promise<any>[]];
+    for (const round of [1, 2, 3]) {
+        play(round);
+        expected.push(describe());
+        writes.push(ok(saves.saveAsync(`${round}`)));
+        crates.splice(0, 20).forEach((crate) => crate.dispose());
+        times(20, (index) => world.spawn("crate", { args: 1000 * round + index }));
+        play(9);
+        // The second save comes while the first one's records are half made.
+        await (round === 1 ? new Promise((resolve) => setTimeout(resolve, 1)) : writes.at(-1));
+    }
+
+    for (const [index, each] of expected.entries()) {
+        const later = createField(store);
+        expect((await ok(later.saves.loadAsync(`${index + 1}`))).issues).toEqual([]);
+        expect(later.describe()).toEqual(each);
+        await ok(saves.loadAsync(`${index + 1}`));
+        expect(describe()).toEqual(each);
+    }
+});
+
+test.each(["loadAsync", "retryAsync"])(
+    "%s is whole when objects come and go after its records were paired",
+    async (call) => {
+        const { game, scene, saves, world, play, describe } = createField();
+        const crates = times(100, (index) => world.spawn("crate", { args: index }));
+        saves.register({ id: "score", state: { best: [1] } });
+        play(1);
+        const expected = describe();
+        await ok(saves.saveAsync("a"));
+        await ok(saves.checkpointAsync());
+
+        game.saves.onLoadProgressObservable.add(({ phase, progress }) => {
+            if (phase === "restoring" && progress === 0) {
+                new Mesh("late", scene).addBehavior(new SaveBehavior({ id: `${crates.length}` }), true);
+                crates.pop().dispose();
+            }
+        });
+        for (const round of [2, 3]) {
+            play(round);
+            await ok(saves[call]("a"));
+            expect(describe()).toEqual(expected);
+        }
+        expect(crates).toHaveLength(98);
     },
 );
