@@ -38,6 +38,16 @@ export function fitsBuilt(
     );
 }
 
+/** Whether another value's built object can take the content that this value has stored of it. */
+export function mayTakeLent(live: object, stored: object, { unsaved }: IMark): boolean {
+    const { kind } = kindOf(live);
+    return unsaved !== undefined
+        ? kind !== "instance"
+        : kind === "leaf"
+          ? fitsLeaf(live, stored)
+          : kindOf(stored).kind === (/list|set|map/.test(kind) ? kind : "plain");
+}
+
 /** A frozen object can be put back only if it needs no writing. */
 function mayTake(live: object, stored: object): boolean {
     return (

@@ -8,7 +8,7 @@ import { hasGetter } from "./classFields.js";
 import { type IFieldRules, pathOf, subjectOf } from "./contents.js";
 import type { Held, IRestoredHeld, IValueContext } from "./context.js";
 import { assignFields, blankOf, deleteHoles, fillItems, findNode, takeWaiting } from "./fill.js";
-import { fieldFilterOf, fitsBuilt, hasSameFlatItems } from "./fitsBuilt.js";
+import { fieldFilterOf, fitsBuilt, hasSameFlatItems, mayTakeLent } from "./fitsBuilt.js";
 import { isObject, isPlainData, kindOf, type ObjectKind } from "./kinds.js";
 import { copyLeaf, fillLeaf, fitsLeaf, isSameLeaf } from "./leaves.js";
 import { type ITree, toTree } from "./markedTree.js";
@@ -107,11 +107,12 @@ export class Reviver {
                 context.shares.set(built.live, status, mark.shared);
             }
         }
-        // A patch may have put another object at a path.
-        const lent = status && !this.isPatched ? this._marks?.get(this.tree.value as object)?.lent : undefined;
+        const lent = status && this._marks?.get(this.tree.value as object)?.lent;
         for (const [id, ...path] of lent ?? []) {
             const built = this._builtAt(path);
-            if (built instanceof Built && !context.shares.get(id)) {
+            // A patch may have put another item at an index.
+            const isSure = !this.isPatched || path.every((key) => typeof key === "string");
+            if (built instanceof Built && isSure && !context.shares.get(id)) {
                 context.shares.set(built.live, status!, id);
                 context.shares.unfilled.add(built.live);
                 (built.value.lent ??= new Set()).add(built);
@@ -404,8 +405,8 @@ export class Reviver {
             live = this.findShared(mark);
             const { status, context } = this.options;
             const isUnfilled = status && context.shares.unfilled.delete(live as object);
-            // No value has the content of this instance.
-            live = isUnfilled && mark.unsaved !== undefined && kindOf(live!).kind === "instance" ? undefined : live;
+            // No value has the content of this instance, or a patch has built another kind of thing.
+            live = isUnfilled && !mayTakeLent(live as object, stored, mark) ? undefined : live;
             if (live && !isUnfilled && !status?.restore?.isLoad && mark.shared !== undefined) {
                 // It has been in the game meanwhile, so it is newer than this copy.
                 this._done.add(stored);

@@ -60,7 +60,7 @@ export class Shares {
     }
 
     /** Says that a value holds an object, which gets the id that it was saved under, or else a new one. */
-    public set(live: object, holder: ValueStatus, id = this.idOf(live) ?? `${this._session}-${this._count++}`): string {
+    public set(live: object, holder: ValueStatus, id = this._idFor(live)): string {
         const objects = this._objects;
         if (objects.get(id)?.object.deref() !== live) {
             // Objects that the game has let go of are dropped whenever the map doubles.
@@ -78,5 +78,13 @@ export class Shares {
     /** A whole game has been loaded, in which each id stands for an object that is still to be found or made. */
     public clear(): void {
         this._objects.clear();
+    }
+
+    /** A load may have given an object's id to the copy that took its place. */
+    private _idFor(live: object): string {
+        const id = this.idOf(live);
+        return id && (this._objects.get(id)?.object.deref() ?? live) === live
+            ? id
+            : `${this._session}-${this._count++}`;
     }
 }

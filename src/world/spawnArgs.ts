@@ -91,13 +91,16 @@ export class SpawnArgs {
     /** An object that a value was built with is shared too, unless only the spawn's own values were. */
     private _identify(owner: Owner, isShared: (live: object) => boolean): void {
         for (const live of this.byOwner.get(owner)?.keys() ?? []) {
-            const home = BuiltValue.HomeOf(live)?.value;
+            const built = BuiltValue.HomeOf(live);
+            const home = built?.value;
             const isOwn = (): boolean =>
                 [...owner.entries.values()].some(
                     ({ values, aspects }) => values.built === home || aspects?.metadata?.built === home,
                 );
             if (isShared(live) || (home && (home.hasHomeless || !isOwn()))) {
                 this._state.shares.set(live, this._state.shares.args);
+                // Its value then says where it was built, also once play has taken it out.
+                void (built?.isSimple && (home!.lent ??= new Set()).add(built));
             }
         }
     }

@@ -103,6 +103,8 @@ export class WorldTransition {
         if (!this._needsBuild()) {
             return false;
         }
+        // These wait for ground of the map that goes, and would undo what the builder does to a pawn.
+        [...players].forEach((player) => ["load", "travel", "cell"].forEach((reason) => player.endSilently(reason)));
         if (!maps.isBetweenMaps) {
             // A load that leaves the players out puts them back where they were.
             keepMap(

@@ -138,7 +138,8 @@ class Play {
         await ok(this.real.saves.loadAsync("a"));
         this.model = structuredClone(this.saved);
         for (const id of Holders) {
-            const held = Holders.map((each) => this.model[each]).find(({ builtBy }) => builtBy === id);
+            const items = [...Holders.map((each) => this.model[each]), ...this.model.flags.map(({ item }) => item)];
+            const held = items.find(({ builtBy }) => builtBy === id);
             this.modelBuilt[id] = held ?? { builtBy: id };
         }
     }

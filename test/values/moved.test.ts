@@ -96,3 +96,43 @@ test("nodes that play has given one position are named, and those that were buil
     const { issues } = await ok(saves.saveAsync("a"));
     expect(issues).toEqual([{ code: "unsavableValue", message: expect.stringMatching(/"torch".*one vector/) }]);
 });
+
+function startTwo(options = {}) {
+    const session = createGame(options);
+    const [left, right]: any[] = [{ item: null }, { item: { n: 0 } }];
+    Object.entries({ left, right }).forEach(([id, state]) => session.saves.register({ id, state }));
+    return { ...session, left, right, built: right.item };
+}
+
+test("a constant stays apart from the copy that a load has made of it", async () => {
+    const { saves, store, left, right } = startTwo();
+    const constant = (left.item = right.item = { n: 1 });
+    await ok(saves.saveAsync("a"));
+    await ok(saves.loadAsync("a"));
+    left.item = constant;
+    right.item.n = 2;
+    await ok(saves.saveAsync("a"));
+    const next = startTwo({ store });
+    await ok(next.saves.loadAsync("a"));
+    expect([next.left.item, next.right.item]).toEqual([{ n: 1 }, { n: 2 }]);
+});
+
+test("a built object that has moved to another value is filled in place after a patch too", async () => {
+    const { saves, store, left, right } = startTwo();
+    [left.item, right.item] = [Object.assign(right.item, { n: 1 }), null];
+    await ok(saves.saveAsync("a"));
+    const next = startTwo({ store, version: 2 });
+    await ok(next.saves.loadAsync("a"));
+    expect([next.left.item === next.built, next.built.n]).toEqual([true, 1]);
+});
+
+test("a built object that only a spawn's args still have is the one that its prefab gets", async () => {
+    const prefabs = { flag: (scene, { item }) => Object.assign(new TransformNode("flag", scene), { item }) };
+    const { saves, store, world, right } = startTwo({ prefabs });
+    world.spawn("flag", { args: { item: right.item } });
+    right.item = null;
+    await ok(saves.saveAsync("a"));
+    const next = startTwo({ store, prefabs });
+    await ok(next.saves.loadAsync("a"));
+    expect(next.scene.getNodeByName("flag").item === next.built).toBe(true);
+});

@@ -359,3 +359,24 @@ test("a cell's object survives the leaving of the player who carries it", async 
     await play(first.game, 3);
     expect([all(first.game, "home coin").length, first.issues]).toEqual([1, []]);
 });
+
+test("a load of the world alone lets its builder place a pawn that the last load still holds", async () => {
+    const mapOf =
+        (x) =>
+        ({ scene, addCell }) => {
+            addCell({ id: "slow", ...boxAround(x), load: () => deferred().promise });
+            hero.position.x = x;
+            return new TransformNode("root", scene);
+        };
+    const { game, scene, saves, players, world } = createGame({ maps: { near: mapOf(0), far: mapOf(1000) } });
+    const hero = new TransformNode("hero", scene);
+    players.add({ id: "p", pawn: hero });
+    await ok(game.startNewGameAsync({ map: "near" }));
+    await ok(saves.saveAsync("near", { scope: { world: true } }));
+    await ok(world.travelAsync("far"));
+    await ok(saves.saveAsync("far"));
+    await ok(saves.loadAsync("far"));
+    await ok(saves.loadAsync("near"));
+    await play(game);
+    expect([hero.position.x, players.get("p")!.isHeld]).toEqual([0, true]);
+});
