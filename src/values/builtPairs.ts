@@ -44,14 +44,20 @@ export class BuiltPairs {
         private readonly _isPatched: boolean,
     ) {}
 
-    /** Undefined if keys are enough: at the same version, for a value that has no instances and no items with nodes. */
+    /** Undefined if keys are enough: at the same version, unless the value `hasActors`. */
     public static Of(
         tree: ITree,
         built: BuiltValue | undefined,
         context: IValueContext,
         isPatched: boolean,
     ): BuiltPairs | undefined {
-        if (!built || !tree.marks || !isObject(tree.value) || !(isPatched || hasActors(built))) {
+        if (
+            !built ||
+            !tree.marks ||
+            !isObject(tree.value) ||
+            built.all.length < 2 ||
+            !(isPatched || hasActors(built, context))
+        ) {
             return undefined;
         }
         const pairs = new BuiltPairs(tree, context, isPatched);
@@ -203,9 +209,11 @@ function below(place: IPlace, key: string | number): IPlace {
     return place.below.get(key) ?? place.below.set(key, { below: new Map() }).get(key)!;
 }
 
-/** Whether a value was built with an instance, or with a node in an item of a list. */
-function hasActors(value: BuiltValue): boolean {
-    const isActor = ({ kind, holder, key, items }: Built): boolean =>
-        !!holder && (kind === "instance" || (typeof key === "number" && items.some((each) => each instanceof Node)));
+/** Whether a value was built with an instance that has a `create`, or with a list of instances or of items with nodes. */
+function hasActors(value: BuiltValue, { types }: IValueContext): boolean {
+    const isActor = ({ live, kind, holder, key, items }: Built): boolean =>
+        typeof key === "number"
+            ? kind === "instance" || items.some((each) => each instanceof Node)
+            : !!holder && kind === "instance" && !!types.of(live)?.factory;
     return actors.get(value) ?? actors.set(value, value.all.some(isActor)).get(value)!;
 }
