@@ -21,6 +21,8 @@ import { callAbove, namingIssue } from "./lateContent.js";
 const HandleMark = Math.LN2 / 1000;
 const MaxNameLength = 80;
 const Names = ["setTimeout", "setInterval", "clearTimeout", "clearInterval"] as const;
+/** The key under which a wrapped function gives its wrapper, also through proxies. */
+const Wrapper = Symbol();
 const globals = globalThis as unknown as Record<Name, Callback>;
 const Advice = {
     Timer: "Have it check that it is still due, or clear it in an onRestored, and set it again there from saved state. Add a built field with its handle to skip.",
@@ -306,7 +308,12 @@ function leaveAfterTask(): void {
 }
 
 function noteTimer(name: Name, set: Callback, [callback, delayMs, ...args]: unknown[]): unknown {
-    if (typeof callback !== "function" || ownCallbacks.has(callback) || isEngineTimer(callback as Callback, delayMs)) {
+    const repeats = name === "setInterval";
+    if (
+        typeof callback !== "function" ||
+        ownCallbacks.has(callback) ||
+        isEngineTimer(callback as Callback, delayMs, repeats)
+    ) {
         return set(callback, delayMs, ...args);
     }
     const isOutsideBuilds = (scene: Scene): boolean => !registryOf(scene).listener?.state.owners.builds.current;
@@ -318,10 +325,10 @@ function noteTimer(name: Name, set: Callback, [callback, delayMs, ...args]: unkn
         callback: callback as Callback,
         scenes: first ? first.scenes : players.length > 0 ? players : all,
         origin: first ? first.origin : players.length > 0 ? origin : SetUp,
-        repeats: name === "setInterval",
+        repeats,
     };
     const run = function (this: unknown, ...own: unknown[]): void {
-        void (timer.repeats || running.delete(handle));
+        void (repeats || running.delete(handle));
         // A timer that it sets is play's too, also during a load and after an `await` that it ends.
         timer.scenes.forEach((scene) => timer.origin === SetUp || scene.isDisposed || enter(scene));
         firing = timer;
@@ -344,18 +351,23 @@ function clearTimer(clear: Callback, [handle]: unknown[]): unknown {
     return clear(typeof handle === "number" ? Math.floor(handle) : handle);
 }
 
-/** It wraps a function anew once other code has replaced it, as a test's fake timers do. */
+/**
+ * It wraps a function anew once other code has replaced it, as a test's fake timers do. A proxy around ours is no
+ * replacement: that of a second copy of this package would otherwise be wrapped in each frame, and ours by it.
+ */
 function wrapTimers(): void {
     for (const name of restoredAt.size > 0 ? Names : []) {
         const original = globals[name];
-        if (original !== wrapped.get(name)?.proxy) {
+        if (Reflect.get(original, Wrapper) !== (wrapped.get(name)?.proxy ?? null)) {
             const apply = (_: unknown, __: unknown, args: unknown[]): unknown =>
                 name.startsWith("clear")
                     ? clearTimer(original, args)
                     : wrapped.get(name)?.proxy === proxy
                       ? noteTimer(name, original, args)
                       : original(...args);
-            const proxy: Callback = (globals[name] = new Proxy<Callback>(original, { apply }));
+            const get = (_: unknown, key: string | symbol): unknown =>
+                key === Wrapper ? proxy : Reflect.get(original, key);
+            const proxy: Callback = (globals[name] = new Proxy<Callback>(original, { apply, get }));
             wrapped.set(name, { original, proxy });
         }
     }

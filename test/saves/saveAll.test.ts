@@ -766,6 +766,37 @@ describe("a timer that play has set", () => {
         expect(await named(saves.saveAsync("a"))).toEqual([]);
     });
 
+    test.each<[string, number, boolean]>([
+        // As Babylon's UMD files have them, in versions 8 and 9.
+        ["function(){t._remove(e)}", 0, false],
+        ["function(){t.unregisterBeforeRender(n)}", 0, false],
+        ["function(){var e=r;r=[];for(var t=0,n=e;t<n.length;t++)(0,n[t])()}", 1, false],
+        ["function(){e._checkCurrentState()}", 2000, false],
+        ["()=>{this._remove(e)}", 0, false],
+        // A game's methods of the same names.
+        ["() => { this._remove(enemy); }", 0, true],
+        ["()=>this._remove(e)", 0, true],
+        ["() => { this.resumeAsync(); }", 1000, true],
+        ["() => { this._checkCurrentState(); }", 500, true],
+        ["() => this._checkIsReady()", 100, true],
+    ])("is told from Babylon's in a built file: %s", async (code, ms, isGames) => {
+        const { scene, saves } = session(() => {});
+        scene.onBeforeRenderObservable.addOnce(() => setTimeout(new Function(`return ${code}`)(), ms));
+        render(scene);
+        expect(await named(saves.saveAsync("a"))).toEqual(isGames ? [`"${code}", which no save holds`] : []);
+    });
+
+    test("is named through other code that keeps its own proxy on top, and the wrappers do not add up", async () => {
+        const { scene, saves } = session(() => {});
+        const proxies: unknown[] = [];
+        scene.onBeforeRenderObservable.add(
+            () => proxies.includes(setTimeout) || proxies.push((globalThis.setTimeout = new Proxy(setTimeout, {}))),
+        );
+        render(scene, 5);
+        setTimeout(respawn, 500);
+        expect([await named(saves.saveAsync("a")), proxies.length]).toEqual([['"respawn", which no save holds'], 1]);
+    });
+
     test("is named as an observer too, unless a created instance holds it or a prefab adds it", async () => {
         const { game, scene, saves } = createGame({
             types: { Fuse: { type: Fuse, create: () => new Fuse(scene) } },
