@@ -3,6 +3,9 @@ import { shadow } from "../motion/adapter.js";
 /** Code that reads a clock this often in a row is waiting for it, as a limiter of the frame rate does. */
 const MaxReadings = 200_000;
 
+/** What each `Date` that is no longer needed has replaced. The checks of two games may end in any order. */
+const ended = new WeakMap<DateConstructor, DateConstructor>();
+
 /** Stops `performance.now()`, `Date.now()` and `new Date()` until it is disposed, for games that time their own frames. */
 export class StillClocks {
     public readonly dispose: () => void;
@@ -21,7 +24,10 @@ export class StillClocks {
         }));
         this.dispose = () => {
             undos.forEach((undo) => undo());
-            void (Date === proxy && (globalThis.Date = original));
+            ended.set(proxy, original);
+            while (ended.has(Date)) {
+                globalThis.Date = ended.get(Date)!;
+            }
         };
     }
 

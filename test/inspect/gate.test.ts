@@ -256,6 +256,28 @@ test.each<[string, () => number]>([
     expect([Date.now, new Date().constructor]).toEqual([before, Date]);
 });
 
+test("the clocks are put back after two checks at once, of which the first ends first and the second fails", async () => {
+    const before = Date;
+    const startAsync = async () => {
+        const { game, scene, saves } = createGame();
+        let check;
+        const end = await new Promise<() => void>((onLoading) => {
+            saves.register({ id: "slow", save: () => 1, load: () => new Promise<void>(onLoading) });
+            check = FindUnsavedAsync(game, () => {});
+        });
+        return { scene, check, end };
+    };
+    const [first, second] = [await startAsync(), await startAsync()];
+    first.end();
+    await ok(first.check);
+    second.scene.registerBeforeRender(() => JSON.parse(""));
+    await refused(second.check, "invalidInput", "threw");
+    expect(Date).toBe(before);
+    const times = [Date.now(), performance.now()];
+    await new Promise((resolve) => setTimeout(resolve, 5));
+    expect([Date.now() > times[0], performance.now() > times[1]]).toEqual([true, true]);
+});
+
 test("a saved reading of the page's clock is named, and the hint's line mends it", async () => {
     const start = (more) => (store) => {
         const [session, horn] = [createGame({ store }), { blownAt: 0 }];
