@@ -177,13 +177,13 @@ export class ClosedWorld implements IClosedWorld {
             this._nameLoose("which this load has left running", ofControls, report);
         }
         void (state.callbacks.unfinished > 0 || this._gui.sweep(this._scene, since ?? Infinity, report));
-        if (since === undefined || parts !== null || !state.settings.types.hasFactories) {
+        if (since === undefined || parts !== null) {
             return;
         }
         const isPlays = (thing: Thing): boolean => (thing as Node).uniqueId > since && !createdThings.has(thing);
         // Games seldom dispose of a mesh's material with it. The first of each name stays, for `getMaterialByName`.
         const names = new Set<string>();
-        for (const material of [...this._scene.materials]) {
+        for (const material of state.settings.types.hasFactories ? [...this._scene.materials] : []) {
             const isSecond = names.size === names.add(material.name).size;
             const isUnsaved = isSecond && isPlays(material) && !assets.has(material) && !filtered.has(material);
             void (isUnsaved && isUnused(material) && unlist(material, this._scene));

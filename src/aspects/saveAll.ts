@@ -60,7 +60,7 @@ export interface ISaveAllOptions extends IStateOptions {
  * - The scene: its fog, `clearColor`, `ambientColor`, `environmentIntensity` and both gravities, as `settings:scene`.
  *
  * A scene is covered as it is when the game first loads, starts or saves, and any other target as it is at the call: in
- * a builder or loader, call it last. Each save names what came later, but for Babylon's helper nodes and materials that
+ * a builder or loader, call it last. Saves and loads name what came later, but for Babylon's helpers and materials that
  * no mesh has. `metadata` is saved as a `state` is, and so are the fields of the game's own subclass of `TransformNode`
  * or `Mesh`. A field that cannot be saved is left alone, with the issue "unsavableValue".
  *

@@ -18,6 +18,21 @@ class Fleet {
 }
 
 describe("SaveAll on a scene", () => {
+    test("a load and a new game name what play has made and they leave, also in a game with no types", async () => {
+        const { game, scene, saves } = createGame();
+        const hero = { shield: null as any };
+        SaveAll(scene, { state: { hero }, filter: ({ name }: any) => name !== "spark" });
+        await ok(game.startNewGameAsync());
+        await ok(saves.saveAsync("a"));
+        hero.shield = createBox(scene, "shield");
+        createBox(scene, "spark");
+        const left = /^"shield" came after .* has left it in the scene/;
+        expect(await messagesOf(saves.loadAsync("a"))).toMatch(left);
+        expect(await messagesOf(game.startNewGameAsync())).toMatch(left);
+        scene.getMeshByName("shield")!.dispose();
+        expect(await messagesOf(saves.loadAsync("a"))).toBe("");
+    });
+
     test("a field's observer runs after a load if it did at the save, and one that the load drops is removed", async () => {
         const boot = async (store?) => {
             const session = createGame({ store });
