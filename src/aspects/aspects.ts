@@ -8,7 +8,7 @@ import { reportThrow } from "../state/callbacks.js";
 import type { Entry } from "../state/entry.js";
 import type { References } from "../state/references.js";
 import { ValueBinding } from "../values/binding.js";
-import { applyFlat } from "../values/fill.js";
+import { applyFlat } from "../values/flatFields.js";
 import { isObject } from "../values/kinds.js";
 import { MaxOutlineObjects } from "../values/outline.js";
 import { prepareValue, relinkValue } from "../values/restoreValue.js";

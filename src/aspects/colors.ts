@@ -2,7 +2,8 @@ import type { Material } from "@babylonjs/core/Materials/material.js";
 import { Color3, Color4 } from "@babylonjs/core/Maths/math.color.js";
 import type { Fields } from "../common/fields.js";
 import { isComputed } from "../values/classFields.js";
-import { fillLeaf, fitsLeaf } from "../values/leaves.js";
+import { fillLeaf } from "../values/fillLeaf.js";
+import { fitsLeaf } from "../values/leaves.js";
 import { type IAspect, isNumbers } from "./aspect.js";
 
 /** The colours that a PBR material keeps in objects of their own. */

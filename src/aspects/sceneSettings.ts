@@ -1,6 +1,6 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { Scene } from "@babylonjs/core/scene.js";
-import { fillLeaf } from "../values/leaves.js";
+import { fillLeaf } from "../values/fillLeaf.js";
 import { type Aspect, type IAspect, isNumbers, property } from "./aspect.js";
 import { color } from "./colors.js";
 

@@ -5,7 +5,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import { readSpriteClock, spriteEndOf, writeSpriteClock } from "../motion/internals.js";
 import { setVector } from "../motion/place.js";
 import { listNames } from "../state/metadata.js";
-import { fillLeaf } from "../values/leaves.js";
+import { fillLeaf } from "../values/fillLeaf.js";
 import { type IAspect, type IAspectContext, isNumbers, reportLoss } from "./aspect.js";
 
 /**

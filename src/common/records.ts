@@ -1,7 +1,6 @@
 // A save in memory: what `state` captures, `format` turns into bytes and `slots` stores. None of it is ever
 // changed once captured. A "stored value" is a private copy of a game's value: a tree, with `SavedRef`s for nodes.
 import type { Nullable } from "@babylonjs/core/types.js";
-import { isPlainObject } from "./fields.js";
 import type { SaveKind } from "./slotInfo.js";
 
 /** A reference to a saved node, inside a stored value. */
@@ -75,14 +74,6 @@ export interface IStoredValue {
 /** Whether anything was saved, even `undefined`. */
 export function hasValue({ value, marks }: IStoredValue): boolean {
     return value !== undefined || marks !== undefined;
-}
-
-/** The marks of a record of format 1, which knows of deletions only at the top of a `state`. */
-export function marksOfFormat1(value: unknown, extra: IRecord["extra"]): Marks | undefined {
-    if (!isPlainObject(value)) {
-        return extra?.isUndefined ? [] : undefined;
-    }
-    return [0, MarkKind.isWhole, true, ...(extra?.deleted ? [0, MarkKind.deleted, extra.deleted] : [])];
 }
 
 /** One object, handler or player, with the game's own value. */

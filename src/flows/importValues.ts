@@ -2,7 +2,8 @@
 import type { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { check, checkInteger, checkNumber, checkText, checkVector } from "../common/checks.js";
 import { isPlainObject } from "../common/fields.js";
-import { type IRecord, type ISave, type ISection, marksOfFormat1 } from "../common/records.js";
+import type { IRecord, ISave, ISection } from "../common/records.js";
+import { marksOfFormat1 } from "../format/format1.js";
 import type { Entry } from "../state/entry.js";
 import { blankRecord, keyOf, sectionOf } from "../state/metadata.js";
 import { storeValue } from "../values/freeValues.js";

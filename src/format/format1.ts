@@ -1,6 +1,6 @@
 // The body of format 1: one run of tokens, with the columns of all sections and then each section with its records.
 import { isPlainObject } from "../common/fields.js";
-import { type IRecord, type ISection, marksOfFormat1 } from "../common/records.js";
+import { type IRecord, type ISection, MarkKind, type Marks } from "../common/records.js";
 import { expectThat } from "./faults.js";
 import { readValue } from "./readValue.js";
 import { EntrySize, readColumns, readRecordList } from "./sections.js";
@@ -22,6 +22,14 @@ export function* readFormat1Body(input: TokenReader): Steps<ISection[]> {
     }
     columns.forEach((each) => each.end());
     return [...sections.values()];
+}
+
+/** The marks of a record of format 1, which knows of deletions only at the top of a `state`. */
+export function marksOfFormat1(value: unknown, extra: IRecord["extra"]): Marks | undefined {
+    if (!isPlainObject(value)) {
+        return extra?.isUndefined ? [] : undefined;
+    }
+    return [0, MarkKind.isWhole, true, ...(extra?.deleted ? [0, MarkKind.deleted, extra.deleted] : [])];
 }
 
 /** Format 1 has two extra fields where format 2 has marks. */

@@ -12,7 +12,7 @@ import { bodyOf } from "../motion/kinds.js";
 import { hasVectors, setVector } from "../motion/place.js";
 import { restoreFreeBody } from "../motion/restoreFreeBody.js";
 import { doubtedVectorOf, hasUnlinkedController, restoreVectors, writeVectors } from "../motion/restorePlace.js";
-import { writeFlat } from "../values/fill.js";
+import { writeFlat } from "../values/flatFields.js";
 import type { IRestore } from "../values/shares.js";
 import { vectorBitsIn } from "./applyPlaces.js";
 import type { IReading } from "./aspects.js";
@@ -165,19 +165,17 @@ export class DirectLoad {
         return this._taken
             .filter((each) => this._hasChanged(each))
             .flatMap(({ owner, start, end }) =>
-                rows.entries
-                    .slice(start, end)
-                    .flatMap((entry, at) =>
-                        entry.owner
-                            ? []
-                            : {
-                                  entry,
-                                  record: rows.recordOf(start + at),
-                                  owner,
-                                  prepared: undefined,
-                                  failure: undefined,
-                              },
-                    ),
+                rows.entries.slice(start, end).flatMap((entry, at) =>
+                    entry.owner
+                        ? []
+                        : {
+                              entry,
+                              record: rows.recordOf(start + at),
+                              owner,
+                              prepared: undefined,
+                              failure: undefined,
+                          },
+                ),
             );
     }
 

@@ -6,7 +6,7 @@ import { reading } from "../format/faults.js";
 import { contentOf, type IRecordsSource } from "../format/chunks.js";
 import type { Steps } from "../format/steps.js";
 import { Built } from "../values/built.js";
-import { fitsFlat } from "../values/fill.js";
+import { fitsFlat } from "../values/flatFields.js";
 import { planValue } from "../values/restoreValue.js";
 import { isSameData } from "../values/storedData.js";
 import { hasShared } from "../values/tree.js";

@@ -1,7 +1,7 @@
 // Reads the commonest of the usual entries: a node without a parent, a body or aspects, whose state is one flat object or
 // none. A processor fetches many objects at once only in a short loop, so each part of their rows has a loop of its own.
 import { readPlaces } from "../motion/readPlaces.js";
-import { readFlat } from "../values/flatValues.js";
+import { readFlat } from "../values/flatFields.js";
 import { Flag, ItemUnit, PlaceRowLength, type Readout } from "./columns.js";
 import type { EntryColumns } from "./table.js";
 

@@ -6,7 +6,7 @@ import { hasChildren } from "../motion/internals.js";
 import { bodyOf } from "../motion/kinds.js";
 import { isDriven } from "../motion/place.js";
 import { hasUnlinkedController, writeVectors } from "../motion/restorePlace.js";
-import { applyFlat } from "../values/fill.js";
+import { applyFlat } from "../values/flatFields.js";
 import { type IPrepared, prepareValue } from "../values/restoreValue.js";
 import type { IRestore } from "../values/shares.js";
 import { applyPlaces, applyVectors, type IPlacement, mayGetParent, reportOrphan } from "./applyPlaces.js";

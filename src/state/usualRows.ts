@@ -10,7 +10,7 @@ import { vectorBitsOf } from "../motion/givenVectors.js";
 import { readVectors } from "../motion/internals.js";
 import { bodyOf } from "../motion/kinds.js";
 import { otherVectorsOf } from "../motion/place.js";
-import { readFlat } from "../values/flatValues.js";
+import { readFlat } from "../values/flatFields.js";
 import { readOutline } from "../values/outline.js";
 import type { IReading } from "./aspects.js";
 import { changesIn } from "./builtState.js";

@@ -2,16 +2,11 @@
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { type Fields, setField } from "../common/fields.js";
-import { type IStoredValue, MarkKind, SavedRef } from "../common/records.js";
-import { runNow } from "../format/steps.js";
-import type { ValueBinding } from "./binding.js";
-import type { Built } from "./built.js";
+import { SavedRef } from "../common/records.js";
 import { hasGetter, isComputed } from "./classFields.js";
 import type { IValueContext } from "./context.js";
 import { isObject, kindOf, type ObjectKind } from "./kinds.js";
 import { copyLeaf } from "./leaves.js";
-import { readOutline } from "./outline.js";
-import { applyFill, planFill } from "./plainFill.js";
 import { collectionOf } from "./storedData.js";
 import { itemsWithWaiting, type IWaiting, setWaiting, Waiting, waitingIn } from "./waiting.js";
 import { waitingOf, WaitingReferences } from "./waitingReferences.js";
@@ -229,52 +224,4 @@ export function findNode(leaf: SavedRef | Node, name: string, context: IValueCon
         context.report({ code: "missingReference", message });
     }
     return node;
-}
-
-/**
- * The inverse of `readFlat`. Returns false, perhaps part of the way, if the object has other fields now, or one that holds
- * an object, which may have to be disposed of.
- */
-export function writeFlat(live: object, keys: readonly string[], items: readonly unknown[], start: number): boolean {
-    let count = 0;
-    for (const key in live) {
-        const old = (live as Fields)[key];
-        if (key !== keys[count] || (typeof old === "object" && old !== null)) {
-            return false;
-        }
-        (live as Fields)[key] = items[start + count++];
-    }
-    return count === keys.length;
-}
-
-/** Fills a flat object with a stored value, if that `fitsFlat`. Returns whether it did. */
-export function applyFlat({ flat, outline, isNested }: ValueBinding, stored: IStoredValue): boolean {
-    if (!isNested) {
-        return fitsFlat(flat!, stored) && writeFlat(flat!.live, flat!.keys, Object.values(stored.value as Fields), 0);
-    }
-    // An object that play has put in it may have to be disposed of.
-    const fill = readOutline(outline!, [], 0) >= 0 && runNow(planFill(flat!, stored));
-    return !!fill && applyFill(fill);
-}
-
-/** Whether a stored value is flat with the fields of a flat object, and agrees with how that is built. */
-export function fitsFlat({ live, keys, items }: Built, { value, marks }: IStoredValue): boolean {
-    if (marks?.length !== 3 || marks[1] !== MarkKind.built || typeof value !== "object" || value === null) {
-        return false;
-    }
-    const states = marks[2] as true | string;
-    let count = 0;
-    for (const key in value) {
-        const item = (value as Fields)[key];
-        const isUntouched = states === true || states[count] === "=";
-        if (
-            key !== keys[count] ||
-            (typeof item === "object" && item !== null) ||
-            (isUntouched && item !== items[count])
-        ) {
-            return false;
-        }
-        count++;
-    }
-    return count === keys.length && Object.isExtensible(live);
 }

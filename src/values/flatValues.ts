@@ -37,20 +37,6 @@ export function hasAssignableFields({ live, kind, keys }: Built): boolean {
     );
 }
 
-/** Reads a flat object's fields into `items`, from `start` on. Returns false if it has other fields now, or one that is not flat. */
-export function readFlat(live: object, keys: readonly string[], items: unknown[], start: number): boolean {
-    let count = 0;
-    // Engines read a field fastest in a `for…in` over its object.
-    for (const key in live) {
-        const item = (live as Fields)[key];
-        if (key !== keys[count] || !isFlatItem(item)) {
-            return false;
-        }
-        items[start + count++] = item;
-    }
-    return count === keys.length;
-}
-
 /** The stored value of a flat object whose fields were read into `items`, from `start` on. */
 export function flatValueOf(
     { keys, items: builtItems }: Built,

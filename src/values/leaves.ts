@@ -4,7 +4,8 @@ import { isObject, kindOf, tagOf } from "./kinds.js";
 /** A typed array or an `ArrayBuffer`. */
 export type Binary = ArrayBuffer | ArrayBufferView;
 
-type MathValue = { clone(): object; asArray(): number[]; set(...numbers: number[]): unknown };
+/** A vector, a quaternion, a matrix or a colour. */
+export type MathValue = { clone(): object; asArray(): number[]; set(...numbers: number[]): unknown };
 
 /** What kind of leaf an object is, if any. */
 export function leafKindOf(value: object): "math" | "date" | "binary" | undefined {
@@ -55,17 +56,6 @@ export function isSameLeaf(leaf: object, copy: unknown): boolean {
     }
     const numbers = numbersOf(copy);
     return numbersOf(leaf).every((each, index) => Object.is(each, numbers[index]));
-}
-
-/** Gives `leaf` the content of a `copy` that fits it. One that has it already is not written, as it may be frozen. */
-export function fillLeaf(leaf: object, copy: object): void {
-    if ("byteLength" in leaf) {
-        bytesOf(leaf as Binary).set(bytesOf(copy as Binary));
-    } else if ("getTime" in leaf) {
-        (leaf as Date).setTime((copy as Date).getTime());
-    } else if (!isSameLeaf(leaf, copy)) {
-        (leaf as MathValue).set(...numbersOf(copy));
-    }
 }
 
 /** A view of the bytes themselves. */

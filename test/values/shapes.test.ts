@@ -1,7 +1,8 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { MarkKind, marksOfFormat1, SavedRef } from "../../src/common/records.js";
+import { MarkKind, SavedRef } from "../../src/common/records.js";
+import { marksOfFormat1 } from "../../src/format/format1.js";
 import { storeValue } from "../../src/values/freeValues.js";
 import { toTree } from "../../src/values/markedTree.js";
 import { nameLosses } from "../../src/values/losses.js";
