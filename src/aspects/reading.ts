@@ -1,6 +1,7 @@
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
+import { fetched } from "../format/prefetch.js";
 import type { IReading } from "../state/aspects.js";
 import type { Entry } from "../state/entry.js";
 import type { References } from "../state/references.js";
@@ -19,10 +20,7 @@ export class AspectContext implements IAspectContext {
     }
 }
 
-/** `fetchMeshes` writes here, or the compiler would leave its reads out. */
-const fetched = [0];
-
-/** Brings into the cache the objects in which Babylon keeps a mesh's state. One loop without calls fetches many at once. */
+/** Brings into the cache the objects in which Babylon keeps a mesh's state. */
 function fetchMeshes(readings: readonly unknown[], slots: readonly number[], start: number, nodes: Mesh[]): void {
     for (let index = 0; index < readings.length; index++) {
         if (readings[index]) {

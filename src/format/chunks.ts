@@ -55,6 +55,8 @@ export interface IPage {
 export interface IRecordSource {
     readonly part: string;
     toRecord(): IRecord;
+    /** Brings what `toRecord` reads into the processor's cache. The number means nothing. */
+    fetch(): number;
 }
 
 const RecordsPerStep = 256;

@@ -8,6 +8,7 @@ import { orEarlier } from "./alike.js";
 import { type IRecordSource, recordOf } from "./chunks.js";
 import { Columns, ColumnWriter } from "./columns.js";
 import { expectThat } from "./faults.js";
+import { BatchLength, fetched } from "./prefetch.js";
 import { readValue } from "./readValue.js";
 import type { Steps } from "./steps.js";
 import type { TokenReader } from "./tokenReader.js";
@@ -81,6 +82,7 @@ export function* writeRecords(
             out.put(length);
         }
         for (let index = 0; index < length; index++) {
+            void (columns && index % BatchLength === 0 && fetchSources(records, index));
             const record = recordOf(records[index]);
             start = out.size;
             putFront(out, record, lastId, columns);
@@ -108,6 +110,13 @@ export function* writeRecords(
             sizeSincePause = 0;
             yield;
         }
+    }
+}
+
+function fetchSources(records: readonly (IRecord | IRecordSource)[], start: number): void {
+    for (let index = start; index < start + BatchLength && index < records.length; index++) {
+        const each = records[index];
+        fetched[0] = "fetch" in each ? each.fetch() : 0;
     }
 }
 

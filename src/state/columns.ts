@@ -157,6 +157,11 @@ export class Row implements IRecordSource {
         return true;
     }
 
+    public fetch(): number {
+        const { id, initial, value } = this.shape;
+        return id.length + (initial.transform?.[0] ? 1 : 0) + ((value as Partial<Built>).items?.[0] ? 1 : 0);
+    }
+
     public toRecord(): IRecord {
         const { page } = this;
         const { id, part, initial, value: source, metadata, rare } = this.shape;

@@ -5,6 +5,7 @@ import type { Report } from "../common/issues.js";
 import type { IRecord, ISection } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
 import { contentOf } from "../format/chunks.js";
+import { BatchLength } from "../format/prefetch.js";
 import type { Steps } from "../format/steps.js";
 import { freeBodyOf } from "../motion/freeBody.js";
 import { hasChildren } from "../motion/internals.js";
@@ -25,7 +26,7 @@ import type { References } from "./references.js";
 import { type IApplyJob, jobOf, Restore } from "./restore.js";
 import { HasMetadata, lengthOf, type SavedRows } from "./savedRows.js";
 import type { EntryColumns } from "./table.js";
-import { BatchLength, fetchBatch, heldReadings, replacedIn } from "./usualRows.js";
+import { fetchBatch, heldReadings, replacedIn } from "./usualRows.js";
 
 /** How far each row has come. One that is still "planned" once the load has begun is left to the pending records. */
 const Progress = { planned: 0, taken: 1, placed: 2 } as const;

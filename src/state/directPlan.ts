@@ -4,6 +4,7 @@ import { hasValue, type IRecord, type ISection } from "../common/records.js";
 import { type IRecordReader, readEach } from "../format/chunkCodec.js";
 import { reading } from "../format/faults.js";
 import { contentOf, type IRecordsSource } from "../format/chunks.js";
+import { BatchLength, fetched } from "../format/prefetch.js";
 import type { Steps } from "../format/steps.js";
 import { Built } from "../values/built.js";
 import { fitsFlat } from "../values/flatFields.js";
@@ -152,6 +153,7 @@ export class DirectPlan {
             return false;
         }
         this._nextSlot = entry.slot + 1;
+        void (entry === next && this._nextSlot % BatchLength === 0 && fetchEntries(this._table, this._nextSlot));
         const expected =
             this.rows.isFree(entry.slot) &&
             hasUsualShape(record) &&
@@ -159,6 +161,19 @@ export class DirectPlan {
             expectedOf(entry, record);
         void (expected && this.rows.add(entry, record, expected));
         return Boolean(expected);
+    }
+}
+
+/** Brings what `isUsual` reads of a batch of slots into the cache. */
+function fetchEntries({ entries, shapes }: EntryColumns, start: number): void {
+    const end = Math.min(start + BatchLength, entries.length);
+    for (let slot = start; slot < end; slot++) {
+        const entry = entries[slot];
+        fetched[0] = entry === undefined ? 0 : entry.id.length + entry.order + (entry.options.afterStart ? 1 : 0);
+    }
+    for (let slot = start; slot < end; slot++) {
+        const value = shapes[slot]?.value;
+        fetched[0] = value instanceof Built && value.items[0] !== undefined && !Array.isArray(value.live) ? 1 : 0;
     }
 }
 

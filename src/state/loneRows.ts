@@ -1,5 +1,5 @@
 // Reads the commonest of the usual entries: a node without a parent, a body or aspects, whose state is one flat object or
-// none. A processor fetches many objects at once only in a short loop, so each part of their rows has a loop of its own.
+// none. Each part of their rows has a short loop of its own, for the reason in `format/prefetch.ts`.
 import { readPlaces } from "../motion/readPlaces.js";
 import { readFlat } from "../values/flatFields.js";
 import { Flag, ItemUnit, PlaceRowLength, type Readout } from "./columns.js";

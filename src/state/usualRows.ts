@@ -3,6 +3,7 @@ import { type Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Nullable } from "@babylonjs/core/types.js";
+import { BatchLength, fetched } from "../format/prefetch.js";
 import { borrowNumbers, returnNumbers } from "../format/spareNumbers.js";
 import type { Steps } from "../format/steps.js";
 import { freeBodyOf, readFreeBody } from "../motion/freeBody.js";
@@ -30,13 +31,9 @@ import { readLoneRows } from "./loneRows.js";
 import type { References } from "./references.js";
 import type { EntryColumns } from "./table.js";
 
-/** So few entries stay in the processor's cache from one loop to the next. */
-export const BatchLength = 64;
 const BatchRoom = BatchLength * MaxRowLength;
 
 const point = /* @__PURE__ */ new Vector3();
-/** `fetchBatch` writes here, or the compiler would leave its reads out. */
-const fetched = /* @__PURE__ */ new Float64Array(PlaceRowLength);
 
 const NoReadings = /* @__PURE__ */ Array.from({ length: BatchLength }, (): Nullable<IReading | undefined> => null);
 
@@ -283,7 +280,7 @@ export function heldReadings(
     return readings;
 }
 
-/** Brings the states and the vectors of a batch into the cache. A processor fetches many at once only in a short loop. */
+/** Brings the states and the vectors of a batch into the cache. */
 export function fetchBatch(table: EntryColumns, slots: readonly number[], start: number, end: number): void {
     const { shapes, nodes, states } = table;
     for (let index = start; index < end; index++) {

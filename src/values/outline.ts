@@ -80,7 +80,9 @@ export function endOf(root: Built, items: readonly unknown[], start: number): nu
 
 /** The stored value of a flat value that was read into `items` from `start` on. */
 export function storedOf(root: Built, items: readonly unknown[], start: number): IStoredValue {
-    return root.value.all.length === 1 ? flatValueOf(root, items, start) : nestedValueOf(root, items, start);
+    return root.items.some((item) => item instanceof Built)
+        ? nestedValueOf(root, items, start)
+        : flatValueOf(root, items, start);
 }
 
 function nestedValueOf(root: Built, items: readonly unknown[], start: number): IStoredValue {
