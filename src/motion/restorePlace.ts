@@ -28,7 +28,7 @@ export function restoreVectors(node: Pawn, built: IVectors, bits: number, transf
                 : (bits >> index) & VectorBit.replaced
                   ? present?.clone()
                   : own;
-        if (!(differing & (1 << index)) || !(vector ?? present) || isSetByCamera(node, index)) {
+        if (!(differing & (1 << index)) || !(vector ?? present) || isSetByCamera(node, index, built, bits)) {
             continue;
         } else if (isOrbitCamera(node)) {
             node.setTarget(vector as Vector3, false, true, true);
@@ -53,16 +53,24 @@ export function doubtedVectorOf(node: Pawn, bits: number, transform: readonly nu
         return (
             given &&
             given[0] === vectorOf(node, at) &&
-            !isSetByCamera(node, at) &&
+            !isSetByCamera(node, at, undefined, bits) &&
             !mayFill(node, given, bits, at, transform)
         );
     });
     return index < 0 ? undefined : vectorNameOf(node, index);
 }
 
-/** A camera that circles a point sets its own vectors, but for a target that is no mesh's. */
-function isSetByCamera(node: Pawn, index: number): boolean {
-    return !!readOrbit(node) && (index > 0 || !isOrbitCamera(node) || orbitsMesh(node));
+/**
+ * A camera that circles a point sets its own vectors, but for its target. That stays too if it is a mesh's, or a node's
+ * position that the game has given it since it was `built`, unless the saved game had the built one.
+ */
+function isSetByCamera(node: Pawn, index: number, built: IVectors | undefined, bits: number): boolean {
+    if (index > 0 || !isOrbitCamera(node) || orbitsMesh(node)) {
+        return !!readOrbit(node);
+    }
+    const { meshes, transformNodes } = node.getScene();
+    const isOther = node.target !== built?.builtPosition && (bits & (VectorBit.replaced | VectorBit.given)) !== 0;
+    return isOther && [meshes, transformNodes].some((list) => list.some(({ position }) => position === node.target));
 }
 
 /** The vector that a node was given here, if the saved game had its like. */

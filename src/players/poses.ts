@@ -2,6 +2,7 @@
 import type { IRecord, ISection } from "../common/records.js";
 import { readBodyState } from "../motion/bodyState.js";
 import { vectorBitsOf } from "../motion/givenVectors.js";
+import { isOrbitCamera } from "../motion/kinds.js";
 import { readTransform, replacedVectorsOf } from "../motion/place.js";
 import { readVelocity } from "../motion/velocity.js";
 import { readView } from "../motion/view.js";
@@ -45,12 +46,18 @@ export function capturePose(player: Player, references: References): ISection {
         const extra = {
             map,
             origin: vectorBitsOf(camera, replacedVectorsOf(camera, starts.viewVectors!)) * Origin.replaced,
+            ...(isOnPawn(player) && { isOnPawn: true }),
             ...(pawn && camera.isDescendantOf(pawn) && { parent: references.anchorsOf(camera.parent) }),
         };
         records.set("view", { ...blankRecord("view", "players"), value: readView(camera), extra });
     }
     pending.recordsOf(poseKey(player)).forEach((record) => records.set(record.id, record));
     return sectionOf(poseKey(player), { kind: "pose", player: player.id }, [...records.values()]);
+}
+
+/** Whether a player's camera circles the very `position` of its pawn, and so follows that. */
+export function isOnPawn({ camera, pawn }: Player): boolean {
+    return !!camera && isOrbitCamera(camera) && camera.target === pawn?.position;
 }
 
 /** Whether a player's pending pose names a spawned pawn that has yet to be built again. */

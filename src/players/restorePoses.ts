@@ -5,6 +5,7 @@ import { isPlainObject } from "../common/fields.js";
 import type { IRecord } from "../common/records.js";
 import { writePlaceAboard } from "../motion/boarding.js";
 import { VectorBit } from "../motion/givenVectors.js";
+import { isOrbitCamera, orbitsMesh } from "../motion/kinds.js";
 import { readTransform, teleport, vectorsOf, worldPositionOf } from "../motion/place.js";
 import { writeView } from "../motion/view.js";
 import { applyPlaces, applyVectors, mayGetParent, reportOrphan } from "../state/applyPlaces.js";
@@ -14,7 +15,7 @@ import { positionOf, reparent } from "../state/places.js";
 import type { References } from "../state/references.js";
 import { noteFooting, platformCellOf } from "./footing.js";
 import type { Player } from "./player.js";
-import { awaitedCellOf, isHere, poseKey } from "./poses.js";
+import { awaitedCellOf, isHere, isOnPawn, poseKey } from "./poses.js";
 
 const PositionBits = VectorBit.replaced | VectorBit.given | VectorBit.written;
 
@@ -124,15 +125,27 @@ export function placeAtStart(player: Player, references: References): void {
     }
 }
 
-/** A camera that is in its place already keeps its vector, which may be the one that the pawn has. */
-function restoreView({ camera, starts }: Player, record: IRecord, { report }: References): void {
+/** A camera that is in its place already keeps its vector. One that follows its pawn goes on doing so, unless the save differs. */
+function restoreView(player: Player, record: IRecord, { report }: References): void {
+    const { camera, pawn, starts } = player;
     const view = isPlainObject(record.value) ? record.value : undefined;
+    const follows = extraOf(record).isOnPawn || (extraOf(record).origin === undefined && isOnPawn(player));
+    if (follows && pawn?.position && isOrbitCamera(camera!) && !orbitsMesh(camera)) {
+        camera.setTarget(pawn.position, false, true, true);
+        return writeView(camera, { ...view, target: undefined });
+    }
     const place = view?.transform ?? view?.target;
     const now = readTransform(camera!);
     if (Array.isArray(place) && now.some((each, axis) => axis < 3 && each !== place[axis])) {
         // Inputs and headsets keep the camera's rotation, so that stays the object that it is.
         const origin = extraOf(record).origin && extraOf(record).origin! & (PositionBits * Origin.replaced);
         const vectors = { ...vectorsOf(camera!), builtPosition: starts.viewVectors!.builtPosition };
+        // Its present target may be the position of a node, which has its own saved place.
+        void (
+            isOrbitCamera(camera!) &&
+            !orbitsMesh(camera) &&
+            camera.setTarget(camera.target.clone(), false, true, true)
+        );
         applyVectors(
             camera!,
             vectors,

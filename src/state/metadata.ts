@@ -102,6 +102,8 @@ export type RecordExtra = {
     /** In a pose: the saved node that is possessed, or else the unsaved pawn's id. */
     pawn?: SavedRef;
     pawnId?: string;
+    /** Of a view: its target is the pawn's own `position`. */
+    isOnPawn?: boolean;
 };
 
 /** How a record stands to the way that its object was built. Saves hold these numbers. */

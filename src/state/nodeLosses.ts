@@ -11,8 +11,15 @@ import type { EntryColumns } from "./table.js";
 
 const SlotsPerStep = 512;
 
-/** Names the nodes that play has given the very `position` of another saved node, as in `light.position = hero.position`. */
-export function* nameNodeLosses({ entries, shapes, nodes, positions }: EntryColumns, report: Report): Steps {
+/**
+ * Names the nodes that play has given the very `position` of another saved node, as in `light.position = hero.position`.
+ * The `followers` are the cameras that a load gives their pawns' positions again.
+ */
+export function* nameNodeLosses(
+    { entries, shapes, nodes, positions }: EntryColumns,
+    followers: ReadonlySet<unknown>,
+    report: Report,
+): Steps {
     const nodeIn = (slot: number): Pawn | null | undefined => (shapes[slot] ? nodes[slot] : entries[slot]?.node);
     function* forEachNode(visit: (node: Pawn, isReplaced: boolean) => void): Steps {
         for (let slot = 0; slot < entries.length; slot++) {
@@ -32,7 +39,9 @@ export function* nameNodeLosses({ entries, shapes, nodes, positions }: EntryColu
     }
     const given = new Map<object, Pawn>();
     const sharing = new Set<Pawn>();
-    yield* forEachNode((node, isReplaced) => void (isReplaced && given.set(vectorOf(node, 0)!, node)));
+    yield* forEachNode(
+        (node, isReplaced) => void (isReplaced && !followers.has(node) && given.set(vectorOf(node, 0)!, node)),
+    );
     if (given.size > 0) {
         yield* forEachNode((node) => {
             const other = given.get(node.position);

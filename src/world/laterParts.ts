@@ -8,6 +8,7 @@ import { provideImpostorRemoval } from "../motion/impostorAdapter.js";
 import { setImpostorRemoved } from "../motion/impostorRemoval.js";
 import { supportWithoutHavok } from "../motion/withoutHavok.js";
 import type { Player } from "../players/player.js";
+import { isOnPawn } from "../players/poses.js";
 import { nameNodeLosses, nameRenewedImpostors } from "../state/nodeLosses.js";
 import { Sweeper } from "../state/sweeper.js";
 import { UsualRows } from "../state/usualRows.js";
@@ -115,7 +116,8 @@ export class LaterParts {
     }
 
     public nameNodeLosses(report: Report): Steps {
-        return nameNodeLosses(this._world.state.owners.table.entries, report);
+        const followers = new Set([...this._world.players].filter(isOnPawn).map(({ camera }) => camera));
+        return nameNodeLosses(this._world.state.owners.table.entries, followers, report);
     }
 
     /** Drops the pending state of a left map or an unloaded cell. */

@@ -56,3 +56,25 @@ test.each<[string, string, (session) => any]>([
     expect(codesOf(await ok(saves.loadAsync("replaced")))).toEqual([]);
     expect([firstOf(holder[field]), firstOf(built)]).toEqual([0.5, 0.25]);
 });
+
+test.each(["before the start", "after the start"])(
+    "a camera that is given its pawn's position %s follows it after loads",
+    async (when) => {
+        const boot = async (store?) => {
+            const session = createGame({ store });
+            const [camera, pawn] = [orbit(session), createBox(session.scene, "hero", { at: [0, 2, 0] })];
+            session.players.add({ id: "p", pawn, camera });
+            SaveAll(session.scene);
+            void (when === "before the start" && (camera.target = pawn.position));
+            await ok(session.game.continueAsync());
+            return { ...session, camera, pawn };
+        };
+        const first = await boot();
+        void (when === "after the start" && (first.camera.target = first.pawn.position));
+        first.pawn.position.x = 5;
+        await ok(first.saves.saveAsync("a"));
+        for (const { camera, pawn, issues } of [first, await boot(first.store)]) {
+            expect([camera.target === pawn.position, pawn.position.asArray(), issues]).toEqual([true, [5, 2, 0], []]);
+        }
+    },
+);
