@@ -12,8 +12,8 @@ export interface INodeColumns {
 }
 
 /**
- * Reads the nodes in `slots` from `start` to `end` into `numbers`, from `at` on. Each has a number that is left as it is,
- * less 1 if the node is disabled, and then what `readVectors` gives. Returns the index of the first node that has a
+ * Reads the nodes in `slots` from `start` to `end` into `out`, and moves its end on. Each has a number that is left as it
+ * is, less 1 if the node is disabled, and then what `readVectors` gives. Returns the index of the first node that has a
  * parent, a body or another vector, or else `end`.
  *
  * It calls nothing that an engine does not inline, and reaches the vectors without waiting for their node to arrive from
@@ -24,10 +24,12 @@ export function readPlaces(
     slots: readonly number[],
     start: number,
     end: number,
-    numbers: Float64Array,
-    at: number,
+    out: { readonly numbers: Float64Array; end: number },
 ): number {
-    for (let index = start; index < end; index++) {
+    const { numbers } = out;
+    let at = out.end;
+    let index = start;
+    for (; index < end; index++) {
         const slot = slots[index];
         const node = nodes[slot];
         const position = positions[slot] as Vector3;
@@ -42,7 +44,7 @@ export function readPlaces(
             node.parent !== null ||
             bodyOf(node) !== null
         ) {
-            return index;
+            break;
         }
         if (!node.isEnabled(false)) {
             numbers[at]--;
@@ -66,5 +68,6 @@ export function readPlaces(
             at += 11;
         }
     }
-    return end;
+    out.end = at;
+    return index;
 }

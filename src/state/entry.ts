@@ -228,10 +228,10 @@ export class Entry implements IVectors {
         table.outlines[slot] = values.isNested ? values.outline : undefined;
         table.metadata[slot] = metadata === "made" ? metadata : outline;
         table.flags[slot] = this.fixedFlags | Flag.hasTransform | (values.hasValues ? 0 : Flag.valueAsBuilt);
-        table.loneFlags[slot] =
-            this.initialParent || this.aspects || values.isNested || this.isChangesOnly
-                ? 0
-                : table.flags[slot] | Flag.isEnabled | (this.builtQuaternion ? Flag.hasQuaternion : 0);
+        table.loneFlags[slot] = this.initialParent
+            ? 0
+            : table.flags[slot] | Flag.isEnabled | (this.builtQuaternion ? Flag.hasQuaternion : 0);
+        table.hasStateAlone[slot] = !(this.aspects || values.isNested || this.isChangesOnly);
         table.readings[slot] = this.aspects ? this.aspects.reading : null;
         table.isChangesOnly[slot] = this.isChangesOnly;
     }

@@ -66,8 +66,10 @@ export class EntryColumns extends Columns {
     public readonly metadata: (Outline | "made" | undefined)[] = [];
     /** The flags of its rows that say nothing of its node. */
     public readonly flags: number[] = [];
-    /** All the flags of its row while it is enabled, if `readLoneRows` may read it; else 0. */
+    /** All the flags of its row while its node is enabled and as built, if that has no parent; else 0. */
     public readonly loneFlags: number[] = [];
+    /** Whether a save holds its whole row, and that has no items but the fields of one `state`. */
+    public readonly hasStateAlone: boolean[] = [];
     /** What its aspects read; null if it has none, and undefined if only they can tell. */
     public readonly readings: Nullable<IReading | undefined>[] = [];
     public readonly isChangesOnly: boolean[] = [];
@@ -87,6 +89,7 @@ export class EntryColumns extends Columns {
         this.metadata,
         this.flags,
         this.loneFlags,
+        this.hasStateAlone,
         this.readings,
         this.isChangesOnly,
     ];

@@ -27,7 +27,7 @@ import {
     Readout,
 } from "./columns.js";
 import type { Entry } from "./entry.js";
-import { readLoneRows } from "./loneRows.js";
+import { readLonePlaces, readLoneStates } from "./loneRows.js";
 import type { References } from "./references.js";
 import type { EntryColumns } from "./table.js";
 
@@ -65,7 +65,6 @@ export class UsualRows {
      */
     public read<T>(slots: readonly number[], readOther: (slot: number) => T): Steps<(Held | T)[]> {
         const { spareLists } = this._pages;
-        const { shares } = this._references;
         const readout = new Readout(
             borrowNumbers(slots.length * PlaceRowLength + BatchRoom),
             ...(spareLists.pop() ?? []),
@@ -78,15 +77,12 @@ export class UsualRows {
         };
         this._table.readerCount++;
         try {
-            for (let start = 0; start < slots.length;) {
+            for (let start = 0; start < slots.length; start += BatchLength) {
                 const { numbers } = readout;
                 if (readout.end + BatchRoom > numbers.length) {
                     (readout.numbers = borrowNumbers(2 * numbers.length)).set(numbers);
                 }
-                const end = Math.min(start + BatchLength, slots.length);
-                const next = shares.isInUse ? start : readLoneRows(this._table, slots, start, end, readout, all);
-                void (next === start && this._readBatch(slots, start, end, readout, all, readOther));
-                start = next === start ? end : next;
+                this._readBatch(slots, start, readout, all, readOther);
             }
         } catch (error) {
             release();
@@ -109,17 +105,21 @@ export class UsualRows {
     private _readBatch(
         slots: readonly number[],
         start: number,
-        end: number,
         readout: Readout,
         all: unknown[],
         readOther: (slot: number) => unknown,
     ): void {
         const table = this._table;
-        const readings = heldReadings(table, slots, start, this._references);
+        const end = Math.min(start + BatchLength, slots.length);
+        const placed = readLonePlaces(table, slots, start, end, readout);
+        fetchBatch(table, slots, placed, end);
+        this._readNodes(slots, placed, end, readout);
+        const read = this._references.shares.isInUse
+            ? start
+            : readLoneStates(table, slots, start, placed, readout, all);
+        const readings = read < end ? heldReadings(table, slots, start, this._references) : undefined;
         const { sizes } = readout;
-        fetchBatch(table, slots, start, end);
-        this._readNodes(slots, start, end, readout);
-        for (let index = start; index < end; index++) {
+        for (let index = read; index < end; index++) {
             const slot = slots[index];
             const isWalked = readings !== undefined && readings[index - start] === undefined;
             let count = sizes[index] > 0 ? this._readItems(slot, readout, isWalked) : -1;
