@@ -40,7 +40,8 @@ export function readPlaces(
             node.position !== position ||
             node.scaling !== scaling ||
             node.rotation !== angles ||
-            node.rotationQuaternion !== quaternion ||
+            // V8 compiles a `!==` of two variables to a call, once it has compared two nulls.
+            (quaternion === null ? node.rotationQuaternion !== null : node.rotationQuaternion !== quaternion) ||
             node.parent !== null ||
             bodyOf(node) !== null
         ) {
