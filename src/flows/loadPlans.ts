@@ -81,7 +81,11 @@ export async function preparePlanAsync<T extends object>(context: IFlowContext, 
 function* decodeForPlan(context: IFlowContext, { map, replacement }: IPlan): Steps<DirectLoad | undefined> {
     const { state, maps, cells } = context.worldParts;
     const destination = map === undefined ? maps.lastOpened : map;
-    const isDirect = replacement!.parts === null && destination === maps.map && !maps.isBetweenMaps;
+    const isDirect =
+        replacement!.parts === null &&
+        destination === maps.map &&
+        !maps.isBetweenMaps &&
+        !replacement!.sections.some((section) => metadataOf(section).counted && state.owners.get(section.key));
     const direct = isDirect ? yield* DirectLoad.Plan(state, replacement!.sections) : undefined;
     for (const section of direct?.unpaired() ?? replacement!.sections) {
         const { map: its = destination, cell } = metadataOf(section);

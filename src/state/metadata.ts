@@ -51,6 +51,8 @@ export type OwnerMetadata = {
     hash?: number[];
     /** The objects that share a name: for each, that name, its id, and hashes of what it is and where it was built. */
     namesakes?: (string | number)[];
+    /** Of records from an earlier version: each id with a number, and its built place within its parent and in the world. */
+    counted?: string[];
     /** A map's grids: for each its id, its cells' size, and the x and z of its origin. */
     grids?: (string | number)[];
     /** A hash of the ids and boxes of a map's cells and grids. */

@@ -8,6 +8,7 @@ import { mapReferences } from "./mapReferences.js";
 import { checkedRecords, extraOf, keyOf, metadataOf, sectionOf } from "./metadata.js";
 import { type IMigrationEdit, MigrationTurn, SectionDraft } from "./migrationEdit.js";
 import { parseKey } from "./renames.js";
+import { withCounted } from "./renumber.js";
 
 /** Whose values a migration is given. With no field set, they are the game's own. */
 export interface IMigrationOwner {
@@ -53,7 +54,7 @@ export function migrate(save: ISave, { version, migrations, types }: IMigrationS
         }
     }
     if (save.meta.version < version) {
-        sections = sections.map((each) => sectionOf(each.key, metadataOf(each), checkedRecords(each).map(patched)));
+        sections = sections.map((each) => sectionOf(each.key, withCounted(each), checkedRecords(each).map(patched)));
     }
     return { meta: { ...save.meta, version }, sections };
 }

@@ -33,6 +33,7 @@ const OwnerTests: Record<string, Test> = {
     strays: (value) => isList(value, (each) => isNumbers(each, 3)),
     hash: (value) => isNumbers(value, 3),
     namesakes: (value) => isRows(value, ["string", "string", "number", "number"]),
+    counted: (value) => isRows(value, ["string", "string", "string"]),
     builtMakes: (value) => isRows(value, ["string", "string", "number", "number"]),
     grids: (value) => isRows(value, ["string", "number", "number", "number"]),
     formerBox: (value) => isNumbers(value, 6),

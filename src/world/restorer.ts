@@ -14,6 +14,7 @@ import type { Owner } from "../state/owner.js";
 import { withoutPlace } from "../state/places.js";
 import type { References } from "../state/references.js";
 import { relinkBuilt } from "../state/relinkSearch.js";
+import { renumber } from "../state/renumber.js";
 import { type IApplyJob, jobOf, reset, Restore } from "../state/restore.js";
 import { waitingFor } from "../state/waitingIndex.js";
 import type { SpawnPlaces } from "./spawnPlaces.js";
@@ -65,7 +66,11 @@ export class Restorer {
         const pawns = players.map(({ pawn }) => pawn);
         const unknown = transition?.replacedPlayers.filter((player) => !hasPendingPose(pending, player)) ?? [];
 
-        const respawned = this._respawnAndPossess(request, players, unknown, state.beginApply(report));
+        const before = state.beginApply(report);
+        renumber(state, request.owners ?? [], report);
+        renumber(state, new Set(request.entries?.flatMap((entry) => entry.owner ?? [])), report);
+        const respawned = this._respawnAndPossess(request, players, unknown, before);
+        renumber(state, respawned, report);
         const references = state.references(report);
         const jobs = this._takeJobs(request, respawned, references);
         const restore = new Restore(state, jobs, report, transition !== undefined, request.direct);

@@ -10,6 +10,7 @@ import { matchNamesakes } from "../state/matchNamesakes.js";
 import { argsOf, keyOf, metadataOf, type OwnerMetadata } from "../state/metadata.js";
 import type { Owner } from "../state/owner.js";
 import { has, isPlayerIdsOnly, type Parts } from "../state/parts.js";
+import { renumber } from "../state/renumber.js";
 import { replacePending } from "../state/replacePending.js";
 import { afterArrivals, awaitModels, modelLoadsOf } from "../values/modelLoads.js";
 import { isSameData, isSameValue, NoValue } from "../values/storedData.js";
@@ -192,7 +193,9 @@ export class WorldTransition {
         if (has(parts, "world")) {
             spawns.epoch++;
         }
-        for (const owner of this._ownersBeside(direct)) {
+        const others = this._ownersBeside(direct);
+        renumber(state, others, this._report);
+        for (const owner of others) {
             for (const entry of owner.restoredApart ?? owner.entries.values()) {
                 if (!parts || has(parts, references.partOf(entry), references.playerOfEntry(entry))) {
                     owners.removals.markReplaced(entry);
