@@ -1,13 +1,14 @@
 // Animations outside groups, as `beginAnimation` and `CreateAndStartAnimation` start them.
 import { Animatable } from "@babylonjs/core/Animations/animatable.core.js";
 import type { Animation } from "@babylonjs/core/Animations/animation.js";
-import { isPlainObject } from "../common/fields.js";
+import { type Fields, isPlainObject } from "../common/fields.js";
 import { readProgress, rewind, targetOf, writeBlend, writeProgress } from "../motion/internals.js";
 import { copyData, isSameData } from "../values/storedData.js";
 import { type Animatables, animatablesOf, partsOf, reachOf } from "./animatables.js";
 import { type IAspect, type IAspectContext, isNumbers, reportLoss } from "./aspect.js";
 import { animationOf, type Clip, clipOf, losesCode, noteBuiltClips } from "./clips.js";
 import { pausedWithPage, type ReadPlaying } from "./pagePause.js";
+import { keyed } from "./settings.js";
 import { isTrackState, readTrack, type TrackState, writeTrack } from "./tracks.js";
 
 /** How many animatables of one target are remembered, so that a load in the same page gives them back to the game. */
@@ -79,6 +80,7 @@ export const animations: IAspect<object, Run[], IBuilt> = {
     },
     isAsBuilt: (target, { all, known }) =>
         known.length === 0 && all.seenOf(target).length === 0 && !Array.isArray(pausedWithPage.get(target)),
+    settings: /* @__PURE__ */ keyed<Run[], IBuilt>((runs) => splitRuns(runs ?? []), joinRuns),
     fits: (value) => Array.isArray(value) && value.every(isRun),
     write: (target, runs, built, context) => write(target, runs ?? [], built, context),
     reset: (target, built, context) => {
@@ -106,6 +108,47 @@ export const animatedTargets: ReadPlaying = (scene) => {
         )
         .filter(([, runs]) => runs.length > 0);
 };
+
+/** Runs go by what they move and by their animations' names, and then by their order. */
+function byName(runs: readonly Run[]): Map<string, Run> {
+    const named = new Map<string, Run>();
+    for (const run of runs) {
+        let name = JSON.stringify([run.plays.part, ...run.plays.tracks.map(([reach, clip]) => [reach, clip.name])]);
+        while (named.has(name)) {
+            name += "+";
+        }
+        named.set(name, run);
+    }
+    return named;
+}
+
+function settingsOf({ clock: [frame, progress, speed, weight], states, ...others }: Run): Fields {
+    return { ...others, speed, weight, clock: [frame, progress, states] };
+}
+
+function splitRuns(runs: readonly Run[]): Fields {
+    const all = [...byName(runs)].flatMap(([name, run]) =>
+        Object.entries(settingsOf(run)).map(([key, value]) => [`${key} ${name}`, value]),
+    );
+    return Object.fromEntries(all);
+}
+
+/** A run that play had not started goes if the build no longer starts it, and one that only the build has is added. */
+function joinRuns(settings: Fields, saved: Run[]): Run[] {
+    const named = byName(saved);
+    const built = Object.keys(settings).flatMap((key) => /^plays (.*)/s.exec(key)?.[1] ?? []);
+    return [...new Set([...named.keys(), ...built])]
+        .filter((name) => settings[`plays ${name}`])
+        .map((name) => {
+            const own = Object.keys(settings).filter((key) => key.endsWith(` ${name}`));
+            const { clock, speed, weight, ...others } = {
+                ...(named.has(name) && settingsOf(named.get(name)!)),
+                ...Object.fromEntries(own.map((key) => [key.split(" ")[0], settings[key]])),
+            };
+            const [frame, progress, states] = clock as unknown[];
+            return { ...others, clock: [frame, progress, speed, weight], states } as Run;
+        });
+}
 
 function withMore(target: object, built: IBuilt, more: readonly Animatable[]): IBuilt {
     return more.length === 0 ? built : { ...built, known: [...built.known, ...more.map((each) => know(target, each))] };

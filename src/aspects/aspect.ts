@@ -1,6 +1,7 @@
 import type { Fields } from "../common/fields.js";
 import type { Entry } from "../state/entry.js";
 import type { References } from "../state/references.js";
+import type { ISettings } from "./settings.js";
 
 /** What an aspect knows of the entry that it is read or written for. */
 export interface IAspectContext {
@@ -23,6 +24,8 @@ export interface IAspect<Target, Value = unknown, Held = undefined> {
     readonly endsWithNode?: boolean;
     /** Whether what `read` gives never changes afterwards, so that it needs no copy. */
     readonly isReadFinal?: boolean;
+    /** For a value that holds several settings. */
+    readonly settings?: ISettings<Value, Held>;
     /** The live objects that the target is built with, such as its colour. The other methods are given them. */
     hold?(target: Target): Held;
     /** `held`, with what the game has set up between `SaveAll` and its first load or start. That then counts as built. */

@@ -130,6 +130,11 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects {
                 (aspect, at) => !(aspect.isAsBuilt?.(target, held[at]) ?? isSameData(last[at], this._built[at])),
             );
             this.last = this._fieldsOf([...touched.map(({ name }) => name), ...(this._waiting?.keys() ?? [])]);
+            for (const aspect of touched) {
+                const at = list.indexOf(aspect);
+                const settings = last[at] && aspect.settings?.touchedIn(last[at], this._built[at], held[at]);
+                void (settings && (((this.last.touchedSettings ??= {}) as Fields)[aspect.name] = settings));
+            }
         }
         if (metadata && metadata !== this.last.metadata) {
             this.last = withMetadata(this.last, metadata, binding!.isAsBuilt(metadata, references));
@@ -169,7 +174,7 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects {
         this._waiting = isBefore ? undefined : this._waiting;
         for (let at = 0; at < list.length; at++) {
             if (isBefore === (list[at].movesNodes === true)) {
-                this._apply(at, saved?.[list[at].name], saved?.touched, references);
+                this._apply(at, saved?.[list[at].name], saved, references);
             }
         }
         if (!isBefore) {
@@ -292,7 +297,8 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects {
         return fields;
     }
 
-    private _apply(at: number, saved: unknown, touched: unknown, references: References): void {
+    private _apply(at: number, saved: unknown, record: Fields | undefined, references: References): void {
+        const { touched, touchedSettings } = record ?? {};
         const { _target: target } = this;
         const [aspect, held, built] = [this._reading.list[at], this._reading.held[at], this._built[at]];
         const context = this._context(references);
@@ -300,7 +306,7 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects {
             if (saved === undefined && aspect.reset) {
                 return aspect.reset(target, held, context);
             }
-            const value = (saved === undefined ? built : saved) ?? null;
+            let value = (saved === undefined ? built : saved) ?? null;
             if (value !== (built ?? null)) {
                 if (value !== null && !aspect.fits(value)) {
                     throw new TypeError("Its saved value is malformed.");
@@ -312,6 +318,11 @@ export class Aspects<Target extends { dispose(): void }> implements IAspects {
                     !isSameData(value, built)
                 ) {
                     references.noteChanged(`${this.entry.id}.${aspect.name}`);
+                }
+                // A record that lacks `touched` leaves to the build what play had not touched.
+                const settings = (touchedSettings as Fields | undefined)?.[aspect.name];
+                if (value !== null && aspect.settings && Array.isArray(settings) && !touched) {
+                    value = aspect.settings.patch(value, settings, built, held);
                 }
             }
             const present = aspect.read(target, held, context);

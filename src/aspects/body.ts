@@ -8,6 +8,7 @@ import { bodyOf } from "../motion/kinds.js";
 import { keepRevivable, revive } from "../motion/revival.js";
 import { isSameData } from "../values/storedData.js";
 import { type IAspect, isNumbers, reportLoss } from "./aspect.js";
+import { keyed } from "./settings.js";
 
 /** Empty for a body with no shape. */
 type Filter = [membership: number, collidesWith: number, isTrigger: number] | [];
@@ -44,6 +45,13 @@ export const body: IAspect<TransformNode, Body, IBuilt | undefined> = {
         const isBuilt = present === built?.body && present.shape === built.shape;
         return isBuilt && isSameData(filter, built.filter) ? undefined : [isBuilt ? "built" : "made", filter];
     },
+    settings: /* @__PURE__ */ keyed<Body, IBuilt | undefined>(
+        (value, built) => value?.[1] ?? built?.filter ?? [],
+        (masks, [state, filter]) => [
+            state,
+            state === "built" ? (filter.map((each, at) => masks[at] ?? each) as Filter) : filter,
+        ],
+    ),
     fits: (value) =>
         Array.isArray(value) &&
         ["built", "made", "disposed"].includes(value[0]) &&

@@ -11,6 +11,7 @@ import type { Owner } from "../state/owner.js";
 import { isSameData } from "../values/storedData.js";
 import type { IAspect, IAspectContext } from "./aspect.js";
 import { Asset, assets } from "./asset.js";
+import { listed } from "./settings.js";
 
 type Choice = Nullable<Material> | undefined;
 type Id = Nullable<string | SavedRef>;
@@ -42,6 +43,7 @@ export const subMaterials: IAspect<MultiMaterial, Id[], readonly Choice[]> = {
         Array.from(multi.subMaterials, (each, at) => idOf(each, built[at] ?? null, context)),
     isAsBuilt: ({ subMaterials: present }, built) =>
         present.length === built.length && built.every((each, at) => each === present[at]),
+    settings: /* @__PURE__ */ listed(),
     fits: (value) => Array.isArray(value) && value.every(isId),
     write: (multi, ids, built, context) => {
         const chosen = (ids ?? []).map((id, at) =>

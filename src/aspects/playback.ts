@@ -1,8 +1,9 @@
 import type { AnimationGroup } from "@babylonjs/core/Animations/animationGroup.js";
-import { isPlainObject } from "../common/fields.js";
+import { type Fields, isPlainObject } from "../common/fields.js";
 import { readProgress, writeBlend, writeProgress } from "../motion/internals.js";
 import { type IAspect, isNumbers } from "./aspect.js";
 import { pausedWithPage, type ReadPlaying } from "./pagePause.js";
+import { keyed } from "./settings.js";
 
 type Playback = {
     speed: number;
@@ -21,10 +22,14 @@ type Playback = {
     ];
 };
 
+type Range = [from: number, to: number];
+
 /** Whether an animation group plays, where it is, and how fast, how strongly and over which frames it goes on. */
-export const playback: IAspect<AnimationGroup, Playback> = {
+export const playback: IAspect<AnimationGroup, Playback, Range> = {
     name: "playback",
     movesNodes: true,
+    hold: ({ from, to }) => [from, to],
+    settings: /* @__PURE__ */ keyed(split, join),
     read: (group) => (pausedWithPage.get(group) as Playback | undefined) ?? read(group),
     fits: (value) =>
         isPlainObject(value) &&
@@ -59,6 +64,36 @@ export const playback: IAspect<AnimationGroup, Playback> = {
 /** The groups that play. */
 export const playingGroups: ReadPlaying = (scene) =>
     scene.animationGroups.filter(({ isPlaying }) => isPlaying).map((group) => [group, read(group)]);
+
+/** A group that is not started has the settings that a start would give it. */
+function split(value: Playback | undefined, whole: Range): Fields {
+    const { speed, weight, isLooping, isPlaying, run } = value!;
+    const [frame, progress, from, to, runSpeed, runWeight, isAdditive] = run ?? [
+        whole[0],
+        0,
+        ...whole,
+        speed,
+        weight,
+        0,
+    ];
+    return {
+        speed: [speed, runSpeed],
+        weight: [weight, runWeight],
+        isLooping,
+        state: [!!run, isPlaying],
+        clock: [frame, progress],
+        range: [from, to],
+        isAdditive,
+    };
+}
+
+function join(settings: Fields): Playback {
+    const { speed, weight, clock, range } = settings as Record<string, number[]>;
+    const [isStarted, isPlaying] = settings.state as boolean[];
+    const run = [...clock, ...range, speed[1], weight[1], settings.isAdditive] as Playback["run"];
+    const isLooping = settings.isLooping as boolean;
+    return { speed: speed[0], weight: weight[0], isLooping, isPlaying, ...(isStarted && { run }) };
+}
 
 function read(group: AnimationGroup): Playback {
     const { speedRatio: speed, weight, loopAnimation: isLooping, isPlaying, isStarted, animatables, mask } = group;

@@ -3,6 +3,7 @@ import type { Scene } from "@babylonjs/core/scene.js";
 import { shadow } from "../motion/adapter.js";
 import { updateDrawLists } from "../motion/drawLists.js";
 import { type IAspect, isNumbers } from "./aspect.js";
+import { listed } from "./settings.js";
 
 type Solidity = [checkCollisions: number, group: number, mask: number, isPickable: number, isRemoved: number];
 
@@ -64,6 +65,7 @@ export const solidity: IAspect<AbstractMesh, Solidity, IBuilt> = {
         const isOut = isRemoved(mesh, built);
         return isOut || !hasFlagsOf(mesh, built) ? toNumbers(mesh, isOut) : undefined;
     },
+    settings: /* @__PURE__ */ listed((built) => toNumbers(built, false)),
     fits: (value) => isNumbers(value) && value.length === 5,
     write: (mesh, value, built) => {
         const [collides, group, mask, isPickable, isOut] = value ?? toNumbers(built, false);

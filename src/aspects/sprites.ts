@@ -2,6 +2,7 @@ import { Color4 } from "@babylonjs/core/Maths/math.color.js";
 import type { Sprite } from "@babylonjs/core/Sprites/sprite.js";
 import type { SpriteManager } from "@babylonjs/core/Sprites/spriteManager.js";
 import type { Nullable } from "@babylonjs/core/types.js";
+import { groupBy } from "../common/groupBy.js";
 import { readSpriteClock, spriteEndOf, writeSpriteClock } from "../motion/internals.js";
 import { setVector } from "../motion/place.js";
 import { listNames } from "../state/metadata.js";
@@ -30,6 +31,8 @@ type Built = Map<Sprite, IBuiltSprite>;
 
 const Flags = ["isVisible", "isPickable", "invertU", "invertV", "disposeWhenFinishedAnimating"] as const;
 const RowLength = 23;
+/** The setting that each number of a row is part of: place, colour, size, angle, cell and its animation, and the flags. */
+const SettingOf = [0, 0, 0, 1, 1, 1, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 5, 5, 5, 5, 5, 5, 5];
 
 /** The sprites that each manager is built with, in their order. */
 export const builtSprites = new WeakMap<object, Built>();
@@ -48,6 +51,25 @@ export const sprites: IAspect<SpriteManager, Row[], Built> = {
                 ? Object.assign(rowOf(sprite), { 4: replaced })
                 : [held.row[0], null, null, false];
         });
+    },
+    settings: {
+        // One number for each row, with a bit for each of its settings that play has changed.
+        touchedIn: (rows, _, built) =>
+            Array.from(built.values(), ({ row: [, first] }, at) =>
+                (rows[at][1] ?? []).reduce(
+                    (bits, each, index) => (each === first![index] ? bits : bits | (1 << SettingOf[index])),
+                    0,
+                ),
+            ),
+        patch: (rows, touched, _, built) => {
+            const byName = groupBy([...built.values()].reverse(), ({ row }) => row[0]);
+            return rows.map((row, at) => {
+                const first = byName.get(row[0])?.pop()?.row[1];
+                const isKept = (index: number): boolean =>
+                    !first || ((Number(touched[at]) >> SettingOf[index]) & 1) === 1;
+                return row.with(1, row[1]?.map((each, index) => (isKept(index) ? each : first![index])) ?? null) as Row;
+            });
+        },
     },
     fits: (value) => Array.isArray(value) && value.every(isRow),
     write: (manager, rows, built, context) => write(manager, rows ?? [], built, context),

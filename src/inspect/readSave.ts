@@ -176,6 +176,7 @@ function extraViewOf(extra: Fields): PlainObject {
     const metadata = isPlainObject(extra.aspects) ? extra.aspects.metadata : undefined;
     if (isPlainObject(view.aspects)) {
         delete view.aspects.touched;
+        delete view.aspects.touchedSettings;
     }
     if (isPlainObject(metadata) && metadata.marks) {
         // A node's metadata is a value of the game's, whose marks tell of its classes and shared objects.

@@ -47,7 +47,7 @@ function touchedAspectsOf(aspects: Fields): Fields | undefined {
     if (!Array.isArray(touched)) {
         return aspects;
     }
-    const kept = Object.entries(aspects).filter(([name]) => touched.includes(name));
+    const kept = Object.entries(aspects).filter(([name]) => touched.includes(name) || name === "touchedSettings");
     return kept.length > 0 ? Object.fromEntries(kept) : undefined;
 }
 
