@@ -8,17 +8,19 @@ import type { IParticleSystem } from "@babylonjs/core/Particles/IParticleSystem.
 import type { SpriteManager } from "@babylonjs/core/Sprites/spriteManager.js";
 import type { Node } from "@babylonjs/core/node.js";
 import { havokOf } from "../motion/internals.js";
-import { isLight } from "../motion/kinds.js";
+import { isCamera, isLight, isOrbitCamera } from "../motion/kinds.js";
 import { animations } from "./animations.js";
 import { type Aspect, property } from "./aspect.js";
 import type { AssetTarget, IFoundAsset } from "./asset.js";
 import { body } from "./body.js";
+import { lockedTarget, orbitTarget } from "./cameraTargets.js";
 import { color, colorNamesOf } from "./colors.js";
 import { instanceAttributes } from "./instanceAttributes.js";
 import { joints } from "./joints.js";
 import { materialChoice, subMaterials } from "./materialChoice.js";
 import { morphWeights } from "./morphWeights.js";
 import { particles, unsavedParticles } from "./particles.js";
+import { pivot } from "./pivot.js";
 import { playback } from "./playback.js";
 import { pose } from "./pose.js";
 import { type SceneSettings, settingsAspects } from "./sceneSettings.js";
@@ -31,6 +33,8 @@ import { vertices } from "./vertices.js";
 
 interface IKinds {
     node: readonly Aspect<Node>[];
+    camera: readonly Aspect<Node>[];
+    orbitCamera: readonly Aspect<Node>[];
     instance: readonly Aspect<AbstractMesh>[];
     mesh: readonly Aspect<Mesh>[];
     light: readonly Aspect<Light>[];
@@ -51,9 +55,11 @@ function aspectsByKind(): IKinds {
     return (kinds ??= listAspects());
 }
 
+/** Each list for nodes begins with `pivot`, which `Reading` looks at by itself. */
 function listAspects(): IKinds {
     // An instance has all else from its source mesh.
     const instance: Aspect<AbstractMesh>[] = [
+        pivot,
         property("isVisible", "boolean", { read: (mesh) => mesh.isVisible }),
         solidity,
         animations,
@@ -67,11 +73,14 @@ function listAspects(): IKinds {
         vertices,
     ];
     return {
-        node: [animations],
+        node: [pivot, animations],
+        camera: [pivot, lockedTarget, animations] as Aspect<Node>[],
+        orbitCamera: [pivot, lockedTarget, orbitTarget, animations] as Aspect<Node>[],
         instance,
         mesh,
         riggedMesh: [...mesh, pose],
         light: [
+            pivot,
             ...["intensity", "range", "radius", "angle", "innerAngle", "exponent"].map((name) =>
                 property(name, "number"),
             ),
@@ -89,7 +98,7 @@ function listAspects(): IKinds {
 export function aspectsOfNode(node: Node): readonly Aspect<Node>[] {
     const meshKind =
         "isPickable" in node && ("sourceMesh" in node ? "instance" : (node as Mesh).skeleton ? "riggedMesh" : "mesh");
-    let list = aspectsByKind()[meshKind || (isLight(node) ? "light" : "node")] as readonly Aspect<Node>[];
+    let list = aspectsByKind()[meshKind || kindOf(node)] as readonly Aspect<Node>[];
     if (meshKind && Object.keys((node as Mesh).instancedBuffers ?? {}).length > 0) {
         const more = [...list, instanceAttributes] as Aspect<Node>[];
         list = withAttributes.get(list) ?? withAttributes.set(list, more).get(list)!;
@@ -98,6 +107,13 @@ export function aspectsOfNode(node: Node): readonly Aspect<Node>[] {
         return list;
     }
     return withPhysics.get(list) ?? withPhysics.set(list, [...list, body, joints] as Aspect<Node>[]).get(list)!;
+}
+
+function kindOf(node: Node): keyof IKinds {
+    if (isCamera(node) && "lockedTarget" in node) {
+        return isOrbitCamera(node) ? "orbitCamera" : "camera";
+    }
+    return isLight(node) ? "light" : "node";
 }
 
 /** The aspects of a target that is no node. */

@@ -7,6 +7,7 @@ import type { Entry } from "../state/entry.js";
 import type { References } from "../state/references.js";
 import type { EntryColumns } from "../state/table.js";
 import type { Aspect, IAspectContext } from "./aspect.js";
+import { hasPivot, pivot } from "./pivot.js";
 
 /** It finds the entry only for the few aspects that ask. */
 export class AspectContext implements IAspectContext {
@@ -56,12 +57,17 @@ export class Reading<Target> implements IReading {
             if (reading) {
                 const slot = slots[start + index];
                 const state = states[slot];
-                readings[index] = metadata[slot] || (nodes[slot].metadata ?? state) === state ? reading : undefined;
+                const node = nodes[slot];
+                // The first aspect. Few nodes have a pivot, so it gets no loop of its own.
+                const built = (reading as Reading<Node>).held[0] as number[] | undefined;
+                const isPivotAsRead = (!built && !hasPivot(node)) || !pivot.read(node, built, context);
+                readings[index] =
+                    isPivotAsRead && (metadata[slot] || (node.metadata ?? state) === state) ? reading : undefined;
                 count = Math.max(count, reading.values.length);
             }
         }
         // One aspect at a time, since a processor fetches several objects from memory at once only in a short loop.
-        for (let at = 0; at < count; at++) {
+        for (let at = 1; at < count; at++) {
             for (let index = 0; index < readings.length; index++) {
                 const reading = readings[index] as Reading<Node> | undefined;
                 if (reading && at < reading.list.length) {

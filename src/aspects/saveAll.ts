@@ -45,9 +45,10 @@ export interface ISaveAllOptions extends IStateOptions {
 /**
  * Saves whatever changes in `target`, with no marking, until the result is disposed. It covers:
  *
- * - Any node: what a `SaveBehavior` does, `metadata`, and its body's masks, disposal and joints.
+ * - Any node: what a `SaveBehavior` does, `metadata`, its pivot, and its body's masks, disposal and joints.
  * - A mesh: `isVisible`, `visibility`, `isPickable`, `checkCollisions` with its group and mask, `removeMesh`, which
  *   material it has, morph weights, bones, edited vertex data, thin instances and `instancedBuffers`.
+ * - A camera: its `lockedTarget`, and the mesh or the node's `position` that it orbits.
  * - A light: its direction, colours, `intensity`, `range`, `radius` and cone.
  * - A material: `alpha`, each colour property such as `sheen.color`, and a multi-material's `subMaterials`.
  * - An animation group: whether it plays or is paused, its frame, range, speed, loop and weight, its spent events and

@@ -686,3 +686,8 @@ export function keepInEffectLayers<T>(scene: Scene, dispose: () => T): [result: 
         undos.forEach((undo) => undo());
     }
 }
+
+/** Whether a node's pivot matrix is undone after its turn, as for `setPivotPoint` and unlike `setPreTransformMatrix`. */
+export function isPivotUndone(node: TransformNode): boolean {
+    return (node as unknown as { _postMultiplyPivotMatrix: boolean })._postMultiplyPivotMatrix;
+}
