@@ -6,7 +6,7 @@ import type { Pawn } from "../common/types.js";
 import { controllerWatches } from "./controllerWatches.js";
 import { type Given, givenVectors, VectorBit, vectorNameOf, vectorOf, watchGiven } from "./givenVectors.js";
 import { dropWorldMatrix } from "./internals.js";
-import { bodyOf, type IPosed, isCamera, isOrbitCamera, orbitsMesh, readOrbit } from "./kinds.js";
+import { bodyOf, type IPosed, isCamera, isOrbitCamera, orbitsMesh, placeOf, readOrbit } from "./kinds.js";
 import { type IVectors, replacedVectorsOf, setVector, writeRotation } from "./place.js";
 
 /**
@@ -68,9 +68,16 @@ function isSetByCamera(node: Pawn, index: number, built: IVectors | undefined, b
     if (index > 0 || !isOrbitCamera(node) || orbitsMesh(node)) {
         return !!readOrbit(node);
     }
-    const { meshes, transformNodes } = node.getScene();
     const isOther = node.target !== built?.builtPosition && (bits & (VectorBit.replaced | VectorBit.given)) !== 0;
-    return isOther && [meshes, transformNodes].some((list) => list.some(({ position }) => position === node.target));
+    return isOther && orbitsPosition(node);
+}
+
+/** Whether it is an orbit camera whose target is the very `position` of a node. */
+export function orbitsPosition(node: Pawn): boolean {
+    const has = (list: readonly TransformNode[]): boolean => list.some(({ position }) => position === placeOf(node));
+    return (
+        isOrbitCamera(node) && !orbitsMesh(node) && (has(node.getScene().meshes) || has(node.getScene().transformNodes))
+    );
 }
 
 /** The vector that a node was given here, if the saved game had its like. */

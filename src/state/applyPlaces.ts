@@ -9,10 +9,11 @@ import { forEachInTrees } from "../motion/adapters.js";
 import { writeBodyState } from "../motion/restoreBodyState.js";
 import { type BoneName, isPartOf, parentOf, readBone, writeParent } from "../motion/bones.js";
 import { VectorBit } from "../motion/givenVectors.js";
+import { placeOf } from "../motion/kinds.js";
 import { moveTogether } from "../motion/moveTogether.js";
 import { type IVectors, teleport, writeOwnTransform } from "../motion/place.js";
 import { moveAdapters } from "../motion/position.js";
-import { doubtedVectorOf, restoreVectors } from "../motion/restorePlace.js";
+import { doubtedVectorOf, orbitsPosition, restoreVectors } from "../motion/restorePlace.js";
 import { suspend } from "../motion/suspend.js";
 import { writeVelocity } from "../motion/velocity.js";
 import { entries } from "./entry.js";
@@ -114,13 +115,12 @@ function place<T extends IPlacement>(placements: readonly T[], references: Refer
         const { node, record } = placement;
         const world = orphans.has(placement) ? extraOf(record).world : undefined;
         const [{ vectors }, transform] = [placement, world ?? record.transform!];
-        return attempt(placement, () =>
-            writeOwnTransform(
-                node,
-                transform,
-                vectors && applyVectors(node, vectors, { ...record, transform }, references.report),
-            ),
-        );
+        return attempt(placement, () => {
+            const hasOthers = vectors && applyVectors(node, vectors, { ...record, transform }, references.report);
+            // The node whose position a camera orbits has its own place.
+            const place = orbitsPosition(node) ? [...placeOf(node).asArray(), ...transform.slice(3)] : transform;
+            return writeOwnTransform(node, place, hasOthers);
+        });
     });
     forEachInTrees(
         written.map(({ node }) => node),

@@ -5,7 +5,9 @@ import type { Pawn } from "../common/types.js";
 import type { Steps } from "../format/steps.js";
 import { vectorOf } from "../motion/givenVectors.js";
 import { renewedImpostors } from "../motion/impostorRemoval.js";
+import { isOrbitCamera } from "../motion/kinds.js";
 import { impostorNodesOf } from "../motion/sceneBodies.js";
+import { entries as entryOfNode } from "./entry.js";
 import { listNames } from "./metadata.js";
 import type { EntryColumns } from "./table.js";
 
@@ -39,8 +41,11 @@ export function* nameNodeLosses(
     }
     const given = new Map<object, Pawn>();
     const sharing = new Set<Pawn>();
+    // `SaveAll` saves whose position a camera orbits.
+    const isFollower = (node: Pawn): boolean =>
+        followers.has(node) || (isOrbitCamera(node) && !!entryOfNode.get(node)?.aspects);
     yield* forEachNode(
-        (node, isReplaced) => void (isReplaced && !followers.has(node) && given.set(vectorOf(node, 0)!, node)),
+        (node, isReplaced) => void (isReplaced && !isFollower(node) && given.set(vectorOf(node, 0)!, node)),
     );
     if (given.size > 0) {
         yield* forEachNode((node) => {

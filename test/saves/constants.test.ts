@@ -78,3 +78,20 @@ test.each(["before the start", "after the start"])(
         }
     },
 );
+
+test("a camera that is no player's and is given a node's position after SaveAll follows it, and is not named", async () => {
+    const boot = async (store?) => {
+        const session = createGame({ store });
+        const [camera, hero] = [orbit(session), createBox(session.scene, "hero", { at: [0, 2, 0] })];
+        SaveAll(session.scene);
+        camera.target = hero.position;
+        await ok(session.game.continueAsync());
+        return { ...session, camera, hero };
+    };
+    const first = await boot();
+    first.hero.position.x = 5;
+    await ok(first.saves.saveAsync("a"));
+    for (const { camera, hero, issues } of [first, await boot(first.store)]) {
+        expect([camera.target === hero.position, hero.position.asArray(), issues]).toEqual([true, [5, 2, 0], []]);
+    }
+});
