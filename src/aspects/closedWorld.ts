@@ -146,7 +146,7 @@ export class ClosedWorld implements IClosedWorld {
         // The next level may have been built again, or be held by an instance with a `create`.
         const findNext = (): void => {
             this.beforeCapture(state, report);
-            void (state.settings.types.hasFactories && this._noteHeld(state));
+            void (state.settings.types.hasFactories && this.noteHeld(state));
         };
         if (this.isTornDown(state) && (findNext(), this.isTornDown(state))) {
             const message = "The game has disposed of all that it built to be seen, so no autosave records that.";
@@ -251,6 +251,23 @@ export class ClosedWorld implements IClosedWorld {
         return this._held.has(thing);
     }
 
+    /** Finds the nodes that instances hold. Returns false if a value cannot be saved, since some are then unknown. */
+    public noteHeld(state: GameState): boolean {
+        const capture = state.beginCapture("strict", () => undefined);
+        const holders = state.owners.allEntries().filter((each) => each.values.hasValues || each.aspects?.metadata);
+        try {
+            holders.forEach((entry) => capture.record(entry));
+        } catch {
+            return false;
+        }
+        capture.values.heldNodes.forEach((node) => this._held.add(node));
+        return true;
+    }
+
+    public saves(asset: object): boolean {
+        return assets.get(asset)?.isSaved === true;
+    }
+
     public heldAspects(references: References): HeldAspects {
         return new HeldAspects(this._scene, references, this._gui);
     }
@@ -302,7 +319,7 @@ export class ClosedWorld implements IClosedWorld {
         const find = (): Thing[] => [...late.nodes(), ...late.assets()].filter((thing) => vacant.has(makeOf(thing)));
         let found = find();
         if (found.length > 0 && state.settings.types.hasFactories) {
-            found = this._noteHeld(state) ? find() : [];
+            found = this.noteHeld(state) ? find() : [];
         }
         vacant.forEach((list) => list.sort((a, b) => b.order - a.order));
         // Assets first, since a mesh notes which material it has.
@@ -327,19 +344,6 @@ export class ClosedWorld implements IClosedWorld {
         if (before === now && !trees[1].some((node) => entries.has(node) || this._held.has(node))) {
             trees[0].forEach((node, at) => this._replace(entries.get(node)!, trees[1][at], state));
         }
-    }
-
-    /** Finds the nodes that instances hold. Returns false if a value cannot be saved, since some are then unknown. */
-    private _noteHeld(state: GameState): boolean {
-        const capture = state.beginCapture("strict", () => undefined);
-        const holders = state.owners.allEntries().filter((each) => each.values.hasValues || each.aspects?.metadata);
-        try {
-            holders.forEach((entry) => capture.record(entry));
-        } catch {
-            return false;
-        }
-        capture.values.heldNodes.forEach((node) => this._held.add(node));
-        return true;
     }
 
     private _replace(old: Entry, thing: Thing, state: GameState): void {

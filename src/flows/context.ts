@@ -38,7 +38,13 @@ export interface IFlowSettings extends IMigrationSettings {
     /** Empty in a game whose one map is the scene as it stands. */
     readonly maps: ReadonlyMap<
         string,
-        (context: IBuildContext & { reason: BuildReason; entry: unknown; newGamePlusCycle: number }) => unknown
+        {
+            /** Of the game's function. */
+            readonly name: string;
+            readonly build: (
+                context: IBuildContext & { reason: BuildReason; entry: unknown; newGamePlusCycle: number },
+            ) => unknown;
+        }
     >;
     readonly keepsPlayTime: boolean;
     readonly autosave: IAutosaveOptions;

@@ -66,8 +66,9 @@ export async function runTransitionAsync(
         }
         if (request.isWanted()) {
             await world
-                .buildAsync((map, given) =>
-                    settings.maps.get(map)!({ ...given, reason, entry, newGamePlusCycle: cycle }),
+                .buildAsync(
+                    (map, given) => settings.maps.get(map)!.build({ ...given, reason, entry, newGamePlusCycle: cycle }),
+                    (map) => settings.maps.get(map)!.name,
                 )
                 .catch((error: unknown) => {
                     throw new Failure(

@@ -35,7 +35,12 @@ export function settingsOf(options: IContinuityOptions, game: Continuity): ISett
         ...storage,
         version: checkInteger("version", version),
         migrations: Object.fromEntries(migrations),
-        maps: new Map(Array.from(maps, ([name, build]) => [name, (context) => build({ ...context, game })])),
+        maps: new Map(
+            Array.from(maps, ([name, build]) => [
+                name,
+                { name: build.name, build: (context) => build({ ...context, game }) },
+            ]),
+        ),
         types: new TypeRegistry(options.types),
         prefabs,
         renames: renamesOf(options.renames, { maps, prefabs }),

@@ -9,6 +9,7 @@ import { soon } from "../common/soon.js";
 import { shadow } from "../motion/adapter.js";
 import type { IBuild } from "./builds.js";
 import { newerAssetsIn, newerIn, newerNodesIn } from "./content.js";
+import { birthOf, fixturesOf } from "./fixtures.js";
 
 /** Enough frames to lead from a constructor of Babylon's to the prefab. */
 const StackDepth = 64;
@@ -23,7 +24,9 @@ interface ICallSite {
 interface ICall {
     readonly functionName: string;
     readonly build: IBuild;
-    readonly nodes: Node[];
+    readonly nodes: object[];
+    /** Whether what it spawns is part of it, unlike a map's builder's. */
+    readonly isPrefab: boolean;
     /** Each adds a thing that is the call's if the code that made it has given the result. */
     readonly ifLast: Set<() => unknown>;
 }
@@ -48,13 +51,13 @@ export class AsyncOrigins {
     /** The build of the prefab that is on the stack after an `await`, if one is. */
     public get current(): IBuild | undefined {
         const [call, isOnStack] = this._calls.size > 0 && !this._isInFrame() ? this._callIn(captureStack()) : [];
-        return isOnStack ? call!.build : undefined;
+        return isOnStack && call!.isPrefab ? call!.build : undefined;
     }
 
-    /** Awaits what a prefab has returned. Adds the assets that it makes meanwhile to `build`, and the top nodes to `nodes`. */
-    public trace(result: PromiseLike<unknown>, functionName: string, build: IBuild, nodes: Node[]): Promise<unknown> {
+    /** Awaits what a prefab or a map's builder has returned. Adds what it makes meanwhile to `build`, but a prefab's top nodes to `nodes`. */
+    public trace(result: PromiseLike<unknown>, functionName: string, build: IBuild, nodes?: Node[]): Promise<unknown> {
         const name = `awaitPrefab${callCount++}`;
-        const call: ICall = { functionName, build, nodes, ifLast: new Set() };
+        const call: ICall = { functionName, build, nodes: nodes ?? build.traced, isPrefab: !!nodes, ifLast: new Set() };
         this._calls.set(name, call);
         this._unhook ??= this._hook();
         const named = {
@@ -102,8 +105,8 @@ export class AsyncOrigins {
     private _sort(): void {
         const { _scene: scene, _stacks: stacks } = this;
         const first = stacks.keys().next().value! - 1;
-        const give = <T extends { uniqueId: number }>(thing: T, listOf: (call: ICall) => T[]): void => {
-            const [call, isOnStack] = this._callIn(stacks.get(thing.uniqueId));
+        const give = <T>(thing: T, listOf: (call: ICall) => T[], id = (thing as Node).uniqueId): void => {
+            const [call, isOnStack] = this._callIn(stacks.get(id));
             const add = (): unknown => listOf(call!).push(thing);
             if (isOnStack) {
                 add();
@@ -114,13 +117,16 @@ export class AsyncOrigins {
             }
         };
         for (const node of newerNodesIn(scene, first)) {
-            void (stacks.has(node.parent?.uniqueId ?? -1) || give(node, ({ nodes }) => nodes));
+            void (stacks.has(node.parent?.uniqueId ?? -1) || give<object>(node, ({ nodes }) => nodes));
         }
         for (const asset of newerAssetsIn(scene, first)) {
             const isWorn = "getBindedMeshes" in asset && asset.getBindedMeshes().length > 0;
             void (isWorn || give(asset, ({ build }) => build.assets));
         }
         newerIn(scene.particleSystems, first).forEach((each) => give(each, ({ build }) => build.particleSystems));
+        for (const fixture of fixturesOf(scene).filter((each) => stacks.has(birthOf(each)))) {
+            give<object>(fixture, ({ build }) => build.traced, birthOf(fixture));
+        }
         stacks.clear();
     }
 }

@@ -57,6 +57,10 @@ export interface IClosedWorld {
     replaceNodes(heirs: ReadonlyMap<Node, Node>, state: GameState): void;
     /** Whether a save has found a node or an asset in an instance with a `create`. */
     isHeld(thing: object): boolean;
+    /** Finds what such instances hold now. Returns false if some of it is unknown. */
+    noteHeld(state: GameState): boolean;
+    /** Whether an asset is saved. */
+    saves(asset: object): boolean;
     /** For one capture or restore. */
     heldAspects(references: References): IHeldAspects;
     /** The disposed node with an id, if it is kept for later loads. */
@@ -120,6 +124,10 @@ export interface IBuild {
     /** The assets and the particle systems that were made inside `watch`. */
     readonly assets: Shareable[];
     readonly particleSystems: IParticleSystem[];
+    /** The `uniqueId`s before and after each call of `watch`. */
+    readonly spans: [from: number, to: number][];
+    /** The other nodes and fixtures that it is known to have made: layers, which have no id, and those after an `await`. */
+    readonly traced: object[];
     /** Set if it has returned a promise. What has a higher `uniqueId` may be its own, or anybody's. */
     waitedAt?: number;
     /** Whether its content has been taken in, or disposed, so that no other node is its. */
@@ -166,10 +174,15 @@ export class Builds {
             spawned: [],
             assets: [],
             particleSystems: [],
+            spans: [],
+            traced: [],
             isAdopted: false,
             watch: (builder) => {
                 const first = scene.getUniqueId();
+                const layers = [...(scene.layers ?? [])];
                 const result = builder();
+                build.spans.push([first, scene.getUniqueId()]);
+                scene.layers?.forEach((each) => layers.includes(each) || build.traced.push(each));
                 build.assets.push(...newerAssetsIn(scene, first));
                 build.particleSystems.push(...newerIn(scene.particleSystems, first));
                 void (isThenable(result) && (build.waitedAt ??= scene.getUniqueId()));

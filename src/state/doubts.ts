@@ -1,16 +1,18 @@
-// What came while an async loader or prefab waited may be its own or the game's. If `asyncOrigins.ts` has not shown which,
+// What came while an async builder, loader or prefab waited may be its own or the game's. If `asyncOrigins.ts` has not shown which,
 // and it has no owner when that content goes, it is named and left in the scene.
 import type { Node } from "@babylonjs/core/node.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import { listen } from "../common/listen.js";
 import type { IRecord } from "../common/records.js";
 import { isHelperNode } from "../motion/helperNodes.js";
+import { isCamera } from "../motion/kinds.js";
 import type { Shareable } from "../motion/unlisted.js";
 import { createdThings } from "../values/createdAssets.js";
 import { usage } from "./assetUsage.js";
 import { AsyncOrigins } from "./asyncOrigins.js";
 import { dependentsOf, newerAssetsIn, newerNodesIn } from "./content.js";
 import { entries } from "./entry.js";
+import { birthOf, type Fixture, fixturesOf } from "./fixtures.js";
 import type { GameState } from "./gameState.js";
 import { type IMade, isScenes, type Leftovers } from "./leftovers.js";
 import { extraOf, listNames, Origin } from "./metadata.js";
@@ -40,9 +42,11 @@ export class Doubts {
                 const first = this._frameStart;
                 this._frameStart = Infinity;
                 for (const each of first < Infinity ? engine.scenes : []) {
-                    [...newerNodesIn(each, first), ...newerAssetsIn(each, first)].forEach((it) =>
-                        this._settled.add(it),
-                    );
+                    [
+                        ...newerNodesIn(each, first),
+                        ...newerAssetsIn(each, first),
+                        ...fixturesOf(each).filter((it) => birthOf(it) > first),
+                    ].forEach((it) => this._settled.add(it));
                 }
             }),
         ];
@@ -52,6 +56,11 @@ export class Doubts {
         const origins = this._origins.get(scene) ?? new AsyncOrigins(scene, () => this._frameStart < Infinity);
         this._origins.set(scene, origins);
         return origins;
+    }
+
+    /** These are known to be some content's. */
+    public settle(things: readonly object[]): void {
+        things.forEach((thing) => this._settled.add(thing));
     }
 
     /** This content has gone. */
@@ -66,11 +75,13 @@ export class Doubts {
             const isUnowned = (asset: Shareable): boolean =>
                 !this._leftovers.states.has(asset) && !isScenes(asset, scene) && !isInUse(asset, scene);
             for (const thing of [
-                ...scene.rootNodes.filter((node) => isOpen(node) && this._isLoose(node)),
+                ...scene.rootNodes.filter((node) => isOpen(node) && !isCamera(node) && this._isLoose(node)),
                 ...newerAssetsIn(scene, -1).filter((asset) => isOpen(asset) && asset.name && isUnowned(asset)),
+                ...fixturesOf(scene).filter((each) => birthOf(each) > first && !this._settled.has(each)),
             ]) {
-                const { maker } =
-                    waited.find(({ wait }) => wait![0] < thing.uniqueId && thing.uniqueId < wait![1]) ?? {};
+                const birth =
+                    "uniqueId" in thing && !("mainTexture" in thing) ? thing.uniqueId! : birthOf(thing as Fixture);
+                const { maker } = waited.find(({ wait }) => wait![0] < birth && birth < wait![1]) ?? {};
                 if (maker) {
                     this._settled.add(thing);
                     namesByMaker.set(maker, (namesByMaker.get(maker) ?? new Set<string>()).add(thing.name!));
@@ -78,7 +89,10 @@ export class Doubts {
             }
         }
         namesByMaker.forEach((names, maker) => {
-            const who = maker.replace(/^spawn (.*)/s, 'the prefab "$1"').replace(/^cell (.*)/s, 'the loader of "$1"');
+            const who = maker
+                .replace(/^map (.*)/s, 'the builder of "$1"')
+                .replace(/^spawn (.*)/s, 'the prefab "$1"')
+                .replace(/^cell (.*)/s, 'the loader of "$1"');
             const cause = `${listNames([...names])} came while ${who} waited, and has outlasted what that returned`;
             const advice = "If it is part of that, put it under the root, or dispose of it with the root.";
             this._state.report({ code: "unsavedObject", message: `${cause}. ${advice}` });
@@ -100,12 +114,13 @@ export class Doubts {
 
     /** Whether nothing in a tree is content, saved, a player's, or the source of instances or clones. */
     private _isLoose(top: Node): boolean {
-        const isKnown = (node: Node): boolean =>
-            contentOwners.has(node) ||
-            entries.has(node) ||
-            isHelperNode(node) ||
-            this._state.world.isPlayersNode(node) ||
-            dependentsOf(node).length > 0;
-        return !isKnown(top) && !top.getDescendants().some(isKnown);
+        return ![top, ...top.getDescendants()].some(
+            (node) => isKnown(node, this._state) || dependentsOf(node).length > 0,
+        );
     }
+}
+
+/** Whether a node is content, saved, Babylon's or a player's. */
+export function isKnown(node: Node, { world }: GameState): boolean {
+    return contentOwners.has(node) || entries.has(node) || isHelperNode(node) || world.isPlayersNode(node);
 }

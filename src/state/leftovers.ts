@@ -27,7 +27,7 @@ export interface IMade {
     readonly assets: readonly Shareable[];
     readonly groups: readonly AnimationGroup[];
     readonly systems?: readonly IParticleSystem[];
-    /** For an async loader or prefab: the `uniqueId`s at which it began to wait, and at which it returned. */
+    /** For an async build: the `uniqueId`s at which it began to wait, and at which it returned. */
     readonly wait?: readonly [from: number, to: number];
 }
 
@@ -46,7 +46,7 @@ export class Leftovers {
         const isMap = maker.startsWith("map");
         // Babylon changes the order of its materials as one goes, so after a wait all are read.
         const made = isMap ? newerAssetsIn(scene, -1).filter(({ uniqueId }) => uniqueId > firstUniqueId) : build.assets;
-        const wait = waitedAt && !isMap ? ([waitedAt, lastUniqueId] as const) : undefined;
+        const wait = waitedAt ? ([waitedAt, lastUniqueId] as const) : undefined;
         // Babylon disposes of a particle system only with a mesh that emits it.
         const isOwn = (system: IParticleSystem): boolean =>
             system.emitter instanceof Node

@@ -12,6 +12,7 @@ import { Doubts } from "./doubts.js";
 import type { GameState } from "./gameState.js";
 import { type IMade, Leftovers } from "./leftovers.js";
 import type { Owner } from "./owner.js";
+import { Strays } from "./strays.js";
 
 /** An asset that a node had, and whose content has gone, is disposed after this many maps, or once this many others wait. */
 const MaxMapsUnused = 2;
@@ -31,6 +32,7 @@ export class Sweeper {
     public readonly doubts: Doubts;
 
     private readonly _leftovers: Leftovers;
+    private readonly _strays: Strays;
     private readonly _report: Report;
 
     /** What the next sweep takes. */
@@ -41,6 +43,7 @@ export class Sweeper {
 
     public constructor(state: GameState) {
         this._leftovers = new Leftovers(state.report);
+        this._strays = new Strays(state);
         this._report = state.report;
         this.doubts = new Doubts(state, this._leftovers);
     }
@@ -49,7 +52,14 @@ export class Sweeper {
     public adopt(owner: Owner, nodes: readonly Node[], build: IBuild, lastUniqueId: number): void {
         const { kind, map, cell, prefab } = owner.metadata;
         const maker = `${kind} ${prefab ?? cell?.replace(/:-?\d+,-?\d+$/, "") ?? map}`;
-        const made = this._leftovers.adopt(maker, nodes, build, lastUniqueId);
+        const [strays, textures] = this._strays.adopt(owner, maker, build);
+        this.doubts.settle([...strays, ...textures]);
+        const made = this._leftovers.adopt(
+            maker,
+            strays.length > 0 ? [...nodes, ...strays] : nodes,
+            build,
+            lastUniqueId,
+        );
         void (made && owner.made.push(made));
         const { used } = this._leftovers;
         const names = new Set(made?.assets.map(({ name }) => name));
@@ -65,6 +75,7 @@ export class Sweeper {
     /** The owner's content is going. A sweep must follow once its nodes are disposed. */
     public release(owner: Owner): void {
         this._gone.push(...owner.made.splice(0));
+        this._strays.release(owner);
     }
 
     /** Takes the assets that other content uses out of a container that is about to be disposed. They go once unused. */
@@ -95,6 +106,7 @@ export class Sweeper {
 
     /** Takes what the content that has gone made out of its scene. */
     public sweep(): void {
+        this._strays.sweep();
         const gone = this._gone.splice(0).filter(({ scene }) => !scene.isDisposed);
         for (const made of gone) {
             const isMoving = ({ target }: TargetedAnimation): boolean =>

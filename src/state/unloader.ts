@@ -1,7 +1,7 @@
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { Node } from "@babylonjs/core/node.js";
-import { Scene } from "@babylonjs/core/scene.js";
+import { type IDisposable, Scene } from "@babylonjs/core/scene.js";
 import { guard } from "../common/notify.js";
 import { type IRecord, SavedRef } from "../common/records.js";
 import type { Pawn } from "../common/types.js";
@@ -11,7 +11,7 @@ import type { ValueBinding } from "../values/binding.js";
 import { isSameValue, NoValue } from "../values/storedData.js";
 import { registryOf } from "./builds.js";
 import { Capture } from "./capture.js";
-import { type Content, walk } from "./content.js";
+import { walk } from "./content.js";
 import { entries, type Entry } from "./entry.js";
 import type { GameState } from "./gameState.js";
 import { describeOwner } from "./metadata.js";
@@ -72,7 +72,7 @@ export class Unloader {
     }
 
     /** Disposes of things that are only being unloaded. Nothing that goes or is spawned meanwhile counts as gameplay. */
-    public disposeUnloaded(things: readonly (Content | Node | Scene)[], before?: () => void): void {
+    public disposeUnloaded(things: readonly IDisposable[], before?: () => void): void {
         const build = this._state.owners.builds.begin(this._homeScene);
         const attempt = (step: () => void): unknown =>
             guard("Unloading content", () => endingContacts(() => build.run(step)), this._state.report);

@@ -6,6 +6,7 @@ import type { IBuild } from "../state/builds.js";
 import { checkContent, isContent } from "../state/content.js";
 import type { GameState } from "../state/gameState.js";
 import type { Owner } from "../state/owner.js";
+import { mapKeys } from "../state/strays.js";
 import { reviveValue } from "../values/reviver.js";
 import type { Maps } from "./maps.js";
 
@@ -23,7 +24,7 @@ export async function buildMapAsync(
     state: GameState,
     map: Nullable<string>,
     args: IStoredValue,
-    builder: ((signal: AbortSignal, isCurrent: () => boolean) => unknown) | undefined,
+    builder: ((build: IBuild, isCurrent: () => boolean) => unknown) | undefined,
     onFailed: () => void,
 ): Promise<void> {
     const { owners } = state;
@@ -35,13 +36,14 @@ export async function buildMapAsync(
     const { scenes } = maps.homeScene.getEngine();
     const build = owners.builds.begin(maps.homeScene);
     const { signal } = build;
+    mapKeys.set(build, owner.key);
     const olderScenes = new Set([maps.homeScene, ...scenes]);
     maps.onBuilding(build, olderScenes);
     // The builder's own scenes are those made until it fails or is replaced.
     let ownScenes: Scene[] = [];
     signal.addEventListener("abort", () => (ownScenes = scenes.filter((each) => !olderScenes.has(each))));
     try {
-        const built = await build.watch(() => builder(signal, () => !signal.aborted && !owner.isClosed));
+        const built = await build.watch(() => builder(build, () => !signal.aborted && !owner.isClosed));
         if (signal.aborted) {
             discard(maps, state, built, build);
         } else {

@@ -1,4 +1,5 @@
 import { type IDisposable, Scene } from "@babylonjs/core/scene.js";
+import type { IBuild } from "../state/builds.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import { isThenable } from "../common/asyncSteps.js";
 import type { IIssue, Report } from "../common/issues.js";
@@ -124,8 +125,11 @@ export class WorldTransition {
         return true;
     }
 
-    /** Builds the destination's map. If its builder throws, this rejects and leaves no map open. */
-    public async buildAsync(builder: (map: string, context: IBuildContext) => unknown): Promise<void> {
+    /** Builds the destination's map. If its builder throws, this rejects and leaves no map open. `nameOf` gives the name of the game's function. */
+    public async buildAsync(
+        builder: (map: string, context: IBuildContext) => unknown,
+        nameOf: (map: string) => string,
+    ): Promise<void> {
         const { state, maps, cells, players, pausedBodies } = this._parts;
         const { playerSync } = this._later;
         const map = this._map;
@@ -135,16 +139,19 @@ export class WorldTransition {
         const withModels = (content: unknown): unknown =>
             this._awaitModels(content instanceof Scene ? content : maps.homeScene, before)?.then(() => content) ??
             content;
-        const run = (signal: AbortSignal, isCurrent: () => boolean): unknown => {
+        const run = (build: IBuild, isCurrent: () => boolean): unknown => {
             const result = builder(map!, {
                 scene: maps.homeScene,
-                signal,
+                signal: build.signal,
                 args: copyArgs(maps, state),
                 addCell: (options) => (isCurrent() ? cells.add(options) : nothing),
                 addGrid: (options) => (isCurrent() ? cells.addGrid(options) : nothing),
                 addKeepArea: (box) => (isCurrent() ? maps.addKeepArea(box) : nothing),
             });
-            return isThenable(result) ? result.then(withModels) : withModels(result);
+            const origins = state.owners.sweeper!.doubts.originsIn(build.scene);
+            return isThenable(result)
+                ? origins.trace(result, nameOf(map!), build).then(withModels)
+                : withModels(result);
         };
         await buildMapAsync(maps, state, map, this._args, map === null ? undefined : run, () => {
             this._world.close();
