@@ -1,8 +1,9 @@
 // What a builder or a loader makes outside what it returns goes with that, as do its fixtures and a prefab's.
 //
 // A game may keep such a thing from the first call for later ones, and nothing says so. So a fixture, and a node that may
-// be a template, is disposed only once its maker has made another like it. Until then a map's fixture is off its scene's
-// list, and comes back if it is used, or if its builder runs and makes no other.
+// be a template or serve the whole scene, is disposed only once its maker has made another like it. Until then a map's
+// fixture, unless it is an effect layer, is off its scene's list, and comes back if it is used, or if its builder runs and
+// makes no other.
 import type { Layer } from "@babylonjs/core/Layers/layer.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import type { Node } from "@babylonjs/core/node.js";
@@ -29,7 +30,7 @@ interface IStray<Thing> {
     readonly mapKey: string | undefined;
     /** Its maker, with what another like it would have too. */
     readonly make: string;
-    readonly mayBeTemplate?: boolean;
+    readonly mayBeKept?: boolean;
     /** The sprites that a manager was built with. */
     readonly sprites?: ReadonlySet<unknown>;
     /** While it is off its scene's list. */
@@ -47,6 +48,8 @@ export class Strays {
     private readonly _goneNodes: IStray<Node>[] = [];
     private readonly _templates = new Set<IStray<Node>>();
     private readonly _fixtures = new Set<IStray<Fixture>>();
+    /** By the key of each map that has been built once: the names of its stray nodes that went with it. */
+    private readonly _firstGone = new Map<string, string[] | undefined>();
 
     public constructor(private readonly _state: GameState) {}
 
@@ -75,17 +78,18 @@ export class Strays {
                 const parts = treeOf(thing).map(
                     (each) => `${each.name} ${(each as AbstractMesh).getTotalVertices?.()}`,
                 );
-                const mayBeTemplate = isHidden(thing) || isSource(thing);
+                const mayBeKept = isHidden(thing) || isSource(thing) || treeOf(thing).some(isSceneWide);
                 return {
                     ...where,
                     thing,
                     make: `${mapKey ?? (owner.key || firstUniqueId)}\n${parts.join()}`,
-                    mayBeTemplate,
+                    mayBeKept,
                 };
             });
-            const templates = nodes.filter(({ mayBeTemplate }) => mayBeTemplate);
+            const templates = nodes.filter(({ mayBeKept }) => mayBeKept);
             this._note(this._nodesOf, owner, nodes, templates);
         }
+        void (mapKey === owner.key && this._nameUnmade(owner, tops));
         for (const stray of this._fixtures) {
             if (stray.relist && !this._isRemade.get(stray.make) && (stray.mapKey ?? stray.owner.key) === owner.key) {
                 stray.relist();
@@ -99,7 +103,7 @@ export class Strays {
     /** The owner's content is going. */
     public release(owner: Owner): void {
         for (const stray of this._nodesOf.get(owner)?.splice(0) ?? []) {
-            this._goneNodes.push({ ...stray, mayBeTemplate: stray.mayBeTemplate! || isSource(stray.thing) });
+            this._goneNodes.push({ ...stray, mayBeKept: stray.mayBeKept! || isSource(stray.thing) });
         }
         for (const stray of this._fixturesOf.get(owner)?.splice(0) ?? []) {
             this._fixtures.add(stray);
@@ -112,8 +116,9 @@ export class Strays {
             return;
         }
         const gone = this._unheld(this._goneNodes.splice(0).filter(({ thing, build }) => this._isFree(thing, build)));
-        gone.forEach((stray) => stray.mayBeTemplate && this._templates.add(stray));
-        this._dispose(gone.flatMap(({ thing, mayBeTemplate }) => (mayBeTemplate ? [] : thing)));
+        gone.forEach((stray) => stray.mayBeKept && this._templates.add(stray));
+        gone.forEach(({ thing, owner, mayBeKept }) => mayBeKept || this._firstGone.get(owner.key)?.push(thing.name));
+        this._dispose(gone.flatMap(({ thing, mayBeKept }) => (mayBeKept ? [] : thing)));
         this._disposeRemade();
         for (const stray of this._fixtures) {
             if (!stray.relist && this._isOutOfUse(stray)) {
@@ -123,8 +128,23 @@ export class Strays {
         const seen = gone.filter(({ thing }) => !thing.isDisposed() && !isHidden(thing) && !isSource(thing));
         if (seen.length > 0) {
             const names = listNames(seen.map(({ thing }) => thing.name));
-            const cause = `${names} has outlasted ${describeOwner(seen[0].owner.metadata)}, since it may be a template`;
-            this._state.report({ code: "unsavedObject", message: `${cause}. Hide it, or put it under the root.` });
+            const cause = `${names} has outlasted ${describeOwner(seen[0].owner.metadata)}, since other content may need it`;
+            const advice = "Put it under the root, or make it outside the builder, or hide it if it is a template.";
+            this._state.report({ code: "unsavedObject", message: `${cause}. ${advice}` });
+        }
+    }
+
+    /** A builder that makes a node only in its first call has lost it. `tops` are its stray nodes of this call. */
+    private _nameUnmade({ key, metadata }: Owner, tops: readonly Node[]): void {
+        const made = new Set(tops.map(({ name }) => name));
+        const lost = this._firstGone.get(key)?.filter((name) => !made.has(name));
+        this._firstGone.set(key, this._firstGone.has(key) ? undefined : []);
+        if (lost?.length) {
+            const cause = `${listNames(lost)} went with ${describeOwner(metadata)}, whose builder has not made it again`;
+            this._state.report({
+                code: "unsavedObject",
+                message: `${cause}. If it should last, make it outside the builder.`,
+            });
         }
     }
 
@@ -171,7 +191,9 @@ export class Strays {
     private _isOutOfUse({ thing, owner, mapKey, sprites }: IStray<Fixture>): boolean {
         const isCells =
             owner.metadata.kind === "cell" && "sprites" in thing && thing.sprites.every((each) => sprites!.has(each));
-        return (isCells || !!mapKey) && !this._state.owners.get(mapKey ?? owner.key);
+        // An effect layer, such as a glow, serves every map's meshes.
+        const isOfMap = !!mapKey && !("getEffectName" in thing);
+        return (isCells || isOfMap) && !this._state.owners.get(mapKey ?? owner.key);
     }
 
     /** Whether a mesh reflects a probe, or the game saves a sprite manager as its own. */
@@ -215,6 +237,12 @@ function newerTopsOf({ scene, firstUniqueId, waitedAt }: IBuild): Node[] {
 
 function treeOf(top: Node): Node[] {
     return [top, ...top.getDescendants()];
+}
+
+/** Whether a node is a sky, or a light without a place, which a first builder may make for all maps. */
+function isSceneWide(node: Node): boolean {
+    const isSun = ["HemisphericLight", "DirectionalLight"].includes(node.getClassName());
+    return isSun || (node as AbstractMesh).infiniteDistance === true;
 }
 
 function isSource(top: Node): boolean {

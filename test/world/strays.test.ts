@@ -4,6 +4,7 @@ import "@babylonjs/core/Layers/effectLayerSceneComponent.js";
 import { GlowLayer } from "@babylonjs/core/Layers/glowLayer.js";
 import { Layer } from "@babylonjs/core/Layers/layer.js";
 import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
+import { PointLight } from "@babylonjs/core/Lights/pointLight.js";
 import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import "@babylonjs/core/Meshes/instancedMesh.js";
@@ -22,11 +23,10 @@ const fixturesOf = (scene) =>
     ["spriteManagers", "layers", "effectLayers", "reflectionProbes"].flatMap((list) => namesOf(scene[list]));
 
 function createAll(scene) {
-    createBox(scene, "sky").material = new StandardMaterial("blue", scene);
-    new HemisphericLight("sun", Vector3.Up(), scene);
+    createBox(scene, "wall").material = new StandardMaterial("blue", scene);
+    new PointLight("lamp", Vector3.Up(), scene);
     new Sprite("tree", new SpriteManager("trees", "", 1, 8, scene));
     new Layer("backdrop", "sky.png", scene, true);
-    new GlowLayer("glow", scene);
     new ReflectionProbe("probe", 4, scene);
     return new TransformNode("root", scene);
 }
@@ -39,12 +39,49 @@ test.each([false, true])("a map's stray nodes and fixtures go with it, async: %s
     const textures: number[] = [];
     for (let round = 0; round < 3; round++) {
         await ok(world.travelAsync("full"));
-        expect(fixturesOf(scene)).toEqual(["trees", "backdrop", "glow", "probe"]);
+        expect(fixturesOf(scene)).toEqual(["trees", "backdrop", "probe"]);
         await ok(world.travelAsync("empty"));
         expect([fixturesOf(scene), namesOf([...scene.meshes, ...scene.lights])]).toEqual([[], []]);
         textures.push(scene.textures.length);
     }
     expect([textures[2], namesOf(scene.materials).includes("blue"), issues]).toEqual([textures[1], false, []]);
+});
+
+test.each([true, false])(
+    "a builder's sun, sky and glow serve other maps, and never pile up, cached: %s",
+    async (isCached) => {
+        let count = 0;
+        const meadow = (context) => {
+            if (!isCached || count++ === 0) {
+                new HemisphericLight("sun", Vector3.Up(), context.scene);
+                createBox(context.scene, "sky").infiniteDistance = true;
+                new GlowLayer("glow", context.scene);
+            }
+            return empty(context);
+        };
+        const { game, scene, world, issues } = createGame({ maps: { meadow, empty } });
+        await ok(game.startNewGameAsync({ map: "meadow" }));
+        const seen: string[] = [];
+        for (const map of ["empty", "meadow", "empty", "meadow"]) {
+            await ok(world.travelAsync(map));
+            seen.push([...namesOf([...scene.lights, ...scene.meshes]), ...fixturesOf(scene)].join());
+        }
+        // Once the builder has made them twice, they are known to be its own.
+        const all = "sun,sky,glow";
+        expect(seen).toEqual([all, all, isCached ? all : "", all]);
+        expect(issues[0].message).toMatch(/^"sky", "sun" has outlasted the map "meadow"/);
+    },
+);
+
+test("a stray node that a builder makes only in its first call is named when the map is built again", async () => {
+    let ocean;
+    const coast = (context) => ((ocean ??= createBox(context.scene, "ocean")), createAll(context.scene));
+    const { game, world, issues } = createGame({ maps: { coast, empty } });
+    await ok(game.startNewGameAsync({ map: "coast" }));
+    for (const map of ["empty", "coast", "empty", "coast"]) {
+        await ok(world.travelAsync(map));
+    }
+    expect(issues.map(({ message }) => message)).toEqual([expect.stringMatching(/^"ocean" went with the map "coast"/)]);
 });
 
 test("what the game makes while a builder waits stays, and what the builder makes between two waits goes", async () => {
@@ -87,7 +124,7 @@ test("the pawn, camera, templates and fixtures that a builder makes once stay us
     await ok(world.travelAsync("empty"));
     expect(issues.map(({ message }) => message)).toEqual([expect.stringMatching(/^"tree" has outlasted/)]);
     new Sprite("spark", kept.sparks);
-    expect(fixturesOf(scene)).toEqual(["sparks"]);
+    expect(fixturesOf(scene)).toEqual(["sparks", "glow"]);
     await ok(world.travelAsync("forest"));
     expect([namesOf(scene.meshes).sort(), fixturesOf(scene), kept.camera.isDisposed()]).toEqual([
         ["bullet", "hero", "oak", "rock", "tree"],
@@ -126,7 +163,7 @@ test("a loader's strays go with its cell, and its fixtures and a prefab's once t
     for (const x of [0, 100, 0, 100]) {
         pawn.position.x = x;
         await play(game, 4);
-        expect(namesOf([...scene.meshes, ...scene.lights])).toEqual(x ? [] : ["sky", "sun"]);
+        expect(namesOf([...scene.meshes, ...scene.lights])).toEqual(x ? [] : ["wall", "lamp"]);
         expect(fixturesOf(scene).includes("trees")).toBe(x === 0);
         world.spawn("torch").dispose();
     }
