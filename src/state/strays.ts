@@ -22,6 +22,9 @@ import { contentOwnerOf, type Owner } from "./owner.js";
 /** The key of the map that a build is for, also if its content is discarded. */
 export const mapKeys = new WeakMap<IBuild, string>();
 
+/** No game keeps more unused templates than this that one grid's loader has made alike. */
+const MaxAlike = 32;
+
 /** One such thing. */
 interface IStray<Thing> {
     readonly thing: Thing;
@@ -31,6 +34,8 @@ interface IStray<Thing> {
     /** Its maker, with what another like it would have too. */
     readonly make: string;
     readonly mayBeKept?: boolean;
+    /** The same as `make`, but equal for all cells of a grid. */
+    readonly kind?: string;
     /** The sprites that a manager was built with. */
     readonly sprites?: ReadonlySet<unknown>;
     /** While it is off its scene's list. */
@@ -83,6 +88,7 @@ export class Strays {
                     ...where,
                     thing,
                     make: `${mapKey ?? (owner.key || firstUniqueId)}\n${parts.join()}`,
+                    kind: `${maker}\n${parts.join()}`,
                     mayBeKept,
                 };
             });
@@ -161,8 +167,11 @@ export class Strays {
     }
 
     private _disposeRemade(): void {
-        for (const stray of this._templates) {
-            const isDue = this._isRemade.get(stray.make) && !isSource(stray.thing);
+        const counts = new Map<string | undefined, number>();
+        for (const stray of [...this._templates].reverse()) {
+            const newer = counts.get(stray.kind) ?? 0;
+            const isDue = (this._isRemade.get(stray.make) || newer >= MaxAlike) && !isSource(stray.thing);
+            counts.set(stray.kind, newer + 1);
             if (!this._isFree(stray.thing, stray.build) || isDue) {
                 this._templates.delete(stray);
                 void (this._isFree(stray.thing, stray.build) && this._dispose([stray.thing]));

@@ -170,3 +170,17 @@ test("a loader's strays go with its cell, and its fixtures and a prefab's once t
     await settle();
     expect([fixturesOf(scene), codesOf({ issues })]).toEqual([["shared"], []]);
 });
+
+test("the hidden templates that a grid's loader makes for each cell do not pile up", async () => {
+    const { game, scene, world, players } = createGame({ hold: { when: "off" } });
+    const pawn = new TransformNode("hero", scene);
+    players.add({ id: "p", pawn });
+    const load = () => (createBox(scene, "seed").setEnabled(false), new TransformNode("root", scene));
+    world.addGrid({ id: "land", cellSize: 100, loadRange: 5, load });
+    for (let cell = 0; cell < 50; cell++) {
+        pawn.position.set(100 * cell + 50, 0, 50);
+        await play(game, 2);
+    }
+    // The loaded cell's, and those that a game might have kept.
+    expect(scene.meshes).toHaveLength(1 + 32);
+});
