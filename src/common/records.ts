@@ -35,7 +35,7 @@ export const MarkKind = {
     /**
      * It is the object that the game was built with. Data: true if it and all in it are as built. Otherwise one
      * character for each field, "=" as built, "~" changed or "+" added. A list or a collection has "=" if it has
-     * its built members, and otherwise none.
+     * its built members, and otherwise `membersOf` it as it was built.
      */
     built: 6,
     /** Data: the keys that lead to it in the built value, when those are not the keys that lead to it now. */
@@ -62,6 +62,8 @@ export const MarkKind = {
     ofNode: 17,
     /** It is of a class that `types` does not name. Data: that class's name, a space, a hash of its code, a dot and a count. */
     exactClass: 18,
+    /** It is a collection that play has put in the place of a built one. Data: `membersOf` that one. */
+    members: 19,
 } as const;
 
 /** A game's value as a save holds it. */

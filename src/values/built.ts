@@ -34,6 +34,8 @@ export class Built {
     public isSimple = false;
     /** Whether its own value had given it away to others when that was last walked. */
     public isAway = false;
+    /** `membersOf` a collection, once that has been needed. */
+    public members: string | undefined;
     private _indices: Map<string | number, number> | undefined;
 
     /** `holder` and `key` are its place nearest to the root. */

@@ -5,6 +5,7 @@ import { Node } from "@babylonjs/core/node.js";
 import { type Fields, isPlainObject } from "../common/fields.js";
 import { groupBy } from "../common/groupBy.js";
 import { SavedRef } from "../common/records.js";
+import { findAdditions, type IAdditions } from "./additions.js";
 import { Built, type BuiltValue } from "./built.js";
 import type { IValueContext } from "./context.js";
 import { isObject, kindOf } from "./kinds.js";
@@ -17,6 +18,8 @@ interface IPlace {
     /** The saved object that was built there, wherever play has moved it, and its mark `built`. */
     stored?: object;
     origin?: true | string;
+    /** The saved collection that play had put in place of the built one. */
+    heir?: object;
     /** What this game has built for it. */
     built?: unknown;
 }
@@ -32,6 +35,8 @@ export class BuiltPairs {
     public readonly pairs = new Map<object, Built | undefined>();
     /** The saved collections whose members play had not changed, and that get those of this version. */
     public readonly following = new Set<object>();
+    /** What this version adds to the other saved collections. */
+    public readonly additions = new Map<object, IAdditions>();
     /** The built objects that the save does not know, and that stay. */
     public readonly added = new Set<Built>();
     /** The untouched saved objects that this version no longer builds, and that go. */
@@ -83,6 +88,7 @@ export class BuiltPairs {
         const origin = mark?.link ? undefined : (mark?.built ?? (isInAsBuilt || undefined));
         const place = origin === undefined ? undefined : mark?.builtAt ? mark.builtAt.reduce(below, this._root) : here;
         void (place && Object.assign(place, { stored, origin }));
+        void (here && mark?.members !== undefined && (here.heir = stored));
         const { kind } = kindOf(stored);
         const keys = kind === "plain" ? Object.keys(stored) : undefined;
         itemsOf(stored).forEach((item, at, items) => {
@@ -111,12 +117,31 @@ export class BuiltPairs {
             this._isPatched && (origin === true || (origin === SameMembers && !isPlainObject(stored) && isKept));
         void (follows && built && this.following.add(stored!));
         [...place.below.values()].forEach((each, at) => this._pair(each, found[at], follows && (isDropped || !!built)));
+        if (built && this._isPatched && (built.kind === "list" || built.kind === "set" || built.kind === "map")) {
+            this._findAdditions(place, built, found, follows);
+        }
         if (stored && built) {
             const [known, deleted] = [new Set(found), this._tree.marks!.get(stored)?.deleted];
             const isNew = (key: string | undefined): boolean =>
                 follows || (key !== undefined && !Object.hasOwn(stored, key) && !deleted?.includes(key));
             built.items.forEach((each, at) => known.has(each) || !isNew(built.keys[at]) || this._add(each, built));
         }
+    }
+
+    /** `found` are the built items that the save has. */
+    private _findAdditions({ stored, origin, heir }: IPlace, built: Built, found: unknown[], follows: boolean): void {
+        const collection = stored ?? heir;
+        const former = stored ? (origin as string) : heir && this._tree.marks!.get(heir)!.members;
+        if (!collection || !former || follows || kindOf(collection).kind !== built.kind) {
+            return;
+        }
+        const items = itemsOf(collection);
+        const saved = new Set([...found, ...items.map((item) => this._traitOf("", item))]);
+        const isSaved = (item: unknown): boolean =>
+            saved.has(item instanceof Node ? (this._traitOf("", item) ?? item) : item);
+        const additions = findAdditions(collection, former === SameMembers ? undefined : former, built, isSaved);
+        additions.items.forEach((each) => this._add(each, built));
+        this.additions.set(collection, additions);
     }
 
     private _add(item: unknown, holder: Built): void {

@@ -25,6 +25,7 @@ const KeptMarks = [
     "identity",
     "ofNode",
     "exactClass",
+    "members",
 ] as const;
 
 /** Stands in a built object for an item that play had changed. */
@@ -158,6 +159,7 @@ function describeBuilt(
     // A list that play had changed stays changed, also if it is empty.
     const lost = !hasMembers && built.kind !== "plain" ? [Changed] : deleted.map(() => Changed);
     built.items = [...items.map(asItem).filter(isBuilt), ...lost];
+    built.members = hasMembers ? undefined : (origin as string);
     built.copy = origin === true ? stored : undefined;
     if (built.kind === "map") {
         // A path names a value by its key.

@@ -197,6 +197,7 @@ function fits(object: object, kind: keyof typeof MarkKind, data: unknown): boole
         case "lent":
             return isListOf(data, (each) => Array.isArray(each) && isText(each[0]) && each.every(isKey));
         case "shared":
+        case "members":
             return isText(data);
         case "ofNode":
             return (

@@ -4,6 +4,7 @@ import type { Fields } from "../common/fields.js";
 import { type IStoredValue, MarkKind } from "../common/records.js";
 import { Built } from "./built.js";
 import { flatValueOf, hasAssignableFields, isFlatItem, MaxFlatFields, statesOf } from "./flatValues.js";
+import { membersOf } from "./members.js";
 import { SameMembers } from "./tree.js";
 
 /** The most objects of a flat value. */
@@ -107,10 +108,13 @@ function nestedValueOf(root: Built, items: readonly unknown[], start: number): I
         const states = statesOf(changes);
         // One mark says that an object and all in it are as built.
         marks.length = isAsBuilt ? markEnd : marks.length;
-        const members = states === true && own.length === built.items.length ? SameMembers : "";
-        marks[markEnd - 1] =
-            isAsBuilt || (built.kind === "list" ? members : states === true ? "=".repeat(own.length) : states);
-        return built.kind === "list" ? own : Object.fromEntries(built.keys.map((key, at) => [key, own[at]]));
+        const hasMembers = states === true && own.length === built.items.length;
+        if (built.kind === "list") {
+            marks[markEnd - 1] = isAsBuilt || (hasMembers ? SameMembers : membersOf(built));
+            return own;
+        }
+        marks[markEnd - 1] = isAsBuilt || (states === true ? "=".repeat(own.length) : states);
+        return Object.fromEntries(built.keys.map((key, at) => [key, own[at]]));
     };
     return { value: store(root), marks };
 }

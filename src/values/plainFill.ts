@@ -26,7 +26,9 @@ export function* planFill(root: Built, stored: IStoredValue): Steps<PlainFill | 
         const mark = marks?.get(item);
         const origin = mark ? mark.built : isInAsBuilt || undefined;
         const isList = Array.isArray(item);
-        if ((mark && !mark.isUsual) || !isPlainData(item)) {
+        // Only a patch needs the mark `members`.
+        const isUsual = !mark || mark.isUsual || (mark.members !== undefined && Object.keys(mark).length === 1);
+        if (!isUsual || !isPlainData(item)) {
             return undefined;
         }
         if (origin === undefined) {

@@ -7,6 +7,7 @@ import { pathOf } from "./contents.js";
 import { isObject } from "./kinds.js";
 import type { PlainReadout } from "./plainReadout.js";
 import { isSameData } from "./storedData.js";
+import { membersOf, replacedMembersOf } from "./members.js";
 import { markAsBuilt, SameMembers } from "./tree.js";
 
 const ItemsPerStep = 1024;
@@ -62,7 +63,7 @@ class Open {
         if (this.isAsBuilt) {
             marks.length = markAsBuilt(marks, markAt, marks.length);
         } else if (built?.kind === "list") {
-            void (this.hasMembers && count === built.items.length && (marks[markAt + 2] = SameMembers));
+            marks[markAt + 2] = this.hasMembers && count === built.items.length ? SameMembers : membersOf(built);
         } else if (built) {
             marks[markAt + 2] = texts.get(states) ?? texts.set(states, states).get(states);
             if (this.found < built.keys.length) {
@@ -121,6 +122,8 @@ export function* storePlain({ items, builts, built }: PlainReadout, previous: IS
             inner.count = inner.found = 0;
             inner.states = "";
             if (!inner.built) {
+                const members = isList ? replacedMembersOf(here, "list") : undefined;
+                void (members === undefined || marks.push(count, MarkKind.members, members));
                 numbers.set(item, count);
             } else if (inner.isInPlace) {
                 marks.push(count, MarkKind.built, "");

@@ -606,6 +606,15 @@ export class Reviver {
             }
         }
         this._noteChange(isChanged, built);
+        const additions = this._isPeeking ? undefined : this.pairs?.additions.get(stored);
+        if (additions?.items.length) {
+            copy = [...(copy ?? items), ...additions.items.map((item) => this._asBuilt(item))];
+        }
+        if (additions?.inDoubt) {
+            const cause = `${subjectOf(this.name, pathOf(additions.inDoubt))} is as play left it, without some of what this version builds in it`;
+            const message = `${cause}. Give each item an id, or add them in a migration.`;
+            this.options.context.report({ code: "contentChanged", message });
+        }
         fillItems(
             live,
             kind,

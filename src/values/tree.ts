@@ -31,6 +31,7 @@ export interface IMark {
     lent?: readonly (readonly [id: string, ...path: Path])[];
     ofNode?: readonly [SavedRef, path: string];
     exactClass?: string;
+    members?: string;
     /** Whether `built` is all that is said of it. */
     isUsual?: true;
     /** Whether a link leads to it. */

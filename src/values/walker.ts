@@ -13,6 +13,7 @@ import { classNameOf, isObject, isPlainData, kindOf, type ObjectKind, tagOf } fr
 import { type Binary, copyLeaf, isSameLeaf } from "./leaves.js";
 import type { Shares } from "./shares.js";
 import { collectionOf, isSameData, NoValue } from "./storedData.js";
+import { membersOf, replacedMembersOf } from "./members.js";
 import { ArgsKey, ChildrenKey, itemsOf, keyAt, markAsBuilt, type Path, SameMembers } from "./tree.js";
 import type { IRegisteredType } from "./types.js";
 import { CollectionBytes, ItemBytes, ObjectBytes, SizeLimit } from "./valueCapture.js";
@@ -184,8 +185,12 @@ export class ValueWalker {
 
     private _object(live: object, previous: unknown, here: unknown, depth: number): unknown {
         const isInPlace = here instanceof Built && here.live === live;
+        const members = isInPlace || !here ? undefined : replacedMembersOf(here, kindOf(live).kind);
         const usual =
-            this._isUsual && depth < MaxDepth && this._usual(live, isInPlace ? here : undefined, previous, depth);
+            this._isUsual &&
+            members === undefined &&
+            depth < MaxDepth &&
+            this._usual(live, isInPlace ? here : undefined, previous, depth);
         if (usual) {
             return usual;
         }
@@ -219,6 +224,8 @@ export class ValueWalker {
             if (!isInPlace) {
                 this._mark(number, MarkKind.builtAt, pathOf(built));
             }
+        } else if (members !== undefined) {
+            this._mark(number, MarkKind.members, members);
         }
         this._share(live, number, built ? undefined : home, earlier, depth);
         const copy = this._contents(live, built?.kind ?? kind, built, home, number, markAt, previous, depth);
@@ -263,7 +270,7 @@ export class ValueWalker {
             this._seen.set(live, this._start + number);
         }
         if (isList && this._isSameFlatList(live as unknown[], built, previous)) {
-            void (built && (this._marks[markAt + 2] = this.isAsBuilt || ""));
+            void (built && (this._marks[markAt + 2] = this.isAsBuilt || membersOf(built)));
             return previous as object;
         }
         const copy = isList
@@ -647,7 +654,7 @@ export class ValueWalker {
             this._insertMark(holesAt, number, MarkKind.holes, holes);
             this.size += ObjectBytes + holes.length * ItemBytes;
         }
-        void (hasMembers && (this._marks[markAt + 2] = SameMembers));
+        void (built && (this._marks[markAt + 2] = hasMembers ? SameMembers : membersOf(built)));
         this.isAsBuilt = hasMembers && isAsBuilt;
         return isSame ? (previous as object) : collectionOf(kind, copy);
     }

@@ -13,7 +13,9 @@ import { nameNodeLosses, nameRenewedImpostors } from "../state/nodeLosses.js";
 import { Sweeper } from "../state/sweeper.js";
 import { UsualRows } from "../state/usualRows.js";
 import { heldWriter } from "../state/writeHeld.js";
+import { listTokens } from "../values/additions.js";
 import { nameLosses } from "../values/losses.js";
+import { memberTokens } from "../values/members.js";
 import { watchArrivals } from "../values/modelLoads.js";
 import { PlainCaptures } from "../values/plainCaptures.js";
 import { watchNewVectors } from "../values/writtenVectors.js";
@@ -55,6 +57,7 @@ export class LaterParts {
         supportWithoutHavok();
         provideImpostorRemoval(setImpostorRemoved);
         state.heldWriter = heldWriter;
+        memberTokens.list = listTokens;
         state.nameLosses = nameLosses;
         state.readUsually = (capture) => new UsualRows(capture);
         keptState.captureAll = (capture, live, add) => captureOwners(cells, capture, live, add);

@@ -43,7 +43,48 @@ test("a list that play has changed keeps its members, each in the object that is
     const built = [quest("new"), quest("rats"), quest("bats", 2)];
     const drop = (state) => (state.quests = state.quests.slice(1));
     const { state } = await patch([quest("rats"), quest("bats")], [...built], drop);
-    expect([state.quests, state.quests[0] === built[2]]).toEqual([[quest("bats", 2)], true]);
+    expect([state.quests, state.quests[0] === built[2]]).toEqual([[quest("bats", 2), quest("new")], true]);
+});
+
+test.each(Object.entries(Sizes))(
+    "in a %s state, a list that play has changed gets a patch's additions",
+    async (_, size) => {
+        const shift = ({ quests }) => quests.shift();
+        const filter = (state) => (state.quests = state.quests.slice(1));
+        for (const make of [quest, String, (name) => ({ name })] as any[]) {
+            for (const play of [shift, filter]) {
+                for (const later of [{}, { migrations: { 1: (values) => values.get("it") } }]) {
+                    const [before, after] = [
+                        ["a", "b"],
+                        ["a", "new", "b"],
+                    ].map((names) => names.map((each) => make(each)));
+                    const { state, issues } = await patch(before, after, play, size, later);
+                    expect([state.quests, issues]).toEqual([[make("b"), make("new")], []]);
+                }
+            }
+        }
+    },
+);
+
+test("so do a list that was empty, a Set and a Map, but for what play has added too", async () => {
+    const list = await patch([], ["new"], ({ quests }) => quests.push("own"));
+    const set = await patch(new Set([1, 2]), new Set([1, 2, 3, 4]), ({ quests }) => quests.add(4).delete(1));
+    const prices = (...keys) => new Map(keys.map((key) => [key, 1]));
+    const map = await patch(prices("a", "b"), prices("c", "a", "b"), ({ quests }) => quests.set("b", 5).delete("a"));
+    expect([list, set, map].map(({ state, issues }) => [[...state.quests].join(" "), issues])).toEqual([
+        ["own new", []],
+        ["2 4 3", []],
+        ["b,5 c,1", []],
+    ]);
+});
+
+test.each([
+    [[1, 2], [7, 1, 2], ["contentChanged"]],
+    [[1, 2], [3, 4], []],
+    [["a", "b"], ["A", "b"], ["contentChanged"]],
+])("%j, changed by play and built as %j now, stays as play left it with %j", async (before, after, codes) => {
+    const { state, issues } = await patch([...before], after, ({ quests }) => quests.shift());
+    expect([state.quests, codesOf(issues)]).toEqual([before.slice(1), codes]);
 });
 
 test("an item whose other texts a patch has changed is found by its id, and one that it has removed keeps its progress", async () => {
@@ -55,7 +96,7 @@ test("an item whose other texts a patch has changed is found by its id, and one 
     );
     expect(reworded.state.quests).toEqual([quest("new"), { ...quest("rats"), isDone: true, text: "b" }]);
     const removed = await patch([quest("rats")], [quest("new")], finish);
-    expect(removed.state.quests).toEqual([{ ...quest("rats"), isDone: true }]);
+    expect(removed.state.quests).toEqual([{ ...quest("rats"), isDone: true }, quest("new")]);
 });
 
 test("a Map in whose values play has changed something gets a patch's entries", async () => {

@@ -74,8 +74,8 @@ test("a readout gives exactly what the walker would, and shares what has not cha
         }
     });
     fc.assert(property, { seed: 1, numRuns: 500 });
-    // Objects as built, moved, with deleted fields, and in two places.
-    expect(markKinds.size).toBe(4);
+    // Objects as built, moved, with deleted fields, in two places, and in place of built ones.
+    expect(markKinds.size).toBe(5);
 });
 
 const createUnits = () => Array.from({ length: 300 }, (_, id) => ({ id, at: { x: 0 }, tags: ["new"] }) as any);
