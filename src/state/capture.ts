@@ -138,6 +138,9 @@ export class Capture {
         const flat = !entry.restoring && values.isFlatNow(references.shares) ? values.flat : undefined;
         const aspects = entry.pendingAspects ?? entry.aspects?.capture(entry, references, this.values);
         entry.builds = entry.mayBeAdopted ? entry.builds : undefined;
+        if (entry.builds && this._mode === "strict") {
+            references.state.owners.sweeper?.doubts.nameUnreturned(entry, references.report);
+        }
         let value: Built | IStoredValue = flat!;
         let flags = entry.isDestroyed ? Flag.isDestroyed : 0;
         const itemCount = flat ? readOutline(values.outline!, readout.items, 0) : -1;

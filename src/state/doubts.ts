@@ -3,6 +3,7 @@
 import type { Node } from "@babylonjs/core/node.js";
 import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
 import { listen } from "../common/listen.js";
+import type { IIssue, Report } from "../common/issues.js";
 import type { IRecord } from "../common/records.js";
 import { isHelperNode } from "../motion/helperNodes.js";
 import { isCamera } from "../motion/kinds.js";
@@ -11,7 +12,7 @@ import { createdThings } from "../values/createdAssets.js";
 import { usage } from "./assetUsage.js";
 import { AsyncOrigins } from "./asyncOrigins.js";
 import { dependentsOf, newerAssetsIn, newerNodesIn } from "./content.js";
-import { entries } from "./entry.js";
+import { entries, type Entry } from "./entry.js";
 import { birthOf, type Fixture, fixturesOf } from "./fixtures.js";
 import type { GameState } from "./gameState.js";
 import { type IMade, isScenes, type Leftovers } from "./leftovers.js";
@@ -99,11 +100,21 @@ export class Doubts {
         });
     }
 
+    /** For a save: names an entry whose value has changed while a loader may yet return it. */
+    public nameUnreturned({ id, builds, values, restoring }: Entry, report: Report): void {
+        if (
+            !restoring &&
+            builds?.some((build) => this._state.owners.builds.isWanted(build)) &&
+            !values.isAsBuiltNow()
+        ) {
+            report(doubtfulChangeIssue(id));
+        }
+    }
+
     /** A node has turned out to be some content's. Names what play had done to it in a record that has it as the game's. */
     public nameLeftRecord(record: IRecord | undefined): void {
-        const { isDoubtful, origin = Origin.valueAsBuilt } = record ? extraOf(record) : {};
-        if (isDoubtful && !(origin & Origin.valueAsBuilt)) {
-            const cause = `"${record!.id}" was changed and saved before its loader had returned it, so that save loses the change`;
+        if (record && hasDoubtfulChange(record)) {
+            const cause = `"${record.id}" was changed and saved before its loader had returned it, so that save loses the change`;
             this._state.report({ code: "stateDropped", message: `${cause}. Keep it out of play until then.` });
         }
     }
@@ -123,4 +134,16 @@ export class Doubts {
 /** Whether a node is content, saved, Babylon's or a player's. */
 export function isKnown(node: Node, { world }: GameState): boolean {
     return contentOwners.has(node) || entries.has(node) || isHelperNode(node) || world.isPlayersNode(node);
+}
+
+/** Whether a record has a changed value of a node that may have been a loading cell's. */
+export function hasDoubtfulChange(record: IRecord): boolean {
+    const { isDoubtful, origin = Origin.valueAsBuilt } = extraOf(record);
+    return !!isDoubtful && !(origin & Origin.valueAsBuilt);
+}
+
+/** The issue about such a record, for the save that writes it and a load that has no object for it. */
+export function doubtfulChangeIssue(id: string): IIssue {
+    const cause = `"${id}" was changed and saved while a loader waited. If it is that loader's, the save loses the change`;
+    return { code: "stateDropped", message: `${cause}. Keep it out of play until the loader has returned it.` };
 }

@@ -2,6 +2,7 @@
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { IIssue, Report } from "../common/issues.js";
 import type { IRecord } from "../common/records.js";
+import { doubtfulChangeIssue, hasDoubtfulChange } from "../state/doubts.js";
 import type { GameState } from "../state/gameState.js";
 import { describeOwner, extraOf, keyOf, listNames } from "../state/metadata.js";
 import type { Owner } from "../state/owner.js";
@@ -47,7 +48,9 @@ export function reportMissing({ pending, world }: GameState, owners: readonly Ow
             !(record.mayBeAbsent || record.isDestroyed || extraOf(record).isDoubtful) &&
             !owner.entries.has(record.id) &&
             !mayCome(record);
-        const missing = pending.recordsOf(owner.key).filter(isMissing);
+        const records = pending.recordsOf(owner.key);
+        const missing = records.filter(isMissing);
+        records.filter(hasDoubtfulChange).forEach(({ id }) => report(doubtfulChangeIssue(id)));
         reportIds(
             owner,
             missing.map(({ id }) => id),

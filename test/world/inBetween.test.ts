@@ -261,7 +261,7 @@ test("under changesOnly, a chest looted while its cell loads stays looted", asyn
     expect(one(first.game, "home chest").metadata.gold).toEqual(5);
 });
 
-test("a save that has a chest looted while its cell loads names that, once the cell has returned the chest", async () => {
+test("a save that has a chest looted while its cell loads names that, as do its load and the cell", async () => {
     const boot = (store?) => {
         const [session, gate, state] = [createGame({ store, hold: { when: "off" } }), deferred(), { gold: 5 }];
         const load = async ({ scene }) => {
@@ -280,10 +280,12 @@ test("a save that has a chest looted while its cell loads names that, once the c
     };
     const first = boot();
     await play(first.game, 2);
+    expect(codesOf(await ok(first.saves.saveAsync("a")))).toEqual([]);
     first.state.gold = 0;
-    await ok(first.saves.saveAsync("a"));
+    expect(codesOf(await ok(first.saves.saveAsync("a")))).toEqual(["stateDropped"]);
     const second = boot(first.store);
-    await ok(second.saves.loadAsync("a"));
+    expect(codesOf(await ok(second.saves.loadAsync("a")))).toEqual(["stateDropped"]);
+    [first, second].forEach(({ issues }) => issues.splice(0));
     expect([await first.finish(), await second.finish()]).toEqual([["stateDropped"], ["stateDropped"]]);
 });
 
