@@ -29,6 +29,7 @@ import { LooseControls } from "./looseControls.js";
 import { watchPagePause } from "./pagePause.js";
 import { emittingSystems } from "./particles.js";
 import { callbackIssues, noteTransition, takeAsBuilt, watchCallbacks } from "./playCallbacks.js";
+import { SetUp } from "./setUp.js";
 import { playingGroups } from "./playback.js";
 import { nameLateSprites } from "./sprites.js";
 import { spriteManagersOf } from "./things.js";
@@ -48,6 +49,7 @@ export interface ICover extends ICall {
 /** What `SaveAll` does for one scene as the game saves, loads and starts. */
 export class ClosedWorld implements IClosedWorld {
     public readonly disposed: DisposedContent;
+    public readonly setUp: SetUp;
     /** The calls that are waiting for the game's first load or start. */
     public readonly open: ICover[] = [];
     /** The `state` of each call on the whole scene: those of this game, and those that a disposed game has left. */
@@ -69,6 +71,7 @@ export class ClosedWorld implements IClosedWorld {
 
     private constructor(private readonly _scene: Scene) {
         this.disposed = new DisposedContent(_scene);
+        this.setUp = new SetUp(_scene);
         watchCallbacks(_scene);
         this._forgetPause = watchPagePause(_scene, [emittingSystems, playingGroups, animatedTargets]);
         // An instance may come to hold it. Babylon announces it in a later task, by which time a builder has filled it.
@@ -102,9 +105,11 @@ export class ClosedWorld implements IClosedWorld {
         }
         this.open.length = 0;
         this._listFields(state);
+        this.setUp.end();
     }
 
-    public beforeCapture(state: GameState, report: Report): void {
+    public beforeCapture(state: GameState, report: Report, mode?: "strict" | "lenient"): void {
+        void (mode === "strict" && this.setUp.onSave());
         this._listFields(state);
         guard("SaveAll's filter", () => this._adoptRebuilt(state), report);
     }

@@ -169,6 +169,7 @@ export function SaveAll(target: Scene | AssetContainer | TransformNode, options:
             registry.unassigned.forEach((arrival) => Object.assign(arrival, { batch }));
         };
         void (registry.isClosed || world.open.push(call));
+        world.setUp.begin();
     }
 
     return disposeOnce(() => {

@@ -39,10 +39,12 @@ export interface IRegistryListener {
 
 /** What `SaveAll` does about things that come into a scene or are disposed of. Other games do not bundle it. */
 export interface IClosedWorld {
+    /** What the game's set-up has changed after `SaveAll`, which a new game restores. */
+    readonly setUp: { restore(state: GameState): void };
     /** A load, travel or new game begins. The first covers what has come since the call. */
     beforeTransition(state: GameState, report: Report): void;
-    /** Gives what the game has built again the place of what it disposed of. */
-    beforeCapture(state: GameState, report: Report): void;
+    /** Gives what the game has built again the place of what it disposed of. A "strict" capture is a save's. */
+    beforeCapture(state: GameState, report: Report, mode: "strict" | "lenient"): void;
     /** Names what is in the scene and not in a capture. */
     nameUnsaved(capture: Capture): void;
     /** Whether the game has disposed of its whole level. */

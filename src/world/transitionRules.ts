@@ -11,6 +11,8 @@ export interface ITransitionRules {
     readonly replacesFirst: boolean;
     /** Whether players get the pawns, places and views of their records. Otherwise they keep those that the map gives. */
     readonly restoresPoses: boolean;
+    /** Whether what has no record is as the game's set-up left it. Otherwise it is as built. */
+    readonly restoresSetUp: boolean;
     /** Whether entering a map counts as a visit, of which one is the first. */
     readonly isVisit: boolean;
     /** The parts of a map's kept state that outlast a change of its args. Undefined where the args come with the state. */
@@ -36,6 +38,7 @@ const travel: ITransitionRules = {
     mayKeepMap: false,
     replacesFirst: false,
     restoresPoses: false,
+    restoresSetUp: false,
     isVisit: true,
     outlastsArgs: (part) => part === "players",
     passesOnCarried: false,
@@ -54,6 +57,7 @@ export const TransitionRules: Record<BuildReason, ITransitionRules> = {
     newGame: {
         ...travel,
         replacesFirst: true,
+        restoresSetUp: true,
         outlastsArgs: (part) => part !== "world",
         passesOnCarried: true,
         keepsCarried: false,
@@ -64,6 +68,7 @@ export const TransitionRules: Record<BuildReason, ITransitionRules> = {
         mayKeepMap: true,
         replacesFirst: false,
         restoresPoses: true,
+        restoresSetUp: false,
         isVisit: false,
         passesOnCarried: true,
         keepsCarried: true,

@@ -29,7 +29,7 @@ export class WorldState {
     ): readonly ISection[] {
         const { state, maps, spawns, keptState, later } = this._parts;
         later?.formerCells.refileIfDue();
-        this.registry.closedWorld?.beforeCapture(state, report);
+        this.registry.closedWorld?.beforeCapture(state, report, mode);
         const said = new Set<string>();
         let capture = state.beginCapture(mode, (issue) => said.size < said.add(issue.message).size && report(issue));
         const plain = (capture.values.plain = defer === runNow ? undefined : later?.beginPlainCaptures());

@@ -192,6 +192,7 @@ export class WorldTransition {
         const staysHere = ({ map, cell }: OwnerMetadata): boolean =>
             map === maps.map && (cell === undefined ? cells.isEmpty : !!cells.ownerOf(cell));
         replacePending(pending, parts, direct && !maps.isBetweenMaps ? direct.begin(staysHere) : sections);
+        void (this._rules.restoresSetUp && this._world.registry.closedWorld?.setUp.restore(state));
         owners.initialValues.onReplaced(parts);
         if (parts === null) {
             state.shares.clear();
