@@ -2,7 +2,7 @@
 import type { ISave } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import type { ISlotInfo } from "../common/slotInfo.js";
-import { decodeAhead } from "../format/chunks.js";
+import { decodeAhead } from "../format/decodeAhead.js";
 import { runSlicedAsync, type Steps } from "../format/steps.js";
 import { controllerWatches } from "../motion/controllerWatches.js";
 import type { IReadSave } from "../slots/profile.js";

@@ -139,17 +139,6 @@ export function partsIn(section: ISection): readonly string[] {
     return (content.parts ??= distinctParts(content.records ?? content.captured!));
 }
 
-/** Decodes these sections' records, so that using them later takes no time. Throws "damaged" for a malformed chunk. */
-export function* decodeAhead(sections: Iterable<ISection>): Steps {
-    for (const section of sections) {
-        const content = contentOf(section);
-        if (!content.records) {
-            yield* decode(content);
-            yield;
-        }
-    }
-}
-
 /** A section with another key or owner over the same records, which it neither decodes nor has encoded again. */
 export function withMetadata(section: ISection, key: string, owner: ISection["owner"]): ISection {
     return new StoredSection(key, owner, contentOf(section));

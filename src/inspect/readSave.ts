@@ -4,7 +4,7 @@ import { type Fields, isPlainObject } from "../common/fields.js";
 import { hasValue, type IRecord, type ISection, type IStoredValue, type Marks } from "../common/records.js";
 import { Failure, failWith, type Result, succeed } from "../common/result.js";
 import type { SaveKind } from "../common/slotInfo.js";
-import { decodeAhead } from "../format/chunks.js";
+import { decodeAhead } from "../format/decodeAhead.js";
 import { reading } from "../format/faults.js";
 import type { ISaveInfo } from "../format/info.js";
 import { decodeFront, decodeSave, type IFront } from "../format/saveFile.js";

@@ -4,7 +4,7 @@ import type { IIssue } from "../common/issues.js";
 import type { ISave } from "../common/records.js";
 import { Failure } from "../common/result.js";
 import type { ISlotInfo } from "../common/slotInfo.js";
-import { decodeAhead } from "../format/chunks.js";
+import { decodeAhead } from "../format/decodeAhead.js";
 import { hasMagic } from "../format/container.js";
 import { decodeFront, decodeSave, encodeSave } from "../format/saveFile.js";
 import type { ISeal } from "../format/seal.js";

@@ -47,12 +47,6 @@ export class Callbacks {
         }
     }
 
-    public notifyRestored({ id, options, owner }: Entry, report: Report): void {
-        if (owner && options.onRestored) {
-            this.call(`The onRestored of "${id}"`, () => options.onRestored!(), report);
-        }
-    }
-
     /** Runs a callback of the game, and waits for what it returns. */
     public call(what: string, callback: () => unknown, report: Report): void {
         const result = guard(what, callback, report);

@@ -1,4 +1,5 @@
 import { isThenable } from "../common/asyncSteps.js";
+import type { Report } from "../common/issues.js";
 import { guard } from "../common/notify.js";
 import { runNow, type Steps } from "../format/steps.js";
 import { relinkValue } from "../values/restoreValue.js";
@@ -117,7 +118,7 @@ export class RelinkSearch {
                 !entry.restoring &&
                 (yield* relinkValue(values, built, id, references));
             if (relinked) {
-                const notify = (): void => callbacks.notifyRestored(entry, this._state.report);
+                const notify = (): void => notifyRestored(this._state, entry, this._state.report);
                 isFound = true;
                 void (isThenable(relinked.result)
                     ? callbacks.await(`Loading "${id}"`, relinked.result, notify)
@@ -128,5 +129,12 @@ export class RelinkSearch {
         }
         this._state.relinker.noteWaiting(entry);
         return isFound;
+    }
+}
+
+/** Calls an entry's `onRestored`, unless it has left the game. */
+export function notifyRestored({ callbacks }: GameState, { id, options, owner }: Entry, report: Report): void {
+    if (owner && options.onRestored) {
+        callbacks.call(`The onRestored of "${id}"`, () => options.onRestored!(), report);
     }
 }

@@ -19,7 +19,7 @@ import type { GameState } from "./gameState.js";
 import { type Anchor, extraOf, Origin } from "./metadata.js";
 import type { Owner } from "./owner.js";
 import type { References } from "./references.js";
-import { relinkBuilt } from "./relinkSearch.js";
+import { notifyRestored, relinkBuilt } from "./relinkSearch.js";
 
 /** An entry and the record, saved or initial, that it takes. */
 export interface IApplyJob {
@@ -218,7 +218,7 @@ export class Restore implements IRestore {
             void (node!.parent || reportOrphan(id, anchors, references.report));
         }
         reportChanged(references);
-        loaded.forEach(({ entry }) => this._state.callbacks.notifyRestored(entry, references.report));
+        loaded.forEach(({ entry }) => notifyRestored(this._state, entry, references.report));
     }
 
     private _references(): References {
@@ -291,7 +291,7 @@ export class Restore implements IRestore {
             entry.restoring = isDone ? undefined : job;
             job.failure = isDone ? undefined : {};
             this._passOn(this._state.report);
-            callbacks.notifyRestored(entry, this._state.report);
+            notifyRestored(this._state, entry, this._state.report);
         });
         return false;
     }

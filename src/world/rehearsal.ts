@@ -2,7 +2,8 @@
 // would drop frames. The library therefore runs that code once beforehand, in short slices and without effect on the game.
 import type { IRecord } from "../common/records.js";
 import { readBody, writeBody } from "../format/body.js";
-import { CapturedSection, decodeAhead } from "../format/chunks.js";
+import { CapturedSection } from "../format/chunks.js";
+import { decodeAhead } from "../format/decodeAhead.js";
 import { readHeader, readPart, writeContainer } from "../format/container.js";
 import { BatchLength } from "../format/prefetch.js";
 import { runNow, runSlicedAsync, type Steps } from "../format/steps.js";

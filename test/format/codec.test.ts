@@ -3,7 +3,7 @@ import { Quaternion, Vector2, Vector3, Vector4 } from "@babylonjs/core/Maths/mat
 import { afterEach, expect, jest, test } from "@jest/globals";
 import fc from "fast-check";
 import { MaxDepth, MaxUnpackedBytes, SavedRef } from "../../src/common/records.js";
-import { decodeAhead } from "../../src/format/chunks.js";
+import { decodeAhead } from "../../src/format/decodeAhead.js";
 import { readHeader } from "../../src/format/container.js";
 import { decodeFront, encodeSave } from "../../src/format/saveFile.js";
 import { runNow, runSlicedAsync } from "../../src/format/steps.js";

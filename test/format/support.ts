@@ -4,7 +4,7 @@ import CRC32 from "crc-32";
 import { SavedRef } from "../../src/common/records.js";
 import { packBlock } from "../../src/format/blocks.js";
 import { encodeTokens } from "../../src/format/tokenCodec.js";
-import { decodeAhead } from "../../src/format/chunks.js";
+import { decodeAhead } from "../../src/format/decodeAhead.js";
 import { writeContainer } from "../../src/format/container.js";
 import { decodeFront, decodePicture, decodeSave, encodeSave } from "../../src/format/saveFile.js";
 import { runNow } from "../../src/format/steps.js";

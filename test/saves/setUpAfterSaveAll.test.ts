@@ -22,7 +22,15 @@ function boot(options = {}) {
     door.setEnabled(false);
     door.material = new StandardMaterial("red", session.scene);
     door.parent = hero;
-    const look = () => [hero.position.x, door.isEnabled(), hero.visibility, sun.intensity, stats.hp, door.material?.name, door.parent?.name];
+    const look = () => [
+        hero.position.x,
+        door.isEnabled(),
+        hero.visibility,
+        sun.intensity,
+        stats.hp,
+        door.material?.name,
+        door.parent?.name,
+    ];
     const change = () => void (hero.position.x = hero.visibility = sun.intensity = stats.hp = 1);
     return { ...session, door, look, change };
 }
