@@ -1,7 +1,7 @@
 // The engines of Babylon's first physics API cannot put a body back into the world, so a removed impostor gets a new one.
 import type { PhysicsImpostor } from "@babylonjs/core/Physics/v1/physicsImpostor.js";
 import { engineOfImpostor } from "./impostorAdapter.js";
-import { impostorJointsOf } from "./internals.js";
+import { impostorJointsOf } from "./laterInternals.js";
 
 /** The impostors that have come back with a new body, until a load has named them. */
 export const renewedImpostors = new WeakSet<PhysicsImpostor>();

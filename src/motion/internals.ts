@@ -11,11 +11,8 @@ import { type Matrix, Quaternion, type Vector3 } from "@babylonjs/core/Maths/mat
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
-import type { Observer } from "@babylonjs/core/Misc/observable.js";
 import type { IParticleSystem } from "@babylonjs/core/Particles/IParticleSystem.js";
 import type { PhysicsRaycastResult } from "@babylonjs/core/Physics/physicsRaycastResult.js";
-import type { PhysicsImpostor } from "@babylonjs/core/Physics/v1/physicsImpostor.js";
-import type { PhysicsJoint } from "@babylonjs/core/Physics/v1/physicsJoint.js";
 import type { HavokPlugin } from "@babylonjs/core/Physics/v2/Plugins/havokPlugin.js";
 import type { PhysicsCharacterController } from "@babylonjs/core/Physics/v2/characterController.js";
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
@@ -23,7 +20,7 @@ import type { PhysicsConstraint } from "@babylonjs/core/Physics/v2/physicsConstr
 import type { PhysicsShape } from "@babylonjs/core/Physics/v2/physicsShape.js";
 import type { Sprite } from "@babylonjs/core/Sprites/sprite.js";
 import type { Node } from "@babylonjs/core/node.js";
-import type { IDisposable, Scene } from "@babylonjs/core/scene.js";
+import type { Scene } from "@babylonjs/core/scene.js";
 import type { Nullable } from "@babylonjs/core/types.js";
 import type { HavokPhysicsWithBindings } from "@babylonjs/havok";
 import { isPlainObject } from "../common/fields.js";
@@ -442,12 +439,6 @@ export function sensorOffsetOf(camera: Camera): Nullable<Quaternion> {
 
 // ---------------------------------------------------------------- Materials
 
-/** A material's uniform buffer, and its observer of the scene's image processing. test/world/content.test.ts checks them. */
-export function materialPartsOf(asset: object): [IDisposable | undefined, Nullable<Observer<unknown>> | undefined] {
-    const own = asset as { _uniformBuffer?: IDisposable; _imageProcessingObserver?: Nullable<Observer<unknown>> };
-    return [own._uniformBuffer, own._imageProcessingObserver];
-}
-
 // ---------------------------------------------------------------- Frozen scenes
 
 /** Whether `freezeActiveMeshes` is in force. */
@@ -662,11 +653,6 @@ export function isAt(parts: Vector3 | Quaternion, numbers: ArrayLike<number>, at
  */
 export function sceneLoadsOf(scene: Scene): object[] {
     return need<{ _pendingData: unknown[] }>(scene, "_pendingData")._pendingData.filter(isPlainObject);
-}
-
-/** The impostor's own list of the joints that were added to it. */
-export function impostorJointsOf(impostor: PhysicsImpostor): { otherImpostor: PhysicsImpostor; joint: PhysicsJoint }[] {
-    return need<{ _joints: [] }>(impostor, "_joints")._joints;
 }
 
 /**

@@ -1,12 +1,9 @@
 import type { PhysicsBody } from "@babylonjs/core/Physics/v2/physicsBody.js";
 import type { PhysicsConstraint } from "@babylonjs/core/Physics/v2/physicsConstraint.js";
-import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.js";
-import { forEachInTree } from "./adapters.js";
 import { motionTypeOf } from "./bodyAdapter.js";
 import { DynamicMotion, isUsable } from "./havok.js";
 import { type Havok, havokOfBody, jointIdsOf } from "./internals.js";
-import { bodyOf } from "./kinds.js";
 
 const graphs = new WeakMap<Havok, JointGraph>();
 const None: readonly never[] = [];
@@ -41,13 +38,6 @@ export function joinedTo(body: PhysicsBody | null, isEnd?: (body: PhysicsBody) =
 export function draggedBy(body: PhysicsBody | null): readonly PhysicsBody[] {
     const joined = joinedTo(body);
     return joined.length > 0 ? joined.filter(isDynamic) : joined;
-}
-
-/** The nodes of the bodies that are joined to those of a node and its descendants. */
-export function nodesJoinedTo(root: Node): Node[] {
-    const nodes = new Set<Node>();
-    forEachInTree(root, (node) => joinedTo(bodyOf(node)).forEach(({ transformNode }) => nodes.add(transformNode)));
-    return [...nodes];
 }
 
 /** Whether a joint can move the body. Thin instances have places of their own. */

@@ -11,7 +11,7 @@ import type { Nullable } from "@babylonjs/core/types.js";
 import type { Fields } from "../common/fields.js";
 import { listen } from "../common/listen.js";
 import { shadow } from "./adapter.js";
-import { materialPartsOf } from "./internals.js";
+import { materialPartsOf } from "./laterInternals.js";
 
 /** An asset that content can share. */
 export type Shareable = (Material | BaseTexture | Skeleton | MorphTargetManager) & { readonly name?: string };

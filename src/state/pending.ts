@@ -54,12 +54,6 @@ export class PendingRecords {
         return pending !== undefined && partsIn(this._sectionOf(key, pending)).includes(part);
     }
 
-    /** The record of a spawn's root, which decides whether the spawn exists. */
-    public rootOf(key: string): IRecord | undefined {
-        const root = this.metadataOf(key)?.root;
-        return this.recordsOf(key).find(({ id }) => id === root);
-    }
-
     /** All of it, as a save holds it. */
     public sections(): ISection[] {
         return Array.from(this._owners, ([key, pending]) => this._sectionOf(key, pending));

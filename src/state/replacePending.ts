@@ -30,7 +30,7 @@ function removeParts(pending: PendingRecords, section: ISection, parts: Parts, i
     const share = shareOf(parts, section);
     const isIn = (record: IRecord): boolean => isRecordIn(parts, record, section);
     const left = share === "some" ? filterRecords(section, (record) => !isIn(record)) : section;
-    const root = share === "some" && !isIncoming ? pending.rootOf(key) : undefined;
+    const root = share === "some" && !isIncoming ? pendingRootOf(pending, key) : undefined;
     if (metadataOf(section).kind === "map") {
         const map = share === "all" ? emptied(section) : left;
         pending.set(has(parts, "world") ? asIncomplete(map) : map);
@@ -39,4 +39,10 @@ function removeParts(pending: PendingRecords, section: ISection, parts: Parts, i
     } else if (left !== section) {
         pending.set(left);
     }
+}
+
+/** The pending record of a spawn's root, which decides whether the spawn exists. */
+export function pendingRootOf(pending: PendingRecords, key: string): IRecord | undefined {
+    const root = pending.metadataOf(key)?.root;
+    return pending.recordsOf(key).find(({ id }) => id === root);
 }

@@ -17,7 +17,7 @@ import { forEachObject, type IMarksByObject } from "./markedTree.js";
 import { placeOfVector, vectorAt, VectorPaths, VectorPrefix } from "./nodeVectors.js";
 import type { Reviver } from "./reviver.js";
 import { type IPartPlace, SharedParts } from "./sharedParts.js";
-import { checkClass, isLike, markAt, stemOf } from "./standIns.js";
+import { checkClass, isLike, markAt, sharedInArgs, stemOf } from "./standIns.js";
 import { type IVisit, traverse } from "./traverse.js";
 import { ArgsKey, ChildrenKey, type IMark, isNodeOrRef, itemsOf } from "./tree.js";
 import { isMovedBy, keepColor, listingOf, noteCreated, placePathsOf, vectorsOf } from "./writtenVectors.js";
@@ -409,7 +409,7 @@ export class PartBinder {
         ) {
             return false;
         }
-        if (context.shares.inArgs(mark.shared)) {
+        if (sharedInArgs(context, mark.shared)) {
             // A spawn has been built with the object already.
             return false;
         }

@@ -14,7 +14,7 @@ import { fillLeaf } from "./fillLeaf.js";
 import { copyLeaf, fitsLeaf, isSameLeaf } from "./leaves.js";
 import { type ITree, toTree } from "./markedTree.js";
 import type { ValueStatus } from "./shares.js";
-import { findAgain, isLike, nameUnmade, takeOver, vectorOfNode } from "./standIns.js";
+import { findAgain, isLike, nameUnmade, sharedInArgs, takeOver, vectorOfNode } from "./standIns.js";
 import { ArgsKey, type IMark, isNodeOrRef, itemsOf, keyAt, type Path } from "./tree.js";
 import type { IRegisteredType } from "./types.js";
 import { setWaiting } from "./waiting.js";
@@ -101,7 +101,7 @@ export class Reviver {
                 this.typeOf(mark);
             }
             if (built && mark.shared !== undefined && status) {
-                if ((context.shares.inArgs(mark.shared) ?? built.live) !== built.live) {
+                if ((sharedInArgs(context, mark.shared) ?? built.live) !== built.live) {
                     const cause = `${subjectOf(this.name, mark.builtAt!)} was also in the args of a spawn, which has a copy now`;
                     context.report({ code: "unsavableValue", message: `${cause}. Give the spawn an id in its place.` });
                 }

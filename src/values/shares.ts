@@ -54,11 +54,6 @@ export class Shares {
         return undefined;
     }
 
-    /** The same, if the args of a spawn hold it. */
-    public inArgs(id: string | undefined): object | undefined {
-        return this.get(id, (holder) => holder === this.args);
-    }
-
     /** Says that a value holds an object, which gets the id that it was saved under, or else a new one. */
     public set(live: object, holder: ValueStatus, id = this._idFor(live)): string {
         const objects = this._objects;

@@ -129,3 +129,8 @@ export function nameUnmade(what: string, { identity, unsaved, node, part }: IMar
     const message = `"${name}" held ${cause}, which this game has not made again.${advice}`;
     options.context.report({ code: node ? "missingReference" : "unsavableValue", message });
 }
+
+/** The shared object with an id, if the args of a spawn hold it. */
+export function sharedInArgs({ shares }: IValueContext, id: string | undefined): object | undefined {
+    return shares.get(id, (holder) => holder === shares.args);
+}

@@ -5,6 +5,7 @@ import type { GameState } from "../state/gameState.js";
 import { pairByMake } from "../state/matchNamesakes.js";
 import { argsOf, extraOf, keyOf, type OwnerMetadata } from "../state/metadata.js";
 import { groupsOf, type INamesake } from "../state/namesakes.js";
+import { pendingRootOf } from "../state/replacePending.js";
 import { hashValue } from "../values/storedData.js";
 import type { ISpawn, Spawns } from "./spawns.js";
 
@@ -56,7 +57,7 @@ export function matchBuilderSpawns(
 
 /** A spawn that was saved at the `place` where an earlier version built it goes to where this one does. */
 function followPatch({ pending }: GameState, { built, rootEntry }: ISpawn, place: number | undefined): void {
-    const [record, now] = [pending.rootOf(built!.key), rootEntry.initial.transform];
+    const [record, now] = [pendingRootOf(pending, built!.key), rootEntry.initial.transform];
     const metadata = pending.metadataOf(built!.key);
     if (!record?.transform || !now || metadata?.map !== built!.map || hashOfPlace(record.transform) !== place) {
         return;

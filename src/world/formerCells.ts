@@ -17,6 +17,7 @@ import {
     sectionOf,
 } from "../state/metadata.js";
 import { positionOf } from "../state/places.js";
+import { pendingRootOf } from "../state/replacePending.js";
 import { isSameData } from "../values/storedData.js";
 import { around, BoxIndex, grown } from "./boxes.js";
 import { contains, type ICell } from "./cell.js";
@@ -170,7 +171,7 @@ export class FormerCells {
                 map === world.map &&
                 cell !== undefined &&
                 !(named && isAnchored) &&
-                pending.rootOf(key);
+                pendingRootOf(pending, key);
             const position = root && positionOf(root);
             const here =
                 position && !(named && contains(named, position)) && this._cells.touching(around(position, 0))[0];

@@ -10,6 +10,7 @@ import { supportWithoutHavok } from "../motion/withoutHavok.js";
 import type { Player } from "../players/player.js";
 import { isOnPawn } from "../players/poses.js";
 import { nameNodeLosses, nameRenewedImpostors } from "../state/nodeLosses.js";
+import { pendingRootOf } from "../state/replacePending.js";
 import { Sweeper } from "../state/sweeper.js";
 import { UsualRows } from "../state/usualRows.js";
 import { heldWriter } from "../state/writeHeld.js";
@@ -65,7 +66,7 @@ export class LaterParts {
         const respawner = new Respawner(
             state,
             spawns,
-            (key) => state.pending.rootOf(key) !== undefined && this.spawnPlaces.belongsHere(key),
+            (key) => pendingRootOf(state.pending, key) !== undefined && this.spawnPlaces.belongsHere(key),
             ({ owner }) => {
                 const player = players.get(owner.metadata.player ?? "");
                 this.restore({ respawned: [owner], players: player && [player] });

@@ -8,6 +8,7 @@ import type { Owner } from "../state/owner.js";
 import { has, isPlayerIdsOnly, type Parts } from "../state/parts.js";
 import { positionOf } from "../state/places.js";
 import type { References } from "../state/references.js";
+import { pendingRootOf } from "../state/replacePending.js";
 import { waitingFor } from "../state/waitingIndex.js";
 import { isSameValue } from "../values/storedData.js";
 import { distanceTo } from "./boxes.js";
@@ -60,7 +61,7 @@ export class SpawnPlaces {
                 next.cell === undefined &&
                 next.player === undefined &&
                 root.getScene() === scene &&
-                pending.rootOf(owner.key)
+                pendingRootOf(pending, owner.key)
             ) {
                 return false;
             }
@@ -75,7 +76,7 @@ export class SpawnPlaces {
             const isSecondCopy = isJustBuilt && owner.key !== built!.key;
             const isPawn = references.pawns.has(root);
             const isNewPlayer = player !== undefined && !isKnownTo(pending, player);
-            const metadata = pending.rootOf(owner.key) && pending.metadataOf(owner.key);
+            const metadata = pendingRootOf(pending, owner.key) && pending.metadataOf(owner.key);
             const fits =
                 metadata &&
                 root.getScene() === scene &&
@@ -142,7 +143,7 @@ export class SpawnPlaces {
             if (metadata?.kind !== "spawn" || this._spawns.get(key)) {
                 return [];
             }
-            if (!pending.rootOf(key)) {
+            if (!pendingRootOf(pending, key)) {
                 pending.delete(key);
             } else if (this.belongsHere(key)) {
                 return this._respawner.respawn(key, references)?.owner ?? [];
@@ -178,7 +179,7 @@ export class SpawnPlaces {
         if (map !== world.map || world.isBetweenMaps) {
             return false;
         }
-        const root = pending.rootOf(key)!;
+        const root = pendingRootOf(pending, key)!;
         const position = positionOf(root);
         if (cell !== undefined) {
             const isRiding = Boolean(extraOf(root).parent?.length);

@@ -6,7 +6,7 @@ import { disposeOnce } from "../common/listen.js";
 import { soon } from "../common/soon.js";
 import type { Pawn } from "../common/types.js";
 import { isPartOf, treeOf } from "../motion/bones.js";
-import { nodesJoinedTo } from "../motion/joints.js";
+import { nodesJoinedTo } from "../motion/joinedNodes.js";
 import { worldPositionOf } from "../motion/place.js";
 import { platformCellOf } from "../players/footing.js";
 import type { Player } from "../players/player.js";

@@ -1,5 +1,5 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
-import { nodesJoinedTo } from "../motion/joints.js";
+import { nodesJoinedTo } from "../motion/joinedNodes.js";
 import { worldPositionOf } from "../motion/place.js";
 import { contentOwners, type Owner } from "../state/owner.js";
 import { around } from "./boxes.js";

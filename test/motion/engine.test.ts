@@ -74,7 +74,7 @@ test("no other file of motion or hold uses a private member of another object", 
     const files = ["motion", "hold"].flatMap((folder) => readdirSync(`src/${folder}`).map((f) => `src/${folder}/${f}`));
     const users = files.filter((file) => /(?<!\bthis|\.)\._[a-z]|\["_/.test(readFileSync(file, "utf8")));
     expect(users).toEqual(
-        ["engineTimers", "freeBody", "internals", "readPlaces", "restoreFreeBody"].map(
+        ["engineTimers", "freeBody", "internals", "laterInternals", "readPlaces", "restoreFreeBody"].map(
             (name) => `src/motion/${name}.ts`,
         ),
     );
