@@ -127,12 +127,10 @@ function findMoves({ pending }: GameState, owner: Owner, report: Report): Moves 
         const isGiven = present.some(({ id }) => owner.entries.get(id)?.node && isGivenId(owner.entries.get(id)!));
         const count = moves.size;
         matchFamily(former.sort(byNumber), present, isGiven, moves).forEach((id) => inDoubt.add(id));
-        const lost =
-            moves.size > count || former.length === present.length ? [] : former.filter(({ places }) => !places[1]);
-        findOverOthers(
-            lost.map(({ id }) => pending.get(owner.key, id)!),
-            present,
-        ).forEach((id) => inDoubt.add(id));
+        if (moves.size === count && former.length !== present.length) {
+            const lost = former.map(({ id, places }) => (places[1] ? undefined : pending.get(owner.key, id)));
+            findUnproven(lost, present, isGiven).forEach((id) => inDoubt.add(id));
+        }
     }
     const touched = [...inDoubt].filter((id) =>
         changesOf({ initial: blankRecord(id, "") }, pending.get(owner.key, id)!),
@@ -223,14 +221,28 @@ function withMovedParent(id: string, moves: Moves): string {
     return parent === undefined ? id : moves.get(parent)! + id.slice(parent.length);
 }
 
-/** Those that play has only raised or lowered, as a coin bobs, from where another is built now. */
-function findOverOthers(records: readonly IRecord[], present: readonly ICounted[]): string[] {
+/**
+ * The doubts in a family that has grown or shrunk. `lost` has, in its order, the records whose built place is not known.
+ * One that play has only raised or lowered, as a coin bobs, is in doubt if another is built there now. So is any other
+ * that play has moved, unless its id `isGiven`, or a later one shows that the numbers up to there have stayed.
+ */
+function findUnproven(
+    lost: readonly (IRecord | undefined)[],
+    present: readonly ICounted[],
+    isGiven: boolean,
+): string[] {
     const columnOf = (place: string): string => place.replace(/,.*,/, ",");
     const columns = groupBy(present, ({ places }) => columnOf(places[1]));
-    const ids = records.filter((record) => {
-        const now = worldPlaceOf(record);
-        const below = now && !isWhereBuilt(record) && columns.get(columnOf(now));
-        return below && below.every(({ id, places }) => id !== record.id && places[1] !== now);
-    });
-    return ids.map(({ id }) => id);
+    const overOthers: string[] = [];
+    let sinceProven: string[] = [];
+    for (const record of lost) {
+        const now = record && !isWhereBuilt(record) ? worldPlaceOf(record) : "";
+        const below = now ? columns.get(columnOf(now)) : undefined;
+        if (!record || below?.some(({ id }) => id === record.id)) {
+            sinceProven = [];
+        } else if (now) {
+            (below?.every(({ places }) => places[1] !== now) ? overOthers : sinceProven).push(record.id);
+        }
+    }
+    return isGiven ? overOthers : [...overOthers, ...sinceProven];
 }

@@ -57,6 +57,15 @@ test("coins that all bob are named if they are over others now", async () => {
     expect((await patch([1, 2], [1, 2, 5], bob)).codes).toEqual([]);
 });
 
+test("coins that have all rolled away are named if there are more now, unless the game gives their ids", async () => {
+    const roll = ({ coins }) => coins.forEach(({ position }) => (position.z = 3));
+    const rollFirst = ({ coins }) => (coins[0].position.z = 3);
+    expect((await patch([1, 2], [5, 1, 2], roll)).codes).toEqual(["duplicateId"]);
+    expect((await patch([1, 2], [5, 6], roll)).codes).toEqual([]);
+    expect((await patch([1, 2], [1, 2, 5], rollFirst)).codes).toEqual([]);
+    expect((await patch([1, 2], [1, 2, 5], roll, { isGiven: true })).codes).toEqual([]);
+});
+
 test("a patch that moves or appends coins keeps their ids, and raises no issue", async () => {
     const { taken, codes } = await patch([1, 2, 3], [1, 7, 3, 4], ({ take }) => take(1));
     expect([taken(), codes]).toEqual([[7], []]);
