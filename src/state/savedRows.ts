@@ -11,6 +11,9 @@ import type { EntryColumns } from "./table.js";
 /** A bit of a row's flags that `Flag` has another use for. */
 export const HasMetadata = Flag.valueAsBuilt;
 
+/** The columns that an earlier load had beside some numbers. They serve again, and go when those go. */
+const spareColumns = new WeakMap<Float64Array, unknown[][]>();
+
 /** How many numbers the transform of a row has. */
 export function lengthOf(flags: number): number {
     return flags & Flag.hasQuaternion ? 10 : 9;
@@ -38,25 +41,32 @@ export class SavedRows {
     private readonly _marks: IRecord["marks"][];
     private readonly _ids: string[];
     private _itemCount = 0;
-    /** By slot: the entries that have a row. An entry in a slot that is newer than the columns gets none. */
+    /** By slot: the entries that have a row. */
     private readonly _bySlot: (Entry | undefined)[];
 
     public constructor(private readonly _table: EntryColumns) {
         const { length } = _table.entries;
         this.numbers = borrowNumbers(length * PlaceRowLength);
-        this.entries = new Array(length);
+        const spares = spareColumns.get(this.numbers) ?? [];
+        const columns: unknown[][] = [];
+        const column = <T>(room = length): T[] => {
+            const spare = spares[columns.length];
+            return (columns[columns.length] = spare?.length >= room ? spare : new Array(room)) as T[];
+        };
+        spareColumns.set(this.numbers, columns);
+        this.entries = column();
         this.slots = new Array(length);
-        this.aspects = new Array(length);
-        this.orders = new Array(length);
-        this.states = new Array(length);
-        this.keys = new Array(length);
-        this.itemStarts = new Array(length);
-        this.items = new Array(_table.keys.reduce((sum, keys) => sum + (keys?.length ?? 0), 0));
-        this.extras = new Array(length);
-        this.velocities = new Array(length);
-        this._marks = new Array(length);
-        this._ids = new Array(length);
-        this._bySlot = new Array(length);
+        this.aspects = column();
+        this.orders = column();
+        this.states = column();
+        this.keys = column();
+        this.itemStarts = column();
+        this.items = column(_table.keys.reduce((sum, keys) => sum + (keys?.length ?? 0), 0));
+        this.extras = column();
+        this.velocities = column();
+        this._marks = column();
+        this._ids = column();
+        this._bySlot = column<Entry | undefined>().fill(undefined);
     }
 
     /** Whether the entry in a slot has a row. */
@@ -64,9 +74,9 @@ export class SavedRows {
         return this._bySlot[slot] === this._table.entries[slot];
     }
 
-    /** Whether there is room for a row of the entry in a slot. */
+    /** Whether there is room for a row of the entry in a slot. There is none for a slot that is newer than the columns. */
     public isFree(slot: number): boolean {
-        return slot < this._bySlot.length && this._bySlot[slot] === undefined;
+        return slot < this.slots.length && this._bySlot[slot] === undefined;
     }
 
     public add(entry: Entry, record: IRecord, expected: readonly unknown[]): void {
