@@ -122,11 +122,13 @@ export class TokenReader {
     /** Reads what `putNames` wrote. It gives the `usual` list itself if that has the same names. */
     public nextNames(usual: readonly string[]): readonly string[] {
         const count = this.nextCount();
+        // Undefined for as long as the names are the usual ones.
         let names: string[] | undefined = count === usual.length ? undefined : [];
         for (let index = 0; index < count; index++) {
             const name = this.nextName();
-            void (names ?? (name === usual[index] || (names = usual.slice(0, index))));
-            names?.push(name);
+            if (names || name !== usual[index]) {
+                (names ??= usual.slice(0, index)).push(name);
+            }
         }
         // An array that was pushed to keeps room for 16 more items.
         return names?.slice() ?? usual;

@@ -68,7 +68,7 @@ export function* checkRecords(section: ISection): Steps {
     const content = contentOf(section);
     let count = 0;
     for (const record of content.check ? section.records : []) {
-        expectShape(!record.extra || fits(record.extra, ExtraTests), section);
+        expectShape(hasSoundExtra(record), section);
         if (!hasUsualMarks(record)) {
             yield* readTree(record);
         }
@@ -81,7 +81,11 @@ export function* checkRecords(section: ISection): Steps {
 
 /** Whether a record passes `checkRecords` without a walk of its value. */
 export function hasUsualShape(record: IRecord): boolean {
-    return (!record.extra || fits(record.extra, ExtraTests)) && hasUsualMarks(record);
+    return hasSoundExtra(record) && hasUsualMarks(record);
+}
+
+function hasSoundExtra({ extra }: IRecord): boolean {
+    return !extra || fits(extra, ExtraTests);
 }
 
 /** Whether a list is made of rows whose items have these types. */

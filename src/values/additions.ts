@@ -28,8 +28,7 @@ export function findAdditions(
 ): IAdditions {
     const isKey = built.kind !== "list";
     const step = built.kind === "map" ? 2 : 1;
-    const membersIn = (items: readonly unknown[]): unknown[] => items.filter((_, at) => at % step === 0);
-    const saved = membersIn(itemsOf(stored)).map((item) =>
+    const saved = membersIn(built.kind, itemsOf(stored)).map((item) =>
         isPlainObject(item) ? tokenOfFields(item.id, Object.values(item)) : tokenOf(item, isKey),
     );
     const isListed = former === undefined || former.startsWith(",");
@@ -37,7 +36,7 @@ export function findAdditions(
     let left = isListed ? tokens.length : Number(former) / step || 0;
     const counts = new Map<string, number>(isListed ? [] : [["", left]]);
     tokens.forEach((token) => counts.set(token, (counts.get(token) ?? 0) + 1));
-    const members = membersIn(built.items).map((item, at) => ({
+    const members = membersIn(built.kind, built.items).map((item, at) => ({
         item,
         at: at * step,
         token: isListed || left === 0 ? tokenOf(item, isKey) : "",
@@ -68,7 +67,7 @@ export function findAdditions(
 
 /** The tokens of a collection's members, or of a map's keys, each after a comma. Undefined if they tell nothing. */
 export function listTokens({ kind, items }: Built): string | undefined {
-    const members = kind === "map" ? items.filter((_, at) => at % 2 === 0) : items;
+    const members = membersIn(kind, items);
     const tokens = members.length > MaxHashed ? [] : members.map((item) => tokenOf(item, kind !== "list"));
     return tokens.some(Boolean) ? `,${tokens.join()}` : undefined;
 }
@@ -89,4 +88,9 @@ function tokenOfFields(id: unknown, fields: readonly unknown[]): string {
 
 function hashOf(value: unknown): string {
     return hashValue({ value }).toString(36);
+}
+
+/** The keys among a map's items, or else all of the items. */
+function membersIn(kind: Built["kind"], items: readonly unknown[]): readonly unknown[] {
+    return kind === "map" ? items.filter((_, at) => at % 2 === 0) : items;
 }
